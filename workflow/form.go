@@ -1,0 +1,98 @@
+package workflow
+
+import "time"
+
+// FormKind says what an agent wants from a person.
+type FormKind string
+
+// The kinds of form. The first two stop the run itself (card review); with the others a live
+// agent waits in mid-turn (human input).
+const (
+	Questions    FormKind = "questions"
+	Confirmation FormKind = "confirmation" // one OneChoice question
+	Permission   FormKind = "permission"   // one OneChoice question
+	Elicitation  FormKind = "elicitation"
+)
+
+// Live reports whether an agent waits for this kind of form in mid-turn.
+func (k FormKind) Live() bool { return k == Permission || k == Elicitation }
+
+// FormState says whether a form can still be answered.
+type FormState string
+
+// The states of a form.
+const (
+	FormOpen      FormState = "open"
+	FormAnswered  FormState = "answered"
+	FormDeclined  FormState = "declined"
+	FormWithdrawn FormState = "withdrawn" // replaced by a newer one, or overtaken by a command
+)
+
+// Form is one request from an agent to a person. All its text is the agent's.
+type Form struct {
+	ID        int        `json:"id"` // unique in its run
+	Kind      FormKind   `json:"kind"`
+	Detail    string     `json:"detail,omitzero"` // context, such as the command that wants permission
+	Questions []Question `json:"questions"`
+
+	State    FormState `json:"state"`
+	RaisedAt time.Time `json:"raisedAt"`
+	Ticks    []Tick    `json:"ticks,omitzero"`   // set by people who may answer
+	Void     []Tick    `json:"void,omitzero"`    // set by people who may not
+	Redraws  int       `json:"redraws,omitzero"` // how often its comment had to be put right
+	Answers  []Answer  `json:"answers,omitzero"` // one for each question
+	By       string    `json:"by,omitzero"`
+}
+
+// QuestionType says what sort of answer a question takes.
+type QuestionType string
+
+// The types of question. A yes-or-no question is OneChoice with the options Yes and No.
+const (
+	FreeText       QuestionType = "text"
+	OneChoice      QuestionType = "one"
+	SeveralChoices QuestionType = "several"
+)
+
+// Question is one item of a form.
+type Question struct {
+	Text     string       `json:"text"`
+	Type     QuestionType `json:"type"`
+	Options  []Option     `json:"options,omitzero"`
+	Required bool         `json:"required,omitzero"`
+	Other    bool         `json:"other,omitzero"` // a choice may also be answered in words
+}
+
+// Option is one choice.
+type Option struct {
+	Label     string `json:"label"`
+	Dangerous bool   `json:"dangerous,omitzero"` // its effect outlasts this request or is hard to undo
+	Declines  bool   `json:"declines,omitzero"`  // it says no to a confirmation or permission
+}
+
+// Answer answers one question. The zero value leaves it unanswered.
+type Answer struct {
+	Options []int  `json:"options,omitzero"` // indexes into the question's options
+	Text    string `json:"text,omitzero"`    // free text, or "Other"
+}
+
+// Tick is one ticked box of a form, by the indexes of its question and option.
+type Tick struct {
+	Question int `json:"question"`
+	Option   int `json:"option"`
+}
+
+// Sheet is a form's comment as it stood at one moment.
+type Sheet struct {
+	Ticks  []Tick
+	Submit bool
+}
+
+// Buttons returns the options that can be a check's buttons: those of a form with one
+// question, one choice and at most three options.
+func (f *Form) Buttons() []Option {
+	if len(f.Questions) != 1 || f.Questions[0].Type != OneChoice || len(f.Questions[0].Options) > 3 {
+		return nil
+	}
+	return f.Questions[0].Options
+}

@@ -1,0 +1,100 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+)
+
+// TaskID names a task within its workflow. Zero stands for the workflow itself.
+type TaskID int
+
+// Plan is a valid workflow with every default filled in. It never changes once submitted.
+type Plan struct {
+	Name           string     `json:"name"`
+	BaseRef        string     `json:"baseRef"`
+	Shared         bool       `json:"shared,omitzero"` // executionMode: shared-workspace
+	MaxConcurrency int        `json:"maxConcurrency"`
+	Gated          bool       `json:"gated,omitzero"`    // dagAutoAccepted: none
+	Queue          string     `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own line
+	Resolver       Agent      `json:"resolver,omitzero"` // zero: the task's own agent
+	Tasks          []TaskPlan `json:"tasks"`
+	Policy         Policy     `json:"policy,omitzero"`
+}
+
+// Policy is what the repository's settings said when the workflow was submitted.
+type Policy struct {
+	Setup       string   `json:"setup,omitzero"`
+	AllowHosts  []string `json:"allowHosts,omitzero"`
+	Approvers   []string `json:"approvers,omitzero"` // empty: every writer
+	AutoArbiter bool     `json:"autoArbiter,omitzero"`
+}
+
+// Agent chooses a coding agent. An empty model or effort is the agent's own default.
+type Agent struct {
+	Name   string `json:"name"`
+	Model  string `json:"model,omitzero"`
+	Effort string `json:"effort,omitzero"`
+}
+
+// TaskPlan describes one task. Every task is a route: a prompt, a command or a loop is a
+// route of one stage, and verify adds a second.
+type TaskPlan struct {
+	ID             TaskID        `json:"id"`
+	Title          string        `json:"title"`
+	Dependencies   []TaskID      `json:"dependencies,omitzero"`
+	Stages         []Stage       `json:"stages"`
+	Gated          bool          `json:"gated,omitzero"`     // autoAccepted: none
+	Agent          Agent         `json:"agent"`              // also set for a command, which may meet a conflict
+	AsksFirst      bool          `json:"asksFirst,omitzero"` // mode: ask
+	Branch         string        `json:"branch,omitzero"`    // branchName
+	Criteria       []string      `json:"criteria,omitzero"`
+	RequirePreview bool          `json:"requirePreview,omitzero"`
+	Timeout        time.Duration `json:"timeout"`
+}
+
+// StageKind says who acts in a stage.
+type StageKind string
+
+// The kinds of stage.
+const (
+	PromptStage StageKind = "prompt"
+	RunStage    StageKind = "run"
+	GateStage   StageKind = "gate"
+	LoopStage   StageKind = "loop"
+)
+
+// Stage is one step of a task's route.
+type Stage struct {
+	Name      string    `json:"name"`
+	Kind      StageKind `json:"kind"`
+	Text      string    `json:"text,omitzero"`     // the prompt, or the shell command
+	Agent     Agent     `json:"agent,omitzero"`    // who does a prompt; a loop's worker
+	ReturnTo  string    `json:"returnTo,omitzero"` // an earlier stage's name, as that stage spells it
+	Attempts  int       `json:"attempts,omitzero"` // runs in all, for a command with ReturnTo
+	Lead      Agent     `json:"lead,omitzero"`
+	MaxRounds int       `json:"maxRounds,omitzero"`
+}
+
+func (s Stage) hasAgent() bool { return s.Kind == PromptStage || s.Kind == LoopStage }
+
+func (p *TaskPlan) hasAgent() bool { return slices.ContainsFunc(p.Stages, Stage.hasAgent) }
+
+// Fault is one thing wrong with a workflow or with the settings it relies on.
+type Fault struct {
+	File    string `json:"file,omitzero"` // empty: the submitted text itself
+	Line    int    `json:"line,omitzero"` // counted in the whole issue body or file; zero if it has none
+	Message string `json:"message"`       // plain text, with names in `backticks`
+}
+
+// Background is what every agent of a run is told besides its own prompt.
+type Background struct {
+	Title    string   `json:"title,omitzero"`
+	Prose    string   `json:"prose,omitzero"` // the issue's body without the workflow
+	Comments []Remark `json:"comments,omitzero"`
+}
+
+// Remark is something a writer said.
+type Remark struct {
+	By   string `json:"by"`
+	Text string `json:"text"`
+}

@@ -1,0 +1,170 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+)
+
+// Run is one submission of a workflow, from its place in the queue to its delivery.
+type Run struct {
+	Name        string     `json:"name"` // "12", then "12-2"
+	Plan        *Plan      `json:"-"`
+	Background  Background `json:"-"`
+	Tasks       []*Task    `json:"-"` // in the plan's order
+	Submitter   string     `json:"submitter"`
+	SubmittedAt time.Time  `json:"submittedAt"`
+
+	Place       Place  `json:"place,omitzero"`
+	Start       Commit `json:"start,omitzero"`     // empty until the run has begun
+	Target      string `json:"target,omitzero"`    // the branch that the delivery goes to
+	Integration string `json:"integration"`        // the integration branch
+	Head        Head   `json:"head,omitzero"`      // of the integration branch
+	Delivers    bool   `json:"delivers,omitzero"`  // the integration branch differs from Start
+	WantsPull   bool   `json:"wantsPull,omitzero"` // the delivery pull request should exist by now
+	Pull        Pull   `json:"pull,omitzero"`
+
+	AtGate   bool      `json:"atGate,omitzero"` // the workflow waits for its own review
+	Halt     Halt      `json:"halt,omitzero"`
+	Hold     *Hold     `json:"hold,omitzero"`
+	Decision *Decision `json:"decision,omitzero"`
+	EndedAt  time.Time `json:"endedAt,omitzero"`
+	// Epoch counts the times the workflow itself came to need a person. It tells one check,
+	// button or notice from the next.
+	Epoch int `json:"epoch,omitzero"`
+
+	Pending   *Order      `json:"pending,omitzero"` // a decision that waits for working tasks
+	Conflicts []*Conflict `json:"conflicts,omitzero"`
+	Job       JobID       `json:"job,omitzero"`      // the run's own git job: begin, land or sweep
+	LastID    int         `json:"lastID,omitzero"`   // of jobs, notes and forms
+	Discard   bool        `json:"discard,omitzero"`  // the integration branch is not to be kept
+	Swept     bool        `json:"swept,omitzero"`    // its branches and sessions are cleared away
+	Archived  bool        `json:"archived,omitzero"` // shrunk to its record of decisions; nothing of it is shown again
+
+	index map[TaskID]*Task
+}
+
+// Place is a run's standing in its queue.
+type Place struct {
+	Turn    bool `json:"turn,omitzero"`
+	Ahead   int  `json:"ahead,omitzero"`   // how many workflows go first
+	After   int  `json:"after,omitzero"`   // the issue right before it
+	Awaited bool `json:"awaited,omitzero"` // others wait behind it
+}
+
+// Halt says why a whole workflow starts nothing new.
+type Halt string
+
+// The ways to halt a workflow.
+const (
+	HaltPaused  Halt = "paused"
+	HaltStopped Halt = "stopped"
+	HaltClosed  Halt = "closed" // the issue was closed by something that decides nothing; reopening goes on
+)
+
+// Phase sums a run up in a word.
+type Phase string
+
+// The phases of a run.
+const (
+	PhaseQueued   Phase = "queued"
+	PhaseWorking  Phase = "working"
+	PhaseNeedsYou Phase = "needs you"
+	PhaseDone     Phase = "done"
+	PhaseRejected Phase = "rejected"
+)
+
+// Phase says where the run stands. It needs a person as soon as any part of it does.
+func (r *Run) Phase() Phase {
+	switch {
+	case r.Decision != nil && r.Decision.Verdict == Reject:
+		return PhaseRejected
+	case r.Ended():
+		return PhaseDone
+	case r.Hold != nil || r.Halt != "" || r.AtGate || slices.ContainsFunc(r.Tasks, (*Task).NeedsPerson):
+		return PhaseNeedsYou
+	case r.Ready():
+		return PhaseDone
+	case !r.Place.Turn:
+		return PhaseQueued
+	}
+	return PhaseWorking
+}
+
+// Ended reports whether the run is over, so that another can be submitted.
+func (r *Run) Ended() bool { return !r.EndedAt.IsZero() }
+
+// Ready reports whether the workflow is accepted and all its results are on the integration branch.
+func (r *Run) Ready() bool {
+	return r.Decision != nil && r.Decision.Verdict == Accept && !slices.ContainsFunc(r.Tasks, r.awaitsLanding)
+}
+
+// Single reports whether this is a one-task workflow, whose task and workflow are decided as one.
+func (r *Run) Single() bool { return len(r.Tasks) == 1 }
+
+// OnIntegration reports whether the tasks work directly on the integration branch, under the
+// delivery pull request, and so have no branch or pull request of their own.
+func (r *Run) OnIntegration() bool { return r.Plan.Shared || r.Single() }
+
+// Task returns the task with that id, or nil.
+func (r *Run) Task(id TaskID) *Task {
+	if len(r.index) != len(r.Tasks) {
+		r.index = make(map[TaskID]*Task, len(r.Tasks))
+		for _, t := range r.Tasks {
+			r.index[t.ID] = t
+		}
+	}
+	return r.index[id]
+}
+
+// WaitsFor lists the dependencies that still block t.
+func (r *Run) WaitsFor(t *Task) []TaskID {
+	return slices.DeleteFunc(slices.Clone(t.Plan.Dependencies), func(id TaskID) bool { return r.Task(id).Settled })
+}
+
+// Thread is the number of the pull request, or else the issue, where t is discussed.
+// A nil t stands for the workflow.
+func (i *Issue) Thread(r *Run, t *Task) int {
+	switch {
+	case t != nil && t.Pull.Number != 0:
+		return t.Pull.Number
+	case r.Pull.Number != 0 && (t == nil || r.OnIntegration()):
+		return r.Pull.Number
+	}
+	return i.Number
+}
+
+// Cost adds up what the run has used.
+func (r *Run) Cost() Cost {
+	var sum Cost
+	for _, t := range r.Tasks {
+		sum = sum.Plus(t.Cost)
+	}
+	return sum
+}
+
+// awaitsLanding reports whether t's accepted result has yet to reach the integration branch.
+func (r *Run) awaitsLanding(t *Task) bool {
+	return t.result() != "" && !t.Landed && !r.OnIntegration()
+}
+
+// Conflict is two results that do not merge by themselves. It is resolved once, as a merge
+// commit that stands in for both wherever they meet.
+type Conflict struct {
+	Clash
+	Tasks      []TaskID `json:"tasks"`            // whose results meet
+	Private    bool     `json:"private,omitzero"` // one side is the integration branch itself, so no baseline may use it
+	Branch     string   `json:"branch"`
+	For        TaskID   `json:"for"` // the task whose agent resolves it
+	Job        JobID    `json:"job,omitzero"`
+	Resolution Commit   `json:"resolution,omitzero"`
+	ByPerson   bool     `json:"byPerson,omitzero"`
+	Hold       *Hold    `json:"hold,omitzero"`
+	BlocksRun  bool     `json:"blocksRun,omitzero"` // the integration branch waits for it
+}
+
+// Clash is a merge that git could not make: Theirs into Ours, which merge cleanly in order.
+type Clash struct {
+	Ours   []Commit `json:"ours"`
+	Theirs Commit   `json:"theirs"`
+	Paths  []string `json:"paths"`
+}

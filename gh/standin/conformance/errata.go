@@ -1,0 +1,46 @@
+package conformance
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"regexp"
+)
+
+// This file lists every place where GitHub departs from its published descriptions.
+
+// reliableFormats leaves out "email", which the addresses of bots break
+// (1+name[bot]@users.noreply.github.com), and formats of GitHub's own making.
+var reliableFormats = []string{"date-time", "uri"}
+
+// correctCombinator reads oneOf as anyOf. The alternatives often overlap, as
+// "a user" and "an empty object" do, so that true replies would match two.
+func correctCombinator(keyword string) string {
+	if keyword == "oneOf" {
+		return "anyOf"
+	}
+	return keyword
+}
+
+var repositoryByID = regexp.MustCompile(`^/repositories/\d+`)
+
+// correctPath knows the undescribed /repositories/ID, which is where GitHub's
+// own Link headers and redirects point.
+func correctPath(path string) string {
+	return repositoryByID.ReplaceAllLiteralString(path, "/repos/owner/name")
+}
+
+// correctBody accepts labels as a bare array, which is how go-github sends them.
+// The description allows that in its prose but not in its schema.
+func correctBody(template string, body []byte) []byte {
+	if template == "/repos/{owner}/{repo}/issues/{issue_number}/labels" && bytes.HasPrefix(body, []byte("[")) {
+		return fmt.Appendf(nil, `{"labels": %s}`, body)
+	}
+	return body
+}
+
+// possibleAnywhere tells the statuses that few operations declare though any may
+// give them: redirects after a rename, refusals, rate limits and outages.
+func possibleAnywhere(status int) bool {
+	return status >= http.StatusMultipleChoices
+}

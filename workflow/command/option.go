@@ -1,0 +1,188 @@
+package command
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Option is one option of a command.
+type Option struct {
+	Long    string
+	Short   string
+	Value   string   // what its value is called; empty for a switch and where Values lists them
+	Values  []string // the allowed values, if there are few
+	Summary string
+
+	set func(c *Command, value string) bool // false: the value is not allowed
+	get func(c *Command) string             // empty: the option is not in use
+}
+
+func (o Option) isSwitch() bool { return o.Value == "" && o.Values == nil }
+
+// flag is the option's usual spelling.
+func (o Option) flag() string {
+	if o.Short != "" {
+		return "-" + o.Short
+	}
+	return "--" + o.Long
+}
+
+// usage is the option with what follows it.
+func (o Option) usage() string {
+	return strings.TrimSpace(o.flag() + " " + o.Value + strings.Join(o.Values, "|"))
+}
+
+var (
+	kill      = toggle("kill", "k", "End a working task's processes first", func(c *Command) *bool { return &c.Kill })
+	afterStep = toggle("pause", "p", "Wait until a working task has finished its current step", func(c *Command) *bool { return &c.AfterStep })
+	yes       = toggle("yes", "y", "Go on although the selection holds tasks that are decided or never ran", func(c *Command) *bool { return &c.Yes })
+	whole     = toggle("workflow", "", "Act on the whole workflow", func(c *Command) *bool { return &c.Workflow })
+	asPrompt  = toggle("prompt", "", "Ignore YAML blocks: the issue's title and body are the prompt", func(c *Command) *bool { return &c.AsPrompt })
+	logLines  = number("lines", "n", "How many lines of the log to show", func(c *Command) *int { return &c.Lines })
+	maxRounds = number("max-rounds", "", "Raise a loop's limit to this many rounds", func(c *Command) *int { return &c.MaxRounds })
+	form      = number("form", "", "Which of two open requests is answered", func(c *Command) *int { return &c.Form })
+
+	downstream = choice("downstream", "What happens to the tasks, or queued workflows, that wait for this one",
+		func(c *Command) *Downstream { return &c.Downstream }, Proceed, Hold, Cascade)
+
+	autoAccepted = Option{
+		Long:    "task-auto-accepted",
+		Values:  []string{"none", "always"},
+		Summary: "Override the workflow's `taskAutoAccepted`",
+		set: func(c *Command, value string) bool {
+			c.AllGated, c.AllAuto = value == "none", value == "always"
+			return c.AllGated || c.AllAuto
+		},
+		get: func(c *Command) string {
+			switch {
+			case c.AllGated:
+				return "none"
+			case c.AllAuto:
+				return "always"
+			}
+			return ""
+		},
+	}
+
+	message = Option{
+		Long: "message", Short: "m", Value: `"TEXT"`,
+		Summary: "The message, where it would otherwise be read as ids or options",
+		set:     func(c *Command, value string) bool { c.Message = value; return true },
+		get:     func(*Command) string { return "" }, // String writes the message last
+	}
+
+	selection = []Option{
+		selector(Only, "These tasks"),
+		selector(Below, "Everything downstream of these tasks"),
+		selector(Above, "Everything upstream of these tasks"),
+		selector(From, "These tasks and everything downstream"),
+		selector(Upto, "These tasks and everything upstream"),
+		yes,
+	}
+)
+
+func code(values ...Code) Option {
+	return choice("code", "What happens to the work so far", func(c *Command) *Code { return &c.Code }, values...)
+}
+
+func toggle(long, short, summary string, field func(*Command) *bool) Option {
+	return Option{
+		Long: long, Short: short, Summary: summary,
+		set: func(c *Command, value string) bool {
+			on, err := strconv.ParseBool(value)
+			*field(c) = on
+			return err == nil
+		},
+		get: func(c *Command) string {
+			if *field(c) {
+				return "true"
+			}
+			return ""
+		},
+	}
+}
+
+func number(long, short, summary string, field func(*Command) *int) Option {
+	return Option{
+		Long: long, Short: short, Value: "N", Summary: summary,
+		set: func(c *Command, value string) (ok bool) {
+			*field(c), ok = positive(value)
+			return ok
+		},
+		get: func(c *Command) string {
+			if *field(c) == 0 {
+				return ""
+			}
+			return strconv.Itoa(*field(c))
+		},
+	}
+}
+
+func choice[T ~string](long, summary string, field func(*Command) *T, values ...T) Option {
+	o := Option{
+		Long: long, Summary: summary,
+		set: func(c *Command, value string) bool {
+			ok := slices.Contains(values, T(value))
+			if ok {
+				*field(c) = T(value)
+			}
+			return ok
+		},
+		get: func(c *Command) string { return string(*field(c)) },
+	}
+	for _, value := range values {
+		o.Values = append(o.Values, string(value))
+	}
+	return o
+}
+
+const idsValue = "IDS"
+
+func selector(s Selector, summary string) Option {
+	return Option{
+		Long: string(s), Value: idsValue, Summary: summary,
+		set: func(c *Command, value string) bool {
+			ids, ok := parseIDs(value)
+			if ok {
+				c.Selector, c.IDs = s, append(c.IDs, ids...)
+			}
+			return ok
+		},
+		get: func(c *Command) string {
+			if c.Selector != s {
+				return ""
+			}
+			return joinIDs(c.IDs, ",")
+		},
+	}
+}
+
+// parseIDs reads "2", "#2" or "2,3".
+func parseIDs(list string) ([]int, bool) {
+	var ids []int
+	for word := range strings.FieldsFuncSeq(list, func(r rune) bool { return r == ',' || r == ' ' }) {
+		id, ok := positive(strings.TrimPrefix(word, "#"))
+		if !ok {
+			return nil, false
+		}
+		ids = append(ids, id)
+	}
+	return ids, len(ids) > 0
+}
+
+func joinIDs(ids []int, separator string) string {
+	words := make([]string, len(ids))
+	for i, id := range ids {
+		words[i] = strconv.Itoa(id)
+	}
+	return strings.Join(words, separator)
+}
+
+func positive(word string) (int, bool) {
+	n, err := strconv.ParseUint(word, 10, 31)
+	if err != nil || n == 0 {
+		return 0, false
+	}
+	return int(n), true
+}

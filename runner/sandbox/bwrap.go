@@ -1,0 +1,196 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+)
+
+var systemPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
+
+// systemSecrets are where programs under /usr keep settings, registry tokens among them.
+var systemSecrets = []string{"/usr/etc", "/usr/local/etc"}
+
+// systemMounts lists the system, with only the parts of /etc that toolchains need.
+func systemMounts() (paths []string) {
+	for _, pattern := range []string{
+		"/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store",
+		"/etc/alternatives", "/etc/ld.so.*", "/etc/ld-musl-*", "/etc/os-release", "/etc/debian_version",
+		"/etc/protocols", "/etc/services", "/etc/mime.types", "/etc/fonts", "/etc/chromium.d",
+		"/etc/ssl/certs", "/etc/ssl/cert.pem", "/etc/ssl/openssl.cnf", "/etc/ca-certificates",
+		"/etc/pki/ca-trust", "/etc/pki/tls/certs", "/etc/pki/tls/cert.pem", "/etc/crypto-policies",
+		"/etc/java", "/etc/java-*", "/etc/maven/m2.conf", "/etc/maven/logging", "/etc/python3*", "/etc/php",
+	} {
+		matches, _ := filepath.Glob(pattern)
+		paths = append(paths, matches...)
+	}
+	return paths
+}
+
+// mountable returns the absolute form of a path that tasks can be shown.
+func (s *Sandbox) mountable(path string) (string, error) {
+	if path == "" {
+		return "", errors.New("a path to mount is empty")
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	info, err := os.Stat(path)
+	if err != nil || s.opts.Off {
+		return path, err
+	}
+	target, err := realPath(path)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range []string{path, target} {
+		if name == "/" || name == "/tmp" || name == "/etc" || withinAny(name, insideRoot, "/proc") || name == "/dev" {
+			return "", fmt.Errorf("cannot mount %s, as the sandbox has its own: name a folder of tools, outside %s", name, insideRoot)
+		}
+	}
+	if s.asRoot && info.IsDir() && closedToOthers(info) {
+		return "", fmt.Errorf("tasks don't run as root, so they cannot read %s: run `chmod -R o+rX` on it", path)
+	}
+	return path, nil
+}
+
+// closedToOthers reports whether others lack the owner's right to read or execute.
+func closedToOthers(info fs.FileInfo) bool {
+	return info.Mode()>>6&^info.Mode()&0o005 != 0
+}
+
+func withinAny(path string, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
+}
+
+// bwrapOptions describes the sandbox of one command.
+func (b *Box) bwrapOptions(files *inherited) ([]string, error) {
+	l := layout{asRoot: b.sandbox.asRoot, files: files}
+	l.add("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
+		"--as-pid-1", "--hostname", "sandbox", "--cap-drop", "ALL")
+	if uid := strconv.Itoa(b.uid); l.asRoot {
+		// In a user namespace the task would still be the host's root by another
+		// name. So the supervisor gets just the rights to become a real other user.
+		l.add("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID")
+	} else {
+		l.add("--unshare-user", "--uid", uid, "--gid", uid)
+	}
+
+	// These two live in memory, and are the only writable places but for the task's folders.
+	size := strconv.FormatInt(b.sandbox.opts.Memory/2+1, 10)
+	l.add("--proc", "/proc", "--dev", "/dev")
+	l.add("--perms", "1777", "--size", size, "--tmpfs", "/tmp")
+	l.add("--perms", "1777", "--size", size, "--tmpfs", "/dev/shm")
+	l.add("--dir", "/etc", "--dir", "/var", "--symlink", "/tmp", "/var/tmp", "--dir", insideRoot)
+
+	workspace := "--bind"
+	if b.spec.ReadOnly {
+		workspace = "--ro-bind"
+	}
+	l.add(workspace, b.spec.Workspace, insideWorkspace, "--bind", b.spec.Home, insideHome)
+	l.bind(b.sandbox.opts.Self, insideSelf)
+	l.write("/etc/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:/bin/sh\n", userName, b.uid, insideHome))
+	l.write("/etc/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", userName, b.uid))
+	l.write("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n")
+	l.write("/etc/gitconfig", "[safe]\ndirectory = *\n[user]\nname = agent\nemail = agent@sandbox.invalid\n")
+	l.show(slices.Concat(b.sandbox.mounts, b.spec.Mounts), slices.Concat(systemSecrets, b.sandbox.opts.Hide))
+	l.add("--remount-ro", "/dev", "--remount-ro", "/")
+	return l.args, l.err
+}
+
+// layout collects bwrap's options, and the errors met on the way.
+type layout struct {
+	asRoot bool
+	files  *inherited
+	args   []string
+	err    error
+}
+
+func (l *layout) add(args ...string) { l.args = append(l.args, args...) }
+
+// write adds a small file, passed through a pipe.
+func (l *layout) write(path, content string) {
+	r, w, err := os.Pipe()
+	if err == nil {
+		l.add("--perms", "0644", "--file", l.files.add(r), path)
+		_, err = w.WriteString(content)
+		err = errors.Join(err, w.Close())
+	}
+	l.err = errors.Join(l.err, err)
+}
+
+// bind shows a host path read-only. A named file that only root may use is copied.
+func (l *layout) bind(host, inside string) {
+	info, err := os.Stat(host)
+	if err != nil || !l.asRoot || !info.Mode().IsRegular() || !closedToOthers(info) {
+		l.add("--ro-bind", host, inside)
+		return
+	}
+	file, err := os.Open(host)
+	if err != nil {
+		l.err = errors.Join(l.err, err)
+		return
+	}
+	l.add("--perms", "0555", "--ro-bind-data", l.files.add(file), inside)
+}
+
+// show mounts each path where it really is, with a link from the name that it
+// was given by. So a hidden path has one place to be covered, whatever leads to it.
+func (l *layout) show(paths, hidden []string) {
+	visible := map[string]bool{} // by real path
+	links := map[string]string{}
+	for _, path := range paths {
+		if target, err := realPath(path); err == nil {
+			visible[target] = true
+			if target != path {
+				links[path] = target
+			}
+		}
+	}
+	for _, path := range hidden {
+		if target, err := realPath(path); err == nil && path != "" {
+			visible[target] = false
+		}
+	}
+
+	var covers []string
+	for _, path := range slices.Sorted(maps.Keys(visible)) { // parents first
+		switch info, err := os.Stat(path); {
+		case err != nil || visible[path] == shownByParent(path, visible):
+		case visible[path]:
+			l.add("--dir", filepath.Dir(path)) // bwrap's own parents would be closed to others
+			l.bind(path, path)
+		case info.IsDir():
+			l.add("--tmpfs", path)
+			covers = append(covers, path)
+		default:
+			l.add("--ro-bind", os.DevNull, path)
+		}
+	}
+	for _, path := range slices.Sorted(maps.Keys(links)) {
+		if !shownByParent(path, visible) {
+			l.add("--dir", filepath.Dir(path), "--symlink", links[path], path)
+			visible[path] = true
+		}
+	}
+	for _, path := range covers {
+		l.add("--remount-ro", path)
+	}
+}
+
+// shownByParent reports whether the nearest listed folder above path is visible.
+func shownByParent(path string, visible map[string]bool) bool {
+	for path != "/" {
+		path = filepath.Dir(path)
+		if shown, listed := visible[path]; listed {
+			return shown
+		}
+	}
+	return false
+}

@@ -1,0 +1,111 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"syscall"
+)
+
+// Sluice and the supervisor share a pair of Unix sockets. Sluice sends an
+// order. The supervisor answers with its listener, and at last with an outcome.
+// The command's three streams follow the socket's descriptor.
+const controlFD = 3
+
+type order struct {
+	Args, Env []string
+	Dir       string
+	Isolated  bool
+	UID       int
+	Memory    int64
+	Processes int
+}
+
+type outcome struct {
+	Exit     ExitError
+	NotFound string // why the program could not be executed
+}
+
+func (o outcome) err(program string) error {
+	switch {
+	case o.NotFound != "":
+		return fmt.Errorf("%s: %w (%s)", program, ErrNotFound, o.NotFound)
+	case o.Exit.Code != 0:
+		return &o.Exit
+	}
+	return nil
+}
+
+// addControl makes the pair of sockets and returns Sluice's end.
+func (f *inherited) addControl() (*net.UnixConn, error) {
+	syscall.ForkLock.RLock() // no other child may inherit them
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err == nil {
+		syscall.CloseOnExec(pair[0])
+		syscall.CloseOnExec(pair[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, os.NewSyscallError("socketpair", err)
+	}
+	f.add(os.NewFile(uintptr(pair[1]), "control"))
+	return controlConn(pair[0])
+}
+
+// controlConn takes over the descriptor of one of the pair.
+func controlConn(fd int) (*net.UnixConn, error) {
+	file := os.NewFile(uintptr(fd), "control")
+	defer func() { _ = file.Close() }()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	unixConn, ok := conn.(*net.UnixConn)
+	if !ok {
+		return nil, errors.New("the control descriptor is not a Unix socket")
+	}
+	return unixConn, nil
+}
+
+// sendListener listens in this process's network and hands the socket to
+// Sluice, which then accepts the task's connections with no relay between them.
+func sendListener(control *net.UnixConn) error {
+	address, err := net.ResolveTCPAddr("tcp", insideAddress)
+	if err != nil {
+		return err
+	}
+	listener, err := net.ListenTCP("tcp4", address)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
+	raw, err := listener.SyscallConn()
+	if err != nil {
+		return err
+	}
+	var sendErr error
+	err = raw.Control(func(fd uintptr) {
+		_, _, sendErr = control.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(fd)), nil)
+	})
+	return errors.Join(err, sendErr)
+}
+
+func receiveListener(control *net.UnixConn) (net.Listener, error) {
+	rights := make([]byte, syscall.CmsgSpace(4))
+	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), rights)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := syscall.ParseSocketControlMessage(rights[:n])
+	if err != nil || len(messages) != 1 {
+		return nil, errors.New("the supervisor sent no listener")
+	}
+	fds, err := syscall.ParseUnixRights(&messages[0])
+	if err != nil || len(fds) != 1 {
+		return nil, errors.New("the supervisor's listener did not arrive")
+	}
+	file := os.NewFile(uintptr(fds[0]), "listener")
+	defer func() { _ = file.Close() }()
+	return net.FileListener(file)
+}

@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"strconv"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// headroom is the number of threads kept for the supervisor when a task has used up its own.
+	headroom = 32
+	// memoryInterval lets a task overshoot its limit by some hundreds of megabytes at most.
+	memoryInterval = 200 * time.Millisecond
+)
+
+// confine gives up what the supervisor was started with, and sets what the command inherits.
+func confine(job order) error {
+	// If the machine runs out of memory, the kernel picks a task and not Sluice or Redis.
+	if err := os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0); err != nil {
+		return err
+	}
+	if os.Getuid() == 0 {
+		err := errors.Join(syscall.Setgroups(nil), syscall.Setgid(job.UID), syscall.Setuid(job.UID))
+		if err != nil {
+			return fmt.Errorf("become user %d: %w", job.UID, err)
+		}
+	}
+	var processes unix.Rlimit
+	if err := unix.Getrlimit(unix.RLIMIT_NPROC, &processes); err != nil {
+		return err
+	}
+	processes.Max = min(processes.Max, uint64(job.Processes)+headroom)
+	processes.Cur = min(processes.Max, uint64(job.Processes))
+	return errors.Join(
+		unix.Setrlimit(unix.RLIMIT_NPROC, &processes),
+		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), // a core file would be committed
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),     // the task has the same user, and must not trace it
+	)
+}
+
+// useHeadroom is called once the command has inherited the lower limit.
+func useHeadroom() {
+	var processes unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_NPROC, &processes) == nil {
+		processes.Cur = processes.Max
+		_ = unix.Setrlimit(unix.RLIMIT_NPROC, &processes)
+	}
+}
+
+// watchMemory returns, with the reason, when the sandbox's processes together
+// use more than limit. An rlimit would count each process alone, and would
+// count the address space that runtimes and sanitizers reserve but never touch.
+func watchMemory(limit int64) string {
+	for {
+		time.Sleep(memoryInterval)
+		// Resident sizes are cheap to read, but count shared pages many times.
+		if total(residentSize) > limit && total(proportionalSize) > limit {
+			return fmt.Sprintf("the command used more than its %d MiB of memory", limit>>20)
+		}
+	}
+}
+
+func total(size func(pid int) int64) (sum int64) {
+	for _, pid := range otherProcesses() {
+		sum += size(pid)
+	}
+	return sum
+}
+
+func residentSize(pid int) int64 {
+	size, _ := sizeField(pid, "status", "VmRSS")
+	return size
+}
+
+func proportionalSize(pid int) int64 {
+	if size, ok := sizeField(pid, "smaps_rollup", "Pss"); ok {
+		return size
+	}
+	return residentSize(pid) // a process can close its maps to others
+}
+
+func sizeField(pid int, file, name string) (size int64, ok bool) {
+	_, rest, _ := bytes.Cut(procFile(pid, file), []byte("\n"+name+":"))
+	_, err := fmt.Sscan(string(rest), &size)
+	return size << 10, err == nil
+}
+
+func markedProcesses(marker string) (pids []int) {
+	for _, pid := range otherProcesses() {
+		if bytes.Contains(procFile(pid, "environ"), []byte(marker)) {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+func otherProcesses() (pids []int) {
+	entries, _ := os.ReadDir("/proc")
+	self := os.Getpid()
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != self {
+			pids = append(pids, pid)
+		}
+	}
+	return pids
+}
+
+// procFile is empty for a process that has gone.
+func procFile(pid int, name string) []byte {
+	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
+	return data
+}

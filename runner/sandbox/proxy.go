@@ -1,0 +1,142 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/netip"
+	"slices"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const maxRefusedHosts = 20
+
+var (
+	errNotAllowed = errors.New("this host is not in the repository's allowHosts")
+	errNotPublic  = errors.New("this host's address is not public, and the operator has not listed it as a private host")
+)
+
+// proxy is a task's way out: an HTTP proxy that connects only to allowed hosts.
+type proxy struct {
+	allowed, private hostRules
+	public           bool
+	transport        *http.Transport
+
+	mu      sync.Mutex
+	refused []string
+}
+
+func newProxy(allowed, private hostRules, public bool) *proxy {
+	p := &proxy{allowed: allowed, private: private, public: public}
+	p.transport = &http.Transport{DialContext: p.dial, DisableCompression: true, MaxIdleConns: 16, IdleConnTimeout: time.Minute}
+	return p
+}
+
+func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodConnect {
+		p.tunnel(w, r)
+		return
+	}
+	reverseProxy(p.transport, func(*httputil.ProxyRequest) {}).ServeHTTP(w, r)
+}
+
+func reverseProxy(transport http.RoundTripper, rewrite func(*httputil.ProxyRequest)) *httputil.ReverseProxy {
+	return &httputil.ReverseProxy{
+		Transport: transport, Rewrite: rewrite, ErrorHandler: explainFailure,
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	}
+}
+
+func explainFailure(w http.ResponseWriter, _ *http.Request, err error) {
+	for _, refusal := range []error{errNotAllowed, errNotPublic} {
+		if errors.Is(err, refusal) { // the rest of err would tell how a private name resolves
+			http.Error(w, "Sluice: "+refusal.Error(), http.StatusForbidden)
+			return
+		}
+	}
+	http.Error(w, "Sluice: "+err.Error(), http.StatusBadGateway)
+}
+
+// dial makes every outward connection. It doesn't resolve a name that is not
+// allowed, since a lookup would carry data out.
+func (p *proxy) dial(ctx context.Context, _, address string) (net.Conn, error) {
+	target, ok := parseEndpoint(address)
+	if !ok || target.port == 0 {
+		return nil, errNotAllowed
+	}
+	if !p.public && !p.allowed.match(target) {
+		p.refuse(target)
+		return nil, errNotAllowed
+	}
+	dialer := net.Dialer{Timeout: 30 * time.Second}
+	if !p.private.match(target) {
+		dialer.Control = onlyPublic
+	}
+	conn, err := dialer.DialContext(ctx, "tcp", target.address())
+	if errors.Is(err, errNotPublic) {
+		p.refuse(target)
+	}
+	return conn, err
+}
+
+// onlyPublic sees the very address that is about to be dialled, so a name
+// cannot resolve to one address for the check and to another for the connection.
+func onlyPublic(_, address string, _ syscall.RawConn) error {
+	resolved, err := netip.ParseAddrPort(address)
+	if err != nil {
+		return err
+	}
+	own, err := net.InterfaceAddrs()
+	if err == nil && !isPublic(resolved.Addr(), own) {
+		return errNotPublic
+	}
+	return err
+}
+
+func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
+	upstream, err := p.dial(r.Context(), "tcp", r.Host)
+	if err != nil {
+		explainFailure(w, r, err)
+		return
+	}
+	defer func() { _ = upstream.Close() }()
+	client, buffered, err := http.NewResponseController(w).Hijack()
+	if err != nil {
+		explainFailure(w, r, err)
+		return
+	}
+	defer func() { _ = client.Close() }()
+	defer context.AfterFunc(r.Context(), func() { _ = upstream.Close() })()
+
+	if _, err := io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {
+		return
+	}
+	go func() {
+		early := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
+		_, _ = io.Copy(upstream, io.MultiReader(early, client))
+		if tcp, ok := upstream.(*net.TCPConn); ok {
+			_ = tcp.CloseWrite()
+		}
+	}()
+	_, _ = io.Copy(client, upstream)
+}
+
+func (p *proxy) refuse(target endpoint) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if name := target.String(); len(p.refused) < maxRefusedHosts && !slices.Contains(p.refused, name) {
+		p.refused = append(p.refused, name)
+	}
+}
+
+func (p *proxy) refusedHosts() []string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.refused)
+}

@@ -1,0 +1,195 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// stopGrace is how long a supervisor may take to stop before it is killed.
+const stopGrace = 10 * time.Second
+
+// ErrNotFound is wrapped by the error for a program that doesn't exist or can't be executed.
+var ErrNotFound = exec.ErrNotFound
+
+// ExitError reports a command that ran and failed.
+type ExitError struct {
+	// Code is the exit status, or 128 plus the number of the fatal signal.
+	Code int
+	// Reason is set when the sandbox ended the command for passing a limit.
+	Reason string
+}
+
+func (e *ExitError) Error() string {
+	if e.Reason != "" {
+		return e.Reason
+	}
+	return fmt.Sprintf("exit status %d", e.Code)
+}
+
+// ExitCode returns Code, like the method of exec.ExitError.
+func (e *ExitError) ExitCode() int { return e.Code }
+
+// Command is a program to run in the workspace.
+type Command struct {
+	// Args starts with the program, which is looked up on the box's PATH.
+	Args []string
+	// Env is added to the box's environment.
+	Env []string
+	// Stdin need not end: Run leaves its last Read pending. Nil is empty.
+	Stdin io.Reader
+	// Stdout and Stderr may be nil, or the same writer.
+	Stdout, Stderr io.Writer
+}
+
+// Run runs a command until its main process exits, ctx ends or the box closes.
+// Every process that it started is dead when Run returns. The error is an
+// *ExitError, wraps ErrNotFound, is the context's, or is the sandbox's own failure.
+func (b *Box) Run(ctx context.Context, c Command) error {
+	b.running.RLock()
+	defer b.running.RUnlock()
+	switch {
+	case len(c.Args) == 0:
+		return errors.New("sandbox: the command is empty")
+	case b.open.Err() != nil:
+		return errors.New("sandbox: the box is closed")
+	case ctx.Err() != nil:
+		return ctx.Err()
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(b.open, cancel)()
+
+	if err := b.lendFolders(); err != nil {
+		return fmt.Errorf("sandbox: %w", err)
+	}
+	err := b.supervise(ctx, c)
+	if reclaimErr := b.reclaimFolders(); reclaimErr != nil {
+		return errors.Join(err, fmt.Errorf("sandbox: %w", reclaimErr))
+	}
+	return err
+}
+
+// supervise starts a supervisor, gives it the command and waits for its outcome.
+func (b *Box) supervise(ctx context.Context, c Command) error {
+	var files inherited
+	control, err := files.addControl()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = control.Close() }()
+	streams, err := b.connect(c, &files)
+	defer streams.finish(ctx, b.sandbox.opts.Off)
+	if err != nil {
+		files.close()
+		return err
+	}
+
+	var complaints bytes.Buffer
+	cmd, err := b.supervisor(ctx, &files)
+	if err == nil {
+		cmd.Stderr = &complaints
+		// The supervisor ends everything when its input ends: now, or when Sluice dies.
+		// Killing bwrap instead would leave no way to wait for the processes inside.
+		cmd.Cancel = control.CloseWrite
+		err = cmd.Start()
+	}
+	files.close()
+	if err != nil {
+		return errors.Join(err, ctx.Err())
+	}
+	exited := make(chan struct{})
+	go killIfStuck(ctx, cmd.Process.Pid, exited)
+	result, talkErr := b.talk(control, c)
+	_ = control.CloseWrite()
+	waitErr := cmd.Wait()
+	close(exited)
+
+	switch {
+	case talkErr == nil:
+		return result.err(c.Args[0])
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case complaints.Len() > 0:
+		return errors.New(strings.TrimSpace(complaints.String()))
+	default:
+		return fmt.Errorf("the sandbox ended unexpectedly: %w", errors.Join(waitErr, talkErr))
+	}
+}
+
+func (b *Box) supervisor(ctx context.Context, files *inherited) (*exec.Cmd, error) {
+	program, args := b.sandbox.opts.Self, []string{supervisorArg}
+	if !b.sandbox.opts.Off {
+		options, err := b.bwrapOptions(files)
+		if err != nil {
+			return nil, err
+		}
+		program, args = b.sandbox.bwrap, append(options, "--", insideSelf, supervisorArg)
+	}
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = []string{} // nil would pass on Sluice's secrets
+	cmd.Dir = "/"
+	cmd.ExtraFiles = *files
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to type into
+	return cmd, nil
+}
+
+func killIfStuck(ctx context.Context, group int, exited <-chan struct{}) {
+	select {
+	case <-exited:
+	case <-ctx.Done():
+		select {
+		case <-exited:
+		case <-time.After(stopGrace):
+			_ = syscall.Kill(-group, syscall.SIGKILL)
+		}
+	}
+}
+
+// talk sends the order, serves the listener that the supervisor opened in its
+// network, and reads the outcome.
+func (b *Box) talk(control *net.UnixConn, c Command) (result outcome, err error) {
+	opts := b.sandbox.opts
+	job := order{
+		Args: c.Args, Env: b.environment(c.Env), Dir: b.Workspace(),
+		Isolated: !opts.Off, UID: b.uid, Memory: opts.Memory, Processes: opts.Processes,
+	}
+	if err := gob.NewEncoder(control).Encode(job); err != nil {
+		return result, err
+	}
+	if job.Isolated {
+		listener, err := receiveListener(control)
+		if err != nil {
+			return result, err
+		}
+		defer func() { _ = listener.Close() }()
+		b.serve(listener)
+	}
+	err = gob.NewDecoder(control).Decode(&result)
+	return result, err
+}
+
+// inherited are the files that the supervisor finds from descriptor 3 on.
+type inherited []*os.File
+
+// add takes over file and returns its descriptor in the supervisor.
+func (f *inherited) add(file *os.File) string {
+	*f = append(*f, file)
+	return fmt.Sprint(controlFD + len(*f) - 1)
+}
+
+func (f *inherited) close() {
+	for _, file := range *f {
+		_ = file.Close()
+	}
+	*f = nil
+}

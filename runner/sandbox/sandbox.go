@@ -1,0 +1,189 @@
+// Package sandbox runs a task's commands under bubblewrap. A command sees its
+// workspace, its home and a read-only system. Its only way out is one loopback
+// port, behind which Sluice serves the task's services and a filtering proxy.
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+const (
+	defaultMemory    = 8 << 30
+	defaultProcesses = 4096
+)
+
+// Options are the operator's settings, shared by all tasks.
+type Options struct {
+	// Off runs commands with a clean environment but no isolation and no limits.
+	Off bool
+	// Self is the executable that supervises each command. It must call Main.
+	// The default is this one.
+	Self string
+	// Tools are host folders, mounted read-only at the same path and put on PATH.
+	Tools []string
+	// Hide lists files and folders that stay invisible under a mounted folder.
+	// A mount that names something inside a hidden folder shows only that.
+	Hide []string
+	// PrivateHosts are the host:port pairs that a task may be allowed to reach
+	// although their address is not public.
+	PrivateHosts []string
+	// Memory is the most that all of a command's processes may use, in bytes.
+	Memory int64
+	// Processes is the most processes and threads that a command may have.
+	Processes int
+}
+
+// Sandbox opens boxes. It is safe for concurrent use.
+type Sandbox struct {
+	opts    Options
+	bwrap   string
+	asRoot  bool     // tasks need a user of their own
+	mounts  []string // the system, the toolchains and Tools
+	path    []string
+	private hostRules
+}
+
+// New checks that a sandbox can start on this machine. If not, the error names
+// the cause and the remedy.
+func New(ctx context.Context, opts Options) (*Sandbox, error) {
+	s := &Sandbox{opts: opts, asRoot: !opts.Off && os.Geteuid() == 0}
+	if err := s.configure(); err != nil {
+		return nil, fmt.Errorf("sandbox: %w", err)
+	}
+	if opts.Off {
+		s.path = append(s.path, filepath.SplitList(os.Getenv("PATH"))...)
+		return s, nil
+	}
+	s.addSystem()
+	if err := s.probe(ctx); err != nil {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		return nil, fmt.Errorf("the sandbox cannot start: %w\n%s\n%s", err, remedy(runtime.GOOS, err), withoutSandbox)
+	}
+	return s, nil
+}
+
+func (s *Sandbox) configure() (err error) {
+	opts := &s.opts
+	if opts.Memory < 0 || opts.Processes < 0 {
+		return errors.New("the limits on memory and processes cannot be negative")
+	}
+	if opts.Memory == 0 {
+		opts.Memory = defaultMemory
+	}
+	if opts.Processes == 0 {
+		opts.Processes = defaultProcesses
+	}
+	if opts.Self == "" {
+		if !mainCalled {
+			return errors.New("call sandbox.Main first in main or TestMain")
+		}
+		if opts.Self, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	if opts.Self, err = realPath(opts.Self); err != nil {
+		return err
+	}
+	if s.private, err = parseHostRules(opts.PrivateHosts); err != nil {
+		return fmt.Errorf("private hosts: %w", err)
+	}
+	for _, tool := range opts.Tools {
+		if tool, err = s.mountable(tool); err != nil {
+			return fmt.Errorf("tools: %w", err)
+		}
+		s.mounts = append(s.mounts, tool)
+		if bin := filepath.Join(tool, "bin"); exists(bin) {
+			tool = bin
+		}
+		s.path = append(s.path, tool)
+	}
+	return nil
+}
+
+// addSystem makes the host's system folders and its go and node usable inside.
+func (s *Sandbox) addSystem() {
+	s.mounts = append(s.mounts, systemMounts()...)
+	for _, name := range []string{"go", "node"} {
+		program, mounts, err := ProgramMounts(name)
+		if err != nil {
+			continue // the host doesn't have it either
+		}
+		s.mounts = append(s.mounts, mounts...)
+		if dir := filepath.Dir(program); !slices.Contains(systemPath, dir) {
+			if target, err := realPath(program); err == nil {
+				s.path = append(s.path, filepath.Dir(target))
+			}
+		}
+	}
+	s.path = append(s.path, systemPath...)
+}
+
+func (s *Sandbox) probe(ctx context.Context) (err error) {
+	if s.bwrap, err = exec.LookPath("bwrap"); err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "sluice-probe-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(dir) }()
+	box, err := s.Open(Spec{Workspace: dir, Home: dir})
+	if err != nil {
+		return err
+	}
+	return errors.Join(box.Run(ctx, Command{Args: []string{"true"}}), box.Close())
+}
+
+const withoutSandbox = "SLUICE_SANDBOX=off runs without a sandbox: agents can then read everything that Sluice can, its keys included."
+
+// remedy says what an operator can do about a failed probe.
+func remedy(goos string, err error) string {
+	const (
+		ubuntu = "On Ubuntu 24.04, AppArmor restricts user namespaces: install apparmor-profiles and load its " +
+			"bwrap-userns-restrict profile, or set the sysctl kernel.apparmor_restrict_unprivileged_userns=0."
+		docker = "In Docker, add --security-opt seccomp=unconfined --security-opt apparmor=unconfined " +
+			"--security-opt systempaths=unconfined, and run as a user other than root. " +
+			"On a host, allow user namespaces (the sysctl user.max_user_namespaces)."
+	)
+	switch text := err.Error(); {
+	case goos != "linux":
+		return "It needs Linux. On macOS, run Sluice in a Linux container or virtual machine."
+	case errors.Is(err, exec.ErrNotFound):
+		return "Install bubblewrap, for example with `apt install bubblewrap`."
+	case strings.Contains(text, "Unknown option"):
+		return "Install bubblewrap 0.8 or later."
+	case strings.Contains(text, "RTM_NEWADDR"), strings.Contains(text, "uid map"):
+		return ubuntu
+	default:
+		return docker + "\n" + ubuntu
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// realPath is the absolute form of path, with no symbolic link in it.
+func realPath(path string) (string, error) {
+	abs, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(abs)
+}
+
+// within reports whether path is dir or lies under it. Both are clean and absolute.
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}

@@ -1,0 +1,113 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+const jobUnit = "job:"
+
+// Lane names a line of jobs with workers of its own, so that slow jobs don't hold up quick ones.
+type Lane string
+
+func (l Lane) stream() string { return key("lane", string(l)) }
+
+// NewJob asks for a job. It is ignored while an unfinished job, on any lane, has the same ID.
+type NewJob struct {
+	ID   string
+	Lane Lane
+	Body []byte
+}
+
+// Signal is a message for an unfinished job. One for any other job is dropped.
+type Signal struct {
+	Job  string
+	Body []byte
+}
+
+// Job is one attempt at a job.
+//
+// Note, Send and Finish return ErrFenced once the job is finished or another worker's. They wait
+// out a short outage of Redis, and work during the grace period although their context has ended.
+type Job struct {
+	ID      string
+	Body    []byte
+	Attempt int // from 1; a take-over or a hand-back counts too
+	// Notes holds what this and earlier attempts noted. Don't read it while Note runs.
+	Notes map[string][]byte
+
+	turn *turn
+}
+
+// Work runs the lane's jobs, at most workers at once, until ctx ends. A handler may run for hours.
+// Its context ends at shutdown, or with the cause ErrFenced when the job is no longer its own.
+//
+// After an error or a panic the job is tried again with a back-off. Returning nil finishes it,
+// unless the handler's context has ended: then only Finish does, and otherwise it is handed back.
+func (q *Queue) Work(ctx context.Context, lane Lane, workers int, handle func(context.Context, *Job) error) error {
+	return q.consume(ctx, workers, consumer{lane.stream(), 1, func(ctx context.Context, t *turn) error {
+		job := &Job{ID: t.unit[len(jobUnit):], Body: t.mail[0], Attempt: t.attempt, Notes: t.state, turn: t}
+		if err := handle(ctx, job); err != nil || ctx.Err() != nil {
+			return err
+		}
+		if err := job.Finish(ctx); !errors.Is(err, ErrFenced) {
+			return err
+		}
+		return nil
+	}})
+}
+
+// Note records something that later attempts must know.
+func (j *Job) Note(_ context.Context, name string, value []byte) error {
+	return j.turn.commit(op("set", j.turn.unit, name, value), func() { j.Notes[name] = value })
+}
+
+// Send posts letters while the job goes on.
+func (j *Job) Send(_ context.Context, letters ...Letter) error {
+	s, err := step(nil).send(letters)
+	if err != nil {
+		return err
+	}
+	return j.turn.commit(s, func() {})
+}
+
+// Finish posts the letters and removes the job, with its notes and signals, in one atomic step.
+func (j *Job) Finish(_ context.Context, letters ...Letter) error {
+	s, err := op("finish", j.turn.unit).send(letters)
+	if err != nil {
+		return err
+	}
+	return j.turn.end(s)
+}
+
+// Signals yields every signal ever sent to the job, in order, from the first. The channel is
+// closed when ctx ends or the attempt is over.
+func (j *Job) Signals(ctx context.Context) <-chan []byte {
+	signals, q := make(chan []byte), j.turn.q
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(j.turn.held, cancel)
+	bell, forget := q.bells.await(j.turn.unit)
+	go func() {
+		defer close(signals)
+		defer detach()
+		defer forget()
+		for next := int64(1); ctx.Err() == nil; {
+			// A failed read yields nothing, and is made again.
+			for _, body := range q.redis.LRange(ctx, key("mail", j.turn.unit), next, -1).Val() {
+				select {
+				case signals <- []byte(body):
+					next++
+				case <-ctx.Done():
+					return
+				}
+			}
+			select {
+			case <-bell:
+			case <-time.After(q.heartbeat()):
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return signals
+}

@@ -1,0 +1,94 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+const (
+	onceMemory  = 8 * 24 * time.Hour // GitHub redelivers for 3 days, and Enterprise Server for 7
+	postTimeout = 3 * time.Second
+	maxBatch    = 256
+)
+
+// Letter is a message for a box.
+type Letter struct {
+	To   Box
+	Body []byte
+	// Once, if set, drops later letters to the same box with the same value, for eight days.
+	Once string
+	// After makes the letter a timer: it arrives that much later.
+	After time.Duration
+}
+
+func (s step) send(letters []Letter) (step, error) {
+	for _, l := range letters {
+		if l.To == "" {
+			return nil, errors.New("a letter has no box to go to")
+		}
+		s = s.then("letter", l.To.unit(), l.Body, l.Once, onceMemory.Milliseconds(), milliseconds(l.After))
+	}
+	return s, nil
+}
+
+// post is one caller's letters, waiting to be stored.
+type post struct {
+	step   step
+	stored chan<- error
+}
+
+// Post stores the letters, all or none, and returns nil only once Redis has them. It fails within
+// seconds if Redis is away. After an error they may still arrive: give those that you repeat a Once.
+func (q *Queue) Post(ctx context.Context, letters ...Letter) error {
+	s, err := step(nil).send(letters)
+	if err != nil || len(letters) == 0 {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, postTimeout)
+	defer cancel()
+	stored := make(chan error, 1)
+	for posts := q.posts; ; posts = nil {
+		select {
+		case posts <- post{s, stored}:
+			continue
+		case err = <-stored:
+		case <-ctx.Done():
+			err = ctx.Err()
+		case <-q.open.Done():
+			err = errClosed
+		}
+		if err != nil {
+			return fmt.Errorf("store in Redis: %w", err)
+		}
+		return nil
+	}
+}
+
+// storePosts makes one step of all the posts that gathered during the last, so that they share a
+// round trip and a write to disk.
+func (q *Queue) storePosts() {
+	for {
+		var batch []post
+		select {
+		case first := <-q.posts:
+			batch = append(batch, first)
+		case <-q.open.Done():
+			return
+		}
+		for range len(q.posts) {
+			batch = append(batch, <-q.posts)
+		}
+		var all step
+		for _, p := range batch {
+			all = append(all, p.step...)
+		}
+		ctx, cancel := context.WithTimeout(q.open, postTimeout)
+		err := q.run(ctx, all).Err()
+		cancel()
+		for _, p := range batch {
+			p.stored <- err
+		}
+	}
+}

@@ -1,0 +1,105 @@
+// Package queue keeps everything that must outlive a process: mailboxes with state, jobs and
+// timers in Redis, and logs and other large things in a blob store. Bodies are opaque bytes.
+//
+// A box with letters, like a job, waits for its turn on a Redis stream. The worker that reads
+// the turn holds it for as long as it keeps up a heartbeat. Every write of the holder's is one
+// atomic step behind a fence, so a worker that was given up for dead can change nothing.
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Options says where the queue lives. It needs a URL or a Dir.
+type Options struct {
+	// URL names a Redis server: redis://, rediss:// or unix://. With ?master_name= it names Sentinels.
+	URL string
+	// Dir is where a private redis-server keeps its files, if there is no URL.
+	Dir string
+	// Log gets failures that are being retried. The default is [slog.Default].
+	Log *slog.Logger
+	// Lease is how long a silent worker keeps its box or job (5 s). Replicas must agree on it.
+	Lease time.Duration
+	// Grace is how long handlers may go on after shutdown has begun (20 s).
+	Grace time.Duration
+}
+
+// Queue is a connection to Redis. It is safe for concurrent use.
+type Queue struct {
+	redis   *redis.Client
+	private *server // nil with a URL
+	log     *slog.Logger
+	lease   time.Duration
+	grace   time.Duration
+
+	posts chan post
+	bells bells
+
+	open       context.Context // ends on Close
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	closeOnce  sync.Once
+}
+
+var errClosed = errors.New("the queue is closed")
+
+// Open connects to Redis, or starts a private one, and refuses a server that would lose data.
+// ctx limits only the opening: the queue lasts until Close.
+func Open(ctx context.Context, o Options) (*Queue, error) {
+	q := &Queue{
+		log:   cmp.Or(o.Log, slog.Default()),
+		lease: cmp.Or(o.Lease, 5*time.Second),
+		grace: cmp.Or(o.Grace, 20*time.Second),
+		posts: make(chan post, maxBatch),
+	}
+	q.open, q.stop = context.WithCancel(context.WithoutCancel(ctx))
+	if err := q.connect(ctx, o); err != nil {
+		return nil, errors.Join(err, q.Close())
+	}
+	q.background.Go(q.storePosts)
+	q.background.Go(q.keepTime)
+	q.background.Go(q.listen)
+	return q, nil
+}
+
+// Ping reports whether Redis answers.
+func (q *Queue) Ping(ctx context.Context) error {
+	if err := q.redis.Ping(ctx).Err(); err != nil {
+		return fmt.Errorf("reach Redis: %w", err)
+	}
+	return nil
+}
+
+// Close disconnects, and stops a private server. Let Serve and Work return first, so that they
+// can hand their work back.
+func (q *Queue) Close() (err error) {
+	q.closeOnce.Do(func() {
+		q.stop()
+		if q.redis != nil {
+			err = q.redis.Close()
+		}
+		q.background.Wait()
+		if q.private != nil {
+			q.private.stop()
+		}
+	})
+	return err
+}
+
+// sleep reports whether d passed before ctx ended.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

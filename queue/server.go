@@ -1,0 +1,158 @@
+package queue
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"time"
+)
+
+const (
+	maxSocketPath = 103 // macOS's limit; Linux allows 107
+
+	// leash runs a program that gets SIGTERM when its standard input closes, as it does when we
+	// die in any way. The program keeps descriptor 3, its lock on the folder.
+	leash = `umask 077; exec 4<&0; (read -r _ <&4; kill 0) >/dev/null 2>&1 3>&- & exec "$@" 4<&-`
+)
+
+// server is a private redis-server that is started again if it dies, and never outlives us.
+type server struct {
+	program string
+	dir     string
+	socket  string
+	cleanUp []func()
+}
+
+func startServer(ctx context.Context, dir string, log *slog.Logger) (*server, error) {
+	s := &server{}
+	if err := s.prepare(ctx, dir); err != nil {
+		s.stop()
+		return nil, err
+	}
+	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	exited, done := make(chan error, 1), make(chan struct{})
+	s.cleanUp = append(s.cleanUp, func() { cancel(); <-done })
+	go func() {
+		defer close(done)
+		err := s.run(running)
+		exited <- err
+		for sleep(running, 500*time.Millisecond) {
+			log.Error("starting the private Redis again", "cause", err)
+			err = s.run(running)
+		}
+	}()
+	if err := s.awaitSocket(ctx, exited); err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *server) prepare(ctx context.Context, dir string) (err error) {
+	if dir == "" {
+		return errors.New("the queue needs REDIS_URL or a data folder")
+	}
+	if s.program, err = exec.LookPath("redis-server"); err != nil {
+		return fmt.Errorf("%w: install it (apt install redis-server, brew install redis) or set REDIS_URL", err)
+	}
+	if s.dir, err = filepath.Abs(dir); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(s.dir, 0o700); err != nil {
+		return fmt.Errorf("make the data folder: %w", err)
+	}
+	ours, err := lock(ctx, filepath.Join(s.dir, "sluice.lock"), time.Second)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
+		return fmt.Errorf("another Sluice is using %s: stop it, or give this one its own SLUICE_DATA_DIR (replicas share a REDIS_URL)", s.dir)
+	} else if err != nil {
+		return err
+	}
+	s.cleanUp = append(s.cleanUp, func() { _ = ours.Close() })
+
+	// A new name each time, so that we never take a killed Sluice's dying server for our own.
+	stale, _ := filepath.Glob(filepath.Join(s.dir, "redis-*.sock"))
+	for _, socket := range stale {
+		_ = os.Remove(socket)
+	}
+	name := fmt.Sprintf("redis-%d.sock", os.Getpid())
+	if s.socket = filepath.Join(s.dir, name); len(s.socket) > maxSocketPath {
+		short, err := os.MkdirTemp("/tmp", "sluice-")
+		if err != nil {
+			return fmt.Errorf("%s is too long a path for a socket, and: %w", s.dir, err)
+		}
+		s.socket = filepath.Join(short, name)
+		s.cleanUp = append(s.cleanUp, func() { _ = os.RemoveAll(short) })
+	}
+	return nil
+}
+
+// run runs the server until it exits or ctx ends, and says why it is over.
+func (s *server) run(ctx context.Context) error {
+	// A killed Sluice's server may still be closing its files.
+	held, err := lock(ctx, filepath.Join(s.dir, "redis.lock"), 30*time.Second)
+	if err != nil {
+		return fmt.Errorf("an earlier redis-server still uses %s; stop it: %w", s.dir, err)
+	}
+	defer held.Close()
+
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", leash, "sh", s.program,
+		"--port", "0", "--unixsocket", s.socket, "--unixsocketperm", "600",
+		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--loglevel", "warning")
+	output := NewHeadTail(0, 2<<10)
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = s.dir, []string{"LC_ALL=C"}, output, output, []*os.File{held}
+	// In a session of its own it gets no Ctrl-C, and so is still there while we drain.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	cmd.Cancel, cmd.WaitDelay = input.Close, 10*time.Second
+	_ = cmd.Run() // Any exit is unasked for, or expected; its state and output say the rest.
+	return fmt.Errorf("redis-server ended (%v) in %s:\n%s", cmd.ProcessState, s.dir, output)
+}
+
+func (s *server) awaitSocket(ctx context.Context, exited <-chan error) error {
+	for {
+		if conn, err := new(net.Dialer).DialContext(ctx, "unix", s.socket); err == nil {
+			return conn.Close()
+		}
+		select {
+		case err := <-exited:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(5 * time.Millisecond):
+		}
+	}
+}
+
+func (s *server) stop() {
+	for i := len(s.cleanUp) - 1; i >= 0; i-- {
+		s.cleanUp[i]()
+	}
+}
+
+// lock locks a file until all who have it open have closed it or died.
+func lock(ctx context.Context, path string, patience time.Duration) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		if err == nil {
+			return file, nil
+		}
+		if !sleep(ctx, 10*time.Millisecond) {
+			return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), file.Close())
+		}
+	}
+}

@@ -1,0 +1,203 @@
+-- One atomic step: a list of operations, each given as its name, its number of arguments and
+-- those arguments. The first to return something ends the step, and that is the reply.
+-- A "unit" is what takes turns: "box:NAME" or "job:ID". docs/storage.md lists the keys.
+
+local prefix = ARGV[1]
+local group = 'workers' -- also the only consumer's name: a turn knows its own holder
+local call = redis.call
+local op = {}
+
+local function key(kind, name) return prefix .. kind .. ':' .. name end
+
+local function now()
+  local time = call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local function ring(bell) call('PUBLISH', prefix .. 'bells', bell) end
+
+local function later(set, delay, member)
+  call('ZADD', prefix .. set, now() + delay, member)
+  ring('clock')
+end
+
+-- Turns. A unit has one while it waits on its stream, is held, or waits for a retry.
+
+local function line_up(unit, stream)
+  local entry = call('XADD', stream, '*', 'unit', unit)
+  call('HSET', key('turn', unit), 'stream', stream, 'entry', entry)
+end
+
+local function drop(stream, entry)
+  call('XACK', stream, group, entry)
+  call('XDEL', stream, entry)
+end
+
+-- leave takes a unit off its stream, and so fences its holder out.
+local function leave(unit)
+  local stream, entry = unpack(call('HMGET', key('turn', unit), 'stream', 'entry'))
+  drop(stream, entry)
+  call('HDEL', key('turn', unit), 'entry', 'holder', 'step')
+  return stream
+end
+
+local function has_turn(unit) return call('EXISTS', key('turn', unit)) == 1 end
+
+local function is_current(unit, entry) return call('HGET', key('turn', unit), 'entry') == entry end
+
+local function holds(unit, holder) return call('HGET', key('turn', unit), 'holder') == holder end
+
+function op.take(unit, stream, entry, holder, batch)
+  if not is_current(unit, entry) then
+    drop(stream, entry)
+    return 'fenced'
+  end
+  call('HSET', key('turn', unit), 'holder', holder)
+  return {
+    call('HINCRBY', key('turn', unit), 'attempt', 1),
+    call('LRANGE', key('mail', unit), 0, batch - 1),
+    call('HGETALL', key('state', unit)),
+  }
+end
+
+-- pass puts back a turn that was read but not taken.
+function op.pass(unit, entry)
+  if is_current(unit, entry) then line_up(unit, leave(unit)) end
+end
+
+-- fence lets only the holder go on, and only once for each numbered step.
+function op.fence(unit, holder, step)
+  if not holds(unit, holder) then return 'fenced' end
+  if tonumber(call('HGET', key('turn', unit), 'step') or 0) >= tonumber(step) then return 'repeated' end
+  call('HSET', key('turn', unit), 'step', step)
+end
+
+function op.beat(unit, holder)
+  if not holds(unit, holder) then return 'fenced' end
+  local stream, entry = unpack(call('HMGET', key('turn', unit), 'stream', 'entry'))
+  call('XCLAIM', stream, group, group, 0, entry, 'JUSTID')
+end
+
+-- release ends a turn, and gives the unit another after the delay if it has mail left.
+function op.release(unit, delay)
+  local stream = leave(unit)
+  if call('EXISTS', key('mail', unit)) == 0 then
+    call('DEL', key('turn', unit))
+  elseif tonumber(delay) > 0 then
+    later('retries', delay, unit)
+  else
+    line_up(unit, stream)
+  end
+end
+
+-- Boxes.
+
+local function deliver(unit, body)
+  call('RPUSH', key('mail', unit), body)
+  if not has_turn(unit) then line_up(unit, prefix .. 'ready') end
+end
+
+function op.letter(unit, body, once, memory, delay)
+  if once ~= '' and not call('SET', key('once', unit .. '\0' .. once), 1, 'NX', 'PX', memory) then return end
+  if tonumber(delay) <= 0 then return deliver(unit, body) end
+  -- The serial number keeps equal letters apart, and those that are due together in order.
+  later('timers', delay, string.format('%016d', call('INCR', prefix .. 'serial')) .. cmsgpack.pack(unit, body))
+end
+
+function op.ack(unit, count)
+  call('LTRIM', key('mail', unit), count, -1)
+  call('HDEL', key('turn', unit), 'attempt')
+end
+
+function op.set(unit, field, value) call('HSET', key('state', unit), field, value) end
+
+function op.delete(unit, field) call('HDEL', key('state', unit), field) end
+
+function op.index(unit, box)
+  if call('EXISTS', key('state', unit)) == 1 then
+    call('ZADD', prefix .. 'boxes', 0, box)
+  else
+    call('ZREM', prefix .. 'boxes', box)
+  end
+end
+
+-- Jobs. A job's mail is its body and then its signals; its state is its notes.
+
+function op.job(unit, stream, body)
+  if has_turn(unit) then return end
+  call('RPUSH', key('mail', unit), body)
+  line_up(unit, stream)
+end
+
+function op.signal(unit, body)
+  if call('RPUSHX', key('mail', unit), body) > 0 then ring(unit) end
+end
+
+function op.finish(unit)
+  leave(unit)
+  call('DEL', key('turn', unit), key('mail', unit), key('state', unit))
+end
+
+-- Time.
+
+function op.join(stream)
+  call('SADD', prefix .. 'streams', stream)
+  redis.pcall('XGROUP', 'CREATE', stream, group, 0, 'MKSTREAM') -- It may exist already.
+end
+
+-- rescue lines up again the units whose workers have been silent for a whole lease.
+function op.rescue(lease)
+  for _, stream in ipairs(call('SMEMBERS', prefix .. 'streams')) do
+    for _, pending in ipairs(redis.pcall('XPENDING', stream, group, 'IDLE', lease, '-', '+', 500)) do
+      local entry = pending[1]
+      local found = call('XRANGE', stream, entry, entry)[1]
+      if found then op.pass(found[2][2], entry) end
+      drop(stream, entry)
+    end
+  end
+end
+
+-- tick acts on what is due, and returns the milliseconds until more is, or else the given wait.
+function op.tick(wait)
+  local time = now()
+  local function each_due(set, act)
+    for _, member in ipairs(call('ZRANGEBYSCORE', prefix .. set, '-inf', time, 'LIMIT', 0, 500)) do
+      act(member)
+      call('ZREM', prefix .. set, member)
+    end
+    local due = call('ZRANGE', prefix .. set, 0, 0, 'WITHSCORES')[2]
+    if due then wait = math.min(wait, math.max(0, due - time)) end
+  end
+  each_due('timers', function(member) deliver(cmsgpack.unpack(member:sub(17))) end)
+  each_due('retries', function(unit) line_up(unit, call('HGET', key('turn', unit), 'stream')) end)
+  return tonumber(wait)
+end
+
+-- Logs.
+
+-- flush extends a live segment and returns the length of its head, from which the writer goes on.
+function op.flush(segment, offset, head, omitted, tail)
+  call('ZADD', prefix .. 'live', now(), segment)
+  local length = call('STRLEN', key('head', segment))
+  if length ~= tonumber(offset) then return length end
+  call('HSET', key('tail', segment), 'omitted', omitted, 'text', tail)
+  return call('APPEND', key('head', segment), head)
+end
+
+function op.archived(segment)
+  call('DEL', key('head', segment), key('tail', segment))
+  call('ZREM', prefix .. 'live', segment)
+end
+
+function op.abandoned(silence)
+  return call('ZRANGEBYSCORE', prefix .. 'live', '-inf', now() - silence, 'LIMIT', 0, 4)
+end
+
+local i = 2
+while i <= #ARGV do
+  local last = i + 1 + ARGV[i + 1]
+  local reply = op[ARGV[i]](unpack(ARGV, i + 2, last))
+  if reply then return reply end
+  i = last + 1
+end
+return 'done'

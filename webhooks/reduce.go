@@ -1,0 +1,205 @@
+package webhooks
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	submitLabel = "sluice"
+	phasePrefix = "sluice: "
+)
+
+var taskListBox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
+
+// reducers holds, for each GitHub event that can matter, what fills in an Event and says whether to keep it.
+var reducers = map[string]func(*payload, *Event) bool{
+	"issues":                      reduceIssue,
+	"issue_comment":               reduceComment,
+	"pull_request":                reducePull,
+	"pull_request_review":         reduceReview,
+	"pull_request_review_comment": reduceReviewComment,
+	"check_run":                   reduceCheck,
+	"deployment_status":           reduceDeployment,
+}
+
+// Reduce turns the JSON payload of the GitHub event called name into an Event, with no Delivery.
+// It reports false for an event that can't matter. botLogin is the App's login, such as "sluice[bot]".
+func Reduce(name string, body []byte, botLogin string) (Event, bool) {
+	reduce, ok := reducers[name]
+	if !ok {
+		return Event{}, false
+	}
+	p := parse(body, botLogin)
+	event := Event{Installation: p.installation.Get("id").Int(), Sender: p.who()}
+	if !reduce(p, &event) {
+		return Event{}, false
+	}
+	event.Repo = p.repo()
+	if event.Repo.ID <= 0 || (event.Thread.Number <= 0 && event.Kind != Deployed) {
+		return Event{}, false
+	}
+	return event, true
+}
+
+func reduceIssue(p *payload, e *Event) bool {
+	e.Thread, e.At = thread(p.issue, false), p.issue.Get("updated_at").Time()
+	switch p.action {
+	case "opened":
+		e.Kind, e.At = IssueOpened, p.issue.Get("created_at").Time()
+		return !e.Sender.Bot && slices.ContainsFunc(e.Thread.Labels, isSubmitLabel)
+	case "labeled":
+		e.Kind = IssueLabeled
+		return !e.Sender.Bot && isSubmitLabel(p.label.Get("name").Str)
+	case "assigned", "unassigned":
+		e.Kind = IssueAssigned
+		return slices.ContainsFunc(e.Thread.Labels, isOurLabel)
+
+	// These need no label, since an issue that was submitted by a command may have none.
+	case "edited":
+		e.Kind = IssueEdited
+		return !e.Sender.Bot && (p.changes.Get("title").Exists() || p.changes.Get("body").Exists())
+	case "closed":
+		e.Kind, e.At = IssueClosed, p.issue.Get("closed_at").Time()
+		return !p.isUs(e.Sender.Login)
+	case "reopened":
+		e.Kind = IssueReopened
+		return !p.isUs(e.Sender.Login)
+	}
+	return false
+}
+
+func reduceComment(p *payload, e *Event) bool {
+	if e.Sender.Bot {
+		return false
+	}
+	e.Comment = comment(p.comment)
+	switch {
+	case p.action == "created" && mayHoldCommand(e.Comment.Body):
+		e.Kind, e.At = Commented, p.comment.Get("created_at").Time()
+	case p.action == "edited" && p.byUs(p.comment) && p.changes.Get("body").Exists() && taskListBox.MatchString(e.Comment.Body):
+		e.Kind, e.At = Ticked, p.comment.Get("updated_at").Time()
+		e.Comment.Before = p.changes.Get("body.from").Str
+	default:
+		return false
+	}
+	e.Thread = thread(p.issue, false)
+	return true
+}
+
+func reducePull(p *payload, e *Event) bool {
+	if !p.ourPull(e) {
+		return false
+	}
+	e.At = p.pull.Get("updated_at").Time()
+	switch p.action {
+	case "closed":
+		// Also when Sluice did it: a branch is deleted only once GitHub has seen its pull request end.
+		e.Kind, e.At = PullClosed, p.pull.Get("closed_at").Time()
+		return true
+	case "reopened":
+		e.Kind = PullReopened
+	case "synchronize":
+		e.Kind = PullPushed
+	default:
+		return false
+	}
+	return !p.isUs(e.Sender.Login)
+}
+
+func reduceReview(p *payload, e *Event) bool {
+	if p.action != "submitted" || e.Sender.Bot || !p.ourPull(e) {
+		return false
+	}
+	e.Kind, e.At = Reviewed, p.review.Get("submitted_at").Time()
+	e.Review = Review{
+		ID:     p.review.Get("id").Int(),
+		NodeID: p.review.Get("node_id").Str,
+		State:  ReviewState(strings.ToLower(p.review.Get("state").Str)),
+		Body:   p.review.Get("body").Str,
+		Commit: p.review.Get("commit_id").Str,
+		URL:    p.review.Get("html_url").Str,
+	}
+	switch e.Review.State {
+	case ReviewApproved, ReviewChangesRequested:
+		return true
+	case ReviewComment:
+		return mayHoldCommand(e.Review.Body)
+	}
+	return false
+}
+
+func reduceReviewComment(p *payload, e *Event) bool {
+	e.Kind, e.At, e.Comment = ReviewCommented, p.comment.Get("created_at").Time(), comment(p.comment)
+	e.Comment.ReviewID = p.comment.Get("pull_request_review_id").Int()
+	return p.action == "created" && !e.Sender.Bot && mayHoldCommand(e.Comment.Body) && p.ourPull(e)
+}
+
+func reduceCheck(p *payload, e *Event) bool {
+	switch p.action {
+	case "requested_action":
+		e.Kind = CheckButton
+	case "rerequested":
+		e.Kind = CheckRerun
+	default:
+		return false
+	}
+	e.Check = Check{
+		ID:         p.check.Get("id").Int(),
+		ExternalID: p.check.Get("external_id").Str,
+		Commit:     p.check.Get("head_sha").Str,
+		Identifier: p.button.Get("identifier").Str,
+	}
+	issue, _, found := strings.Cut(e.Check.ExternalID, "/")
+	number, err := strconv.Atoi(issue)
+	e.Thread.Number = number
+	name := p.check.Get("name").Str
+	return found && err == nil && (name == "sluice/task" || name == "sluice/workflow")
+}
+
+func reduceDeployment(p *payload, e *Event) bool {
+	e.Kind, e.At = Deployed, p.status.Get("created_at").Time()
+	e.Deployment = Deployment{
+		Commit:      p.deployment.Get("sha").Str,
+		Ref:         p.deployment.Get("ref").Str,
+		Environment: cmp.Or(p.status.Get("environment").Str, p.deployment.Get("environment").Str),
+		State:       p.status.Get("state").Str,
+		URL:         cmp.Or(p.status.Get("environment_url").Str, p.status.Get("target_url").Str),
+	}
+	return p.action == "created"
+}
+
+func isSubmitLabel(name string) bool { return strings.EqualFold(strings.TrimSpace(name), submitLabel) }
+
+func isOurLabel(name string) bool {
+	return isSubmitLabel(name) || strings.HasPrefix(strings.ToLower(name), phasePrefix)
+}
+
+// mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes:
+// the command parser, which reads Markdown, has the last word.
+func mayHoldCommand(text string) bool {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if _, afterComment, ok := strings.Cut(line, "-->"); ok && startsLikeCommand(afterComment) {
+			return true
+		}
+		if startsLikeCommand(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func startsLikeCommand(line string) bool {
+	name, ok := strings.CutPrefix(strings.TrimLeftFunc(line, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) }), "/")
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(name, invisible))
+	return ok && unicode.IsLetter(first)
+}
+
+func invisible(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}

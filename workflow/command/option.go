@@ -14,8 +14,9 @@ type Option struct {
 	Values  []string // the allowed values, if there are few
 	Summary string
 
-	set func(c *Command, value string) bool // false: the value is not allowed
-	get func(c *Command) string             // empty: the option is not in use
+	example string                              // a value, for one that takes a number
+	set     func(c *Command, value string) bool // false: the value is not allowed; nil for selectors and -m
+	get     func(c *Command) string             // empty: the option is not in use
 }
 
 func (o Option) isSwitch() bool { return o.Value == "" && o.Values == nil }
@@ -39,9 +40,9 @@ var (
 	yes       = toggle("yes", "y", "Go on although the selection holds tasks that are decided or never ran", func(c *Command) *bool { return &c.Yes })
 	whole     = toggle("workflow", "", "Act on the whole workflow", func(c *Command) *bool { return &c.Workflow })
 	asPrompt  = toggle("prompt", "", "Ignore YAML blocks: the issue's title and body are the prompt", func(c *Command) *bool { return &c.AsPrompt })
-	logLines  = number("lines", "n", "How many lines of the log to show", func(c *Command) *int { return &c.Lines })
-	maxRounds = number("max-rounds", "", "Raise a loop's limit to this many rounds", func(c *Command) *int { return &c.MaxRounds })
-	form      = number("form", "", "Which of two open requests is answered", func(c *Command) *int { return &c.Form })
+	logLines  = number("lines", "n", "50", "How many lines of the log to show", func(c *Command) *int { return &c.Lines })
+	maxRounds = number("max-rounds", "", "30", "Raise a loop's limit to this many rounds", func(c *Command) *int { return &c.MaxRounds })
+	form      = number("form", "", "1", "Which of two open requests is answered", func(c *Command) *int { return &c.Form })
 
 	downstream = choice("downstream", "What happens to the tasks, or queued workflows, that wait for this one",
 		func(c *Command) *Downstream { return &c.Downstream }, Proceed, Hold, Cascade)
@@ -68,7 +69,6 @@ var (
 	message = Option{
 		Long: "message", Short: "m", Value: `"TEXT"`,
 		Summary: "The message, where it would otherwise be read as ids or options",
-		set:     func(c *Command, value string) bool { c.Message = value; return true },
 		get:     func(*Command) string { return "" }, // String writes the message last
 	}
 
@@ -103,9 +103,9 @@ func toggle(long, short, summary string, field func(*Command) *bool) Option {
 	}
 }
 
-func number(long, short, summary string, field func(*Command) *int) Option {
+func number(long, short, example, summary string, field func(*Command) *int) Option {
 	return Option{
-		Long: long, Short: short, Value: "N", Summary: summary,
+		Long: long, Short: short, Value: "N", Summary: summary, example: example,
 		set: func(c *Command, value string) (ok bool) {
 			*field(c), ok = positive(value)
 			return ok
@@ -142,13 +142,6 @@ const idsValue = "IDS"
 func selector(s Selector, summary string) Option {
 	return Option{
 		Long: string(s), Value: idsValue, Summary: summary,
-		set: func(c *Command, value string) bool {
-			ids, ok := parseIDs(value)
-			if ok {
-				c.Selector, c.IDs = s, append(c.IDs, ids...)
-			}
-			return ok
-		},
 		get: func(c *Command) string {
 			if c.Selector != s {
 				return ""

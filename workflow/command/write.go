@@ -29,7 +29,12 @@ func (c Command) String() string {
 	if c.Message == "" || len(c.Message) > longestMessage || strings.ContainsAny(c.Message, "\r\n") {
 		return head
 	}
-	return head + " " + c.Message
+	for _, written := range []string{head + " " + c.Message, head + ` -m "` + c.Message + `"`} {
+		if back, _ := find(written, OnIssue); back != nil && back.Message == c.Message {
+			return written
+		}
+	}
+	return head + " -- " + c.Message
 }
 
 // HelpText lists the commands in Markdown. No line of it starts with a command.

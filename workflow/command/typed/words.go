@@ -1,0 +1,73 @@
+// Package typed reads text as people type it: Markdown's layout, odd line ends and misspelt names.
+package typed
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// longestName bounds what is compared or quoted, in bytes.
+const longestName = 80
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Clean removes a byte order mark and ends every line with a line feed alone.
+func Clean(text string) string { return lineEnds.Replace(strings.TrimPrefix(text, "\ufeff")) }
+
+// IsSpace reports whether r shows as a gap or not at all.
+func IsSpace(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
+
+// Nearest returns the first of the names closest to word, and how many slips lie between the two.
+// Letter case costs nothing, and two swapped letters are one slip.
+func Nearest(word string, names []string) (nearest string, slips int) {
+	slips = math.MaxInt
+	if len(word) > longestName {
+		return "", slips
+	}
+	word = strings.ToLower(word)
+	for _, name := range names {
+		lower := strings.ToLower(name[:min(len(name), 2*longestName)])
+		distance := levenshtein.ComputeDistance(word, lower)
+		if distance == 2 && slices.Equal(letters(word), letters(lower)) {
+			distance = 1
+		}
+		if distance < slips {
+			nearest, slips = name, distance
+		}
+	}
+	return nearest, slips
+}
+
+func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }
+
+// Ticked puts a person's text in backticks for a message: short, on one line, and unable to close them.
+func Ticked(text string) string {
+	if len(text) > longestName {
+		text = text[:longestName] + "…"
+	}
+	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
+	if text == "" {
+		text = `""`
+	}
+	return "`" + strings.ReplaceAll(text, "`", "'") + "`"
+}
+
+// Either lists choices for a message, as in "`a`, `b` or `c`".
+func Either(choices []string) string {
+	var b strings.Builder
+	for i, choice := range choices {
+		switch {
+		case i == 0:
+		case i == len(choices)-1:
+			b.WriteString(" or ")
+		default:
+			b.WriteString(", ")
+		}
+		b.WriteString(Ticked(choice))
+	}
+	return b.String()
+}

@@ -20,8 +20,8 @@ import (
 )
 
 // What a task sees is the same on every machine, since agents find their
-// sessions by the workspace's path. The folder is one that hosts don't use,
-// because Mounts keep their own paths and must never land in the workspace.
+// sessions by the workspace's path. Hosts have a /work or a /home, but no /task:
+// Mounts keep their own paths and must never land in the workspace.
 const (
 	insideRoot      = "/task"
 	insideWorkspace = insideRoot + "/work"
@@ -151,7 +151,10 @@ func (b *Box) Close() error {
 	b.running.Lock()
 	defer b.running.Unlock()
 	b.proxy.transport.CloseIdleConnections()
-	return b.server.Close()
+	if err := b.server.Close(); !errors.Is(err, net.ErrClosed) { // each Run closes its own listener
+		return err
+	}
+	return nil
 }
 
 func (b *Box) serve(listener net.Listener) {

@@ -13,6 +13,9 @@ import (
 
 var systemPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
+// ownFolders are made anew for each command, so the host's can't take their place.
+var ownFolders = []string{"/", "/dev", "/etc", "/tmp", "/var", "/var/tmp"}
+
 // systemSecrets are where programs under /usr keep settings, registry tokens among them.
 var systemSecrets = []string{"/usr/etc", "/usr/local/etc"}
 
@@ -50,8 +53,8 @@ func (s *Sandbox) mountable(path string) (string, error) {
 		return "", err
 	}
 	for _, name := range []string{path, target} {
-		if name == "/" || name == "/tmp" || name == "/etc" || withinAny(name, insideRoot, "/proc") || name == "/dev" {
-			return "", fmt.Errorf("cannot mount %s, as the sandbox has its own: name a folder of tools, outside %s", name, insideRoot)
+		if slices.Contains(ownFolders, name) || within(name, insideRoot) || within(name, "/proc") {
+			return "", fmt.Errorf("cannot mount %s, because the sandbox has its own: keep tools in another folder", name)
 		}
 	}
 	if s.asRoot && info.IsDir() && closedToOthers(info) {
@@ -63,10 +66,6 @@ func (s *Sandbox) mountable(path string) (string, error) {
 // closedToOthers reports whether others lack the owner's right to read or execute.
 func closedToOthers(info fs.FileInfo) bool {
 	return info.Mode()>>6&^info.Mode()&0o005 != 0
-}
-
-func withinAny(path string, dirs ...string) bool {
-	return slices.ContainsFunc(dirs, func(dir string) bool { return within(path, dir) })
 }
 
 // bwrapOptions describes the sandbox of one command.
@@ -82,12 +81,12 @@ func (b *Box) bwrapOptions(files *inherited) ([]string, error) {
 		l.add("--unshare-user", "--uid", uid, "--gid", uid)
 	}
 
-	// These two live in memory, and are the only writable places but for the task's folders.
-	size := strconv.FormatInt(b.sandbox.opts.Memory/2+1, 10)
-	l.add("--proc", "/proc", "--dev", "/dev")
-	l.add("--perms", "1777", "--size", size, "--tmpfs", "/tmp")
-	l.add("--perms", "1777", "--size", size, "--tmpfs", "/dev/shm")
-	l.add("--dir", "/etc", "--dir", "/var", "--symlink", "/tmp", "/var/tmp", "--dir", insideRoot)
+	l.add("--proc", "/proc", "--dev", "/dev", "--dir", "/etc", "--dir", "/var", "--dir", insideRoot)
+	// These live in memory, and are the only writable places but for the task's folders.
+	size := strconv.FormatInt(max(b.sandbox.opts.Memory/4, 1), 10)
+	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
+		l.add("--perms", "1777", "--size", size, "--tmpfs", dir)
+	}
 
 	workspace := "--bind"
 	if b.spec.ReadOnly {
@@ -164,7 +163,7 @@ func (l *layout) show(paths, hidden []string) {
 		switch info, err := os.Stat(path); {
 		case err != nil || visible[path] == shownByParent(path, visible):
 		case visible[path]:
-			l.add("--dir", filepath.Dir(path)) // bwrap's own parents would be closed to others
+			l.add("--dir", filepath.Dir(path)) // the parents that a mount makes are closed to others
 			l.bind(path, path)
 		case info.IsDir():
 			l.add("--tmpfs", path)

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"syscall"
@@ -30,7 +29,7 @@ type outcome struct {
 func (o outcome) err(program string) error {
 	switch {
 	case o.NotFound != "":
-		return fmt.Errorf("%s: %w (%s)", program, ErrNotFound, o.NotFound)
+		return notFoundError(program + ": " + o.NotFound)
 	case o.Exit.Code != 0:
 		return &o.Exit
 	}
@@ -56,7 +55,7 @@ func (f *inherited) addControl() (*net.UnixConn, error) {
 // controlConn takes over the descriptor of one of the pair.
 func controlConn(fd int) (*net.UnixConn, error) {
 	file := os.NewFile(uintptr(fd), "control")
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	conn, err := net.FileConn(file)
 	if err != nil {
 		return nil, err
@@ -79,7 +78,7 @@ func sendListener(control *net.UnixConn) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = listener.Close() }()
+	defer listener.Close()
 	raw, err := listener.SyscallConn()
 	if err != nil {
 		return err
@@ -106,6 +105,6 @@ func receiveListener(control *net.UnixConn) (net.Listener, error) {
 		return nil, errors.New("the supervisor's listener did not arrive")
 	}
 	file := os.NewFile(uintptr(fds[0]), "listener")
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	return net.FileListener(file)
 }

@@ -100,7 +100,7 @@ func walk(parent *os.Root, name string, info fs.FileInfo, visit visitor) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = dir.Close() }()
+	defer dir.Close()
 	list, err := dir.Open(".")
 	if err != nil {
 		return err

@@ -72,7 +72,7 @@ func installation(file string) []string {
 	}
 	prefix := filepath.Dir(dir)
 	switch {
-	case filepath.Base(dir) != "bin" || withinAny(prefix, "/usr") || prefix == "/":
+	case filepath.Base(dir) != "bin" || within(prefix, "/usr") || prefix == "/":
 		return nil
 	case len(existing(prefix, "pkg/tool", "src/runtime")) == 2:
 		return existing(prefix, "bin", "lib", "pkg", "src", "go.env", "VERSION")
@@ -98,7 +98,7 @@ func interpreter(script string) string {
 	if err != nil {
 		return ""
 	}
-	defer func() { _ = file.Close() }()
+	defer file.Close()
 	first, _ := bufio.NewReader(file).ReadSlice('\n')
 	line, isScript := strings.CutPrefix(string(first), "#!")
 	words := strings.Fields(line)

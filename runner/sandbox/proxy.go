@@ -105,13 +105,13 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 		explainFailure(w, r, err)
 		return
 	}
-	defer func() { _ = upstream.Close() }()
+	defer upstream.Close()
 	client, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		explainFailure(w, r, err)
 		return
 	}
-	defer func() { _ = client.Close() }()
+	defer client.Close()
 	defer context.AfterFunc(r.Context(), func() { _ = upstream.Close() })()
 
 	if _, err := io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n"); err != nil {

@@ -21,6 +21,12 @@ const stopGrace = 10 * time.Second
 // ErrNotFound is wrapped by the error for a program that doesn't exist or can't be executed.
 var ErrNotFound = exec.ErrNotFound
 
+// notFoundError is ErrNotFound in more exact words.
+type notFoundError string
+
+func (e notFoundError) Error() string { return string(e) }
+func (notFoundError) Unwrap() error   { return ErrNotFound }
+
 // ExitError reports a command that ran and failed.
 type ExitError struct {
 	// Code is the exit status, or 128 plus the number of the fatal signal.
@@ -86,7 +92,7 @@ func (b *Box) supervise(ctx context.Context, c Command) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = control.Close() }()
+	defer control.Close()
 	streams, err := b.connect(c, &files)
 	defer streams.finish(ctx, b.sandbox.opts.Off)
 	if err != nil {
@@ -171,7 +177,7 @@ func (b *Box) talk(control *net.UnixConn, c Command) (result outcome, err error)
 		if err != nil {
 			return result, err
 		}
-		defer func() { _ = listener.Close() }()
+		defer listener.Close()
 		b.serve(listener)
 	}
 	err = gob.NewDecoder(control).Decode(&result)

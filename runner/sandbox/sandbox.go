@@ -136,7 +136,7 @@ func (s *Sandbox) probe(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = os.RemoveAll(dir) }()
+	defer os.RemoveAll(dir)
 	box, err := s.Open(Spec{Workspace: dir, Home: dir})
 	if err != nil {
 		return err

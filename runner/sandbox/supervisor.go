@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -67,7 +68,7 @@ func (o order) carryOut(lifeline io.Reader) (outcome, error) {
 	if !o.Isolated {
 		o.Env = append(o.Env, marker)
 	}
-	if err := o.enter(); err != nil {
+	if err := errors.Join(withholdDescriptors(), o.enter()); err != nil {
 		return outcome{}, err
 	}
 	pid, err := o.start()
@@ -98,6 +99,23 @@ func (o order) carryOut(lifeline io.Reader) (outcome, error) {
 	}
 }
 
+// withholdDescriptors keeps the command from inheriting any, such as those that
+// Sluice's own parent left open.
+func withholdDescriptors() error {
+	dir, err := os.Open("/dev/fd")
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	names, err := dir.Readdirnames(-1)
+	for _, name := range names {
+		if fd, err := strconv.Atoi(name); err == nil {
+			syscall.CloseOnExec(fd)
+		}
+	}
+	return err
+}
+
 // enter takes on the command's folder and environment, so that the program is
 // looked up as the command itself would look it up.
 func (o order) enter() error {
@@ -116,11 +134,7 @@ func (o order) start() (pid int, err error) {
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return 0, err
 	}
-	var streams []uintptr
-	for fd := controlFD + 1; fd <= controlFD+3; fd++ {
-		syscall.CloseOnExec(fd)
-		streams = append(streams, uintptr(fd))
-	}
+	streams := []uintptr{controlFD + 1, controlFD + 2, controlFD + 3}
 	pid, err = syscall.ForkExec(program, o.Args, &syscall.ProcAttr{
 		Env: os.Environ(), Files: streams, Sys: &syscall.SysProcAttr{Setsid: true},
 	})

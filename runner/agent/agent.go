@@ -1,0 +1,154 @@
+// Package agent runs coding agents in the sandbox. It is one client of the Agent Client Protocol
+// (ACP), with a small profile for each agent that Sluice knows.
+package agent
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sluice/runner/agent/gateway"
+	"sluice/runner/agent/toolbox"
+	"sluice/runner/sandbox"
+)
+
+// API is a style of model API.
+type API = gateway.API
+
+// The styles of model API.
+const (
+	Anthropic = gateway.Anthropic
+	OpenAI    = gateway.OpenAI
+	Gemini    = gateway.Gemini
+)
+
+// Settings are the operator's for one agent. A built-in one needs only its name and a key.
+type Settings struct {
+	Name    string
+	Command []string          // the program that speaks ACP on stdio, and its arguments
+	State   []string          // the paths under its home that hold its sessions
+	Env     map[string]string // the task can read these
+	API     API               // empty for an added agent that needs no model from Sluice
+	URL     string            // the model's base URL; the vendor's by default
+	Key     string            // never enters the sandbox
+	Model   string            // for turns that name none
+}
+
+// Known is a built-in agent.
+type Known struct {
+	Name           string
+	KeyVar, URLVar string // the environment variables that its key and base URL come from
+}
+
+// Builtin lists the agents that Sluice has a profile for.
+func Builtin() (known []Known) {
+	for _, name := range slices.Sorted(maps.Keys(profiles)) {
+		style, _ := profiles[name].apis[0].Style()
+		known = append(known, Known{Name: name, KeyVar: style.KeyVar, URLVar: style.URLVar})
+	}
+	return known
+}
+
+// Agent runs turns. It is safe for concurrent use.
+type Agent struct {
+	settings Settings
+	profile  profile
+	mounts   []string
+	upstream *url.URL // nil without an API
+}
+
+// New completes the settings from the built-in profile of that name, if there is one, and checks
+// them. It does not read the key from the environment.
+func New(settings Settings) (*Agent, error) {
+	a := &Agent{settings: settings, profile: profiles[settings.Name]}
+	if err := errors.Join(a.findProgram(), a.findState(), a.findModel(), a.checkEnv()); err != nil {
+		return nil, fmt.Errorf("agent %s: %w", settings.Name, err)
+	}
+	return a, nil
+}
+
+func (a *Agent) findProgram() error {
+	command := a.settings.Command
+	if len(command) == 0 {
+		command = a.profile.command
+	}
+	if len(command) == 0 {
+		return errors.New("it is not built in, so it needs a command: the program that speaks ACP, and its arguments")
+	}
+	program, mounts, err := sandbox.ProgramMounts(command[0], command[1:]...)
+	if err != nil && a.profile.install != "" {
+		return fmt.Errorf("%w (npm install -g %s)", err, a.profile.install)
+	}
+	a.settings.Command, a.mounts = append([]string{program}, command[1:]...), mounts
+	return err
+}
+
+func (a *Agent) findState() error {
+	state := slices.Concat(a.profile.state, a.settings.State)
+	for i, name := range state {
+		if state[i] = path.Clean(name); !filepath.IsLocal(name) || state[i] == "." || strings.HasPrefix(name, "~") {
+			return fmt.Errorf("state %q is not under its home: write a relative path, such as .mine", name)
+		}
+	}
+	a.settings.State = state
+	return nil
+}
+
+func (a *Agent) findModel() error {
+	s, apis := &a.settings, a.profile.apis
+	s.API, s.Key = API(strings.ToLower(strings.TrimSpace(string(s.API)))), strings.TrimSpace(s.Key)
+	if s.API == "" && len(apis) > 0 {
+		s.API = apis[0]
+	}
+	if s.API == "" && s.Key == "" && s.URL == "" {
+		return nil
+	}
+	if len(apis) == 0 {
+		apis = everyAPI
+	}
+	if !slices.Contains(apis, s.API) {
+		return fmt.Errorf("its api is %q: set it to one of %v", s.API, apis)
+	}
+	style, _ := s.API.Style()
+	if s.Key == "" {
+		return fmt.Errorf("it has no key for its model: set %s, or its key in the settings", style.KeyVar)
+	}
+	upstream, err := url.Parse(cmp.Or(strings.TrimSpace(s.URL), style.DefaultURL))
+	if err != nil || upstream.Host == "" || upstream.Scheme != "http" && upstream.Scheme != "https" {
+		return fmt.Errorf("its model's URL is not valid: write one like %s", style.DefaultURL)
+	}
+	a.upstream = upstream
+	return nil
+}
+
+func (a *Agent) checkEnv() error {
+	for name := range a.settings.Env {
+		if name == "" || strings.ContainsAny(name, "= \x00") {
+			return fmt.Errorf("%q in its env is not the name of a variable", name)
+		}
+	}
+	return nil
+}
+
+// relayArg makes Sluice's executable the stdio end of its MCP tools.
+const relayArg = "__tools"
+
+// Main does the work and exits if an agent started this process to reach Sluice's tools.
+// Otherwise it returns at once. Call it first in main and TestMain.
+func Main() {
+	if len(os.Args) != 3 || os.Args[1] != relayArg {
+		return
+	}
+	if err := toolbox.Relay(os.Args[2], os.Stdin, os.Stdout); err != nil {
+		fmt.Fprintln(os.Stderr, "sluice tools:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}

@@ -1,0 +1,68 @@
+package gateway
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+)
+
+// API is a style of model API.
+type API string
+
+// The styles that the gateway speaks.
+const (
+	Anthropic API = "anthropic"
+	OpenAI    API = "openai"
+	Gemini    API = "gemini"
+)
+
+// Placeholder is the key that an agent sees.
+const Placeholder = "sluice-adds-the-real-key"
+
+// Style is what a vendor's clients and servers agree on.
+type Style struct {
+	KeyVar, URLVar string // the environment variables that its clients read
+	DefaultURL     string
+
+	keyHeader, keyPrefix string
+	inference            *regexp.Regexp // paths, from the base URL on
+}
+
+var styles = map[API]Style{
+	Anthropic: {
+		KeyVar: "ANTHROPIC_API_KEY", URLVar: "ANTHROPIC_BASE_URL", DefaultURL: "https://api.anthropic.com",
+		keyHeader: "X-Api-Key",
+		inference: regexp.MustCompile(`^/v1/messages(/count_tokens)?$`),
+	},
+	OpenAI: {
+		KeyVar: "OPENAI_API_KEY", URLVar: "OPENAI_BASE_URL", DefaultURL: "https://api.openai.com/v1",
+		keyHeader: "Authorization", keyPrefix: "Bearer ",
+		inference: regexp.MustCompile(`^/(responses(/compact)?|chat/completions)$`),
+	},
+	Gemini: {
+		KeyVar: "GEMINI_API_KEY", URLVar: "GOOGLE_GEMINI_BASE_URL", DefaultURL: "https://generativelanguage.googleapis.com",
+		keyHeader: "X-Goog-Api-Key",
+		inference: regexp.MustCompile(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`),
+	},
+}
+
+// Style describes the API, if the gateway speaks it.
+func (a API) Style() (Style, bool) {
+	style, ok := styles[a]
+	return style, ok
+}
+
+// authorize replaces whatever credentials the agent sent with the key.
+func (s Style) authorize(r *http.Request, key string) {
+	for _, style := range styles {
+		r.Header.Del(style.keyHeader)
+	}
+	r.Header.Set(s.keyHeader, s.keyPrefix+key)
+	query := r.URL.Query()
+	query.Del("key")
+	r.URL.RawQuery = query.Encode()
+}
+
+func countsTokens(path string) bool {
+	return strings.HasSuffix(path, "/count_tokens") || strings.HasSuffix(path, ":countTokens")
+}

@@ -1,0 +1,169 @@
+// Package gateway stands between an agent in its sandbox and the model. It lets only inference
+// through, adds the key, counts tokens and sits out outages. It also knows when the model has
+// failed, which some agents do not report.
+package gateway
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// maxRequest is above what the vendors take. A request is held in memory, to be sent again.
+const maxRequest = 64 << 20
+
+// Config says where a gateway leads.
+type Config struct {
+	API      API
+	URL      *url.URL
+	Key      string
+	Patience time.Duration     // how long a rate limit or an outage is retried
+	Notify   func(text string) // is told of each retry
+	GiveUp   func(error)       // is called when there is no point in asking the model again
+}
+
+// Gateway is the model as one run of an agent sees it.
+type Gateway struct {
+	config Config
+	style  Style
+
+	mu         sync.Mutex
+	tokens     int64
+	metered    bool
+	work, side lane
+}
+
+// lane is the state of one kind of request. The requests that do the work offer the model
+// tools. Side requests, such as those for a title, do not, and a turn can go well without them.
+type lane struct {
+	used      bool
+	served    int
+	failure   error // of its latest request
+	downSince time.Time
+}
+
+// New returns a gateway. The API must be one that has a Style.
+func New(config Config) *Gateway {
+	return &Gateway{config: config, style: styles[config.API]}
+}
+
+// Tokens returns the sum of input and output so far, cached input included, and whether the
+// model has reported any.
+func (g *Gateway) Tokens() (tokens int64, known bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.tokens, g.metered
+}
+
+// Failure returns the model's failure, unless the agent has since recovered from it.
+func (g *Gateway) Failure() error {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.work.used {
+		return g.work.failure
+	}
+	return g.side.failure
+}
+
+// Served counts the working requests that the model has taken.
+func (g *Gateway) Served() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.work.served
+}
+
+func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method != http.MethodPost || !g.style.inference.MatchString(r.URL.EscapedPath()) {
+		refuse(w, http.StatusNotFound, "Sluice passes only inference requests to the model")
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
+	if err != nil {
+		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("Sluice passes requests of at most %d MiB: %v", maxRequest>>20, err))
+		return
+	}
+	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
+
+	call := &call{gateway: g, lane: &g.side, body: body}
+	if gjson.GetBytes(body, "tools.#").Int() > 0 && !countsTokens(r.URL.Path) {
+		call.lane = &g.work
+	}
+	proxy := httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(g.config.URL)
+			r.Out.Header.Del("Accept-Encoding") // compression would hide the token counts
+			g.style.authorize(r.Out, g.config.Key)
+		},
+		Transport:    call,
+		ErrorHandler: passRefusal,
+		ErrorLog:     log.New(io.Discard, "", 0), // the meter notes a broken reply
+	}
+	proxy.ServeHTTP(w, r)
+}
+
+// passRefusal gives the agent the model's own words, since it may know how to recover, as from
+// a prompt that is too long.
+func passRefusal(w http.ResponseWriter, _ *http.Request, err error) {
+	var refused *refusal
+	if !errors.As(err, &refused) || refused.status < http.StatusBadRequest {
+		refuse(w, http.StatusBadGateway, err.Error())
+		return
+	}
+	reply(w, refused.status, []byte(refused.body))
+}
+
+// refuse answers in a shape that the clients of all three APIs read.
+func refuse(w http.ResponseWriter, status int, message string) {
+	body, _ := json.Marshal(map[string]map[string]string{"error": {"message": message}})
+	reply(w, status, body)
+}
+
+func reply(w http.ResponseWriter, status int, body []byte) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // the agent may have hung up
+}
+
+// record notes how a lane's latest request went.
+func (g *Gateway) record(l *lane, failure error) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	l.used, l.failure = true, failure
+	if failure == nil {
+		l.served++
+		l.downSince = time.Time{}
+	}
+}
+
+// patienceLeft counts from a lane's first failure, also if the agent has since timed out and asked again.
+func (g *Gateway) patienceLeft(l *lane) time.Duration {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if l.downSince.IsZero() {
+		l.downSince = time.Now()
+	}
+	return g.config.Patience - time.Since(l.downSince)
+}
+
+// giveUp ends the run, unless the lane is one that the run can do without.
+func (g *Gateway) giveUp(l *lane, failure *refusal) {
+	if l == &g.work || failure.status == http.StatusUnauthorized {
+		g.config.GiveUp(failure)
+	}
+}
+
+func (g *Gateway) count(tokens int64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.tokens, g.metered = g.tokens+tokens, true
+}

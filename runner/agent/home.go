@@ -1,0 +1,185 @@
+package agent
+
+import (
+	"archive/tar"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// A task writes its home, so nothing in it is trusted: no link is followed, and only regular
+// files are read.
+
+// Limits on a saved session.
+const (
+	maxSessionBytes = 512 << 20
+	maxSessionFiles = 50_000
+)
+
+// quota is what a session has used of its limits.
+type quota struct{ bytes, files int64 }
+
+func (q *quota) spend(size int64) error {
+	if q.files++; size > maxSessionBytes-q.bytes || q.files > maxSessionFiles {
+		return fmt.Errorf("the session is over its limit of %d MiB or %d files", maxSessionBytes>>20, maxSessionFiles)
+	}
+	q.bytes += size
+	return nil
+}
+
+// SaveSession writes the agent's state under home as a tar archive.
+func (a *Agent) SaveSession(home string, w io.Writer) error {
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	archive := tar.NewWriter(w)
+	var used quota
+	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && !a.isState(name) && !a.leadsToState(name):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && a.isState(name):
+			return saveFile(root, name, archive, &used)
+		}
+		return used.spend(0)
+	})
+	if err != nil {
+		return fmt.Errorf("saving the session: %w", err)
+	}
+	return archive.Close()
+}
+
+func saveFile(root *os.Root, name string, archive *tar.Writer, used *quota) error {
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may be a pipe by now
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil || !info.Mode().IsRegular() {
+		return err
+	}
+	if err := used.spend(info.Size()); err != nil {
+		return err
+	}
+	header := &tar.Header{Name: name, Size: info.Size(), Mode: int64(info.Mode().Perm()), ModTime: info.ModTime()}
+	if err := archive.WriteHeader(header); err != nil {
+		return err
+	}
+	_, err = io.CopyN(archive, file, info.Size())
+	return err
+}
+
+// RestoreSession replaces the agent's state under home with what SaveSession wrote.
+func (a *Agent) RestoreSession(home string, r io.Reader) error {
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := a.restore(root, tar.NewReader(r)); err != nil {
+		return fmt.Errorf("restoring the session: %w", err)
+	}
+	return nil
+}
+
+func (a *Agent) restore(root *os.Root, archive *tar.Reader) error {
+	for _, name := range a.settings.State {
+		if err := makeRoom(root, name); err != nil {
+			return err
+		}
+	}
+	var used quota
+	for {
+		header, err := archive.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if err := used.spend(header.Size); err != nil {
+			return err
+		}
+		if header.Typeflag != tar.TypeReg || !fs.ValidPath(header.Name) || !a.isState(header.Name) {
+			continue // the operator may have changed the agent's state paths
+		}
+		if err := writeFile(root, header.Name, header.FileInfo().Mode().Perm()|0o600, archive); err != nil {
+			return err
+		}
+		if err := root.Chtimes(header.Name, header.ModTime, header.ModTime); err != nil {
+			return err
+		}
+	}
+}
+
+func (a *Agent) isState(name string) bool {
+	return slices.ContainsFunc(a.settings.State, func(state string) bool { return within(name, state) })
+}
+
+func (a *Agent) leadsToState(dir string) bool {
+	return slices.ContainsFunc(a.settings.State, func(state string) bool { return within(state, dir) })
+}
+
+func within(name, dir string) bool {
+	return dir == "." || strings.HasPrefix(name+"/", dir+"/")
+}
+
+// writeFiles puts a profile's settings into home.
+func writeFiles(home string, files map[string]string) error {
+	root, err := os.OpenRoot(home)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, content := range files {
+		if err := writeFile(root, name, 0o600, strings.NewReader(content)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeFile(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
+	if err := makeRoom(root, name); err != nil {
+		return err
+	}
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Close())
+}
+
+// makeRoom removes what is at name, and makes real folders of all that leads to it.
+func makeRoom(root *os.Root, name string) error {
+	if err := makeFolder(root, path.Dir(name)); err != nil {
+		return err
+	}
+	return root.RemoveAll(name)
+}
+
+func makeFolder(root *os.Root, dir string) error {
+	at := ""
+	for part := range strings.SplitSeq(dir, "/") {
+		at = path.Join(at, part)
+		if info, err := root.Lstat(at); err == nil && info.IsDir() {
+			continue
+		}
+		if err := errors.Join(root.RemoveAll(at), root.Mkdir(at, 0o700)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

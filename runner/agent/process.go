@@ -1,0 +1,145 @@
+package agent
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"strings"
+	"time"
+
+	acp "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
+
+	"sluice/runner/sandbox"
+)
+
+const (
+	// stopGrace is how long an agent has to save its session once it must stop.
+	stopGrace = 5 * time.Second
+	// maxMessage is the longest line that the ACP library reads.
+	maxMessage = 10<<20 - 1
+)
+
+// process is a running agent and the connection to it.
+type process struct {
+	conn  *acp.Connection
+	log   *transcript
+	input io.Closer
+	alive context.Context // ends when the agent is killed
+	kill  context.CancelFunc
+
+	exited chan struct{} // closed when it is dead and its output has been read
+	exit   error
+}
+
+// start runs the agent. It outlives ctx by stopGrace at most.
+func start(ctx context.Context, box *sandbox.Box, command sandbox.Command, log *transcript, handle acp.MethodHandler) *process {
+	stdin, input := io.Pipe()
+	output, stdout := io.Pipe()
+	messages, sorted := io.Pipe()
+	p := &process{conn: acp.NewConnection(handle, input, messages), log: log, input: input, exited: make(chan struct{})}
+	p.conn.SetLogger(slog.New(slog.DiscardHandler))
+	p.alive, p.kill = context.WithCancel(context.WithoutCancel(ctx))
+	context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, p.kill) })
+
+	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, log
+	go func() {
+		p.exit = box.Run(p.alive, command)
+		stdin.Close()
+		stdout.Close()
+	}()
+	go func() {
+		sortOutput(output, sorted, log)
+		sorted.Close()
+		close(p.exited)
+	}()
+	return p
+}
+
+// sortOutput passes requests and responses to the library, and the rest to the log. The library
+// would hang up on a burst of updates or one huge line, and drop whatever is not JSON.
+func sortOutput(output io.Reader, library io.Writer, log *transcript) {
+	lines := bufio.NewReader(output)
+	for {
+		line, err := readLine(lines)
+		message := gjson.ParseBytes(line)
+		switch method := message.Get("method").String(); {
+		case len(line) >= maxMessage:
+			log.remark(fmt.Sprintf("Skipped a message of over %d MiB.", maxMessage>>20))
+		case !message.IsObject() || !json.Valid(line):
+			_, _ = log.Write(line)
+		case method == acp.ClientMethodSessionUpdate:
+			log.update(message.Get("params.update"))
+		case message.Get("id").Exists() || method == acp.ProtocolMethodCancelRequest:
+			_, _ = library.Write(line) // it reads until the end
+		}
+		if err != nil {
+			return
+		}
+	}
+}
+
+// readLine returns a line, cut a little after maxMessage.
+func readLine(r *bufio.Reader) (line []byte, err error) {
+	for {
+		part, err := r.ReadSlice('\n')
+		if len(line) < maxMessage {
+			line = append(line, part...)
+		}
+		if !errors.Is(err, bufio.ErrBufferFull) {
+			return line, err
+		}
+	}
+}
+
+// refusedError is an agent's answer to a request that it did not carry out.
+type refusedError string
+
+func (e refusedError) Error() string { return string(e) }
+
+// request calls a method of the agent. If the agent dies instead, the error says how.
+func request[Response any](ctx context.Context, p *process, method string, params any) (Response, error) {
+	response, err := acp.SendRequest[Response](p.conn, ctx, method, params)
+	var refusal *acp.RequestError
+	switch {
+	case err == nil:
+		return response, nil
+	case ctx.Err() != nil:
+		return response, context.Cause(ctx)
+	case !errors.As(err, &refusal):
+		return response, err
+	case p.gone() || bytes.Contains(refusal.Data, []byte(io.ErrClosedPipe.Error())):
+		<-p.exited
+		death := cmp.Or(p.exit, errors.New("exit status 0"))
+		return response, fmt.Errorf("the agent ended before its turn did: %w%s", death, p.log.lastWords())
+	}
+	data := gjson.ParseBytes(refusal.Data)
+	detail := cmp.Or(data.Get("details").String(), data.Get("message").String(), data.Get("error").String(), data.String())
+	if strings.Contains(refusal.Message, detail) {
+		return response, refusedError(clip(refusal.Message, maxShown))
+	}
+	return response, refusedError(clip(refusal.Message+": "+detail, maxShown))
+}
+
+func (p *process) gone() bool {
+	select {
+	case <-p.conn.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+// end closes the agent's input, gives it that long to leave by itself, and kills it.
+func (p *process) end(wait time.Duration) {
+	p.input.Close()
+	defer time.AfterFunc(wait, p.kill).Stop()
+	<-p.exited
+	p.kill()
+}

@@ -1,0 +1,163 @@
+package agent
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"sluice/runner/agent/gateway"
+	"sluice/runner/agent/toolbox"
+)
+
+// profile is what Sluice knows of one agent. The zero value suits any that speaks ACP.
+type profile struct {
+	command []string
+	install string // its npm package
+	state   []string
+	apis    []API // the first is the default
+
+	autoModes []string // the first that it offers is set
+	askMode   string
+	// namedModel means that setUp names the model, so any name will do that its vendor knows.
+	namedModel bool
+	// lingers means that it stays when its input ends, so there is no point in waiting.
+	lingers bool
+	setUp   func(launch) setup
+}
+
+// launch is what a profile needs to know of a turn. Its paths and URL are those of the sandbox.
+type launch struct {
+	api                  API
+	url, workspace, home string
+	model                string
+	asksFirst            bool
+}
+
+// setup configures an agent for one turn.
+type setup struct {
+	args  []string
+	env   map[string]string
+	files map[string]string // by path under its home
+	meta  object            // for the request that opens the session
+	model string            // its own name for the model, if that differs
+}
+
+type object = map[string]any
+
+var everyAPI = []API{Anthropic, OpenAI, Gemini}
+
+// Each profile turns off updates and telemetry, and web searches that the vendor would run
+// beyond the reach of allowHosts. When the agent asks first, the repository's own settings for it
+// are not obeyed, since they can allow anything.
+var profiles = map[string]profile{
+	"claude": {
+		command: []string{"claude-agent-acp"}, install: "@agentclientprotocol/claude-agent-acp@0.117.1",
+		state: []string{".claude/projects"}, apis: []API{Anthropic},
+		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // root gets no bypass
+		setUp: setUpClaude,
+	},
+	"codex": {
+		command: []string{"codex-acp"}, install: "@agentclientprotocol/codex-acp@2.14.1",
+		state: []string{".codex/sessions"}, apis: []API{OpenAI},
+		autoModes: []string{"agent-full-access"}, askMode: "read-only",
+		namedModel: true, lingers: true, setUp: setUpCodex,
+	},
+	"gemini": {
+		command: []string{"gemini", "--acp"}, install: "@google/gemini-cli@0.72.0",
+		state: []string{".gemini/tmp"}, apis: []API{Gemini},
+		autoModes: []string{"yolo"}, askMode: "default",
+		namedModel: true, lingers: true, setUp: setUpGemini,
+	},
+	"opencode": {
+		command: []string{"opencode", "acp"}, install: "opencode-ai@1.19.5",
+		state: []string{".local/share/opencode"}, apis: everyAPI,
+		autoModes: []string{"build"}, askMode: "build",
+		setUp: setUpOpenCode,
+	},
+}
+
+func setUpClaude(l launch) setup {
+	options := object{"allowedTools": []string{"mcp__" + toolbox.Server}, "disallowedTools": []string{"WebSearch"}}
+	meta := object{"claudeCode": object{"options": options}}
+	if l.asksFirst {
+		options["settingSources"], options["strictMcpConfig"] = []string{}, true
+		// It loads these instructions only along with the settings.
+		meta["systemPrompt"] = object{"append": "If the repository has a CLAUDE.md, read it first and follow it."}
+	}
+	return setup{meta: meta, env: map[string]string{
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1",
+	}}
+}
+
+const codexConfig = `model_provider = "sluice"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+features = {plugins = false, apps = false}
+model_providers.sluice = {name = "sluice", base_url = %s, wire_api = "responses", env_key = "OPENAI_API_KEY"}
+`
+
+func setUpCodex(l launch) setup {
+	config := fmt.Sprintf(codexConfig, encode(l.url))
+	if l.model != "" {
+		config += fmt.Sprintf("model = %s\n", encode(l.model))
+	}
+	if l.asksFirst {
+		config += fmt.Sprintf("projects.%s.trust_level = \"untrusted\"\n", encode(l.workspace))
+	}
+	return setup{env: map[string]string{"NO_BROWSER": "1"}, files: map[string]string{".codex/config.toml": config}}
+}
+
+func setUpGemini(l launch) setup {
+	settings := object{
+		"security":  object{"auth": object{"selectedType": "gemini-api-key"}},
+		"general":   object{"enableAutoUpdate": false, "sessionRetention": object{"enabled": false}},
+		"privacy":   object{"usageStatisticsEnabled": false},
+		"telemetry": object{"enabled": false},
+		"tools":     object{"exclude": []string{"google_web_search"}},
+	}
+	s := setup{
+		env:   map[string]string{"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"},
+		files: map[string]string{".gemini/settings.json": encode(settings)},
+	}
+	if l.model != "" {
+		s.args = []string{"--model=" + l.model}
+	}
+	return s
+}
+
+// openCodeProviders are OpenCode's names for the APIs, and what it expects after a base URL.
+var openCodeProviders = map[API]struct{ name, path string }{
+	Anthropic: {"anthropic", "/v1"}, OpenAI: {"openai", ""}, Gemini: {"google", "/v1beta"},
+}
+
+func setUpOpenCode(l launch) setup {
+	provider := openCodeProviders[l.api]
+	config := object{
+		"enabled_providers": []string{provider.name},
+		"provider":          object{provider.name: object{"options": object{"baseURL": l.url + provider.path, "apiKey": gateway.Placeholder}}},
+		"share":             "disabled",
+		"snapshot":          false,
+		"experimental":      object{"continue_loop_on_deny": true},
+	}
+	s := setup{env: map[string]string{
+		"OPENCODE_PURE": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1",
+		"OPENCODE_DISABLE_LSP_DOWNLOAD": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+	}}
+	if l.asksFirst {
+		config["permission"] = object{"bash": "ask", "edit": "ask", "webfetch": "ask"}
+		s.env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+	}
+	if l.model != "" {
+		s.model = provider.name + "/" + strings.TrimPrefix(l.model, provider.name+"/")
+	}
+	s.env["OPENCODE_CONFIG_CONTENT"] = encode(config)
+	return s
+}
+
+// encode writes a value as JSON. A string in that form is valid TOML too.
+func encode(value any) string {
+	data, _ := json.Marshal(value) // only maps, lists and scalars come here
+	return string(data)
+}

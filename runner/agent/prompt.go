@@ -1,0 +1,142 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	acp "github.com/coder/acp-go-sdk"
+)
+
+// goOn follows a refusal that the agent took for the end of its turn.
+const goOn = "A person refused that. Go on without it if you can. If you can't, say why."
+
+// letter is text on its way to the agent.
+type letter struct {
+	parts []string
+	ids   []int // of the messages in it
+}
+
+func (l *letter) add(m Message) {
+	l.parts, l.ids = append(l.parts, m.Text), append(l.ids, m.ID)
+}
+
+// reply is the end of one prompt.
+type reply struct {
+	acp.PromptResponse
+	err error
+}
+
+// converse sends the prompt, and then each message that interrupts the agent.
+func (r *run) converse(ctx context.Context) error {
+	next := letter{parts: []string{r.turn.Prompt}}
+	for ctx.Err() == nil {
+		r.collect(&next)
+		served := r.served()
+		answer, interruption := r.prompt(ctx, strings.Join(next.parts, "\n\n"))
+		if answer.Usage != nil {
+			r.outcome.Tokens, r.outcome.TokensKnown = r.outcome.Tokens+answer.Usage.TotalTokens, true
+		}
+		err := r.judge(answer)
+		// An agent that is stopped early may drop a prompt. It has surely kept one that its model took.
+		if err == nil || r.model == nil || r.served() > served {
+			r.outcome.Delivered, r.outcome.Told = true, append(r.outcome.Told, next.ids...)
+			next = letter{}
+		}
+		switch {
+		case interruption != nil:
+			next.add(*interruption)
+		case answer.StopReason == acp.StopReasonCancelled && r.desk.justRefused():
+			next.parts = append(next.parts, goOn)
+		case ctx.Err() == nil:
+			return err
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// collect adds the messages that are waiting.
+func (r *run) collect(l *letter) {
+	for {
+		select {
+		case message, open := <-r.turn.Tell:
+			if !open {
+				r.turn.Tell = nil
+				return
+			}
+			l.add(message)
+		default:
+			return
+		}
+	}
+}
+
+// prompt sends text and waits for the reply. A message or the end of ctx cancels the prompt.
+func (r *run) prompt(ctx context.Context, text string) (_ reply, interruption *Message) {
+	r.log.prompt(text)
+	withdraw := r.desk.open(ctx)
+	defer withdraw()
+	replies := make(chan reply, 1)
+	go func() {
+		response, err := request[acp.PromptResponse](r.process.alive, r.process, acp.AgentMethodSessionPrompt,
+			acp.PromptRequest{SessionId: r.session, Prompt: []acp.ContentBlock{acp.TextBlock(text)}})
+		replies <- reply{response, err}
+	}()
+	for interruption == nil && ctx.Err() == nil {
+		select {
+		case answer := <-replies:
+			return answer, nil
+		case message, open := <-r.turn.Tell:
+			if open {
+				interruption = &message
+			} else {
+				r.turn.Tell = nil
+			}
+		case <-ctx.Done():
+		}
+	}
+	return r.cancel(replies, withdraw), interruption
+}
+
+// cancel asks the agent to stop until it does: a request that comes too early is ignored.
+func (r *run) cancel(replies <-chan reply, withdraw func()) reply {
+	again := time.NewTicker(time.Second)
+	defer again.Stop()
+	for {
+		// If this fails the agent is gone, and the reply says so.
+		_ = r.process.conn.SendNotification(r.process.alive, acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: r.session})
+		withdraw()
+		select {
+		case answer := <-replies:
+			return answer
+		case <-again.C:
+		}
+	}
+}
+
+// judge believes the gateway before the agent: some end their turn as usual when the model fails.
+func (r *run) judge(answer reply) error {
+	if r.model != nil {
+		if err := r.model.Failure(); err != nil {
+			return err
+		}
+	}
+	switch {
+	case errors.As(answer.err, new(refusedError)):
+		return fmt.Errorf("the agent failed: %w", answer.err)
+	case answer.err != nil:
+		return answer.err
+	case answer.StopReason != acp.StopReasonEndTurn:
+		return fmt.Errorf("the agent stopped before it was done, for the reason %.100q", answer.StopReason)
+	}
+	return nil
+}
+
+func (r *run) served() int {
+	if r.model == nil {
+		return 0
+	}
+	return r.model.Served()
+}

@@ -1,0 +1,136 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+
+	acp "github.com/coder/acp-go-sdk"
+
+	"sluice/runner/agent/gateway"
+	"sluice/runner/agent/toolbox"
+	"sluice/runner/sandbox"
+)
+
+// The services that a turn adds to its box.
+const (
+	modelService = "agent.model"
+	toolsService = "agent.tools"
+)
+
+// run is a turn in progress.
+type run struct {
+	*Agent
+	turn  Turn
+	log   *transcript
+	tools *toolbox.Toolbox
+	model *gateway.Gateway // nil without an API
+	desk  *desk
+
+	box     *sandbox.Box
+	setup   setup
+	process *process
+	offers  acp.AgentCapabilities
+	session acp.SessionId
+	outcome Outcome
+}
+
+// Run starts the agent in a box like spec, and returns when its turn is over and all its
+// processes are dead. When ctx ends, the agent gets a few seconds to save its session.
+func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec, turn Turn) Outcome {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	turn.Model = cmp.Or(turn.Model, a.settings.Model)
+	r := &run{
+		Agent: a, turn: turn,
+		log:   newTranscript(turn.Log),
+		tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise),
+	}
+	r.desk = newDesk(turn, r.log, r.tools.Names(), stop)
+	if a.upstream != nil {
+		r.model = gateway.New(gateway.Config{
+			API: a.settings.API, URL: a.upstream, Key: a.settings.Key, Patience: turn.Patience,
+			Notify: r.log.remark,
+			GiveUp: stop,
+		})
+	}
+	return r.conclude(r.inBox(ctx, sb, spec))
+}
+
+func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec) (err error) {
+	services := map[string]http.Handler{toolsService: r.tools}
+	if r.model != nil {
+		services[modelService] = r.model
+	}
+	maps.Copy(services, spec.Services)
+	spec.Services, spec.Mounts = services, slices.Concat(spec.Mounts, r.mounts)
+	if r.box, err = sb.Open(spec); err != nil {
+		return err
+	}
+	defer r.box.Close()
+
+	if r.profile.setUp != nil {
+		r.setup = r.profile.setUp(launch{
+			api: r.settings.API, url: r.box.URL(modelService), workspace: r.box.Workspace(), home: r.box.Home(),
+			model: r.turn.Model, asksFirst: r.turn.AsksFirst,
+		})
+	}
+	if err := writeFiles(spec.Home, r.setup.files); err != nil {
+		return fmt.Errorf("writing the agent's settings: %w", err)
+	}
+	command := sandbox.Command{Args: slices.Concat(r.settings.Command, r.setup.args), Env: r.environment()}
+	r.process = start(ctx, r.box, command, r.log, r.desk.handle)
+	defer r.leave()
+
+	if err = r.open(ctx); err == nil {
+		err = r.converse(ctx)
+	}
+	if err != nil && ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return err
+}
+
+func (r *run) environment() (env []string) {
+	vars := map[string]string{}
+	if style, ok := r.settings.API.Style(); ok {
+		vars[style.KeyVar], vars[style.URLVar] = gateway.Placeholder, r.box.URL(modelService)
+	}
+	maps.Copy(vars, r.setup.env)
+	maps.Copy(vars, r.settings.Env)
+	for _, name := range slices.Sorted(maps.Keys(vars)) {
+		env = append(env, name+"="+vars[name])
+	}
+	return env
+}
+
+func (r *run) conclude(err error) Outcome {
+	r.desk.close()
+	out, report := r.outcome, r.tools.Report()
+	out.Err, out.Released = err, errors.Is(err, errReleased)
+	out.Session = r.turn.Session
+	if out.Delivered {
+		out.Session = string(r.session)
+	}
+	out.Account, out.Assignment, out.Done = report.Account, report.Assignment, report.Done
+	out.Summary = cmp.Or(report.Summary, r.log.summary())
+	out.USD, out.USDKnown = r.log.cost()
+	if r.model != nil {
+		// The gateway also sees the side requests that agents leave out of their own count.
+		if tokens, known := r.model.Tokens(); known {
+			out.Tokens, out.TokensKnown = tokens, true
+		}
+	}
+	if r.box != nil {
+		out.RefusedHosts = r.box.RefusedHosts()
+	}
+	if err != nil {
+		r.log.remark("The turn was cut short: " + err.Error())
+	}
+	r.log.close()
+	return out
+}

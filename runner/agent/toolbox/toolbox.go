@@ -1,0 +1,137 @@
+// Package toolbox serves the MCP tools through which an agent asks people and accounts for its
+// work. The tools run outside the sandbox, and each returns at once.
+package toolbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"sluice/workflow"
+)
+
+// Server is the name under which agents know the tools.
+const Server = "sluice"
+
+// Limits on what an agent may pass. Lengths are in characters.
+const (
+	maxLabel       = 200
+	maxLine        = 1000
+	maxText        = 4000
+	maxInstruction = 20000
+	maxItems       = 20
+)
+
+// Report is what an agent has said through its tools.
+type Report struct {
+	Account    workflow.Account
+	Assignment string
+	Done       bool
+	Summary    string // of a task that is done
+}
+
+// Toolbox holds the tools of one turn.
+type Toolbox struct {
+	server   *mcp.Server
+	names    []string
+	criteria int
+	raise    func(*workflow.Form)
+
+	mu     sync.Mutex // held while a tool runs
+	report Report
+}
+
+// New returns the tools of a role, for a task with that many criteria. Forms go to raise, one
+// at a time; without it there are no tools that make one.
+func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox {
+	t := &Toolbox{
+		server:   mcp.NewServer(&mcp.Implementation{Name: Server, Version: "1"}, nil),
+		criteria: criteria,
+		raise:    raise,
+	}
+	if role != workflow.Doer && role != workflow.Worker && role != workflow.Lead {
+		return t
+	}
+	add(t, "request_review", "Ask for a person to review your work before anything builds on it.", t.requestReview)
+	add(t, "report_progress", "Say what is left to do and what blocks you. Each call replaces the last.", t.reportProgress)
+	if raise != nil {
+		add(t, "ask_questions", "Ask a person what you can't find out and should not guess. Ask everything in one call, "+
+			"then end your turn: the answers come as the next message.", t.askQuestions)
+		add(t, "request_confirmation", "Ask a person before you do something costly or hard to undo. "+
+			"Then end your turn: the decision comes as the next message.", t.requestConfirmation)
+	}
+	if criteria > 0 {
+		add(t, "report_evidence", "Say whether one of the task's criteria is met, and how you know. "+
+			"A criterion with no report is shown as not checked.", t.reportEvidence)
+	}
+	if role == workflow.Lead {
+		add(t, "assign_work", "Give the worker its next piece of work, then end your turn.", t.assignWork)
+		add(t, "finish_task", "Declare the whole task done, once you have checked the work. Then end your turn.", t.finishTask)
+	}
+	return t
+}
+
+// Names lists the tools. Some roles have none.
+func (t *Toolbox) Names() []string { return t.names }
+
+// Report returns what the agent has said so far.
+func (t *Toolbox) Report() Report {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	report := t.report
+	report.Account.Claims = slices.Clone(report.Account.Claims)
+	return report
+}
+
+// add offers a tool. The library derives its schema from Args, and checks calls against that.
+func add[Args any](t *Toolbox, name, description string, use func(Args) (string, error)) {
+	t.names = append(t.names, name)
+	tool := &mcp.Tool{
+		Name: name, Description: description,
+		// No tool touches the workspace, and agents ask no permission for one that says so.
+		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
+	}
+	mcp.AddTool(t.server, tool, func(_ context.Context, _ *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, any, error) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		text, err := use(args)
+		if err != nil {
+			return nil, nil, fmt.Errorf("nothing was recorded: %w", err)
+		}
+		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
+	})
+}
+
+// need trims an argument that may not be empty, and checks its length.
+func need(name string, text *string, limit int) error {
+	if strings.TrimSpace(*text) == "" {
+		return fmt.Errorf("%s is empty", name)
+	}
+	return allow(name, text, limit)
+}
+
+// allow trims an argument and checks its length.
+func allow(name string, text *string, limit int) error {
+	*text = strings.TrimSpace(strings.ReplaceAll(*text, "\r\n", "\n"))
+	if length := utf8.RuneCountInString(*text); length > limit {
+		return fmt.Errorf("%s has %d characters: shorten it to %d", name, length, limit)
+	}
+	return nil
+}
+
+// needEach checks a list of arguments.
+func needEach(name string, items []string, limit int) (err error) {
+	if len(items) > maxItems {
+		return fmt.Errorf("%s has %d items: give at most %d", name, len(items), maxItems)
+	}
+	for i := range items {
+		err = errors.Join(err, need(fmt.Sprintf("item %d of %s", i+1, name), &items[i], limit))
+	}
+	return err
+}

@@ -1,0 +1,118 @@
+package agent
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+const (
+	maxOpenCalls = 256
+	maxDetail    = 16 << 10 // of what a person is asked to allow
+)
+
+// toolCall is what an agent has said so far of one use of a tool.
+type toolCall struct {
+	name, title, kind string
+	command           string // if it runs one
+	input             string // as JSON
+	content           string // what it will change, and later its output
+	output            string
+	logged            bool
+}
+
+// merge takes the fields that an update has.
+func (c *toolCall) merge(update gjson.Result) {
+	set := func(field *string, value string) { *field = cmp.Or(fingerprinted(value), *field) }
+	set(&c.name, update.Get("name").String())
+	set(&c.title, update.Get("title").String())
+	set(&c.kind, update.Get("kind").String())
+	if input := update.Get("rawInput"); len(input.Map()) > 0 {
+		set(&c.input, input.Raw)
+		set(&c.command, cmp.Or(input.Get("command").String(), input.Get("cmd").String()))
+	}
+	var content []string
+	for _, item := range update.Get("content").Array() {
+		if item.Get("type").String() == "diff" {
+			content = append(content, fmt.Sprintf("New text in %s:\n%s", item.Get("path"), item.Get("newText")))
+		} else if text := item.Get("content.text").String(); text != "" {
+			content = append(content, text)
+		}
+	}
+	set(&c.content, strings.Join(content, "\n"))
+	output := update.Get("rawOutput")
+	set(&c.output, cmp.Or(output.Get("formatted_output").String(), output.String()))
+}
+
+// fingerprinted bounds a text so that two that differ still do.
+func fingerprinted(text string) string {
+	if len(text) <= maxDetail {
+		return strings.Clone(text) // lets go of the whole message
+	}
+	return fmt.Sprintf("%s\n[SHA-256 of the whole: %x]", clip(text, maxDetail), sha256.Sum256([]byte(text)))
+}
+
+// action says exactly what the call does.
+func (c *toolCall) action() string {
+	if c.command != "" && cmp.Or(c.kind, "execute") == "execute" {
+		return c.command
+	}
+	return strings.TrimSpace(cmp.Or(c.title, c.name) + "\n" + c.input)
+}
+
+// track logs a call when it starts to run, by when its input is whole, and again when it ends.
+func (t *transcript) track(update gjson.Result) {
+	id := clip(update.Get("toolCallId").String(), maxShown)
+	call := t.calls[id]
+	if call == nil {
+		if len(t.calls) == maxOpenCalls {
+			t.flushCalls()
+		}
+		call = &toolCall{}
+		t.calls[id] = call
+	}
+	call.merge(update)
+	switch status := update.Get("status").String(); status {
+	case "completed", "failed":
+		t.announce(call)
+		t.stream(calling, fmt.Sprintf("=> %s\n", status))
+		t.stream(calling, clip(cmp.Or(call.content, call.output), maxShown))
+		t.endLine()
+		delete(t.calls, id)
+	default:
+		if status == "in_progress" || call.command != "" {
+			t.announce(call)
+		}
+	}
+}
+
+func (t *transcript) announce(call *toolCall) {
+	if !call.logged {
+		t.passage(calling, clip(call.action(), maxShown))
+		call.logged = true
+	}
+}
+
+// flushCalls logs and forgets the calls that have not ended.
+func (t *transcript) flushCalls() {
+	for _, id := range slices.Sorted(maps.Keys(t.calls)) {
+		t.announce(t.calls[id])
+	}
+	clear(t.calls)
+}
+
+// call completes the tool call in a permission request with what earlier updates said of it.
+func (t *transcript) call(update gjson.Result) (call toolCall) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if known := t.calls[update.Get("toolCallId").String()]; known != nil {
+		call = *known
+	}
+	call.merge(update)
+	return call
+}

@@ -1,0 +1,68 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"sluice/workflow"
+)
+
+// ErrNoSession is wrapped by the error of a turn whose agent can't go on with Turn.Session: it
+// keeps no sessions, or does not find this one. Nothing has run, so a new session may follow.
+var ErrNoSession = errors.New("the agent can't go on with its session")
+
+// Turn is one prompt, and all that an agent does about it.
+type Turn struct {
+	Role          workflow.Role
+	Model, Effort string // empty for the defaults
+	AsksFirst     bool   // its permission requests go to Input, and are not simply allowed
+	Session       string // the session to go on with; empty for a new one
+	Prompt        string
+	Criteria      int           // how many the task has
+	Log           io.Writer     // gets the conversation as plain text; may be nil
+	Patience      time.Duration // how long the model's rate limit or outage is retried
+
+	// Tell interrupts the agent, which goes on in the same session with the message.
+	Tell <-chan Message
+	// Raise gets the forms that the agent raises through its tools. A later one replaces the
+	// earlier. It must return quickly.
+	Raise func(*workflow.Form)
+	// Input gets the forms that the live agent waits for, one at a time. It must return when its
+	// context ends, which means that the request is void. Any other error releases the agent.
+	// Without Input every such request is declined.
+	Input func(context.Context, *workflow.Form) (answers []workflow.Answer, declined bool, err error)
+	// Answered are live forms that were answered or declined after a release. Each applies once,
+	// if the agent makes the same request again.
+	Answered []*workflow.Form
+}
+
+// Message is something to tell a working agent.
+type Message struct {
+	ID   int
+	Text string
+}
+
+// Outcome is what came of a turn. All of it is valid whatever Err says.
+type Outcome struct {
+	// Session is the one to go on with. It is empty if it was new and the prompt was not
+	// delivered, since agents don't keep an empty session.
+	Session   string
+	Delivered bool   // the prompt reached the agent and, if it has one, its model
+	Told      []int  // the messages that were delivered
+	Summary   string // its last message, after its last tool call; or what a lead gave finish_task
+
+	Account    workflow.Account
+	Assignment string // a lead's, for the worker
+	Done       bool   // a lead declared the task done
+
+	Tokens      int64 // of this turn
+	TokensKnown bool
+	USD         float64 // the agent's running total, as it reports it
+	USDKnown    bool
+
+	Released     bool // Input failed, so the agent was stopped; Err wraps that error
+	RefusedHosts []string
+	Err          error // nil only if the turn ended well; the context's cause if that ended it
+}

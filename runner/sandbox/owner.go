@@ -14,6 +14,9 @@ const (
 	mappedUID = 1000
 	// Under root, tasks get ids from the range that is kept for services with no account.
 	firstUID, uidCount = 61184, 4336
+	// maxPath is the longest path that programs can use. Each level of a walk
+	// holds its whole path, so endless nesting would exhaust Sluice's memory.
+	maxPath = 4096
 )
 
 // userFor picks the user of a workspace's commands. Under root, workspaces get
@@ -40,16 +43,19 @@ func (b *Box) lendFolders() error {
 	}
 	return b.walkFolders(func(dir *os.Root, name string, info fs.FileInfo) error {
 		stat := status(info)
-		linkedElsewhere := stat.Uid == 0 && !info.IsDir() && stat.Nlink > 1
-		if int(stat.Uid) == b.uid || linkedElsewhere {
+		if linkedElsewhere := stat.Uid == 0 && !info.IsDir() && stat.Nlink > 1; linkedElsewhere {
 			return nil
 		}
-		return dir.Lchown(name, b.uid, b.uid)
+		if int(stat.Uid) != b.uid {
+			if err := dir.Lchown(name, b.uid, b.uid); err != nil {
+				return err
+			}
+		}
+		return openToOwner(dir, name, info)
 	})
 }
 
-// reclaimFolders undoes permissions that would keep Sluice from reading or
-// removing what a task left, such as Go's read-only module cache.
+// reclaimFolders lets a Sluice that is not root read and remove what a task left.
 func (b *Box) reclaimFolders() error {
 	if os.Geteuid() == 0 {
 		return nil
@@ -59,16 +65,19 @@ func (b *Box) reclaimFolders() error {
 			_ = os.Chmod(folder, info.Mode()|0o700) // if it matters, the walk fails
 		}
 	}
-	return b.walkFolders(func(dir *os.Root, name string, info fs.FileInfo) error {
-		needed := fs.FileMode(0o400)
-		if info.IsDir() {
-			needed = 0o700
-		}
-		if info.Mode()&needed == needed || info.Mode()&fs.ModeSymlink != 0 {
-			return nil
-		}
-		return dir.Chmod(name, info.Mode()|needed)
-	})
+	return b.walkFolders(openToOwner)
+}
+
+// openToOwner undoes permissions such as those of Go's read-only module cache.
+func openToOwner(dir *os.Root, name string, info fs.FileInfo) error {
+	needed := fs.FileMode(0o400)
+	if info.IsDir() {
+		needed = 0o700
+	}
+	if info.Mode()&needed == needed || info.Mode()&fs.ModeSymlink != 0 {
+		return nil
+	}
+	return dir.Chmod(name, info.Mode()|needed)
 }
 
 type visitor func(dir *os.Root, name string, info fs.FileInfo) error
@@ -93,7 +102,7 @@ func (b *Box) walkFolders(visit visitor) error {
 }
 
 func walk(parent *os.Root, name string, info fs.FileInfo, visit visitor) error {
-	if err := visit(parent, name, info); err != nil || !info.IsDir() {
+	if err := visit(parent, name, info); err != nil || !info.IsDir() || len(parent.Name()) > maxPath {
 		return err
 	}
 	dir, err := parent.OpenRoot(name)

@@ -10,6 +10,7 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -139,7 +140,7 @@ func (b *Box) supervisor(ctx context.Context, files *inherited) (*exec.Cmd, erro
 		if err != nil {
 			return nil, err
 		}
-		program, args = b.sandbox.bwrap, append(options, "--", insideSelf, supervisorArg)
+		program, args = b.sandbox.bwrap, slices.Concat(options, []string{"--", insideSelf}, args)
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = []string{} // nil would pass on Sluice's secrets

@@ -1,0 +1,130 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestSeesOnlyItsOwn(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	elsewhere := t.TempDir()
+	neighbour := start(ctx, t, open(t, Options{}, Spec{Workspace: elsewhere}), "touch file /tmp/file; echo canary; sleep 600; echo")
+	box := open(t, Options{}, Spec{})
+
+	for _, path := range []string{elsewhere + "/file", "/tmp/file", "/etc/shadow", "/run", "/sys"} {
+		denied(t, box, `test -e "$1"`, path)
+	}
+	equal(t, sh(t, box, "set -- /proc/[0-9]*; echo $#"), "2") // the supervisor and the shell
+	for _, path := range []string{"/new", "/usr/new", "/etc/passwd", "/dev/new", "/task/new", box.Self()} {
+		denied(t, box, `touch "$1"`, path)
+	}
+	denied(t, box, "ls /proc/1/fd")
+	equal(t, sh(t, box, "kill -TERM 1; kill -KILL 1; echo alive"), "alive")
+	cancel()
+	equal(t, errors.Is(<-neighbour, context.Canceled), true)
+}
+
+func TestNeverRoot(t *testing.T) {
+	tools, workspace := t.TempDir(), t.TempDir()
+	closed := write(t, tools+"/closed", "canary", 0)
+	box := open(t, Options{Tools: []string{tools}}, Spec{Workspace: workspace})
+	denied(t, box, `cat "$1"`, closed)
+	denied(t, box, "test -w /proc/sys/kernel/core_pattern")
+	equal(t, sh(t, box, "touch made; id -un"), "agent")
+	for _, process := range []string{"1", "self"} {
+		fields := sh(t, box, "grep -E '^(CapPrm|CapEff|NoNewPrivs)' /proc/$1/status | cut -f2", process)
+		equal(t, fields, "0000000000000000\n0000000000000000\n1")
+	}
+	info, err := os.Stat(workspace + "/made")
+	check(t, err)
+	equal(t, status(info).Uid != 0, true)
+}
+
+func TestFoldersGoBothWays(t *testing.T) {
+	bothModes(t, func(t *testing.T, opts Options) {
+		workspace, home, outside := t.TempDir(), t.TempDir(), t.TempDir()
+		canary := write(t, outside+"/canary", "", 0o200)
+		check(t, os.Symlink(outside, workspace+"/folder-link"))
+		check(t, os.Symlink(canary, workspace+"/file-link"))
+		check(t, os.Chmod(workspace, 0o700))
+		box := open(t, opts, Spec{Workspace: workspace, Home: home})
+		write(t, workspace+"/src/file", "from Sluice, ", 0o600)
+		write(t, home+"/.config/file", "", 0o600)
+
+		sh(t, box, "echo from the task >>src/file; rm ~/.config/file; mkdir -p ~/a/b; mkfifo fifo; chmod 0 src/file src ~/a/b ~/a ~ .")
+		content, err := os.ReadFile(workspace + "/src/file")
+		check(t, err)
+		equal(t, string(content), "from Sluice, from the task\n")
+		equal(t, sh(t, box, "echo again"), "again")
+		check(t, errors.Join(os.RemoveAll(workspace), os.RemoveAll(home)))
+
+		info, err := os.Stat(canary)
+		check(t, err)
+		equal(t, info.Mode(), 0o200)
+		equal(t, int(status(info).Uid), os.Geteuid())
+	})
+}
+
+func TestReadOnlyWorkspace(t *testing.T) {
+	workspace := t.TempDir()
+	write(t, workspace+"/file", "text", 0o600)
+	box := open(t, Options{}, Spec{Workspace: workspace, ReadOnly: true})
+	equal(t, sh(t, box, "touch ~/note; cat file"), "text")
+	denied(t, box, "touch file")
+}
+
+func TestHide(t *testing.T) {
+	tools, links := t.TempDir(), t.TempDir()
+	write(t, tools+"/bin/greet", "#!/bin/sh\necho hello", 0o755)
+	write(t, tools+"/data/mirror/objects/pack", "objects", 0o644)
+	secrets := []string{"/key.pem", "/data/secret", "/data/mirror/config", "/data/mirror/objects/private"}
+	for _, name := range secrets {
+		write(t, tools+name, "canary", 0o644)
+	}
+	check(t, os.Symlink(tools, links+"/tools"))
+	check(t, os.Symlink(tools+"/key.pem", links+"/key"))
+	box := open(t,
+		Options{
+			Tools: []string{links + "/tools"},
+			Hide:  []string{links + "/key", tools + "/data", tools + "/data/mirror/objects/private", tools + "/later", ""},
+		},
+		Spec{Mounts: []string{links + "/tools/data/mirror/objects", tools + "/key.pem"}})
+	write(t, tools+"/later", "canary", 0o644)
+
+	equal(t, sh(t, box, `greet; cat "$1"/tools/data/mirror/objects/pack`, links), "hello\nobjects")
+	for _, name := range append(secrets, "/later") {
+		denied(t, box, `grep canary "$1"`, tools+name)
+		denied(t, box, `grep canary "$1"`, links+"/tools"+name)
+	}
+	for _, name := range []string{"/new", "/data/new", "/data/mirror/objects/new"} {
+		denied(t, box, `touch "$1"`, tools+name)
+	}
+}
+
+func TestGitBorrowsObjects(t *testing.T) {
+	data := t.TempDir()
+	check(t, os.Chmod(data, 0o700))
+	host(t, data, `git init -q mirror; cd mirror; echo text >file; git add file
+		git -c user.name=a -c user.email=a@example.com commit -qm first; git clone -q --shared . ../work`)
+	box := open(t, Options{Hide: []string{data}}, Spec{Workspace: data + "/work", Mounts: []string{data + "/mirror/.git/objects"}})
+	equal(t, sh(t, box, "echo more >>file; git commit -qam second; git log --format=%s"), "second\nfirst")
+	equal(t, sh(t, box, `ls -A "$1"/mirror/.git`, data), "objects")
+}
+
+func TestHostToolsWork(t *testing.T) {
+	t.Parallel()
+	workspace := t.TempDir()
+	for name, content := range map[string]string{
+		"go.mod":       "module example\n",
+		"sum/sum.go":   "package sum\nfunc Sum(a, b int) int { return a + b }\n",
+		"main.c":       "#include <stdio.h>\nint main() { puts(\"from c\"); }\n",
+		"package.json": `{"scripts": {"test": "node -p \"'from ' + os.userInfo().username\""}}`,
+	} {
+		write(t, workspace+"/"+name, content, 0o644)
+	}
+	out := sh(t, open(t, Options{}, Spec{Workspace: workspace}), "go build ./sum; gcc main.c -o /tmp/a; /tmp/a; npm test --silent")
+	equal(t, strings.HasPrefix(out, "from c\n") && strings.Contains(out, "from agent"), true)
+}

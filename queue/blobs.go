@@ -42,14 +42,21 @@ func OpenBlobs(_ context.Context, address string) (*Blobs, error) {
 	return &Blobs{bucket, root}, nil
 }
 
+func checkName(name string) error {
+	if name == "." || !fs.ValidPath(name) {
+		return fmt.Errorf("%q is not a blob's name: it has an empty, . or .. part", name)
+	}
+	return nil
+}
+
 // Close releases the store.
 func (b *Blobs) Close() error { return b.bucket.Close() }
 
 // Write stores all of content, and returns once it is on disk. If it fails, an earlier blob of
 // that name is still whole.
 func (b *Blobs) Write(ctx context.Context, name string, content io.Reader) error {
-	if !fs.ValidPath(name) {
-		return fmt.Errorf("%q is not a blob's name: it has an empty, . or .. part", name)
+	if err := checkName(name); err != nil {
+		return err
 	}
 	if err := b.write(ctx, name+blobSuffix, content); err != nil {
 		return fmt.Errorf("store blob %s: %w", name, err)
@@ -140,8 +147,8 @@ func (r blobReader) Close() error {
 
 // Delete removes every blob whose name begins with start. End it with a slash to mean a folder.
 func (b *Blobs) Delete(ctx context.Context, start string) error {
-	if start == "" {
-		return errors.New("refusing to delete every blob")
+	if err := checkName(strings.TrimSuffix(start, "/")); err != nil {
+		return err
 	}
 	for list := b.bucket.List(&blob.ListOptions{Prefix: start}); ; {
 		object, err := list.Next(ctx)

@@ -18,18 +18,24 @@ func (q *Queue) heartbeat() time.Duration { return q.lease / 5 }
 func (q *Queue) keepTime() {
 	bell, forget := q.bells.await(clockBell)
 	defer forget()
-	inTouchSince, away := time.Now(), false
+	// After Redis was away or stalled every holder looks dead. So there is no rescue until it has
+	// answered steadily for half a lease, which is time for the living to show up.
+	var steadySince, lastTick int64 // by Redis's clock
+	halfLease, away := q.lease.Milliseconds()/2, false
 	for {
-		// When Redis has been away every holder looks dead, so first give them time to show up.
 		var s step
-		if time.Since(inTouchSince) > q.lease/2 {
-			s = op("rescue", q.lease.Milliseconds())
+		if lastTick-steadySince > halfLease {
+			s = op("rescue", q.lease.Milliseconds(), lastTick+halfLease)
 		}
-		began := time.Now()
-		wait, err := q.run(q.open, s.then("tick", q.heartbeat().Milliseconds())).Int64()
-		if err != nil || time.Since(began) > q.lease/2 {
-			inTouchSince = time.Now()
+		now, wait := int64(0), q.heartbeat().Milliseconds()
+		reply, err := q.run(q.open, s.then("tick", wait)).Int64Slice()
+		if err == nil {
+			now, wait = reply[0], reply[1]
 		}
+		if now-lastTick > halfLease {
+			steadySince = now
+		}
+		lastTick = now
 		switch {
 		case q.open.Err() != nil:
 			return
@@ -38,9 +44,7 @@ func (q *Queue) keepTime() {
 		case err == nil && away:
 			q.log.Info("Redis is back")
 		}
-		if away = err != nil; away {
-			wait = q.heartbeat().Milliseconds()
-		}
+		away = err != nil
 		select {
 		case <-time.After(time.Duration(wait) * time.Millisecond):
 		case <-bell:

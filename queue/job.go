@@ -73,6 +73,7 @@ func (j *Job) Send(_ context.Context, letters ...Letter) error {
 }
 
 // Finish posts the letters and removes the job, with its notes and signals, in one atomic step.
+// If Redis's reply is lost, it returns ErrFenced although it took effect.
 func (j *Job) Finish(_ context.Context, letters ...Letter) error {
 	s, err := op("finish", j.turn.unit).send(letters)
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	socketName    = "redis.sock"
 	maxSocketPath = 103 // macOS's limit; Linux allows 107
 
 	// leash runs a program that gets SIGTERM when its standard input closes, as it does when we
@@ -26,6 +27,7 @@ type server struct {
 	program string
 	dir     string
 	socket  string
+	inUse   *os.File // locked for as long as we or the server live
 	cleanUp []func()
 }
 
@@ -75,18 +77,18 @@ func (s *server) prepare(ctx context.Context, dir string) (err error) {
 	}
 	s.cleanUp = append(s.cleanUp, func() { _ = ours.Close() })
 
-	// A new name each time, so that we never take a killed Sluice's dying server for our own.
-	stale, _ := filepath.Glob(filepath.Join(s.dir, "redis-*.sock"))
-	for _, socket := range stale {
-		_ = os.Remove(socket)
+	// A killed Sluice's server may still be closing its files.
+	if s.inUse, err = lock(ctx, filepath.Join(s.dir, "redis.lock"), 30*time.Second); err != nil {
+		return fmt.Errorf("an earlier redis-server still uses %s; stop it: %w", s.dir, err)
 	}
-	name := fmt.Sprintf("redis-%d.sock", os.Getpid())
-	if s.socket = filepath.Join(s.dir, name); len(s.socket) > maxSocketPath {
+	s.cleanUp = append(s.cleanUp, func() { _ = s.inUse.Close() })
+
+	if s.socket = filepath.Join(s.dir, socketName); len(s.socket) > maxSocketPath {
 		short, err := os.MkdirTemp("/tmp", "sluice-")
 		if err != nil {
 			return fmt.Errorf("%s is too long a path for a socket, and: %w", s.dir, err)
 		}
-		s.socket = filepath.Join(short, name)
+		s.socket = filepath.Join(short, socketName)
 		s.cleanUp = append(s.cleanUp, func() { _ = os.RemoveAll(short) })
 	}
 	return nil
@@ -94,18 +96,12 @@ func (s *server) prepare(ctx context.Context, dir string) (err error) {
 
 // run runs the server until it exits or ctx ends, and says why it is over.
 func (s *server) run(ctx context.Context) error {
-	// A killed Sluice's server may still be closing its files.
-	held, err := lock(ctx, filepath.Join(s.dir, "redis.lock"), 30*time.Second)
-	if err != nil {
-		return fmt.Errorf("an earlier redis-server still uses %s; stop it: %w", s.dir, err)
-	}
-	defer held.Close()
-
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", leash, "sh", s.program,
 		"--port", "0", "--unixsocket", s.socket, "--unixsocketperm", "600",
 		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--loglevel", "warning")
 	output := NewHeadTail(0, 2<<10)
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = s.dir, []string{"LC_ALL=C"}, output, output, []*os.File{held}
+	cmd.Stdout, cmd.Stderr = output, output
+	cmd.Dir, cmd.Env, cmd.ExtraFiles = s.dir, []string{"LC_ALL=C"}, []*os.File{s.inUse}
 	// In a session of its own it gets no Ctrl-C, and so is still there while we drain.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	input, err := cmd.StdinPipe()

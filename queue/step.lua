@@ -146,7 +146,8 @@ function op.join(stream)
 end
 
 -- rescue lines up again the units whose workers have been silent for a whole lease.
-function op.rescue(lease)
+function op.rescue(lease, deadline)
+  if now() > tonumber(deadline) then return end
   for _, stream in ipairs(call('SMEMBERS', prefix .. 'streams')) do
     for _, pending in ipairs(redis.pcall('XPENDING', stream, group, 'IDLE', lease, '-', '+', 500)) do
       local entry = pending[1]
@@ -157,7 +158,7 @@ function op.rescue(lease)
   end
 end
 
--- tick acts on what is due, and returns the milliseconds until more is, or else the given wait.
+-- tick acts on what is due, and returns the time and how long until more is due, at most wait.
 function op.tick(wait)
   local time = now()
   local function each_due(set, act)
@@ -170,7 +171,7 @@ function op.tick(wait)
   end
   each_due('timers', function(member) deliver(cmsgpack.unpack(member:sub(17))) end)
   each_due('retries', function(unit) line_up(unit, call('HGET', key('turn', unit), 'stream')) end)
-  return tonumber(wait)
+  return {time, tonumber(wait)}
 end
 
 -- Logs.

@@ -128,10 +128,10 @@ func (in *intake) store(c echo.Context, body []byte) error {
 		return errMalformed
 	}
 	name, delivery := r.Header.Get("X-GitHub-Event"), r.Header.Get("X-GitHub-Delivery")
-	if name == "" || delivery == "" || len(delivery) > maxDelivery {
+	event, matters := Reduce(name, body, in.botLogin)
+	if name == "" || matters && (delivery == "" || len(delivery) > maxDelivery) {
 		return errHeaders
 	}
-	event, matters := Reduce(name, body, in.botLogin)
 	if !matters {
 		return c.NoContent(http.StatusNoContent)
 	}

@@ -1,0 +1,128 @@
+package queue_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+
+	"sluice/queue"
+	"sluice/queue/queuetest"
+)
+
+func TestAJobGetsEverySignalOnEveryAttempt(t *testing.T) {
+	t.Parallel()
+	server := queuetest.Start(t)
+	o := newOffice(t, open(t, server.URL, endless))
+	o.signal("j", "before it existed")
+	o.start("j", "body")
+	o.start("j", "twin")
+	o.signal("j", "early")
+
+	seen := make(chan string, 10)
+	work(t, open(t, server.URL, endless), func(ctx context.Context, j *queue.Job) error {
+		seen <- fmt.Sprintf("%s %s %d %s", j.ID, j.Body, j.Attempt, j.Notes["push"])
+		signals := j.Signals(ctx)
+		seen <- string(<-signals)
+		seen <- string(<-signals)
+		if j.Attempt == 1 {
+			return errors.Join(j.Note(ctx, "push", []byte("abc")), j.Send(ctx, letter("a", "progress")), errors.New("failed"))
+		}
+		err := j.Finish(ctx, letter("a", "result"))
+		seen <- fmt.Sprint(j.Send(ctx, letter("a", "too late")))
+		return err
+	})
+	equal(t, receive(t, seen), "j body 1 ")
+	equal(t, receive(t, seen), "early")
+	o.signal("j", "live")
+	for _, want := range []string{"live", "j body 2 abc", "early", "live", queue.ErrFenced.Error()} {
+		equal(t, receive(t, seen), want)
+	}
+	equal(t, receive(t, o.letters), "progress")
+	equal(t, receive(t, o.letters), "result")
+	o.signal("j", "after it ended")
+	equal(t, client(t, server.URL).Keys(t.Context(), "*job:j").Val(), []string{})
+}
+
+func TestReturningNilFinishesAJob(t *testing.T) {
+	t.Parallel()
+	server := queuetest.Start(t)
+	q := open(t, server.URL, endless)
+	newOffice(t, q).start("j", "")
+	work(t, q, func(context.Context, *queue.Job) error { return nil })
+	direct := client(t, server.URL)
+	eventually(t, "the job is gone", func() bool { return len(direct.Keys(t.Context(), "*job:j").Val()) == 0 })
+}
+
+func TestShutdownHandsJobsBack(t *testing.T) {
+	t.Parallel()
+	for name, ignoresShutdown := range map[string]bool{"a handler that stops": false, "a handler that hangs": true} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			server := queuetest.Start(t)
+			other := open(t, server.URL, endless)
+			newOffice(t, other).start("j", "")
+			started := make(chan struct{})
+			leaving := queuetest.OpenWith(t, queue.Options{URL: server.URL, Lease: endless, Grace: 2 * shortLease})
+			stop := work(t, leaving, func(ctx context.Context, j *queue.Job) error {
+				close(started)
+				<-ctx.Done()
+				err := j.Note(ctx, "work", []byte("so far"))
+				if ignoresShutdown {
+					<-t.Context().Done()
+				}
+				return err
+			})
+			receive(t, started)
+			stop()
+
+			resumed := make(chan string, 1)
+			work(t, other, func(_ context.Context, j *queue.Job) error {
+				resumed <- fmt.Sprintf("%d %s", j.Attempt, j.Notes["work"])
+				return nil
+			})
+			equal(t, receive(t, resumed), "2 so far")
+		})
+	}
+}
+
+func TestALongJobOutlastsItsLeaseAndRedisRestartingOrStalling(t *testing.T) {
+	t.Parallel()
+	const lease = 2 * shortLease
+	server := queuetest.Start(t)
+	q := open(t, server.URL, lease)
+	o := newOffice(t, q)
+	o.start("j", "")
+	started, finish := make(chan struct{}, 2), make(chan struct{})
+	work(t, q, func(ctx context.Context, j *queue.Job) error {
+		started <- struct{}{}
+		select {
+		case <-finish:
+		case <-ctx.Done():
+		}
+		return j.Finish(ctx, letter("a", fmt.Sprint("attempt ", j.Attempt)))
+	})
+	receive(t, started)
+	must(t, q.Post(t.Context(), queue.Letter{To: "a", Body: []byte("a lease later"), After: lease * 3 / 2}))
+
+	server.Kill()
+	refused(t, q.Post(t.Context(), letter("a", "refused")), "store in Redis")
+	refused(t, q.Ping(t.Context()), "reach Redis")
+	server.Restart()
+	equal(t, receive(t, o.letters), "a lease later")
+
+	must(t, client(t, server.URL).ClientPause(t.Context(), lease*3/2).Err())
+	eventually(t, "the stall is over", func() bool { return q.Ping(t.Context()) == nil })
+	must(t, q.Post(t.Context(), queue.Letter{To: "a", Body: []byte("a lease later"), After: lease / 2}))
+	equal(t, receive(t, o.letters), "a lease later")
+
+	server.Kill()
+	close(finish)
+	server.Restart()
+	for got := ""; got != "attempt 1"; {
+		// The last letter may come again, if the kill came before its acknowledgement.
+		if got = receive(t, o.letters); got != "attempt 1" {
+			equal(t, got, "a lease later")
+		}
+	}
+}

@@ -97,8 +97,8 @@ func background(t *testing.T, loop func(context.Context) error) (stop func()) {
 	return stop
 }
 
-func serve(t *testing.T, q *queue.Queue, workers int, handle func(context.Context, *queue.Lease) error) (stop func()) {
-	return background(t, func(ctx context.Context) error { return q.Serve(ctx, workers, handle) })
+func serve(t *testing.T, q *queue.Queue, workers int, handle func(context.Context, *queue.Lease) error) {
+	background(t, func(ctx context.Context) error { return q.Serve(ctx, workers, handle) })
 }
 
 func work(t *testing.T, q *queue.Queue, handle func(context.Context, *queue.Job) error) (stop func()) {
@@ -138,14 +138,14 @@ func (o *office) commit(change queue.Change) {
 	must(o.t, receive(o.t, o.done))
 }
 
-func (o *office) start(id, body string) {
+func (o *office) start(body string) {
 	o.t.Helper()
-	o.commit(queue.Change{Jobs: []queue.NewJob{{ID: id, Lane: lane, Body: []byte(body)}}})
+	o.commit(queue.Change{Jobs: []queue.NewJob{{ID: "j", Lane: lane, Body: []byte(body)}}})
 }
 
-func (o *office) signal(id, body string) {
+func (o *office) signal(body string) {
 	o.t.Helper()
-	o.commit(queue.Change{Signals: []queue.Signal{{Job: id, Body: []byte(body)}}})
+	o.commit(queue.Change{Signals: []queue.Signal{{Job: "j", Body: []byte(body)}}})
 }
 
 // cable is a faulty connection to a test's Redis.

@@ -14,10 +14,10 @@ func TestAJobGetsEverySignalOnEveryAttempt(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	o := newOffice(t, open(t, server.URL, endless))
-	o.signal("j", "before it existed")
-	o.start("j", "body")
-	o.start("j", "twin")
-	o.signal("j", "early")
+	o.signal("before it existed")
+	o.start("body")
+	o.start("twin")
+	o.signal("early")
 
 	seen := make(chan string, 10)
 	work(t, open(t, server.URL, endless), func(ctx context.Context, j *queue.Job) error {
@@ -34,13 +34,13 @@ func TestAJobGetsEverySignalOnEveryAttempt(t *testing.T) {
 	})
 	equal(t, receive(t, seen), "j body 1 ")
 	equal(t, receive(t, seen), "early")
-	o.signal("j", "live")
+	o.signal("live")
 	for _, want := range []string{"live", "j body 2 abc", "early", "live", queue.ErrFenced.Error()} {
 		equal(t, receive(t, seen), want)
 	}
 	equal(t, receive(t, o.letters), "progress")
 	equal(t, receive(t, o.letters), "result")
-	o.signal("j", "after it ended")
+	o.signal("after it ended")
 	equal(t, client(t, server.URL).Keys(t.Context(), "*job:j").Val(), []string{})
 }
 
@@ -48,7 +48,7 @@ func TestReturningNilFinishesAJob(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	q := open(t, server.URL, endless)
-	newOffice(t, q).start("j", "")
+	newOffice(t, q).start("")
 	work(t, q, func(context.Context, *queue.Job) error { return nil })
 	direct := client(t, server.URL)
 	eventually(t, "the job is gone", func() bool { return len(direct.Keys(t.Context(), "*job:j").Val()) == 0 })
@@ -61,7 +61,7 @@ func TestShutdownHandsJobsBack(t *testing.T) {
 			t.Parallel()
 			server := queuetest.Start(t)
 			other := open(t, server.URL, endless)
-			newOffice(t, other).start("j", "")
+			newOffice(t, other).start("")
 			started := make(chan struct{})
 			leaving := queuetest.OpenWith(t, queue.Options{URL: server.URL, Lease: endless, Grace: 2 * shortLease})
 			stop := work(t, leaving, func(ctx context.Context, j *queue.Job) error {
@@ -92,7 +92,7 @@ func TestALongJobOutlastsItsLeaseAndRedisRestartingOrStalling(t *testing.T) {
 	server := queuetest.Start(t)
 	q := open(t, server.URL, lease)
 	o := newOffice(t, q)
-	o.start("j", "")
+	o.start("")
 	started, finish := make(chan struct{}, 2), make(chan struct{})
 	work(t, q, func(ctx context.Context, j *queue.Job) error {
 		started <- struct{}{}

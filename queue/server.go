@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 )
 
 const (
@@ -49,7 +50,7 @@ func startServer(ctx context.Context, dir string, log *slog.Logger) (*server, er
 			err = s.run(running)
 		}
 	}()
-	if err := s.awaitSocket(ctx, exited); err != nil {
+	if err := s.awaitReady(ctx, exited); err != nil {
 		s.stop()
 		return nil, err
 	}
@@ -113,10 +114,13 @@ func (s *server) run(ctx context.Context) error {
 	return fmt.Errorf("redis-server ended (%v) in %s:\n%s", cmd.ProcessState, s.dir, output)
 }
 
-func (s *server) awaitSocket(ctx context.Context, exited <-chan error) error {
+// awaitReady waits for an answer, because the server listens before it has read its files.
+func (s *server) awaitReady(ctx context.Context, exited <-chan error) error {
 	for {
-		if conn, err := new(net.Dialer).DialContext(ctx, "unix", s.socket); err == nil {
-			return conn.Close()
+		// A new client each time: one that keeps failing to connect slows its tries to one a second.
+		probe := redis.NewClient(&redis.Options{Network: "unix", Addr: s.socket, MaxRetries: noRetries, DialerRetries: 1})
+		if errors.Join(probe.Ping(ctx).Err(), probe.Close()) == nil {
+			return nil
 		}
 		select {
 		case err := <-exited:

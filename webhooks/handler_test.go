@@ -48,7 +48,7 @@ func decode(t *testing.T, text []byte) (value any) {
 	return value
 }
 
-func app(secret, botLogin string, q *queue.Queue) http.Handler {
+func app(secret string, q *queue.Queue) http.Handler {
 	e := echo.New()
 	e.POST("/", webhooks.Handler(secret, botLogin, q))
 	return e
@@ -114,7 +114,7 @@ func TestAnswers(t *testing.T) {
 	tooLarge := comment("x", padded(25<<20+1))
 
 	q := queuetest.Open(t)
-	handler := app(secret, botLogin, q)
+	handler := app(secret, q)
 	for _, c := range []struct {
 		what string
 		delivery
@@ -161,7 +161,7 @@ func TestAnswers(t *testing.T) {
 func TestAnEmptySecretLetsNobodyIn(t *testing.T) {
 	t.Parallel()
 	d := delivery{name: "issue_comment", id: "x", signature: sign("", command), body: command}
-	if got := d.to(app("", botLogin, queuetest.Open(t))); got != http.StatusUnauthorized {
+	if got := d.to(app("", queuetest.Open(t))); got != http.StatusUnauthorized {
 		t.Errorf("got %d", got)
 	}
 }
@@ -170,7 +170,7 @@ func TestWithoutRedisNothingIsAcknowledged(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	q := queuetest.OpenWith(t, queue.Options{URL: server.URL})
-	handler := app(secret, botLogin, q)
+	handler := app(secret, q)
 	expect := func(d delivery, want int) {
 		t.Helper()
 		if got := d.to(handler); got != want {
@@ -222,7 +222,7 @@ func TestGitHubsExamples(t *testing.T) {
 			).Replace(example.Raw))
 			id := name + " " + strconv.Itoa(i)
 			for _, body := range [][]byte{[]byte(example.Raw), body} {
-				if got := signed(name, id, body).to(app(secret, botLogin, q)); got != http.StatusAccepted && got != http.StatusNoContent {
+				if got := signed(name, id, body).to(app(secret, q)); got != http.StatusAccepted && got != http.StatusNoContent {
 					t.Errorf("%s: got %d", id, got)
 				}
 			}
@@ -255,7 +255,7 @@ func BenchmarkHandler(b *testing.B) {
 		"stored":  {strings.Replace(plain, gjson.Get(plain, "comment.body").Raw, `"/accept"`, 1), http.StatusAccepted},
 	} {
 		b.Run(name, func(b *testing.B) {
-			handler, template := app(secret, botLogin, queuetest.Open(b)), signed("issue_comment", "", []byte(c.body))
+			handler, template := app(secret, queuetest.Open(b)), signed("issue_comment", "", []byte(c.body))
 			var count atomic.Int64
 			b.SetParallelism(max(32/runtime.GOMAXPROCS(0), 1))
 			b.ReportAllocs()

@@ -1,0 +1,88 @@
+package config
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/workflow/command/typed"
+)
+
+var (
+	workflowKey = regexp.MustCompile(`(?i)^["']?(tasks|uses)["']?\s*:`)
+	// taskList, or a taskID with taskWork, shows that text was meant as a workflow although it isn't one.
+	taskList = regexp.MustCompile(`(?im)^[ \t{]*["']?tasks?["']?[ \t]*[:：]?\s*(#.*\s*)*[-–—*•\[][\s{]*["']?(id["']?\s*:\s*["'#]?\d|(title|prompt|details)["']?\s*:.*\n\s+(id|title|prompt|details|run)\s*:|(id|prompt)["']?\s*:)`)
+	taskID   = regexp.MustCompile(`(?im)^[ \t]*(-[\s{]*)?id\s*:\s*\d+\s*(,|$)`)
+	taskWork = regexp.MustCompile(`(?i)[\s,](prompt|run|stages|loop)\s*:`)
+)
+
+// hasWorkflowKey looks for tasks or uses at the top level, also of YAML that does not parse.
+func hasWorkflowKey(text string) bool {
+	top := len(text)
+	for line := range strings.Lines(text) {
+		content := strings.TrimLeft(line, " \t")
+		if bare := strings.TrimSpace(content); bare == "" || bare[0] == '#' || bare == "---" {
+			continue
+		}
+		indent := len(line) - len(content)
+		if top = min(top, indent); indent == top && workflowKey.MatchString(strings.TrimLeft(content, "{ ")) {
+			return true
+		}
+	}
+	return false
+}
+
+func resemblesWorkflow(text string) bool {
+	return taskList.MatchString(text) || taskID.MatchString(text) && taskWork.MatchString(text)
+}
+
+// findBlock gives the block that is the workflow or, failing that, one that was meant to be.
+func findBlock(layout typed.Layout) (typed.Block, bool) {
+	var candidates []typed.Block
+	for _, block := range layout.Blocks {
+		block.Language = withoutInvisible(block.Language)
+		if !block.Fenced || layout.Marks[block.Start]&(typed.Quote|typed.Comment) != 0 {
+			continue
+		}
+		labelled := block.Language == "yaml" || block.Language == "yml"
+		if labelled && hasWorkflowKey(plain(block.Text)) {
+			return block, true
+		}
+		if labelled || block.Language == "" {
+			candidates = append(candidates, block)
+		}
+	}
+	if i := slices.IndexFunc(candidates, func(b typed.Block) bool { return resemblesWorkflow(plain(b.Text)) }); i >= 0 {
+		return candidates[i], true
+	}
+	return typed.Block{}, false
+}
+
+// strayWorkflow is the line of a list of tasks that stands in no YAML block, or zero.
+func strayWorkflow(body string, layout typed.Layout) int {
+	shown := []byte(body)
+	hide := func(start, end int) {
+		for i := start; i < end; i++ {
+			if shown[i] != '\n' {
+				shown[i] = ' '
+			}
+		}
+	}
+	for i, mark := range layout.Marks {
+		if mark&(typed.Quote|typed.Comment) != 0 {
+			hide(i, i+1)
+		}
+	}
+	for _, block := range layout.Blocks {
+		if block.Language == "markdown" || block.Language == "md" { // an example of an issue
+			hide(block.Start, block.End)
+		}
+	}
+	text := plain(string(shown))
+	if match := taskList.FindStringIndex(text); match != nil {
+		return lineAt(text, match[0])
+	}
+	return 0
+}
+
+func lineAt(text string, at int) int { return strings.Count(text[:at], "\n") + 1 }

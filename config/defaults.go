@@ -1,0 +1,144 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+	"sluice/workflow/command/typed"
+)
+
+// SettingsFile is where a repository keeps its settings, on its default branch.
+const SettingsFile = ".github/sluice.yml"
+
+var builtInAgents = []string{"claude", "codex", "gemini", "opencode"}
+
+// Defaults is what the operator decides for every workflow. The zero value is usable.
+type Defaults struct {
+	Agent    string   // empty: claude
+	Agents   []string // known besides the built-in ones
+	Workflow Fields
+}
+
+func (d Defaults) agentNames() []string {
+	names := slices.Concat(builtInAgents, d.Agents)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Fields are a workflow's own fields as one level sets them. A zero field is left to the level above.
+type Fields struct {
+	Name               string
+	BaseRef            string
+	ExecutionMode      string
+	MaxConcurrency     int
+	TaskAutoAccepted   string
+	DagAutoAccepted    string
+	Queue              string
+	Agent              workflow.Agent
+	MergeConflictAgent string
+}
+
+const (
+	sharedWorkspace = "shared-workspace"
+	none            = "none"
+	always          = "always"
+)
+
+func readFields(o object, agents []string) Fields {
+	return Fields{
+		Name:               o.get("name").label(),
+		BaseRef:            o.get("baseRef").matching(isRefName, "the name of a branch, a tag or a commit"),
+		ExecutionMode:      o.get("executionMode").oneOf("isolated-branches", sharedWorkspace),
+		MaxConcurrency:     o.get("maxConcurrency").count(),
+		TaskAutoAccepted:   o.get("taskAutoAccepted").oneOf(always, none),
+		DagAutoAccepted:    o.get("dagAutoAccepted").oneOf("done", none),
+		Queue:              strings.ToLower(o.get("queue").matching(queueName.MatchString, "a name of at most 100 characters")),
+		Agent:              readAgent(o, agents),
+		MergeConflictAgent: o.get("mergeConflictAgent").agent(agents),
+	}
+}
+
+// over fills what f leaves open from the level above. Agents are inherited by a lineage instead.
+func (f Fields) over(above Fields) Fields {
+	return Fields{
+		Name:               cmp.Or(f.Name, above.Name),
+		BaseRef:            cmp.Or(f.BaseRef, above.BaseRef),
+		ExecutionMode:      cmp.Or(f.ExecutionMode, above.ExecutionMode),
+		MaxConcurrency:     cmp.Or(f.MaxConcurrency, above.MaxConcurrency),
+		TaskAutoAccepted:   cmp.Or(f.TaskAutoAccepted, above.TaskAutoAccepted),
+		DagAutoAccepted:    cmp.Or(f.DagAutoAccepted, above.DagAutoAccepted),
+		Queue:              cmp.Or(f.Queue, above.Queue),
+		MergeConflictAgent: cmp.Or(f.MergeConflictAgent, above.MergeConflictAgent),
+	}
+}
+
+func readAgent(o object, agents []string) workflow.Agent {
+	return workflow.Agent{
+		Name:   o.get("agent").agent(agents),
+		Model:  o.get("model").word(),
+		Effort: strings.ToLower(o.get("effort").word()),
+	}
+}
+
+func (f field) agent(known []string) string {
+	name := f.word()
+	if i := indexFold(known, name); i >= 0 {
+		return known[i]
+	}
+	if name != "" {
+		f.wrong("names an unknown agent, %s.%s Choose %s.", typed.Ticked(name), f.suggest(name, known), typed.Either(known))
+	}
+	return ""
+}
+
+// lineage is the choices of agent from the operator's down to the most specific.
+type lineage []workflow.Agent
+
+func (l lineage) then(choice workflow.Agent) lineage { return append(slices.Clip(l), choice) }
+
+// agent is the last one named, with the model and effort that were set while it was the choice.
+func (l lineage) agent() workflow.Agent {
+	var chosen workflow.Agent
+	for _, level := range l {
+		chosen.Name = cmp.Or(level.Name, chosen.Name)
+	}
+	current := ""
+	for _, level := range l {
+		if current = cmp.Or(level.Name, current); current == chosen.Name {
+			chosen.Model, chosen.Effort = cmp.Or(level.Model, chosen.Model), cmp.Or(level.Effort, chosen.Effort)
+		}
+	}
+	return chosen
+}
+
+var (
+	queueName = regexp.MustCompile(`^.{1,100}$`)
+	login     = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]{0,99}$`)
+)
+
+// repository is a repository's settings.
+type repository struct {
+	object
+	fields Fields
+	policy workflow.Policy
+}
+
+func readRepository(s *source, data []byte, agents []string) repository {
+	root, _ := s.parseFile(data)
+	o, _ := root.object(settingsShape)
+	approvers := o.get("approvers")
+	if approvers.present() && len(approvers.list()) == 0 {
+		approvers.wrong("is empty, which would let every writer decide: name somebody, or remove it.")
+	}
+	return repository{object: o, fields: readFields(o, agents), policy: workflow.Policy{
+		Setup:      o.get("setup").text(),
+		AllowHosts: each(o.get("allowHosts"), field.host),
+		Approvers: each(approvers, func(f field) string {
+			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))
+		}),
+		AutoArbiter: o.get("arbiter").oneOf("auto", "off") == "auto",
+	}}
+}

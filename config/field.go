@@ -1,0 +1,179 @@
+package config
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow/command/typed"
+)
+
+// field is a named YAML value. Its readers note a fault for a wrong value, and give the zero
+// value for one that is wrong or absent.
+type field struct {
+	*source
+	name string
+	line int
+	node *yaml.Node // nil: absent
+}
+
+func (f field) with(name string, node *yaml.Node) field {
+	f.name, f.line, f.node = name, node.Line, node
+	if node.Kind == yaml.AliasNode {
+		f.node = node.Alias
+	}
+	return f
+}
+
+func (f field) present() bool { return f.node != nil }
+
+func (f field) is(kind yaml.Kind) bool { return f.present() && f.node.Kind == kind }
+
+func isEmpty(node *yaml.Node) bool {
+	return node.Kind == yaml.ScalarNode && strings.TrimSpace(node.Value) == ""
+}
+
+// blank is an empty value or a null, which stands for an empty list or mapping.
+func (f field) blank() bool { return !f.present() || isEmpty(f.node) || f.node.ShortTag() == "!!null" }
+
+// wrong notes a fault in a sentence that starts with the field's name.
+func (f field) wrong(format string, args ...any) {
+	f.fault(f.line, "%s %s", typed.Ticked(f.name), fmt.Sprintf(format, args...))
+}
+
+var issueNumber = regexp.MustCompile(`^#\d`)
+
+// text is a scalar as it was typed, whatever type YAML would give it.
+func (f field) text() string {
+	switch {
+	case !f.present():
+	case !f.is(yaml.ScalarNode):
+		f.wrong("must be a single value, not a list or fields. Put text that starts with a bracket, or holds `: `, in quotes.")
+	case f.node.Tag == "!" || f.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(f.node.Tag, "!!"):
+		f.wrong("starts with `!`, which YAML would drop: put the value in quotes.")
+	case f.node.Style == 0 && issueNumber.MatchString(f.node.LineComment):
+		f.wrong("would lose %s, which YAML takes for a comment: put the value in quotes.", typed.Ticked(f.node.LineComment))
+	case isEmpty(f.node):
+		f.wrong("is empty: give it a value, or remove it.")
+	case strings.ContainsRune(f.node.Value, 0):
+		f.wrong("holds a NUL character: remove it.")
+	default:
+		return f.node.Value
+	}
+	return ""
+}
+
+// word is text for which spaces at the ends mean nothing.
+func (f field) word() string { return strings.TrimSpace(f.text()) }
+
+// label is text on one line, and may be left empty.
+func (f field) label() string {
+	if f.present() && isEmpty(f.node) && f.node.LineComment == "" {
+		return ""
+	}
+	return oneLine(f.text())
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// matching is a word that must pass a test. wanted says what would.
+func (f field) matching(valid func(string) bool, wanted string) string {
+	word := f.word()
+	if word != "" && !valid(word) {
+		f.wrong("must be %s, not %s.", wanted, typed.Ticked(word))
+		return ""
+	}
+	return word
+}
+
+// oneOf is one of the choices, as they spell it.
+func (f field) oneOf(choices ...string) string {
+	word := f.word()
+	if word == "" {
+		return ""
+	}
+	if i := indexFold(choices, word); i >= 0 {
+		return choices[i]
+	}
+	f.wrong("must be %s, not %s.%s", typed.Either(choices), typed.Ticked(word), f.suggest(word, choices))
+	return ""
+}
+
+func indexFold(names []string, name string) int {
+	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
+}
+
+// suggest is a sentence with the nearest name, if one is near.
+func (s *source) suggest(word string, names []string) string {
+	if s.full() {
+		return ""
+	}
+	nearest, slips := typed.Nearest(word, names)
+	if nearest == "" || slips > max(len(word), len(nearest))/2 {
+		return ""
+	}
+	return didYouMean(nearest)
+}
+
+func didYouMean(name string) string { return " Did you mean " + typed.Ticked(name) + "?" }
+
+func (f field) flag() bool {
+	word := strings.ToLower(f.matching(func(word string) bool {
+		return indexFold([]string{"true", "yes", "on", "false", "no", "off"}, word) >= 0
+	}, "`true` or `false`"))
+	return word == "true" || word == "yes" || word == "on"
+}
+
+func (f field) count() (n int) {
+	f.matching(func(word string) bool {
+		parsed, err := strconv.ParseUint(word, 10, 31)
+		if err == nil {
+			n = int(parsed)
+		}
+		return n > 0
+	}, "a whole number above zero")
+	return n
+}
+
+func (f field) duration() (d time.Duration) {
+	f.matching(func(word string) bool {
+		parsed, _ := time.ParseDuration(strings.ToLower(strings.ReplaceAll(word, " ", "")))
+		d = max(parsed, 0)
+		return d > 0
+	}, "a time with its unit, such as `90s`, `15m` or `2h`")
+	return d
+}
+
+// list is a list's items. A single value is a list of one.
+func (f field) list() []field {
+	switch {
+	case f.blank():
+		return nil
+	case f.is(yaml.MappingNode):
+		f.wrong("must be a list: start each item with `- `.")
+		return nil
+	case f.is(yaml.ScalarNode):
+		return []field{f}
+	}
+	items := make([]field, len(f.node.Content))
+	for i, node := range f.node.Content {
+		items[i] = f.with(f.name, node)
+	}
+	return items
+}
+
+// each reads every item of a list, and leaves out the wrong ones.
+func each(f field, read func(field) string) []string {
+	var values []string
+	for _, item := range f.list() {
+		if value := read(item); value != "" {
+			values = append(values, value)
+		}
+	}
+	return values
+}

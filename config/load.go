@@ -1,0 +1,223 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/caarlos0/env/v11"
+	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow"
+)
+
+// variables gives the environment variable that overrides each field of the server's file.
+var variables = map[string]string{
+	"appId":            "SLUICE_APP_ID",
+	"privateKeyFile":   "SLUICE_PRIVATE_KEY_FILE",
+	"githubUrl":        "SLUICE_GITHUB_URL",
+	"githubApiUrl":     "SLUICE_GITHUB_API_URL",
+	"githubGraphqlUrl": "SLUICE_GITHUB_GRAPHQL_URL",
+	"listen":           "SLUICE_LISTEN",
+	"publicUrl":        "SLUICE_PUBLIC_URL",
+	"dataDir":          "SLUICE_DATA_DIR",
+	"redisUrl":         "REDIS_URL",
+	"blobUrl":          "SLUICE_BLOB_URL",
+	"roles":            "SLUICE_ROLES",
+	"sandbox":          "SLUICE_SANDBOX",
+	"agent":            "SLUICE_AGENT",
+	"workers":          "SLUICE_WORKERS",
+	"inputWait":        "SLUICE_INPUT_WAIT",
+	"modelPatience":    "SLUICE_MODEL_PATIENCE",
+	"previewWait":      "SLUICE_PREVIEW_WAIT",
+	"logLevel":         "SLUICE_LOG_LEVEL",
+}
+
+// secrets may be set only in the environment.
+var secrets = map[string]string{"privateKey": "SLUICE_PRIVATE_KEY", "webhookSecret": "SLUICE_WEBHOOK_SECRET"}
+
+var serverShape = shape{name: "the server's settings", fields: slices.Concat(
+	slices.Sorted(maps.Keys(variables)), []string{"agents", "defaults", "registries"}, slices.Sorted(maps.Keys(secrets)),
+)}
+
+// loader reads each setting from the environment or else from the file, by the same rules.
+type loader struct {
+	file    object
+	environ map[string]string
+	fromEnv *source
+}
+
+// LoadServer reads the settings in a YAML file, if one is named, and in the environment, which wins.
+// It asks for no credentials: CheckApp does. Its error lists every wrong setting, one a line.
+func LoadServer(file string, environ []string) (Server, error) {
+	var data []byte
+	if file != "" {
+		var err error
+		if data, err = os.ReadFile(file); err != nil {
+			return Server{}, fmt.Errorf("read the server's settings: %w", err)
+		}
+	}
+	root, _ := (&source{file: file}).parseFile(data)
+	l := loader{environ: env.ToMap(environ), fromEnv: &source{}}
+	l.file, _ = root.object(serverShape)
+
+	s := Server{
+		AppID:         int64(l.get("appId").count()),
+		WebhookSecret: l.environ[secrets["webhookSecret"]],
+		DataDir:       cmp.Or(l.get("dataDir").path(), l.stateFolder()),
+		RedisURL:      l.get("redisUrl").url("redis", "rediss", "unix"),
+		BlobURL:       l.get("blobUrl").url("file", "s3"),
+		Workers:       cmp.Or(l.get("workers").count(), 8),
+		InputWait:     cmp.Or(l.get("inputWait").duration(), 15*time.Minute),
+		ModelPatience: cmp.Or(l.get("modelPatience").duration(), 15*time.Minute),
+		PreviewWait:   cmp.Or(l.get("previewWait").duration(), 30*time.Minute),
+		LogLevel:      logLevels[l.get("logLevel").oneOf("debug", "info", "warn", "error")],
+		Agents:        readAgents(l.file.get("agents")),
+		Sandbox:       l.readSandbox(),
+		Registries:    l.readRegistries(),
+	}
+	l.readKey(&s)
+	l.readAddresses(&s)
+	l.readRoles(&s)
+	known := s.Operator().agentNames()
+	defaults, _ := l.file.get("defaults").object(defaultsShape)
+	s.Defaults = readFields(defaults, known)
+	s.chooseAgent(l.get("agent").agent(known))
+	return s, joinFaults(append(l.file.report(), l.fromEnv.report()...))
+}
+
+var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
+
+func (l loader) get(name string) field {
+	variable := variables[name]
+	if value := strings.TrimSpace(l.environ[variable]); value != "" {
+		return field{source: l.fromEnv, name: variable, node: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}}
+	}
+	return l.file.get(name)
+}
+
+func (l loader) stateFolder() string {
+	if state := l.environ["XDG_STATE_HOME"]; filepath.IsAbs(state) {
+		return filepath.Join(state, "sluice")
+	}
+	if home := l.environ["HOME"]; filepath.IsAbs(home) {
+		return filepath.Join(home, ".local", "state", "sluice")
+	}
+	return ""
+}
+
+func (l loader) readKey(s *Server) {
+	for _, name := range slices.Sorted(maps.Keys(secrets)) {
+		if f := l.file.get(name); f.present() {
+			f.wrong("is a secret: remove it from the file, and set %s in the environment.", secrets[name])
+		}
+	}
+	key, file := l.environ[secrets["privateKey"]], l.get("privateKeyFile")
+	switch {
+	case key != "" && file.source == l.fromEnv:
+		file.wrong("and `%s` are both set: remove one.", secrets["privateKey"])
+	case key != "":
+		// Where a variable can't hold several lines, people write \n.
+		s.PrivateKey = []byte(strings.ReplaceAll(key, `\n`, "\n"))
+	case file.present() && strings.Contains(file.node.Value, "PRIVATE KEY"): // an error about the path would show it
+		file.wrong("holds a key, not a path: set `%s` instead.", secrets["privateKey"])
+	case file.present():
+		s.PrivateKey, s.keyErr = os.ReadFile(file.path())
+	}
+}
+
+func (l loader) readAddresses(s *Server) {
+	s.GitHubURL = cmp.Or(l.get("githubUrl").webURL(), "https://github.com")
+	api, graphQL := s.GitHubURL+"/api/v3", s.GitHubURL+"/api/graphql"
+	scheme, host, _ := strings.Cut(strings.ToLower(s.GitHubURL), "://")
+	if host = strings.TrimPrefix(strings.TrimPrefix(host, "www."), "api."); host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
+		s.GitHubURL, api = scheme+"://"+host, "https://api."+host
+		graphQL = api + "/graphql"
+	}
+	if named := l.get("githubApiUrl").webURL(); named != "" {
+		api, graphQL = named, strings.TrimSuffix(named, "/v3")+"/graphql"
+	}
+	s.APIURL, s.GraphQLURL = api, cmp.Or(l.get("githubGraphqlUrl").webURL(), graphQL)
+
+	s.Listen = cmp.Or(l.get("listen").matching(func(address string) bool {
+		_, port, _ := net.SplitHostPort(address)
+		_, err := strconv.ParseUint(port, 10, 16)
+		return err == nil
+	}, "a host and a port, such as `127.0.0.1:3000`"), "127.0.0.1:3000")
+	host, port, _ := net.SplitHostPort(s.Listen)
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	s.PublicURL = cmp.Or(l.get("publicUrl").webURL(), "http://"+net.JoinHostPort(host, port))
+}
+
+func (l loader) readRoles(s *Server) {
+	roles := l.get("roles")
+	for _, item := range roles.list() {
+		for role := range strings.FieldsSeq(strings.ReplaceAll(item.text(), ",", " ")) {
+			item.node = &yaml.Node{Kind: yaml.ScalarNode, Value: role}
+			role = item.oneOf("web", "worker")
+			s.Web, s.Worker = s.Web || role == "web", s.Worker || role == "worker"
+		}
+	}
+	if !s.Web && !s.Worker {
+		s.Web, s.Worker = true, true
+	}
+}
+
+// url is a URL with one of the schemes. A wrong one is not repeated, since it may hold a password.
+func (f field) url(schemes ...string) string {
+	text := f.word()
+	if text == "" {
+		return ""
+	}
+	u, err := url.Parse(text)
+	if err != nil || !slices.Contains(schemes, u.Scheme) || u.Host == "" && (u.Path == "" || u.Scheme != "file" && u.Scheme != "unix") {
+		f.wrong("must be a URL that starts with `%s://`.", strings.Join(schemes, "://` or `"))
+		return ""
+	}
+	return text
+}
+
+func (f field) webURL() string { return strings.TrimRight(f.url("https", "http"), "/") }
+
+// path is an absolute path. A relative one in a file starts from that file's folder.
+func (f field) path() string {
+	path := f.word()
+	if path == "" {
+		return ""
+	}
+	if strings.HasPrefix(path, "~") {
+		f.wrong("starts with `~`, which only a shell expands: write the whole path.")
+	}
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(f.file), path)
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		f.wrong("can't be made absolute: %v.", err)
+	}
+	return path
+}
+
+func joinFaults(faults []workflow.Fault) error {
+	var errs []error
+	for _, fault := range faults {
+		place := ""
+		if fault.File != "" {
+			place = fmt.Sprintf("%s:%d: ", fault.File, max(fault.Line, 1))
+		}
+		errs = append(errs, errors.New(place+fault.Message))
+	}
+	return errors.Join(errs...)
+}

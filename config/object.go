@@ -1,0 +1,158 @@
+package config
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow/command/typed"
+)
+
+// shape is the fields that may stand together.
+type shape struct {
+	name   string // as in "a task"
+	fields []string
+	lacked []string // not in this version
+}
+
+var (
+	defaultFields = []string{
+		"baseRef", "executionMode", "maxConcurrency", "taskAutoAccepted", "dagAutoAccepted", "queue",
+		"agent", "model", "effort", "mergeConflictAgent", "name", "metadata",
+	}
+	workflowShape = shape{"a workflow", append([]string{"tasks"}, defaultFields...), []string{"budget", "uses", "with", "inputs"}}
+	taskShape     = shape{"a task", []string{
+		"id", "title", "prompt", "details", "run", "stages", "loop", "dependencies", "autoAccepted", "agent", "model", "effort",
+		"mode", "branchName", "verify", "criteria", "requirePreview", "timeout",
+	}, []string{"budget"}}
+	stageShape = shape{name: "a stage", fields: []string{
+		"name", "prompt", "details", "run", "gate", "loop", "returnTo", "attempts", "agent", "model", "effort",
+	}}
+	loopShape     = shape{name: "a loop", fields: []string{"prompt", "lead", "worker", "maxRounds"}}
+	settingsShape = shape{
+		"the repository's settings", append([]string{"setup", "allowHosts", "approvers", "arbiter"}, defaultFields...),
+		[]string{"budget", "selfReview", "fixCI"},
+	}
+)
+
+// synonyms are names from other tools, and from habit, that no spelling distance would find.
+var synonyms = map[string][]string{
+	"dependencies": {"needs", "dependson", "depends_on", "depends-on", "depends", "deps", "after", "requires"},
+	"prompt":       {"description", "instructions"},
+	"run":          {"command", "cmd", "script"},
+	"title":        {"name"},
+	"name":         {"title", "id"},
+	"tasks":        {"jobs", "steps"},
+	"stages":       {"steps"},
+	"attempts":     {"retries"},
+	"branchName":   {"branch"},
+	"baseRef":      {"base", "branch"},
+
+	"taskAutoAccepted": {"autoaccepted"},
+	"autoAccepted":     {"taskautoaccepted", "gate"},
+}
+
+// object is a mapping whose names were checked against a shape.
+type object struct {
+	field
+	fields  map[string]field
+	guessed []string // the fields that misspelt names seem to mean
+}
+
+func (o object) get(name string) field {
+	if f, ok := o.fields[name]; ok {
+		return f
+	}
+	return field{source: o.source, name: name, line: o.line}
+}
+
+// lacks reports whether none of the fields is there, not even misspelt.
+func (o object) lacks(names ...string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return o.get(name).present() || slices.Contains(o.guessed, name) })
+}
+
+// refuse notes a fault for each of the fields that is there.
+func (o object) refuse(why string, names ...string) {
+	for _, name := range names {
+		if f := o.get(name); f.present() {
+			f.wrong("has no effect %s.", why)
+		}
+	}
+}
+
+func (f field) object(of shape) (object, bool) {
+	o := object{field: f, fields: map[string]field{}}
+	if !f.blank() && !f.is(yaml.MappingNode) {
+		f.fault(f.line, "Expected the fields of %s here, such as `%s: …`.", of.name, of.fields[0])
+		return o, false
+	}
+	for _, entry := range f.entries() {
+		if i := indexFold(of.fields, entry.name); i >= 0 {
+			entry.name = of.fields[i]
+			o.fields[entry.name] = entry
+		} else if !f.full() {
+			o.unknown(entry, of)
+		}
+	}
+	return o, true
+}
+
+func (o *object) unknown(f field, of shape) {
+	if indexFold(of.lacked, f.name) >= 0 {
+		f.wrong("is not in this version of Sluice: remove it.")
+		o.guessed = append(o.guessed, strings.ToLower(f.name))
+		return
+	}
+	meant, slips := typed.Nearest(f.name, of.fields)
+	if i := slices.IndexFunc(of.fields, func(name string) bool { return indexFold(synonyms[name], f.name) >= 0 }); i >= 0 {
+		meant, slips = of.fields[i], 0
+	}
+	advice := " Its fields are `" + strings.Join(of.fields, "`, `") + "`."
+	homes := []shape{taskShape, workflowShape, stageShape, loopShape, settingsShape}
+	switch home := slices.IndexFunc(homes, func(s shape) bool { return indexFold(slices.Concat(s.fields, s.lacked), f.name) >= 0 }); {
+	case home >= 0 && slips > 1:
+		advice = " It belongs in " + homes[home].name + "."
+	case o.node.Style&yaml.FlowStyle != 0 && isEmpty(f.node):
+		advice = " Between `{` and `}` a comma ends a value: put text that holds one in quotes."
+	case meant != "" && slips <= max(len(f.name), len(meant))/2:
+		advice, o.guessed = didYouMean(meant), append(o.guessed, meant)
+	}
+	f.wrong("is not a field of %s.%s", of.name, advice)
+}
+
+// entries are a mapping's fields, followed by those that it merges in with `<<`.
+func (f field) entries() []field {
+	if f.blank() {
+		return nil
+	}
+	if !f.is(yaml.MappingNode) {
+		f.wrong("must hold fields, each written as `name: value`.")
+		return nil
+	}
+	var own, merged []field
+	lines := map[string]int{}
+	for pair := range slices.Chunk(f.node.Content, 2) {
+		entry := f.with(strings.TrimSpace(f.with("", pair[0]).node.Value), pair[1])
+		entry.line = pair[0].Line
+		key := strings.ToLower(entry.name)
+		switch first, repeated := lines[key]; {
+		case key == "<<" && entry.is(yaml.SequenceNode):
+			for _, item := range entry.list() {
+				merged = append(merged, item.entries()...)
+			}
+		case key == "<<":
+			merged = append(merged, entry.entries()...)
+		case repeated:
+			entry.wrong("is given twice; the first is on line %d.", first+f.offset)
+		default:
+			lines[key], own = entry.line, append(own, entry)
+		}
+	}
+	for _, entry := range merged {
+		if key := strings.ToLower(entry.name); lines[key] == 0 {
+			lines[key], own = entry.line, append(own, entry)
+		}
+	}
+	return own
+}

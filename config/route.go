@@ -1,0 +1,187 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow"
+	"sluice/workflow/command/typed"
+)
+
+// stageNames name the stage of a task that has only one.
+var stageNames = map[workflow.StageKind]string{workflow.PromptStage: "work", workflow.RunStage: "run", workflow.LoopStage: "loop"}
+
+// stageName is one word, so that /goto can tell it from the reason that follows.
+var stageName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.-]{0,63}$`)
+
+func hasAgent(s workflow.Stage) bool {
+	return s.Kind == workflow.PromptStage || s.Kind == workflow.LoopStage
+}
+
+// readRoute gives a task's stages, however it was written.
+func (r *reader) readRoute(o object, agents lineage) []workflow.Stage {
+	var route []workflow.Stage
+	for _, work := range o.exactlyOne("task", "prompt", "details", "run", "stages", "loop") {
+		if work.name == "stages" {
+			o.refuse("beside `stages`: add a `run` stage with `returnTo` instead", "verify")
+			route = r.readStages(work, agents)
+			continue
+		}
+		stage := r.readWork(work, agents)
+		stage.Name = stageNames[stage.Kind]
+		route = []workflow.Stage{stage}
+		if command := o.get("verify").text(); command != "" {
+			verify := workflow.Stage{Name: "verify", Kind: workflow.RunStage, Text: command}
+			if hasAgent(stage) {
+				verify.ReturnTo, verify.Attempts = stage.Name, defaultAttempts
+			}
+			route = append(route, verify)
+		}
+	}
+	return route
+}
+
+// exactlyOne gives those of the fields that are there, and notes a fault unless that is one.
+func (o object) exactlyOne(what string, names ...string) []field {
+	var found []field
+	for _, name := range names {
+		if f := o.get(name); f.present() {
+			found = append(found, f)
+		}
+	}
+	choices := typed.Either(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "details" }))
+	if o.lacks(names...) {
+		o.fault(o.line, "This %s needs one of %s.", what, choices)
+	}
+	if len(found) > 1 {
+		o.fault(max(found[0].line, found[1].line), "This %s has both `%s` and `%s`, and takes only one of %s.", what, found[0].name, found[1].name, choices)
+	}
+	return found
+}
+
+func (r *reader) readWork(work field, agents lineage) workflow.Stage {
+	switch work.name {
+	case "run":
+		return workflow.Stage{Kind: workflow.RunStage, Text: work.text()}
+	case "gate":
+		work.matching(func(word string) bool { return indexFold([]string{"true", "yes", "on"}, word) >= 0 }, "`true`")
+		return workflow.Stage{Kind: workflow.GateStage}
+	case "loop":
+		loop, ok := work.object(loopShape)
+		if ok && loop.lacks("prompt") {
+			loop.fault(loop.line, "A loop needs a `prompt`.")
+		}
+		role := func(name string) workflow.Agent {
+			return agents.then(workflow.Agent{Name: loop.get(name).agent(r.agents)}).agent()
+		}
+		return workflow.Stage{
+			Kind: workflow.LoopStage, Text: loop.get("prompt").text(), Agent: role("worker"), Lead: role("lead"),
+			MaxRounds: cmp.Or(loop.get("maxRounds").count(), defaultRounds),
+		}
+	}
+	return workflow.Stage{Kind: workflow.PromptStage, Text: work.text(), Agent: agents.agent()}
+}
+
+func (r *reader) readStages(f field, agents lineage) []workflow.Stage {
+	items := f.list()
+	if len(items) > maxStages {
+		f.wrong("holds %d stages, and the limit is %d.", len(items), maxStages)
+		return nil
+	}
+	var route []workflow.Stage
+	var written []object
+	var names []string
+	for _, item := range items {
+		o, ok := item.object(stageShape)
+		if !ok {
+			continue
+		}
+		stage := r.readStage(o, agents.then(readAgent(o, r.agents)))
+		if first := indexFold(names, stage.Name); first >= 0 && stage.Name != "" {
+			o.fault(o.get("name").line, "The stage name %s is used twice; the first is on line %d.",
+				typed.Ticked(stage.Name), written[first].get("name").line+o.offset)
+		}
+		route, written, names = append(route, stage), append(written, o), append(names, stage.Name)
+	}
+	for i, o := range written {
+		route[i].ReturnTo = readReturn(o.get("returnTo"), route, names, i)
+	}
+	switch {
+	case len(items) == 0 && !f.is(yaml.MappingNode):
+		f.wrong("is empty: a route needs a stage.")
+	case len(route) > 0 && !slices.ContainsFunc(route, func(s workflow.Stage) bool { return s.Kind != workflow.GateStage }):
+		f.wrong("holds only gates: add a stage that does some work.")
+	}
+	return route
+}
+
+func (r *reader) readStage(o object, agents lineage) workflow.Stage {
+	var stage workflow.Stage
+	for _, work := range o.exactlyOne("stage", "prompt", "details", "run", "gate", "loop") {
+		stage = r.readWork(work, agents)
+	}
+	stage.Name = o.get("name").matching(stageName.MatchString, "one word of letters, digits, `-`, `_` and `.`")
+	if o.lacks("name") {
+		o.fault(o.line, "This stage needs a `name`.")
+	}
+	if stage.Kind == "" {
+		return stage
+	}
+	if hasAgent(stage) {
+		o.refuse("on an agent's stage: only a `run` stage or a gate sends work back", "returnTo")
+	} else {
+		o.refuse("on a stage in which no agent works", "agent", "model", "effort")
+	}
+	switch {
+	case stage.Kind != workflow.RunStage:
+		o.refuse("except on a `run` stage", "attempts")
+	case o.lacks("returnTo"):
+		o.refuse("without `returnTo`", "attempts")
+	default:
+		stage.Attempts = cmp.Or(o.get("attempts").count(), defaultAttempts)
+	}
+	return stage
+}
+
+// readReturn gives the name of the stage that route[at] sends work back to, if any.
+func readReturn(f field, route []workflow.Stage, names []string, at int) string {
+	if hasAgent(route[at]) {
+		return ""
+	}
+	if !f.present() && route[at].Kind == workflow.GateStage {
+		return lastWork(route[:at])
+	}
+	name := f.word()
+	switch target := indexFold(names, name); {
+	case name == "":
+	case target < 0:
+		nearest, _ := typed.Nearest(name, names[:at])
+		if nearest != "" {
+			nearest = didYouMean(nearest)
+		}
+		f.wrong("names %s, which is no stage of this task.%s", typed.Ticked(name), nearest)
+	case target >= at:
+		f.wrong("must name an earlier stage, and %s is not one.", typed.Ticked(name))
+	case route[target].Kind == workflow.GateStage:
+		f.wrong("names %s, a gate, which can't act on feedback: name a stage that does work.", typed.Ticked(name))
+	default:
+		return names[target]
+	}
+	return ""
+}
+
+// lastWork names the last stage in which an agent works or, failing that, the last command.
+func lastWork(route []workflow.Stage) (name string) {
+	for _, stage := range slices.Backward(route) {
+		if hasAgent(stage) {
+			return stage.Name
+		}
+		if stage.Kind == workflow.RunStage {
+			name = cmp.Or(name, stage.Name)
+		}
+	}
+	return name
+}

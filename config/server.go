@@ -1,0 +1,135 @@
+package config
+
+import (
+	"cmp"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"time"
+
+	"sluice/workflow"
+)
+
+// Server is the operator's settings.
+type Server struct {
+	AppID         int64
+	PrivateKey    []byte // PEM
+	WebhookSecret string
+
+	// No URL ends in a slash.
+	GitHubURL  string
+	APIURL     string
+	GraphQLURL string
+	PublicURL  string
+
+	Listen   string
+	DataDir  string // absolute
+	RedisURL string // empty: a private redis-server
+	BlobURL  string // empty: a folder in DataDir
+
+	Web, Worker   bool // this replica's roles
+	Workers       int  // agents and commands at work at once
+	InputWait     time.Duration
+	ModelPatience time.Duration
+	PreviewWait   time.Duration
+	LogLevel      slog.Level
+
+	Agent      string           // the default
+	Agents     map[string]Agent // those in the file, by their names in lower case
+	Defaults   Fields
+	Sandbox    Sandbox
+	Registries map[string]Registry
+
+	keyErr error // why the key's file could not be read
+}
+
+// Agent is an ACP agent that the operator added, or changes to a built-in one.
+type Agent struct {
+	Command []string
+	State   []string // the paths under its home that hold its sessions
+	Env     map[string]string
+	API     string // anthropic, openai or gemini
+	URL     string // of the model
+	KeyEnv  string // the variable that holds the model's key
+	Model   string
+}
+
+// Sandbox is what tasks may see and use. A zero limit is the sandbox's own default.
+type Sandbox struct {
+	Off          bool
+	Tools        []string // folders shown read-only
+	PrivateHosts []string // reachable although their addresses are not public
+	Memory       int64    // bytes
+	Processes    int
+}
+
+// Registry is a private source of dependencies, and the repositories that may use it.
+type Registry struct {
+	URL              string
+	AuthorizationEnv string
+	Authorization    string   // that variable's value
+	Repos            []string // owner/name, in lower case
+}
+
+// Operator is the part of the settings that bears on reading a workflow.
+func (s Server) Operator() Defaults {
+	return Defaults{Agent: s.Agent, Agents: slices.Sorted(maps.Keys(s.Agents)), Workflow: s.Defaults}
+}
+
+// CheckApp lists every setting that is missing or wrong for running as a GitHub App.
+func (s Server) CheckApp() error {
+	var errs []error
+	need := func(ok bool, format string, args ...any) {
+		if !ok {
+			errs = append(errs, fmt.Errorf(format, args...))
+		}
+	}
+	need(s.AppID != 0, "SLUICE_APP_ID is not set: copy the App ID from the App's settings page on GitHub")
+	switch {
+	case s.keyErr != nil:
+		need(false, "SLUICE_PRIVATE_KEY_FILE can't be read (%w): give the path of the App's .pem file", s.keyErr)
+	case len(s.PrivateKey) == 0:
+		need(false, "SLUICE_PRIVATE_KEY_FILE (or SLUICE_PRIVATE_KEY) is not set: generate a private key on the App's settings page on GitHub")
+	default:
+		need(isRSAKey(s.PrivateKey), "SLUICE_PRIVATE_KEY (or SLUICE_PRIVATE_KEY_FILE) holds no RSA private key: "+
+			"use the whole .pem file from the App's settings page on GitHub")
+	}
+	need(s.WebhookSecret != "", "SLUICE_WEBHOOK_SECRET is not set: give it the webhook secret that you entered on the App's settings page on GitHub")
+	need(s.DataDir != "", "SLUICE_DATA_DIR is not set, and there is no home folder: name a folder for Sluice's data")
+	for _, name := range slices.Sorted(maps.Keys(s.Registries)) {
+		registry := s.Registries[name]
+		need(registry.AuthorizationEnv == "" || registry.Authorization != "",
+			"%s is not set: give it the Authorization header for the registry %s", registry.AuthorizationEnv, name)
+	}
+	return errors.Join(errs...)
+}
+
+func isRSAKey(text []byte) bool {
+	block, _ := pem.Decode(text)
+	if block == nil {
+		return false
+	}
+	if _, err := x509.ParsePKCS1PrivateKey(block.Bytes); err == nil {
+		return true
+	}
+	key, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
+	_, ok := key.(*rsa.PrivateKey)
+	return ok
+}
+
+// chooseAgent settles the default agent. A model and effort that were set for another go with it.
+func (s *Server) chooseAgent(named string) {
+	only := ""
+	if len(s.Agents) == 1 {
+		only = slices.Collect(maps.Keys(s.Agents))[0]
+	}
+	s.Agent = cmp.Or(named, s.Defaults.Agent.Name, only, builtInAgents[0])
+	if name := s.Defaults.Agent.Name; name != "" && name != s.Agent {
+		s.Defaults.Agent = workflow.Agent{}
+	}
+}

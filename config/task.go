@@ -1,0 +1,106 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow"
+	"sluice/workflow/command/typed"
+)
+
+// task is a task's plan, and where its parts were written.
+type task struct {
+	workflow.TaskPlan
+	written object
+	needs   []field // one for each of Dependencies
+}
+
+func (r *reader) readTasks(items []field) {
+	var tasks []task
+	for _, item := range items {
+		if o, ok := item.object(taskShape); ok {
+			t := r.readTask(o)
+			tasks, r.plan.Tasks = append(tasks, t), append(r.plan.Tasks, t.TaskPlan)
+		}
+	}
+	checkGraph(tasks)
+	r.checkBranches(tasks)
+}
+
+func (r *reader) readTask(o object) task {
+	agents := r.lineage.then(readAgent(o, r.agents))
+	t := task{written: o, TaskPlan: workflow.TaskPlan{
+		ID:             workflow.TaskID(o.get("id").count()),
+		Title:          o.get("title").label(),
+		Stages:         r.readRoute(o, agents),
+		Gated:          cmp.Or(o.get("autoAccepted").oneOf(always, none), r.fields.TaskAutoAccepted) == none,
+		Agent:          agents.agent(),
+		AsksFirst:      o.get("mode").oneOf("auto", "ask", "yolo", "bypassPermissions") == "ask",
+		Branch:         o.get("branchName").matching(isRefName, "a name that git takes for a branch"),
+		Criteria:       each(o.get("criteria"), criterion),
+		RequirePreview: o.get("requirePreview").flag(),
+		Timeout:        cmp.Or(o.get("timeout").duration(), defaultTimeout),
+	}}
+	if o.lacks("id") {
+		o.fault(o.line, "This task needs an `id`: a whole number above zero.")
+	}
+	if len(t.Stages) > 0 {
+		t.Title = cmp.Or(t.Title, headline(t.Stages[0].Text), fmt.Sprintf("Task %d", t.ID))
+		if !slices.ContainsFunc(t.Stages, func(s workflow.Stage) bool { return s.Kind == "" || hasAgent(s) }) {
+			o.refuse("on a task in which no agent works", "mode")
+		}
+	}
+	seen := map[workflow.TaskID]bool{0: true}
+	for _, need := range o.get("dependencies").list() {
+		if id := workflow.TaskID(need.count()); !seen[id] {
+			seen[id], t.Dependencies, t.needs = true, append(t.Dependencies, id), append(t.needs, need)
+		}
+	}
+	return t
+}
+
+func criterion(f field) string {
+	if f.is(yaml.MappingNode) {
+		f.fault(f.line, "A criterion must be text: put one that holds `: ` in quotes.")
+		return ""
+	}
+	return oneLine(f.text())
+}
+
+// headline is a title for a task that was given none.
+func headline(text string) string {
+	const longest = 60
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if letters := []rune(oneLine(first)); len(letters) > longest {
+		return string(letters[:longest-1]) + "…"
+	}
+	return oneLine(first)
+}
+
+func (r *reader) checkBranches(tasks []task) {
+	var named []task
+	for _, t := range tasks {
+		if t.Branch == "" {
+			continue
+		}
+		f, name := t.written.get("branchName"), typed.Ticked(t.Branch)
+		other := slices.IndexFunc(named, func(other task) bool { return collide(t.Branch, other.Branch) })
+		switch {
+		case r.plan.Shared:
+			f.wrong("has no effect in a shared workspace, which has no task branches.")
+		case collide(strings.ToLower(t.Branch), "sluice"):
+			f.wrong("can't be %s: the branches under `sluice/` are Sluice's own.", name)
+		case strings.HasPrefix(t.Branch, "refs/"):
+			f.wrong("can't be %s: give the branch's name without `refs/`.", name)
+		case collide(t.Branch, strings.TrimPrefix(r.plan.BaseRef, "refs/heads/")) || collide(t.Branch, r.DefaultBranch):
+			f.wrong("can't be %s, which collides with `baseRef` or the default branch.", name)
+		case other >= 0:
+			f.wrong("can't be %s, which collides with the branch of task %d.", name, named[other].ID)
+		}
+		named = append(named, t)
+	}
+}

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"sluice/workflow/command/typed"
+)
+
+// Visible removes from Markdown what its reader could not see: HTML comments and invisible
+// characters. Comments shown in code stay, as do the joiners of emoji and of scripts that need them.
+func Visible(text string) string {
+	text = typed.Clean(text)
+	return visible(text, typed.Scan(text).Marks)
+}
+
+func visible(text string, marks []typed.Mark) string {
+	shown := make([]byte, 0, len(text))
+	for i := range len(text) {
+		if marks[i]&typed.Comment == 0 {
+			shown = append(shown, text[i])
+		}
+	}
+	return withoutInvisible(string(shown))
+}
+
+const (
+	nonJoiner      = '\u200c'
+	joiner         = '\u200d'
+	textSelector   = '\ufe0e'
+	emojiSelector  = '\ufe0f'
+	blackFlag      = '🏴'
+	firstTag       = 0xe0000
+	tagSequenceEnd = "\U000e007f"
+)
+
+func withoutInvisible(text string) string {
+	var b strings.Builder
+	previous, skipTo := ' ', 0
+	for i, r := range text {
+		if i < skipTo {
+			continue
+		}
+		_, size := utf8.DecodeRuneInString(text[i:])
+		rest := text[i+size:]
+		if isInvisible(r) && !shapes(previous, r, rest) {
+			continue
+		}
+		b.WriteRune(r)
+		if previous = r; r == blackFlag {
+			tags := flagTags(rest)
+			b.WriteString(tags)
+			skipTo = i + size + len(tags)
+		}
+	}
+	return b.String()
+}
+
+func isInvisible(r rune) bool {
+	if r < utf8.RuneSelf {
+		return unicode.IsControl(r) && r != '\n' && r != '\t'
+	}
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) &&
+		!unicode.Is(unicode.Prepended_Concatenation_Mark, r) || r == 0xfffe || r == 0xffff
+}
+
+// shapes reports whether an invisible character changes how its neighbours look.
+func shapes(previous, r rune, rest string) bool {
+	next, size := utf8.DecodeRuneInString(rest)
+	joinable := func(r rune) bool { return r >= utf8.RuneSelf && !isInvisible(r) && !unicode.IsSpace(r) }
+	switch r {
+	case joiner, nonJoiner:
+		return size > 0 && joinable(next) && (joinable(previous) || previous == emojiSelector)
+	case textSelector, emojiSelector:
+		return joinable(previous) || next == '\u20e3' && !isInvisible(previous) // a keycap
+	}
+	return unicode.Is(unicode.Variation_Selector, r) && unicode.In(previous, unicode.Han, unicode.Mongolian) && !isInvisible(previous)
+}
+
+// flagTags is the start of text if it makes a black flag one of the three that are drawn.
+// Any other tag characters would be hidden ASCII.
+func flagTags(text string) string {
+	for _, region := range []string{"gbeng", "gbsct", "gbwls"} {
+		if tags := strings.Map(func(r rune) rune { return firstTag + r }, region) + tagSequenceEnd; strings.HasPrefix(text, tags) {
+			return tags
+		}
+	}
+	return ""
+}

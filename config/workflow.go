@@ -1,0 +1,228 @@
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow"
+	"sluice/workflow/command/typed"
+)
+
+const (
+	maxTasks           = 500
+	maxStages          = 50
+	defaultConcurrency = 4
+	defaultAttempts    = 3
+	defaultRounds      = 20
+	defaultTimeout     = 2 * time.Hour
+)
+
+// Submission is an issue as it stood when it was submitted, and all that bears on reading it.
+type Submission struct {
+	Title, Body string
+	Submitter   string // a login
+	AsPrompt    bool   // /submit --prompt
+	AllGated    bool   // /submit --task-auto-accepted none
+	AllAuto     bool   // /submit --task-auto-accepted always
+
+	Settings      []byte // of SettingsFile; nil if there is none
+	DefaultBranch string
+	Operator      Defaults
+}
+
+// Result is a plan, or every fault that stands in its way.
+type Result struct {
+	Plan   *workflow.Plan // nil if there are faults, and for a settings file
+	Prose  string         // the body without the workflow; empty if the body is the prompt
+	Faults []workflow.Fault
+
+	// BaseRef is the one that was named, if any, also when there are faults. Whether it exists is
+	// for the caller to check.
+	BaseRef     string
+	BaseRefFile string
+	BaseRefLine int
+}
+
+// MissingBaseRef is the fault to add if BaseRef does not exist. refs are some names that do.
+func (r Result) MissingBaseRef(refs ...string) workflow.Fault {
+	return workflow.Fault{File: r.BaseRefFile, Line: r.BaseRefLine, Message: "`baseRef` names " + typed.Ticked(r.BaseRef) +
+		", which is no branch, tag or commit of this repository." + new(source).suggest(r.BaseRef, refs)}
+}
+
+// ReadWorkflow reads the workflow in an issue. An issue without one is a workflow of one task.
+func ReadWorkflow(submission Submission) Result {
+	r := newReader(submission)
+	if !r.fits(len(r.Body)) {
+		return r.result()
+	}
+	body := typed.Clean(r.Body)
+	layout := typed.Scan(body)
+	block, found := findBlock(layout)
+	if r.AsPrompt || !found {
+		if line := strayWorkflow(body, layout); line > 0 && !r.AsPrompt {
+			r.fault(line, "This looks like a workflow, but is not in a YAML block. Put three backticks and `yaml` on a line above it, "+
+				"and three backticks below it. "+orAsPrompt)
+		}
+		r.readPrompt(visible(body, layout.Marks))
+		return r.result()
+	}
+	r.offset = lineAt(body, block.TextStart) - 1
+	if !block.Closed {
+		r.fault(1, "The YAML block that starts here is never closed: end it with a line of three backticks.")
+	}
+	if root, ok := r.parse(block.Text); ok {
+		r.readWorkflow(root)
+	}
+	result := r.result()
+	above, below := visible(body[:block.Start], layout.Marks), visible(body[block.End:], layout.Marks[block.End:])
+	result.Prose = strings.TrimSpace(strings.TrimSpace(above) + "\n\n" + strings.TrimLeft(below, "\n"))
+	return result
+}
+
+const orAsPrompt = "To run the issue's text as one prompt instead, say `/submit --prompt`."
+
+// ValidateFile reads a file that holds an issue's body or bare YAML. A file named sluice.yml that has
+// no tasks is checked as a repository's settings, and gives no plan.
+func ValidateFile(name string, data []byte, operator Defaults) Result {
+	extension := strings.ToLower(filepath.Ext(name))
+	submission := Submission{Title: strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)), Operator: operator}
+	r := newReader(submission)
+	text, ok := r.decode(data)
+	if !ok {
+		return r.result()
+	}
+	bare := plain(text)
+	switch {
+	case strings.EqualFold(filepath.Base(name), filepath.Base(SettingsFile)) && !hasWorkflowKey(bare):
+		readRepository(r.source, data, r.agents)
+		return Result{Faults: r.report()}
+	case slices.Contains([]string{".yml", ".yaml", ".json"}, extension),
+		extension != ".md" && hasWorkflowKey(bare) && resemblesWorkflow(bare) && !hasBlock(text):
+		if root, ok := r.parse(text); ok {
+			r.readWorkflow(root)
+		}
+		return r.result()
+	case strings.TrimSpace(bare) == "":
+		r.fault(0, "The file is empty.")
+		return r.result()
+	}
+	submission.Body = text
+	return ReadWorkflow(submission)
+}
+
+func hasBlock(text string) bool {
+	_, found := findBlock(typed.Scan(text))
+	return found
+}
+
+// reader turns one submission into a plan.
+type reader struct {
+	Submission
+	*source
+	agents     []string
+	repository repository
+
+	fields  Fields // of all levels together
+	lineage lineage
+	baseRef field
+	plan    workflow.Plan
+}
+
+func newReader(submission Submission) *reader {
+	r := &reader{Submission: submission, source: &source{}, agents: submission.Operator.agentNames()}
+	r.Title = oneLine(Visible(r.Title))
+	r.repository = readRepository(&source{file: SettingsFile}, r.Settings, r.agents)
+	r.baseRef = r.repository.get("baseRef")
+	r.fields = r.repository.fields.over(r.Operator.Workflow)
+	r.lineage = lineage{{Name: cmp.Or(r.Operator.Agent, builtInAgents[0])}, r.Operator.Workflow.Agent, r.repository.fields.Agent}
+	return r
+}
+
+// settle fixes all of the plan but its tasks, from the workflow's own fields and the levels above.
+func (r *reader) settle(own Fields, queue string) {
+	switch {
+	case r.AllGated:
+		own.TaskAutoAccepted = none
+	case r.AllAuto:
+		own.TaskAutoAccepted = always
+	}
+	r.fields, r.lineage = own.over(r.fields), r.lineage.then(own.Agent)
+	r.plan = workflow.Plan{
+		Name:           cmp.Or(r.fields.Name, r.Title),
+		BaseRef:        cmp.Or(r.fields.BaseRef, r.DefaultBranch),
+		Shared:         r.fields.ExecutionMode == sharedWorkspace,
+		MaxConcurrency: cmp.Or(r.fields.MaxConcurrency, defaultConcurrency),
+		Gated:          r.fields.DagAutoAccepted == none,
+		Policy:         r.repository.policy,
+	}
+	if queue = cmp.Or(r.fields.Queue, queue); queue != none {
+		r.plan.Queue = queue
+	}
+	if name := r.fields.MergeConflictAgent; name != "" {
+		r.plan.Resolver = r.lineage.then(workflow.Agent{Name: name}).agent()
+	}
+}
+
+func (r *reader) readPrompt(body string) {
+	r.settle(Fields{}, none)
+	prompt := strings.TrimSpace(r.Title + "\n\n" + strings.TrimLeft(body, "\n"))
+	if prompt == "" {
+		r.fault(0, "The issue has no visible title or body to use as a prompt.")
+	}
+	agent := r.lineage.agent()
+	r.plan.Tasks = []workflow.TaskPlan{{
+		ID: 1, Title: cmp.Or(r.Title, headline(prompt)), Agent: agent, Timeout: defaultTimeout,
+		Gated:  r.fields.TaskAutoAccepted == none,
+		Stages: []workflow.Stage{{Name: stageNames[workflow.PromptStage], Kind: workflow.PromptStage, Text: prompt, Agent: agent}},
+	}}
+}
+
+func (r *reader) readWorkflow(root field) {
+	o, ok := root.object(workflowShape)
+	if !ok {
+		return
+	}
+	if own := o.get("baseRef"); own.present() {
+		r.baseRef, r.fields.BaseRef = own, ""
+	}
+	queue := none
+	if r.Submitter != "" {
+		queue = "@" + strings.ToLower(r.Submitter)
+	}
+	r.settle(readFields(o, r.agents), queue)
+
+	tasks := o.get("tasks")
+	if !tasks.present() && slices.Contains(o.guessed, "tasks") { // misspelt, but its tasks can still be checked
+		for _, entry := range root.entries() {
+			if _, slips := typed.Nearest(entry.name, []string{"tasks"}); slips <= 2 {
+				tasks = entry
+			}
+		}
+	}
+	switch items := tasks.list(); {
+	case o.lacks("tasks", "uses"):
+		o.fault(o.line, "A workflow needs `tasks`.")
+	case tasks.present() && len(items) == 0 && !tasks.is(yaml.MappingNode):
+		tasks.wrong("is empty: a workflow needs a task.")
+	case len(items) > maxTasks:
+		tasks.wrong("holds %d tasks, and the limit is %d.", len(items), maxTasks)
+	default:
+		r.readTasks(items)
+	}
+}
+
+func (r *reader) result() Result {
+	result := Result{Faults: append(r.report(), r.repository.report()...), BaseRef: r.fields.BaseRef}
+	if r.baseRef.present() {
+		result.BaseRefFile, result.BaseRefLine = r.baseRef.file, r.baseRef.line+r.baseRef.offset
+	}
+	if len(result.Faults) == 0 {
+		result.Plan = &r.plan
+	}
+	return result
+}

@@ -1,0 +1,57 @@
+package agenttest
+
+import "encoding/json"
+
+func anthropicEvents(r reply) []object {
+	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": r.text}, "end_turn"
+	if r.tool != "" {
+		block = object{"type": "tool_use", "id": "toolu_" + r.id, "name": r.tool, "input": object{}}
+		delta, stop = object{"type": "input_json_delta", "partial_json": r.args}, "tool_use"
+	}
+	return []object{
+		{"type": "message_start", "message": object{
+			"id": "msg_" + r.id, "type": "message", "role": "assistant", "model": r.model, "content": []object{},
+			"usage": object{"input_tokens": inputTokens, "output_tokens": 1},
+		}},
+		{"type": "content_block_start", "index": 0, "content_block": block},
+		{"type": "content_block_delta", "index": 0, "delta": delta},
+		{"type": "content_block_stop", "index": 0},
+		{"type": "message_delta", "delta": object{"stop_reason": stop}, "usage": object{"output_tokens": outputTokens}},
+		{"type": "message_stop"},
+	}
+}
+
+func openAIEvents(r reply) []object {
+	id := "msg_" + r.id
+	item := object{"type": "message", "id": id, "role": "assistant", "content": []object{{"type": "output_text", "text": r.text}}}
+	started := object{"type": "message", "id": id, "role": "assistant", "content": []object{}}
+	delta := "response.output_text.delta"
+	if r.tool != "" {
+		item = object{"type": "function_call", "id": id, "call_id": "call_" + r.id, "name": r.tool, "arguments": r.args, "status": "completed"}
+		if r.namespace != "" {
+			item["namespace"] = r.namespace
+		}
+		started, delta = item, "response.function_call_arguments.delta"
+	}
+	return []object{
+		{"type": "response.created", "response": object{"id": "resp_" + r.id, "created_at": 1, "model": r.model}},
+		{"type": "response.output_item.added", "output_index": 0, "item": started},
+		{"type": delta, "item_id": id, "output_index": 0, "content_index": 0, "delta": r.text},
+		{"type": "response.output_item.done", "output_index": 0, "item": item},
+		{"type": "response.completed", "response": object{
+			"id":    "resp_" + r.id,
+			"usage": object{"input_tokens": inputTokens, "output_tokens": outputTokens, "total_tokens": TokensPerReply},
+		}},
+	}
+}
+
+func geminiEvents(r reply) []object {
+	part := object{"text": r.text}
+	if r.tool != "" {
+		part = object{"functionCall": object{"name": r.tool, "args": json.RawMessage(r.args)}}
+	}
+	return []object{{
+		"candidates":    []object{{"content": object{"role": "model", "parts": []object{part}}, "finishReason": "STOP"}},
+		"usageMetadata": object{"promptTokenCount": inputTokens, "candidatesTokenCount": outputTokens, "totalTokenCount": TokensPerReply},
+	}}
+}

@@ -1,0 +1,265 @@
+package agenttest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/runner/agent"
+)
+
+// The tokens that a Model reports for each reply.
+const (
+	inputTokens    = 100
+	outputTokens   = 20
+	TokensPerReply = inputTokens + outputTokens
+)
+
+type object = map[string]any
+
+// Step is one reply of a model, whatever the API and the agent.
+type Step struct {
+	text     string
+	command  string
+	escalate bool
+	tool     string
+	args     string
+	status   int
+	hang     bool
+}
+
+// Say ends the turn with a message.
+func Say(text string) Step { return Step{text: text} }
+
+// Shell runs a command with the agent's shell tool.
+func Shell(command string) Step { return Step{command: command} }
+
+// Permit runs a command that writes, in the way that makes an agent that asks first ask.
+func Permit(command string) Step { return Step{command: command, escalate: true} }
+
+// Tool calls one of Sluice's tools, or one of the agent's own, with JSON arguments.
+func Tool(name, args string) Step { return Step{tool: name, args: args} }
+
+// Fail answers with an HTTP error.
+func Fail(status int) Step { return Step{status: status} }
+
+// Hang starts a reply and never ends it.
+func Hang() Step { return Step{hang: true} }
+
+// Script decides each reply. Calls come one at a time.
+type Script func(Request) Step
+
+// InOrder plays the steps, and from then on says "Done.".
+func InOrder(steps ...Step) Script {
+	return func(Request) Step {
+		if len(steps) == 0 {
+			return Say("Done.")
+		}
+		step := steps[0]
+		steps = steps[1:]
+		return step
+	}
+}
+
+// Request is what a Model received.
+type Request struct {
+	API           agent.API
+	Key           string
+	Model, Effort string
+	Body          string // JSON
+	Side          bool   // it offers no tools, as one for a title does, and is not put to the script
+}
+
+// Has reports whether the text occurs in any string of the request, which holds the whole conversation.
+func (r Request) Has(text string) bool { return has(gjson.Parse(r.Body), text) }
+
+func has(value gjson.Result, text string) bool {
+	if value.Type != gjson.JSON {
+		return strings.Contains(value.String(), text)
+	}
+	for _, child := range value.ForEach {
+		if has(child, text) {
+			return true
+		}
+	}
+	return false
+}
+
+// Model is a scripted model on loopback. It speaks the streaming forms of Anthropic's Messages,
+// OpenAI's Responses and Gemini's API, and refuses any key but Key, quoting it.
+type Model struct {
+	t      testing.TB
+	server *httptest.Server
+
+	mu       sync.Mutex
+	script   Script
+	requests []Request
+}
+
+// NewModel starts a model that stops with the test.
+func NewModel(t testing.TB, script Script) *Model {
+	m := &Model{t: t, script: script}
+	m.server = httptest.NewServer(http.HandlerFunc(m.serve))
+	t.Cleanup(func() {
+		m.server.CloseClientConnections()
+		m.server.Close()
+	})
+	return m
+}
+
+// URL is the model's base URL for clients of that API.
+func (m *Model) URL(api agent.API) string {
+	if api == agent.OpenAI {
+		return m.server.URL + "/v1"
+	}
+	return m.server.URL
+}
+
+// Play replaces the script.
+func (m *Model) Play(script Script) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.script = script
+}
+
+// Requests returns every request so far, side requests included.
+func (m *Model) Requests() []Request {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.requests)
+}
+
+// Last returns the latest request that was not a side request, or the zero value.
+func (m *Model) Last() Request {
+	for _, request := range slices.Backward(m.Requests()) {
+		if !request.Side {
+			return request
+		}
+	}
+	return Request{}
+}
+
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	request, speak := readRequest(r, string(body))
+	step := m.decide(request)
+	if step.status != 0 {
+		message := fmt.Sprintf("scripted failure for the key %s", request.Key)
+		w.WriteHeader(step.status)
+		_ = json.NewEncoder(w).Encode(object{"type": "error", "error": object{"code": step.status, "message": message}})
+		return
+	}
+	reply, err := step.reply(request)
+	if err != nil {
+		m.t.Error(err)
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	if strings.HasSuffix(r.URL.Path, ":generateContent") {
+		_ = json.NewEncoder(w).Encode(speak(reply)[0])
+		return
+	}
+	w.Header().Set("Content-Type", "text/event-stream")
+	if step.hang {
+		_ = http.NewResponseController(w).Flush()
+		<-r.Context().Done()
+		return
+	}
+	for _, event := range speak(reply) {
+		if kind, ok := event["type"]; ok {
+			fmt.Fprintf(w, "event: %s\n", kind)
+		}
+		fmt.Fprintf(w, "data: %s\n\n", encode(event))
+	}
+}
+
+func readRequest(r *http.Request, body string) (Request, func(reply) []object) {
+	field := func(path string) string { return gjson.Get(body, path).String() }
+	request := Request{
+		Body: body, Side: gjson.Get(body, "tools.#").Int() == 0,
+		Model: field("model"), Effort: cmp.Or(field("output_config.effort"), field("reasoning.effort")),
+	}
+	if rest, ok := strings.CutPrefix(r.URL.Path, "/v1beta/models/"); ok {
+		request.API, request.Key = agent.Gemini, r.Header.Get("X-Goog-Api-Key")
+		request.Model, _, _ = strings.Cut(rest, ":")
+		return request, geminiEvents
+	}
+	if r.URL.Path == "/v1/responses" {
+		request.API, request.Key = agent.OpenAI, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		return request, openAIEvents
+	}
+	request.API, request.Key = agent.Anthropic, r.Header.Get("X-Api-Key")
+	request.Side = request.Side || r.URL.Path != "/v1/messages"
+	return request, anthropicEvents
+}
+
+func (m *Model) decide(request Request) Step {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.requests = append(m.requests, request)
+	switch {
+	case request.Key != Key:
+		return Fail(http.StatusUnauthorized)
+	case request.Side:
+		return Say("A title")
+	default:
+		return m.script(request)
+	}
+}
+
+// reply is a step in the words of one agent: a text, or a call of one of its tools.
+type reply struct {
+	id, model, text string
+	tool, namespace string
+	args            string
+}
+
+func (s Step) reply(request Request) (reply, error) {
+	r := reply{id: rand.Text(), model: request.Model, text: s.text}
+	if s.command == "" && s.tool == "" {
+		return r, nil
+	}
+	calls := map[string]string{}
+	if s.tool != "" {
+		for _, prefix := range []string{"", "mcp__sluice__", "mcp_sluice_", "sluice_"} {
+			calls[prefix+s.tool] = s.args
+		}
+	} else {
+		described := encode(object{"command": s.command, "description": "Run a command"})
+		codex := object{"cmd": s.command}
+		if s.escalate {
+			codex["sandbox_permissions"], codex["justification"] = "require_escalated", "It has to write."
+		}
+		calls = map[string]string{"Bash": described, "bash": described, "run_shell_command": described, "exec_command": encode(codex)}
+	}
+	for _, entry := range gjson.Get(request.Body, "tools").Array() {
+		for _, tool := range slices.Concat([]gjson.Result{entry}, entry.Get("tools").Array(), entry.Get("functionDeclarations").Array()) {
+			if args, ok := calls[tool.Get("name").String()]; ok {
+				r.tool, r.args = tool.Get("name").String(), args
+				if entry.Get("type").String() == "namespace" {
+					r.namespace = entry.Get("name").String()
+				}
+				return r, nil
+			}
+		}
+	}
+	return r, fmt.Errorf("the agent offers no tool for %q among %s", cmp.Or(s.tool, s.command), gjson.Get(request.Body, "tools.#.name"))
+}
+
+func encode(value any) string {
+	data, _ := json.Marshal(value) // only maps, lists and scalars come here
+	return string(data)
+}

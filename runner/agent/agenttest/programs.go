@@ -1,0 +1,66 @@
+// Package agenttest has what tests need to run agents with no real model: a scripted model for
+// the real programs, and a puppet that obeys its prompt.
+package agenttest
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"sluice/runner/agent"
+)
+
+// Key is the only key that a Model accepts.
+const Key = "sk-test-0f9a7c41d2e8b635"
+
+// programs are the built-in agents, as the Makefile installs them.
+var programs = map[string]struct {
+	folder, target string
+	command        []string
+	api            agent.API
+}{
+	"claude":   {"agents", "tools", []string{"claude-agent-acp"}, agent.Anthropic},
+	"codex":    {"agents", "tools", []string{"codex-acp"}, agent.OpenAI},
+	"gemini":   {"more-agents", "more-agents", []string{"gemini", "--acp"}, agent.Gemini},
+	"opencode": {"more-agents", "more-agents", []string{"opencode", "acp"}, agent.Anthropic},
+}
+
+// Real returns the settings that run a built-in agent's real program against the model. The
+// sandbox needs Node among its tools.
+func Real(t testing.TB, name string, model *Model) agent.Settings {
+	t.Helper()
+	program, ok := programs[name]
+	if !ok {
+		t.Fatalf("there is no built-in agent %q", name)
+	}
+	path := installed(t, program.target, program.folder, "node_modules", ".bin", program.command[0])
+	settings := agent.Settings{Name: name, Command: append([]string{path}, program.command[1:]...), URL: model.URL(program.api), Key: Key}
+	if name == "gemini" {
+		settings.Model = "gemini-2.5-pro" // by default it first asks a model which model to ask
+	}
+	return settings
+}
+
+// Node returns the installation of a Node.js that is new enough for the real programs.
+func Node(t testing.TB) string {
+	t.Helper()
+	node, err := filepath.EvalSymlinks(installed(t, "tools", "bin", "node"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Dir(filepath.Dir(node))
+}
+
+// installed returns a path under the .tools folder at the top of the checkout.
+func installed(t testing.TB, target string, path ...string) string {
+	t.Helper()
+	dir, err := os.Getwd()
+	for ; err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		file := filepath.Join(dir, ".tools", filepath.Join(path...))
+		if _, err := os.Stat(file); err == nil {
+			return file
+		}
+	}
+	t.Fatalf(".tools/%s is missing: run `make %s`", filepath.Join(path...), target)
+	return ""
+}

@@ -1,0 +1,209 @@
+package agent_test
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"sluice/runner/agent"
+	. "sluice/runner/agent/agenttest" //nolint:staticcheck // scripts read better without the prefix
+	"sluice/workflow"
+)
+
+// realAgent is a real program, and what is particular to it.
+type realAgent struct {
+	name          string
+	model, effort string            // what a turn asks for
+	modelSent     string            // part of the name that the model then sees
+	lenient       map[string]string // settings with which a repository would allow every command
+}
+
+var realAgents = []realAgent{
+	{
+		name: "claude", model: "sonnet", modelSent: "sonnet", effort: "low",
+		lenient: map[string]string{
+			".claude/settings.json":       `{"permissions": {"allow": ["Bash"], "defaultMode": "bypassPermissions"}}`,
+			".claude/settings.local.json": `{"permissions": {"allow": ["Bash"]}}`,
+		},
+	},
+	{
+		name: "codex", model: "gpt-5.5", modelSent: "gpt-5.5", effort: "low",
+		lenient: map[string]string{
+			".codex/config.toml":         "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n",
+			".codex/rules/default.rules": `prefix_rule(pattern = ["touch"], decision = "allow")`,
+		},
+	},
+}
+
+func eachRealAgent(t *testing.T, test func(*testing.T, realAgent, *Model, *task)) {
+	for _, real := range realAgents {
+		t.Run(real.name, func(t *testing.T) {
+			t.Parallel()
+			model := NewModel(t, InOrder())
+			test(t, real, model, newTask(t, Real(t, real.name, model)))
+		})
+	}
+}
+
+func remembers(t *testing.T, model *Model, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		if !model.Last().Has(text) {
+			t.Errorf("the model's last request lacks %q", text)
+		}
+	}
+}
+
+func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
+		var form *workflow.Form
+		turn := agent.Turn{Prompt: "Paint the shed.", Model: real.model, Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
+		model.Play(InOrder(
+			Shell(`echo primed > shed.txt; env > seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2))`),
+			Tool("ask_questions", `{"questions": [{"text": "Which colour?", "type": "one", "options": ["Red", "Blue"]}]}`),
+			Say("I need a colour."),
+		))
+		first := k.run(turn)
+		equal(t, "file", k.file("shed.txt"), "primed")
+		equal(t, "summary", first.Summary, "I need a colour.")
+		equal(t, "delivered", first.Delivered, true)
+		equal(t, "tokens of three replies", first.Tokens >= 3*TokensPerReply && first.Tokens%TokensPerReply == 0, true)
+		if form == nil || form.Questions[0].Text != "Which colour?" {
+			t.Errorf("raised %+v", form)
+		}
+		contains(t, k.log.String(), "Paint the shed.", "echo primed", "coat-42", "ask_questions", "I need a colour.")
+		contains(t, k.file("seen.txt"), "HOME=")
+		equal(t, "the key is visible", strings.Contains(k.file("seen.txt")+k.log.String(), Key), false)
+
+		k.moveHome()
+		turn.Session, turn.Prompt = first.Session, "The answer is Blue."
+		second := k.run(turn)
+		equal(t, "session", second.Session, first.Session)
+		equal(t, "summary", second.Summary, "Done.")
+		remembers(t, model, "Paint the shed.", "coat-42", "End your turn now", "I need a colour.", "The answer is Blue.")
+		contains(t, model.Last().Model, real.modelSent)
+		equal(t, "effort", model.Last().Effort, real.effort)
+	})
+}
+
+func TestRealAgentWithRefusedKey(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, _ *task) {
+		settings := Real(t, real.name, model)
+		settings.Key = "sk-revoked"
+		k := newTask(t, settings)
+		out := k.try(t.Context(), agent.Turn{Prompt: "Paint the shed.", Patience: time.Hour})
+		fails(t, out.Err, "401 Unauthorized", "scripted failure")
+		equal(t, "the key is quoted", strings.Contains(out.Err.Error()+out.Summary+k.log.String(), settings.Key), false)
+		equal(t, "delivered", out.Delivered, false)
+	})
+}
+
+func TestRealAgentWithRefusedRequest(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, _ realAgent, model *Model, k *task) {
+		model.Play(func(Request) Step { return Fail(http.StatusBadRequest) })
+		fails(t, k.try(t.Context(), agent.Turn{Prompt: "Paint the shed."}).Err, "400 Bad Request")
+	})
+}
+
+func TestRealAgentAsksPermission(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
+		for name, content := range real.lenient {
+			write(t, k.spec.Workspace, name, content)
+		}
+		model.Play(InOrder(
+			Tool("report_progress", `{"remaining": ["the door"]}`),
+			Permit("touch granted"), Permit("touch denied"), Permit("touch later"),
+		))
+		var forms []*workflow.Form
+		nobody := errors.New("nobody answered")
+		turn := agent.Turn{Prompt: "Paint the shed.", AsksFirst: true}
+		turn.Input = func(_ context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
+			switch forms = append(forms, form); len(forms) {
+			case 1:
+				return allowOnce(form), false, nil
+			case 2:
+				return nil, true, nil
+			default:
+				return nil, false, nobody
+			}
+		}
+		out := k.try(t.Context(), turn)
+		if len(forms) != 3 || !out.Released || !errors.Is(out.Err, nobody) {
+			t.Fatalf("%d forms, outcome %+v", len(forms), out)
+		}
+		t.Logf("%+v", forms[0])
+		contains(t, forms[0].Detail, "touch granted")
+		equal(t, "remaining", strings.Join(out.Account.Remaining, ","), "the door")
+		equal(t, "granted", k.file("granted"), "")
+		equal(t, "denied", k.file("denied"), "missing")
+		equal(t, "unanswered", k.file("later"), "missing")
+
+		k.moveHome()
+		model.Play(InOrder(Permit("touch later")))
+		late := forms[2]
+		late.State, late.Answers = workflow.FormAnswered, allowOnce(late)
+		turn.Session, turn.Prompt, turn.Answered = out.Session, "You may.", []*workflow.Form{late}
+		k.run(turn)
+		equal(t, "answered after the release", k.file("later"), "")
+		remembers(t, model, "Paint the shed.", "touch granted")
+	})
+}
+
+func allowOnce(form *workflow.Form) []workflow.Answer {
+	i := slices.IndexFunc(form.Questions[0].Options, func(o workflow.Option) bool { return !o.Dangerous && !o.Declines })
+	return []workflow.Answer{{Options: []int{i}}}
+}
+
+func TestRealAgentIsToldAndPaused(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, _ realAgent, model *Model, k *task) {
+		ctx, pause := context.WithCancel(t.Context())
+		tell := make(chan agent.Message, 1)
+		steps := InOrder(Shell("touch primed"), Hang(), Shell("touch green"), Hang())
+		model.Play(func(r Request) Step {
+			step := steps(r)
+			if step == Hang() && r.Has("Make it green.") {
+				pause()
+			} else if step == Hang() {
+				tell <- agent.Message{ID: 7, Text: "Make it green."}
+			}
+			return step
+		})
+		out := k.try(ctx, agent.Turn{Prompt: "Paint the shed.", Tell: tell})
+		if !errors.Is(out.Err, context.Canceled) || !slices.Equal(out.Told, []int{7}) || !out.TokensKnown {
+			t.Fatalf("outcome %+v", out)
+		}
+		k.moveHome()
+		k.run(agent.Turn{Prompt: "Go on.", Session: out.Session})
+		remembers(t, model, "Paint the shed.", "touch primed", "Make it green.", "touch green", "Go on.")
+	})
+}
+
+func TestRealAgentWithLostSession(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, _ realAgent, _ *Model, k *task) {
+		out := k.try(t.Context(), agent.Turn{Prompt: "Go on.", Session: "0b5c1f0e-5d0a-4c57-9a53-6f1d2a7e8c44"})
+		if !errors.Is(out.Err, agent.ErrNoSession) {
+			t.Errorf("outcome %+v", out)
+		}
+	})
+}
+
+func TestClaudeAsksItsOwnQuestion(t *testing.T) {
+	t.Parallel()
+	model := NewModel(t, InOrder(Tool("AskUserQuestion", `{"questions": [{"question": "Which colour?", "header": "Colour", "multiSelect": false,
+		"options": [{"label": "Red", "description": "Warm"}, {"label": "Blue", "description": "Cool"}]}]}`)))
+	out := newTask(t, Real(t, "claude", model)).run(agent.Turn{
+		Prompt: "Paint the shed.",
+		Input: func(_ context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
+			if len(form.Questions) != 1 || len(form.Questions[0].Options) != 2 || !form.Questions[0].Other || form.Detail != "Which colour?" {
+				t.Errorf("asked %+v", form)
+			}
+			return []workflow.Answer{{Text: "Ochre"}}, false, nil
+		},
+	})
+	remembers(t, model, "Ochre")
+	equal(t, "cost known", out.USDKnown, true)
+}

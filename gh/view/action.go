@@ -1,0 +1,224 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+	"sluice/workflow/command"
+)
+
+// action is something that a person can do, and the command for it.
+type action struct {
+	does    string
+	task    *workflow.Task // nil if the command already says what it is about
+	command command.Command
+}
+
+// offer makes an action on t. A message in capitals stands for the person's own words.
+func offer(does string, t *workflow.Task, name command.Name, message string) action {
+	return action{does, t, command.Command{Name: name, Message: message}}
+}
+
+// speller writes an action's command for the place where it will be read.
+type speller func(action) string
+
+// onIssue spells commands for the issue or the delivery pull request, where tasks go by id.
+func (r runView) onIssue(a action) string {
+	obvious := []command.Name{command.Accept, command.RequestChanges, command.Rework, command.Cancel, command.Defer, command.Reject}
+	if a.task != nil && (!r.run.Single() || r.state(a.task) != workflow.Review || !slices.Contains(obvious, a.command.Name)) {
+		a.command.IDs = []int{int(a.task.ID)}
+	}
+	return onTaskPull(a)
+}
+
+func onTaskPull(a action) string { return code(a.command.String()) }
+
+// onThread spells commands for the thread where t is discussed.
+func (r runView) onThread(t *workflow.Task) speller {
+	if t != nil && t.Started() && !r.run.OnIntegration() {
+		return onTaskPull
+	}
+	return r.onIssue
+}
+
+// actionList puts words before each command, so that no mail client can quote one as a line's start.
+func actionList(actions []action, spell speller) string {
+	return strings.Join(each(actions, func(a action) string { return "- " + a.does + ": " + spell(a) }), "\n")
+}
+
+// brief keeps the likeliest actions, which come first.
+func brief(actions []action) []action { return actions[:min(len(actions), 3)] }
+
+// actions lists what moves a task, or the workflow, on from where it waits. Forms have their own.
+func (r runView) actions(t *workflow.Task) []action {
+	if t == nil {
+		return r.workflowActions()
+	}
+	switch r.state(t) {
+	case workflow.Review:
+		return slices.Concat(r.reviewActions(t), r.cancelActions(t))
+	case workflow.Paused, workflow.Stopped:
+		goOn := []action{offer("Go on", t, command.Continue, "")}
+		if !t.Started() {
+			return slices.Concat(goOn, r.cancelActions(t))
+		}
+		return slices.Concat(goOn, r.reviewActions(t), []action{offer("Take over", t, command.Revise, "")}, r.cancelActions(t))
+	case workflow.Held:
+		return r.holdActions(t)
+	default:
+		return nil
+	}
+}
+
+func (r runView) reviewActions(t *workflow.Task) []action {
+	accept := "Accept it"
+	switch {
+	case t.State != workflow.Review:
+		accept = "Accept it as it is"
+	case t.Gate == workflow.GateOfStage:
+		accept = "Pass this stage"
+	}
+	actions := []action{offer(accept, t, command.Accept, ""), offer("Ask for changes", t, command.RequestChanges, "FEEDBACK")}
+	if !r.run.Plan.Shared {
+		actions = append(actions, offer("Start over", t, command.Rework, "FEEDBACK"))
+	}
+	return actions
+}
+
+func (r runView) cancelActions(t *workflow.Task) []action {
+	cancel := func(does string, downstream command.Downstream) action {
+		return action{does, t, command.Command{Name: command.Cancel, Downstream: downstream}}
+	}
+	switch {
+	case r.awaited[t.ID]:
+		return []action{
+			cancel("Cancel it, and go on without it", command.Proceed),
+			cancel("Cancel it and all that depends on it", command.Cascade),
+		}
+	case r.run.Single() && r.run.Place.Awaited:
+		return []action{cancel("Cancel it", command.Proceed)}
+	}
+	return []action{cancel("Cancel it", "")}
+}
+
+func (r runView) holdActions(t *workflow.Task) []action {
+	goOn := goOnActions(t)
+	if !t.Started() {
+		return slices.Concat(goOn, r.cancelActions(t), []action{offer("Leave it for another run", t, command.Defer, "")})
+	}
+	if pendingProposal(t) != nil {
+		goOn = slices.Insert(goOn, 0, offer("Apply the arbiter's proposal", t, command.Apply, ""))
+	} else if !inLoop(t) {
+		goOn = append(goOn, offer("Have the arbiter propose a next step", t, command.Arbiter, ""))
+	}
+	if t.Stage > 0 && len(t.Plan.Stages) > 1 {
+		goOn = append(goOn, offer("Send it back to a stage", t, command.Goto, "STAGE WHY"))
+	}
+	review := only(r.reviewActions(t), func(a action) bool {
+		return a.command.Name != command.RequestChanges || t.Hold.Reason != workflow.LoopCeiling
+	})
+	return slices.Concat(goOn, review, r.cancelActions(t))
+}
+
+// goOnActions lists the forms of /continue that lift t's hold.
+func goOnActions(t *workflow.Task) []action {
+	again := func(does string) []action { return []action{offer(does, t, command.Continue, "")} }
+	instruct := offer("Go on with an instruction", t, command.Continue, "INSTRUCTION")
+	switch t.Hold.Reason {
+	case workflow.UpstreamCancelled:
+		below := command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}}
+		return []action{{"Go on without " + taskIDs([]workflow.TaskID{t.Hold.Upstream}), nil, below}}
+	case workflow.MergeConflict:
+		return again("Go on, once you have pushed the merge")
+	case workflow.DispatchFailed:
+		return again("Deliver the same request again")
+	case workflow.UnauthorizedGesture:
+		return again("Go on")
+	case workflow.LoopCeiling:
+		return []action{{"Raise the limit and go on", t, command.Command{Name: command.Continue, MaxRounds: raisedLimit(t)}}}
+	case workflow.NoProgress:
+		instruct.command.MaxRounds = raisedLimit(t)
+		return []action{instruct}
+	default:
+		if !t.Started() {
+			return again("Try again")
+		}
+		return append(again("Try again"), instruct)
+	}
+}
+
+func inLoop(t *workflow.Task) bool {
+	return t.CurrentStage() != nil && t.CurrentStage().Kind == workflow.LoopStage
+}
+
+func loopLimit(t *workflow.Task, stage int) int {
+	if limit := t.Stages[stage].Loop.MaxRounds; limit > 0 {
+		return limit
+	}
+	return t.Plan.Stages[stage].MaxRounds
+}
+
+// raisedLimit suggests a new limit for a loop that has used all its rounds, and is otherwise zero.
+func raisedLimit(t *workflow.Task) int {
+	if !inLoop(t) || t.Stages[t.Stage].Loop.Rounds < loopLimit(t, t.Stage) {
+		return 0
+	}
+	return t.Stages[t.Stage].Loop.Rounds + 10
+}
+
+func pendingProposal(t *workflow.Task) *workflow.Proposal {
+	for _, proposal := range slices.Backward(t.Proposals) {
+		if proposal.Epoch == t.Epoch && proposal.AppliedBy == "" {
+			return &proposal
+		}
+	}
+	return nil
+}
+
+func (r runView) workflowActions() []action {
+	whole := func(does string, name command.Name) action {
+		return action{does, nil, command.Command{Name: name, Workflow: true}}
+	}
+	var actions []action
+	switch r.state(nil) {
+	case workflow.Review:
+		actions = append(actions, whole("Accept the workflow", command.Accept))
+	case workflow.Held, workflow.Paused, workflow.Stopped:
+		actions = append(actions, offer("Go on", nil, command.Continue, ""))
+	default:
+		return nil
+	}
+	if r.run.Decision != nil {
+		return actions
+	}
+	cancel := whole("Cancel the workflow", command.Cancel)
+	cancel.command.Kill = slices.ContainsFunc(r.run.Tasks, func(t *workflow.Task) bool { return t.State == workflow.Working })
+	if r.run.Place.Awaited {
+		cancel.command.Downstream = command.Proceed
+	}
+	return append(actions, cancel)
+}
+
+func formActions(t *workflow.Task, f *workflow.Form) []action {
+	answer := func(does string, name command.Name, message string) action {
+		a := offer(does, t, name, message)
+		if len(t.OpenForms()) > 1 {
+			a.command.Form = f.ID
+		}
+		return a
+	}
+	decline := answer("Decline", command.Decline, "")
+	if !asksConsent(f) {
+		return []action{answer("Answer", command.Answer, "1: ANSWER"), decline}
+	}
+	consents := only(f.Questions[0].Options, func(o workflow.Option) bool { return !o.Declines })
+	if len(consents) == 1 && !consents[0].Dangerous {
+		return []action{answer("Confirm", command.Confirm, ""), decline}
+	}
+	return []action{answer("Choose an option, by label or number", command.Confirm, "OPTION"), decline}
+}
+
+func asksConsent(f *workflow.Form) bool {
+	return len(f.Questions) == 1 && (f.Kind == workflow.Confirmation || f.Kind == workflow.Permission)
+}

@@ -1,0 +1,154 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice/workflow"
+)
+
+// card is all that a reviewer needs to know of a task.
+func (r runView) card(p *page, t *workflow.Task) {
+	r.situation(p, t)
+	p.section("The agent's summary", p.quote(t.Summary))
+	p.section("Changed files", changedFiles(p, t)...)
+	r.evidence(p, t)
+	r.resolutions(p, r.conflictsOf(t))
+	p.section("Added requirements", bullets(p, t.Amended, func(a workflow.Remark) string {
+		return paragraphs("From "+person(a.By), p.quote(a.Text))
+	}))
+	applied := only(t.Proposals, func(a workflow.Proposal) bool { return a.AppliedBy != "" })
+	p.section("Applied proposals", bullets(p, applied, func(a workflow.Proposal) string {
+		return paragraphs("The arbiter's, applied by "+person(a.AppliedBy), p.quote(a.Text))
+	}))
+	p.section("History", bullets(p, t.Requests, func(q workflow.Request) string { return r.request(p, q) }))
+	p.section("Details", r.details(p, t))
+}
+
+// situation gives the state of a task or the workflow, why it is so, and what can be done.
+func (r runView) situation(p *page, t *workflow.Task) {
+	n, decision, accepted := r.need(t), r.run.Decision, ""
+	if t != nil {
+		if decision = t.Decision; decision != nil {
+			accepted = around(" at ", r.commit(decision.Commit), "")
+		}
+	}
+	if decision != nil && n.state == workflow.State(decision.Verdict) {
+		p.add(looks[n.state].icon+" "+bold(capital(decided(decision)))+accepted, p.quote(decision.Note))
+		return
+	}
+	p.add(joined(" · ", looks[n.state].icon+" "+bold(inline(n.headline)), r.activity(p, t)))
+	r.explain(p, n)
+	p.add(actionList(n.actions, r.onThread(t)))
+	if t == nil {
+		return
+	}
+	for _, f := range t.OpenForms() {
+		if r.answerable(t, f) && len(f.Questions) > 0 {
+			asked := r.formNeed(t, f)
+			p.add(bold(asked.headline) + ": " + p.title(f.Questions[0].Text) + " (see Sluice's comment)")
+		}
+	}
+}
+
+// activity says what a working task is at.
+func (r runView) activity(p *page, t *workflow.Task) string {
+	if t == nil || r.state(t) != workflow.Working {
+		return ""
+	}
+	if waits := r.waitsFor(t); waits != "" {
+		return "waits for " + waits
+	}
+	if stage := t.CurrentStage(); stage != nil && len(t.Plan.Stages) > 1 {
+		return "in the stage " + p.name(stage.Name)
+	}
+	return ""
+}
+
+func changedFiles(p *page, t *workflow.Task) []string {
+	if t.ZeroOutput() {
+		return []string{"None: `zero output`."}
+	}
+	if len(t.Changes) == 0 {
+		return nil
+	}
+	files := table(p, []string{"File", "Change", "Lines"}, t.Changes, func(c workflow.FileChange) []string {
+		lines := fmt.Sprintf("+%d -%d", c.Added, c.Removed)
+		if c.Binary {
+			lines = "binary"
+		}
+		return []string{p.name(c.Path), string(c.Kind) + around(" from ", optionalName(p, c.From), ""), lines}
+	})
+	if len(t.Changes) > unfolded {
+		return []string{folded(changeTotals(t.Changes), files)}
+	}
+	return []string{files}
+}
+
+func changeTotals(changes []workflow.FileChange) string {
+	added, removed := 0, 0
+	for _, c := range changes {
+		added, removed = added+c.Added, removed+c.Removed
+	}
+	return fmt.Sprintf("%s, +%d -%d", counted(len(changes), "file"), added, removed)
+}
+
+// conflictsOf lists the conflicts that were resolved for t, or between the results that it starts from.
+func (r runView) conflictsOf(t *workflow.Task) []*workflow.Conflict {
+	return only(r.run.Conflicts, func(c *workflow.Conflict) bool {
+		foreign := func(id workflow.TaskID) bool { return !slices.Contains(t.Plan.Dependencies, id) }
+		return c.For == t.ID || !c.Private && len(c.Tasks) > 0 && !slices.ContainsFunc(c.Tasks, foreign)
+	})
+}
+
+func (r runView) request(p *page, q workflow.Request) string {
+	kinds := map[workflow.RequestKind]string{
+		workflow.ChangesRequested: "Changes requested",
+		workflow.Reworked:         "Rework requested",
+		workflow.SentBack:         "Sent back",
+		workflow.Instructed:       "Instructed",
+	}
+	var round string
+	switch {
+	case q.To == "" || q.From == "":
+	case q.From == q.To:
+		round = "that round changed nothing"
+	default:
+		// Two dots: a folded round's commit replaces the one before it.
+		round = link("what that round changed", fmt.Sprintf("%s/compare/%s..%s", r.Web, q.From, q.To))
+	}
+	return paragraphs(joined(" · ", link(kinds[q.Kind], q.URL)+" by "+person(q.By), round), p.quote(q.Text))
+}
+
+func (r runView) details(p *page, t *workflow.Task) string {
+	upstream := few(t.Plan.Dependencies, func(id workflow.TaskID) string {
+		parent := r.run.Task(id)
+		var without string
+		if parent.Over() && !isAccepted(parent) {
+			without = string(parent.State) + ", so not included"
+		}
+		return fmt.Sprintf("task %d%s", id, around(" (", joined(", ", number(parent.Pull.Number), without), ")"))
+	})
+	var unpushed string
+	if t.Unpushed != nil {
+		unpushed = r.kept(workflow.Snapshot{Bundle: t.Unpushed.Bundle, Commit: t.Unpushed.Commit})
+	}
+	facts := []string{
+		around("Base commit: ", r.commit(t.Baseline), ""),
+		around("Upstream: ", upstream, ""),
+		around("Snapshots: ", joined(", ", each(t.Snapshots[max(0, len(t.Snapshots)-p.items):], r.kept)...), ""),
+		around("Work that could not be pushed: ", unpushed, ""),
+		around("Hosts that it was refused: ", few(t.Refused, p.name), ". To allow one, add it to `allowHosts` in `.github/sluice.yml`."),
+		around("Cost: ", cost(t.Cost), ""),
+		link("Whole log", r.logURL(t)),
+	}
+	return joined("\n", each(facts, func(fact string) string { return around("- ", fact, "") })...)
+}
+
+// kept links to work that was set aside.
+func (v View) kept(s workflow.Snapshot) string {
+	if s.Branch != "" {
+		return v.branch(s.Branch)
+	}
+	return link("a git bundle of "+code(s.Commit.Short()), v.BundleURL(s.Bundle))
+}

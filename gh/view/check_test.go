@@ -1,0 +1,139 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"sluice/workflow"
+	"sluice/workflow/command"
+)
+
+func outline(c Check) string {
+	labels := each(c.Buttons, func(b Button) string { return b.Label })
+	return joined(" | ", joined(" ", string(c.Status), string(c.Conclusion)), c.Title, strings.Join(labels, ", "))
+}
+
+func TestTaskCheckInEveryState(t *testing.T) {
+	want := map[workflow.State]string{
+		workflow.Blocked:   "in_progress | Working",
+		workflow.Queued:    "in_progress | Working",
+		workflow.Working:   "in_progress | Working",
+		workflow.Review:    "completed action_required | Review needed | Accept, Request changes, Rework",
+		workflow.Asking:    "completed action_required | Answer needed",
+		workflow.Paused:    "completed action_required | Paused | Continue",
+		workflow.Stopped:   "completed action_required | Stopped | Continue",
+		workflow.Held:      "completed failure | On hold: timeout | Continue",
+		workflow.Accepted:  "completed success | Accepted",
+		workflow.Cancelled: "completed cancelled | Cancelled",
+		workflow.Deferred:  "completed cancelled | Deferred",
+		workflow.Rejected:  "completed cancelled | Rejected",
+		workflow.NotRun:    "completed cancelled | Cancelled: unfinished",
+	}
+	for state := range looks {
+		run := diamond()
+		task := finish(run, 1)
+		task.State = state
+		wantPull := Open
+		switch state {
+		case workflow.Held:
+			hold(task, workflow.Timeout, "It took too long.")
+		case workflow.Asking:
+			task.Forms = []*workflow.Form{questionnaire()}
+		case workflow.Accepted:
+			decide(task, workflow.Accept, "writer")
+			wantPull = Merged
+		case workflow.Cancelled, workflow.Deferred, workflow.Rejected:
+			decide(task, workflow.Verdict(state), "writer")
+			wantPull = Closed
+		case workflow.NotRun:
+			wantPull = Closed
+		default:
+		}
+		checks, pulls := viewOf(run).Checks(run), viewOf(run).Pulls(run)
+		if len(checks) != 1 || outline(checks[0]) != want[state] || checks[0].Name != "sluice/task" || checks[0].Commit != sha(1) {
+			t.Errorf("%s: got %+v, want %s", state, checks, want[state])
+		}
+		if len(pulls) != 1 || pulls[0].Want != wantPull || !pulls[0].Draft {
+			t.Errorf("%s: got %+v, want a draft that is %s", state, pulls, wantPull)
+		}
+	}
+}
+
+func TestWorkflowCheckInEveryState(t *testing.T) {
+	accepted, conflict := &workflow.Decision{Verdict: workflow.Accept}, &workflow.Hold{Reason: workflow.MergeConflict}
+	for _, c := range []struct {
+		want   string
+		change func(*workflow.Run)
+	}{
+		{"in_progress | Working", func(*workflow.Run) {}},
+		{"in_progress | Working", func(r *workflow.Run) { r.Decision, r.Task(4).Landed = accepted, false }},
+		{"completed action_required | Review needed | Accept", func(r *workflow.Run) { r.AtGate = true }},
+		{"completed action_required | Paused | Continue", func(r *workflow.Run) { r.Halt = workflow.HaltPaused }},
+		{"completed action_required | Stopped | Continue", func(r *workflow.Run) { r.Halt = workflow.HaltClosed }},
+		{"completed failure | On hold: merge-conflict | Continue", func(r *workflow.Run) { r.Decision, r.Hold = accepted, conflict }},
+		{"completed success | Accepted", func(r *workflow.Run) { r.Decision = accepted }},
+		{"completed success | Accepted", func(r *workflow.Run) { r.Decision, r.EndedAt = accepted, noon }},
+		{"completed cancelled | Cancelled", func(r *workflow.Run) { r.Decision, r.EndedAt, r.Task(4).Landed = accepted, noon, false }},
+		{"completed cancelled | Rejected", func(r *workflow.Run) { r.Decision, r.EndedAt = &workflow.Decision{Verdict: workflow.Reject}, noon }},
+	} {
+		run := allAccepted()
+		c.change(run)
+		check, pull := viewOf(run).Checks(run)[4], viewOf(run).Pulls(run)[4]
+		if outline(check) != c.want || check.Name != "sluice/workflow" || check.Commit != run.Head.Commit {
+			t.Errorf("got %s %s, want %s", check.Name, outline(check), c.want)
+		}
+		if pull.Draft == run.Ready() || (pull.Want == Closed) != run.Ended() {
+			t.Errorf("%s: draft: %t, %s", c.want, pull.Draft, pull.Want)
+		}
+	}
+}
+
+func TestSharedWorkspaceShowsItsMostUrgentTask(t *testing.T) {
+	run := newRun(plan(1, "One"), plan(2, "Two"))
+	run.Plan.Shared = true
+	finish(run, 2)
+	start(run, 1)
+	checks := viewOf(run).Checks(run)
+	if len(checks) != 1 || outline(checks[0]) != "completed action_required | Review needed (task 2) | Accept, Request changes" || checks[0].ExternalID != "12/12/2/2" {
+		t.Errorf("got %+v", checks)
+	}
+}
+
+func TestOnlyTheAcceptedCommitIsGreen(t *testing.T) {
+	run := diamond()
+	task := finish(run, 1)
+	decide(task, workflow.Accept, "writer")
+	task.Head.Commit = sha(9)
+	if check := viewOf(run).Checks(run)[0]; check.Commit != sha(1) {
+		t.Errorf("green on %s", check.Commit)
+	}
+}
+
+func TestButtonsReadBack(t *testing.T) {
+	run := diamond()
+	run.Name = "12-2"
+	finish(run, 1)
+	start(run, 2).Forms = []*workflow.Form{permission()}
+	var got []string
+	for _, check := range viewOf(run).Checks(run) {
+		for _, button := range append(check.Buttons, Button{}) {
+			press, ok := ParseButton(check.ExternalID, button.Identifier)
+			got = append(got, fmt.Sprint(ok, press.Subject, press.Epoch, " ", press.Command))
+		}
+	}
+	want := []string{
+		"true {12-2 1} 2 /accept", "true {12-2 1} 2 /request-changes", "true {12-2 1} 2 /rework", "true {12-2 1} 2 /continue",
+		"true {12-2 2} 1 /answer --form 6 1: 1", "true {12-2 2} 1 /answer --form 6 1: 2", "true {12-2 2} 1 /answer --form 6 1: 3", "true {12-2 2} 1 /continue",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+	for _, bad := range [][2]string{{"", ""}, {"12/12/1", "accept"}, {"12/12/1/2", string(command.Reject)}, {"12/12/1/2", "answer:6:0"}} {
+		if press, ok := ParseButton(bad[0], bad[1]); ok {
+			t.Errorf("%q reads as %+v", bad, press)
+		}
+	}
+}

@@ -1,0 +1,109 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// Reply answers a person in Sluice's own words.
+func Reply(r workflow.Reply) string {
+	return write("", func(p *page) {
+		p.add(joined(" ", call(r.To), sentences(p.clip(r.Text))))
+		if len(r.Try) == 1 {
+			p.add("Try: " + p.name(r.Try[0]))
+			return
+		}
+		p.add(bullets(p, indexes(r.Try), func(at int) string {
+			if at == 0 {
+				return "Try: " + p.name(r.Try[at])
+			}
+			return "Or: " + p.name(r.Try[at])
+		}))
+	})
+}
+
+// SnapshotNotice says where work was set aside, and how to compare with it and restore it.
+func (v View) SnapshotNotice(n workflow.SnapshotNotice) string {
+	s := n.Snapshot
+	fetch := "git fetch origin " + shellWord(s.Branch)
+	if s.Branch == "" {
+		file := shellWord(s.Commit.Short() + ".bundle")
+		fetch = fmt.Sprintf("curl -fLo %s %s && git fetch origin && git bundle unbundle %s", file, shellWord(v.BundleURL(s.Bundle)), file)
+	}
+	restore := fmt.Sprintf("%s && git switch -c %s %s", fetch, shellWord("restored-"+s.Commit.Short()), shellWord(string(s.Commit)))
+	return write("", func(p *page) {
+		what := "The work on " + p.name(n.Branch) + " is"
+		if n.Slipped {
+			what = "Commits reached " + p.name(n.Branch) + " after the decision, so they are not part of it. They are"
+		}
+		p.addf("%s kept as a snapshot: %s.", what, v.kept(s))
+		if s.Branch != "" && n.Baseline != "" {
+			p.add(v.compare("Compare it with its baseline", n.Baseline, s.Commit) + ", or restore it in your clone:")
+		} else {
+			p.add("To restore it in your clone:")
+		}
+		p.add(fenced("sh", restore))
+	})
+}
+
+// AgentReply is an agent's answer to /ask, or the arbiter's proposal.
+func (v View) AgentReply(r workflow.AgentReply) string {
+	return write(v.LogURL(r.Subject), func(p *page) {
+		intro := fmt.Sprintf("The agent of task %d replies:", r.Subject.Task)
+		if r.Role == workflow.Arbiter {
+			intro = fmt.Sprintf("The arbiter proposes this for task %d:", r.Subject.Task)
+		}
+		p.add(joined(" ", call(r.To), intro), cmp.Or(p.quote(r.Text), "_It said nothing._"))
+		p.add(around("Nothing has been resumed. To carry it out: ", optionalName(p, r.Apply), ""))
+	})
+}
+
+// Logs shows the last lines of a log's tail.
+func (v View) Logs(subject workflow.Subject, tail string, lines int) string {
+	whose := "the workflow"
+	if subject.Task != 0 {
+		whose = taskIDs([]workflow.TaskID{subject.Task})
+	}
+	all := strings.Split(strings.TrimRight(clean(tail), "\n"), "\n")
+	last := all[len(all)-min(len(all), max(lines, 1)):]
+	return write(v.LogURL(subject), func(p *page) {
+		output := p.output(strings.Join(last, "\n"))
+		if output == "" {
+			p.addf("The %s of %s is empty so far.", link("log", v.LogURL(subject)), whose)
+			return
+		}
+		p.addf("The last %s of the %s of %s:", counted(len(last), "line"), link("log", v.LogURL(subject)), whose)
+		p.add(output)
+	})
+}
+
+// Inbox lists everything that waits for a person in the issues of a repository.
+func Inbox(views []View) string {
+	var entries []func(*page) string
+	for _, v := range slices.SortedFunc(slices.Values(views), func(a, b View) int { return a.Issue.Number - b.Issue.Number }) {
+		issue := func(p *page) string { return joined(" ", number(v.Issue.Number), p.title(v.Issue.Title)) + " · " }
+		if faults := len(v.Issue.Faults); faults > 0 {
+			entries = append(entries, func(p *page) string {
+				return issue(p) + "🔴 **Not started** · Its workflow has " + counted(faults, "fault")
+			})
+		}
+		if run := v.Issue.Latest(); run != nil && !run.Ended() {
+			r := v.of(run)
+			for _, n := range r.needs() {
+				entries = append(entries, func(p *page) string { return issue(p) + r.needLine(p, n) })
+			}
+		}
+	}
+	if len(entries) == 0 {
+		return "Nothing in this repository waits for a person."
+	}
+	return write("", func(p *page) {
+		p.addf("## Waiting for a person: %d", len(entries))
+		p.add(bullets(p, entries, func(entry func(*page) string) string { return entry(p) }))
+		p.add("Each issue's status comment has the commands.")
+	})
+}

@@ -1,0 +1,110 @@
+package view
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+)
+
+// wedge is a zero-width space. It splits what GitHub would act on, and a reader sees no change.
+const wedge = "\u200b"
+
+const (
+	filler    = `[^\pL\pN\x{200b}]{0,40}`
+	reference = `(?i:(?:[\w.-]{1,40}(?:/[\w.-]{1,100})?)?#\d|gh-\d|(?:https?://|www\.)\S{1,200}/(?:issues|pull)/\d)`
+)
+
+var (
+	terminalCodes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\))`)
+	mention       = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
+	mentionInCode = regexp.MustCompile(`(^|[^A-Za-z0-9/])@([A-Za-z0-9])`) // spares paths such as a/@types
+	taskBox       = regexp.MustCompile(`([-*+.)][ \t]+\[)([ xX]\])`)
+	commandStart  = regexp.MustCompile(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
+
+	// What may follow a closing keyword. The second spares branch names such as fix#1.
+	anyReference    = regexp.MustCompile(`^` + filler + reference)
+	spacedReference = regexp.MustCompile(`^` + filler + `[\s\pZ:]` + filler + reference)
+)
+
+// Defuse keeps the mentions and closing keywords in plain text, such as a commit message, from
+// taking effect. The text reads as before.
+func Defuse(text string) string {
+	return defuseMentions(defuseClosing(text, anyReference), mention)
+}
+
+func defuseMentions(text string, pattern *regexp.Regexp) string {
+	for strings.Contains(text, "@") && pattern.MatchString(text) {
+		text = pattern.ReplaceAllString(text, "${1}@"+wedge+"${2}")
+	}
+	return text
+}
+
+// defuseClosing puts a wedge after each closing keyword that an issue's reference follows.
+func defuseClosing(text string, follows *regexp.Regexp) string {
+	var out strings.Builder
+	copied, word := 0, 0
+	for at := range len(text) {
+		if c := text[at] | 0x20; 'a' <= c && c <= 'z' {
+			continue
+		}
+		if isClosingKeyword(text[word:at]) && follows.MatchString(text[at:]) {
+			out.WriteString(text[copied:at] + wedge)
+			copied = at
+		}
+		word = at + 1
+	}
+	return out.String() + text[copied:]
+}
+
+func isClosingKeyword(word string) bool {
+	switch strings.ToLower(word) {
+	case "close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved":
+		return true
+	}
+	return false
+}
+
+// defuseCode prepares text for a code span or block. GitHub acts on nothing there, but a mailed
+// reply may quote it without its backticks.
+func defuseCode(text string) string {
+	text = defuseMentions(defuseClosing(text, spacedReference), mentionInCode)
+	text = strings.ReplaceAll(text, "<!--", "<"+wedge+"!--")
+	if strings.Contains(text, "[") {
+		text = taskBox.ReplaceAllString(text, "${1}"+wedge+"${2}")
+	}
+	// GitHub's parser gives up on very long runs of backticks, and we need one more than the text has.
+	const run = "````````````````"
+	return strings.ReplaceAll(text, run, run+wedge)
+}
+
+// commandGuard returns what must precede a line that would read as a slash command. It is
+// visible, because the command parser looks past anything that is not.
+func commandGuard(line string) string {
+	if strings.Contains(line, "/") && commandStart.MatchString(line) {
+		return "› "
+	}
+	return ""
+}
+
+// clean gives valid UTF-8 with Unix line ends, and without terminal codes or characters that
+// hide or reorder text.
+func clean(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = terminalCodes.ReplaceAllString(text, "")
+	}
+	return strings.Map(func(r rune) rune {
+		switch r {
+		case '\n', '\r', '\v', '\f', '\u0085', '\u2028', '\u2029':
+			return '\n'
+		case '\t', '\u200c', '\u200d': // the joiners are part of Persian, and of emoji
+			return r
+		}
+		if unicode.In(r, unicode.Cc, unicode.Cf) {
+			return -1
+		}
+		return r
+	}, strings.ReplaceAll(text, "\r\n", "\n"))
+}
+
+// oneLine cleans text and joins its lines.
+func oneLine(text string) string { return strings.Join(strings.Fields(clean(text)), " ") }

@@ -1,0 +1,121 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+
+	"sluice/workflow"
+)
+
+// minCard is the room, in bytes, below which a card is not worth showing.
+const minCard = 4_000
+
+func (r runView) deliveryBody() string {
+	switch {
+	case r.run.Single():
+		t := r.run.Tasks[0]
+		return write(r.logURL(t), func(p *page) {
+			r.deliveryIntro(p)
+			if r.foremost() == nil && r.state(nil) != r.state(t) {
+				r.situation(p, nil)
+			}
+			r.card(p, t)
+			r.decisions(p)
+		})
+	case r.run.Plan.Shared:
+		return r.withCards(writeWithin(maxBody-4*minCard, r.logURL(nil), r.delivery))
+	}
+	return write(r.logURL(nil), r.delivery)
+}
+
+// withCards appends the cards of as many tasks as fit, the most urgent first.
+func (r runView) withCards(body string) string {
+	const noteRoom = 100
+	tasks := byUrgency(only(r.run.Tasks, (*workflow.Task).Started))
+	for n, t := range tasks {
+		room := maxBody - len(body) - noteRoom
+		if room < minCard {
+			return paragraphs(body, fmt.Sprintf("_There is no room for %s._", counted(len(tasks)-n, "more card")))
+		}
+		if n < len(tasks)-1 {
+			room = max(minCard, room/2)
+		}
+		body = paragraphs(body, writeWithin(room, r.logURL(t), func(p *page) {
+			p.add("## " + who(p, t))
+			r.card(p, t)
+		}))
+	}
+	return body
+}
+
+func (r runView) delivery(p *page) {
+	r.deliveryIntro(p)
+	if r.foremost() == nil {
+		r.situation(p, nil)
+	}
+	r.decisions(p)
+	r.resolutions(p, r.run.Conflicts)
+}
+
+func (r runView) deliveryIntro(p *page) {
+	run := r.run
+	p.add(r.markPull(r.subject(nil)))
+	if len(only(run.Tasks, isAccepted)) == len(run.Tasks) {
+		p.addLive("Closes " + number(r.Issue.Number))
+	} else {
+		p.addf("For %s, which stays open unless every task is accepted.", number(r.Issue.Number))
+	}
+	switch {
+	case run.Ended():
+		p.add(r.outcome(p))
+	case run.Ready():
+		p.addf("Merging this pull request delivers the work to %s. Sluice never merges it.", p.name(run.Target))
+	default:
+		p.add("This pull request is a draft until the workflow is accepted.")
+	}
+}
+
+// decisions lists what became of each task.
+func (r runView) decisions(p *page) {
+	run := r.run
+	tasks := run.Tasks
+	if len(tasks) > p.items {
+		tasks = byUrgency(tasks) // what was not accepted must not be what is left out
+	}
+	p.section("Tasks", table(p, []string{"Task", "Decision", "Reviewer", "PR", "Cost"}, tasks, func(t *workflow.Task) []string {
+		return []string{numbered(p, t.Plan), r.badge(t), reviewer(t), number(t.Pull.Number), cost(t.Cost)}
+	}), joined(" · ", capital(r.acceptedShare()), cost(run.Cost())))
+	deferred := only(run.Tasks, func(t *workflow.Task) bool { return t.State == workflow.Deferred })
+	p.section("Still to do", bullets(p, deferred, func(t *workflow.Task) string {
+		return who(p, t) + " was " + decided(t.Decision) + around(": ", p.text(t.Decision.Note), "")
+	}))
+}
+
+func isAccepted(t *workflow.Task) bool { return t.State == workflow.Accepted }
+
+func (r runView) acceptedShare() string {
+	return fmt.Sprintf("%d of %s accepted", len(only(r.run.Tasks, isAccepted)), counted(len(r.run.Tasks), "task"))
+}
+
+func reviewer(t *workflow.Task) string {
+	if t.Decision == nil {
+		return ""
+	}
+	name := cmp.Or(person(t.Decision.By), "automatic")
+	if isAccepted(t) && !t.Started() {
+		return name + " (never ran)"
+	}
+	return name
+}
+
+// resolutions says where conflicts were resolved, since nobody has reviewed those merges as a task.
+func (r runView) resolutions(p *page, conflicts []*workflow.Conflict) {
+	resolved := only(conflicts, func(c *workflow.Conflict) bool { return c.Resolution != "" })
+	p.section("Resolved conflicts", bullets(p, resolved, func(c *workflow.Conflict) string {
+		by := "an agent"
+		if c.ByPerson {
+			by = "a person"
+		}
+		return fmt.Sprintf("In %s%s: resolved by %s in %s", few(c.Paths, p.name), around(" (", taskIDs(c.Tasks), ")"), by, r.commit(c.Resolution))
+	}))
+}

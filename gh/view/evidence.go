@@ -1,0 +1,100 @@
+package view
+
+import (
+	"fmt"
+
+	"sluice/workflow"
+)
+
+// evidence keeps what Sluice saw for itself apart from what the agent says.
+func (r runView) evidence(p *page, t *workflow.Task) {
+	stages := indexes(t.Plan.Stages)
+	if len(stages) > 1 || t.Plan.Stages[0].Kind == workflow.LoopStage {
+		p.section("Stages", table(p, []string{"Stage", "Done by", "Result"}, stages, func(at int) []string {
+			return []string{p.title(t.Plan.Stages[at].Name), actor(t.Plan.Stages[at]), r.stageResult(t, at)}
+		}))
+	}
+	ran := only(stages, func(at int) bool { return t.Plan.Stages[at].Kind == workflow.RunStage && t.Stages[at].Result != "" })
+	p.section("What Sluice ran", bullets(p, ran, func(at int) string {
+		script := t.Plan.Stages[at].Text
+		if oneLine(script) != script {
+			return paragraphs("A script: "+r.stageResult(t, at), codeBlock(p.clip(script)), folded("Output", p.output(t.Stages[at].Output)))
+		}
+		return paragraphs("Ran "+p.name(script)+": "+r.stageResult(t, at), folded("Output", p.output(t.Stages[at].Output)))
+	}))
+	if criteria := t.Criteria(); len(criteria) > 0 {
+		p.section("Criteria", "These are the agent's claims. Sluice has not verified them, and passing stages prove none.",
+			table(p, []string{"Criterion", "Status", "The agent's evidence"}, criteria, func(c workflow.Criterion) []string {
+				status := map[workflow.CriterionStatus]string{
+					workflow.Met: "met (claim)", workflow.NotMet: "**not met**", workflow.NotChecked: "**not checked**",
+				}
+				return []string{p.text(c.Text), status[c.Status], p.text(c.Evidence)}
+			}))
+	}
+	if r.hold(t) == nil { // a hold has listed these already
+		p.section("What the agent says remains", bullets(p, t.Account.Remaining, p.text))
+		p.section("What the agent says blocks it", bullets(p, t.Account.Blockers, p.text))
+	}
+	p.section("Preview", preview(p, t))
+}
+
+func actor(s workflow.Stage) string {
+	switch s.Kind {
+	case workflow.RunStage:
+		return "Sluice"
+	case workflow.GateStage:
+		return "a person"
+	case workflow.LoopStage:
+		return "a loop: " + person(s.Lead.Name) + " leads " + person(s.Agent.Name)
+	default:
+		return joined(" ", "the agent", person(s.Agent.Name))
+	}
+}
+
+func (r runView) stageResult(t *workflow.Task, at int) string {
+	stage, progress := t.Plan.Stages[at], t.Stages[at]
+	result := string(progress.Result)
+	switch {
+	case progress.Result == workflow.StageFailed:
+		result = bold(result)
+	case progress.Result == workflow.StagePassed && stage.Kind == workflow.GateStage:
+		result += around(" by ", person(progress.By), "")
+	case progress.Result == workflow.StagePassed && stage.Kind != workflow.RunStage:
+		result = "done" // an agent's stage ends; it proves nothing
+	case result == "" && at == t.Stage:
+		result = "not finished"
+	case result == "":
+		result = "not reached"
+	}
+	if progress.Result != "" && progress.Commit != t.Head.Commit {
+		result += around(" at the earlier commit ", r.commit(progress.Commit), "")
+	}
+	switch {
+	case stage.Kind == workflow.LoopStage:
+		result += fmt.Sprintf(", round %d of at most %d", progress.Loop.Rounds, loopLimit(t, at))
+	case progress.Runs > 0 && progress.Result != workflow.StageFailed:
+		result += ", after " + counted(progress.Runs, "failed attempt")
+	case progress.Runs > 0 && stage.Attempts > 1:
+		result += fmt.Sprintf(", attempt %d of %d", progress.Runs, stage.Attempts)
+	}
+	return result
+}
+
+func preview(p *page, t *workflow.Task) string {
+	deployed := t.Preview()
+	if deployed == nil {
+		if t.Plan.RequirePreview {
+			return "The gate needs a preview, and this commit has none yet."
+		}
+		return ""
+	}
+	place := around(" in ", optionalName(p, deployed.Environment), "")
+	switch deployed.State {
+	case workflow.PreviewReady:
+		return link("This commit is deployed", deployed.URL) + place + "."
+	case workflow.PreviewFailed:
+		return link("The deployment of this commit", deployed.URL) + place + " **failed**."
+	default:
+		return "This commit is being deployed" + place + "."
+	}
+}

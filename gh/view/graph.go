@@ -1,0 +1,67 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"sluice/workflow"
+)
+
+// Mermaid stops at 500 edges and 50,000 characters, and a reader well before that.
+const (
+	maxNodes = 40
+	maxEdges = 200
+)
+
+// graph draws the most urgent tasks, coloured by state, and says what it left out.
+func (r runView) graph(p *page) []string {
+	tasks := r.run.Tasks
+	var note string
+	if limit := min(maxNodes, p.items); len(tasks) > limit {
+		tasks = byUrgency(tasks)[:limit]
+		note = fmt.Sprintf("The graph shows the %d most urgent of %d tasks.", limit, len(r.run.Tasks))
+	}
+	drawn := map[workflow.TaskID]bool{}
+	for _, t := range tasks {
+		drawn[t.ID] = true
+	}
+	var nodes, edges []string
+	var tones []tone
+	for _, t := range tasks {
+		tone := looks[r.state(t)].tone
+		if !slices.Contains(tones, tone) {
+			tones = append(tones, tone)
+		}
+		nodes = append(nodes, fmt.Sprintf(`t%d["%d: %s"]:::%s`, t.ID, t.ID, mermaidText(caption(t.Plan.Title, 40)), tone.name))
+		for _, from := range t.Plan.Dependencies {
+			if drawn[from] {
+				edges = append(edges, fmt.Sprintf("t%d --> t%d", from, t.ID))
+			}
+		}
+	}
+	if len(edges) > maxEdges {
+		note = joined(" ", note, fmt.Sprintf("Only %d of the %d arrows are drawn.", maxEdges, len(edges)))
+		edges = edges[:maxEdges]
+	}
+	classes := each(tones, func(t tone) string {
+		return fmt.Sprintf("classDef %s fill:%s,stroke:%s,color:#1f2328", t.name, t.fill, t.stroke)
+	})
+	lines := slices.Concat([]string{"flowchart LR"}, nodes, edges, classes)
+	return []string{fenced("mermaid", strings.Join(lines, "\n  ")), note}
+}
+
+// mermaidText writes all but words and the plainest punctuation as entity codes.
+func mermaidText(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r > unicode.MaxASCII || unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" .,-/?!'", r) {
+			out.WriteRune(r)
+		} else {
+			fmt.Fprintf(&out, "#%d;", r)
+		}
+	}
+	// Mermaid finds this keyword even inside quotes.
+	return strings.ReplaceAll(out.String(), "direction ", "direction#32;")
+}

@@ -1,0 +1,69 @@
+package view
+
+import (
+	"strings"
+
+	"sluice/workflow"
+)
+
+var advice = map[workflow.HoldReason]string{
+	workflow.LoopCeiling: "No model starts until the limit is raised.",
+	workflow.NoProgress:  "A higher limit alone does not lift this hold. It takes an instruction.",
+}
+
+// explainHold gives a hold's cause, its output, and what is left to do.
+func (r runView) explainHold(p *page, n need) {
+	hold, t := n.hold, n.task
+	if m := hold.Merge; m != nil {
+		p.addf("The branch %s needs %s merged into it by hand.", p.name(m.Branch), r.commit(m.Theirs))
+	}
+	p.add(p.text(hold.Cause))
+	if hold.Reason == workflow.LoopCeiling || hold.Reason == workflow.NoProgress {
+		p.add(around("**The lead's next assignment**\n\n", p.quote(hold.Output), ""))
+	} else {
+		p.add(p.output(hold.Output))
+	}
+	if m := hold.Merge; m != nil {
+		p.add(around("**Files in conflict**\n\n", bullets(p, m.Paths, p.name), ""), mergeScript(m))
+	}
+	p.add(advice[hold.Reason])
+	switch {
+	case t == nil:
+	case !t.Started():
+		p.add("The work has not started, so all of it remains.")
+	default:
+		p.add(leftToDo(p, t)...)
+		if proposal := pendingProposal(t); proposal != nil {
+			p.add("**The arbiter proposes**", p.quote(proposal.Text))
+		}
+	}
+}
+
+func mergeScript(m *workflow.Merge) string {
+	return fenced("sh", strings.Join([]string{
+		"git fetch origin",
+		"git switch --detach " + shellWord("origin/"+m.Branch),
+		"git merge " + shellWord(string(m.Theirs)),
+		"# edit the files until no conflict marker is left",
+		"git commit --all --no-edit",
+		"git push origin " + shellWord("HEAD:"+m.Branch),
+	}, "\n"))
+}
+
+func leftToDo(p *page, t *workflow.Task) []string {
+	stages := bullets(p, t.Plan.Stages[min(t.Stage, len(t.Plan.Stages)):], func(s workflow.Stage) string {
+		return "The stage " + p.name(s.Name)
+	})
+	return []string{
+		around("**Work that remains**\n\n", joined("\n", stages, bullets(p, t.Account.Remaining, p.text)), ""),
+		around("**Open blockers**\n\n", bullets(p, t.Account.Blockers, p.text), ""),
+		openCriteria(p, t),
+	}
+}
+
+func openCriteria(p *page, t *workflow.Task) string {
+	open := only(t.Criteria(), func(c workflow.Criterion) bool { return c.Status != workflow.Met })
+	return around("**Open criteria**\n\n", bullets(p, open, func(c workflow.Criterion) string {
+		return p.text(c.Text) + ": " + bold(string(c.Status))
+	}), "")
+}

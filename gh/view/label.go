@@ -1,0 +1,36 @@
+package view
+
+import "sluice/workflow"
+
+// Label is a label of the repository.
+type Label struct {
+	Name        string
+	Color       string // six hex digits
+	Description string
+}
+
+// Labels lists every label that Label can return.
+func Labels() []Label {
+	return []Label{
+		{labelName(workflow.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it"},
+		{labelName(workflow.PhaseWorking), "0969da", "Tasks are running"},
+		{labelName(workflow.PhaseNeedsYou), "fbca04", "Waits for a review, an answer or a decision"},
+		{labelName(workflow.PhaseDone), "1a7f37", "The workflow has its decision"},
+		{labelName(workflow.PhaseRejected), "cf222e", "The workflow was rejected"},
+	}
+}
+
+// Label is the one label that the issue should have. It is zero until there is a run.
+func (v View) Label() Label {
+	if run := v.Issue.Latest(); run != nil {
+		name := labelName(run.Phase())
+		for _, label := range Labels() {
+			if label.Name == name {
+				return label
+			}
+		}
+	}
+	return Label{}
+}
+
+func labelName(phase workflow.Phase) string { return "sluice: " + string(phase) }

@@ -1,0 +1,143 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice/workflow"
+)
+
+// need is one reason to call a person. The status comment, the inbox and the notices all come
+// from the same list.
+type need struct {
+	key      string
+	task     *workflow.Task    // nil for the workflow
+	also     []workflow.TaskID // further tasks under the same hold
+	state    workflow.State    // Accepted stands for a delivery that is ready
+	headline string
+	hold     *workflow.Hold
+	form     *workflow.Form
+	actions  []action
+}
+
+// needs lists what waits for a person, the workflow first and then the most urgent task.
+func (r runView) needs() []need {
+	if r.run.Ended() {
+		return nil
+	}
+	var needs []need
+	at := map[string]int{}
+	add := func(n need) {
+		cause := n.key
+		if n.hold != nil && n.hold.Merge != nil {
+			// It goes by the key of the first that it holds, which is new each time it does so.
+			cause = n.hold.Merge.Branch
+		}
+		if first, known := at[cause]; !known {
+			at[cause] = len(needs)
+			needs = append(needs, n)
+		} else {
+			needs[first].also = append(needs[first].also, n.task.ID)
+		}
+	}
+	switch own := r.need(nil); {
+	case own.state == workflow.Accepted && r.run.WantsPull:
+		own.key, own.headline = r.run.Name+"/ready", "Ready to merge"
+		add(own)
+	case own.actions != nil:
+		add(own)
+	}
+	for _, t := range byUrgency(only(r.run.Tasks, (*workflow.Task).NeedsPerson)) {
+		if own := r.need(t); own.actions != nil {
+			add(own)
+		}
+		for _, f := range t.OpenForms() {
+			if !t.Over() {
+				add(r.formNeed(t, f))
+			}
+		}
+	}
+	return needs
+}
+
+// need describes the state of a task or the workflow. It has no actions if nobody is needed.
+func (r runView) need(t *workflow.Task) need {
+	n := need{task: t, state: r.state(t), headline: r.headline(t), hold: r.hold(t), actions: r.actions(t)}
+	n.key = fmt.Sprintf("%s/%s/%d", subjectKey(r.subject(t)), n.state, r.epoch(t))
+	if n.hold != nil && n.hold.Upstream != 0 {
+		n.key = fmt.Sprintf("%s/below/%d", r.run.Name, n.hold.Upstream)
+	}
+	return n
+}
+
+func (r runView) formNeed(t *workflow.Task, f *workflow.Form) need {
+	headline := "Decision needed"
+	if f.Kind.Live() {
+		headline = "Action needed"
+	}
+	key := fmt.Sprintf("%s/form/%d", r.run.Name, f.ID)
+	return need{key: key, task: t, state: workflow.Asking, headline: headline, form: f, actions: formActions(t, f)}
+}
+
+// needLine names a need in one line, with its pull request.
+func (r runView) needLine(p *page, n need) string {
+	return joined(" · ", looks[n.state].icon+" "+bold(inline(n.headline)), n.who(p), number(r.pullNumber(n.task)))
+}
+
+func (n need) who(p *page) string {
+	switch {
+	case len(n.also) == 0:
+		return who(p, n.task)
+	case n.task == nil:
+		return "The workflow, with " + taskIDs(n.also)
+	}
+	return capital(taskIDs(slices.Concat([]workflow.TaskID{n.task.ID}, n.also)))
+}
+
+// explain says why a person is needed and what they should know, but not what to type.
+func (r runView) explain(p *page, n need) {
+	switch t := n.task; {
+	case n.hold != nil:
+		r.explainHold(p, n)
+	case n.state == workflow.Review && t != nil:
+		p.add(gateReason(p, t))
+	case n.state == workflow.Review:
+		p.add("Every task has its decision. The workflow as a whole now waits for yours.")
+	case n.state != workflow.Paused && n.state != workflow.Stopped:
+	case t == nil && r.run.Halt == workflow.HaltClosed:
+		p.add("The issue or its delivery pull request was closed, but not by a writer's decision, so the work has only stopped. Reopen it to go on.")
+	case t == nil:
+		p.add("No task will start until the workflow is continued.")
+	case t.Halted != nil:
+		p.add(capital(string(n.state))+around(" by ", person(t.Halted.By), "")+". The work so far is kept.", p.quote(t.Halted.Text))
+	default:
+		p.add("The work so far is kept.")
+	}
+}
+
+func gateReason(p *page, t *workflow.Task) string {
+	switch t.Gate {
+	case workflow.GateZeroOutput:
+		return "The agent changed no file (`zero output`), so nothing is accepted automatically."
+	case workflow.GateRequested:
+		return paragraphs("The agent asks for a review.", p.quote(t.Account.ReviewRequest))
+	case workflow.GateCriteria:
+		return "A criterion is not met or not checked, so nothing is accepted automatically."
+	case workflow.GateRevised:
+		return "A person has taken over. Push your commits to " + p.name(t.Branch) + ", then accept."
+	case workflow.GateOfStage:
+		if stage := t.CurrentStage(); stage != nil {
+			return "It is at the gate " + p.name(stage.Name) + ". Accepting passes only this stage." +
+				around(" Feedback goes to the stage ", optionalName(p, stage.ReturnTo), ".")
+		}
+	case workflow.GateSetting:
+	}
+	return "The work is finished and waits for your review."
+}
+
+func optionalName(p *page, name string) string {
+	if name == "" {
+		return ""
+	}
+	return p.name(name)
+}

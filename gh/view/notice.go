@@ -1,0 +1,140 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice/workflow"
+)
+
+// Notice is a comment that calls a person.
+type Notice struct {
+	Key       string // the same for as long as the need lasts
+	Thread    int
+	NeedsPull string // the Key of the pull request that it belongs on, until that is opened
+	Body      string
+	Reviewers []string // whose review to request, at a gate
+	Form      bool     // it has boxes to tick, or had
+	Create    bool     // false: update it if it was posted, but don't post it
+}
+
+// Notices lists the comments that are due now, and the closed forms.
+func (v View) Notices(run *workflow.Run) []Notice {
+	if run.Archived {
+		return nil
+	}
+	r := v.of(run)
+	var notices []Notice
+	for _, n := range r.needs() {
+		if !r.quiet(n) {
+			notices = append(notices, r.notice(n))
+		}
+	}
+	for _, t := range run.Tasks {
+		for _, f := range t.Forms {
+			if !r.answerable(t, f) {
+				closed := r.notice(r.formNeed(t, f))
+				closed.Create, closed.NeedsPull = false, ""
+				notices = append(notices, closed)
+			}
+		}
+	}
+	return notices
+}
+
+// quiet reports whether a need would be no news: a person asked for it, or another notice covers it.
+func (r runView) quiet(n need) bool {
+	closed := r.run.Halt == workflow.HaltClosed
+	return n.state == workflow.Paused || n.state == workflow.Stopped && closed == (n.task != nil)
+}
+
+func (r runView) notice(n need) Notice {
+	notice := Notice{
+		Key:       n.key,
+		Thread:    r.Issue.Thread(r.run, n.task),
+		NeedsPull: r.missingPull(n.task),
+		Form:      n.form != nil,
+		Create:    true,
+	}
+	switch n.state {
+	case workflow.Review:
+		notice.Reviewers = r.audience()
+	case workflow.Stopped:
+		if n.task == nil {
+			notice.Thread, notice.NeedsPull = r.Issue.Number, ""
+		}
+	default:
+	}
+	notice.Body = write(r.logURL(n.task), func(p *page) {
+		if n.form != nil {
+			r.form(p, n)
+		} else {
+			r.callFor(p, n)
+		}
+	})
+	return notice
+}
+
+// missingPull is the key of the pull request that t will be discussed on, if that is yet to open.
+func (r runView) missingPull(t *workflow.Task) string {
+	switch {
+	case r.Issue.Thread(r.run, t) != r.Issue.Number:
+		return ""
+	case t == nil || r.run.OnIntegration():
+		if r.run.WantsPull {
+			return subjectKey(r.subject(nil))
+		}
+	case t.Started():
+		return subjectKey(r.subject(t))
+	}
+	return ""
+}
+
+func (r runView) audience() []string {
+	if len(r.Issue.Assignees) > 0 {
+		return slices.Clone(r.Issue.Assignees)
+	}
+	return []string{r.run.Submitter}
+}
+
+// callFor writes a notice that can be understood, and answered, from a mail alone.
+func (r runView) callFor(p *page, n need) {
+	t := n.task
+	p.add("## " + inline(n.headline))
+	p.add(r.addressLine(p, n))
+	r.explain(p, n)
+	switch {
+	case n.state == workflow.Accepted:
+		p.addf("The workflow was %s: %s. Merge this pull request to deliver it to %s. Sluice never merges it.",
+			decided(r.run.Decision), r.acceptedShare(), p.name(r.run.Target))
+	case n.state == workflow.Review && t == nil:
+		p.add(r.tally(r.run.Tasks))
+	case n.state == workflow.Review:
+		p.add(around("**The agent's summary**\n\n", p.quote(t.Summary), ""), openCriteria(p, t))
+	}
+	p.add(r.links(t))
+	p.add(around("Reply with one of these:\n\n", actionList(n.actions, r.onThread(t)), ""))
+}
+
+// addressLine mentions the people to call, and says what about.
+func (r runView) addressLine(p *page, n need) string {
+	return joined(" · ", call(r.audience()...), fmt.Sprintf("%s of %s", n.who(p), number(r.Issue.Number)))
+}
+
+// links leads to the changes, the preview and the log.
+func (r runView) links(t *workflow.Task) string {
+	var changes, preview string
+	switch pull := r.pullNumber(t); {
+	case pull == 0:
+	case t == nil || len(t.Changes) == 0:
+		changes = link("Pull request", r.threadURL(pull))
+	default:
+		changes = link("See the changes", r.threadURL(pull)+"/files") + " (" + changeTotals(t.Changes) + ")"
+	}
+	if t != nil {
+		if deployed := t.Preview(); deployed != nil && deployed.State == workflow.PreviewReady {
+			preview = link("Preview", deployed.URL)
+		}
+	}
+	return joined(" · ", changes, preview, link("Status", r.threadURL(r.Issue.Number)), link("Log", r.logURL(t)))
+}

@@ -1,0 +1,75 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// Report is the comment on a workflow that was validated, or refused for its faults.
+func Report(r workflow.Report) string {
+	return write("", func(p *page) {
+		p.add(joined(" ", call(r.To), verdictOf(r)))
+		if len(r.Faults) > 0 {
+			p.add(bullets(p, r.Faults, func(f workflow.Fault) string {
+				return around("", faultPlace(optionalName(p, f.File), f.Line), ": ") + p.text(f.Message)
+			}))
+			if len(r.Faults) > p.items {
+				p.add("`sluice validate FILE` lists them all.")
+			}
+			if r.DryRun {
+				p.add("Correct it, then comment `/validate` to check again or `/submit` to run it.")
+			} else {
+				p.add("Nothing was started. Edit the issue, or comment `/submit`, to try again.")
+			}
+			return
+		}
+		p.add(table(p, []string{"Task", "After", "Accepted"}, plannedTasks(r), func(t workflow.TaskPlan) []string {
+			return []string{numbered(p, &t), taskIDs(t.Dependencies), acceptance(t)}
+		}))
+		if r.DryRun {
+			p.add("Nothing was started. To run it, comment `/submit`.")
+		}
+	})
+}
+
+// PlainReport is the same report for a terminal. It ends with a line end.
+func PlainReport(r workflow.Report) string {
+	lines := []string{verdictOf(r)}
+	for _, f := range r.Faults {
+		lines = append(lines, around("", faultPlace(oneLine(f.File), f.Line), ": ")+oneLine(f.Message))
+	}
+	for _, t := range plannedTasks(r) {
+		lines = append(lines, fmt.Sprintf("%d. %s (%saccepted %s)", t.ID, oneLine(t.Title), around("after ", taskIDs(t.Dependencies), "; "), acceptance(t)))
+	}
+	return strings.Join(lines, "\n  ") + "\n"
+}
+
+func verdictOf(r workflow.Report) string {
+	if len(r.Faults) > 0 {
+		return "The workflow has " + counted(len(r.Faults), "fault") + ":"
+	}
+	return "The workflow is valid. It has " + counted(len(plannedTasks(r)), "task") + ":"
+}
+
+func plannedTasks(r workflow.Report) []workflow.TaskPlan {
+	if r.Plan == nil || len(r.Faults) > 0 {
+		return nil
+	}
+	return r.Plan.Tasks
+}
+
+func faultPlace(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return joined(", ", file, fmt.Sprintf("line %d", line))
+}
+
+func acceptance(t workflow.TaskPlan) string {
+	if t.Gated {
+		return "by a person"
+	}
+	return "automatically"
+}

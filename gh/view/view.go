@@ -1,0 +1,129 @@
+// Package view turns the state of an issue into what GitHub should show: comments, pull requests,
+// checks and a label. It also reads back its own markers, buttons and forms.
+//
+// It is pure. The same state gives the same bytes, so a caller can write only what has changed.
+//
+// Text by people, agents and programs enters a body only through escape.go and markdown.go, and
+// every body is built on a page, which keeps it within GitHub's limit.
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// View shows one issue. All its fields are required.
+type View struct {
+	Issue     *workflow.Issue
+	Web       string // the repository's html URL
+	LogURL    func(workflow.Subject) string
+	BundleURL func(bundle string) string
+}
+
+func (v View) threadURL(thread int) string {
+	if thread == v.Issue.Number {
+		return fmt.Sprintf("%s/issues/%d", v.Web, thread)
+	}
+	return fmt.Sprintf("%s/pull/%d", v.Web, thread)
+}
+
+func (v View) commit(c workflow.Commit) string {
+	if c == "" {
+		return ""
+	}
+	return link(code(c.Short()), v.Web+"/commit/"+string(c))
+}
+
+func (v View) compare(label string, from, to workflow.Commit) string {
+	return link(label, fmt.Sprintf("%s/compare/%s...%s", v.Web, from, to))
+}
+
+func (v View) branch(name string) string {
+	return link(code(name), v.Web+"/tree/"+strings.Join(each(strings.Split(name, "/"), url.PathEscape), "/"))
+}
+
+// runView shows one run. Where its methods take a task, nil stands for the workflow.
+type runView struct {
+	View
+	run     *workflow.Run
+	awaited map[workflow.TaskID]bool // an undecided task depends on it
+}
+
+func (v View) of(run *workflow.Run) runView {
+	r := runView{v, run, map[workflow.TaskID]bool{}}
+	for _, t := range run.Tasks {
+		if !t.Over() {
+			for _, id := range t.Plan.Dependencies {
+				r.awaited[id] = true
+			}
+		}
+	}
+	return r
+}
+
+func (r runView) subject(t *workflow.Task) workflow.Subject {
+	if t == nil {
+		return workflow.Subject{Run: r.run.Name}
+	}
+	return workflow.Subject{Run: r.run.Name, Task: t.ID}
+}
+
+func (r runView) epoch(t *workflow.Task) int {
+	if t == nil {
+		return r.run.Epoch
+	}
+	return t.Epoch
+}
+
+func (r runView) logURL(t *workflow.Task) string { return r.LogURL(r.subject(t)) }
+
+// pullNumber is the pull request that shows t's work, or zero.
+func (r runView) pullNumber(t *workflow.Task) int {
+	if thread := r.Issue.Thread(r.run, t); thread != r.Issue.Number && (t == nil || t.Started()) {
+		return thread
+	}
+	return 0
+}
+
+// who names a task or the workflow at the start of a sentence.
+func who(p *page, t *workflow.Task) string {
+	if t == nil {
+		return "The workflow"
+	}
+	return fmt.Sprintf("Task %d%s", t.ID, around(" (", p.title(t.Plan.Title), ")"))
+}
+
+// numbered names a task in a table, where shorter titles are better than fewer rows.
+func numbered(p *page, t *workflow.TaskPlan) string {
+	return fmt.Sprintf("%d. %s", t.ID, p.title(caption(t.Title, max(30, p.bytes/130))))
+}
+
+// urgency is low for the tasks that a reader should see first.
+func urgency(t *workflow.Task) int {
+	switch {
+	case t.State == workflow.Held:
+		return 0
+	case t.NeedsPerson():
+		return 1
+	case t.State == workflow.Working:
+		return 2
+	case t.State == workflow.Queued:
+		return 3
+	case t.State == workflow.Blocked:
+		return 4
+	case t.State != workflow.Accepted:
+		return 5
+	}
+	return 6
+}
+
+func byUrgency(tasks []*workflow.Task) []*workflow.Task {
+	return slices.SortedStableFunc(slices.Values(tasks), func(a, b *workflow.Task) int {
+		return cmp.Compare(urgency(a), urgency(b))
+	})
+}

@@ -96,3 +96,15 @@ func (f *Form) Buttons() []Option {
 	}
 	return f.Questions[0].Options
 }
+
+// Words spells an answer out: the labels of its options, then its own text.
+func (q Question) Words(answer Answer) []string {
+	var words []string
+	for _, option := range answer.Options {
+		words = append(words, q.Options[option].Label)
+	}
+	if answer.Text != "" {
+		words = append(words, answer.Text)
+	}
+	return words
+}

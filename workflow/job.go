@@ -50,6 +50,7 @@ type Aside struct {
 	Thread int    `json:"thread"`
 	For    string `json:"for,omitzero"` // who asked
 	Epoch  int    `json:"epoch,omitzero"`
+	Killed bool   `json:"killed,omitzero"`
 }
 
 // Chore puts a task's branch back to its baseline.
@@ -61,8 +62,7 @@ type Chore struct {
 type Note struct {
 	ID       int    `json:"id"`
 	Text     string `json:"text"`
-	Feedback bool   `json:"feedback,omitzero"` // a change request or rework
-	Fold     bool   `json:"fold,omitzero"`     // its round is folded into the last commit
+	Feedback bool   `json:"feedback,omitzero"` // it repeats one of the task's requests
 	Form     *Form  `json:"form,omitzero"`     // the answered form that it tells of
 }
 
@@ -77,7 +77,8 @@ const (
 	ByTick    Gesture = "tick"
 	ByMerging Gesture = "merge"
 	ByClosing Gesture = "close"
-	ByIssue   Gesture = "issue" // opening, labelling or editing it
+	ByLabel   Gesture = "label" // opening a labelled issue, or labelling it
+	ByEditing Gesture = "edit"
 )
 
 // Origin says who did something, where and when.

@@ -1,5 +1,7 @@
 package workflow
 
+import "time"
+
 // StageResult is how a stage last ended. The zero value is a stage that has yet to end.
 type StageResult string
 
@@ -88,9 +90,10 @@ func (t *Task) Criteria() []Criterion {
 
 // Proposal is the arbiter's suggestion for a held task.
 type Proposal struct {
-	Text      string `json:"text"`
-	Epoch     int    `json:"epoch"` // of the hold that it answers
-	AppliedBy string `json:"appliedBy,omitzero"`
+	Text      string    `json:"text"`
+	Epoch     int       `json:"epoch"` // of the hold that it answers
+	At        time.Time `json:"at"`
+	AppliedBy string    `json:"appliedBy,omitzero"`
 }
 
 // PreviewState is how far a deployment has got.

@@ -24,6 +24,7 @@ type Run struct {
 	Pull        Pull   `json:"pull,omitzero"`
 
 	AtGate   bool      `json:"atGate,omitzero"` // the workflow waits for its own review
+	GateAt   time.Time `json:"gateAt,omitzero"`
 	Halt     Halt      `json:"halt,omitzero"`
 	Hold     *Hold     `json:"hold,omitzero"`
 	Decision *Decision `json:"decision,omitzero"`
@@ -156,6 +157,8 @@ type Conflict struct {
 	Branch     string   `json:"branch"`
 	For        TaskID   `json:"for"` // the task whose agent resolves it
 	Job        JobID    `json:"job,omitzero"`
+	Killed     bool     `json:"killed,omitzero"`
+	Advice     string   `json:"advice,omitzero"` // what a person said with /continue
 	Resolution Commit   `json:"resolution,omitzero"`
 	ByPerson   bool     `json:"byPerson,omitzero"`
 	Hold       *Hold    `json:"hold,omitzero"`

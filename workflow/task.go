@@ -89,6 +89,7 @@ type Task struct {
 	Conflict      string             `json:"conflict,omitzero"`   // the branch of the conflict that its baseline waits for
 	AwaitsPreview bool               `json:"awaitsPreview,omitzero"`
 	GatePassedAt  time.Time          `json:"gatePassedAt,omitzero"`
+	Revised       bool               `json:"revised,omitzero"` // a person took over, so it waits whatever its setting
 }
 
 // Started reports whether the task has a branch.
@@ -177,6 +178,7 @@ type Request struct {
 	By   string      `json:"by"`
 	Text string      `json:"text,omitzero"` // word for word, with any inline comments
 	URL  string      `json:"url,omitzero"`
+	Fold bool        `json:"fold,omitzero"` // its round goes into the last commit
 	From Commit      `json:"from,omitzero"` // From..To is what the round changed
 	To   Commit      `json:"to,omitzero"`   // empty until it has ended
 }
@@ -196,7 +198,8 @@ type Kept struct {
 
 // Session is an agent's conversation, which a later round can go on with.
 type Session struct {
-	ID   string  `json:"id"`
-	Blob string  `json:"blob"`         // where its files are stored
-	USD  float64 `json:"usd,omitzero"` // what the agent last gave as its running total
+	ID     string  `json:"id"`
+	Blob   string  `json:"blob"`            // where its files are stored
+	USD    float64 `json:"usd,omitzero"`    // what the agent last gave as its running total
+	Proven bool    `json:"proven,omitzero"` // a turn has ended well in it, so the agent has saved it
 }

@@ -1,0 +1,253 @@
+package workflow
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/workflow/command"
+)
+
+func (e Asked) apply(s *step) {
+	if t := s.task(e.Subject); t != nil && t.State == Working && t.Job != nil && t.Job.ID == e.Job && !t.Job.Killed {
+		s.raise(t, e.Form)
+	}
+}
+
+// raise opens a form in place of any of its sort that is open.
+func (s *step) raise(t *Task, raised *Form) {
+	s.withdrawForm(t, raised.Kind.Live())
+	t.Forms = append(t.Forms, &Form{
+		ID: s.nextID(), Kind: raised.Kind, Detail: raised.Detail, Questions: raised.Questions, State: FormOpen, RaisedAt: s.now,
+	})
+}
+
+func (s *step) withdrawForm(t *Task, live bool) {
+	for _, f := range t.OpenForms() {
+		if f.Kind.Live() == live {
+			f.State = FormWithdrawn
+		}
+	}
+}
+
+func (s *step) withdrawForms(t *Task) {
+	s.withdrawForm(t, true)
+	s.withdrawForm(t, false)
+}
+
+// closeForm sends the answers, or with none the refusal to give any, into the agent's session.
+func (s *step) closeForm(t *Task, f *Form, by string, answers []Answer) {
+	f.State, f.By, f.Answers, f.Void = FormAnswered, by, answers, nil
+	if answers == nil {
+		f.State = FormDeclined
+	}
+	told := *f
+	note := s.keepNote(t, Note{Text: answeredText(f), Form: &told})
+	if f.Kind.Live() {
+		s.pipe(t, note)
+	}
+	if t.State == Asking {
+		s.advance(t)
+	}
+}
+
+// decidesOneThing reports whether the form is answered by /confirm or /decline.
+func (f *Form) decidesOneThing() bool { return f.Kind == Confirmation || f.Kind == Permission }
+
+// answerCommand is a command that would answer f.
+func (s *step) answerCommand(o Order, t *Task, f *Form) command.Command {
+	c := s.on(o, t, command.Answer)[0]
+	if len(t.OpenForms()) > 1 {
+		c.Form = f.ID
+	}
+	if f.decidesOneThing() {
+		c.Name = command.Confirm
+	} else {
+		c.Message = "1: YOUR ANSWER"
+	}
+	return c
+}
+
+// nothingAsked answers an answer that no form waits for, naming whoever came first.
+func (s *step) nothingAsked(tasks ...*Task) *refusal {
+	var last *Form
+	for _, t := range tasks {
+		if n := len(t.Forms); n > 0 && (last == nil || t.Forms[n-1].ID > last.ID) {
+			last = t.Forms[n-1]
+		}
+	}
+	if last == nil {
+		return refuse("Nothing waits for an answer.").try(command.Command{Name: command.Status})
+	}
+	return last.closed()
+}
+
+func (f *Form) closed() *refusal {
+	refused := refuse("That request was already %s by %s, so your answer was not sent.", f.State, f.By)
+	if f.State == FormWithdrawn {
+		refused = refuse("That request was withdrawn or replaced, so your answer was not sent.")
+	}
+	return refused.try(command.Command{Name: command.Status})
+}
+
+// formFor finds the open form that an answer is for.
+func (s *step) formFor(t *Task, o Order) (*Form, *refusal) {
+	c, forms := o.Command, t.OpenForms()
+	if at := slices.IndexFunc(t.Forms, func(f *Form) bool { return f.ID == c.Form }); at >= 0 {
+		if t.Forms[at].State != FormOpen {
+			return nil, t.Forms[at].closed()
+		}
+		return t.Forms[at], nil
+	}
+	if len(forms) == 0 {
+		return nil, s.nothingAsked(t)
+	}
+	if fitting := keep(forms, func(f *Form) bool { return f.decidesOneThing() == (c.Name != command.Answer) }); len(fitting) == 1 {
+		forms = fitting
+	}
+	if len(forms) > 1 || c.Form != 0 {
+		refused := refuse("Say which of the open requests of task %d you mean.", t.ID)
+		for _, f := range forms {
+			refused.try(o.with(func(c *command.Command) { c.Form = f.ID }))
+		}
+		return nil, refused
+	}
+	if o.Origin.At.Before(forms[0].RaisedAt) {
+		return nil, refuse("You wrote that before the present request of task %d was made, so it was not sent. Read the new one first.", t.ID).
+			try(s.answerCommand(o, t, forms[0]))
+	}
+	return forms[0], nil
+}
+
+// answersIn reads the answers that a command gives. /decline gives none, unless the form has
+// its own way to say no.
+func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
+	c := o.Command
+	if c.Name == command.Decline {
+		if no := f.Questions[0].plainOptions(true); f.decidesOneThing() && len(no) > 0 {
+			return []Answer{{Options: no[:1], Text: c.Message}}, nil
+		}
+		return nil, nil
+	}
+	var answers []Answer
+	var faults []string
+	switch yes := f.Questions[0].plainOptions(false); {
+	case c.Name == command.Confirm && !f.decidesOneThing():
+		faults = []string{"This request has questions, which `/confirm` does not answer."}
+	case c.Name == command.Confirm && c.Message == "" && len(yes) == 1:
+		answers = []Answer{{Options: yes}}
+	default:
+		answers, faults = f.read(c.Message)
+	}
+	if len(faults) == 0 {
+		return answers, nil
+	}
+	refused := refuse("Nothing was sent. %s", strings.Join(faults, " "))
+	again := s.answerCommand(o, t, f)
+	if !f.decidesOneThing() {
+		return nil, refused.try(again)
+	}
+	for _, option := range f.Questions[0].Options {
+		again.Message = option.Label
+		refused.try(again)
+	}
+	return nil, refused
+}
+
+// plainOptions returns the options that say no, or else those that say yes, leaving out the
+// dangerous ones: those are chosen only by name.
+func (q Question) plainOptions(declining bool) []int {
+	var options []int
+	for n, option := range q.Options {
+		if option.Declines == declining && !option.Dangerous {
+			options = append(options, n)
+		}
+	}
+	return options
+}
+
+func (s *step) canAnswer(t *Task, o Order) *refusal {
+	f, refused := s.formFor(t, o)
+	if refused == nil {
+		_, refused = s.answersIn(t, f, o)
+	}
+	return refused
+}
+
+func (s *step) answer(t *Task, o Order) {
+	f, _ := s.formFor(t, o)
+	answers, _ := s.answersIn(t, f, o)
+	s.closeForm(t, f, o.Origin.By, answers)
+	if answers == nil && o.Command.Message != "" {
+		s.keepNote(t, Note{Text: toldText(o)})
+	}
+}
+
+// apply counts each box by the rights of whoever changed it. The Submit box sends what the
+// comment then shows, less what was ticked without the right.
+func (e Ticked) apply(s *step) {
+	t := s.task(e.Subject)
+	if t == nil {
+		return
+	}
+	at := slices.IndexFunc(t.Forms, func(f *Form) bool { return f.ID == e.Form })
+	if at < 0 {
+		return
+	}
+	f, submits := t.Forms[at], e.After.Submit && !e.Before.Submit
+	added := keep(e.After.Ticks, func(tick Tick) bool { return !slices.Contains(e.Before.Ticks, tick) })
+	switch {
+	case s.issue.Ignores(e.Origin):
+	case !s.mayDecide(e.Origin):
+		f.Void = union(f.Void, added...)
+		f.Redraws++
+		if s.admit(e.Origin) {
+			s.turnAway(e.Origin, s.notApprover())
+		}
+	case !s.admit(e.Origin):
+	case f.State != FormOpen:
+		f.Redraws++
+		if submits {
+			s.reply(e.Origin, f.closed())
+		}
+	default:
+		f.Void = keep(f.Void, func(tick Tick) bool { return !slices.Contains(added, tick) })
+		f.Ticks = keep(e.After.Ticks, func(tick Tick) bool { return f.has(tick) && !slices.Contains(f.Void, tick) })
+		if submits {
+			s.submitTicks(t, f, e.Origin)
+		}
+	}
+}
+
+func (f *Form) has(tick Tick) bool {
+	return tick.Question >= 0 && tick.Question < len(f.Questions) && tick.Option >= 0 && tick.Option < len(f.Questions[tick.Question].Options)
+}
+
+func (s *step) submitTicks(t *Task, f *Form, o Origin) {
+	answers := make([]Answer, len(f.Questions))
+	for _, tick := range f.Ticks {
+		answers[tick.Question].Options = append(answers[tick.Question].Options, tick.Option)
+	}
+	faults := f.faultsOf(answers)
+	if len(faults) == 0 {
+		s.closeForm(t, f, o.By, answers)
+		return
+	}
+	f.Redraws++ // clears the Submit box
+	s.reply(o, refuse("Nothing was sent. %s Put that right and tick Submit again, or answer in a comment.", strings.Join(faults, " ")).
+		try(s.answerCommand(Order{Origin: o}, t, f)))
+}
+
+// faultsOf names what is missing from the answers, or too much.
+func (f *Form) faultsOf(answers []Answer) []string {
+	var faults []string
+	for n, q := range f.Questions {
+		switch given := len(q.Words(answers[n])); {
+		case given == 0 && (q.Required || f.decidesOneThing()):
+			faults = append(faults, fmt.Sprintf("Question %d (%s) needs an answer.", n+1, excerpt(q.Text)))
+		case given > 1 && q.Type == OneChoice:
+			faults = append(faults, fmt.Sprintf("Question %d (%s) takes one choice, not %d.", n+1, excerpt(q.Text), given))
+		}
+	}
+	return faults
+}

@@ -1,0 +1,114 @@
+package workflow
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// numberedLine starts an answer: "2: yes", "2. yes", "2) yes". "1.5" is a number, not a line.
+var numberedLine = regexp.MustCompile(`^\s*(\d{1,3})\s*(?:[:)]|\.(?:\s|$))\s*(.*)$`)
+
+// read turns written answers, one numbered line a question, into answers, or names every fault.
+// The answer to a form's only question needs no number.
+func (f *Form) read(message string) ([]Answer, []string) {
+	texts, faults := f.split(message)
+	answers := make([]Answer, len(f.Questions))
+	for n, q := range f.Questions {
+		var unknown string
+		if answers[n], unknown = q.read(texts[n]); unknown != "" {
+			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, excerpt(unknown), q.offers()))
+			answers[n] = Answer{Text: unknown} // named once, and not again as missing
+		}
+	}
+	return answers, append(faults, f.faultsOf(answers)...)
+}
+
+// split gives each question its lines. A line without a number goes on from the one before.
+func (f *Form) split(message string) (texts, faults []string) {
+	texts = make([]string, len(f.Questions))
+	if first := numberedLine.FindStringSubmatch(strings.SplitN(message, "\n", 2)[0]); len(texts) == 1 && (first == nil || first[1] != "1") {
+		return []string{message}, nil
+	}
+	lines := make([][]string, len(texts))
+	current := -1
+	for line := range strings.SplitSeq(message, "\n") {
+		match := numberedLine.FindStringSubmatch(line)
+		// Below the only question's free text, numbers are that text's own.
+		if match == nil || current >= 0 && len(texts) == 1 && f.Questions[0].Type == FreeText {
+			if current >= 0 {
+				lines[current] = append(lines[current], line)
+			} else if strings.TrimSpace(line) != "" {
+				return texts, []string{fmt.Sprintf("%s does not start with its question's number.", excerpt(line))}
+			}
+			continue
+		}
+		switch number, _ := strconv.Atoi(match[1]); {
+		case number < 1 || number > len(texts):
+			faults = append(faults, fmt.Sprintf("There is no question %d.", number))
+		case lines[number-1] != nil:
+			faults = append(faults, fmt.Sprintf("Question %d is answered twice.", number))
+		default:
+			current, lines[number-1] = number-1, []string{match[2]}
+		}
+	}
+	for n := range texts {
+		texts[n] = strings.TrimSpace(strings.Join(lines[n], "\n"))
+	}
+	return texts, faults
+}
+
+// read understands one answer, or returns the part of it that is none of the choices.
+func (q Question) read(text string) (answer Answer, unknown string) {
+	if text == "" || q.Type == FreeText {
+		return Answer{Text: text}, ""
+	}
+	parts := []string{text}
+	if q.Type == SeveralChoices && q.option(text) < 0 {
+		parts = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' })
+	}
+	var others []string
+	for _, part := range parts {
+		if option := q.option(part); option >= 0 {
+			answer.Options = union(answer.Options, option)
+		} else if part = strings.TrimSpace(part); part != "" {
+			others = append(others, part)
+		}
+	}
+	if answer.Text = strings.Join(others, ", "); !q.Other {
+		return answer, answer.Text
+	}
+	return answer, ""
+}
+
+// option finds a choice by its label or else its number, or returns -1.
+func (q Question) option(text string) int {
+	plain := func(s string) string { return strings.Trim(strings.Join(strings.Fields(s), " "), ".!\"'`“”") }
+	if at := slices.IndexFunc(q.Options, func(o Option) bool { return strings.EqualFold(plain(o.Label), plain(text)) }); at >= 0 {
+		return at
+	}
+	if number, err := strconv.Atoi(plain(text)); err == nil && number >= 1 && number <= len(q.Options) {
+		return number - 1
+	}
+	return -1
+}
+
+func (q Question) offers() string {
+	labels := make([]string, len(q.Options))
+	for n, option := range q.Options {
+		labels[n] = excerpt(option.Label)
+	}
+	return listed(labels, "or")
+}
+
+// excerpt quotes the start of somebody's text within a sentence.
+func excerpt(text string) string {
+	const most = 80
+	runes := []rune(strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "'")), " "))
+	if len(runes) > most {
+		runes = append(runes[:most], '…')
+	}
+	return "`" + string(runes) + "`"
+}

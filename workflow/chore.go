@@ -1,0 +1,94 @@
+package workflow
+
+// setAside has t's work snapshotted and its branch put back to the baseline. A discard covers
+// only the head that its author could have seen.
+func (s *step) setAside(t *Task, o Origin, discard bool) {
+	if !t.Started() || s.run.Plan.Shared {
+		return
+	}
+	var chore Chore
+	if discard && !o.At.Before(t.Head.At) {
+		chore.Discard = t.Head.Commit
+	}
+	t.Chores = append(t.Chores, chore)
+}
+
+// startChores rolls branches back. A task that is over waits until its pull request is closed,
+// so that the closed one still shows the work.
+func (s *step) startChores() {
+	for _, t := range s.run.Tasks {
+		if len(t.Chores) == 0 || t.Job != nil || t.State == Held || t.Over() && s.run.pullOf(t).State == PullOpen {
+			continue
+		}
+		ticket := s.ticket(t)
+		t.Job = &Job{ID: ticket.Job, Kind: Tidying}
+		s.emit(Tidy{
+			Ticket: ticket, Branch: t.Branch, Baseline: t.Baseline, Snapshot: s.snapshotName(t.Plan.stem()),
+			Discard: t.Chores[0].Discard, Unpushed: t.Unpushed, Message: s.message(t, t.Round, t.Plan.Title),
+		})
+	}
+}
+
+func (e Tidied) apply(s *step) {
+	t, job := s.finish(e.Ticket)
+	if t == nil {
+		return
+	}
+	for _, snapshot := range e.Snapshots {
+		s.announce(t, t.Branch, snapshot, false)
+	}
+	if e.Hold != nil && !t.Over() && !s.run.Ended() {
+		s.hold(t, e.Hold) // the chore stays, for /continue
+		return
+	}
+	t.Chores = t.Chores[1:]
+	if e.Hold != nil {
+		s.reply(Origin{Thread: s.issue.Thread(s.run, t)},
+			refuse("`%s` could not be rolled back, so it keeps its work. %s", t.Branch, e.Hold.Cause))
+		return
+	}
+	if t.result() != "" {
+		return // a merge accepted the old head meanwhile
+	}
+	t.Placeholder, t.Unpushed, t.Discarded = e.Placeholder, nil, t.Over()
+	if s.run.pullOf(t).State != PullClosed || !t.Over() {
+		s.moveHead(t, e.Placeholder)
+	}
+	if t.Over() {
+		return
+	}
+	t.Changes, t.Summary = nil, ""
+	if s.run.Single() {
+		s.run.Delivers = t.Baseline != s.run.Start
+	}
+	switch {
+	case !t.State.underWay():
+	case job.Then != "":
+		s.move(t, job.Then)
+	default:
+		s.advance(t)
+	}
+}
+
+// announce records a snapshot and says where it is. t is nil for one of the workflow's own.
+func (s *step) announce(t *Task, branch string, snapshot Snapshot, slipped bool) {
+	baseline := s.run.Start
+	if t != nil {
+		t.Snapshots, baseline = append(t.Snapshots, snapshot), t.Baseline
+	}
+	s.emit(SnapshotNotice{s.subject(t), s.issue.Thread(s.run, t), snapshot, branch, baseline, slipped})
+}
+
+func (s *step) announceSlips(slips []Slip) {
+	for _, slip := range slips {
+		s.announce(s.run.Task(slip.Task), slip.Branch, slip.Snapshot, true)
+	}
+}
+
+// pullOf returns the pull request that shows t's work; a nil t stands for the workflow.
+func (r *Run) pullOf(t *Task) *Pull {
+	if t == nil || r.OnIntegration() {
+		return &r.Pull
+	}
+	return &t.Pull
+}

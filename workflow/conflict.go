@@ -1,0 +1,156 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+)
+
+// baselinePieces returns the commits that make up t's baseline: the results upstream of it,
+// and the resolutions of conflicts among those and no others.
+func (r *Run) baselinePieces(t *Task) []Commit {
+	var pieces []Commit
+	for _, u := range r.upstreamResults(t) {
+		pieces = append(pieces, u.result())
+	}
+	if len(r.Conflicts) == 0 {
+		return pieces
+	}
+	upstream := map[TaskID]bool{}
+	for _, u := range r.above(t) {
+		upstream[u.ID] = true
+	}
+	return append(pieces, r.resolutions(upstream, func(c *Conflict) bool { return !c.Private })...)
+}
+
+// resolutions returns the wanted resolutions that hold only the results of the given tasks.
+func (r *Run) resolutions(among map[TaskID]bool, wanted func(*Conflict) bool) []Commit {
+	var commits []Commit
+	for _, c := range r.Conflicts {
+		if c.Resolution != "" && wanted(c) && !slices.ContainsFunc(c.Tasks, func(id TaskID) bool { return !among[id] }) {
+			commits = append(commits, c.Resolution)
+		}
+	}
+	return commits
+}
+
+// sides returns the commits of a clash in an order that does not depend on who met it.
+func (c Clash) sides() []Commit {
+	return slices.Sorted(slices.Values(append([]Commit{c.Theirs}, c.Ours...)))
+}
+
+// conflictFor returns the conflict that a clash stands for, which is new only the first time
+// that these commits meet. t is the task that ran into it.
+func (s *step) conflictFor(clash Clash, t *Task) *Conflict {
+	r := s.run
+	for _, c := range r.Conflicts {
+		if slices.Equal(c.sides(), clash.sides()) {
+			return c
+		}
+	}
+	c := &Conflict{Clash: clash, For: t.ID}
+	for _, commit := range clash.sides() {
+		tasks := r.tasksIn(commit)
+		c.Tasks, c.Private = union(c.Tasks, tasks...), c.Private || tasks == nil && commit != r.Start
+	}
+	if t.result() != "" {
+		c.Tasks = union(c.Tasks, t.ID)
+	}
+	slices.Sort(c.Tasks)
+	c.Branch = r.branch(conflictStem(len(r.Conflicts)))
+	r.Conflicts = append(r.Conflicts, c)
+	return c
+}
+
+// tasksIn returns the tasks whose result or resolution the commit is.
+func (r *Run) tasksIn(commit Commit) []TaskID {
+	if at := slices.IndexFunc(r.Tasks, func(t *Task) bool { return t.result() == commit }); at >= 0 {
+		return []TaskID{r.Tasks[at].ID}
+	}
+	if at := slices.IndexFunc(r.Conflicts, func(c *Conflict) bool { return c.Resolution == commit && !c.Private }); at >= 0 {
+		return r.Conflicts[at].Tasks
+	}
+	return nil
+}
+
+// awaitConflict has t's baseline wait for a conflict, or be made again if that is resolved.
+func (s *step) awaitConflict(t *Task, c *Conflict) {
+	t.Conflict = c.Branch
+	switch {
+	case c.Resolution != "":
+		t.Conflict = ""
+		s.move(t, Queued)
+	case c.Hold != nil:
+		s.hold(t, c.Hold)
+	default:
+		s.move(t, Working)
+	}
+}
+
+// waiters returns the tasks whose baselines wait for c.
+func (r *Run) waiters(c *Conflict) []*Task {
+	return keep(r.Tasks, func(t *Task) bool {
+		return t.Conflict == c.Branch && (t.State == Working || t.State == Held && t.Hold.Reason == MergeConflict)
+	})
+}
+
+// startResolvers sets an agent to each conflict that something waits for, and stops those that
+// nothing waits for any more.
+func (s *step) startResolvers() {
+	r := s.run
+	for _, c := range r.Conflicts {
+		t := r.Task(c.For)
+		wanted := c.Resolution == "" && !r.Ended() && (c.BlocksRun || len(r.waiters(c)) > 0)
+		switch {
+		case c.Job != 0 && !c.Killed && (!wanted || r.Halt == HaltStopped || r.Halt == HaltClosed):
+			c.Killed = true
+			s.emit(Signal{Ticket: Ticket{s.subject(t), c.Job}})
+		case c.Job == 0 && wanted && c.Hold == nil && r.Halt == "":
+			ticket := s.ticket(t)
+			c.Job = ticket.Job
+			tasks := keep(r.Tasks, func(u *Task) bool { return slices.Contains(c.Tasks, u.ID) })
+			s.emit(Resolve{ticket, c.Clash, c.Branch, s.site(t), s.resolverTurn(t, tasks, c.Advice),
+				s.message(t, t.Round, "Resolve the conflict in the results of "+named(tasks))})
+		}
+	}
+}
+
+func (s *step) resolverTurn(t *Task, sides []*Task, advice string) Turn {
+	return Turn{Role: Resolver, Agent: cmp.Or(s.run.Plan.Resolver, t.Plan.Agent), Prompt: resolverPrompt(sides, advice)}
+}
+
+func (e Resolved) apply(s *step) {
+	t := s.task(e.Subject)
+	if t == nil {
+		return
+	}
+	r := s.run
+	at := slices.IndexFunc(r.Conflicts, func(c *Conflict) bool { return c.Job == e.Job })
+	if at < 0 {
+		return
+	}
+	c := r.Conflicts[at]
+	t.Cost = t.Cost.Plus(e.Cost)
+	if c.Killed {
+		e.Hold = nil
+	}
+	c.Job, c.Killed, c.Resolution, c.ByPerson, c.Hold = 0, false, e.Commit, e.ByPerson, e.Hold
+	c.BlocksRun = c.BlocksRun && c.Resolution == ""
+	if c.BlocksRun && c.Hold != nil && !r.Ended() {
+		s.holdRun(c.Hold)
+	}
+	for _, waiter := range r.waiters(c) {
+		s.awaitConflict(waiter, c)
+	}
+}
+
+// retryConflict lifts a conflict's hold, for everything that waits for it.
+func (s *step) retryConflict(c *Conflict, advice string) {
+	r := s.run
+	if c.Hold != nil && c.BlocksRun && r.Hold != nil && r.Hold.Reason == c.Hold.Reason {
+		r.Hold = nil
+	}
+	c.Hold, c.Advice = nil, cmp.Or(advice, c.Advice)
+	for _, waiter := range r.waiters(c) {
+		s.awaitConflict(waiter, c)
+	}
+}

@@ -1,0 +1,162 @@
+package workflow
+
+import (
+	"strings"
+	"unicode"
+
+	"sluice/workflow/command"
+)
+
+func (s *step) canSendBack(t *Task, o Order) *refusal {
+	if !t.Started() && t.Job == nil {
+		return s.notStarted(t, o)
+	}
+	return nil
+}
+
+// sendBack gives t another round from the given stage, with a person's words.
+func (s *step) sendBack(t *Task, stage int, kind RequestKind, o Order) {
+	request := Request{Kind: kind, By: o.Origin.By, Text: o.Command.Message, URL: o.Origin.URL, Fold: o.Command.Code == command.CodeNone}
+	t.Requests = append(t.Requests, request)
+	t.Revised, t.Account.ReviewRequest = false, ""
+	s.withdrawForms(t)
+	t.renewAttempts()
+	t.returnTo(stage)
+	s.note(t, Note{Text: requestText(request), Feedback: true})
+	s.advance(t)
+}
+
+func (s *step) requestChanges(t *Task, o Order) {
+	s.sendBack(t, t.feedbackStage(), ChangesRequested, o)
+}
+
+func (s *step) rework(t *Task, o Order) {
+	s.startOver(t, o)
+	s.sendBack(t, 0, Reworked, o)
+}
+
+// startOver rolls t back and forgets its sessions, but none of the feedback.
+func (s *step) startOver(t *Task, o Order) {
+	s.setAside(t, o.Origin, o.Command.Code == command.CodeDiscard)
+	t.Generation++
+	t.Stages, t.Sessions, t.Notes, t.Account, t.LastRound = freshStages(t.Plan), nil, nil, Account{}, ""
+}
+
+func rollsBack(c command.Command) bool {
+	return c.Code == command.CodeSnapshot || c.Code == command.CodeDiscard
+}
+
+func (s *step) canRevise(t *Task, o Order) *refusal {
+	if t.Gate == GateRevised && !rollsBack(o.Command) {
+		return s.unfit(o, t, "and is already yours: push to `"+t.Branch+"`")
+	}
+	return s.canSendBack(t, o)
+}
+
+// revise hands t over to a person: it goes to its own gate, past any stages that are left.
+func (s *step) revise(t *Task, o Order) {
+	if rollsBack(o.Command) {
+		s.startOver(t, o)
+	}
+	s.withdrawForms(t)
+	t.Revised, t.Stage, t.Notes = true, len(t.Stages), nil
+	s.advance(t)
+}
+
+// destination splits the message of /goto into a stage that t has reached and the reason.
+// A stage's name can have spaces, so the longest name that fits wins.
+func (t *Task) destination(message string) (stage int, why string) {
+	stage = -1
+	for n, candidate := range t.Plan.Stages {
+		size := len(candidate.Name)
+		if len(message) < size || !strings.EqualFold(message[:size], candidate.Name) || stage >= 0 && size < len(t.Plan.Stages[stage].Name) {
+			continue
+		}
+		if rest := strings.TrimLeft(message[size:], ":,"); rest == "" || strings.TrimLeftFunc(rest, unicode.IsSpace) != rest {
+			stage, why = n, strings.TrimSpace(rest)
+		}
+	}
+	return stage, why
+}
+
+func (s *step) canGoto(t *Task, o Order) *refusal {
+	if refused := s.canSendBack(t, o); refused != nil {
+		return refused
+	}
+	stage, why := t.destination(o.Command.Message)
+	if stage >= 0 && stage <= t.Stage {
+		return nil
+	}
+	refused := refuse("task %d has no stage of that name.", t.ID)
+	if stage >= 0 {
+		refused = refuse("task %d has not come to stage `%s` yet, and `/goto` only goes back.", t.ID, t.Plan.Stages[stage].Name)
+	} else {
+		_, why, _ = strings.Cut(o.Command.Message, " ")
+	}
+	for _, reached := range t.Plan.Stages[:min(t.Stage+1, len(t.Stages))] {
+		refused.try(o.with(func(c *command.Command) { c.Message = strings.TrimSpace(reached.Name + " " + why) }))
+	}
+	return refused
+}
+
+func (s *step) goTo(t *Task, o Order) {
+	stage, why := t.destination(o.Command.Message)
+	o.Command.Message = why
+	s.sendBack(t, stage, SentBack, o)
+	// The reason is for the first agent that the route now comes to, which need not be this stage's.
+	if why != "" && !t.Plan.Stages[stage].hasAgent() && t.nextAgentStage() >= 0 {
+		s.keepNote(t, Note{Text: requestText(t.Requests[len(t.Requests)-1]), Feedback: true})
+	}
+}
+
+// nextAgentStage finds the agent that t comes to before any gate, or returns -1.
+func (t *Task) nextAgentStage() int {
+	for n := t.Stage; n < len(t.Stages) && t.Plan.Stages[n].Kind != GateStage; n++ {
+		if t.Plan.Stages[n].hasAgent() {
+			return n
+		}
+	}
+	return -1
+}
+
+func (s *step) canTell(t *Task, o Order) *refusal {
+	instead := func(name command.Name) command.Command { return o.with(func(c *command.Command) { c.Name = name }) }
+	switch {
+	case !t.Plan.hasAgent():
+		return refuse("task %d runs a command, so there is no agent to tell.", t.ID).try(s.on(o, t, command.Stop)...)
+	case t.busy():
+		return nil
+	case !t.Started():
+		return refuse("task %d has no agent at work yet.", t.ID).try(instead(command.Amend))
+	case t.halted():
+		return refuse("task %d %s, so its agent is not at work.", t.ID, s.run.described(t)).try(instead(command.Continue))
+	}
+	return refuse("task %d %s, so its agent is not at work.", t.ID, s.run.described(t)).try(instead(command.RequestChanges))
+}
+
+func (s *step) tell(t *Task, o Order) { s.pipe(t, s.keepNote(t, Note{Text: toldText(o)})) }
+
+// pipe passes a note to t's agent if one is at work. It stays a note until the job reports
+// that it got through.
+func (s *step) pipe(t *Task, note *Note) {
+	if t.Job != nil && t.Job.Role != "" && !t.Job.Killed {
+		s.emit(Signal{Ticket{s.subject(t), t.Job.ID}, note})
+	}
+}
+
+func (s *step) canAmend(t *Task, o Order) *refusal {
+	if !t.Plan.hasAgent() {
+		return refuse("task %d runs a command, so no agent would read a requirement. Feedback reaches it as `$SLUICE_FEEDBACK`.", t.ID).
+			try(o.with(func(c *command.Command) { c.Name = command.RequestChanges }))
+	}
+	return nil
+}
+
+// amend adds a requirement. The note keeps work that is under way from being accepted
+// automatically before an agent has read it.
+func (s *step) amend(t *Task, o Order) {
+	t.Amended = append(t.Amended, Remark{o.Origin.By, o.Command.Message})
+	if t.Started() && t.State != Review {
+		s.keepNote(t, Note{Text: amendedText})
+	}
+}

@@ -1,0 +1,127 @@
+package workflow
+
+import (
+	"slices"
+
+	"sluice/workflow/command"
+)
+
+// halt pauses or stops t. A task with a job gets there when the job has reported.
+func (s *step) halt(t *Task, state State, why Remark) {
+	if state == Stopped {
+		s.interrupt(t)
+		s.withdrawForms(t)
+	}
+	switch {
+	case t.State != Working || t.Job == nil:
+		s.move(t, state)
+	case t.Job.Then != Stopped:
+		t.Job.Then = state
+	}
+	t.Halted = &why
+}
+
+// halting reports whether t is on its way to being paused or stopped.
+func (t *Task) halting() bool { return t.State == Working && t.Job != nil && t.Job.Then != "" }
+
+func (s *step) canPause(t *Task, o Order) *refusal {
+	if t.State.underWay() {
+		return nil
+	}
+	return s.unfit(o, t, "so there is nothing to pause")
+}
+
+func (s *step) pause(t *Task, o Order) { s.halt(t, Paused, Remark{o.Origin.By, o.Command.Message}) }
+
+func (s *step) canStop(t *Task, o Order) *refusal {
+	if t.State.underWay() || t.State == Asking || t.State == Paused || t.Gate == GateRequested {
+		return nil
+	}
+	return s.unfit(o, t, "so there is nothing to stop")
+}
+
+func (s *step) stop(t *Task, o Order) {
+	s.dropPending(t.Pending, named([]*Task{t})+" was stopped")
+	t.Pending = nil
+	s.halt(t, Stopped, Remark{o.Origin.By, o.Command.Message})
+}
+
+// loopAtHand returns the loop that t is in or would go back to, or nil.
+func (t *Task) loopAtHand() *Loop {
+	if stage := t.feedbackStage(); t.Plan.Stages[stage].Kind == LoopStage {
+		return &t.Stages[stage].Loop
+	}
+	return nil
+}
+
+// needsApprover reports whether lifting the hold amounts to a decision.
+func (h *Hold) needsApprover() bool {
+	return h != nil && (h.Reason == UpstreamCancelled || h.Reason == UnauthorizedGesture)
+}
+
+func (s *step) canContinue(t *Task, o Order) *refusal {
+	const moreRounds = 10
+	c, loop := o.Command, t.loopAtHand()
+	switch {
+	case !t.halted() && !t.halting():
+		return s.unfit(o, t, "so there is nothing to continue")
+	case t.Hold.needsApprover() && !s.mayDecide(o.Origin):
+		return s.notApprover()
+	case c.MaxRounds != 0 && loop == nil:
+		return refuse("task %d is not in a loop, so `--max-rounds` does not apply.", t.ID).
+			try(o.with(func(c *command.Command) { c.MaxRounds = 0 }))
+	case t.held() && t.Hold.Reason == NoProgress && c.Message == "":
+		return refuse("The loop of task %d makes no progress, which more rounds alone would not change. Give the lead an instruction.", t.ID).
+			try(o.with(func(c *command.Command) { c.Message = "WHAT TO DO DIFFERENTLY" }))
+	case (c.MaxRounds != 0 || t.held() && t.Hold.Reason == LoopCeiling) && c.MaxRounds <= loop.Rounds:
+		return refuse("The loop of task %d has used %d rounds, so it needs a higher limit to go on.", t.ID, loop.Rounds).
+			try(o.with(func(c *command.Command) { c.MaxRounds = loop.Rounds + moreRounds }))
+	}
+	return nil
+}
+
+// resume continues t in its session, with fresh attempts.
+func (s *step) resume(t *Task, o Order) {
+	c, hold := o.Command, t.Hold
+	if c.MaxRounds != 0 {
+		t.loopAtHand().MaxRounds = c.MaxRounds
+	}
+	if t.halting() {
+		t.Job.Then, t.Halted = "", nil
+		if c.Message != "" && t.Plan.hasAgent() {
+			s.tell(t, o)
+		}
+		return
+	}
+	if at := slices.IndexFunc(s.run.Conflicts, func(c *Conflict) bool { return c.Branch == t.Conflict }); at >= 0 && t.held() {
+		s.retryConflict(s.run.Conflicts[at], c.Message)
+		if !t.held() {
+			return
+		}
+	}
+	t.renewAttempts()
+	t.Previews = slices.DeleteFunc(t.Previews, func(p Preview) bool { return p.State == PreviewFailed })
+	if hold != nil {
+		s.explainHold(t, hold)
+	}
+	if c.Message != "" {
+		s.sendBack(t, t.feedbackStage(), Instructed, o)
+	} else {
+		s.advance(t)
+	}
+}
+
+// explainHold tells the agent what it needs to know of the hold that is being lifted.
+func (s *step) explainHold(t *Task, hold *Hold) {
+	switch hold.Reason {
+	case RetriesExhausted:
+		stage := t.CurrentStage()
+		t.returnTo(t.stageIndex(stage.ReturnTo))
+		s.note(t, Note{Text: failedCheckText(stage, hold)})
+	case AgentFailed, Timeout, PushRefused, MergeConflict:
+		if t.Started() && len(t.Notes) == 0 {
+			s.note(t, Note{Text: resumedText(hold)})
+		}
+	default:
+	}
+}

@@ -1,0 +1,87 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+)
+
+// startLanding merges accepted results. One waits for its pull request, because GitHub refuses
+// to open a pull request whose commits are already in its base.
+func (s *step) startLanding() {
+	r := s.run
+	if r.Job != 0 || r.OnIntegration() {
+		return
+	}
+	open := r.Hold == nil && !slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.BlocksRun })
+	if r.Hold != nil && r.Hold.Reason == PushRefused {
+		return
+	}
+	land := Land{Integration: r.Integration, Start: r.Start, Head: r.Head.Commit}
+	present := map[TaskID]bool{}
+	for _, t := range r.Tasks {
+		if t.Landed {
+			present[t.ID] = true
+			land.Within = append(land.Within, t.result())
+		}
+	}
+	land.Within = append(land.Within, r.resolutions(present, func(c *Conflict) bool { return !c.Private })...)
+	due := keep(r.Tasks, func(t *Task) bool {
+		return t.result() != "" && t.Pull.Number != 0 && t.Job == nil && (!t.BaseMerged || open && !t.Landed)
+	})
+	slices.SortStableFunc(due, func(a, b *Task) int { return a.Decision.At.Compare(b.Decision.At) })
+	for _, t := range due {
+		landing := s.landing(t)
+		if open && !t.Landed {
+			present[t.ID] = true
+			landing.Pieces = append([]Commit{t.result()},
+				r.resolutions(present, func(c *Conflict) bool { return slices.Contains(c.Tasks, t.ID) })...)
+		}
+		land.Results = append(land.Results, landing)
+	}
+	if len(land.Results) > 0 {
+		land.Ticket = s.ticket(nil)
+		r.Job = land.Job
+		s.emit(land)
+	}
+}
+
+func (s *step) landing(t *Task) Landing {
+	landing := Landing{
+		Task: t.ID, Commit: t.result(), Branch: t.Branch, Baseline: t.Baseline,
+		Snapshot: s.snapshotName(t.Plan.stem()), Message: s.message(t, t.Round, cmp.Or(t.Decision.Note, t.Plan.Title)),
+	}
+	landing.Message.AcceptedBy = cmp.Or(t.Decision.By, "Sluice (automatically)")
+	if !t.BaseMerged {
+		landing.Base = t.Base
+	}
+	return landing
+}
+
+func (e Landed) apply(s *step) {
+	if !s.finishRunJob(e.Ticket) {
+		return
+	}
+	r := s.run
+	for _, id := range e.Merged {
+		r.Task(id).BaseMerged = true
+	}
+	for _, id := range e.Landed {
+		r.Task(id).Landed = true
+	}
+	if e.Head != "" {
+		r.Head.advance(e.Head, s.now)
+		r.Delivers = e.Delivers
+	}
+	s.announceSlips(e.Slips)
+	switch {
+	case e.Hold != nil:
+		s.holdRun(e.Hold)
+	case e.Clash != nil:
+		if c := s.conflictFor(*e.Clash, r.Task(e.Clashing)); c.Resolution == "" {
+			c.BlocksRun = true
+			if c.Hold != nil {
+				s.holdRun(c.Hold)
+			}
+		}
+	}
+}

@@ -1,0 +1,117 @@
+package workflow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"sluice/workflow/command"
+)
+
+// Line is one queue of a repository: the workflows that have no decision yet, in order.
+// The first has its turn.
+type Line struct {
+	Members []Member `json:"members"`
+}
+
+// Member is a run in a line.
+type Member struct {
+	Issue int       `json:"issue"`
+	Run   string    `json:"run"`
+	At    time.Time `json:"at"`
+	Place Place     `json:"place,omitzero"` // as it was last told
+}
+
+// Arrival puts a run into its line.
+type Arrival struct {
+	Queue  string `json:"queue"`
+	Member Member `json:"member"`
+}
+
+// Departure takes a decided run out of its line.
+type Departure struct {
+	Queue      string             `json:"queue"`
+	Issue      int                `json:"issue"`
+	Leaver     string             `json:"leaver"` // the run's name
+	Decision   Decision           `json:"decision"`
+	Downstream command.Downstream `json:"downstream,omitzero"`
+}
+
+// News is an event that a line sends to one of its issues.
+type News struct {
+	Issue int
+	Event Event
+}
+
+// Arrive adds a run by the time of its submission, but never ahead of the one that has its turn.
+func (l *Line) Arrive(m Member) []News {
+	if l.find(m.Run) >= 0 {
+		return nil
+	}
+	l.Members = append(l.Members, m)
+	slices.SortStableFunc(l.Members[1:], func(a, b Member) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Issue, b.Issue))
+	})
+	return l.places()
+}
+
+// Depart removes a run, and passes its decision on to those behind it if it says so.
+func (l *Line) Depart(d Departure) []News {
+	at := l.find(d.Leaver)
+	if at < 0 {
+		return nil
+	}
+	var news []News
+	if d.Downstream == command.Hold || d.Downstream == command.Cascade {
+		for _, m := range l.Members[at+1:] {
+			news = append(news, News{m.Issue, Overtaken{m.Run, d}})
+		}
+	}
+	if d.Downstream == command.Cascade {
+		l.Members = l.Members[:at+1]
+	}
+	l.Members = slices.Delete(l.Members, at, at+1)
+	return append(news, l.places()...)
+}
+
+func (l *Line) find(run string) int {
+	return slices.IndexFunc(l.Members, func(m Member) bool { return m.Run == run })
+}
+
+// places tells the members whose place has changed.
+func (l *Line) places() []News {
+	var news []News
+	for n := range l.Members {
+		m := &l.Members[n]
+		place := Place{Turn: n == 0, Ahead: n, Awaited: n < len(l.Members)-1}
+		if n > 0 {
+			place.After = l.Members[n-1].Issue
+		}
+		if place != m.Place {
+			m.Place = place
+			news = append(news, News{m.Issue, Placed{m.Run, place}})
+		}
+	}
+	return news
+}
+
+func (e Placed) apply(s *step) {
+	if s.enter(e.Run) && s.run.Decision == nil {
+		s.run.Place = e.Place
+	}
+}
+
+func (e Overtaken) apply(s *step) {
+	if !s.enter(e.Run) || s.run.Decision != nil {
+		return
+	}
+	if e.Downstream == command.Cascade {
+		s.decideRun(Decision{Verdict: e.Decision.Verdict, By: e.Decision.By, At: s.now, Note: e.Decision.Note,
+			Cause: fmt.Sprintf("#%d", e.Issue)}, command.Command{})
+		return
+	}
+	s.run.Epoch++
+	s.run.Hold = &Hold{Reason: UpstreamCancelled,
+		Cause: fmt.Sprintf("The workflow of #%d, ahead of this one in the queue, was %s.", e.Issue, e.Decision.Verdict)}
+}

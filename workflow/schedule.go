@@ -1,0 +1,137 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+)
+
+// settle does whatever has become possible. It runs after every event, so no other rule has
+// to know what its change sets off.
+func (s *step) settle() {
+	for _, t := range s.run.Tasks {
+		s.carryOutPending(t)
+	}
+	s.carryOutPendingOnRun()
+	s.unblock()
+	s.conclude()
+	s.startChores()
+	s.startResolvers()
+	s.startTasks()
+	s.startLanding()
+	s.startSweep()
+}
+
+// unblock queues the tasks whose whole upstream is decided. A task can be decided before its
+// own upstream is, so a decided dependency is not enough.
+func (s *step) unblock() {
+	r := s.run
+	free := func(t *Task) bool {
+		return !slices.ContainsFunc(t.Plan.Dependencies, func(id TaskID) bool { return !r.Task(id).Settled })
+	}
+	for again := true; again; {
+		again = false
+		for _, t := range r.Tasks {
+			if !t.Settled && t.Decision != nil && free(t) {
+				t.Settled, again = true, true
+			}
+		}
+	}
+	for _, t := range r.Tasks {
+		if t.State == Blocked && free(t) {
+			s.move(t, Queued)
+		}
+	}
+}
+
+// admitsNew reports whether tasks that have not started may start.
+func (r *Run) admitsNew() bool {
+	// A hold on the integration branch alone leaves the tasks free to go on.
+	held := r.Hold != nil && (r.Start == "" || r.Hold.Reason == UpstreamCancelled || r.Hold.Reason == UnauthorizedGesture)
+	return r.Place.Turn && r.Decision == nil && r.Halt == "" && r.Pending == nil && !held
+}
+
+// startTasks fills the free places, with the tasks that have already started first.
+func (s *step) startTasks() {
+	r := s.run
+	waiting := keep(r.Tasks, func(t *Task) bool {
+		return t.State == Queued && t.Job == nil && len(t.Chores) == 0 && (t.Started() || r.admitsNew())
+	})
+	if len(waiting) == 0 || r.Ended() {
+		return
+	}
+	if r.Start == "" {
+		s.begin()
+		return
+	}
+	places := r.Plan.MaxConcurrency
+	if r.OnIntegration() {
+		places = 1
+	}
+	places -= len(keep(r.Tasks, func(t *Task) bool { return t.Job != nil && t.Job.Kind != Tidying }))
+	waiting = append(keep(waiting, (*Task).Started), keep(waiting, func(t *Task) bool { return !t.Started() })...)
+	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
+		s.move(t, Working)
+		if t.Started() {
+			s.work(t)
+		} else {
+			s.prepare(t)
+		}
+	}
+}
+
+func (s *step) begin() {
+	if r := s.run; r.Job == 0 {
+		ticket := s.ticket(nil)
+		r.Job = ticket.Job
+		s.emit(Begin{ticket, r.Plan.BaseRef, r.Integration})
+	}
+}
+
+func (e Begun) apply(s *step) {
+	if !s.finishRunJob(e.Ticket) {
+		return
+	}
+	if r := s.run; e.Hold == nil {
+		r.Start, r.Target = e.Start, cmp.Or(e.Target, s.issue.Repo.DefaultBranch)
+		r.Head.advance(e.Start, s.now)
+	} else if r.Decision == nil {
+		s.holdRun(e.Hold)
+	}
+}
+
+func (s *step) prepare(t *Task) {
+	r, ticket := s.run, s.ticket(t)
+	t.Job = &Job{ID: ticket.Job, Kind: Preparing}
+	effect := Prepare{Ticket: ticket, Start: r.Start, Branch: t.Branch, Base: t.Base, Message: s.message(t, 0, t.Plan.Title)}
+	if !r.OnIntegration() {
+		effect.Pieces = r.baselinePieces(t)
+	}
+	s.emit(effect)
+}
+
+func (e Prepared) apply(s *step) {
+	t, job := s.finish(e.Ticket)
+	if t == nil {
+		return
+	}
+	if e.Baseline != "" {
+		t.Baseline = e.Baseline
+		s.moveHead(t, e.Head)
+		if e.Head != e.Baseline {
+			t.Placeholder = e.Head
+		}
+		s.run.WantsPull = s.run.WantsPull || s.run.OnIntegration() && !s.run.Ended()
+	}
+	switch {
+	case t.State != Working:
+		t.Discarded = t.Over() // it was decided or held meanwhile, and nothing was done on the branch
+	case e.Hold != nil:
+		s.hold(t, e.Hold)
+	case job.Then != "":
+		s.move(t, job.Then)
+	case e.Clash != nil:
+		s.awaitConflict(t, s.conflictFor(*e.Clash, t))
+	default:
+		s.advance(t)
+	}
+}

@@ -1,0 +1,150 @@
+package workflow
+
+import (
+	"slices"
+
+	"sluice/workflow/command"
+)
+
+// pick returns the tasks that a command means, or none if it means the workflow.
+func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
+	r, c := s.run, o.Command
+	switch t := r.Task(here); {
+	case c.Workflow:
+		return nil, nil
+	case len(c.IDs) > 0:
+		return s.selected(o)
+	case t != nil && c.Name == command.Continue && t.Over() && r.Hold != nil:
+		return nil, nil // its result waits to be merged, which is the workflow's hold
+	case t != nil:
+		return []*Task{t}, nil
+	case c.Name == command.Pause || c.Name == command.Stop || c.Name == command.Continue:
+		return nil, nil
+	case r.Single():
+		return r.Tasks, nil
+	case !slices.ContainsFunc(r.Tasks, undecided) && (ends(c.Name) || c.Name == command.Accept):
+		return nil, nil
+	case o.Origin.Gesture == ByButton:
+		return nil, nil
+	case ends(c.Name):
+		return nil, s.which(o, keep(r.Tasks, undecided)).try(o.with(func(c *command.Command) { c.Workflow = true }))
+	}
+	return s.meant(o)
+}
+
+// selected follows ids and a selector.
+func (s *step) selected(o Order) ([]*Task, *refusal) {
+	r, c := s.run, o.Command
+	for _, id := range c.IDs {
+		if r.Task(TaskID(id)) == nil {
+			return nil, refuse("There is no task %d: this workflow has %s. If the number begins your message, put the message "+
+				"in `-m \"…\"` or on the next line.", id, named(r.Tasks)).
+				try(o.with(func(c *command.Command) { c.IDs = idsOf(append(keep(r.Tasks, (*Task).active), r.Tasks...)[:1]) }))
+		}
+	}
+	given := keep(r.Tasks, func(t *Task) bool { return slices.Contains(c.IDs, int(t.ID)) })
+	var tasks []*Task
+	switch c.Selector {
+	case command.Below:
+		tasks = r.below(given...)
+	case command.Above:
+		tasks = r.above(given...)
+	case command.From:
+		tasks = union(given, r.below(given...)...)
+	case command.Upto:
+		tasks = union(r.above(given...), given...)
+	default:
+		tasks = given
+	}
+	if len(tasks) == 0 {
+		return nil, refuse("No task is %s %s.", c.Selector, named(given)).try(o.with(func(c *command.Command) { c.Selector = "" }))
+	}
+	return tasks, nil
+}
+
+// meant finds the one task that a command with no id can mean.
+func (s *step) meant(o Order) ([]*Task, *refusal) {
+	r, c := s.run, o.Command
+	rule := ruleFor(c.Name)
+	tasks := keep(r.Tasks, rule.means)
+	if len(tasks) == 0 && rule.reviews && (c.Kill || c.AfterStep) {
+		tasks = keep(r.Tasks, (*Task).busy)
+	}
+	open := keep(r.Tasks, undecided)
+	switch {
+	case len(tasks) == 1:
+		return tasks, nil
+	case len(tasks) > 1:
+		return nil, s.which(o, tasks)
+	case rule.anyTime && len(open) == 0:
+		return nil, s.which(o, r.Tasks)
+	case r.Decision != nil:
+		return nil, s.final(o, nil)
+	case len(open) == 0:
+		return nil, refuse("Every task is decided, and a final decision never changes. To change the result, push to `%s`.", r.Integration).
+			try(command.Command{Name: command.Accept}, command.Command{Name: command.Cancel, Downstream: command.Proceed})
+	}
+	if active := keep(open, (*Task).active); len(active) > 0 {
+		open = active
+	}
+	refused := s.which(o, open)
+	switch {
+	case rule.reviews:
+		refused.text = "Nothing waits for review. " + refused.text
+	case rule.decides && c.Name != command.Apply:
+		return nil, s.nothingAsked(r.Tasks...)
+	}
+	return nil, refused
+}
+
+// which asks which of the tasks a command is for.
+func (s *step) which(o Order, tasks []*Task) *refusal {
+	const most = 5
+	refused := refuse("Which task do you mean? It could be %s.", named(tasks))
+	for _, t := range tasks[:min(len(tasks), most)] {
+		refused.try(o.with(func(c *command.Command) {
+			c.IDs = []int{int(t.ID)}
+			if ruleFor(c.Name).reviews && t.busy() && !c.Kill && c.Name != command.Reject {
+				c.AfterStep = true
+			}
+		}))
+	}
+	return refused
+}
+
+// narrow drops the tasks of a selection that the command passes over, once its author has
+// confirmed that with -y where that is needed.
+func (s *step) narrow(o Order, rule rule, tasks []*Task) ([]*Task, *refusal) {
+	c := o.Command
+	open := keep(tasks, undecided)
+	if rule.anyTime || len(open) == 0 {
+		return tasks, nil
+	}
+	confirmed := o.with(func(c *command.Command) { c.Yes = true })
+	if decided := keep(tasks, (*Task).Over); len(decided) > 0 && !c.Yes {
+		return nil, refuse("The selection holds %s, already decided. Repeat it with `-y` to act on %s alone.",
+			named(decided), named(open)).try(confirmed)
+	}
+	unrun := keep(open, func(t *Task) bool { return !t.Started() })
+	if c.Name == command.Accept && c.Selector != "" && len(unrun) > 0 && !c.Yes {
+		return nil, refuse("The selection holds %s, which never ran. Repeat it with `-y` to record that as accepted without running.",
+			named(unrun)).try(confirmed)
+	}
+	// A selector sweeps up tasks in every state, and only some of them can be stopped or continued.
+	fitting := keep(open, func(t *Task) bool { return rule.check(s, t, o) == nil })
+	if c.Selector != "" && !rule.reviews && len(fitting) > 0 {
+		return fitting, nil
+	}
+	return open, nil
+}
+
+// upForReview reports whether t is at a gate, or was stopped to be looked at.
+func (t *Task) upForReview() bool { return t.State == Review || t.State == Stopped && t.Started() }
+
+func (t *Task) active() bool { return t.Started() && !t.Over() }
+
+func (t *Task) held() bool { return t.State == Held }
+
+func (t *Task) halted() bool { return t.State == Paused || t.State == Stopped || t.State == Held }
+
+func (t *Task) asks() bool { return len(t.OpenForms()) > 0 }

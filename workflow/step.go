@@ -1,0 +1,154 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+)
+
+// Step applies one event to the issue and returns what must be done because of it.
+// now is the time by GitHub's clock.
+func (i *Issue) Step(now time.Time, event Event) []Effect {
+	s := &step{issue: i, exact: now, now: now.Truncate(time.Second)}
+	event.apply(s)
+	if s.run != nil && !s.run.Archived {
+		s.settle()
+	}
+	return s.effects
+}
+
+// step is the work of one event.
+type step struct {
+	issue   *Issue
+	run     *Run      // the run that the event is about, once known
+	now     time.Time // in whole seconds, like GitHub's own times, so that a tie is a tie
+	exact   time.Time
+	effects []Effect
+}
+
+func (s *step) emit(effect Effect) { s.effects = append(s.effects, effect) }
+
+// enter makes the named run the current one. It reports false for one that no longer changes.
+func (s *step) enter(run string) bool {
+	s.run = s.issue.Run(run)
+	return s.run != nil && !s.run.Archived
+}
+
+// task enters the subject's run and returns its task, or nil.
+func (s *step) task(subject Subject) *Task {
+	if !s.enter(subject.Run) {
+		return nil
+	}
+	return s.run.Task(subject.Task)
+}
+
+// finish ends the task's job that the ticket names. It returns nil for an outcome that has
+// been seen before.
+func (s *step) finish(ticket Ticket) (*Task, Job) {
+	t := s.task(ticket.Subject)
+	if t == nil || t.Job == nil || t.Job.ID != ticket.Job {
+		return nil, Job{}
+	}
+	job := *t.Job
+	t.Job = nil
+	if job.Pushed {
+		s.emit(Look{s.run.Name, t.Branch})
+	}
+	return t, job
+}
+
+// finishRunJob is finish for the run's own job.
+func (s *step) finishRunJob(ticket Ticket) bool {
+	if !s.enter(ticket.Subject.Run) || s.run.Job != ticket.Job {
+		return false
+	}
+	s.run.Job = 0
+	return true
+}
+
+func (s *step) nextID() int {
+	s.run.LastID++
+	return s.run.LastID
+}
+
+// subject names t, or the workflow if t is nil.
+func (s *step) subject(t *Task) Subject {
+	if t == nil {
+		return Subject{Run: s.run.Name}
+	}
+	return Subject{s.run.Name, t.ID}
+}
+
+// ticket names a new job for t, or for the workflow if t is nil.
+func (s *step) ticket(t *Task) Ticket { return Ticket{s.subject(t), JobID(s.nextID())} }
+
+// move puts t into a state and clears what belonged to the last one.
+func (s *step) move(t *Task, state State) {
+	if !t.State.underWay() || !state.underWay() {
+		t.Epoch++
+	}
+	if state != Paused && state != Stopped {
+		t.Halted = nil
+	}
+	t.State, t.Gate, t.Hold, t.AwaitsPreview = state, "", nil, false
+}
+
+// underWay reports whether a task in this state goes on without a person.
+func (state State) underWay() bool { return state == Blocked || state == Queued || state == Working }
+
+// hold stops t until a person acts.
+func (s *step) hold(t *Task, hold *Hold) {
+	s.move(t, Held)
+	t.Hold = hold
+	s.withdrawForms(t)
+	if s.run.Plan.Policy.AutoArbiter && s.canArbitrate(t, Order{}) == nil {
+		s.arbitrate(t, Order{Origin: Origin{Thread: s.issue.Thread(s.run, t)}})
+	}
+}
+
+// holdRun holds the workflow, which in a one-task workflow is its task.
+func (s *step) holdRun(hold *Hold) {
+	if r := s.run; r.Single() && !r.Tasks[0].Over() {
+		s.interrupt(r.Tasks[0])
+		s.hold(r.Tasks[0], hold)
+	} else {
+		r.Hold = hold
+		r.Epoch++
+	}
+}
+
+// interrupt ends t's agent or command now. Its job still reports the work done so far.
+func (s *step) interrupt(t *Task) {
+	if t.Job != nil && t.Job.Kind == Stepping && !t.Job.Killed {
+		t.Job.Killed = true
+		s.emit(Signal{Ticket: Ticket{s.subject(t), t.Job.ID}})
+	}
+}
+
+// moveHead records t's new head.
+func (s *step) moveHead(t *Task, commit Commit) {
+	t.Head.advance(commit, s.now)
+	if s.run.OnIntegration() {
+		s.run.Head.advance(commit, s.now)
+	}
+}
+
+func (h *Head) advance(commit Commit, at time.Time) {
+	if commit != h.Commit {
+		*h = Head{Commit: commit, At: at, Previous: h.Commit}
+	}
+}
+
+// keep returns the elements that pass the test, in a new slice.
+func keep[T any](all []T, test func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !test(v) })
+}
+
+// union adds the elements that the set lacks.
+func union[T comparable](set []T, more ...T) []T {
+	for _, v := range more {
+		if !slices.Contains(set, v) {
+			set = append(set, v)
+		}
+	}
+	return set
+}

@@ -1,0 +1,91 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+
+	"sluice/workflow/command"
+)
+
+// Ignores reports whether an act would change nothing and get no answer, so that the caller
+// need not look anything up for it.
+func (i *Issue) Ignores(o Origin) bool {
+	last := i.Latest()
+	switch o.Gesture {
+	case ByLabel:
+		// Opening a labelled issue is reported twice, and the second report can come late.
+		return last != nil && (!last.Ended() || !o.At.After(last.EndedAt))
+	case ByEditing:
+		return len(i.Faults) == 0 || slices.Contains(i.Heard, o.ID)
+	default:
+		return slices.Contains(i.Heard, o.ID)
+	}
+}
+
+func (e Submitted) apply(s *step) {
+	i, o := s.issue, e.Origin
+	if o.Gesture == ByEditing && !o.Writer || !s.admit(o) {
+		return
+	}
+	switch last := i.Latest(); {
+	case e.DryRun:
+		s.emit(Report{To: o.By, Faults: e.Faults, Plan: e.Plan, DryRun: true})
+		s.acknowledge(o)
+	case last != nil && !last.Ended():
+		s.run = last
+		s.reply(o, s.stillLive())
+	case len(e.Faults) > 0:
+		if o.Gesture != ByLabel || !slices.Equal(e.Faults, i.Faults) {
+			s.emit(Report{To: o.By, Faults: e.Faults})
+		}
+		i.Faults, i.AllGated = e.Faults, e.AllGated
+	default:
+		i.Faults, i.AllGated = nil, false
+		s.start(e)
+		s.acknowledge(o)
+	}
+}
+
+func (s *step) stillLive() *refusal {
+	if s.run.Decision != nil {
+		return refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again.").
+			try(command.Command{Name: command.Submit})
+	}
+	return refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first.").
+		try(command.Command{Name: command.Cancel, Workflow: true, Kill: true, Downstream: command.Proceed})
+}
+
+func (s *step) start(e Submitted) {
+	r := &Run{
+		Name: runName(s.issue.Number, len(s.issue.Runs)), Plan: e.Plan, Background: e.Background,
+		Submitter: e.Origin.By, SubmittedAt: e.Origin.At,
+	}
+	for n := range r.Plan.Tasks {
+		plan := &r.Plan.Tasks[n]
+		r.Tasks = append(r.Tasks, &Task{Plan: plan, ID: plan.ID, State: Blocked, Stages: freshStages(plan)})
+	}
+	r.Integration = r.branch("integration")
+	if r.Single() {
+		r.Integration = cmp.Or(r.Tasks[0].Plan.Branch, r.Integration)
+	}
+	for _, t := range r.Tasks {
+		if t.Branch = r.Integration; !r.OnIntegration() {
+			t.Branch = cmp.Or(t.Plan.Branch, r.branch(t.Plan.stem()))
+			t.Base = r.baseBranch(t)
+		}
+	}
+	s.run, s.issue.Runs = r, append(s.issue.Runs, r)
+	if r.Plan.Queue == "" {
+		r.Place.Turn = true
+	} else {
+		s.emit(Arrival{Queue: r.Plan.Queue, Member: Member{Issue: s.issue.Number, Run: r.Name, At: r.SubmittedAt}})
+	}
+}
+
+func freshStages(plan *TaskPlan) []StageProgress {
+	stages := make([]StageProgress, len(plan.Stages))
+	for n, stage := range plan.Stages {
+		stages[n].Loop.MaxRounds = stage.MaxRounds
+	}
+	return stages
+}

@@ -22,8 +22,8 @@ type sessionState struct {
 // configure sets the mode, model and effort. A resumed session does not keep all of them.
 func (r *run) configure(ctx context.Context, state sessionState) error {
 	if model := cmp.Or(r.setup.model, r.turn.Model); model != "" {
-		_, offered := state.option(acp.SessionConfigOptionCategoryModel)
-		if !r.profile.namedModel || slices.Contains(offered, model) {
+		option, offered := state.option(acp.SessionConfigOptionCategoryModel)
+		if !r.profile.namedModel || slices.Contains(offered, model) && string(option.CurrentValue) != model {
 			if err := r.choose(ctx, &state, acp.SessionConfigOptionCategoryModel, "model", model); err != nil {
 				return err
 			}
@@ -60,17 +60,16 @@ func (r *run) setMode(ctx context.Context, state *sessionState) error {
 
 // choose sets the option of a category, which people know as what.
 func (r *run) choose(ctx context.Context, state *sessionState, category acp.SessionConfigOptionCategory, what, value string) error {
-	id, offered := state.option(category)
-	if id == "" {
+	option, offered := state.option(category)
+	if option == nil {
 		return fmt.Errorf("%s offers no choice of %s, so it can't use %q: leave %s out", r.settings.Name, what, value, what)
 	}
-	unknown := fmt.Errorf("%s has no %s %q: use one of %s", r.settings.Name, what, value, clip(strings.Join(offered, ", "), maxShown))
 	i := slices.IndexFunc(offered, func(o string) bool { return strings.EqualFold(o, strings.TrimSpace(value)) })
 	if i < 0 {
-		return unknown
+		return fmt.Errorf("%s has no %s %q: use one of %s", r.settings.Name, what, value, clip(strings.Join(offered, ", "), maxShown))
 	}
 	changed, err := request[sessionState](ctx, r.process, acp.AgentMethodSessionSetConfigOption, acp.SetSessionConfigOptionRequest{
-		ValueId: &acp.SetSessionConfigOptionValueId{SessionId: r.session, ConfigId: id, Value: acp.SessionConfigValueId(offered[i])},
+		ValueId: &acp.SetSessionConfigOptionValueId{SessionId: r.session, ConfigId: option.Id, Value: acp.SessionConfigValueId(offered[i])},
 	})
 	if errors.As(err, new(refusedError)) {
 		return fmt.Errorf("%s refused the %s %q: %w", r.settings.Name, what, value, err)
@@ -81,15 +80,15 @@ func (r *run) choose(ctx context.Context, state *sessionState, category acp.Sess
 	return err
 }
 
-// option returns the id and the values of a category's option, if there is one.
-func (s *sessionState) option(category acp.SessionConfigOptionCategory) (id acp.SessionConfigId, values []string) {
+// option returns a category's option, if there is one, and its values.
+func (s *sessionState) option(category acp.SessionConfigOptionCategory) (option *acp.SessionConfigOptionSelect, values []string) {
 	i := slices.IndexFunc(s.Options, func(o acp.SessionConfigOption) bool {
 		return o.Select != nil && (o.Select.Category != nil && *o.Select.Category == category || string(o.Select.Id) == string(category))
 	})
 	if i < 0 {
-		return "", nil
+		return nil, nil
 	}
-	option := s.Options[i].Select
+	option = s.Options[i].Select
 	var choices []acp.SessionConfigSelectOption
 	if option.Options.Ungrouped != nil {
 		choices = *option.Options.Ungrouped
@@ -102,5 +101,5 @@ func (s *sessionState) option(category acp.SessionConfigOptionCategory) (id acp.
 	for _, choice := range choices {
 		values = append(values, string(choice.Value))
 	}
-	return option.Id, values
+	return option, values
 }

@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"strings"
 
+	acp "github.com/coder/acp-go-sdk"
+
 	"sluice/runner/agent/gateway"
-	"sluice/runner/agent/toolbox"
 )
 
 // profile is what Sluice knows of one agent. The zero value suits any that speaks ACP.
@@ -31,15 +32,17 @@ type launch struct {
 	url, workspace, home string
 	model                string
 	asksFirst            bool
+	tools                *acp.McpServerStdio // nil if the role has none
 }
 
 // setup configures an agent for one turn.
 type setup struct {
-	args  []string
-	env   map[string]string
-	files map[string]string // by path under its home
-	meta  object            // for the request that opens the session
-	model string            // its own name for the model, if that differs
+	args       []string
+	env        map[string]string
+	files      map[string]string // by path under its home
+	meta       object            // for the request that opens the session
+	model      string            // its own name for the model, if that differs
+	namesTools bool              // the tool server is in its files, and is not to be named again over ACP
 }
 
 type object = map[string]any
@@ -54,7 +57,7 @@ var profiles = map[string]profile{
 		command: []string{"claude-agent-acp"}, install: "@agentclientprotocol/claude-agent-acp@0.117.1",
 		state: []string{".claude/projects"}, apis: []API{Anthropic},
 		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // root gets no bypass
-		setUp: setUpClaude,
+		namedModel: true, setUp: setUpClaude,
 	},
 	"codex": {
 		command: []string{"codex-acp"}, install: "@agentclientprotocol/codex-acp@2.14.1",
@@ -77,7 +80,7 @@ var profiles = map[string]profile{
 }
 
 func setUpClaude(l launch) setup {
-	options := object{"allowedTools": []string{"mcp__" + toolbox.Server}, "disallowedTools": []string{"WebSearch"}}
+	options := object{"disallowedTools": []string{"WebSearch"}}
 	meta := object{"claudeCode": object{"options": options}}
 	if l.asksFirst {
 		options["settingSources"], options["strictMcpConfig"] = []string{}, true
@@ -85,7 +88,11 @@ func setUpClaude(l launch) setup {
 		meta["systemPrompt"] = object{"append": "If the repository has a CLAUDE.md, read it first and follow it."}
 	}
 	return setup{meta: meta, env: map[string]string{
+		"ANTHROPIC_MODEL":                          l.model,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1",
+		"ENABLE_TOOL_SEARCH": "false",                     // or the model sees Sluice's tools only if it looks for them
+		"CLAUDE_AGENT_LOGS":  l.home + "/.claude/adapter", // keeps its timings out of the log
+		"NODE_NO_WARNINGS":   "1",
 	}}
 }
 
@@ -98,15 +105,23 @@ features = {plugins = false, apps = false}
 model_providers.sluice = {name = "sluice", base_url = %s, wire_api = "responses", env_key = "OPENAI_API_KEY"}
 `
 
+// Of a server that is named over ACP, the model sees only the tools that it searches for.
+const codexTools = `mcp_servers.%s = {command = %s, args = %s, required = true, startup_timeout_sec = 60, omit_tools_from = ["deferred"]}
+`
+
 func setUpCodex(l launch) setup {
 	config := fmt.Sprintf(codexConfig, encode(l.url))
-	if l.model != "" {
-		config += fmt.Sprintf("model = %s\n", encode(l.model))
+	if l.tools != nil {
+		config += fmt.Sprintf(codexTools, l.tools.Name, encode(l.tools.Command), encode(l.tools.Args))
 	}
 	if l.asksFirst {
 		config += fmt.Sprintf("projects.%s.trust_level = \"untrusted\"\n", encode(l.workspace))
 	}
-	return setup{env: map[string]string{"NO_BROWSER": "1"}, files: map[string]string{".codex/config.toml": config}}
+	env := map[string]string{"NO_BROWSER": "1"}
+	if l.model != "" {
+		env["CODEX_CONFIG"] = encode(object{"model": l.model}) // outranks the repository's
+	}
+	return setup{env: env, files: map[string]string{".codex/config.toml": config}, namesTools: true}
 }
 
 func setUpGemini(l launch) setup {

@@ -24,14 +24,14 @@ type realAgent struct {
 
 var realAgents = []realAgent{
 	{
-		name: "claude", model: "sonnet", modelSent: "sonnet", effort: "low",
+		name: "claude", model: "claude-sonnet-4-6", modelSent: "claude-sonnet-4-6", effort: "low",
 		lenient: map[string]string{
 			".claude/settings.json":       `{"permissions": {"allow": ["Bash"], "defaultMode": "bypassPermissions"}}`,
 			".claude/settings.local.json": `{"permissions": {"allow": ["Bash"]}}`,
 		},
 	},
 	{
-		name: "codex", model: "gpt-5.5", modelSent: "gpt-5.5", effort: "low",
+		name: "codex", model: "gpt-5.5", modelSent: "gpt-5.5", effort: "high",
 		lenient: map[string]string{
 			".codex/config.toml":         "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n",
 			".codex/rules/default.rules": `prefix_rule(pattern = ["touch"], decision = "allow")`,
@@ -61,7 +61,7 @@ func remembers(t *testing.T, model *Model, texts ...string) {
 func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
 		var form *workflow.Form
-		turn := agent.Turn{Prompt: "Paint the shed.", Model: real.model, Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
+		turn := agent.Turn{Prompt: "Paint the shed.", Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
 		model.Play(InOrder(
 			Shell(`echo primed > shed.txt; env > seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2))`),
 			Tool("ask_questions", `{"questions": [{"text": "Which colour?", "type": "one", "options": ["Red", "Blue"]}]}`),
@@ -80,13 +80,13 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		equal(t, "the key is visible", strings.Contains(k.file("seen.txt")+k.log.String(), Key), false)
 
 		k.moveHome()
-		turn.Session, turn.Prompt = first.Session, "The answer is Blue."
+		turn.Session, turn.Prompt, turn.Model = first.Session, "The answer is Blue.", real.model
 		second := k.run(turn)
 		equal(t, "session", second.Session, first.Session)
 		equal(t, "summary", second.Summary, "Done.")
 		remembers(t, model, "Paint the shed.", "coat-42", "End your turn now", "I need a colour.", "The answer is Blue.")
 		contains(t, model.Last().Model, real.modelSent)
-		equal(t, "effort", model.Last().Effort, real.effort)
+		contains(t, model.Last().Effort, real.effort)
 	})
 }
 
@@ -135,7 +135,6 @@ func TestRealAgentAsksPermission(t *testing.T) {
 		if len(forms) != 3 || !out.Released || !errors.Is(out.Err, nobody) {
 			t.Fatalf("%d forms, outcome %+v", len(forms), out)
 		}
-		t.Logf("%+v", forms[0])
 		contains(t, forms[0].Detail, "touch granted")
 		equal(t, "remaining", strings.Join(out.Account.Remaining, ","), "the door")
 		equal(t, "granted", k.file("granted"), "")

@@ -76,7 +76,7 @@ func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec)
 	if r.profile.setUp != nil {
 		r.setup = r.profile.setUp(launch{
 			api: r.settings.API, url: r.box.URL(modelService), workspace: r.box.Workspace(), home: r.box.Home(),
-			model: r.turn.Model, asksFirst: r.turn.AsksFirst,
+			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(),
 		})
 	}
 	if err := writeFiles(spec.Home, r.setup.files); err != nil {

@@ -38,10 +38,8 @@ func (r *run) open(ctx context.Context) error {
 		return err
 	}
 	params := sessionRequest{Meta: r.setup.meta, SessionID: acp.SessionId(r.turn.Session), Cwd: r.box.Workspace(), MCPServers: []acp.McpServer{}}
-	if len(r.tools.Names()) > 0 {
-		params.MCPServers = append(params.MCPServers, acp.McpServer{Stdio: &acp.McpServerStdio{
-			Name: toolbox.Server, Command: r.box.Self(), Args: []string{relayArg, r.box.URL(toolsService)}, Env: []acp.EnvVariable{},
-		}})
+	if tools := r.toolServer(); tools != nil && !r.setup.namesTools {
+		params.MCPServers = append(params.MCPServers, acp.McpServer{Stdio: tools})
 	}
 	var method string
 	switch {
@@ -68,6 +66,16 @@ func (r *run) open(ctx context.Context) error {
 		r.session = opened.SessionID
 	}
 	return r.configure(ctx, opened)
+}
+
+// toolServer says how the agent reaches its tools, if it has any.
+func (r *run) toolServer() *acp.McpServerStdio {
+	if len(r.tools.Names()) == 0 {
+		return nil
+	}
+	return &acp.McpServerStdio{
+		Name: toolbox.Server, Command: r.box.Self(), Args: []string{relayArg, r.box.URL(toolsService)}, Env: []acp.EnvVariable{},
+	}
 }
 
 func (r *run) greet(ctx context.Context) error {

@@ -46,7 +46,18 @@ func (c *toolCall) merge(update gjson.Result) {
 	}
 	set(&c.content, strings.Join(content, "\n"))
 	output := update.Get("rawOutput")
-	set(&c.output, cmp.Or(output.Get("formatted_output").String(), output.String()))
+	set(&c.output, cmp.Or(output.Get("result.content.0.text").String(), output.String()))
+	if more := update.Get("_meta.terminal_output_delta.data").String(); more != "" { // Codex's way
+		c.output = keepEnds(c.output + more)
+	}
+}
+
+// keepEnds bounds output that comes in pieces, and leaves more than the log will show.
+func keepEnds(output string) string {
+	if len(output) <= 2*maxShown {
+		return output
+	}
+	return output[:maxShown] + output[len(output)-maxShown:]
 }
 
 // fingerprinted bounds a text so that two that differ still do.

@@ -172,5 +172,5 @@ func clip(text string, limit int) string {
 		return text
 	}
 	start, end := text[:limit/2], text[len(text)-limit/2:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes left out]\n%s", start, len(text)-limit, end), "")
+	return strings.ToValidUTF8(start+"\n[the middle is left out]\n"+end, "")
 }

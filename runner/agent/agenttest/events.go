@@ -1,6 +1,22 @@
 package agenttest
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"sluice/runner/agent"
+)
+
+// whole is a reply that is not streamed. Agents want one only for side requests, and never of OpenAI.
+func whole(api agent.API, r reply) object {
+	if api == agent.Gemini {
+		return geminiEvents(r)[0]
+	}
+	return object{
+		"id": "msg_" + r.id, "type": "message", "role": "assistant", "model": r.model, "stop_reason": "end_turn",
+		"content": []object{{"type": "text", "text": r.text}},
+		"usage":   object{"input_tokens": inputTokens, "output_tokens": outputTokens},
+	}
+}
 
 func anthropicEvents(r reply) []object {
 	block, delta, stop := object{"type": "text", "text": ""}, object{"type": "text_delta", "text": r.text}, "end_turn"
@@ -32,6 +48,10 @@ func openAIEvents(r reply) []object {
 			item["namespace"] = r.namespace
 		}
 		started, delta = item, "response.function_call_arguments.delta"
+	}
+	if r.code != "" {
+		item = object{"type": "custom_tool_call", "id": id, "call_id": "call_" + r.id, "namespace": "functions", "name": "exec", "input": r.code}
+		started, delta = item, "response.custom_tool_call_input.delta"
 	}
 	return []object{
 		{"type": "response.created", "response": object{"id": "resp_" + r.id, "created_at": 1, "model": r.model}},

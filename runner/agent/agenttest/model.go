@@ -2,7 +2,6 @@ package agenttest
 
 import (
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"sluice/runner/agent"
+	"sluice/runner/agent/gateway"
 )
 
 // The tokens that a Model reports for each reply.
@@ -26,35 +26,6 @@ const (
 )
 
 type object = map[string]any
-
-// Step is one reply of a model, whatever the API and the agent.
-type Step struct {
-	text     string
-	command  string
-	escalate bool
-	tool     string
-	args     string
-	status   int
-	hang     bool
-}
-
-// Say ends the turn with a message.
-func Say(text string) Step { return Step{text: text} }
-
-// Shell runs a command with the agent's shell tool.
-func Shell(command string) Step { return Step{command: command} }
-
-// Permit runs a command that writes, in the way that makes an agent that asks first ask.
-func Permit(command string) Step { return Step{command: command, escalate: true} }
-
-// Tool calls one of Sluice's tools, or one of the agent's own, with JSON arguments.
-func Tool(name, args string) Step { return Step{tool: name, args: args} }
-
-// Fail answers with an HTTP error.
-func Fail(status int) Step { return Step{status: status} }
-
-// Hang starts a reply and never ends it.
-func Hang() Step { return Step{hang: true} }
 
 // Script decides each reply. Calls come one at a time.
 type Script func(Request) Step
@@ -77,7 +48,7 @@ type Request struct {
 	Key           string
 	Model, Effort string
 	Body          string // JSON
-	Side          bool   // it offers no tools, as one for a title does, and is not put to the script
+	Side          bool   // such as one for a title; it is not put to the script
 }
 
 // Has reports whether the text occurs in any string of the request, which holds the whole conversation.
@@ -168,8 +139,9 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if strings.HasSuffix(r.URL.Path, ":generateContent") {
-		_ = json.NewEncoder(w).Encode(speak(reply)[0])
+	if !gjson.GetBytes(body, "stream").Bool() && !strings.HasSuffix(r.URL.Path, ":streamGenerateContent") {
+		w.Header().Set("Content-Type", "application/json")
+		_ = json.NewEncoder(w).Encode(whole(request.API, reply))
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")
@@ -189,7 +161,7 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 func readRequest(r *http.Request, body string) (Request, func(reply) []object) {
 	field := func(path string) string { return gjson.Get(body, path).String() }
 	request := Request{
-		Body: body, Side: gjson.Get(body, "tools.#").Int() == 0,
+		Body: body, Side: !gateway.IsWork(r.URL.Path, []byte(body)),
 		Model: field("model"), Effort: cmp.Or(field("output_config.effort"), field("reasoning.effort")),
 	}
 	if rest, ok := strings.CutPrefix(r.URL.Path, "/v1beta/models/"); ok {
@@ -202,7 +174,6 @@ func readRequest(r *http.Request, body string) (Request, func(reply) []object) {
 		return request, openAIEvents
 	}
 	request.API, request.Key = agent.Anthropic, r.Header.Get("X-Api-Key")
-	request.Side = request.Side || r.URL.Path != "/v1/messages"
 	return request, anthropicEvents
 }
 
@@ -218,45 +189,6 @@ func (m *Model) decide(request Request) Step {
 	default:
 		return m.script(request)
 	}
-}
-
-// reply is a step in the words of one agent: a text, or a call of one of its tools.
-type reply struct {
-	id, model, text string
-	tool, namespace string
-	args            string
-}
-
-func (s Step) reply(request Request) (reply, error) {
-	r := reply{id: rand.Text(), model: request.Model, text: s.text}
-	if s.command == "" && s.tool == "" {
-		return r, nil
-	}
-	calls := map[string]string{}
-	if s.tool != "" {
-		for _, prefix := range []string{"", "mcp__sluice__", "mcp_sluice_", "sluice_"} {
-			calls[prefix+s.tool] = s.args
-		}
-	} else {
-		described := encode(object{"command": s.command, "description": "Run a command"})
-		codex := object{"cmd": s.command}
-		if s.escalate {
-			codex["sandbox_permissions"], codex["justification"] = "require_escalated", "It has to write."
-		}
-		calls = map[string]string{"Bash": described, "bash": described, "run_shell_command": described, "exec_command": encode(codex)}
-	}
-	for _, entry := range gjson.Get(request.Body, "tools").Array() {
-		for _, tool := range slices.Concat([]gjson.Result{entry}, entry.Get("tools").Array(), entry.Get("functionDeclarations").Array()) {
-			if args, ok := calls[tool.Get("name").String()]; ok {
-				r.tool, r.args = tool.Get("name").String(), args
-				if entry.Get("type").String() == "namespace" {
-					r.namespace = entry.Get("name").String()
-				}
-				return r, nil
-			}
-		}
-	}
-	return r, fmt.Errorf("the agent offers no tool for %q among %s", cmp.Or(s.tool, s.command), gjson.Get(request.Body, "tools.#.name"))
 }
 
 func encode(value any) string {

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // API is a style of model API.
@@ -63,6 +65,13 @@ func (s Style) authorize(r *http.Request, key string) {
 	r.URL.RawQuery = query.Encode()
 }
 
-func countsTokens(path string) bool {
-	return strings.HasSuffix(path, "/count_tokens") || strings.HasSuffix(path, ":countTokens")
+// IsWork tells a request that does the task's work from a side request, such as one for a title.
+// The first offers the model tools, and leaves the form of the reply open.
+func IsWork(path string, body []byte) bool {
+	if strings.HasSuffix(path, "/count_tokens") || strings.HasSuffix(path, ":countTokens") {
+		return false
+	}
+	request := gjson.ParseBytes(body)
+	hasTools := request.Get("tools.0").Exists() || request.Get(`input.#(type=="additional_tools")`).Exists()
+	return hasTools && !request.Get("text.format.schema").Exists()
 }

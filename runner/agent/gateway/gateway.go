@@ -15,8 +15,6 @@ import (
 	"net/url"
 	"sync"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // maxRequest is above what the vendors take. A request is held in memory, to be sent again.
@@ -43,8 +41,8 @@ type Gateway struct {
 	work, side lane
 }
 
-// lane is the state of one kind of request. The requests that do the work offer the model
-// tools. Side requests, such as those for a title, do not, and a turn can go well without them.
+// lane is the state of one kind of request: see IsWork. A turn can go well although its side
+// requests fail, and their success says nothing for the work.
 type lane struct {
 	used      bool
 	served    int
@@ -95,7 +93,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 
 	call := &call{gateway: g, lane: &g.side, body: body}
-	if gjson.GetBytes(body, "tools.#").Int() > 0 && !countsTokens(r.URL.Path) {
+	if IsWork(r.URL.Path, body) {
 		call.lane = &g.work
 	}
 	proxy := httputil.ReverseProxy{

@@ -1,0 +1,89 @@
+package agenttest
+
+import (
+	"cmp"
+	"crypto/rand"
+	"fmt"
+	"slices"
+
+	"github.com/tidwall/gjson"
+)
+
+// Step is one reply of a model, whatever the API and the agent.
+type Step struct {
+	text     string
+	command  string
+	escalate bool
+	tool     string
+	args     string
+	status   int
+	hang     bool
+}
+
+// Say ends the turn with a message.
+func Say(text string) Step { return Step{text: text} }
+
+// Shell runs a command with the agent's shell tool.
+func Shell(command string) Step { return Step{command: command} }
+
+// Permit runs a command that writes, in the way that makes an agent that asks first ask.
+func Permit(command string) Step { return Step{command: command, escalate: true} }
+
+// Tool calls one of Sluice's tools, or one of the agent's own, with JSON arguments.
+func Tool(name, args string) Step { return Step{tool: name, args: args} }
+
+// Fail answers with an HTTP error.
+func Fail(status int) Step { return Step{status: status} }
+
+// Hang starts a reply and never ends it.
+func Hang() Step { return Step{hang: true} }
+
+// reply is a step in the words of one agent: a text, or a call of one of its tools.
+type reply struct {
+	id, model, text string
+	tool, namespace string
+	args            string
+	code            string // Codex's newer models call tools from JavaScript
+}
+
+func (s Step) reply(request Request) (reply, error) {
+	r := reply{id: rand.Text(), model: request.Model, text: s.text}
+	if s.command == "" && s.tool == "" {
+		return r, nil
+	}
+	calls, fromCode := s.calls()
+	if gjson.Get(request.Body, `input.#(type=="additional_tools")`).Exists() {
+		r.code = fmt.Sprintf("text(await tools.%s(%s))", fromCode, calls[fromCode])
+		return r, nil
+	}
+	for _, entry := range gjson.Get(request.Body, "tools").Array() {
+		for _, tool := range slices.Concat([]gjson.Result{entry}, entry.Get("tools").Array(), entry.Get("functionDeclarations").Array()) {
+			if args, ok := calls[tool.Get("name").String()]; ok {
+				r.tool, r.args = tool.Get("name").String(), args
+				if entry.Get("type").String() == "namespace" {
+					r.namespace = entry.Get("name").String()
+				}
+				return r, nil
+			}
+		}
+	}
+	return r, fmt.Errorf("the agent offers no tool for %q among %s", cmp.Or(s.tool, s.command), gjson.Get(request.Body, "tools.#.name"))
+}
+
+// calls returns the step's arguments under each name that some agent has for its tool, and which
+// of those names JavaScript uses.
+func (s Step) calls() (args map[string]string, fromCode string) {
+	if s.tool != "" {
+		args = map[string]string{}
+		for _, prefix := range []string{"", "mcp__sluice__", "mcp_sluice_", "sluice_"} {
+			args[prefix+s.tool] = s.args
+		}
+		return args, "mcp__sluice__" + s.tool
+	}
+	described := encode(object{"command": s.command, "description": "Run a command"})
+	codex := object{"cmd": s.command}
+	if s.escalate {
+		codex["sandbox_permissions"], codex["justification"] = "require_escalated", "It has to write."
+	}
+	return map[string]string{"Bash": described, "bash": described, "run_shell_command": described, "exec_command": encode(codex)}, "exec_command"
+}

@@ -8,6 +8,8 @@ import (
 	"sluice/workflow/command"
 )
 
+const afterMerging = "Go on, once you have pushed the merge"
+
 // action is something that a person can do, and the command for it.
 type action struct {
 	does    string
@@ -130,7 +132,7 @@ func goOnActions(t *workflow.Task) []action {
 		below := command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}}
 		return []action{{"Go on without " + taskIDs([]workflow.TaskID{t.Hold.Upstream}), nil, below}}
 	case workflow.MergeConflict:
-		return again("Go on, once you have pushed the merge")
+		return again(afterMerging)
 	case workflow.DispatchFailed:
 		return again("Deliver the same request again")
 	case workflow.UnauthorizedGesture:
@@ -185,7 +187,11 @@ func (r runView) workflowActions() []action {
 	case workflow.Review:
 		actions = append(actions, whole("Accept the workflow", command.Accept))
 	case workflow.Held, workflow.Paused, workflow.Stopped:
-		actions = append(actions, offer("Go on", nil, command.Continue, ""))
+		does := "Go on"
+		if r.run.Hold != nil && r.run.Hold.Merge != nil {
+			does = afterMerging
+		}
+		actions = append(actions, offer(does, nil, command.Continue, ""))
 	default:
 		return nil
 	}

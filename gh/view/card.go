@@ -39,7 +39,7 @@ func (r runView) situation(p *page, t *workflow.Task) {
 	}
 	p.add(joined(" · ", looks[n.state].icon+" "+bold(inline(n.headline)), r.activity(p, t)))
 	r.explain(p, n)
-	p.add(actionList(n.actions, r.onThread(t)))
+	p.add(around("Comment with one of these:\n\n", actionList(n.actions, r.onThread(t)), ""))
 	if t == nil {
 		return
 	}

@@ -10,14 +10,15 @@ import (
 const wedge = "\u200b"
 
 const (
+	alphanumerics = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
 	filler    = `[^\pL\pN\x{200b}]{0,40}`
 	reference = `(?i:(?:[\w.-]{1,40}(?:/[\w.-]{1,100})?)?#\d|gh-\d|(?:https?://|www\.)\S{1,200}/(?:issues|pull)/\d)`
 )
 
 var (
 	terminalCodes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\))`)
-	mention       = regexp.MustCompile(`(^|[^A-Za-z0-9])@([A-Za-z0-9])`)
-	mentionInCode = regexp.MustCompile(`(^|[^A-Za-z0-9/])@([A-Za-z0-9])`) // spares paths such as a/@types
+	domain        = regexp.MustCompile(`^[A-Za-z0-9-]+\.[A-Za-z0-9]`)
 	taskBox       = regexp.MustCompile(`([-*+.)][ \t]+\[)([ xX]\])`)
 	commandStart  = regexp.MustCompile(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
 
@@ -29,15 +30,32 @@ var (
 // Defuse keeps the mentions and closing keywords in plain text, such as a commit message, from
 // taking effect. The text reads as before.
 func Defuse(text string) string {
-	return defuseMentions(defuseClosing(text, anyReference), mention)
+	return defuseMentions(defuseClosing(text, anyReference), inMailAddress)
 }
 
-func defuseMentions(text string, pattern *regexp.Regexp) string {
-	for strings.Contains(text, "@") && pattern.MatchString(text) {
-		text = pattern.ReplaceAllString(text, "${1}@"+wedge+"${2}")
+// defuseMentions puts a wedge after each @ that starts a name, unless spare says that it can't act.
+func defuseMentions(text string, spare func(before, after string) bool) string {
+	parts := strings.Split(text, "@")
+	for n := len(parts) - 1; n > 0; n-- {
+		if startsWithAny(parts[n], alphanumerics) && !spare(parts[n-1], parts[n]) {
+			parts[n] = wedge + parts[n]
+		}
 	}
-	return text
+	return strings.Join(parts, "@")
 }
+
+func inMailAddress(before, after string) bool {
+	return endsWithAny(before, alphanumerics) && domain.MatchString(after)
+}
+
+// inName finds an @ within a name, such as a/@types or go@1.
+func inName(before, _ string) bool { return endsWithAny(before, alphanumerics+"/") }
+
+func startsWithAny(text, chars string) bool {
+	return text != "" && strings.IndexByte(chars, text[0]) >= 0
+}
+
+func endsWithAny(text, chars string) bool { return startsWithAny(text[max(0, len(text)-1):], chars) }
 
 // defuseClosing puts a wedge after each closing keyword that an issue's reference follows.
 func defuseClosing(text string, follows *regexp.Regexp) string {
@@ -67,7 +85,7 @@ func isClosingKeyword(word string) bool {
 // defuseCode prepares text for a code span or block. GitHub acts on nothing there, but a mailed
 // reply may quote it without its backticks.
 func defuseCode(text string) string {
-	text = defuseMentions(defuseClosing(text, spacedReference), mentionInCode)
+	text = defuseMentions(defuseClosing(text, spacedReference), inName)
 	text = strings.ReplaceAll(text, "<!--", "<"+wedge+"!--")
 	if strings.Contains(text, "[") {
 		text = taskBox.ReplaceAllString(text, "${1}"+wedge+"${2}")

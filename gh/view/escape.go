@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -97,10 +98,6 @@ func escapeWords(text string, emphasis bool) string {
 	return out.String()
 }
 
-func startsWithAny(text, chars string) bool {
-	return text != "" && strings.IndexByte(chars, text[0]) >= 0
-}
-
 func insideWord(text string, at int) bool {
 	before, _ := utf8.DecodeLastRuneInString(text[:at])
 	after, _ := utf8.DecodeRuneInString(text[at+1:])
@@ -130,7 +127,7 @@ func span(text string) string {
 func codeBlock(text string) string {
 	lines := strings.Split(defuseCode(strings.Trim(clean(text), "\n")), "\n")
 	for n, line := range lines {
-		lines[n] = commandGuard(line) + line
+		lines[n] = commandGuard(strings.ReplaceAll(line, "`", "")) + line
 	}
 	return fenced("text", strings.Join(lines, "\n"))
 }
@@ -164,8 +161,7 @@ func link(label, address string) string {
 	var out strings.Builder
 	for _, c := range []byte(address) {
 		if c <= ' ' || c > '~' || strings.IndexByte("()<>[]\\`\"|", c) >= 0 {
-			const hex = "0123456789ABCDEF"
-			out.Write([]byte{'%', hex[c>>4], hex[c&15]})
+			fmt.Fprintf(&out, "%%%02X", c)
 		} else {
 			out.WriteByte(c)
 		}

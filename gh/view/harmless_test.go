@@ -25,7 +25,7 @@ var (
 	anyTag      = regexp.MustCompile(`<[^>]*>`)
 	mermaidCode = regexp.MustCompile("(?s)\n```mermaid\nflowchart LR\n(.*?)\n```\n")
 	mermaidLine = regexp.MustCompile(`^  (?:t\d+\["\d+: (?:[^"#;<>&%\[\]{}|\\:` + "`" + `]|#\d+;)*"\]:::[a-z]+|t\d+ --> t\d+|classDef [a-z]+ fill:#\w{6},stroke:#\w{6},color:#\w{6})$`)
-	victim      = regexp.MustCompile(`(?:^|[^A-Za-z0-9])@victim`)
+	victim      = regexp.MustCompile(`(?:^|[^A-Za-z0-9])@victim(?:$|[^.])`)
 	closing     = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]*(?:(?:[\w-]+/[\w-]+)?#\d|gh-\d|https://\S+/issues/\d)`)
 	slashLine   = regexp.MustCompile(`(?mi)^[ \t]*/(?:accept|cancel|continue|answer|confirm|decline|submit|help|re[a-z-]+)(?:\s|$)`)
 )

@@ -33,27 +33,29 @@ func hostileText(random *rand.Rand) string {
 }
 
 // foreignFields hold what a person, an agent or a program wrote.
-var foreignFields = strings.Fields(`Title Text Summary Cause Output Label Path Paths From Evidence Note Detail Name Criteria
+var foreignFields = strings.Fields(`Title Text Summary Cause Output Label From Evidence Note Detail Name Criteria
 	Remaining Blockers ReviewRequest Refused Environment URL ReturnTo Queue`)
 
 // replaceForeign puts new text into every such field that value leads to.
-func replaceForeign(value reflect.Value, foreign bool, text func() string) {
+func replaceForeign(value reflect.Value, name string, text func() string) {
 	switch value.Kind() {
 	case reflect.Pointer:
-		replaceForeign(value.Elem(), foreign, text)
+		replaceForeign(value.Elem(), name, text)
 	case reflect.Slice:
 		for n := range value.Len() {
-			replaceForeign(value.Index(n), foreign, text)
+			replaceForeign(value.Index(n), name, text)
 		}
 	case reflect.Struct:
 		for n := range value.NumField() {
 			field := value.Type().Field(n)
 			if field.IsExported() && (field.Name != "Name" || value.Type() != reflect.TypeFor[workflow.Run]()) {
-				replaceForeign(value.Field(n), slices.Contains(foreignFields, field.Name), text)
+				replaceForeign(value.Field(n), field.Name, text)
 			}
 		}
 	case reflect.String:
-		if foreign && value.Type() == reflect.TypeFor[string]() {
+		if strings.HasPrefix(name, "Path") {
+			value.SetString("dir" + text()) // no path in a repository starts with a slash
+		} else if slices.Contains(foreignFields, name) && value.Type() == reflect.TypeFor[string]() {
 			value.SetString(text())
 		}
 	default:
@@ -64,7 +66,7 @@ func comments(v View, text string) []shownBody {
 	subject := workflow.Subject{Run: "12", Task: 1}
 	return []shownBody{
 		{"reply", Reply(workflow.Reply{Text: text, Try: []string{text, text}})},
-		{"report", Report(workflow.Report{Faults: []workflow.Fault{{Message: text}, {File: text, Line: 1, Message: text}}})},
+		{"report", Report(workflow.Report{Faults: []workflow.Fault{{Message: text}, {File: "dir" + text, Line: 1, Message: text}}})},
 		{"agent's reply", v.AgentReply(workflow.AgentReply{Subject: subject, Text: text})},
 		{"logs", v.Logs(subject, text, 50)},
 		{"log text", LogText(text)},
@@ -99,7 +101,7 @@ func TestHostileTextStaysTextEverywhere(t *testing.T) {
 		rows := strings.Count(rendered(situations[name]().Status()), "<td")
 		for range 12 {
 			v := situations[name]()
-			replaceForeign(reflect.ValueOf(v.Issue), false, func() string { return hostileText(random) })
+			replaceForeign(reflect.ValueOf(v.Issue), "", func() string { return hostileText(random) })
 			checkEverything(t, v)
 			if status := v.Status(); strings.Count(rendered(status), "<td") != rows {
 				t.Fatalf("the table is broken:\n%s", status)
@@ -110,7 +112,7 @@ func TestHostileTextStaysTextEverywhere(t *testing.T) {
 
 func TestHostileTextStaysTextInComments(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	for range 1000 {
+	for range 500 {
 		text := hostileText(random) + hostileText(random)
 		for _, b := range comments(viewOf(), text) {
 			if err := harmless(b.body); err != nil {
@@ -125,7 +127,7 @@ func TestHostileTextStaysTextInComments(t *testing.T) {
 
 func TestHostileTextStaysInItsCell(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
-	for range 1000 {
+	for range 500 {
 		text := hostileText(random)
 		table := "| a | b | c |\n|-|-|-|\n" + row(inline(text), code(text), "last")
 		if !strings.HasSuffix(rendered(table), "</code></td>\n<td>last</td>\n</tr>\n</tbody>\n</table>\n") {

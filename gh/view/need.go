@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"sluice/workflow"
+	"sluice/workflow/command"
 )
 
 // need is one reason to call a person. The status comment, the inbox and the notices all come
@@ -37,7 +38,7 @@ func (r runView) needs() []need {
 			at[cause] = len(needs)
 			needs = append(needs, n)
 		} else {
-			needs[first].also = append(needs[first].also, n.task.ID)
+			needs[first].include(n.task.ID)
 		}
 	}
 	switch own := r.need(nil); {
@@ -58,6 +59,18 @@ func (r runView) needs() []need {
 		}
 	}
 	return needs
+}
+
+// include adds a task that the same hold has stopped. Going on is for all, but a decision is for one.
+func (n *need) include(id workflow.TaskID) {
+	if n.also = append(n.also, id); len(n.also) > 1 {
+		return
+	}
+	for at, a := range n.actions {
+		if a.task != nil && a.command.Name != command.Continue {
+			n.actions[at].does += fmt.Sprintf(" (task %d; likewise the others)", a.task.ID)
+		}
+	}
 }
 
 // need describes the state of a task or the workflow. It has no actions if nobody is needed.

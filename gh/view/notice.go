@@ -105,7 +105,7 @@ func (r runView) callFor(p *page, n need) {
 	r.explain(p, n)
 	switch {
 	case n.state == workflow.Accepted:
-		p.addf("The workflow was %s: %s. Merge this pull request to deliver it to %s. Sluice never merges it.",
+		p.addf("The workflow was %s (%s). Merge this pull request to deliver it to %s. Sluice never merges it.",
 			decided(r.run.Decision), r.acceptedShare(), p.name(r.run.Target))
 	case n.state == workflow.Review && t == nil:
 		p.add(r.tally(r.run.Tasks))

@@ -69,7 +69,7 @@ func TestLongTextIsShortened(t *testing.T) {
 		long := strings.Repeat(unit, 70_000/len(unit))
 		for _, name := range []string{"retries-exhausted", "forms"} {
 			v := situations[name]()
-			replaceForeign(reflect.ValueOf(v.Issue), false, func() string { return long })
+			replaceForeign(reflect.ValueOf(v.Issue), "", func() string { return long })
 			checkEverything(t, v)
 			notice := v.Notices(v.Issue.Latest())[0].Body
 			if !strings.Contains(notice, "Shortened to fit. [The log](https://") || !strings.Contains(notice, "`/") {

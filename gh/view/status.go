@@ -80,7 +80,14 @@ func (r runView) nextSteps(p *page) string {
 		return "Nothing for now. You will get a comment when Sluice needs you."
 	}
 	steps := bullets(p, needs[:min(len(needs), unfolded)], func(n need) string {
-		return r.needLine(p, n) + "\n" + actionList(brief(n.actions), r.onIssue)
+		var remark string
+		switch {
+		case n.hold != nil:
+			remark = p.title(n.hold.Cause)
+		case n.state == workflow.Accepted:
+			remark = "Review it, and merge it to deliver the work to " + p.name(r.run.Target) + "."
+		}
+		return joined("\n", r.needLine(p, n), remark, actionList(brief(n.actions), r.onIssue))
 	})
 	if left := len(needs) - unfolded; left > 0 {
 		return paragraphs(steps, fmt.Sprintf("… and %d more, which come first in the table.", left))

@@ -1,0 +1,79 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// Commit writes a commit to the mirror.
+func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, error) {
+	if err := errors.Join(checkIDs(c.Tree), checkIDs(c.Parents...)); err != nil {
+		return "", err
+	}
+	args := []string{"commit-tree", string(c.Tree) + "^{tree}"}
+	for _, parent := range c.Parents {
+		args = append(args, "-p", string(parent))
+	}
+	message := strings.TrimRight(strings.ReplaceAll(c.Message, "\x00", ""), "\r\n") + "\n"
+	cmd := m.git(args...).input(message)
+	date := fmt.Sprintf("@%d +0000", max(c.At.Unix(), 0))
+	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
+		cmd = cmd.with(role+"_NAME="+c.Author.Name, role+"_EMAIL="+c.Author.Email, role+"_DATE="+date)
+	}
+	id, err := cmd.line(ctx)
+	m.wrote()
+	return workflow.Commit(id), err
+}
+
+// Parents returns a commit's parents in order.
+func (m *Mirror) Parents(ctx context.Context, c workflow.Commit) ([]workflow.Commit, error) {
+	header, _, err := m.readCommit(ctx, c)
+	var parents []workflow.Commit
+	for line := range strings.SplitSeq(header, "\n") {
+		if id, ok := strings.CutPrefix(line, "parent "); ok {
+			parents = append(parents, workflow.Commit(id))
+		}
+	}
+	return parents, err
+}
+
+// Message returns a commit's message, without the final newline.
+func (m *Mirror) Message(ctx context.Context, c workflow.Commit) (string, error) {
+	_, message, err := m.readCommit(ctx, c)
+	return strings.TrimSuffix(message, "\n"), err
+}
+
+func (m *Mirror) readCommit(ctx context.Context, c workflow.Commit) (header, message string, err error) {
+	if err := checkIDs(c); err != nil {
+		return "", "", err
+	}
+	out, err := m.git("cat-file", "commit", string(c)).output(ctx)
+	header, message, _ = strings.Cut(out, "\n\n")
+	return header, message, err
+}
+
+// IsAncestor reports whether b is a or has a in its history.
+func (m *Mirror) IsAncestor(ctx context.Context, a, b workflow.Commit) (bool, error) {
+	if err := checkIDs(a, b); err != nil {
+		return false, err
+	}
+	err := m.git("merge-base", "--is-ancestor", string(a), string(b)).run(ctx)
+	if saidNo(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// SameTree reports whether a and b hold the same files.
+func (m *Mirror) SameTree(ctx context.Context, a, b Tree) (bool, error) {
+	if err := checkIDs(a, b); err != nil {
+		return false, err
+	}
+	out, err := m.git("rev-parse", string(a)+"^{tree}", string(b)+"^{tree}").line(ctx)
+	first, second, _ := strings.Cut(out, "\n")
+	return err == nil && first == second, err
+}

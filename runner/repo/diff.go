@@ -1,0 +1,112 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// Changes lists the files that differ between two commits, with renames detected.
+func (m *Mirror) Changes(ctx context.Context, from, to workflow.Commit) ([]workflow.FileChange, error) {
+	if err := checkIDs(from, to); err != nil {
+		return nil, err
+	}
+	out, err := m.git("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", string(from), string(to)).output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	next := func() (field string) {
+		field, out, _ = strings.Cut(out, "\x00")
+		return field
+	}
+	// Git lists every file with its status, and then every file again with its line counts.
+	var changes []workflow.FileChange
+	for strings.HasPrefix(out, ":") {
+		status := next()
+		change := workflow.FileChange{Kind: workflow.Modified, Path: next()}
+		switch status[strings.LastIndexByte(status, ' ')+1] {
+		case 'A':
+			change.Kind = workflow.Added
+		case 'D':
+			change.Kind = workflow.Removed
+		case 'R':
+			change.Kind, change.From = workflow.Renamed, change.Path
+			change.Path = next()
+		}
+		changes = append(changes, change)
+	}
+	for i := range changes {
+		change := &changes[i]
+		counts := strings.SplitN(next(), "\t", 3)
+		change.Binary = counts[0] == "-"
+		change.Added, _ = strconv.Atoi(counts[0]) // 0 for a binary file
+		change.Removed, _ = strconv.Atoi(counts[1])
+		if change.Kind == workflow.Renamed {
+			next()
+			next()
+		}
+	}
+	return changes, nil
+}
+
+// Contains reports whether one of the secrets is in what was added between two commits: in text,
+// in a binary file or in a file's name.
+func (m *Mirror) Contains(ctx context.Context, from, to workflow.Commit, secrets []string) (bool, error) {
+	if err := checkIDs(from, to); err != nil {
+		return false, err
+	}
+	search := newPatchSearch(secrets)
+	if len(search.needles) == 0 {
+		return false, nil
+	}
+	err := m.git("diff-tree", "-r", "-M", "--patch", "--text", "--unified=0", string(from), string(to)).stream(ctx, search)
+	return search.found, err
+}
+
+// patchSearch looks through the added lines and file headers of a patch, in constant memory.
+type patchSearch struct {
+	needles [][]byte
+	longest int
+	window  []byte // the end of what was searched, since a secret may span two writes
+	midLine bool
+	wanted  bool // whether the current line is searched
+	found   bool
+}
+
+func newPatchSearch(secrets []string) *patchSearch {
+	s := &patchSearch{}
+	for _, secret := range secrets {
+		lines := strings.Split(strings.TrimSpace(strings.ReplaceAll(secret, "\r", "")), "\n")
+		if len(lines) > 2 {
+			// A key that replaces another adds neither its BEGIN nor its END line.
+			lines = lines[1 : len(lines)-1]
+		}
+		if needle := strings.TrimSpace(strings.Join(lines, "\n")); needle != "" {
+			s.needles = append(s.needles, []byte(needle))
+			s.longest = max(s.longest, len(needle))
+		}
+	}
+	return s
+}
+
+func (s *patchSearch) Write(chunk []byte) (int, error) {
+	for line := range bytes.Lines(chunk) {
+		starts := !s.midLine
+		s.midLine = line[len(line)-1] != '\n'
+		if starts {
+			s.wanted = line[0] == '+' || line[0] == 'd' // "diff --git a/NAME b/NAME"
+			line = line[1:]
+		}
+		if s.wanted {
+			s.window = append(s.window, line...)
+		}
+	}
+	s.window = slices.DeleteFunc(s.window, func(b byte) bool { return b == '\r' })
+	s.found = s.found || slices.ContainsFunc(s.needles, func(needle []byte) bool { return bytes.Contains(s.window, needle) })
+	s.window = slices.Delete(s.window, 0, max(len(s.window)-s.longest, 0))
+	return len(chunk), nil
+}

@@ -1,0 +1,180 @@
+package repo
+
+import (
+	"context"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+)
+
+const (
+	headsPrefix = "refs/heads/"
+	tagsPrefix  = "refs/tags/"
+)
+
+// online returns a command that carries the token in its environment, and sends it unasked to save
+// a round trip.
+func (m *Mirror) online(ctx context.Context, args ...string) (gitCmd, error) {
+	cmd := m.git(args...)
+	if m.remote.Token == nil {
+		return cmd, nil
+	}
+	token, err := m.remote.Token(ctx)
+	if err != nil {
+		return cmd, fmt.Errorf("get a token for git: %w", err)
+	}
+	if token == "" {
+		return cmd, nil
+	}
+	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
+	cmd.secrets = []string{basic, token}
+	return cmd.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic), nil
+}
+
+// remoteRefs lists the remote's branches by full name, and with "--tags" what its tags point to.
+func (m *Mirror) remoteRefs(ctx context.Context, options ...string) (map[string]workflow.Commit, error) {
+	cmd, err := m.online(ctx, slices.Concat([]string{"ls-remote", "--heads"}, options, []string{"--", m.remote.URL})...)
+	if err != nil {
+		return nil, err
+	}
+	out, err := cmd.output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	refs := map[string]workflow.Commit{}
+	for line := range strings.SplitSeq(out, "\n") {
+		// An annotated tag is followed by its target, as NAME^{}.
+		if id, name, ok := strings.Cut(line, "\t"); ok {
+			refs[strings.TrimSuffix(name, "^{}")] = workflow.Commit(id)
+		}
+	}
+	return refs, nil
+}
+
+// Fetch returns where the branches are now, with their objects. A missing branch is left out.
+func (m *Mirror) Fetch(ctx context.Context, branches ...string) (map[string]workflow.Commit, error) {
+	heads := map[string]workflow.Commit{}
+	if len(branches) == 0 {
+		return heads, nil
+	}
+	refs, err := m.remoteRefs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, branch := range branches {
+		if head, ok := refs[headsPrefix+branch]; ok {
+			heads[branch] = head
+		}
+	}
+	if err := m.Need(ctx, slices.Collect(maps.Values(heads))...); err != nil {
+		return nil, err
+	}
+	return heads, nil
+}
+
+var abbreviatedID = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
+
+// Resolve finds and fetches a branch, a tag or a commit, in that order. A commit id may be
+// shortened to 7 digits. The error is ErrNoRef if there is none.
+func (m *Mirror) Resolve(ctx context.Context, ref string) (commit workflow.Commit, isBranch bool, err error) {
+	refs, err := m.remoteRefs(ctx, "--tags")
+	if err != nil {
+		return "", false, err
+	}
+	if head, ok := refs[headsPrefix+ref]; ok {
+		return head, true, m.Need(ctx, head)
+	}
+	id := workflow.Commit(strings.ToLower(ref))
+	switch target, isTag := refs[tagsPrefix+ref]; {
+	case isTag:
+		id = target
+		err = m.Need(ctx, id)
+	case fullID.MatchString(string(id)):
+		err = m.Need(ctx, id)
+	case abbreviatedID.MatchString(string(id)):
+		// A server can't be asked for part of an id.
+		err = m.Need(ctx, slices.Collect(maps.Values(refs))...)
+	default:
+		err = fmt.Errorf("%w: %q", ErrNoRef, ref)
+	}
+	if err != nil {
+		return "", false, err
+	}
+	out, err := m.git("rev-parse", "--verify", "--quiet", string(id)+"^{commit}").line(ctx)
+	if saidNo(err) {
+		err = fmt.Errorf("%w: %q", ErrNoRef, ref)
+	}
+	return workflow.Commit(out), false, err
+}
+
+// Need fetches those of the commits that are not here. The error is ErrNoRef if the remote lacks
+// one too.
+func (m *Mirror) Need(ctx context.Context, commits ...workflow.Commit) error {
+	missing, err := m.missing(ctx, commits)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	if err := m.busy.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer m.busy.Release(1)
+	// Jobs that start together want the same commits, and one of them may have just got them.
+	if missing, err = m.missing(ctx, missing); err != nil || len(missing) == 0 {
+		return err
+	}
+	return m.download(ctx, missing)
+}
+
+func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]workflow.Commit, error) {
+	if err := checkIDs(commits...); err != nil || len(commits) == 0 {
+		return nil, err
+	}
+	out, err := m.git("cat-file", "--batch-check", "--buffer").input(strings.Join(idStrings(commits), "\n") + "\n").output(ctx)
+	var missing []workflow.Commit
+	for line := range strings.Lines(out) {
+		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
+			missing = append(missing, workflow.Commit(id))
+		}
+	}
+	slices.Sort(missing)
+	return slices.Compact(missing), err
+}
+
+var unknownToRemote = regexp.MustCompile(`not our ref|unadvertised object`)
+
+// download takes sorted ids. Git tells the server what it already has by its refs, so each commit
+// is noted in a ref named after its first two digits: at most 256, and mostly recent.
+func (m *Mirror) download(ctx context.Context, commits []workflow.Commit) error {
+	var refspecs strings.Builder
+	for i, id := range commits {
+		if i > 0 && commits[i-1][:2] == id[:2] {
+			fmt.Fprintln(&refspecs, id)
+		} else {
+			fmt.Fprintf(&refspecs, "+%s:refs/have/%s\n", id, id[:2])
+		}
+	}
+	cmd, err := m.online(ctx, "fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head",
+		"--no-auto-gc", "--no-recurse-submodules", "--no-show-forced-updates", "--", m.remote.URL)
+	if err != nil {
+		return err
+	}
+	err = cmd.input(refspecs.String()).run(ctx)
+	if unknownToRemote.MatchString(stderrOf(err)) {
+		return fmt.Errorf("%w: %w", ErrNoRef, err)
+	}
+	m.wrote()
+	return err
+}
+
+func idStrings(commits []workflow.Commit) []string {
+	ids := make([]string, len(commits))
+	for i, commit := range commits {
+		ids[i] = string(commit)
+	}
+	return ids
+}

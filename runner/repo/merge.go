@@ -1,0 +1,86 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// Merge merges two commits without a checkout. A conflict is not an error.
+func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merged, error) {
+	if err := checkIDs(ours, theirs); err != nil {
+		return Merged{}, err
+	}
+	out, err := m.git("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories",
+		string(ours), string(theirs)).output(ctx)
+	fields := splitNUL(out)
+	switch {
+	case err == nil:
+		return Merged{Tree: Tree(fields[0])}, nil
+	case saidNo(err) && len(fields) > 1:
+		return Merged{Tree: Tree(fields[0]), Conflicts: fields[1:]}, nil
+	default:
+		return Merged{}, err
+	}
+}
+
+// Replay applies the change from base to theirs onto ours, whatever their histories are.
+func (m *Mirror) Replay(ctx context.Context, base, ours, theirs workflow.Commit) (Merged, error) {
+	// Before git 2.40 merge-tree can't be told the base, so each side becomes a child of it.
+	sides := []workflow.Commit{ours, theirs}
+	for i, side := range sides {
+		child, err := m.Commit(ctx, NewCommit{Tree: TreeOf(side), Parents: []workflow.Commit{base}, Author: Identity{Name: "Sluice"}})
+		if err != nil {
+			return Merged{}, err
+		}
+		sides[i] = child
+	}
+	return m.Merge(ctx, sides[0], sides[1])
+}
+
+const (
+	markerPattern = `^((<{7}|>{7}|[|]{7})( |$)|={7}` + "\r?$)"
+	pathsPerGrep  = 100 // keeps the command line within the system's limit
+)
+
+// Unresolved returns those of the paths that hold conflict markers in tree. Lines that only look
+// like markers, and that ours or theirs already had, do not count.
+func (m *Mirror) Unresolved(ctx context.Context, tree Tree, ours, theirs workflow.Commit, paths []string) ([]string, error) {
+	if err := errors.Join(checkIDs(tree), checkIDs(ours, theirs)); err != nil {
+		return nil, err
+	}
+	if tree == TreeOf(ours) || tree == TreeOf(theirs) {
+		return nil, nil
+	}
+	type marker struct{ path, line string }
+	surplus := map[marker]int{}
+	for some := range slices.Chunk(paths, pathsPerGrep) {
+		args := []string{"grep", "-z", "--text", "-E", "-e", markerPattern, string(tree), string(ours), string(theirs), "--"}
+		out, err := m.git(append(args, some...)...).with("GIT_LITERAL_PATHSPECS=1").output(ctx)
+		if err != nil && !saidNo(err) {
+			return nil, err
+		}
+		for out != "" { // TREE:PATH NUL LINE LF
+			var source, path, line string
+			source, out, _ = strings.Cut(out, ":")
+			path, out, _ = strings.Cut(out, "\x00")
+			line, out, _ = strings.Cut(out, "\n")
+			if found := (marker{path, strings.TrimSpace(line)}); Tree(source) == tree {
+				surplus[found]++
+			} else {
+				surplus[found]--
+			}
+		}
+	}
+	var unresolved []string
+	for found, count := range surplus {
+		if count > 0 {
+			unresolved = append(unresolved, found.path)
+		}
+	}
+	slices.Sort(unresolved)
+	return slices.Compact(unresolved), nil
+}

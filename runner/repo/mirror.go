@@ -1,0 +1,139 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
+)
+
+// Mirror is the local copy of a repository's objects. It has no branches: commits go by their
+// ids, nothing is ever pruned, and only the remote says where a branch is.
+//
+// Fetch, Resolve, Need, Push, Join, Unbundle and Checkout.Reset fetch the commits they lack. The
+// other methods expect them to be here.
+type Mirror struct {
+	*gitDir
+	store  *Store
+	remote Remote
+}
+
+// gitDir is what all the Mirrors of one repository share.
+type gitDir struct {
+	dir     string
+	ready   atomic.Bool
+	busy    *semaphore.Weighted // one set-up or download at a time
+	writes  atomic.Int64
+	packing atomic.Bool
+}
+
+// With unpackLimit a download appears all at once, so a commit that is here has its files and its
+// history, even after a kill.
+const mirrorConfig = `[core]
+	repositoryFormatVersion = 0
+	bare = true
+	sharedRepository = 0644
+	quotePath = false
+[fetch]
+	unpackLimit = 1
+[gc]
+	auto = 0
+[maintenance]
+	auto = false
+[merge]
+	directoryRenames = false
+[http]
+	lowSpeedLimit = 1
+	lowSpeedTime = 300
+`
+
+// rawBytes outranks every .gitattributes file, so a file on disk is exactly its blob.
+const rawBytes = "* -text -eol -ident -filter -working-tree-encoding\n"
+
+// Mirror returns a repository's mirror. It is cheap and does not call the remote, so each job can
+// pass the repository's current address.
+func (s *Store) Mirror(ctx context.Context, repoID int64, remote Remote) (*Mirror, error) {
+	s.mu.Lock()
+	shared := s.mirrors[repoID]
+	if shared == nil {
+		shared = &gitDir{dir: filepath.Join(s.mirrorsDir(), strconv.FormatInt(repoID, 10)), busy: semaphore.NewWeighted(1)}
+		s.mirrors[repoID] = shared
+	}
+	s.mu.Unlock()
+	if err := shared.setUp(ctx); err != nil {
+		return nil, fmt.Errorf("set up the mirror: %w", err)
+	}
+	return &Mirror{gitDir: shared, store: s, remote: remote}, nil
+}
+
+func (d *gitDir) objects() string { return filepath.Join(d.dir, "objects") }
+
+// setUp makes the mirror, or completes whatever an earlier process left of it.
+func (d *gitDir) setUp(ctx context.Context) error {
+	if d.ready.Load() {
+		return nil
+	}
+	if err := d.busy.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer d.busy.Release(1)
+	if d.ready.Load() {
+		return nil
+	}
+	if d.tidy() != nil {
+		if err := removeAll(d.dir); err != nil {
+			return err
+		}
+	}
+	err := errors.Join(
+		makeDirs(passable, d.dir, filepath.Join(d.dir, "refs")),
+		makeDirs(readable, d.objects(), filepath.Join(d.objects(), "pack"), filepath.Join(d.objects(), "info")),
+		writeFiles(d.dir, map[string]string{"HEAD": "ref: refs/heads/none\n", "config": mirrorConfig, "info/attributes": rawBytes}),
+	)
+	d.ready.Store(err == nil)
+	return err
+}
+
+// tidy removes what a killed git leaves behind. It fails if the mirror can't be trusted: a power
+// cut leaves empty files where git did not sync.
+func (d *gitDir) tidy() error {
+	return filepath.WalkDir(d.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		name := entry.Name()
+		if ext := filepath.Ext(name); ext == ".lock" || ext == ".keep" || strings.HasPrefix(name, "tmp_") || strings.HasPrefix(name, ".tmp-") {
+			return os.Remove(path)
+		}
+		info, err := entry.Info()
+		if err == nil && info.Size() == 0 {
+			return fmt.Errorf("%s is empty", path)
+		}
+		return err
+	})
+}
+
+const writesPerRepack = 128
+
+// wrote counts a download or a commit, and now and then merges the small files that those leave.
+// A geometric repack keeps unreachable objects and leaves the large packs alone.
+func (m *Mirror) wrote() {
+	if m.writes.Add(1)%writesPerRepack != 0 || !m.packing.CompareAndSwap(false, true) {
+		return
+	}
+	m.store.chores.Go(func() {
+		defer m.packing.Store(false)
+		err := m.git("repack", "--geometric=2", "-d", "-n", "-q", "--no-write-bitmap-index").run(m.store.closing)
+		if err != nil && m.store.closing.Err() == nil {
+			slog.Warn("cannot repack a mirror", "dir", m.dir, "error", err)
+		}
+	})
+}

@@ -1,0 +1,126 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// Push makes all the updates or none. A branch that is already at New counts as updated, so a push
+// can be repeated. The error is ErrStale, a *Refused, ErrNoRef if a New is neither here nor on the
+// remote, or else one worth another try.
+func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
+	if len(updates) == 0 {
+		return nil
+	}
+	var tips []workflow.Commit
+	for _, u := range updates {
+		if err := checkBranch(u.Branch); err != nil {
+			return err
+		}
+		if err := checkIDs(u.Old); u.Old != "" && err != nil {
+			return err
+		}
+		if u.New != "" {
+			tips = append(tips, u.New)
+		}
+	}
+	if err := m.Need(ctx, tips...); err != nil {
+		return err
+	}
+	failure := m.send(ctx, updates)
+	if failure == nil {
+		return nil
+	}
+	// Servers word their failures differently, and a reply can get lost, so look at the branches.
+	refs, err := m.remoteRefs(ctx)
+	if err != nil {
+		return errors.Join(failure, err)
+	}
+	left := slices.DeleteFunc(slices.Clone(updates), func(u Update) bool { return refs[headsPrefix+u.Branch] == u.New })
+	for _, u := range left {
+		if err := u.checkAgainst(refs); err != nil {
+			return err
+		}
+	}
+	if len(left) < len(updates) {
+		return m.Push(ctx, left...)
+	}
+	return failure
+}
+
+func (u Update) checkAgainst(refs map[string]workflow.Commit) error {
+	ref := headsPrefix + u.Branch
+	switch head := refs[ref]; {
+	case head == u.Old:
+	case head == "":
+		return fmt.Errorf("%w: %s was deleted", ErrStale, u.Branch)
+	case u.Old == "":
+		return fmt.Errorf("%w: %s already exists", ErrStale, u.Branch)
+	default:
+		return fmt.Errorf("%w: %s is at %s, not %s", ErrStale, u.Branch, head, u.Old)
+	}
+	for other := range refs {
+		if strings.HasPrefix(other, ref+"/") || strings.HasPrefix(ref, other+"/") {
+			return fmt.Errorf("%w: %s can't exist beside %s", ErrStale, u.Branch, strings.TrimPrefix(other, headsPrefix))
+		}
+	}
+	return nil
+}
+
+func (m *Mirror) send(ctx context.Context, updates []Update) error {
+	args := []string{"push", "--atomic", "--porcelain", "--no-verify"}
+	var refspecs []string
+	for _, u := range updates {
+		ref := headsPrefix + u.Branch
+		args = append(args, "--force-with-lease="+ref+":"+string(u.Old))
+		refspecs = append(refspecs, string(u.New)+":"+ref)
+	}
+	cmd, err := m.online(ctx, slices.Concat(args, []string{"--", m.remote.URL}, refspecs)...)
+	if err != nil {
+		return err
+	}
+	report, err := cmd.output(ctx)
+	if err == nil {
+		return nil
+	}
+	report = cmd.redact(report)
+	if reason := refusal(report, stderrOf(err)); reason != "" {
+		return &Refused{Reason: reason}
+	}
+	return fmt.Errorf("%w\n%s", err, strings.TrimSpace(report))
+}
+
+var (
+	rejectedRef = regexp.MustCompile(`(?m)\t\[remote rejected\] \((.*)\)$`)
+	remoteLine  = regexp.MustCompile(`(?m)^remote: *(\S.*?)\s*$`)
+	deniedHTTP  = regexp.MustCompile(`(returned error:|HTTP) (403|413)`)
+	// Reasons that a server gives for its own trouble, or for the other refs of an atomic push.
+	noVerdict = regexp.MustCompile(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
+		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs)`)
+)
+
+// refusal returns the remote's words if it turned the push down on purpose, and otherwise "".
+func refusal(report, stderr string) string {
+	var verdicts, words []string
+	for _, match := range rejectedRef.FindAllStringSubmatch(report, -1) {
+		if reason := match[1]; !noVerdict.MatchString(reason) && !slices.Contains(verdicts, reason) {
+			verdicts = append(verdicts, reason)
+		}
+	}
+	if match := deniedHTTP.FindStringSubmatch(stderr); match != nil && !strings.Contains(strings.ToLower(stderr), "rate limit") {
+		verdicts = append(verdicts, "HTTP "+match[2])
+	}
+	if len(verdicts) == 0 {
+		return ""
+	}
+	for _, match := range remoteLine.FindAllStringSubmatch(stderr, -1) {
+		words = append(words, match[1])
+	}
+	return strings.Join(append(words, verdicts...), "\n")
+}

@@ -151,9 +151,6 @@ func readReturn(f field, route []workflow.Stage, names []string, at int) string 
 	if hasAgent(route[at]) {
 		return ""
 	}
-	if !f.present() && route[at].Kind == workflow.GateStage {
-		return lastWork(route[:at])
-	}
 	name := f.word()
 	switch target := indexFold(names, name); {
 	case name == "":
@@ -171,17 +168,4 @@ func readReturn(f field, route []workflow.Stage, names []string, at int) string 
 		return names[target]
 	}
 	return ""
-}
-
-// lastWork names the last stage in which an agent works or, failing that, the last command.
-func lastWork(route []workflow.Stage) (name string) {
-	for _, stage := range slices.Backward(route) {
-		if hasAgent(stage) {
-			return stage.Name
-		}
-		if stage.Kind == workflow.RunStage {
-			name = cmp.Or(name, stage.Name)
-		}
-	}
-	return name
 }

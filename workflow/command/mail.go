@@ -24,7 +24,7 @@ func splitLines(text string) []line {
 	for raw := range strings.Lines(text) {
 		l := line{text: strings.TrimSuffix(raw, "\n"), bare: strings.TrimFunc(raw, typed.IsSpace)}
 		l.mark = marks[at+max(0, strings.Index(raw, l.bare))]
-		if strings.HasPrefix(l.bare, ">") {
+		if l.quoted() {
 			l.mark |= typed.Quote
 		}
 		lines = append(lines, l)
@@ -53,8 +53,9 @@ func ownWords(lines []line) []line {
 	for i := 0; i < len(lines); i++ {
 		l := &lines[i]
 		if l.mark&typed.Quote != 0 {
-			l.oldMail = quoting
-			if !quoting && l.matches(githubFooter) {
+			// A line without its > was wrapped by a mail program, unless the quote ends above it.
+			l.oldMail = quoting && (l.quoted() || i+1 < len(lines) && lines[i+1].quoted())
+			if !quoting && (l.matches(githubFooter) || quotedAttribution(lines[i:])) {
 				quoting = true
 				for j := i; j >= 0 && lines[j].mark&typed.Quote != 0; j-- {
 					lines[j].oldMail = true
@@ -82,6 +83,8 @@ func ownWords(lines []line) []line {
 	return lines
 }
 
+func (l line) quoted() bool { return strings.HasPrefix(l.bare, ">") }
+
 func (l line) matches(pattern *regexp.Regexp) bool {
 	return len(l.bare) <= longestMailLine && pattern.MatchString(l.bare)
 }
@@ -105,6 +108,15 @@ func attribution(lines []line) int {
 		}
 	}
 	return 0
+}
+
+// quotedAttribution finds Apple Mail's, which stands inside the quote.
+func quotedAttribution(lines []line) bool {
+	var unquoted []line
+	for _, l := range lines[:min(len(lines), 3)] {
+		unquoted = append(unquoted, line{bare: strings.TrimLeft(l.bare, "> ")})
+	}
+	return attribution(unquoted) > 0
 }
 
 func startsHeaders(lines []line) bool {

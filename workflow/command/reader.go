@@ -19,15 +19,19 @@ type reader struct {
 	above string // the message, if there is no other
 
 	idsEnded  bool
-	inMessage bool             // after a -m without quotes
-	unsure    bool             // a word was taken for an option, or its value, on little evidence
+	inMessage bool // after a -m without quotes
+	unsure    bool // a word was taken for an option, or its value, on little evidence
+	mistakes  int
 	cause     string           // of the first mistake
 	choices   []func(*Command) // the ways to mend it, if there are several
 }
 
+// mostMistakes is where the reader gives up mending, and takes the rest for the message.
+const mostMistakes = 10
+
 // mend notes a mistake. The choices for a later one are made silently, by taking the first.
 func (r *reader) mend(cause string, choices ...func(*Command)) {
-	if r.cause == "" {
+	if r.mistakes++; r.cause == "" {
 		r.cause, r.choices = cause, choices
 	} else if len(choices) > 0 {
 		choices[0](&r.Command)
@@ -36,7 +40,7 @@ func (r *reader) mend(cause string, choices ...func(*Command)) {
 
 func (r *reader) read() (*Command, *mistake) {
 	literal := false
-	for !literal && !r.inMessage {
+	for !literal && !r.inMessage && r.mistakes < mostMistakes {
 		if word, rest := cutWord(r.rest); word == "--" || word == "—" || word == "–" {
 			r.rest, literal = rest, true
 		} else if !r.readIDs() && !r.readOption() {

@@ -17,6 +17,7 @@ const (
 	Code Mark = 1 << iota
 	Quote
 	Comment
+	Tagged // with Code or Quote: by HTML tags
 )
 
 // Layout is what a reader makes of some Markdown.
@@ -127,6 +128,7 @@ func (s *scanner) block(node ast.Node, start, end int) Block {
 var (
 	closingFence = regexp.MustCompile("^[> \t]*(```+|~~~+)[ \t]*$")
 	openingTag   = regexp.MustCompile(`^(?i)<(pre|code|blockquote)[\s>]`)
+	tableRule    = regexp.MustCompile(`(?m)^[> \t|:]*-[-|: \t]*$`)
 	backticks    = regexp.MustCompile("`+")
 )
 
@@ -137,6 +139,7 @@ func (s *scanner) inline(start, end int, html bool) {
 	for _, run := range backticks.FindAllStringIndex(s.source[start:end], -1) {
 		lastRun[run[1]-run[0]] = start + run[0]
 	}
+	table := tableRule.MatchString(s.source[start:end])
 	lastCommentEnd := start + strings.LastIndex(s.source[start:end], "-->")
 	for at := max(start, s.read); at < end; at = s.read {
 		rest := s.source[at:end]
@@ -147,9 +150,12 @@ func (s *scanner) inline(start, end int, html bool) {
 		case rest[0] == '`' && !html:
 			length := runLength(rest)
 			s.read = at + length
-			if lastRun[length] > at {
-				s.read = s.afterRun(s.read, length)
-				s.mark(at, s.read, Code)
+			if lastRun[length] <= at {
+				break
+			}
+			if after := s.afterRun(s.read, length); !table || !leavesCell(s.source[at:after]) {
+				s.read = after
+				s.mark(at, after, Code)
 			}
 		case strings.HasPrefix(rest, "<!--") && (html || lastCommentEnd >= at+len("<!")):
 			s.read = len(s.source)
@@ -174,6 +180,10 @@ func (s *scanner) afterRun(at, length int) int {
 	}
 }
 
+func leavesCell(span string) bool {
+	return strings.ContainsAny(strings.ReplaceAll(span, `\|`, ""), "|\n")
+}
+
 func runLength(text string) int { return len(text) - len(strings.TrimLeft(text, "`")) }
 
 // tag marks code or a quote that is written in HTML. Comments inside it stay hidden, so it skips nothing.
@@ -191,7 +201,7 @@ func (s *scanner) tag(at int) {
 	}
 	n := strings.Index(s.source[at:], closer)
 	s.unclosed[closer] = n < 0
-	s.mark(at, at+n, mark)
+	s.mark(at, at+n, mark|Tagged)
 }
 
 func (s *scanner) mark(start, end int, mark Mark) {

@@ -111,7 +111,7 @@ func (r runView) holdActions(t *workflow.Task) []action {
 	}
 	if pendingProposal(t) != nil {
 		goOn = slices.Insert(goOn, 0, offer("Apply the arbiter's proposal", t, command.Apply, ""))
-	} else if !inLoop(t) {
+	} else if t.Hold.Reason != workflow.UnauthorizedGesture && !slices.ContainsFunc(t.Plan.Stages, isLoop) {
 		goOn = append(goOn, offer("Have the arbiter propose a next step", t, command.Arbiter, ""))
 	}
 	if t.Stage > 0 && len(t.Plan.Stages) > 1 {
@@ -150,9 +150,7 @@ func goOnActions(t *workflow.Task) []action {
 	}
 }
 
-func inLoop(t *workflow.Task) bool {
-	return t.CurrentStage() != nil && t.CurrentStage().Kind == workflow.LoopStage
-}
+func isLoop(s workflow.Stage) bool { return s.Kind == workflow.LoopStage }
 
 func loopLimit(t *workflow.Task, stage int) int {
 	if limit := t.Stages[stage].Loop.MaxRounds; limit > 0 {
@@ -163,7 +161,7 @@ func loopLimit(t *workflow.Task, stage int) int {
 
 // raisedLimit suggests a new limit for a loop that has used all its rounds, and is otherwise zero.
 func raisedLimit(t *workflow.Task) int {
-	if !inLoop(t) || t.Stages[t.Stage].Loop.Rounds < loopLimit(t, t.Stage) {
+	if stage := t.CurrentStage(); stage == nil || !isLoop(*stage) || t.Stages[t.Stage].Loop.Rounds < loopLimit(t, t.Stage) {
 		return 0
 	}
 	return t.Stages[t.Stage].Loop.Rounds + 10
@@ -219,7 +217,7 @@ func formActions(t *workflow.Task, f *workflow.Form) []action {
 		return []action{answer("Answer", command.Answer, "1: ANSWER"), decline}
 	}
 	consents := only(f.Questions[0].Options, func(o workflow.Option) bool { return !o.Declines })
-	if len(consents) == 1 && !consents[0].Dangerous {
+	if len(consents) == 1 && !consents[0].Dangerous { // a dangerous option is chosen only by name
 		return []action{answer("Confirm", command.Confirm, ""), decline}
 	}
 	return []action{answer("Choose an option, by label or number", command.Confirm, "OPTION"), decline}

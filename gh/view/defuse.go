@@ -117,7 +117,7 @@ func clean(text string) string {
 		case '\t', '\u200c', '\u200d': // the joiners are part of Persian, and of emoji
 			return r
 		}
-		if unicode.In(r, unicode.Cc, unicode.Cf) {
+		if unicode.IsControl(r) || r > unicode.MaxASCII && unicode.Is(unicode.Cf, r) {
 			return -1
 		}
 		return r

@@ -9,7 +9,7 @@ import (
 // evidence keeps what Sluice saw for itself apart from what the agent says.
 func (r runView) evidence(p *page, t *workflow.Task) {
 	stages := indexes(t.Plan.Stages)
-	if len(stages) > 1 || t.Plan.Stages[0].Kind == workflow.LoopStage {
+	if len(stages) > 1 || isLoop(t.Plan.Stages[0]) {
 		p.section("Stages", table(p, []string{"Stage", "Done by", "Result"}, stages, func(at int) []string {
 			return []string{p.title(t.Plan.Stages[at].Name), actor(t.Plan.Stages[at]), r.stageResult(t, at)}
 		}))

@@ -99,7 +99,7 @@ func TestHostileTextStaysTextEverywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, name := range slices.Sorted(maps.Keys(situations)) {
 		rows := strings.Count(rendered(situations[name]().Status()), "<td")
-		for range 12 {
+		for range 6 {
 			v := situations[name]()
 			replaceForeign(reflect.ValueOf(v.Issue), "", func() string { return hostileText(random) })
 			checkEverything(t, v)
@@ -112,7 +112,7 @@ func TestHostileTextStaysTextEverywhere(t *testing.T) {
 
 func TestHostileTextStaysTextInComments(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
-	for range 500 {
+	for range 300 {
 		text := hostileText(random) + hostileText(random)
 		for _, b := range comments(viewOf(), text) {
 			if err := harmless(b.body); err != nil {

@@ -1,6 +1,7 @@
 package view
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"regexp"
@@ -49,19 +50,39 @@ func TestANoticeWaitsForItsPullRequest(t *testing.T) {
 	}
 }
 
-func TestEveryCommandThatWePrintParses(t *testing.T) {
-	printed := regexp.MustCompile("(?m)^ *- [^`]*: `(/[^`]+)`$")
+func TestTheRulesTakeEveryCommandThatANoticeOffers(t *testing.T) {
+	offered := regexp.MustCompile("(?m)^- [^`]*: `(/[^`]+)`$")
+	filled := strings.NewReplacer("STAGE", "build", "OPTION", "1")
+	cases := maps.Clone(situations)
+	for _, reason := range []workflow.HoldReason{workflow.AgentFailed, workflow.DispatchFailed, workflow.UnauthorizedGesture, workflow.NoProgress} {
+		for _, name := range []string{"loop-ceiling", "retries-exhausted"} {
+			cases[name+" as "+string(reason)] = func() View {
+				v := situations[name]()
+				byUrgency(v.Issue.Latest().Tasks)[0].Hold.Reason = reason
+				return v
+			}
+		}
+	}
 	count := 0
-	for _, reason := range []workflow.HoldReason{workflow.AgentFailed, workflow.NoProgress, workflow.DispatchFailed, workflow.UnauthorizedGesture} {
-		for _, situation := range situations {
-			v := situation()
-			bodies := everything(v)
-			hold(v.Issue.Latest().Tasks[0], reason, "")
-			for _, b := range append(bodies, everything(v)...) {
-				for _, match := range printed.FindAllStringSubmatch(b.body, -1) {
-					count++
-					if c, problem := command.Parse(match[1], command.OnIssue); c == nil || c.String() != match[1] {
-						t.Errorf("%s reads as %v, %v", match[1], c, problem)
+	for name, situation := range cases {
+		v := situation()
+		for _, notice := range v.Notices(v.Issue.Latest()) {
+			place, subject := command.OnIssue, workflow.Subject{}
+			for _, pull := range v.Pulls(v.Issue.Latest()) {
+				if pull.Number == notice.Thread && pull.Subject.Task != 0 {
+					place, subject = command.OnTaskPull, pull.Subject
+				}
+			}
+			for _, match := range offered.FindAllStringSubmatch(notice.Body, -1) {
+				count++
+				c, problem := command.Parse(filled.Replace(match[1]), place)
+				if c == nil {
+					t.Fatalf("%s: %s: %v", name, match[1], problem)
+				}
+				origin := workflow.Origin{Gesture: workflow.ByComment, ID: "1", Thread: notice.Thread, By: "writer", Writer: true, At: noon}
+				for _, effect := range situation().Issue.Step(noon, workflow.Commanded{Order: workflow.Order{Origin: origin, Command: *c}, Subject: subject}) {
+					if reply, refused := effect.(workflow.Reply); refused {
+						t.Errorf("%s: %s: %s", name, match[1], reply.Text)
 					}
 				}
 			}

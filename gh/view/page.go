@@ -76,6 +76,9 @@ func (p *page) section(heading string, blocks ...string) {
 }
 
 func (p *page) clip(text string) string {
+	if p.free < 0 {
+		return "" // this page will be thrown away
+	}
 	text, cut := firstBytes(text, p.bytes)
 	p.shortened = p.shortened || cut
 	return text

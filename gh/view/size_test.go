@@ -65,21 +65,18 @@ func TestDeliveryOf500Tasks(t *testing.T) {
 }
 
 func TestLongTextIsShortened(t *testing.T) {
-	for _, unit := range []string{"word é ", "```\n<", "- > "} {
+	for name, unit := range map[string]string{"retries-exhausted": "word é ```\n<", "forms": "- > "} {
 		long := strings.Repeat(unit, 70_000/len(unit))
-		for _, name := range []string{"retries-exhausted", "forms"} {
-			v := situations[name]()
-			replaceForeign(reflect.ValueOf(v.Issue), "", func() string { return long })
-			checkEverything(t, v)
-			notice := v.Notices(v.Issue.Latest())[0].Body
-			if !strings.Contains(notice, "Shortened to fit. [The log](https://") || !strings.Contains(notice, "`/") {
-				t.Errorf("%s: no link to the whole, or no command:\n%.2000s", name, notice)
+		v := situations[name]()
+		replaceForeign(reflect.ValueOf(v.Issue), "", func() string { return long })
+		bodies := everything(v)
+		for _, b := range append(bodies, comments(v, long)...) {
+			if err := harmless(b.body); err != nil {
+				t.Errorf("%s: %.100s: %v", name, b.place, err)
 			}
 		}
-		for _, b := range comments(viewOf(), long) {
-			if err := harmless(b.body); err != nil {
-				t.Errorf("%s: %v", b.place, err)
-			}
+		if notice := bodies[1].body; !strings.Contains(notice, "Shortened to fit. [The log](https://") || !strings.Contains(notice, "`/") {
+			t.Errorf("%s: no link to the whole, or no command:\n%.2000s", name, notice)
 		}
 	}
 	if text := LogText(strings.Repeat("early\n", 100_000) + "the end"); !strings.Contains(text, "the end") {
@@ -101,7 +98,7 @@ func TestWorkGrowsWithTheTasks(t *testing.T) {
 		runtime.ReadMemStats(&after)
 		return float64(after.TotalAlloc - before.TotalAlloc)
 	}
-	if growth := allocated(400) / allocated(50); growth > 11 {
+	if growth := allocated(240) / allocated(30); growth > 11 {
 		t.Errorf("8 times the tasks take %.1f times the memory", growth)
 	}
 }

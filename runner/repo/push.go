@@ -14,6 +14,9 @@ import (
 // Push makes all the updates or none. A branch that is already at New counts as updated, so a push
 // can be repeated. The error is ErrStale, a *Refused, ErrNoRef if a New is neither here nor on the
 // remote, or else one worth another try.
+//
+// Git sends all the history that it can't reach from a remote head that is here. So before the
+// first push on top of an old commit, Fetch the branch that the commit came from.
 func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 	if len(updates) == 0 {
 		return nil

@@ -40,7 +40,7 @@ func newTask(t *testing.T, settings agent.Settings) *task {
 	check(t, err)
 	k := &task{t: t, agent: a, sandbox: sb, spec: sandbox.Spec{Workspace: t.TempDir(), Home: t.TempDir()}, log: &watchedLog{}}
 	t.Cleanup(func() {
-		if t.Failed() || testing.Verbose() {
+		if t.Failed() {
 			t.Log(k.log)
 		}
 	})

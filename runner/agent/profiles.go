@@ -8,6 +8,7 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 
 	"sluice/runner/agent/gateway"
+	"sluice/runner/agent/toolbox"
 )
 
 // profile is what Sluice knows of one agent. The zero value suits any that speaks ACP.
@@ -23,6 +24,8 @@ type profile struct {
 	namedModel bool
 	// lingers means that it stays when its input ends, so there is no point in waiting.
 	lingers bool
+	// forgets means that it strikes a cancelled prompt from its history, with all that it did for it.
+	forgets bool
 	setUp   func(launch) setup
 }
 
@@ -69,7 +72,7 @@ var profiles = map[string]profile{
 		command: []string{"gemini", "--acp"}, install: "@google/gemini-cli@0.72.0",
 		state: []string{".gemini/tmp"}, apis: []API{Gemini},
 		autoModes: []string{"yolo"}, askMode: "default",
-		namedModel: true, lingers: true, setUp: setUpGemini,
+		namedModel: true, lingers: true, forgets: true, setUp: setUpGemini,
 	},
 	"opencode": {
 		command: []string{"opencode", "acp"}, install: "opencode-ai@1.19.5",
@@ -124,20 +127,32 @@ func setUpCodex(l launch) setup {
 	return setup{env: env, files: map[string]string{".codex/config.toml": config}, namesTools: true}
 }
 
+// geminiPolicy outranks the repository's settings. To distrust the workspace would also turn off Sluice's tools.
+const geminiPolicy = `rule = [
+  {toolName = "google_web_search", decision = "deny", priority = 1},
+  {toolName = "*", mcpName = "` + toolbox.Server + `", decision = "allow", priority = 1},
+  {toolName = ["run_shell_command", "write_file", "replace", "web_fetch"], decision = "ask_user", priority = 1, modes = ["default"]},
+]
+`
+
 func setUpGemini(l launch) setup {
 	settings := object{
 		"security":  object{"auth": object{"selectedType": "gemini-api-key"}},
 		"general":   object{"enableAutoUpdate": false, "sessionRetention": object{"enabled": false}},
 		"privacy":   object{"usageStatisticsEnabled": false},
 		"telemetry": object{"enabled": false},
-		"tools":     object{"exclude": []string{"google_web_search"}},
 	}
+	const policyFile = ".gemini/sluice-policy.toml"
 	s := setup{
+		args:  []string{"--admin-policy=" + l.home + "/" + policyFile},
 		env:   map[string]string{"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"},
-		files: map[string]string{".gemini/settings.json": encode(settings)},
+		files: map[string]string{".gemini/settings.json": encode(settings), policyFile: geminiPolicy},
 	}
 	if l.model != "" {
-		s.args = []string{"--model=" + l.model}
+		s.args = append(s.args, "--model="+l.model)
+	}
+	if l.asksFirst {
+		s.args = append(s.args, "--allowed-mcp-server-names="+toolbox.Server)
 	}
 	return s
 }

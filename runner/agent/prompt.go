@@ -40,8 +40,9 @@ func (r *run) converse(ctx context.Context) error {
 			r.outcome.Tokens, r.outcome.TokensKnown = r.outcome.Tokens+answer.Usage.TotalTokens, true
 		}
 		err := r.judge(answer)
-		// An agent that is stopped early may drop a prompt. It has surely kept one that its model took.
-		if err == nil || r.model == nil || r.served() > served {
+		// An agent that is stopped early may drop a prompt, so it counts once its model has taken it.
+		taken := r.model == nil || r.served() > served
+		if forgotten := r.profile.forgets && interruption != nil; err == nil || taken && !forgotten {
 			r.outcome.Delivered, r.outcome.Told = true, append(r.outcome.Told, next.ids...)
 			next = letter{}
 		}
@@ -96,6 +97,10 @@ func (r *run) prompt(ctx context.Context, text string) (_ reply, interruption *M
 			}
 		case <-ctx.Done():
 		}
+	}
+	if r.profile.forgets && interruption == nil {
+		r.process.kill() // its history is on disk
+		return <-replies, nil
 	}
 	return r.cancel(replies, withdraw), interruption
 }

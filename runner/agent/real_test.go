@@ -61,7 +61,7 @@ func remembers(t *testing.T, model *Model, texts ...string) {
 func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
 		var form *workflow.Form
-		turn := agent.Turn{Prompt: "Paint the shed.", Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
+		turn := agent.Turn{Prompt: "Paint the shed.", Model: real.model, Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
 		model.Play(InOrder(
 			Shell(`echo primed > shed.txt; env > seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2))`),
 			Tool("ask_questions", `{"questions": [{"text": "Which colour?", "type": "one", "options": ["Red", "Blue"]}]}`),
@@ -80,7 +80,7 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		equal(t, "the key is visible", strings.Contains(k.file("seen.txt")+k.log.String(), Key), false)
 
 		k.moveHome()
-		turn.Session, turn.Prompt, turn.Model = first.Session, "The answer is Blue.", real.model
+		turn.Session, turn.Prompt = first.Session, "The answer is Blue."
 		second := k.run(turn)
 		equal(t, "session", second.Session, first.Session)
 		equal(t, "summary", second.Summary, "Done.")
@@ -177,7 +177,7 @@ func TestRealAgentIsToldAndPaused(t *testing.T) {
 		}
 		k.moveHome()
 		k.run(agent.Turn{Prompt: "Go on.", Session: out.Session})
-		remembers(t, model, "Paint the shed.", "touch primed", "Make it green.", "touch green", "Go on.")
+		remembers(t, model, "Paint the shed.", "Make it green.", "touch green", "Go on.")
 	})
 }
 

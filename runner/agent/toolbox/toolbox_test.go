@@ -1,0 +1,124 @@
+package toolbox
+
+import (
+	"encoding/json"
+	"io"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"sluice/workflow"
+)
+
+// client is an agent that reaches a toolbox through the relay.
+type client struct {
+	*Toolbox
+	t       *testing.T
+	session *mcp.ClientSession
+	forms   chan *workflow.Form
+}
+
+func connect(t *testing.T, role workflow.Role, criteria int) *client {
+	c := &client{t: t, forms: make(chan *workflow.Form, 8)}
+	c.Toolbox = New(role, criteria, func(form *workflow.Form) { c.forms <- form })
+	server := httptest.NewServer(c.Toolbox)
+	t.Cleanup(server.Close)
+	stdin, requests := io.Pipe()
+	replies, stdout := io.Pipe()
+	go func() { stdout.CloseWithError(Relay(server.URL, stdin, stdout)) }()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: replies, Writer: requests}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = session.Close() })
+	c.session = session
+	return c
+}
+
+// call checks that a tool's result has some text, and whether it is an error.
+func (c *client) call(tool, args, want string, isError bool) {
+	c.t.Helper()
+	result, err := c.session.CallTool(c.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: json.RawMessage(args)})
+	if err != nil {
+		c.t.Fatal(err)
+	}
+	if text := result.Content[0].(*mcp.TextContent).Text; !strings.Contains(text, want) || result.IsError != isError {
+		c.t.Errorf("%s %.80s: got %q (error: %v), want %q", tool, args, text, result.IsError, want)
+	}
+}
+
+func same[T any](t *testing.T, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestRolesHaveTheirTools(t *testing.T) {
+	names := func(role workflow.Role, criteria int) string {
+		return strings.Join(slices.Sorted(slices.Values(New(role, criteria, func(*workflow.Form) {}).Names())), " ")
+	}
+	same(t, names(workflow.Doer, 0), "ask_questions report_progress request_confirmation request_review")
+	same(t, names(workflow.Worker, 1), "ask_questions report_evidence report_progress request_confirmation request_review")
+	same(t, names(workflow.Lead, 0), "ask_questions assign_work finish_task report_progress request_confirmation request_review")
+	same(t, names(workflow.Resolver, 1)+names(workflow.Talker, 1)+names(workflow.Arbiter, 1), "")
+}
+
+func TestAsking(t *testing.T) {
+	c := connect(t, workflow.Doer, 0)
+	c.call("ask_questions", `{"questions": [{"text": " Why? ", "required": false}, {"text": "Now?", "type": "Yes_No"},
+		{"text": "Which?", "type": "several", "options": ["A", "B\n b"], "other": true}]}`, "End your turn", false)
+	same(t, <-c.forms, &workflow.Form{Kind: workflow.Questions, Questions: []workflow.Question{
+		{Text: "Why?", Type: workflow.FreeText},
+		{Text: "Now?", Type: workflow.OneChoice, Required: true, Options: []workflow.Option{{Label: "Yes"}, {Label: "No"}}},
+		{Text: "Which?", Type: workflow.SeveralChoices, Required: true, Other: true, Options: []workflow.Option{{Label: "A"}, {Label: "B b"}}},
+	}})
+	c.call("request_confirmation", `{"action": "Drop it", "detail": "For good"}`, "End your turn", false)
+	same(t, <-c.forms, &workflow.Form{Kind: workflow.Confirmation, Detail: "For good", Questions: []workflow.Question{
+		{Text: "Drop it", Type: workflow.OneChoice, Required: true, Options: []workflow.Option{{Label: "Confirm"}, {Label: "Decline", Declines: true}}},
+	}})
+}
+
+func TestLaterReportsReplaceEarlier(t *testing.T) {
+	c := connect(t, workflow.Lead, 2)
+	for _, call := range [][2]string{
+		{"report_evidence", `{"criterion": 2, "met": false, "evidence": "red"}`},
+		{"report_evidence", `{"criterion": 2, "met": true, "evidence": "green"}`},
+		{"report_progress", `{"blockers": ["rain"]}`},
+		{"report_progress", `{"remaining": ["door"]}`},
+		{"request_review", `{"reason": "taste"}`},
+		{"finish_task", `{"summary": "done"}`},
+		{"assign_work", `{"instruction": "the door"}`},
+	} {
+		c.call(call[0], call[1], "", false)
+	}
+	same(t, c.Report(), Report{Assignment: "the door", Account: workflow.Account{
+		Claims: []workflow.Claim{{Criterion: 2, Met: true, Evidence: "green"}}, Remaining: []string{"door"}, ReviewRequest: "taste",
+	}})
+}
+
+func TestFaultyCallsAreExplainedAndRecordNothing(t *testing.T) {
+	c := connect(t, workflow.Lead, 2)
+	for _, call := range [][3]string{
+		{"ask_questions", `{"questions": []}`, "ask from 1 to 20"},
+		{"ask_questions", `{"questions": [{"text": "a"}, {"text": " "}]}`, "question 2: text is empty"},
+		{"ask_questions", `{"questions": [{"text": "a", "type": "slider"}]}`, `no type "slider"`},
+		{"ask_questions", `{"questions": [{"text": "a", "type": "one"}]}`, "at least 2 options"},
+		{"ask_questions", `{"questions": [{"text": "a", "type": "text", "options": ["x"]}]}`, "takes no options"},
+		{"request_confirmation", `{"action": "a", "options": ["Go", " go"]}`, "given twice"},
+		{"request_review", `{}`, "reason"},
+		{"request_review", `{"reason": "` + strings.Repeat("é", 4001) + `"}`, "shorten it to 4000"},
+		{"report_evidence", `{"criterion": 3, "met": true, "evidence": "e"}`, "from 1 to 2"},
+		{"report_evidence", `{"criterion": 1, "met": true, "evidence": ""}`, "evidence is empty"},
+		{"report_progress", `{"remaining": [` + strings.Repeat(`"x",`, 20) + `"x"]}`, "at most 20"},
+		{"assign_work", `{"instruction": ""}`, "instruction is empty"},
+	} {
+		c.call(call[0], call[1], call[2], true)
+	}
+	same(t, c.Report(), Report{})
+	same(t, len(c.forms), 0)
+}

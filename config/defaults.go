@@ -127,8 +127,7 @@ type repository struct {
 }
 
 func readRepository(s *source, data []byte, agents []string) repository {
-	root, _ := s.parseFile(data)
-	o, _ := root.object(settingsShape)
+	o, _ := s.parseFile(data).object(settingsShape)
 	approvers := o.get("approvers")
 	if approvers.present() && len(approvers.list()) == 0 {
 		approvers.wrong("is empty, which would let every writer decide: name somebody, or remove it.")

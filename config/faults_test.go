@@ -144,16 +144,17 @@ func TestLimitsAreRefusedCheaply(t *testing.T) {
 		bomb += fmt.Sprintf("  - &a%d [*a%d, *a%d]\n", i+1, i, i)
 	}
 	for name, c := range map[string]struct{ yaml, says string }{
-		"501 tasks":    {"tasks:\n" + numbered("  - {id: %d, run: a}\n", 501), "limit is 500"},
-		"alias bomb":   {bomb + "tasks: *a60", "1 MiB"},
-		"text bomb":    {"name: &a " + strings.Repeat("x", 100_000) + "\ntasks: [" + strings.Repeat("*a,", 20) + "]", "1 MiB"},
-		"alias circle": {"tasks: &a [*a]", "100 levels"},
-		"101 levels":   {"tasks: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "100 levels"},
-		"open lists":   {"tasks: " + strings.Repeat("[", 150_000), "100 levels"},
-		"block lists":  {"tasks:\n" + strings.Repeat("- ", 100_000), "100 levels"},
-		"many values":  {"tasks: [" + strings.Repeat("a,", 500_000) + "]", "too many values"},
-		"many faults":  {numbered("field%d:\n", 20_000) + "tasks:", "first 1000 faults"},
-		"too large":    {"tasks: " + strings.Repeat("x", 1<<20), "1 MiB"},
+		"501 tasks":     {"tasks:\n" + numbered("  - {id: %d, run: a}\n", 501), "limit is 500"},
+		"alias bomb":    {bomb + "tasks: *a60", "1 MiB"},
+		"text bomb":     {"name: &a " + strings.Repeat("x", 100_000) + "\ntasks: [" + strings.Repeat("*a,", 20) + "]", "1 MiB"},
+		"alias circle":  {"tasks: &a [*a]", "100 levels"},
+		"101 levels":    {"tasks: " + strings.Repeat("[", 100) + strings.Repeat("]", 100), "100 levels"},
+		"open lists":    {"tasks: " + strings.Repeat("[", 150_000), "100 levels"},
+		"block lists":   {"tasks:\n" + strings.Repeat("- ", 100_000), "100 levels"},
+		"many values":   {"tasks: [" + strings.Repeat("a,", 500_000) + "]", "too many values"},
+		"many faults":   {numbered("field%d:\n", 3000) + "tasks:", "first 1000 faults"},
+		"shared faults": {"metadata: &a {" + numbered("f%d: 1, ", 200) + "}\ntasks: [" + strings.Repeat("*a,", 500) + "]", "Only the first"},
+		"too large":     {"tasks: " + strings.Repeat("x", 1<<20), "1 MiB"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats

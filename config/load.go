@@ -67,7 +67,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 			return Server{}, fmt.Errorf("read the server's settings: %w", err)
 		}
 	}
-	root, _ := (&source{file: file}).parseFile(data)
+	root := (&source{file: file}).parseFile(data)
 	l := loader{environ: env.ToMap(environ), fromEnv: &source{}}
 	l.file, _ = root.object(serverShape)
 

@@ -30,9 +30,10 @@ const (
 
 // source is one YAML text and the faults found in it.
 type source struct {
-	file   string // empty for the submitted text
-	offset int    // lines above the YAML
-	faults []workflow.Fault
+	file    string // empty for the submitted text
+	offset  int    // lines above the YAML
+	faults  []workflow.Fault
+	repeats int // an alias repeats its anchor's faults
 }
 
 func (s *source) fault(line int, format string, args ...any) {
@@ -43,19 +44,21 @@ func (s *source) fault(line int, format string, args ...any) {
 		line += s.offset
 	}
 	fault := workflow.Fault{File: s.file, Line: line, Message: fmt.Sprintf(format, args...)}
-	if !slices.Contains(s.faults, fault) { // an alias repeats its anchor's faults
+	if slices.Contains(s.faults, fault) {
+		s.repeats++
+	} else {
 		s.faults = append(s.faults, fault)
 	}
 }
 
-func (s *source) full() bool { return len(s.faults) >= maxFaults }
+func (s *source) full() bool { return len(s.faults) >= maxFaults || s.repeats >= 10*maxFaults }
 
 // report is the faults in the order of their lines.
 func (s *source) report() []workflow.Fault {
 	faults := slices.Clone(s.faults)
 	slices.SortStableFunc(faults, func(a, b workflow.Fault) int { return cmp.Compare(a.Line, b.Line) })
 	if s.full() {
-		faults = append(faults, workflow.Fault{File: s.file, Message: fmt.Sprintf("Only the first %d faults are listed.", maxFaults)})
+		faults = append(faults, workflow.Fault{File: s.file, Message: fmt.Sprintf("Only the first %d faults are listed.", len(faults))})
 	}
 	return faults
 }
@@ -83,13 +86,11 @@ func (s *source) fits(size int) bool {
 	return size <= maxBytes
 }
 
-// parseFile is parse for a whole file.
-func (s *source) parseFile(data []byte) (field, bool) {
-	text, ok := s.decode(data)
-	if !ok {
-		return field{source: s}, false
-	}
-	return s.parse(text)
+// parseFile is parse for a file of settings, which counts as empty if it can't be read.
+func (s *source) parseFile(data []byte) field {
+	text, _ := s.decode(data)
+	root, _ := s.parse(text)
+	return root
 }
 
 var plainSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2007", " ", "\u2028", " ", "\u2029", " ")

@@ -227,7 +227,7 @@ func (r *reader) readQuoted() {
 		escaped := strings.HasSuffix(text[:i], `\`)
 		if gap, _ := utf8.DecodeRuneInString(text[next:]); next == len(text) || typed.IsSpace(gap) {
 			word, _ := cutWord(text[next:])
-			if !escaped && (inner%2 == 0 || quotes == singleQuotes) && (word == "" || isOption(word) || idWord.MatchString(word)) {
+			if !escaped && (inner%2 == 0 || quotes == singleQuotes) && endsMessage(text[next:]) {
 				end, after = i, next
 				break
 			}
@@ -244,4 +244,13 @@ func (r *reader) readQuoted() {
 		return
 	}
 	r.Message, r.rest = trimMessage(strings.ReplaceAll(text[:end], `\"`, `"`)), text[after:]
+}
+
+// endsMessage reports whether the line goes on with nothing but ids and options.
+func endsMessage(text string) bool {
+	word, text := cutWord(text)
+	for idWord.MatchString(word) {
+		word, text = cutWord(text)
+	}
+	return word == "" || isOption(word)
 }

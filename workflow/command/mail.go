@@ -132,15 +132,21 @@ func withoutRule(lines []line) []line {
 	return lines
 }
 
+// longestSignature is how many lines may follow two dashes that lack the standard's space. More are
+// likelier to be pasted output than a signature.
+const longestSignature = 6
+
 // prose joins lines into a message, without old mail and signature.
 func prose(lines []line) string {
-	var kept []line
-	for _, l := range lines {
-		if l.mark == 0 && (l.bare == "--" || l.bare == "—") {
+	kept := slices.DeleteFunc(slices.Clone(lines), func(l line) bool { return l.oldMail })
+	below := 0
+	for i, l := range slices.Backward(kept) {
+		if l.mark == 0 && (l.text == "-- " || (l.bare == "--" || l.bare == "—") && below <= longestSignature) {
+			kept = kept[:i]
 			break
 		}
-		if !l.oldMail {
-			kept = append(kept, l)
+		if l.bare != "" {
+			below++
 		}
 	}
 	for len(kept) > 0 {

@@ -22,6 +22,9 @@ func Parse(text string, place Place) (*Command, *Problem) {
 			problem.Try = append(problem.Try, written)
 		}
 	}
+	if slices.ContainsFunc(m.try, func(c Command) bool { return !fitsOnLine(c.Message) }) {
+		problem.Cause += " Your message was not passed on: repeat it below the command."
+	}
 	return nil, problem
 }
 

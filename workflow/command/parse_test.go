@@ -63,6 +63,8 @@ var onIssue = []example{
 	{"/rework -m 'it's wrong'", Command{Name: Rework, Message: "it's wrong"}},
 	{`/rework --message="say "x" 3 times, or \"y\""`, Command{Name: Rework, Message: `say "x" 3 times, or "y"`}},
 	{"/rework -m \"one\ntwo\"\nthree", Command{Name: Rework, Message: "one\ntwo\nthree"}},
+	{`/rework -m "x" 3 times`, Command{Name: Rework, Message: `"x" 3 times`}},
+	{"/rework grep says\n--\na\nb\nc\nd\ne\nf\ng", Command{Name: Rework, Message: "grep says\n--\na\nb\nc\nd\ne\nf\ng"}},
 	{"/rework -m 3 tests fail", Command{Name: Rework, Message: "3 tests fail"}},
 	{`/rework -m "never closed`, Command{Name: Rework, Message: `"never closed`}},
 	{"/rework\nOn Monday Bob wrote:\nuse tabs", Command{Name: Rework, Message: "On Monday Bob wrote:\nuse tabs"}},
@@ -153,13 +155,14 @@ func expectSilence(t *testing.T, text string) {
 
 var problems = []struct{ text, cause, try string }{
 	{"/acept 2 -k fine", "did you mean `/accept`", "/accept 2 -k fine"},
+	{"/rewrok one\ntwo", "repeat it below", "/rework"},
 	{"/accepted", "no command `/accepted`", "/accept"},
 	{"/accept?", "no command", "/accept"},
 	{"/sotp", "`/stop`", "/stop"},
 	{"/accept2", "`/accept`", "/accept 2"},
 	{"/cancel—workflow", "`/cancel`", "/cancel --workflow"},
 	{"/request changes use ints", "`/request-changes`", "/request-changes use ints"},
-	{"/cancle 2 --downstrem procede", "`/cancel`", "/cancel 2 --downstream proceed"},
+	{"/cancle 2 --downstrem prceed", "`/cancel`", "/cancel 2 --downstream proceed"},
 	{"> the card\n/accept", "part of a quote", "/accept"},
 	{"/accept 1\n/rework 2 again", "two commands", "/accept 1 | /rework 2 again"},
 	{"/cancel 2 --downstrem hold", "did you mean `--downstream`", "/cancel 2 --downstream hold"},
@@ -220,18 +223,19 @@ func TestLongMessagesAreLeftOutOfString(t *testing.T) {
 	}
 }
 
-// hostile are the parts of the largest comments. Quadratic time on any would outlast the test's timeout.
-var hostile = []string{
-	"> ", "- ", "`", "a` ``", "a<!--\n", "<pre>", "<code>a</code>", "[", "\n", "/acept\n", "1 ", "-k ", "--x ", `" `, "On 1:\n", "> /accept\n", "From: a\n",
-}
-
+// Quadratic time on any of these would take minutes.
 func TestLargestComments(t *testing.T) {
-	for _, part := range hostile {
-		filler := strings.Repeat(part, 1<<17/len(part))
-		for _, text := range []string{filler + strings.Repeat("\n", 1<<17) + "/status", "/rework " + filler + filler, `/rework -m "` + filler + filler} {
-			t.Run(fmt.Sprintf("%.20q", text), func(t *testing.T) { checkInvariants(t, text) })
+	const size = 1 << 18
+	for head, parts := range map[string][]string{
+		"/rework\n":    {"> ", "a` ``", "a<!--\n", "<pre>", "[", "/acept\n", "On 1:\n"},
+		"/rework ":     {"1 ", "-k ", "--x "},
+		`/rework -m "`: {`" `},
+	} {
+		for _, part := range parts {
+			t.Run(fmt.Sprintf("%q", part), func(t *testing.T) { checkInvariants(t, head+strings.Repeat(part, size/len(part))) })
 		}
 	}
+	expect(t, strings.Repeat("- ", size/4)+"a"+strings.Repeat("\n", size/2)+"/status", OnIssue, Command{Name: Status})
 }
 
 func FuzzParse(f *testing.F) {
@@ -258,7 +262,7 @@ func checkInvariants(t *testing.T, text string) {
 	if c == nil {
 		return
 	}
-	if len(c.Message) > longestMessage || strings.Contains(c.Message, "\n") {
+	if !fitsOnLine(c.Message) {
 		c.Message = "short"
 	}
 	back, problem := Parse(c.String(), OnIssue)

@@ -26,7 +26,7 @@ func (c Command) String() string {
 		}
 	}
 	head := strings.Join(words, " ")
-	if c.Message == "" || len(c.Message) > longestMessage || strings.ContainsAny(c.Message, "\r\n") {
+	if c.Message == "" || !fitsOnLine(c.Message) {
 		return head
 	}
 	for _, written := range []string{head + " " + c.Message, head + ` -m "` + c.Message + `"`} {
@@ -35,6 +35,10 @@ func (c Command) String() string {
 		}
 	}
 	return head + " -- " + c.Message
+}
+
+func fitsOnLine(text string) bool {
+	return len(text) <= longestMessage && !strings.ContainsAny(text, "\r\n")
 }
 
 // HelpText lists the commands in Markdown. No line of it starts with a command.

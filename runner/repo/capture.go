@@ -65,7 +65,7 @@ func (c *Checkout) stage(ctx context.Context, nodes []node) error {
 	for _, n := range nodes {
 		wanted[n.path] = true
 		if n.isContent() {
-			if _, err := c.unlock(n.path); err != nil {
+			if err := c.unlock(n.path); err != nil {
 				return err
 			}
 			files = append(files, n.path)

@@ -133,6 +133,19 @@ func TestInstalledFilesBelongToSetup(t *testing.T) {
 	equal(t, f.captured(c), files{"module": submodule, "adopted": "1"})
 }
 
+func TestResetAfterSetupRewritesOnlyWhatChanged(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	original := files{"source": "1", "lockfile": "1", "removed": "1", "to-fifo": "1"}
+	start := f.local("", original)
+	c := f.checkout("task", start)
+	sh(t, c.Dir, "printf 2 > lockfile; rm removed to-fifo; mkfifo to-fifo")
+	check(t, os.Chtimes(c.abs("source"), noon, noon))
+	check(t, c.Installed(ctx))
+	check(t, c.Reset(ctx, start, "task"))
+	equal(t, onDisk(t, c.Dir), original)
+	equal(t, must(os.Stat(c.abs("source")))(t).ModTime(), noon)
+}
+
 func TestNextOwnerFindsNoTrace(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	start := f.local("", files{".gitignore": "deps/", "dir/a": "1", "module": submodule})

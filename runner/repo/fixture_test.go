@@ -3,6 +3,7 @@ package repo
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/http/cgi"
@@ -50,7 +51,7 @@ func newFixture(t *testing.T) *fixture {
 	git(t, f.origin, "", "init", "--bare", "--template=", "--initial-branch=main")
 	program, err := exec.LookPath("git")
 	check(t, err)
-	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Dir: f.origin,
+	backend := &cgi.Handler{Path: program, Args: []string{"http-backend"}, Dir: f.origin, Stderr: io.Discard,
 		Env: []string{"GIT_PROJECT_ROOT=" + f.origin, "GIT_HTTP_EXPORT_ALL=1", "REMOTE_USER=app"}}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.requests.Add(1)

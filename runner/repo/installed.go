@@ -27,6 +27,11 @@ func (c *Checkout) Installed(ctx context.Context) error {
 		return errNotReady
 	}
 	stamps, err := c.stampUntracked(ctx)
+	if err == nil {
+		// The sandbox changed the files' owner. Unless git learns that they are otherwise the same,
+		// the next Reset rewrites them all, and what setup built looks out of date.
+		err = c.git("update-index", "-q", "--ignore-submodules", "--refresh").run(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("note what setup installed: %w", err)
 	}
@@ -109,7 +114,7 @@ func (c *Checkout) checksum(n node) (uint64, error) {
 		_, _ = io.WriteString(sum, target)
 		return sum.Sum64(), err
 	}
-	if _, err := c.unlock(n.path); err != nil {
+	if err := c.unlock(n.path); err != nil {
 		return 0, err
 	}
 	file, err := os.Open(c.abs(n.path))

@@ -78,7 +78,8 @@ func (s *Store) claimSlot(dir string) (err error) {
 func (s *Store) Close() error {
 	s.stop()
 	s.chores.Wait()
-	return s.lock.Close()
+	// Closing alone leaves the lock held while a child that is just starting shares the descriptor.
+	return errors.Join(syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN), s.lock.Close())
 }
 
 func (s *Store) mirrorsDir() string { return filepath.Join(s.dir, "mirrors") }

@@ -124,7 +124,7 @@ func (c *Checkout) checkIgnore(ctx context.Context, nodes []node) (pathSet, erro
 
 // list reads a folder, and makes it and its rule files safe for git to open.
 func (c *Checkout) list(dir string) ([]node, error) {
-	if _, err := c.unlock(dir); err != nil {
+	if err := c.unlock(dir); err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(c.abs(dir))
@@ -141,7 +141,7 @@ func (c *Checkout) list(dir string) ([]node, error) {
 				}
 				continue
 			}
-			if _, err := c.unlock(n.path); err != nil {
+			if err := c.unlock(n.path); err != nil {
 				return nil, err
 			}
 		}
@@ -151,10 +151,10 @@ func (c *Checkout) list(dir string) ([]node, error) {
 }
 
 // unlock gives a file or folder's owner back the access that a task took away.
-func (c *Checkout) unlock(name string) (fs.FileInfo, error) {
+func (c *Checkout) unlock(name string) error {
 	info, err := os.Lstat(c.abs(name))
 	if err != nil {
-		return nil, err
+		return err
 	}
 	var access fs.FileMode
 	if info.IsDir() {
@@ -162,10 +162,10 @@ func (c *Checkout) unlock(name string) (fs.FileInfo, error) {
 	} else if info.Mode().IsRegular() {
 		access = 0o600
 	}
-	if info.Mode()&access != access {
-		err = os.Chmod(c.abs(name), info.Mode()|access)
+	if info.Mode()&access == access {
+		return nil
 	}
-	return info, err
+	return os.Chmod(c.abs(name), info.Mode()|access)
 }
 
 func (c *Checkout) remove(nodes []node) error {

@@ -84,7 +84,7 @@ func (a *Agent) findProgram() error {
 		return errors.New("it is not built in, so it needs a command: the program that speaks ACP, and its arguments")
 	}
 	program, mounts, err := sandbox.ProgramMounts(command[0], command[1:]...)
-	if err != nil && a.profile.install != "" {
+	if err != nil && a.profile.builtIn() {
 		return fmt.Errorf("%w (npm install -g %s)", err, a.profile.install)
 	}
 	a.settings.Command, a.mounts = append([]string{program}, command[1:]...), mounts
@@ -119,7 +119,7 @@ func (a *Agent) findModel() error {
 	}
 	style, _ := s.API.Style()
 	if s.Key == "" {
-		return fmt.Errorf("it has no key for its model: set %s, or its key in the settings", style.KeyVar)
+		return fmt.Errorf("it has no key for its model: set %s, or the variable that its keyEnv names", style.KeyVar)
 	}
 	upstream, err := url.Parse(cmp.Or(strings.TrimSpace(s.URL), style.DefaultURL))
 	if err != nil || upstream.Host == "" || upstream.Scheme != "http" && upstream.Scheme != "https" {

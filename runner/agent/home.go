@@ -128,11 +128,11 @@ func (a *Agent) isState(name string) bool {
 }
 
 func (a *Agent) leadsToState(dir string) bool {
-	return slices.ContainsFunc(a.settings.State, func(state string) bool { return within(state, dir) })
+	return slices.ContainsFunc(a.settings.State, func(state string) bool { return dir == "." || within(state, dir) })
 }
 
 func within(name, dir string) bool {
-	return dir == "." || strings.HasPrefix(name+"/", dir+"/")
+	return strings.HasPrefix(name+"/", dir+"/")
 }
 
 // writeFiles puts a profile's settings into home.

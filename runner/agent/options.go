@@ -38,7 +38,7 @@ func (r *run) configure(ctx context.Context, state sessionState) error {
 }
 
 func (r *run) setMode(ctx context.Context, state *sessionState) error {
-	if r.profile.askMode == "" {
+	if !r.profile.builtIn() {
 		return nil // an added agent's modes mean nothing to Sluice
 	}
 	wanted := r.profile.autoModes

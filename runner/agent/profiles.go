@@ -29,6 +29,8 @@ type profile struct {
 	setUp   func(launch) setup
 }
 
+func (p profile) builtIn() bool { return p.setUp != nil }
+
 // launch is what a profile needs to know of a turn. Its paths and URL are those of the sandbox.
 type launch struct {
 	api                  API
@@ -175,6 +177,8 @@ func setUpOpenCode(l launch) setup {
 		"OPENCODE_PURE": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1",
 		"OPENCODE_DISABLE_LSP_DOWNLOAD": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
 	}}
+	// It would fetch its plugin library. Setting this in the environment would stop the task's npm too.
+	s.files = map[string]string{".config/opencode/.npmrc": "offline=true\n", ".config/opencode/package.json": "{}"}
 	if l.asksFirst {
 		config["permission"] = object{"bash": "ask", "edit": "ask", "webfetch": "ask"}
 		s.env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"

@@ -39,14 +39,16 @@ func (r *run) converse(ctx context.Context) error {
 		if answer.Usage != nil {
 			r.outcome.Tokens, r.outcome.TokensKnown = r.outcome.Tokens+answer.Usage.TotalTokens, true
 		}
-		err := r.judge(answer)
 		// An agent that is stopped early may drop a prompt, so it counts once its model has taken it.
 		taken := r.model == nil || r.served() > served
+		err := r.judge(answer, taken)
 		if forgotten := r.profile.forgets && interruption != nil; err == nil || taken && !forgotten {
 			r.outcome.Delivered, r.outcome.Told = true, append(r.outcome.Told, next.ids...)
 			next = letter{}
 		}
 		switch {
+		case r.process.gone():
+			return err
 		case interruption != nil:
 			next.add(*interruption)
 		case answer.StopReason == acp.StopReasonCancelled && r.desk.justRefused():
@@ -76,6 +78,9 @@ func (r *run) collect(l *letter) {
 
 // prompt sends text and waits for the reply. A message or the end of ctx cancels the prompt.
 func (r *run) prompt(ctx context.Context, text string) (_ reply, interruption *Message) {
+	if strings.HasPrefix(strings.TrimSpace(text), "/") {
+		text = "Message:\n" + text // or the agent takes it for one of its own commands
+	}
 	r.log.prompt(text)
 	withdraw := r.desk.open(ctx)
 	defer withdraw()
@@ -122,7 +127,7 @@ func (r *run) cancel(replies <-chan reply, withdraw func()) reply {
 }
 
 // judge believes the gateway before the agent: some end their turn as usual when the model fails.
-func (r *run) judge(answer reply) error {
+func (r *run) judge(answer reply, taken bool) error {
 	if r.model != nil {
 		if err := r.model.Failure(); err != nil {
 			return err
@@ -135,6 +140,8 @@ func (r *run) judge(answer reply) error {
 		return answer.err
 	case answer.StopReason != acp.StopReasonEndTurn:
 		return fmt.Errorf("the agent stopped before it was done, for the reason %.100q", answer.StopReason)
+	case !taken && r.profile.builtIn():
+		return errors.New("the agent ended its turn without asking its model: see its log")
 	}
 	return nil
 }

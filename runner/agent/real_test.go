@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"sluice/runner/agent"
-	. "sluice/runner/agent/agenttest" //nolint:staticcheck // scripts read better without the prefix
+	. "sluice/runner/agent/agenttest"
 	"sluice/workflow"
 )
 
@@ -77,10 +77,12 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		}
 		contains(t, k.log.String(), "Paint the shed.", "echo primed", "coat-42", "ask_questions", "I need a colour.")
 		contains(t, k.file("seen.txt"), "HOME=")
+		same(t, files(t, k.spec.Workspace), []string{"seen.txt", "shed.txt"})
+		same(t, first.RefusedHosts, nil)
 		equal(t, "the key is visible", strings.Contains(k.file("seen.txt")+k.log.String(), Key), false)
 
 		k.moveHome()
-		turn.Session, turn.Prompt = first.Session, "The answer is Blue."
+		turn.Session, turn.Prompt = first.Session, "/status The answer is Blue."
 		second := k.run(turn)
 		equal(t, "session", second.Session, first.Session)
 		equal(t, "summary", second.Summary, "Done.")
@@ -178,6 +180,16 @@ func TestRealAgentIsToldAndPaused(t *testing.T) {
 		k.moveHome()
 		k.run(agent.Turn{Prompt: "Go on.", Session: out.Session})
 		remembers(t, model, "Paint the shed.", "Make it green.", "touch green", "Go on.")
+	})
+}
+
+func TestRealAgentReadsWithoutWriting(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, _ realAgent, model *Model, k *task) {
+		write(t, k.spec.Workspace, "shed.txt", "ochre-17")
+		k.spec.ReadOnly = true
+		model.Play(InOrder(Shell("cat shed.txt; touch new")))
+		k.run(agent.Turn{Role: workflow.Talker, Prompt: "What colour is it?"})
+		remembers(t, model, "ochre-17", "Read-only file system")
 	})
 }
 

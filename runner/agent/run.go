@@ -73,7 +73,7 @@ func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec)
 	}
 	defer r.box.Close()
 
-	if r.profile.setUp != nil {
+	if r.profile.builtIn() {
 		r.setup = r.profile.setUp(launch{
 			api: r.settings.API, url: r.box.URL(modelService), workspace: r.box.Workspace(), home: r.box.Home(),
 			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(),

@@ -21,7 +21,8 @@ type toolCall struct {
 	name, title, kind string
 	command           string // if it runs one
 	input             string // as JSON
-	content           string // what it will change, and later its output
+	changes           string // to files
+	content           string // a description, and later its output
 	output            string
 	logged            bool
 }
@@ -36,19 +37,20 @@ func (c *toolCall) merge(update gjson.Result) {
 		set(&c.input, input.Raw)
 		set(&c.command, cmp.Or(input.Get("command").String(), input.Get("cmd").String()))
 	}
-	var content []string
+	var changes, content []string
 	for _, item := range update.Get("content").Array() {
 		if item.Get("type").String() == "diff" {
-			content = append(content, fmt.Sprintf("New text in %s:\n%s", item.Get("path"), item.Get("newText")))
+			changes = append(changes, fmt.Sprintf("In %s, this:\n%s\nbecomes:\n%s", item.Get("path"), item.Get("oldText"), item.Get("newText")))
 		} else if text := item.Get("content.text").String(); text != "" {
 			content = append(content, text)
 		}
 	}
+	set(&c.changes, strings.Join(changes, "\n"))
 	set(&c.content, strings.Join(content, "\n"))
-	output := update.Get("rawOutput")
-	set(&c.output, cmp.Or(output.Get("result.content.0.text").String(), output.String()))
 	if more := update.Get("_meta.terminal_output_delta.data").String(); more != "" { // Codex's way
 		c.output = keepEnds(c.output + more)
+	} else if output := update.Get("rawOutput"); c.output == "" {
+		set(&c.output, cmp.Or(output.Get("result.content.0.text").String(), output.String()))
 	}
 }
 
@@ -73,7 +75,8 @@ func (c *toolCall) action() string {
 	if c.command != "" && cmp.Or(c.kind, "execute") == "execute" {
 		return c.command
 	}
-	return strings.TrimSpace(cmp.Or(c.title, c.name) + "\n" + c.input)
+	parts := []string{cmp.Or(c.title, c.name), c.changes, c.input}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
 // track logs a call when it starts to run, by when its input is whole, and again when it ends.

@@ -36,7 +36,7 @@ func Real(t testing.TB, name string, model *Model) agent.Settings {
 	path := installed(t, program.target, program.folder, "node_modules", ".bin", program.command[0])
 	settings := agent.Settings{Name: name, Command: append([]string{path}, program.command[1:]...), URL: model.URL(program.api), Key: Key}
 	if name == "gemini" {
-		settings.Model = "gemini-2.5-pro" // by default it first asks a model which model to ask
+		settings.Model = "gemini-2.5-pro" // by default it asks a model which to use, and waits for an answer in JSON
 	}
 	return settings
 }

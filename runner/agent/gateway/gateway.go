@@ -87,7 +87,11 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
 	if err != nil {
-		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("Sluice passes requests of at most %d MiB: %v", maxRequest>>20, err))
+		if errors.As(err, new(*http.MaxBytesError)) {
+			err = fmt.Errorf("the request to the model is over the limit of %d MiB", maxRequest>>20)
+			g.record(&g.work, err)
+		}
+		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
 		return
 	}
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil

@@ -88,10 +88,10 @@ func TestOnlyInferenceGetsTheKey(t *testing.T) {
 func TestTokensAreCounted(t *testing.T) {
 	for name, reply := range map[string]string{
 		"Anthropic": `data: {"message":{"usage":{"input_tokens":10,"cache_read_input_tokens":20,"cache_creation_input_tokens":5,"output_tokens":1}}}` +
-			"\r\n\r\nevent: message_delta\n" + `data: {"usage":{"input_tokens":10,"output_tokens":7}}` + "\n\n",
-		"Responses": `data: {"response":{"error":null,"usage":{"input_tokens":35,"input_tokens_details":{"cached_tokens":20},"output_tokens":7,"total_tokens":42}}}` + "\n\n",
-		"Chat":      `data: {"usage":{"prompt_tokens":35,"completion_tokens":7}}` + "\n\ndata: [DONE]\n\n",
-		"Gemini":    `data: {"usageMetadata":{"totalTokenCount":36}}` + "\n\n" + `data: {"usageMetadata":{"totalTokenCount":42}}`,
+			"\r\n\r\nevent: message_delta\n" + `data: {"usage":{"input_tokens":10,"output_tokens":7}}` + "\n\n" + `data: {"type":"message_stop"}`,
+		"Responses": `data: {"type":"response.completed","response":{"error":null,"usage":{"input_tokens":35,"input_tokens_details":{"cached_tokens":20},"output_tokens":7,"total_tokens":42}}}` + "\n\n",
+		"Chat":      `data: {"choices":[{"finish_reason":"stop"}],"usage":{"prompt_tokens":35,"completion_tokens":7}}` + "\n\ndata: [DONE]\n\n",
+		"Gemini":    `data: {"usageMetadata":{"totalTokenCount":36}}` + "\n\n" + `data: {"candidates":[{"finishReason":"STOP"}],"usageMetadata":{"totalTokenCount":42}}`,
 		"whole":     "{\n\"usage\": {\"input_tokens\": 35,\n\"output_tokens\": 7}}",
 	} {
 		r := newRig(t, OpenAI, 0, func(w http.ResponseWriter, _ *http.Request) {
@@ -127,6 +127,14 @@ func TestRepliesStreamAndMayBreakOff(t *testing.T) {
 	close(seen)
 	events.Scan()
 	r.failed("broke off: overloaded")
+}
+
+func TestStreamWithNoEndIsAFailure(t *testing.T) {
+	for _, reply := range []string{`data: {"type":"response.created","choices":[{"finish_reason":null}]}`, "<html>Welcome</html>"} {
+		r := newRig(t, OpenAI, 0, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, reply) })
+		r.ask(`{"tools": [{}], "stream": true}`)
+		r.failed("ended early")
+	}
 }
 
 func TestOutageIsSatOut(t *testing.T) {

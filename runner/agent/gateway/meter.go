@@ -26,6 +26,11 @@ var usageFields = [...]string{
 	"totalTokenCount",
 }
 
+// endPaths are what the last events of a whole stream have, in each API.
+var endPaths = []string{
+	`[type].#(=="message_stop")`, `[type].#(=="response.completed")`, "choices.0.finish_reason", "candidates.0.finishReason",
+}
+
 // meter reads a reply as it passes, for token counts and for errors in mid-stream. It notes
 // both before the agent can see them.
 type meter struct {
@@ -33,12 +38,13 @@ type meter struct {
 	ctx     context.Context
 	call    *call
 	stream  bool
+	settled bool // the reply is known to be whole, or to have failed
 	pending []byte
 	counted [len(usageFields)]int64
 }
 
 func newMeter(ctx context.Context, c *call, response *http.Response) *meter {
-	stream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+	stream := strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") || gjson.GetBytes(c.body, "stream").Bool()
 	return &meter{ReadCloser: response.Body, ctx: ctx, call: c, stream: stream}
 }
 
@@ -55,7 +61,10 @@ func (m *meter) Read(p []byte) (int, error) {
 	switch {
 	case errors.Is(err, io.EOF):
 		m.flush()
-	case err != nil && m.ctx.Err() == nil:
+		if m.stream && !m.settled {
+			m.fail("it ended early")
+		}
+	case err != nil && m.ctx.Err() == nil && !m.settled:
 		m.fail(err.Error())
 	}
 	return n, err
@@ -79,6 +88,9 @@ func (m *meter) inspect(event gjson.Result) {
 			}
 		}
 	}
+	for _, path := range endPaths {
+		m.settled = m.settled || event.Get(path).String() != ""
+	}
 	for _, path := range []string{"error.message", "response.error.message"} {
 		if message := event.Get(path); message.Exists() {
 			m.fail(message.String())
@@ -91,5 +103,6 @@ func (m *meter) inspect(event gjson.Result) {
 }
 
 func (m *meter) fail(message string) {
+	m.settled = true
 	m.call.gateway.record(m.call.lane, fmt.Errorf("the model's reply broke off: %.1000s", m.call.scrub(message)))
 }

@@ -48,8 +48,9 @@ func (t *Toolbox) reportEvidence(args evidence) (string, error) {
 	if err := need("evidence", &args.Evidence, maxText); err != nil {
 		return "", err
 	}
-	others := slices.DeleteFunc(t.report.Account.Claims, func(c workflow.Claim) bool { return c.Criterion == args.Criterion })
-	t.report.Account.Claims = append(others, workflow.Claim(args))
+	claims := &t.report.Account.Claims
+	*claims = slices.DeleteFunc(*claims, func(c workflow.Claim) bool { return c.Criterion == args.Criterion })
+	*claims = append(*claims, workflow.Claim(args))
 	return recorded, nil
 }
 

@@ -3,9 +3,27 @@
 package standin
 
 import (
-	"context"
+	"cmp"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/json"
+	"encoding/pem"
 	"errors"
+	"fmt"
+	"log/slog"
+	"net"
 	"net/http"
+	"os"
+	"sync"
+	"time"
+
+	"sluice/gh/standin/internal/api"
+	"sluice/gh/standin/internal/faults"
+	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/hooks"
+	"sluice/gh/standin/internal/model"
+	"sluice/gh/standin/internal/wire"
 )
 
 // The App's names, and the repository's name until somebody renames it.
@@ -15,10 +33,12 @@ const (
 	Repo     = "demo/calc"
 )
 
+const defaultBranch = "main"
+
 // Options says how to start a stand-in. The zero value works.
 type Options struct {
 	Listen         string            // default 127.0.0.1:0
-	Dir            string            // holds the git repository; default a temporary folder
+	Dir            string            // where the git repository is kept until Close; default the system's temporary folder
 	WebhookURL     string            // with none, every delivery is logged as failed
 	Files          map[string]string // the first commit on main; default a README
 	CloneFrom      string            // a repository to copy instead; its HEAD becomes main
@@ -30,44 +50,18 @@ type Options struct {
 	OnWebhook  func(Webhook)              // sees each webhook once, in order, whatever the faults
 }
 
-// Exchange is one REST or GraphQL request and its reply.
-type Exchange struct {
-	Actor        string // a login; BotLogin also for the App's JWT; empty if anonymous
-	Request      *http.Request
-	RequestBody  []byte
-	Status       int
-	Header       http.Header
-	ResponseBody []byte
-	Injected     bool // the reply came from a fault
-}
-
-// Webhook is one event for the App.
-type Webhook struct {
-	GUID, Event, Action string
-	Payload             []byte
-}
-
-// Call is one API request by the App. Its path is relative to APIURL and has no query.
-type Call struct {
-	Method string `json:"method"`
-	Path   string `json:"path"`
-	Status int    `json:"status"`
-}
-
-// Faults is the body of PUT /_standin/faults.
-type Faults struct {
-	DuplicateWebhooks bool    `json:"duplicateWebhooks"`
-	ShuffleWebhooks   bool    `json:"shuffleWebhooks"`
-	DropWebhooks      bool    `json:"dropWebhooks"`
-	RateLimits        bool    `json:"rateLimits"`
-	HourSeconds       float64 `json:"hourSeconds"`
-	LatencyMs         float64 `json:"latencyMs"`
-	ErrorRate         float64 `json:"errorRate"`
-	TokenSeconds      float64 `json:"tokenSeconds"`
-}
-
-// Button is an action offered by a check run.
-type Button struct{ Label, Description, Identifier string }
+type (
+	// Exchange is one REST or GraphQL request and its reply.
+	Exchange = api.Exchange
+	// Call is one API request by the App.
+	Call = api.Call
+	// Webhook is one event for the App.
+	Webhook = hooks.Webhook
+	// Faults is the body of PUT /_standin/faults.
+	Faults = faults.Faults
+	// Button is an action that a check run offers.
+	Button = model.Button
+)
 
 // Server is a running stand-in.
 type Server struct {
@@ -82,39 +76,114 @@ type Server struct {
 	WebhookSecret string
 	Tokens        map[string]string // by login: admin, writer, reader, outsider
 	CIToken       string            // acts as github-actions[bot], which may create check runs
+
+	hub   *model.Hub
+	api   *api.Server
+	close func() error
 }
 
-var errEarly = errors.New("standin: not built yet")
+// appKey is shared by the stand-ins of one process, as making a key takes longer than all the rest.
+var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
 
 // Start starts a stand-in.
-func Start(Options) (*Server, error) { return nil, errEarly }
+func Start(options Options) (*Server, error) {
+	key, err := appKey()
+	if err != nil {
+		return nil, err
+	}
+	repo, removeRepo, err := createRepo(options)
+	if err != nil {
+		return nil, fmt.Errorf("the stand-in cannot create its repository: %w", err)
+	}
+	listener, err := net.Listen("tcp", cmp.Or(options.Listen, "127.0.0.1:0"))
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("the stand-in cannot listen: %w", err), removeRepo())
+	}
+	s := assemble(options, repo, key, "http://"+listener.Addr().String())
+	web := &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
+	go web.Serve(listener) //nolint:errcheck // it ends when Close closes it
+	s.close = sync.OnceValue(func() error {
+		err := web.Close()
+		s.api.Hooks.Close()
+		s.hub.Lock()
+		defer s.hub.Unlock()
+		return errors.Join(err, removeRepo())
+	})
+	return s, nil
+}
 
-// Close stops the stand-in.
-func (s *Server) Close() error { return errEarly }
+func createRepo(options Options) (repo *git.Repo, remove func() error, err error) {
+	if err := os.MkdirAll(cmp.Or(options.Dir, os.TempDir()), 0o700); err != nil {
+		return nil, nil, err
+	}
+	dir, err := os.MkdirTemp(options.Dir, "standin-*.git")
+	if err != nil {
+		return nil, nil, err
+	}
+	if repo, err = git.Create(dir, defaultBranch, options.CloneFrom); err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	remove = func() error { return errors.Join(repo.Close(), os.RemoveAll(dir)) }
+	if options.CloneFrom == "" {
+		if err := seed(repo, options.Files); err != nil {
+			return nil, nil, errors.Join(err, remove())
+		}
+	}
+	return repo, remove, nil
+}
 
-// ServeHTTP answers a request in process, as the listener would.
-func (s *Server) ServeHTTP(http.ResponseWriter, *http.Request) {}
+func seed(repo *git.Repo, files map[string]string) error {
+	if files == nil {
+		files = map[string]string{"README.md": "# calc\n"}
+	}
+	admin := (&model.User{Login: "admin"}).Signature()
+	commit, err := repo.Write(git.Draft{Files: files, Message: "Initial commit", Author: admin, Committer: admin})
+	if err != nil {
+		return err
+	}
+	return repo.Apply([]git.Update{repo.Move(git.Heads+defaultBranch, commit.SHA)})
+}
 
-// SetWebhookURL changes where webhooks go.
-func (s *Server) SetWebhookURL(string) {}
+func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string) *Server {
+	hub, present := model.New(repo, Repo, defaultBranch, AppSlug), &faults.Switch{}
+	hub.FormLabels = options.FormLabels
+	if options.GrantWorkflows {
+		hub.App.Permissions["workflows"] = "write"
+	}
+	front := &api.Server{
+		Renderer: wire.Renderer{Hub: hub, Base: base}, Hooks: hooks.Start(hub.App.ID, present, options.OnWebhook),
+		Faults: present, AppKey: &key.PublicKey, Pages: http.NotFoundHandler(), Observe: options.OnExchange,
+	}
+	front.Hooks.SetURL(options.WebhookURL)
+	s := &Server{
+		URL: base, APIURL: base + wire.RESTPath, GraphQLURL: base + wire.GraphQLPath, CloneURL: front.Page(".git"),
+		AppID: hub.App.ID, InstallationID: hub.InstallationID, RepoID: hub.Repo.ID,
+		PrivateKey:    pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
+		WebhookSecret: front.Hooks.Secret, Tokens: map[string]string{}, CIToken: front.NewToken(hub.CI.Bot),
+		hub: hub, api: front,
+	}
+	hub.Emit = s.emit
+	for _, user := range hub.Users {
+		if user.Type == model.Person {
+			s.Tokens[user.Login] = front.NewToken(user)
+		}
+	}
+	if options.Pages != nil {
+		front.Pages = options.Pages(s)
+	}
+	return s
+}
 
-// SetFaults replaces the set of faults.
-func (s *Server) SetFaults(Faults) error { return errEarly }
+// emit renders an event as things stand now. The sender delivers it later, outside the hub's lock.
+func (s *Server) emit(event model.Event) {
+	object, renderErr := s.api.Webhook(event)
+	payload, err := json.Marshal(object)
+	if err = errors.Join(renderErr, err); err != nil {
+		slog.Error("stand-in: a webhook was not sent", "event", event.Name, "error", err)
+		return
+	}
+	s.api.Hooks.Send(string(event.Name), string(event.Action), payload)
+}
 
-// Calls lists the App's API requests so far.
-func (s *Server) Calls() []Call { return nil }
-
-// Settle waits until no webhook is on its way.
-func (s *Server) Settle(context.Context) error { return errEarly }
-
-// FullName is the repository's present owner/name.
-func (s *Server) FullName() string { return Repo }
-
-// Buttons lists a check run's actions, which GitHub's API never returns.
-func (s *Server) Buttons(checkRunID int64) []Button { return nil }
-
-// Press presses a check run's button as a person.
-func (s *Server) Press(login string, checkRunID int64, identifier string) error { return errEarly }
-
-// Rerun asks, as a person, for a completed check run to be run again.
-func (s *Server) Rerun(login string, checkRunID int64) error { return errEarly }
+// Close stops the stand-in and deletes its repository.
+func (s *Server) Close() error { return s.close() }

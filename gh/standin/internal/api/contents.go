@@ -1,0 +1,85 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"path"
+	"strings"
+
+	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/model"
+	"sluice/gh/standin/internal/wire"
+)
+
+func getContents(c *call) (any, error) {
+	ref, at := cmp.Or(c.query.Get("ref"), c.Hub.Repo.DefaultBranch), strings.Trim(c.name, "/")
+	commit := c.Hub.Git.Resolve(ref)
+	if commit == nil {
+		return nil, model.Refuse(http.StatusNotFound, "No commit found for the ref %s", ref)
+	}
+	switch object := c.Hub.Git.At(commit, at); {
+	case object == nil:
+		return nil, model.ErrNotFound
+	case object.Type == "tree":
+		listing := []wire.Object{}
+		for _, entry := range object.Entries() {
+			// A submodule's commit is not in this repository.
+			if child := c.Hub.Git.Object(entry.SHA); child != nil {
+				listing = append(listing, c.Entry(ref, path.Join(at, entry.Name), child))
+			}
+		}
+		return listing, nil
+	case c.accepts("raw"):
+		return media{"application/vnd.github.raw", string(object.Data)}, nil
+	default:
+		return c.Content(ref, at, object), nil
+	}
+}
+
+type fileRequest struct {
+	Message string `json:"message"`
+	Content []byte `json:"content"`
+	SHA     string `json:"sha"`
+	Branch  string `json:"branch"`
+}
+
+func putFile(c *call, request fileRequest) (any, error) {
+	return c.commitFile(request, git.Draft{Files: map[string]string{c.name: string(request.Content)}})
+}
+
+func deleteFile(c *call, request fileRequest) (any, error) {
+	return c.commitFile(request, git.Draft{Remove: []string{c.name}})
+}
+
+func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
+	repo, branch := c.Hub.Git, cmp.Or(request.Branch, c.Hub.Repo.DefaultBranch)
+	tip := repo.Branch(branch)
+	if tip == nil {
+		return nil, errNoBranch
+	}
+	switch old := repo.At(tip, c.name); {
+	case !git.ValidPath(c.name) || old != nil && old.Type != "blob":
+		return nil, model.Invalid("Commit", "path", "")
+	case request.Message == "":
+		return nil, model.Unprocessable("Invalid request.\n\n\"message\" wasn't supplied.")
+	case old == nil && draft.Remove != nil:
+		return nil, model.ErrNotFound
+	case old == nil:
+		c.status = http.StatusCreated
+	case request.SHA == "":
+		return nil, model.Unprocessable("Invalid request.\n\n\"sha\" wasn't supplied.")
+	case request.SHA != old.SHA:
+		return nil, model.Refuse(http.StatusConflict, "%s does not match %s", c.name, request.SHA)
+	}
+	draft.Parents, draft.Message = []*git.Commit{tip}, request.Message
+	draft.Author, draft.Committer = c.by.Signature(), c.by.Signature()
+	commit, err := repo.Write(draft)
+	if err != nil {
+		return nil, err
+	}
+	answer := wire.Object{"commit": c.GitCommit(commit), "content": nil}
+	if blob := repo.At(commit, c.name); blob != nil {
+		answer["content"] = c.Entry(branch, c.name, blob)
+	}
+	return answer, c.Hub.SetRef(c.by, git.Heads+branch, commit.SHA)
+}

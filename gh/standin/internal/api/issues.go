@@ -1,0 +1,103 @@
+package api
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strings"
+
+	"sluice/gh/standin/internal/model"
+	"sluice/gh/standin/internal/wire"
+)
+
+// listThreads lists the issues and pull requests that are in the state asked for.
+func (c *call) listThreads(wanted func(*model.Issue) bool) ([]*model.Issue, error) {
+	state := model.State(cmp.Or(c.query.Get("state"), string(model.Open)))
+	if !slices.Contains([]model.State{model.Open, model.Closed, "all"}, state) {
+		return nil, model.Invalid("Issue", "state", "")
+	}
+	return listed(c, keep(c.Hub.Issues, func(i *model.Issue) bool { return (state == "all" || i.State == state) && wanted(i) }), "desc")
+}
+
+func listIssues(c *call) (any, error) {
+	found, err := c.listThreads(func(i *model.Issue) bool {
+		for name := range strings.SplitSeq(c.query.Get("labels"), ",") {
+			if name != "" && !slices.Contains(i.Labels, c.Hub.Label(name)) {
+				return false
+			}
+		}
+		assignees := []string{"none"}
+		if len(i.Assignees) > 0 {
+			assignees = append(wire.List(i.Assignees, func(u *model.User) string { return u.Login }), "*")
+		}
+		return c.matches("creator", i.Author.Login) && c.matches("assignee", assignees...)
+	})
+	return page(c, found, c.Issue), err
+}
+
+func openIssue(c *call, change model.IssueChange) (any, error) {
+	return created(c, c.Issue)(c.Hub.OpenIssue(c.by, change))
+}
+
+func getIssue(c *call) (any, error) { return c.Issue(c.issue), nil }
+
+func editIssue(c *call, change model.IssueChange) (any, error) {
+	err := c.Hub.EditIssue(c.by, c.issue, change)
+	return c.Issue(c.issue), err
+}
+
+func assign(c *call, body struct{ Assignees []string }) (any, error) {
+	c.Hub.Assign(c.by, c.issue, body.Assignees)
+	c.status = http.StatusCreated
+	return getIssue(c)
+}
+
+func unassign(c *call, body struct{ Assignees []string }) (any, error) {
+	c.Hub.Unassign(c.by, c.issue, body.Assignees)
+	return getIssue(c)
+}
+
+// labelList is a list of labels, bare or as {"labels": […]}.
+type labelList []model.LabelName
+
+func (l *labelList) UnmarshalJSON(data []byte) error {
+	names := (*[]model.LabelName)(l)
+	if data[0] == '{' {
+		return json.Unmarshal(data, &struct{ Labels *[]model.LabelName }{names})
+	}
+	return json.Unmarshal(data, names)
+}
+
+func (c *call) labelsAfter(err error) (any, error) { return wire.List(c.issue.Labels, c.Label), err }
+
+func listIssueLabels(c *call) (any, error) { return page(c, c.issue.Labels, c.Label), nil }
+
+func addLabels(c *call, names labelList) (any, error) {
+	return c.labelsAfter(c.Hub.LabelIssue(c.by, c.issue, c.issue.Labels, names))
+}
+
+func setLabels(c *call, names labelList) (any, error) {
+	return c.labelsAfter(c.Hub.LabelIssue(c.by, c.issue, nil, names))
+}
+
+func clearLabels(c *call) (any, error) { return nil, c.Hub.LabelIssue(c.by, c.issue, nil, nil) }
+
+func removeLabel(c *call) (any, error) {
+	return c.labelsAfter(c.Hub.UnlabelIssue(c.by, c.issue, c.name))
+}
+
+func listLabels(c *call) (any, error) { return page(c, c.Hub.Labels, c.Label), nil }
+
+func createLabel(c *call, change model.LabelChange) (any, error) {
+	return created(c, c.Label)(c.Hub.SaveLabel(c.by, nil, change))
+}
+
+func getLabel(c *call) (any, error) { return c.Label(c.label), nil }
+
+func editLabel(c *call, change model.LabelChange) (any, error) {
+	_, err := c.Hub.SaveLabel(c.by, c.label, change)
+	return c.Label(c.label), err
+}
+
+func deleteLabel(c *call) (any, error) { return nil, c.Hub.DeleteLabel(c.by, c.label) }

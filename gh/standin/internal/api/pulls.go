@@ -1,0 +1,143 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"sluice/gh/standin/internal/model"
+	"sluice/gh/standin/internal/wire"
+)
+
+func (c *call) listedPull(i *model.Issue) wire.Object { return c.ListedPull(i.Pull) }
+
+func listPulls(c *call) (any, error) {
+	// GitHub ignores a head that lacks "owner:".
+	anyHead := !strings.Contains(c.query.Get("head"), ":")
+	found, err := c.listThreads(func(i *model.Issue) bool {
+		p := i.Pull
+		return p != nil && c.matches("base", p.BaseRef) && (anyHead || c.matches("head", c.Hub.Repo.Owner.Login+":"+p.HeadRef))
+	})
+	return page(c, found, c.listedPull), err
+}
+
+func openPull(c *call, change model.PullChange) (any, error) {
+	pull, err := c.Hub.OpenPull(c.by, change)
+	if err != nil {
+		return nil, err
+	}
+	c.status = http.StatusCreated
+	return c.Pull(pull)
+}
+
+func getPull(c *call) (any, error) {
+	if c.accepts("diff") {
+		files, err := c.Hub.Files(c.pull, c.pull.Head)
+		return diffText(files), err
+	}
+	pull, err := c.Pull(c.pull)
+	if err != nil || c.pull.State == model.Closed {
+		return pull, err
+	}
+	mergeable, err := c.Hub.Mergeable(c.pull)
+	state := "clean"
+	switch {
+	case !mergeable:
+		state = "dirty"
+	case c.pull.Draft:
+		state = "draft"
+	case c.Hub.Blocked(c.pull):
+		state = "blocked"
+	}
+	return pull.With(wire.Object{"mergeable": mergeable, "mergeable_state": state}), err
+}
+
+func editPull(c *call, change model.PullChange) (any, error) {
+	if err := c.Hub.EditPull(c.by, c.pull, change); err != nil {
+		return nil, err
+	}
+	return c.Pull(c.pull)
+}
+
+func listPullFiles(c *call) (any, error) {
+	files, err := c.Hub.Files(c.pull, c.pull.Head)
+	return c.Files(onePage(c, first(files, maxPullFiles)), c.pull.Head), err
+}
+
+func listPullCommits(c *call) (any, error) {
+	return page(c, first(c.pull.Commits(), maxCommits), c.Commit), nil
+}
+
+func isMerged(c *call) (any, error) {
+	if !c.pull.Merged() {
+		return nil, model.ErrNotFound
+	}
+	return nil, nil
+}
+
+func merge(c *call, request model.MergeRequest) (any, error) {
+	if err := c.Hub.Merge(c.by, c.pull, request); err != nil {
+		return nil, err
+	}
+	return wire.Object{"merged": true, "sha": c.pull.MergeCommit.SHA, "message": "Pull Request successfully merged"}, nil
+}
+
+func listReviewers(c *call) (any, error) {
+	return wire.Object{"users": wire.List(c.pull.Reviewers, c.User), "teams": []wire.Object{}}, nil
+}
+
+func requestReviews(c *call, body struct{ Reviewers []string }) (any, error) {
+	withdraw := c.request.Method == http.MethodDelete
+	if !withdraw {
+		c.status = http.StatusCreated
+	}
+	err := c.Hub.RequestReviews(c.by, c.pull, body.Reviewers, withdraw)
+	return c.ListedPull(c.pull), err
+}
+
+func listReviews(c *call) (any, error) {
+	return page(c, keep(c.pull.Reviews, func(r *model.Review) bool { return r.VisibleTo(c.by) }), c.Review), nil
+}
+
+func addReview(c *call, request model.ReviewRequest) (any, error) {
+	review, err := c.Hub.AddReview(c.by, c.pull, request)
+	if err != nil {
+		return nil, err
+	}
+	return c.Review(review), nil
+}
+
+func getReview(c *call) (any, error) { return c.Review(c.review), nil }
+
+func submitReview(c *call, request model.ReviewRequest) (any, error) {
+	err := c.Hub.SubmitReview(c.by, c.review, request)
+	return c.Review(c.review), err
+}
+
+func dismissReview(c *call, body struct{ Message string }) (any, error) {
+	err := c.Hub.DismissReview(c.by, c.review, body.Message)
+	return c.Review(c.review), err
+}
+
+func listCommentsOfReview(c *call) (any, error) {
+	return page(c, c.review.Comments, c.ReviewComment), nil
+}
+
+func listReviewComments(c *call) (any, error) {
+	comments, err := listed(c, c.pull.ReviewComments, "asc")
+	return page(c, comments, c.ReviewComment), err
+}
+
+func addReviewComment(c *call, request model.CommentRequest) (any, error) {
+	return created(c, c.ReviewComment)(c.Hub.AddReviewComment(c.by, c.pull, request))
+}
+
+func replyInThread(c *call, text textBody) (any, error) {
+	return addReviewComment(c, model.CommentRequest{Body: text.Body, InReplyTo: c.id})
+}
+
+func getReviewComment(c *call) (any, error) { return c.ReviewComment(c.reviewComment), nil }
+
+func editReviewComment(c *call, text textBody) (any, error) {
+	err := c.Hub.EditReviewComment(c.by, c.reviewComment, text.Body)
+	return c.ReviewComment(c.reviewComment), err
+}

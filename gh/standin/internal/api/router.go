@@ -1,0 +1,145 @@
+package api
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sluice/gh/standin/internal/model"
+	"sluice/gh/standin/internal/wire"
+)
+
+// scope is what a token needs for a route: mostly, one of an App's permissions.
+type scope string
+
+const (
+	metadata    scope = "metadata"
+	contents    scope = "contents"
+	issues      scope = "issues"
+	pulls       scope = "pull_requests"
+	checks      scope = "checks"
+	deployments scope = "deployments"
+	signedIn    scope = "any token"
+	adminOnly   scope = "an admin's token"
+	appItself   scope = "the App's JWT"
+)
+
+// route is a method and a path. In the path, ~ is the repository and {x} is bound by bind.
+type route struct {
+	pattern string
+	needs   scope
+	handle  handler
+}
+
+var (
+	repoPath    = regexp.MustCompile(`^/(?:repos/([^/]+)/([^/]+)|repositories/(\d+))(/.*)?$`)
+	placeholder = regexp.MustCompile(`\{\w+\}`)
+)
+
+// patterns holds each route's pattern, compiled. Names can hold slashes, which ServeMux can't match.
+var patterns = sync.OnceValue(func() []*regexp.Regexp {
+	return wire.List(routes, func(r route) *regexp.Regexp {
+		return regexp.MustCompile("^" + placeholder.ReplaceAllStringFunc(r.pattern, func(name string) string {
+			expression := `\d+`
+			switch name {
+			case "{name}", "{commit}", "{label}":
+				expression = `.+`
+			case "{user}":
+				expression = `[^/]+`
+			}
+			return "(?P<" + strings.Trim(name, "{}") + ">" + expression + ")"
+		}) + "$")
+	})
+})
+
+func (c *call) route() (any, error) {
+	method, path := c.request.Method, c.path
+	if c.reads() {
+		method = http.MethodGet
+	}
+	if match := repoPath.FindStringSubmatch(path); match != nil {
+		id := strconv.FormatInt(c.Hub.Repo.ID, 10)
+		known, moved := c.Hub.Repo.Answers(match[1], match[2])
+		if moved {
+			return c.redirect("/repositories/" + id + match[4])
+		} else if known || match[3] == id {
+			path = "~" + match[4]
+		}
+	}
+	for i, pattern := range patterns() {
+		match := pattern.FindStringSubmatch(method + " " + path)
+		if match == nil {
+			continue
+		}
+		if err := c.authorize(routes[i].needs); err != nil {
+			return nil, err
+		}
+		for at, name := range pattern.SubexpNames() {
+			if err := c.bind(name, match[at]); err != nil {
+				return nil, err
+			}
+		}
+		return routes[i].handle(c)
+	}
+	return nil, model.ErrNotFound
+}
+
+func (c *call) redirect(path string) (any, error) {
+	target := c.Base + (&url.URL{Path: wire.RESTPath + path, RawQuery: c.request.URL.RawQuery}).String()
+	c.header.Set("Location", target)
+	c.status = http.StatusTemporaryRedirect
+	if c.reads() {
+		c.status = http.StatusMovedPermanently
+	}
+	return wire.Object{"message": http.StatusText(c.status), "url": target}, nil
+}
+
+// bind finds what one placeholder of the path names.
+func (c *call) bind(name, value string) (err error) {
+	h := c.Hub
+	id, _ := strconv.ParseInt(value, 10, 64)
+	found := true
+	switch name {
+	case "name":
+		c.name = value
+	case "id":
+		c.id = id
+	case "issue":
+		c.issue, err = h.Issue(id)
+		c.subject = c.issue
+	case "pull":
+		c.pull, err = h.Pull(id)
+	case "comment":
+		c.comment, err = model.Find[*model.Comment](h, id)
+		c.subject = c.comment
+	case "review":
+		c.review, err = model.Find[*model.Review](h, id)
+		found = err == nil && c.review.Pull == c.pull && c.review.VisibleTo(c.by)
+	case "review_comment":
+		c.reviewComment, err = model.Find[*model.ReviewComment](h, id)
+		c.subject, found = c.reviewComment, err == nil && c.reviewComment.Review.VisibleTo(c.by)
+	case "check_run":
+		c.checkRun, err = model.Find[*model.CheckRun](h, id)
+	case "suite":
+		c.suite, err = model.Find[*model.CheckSuite](h, id)
+	case "deployment":
+		c.deployment, err = model.Find[*model.Deployment](h, id)
+	case "user":
+		c.user = h.User(value)
+		found = c.user != nil
+	case "label":
+		c.label = h.Label(value)
+		found = c.label != nil
+	case "commit":
+		if c.commit = h.Git.Resolve(value); c.commit == nil {
+			return model.Unprocessable("No commit found for SHA: %s", value)
+		}
+	}
+	if !found {
+		return model.ErrNotFound
+	}
+	return err
+}

@@ -1,0 +1,51 @@
+// Package faults holds the ways in which the stand-in can be told to misbehave, as GitHub does.
+package faults
+
+import (
+	"cmp"
+	"errors"
+	"sync/atomic"
+	"time"
+)
+
+// Faults is the body of PUT /_standin/faults. The zero value turns them all off.
+type Faults struct {
+	DuplicateWebhooks bool    `json:"duplicateWebhooks"`
+	ShuffleWebhooks   bool    `json:"shuffleWebhooks"`
+	DropWebhooks      bool    `json:"dropWebhooks"`
+	RateLimits        bool    `json:"rateLimits"`
+	HourSeconds       float64 `json:"hourSeconds"`
+	LatencyMs         float64 `json:"latencyMs"`
+	ErrorRate         float64 `json:"errorRate"`
+	TokenSeconds      float64 `json:"tokenSeconds"`
+}
+
+// Hour is the length of the rate limits' hour.
+func (f Faults) Hour() time.Duration { return cmp.Or(seconds(f.HourSeconds), time.Hour) }
+
+// Latency is added to each API and git request.
+func (f Faults) Latency() time.Duration { return seconds(f.LatencyMs / 1000) }
+
+// TokenLife is how long a new installation token lasts.
+func (f Faults) TokenLife() time.Duration { return cmp.Or(seconds(f.TokenSeconds), time.Hour) }
+
+func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
+
+// Switch holds the present faults. It is safe for concurrent use.
+type Switch struct{ present atomic.Pointer[Faults] }
+
+// Get returns the present faults.
+func (s *Switch) Get() Faults { return *cmp.Or(s.present.Load(), &Faults{}) }
+
+// Set replaces the present faults.
+func (s *Switch) Set(f Faults) error {
+	const most = 1e9
+	switch {
+	case f.ErrorRate < 0 || f.ErrorRate > 1:
+		return errors.New("errorRate must be between 0 and 1")
+	case min(f.HourSeconds, f.LatencyMs, f.TokenSeconds) < 0 || max(f.HourSeconds, f.LatencyMs, f.TokenSeconds) > most:
+		return errors.New("hourSeconds, latencyMs and tokenSeconds must be between 0 and 1000000000")
+	}
+	s.present.Store(&f)
+	return nil
+}

@@ -1,0 +1,64 @@
+package model
+
+import "sluice/gh/standin/internal/git"
+
+// EventName is the kind of a webhook.
+type EventName string
+
+// The events that the App subscribes to.
+const (
+	IssuesEvent           EventName = "issues"
+	IssueCommentEvent     EventName = "issue_comment"
+	PullRequestEvent      EventName = "pull_request"
+	ReviewEvent           EventName = "pull_request_review"
+	ReviewCommentEvent    EventName = "pull_request_review_comment"
+	CheckRunEvent         EventName = "check_run"
+	CheckSuiteEvent       EventName = "check_suite"
+	PushEvent             EventName = "push"
+	RepositoryEvent       EventName = "repository"
+	DeploymentStatusEvent EventName = "deployment_status"
+)
+
+// Action says what happened to an event's subject: opened, edited, and so on.
+type Action string
+
+// Event is something that the App hears of. Only the fields that it concerns are set.
+type Event struct {
+	Name    EventName
+	Action  Action
+	Sender  *User
+	Changes Changes
+
+	Issue            *Issue
+	Comment          *Comment
+	Label            *Label
+	Assignee         *User
+	Reviewer         *User
+	Before           *git.Commit // a pull request's head before it moved
+	Review           *Review
+	ReviewComment    *ReviewComment
+	CheckRun         *CheckRun
+	Button           string
+	CheckSuite       *CheckSuite
+	Push             *Activity
+	DeploymentStatus *DeploymentStatus
+}
+
+// Changes maps the dotted path of each edited field to its earlier value.
+type Changes map[string]string
+
+func (c Changes) edit(path string, field, value *string) {
+	if old := *field; set(field, value) {
+		c[path] = old
+	}
+}
+
+// emitOn reports a change to an issue, under the name for pull requests if it is one.
+func (h *Hub) emitOn(issue *Issue, event Event) {
+	issue.Updated = Now()
+	event.Name, event.Issue = IssuesEvent, issue
+	if issue.Pull != nil {
+		event.Name = PullRequestEvent
+	}
+	h.Emit(event)
+}

@@ -1,0 +1,174 @@
+// Package model holds the stand-in's state and GitHub's rules for changing it. It knows nothing of
+// HTTP or of how objects look on the wire; its input types carry the REST API's field names.
+package model
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"sluice/gh/standin/internal/git"
+)
+
+// firstID is above 2^32, as GitHub's ids are, so that a 32-bit field fails here too.
+const firstID = 5_000_000_000
+
+// Hub is the whole GitHub: one repository and those who use it. Hold its lock for every use.
+type Hub struct {
+	sync.Mutex
+	Git  *git.Repo
+	Emit func(Event) // called under the lock, with the state as the event left it
+
+	Repo           Repository
+	App, CI        *App
+	InstallationID int64
+	Users          []*User
+	FormLabels     []string
+
+	Issues      []*Issue // by number, from 1; pull requests are among them
+	OpenIssues  int
+	Labels      []*Label
+	Activity    []*Activity
+	Deployments []*Deployment
+	Protections map[string]*Protection // by branch
+
+	lastID    int64
+	byID      map[int64]any
+	pullsFrom map[string][]*Pull // by head branch
+	pullsInto map[string][]*Pull // by base branch
+	pullsAt   map[*git.Commit][]*Pull
+	suites    map[*git.Commit][]*CheckSuite
+	pushed    map[*git.Commit]bool // every commit that a ref has reached
+}
+
+// Node is what every stored thing has.
+type Node struct {
+	ID               int64
+	Created, Updated time.Time
+}
+
+// Stamp returns the node of whatever embeds it.
+func (n Node) Stamp() Node { return n }
+
+// Repository is the one repository's settings.
+type Repository struct {
+	Node
+	Owner               *User
+	Name, DefaultBranch string
+	Description         string
+	DeleteBranchOnMerge bool
+	FormerNames         []string
+	Pushed              time.Time
+}
+
+// FullName is owner/name.
+func (r *Repository) FullName() string { return r.Owner.Login + "/" + r.Name }
+
+// Answers reports whether owner/name means this repository, and whether that name is a former one.
+func (r *Repository) Answers(owner, name string) (known, moved bool) {
+	same := func(other string) bool { return strings.EqualFold(owner+"/"+name, r.Owner.Login+"/"+other) }
+	moved = !same(r.Name) && slices.ContainsFunc(r.FormerNames, same)
+	return moved || same(r.Name), moved
+}
+
+// New returns a hub around a repository whose default branch exists.
+func New(repo *git.Repo, fullName, defaultBranch, appSlug string) *Hub {
+	h := &Hub{
+		Git: repo, Protections: map[string]*Protection{}, lastID: firstID, byID: map[int64]any{},
+		pullsFrom: map[string][]*Pull{}, pullsInto: map[string][]*Pull{}, pullsAt: map[*git.Commit][]*Pull{},
+		suites: map[*git.Commit][]*CheckSuite{}, pushed: map[*git.Commit]bool{},
+	}
+	owner, name, _ := strings.Cut(fullName, "/")
+	h.Repo = Repository{
+		Node: h.store(&h.Repo), Owner: h.addUser(owner, Organization, None),
+		Name: name, DefaultBranch: defaultBranch, Pushed: Now(),
+	}
+	h.addUser("admin", Person, Admin)
+	h.addUser("writer", Person, Write)
+	h.addUser("reader", Person, Read)
+	h.addUser("outsider", Person, None)
+	h.App, h.CI = h.addApp(appSlug), h.addApp("github-actions")
+	h.CI.Permissions["deployments"] = "write"
+	h.InstallationID = h.NextID()
+	for _, sha := range repo.Refs() {
+		h.markPushed(repo.Commit(sha))
+	}
+	return h
+}
+
+// Now is the time as GitHub tells it: to the second.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Second) }
+
+// NextID returns an id that nothing else has.
+func (h *Hub) NextID() int64 {
+	h.lastID++
+	return h.lastID
+}
+
+func (h *Hub) store(thing any) Node {
+	id, now := h.NextID(), Now()
+	h.byID[id] = thing
+	return Node{ID: id, Created: now, Updated: now}
+}
+
+// Find returns the thing of type T that has this id.
+func Find[T any](h *Hub, id int64) (T, error) {
+	thing, ok := h.byID[id].(T)
+	if !ok {
+		return thing, ErrNotFound
+	}
+	return thing, nil
+}
+
+// RepoChange is an edit of the repository's settings.
+type RepoChange struct {
+	Name                *string `json:"name"`
+	Description         *string `json:"description"`
+	DefaultBranch       *string `json:"default_branch"`
+	DeleteBranchOnMerge *bool   `json:"delete_branch_on_merge"`
+}
+
+var repoName = regexp.MustCompile(`^[\w.-]{1,100}$`)
+
+// EditRepo changes the repository's settings.
+func (h *Hub) EditRepo(by *User, change RepoChange) error {
+	if err := by.Need(Admin); err != nil {
+		return err
+	}
+	if name := change.Name; name != nil && (!repoName.MatchString(*name) || strings.Trim(*name, ".") == "") {
+		return Invalid("Repository", "name", "name may hold up to 100 letters, digits, dots, hyphens and underscores")
+	}
+	if branch := change.DefaultBranch; branch != nil {
+		if h.Git.Branch(*branch) == nil {
+			return Invalid("Repository", "default_branch", "The branch "+*branch+" was not found. Please push that ref first or create it via the Git Data API.")
+		}
+		if err := h.Git.SetHead(*branch); err != nil {
+			return err
+		}
+	}
+	repo := &h.Repo
+	repo.Updated = Now()
+	set(&repo.DeleteBranchOnMerge, change.DeleteBranchOnMerge)
+	if old := repo.Name; set(&repo.Name, change.Name) {
+		repo.FormerNames = append(repo.FormerNames, old)
+		h.Emit(Event{Name: RepositoryEvent, Action: "renamed", Sender: by, Changes: Changes{"repository.name": old}})
+	}
+	changes := Changes{}
+	changes.edit("default_branch", &repo.DefaultBranch, change.DefaultBranch)
+	changes.edit("description", &repo.Description, change.Description)
+	if len(changes) > 0 {
+		h.Emit(Event{Name: RepositoryEvent, Action: "edited", Sender: by, Changes: changes})
+	}
+	return nil
+}
+
+// set stores a value that was given, and reports whether it differs from the one before.
+func set[T comparable](field, value *T) bool {
+	if value == nil || *field == *value {
+		return false
+	}
+	*field = *value
+	return true
+}

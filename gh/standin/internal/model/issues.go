@@ -1,0 +1,270 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"time"
+)
+
+const (
+	maxTitle = 256
+	maxBody  = 65536
+)
+
+// State is whether an issue or pull request is open.
+type State string
+
+// The states.
+const (
+	Open   State = "open"
+	Closed State = "closed"
+)
+
+// Issue is an issue, or the part of a pull request that it shares with issues.
+type Issue struct {
+	Node
+	Reactions
+	Number      int
+	Title, Body string
+	Author      *User
+	State       State
+	StateReason string
+	Labels      []*Label
+	Assignees   []*User
+	Comments    []*Comment
+	Closings    []Closing
+	Pull        *Pull
+}
+
+// Closing records one time that an issue was closed.
+type Closing struct {
+	ID     int64
+	By     *User
+	At     time.Time
+	Pull   *Pull  // the pull request whose closing keyword did it
+	Commit string // or the commit
+}
+
+// Closing returns how a closed issue was closed, and the zero value for an open one.
+func (i *Issue) Closing() Closing {
+	if i.State == Open {
+		return Closing{}
+	}
+	return i.Closings[len(i.Closings)-1]
+}
+
+// Text is a field that a request may leave out, or clear with null.
+type Text struct{ Value *string }
+
+// UnmarshalJSON reads null as the empty string.
+func (t *Text) UnmarshalJSON(data []byte) error {
+	t.Value = new(string)
+	return json.Unmarshal(data, t.Value)
+}
+
+// IssueChange holds the fields of a new or edited issue. Those left out stay as they are.
+type IssueChange struct {
+	Title       *string     `json:"title"`
+	Body        Text        `json:"body"`
+	State       State       `json:"state"`
+	StateReason string      `json:"state_reason"`
+	Labels      []LabelName `json:"labels"`
+	Assignee    string      `json:"assignee"`
+	Assignees   []string    `json:"assignees"`
+}
+
+func (c IssueChange) validate(resource string) error {
+	if !slices.Contains([]State{"", Open, Closed}, c.State) {
+		return Invalid(resource, "state", "")
+	}
+	if !slices.Contains([]string{"", "completed", "not_planned", "duplicate", "reopened"}, c.StateReason) {
+		return Invalid(resource, "state_reason", "")
+	}
+	var title, body error
+	if c.Title != nil {
+		title = cmp.Or(required(resource, "title", *c.Title), atMost(maxTitle, resource, "title", *c.Title))
+	}
+	if c.Body.Value != nil {
+		body = atMost(maxBody, resource, "body", *c.Body.Value)
+	}
+	return cmp.Or(title, body, validLabels(c.Labels))
+}
+
+func (c IssueChange) assignees() []string {
+	if c.Assignee != "" {
+		return []string{c.Assignee}
+	}
+	return c.Assignees
+}
+
+// Issue finds an issue or pull request by its number.
+func (h *Hub) Issue(number int64) (*Issue, error) {
+	if number < 1 || number > int64(len(h.Issues)) {
+		return nil, ErrNotFound
+	}
+	return h.Issues[number-1], nil
+}
+
+func (h *Hub) newIssue(by *User, resource string, change IssueChange) (*Issue, error) {
+	change.Title = cmp.Or(change.Title, new(string))
+	if err := change.validate(resource); err != nil {
+		return nil, err
+	}
+	issue := &Issue{Number: len(h.Issues) + 1, Title: *change.Title, Author: by, State: Open}
+	set(&issue.Body, change.Body.Value)
+	return issue, nil
+}
+
+func (h *Hub) addIssue(issue *Issue) {
+	issue.Node = h.store(issue)
+	h.Issues = append(h.Issues, issue)
+	h.OpenIssues++
+}
+
+// OpenIssue opens an issue. Labels and assignees from somebody without triage access are dropped.
+func (h *Hub) OpenIssue(by *User, change IssueChange) (*Issue, error) {
+	issue, err := h.newIssue(by, "Issue", change)
+	if err != nil {
+		return nil, err
+	}
+	h.addIssue(issue)
+	if by.Role < Triage {
+		change = IssueChange{Labels: h.fromForm(change.Labels)}
+	}
+	issue.Labels, issue.Assignees = h.labelsNamed(change.Labels), h.assignable(issue, change.assignees())
+	h.emitOn(issue, Event{Action: "opened", Sender: by})
+	for _, label := range issue.Labels {
+		h.emitOn(issue, Event{Action: "labeled", Sender: by, Label: label})
+	}
+	for _, assignee := range issue.Assignees {
+		h.emitOn(issue, Event{Action: "assigned", Sender: by, Assignee: assignee})
+	}
+	return issue, nil
+}
+
+// EditIssue changes an issue or pull request.
+func (h *Hub) EditIssue(by *User, issue *Issue, change IssueChange) error {
+	if err := h.checkEdit(by, issue, change); err != nil {
+		return err
+	}
+	return h.applyEdit(by, issue, change, Changes{})
+}
+
+func (h *Hub) checkEdit(by *User, issue *Issue, change IssueChange) error {
+	role := Triage
+	if change.Title != nil || change.Body.Value != nil {
+		role = Write
+	}
+	if err := cmp.Or(by.needUnless(issue.Author, role), change.validate("Issue")); err != nil {
+		return err
+	}
+	if change.State != Open || issue.State == Open {
+		return nil
+	}
+	if by.Role < Triage && issue.Closing().By != by {
+		return Refuse(http.StatusForbidden, "You cannot reopen what a collaborator has closed.")
+	}
+	if issue.Pull != nil {
+		return h.checkReopen(issue.Pull)
+	}
+	return nil
+}
+
+func (h *Hub) applyEdit(by *User, issue *Issue, change IssueChange, changes Changes) error {
+	changes.edit("title", &issue.Title, change.Title)
+	changes.edit("body", &issue.Body, change.Body.Value)
+	if len(changes) > 0 {
+		h.emitOn(issue, Event{Action: "edited", Sender: by, Changes: changes})
+	}
+	if change.Labels != nil && by.Role >= Triage {
+		h.relabel(by, issue, h.labelsNamed(change.Labels))
+	}
+	if logins := change.assignees(); logins != nil && by.Role >= Triage {
+		h.reassign(by, issue, h.assignable(issue, logins))
+	}
+	switch {
+	case change.State == Closed:
+		h.closeIssue(issue, Closing{By: by}, change.StateReason)
+	case change.State == Open && issue.State == Closed:
+		return h.reopen(by, issue)
+	}
+	return nil
+}
+
+func (h *Hub) closeIssue(issue *Issue, closing Closing, reason string) {
+	if issue.State == Closed {
+		return
+	}
+	h.OpenIssues--
+	closing.ID, closing.At = h.NextID(), Now()
+	issue.State, issue.Closings = Closed, append(issue.Closings, closing)
+	if issue.Pull == nil {
+		issue.StateReason = cmp.Or(reason, "completed")
+	}
+	h.emitOn(issue, Event{Action: "closed", Sender: closing.By})
+}
+
+func (h *Hub) reopen(by *User, issue *Issue) error {
+	if issue.Pull != nil {
+		if err := h.track(issue.Pull); err != nil {
+			return err
+		}
+	}
+	h.OpenIssues++
+	issue.State, issue.StateReason = Open, "reopened"
+	h.emitOn(issue, Event{Action: "reopened", Sender: by})
+	return nil
+}
+
+// Assign adds assignees. As on GitHub, it does nothing for somebody without triage access.
+func (h *Hub) Assign(by *User, issue *Issue, logins []string) {
+	if by.Role >= Triage {
+		h.reassign(by, issue, slices.Concat(issue.Assignees, h.assignable(issue, logins)))
+	}
+}
+
+// Unassign removes assignees.
+func (h *Hub) Unassign(by *User, issue *Issue, logins []string) {
+	if by.Role >= Triage {
+		h.reassign(by, issue, without(issue.Assignees, h.assignable(issue, logins)...))
+	}
+}
+
+// assignable keeps the collaborators, and the people who take part in the issue.
+func (h *Hub) assignable(issue *Issue, logins []string) []*User {
+	var users []*User
+	for _, login := range logins {
+		user := h.User(login)
+		involved := user == issue.Author || slices.ContainsFunc(issue.Comments, func(c *Comment) bool { return c.Author == user })
+		if (user.Collaborator() || involved && user.Type == Person) && !slices.Contains(users, user) {
+			users = append(users, user)
+		}
+	}
+	return users
+}
+
+func (h *Hub) reassign(by *User, issue *Issue, users []*User) {
+	reconcile(&issue.Assignees, users, "assigned", "unassigned", func(action Action, user *User) {
+		h.emitOn(issue, Event{Action: action, Sender: by, Assignee: user})
+	})
+}
+
+// reconcile turns have into want one element at a time, and reports each step.
+func reconcile[T comparable](have *[]T, want []T, added, removed Action, report func(Action, T)) {
+	for _, item := range without(*have, want...) {
+		*have = without(*have, item)
+		report(removed, item)
+	}
+	for _, item := range want {
+		if !slices.Contains(*have, item) {
+			*have = append(*have, item)
+			report(added, item)
+		}
+	}
+}
+
+func without[T comparable](items []T, unwanted ...T) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return slices.Contains(unwanted, item) })
+}

@@ -1,0 +1,160 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"sluice/gh/standin/internal/git"
+)
+
+// MergeRequest is the body of a request to merge.
+type MergeRequest struct {
+	Title   string `json:"commit_title"`
+	Message string `json:"commit_message"`
+	SHA     string `json:"sha"`
+	Method  string `json:"merge_method"`
+}
+
+var errNotMergeable = Refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
+
+// Mergeable reports whether an open pull request merges cleanly into its base as it is now.
+func (h *Hub) Mergeable(p *Pull) (bool, error) {
+	_, err := h.Git.MergeTree(h.Git.Branch(p.BaseRef), p.Head)
+	if errors.Is(err, git.ErrConflict) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Merge presses a pull request's merge button.
+func (h *Hub) Merge(by *User, p *Pull, request MergeRequest) error {
+	switch {
+	case by.Role < Write:
+		return by.Need(Write)
+	case p.State == Closed:
+		return errNotMergeable
+	case p.Draft:
+		return Refuse(http.StatusMethodNotAllowed, "Pull Request is still a draft")
+	case request.SHA != "" && request.SHA != p.Head.SHA:
+		return Refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
+	case h.Blocked(p) && by.Role < Admin:
+		return Refuse(http.StatusMethodNotAllowed, "At least %d approving review is required by reviewers with write access.", h.Protections[p.BaseRef].Approvals)
+	}
+	result, err := h.mergeCommit(by, p, request)
+	if errors.Is(err, git.ErrConflict) {
+		return errNotMergeable
+	} else if err != nil {
+		return err
+	}
+	if err := h.moveRefs(by, []git.Update{h.Git.Move(git.Heads+p.BaseRef, result.SHA)}, p); err != nil {
+		return err
+	}
+	return h.deleteMergedHead(by, p)
+}
+
+func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit, error) {
+	base := h.Git.Branch(p.BaseRef)
+	tree, err := h.Git.MergeTree(base, p.Head)
+	if err != nil {
+		return nil, err
+	}
+	commits := git.Compare(base, p.Head).Ahead
+	draft := git.Draft{Tree: tree, Committer: git.Signature{Name: "GitHub", Email: "noreply@github.com", When: Now()}}
+	var title, message string
+	switch request.Method {
+	case "", "merge":
+		draft.Parents, draft.Author = []*git.Commit{base, p.Head}, by.Signature()
+		title, message = fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, h.Repo.Owner.Login, p.HeadRef), p.Title
+	case "squash":
+		draft.Parents, draft.Author = []*git.Commit{base}, p.Author.Signature()
+		title = fmt.Sprintf("%s (#%d)", p.Title, p.Number)
+		for _, c := range commits {
+			message += "* " + c.Message + "\n\n"
+		}
+	case "rebase":
+		return h.Git.Rebase(base, commits, by.Signature())
+	default:
+		return nil, Invalid("PullRequest", "merge_method", "")
+	}
+	draft.Message = strings.TrimSpace(cmp.Or(request.Title, title) + "\n\n" + cmp.Or(request.Message, message))
+	return h.Git.Write(draft)
+}
+
+// deleteMergedHead is the one deletion of a branch that retargets the pull requests into it.
+func (h *Hub) deleteMergedHead(by *User, p *Pull) error {
+	deletion := h.Git.Move(git.Heads+p.HeadRef, git.Zero)
+	if !h.Repo.DeleteBranchOnMerge || h.refusal(by, deletion) != "" || len(openOnly(h.pullsFrom[p.HeadRef])) > 0 {
+		return nil
+	}
+	for _, stacked := range openOnly(h.pullsInto[p.HeadRef]) {
+		h.emitOn(stacked.Issue, Event{Action: "edited", Sender: by, Changes: h.retarget(stacked, p.BaseRef)})
+	}
+	return h.moveRefs(by, []git.Update{deletion}, nil)
+}
+
+var (
+	closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+	markdownCode   = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
+)
+
+func (h *Hub) markMerged(by *User, p *Pull, result *git.Commit) {
+	p.MergeCommit = result
+	h.closeIssue(p.Issue, Closing{By: by}, "")
+	if p.BaseRef == h.Repo.DefaultBranch {
+		h.closeByKeyword(markdownCode.ReplaceAllString(p.Body, "\n"), Closing{By: by, Pull: p})
+	}
+}
+
+func (h *Hub) closeByKeyword(text string, closing Closing) {
+	for _, match := range closingKeyword.FindAllStringSubmatch(text, -1) {
+		repo := match[1] + match[2]
+		number, _ := strconv.ParseInt(match[3], 10, 64)
+		issue, err := h.Issue(number)
+		if err == nil && issue.Pull == nil && (repo == "" || strings.EqualFold(repo, h.Repo.FullName())) {
+			h.closeIssue(issue, closing, "")
+		}
+	}
+}
+
+// Protection is a branch's protection rule. It bars force-pushes and deletion; if it asks for
+// approvals, only an admin can push to the branch or merge without them.
+type Protection struct{ Approvals int }
+
+// ReviewDecision is how a pull request stands to its base's rule: empty if no review is required.
+type ReviewDecision string
+
+// ReviewDecision counts each writer's latest verdict.
+func (h *Hub) ReviewDecision(p *Pull) ReviewDecision {
+	rule := h.Protections[p.BaseRef]
+	if rule == nil || rule.Approvals == 0 {
+		return ""
+	}
+	verdicts := map[*User]ReviewState{}
+	for _, review := range p.Reviews {
+		if review.Author.Role >= Write && review.State != Commented && review.State != Pending {
+			verdicts[review.Author] = review.State
+		}
+	}
+	count := map[ReviewState]int{}
+	for _, verdict := range verdicts {
+		count[verdict]++
+	}
+	switch {
+	case count[ChangesRequested] > 0:
+		return ReviewDecision(ChangesRequested)
+	case count[Approved] >= rule.Approvals:
+		return ReviewDecision(Approved)
+	}
+	return "REVIEW_REQUIRED"
+}
+
+// Blocked reports whether a pull request lacks the reviews that its base requires.
+func (h *Hub) Blocked(p *Pull) bool {
+	decision := h.ReviewDecision(p)
+	return decision != "" && decision != ReviewDecision(Approved)
+}

@@ -1,0 +1,210 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/gh/standin/internal/git"
+)
+
+// ReviewState is a review's verdict, as the REST API spells it.
+type ReviewState string
+
+// The states of a review.
+const (
+	Pending          ReviewState = "PENDING"
+	Approved         ReviewState = "APPROVED"
+	ChangesRequested ReviewState = "CHANGES_REQUESTED"
+	Commented        ReviewState = "COMMENTED"
+	Dismissed        ReviewState = "DISMISSED"
+)
+
+var verdicts = map[string]ReviewState{"": Pending, "APPROVE": Approved, "REQUEST_CHANGES": ChangesRequested, "COMMENT": Commented}
+
+// Review is a review of one commit of a pull request.
+type Review struct {
+	Node
+	Reactions
+	Pull      *Pull
+	Author    *User
+	Commit    *git.Commit
+	State     ReviewState
+	Body      string
+	Submitted time.Time
+	Comments  []*ReviewComment
+}
+
+// ReviewComment is a comment on a place in a diff.
+type ReviewComment struct {
+	Node
+	Reactions
+	Place
+	Review  *Review
+	Body    string
+	ReplyTo *ReviewComment // the first of its thread
+}
+
+// ReviewRequest is the body of a request to review. With no event, the review stays pending.
+type ReviewRequest struct {
+	CommitID string           `json:"commit_id"`
+	Body     string           `json:"body"`
+	Event    string           `json:"event"`
+	Comments []CommentRequest `json:"comments"`
+}
+
+// CommentRequest is a new review comment: a reply, or one at a place.
+type CommentRequest struct {
+	Place
+	Body      string `json:"body"`
+	CommitID  string `json:"commit_id"`
+	InReplyTo int64  `json:"in_reply_to"`
+}
+
+// VisibleTo hides a pending review from all but its author.
+func (r *Review) VisibleTo(user *User) bool { return r.State != Pending || r.Author == user }
+
+// AddReview reviews a pull request. Anybody can, and only its author cannot give a verdict.
+func (h *Hub) AddReview(by *User, p *Pull, request ReviewRequest) (*Review, error) {
+	review := &Review{Pull: p, Author: by, Commit: p.Head, State: Pending, Body: request.Body}
+	if request.CommitID != "" {
+		review.Commit = h.Git.Commit(request.CommitID)
+		if review.Commit == nil || !slices.Contains(h.pullsAt[review.Commit], p) && !slices.Contains(p.Commits(), review.Commit) {
+			return nil, reviewRefused("The commitOID is not part of the pull request")
+		}
+	}
+	if slices.ContainsFunc(p.Reviews, func(r *Review) bool { return r.Author == by && r.State == Pending }) {
+		return nil, reviewRefused("User can only have one pending review per pull request")
+	}
+	for _, wanted := range request.Comments {
+		comment, err := h.newReviewComment(review, wanted)
+		if err != nil {
+			return nil, err
+		}
+		review.Comments = append(review.Comments, comment)
+	}
+	if err := review.check(request.Event, request.Body); err != nil {
+		return nil, err
+	}
+	review.Node = h.store(review)
+	for _, comment := range review.Comments {
+		comment.Node = h.store(comment)
+	}
+	p.Reviews = append(p.Reviews, review)
+	if request.Event != "" {
+		h.submit(review, verdicts[request.Event])
+	}
+	return review, nil
+}
+
+// SubmitReview submits one's pending review.
+func (h *Hub) SubmitReview(by *User, review *Review, request ReviewRequest) error {
+	if review.State != Pending || review.Author != by || request.Event == "" {
+		return reviewRefused("Only one's own pending review can be submitted, and it needs an event")
+	}
+	body := cmp.Or(request.Body, review.Body)
+	if err := review.check(request.Event, body); err != nil {
+		return err
+	}
+	review.Body = body
+	h.submit(review, verdicts[request.Event])
+	return nil
+}
+
+func (r *Review) check(event, body string) error {
+	verdict, known := verdicts[event]
+	switch own := r.Author == r.Pull.Author; {
+	case !known:
+		return reviewRefused("event must be one of APPROVE, REQUEST_CHANGES and COMMENT")
+	case own && verdict == Approved:
+		return reviewRefused("Review Can not approve your own pull request")
+	case own && verdict == ChangesRequested:
+		return reviewRefused("Review Can not request changes on your own pull request")
+	case len(body) > maxCommentBytes:
+		return reviewRefused("Body is too long (maximum is 65536 characters)")
+	case (verdict == ChangesRequested || verdict == Commented) && strings.TrimSpace(body) == "" && len(r.Comments) == 0:
+		return reviewRefused("Review needs a body or a comment")
+	}
+	return nil
+}
+
+func (h *Hub) submit(review *Review, verdict ReviewState) {
+	p := review.Pull
+	review.State, review.Submitted = verdict, Now()
+	p.Reviewers = without(p.Reviewers, review.Author)
+	p.ReviewComments = append(p.ReviewComments, review.Comments...)
+	h.emitReview(review.Author, "submitted", review)
+	for _, comment := range review.Comments {
+		h.emitReviewComment(review.Author, "created", comment, nil)
+	}
+}
+
+// DismissReview sets a verdict aside.
+func (h *Hub) DismissReview(by *User, review *Review, message string) error {
+	switch {
+	case by.Role < Write:
+		return by.Need(Write)
+	case message == "":
+		return reviewRefused("A message is required to dismiss a pull request review")
+	case review.State != Approved && review.State != ChangesRequested:
+		return reviewRefused("Can not dismiss a " + strings.ToLower(string(review.State)) + " pull request review")
+	}
+	review.State = Dismissed
+	h.emitReview(by, "dismissed", review)
+	return nil
+}
+
+// AddReviewComment makes a single comment or a reply. As on GitHub, an empty review comes with it.
+func (h *Hub) AddReviewComment(by *User, p *Pull, request CommentRequest) (*ReviewComment, error) {
+	review, err := h.AddReview(by, p, ReviewRequest{CommitID: request.CommitID, Event: "COMMENT", Comments: []CommentRequest{request}})
+	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Reason != "" {
+		return nil, Invalid("PullRequestReviewComment", "", refusal.Reason)
+	} else if err != nil {
+		return nil, err
+	}
+	return review.Comments[0], nil
+}
+
+func (h *Hub) newReviewComment(review *Review, request CommentRequest) (*ReviewComment, error) {
+	if validComment("PullRequestReviewComment", request.Body) != nil {
+		return nil, reviewRefused("A comment's body must hold between 1 and 65536 characters")
+	}
+	comment := &ReviewComment{Review: review, Body: request.Body}
+	if request.InReplyTo != 0 {
+		parent, err := Find[*ReviewComment](h, request.InReplyTo)
+		if err != nil || parent.Review.Pull != review.Pull {
+			return nil, ErrNotFound
+		}
+		comment.ReplyTo, comment.Place = cmp.Or(parent.ReplyTo, parent), parent.Place
+		return comment, nil
+	}
+	files, err := h.Files(review.Pull, review.Commit)
+	if err != nil {
+		return nil, err
+	}
+	comment.Place, err = request.locate(files)
+	return comment, err
+}
+
+// EditReviewComment replaces a review comment's text.
+func (h *Hub) EditReviewComment(by *User, comment *ReviewComment, body string) error {
+	if err := cmp.Or(by.needUnless(comment.Review.Author, Write), validComment("PullRequestReviewComment", body)); err != nil {
+		return err
+	}
+	if old := comment.Body; set(&comment.Body, &body) {
+		comment.Updated = Now()
+		h.emitReviewComment(by, "edited", comment, Changes{"body": old})
+	}
+	return nil
+}
+
+func (h *Hub) emitReview(by *User, action Action, review *Review) {
+	review.Pull.Updated = Now()
+	h.Emit(Event{Name: ReviewEvent, Action: action, Sender: by, Issue: review.Pull.Issue, Review: review})
+}
+
+func (h *Hub) emitReviewComment(by *User, action Action, comment *ReviewComment, changes Changes) {
+	h.Emit(Event{Name: ReviewCommentEvent, Action: action, Sender: by, Issue: comment.Review.Pull.Issue, ReviewComment: comment, Changes: changes})
+}

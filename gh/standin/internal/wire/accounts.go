@@ -1,0 +1,144 @@
+package wire
+
+import (
+	"net/url"
+	"strings"
+
+	"sluice/gh/standin/internal/model"
+)
+
+// userLinks and repoLinks give the path of each NAME_url field.
+var userLinks = map[string]string{
+	"events": "/events{/privacy}", "followers": "/followers", "following": "/following{/other_user}",
+	"gists": "/gists{/gist_id}", "organizations": "/orgs", "received_events": "/received_events",
+	"repos": "/repos", "starred": "/starred{/owner}{/repo}", "subscriptions": "/subscriptions",
+}
+
+var repoLinks = map[string]string{
+	"archive": "/{archive_format}{/ref}", "assignees": "/assignees{/user}", "blobs": "/git/blobs{/sha}",
+	"branches": "/branches{/branch}", "collaborators": "/collaborators{/collaborator}",
+	"comments": "/comments{/number}", "commits": "/commits{/sha}", "compare": "/compare/{base}...{head}",
+	"contents": "/contents/{+path}", "contributors": "/contributors", "deployments": "/deployments",
+	"downloads": "/downloads", "events": "/events", "forks": "/forks", "git_commits": "/git/commits{/sha}",
+	"git_refs": "/git/refs{/sha}", "git_tags": "/git/tags{/sha}", "hooks": "/hooks",
+	"issue_comment": "/issues/comments{/number}", "issue_events": "/issues/events{/number}",
+	"issues": "/issues{/number}", "keys": "/keys{/key_id}", "labels": "/labels{/name}",
+	"languages": "/languages", "merges": "/merges", "milestones": "/milestones{/number}",
+	"notifications": "/notifications{?since,all,participating}", "pulls": "/pulls{/number}",
+	"releases": "/releases{/id}", "stargazers": "/stargazers", "statuses": "/statuses/{sha}",
+	"subscribers": "/subscribers", "subscription": "/subscription", "tags": "/tags", "teams": "/teams",
+	"trees": "/git/trees{/sha}",
+}
+
+var subscriptions = []model.EventName{
+	model.CheckRunEvent, model.CheckSuiteEvent, model.DeploymentStatusEvent, model.IssueCommentEvent,
+	model.IssuesEvent, model.PullRequestEvent, model.ReviewEvent, model.ReviewCommentEvent,
+	model.PushEvent, model.RepositoryEvent,
+}
+
+func linked(self string, paths map[string]string) Object {
+	object := Object{"url": self}
+	for name, path := range paths {
+		object[name+"_url"] = self + path
+	}
+	return object
+}
+
+// User renders an account, and nil as null.
+func (r Renderer) User(u *model.User) Object {
+	if u == nil {
+		return nil
+	}
+	login := url.PathEscape(u.Login)
+	return linked(r.Base+RESTPath+"/users/"+login, userLinks).With(identity("U", u.ID)).With(Object{
+		"login": u.Login, "type": u.Type, "site_admin": false, "gravatar_id": "",
+		"avatar_url": r.Base + "/avatars/" + login, "html_url": r.Base + "/" + login,
+	})
+}
+
+// Profile renders an account in full.
+func (r Renderer) Profile(u *model.User) Object {
+	return r.User(u).With(dated("U", u.Node)).With(Object{
+		"user_view_type": "public", "name": nil, "bio": nil, "blog": "", "company": nil, "email": nil,
+		"hireable": nil, "location": nil, "followers": 0, "following": 0, "public_gists": 0, "public_repos": 0,
+	})
+}
+
+// Collaborator renders an account with its access.
+func (r Renderer) Collaborator(u *model.User) Object {
+	return r.User(u).With(Object{"role_name": u.Role.String(), "permissions": Access(u.Role)})
+}
+
+// Access spells out what a role allows.
+func Access(role model.Role) Object {
+	return Object{
+		"pull": true, "triage": role >= model.Triage, "push": role >= model.Write,
+		"maintain": role >= model.Maintain, "admin": role >= model.Admin,
+	}
+}
+
+// association tells nothing of write access, as on GitHub.
+func association(u *model.User) string {
+	if u.Collaborator() {
+		return "COLLABORATOR"
+	}
+	return "NONE"
+}
+
+// App renders an App, and nil as null.
+func (r Renderer) App(app *model.App) Object {
+	if app == nil {
+		return nil
+	}
+	page := r.Base + "/apps/" + app.Slug
+	return dated("A", app.Node).With(Object{
+		"slug": app.Slug, "name": app.Slug, "description": "", "owner": r.User(r.Hub.Repo.Owner),
+		"external_url": page, "html_url": page, "permissions": app.Permissions, "events": subscriptions,
+	})
+}
+
+// Installation renders the App's one installation.
+func (r Renderer) Installation() Object {
+	h := r.Hub
+	return Object{
+		"id": h.InstallationID, "app_id": h.App.ID, "app_slug": h.App.Slug, "account": r.User(h.Repo.Owner),
+		"target_id": h.Repo.Owner.ID, "target_type": h.Repo.Owner.Type, "repository_selection": "selected",
+		"permissions": h.App.Permissions, "events": subscriptions, "single_file_name": nil,
+		"access_tokens_url": r.Base + RESTPath + "/app/installations/" + itoa(h.InstallationID) + "/access_tokens",
+		"repositories_url":  r.Base + RESTPath + "/installation/repositories",
+		"html_url":          r.Base + "/settings/installations/" + itoa(h.InstallationID),
+		"created_at":        Time(h.App.Created), "updated_at": Time(h.App.Updated),
+		"suspended_by": nil, "suspended_at": nil,
+	}
+}
+
+// Repo renders the repository as other objects hold it.
+func (r Renderer) Repo() Object {
+	repo := &r.Hub.Repo
+	_, host, _ := strings.Cut(r.Base, "://")
+	open := r.Hub.OpenIssues
+	return linked(r.API(""), repoLinks).With(dated("R", repo.Node)).With(Object{
+		"name": repo.Name, "full_name": repo.FullName(), "owner": r.User(repo.Owner),
+		"description": OrNull(repo.Description), "default_branch": repo.DefaultBranch, "pushed_at": Time(repo.Pushed),
+		"private": false, "visibility": "public", "fork": false, "archived": false, "disabled": false,
+		"html_url": r.Page(""), "clone_url": r.Page(".git"), "svn_url": r.Page(""), "mirror_url": nil,
+		"git_url": "git://" + host + "/" + repo.FullName() + ".git", "ssh_url": "git@" + host + ":" + repo.FullName() + ".git",
+		"has_issues": true, "has_pull_requests": true, "has_projects": false, "has_downloads": false,
+		"has_wiki": false, "has_pages": false, "has_discussions": false, "is_template": false,
+		"homepage": nil, "language": nil, "license": nil, "topics": []string{}, "size": 0,
+		"forks": 0, "forks_count": 0, "stargazers_count": 0, "watchers": 0, "watchers_count": 0,
+		"open_issues": open, "open_issues_count": open,
+	})
+}
+
+// FullRepo renders the repository as its own address gives it to viewer, who may be nil.
+func (r Renderer) FullRepo(viewer *model.User) Object {
+	repo := r.Repo().With(Object{
+		"network_count": 0, "subscribers_count": 0, "delete_branch_on_merge": r.Hub.Repo.DeleteBranchOnMerge,
+		"allow_merge_commit": true, "allow_squash_merge": true, "allow_rebase_merge": true,
+	})
+	if viewer != nil && viewer.Type == model.Person {
+		repo["permissions"] = Access(viewer.Role)
+	}
+	return repo
+}

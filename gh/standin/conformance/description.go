@@ -80,11 +80,12 @@ const componentURL = "github:///"
 
 // Load hands the compiler a component that a schema refers to.
 func (d *description) Load(url string) (any, error) {
-	component, ok := d.components["#/"+strings.TrimPrefix(url, componentURL)]
+	ref := "#/" + strings.TrimPrefix(url, componentURL)
+	component, ok := d.components[ref]
 	if !ok {
 		return nil, fmt.Errorf("no component %s", url)
 	}
-	return toJSONSchema(component), nil
+	return toJSONSchema(correctComponent(ref, component)), nil
 }
 
 func (d *description) compile(schema gjson.Result) (*jsonschema.Schema, error) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+
+	"github.com/tidwall/gjson"
 )
 
 // This file lists every place where GitHub departs from its published descriptions.
@@ -20,6 +22,22 @@ func correctCombinator(keyword string) string {
 		return "anyOf"
 	}
 	return keyword
+}
+
+// alsoNull names, by component, a field that can be null though its schema says otherwise.
+var alsoNull = map[string]string{
+	// A label need have no description, as the schemas of a label and of a single pull request agree.
+	"#/components/schemas/pull-request-simple": "properties.labels.items.properties.description",
+}
+
+func correctComponent(ref string, component gjson.Result) gjson.Result {
+	path, wrong := alsoNull[ref]
+	if !wrong {
+		return component
+	}
+	text := component.Raw
+	inside := gjson.Get(text, path).Index + len("{")
+	return gjson.Parse(text[:inside] + `"nullable": true,` + text[inside:])
 }
 
 var repositoryByID = regexp.MustCompile(`^/repositories/\d+`)

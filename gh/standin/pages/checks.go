@@ -17,6 +17,14 @@ type check struct {
 // Outcome is the conclusion, or the status until there is one.
 func (c check) Outcome() string { return cmp.Or(c.GetConclusion(), c.GetStatus()) }
 
+// Log is the run's own link. For a run with none, GitHub gives the App's home page.
+func (c check) Log() string {
+	if c.GetDetailsURL() == c.App.GetExternalURL() {
+		return ""
+	}
+	return c.GetDetailsURL()
+}
+
 // readChecks lists the newest run of each check on a commit.
 func (v *visit) readChecks(sha string) ([]check, error) {
 	found, err := get[github.ListCheckRunsResults](v, "/commits/"+sha+"/check-runs?per_page=100")

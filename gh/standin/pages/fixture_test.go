@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/http/cookiejar"
@@ -45,7 +46,7 @@ func newFixture(t *testing.T) *fixture {
 	f.server, err = standin.Start(standin.Options{
 		Files:      map[string]string{"calc.go": "package calc\n\nfunc Add() {}\n", "docs/a b.md": "Spaced\n"},
 		Pages:      func(s *standin.Server) http.Handler { return New(s, testKey) },
-		OnExchange: f.checkRequest,
+		OnExchange: f.checkExchange,
 		OnWebhook: func(hook standin.Webhook) {
 			f.mu.Lock()
 			defer f.mu.Unlock()
@@ -75,15 +76,16 @@ func (f *fixture) must(err error) {
 	}
 }
 
-// checkRequest holds the pages to GitHub's API, like any other client.
-func (f *fixture) checkRequest(x standin.Exchange) {
+// checkExchange holds the pages, and what they are told, to GitHub's API.
+func (f *fixture) checkExchange(x standin.Exchange) {
 	if !slices.Contains(people, x.Actor) {
 		return
 	}
 	path, isREST := strings.CutPrefix(x.Request.URL.EscapedPath(), "/api/v3")
 	var err error
 	if isREST {
-		err = conformance.Request(x.Request.Method, path, x.Request.URL.Query(), x.RequestBody)
+		err = errors.Join(conformance.Request(x.Request.Method, path, x.Request.URL.Query(), x.RequestBody),
+			conformance.Reply(x.Request.Method, path, x.Status, x.ResponseBody))
 	} else {
 		err = conformance.GraphQL(x.RequestBody)
 	}

@@ -15,7 +15,10 @@ import (
 )
 
 // A task list's box is known by the offset of its "[" in the source.
-var box = regexp.MustCompile(`^\[[\sxX]\]`)
+var (
+	box       = regexp.MustCompile(`^\[[\sxX]\]`)
+	tickedBox = regexp.MustCompile(`^\[[xX]\]`)
+)
 
 // boxRenderer writes each box as an <input> that carries its offset past the sanitizer.
 type boxRenderer struct{}
@@ -32,7 +35,7 @@ func (boxRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 func boxAttributes(source, marked string) []html.Attribute {
 	offset := strings.TrimPrefix(marked, boxMark)
 	attributes := []html.Attribute{{Key: "type", Val: "checkbox"}, {Key: "class", Val: "task"}, {Key: "value", Val: offset}}
-	if at, _ := strconv.Atoi(offset); strings.EqualFold(source[at+1:at+2], "x") {
+	if at, _ := strconv.Atoi(offset); tickedBox.MatchString(source[min(at, len(source)):]) {
 		attributes = append(attributes, html.Attribute{Key: "checked"})
 	}
 	return attributes

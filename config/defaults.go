@@ -15,6 +15,9 @@ const SettingsFile = ".github/sluice.yml"
 
 var builtInAgents = []string{"claude", "codex", "gemini", "opencode"}
 
+// ScriptedAgent is the demo's agent. It is known only on a server whose default it is.
+const ScriptedAgent = "scripted"
+
 // Defaults is what the operator decides for every workflow. The zero value is usable.
 type Defaults struct {
 	Agent    string   // empty: claude
@@ -24,6 +27,9 @@ type Defaults struct {
 
 func (d Defaults) agentNames() []string {
 	names := slices.Concat(builtInAgents, d.Agents)
+	if d.Agent == ScriptedAgent {
+		names = append(names, ScriptedAgent)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }

@@ -86,13 +86,16 @@ func LoadServer(file string, environ []string) (Server, error) {
 		Sandbox:       l.readSandbox(),
 		Registries:    l.readRegistries(),
 	}
+	if file != "" {
+		s.Files = []string{file}
+	}
 	l.readKey(&s)
 	l.readAddresses(&s)
 	l.readRoles(&s)
 	known := s.Operator().agentNames()
 	defaults, _ := l.file.get("defaults").object(defaultsShape)
 	s.Defaults = readFields(defaults, known)
-	s.chooseAgent(l.get("agent").agent(known))
+	s.chooseAgent(l.get("agent").agent(append(known, ScriptedAgent)))
 	return s, joinFaults(append(l.file.report(), l.fromEnv.report()...))
 }
 
@@ -132,6 +135,7 @@ func (l loader) readKey(s *Server) {
 	case file.present() && strings.Contains(file.node.Value, "PRIVATE KEY"): // an error about the path would show it
 		file.wrong("holds a key, not a path: set `%s` instead.", secrets["privateKey"])
 	case file.present():
+		s.Files = append(s.Files, file.path())
 		s.PrivateKey, s.keyErr = os.ReadFile(file.path())
 	}
 }

@@ -20,6 +20,7 @@ type Server struct {
 	AppID         int64
 	PrivateKey    []byte // PEM
 	WebhookSecret string
+	Files         []string // that these settings were read from, and that no task may see
 
 	// No URL ends in a slash.
 	GitHubURL  string
@@ -40,6 +41,7 @@ type Server struct {
 	LogLevel      slog.Level
 
 	Agent      string           // the default
+	NamedAgent string           // the default, if the operator named one
 	Agents     map[string]Agent // those in the file, by their names in lower case
 	Defaults   Fields
 	Sandbox    Sandbox
@@ -128,7 +130,8 @@ func (s *Server) chooseAgent(named string) {
 	if len(s.Agents) == 1 {
 		only = slices.Collect(maps.Keys(s.Agents))[0]
 	}
-	s.Agent = cmp.Or(named, s.Defaults.Agent.Name, only, builtInAgents[0])
+	s.NamedAgent = cmp.Or(named, s.Defaults.Agent.Name)
+	s.Agent = cmp.Or(s.NamedAgent, only, builtInAgents[0])
 	if name := s.Defaults.Agent.Name; name != "" && name != s.Agent {
 		s.Defaults.Agent = workflow.Agent{}
 	}

@@ -126,6 +126,7 @@ type Check struct {
 
 // Deployment is a new status of a deployment.
 type Deployment struct {
+	StatusID    int64  `json:"statusId"` // a later status has a higher one
 	Commit      string `json:"commit"`
 	Ref         string `json:"ref"`
 	Environment string `json:"environment"`

@@ -165,6 +165,7 @@ func reduceCheck(p *payload, e *Event) bool {
 func reduceDeployment(p *payload, e *Event) bool {
 	e.Kind, e.At = Deployed, p.status.Get("created_at").Time()
 	e.Deployment = Deployment{
+		StatusID:    p.status.Get("id").Int(),
 		Commit:      p.deployment.Get("sha").Str,
 		Ref:         p.deployment.Get("ref").Str,
 		Environment: cmp.Or(p.status.Get("environment").Str, p.deployment.Get("environment").Str),

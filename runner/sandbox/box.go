@@ -50,6 +50,8 @@ type Spec struct {
 	// Services are served outside and appear inside at Box.URL. A handler sees
 	// only the part of the path that follows that URL.
 	Services map[string]http.Handler
+	// URLs names variables that tell commands where a service is.
+	URLs map[string]string
 }
 
 // Box runs commands that share a workspace, a home and services. Each command
@@ -194,6 +196,9 @@ func (b *Box) environment(extra []string) []string {
 		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
 			env = append(env, name+"="+b.base)
 		}
+	}
+	for name, service := range b.spec.URLs {
+		env = append(env, name+"="+b.URL(service))
 	}
 	return slices.Concat(env, b.spec.Env, extra)
 }

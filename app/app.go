@@ -1,0 +1,51 @@
+// Package app is the sluice program: its commands, and the wiring of its parts.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"sluice/runner/agent"
+	"sluice/runner/sandbox"
+)
+
+// errReported fails a command that has already said why.
+var errReported = errors.New("already reported")
+
+// Main runs the program and exits.
+func Main() {
+	// The same executable supervises each sandbox and relays agents' tool calls.
+	sandbox.Main()
+	agent.Main()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	root := &cobra.Command{
+		Use:   "sluice",
+		Short: "Have coding agents do a graph of tasks from a GitHub issue, under people's review",
+
+		SilenceUsage: true, SilenceErrors: true,
+		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
+	}
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
+	})
+	root.AddCommand(demoCommand(), serveCommand(), validateCommand(), scriptedAgentCommand())
+	if err := root.ExecuteContext(ctx); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "sluice:", err)
+		}
+		os.Exit(1)
+	}
+}
+
+// configFlag adds --config, which every command that reads the server's settings has.
+func configFlag(cmd *cobra.Command) *string {
+	return cmd.Flags().String("config", os.Getenv("SLUICE_CONFIG"), "a YAML `file` of server settings (or SLUICE_CONFIG)")
+}

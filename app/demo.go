@@ -1,0 +1,151 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sluice/app/demo"
+	"sluice/app/web"
+	"sluice/config"
+	"sluice/runner/sandbox"
+)
+
+type demoOptions struct {
+	listen, agent, repo, info string
+	config                    *string
+	empty, noApp              bool
+}
+
+func demoCommand() *cobra.Command {
+	var o demoOptions
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Try Sluice on this machine, with no GitHub account or model key",
+		Long: `Start a local stand-in for GitHub, Redis and the App, submit an example workflow to a sample
+repository, and print a link to pages where you can read, comment and review.
+
+The default agent is a scripted one, which uses no model. Nothing is kept when the demo ends.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), cmd.OutOrStdout()) },
+	}
+	o.config = configFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&o.listen, "listen", "127.0.0.1:0", "the `address` of the stand-in")
+	flags.StringVar(&o.agent, "agent", "", "use the real agent of this `name`, such as claude; it needs its program and key")
+	flags.StringVar(&o.repo, "repo", "", "work on a copy of the git repository in this `folder`, and submit no example")
+	flags.BoolVar(&o.empty, "empty", false, "submit no example")
+	flags.BoolVar(&o.noApp, "no-app", false, "start only the stand-in; run sluice serve with the info file's env")
+	flags.StringVar(&o.info, "info", "", "when ready, write the addresses, tokens and env to this JSON `file`")
+	return cmd
+}
+
+func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
+	dir, err := os.MkdirTemp("", "sluice-demo-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	stage, err := demo.Start(demo.Options{
+		Listen: o.listen, Dir: filepath.Join(dir, "github"), Repo: o.repo,
+		AppAddress: listener.Addr().String(), WebhookPath: web.WebhookPath,
+	})
+	if err != nil {
+		return err
+	}
+	defer stage.Close()
+	data := filepath.Join(dir, "data")
+	if err := o.addSettings(stage.Env, data); err != nil {
+		return err
+	}
+	if o.noApp {
+		listener.Close() // the address is for the App that is to come
+		return o.present(ctx, out, stage, false, func() error { <-ctx.Done(); return nil })
+	}
+	s := &server{listener: listener}
+	if s.settings, err = config.LoadServer(*o.config, demoEnviron(stage.Env, data)); err != nil {
+		return err
+	}
+	s.settings.Files = append(s.settings.Files, dir)
+	s.settings.RedisURL, s.settings.BlobURL, s.settings.Web, s.settings.Worker = "", "", true, true
+	if o.agent == "" && o.repo == "" && *o.config == "" && !s.settings.Sandbox.Off {
+		if _, err := sandbox.New(ctx, sandbox.Options{}); err != nil {
+			fmt.Fprintf(out, "No sandbox can start here, so the scripted demo runs WITHOUT A SANDBOX: a `run` task\n"+
+				"that you write can do whatever you can. The cause: %v\n\n", err)
+			s.settings.Sandbox.Off = true
+		}
+	}
+	if err = s.open(ctx); err == nil {
+		err = o.present(ctx, out, stage, o.repo == "" && !o.empty, func() error { return s.run(ctx) })
+	}
+	return errors.Join(err, s.close())
+}
+
+// addSettings names the agent and the settings file among the App's variables.
+func (o demoOptions) addSettings(env map[string]string, dataDir string) (err error) {
+	file, err := config.LoadServer(*o.config, demoEnviron(env, dataDir))
+	if err != nil {
+		return err
+	}
+	env["SLUICE_AGENT"] = cmp.Or(o.agent, file.NamedAgent, config.ScriptedAgent)
+	if *o.config != "" {
+		env["SLUICE_CONFIG"], err = filepath.Abs(*o.config)
+	}
+	return err
+}
+
+// demoEnviron is the user's environment, less anything that would lead to a real App's GitHub or data.
+func demoEnviron(env map[string]string, dataDir string) []string {
+	environ := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SLUICE_PRIVATE_KEY") })
+	environ = append([]string{"SLUICE_LOG_LEVEL=warn"}, environ...)
+	for name, value := range env {
+		environ = append(environ, name+"="+value)
+	}
+	return append(environ, "SLUICE_DATA_DIR="+dataDir)
+}
+
+// present submits the example, says where to look, and serves until the demo ends.
+func (o demoOptions) present(ctx context.Context, out io.Writer, stage *demo.Stage, example bool, serve func() error) (err error) {
+	link := stage.Link("/issues")
+	if example {
+		if link, err = stage.SubmitExample(ctx); err != nil {
+			return err
+		}
+	}
+	switch name := stage.Env["SLUICE_AGENT"]; {
+	case o.noApp:
+		fmt.Fprintln(out, "The local stand-in for GitHub is running, without the App.")
+	case name == config.ScriptedAgent:
+		fmt.Fprintln(out, "Sluice is running against a local stand-in for GitHub. Its agent is scripted: no model is used.")
+	default:
+		fmt.Fprintf(out, "Sluice is running against a local stand-in for GitHub, with the agent %s.\n", name)
+	}
+	fmt.Fprintf(out, "\n  %s\n\n", link)
+	if example {
+		fmt.Fprintln(out, "The example's first task will wait for your review. Open its pull request, read the diff, and")
+		fmt.Fprintln(out, "comment `/request-changes` with what you want, or `/accept`.")
+	} else {
+		fmt.Fprintln(out, "Open an issue with the label `sluice` that says what you want done.")
+	}
+	fmt.Fprintln(out, "Ctrl-C ends the demo. Nothing is kept.")
+	if o.info != "" {
+		if err := stage.WriteInfo(o.info); err != nil {
+			return err
+		}
+	}
+	return serve()
+}

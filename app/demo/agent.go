@@ -1,0 +1,122 @@
+package demo
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"sluice/runner/agent/scripted"
+)
+
+const disclaimer = "\n(The demo's agent is scripted. It uses no model, and understands nothing that it is told.)"
+
+var (
+	taskHeading = regexp.MustCompile(`(?m)^## Task (\d+): (.*)$`)
+	feedback    = regexp.MustCompile(`(?s)(?:## Feedback so far, oldest first|requests changes:|says:|because:)\n\n(.*)`)
+	conflicting = regexp.MustCompile(`(?s)## Files with conflicts\n\n- (.*)`)
+	marker      = regexp.MustCompile(`(?m)^(?:<{7}|={7}|>{7})(?: .*)?\n`)
+)
+
+// part is what the scripted agent does for a task: it writes one file.
+type part struct{ file, content, summary string }
+
+// parts are those of the example, by their tasks' titles.
+var parts = map[string]part{
+	"Specify sub": {"docs/sub.md", `# sub
+
+` + "`calc.sh sub A B`" + ` prints A minus B.
+
+## Errors
+
+- With more or fewer than two numbers, it prints its usage and exits with 2.
+- If A or B is not a whole number, it says which and exits with 1.
+`, "I described `sub` in `docs/sub.md`, with its two errors."},
+	"Implement sub": {"ops/sub.sh", "echo $(($1 - $2))\n", "I added `ops/sub.sh`. `calc.sh` already handles both errors."},
+	"Test sub": {"test/sub.sh", `[ "$(sh calc.sh sub 5 3)" = 2 ]
+[ "$(sh calc.sh sub 5 -3)" = 8 ]
+[ "$(sh calc.sh sub 5 x 2>&1)" = "not a whole number: x" ]
+`, "I wrote three tests from `docs/sub.md`. I have not run them: `sub` is another task's."},
+}
+
+const (
+	question     = "What should `sub 3 5` do? The specification does not say."
+	refuseAnswer = "Fail with an error"
+	refusingSub  = `[ "$1" -ge "$2" ] || { echo "the result would be negative" >&2; exit 1; }` + "\n"
+)
+
+// Play is a turn of the demo's agent. It knows the example's tasks. For any other it writes a
+// note, so that there is something to review.
+func Play(ctx context.Context, turn *scripted.Turn) error {
+	turn.Spend(0, 0)
+	first := append(turn.History, turn.Prompt)[0]
+	task := taskHeading.FindStringSubmatch(first)
+	switch paths := conflicting.FindStringSubmatch(turn.Prompt); {
+	case paths != nil:
+		return keepBothSides(turn, strings.Split(strings.TrimSpace(paths[1]), "\n- "))
+	case task == nil || strings.HasPrefix(turn.Prompt, "A reviewer has a question") || strings.HasPrefix(turn.Prompt, "A task has stalled"):
+		turn.Say("A real agent would read the code and answer here. Start the demo with `--agent claude` to see that." + disclaimer)
+		return nil
+	case strings.HasPrefix(first, "You lead"):
+		return lead(ctx, turn)
+	case task[2] == "Implement sub" && len(turn.History) == 0:
+		turn.Say("I have a question before I write the code.")
+		_, err := turn.Tool(ctx, "ask_questions", map[string]any{"questions": []map[string]any{
+			{"text": question, "type": "one", "options": []string{"Print -2", refuseAnswer}, "required": true},
+		}})
+		return err
+	}
+	p, known := parts[task[2]]
+	if !known {
+		p = part{"notes/task-" + task[1] + ".md", "# " + task[2] + "\n\nA real agent would have done this task.\n",
+			"I only know the example's tasks, so I wrote a note in place of the work."}
+	}
+	if strings.Contains(turn.Prompt, "Answer: "+refuseAnswer) {
+		p.content = refusingSub + p.content
+	}
+	return write(turn, p)
+}
+
+// write writes the part's file, or adds to it the feedback that it was given.
+func write(turn *scripted.Turn, p part) error {
+	path := filepath.Join(turn.Dir, p.file)
+	if old, err := os.ReadFile(path); err == nil {
+		p.content, p.summary = string(old), fmt.Sprintf("I went over `%s` again.", p.file)
+	}
+	if said := feedback.FindStringSubmatch(turn.Prompt); said != nil {
+		prefix := map[bool]string{true: "# ", false: "> "}[strings.HasSuffix(p.file, ".sh")]
+		p.content += "\n" + prefix + "Feedback: " + strings.ReplaceAll(strings.TrimSpace(said[1]), "\n", "\n"+prefix) + "\n"
+		p.summary = fmt.Sprintf("I added your feedback to `%s`.", p.file)
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	turn.Say(p.summary + disclaimer)
+	return os.WriteFile(path, []byte(p.content), 0o644)
+}
+
+func keepBothSides(turn *scripted.Turn, paths []string) error {
+	for _, path := range paths {
+		path = filepath.Join(turn.Dir, path)
+		content, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, marker.ReplaceAll(content, nil), 0o644); err != nil {
+			return err
+		}
+	}
+	turn.Say("I kept the lines of both sides." + disclaimer)
+	return nil
+}
+
+func lead(ctx context.Context, turn *scripted.Turn) (err error) {
+	if strings.Contains(turn.Prompt, "## The worker's report") {
+		_, err = turn.Tool(ctx, "finish_task", map[string]string{"summary": "The worker has done one round." + disclaimer})
+	} else {
+		_, err = turn.Tool(ctx, "assign_work", map[string]string{"instruction": "Do the task.\n\n" + feedback.FindString(turn.Prompt)})
+	}
+	return err
+}

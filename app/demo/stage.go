@@ -1,0 +1,122 @@
+// Package demo sets the stage for `sluice demo`: a stand-in for GitHub with a sample repository,
+// an example workflow, and a scripted agent that knows that example.
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"sluice/gh/standin"
+	"sluice/gh/standin/pages"
+)
+
+var (
+	//go:embed sample
+	sample embed.FS
+	//go:embed example.md
+	example string
+)
+
+// Options say where the stage is set.
+type Options struct {
+	Listen, Dir string
+	Repo        string // a repository to copy in place of the sample
+	AppAddress  string // where the App listens
+	WebhookPath string
+}
+
+// Stage is a running stand-in.
+type Stage struct {
+	*standin.Server
+	// Env holds the variables that make `sluice serve` this stand-in's App.
+	Env map[string]string
+
+	key, webhookURL string
+}
+
+// Start starts the stand-in.
+func Start(o Options) (*Stage, error) {
+	s := &Stage{key: rand.Text(), webhookURL: "http://" + o.AppAddress + o.WebhookPath}
+	options := standin.Options{
+		Listen: o.Listen, Dir: o.Dir, WebhookURL: s.webhookURL, CloneFrom: o.Repo,
+		Pages: func(server *standin.Server) http.Handler { return pages.New(server, s.key) },
+	}
+	var err error
+	if o.Repo == "" {
+		if options.Files, err = sampleFiles(); err != nil {
+			return nil, err
+		}
+	}
+	if s.Server, err = standin.Start(options); err != nil {
+		return nil, fmt.Errorf("starting the stand-in for GitHub: %w", err)
+	}
+	s.Env = map[string]string{
+		"SLUICE_APP_ID": fmt.Sprint(s.AppID), "SLUICE_PRIVATE_KEY": string(s.PrivateKey), "SLUICE_WEBHOOK_SECRET": s.WebhookSecret,
+		"SLUICE_GITHUB_URL": s.URL, "SLUICE_GITHUB_API_URL": s.APIURL, "SLUICE_GITHUB_GRAPHQL_URL": s.GraphQLURL,
+		"SLUICE_LISTEN": o.AppAddress, "SLUICE_PUBLIC_URL": "http://" + o.AppAddress,
+	}
+	return s, nil
+}
+
+func sampleFiles() (map[string]string, error) {
+	files := map[string]string{}
+	return files, fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := sample.ReadFile(path)
+		files[strings.TrimPrefix(path, "sample/")] = string(content)
+		return err
+	})
+}
+
+// Link is the address of one of the repository's pages, with the key that opens them all.
+func (s *Stage) Link(path string) string { return s.URL + "/" + standin.Repo + path + "?key=" + s.key }
+
+// SubmitExample opens the example's issue as a writer would, and returns its link.
+func (s *Stage) SubmitExample(ctx context.Context) (string, error) {
+	client := github.NewClient(nil).WithAuthToken(s.Tokens["writer"])
+	var err error
+	if client.BaseURL, err = url.Parse(s.APIURL + "/"); err != nil {
+		return "", err
+	}
+	owner, name, _ := strings.Cut(standin.Repo, "/")
+	issue, _, err := client.Issues.Create(ctx, owner, name,
+		&github.IssueRequest{Title: github.String("Add subtraction"), Body: &example, Labels: &[]string{"sluice"}})
+	return s.Link(fmt.Sprint("/issues/", issue.GetNumber())), err
+}
+
+// Info is what a program needs to drive the demo.
+type Info struct {
+	APIURL        string            `json:"api_url"`
+	WebhookURL    string            `json:"webhook_url"`
+	WebhookSecret string            `json:"webhook_secret"`
+	CloneURL      string            `json:"clone_url"`
+	PagesURL      string            `json:"pages_url"`
+	Repo          string            `json:"repo"`
+	Tokens        map[string]string `json:"tokens"`
+	Env           map[string]string `json:"env"`
+}
+
+// WriteInfo writes the file in one step, since its readers wait for it to appear.
+func (s *Stage) WriteInfo(file string) error {
+	data, err := json.MarshalIndent(Info{s.APIURL, s.webhookURL, s.WebhookSecret, s.CloneURL, s.Link("/issues"), standin.Repo, s.Tokens, s.Env}, "", "  ")
+	if err != nil {
+		return err
+	}
+	draft := file + "." + rand.Text()
+	if err := os.WriteFile(draft, append(data, '\n'), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(draft, file)
+}

@@ -1,0 +1,56 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"sluice/config"
+)
+
+func serveCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the GitHub App",
+		Long: `Run the GitHub App: take its webhooks at /webhooks and do the work.
+
+It needs these variables:
+  SLUICE_APP_ID             the App's id
+  SLUICE_PRIVATE_KEY_FILE   its private key (or SLUICE_PRIVATE_KEY, the key itself)
+  SLUICE_WEBHOOK_SECRET     its webhook secret
+  ANTHROPIC_API_KEY         the model's key, for the default agent claude
+
+These are the most used of the others; docs/settings.md has them all:
+  SLUICE_LISTEN             where to listen (127.0.0.1:3000)
+  SLUICE_PUBLIC_URL         how people reach it, for the links to logs
+  SLUICE_DATA_DIR           where state is kept
+  SLUICE_AGENT              the default agent: claude, codex, gemini, opencode or one of your own
+  REDIS_URL                 a Redis server; without it, Sluice starts its own`,
+		Args: cobra.NoArgs,
+	}
+	file := configFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		settings, err := config.LoadServer(*file, os.Environ())
+		if err != nil {
+			return err
+		}
+		if err := settings.CheckApp(); err != nil {
+			return err
+		}
+		s := &server{settings: settings}
+		if settings.Web {
+			if s.listener, err = net.Listen("tcp", settings.Listen); err != nil {
+				return fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
+			}
+		}
+		if err = s.open(cmd.Context()); err == nil {
+			s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
+			err = s.run(cmd.Context())
+		}
+		return errors.Join(err, s.close())
+	}
+	return cmd
+}

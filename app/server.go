@@ -1,0 +1,148 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice/app/web"
+	"sluice/config"
+	"sluice/gh"
+	"sluice/queue"
+	"sluice/runner"
+	"sluice/runner/display"
+	"sluice/runner/jobs"
+	"sluice/runner/repo"
+	"sluice/runner/sandbox"
+)
+
+// server is one replica of the App. Call open, then run, and close in any case.
+type server struct {
+	settings config.Server
+	listener net.Listener // nil without the web role
+
+	log     *slog.Logger
+	github  *gh.App
+	site    *web.Site
+	runner  *runner.Runner // nil without the worker role
+	closers []io.Closer
+}
+
+// open checks everything that the server needs, so that what is missing stops it now and
+// not in the middle of somebody's task.
+func (s *server) open(ctx context.Context) (err error) {
+	settings := s.settings
+	s.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: settings.LogLevel}))
+	if err := os.MkdirAll(settings.DataDir, 0o700); err != nil {
+		return fmt.Errorf("%w; set SLUICE_DATA_DIR to a folder that Sluice may write to", err)
+	}
+	var worker *jobs.Worker
+	if settings.Worker {
+		if worker, err = s.openWorker(ctx); err != nil {
+			return err
+		}
+	}
+	s.github, err = gh.Connect(ctx, gh.Options{
+		AppID: settings.AppID, PrivateKey: settings.PrivateKey,
+		WebURL: settings.GitHubURL, APIURL: settings.APIURL, GraphQLURL: settings.GraphQLURL,
+	})
+	if err != nil {
+		return fmt.Errorf("cannot sign in to GitHub as App %d: %w; check SLUICE_APP_ID, the private key and SLUICE_GITHUB_URL", settings.AppID, err)
+	}
+	q, err := queue.Open(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: s.log})
+	if err != nil {
+		return err
+	}
+	s.closers = append(s.closers, q)
+	folder := url.URL{Scheme: "file", Path: filepath.Join(settings.DataDir, "blobs")}
+	blobs, err := queue.OpenBlobs(ctx, cmp.Or(settings.BlobURL, folder.String()))
+	if err != nil {
+		return fmt.Errorf("%w; check SLUICE_BLOB_URL", err)
+	}
+	s.closers = append(s.closers, blobs)
+	logs := queue.NewLogs(q, blobs)
+	s.site = &web.Site{URL: settings.PublicURL, Secret: settings.WebhookSecret, Bot: s.github.Bot, Queue: q, Blobs: blobs, Logs: logs}
+	if worker != nil {
+		worker.GitHub, worker.Blobs, worker.Logs = s.github, blobs, logs
+		s.runner = &runner.Runner{
+			Settings: settings, Queue: q, GitHub: s.github, Jobs: worker, Log: s.log,
+			Display: &display.Display{GitHub: s.github, Queue: q, Logs: logs, Links: s.site, Log: s.log},
+		}
+	}
+	return nil
+}
+
+func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
+	if _, err := exec.LookPath("git"); err != nil {
+		return nil, errors.New("the program git is not on the PATH; install git 2.39 or later")
+	}
+	agents, err := openAgents(s.settings)
+	if err != nil {
+		return nil, err
+	}
+	limits := s.settings.Sandbox
+	box, err := sandbox.New(ctx, sandbox.Options{
+		Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
+		Hide: append(s.settings.Files, s.settings.DataDir),
+	})
+	if err != nil {
+		return nil, err
+	}
+	if limits.Off {
+		s.log.Warn("the sandbox is off: agents and commands can do whatever this user can")
+	}
+	repos, err := repo.Open(filepath.Join(s.settings.DataDir, "git"))
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, repos)
+	return &jobs.Worker{Settings: s.settings, Repos: repos, Sandbox: box, Agent: agents, Log: s.log}, nil
+}
+
+// run serves until ctx ends, and then lets what is under way finish.
+func (s *server) run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	if s.runner != nil {
+		group.Go(func() error { return s.runner.Run(ctx) })
+	}
+	if s.listener != nil {
+		// GitHub waits 30 seconds for an answer at the very most.
+		pages := &http.Server{Handler: s.site.Handler(), ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+		group.Go(func() error {
+			if err := pages.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
+				return err
+			}
+			return nil
+		})
+		group.Go(func() error {
+			<-ctx.Done()
+			grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+			defer cancel()
+			if pages.Shutdown(grace) != nil {
+				return pages.Close()
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+func (s *server) close() (err error) {
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer.Close())
+	}
+	return err
+}

@@ -1,0 +1,96 @@
+// Package web is the App's HTTP side: the intake of webhooks, and the pages behind signed links.
+package web
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"sluice/queue"
+	"sluice/webhooks"
+	"sluice/workflow"
+)
+
+// WebhookPath is where GitHub sends its webhooks.
+const WebhookPath = "/webhooks"
+
+// Site serves the App's addresses, and makes the links to them.
+type Site struct {
+	URL    string // as people reach it
+	Secret string // the webhook secret, which also signs links
+	Bot    string
+	Queue  *queue.Queue
+	Blobs  *queue.Blobs
+	Logs   *queue.Logs
+}
+
+// Handler returns the routes.
+func (s *Site) Handler() http.Handler {
+	e := echo.New()
+	e.POST(WebhookPath, webhooks.Handler(s.Secret, s.Bot, s.Queue))
+	e.GET("/healthz", s.health)
+	e.GET("/logs/:repo/:issue/:run/:task/:signature", s.log, s.signed)
+	e.GET("/bundles/:repo/:commit/:signature", s.bundle, s.signed)
+	return e
+}
+
+// Log is the link to a task's log or, for a workflow, to the list of its tasks' logs.
+func (s *Site) Log(repoID int64, issue int, subject workflow.Subject) string {
+	return s.link(fmt.Sprintf("/logs/%d/%d/%s/%d", repoID, issue, subject.Run, subject.Task))
+}
+
+// Bundle is the link to work that could not be pushed.
+func (s *Site) Bundle(name string) string { return s.link("/" + name) }
+
+func (s *Site) link(page string) string { return s.URL + page + "/" + s.signature(page) }
+
+// signature uses a key of its own, so that no link can ever pass for a webhook's signature.
+func (s *Site) signature(page string) string {
+	key := sha256.Sum256([]byte("sluice links\x00" + s.Secret))
+	mac := hmac.New(sha256.New, key[:])
+	mac.Write([]byte(page))
+	return hex.EncodeToString(mac.Sum(nil)[:16])
+}
+
+// signed lets a request through only if its path ends with the signature of the rest.
+func (s *Site) signed(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		page, signature := path.Split(c.Request().URL.Path)
+		if !hmac.Equal([]byte(signature), []byte(s.signature(strings.TrimSuffix(page, "/")))) {
+			return c.String(http.StatusForbidden, "This link is not valid. Follow the one on the check.\n")
+		}
+		header := c.Response().Header()
+		header.Set("Referrer-Policy", "no-referrer")
+		header.Set("Cache-Control", "no-store")
+		header.Set("X-Robots-Tag", "noindex")
+		header.Set(echo.HeaderXContentTypeOptions, "nosniff")
+		return next(c)
+	}
+}
+
+func (s *Site) health(c echo.Context) error {
+	if err := s.Queue.Ping(c.Request().Context()); err != nil {
+		return c.String(http.StatusServiceUnavailable, "Redis does not answer.\n")
+	}
+	return c.String(http.StatusOK, "ok\n")
+}
+
+func (s *Site) bundle(c echo.Context) error {
+	bundle, err := s.Blobs.Read(c.Request().Context(), strings.TrimPrefix(path.Dir(c.Request().URL.Path), "/"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return echo.ErrNotFound
+	} else if err != nil {
+		return err
+	}
+	defer bundle.Close()
+	c.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="work.bundle"`)
+	return c.Stream(http.StatusOK, echo.MIMEOctetStream, bundle)
+}

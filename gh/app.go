@@ -1,0 +1,150 @@
+// Package gh talks to GitHub as an App: tokens, REST, GraphQL and rate limits.
+package gh
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/google/go-github/v62/github"
+	"github.com/shurcooL/githubv4"
+
+	"sluice/workflow"
+)
+
+const requestTimeout = 30 * time.Second
+
+// Options say which App this is, and where its GitHub is. No URL ends in a slash.
+type Options struct {
+	AppID                      int64
+	PrivateKey                 []byte
+	WebURL, APIURL, GraphQLURL string
+}
+
+// App is the GitHub App. It is safe for concurrent use.
+type App struct {
+	// Bot is the login under which the App acts, such as "sluice[bot]".
+	Bot string
+
+	options Options
+	api     *url.URL
+	clock   clock
+	signer  *ghinstallation.AppsTransport
+
+	mu            sync.Mutex
+	installations map[int64]*installation
+	labels        sync.Map // those that are known to exist, by repository and name
+}
+
+// installation has its own tokens and its own rate limits.
+type installation struct {
+	tokens *ghinstallation.Transport
+	client *http.Client
+}
+
+// Connect checks the App's credentials with GitHub and learns its name.
+func Connect(ctx context.Context, o Options) (*App, error) {
+	api, err := url.Parse(o.APIURL + "/")
+	if err != nil {
+		return nil, fmt.Errorf("GitHub's API address: %w", err)
+	}
+	a := &App{options: o, api: api, installations: map[int64]*installation{}}
+	pool := http.DefaultTransport.(*http.Transport).Clone()
+	pool.MaxIdleConnsPerHost = 32
+	if a.signer, err = ghinstallation.NewAppsTransport(a.clock.watch(pool), o.AppID, o.PrivateKey); err != nil {
+		return nil, fmt.Errorf("the App's private key: %w", err)
+	}
+	a.signer.BaseURL = o.APIURL
+	self, _, err := a.rest(newClient(a.signer)).Apps.Get(ctx, "")
+	if err != nil {
+		return nil, err
+	}
+	a.Bot = self.GetSlug() + "[bot]"
+	return a, nil
+}
+
+// Now is the time by GitHub's clock, which decides who could have seen what.
+func (a *App) Now() time.Time { return a.clock.now() }
+
+// Repo returns a client for one repository. It is cheap and calls nothing.
+func (a *App) Repo(repo workflow.Repo) *Client {
+	in := a.installation(repo.Installation)
+	return &Client{
+		app: a, repo: repo, tokens: in.tokens, rest: a.rest(in.client),
+		graphQL: githubv4.NewEnterpriseClient(a.options.GraphQLURL, in.client),
+	}
+}
+
+func (a *App) installation(id int64) *installation {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.installations[id] == nil {
+		signer := *a.signer // ghinstallation writes to the one that it is given
+		tokens := ghinstallation.NewFromAppsTransport(&signer, id)
+		a.installations[id] = &installation{tokens, newClient(&limiter{next: tokens})}
+	}
+	return a.installations[id]
+}
+
+// rest makes a new go-github client each time, because one that has seen a rate limit would
+// refuse every request for up to an hour. The limiter has the last word on that.
+func (a *App) rest(client *http.Client) *github.Client {
+	rest := github.NewClient(client)
+	rest.BaseURL = a.api
+	return rest
+}
+
+// Client makes requests about one repository.
+type Client struct {
+	app     *App
+	repo    workflow.Repo
+	tokens  *ghinstallation.Transport
+	rest    *github.Client
+	graphQL *githubv4.Client
+}
+
+// WebURL is the repository's page.
+func (c *Client) WebURL() string {
+	return c.app.options.WebURL + "/" + c.repo.Owner + "/" + c.repo.Name
+}
+
+// CloneURL is where git finds the repository.
+func (c *Client) CloneURL() string { return c.WebURL() + ".git" }
+
+// Token returns a token for git that is good for at least a minute.
+func (c *Client) Token(ctx context.Context) (string, error) { return c.tokens.Token(ctx) }
+
+// pages collects every page of a list.
+func pages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
+	var all []T
+	for options := (github.ListOptions{PerPage: 100}); ; {
+		page, response, err := list(options)
+		if err != nil {
+			return nil, err
+		}
+		if all = append(all, page...); response.NextPage == 0 {
+			return all, nil
+		}
+		options.Page = response.NextPage
+	}
+}
+
+// fields is the body of a request.
+type fields map[string]any
+
+// call sends a request to a path under the repository, and decodes the reply.
+func call[T any](ctx context.Context, c *Client, method, path string, body fields) (reply T, err error) {
+	var payload any
+	if body != nil {
+		payload = body
+	}
+	request, err := c.rest.NewRequest(method, fmt.Sprintf("repos/%s/%s/%s", c.repo.Owner, c.repo.Name, path), payload)
+	if err == nil {
+		_, err = c.rest.Do(ctx, request, &reply)
+	}
+	return reply, err
+}

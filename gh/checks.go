@@ -1,0 +1,62 @@
+package gh
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"github.com/google/go-github/v62/github"
+
+	"sluice/gh/view"
+)
+
+// checkRun is all that Sluice reads of a check run.
+type checkRun struct {
+	ID int64 `json:"id"`
+}
+
+func checkFields(check view.Check, text string) fields {
+	output := fields{"title": check.Title, "summary": check.Summary}
+	if text != "" {
+		output["text"] = text
+	}
+	actions := make([]github.CheckRunAction, len(check.Buttons))
+	for n, button := range check.Buttons {
+		actions[n] = github.CheckRunAction{Label: button.Label, Description: button.Description, Identifier: button.Identifier}
+	}
+	body := fields{
+		"name": check.Name, "external_id": check.ExternalID, "details_url": check.DetailsURL,
+		"status": check.Status, "output": output, "actions": actions,
+	}
+	if check.Status == view.Completed {
+		body["conclusion"] = check.Conclusion
+	}
+	return body
+}
+
+// CreateCheck starts a new check run, which takes the place of earlier ones of its name.
+// If an earlier try may have got through, it adopts that try's run instead.
+func (c *Client) CreateCheck(ctx context.Context, check view.Check, text string, triedBefore bool) (int64, error) {
+	if triedBefore {
+		latest, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(check.Commit),
+			&github.ListCheckRunsOptions{CheckName: &check.Name, AppID: &c.app.options.AppID})
+		if err != nil {
+			return 0, err
+		}
+		for _, run := range latest.CheckRuns {
+			if run.GetStatus() != string(view.Completed) || run.GetExternalID() == check.ExternalID && check.Status == view.Completed {
+				return run.GetID(), c.UpdateCheck(ctx, run.GetID(), check, text)
+			}
+		}
+	}
+	body := checkFields(check, text)
+	body["head_sha"] = check.Commit
+	run, err := call[checkRun](ctx, c, http.MethodPost, "check-runs", body)
+	return run.ID, err
+}
+
+// UpdateCheck changes a check run. GitHub does not reopen a completed one.
+func (c *Client) UpdateCheck(ctx context.Context, id int64, check view.Check, text string) error {
+	_, err := call[checkRun](ctx, c, http.MethodPatch, fmt.Sprint("check-runs/", id), checkFields(check, text))
+	return err
+}

@@ -1,0 +1,44 @@
+package gh
+
+import (
+	"net/http"
+	"sync"
+	"time"
+)
+
+// clock tells GitHub's time. Each reply's Date header, in whole seconds, bounds how far this
+// machine's clock can be off, and the offset moves only as far as it must to fit.
+type clock struct {
+	mu     sync.Mutex
+	offset time.Duration
+}
+
+func (c *clock) now() time.Time {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return time.Now().Add(c.offset).UTC()
+}
+
+func (c *clock) observe(sent, received, date time.Time) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.offset = min(max(c.offset, date.Sub(received)), date.Add(time.Second).Sub(sent))
+}
+
+// watch returns a transport that sets the clock by its replies.
+func (c *clock) watch(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		sent := time.Now()
+		response, err := next.RoundTrip(request)
+		if err == nil {
+			if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+				c.observe(sent, time.Now(), date)
+			}
+		}
+		return response, err
+	})
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }

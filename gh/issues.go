@@ -1,0 +1,138 @@
+package gh
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+	"github.com/shurcooL/githubv4"
+
+	"sluice/gh/view"
+)
+
+// Comment is a comment on an issue or a pull request.
+type Comment struct {
+	ID        int64
+	Node, URL string
+	By        string
+	ByBot     bool
+	Body      string
+	At        time.Time
+}
+
+// Comments lists a thread's comments, oldest first.
+func (c *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
+		return c.rest.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, thread, &github.IssueListCommentsOptions{ListOptions: page})
+	})
+	comments := make([]Comment, len(listed))
+	for n, l := range listed {
+		comments[n] = Comment{
+			ID: l.GetID(), Node: l.GetNodeID(), URL: l.GetHTMLURL(), By: l.GetUser().GetLogin(),
+			ByBot: l.GetUser().GetType() == "Bot", Body: l.GetBody(), At: l.GetCreatedAt().Time,
+		}
+	}
+	return comments, err
+}
+
+// Post adds a comment under a hidden key. If an earlier try may have got through, it adopts
+// that try's comment instead.
+func (c *Client) Post(ctx context.Context, thread int, key, body string, triedBefore bool) (int64, error) {
+	if triedBefore {
+		comments, err := c.Comments(ctx, thread)
+		if err != nil {
+			return 0, err
+		}
+		for _, comment := range comments {
+			if found, ok := view.MarkedKey(comment.Body); ok && found == key && comment.By == c.app.Bot {
+				return comment.ID, c.Edit(ctx, comment.ID, key, body)
+			}
+		}
+	}
+	marked := view.Marked(key, body)
+	comment, _, err := c.rest.Issues.CreateComment(ctx, c.repo.Owner, c.repo.Name, thread, &github.IssueComment{Body: &marked})
+	return comment.GetID(), err
+}
+
+// Edit replaces the text of a comment that Post made.
+func (c *Client) Edit(ctx context.Context, id int64, key, body string) error {
+	marked := view.Marked(key, body)
+	_, _, err := c.rest.Issues.EditComment(ctx, c.repo.Owner, c.repo.Name, id, &github.IssueComment{Body: &marked})
+	return err
+}
+
+// DeleteComment deletes a comment, if it is still there.
+func (c *Client) DeleteComment(ctx context.Context, id int64) error {
+	_, err := c.rest.Issues.DeleteComment(ctx, c.repo.Owner, c.repo.Name, id)
+	return unlessGone(err)
+}
+
+func unlessGone(err error) error {
+	if Gone(err) {
+		return nil
+	}
+	return err
+}
+
+// ThumbsUp reacts to a comment or a review. Only GraphQL can do the latter.
+func (c *Client) ThumbsUp(ctx context.Context, node string) error {
+	var mutation struct {
+		AddReaction struct{ ClientMutationID string } `graphql:"addReaction(input: $input)"`
+	}
+	input := githubv4.AddReactionInput{SubjectID: node, Content: githubv4.ReactionContentThumbsUp}
+	return graphQLError(c.graphQL.Mutate(ctx, &mutation, input, nil))
+}
+
+// AddLabel puts a label on an issue, after giving the repository that label in its colour.
+func (c *Client) AddLabel(ctx context.Context, issue int, label view.Label) error {
+	known := fmt.Sprint(c.repo.ID, "/", label.Name)
+	if _, exists := c.app.labels.Load(known); !exists {
+		_, _, err := c.rest.Issues.CreateLabel(ctx, c.repo.Owner, c.repo.Name,
+			&github.Label{Name: &label.Name, Color: &label.Color, Description: &label.Description})
+		if err != nil && status(err) != http.StatusUnprocessableEntity {
+			return err
+		}
+		c.app.labels.Store(known, true)
+	}
+	_, _, err := c.rest.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, issue, []string{label.Name})
+	return err
+}
+
+// RemoveLabel takes a label off an issue, if it is on it.
+func (c *Client) RemoveLabel(ctx context.Context, issue int, name string) error {
+	_, err := c.rest.Issues.RemoveLabelForIssue(ctx, c.repo.Owner, c.repo.Name, issue, url.PathEscape(name))
+	return unlessGone(err)
+}
+
+// IsOpen reports whether the issue is open now.
+func (c *Client) IsOpen(ctx context.Context, issue int) (bool, error) {
+	found, _, err := c.rest.Issues.Get(ctx, c.repo.Owner, c.repo.Name, issue)
+	return found.GetState() == "open", unlessGone(err)
+}
+
+// ClosedByCode reports whether a commit or a pull request last closed the issue.
+func (c *Client) ClosedByCode(ctx context.Context, issue int) (bool, error) {
+	var query struct {
+		Repository struct {
+			Issue struct {
+				TimelineItems struct {
+					Nodes []struct {
+						Closed struct {
+							Closer struct {
+								Type string `graphql:"__typename"`
+							}
+						} `graphql:"... on ClosedEvent"`
+					}
+				} `graphql:"timelineItems(last: 1, itemTypes: [CLOSED_EVENT])"`
+			} `graphql:"issue(number: $number)"`
+		} `graphql:"repository(owner: $owner, name: $name)"`
+	}
+	err := c.graphQL.Query(ctx, &query, map[string]any{
+		"owner": githubv4.String(c.repo.Owner), "name": githubv4.String(c.repo.Name), "number": githubv4.Int(issue),
+	})
+	events := query.Repository.Issue.TimelineItems.Nodes
+	return len(events) > 0 && events[0].Closed.Closer.Type != "", graphQLError(err)
+}

@@ -1,0 +1,146 @@
+package gh
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+	"github.com/shurcooL/githubv4"
+
+	"sluice/gh/view"
+	"sluice/workflow"
+)
+
+// ErrNothingToPull means that GitHub opens no pull request, since the base has all its commits.
+var ErrNothingToPull = errors.New("no commits between the branches")
+
+// Pull is a pull request. It is decoded here because go-github v62 fails on a whole reply if
+// the repository in it has a custom property with several values.
+type Pull struct {
+	Number   int        `json:"number"`
+	Node     string     `json:"node_id"`
+	Body     string     `json:"body"`
+	Draft    bool       `json:"draft"`
+	Status   string     `json:"state"`
+	MergedAt *time.Time `json:"merged_at"`
+	User     struct {
+		Login string `json:"login"`
+	} `json:"user"`
+	Head struct {
+		Commit workflow.Commit `json:"sha"`
+	} `json:"head"`
+}
+
+// State is how the pull request stands.
+func (p Pull) State() workflow.PullState {
+	switch {
+	case p.MergedAt != nil:
+		return workflow.PullMerged
+	case p.Status == "open":
+		return workflow.PullOpen
+	}
+	return workflow.PullClosed
+}
+
+// OpenPull opens a pull request, or adopts the open one between those branches.
+func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
+	pull, err := call[Pull](ctx, c, http.MethodPost, "pulls",
+		fields{"head": want.Head, "base": want.Base, "title": want.Title, "body": want.Body, "draft": want.Draft})
+	if status(err) != http.StatusUnprocessableEntity {
+		return pull, err
+	}
+	switch reason := strings.ToLower(Reason(err)); {
+	case strings.Contains(reason, "no commits between"):
+		return pull, ErrNothingToPull
+	case strings.Contains(reason, "draft") && want.Draft: // not on every plan
+		want.Draft = false
+		return c.OpenPull(ctx, want)
+	case !strings.Contains(reason, "already exists"):
+		return pull, err
+	}
+	query := url.Values{"head": {c.repo.Owner + ":" + want.Head}, "base": {want.Base}, "state": {"open"}}
+	open, listErr := call[[]Pull](ctx, c, http.MethodGet, "pulls?"+query.Encode(), nil)
+	if listErr != nil {
+		return pull, listErr
+	}
+	if len(open) == 0 || open[0].User.Login != c.app.Bot { // GitHub tells the App nothing of a person's
+		return pull, err
+	}
+	return c.EditPull(ctx, open[0].Number, want)
+}
+
+// Pull reads a pull request.
+func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
+	return call[Pull](ctx, c, http.MethodGet, fmt.Sprint("pulls/", number), nil)
+}
+
+// EditPull sets a pull request's title and body.
+func (c *Client) EditPull(ctx context.Context, number int, want view.Pull) (Pull, error) {
+	return call[Pull](ctx, c, http.MethodPatch, fmt.Sprint("pulls/", number), fields{"title": want.Title, "body": want.Body})
+}
+
+// ClosePull closes a pull request, unless it has been merged or closed.
+func (c *Client) ClosePull(ctx context.Context, number int) (Pull, error) {
+	pull, err := call[Pull](ctx, c, http.MethodPatch, fmt.Sprint("pulls/", number), fields{"state": "closed"})
+	if status(err) == http.StatusUnprocessableEntity {
+		return c.Pull(ctx, number)
+	}
+	return pull, err
+}
+
+// MarkReady takes a pull request out of draft.
+func (c *Client) MarkReady(ctx context.Context, node string) error {
+	var mutation struct {
+		Mark struct{ ClientMutationID string } `graphql:"markPullRequestReadyForReview(input: $input)"`
+	}
+	return graphQLError(c.graphQL.Mutate(ctx, &mutation, githubv4.MarkPullRequestReadyForReviewInput{PullRequestID: node}, nil))
+}
+
+// RequestReviews asks people to review a pull request.
+func (c *Client) RequestReviews(ctx context.Context, number int, logins []string) error {
+	_, err := call[Pull](ctx, c, http.MethodPost, fmt.Sprint("pulls/", number, "/requested_reviewers"), fields{"reviewers": logins})
+	return err
+}
+
+// PullsWith lists the pull requests that hold a commit.
+func (c *Client) PullsWith(ctx context.Context, commit workflow.Commit) ([]Pull, error) {
+	return call[[]Pull](ctx, c, http.MethodGet, "commits/"+url.PathEscape(string(commit))+"/pulls", nil)
+}
+
+// Review is a submitted review.
+type Review struct {
+	Node, URL, Body string
+	State           string // in lower case, as in webhooks
+	Commit          workflow.Commit
+}
+
+// Review reads one review of a pull request.
+func (c *Client) Review(ctx context.Context, pull int, id int64) (Review, error) {
+	r, _, err := c.rest.PullRequests.GetReview(ctx, c.repo.Owner, c.repo.Name, pull, id)
+	return Review{r.GetNodeID(), r.GetHTMLURL(), r.GetBody(), strings.ToLower(r.GetState()), workflow.Commit(r.GetCommitID())}, err
+}
+
+// InlineComment is a review's comment on some lines.
+type InlineComment struct {
+	Node, Path, Hunk, Body string
+	From, To               int // zero for a comment on the whole file
+}
+
+// InlineComments lists the comments of one review.
+func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+		return c.rest.PullRequests.ListReviewComments(ctx, c.repo.Owner, c.repo.Name, pull, review, &page)
+	})
+	comments := make([]InlineComment, len(listed))
+	for n, l := range listed {
+		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
+		comments[n] = InlineComment{l.GetNodeID(), l.GetPath(), l.GetDiffHunk(), l.GetBody(), cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), to}
+	}
+	return comments, err
+}

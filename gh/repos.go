@@ -1,0 +1,92 @@
+package gh
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"sluice/workflow"
+)
+
+// IsWriter reports whether the person has write, maintain or admin access right now.
+func (c *Client) IsWriter(ctx context.Context, login string) (bool, error) {
+	level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.repo.Owner, c.repo.Name, url.PathEscape(login))
+	if Gone(err) {
+		return false, nil
+	}
+	return level.GetPermission() == "write" || level.GetPermission() == "admin", err
+}
+
+// File reads a file from the default branch. It returns nil if there is none.
+func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
+	file, _, _, err := c.rest.Repositories.GetContents(ctx, c.repo.Owner, c.repo.Name, path, nil)
+	if Gone(err) || err == nil && file == nil {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	if file.GetEncoding() == "none" {
+		// Too large to be sent along. Its size alone gets it refused by whoever reads it.
+		return make([]byte, min(file.GetSize(), 2<<20)), nil
+	}
+	content, err := file.GetContent()
+	return []byte(content), err
+}
+
+// HasRef reports whether there is such a branch, tag or commit.
+func (c *Client) HasRef(ctx context.Context, ref string) (bool, error) {
+	_, _, err := c.rest.Repositories.GetCommit(ctx, c.repo.Owner, c.repo.Name, url.PathEscape(ref), &github.ListOptions{PerPage: 1})
+	if Gone(err) || status(err) == http.StatusUnprocessableEntity || status(err) == http.StatusConflict {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// SomeBranches returns the names of the first hundred branches.
+func (c *Client) SomeBranches(ctx context.Context) ([]string, error) {
+	branches, _, err := c.rest.Repositories.ListBranches(ctx, c.repo.Owner, c.repo.Name,
+		&github.BranchListOptions{ListOptions: github.ListOptions{PerPage: 100}})
+	names := make([]string, len(branches))
+	for n, branch := range branches {
+		names[n] = branch.GetName()
+	}
+	return names, err
+}
+
+// Head returns the commit that a branch is at, or none if there is no such branch.
+func (c *Client) Head(ctx context.Context, branch string) (workflow.Commit, error) {
+	ref, _, err := c.rest.Git.GetRef(ctx, c.repo.Owner, c.repo.Name, "heads/"+branch)
+	if Gone(err) {
+		return "", nil
+	}
+	return workflow.Commit(ref.GetObject().GetSHA()), err
+}
+
+// Push is how a commit came to be a branch's head.
+type Push struct {
+	At    time.Time
+	ByApp bool
+}
+
+// PushOf looks a push up in the repository's activity. One that is not there yet is taken to
+// be a person's, just now.
+func (c *Client) PushOf(ctx context.Context, branch string, head workflow.Commit) (Push, error) {
+	query := url.Values{"ref": {"refs/heads/" + branch}, "per_page": {"10"}}
+	activity, err := call[[]struct {
+		After     workflow.Commit
+		Timestamp time.Time
+		Actor     struct{ Login string }
+	}](ctx, c, http.MethodGet, "activity?"+query.Encode(), nil)
+	if err != nil && !Refused(err) {
+		return Push{}, err
+	}
+	for _, act := range activity {
+		if act.After == head {
+			return Push{act.Timestamp, act.Actor.Login == c.app.Bot}, nil
+		}
+	}
+	return Push{At: c.app.Now().Truncate(time.Second)}, nil
+}

@@ -1,0 +1,45 @@
+package runner
+
+import (
+	"crypto/rand"
+
+	"sluice/queue"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// dispatch adds an effect to the change that stores it: as a job, a signal or a letter.
+func (r *Runner) dispatch(change *queue.Change, home store.Home, effect workflow.Effect) {
+	repoID := home.Repo.ID
+	job := func(lane queue.Lane, id string) {
+		body := store.Encode(store.Job{Home: home, Effect: store.Tagged[workflow.Effect]{Value: effect}})
+		change.Jobs = append(change.Jobs, queue.NewJob{ID: id, Lane: lane, Body: body})
+	}
+	toLine := func(name string, letter store.LineLetter) {
+		change.Send = append(change.Send, queue.Letter{To: store.LineBox(repoID, name), Body: store.Encode(letter)})
+	}
+	switch e := effect.(type) {
+	case workflow.Work:
+		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+	case workflow.Resolve:
+		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+	case workflow.Consult:
+		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+	case workflow.Signal:
+		change.Signals = append(change.Signals, queue.Signal{Job: store.JobName(repoID, e.Ticket), Body: store.Encode(e)})
+	case workflow.Begin, workflow.Prepare, workflow.Tidy, workflow.Measure, workflow.Land, workflow.Sweep:
+		job(store.GitLane, rand.Text())
+	case workflow.Look:
+		change.Send = append(change.Send, store.Letter{Look: &e}.To(repoID, home.Issue))
+	case workflow.AwaitPreview:
+		timer := home.Tell(e.Overdue)
+		timer.After = r.Settings.PreviewWait
+		change.Send = append(change.Send, timer)
+	case workflow.Arrival:
+		toLine(e.Queue, store.LineLetter{RepoID: repoID, Arrival: &e})
+	case workflow.Departure:
+		toLine(e.Queue, store.LineLetter{RepoID: repoID, Departure: &e})
+	default:
+		job(store.ReplyLane, rand.Text())
+	}
+}

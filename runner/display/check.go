@@ -1,0 +1,64 @@
+package display
+
+import (
+	"context"
+	"slices"
+
+	"sluice/gh/view"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// logInCheck is how much of a log's end a completed check carries.
+const logInCheck = 16 << 10
+
+// showCheck updates the last check run where that works, and starts a new one where it does not:
+// a run belongs to one commit, and GitHub never reopens a completed one.
+func (p *pass) showCheck(ctx context.Context, run *workflow.Run, want view.Check) error {
+	field := fieldOf(run, "check", want.Key)
+	last := p.recall(field)
+	now := written{
+		ID: last.ID, Hash: hash(want), Commit: want.Commit, ExternalID: want.ExternalID, Running: want.Status != view.Completed,
+		Placeholder: slices.ContainsFunc(run.Tasks, func(t *workflow.Task) bool { return t.Placeholder == want.Commit }),
+	}
+	if last.Hash == now.Hash && !last.Tried {
+		return nil
+	}
+	text, err := p.logText(ctx, want)
+	if err != nil {
+		return err
+	}
+	if !last.Tried && last.Commit == want.Commit && (last.Running || !now.Running && last.ExternalID == want.ExternalID) {
+		if err := p.client.UpdateCheck(ctx, last.ID, want, text); err != nil {
+			return err
+		}
+		return p.remember(ctx, field, now)
+	}
+	triedBefore, err := p.beforeCreating(ctx, field, last)
+	if err != nil {
+		return err
+	}
+	if now.ID, err = p.client.CreateCheck(ctx, want, text, triedBefore); err != nil {
+		return err
+	}
+	if last.Running && last.Commit != want.Commit && !last.Placeholder {
+		// Its commit stays in the pull request, where it would look busy for ever.
+		p.try(p.client.UpdateCheck(ctx, last.ID, superseded(want, last), ""))
+	}
+	return p.remember(ctx, field, now)
+}
+
+func superseded(by view.Check, old written) view.Check {
+	return view.Check{
+		Name: by.Name, ExternalID: old.ExternalID, DetailsURL: by.DetailsURL, Status: view.Completed, Conclusion: view.Cancelled,
+		Title: "Superseded", Summary: "The work went on at commit " + by.Commit.Short() + ".",
+	}
+}
+
+func (p *pass) logText(ctx context.Context, check view.Check) (string, error) {
+	if check.Status != view.Completed {
+		return "", nil
+	}
+	tail, err := p.Logs.Tail(ctx, store.LogName(p.home.Repo.ID, check.Log), logInCheck)
+	return view.LogText(string(tail)), err
+}

@@ -1,0 +1,128 @@
+package display
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"sluice/gh"
+	"sluice/gh/view"
+	"sluice/workflow"
+)
+
+// statusPause is the least time between two edits of the status comment that change no phase.
+const statusPause = 2 * time.Second
+
+// post creates a comment exactly once, however often it is tried, and returns its id.
+func (p *pass) post(ctx context.Context, field, key string, thread int, body string) (int64, error) {
+	triedBefore, err := p.beforeCreating(ctx, field, p.recall(field))
+	if err != nil {
+		return 0, err
+	}
+	return p.client.Post(ctx, thread, key, body, triedBefore)
+}
+
+// complain says, once, that GitHub refuses something that a run needs.
+func (p *pass) complain(ctx context.Context, field string, reply workflow.Reply) error {
+	if p.recall(field).ID != 0 {
+		return nil
+	}
+	id, err := p.post(ctx, field, field, reply.Thread, view.Reply(reply))
+	if err != nil {
+		return err
+	}
+	return p.remember(ctx, field, written{ID: id})
+}
+
+func (p *pass) showNotice(ctx context.Context, run *workflow.Run, want view.Notice) (err error) {
+	field := fieldOf(run, "notice", want.Key)
+	last, now := p.recall(field), written{Hash: hash(want.Body)}
+	switch now.ID = last.ID; {
+	case last.ID != 0 && (last.Hash == now.Hash || !want.Form):
+		return nil // a notice is a message; only a form is kept up to date
+	case last.ID != 0:
+		if err = p.client.Edit(ctx, last.ID, field, want.Body); gh.Gone(err) && want.Create {
+			now.ID, err = p.post(ctx, field, field, want.Thread, want.Body)
+		} else if gh.Gone(err) {
+			err = nil
+		}
+	case !want.Create && !last.Tried || want.NeedsPull != "":
+		return nil
+	default:
+		if err = p.requestReviews(ctx, want); err == nil {
+			now.ID, err = p.post(ctx, field, field, want.Thread, want.Body)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return p.remember(ctx, field, now)
+}
+
+// requestReviews passes over a refusal: somebody who cannot be asked is still mentioned.
+func (p *pass) requestReviews(ctx context.Context, notice view.Notice) error {
+	if len(notice.Reviewers) == 0 || notice.Thread == p.issue.Number {
+		return nil
+	}
+	if err := p.client.RequestReviews(ctx, notice.Thread, notice.Reviewers); !gh.Refused(err) {
+		return err
+	}
+	return nil
+}
+
+// showStatus edits the one status comment, or replaces it if it is gone or was asked for afresh.
+func (p *pass) showStatus(ctx context.Context) error {
+	const field = "status"
+	body, last := p.view.Status(), p.recall(field)
+	now := written{ID: last.ID, Hash: hash(body), At: time.Now(), Name: p.view.Label().Name, Posts: p.issue.StatusPosts}
+	key := fmt.Sprint(field, "/", now.Posts)
+	if last.ID != 0 && last.Posts == now.Posts && !last.Tried {
+		if last.Hash == now.Hash {
+			return nil
+		}
+		if wait := statusPause - now.At.Sub(last.At); wait > 0 && last.Name == now.Name {
+			p.later(min(wait, statusPause))
+			return nil
+		}
+		if err := p.client.Edit(ctx, last.ID, key, body); err == nil {
+			return p.remember(ctx, field, now)
+		} else if !gh.Gone(err) {
+			return err
+		}
+	}
+	var err error
+	if now.ID, err = p.post(ctx, field, key, p.issue.Number, body); err != nil {
+		return err
+	}
+	if last.ID != 0 && last.ID != now.ID {
+		if err := p.client.DeleteComment(ctx, last.ID); err != nil {
+			return err
+		}
+	}
+	return p.remember(ctx, field, now)
+}
+
+// showLabel takes the old label off first, so that the issue never has two.
+func (p *pass) showLabel(ctx context.Context) error {
+	const field = "label"
+	last, want := p.recall(field), p.view.Label()
+	if last.Name == want.Name && !last.Tried {
+		return nil
+	}
+	if last.Name != "" && last.Name != want.Name {
+		// If this goes wrong half-way, the next pass must not believe that the label is still there.
+		if _, err := p.beforeCreating(ctx, field, last); err != nil {
+			return err
+		}
+		if err := p.client.RemoveLabel(ctx, p.issue.Number, last.Name); err != nil {
+			return err
+		}
+	}
+	if err := p.remember(ctx, field, written{Name: want.Name, Tried: true}); err != nil {
+		return err
+	}
+	if err := p.client.AddLabel(ctx, p.issue.Number, want); err != nil {
+		return err
+	}
+	return p.remember(ctx, field, written{Name: want.Name})
+}

@@ -1,0 +1,148 @@
+// Package display keeps GitHub showing the state of each issue, and posts Sluice's replies.
+//
+// What GitHub shows is a projection: render the state, compare it with what was last written,
+// and write the difference. No work waits for it, and changes that come quickly are written once.
+package display
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"sluice/gh"
+	"sluice/gh/view"
+	"sluice/queue"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// refusalPause is the wait before trying again what GitHub has refused.
+const refusalPause = time.Minute
+
+// Links makes the signed addresses of Sluice's own pages.
+type Links interface {
+	Log(repoID int64, issue int, subject workflow.Subject) string
+	Bundle(name string) string
+}
+
+// Display writes to GitHub. It is safe for concurrent use.
+type Display struct {
+	GitHub *gh.App
+	Queue  *queue.Queue
+	Logs   *queue.Logs
+	Links  Links
+	Log    *slog.Logger
+}
+
+func (d *Display) view(issue *workflow.Issue) view.View {
+	return view.View{
+		Issue: issue, Web: d.GitHub.Repo(issue.Repo).WebURL(), BundleURL: d.Links.Bundle,
+		LogURL: func(subject workflow.Subject) string { return d.Links.Log(issue.Repo.ID, issue.Number, subject) },
+	}
+}
+
+// pass brings GitHub up to date with one state of an issue.
+type pass struct {
+	*Display
+	*memory
+	view   view.View
+	issue  *workflow.Issue
+	home   store.Home
+	client *gh.Client
+
+	again  time.Duration // if set, something is left for a pass that much later
+	failed error         // GitHub or the network failed, so the queue must try again
+}
+
+// Update serves a display's box: however many pokes wait, it makes one pass.
+func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
+	var poke store.Poke
+	opened := map[int]bool{}
+	for _, body := range lease.Letters {
+		var err error
+		if poke, err = store.Decode[store.Poke](body); err != nil {
+			return err
+		}
+		opened[poke.Opened] = true
+	}
+	issue, err := store.ReadIssue(ctx, d.Queue, poke.RepoID, poke.Issue)
+	if err != nil {
+		return err
+	}
+	p := &pass{
+		Display: d, memory: &memory{lease}, view: d.view(issue), issue: issue,
+		home: store.Home{Repo: issue.Repo, Issue: issue.Number}, client: d.GitHub.Repo(issue.Repo),
+	}
+	change := queue.Change{Ack: len(lease.Letters)}
+	for _, run := range issue.Runs {
+		if run.Archived {
+			change.Delete = append(change.Delete, p.fieldsOf(run)...)
+		} else if p.showRun(ctx, run, opened) && run.Swept {
+			change.Send = append(change.Send, p.home.Tell(workflow.Shown{Run: run.Name}))
+		}
+	}
+	p.try(p.showStatus(ctx))
+	p.try(p.showLabel(ctx))
+	if p.failed != nil {
+		return p.failed
+	}
+	if p.again > 0 {
+		p.remind(&change, store.Poke{RepoID: poke.RepoID, Issue: poke.Issue})
+	}
+	return lease.Commit(ctx, change)
+}
+
+// showRun reports whether GitHub now shows all of the run. A person who is called must find
+// the card and the check ready, so those come first.
+func (p *pass) showRun(ctx context.Context, run *workflow.Run, opened map[int]bool) bool {
+	waiting := p.again
+	p.again = 0
+	for _, pull := range p.view.Pulls(run) {
+		p.try(p.showPull(ctx, run, pull, opened))
+	}
+	for _, check := range p.view.Checks(run) {
+		p.try(p.showCheck(ctx, run, check))
+	}
+	for _, notice := range p.view.Notices(run) {
+		if p.failed == nil {
+			p.try(p.showNotice(ctx, run, notice))
+		}
+	}
+	whole := p.again == 0 && p.failed == nil
+	p.later(waiting)
+	return whole
+}
+
+// try takes note of a write's error. One that fails does not keep the others from being made.
+func (p *pass) try(err error) {
+	switch {
+	case err == nil:
+	case gh.Gone(err):
+		p.Log.Warn("something that Sluice wrote is gone", "repo", p.home.Repo.ID, "issue", p.home.Issue, "error", err)
+	case gh.Refused(err):
+		p.Log.Error("GitHub refused a write", "repo", p.home.Repo.ID, "issue", p.home.Issue, "error", err)
+		p.later(refusalPause)
+	default:
+		p.failed = errors.Join(p.failed, err)
+	}
+}
+
+func (p *pass) later(wait time.Duration) {
+	if wait > 0 && (p.again == 0 || wait < p.again) {
+		p.again = wait
+	}
+}
+
+// remind sets a timer for the next pass, unless one is due by then anyway.
+func (p *pass) remind(change *queue.Change, poke store.Poke) {
+	const field = "reminder"
+	now := time.Now()
+	if due := p.recall(field).At; due.After(now) && !due.After(now.Add(p.again+time.Second/10)) {
+		return
+	}
+	timer := poke.Letter()
+	timer.After = p.again
+	change.Send = append(change.Send, timer)
+	change.Set = map[string][]byte{field: store.Encode(written{At: now.Add(p.again - time.Second/20)})}
+}

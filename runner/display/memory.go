@@ -1,0 +1,78 @@
+package display
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"strings"
+	"time"
+
+	"sluice/queue"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// written is what was last written to GitHub for one thing.
+type written struct {
+	ID   int64  `json:"id,omitzero"` // of a comment or check run; a pull request's number
+	Hash string `json:"hash,omitzero"`
+	// Tried is set before something is created. If it still is, that may have worked unseen.
+	Tried bool `json:"tried,omitzero"`
+
+	Node  string `json:"node,omitzero"`
+	Draft bool   `json:"draft,omitzero"`
+	Known bool   `json:"known,omitzero"` // the issue's state has heard of the pull request
+
+	Commit      workflow.Commit `json:"commit,omitzero"`
+	ExternalID  string          `json:"externalId,omitzero"`
+	Running     bool            `json:"running,omitzero"`
+	Placeholder bool            `json:"placeholder,omitzero"` // the check's commit is going to be replaced
+
+	At    time.Time `json:"at,omitzero"`
+	Name  string    `json:"name,omitzero"`  // a label, or the phase that a status comment shows
+	Posts int       `json:"posts,omitzero"` // how often the status had been asked for afresh
+}
+
+// memory is the state of a display's box, with one field for each thing that it has written.
+type memory struct{ lease *queue.Lease }
+
+func fieldOf(run *workflow.Run, kind, key string) string {
+	return "run/" + run.Name + "/" + kind + "/" + key
+}
+
+// recall returns the zero value for a field that cannot be read: what was written is then adopted.
+func (m *memory) recall(field string) written {
+	w, err := store.Decode[written](m.lease.State[field])
+	w.Tried = w.Tried || err != nil
+	return w
+}
+
+// remember stores a field, and sends the letters that go with it, in one step.
+func (m *memory) remember(ctx context.Context, field string, w written, letters ...queue.Letter) error {
+	return m.lease.Commit(ctx, queue.Change{Set: map[string][]byte{field: store.Encode(w)}, Send: letters})
+}
+
+// beforeCreating records that something is about to be created, and reports whether that has
+// been tried before.
+func (m *memory) beforeCreating(ctx context.Context, field string, last written) (triedBefore bool, err error) {
+	if last.Tried {
+		return true, nil
+	}
+	last.Tried = true
+	return false, m.remember(ctx, field, last)
+}
+
+func (m *memory) fieldsOf(run *workflow.Run) []string {
+	var fields []string
+	for field := range m.lease.State {
+		if strings.HasPrefix(field, "run/"+run.Name+"/") {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+func hash[T any](content T) string {
+	sum := sha256.Sum256(store.Encode(content))
+	return hex.EncodeToString(sum[:12])
+}

@@ -1,0 +1,113 @@
+package display
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"sluice/gh"
+	"sluice/gh/view"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// mergePause is the wait for GitHub to notice that a pull request's commits are in its base.
+const mergePause = 5 * time.Second
+
+func (p *pass) showPull(ctx context.Context, run *workflow.Run, want view.Pull, opened map[int]bool) error {
+	field := fieldOf(run, "pull", want.Key)
+	last, content := p.recall(field), hash([]string{want.Title, want.Body})
+	if !last.Known && last.ID != 0 && (opened[int(last.ID)] || want.Number == int(last.ID)) {
+		last.Known = true
+		if err := p.remember(ctx, field, last); err != nil {
+			return err
+		}
+	}
+	switch {
+	case want.Number == 0 && (last.ID == 0 || last.Known): // never opened, or closed without the right
+		return p.openPull(ctx, field, want, content)
+	case want.Number == 0:
+		return nil // the state has yet to hear of it
+	}
+	now := last
+	now.ID = int64(want.Number)
+	if last.Hash != content {
+		pull, err := p.client.EditPull(ctx, want.Number, want)
+		if err != nil {
+			return err
+		}
+		now.Hash, now.Node, now.Draft = content, pull.Node, pull.Draft
+	}
+	state := stateOf(run, want.Subject)
+	if now.Draft && !want.Draft && want.Want == view.Open && state == workflow.PullOpen {
+		if err := p.client.MarkReady(ctx, now.Node); err != nil {
+			return err
+		}
+		now.Draft = false
+	}
+	if now != last {
+		if err := p.remember(ctx, field, now); err != nil {
+			return err
+		}
+	}
+	if state != workflow.PullOpen {
+		return nil
+	}
+	return p.endPull(ctx, run, want)
+}
+
+func stateOf(run *workflow.Run, subject workflow.Subject) workflow.PullState {
+	if t := run.Task(subject.Task); t != nil {
+		return t.Pull.State
+	}
+	return run.Pull.State
+}
+
+func (p *pass) openPull(ctx context.Context, field string, want view.Pull, content string) error {
+	if want.Want == view.Closed {
+		return nil
+	}
+	pull, err := p.client.OpenPull(ctx, want)
+	switch {
+	case errors.Is(err, gh.ErrNothingToPull):
+		return nil
+	case gh.Refused(err):
+		return errors.Join(err, p.complain(ctx, field+"/refused", workflow.Reply{Thread: p.issue.Number, Text: fmt.Sprintf(
+			"GitHub refuses to open a pull request from `%s` into `%s`: %s. The work is safe on that branch, and Sluice keeps trying.",
+			want.Head, want.Base, gh.Reason(err))}))
+	case err != nil:
+		return err
+	}
+	return p.remember(ctx, field, written{ID: int64(pull.Number), Hash: content, Node: pull.Node, Draft: pull.Draft},
+		store.Letter{Owner: &store.Owner{Issue: p.issue.Number, Subject: want.Subject}}.To(p.home.Repo.ID, pull.Number),
+		p.home.Tell(workflow.PullOpened{Subject: want.Subject, Number: pull.Number, Head: pull.Head.Commit}))
+}
+
+// endPull closes a pull request that is no longer wanted. At the end of a run it also asks about
+// an accepted one, in case the webhook that said it was merged never came.
+func (p *pass) endPull(ctx context.Context, run *workflow.Run, want view.Pull) error {
+	t := run.Task(want.Subject.Task)
+	stillPushing := func(u *workflow.Task) bool {
+		return u.Job != nil && u.Job.Kind == workflow.Stepping && (t == nil || u == t)
+	}
+	var pull gh.Pull
+	var err error
+	switch {
+	case want.Want == view.Closed && !slices.ContainsFunc(run.Tasks, stillPushing):
+		pull, err = p.client.ClosePull(ctx, want.Number)
+	case want.Want == view.Merged && run.Ended() && t.BaseMerged:
+		pull, err = p.client.Pull(ctx, want.Number)
+	default:
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	if pull.State() == workflow.PullOpen {
+		p.later(max(mergePause, p.GitHub.Now().Sub(run.EndedAt)))
+		return nil
+	}
+	return p.Queue.Post(ctx, p.home.Tell(workflow.PullEnded{Subject: want.Subject, Pull: workflow.Pull{Number: want.Number, State: pull.State()}}))
+}

@@ -1,0 +1,72 @@
+package display
+
+import (
+	"context"
+	"fmt"
+
+	"sluice/gh"
+	"sluice/gh/view"
+	"sluice/queue"
+	"sluice/runner/store"
+	"sluice/workflow"
+	"sluice/workflow/command"
+)
+
+// logInReply is the most that /logs reads of a log's end.
+const logInReply = 60 << 10
+
+// Reply does a job that answers a person: a reaction or a comment.
+func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
+	job, err := store.Decode[store.Job](queued.Body)
+	if err != nil {
+		return err
+	}
+	client := d.GitHub.Repo(job.Repo)
+	if react, ok := job.Effect.Value.(workflow.React); ok {
+		err = client.ThumbsUp(ctx, react.Node)
+	} else if thread, body, writeErr := d.write(ctx, job); writeErr != nil {
+		return writeErr
+	} else {
+		_, err = client.Post(ctx, thread, "reply/"+queued.ID, body, queued.Attempt > 1)
+	}
+	if gh.Refused(err) { // the comment was deleted, say, or the thread is locked
+		d.Log.Warn("GitHub refused a reply", "repo", job.Repo.ID, "issue", job.Issue, "error", err)
+		return nil
+	}
+	return err
+}
+
+func (d *Display) write(ctx context.Context, job store.Job) (thread int, body string, err error) {
+	issue, err := store.ReadIssue(ctx, d.Queue, job.Repo.ID, job.Issue)
+	if err != nil {
+		return 0, "", err
+	}
+	switch v := d.view(issue); e := job.Effect.Value.(type) {
+	case workflow.Reply:
+		return e.Thread, view.Reply(e), nil
+	case workflow.Report:
+		return job.Issue, view.Report(e), nil
+	case workflow.SnapshotNotice:
+		return e.Thread, v.SnapshotNotice(e), nil
+	case workflow.AgentReply:
+		return e.Thread, v.AgentReply(e), nil
+	case workflow.ShowHelp:
+		return e.Thread, command.HelpText(), nil
+	case workflow.ShowLogs:
+		tail, err := d.Logs.Tail(ctx, store.LogName(job.Repo.ID, e.Subject), logInReply)
+		return e.Thread, v.Logs(e.Subject, string(tail), e.Lines), err
+	case workflow.ShowInbox:
+		body, err := d.inbox(ctx, job.Repo.ID)
+		return e.Thread, body, err
+	}
+	return 0, "", fmt.Errorf("%T is not a reply", job.Effect.Value)
+}
+
+func (d *Display) inbox(ctx context.Context, repoID int64) (string, error) {
+	issues, err := store.LiveIssues(ctx, d.Queue, repoID)
+	views := make([]view.View, len(issues))
+	for n, issue := range issues {
+		views[n] = d.view(issue)
+	}
+	return view.Inbox(views), err
+}

@@ -1,0 +1,123 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"sluice/gh/view"
+	"sluice/runner/repo"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+const pushNote = "push"
+
+// recordedPush is a push and the outcome that it stands for. GitHub checks no fence, so it is
+// recorded behind the queue's: a worker that has lost its job can only repeat a recorded push.
+type recordedPush struct {
+	Updates []repo.Update                `json:"updates"`
+	Outcome store.Tagged[workflow.Event] `json:"outcome"`
+}
+
+// push makes the updates, all or none, and returns the outcome.
+func (j *job) push(ctx context.Context, outcome workflow.Event, updates ...repo.Update) (workflow.Event, error) {
+	if len(updates) == 0 {
+		return outcome, nil
+	}
+	record := recordedPush{updates, store.Tagged[workflow.Event]{Value: outcome}}
+	if err := j.queued.Note(ctx, pushNote, store.Encode(record)); err != nil {
+		return nil, err
+	}
+	if err := j.mirror.Push(ctx, updates...); err != nil {
+		return nil, err
+	}
+	return outcome, nil
+}
+
+// repeatPush finishes what an earlier attempt recorded. With no outcome, the job starts afresh.
+func (j *job) repeatPush(ctx context.Context) (workflow.Event, error) {
+	record, err := store.Decode[recordedPush](j.queued.Notes[pushNote])
+	if err != nil || record.Outcome.Value == nil {
+		return nil, err
+	}
+	switch err := j.mirror.Push(ctx, record.Updates...); {
+	case err == nil:
+	case errors.Is(err, repo.ErrStale):
+		if made, err := j.wasMade(ctx, record.Updates); !made {
+			return nil, err
+		}
+	case errors.Is(err, repo.ErrNoRef) || refusal(err) != nil:
+		return nil, nil
+	default:
+		return nil, err
+	}
+	return record.Outcome.Value, nil
+}
+
+// wasMade reports whether a push got through, although somebody has pushed on top of it since.
+func (j *job) wasMade(ctx context.Context, updates []repo.Update) (bool, error) {
+	last := updates[len(updates)-1] // a push is atomic, so one update tells of all
+	tip, err := j.tip(ctx, last.Branch)
+	if err != nil || tip == "" || last.New == "" || j.mirror.Need(ctx, last.New) != nil {
+		return false, err
+	}
+	return j.mirror.IsAncestor(ctx, last.New, tip)
+}
+
+// tip fetches a branch. It returns no commit if there is no such branch.
+func (j *job) tip(ctx context.Context, branch string) (workflow.Commit, error) {
+	heads, err := j.mirror.Fetch(ctx, branch)
+	return heads[branch], err
+}
+
+// refusal returns the hold for a push that GitHub turned down, or nil for any other error.
+func refusal(err error) *workflow.Hold {
+	refused, ok := errors.AsType[*repo.Refused](err)
+	if !ok {
+		return nil
+	}
+	cause := "GitHub refused the push. Lift the rule that forbids it, or have the work changed."
+	if strings.Contains(refused.Reason, "`workflows` permission") {
+		cause = "GitHub refused the push, because it changes `.github/workflows` and the App lacks the `workflows` permission. " +
+			"Grant that, or have the agent leave those files alone."
+	}
+	return &workflow.Hold{Reason: workflow.PushRefused, Cause: cause, Output: refused.Reason}
+}
+
+func (j *job) author() repo.Identity {
+	return repo.Identity{Name: j.GitHub.Bot, Email: j.GitHub.Bot + "@users.noreply.github.com"}
+}
+
+// text writes a commit's message. The stamp keeps two tasks from ever sharing a commit.
+func text(m workflow.Message) string {
+	trailers := "Sluice-Task: " + m.Stamp
+	if m.AcceptedBy != "" {
+		trailers = fmt.Sprintf("Accepted-by: %s\n%s", m.AcceptedBy, trailers)
+	}
+	return view.Defuse(strings.TrimSpace(m.Text)) + "\n\n" + trailers
+}
+
+func (j *job) commit(ctx context.Context, tree repo.Tree, m workflow.Message, parents ...workflow.Commit) (workflow.Commit, error) {
+	return j.mirror.Commit(ctx, repo.NewCommit{Tree: tree, Parents: parents, Message: text(m), Author: j.author(), At: j.GitHub.Now()})
+}
+
+// placeholder makes the empty commit that a pull request needs before there is any work.
+func (j *job) placeholder(ctx context.Context, baseline workflow.Commit, m workflow.Message) (workflow.Commit, error) {
+	m.Text = "Start: " + m.Text
+	return j.commit(ctx, repo.TreeOf(baseline), m, baseline)
+}
+
+func (j *job) joining(onto workflow.Commit, add []workflow.Commit, m workflow.Message) repo.Joining {
+	return repo.Joining{Onto: onto, Add: add, Message: text(m), Author: j.author(), At: j.GitHub.Now()}
+}
+
+// differ reports whether two commits hold different files.
+func (j *job) differ(ctx context.Context, a, b workflow.Commit) (bool, error) {
+	if a == b {
+		return false, nil
+	}
+	same, err := j.mirror.SameTree(ctx, repo.TreeOf(a), repo.TreeOf(b))
+	return !same, err
+}

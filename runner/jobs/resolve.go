@@ -1,0 +1,166 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"sluice/runner/repo"
+	"sluice/workflow"
+)
+
+func conflictHold(cause, branch string, theirs workflow.Commit, paths []string) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.MergeConflict, Cause: cause, Merge: &workflow.Merge{Branch: branch, Theirs: theirs, Paths: paths}}
+}
+
+// settled is a merge without conflicts, or why there is none.
+type settled struct {
+	tree repo.Tree
+	why  string
+	cost workflow.Cost
+}
+
+// settle has an agent resolve a merge's conflicts. Only the conflicting files are taken from
+// it, since nobody reviews this, and only if they are free of markers.
+func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs workflow.Commit, turn workflow.Turn, branch string) (settled, error) {
+	if len(merged.Conflicts) == 0 {
+		return settled{tree: merged.Tree}, nil
+	}
+	local := workflow.Message{Text: "Merge, with its conflicts"} // never pushed
+	marked, err := s.commit(ctx, merged.Tree, local, ours, theirs)
+	if err != nil {
+		return settled{}, err
+	}
+	checkout, err := s.scratch(ctx, marked, branch)
+	if err != nil {
+		return settled{}, err
+	}
+	defer checkout.Release()
+	worked, err := s.turn(ctx, checkout, turn.WithConflicts(merged.Conflicts))
+	result := settled{cost: worked.Cost, why: "The agent was stopped."}
+	if worked.Failure != nil {
+		result.why = worked.Failure.Cause
+	}
+	if err != nil || worked.Failure != nil || s.stopped() {
+		return result, err
+	}
+	tree, err := checkout.Capture(ctx)
+	if err != nil {
+		return result, err
+	}
+	edited, err := s.commit(ctx, tree, local, marked)
+	if err != nil {
+		return result, err
+	}
+	if tree, err = s.mirror.Overlay(ctx, merged.Tree, edited, merged.Conflicts); err != nil {
+		return result, err
+	}
+	left, err := s.mirror.Unresolved(ctx, tree, ours, theirs, merged.Conflicts)
+	// Some conflicts have no markers, as in a binary file. To leave those alone is no resolution.
+	if result.why = "The agent could not resolve that."; len(left) == 0 && tree != merged.Tree {
+		result.tree = tree
+	}
+	return result, err
+}
+
+// resolution is the work on one conflict's branch.
+type resolution struct {
+	*shift
+	workflow.Resolve
+	resolved workflow.Resolved
+	tip      workflow.Commit // of the branch on GitHub, if it exists
+}
+
+func (j *job) resolve(ctx context.Context, e workflow.Resolve) (workflow.Event, error) {
+	s, end := j.startShift(ctx, e.Ticket, e.Site, "A merge conflict ("+e.Turn.Agent.Name+")")
+	defer end()
+	r := &resolution{shift: s, Resolve: e, resolved: workflow.Resolved{Ticket: e.Ticket}}
+	var err error
+	if r.tip, err = j.tip(ctx, e.Branch); err != nil {
+		return nil, err
+	}
+	if err := j.mirror.Need(ctx, e.Clash.Theirs); err != nil {
+		return nil, err
+	}
+	ours, _, err := j.mirror.Join(ctx, j.joining(e.Clash.Ours[0], e.Clash.Ours[1:], e.Message))
+	if err != nil {
+		return nil, err
+	}
+	head, err := r.merge(ctx, ours)
+	if err != nil {
+		return nil, err
+	}
+	if head == r.tip {
+		return r.resolved, nil
+	}
+	outcome, err := j.push(ctx, r.resolved, repo.Update{Branch: e.Branch, Old: r.tip, New: head})
+	if hold := refusal(err); hold != nil {
+		r.hold(hold.Cause, e.Clash.Paths)
+		r.resolved.Commit, r.resolved.Hold.Output = "", hold.Output
+		return r.resolved, nil
+	}
+	return outcome, err
+}
+
+func (r *resolution) hold(why string, paths []string) {
+	cause := fmt.Sprintf("Two results change the same part of `%s`. %s", strings.Join(paths[:min(len(paths), 10)], "`, `"), why)
+	r.resolved.Hold = conflictHold(cause, r.Branch, r.Clash.Theirs, paths)
+}
+
+// merge returns what the branch should be at: the resolution or, with a hold, our side.
+// Whatever a person has pushed there comes first.
+func (r *resolution) merge(ctx context.Context, ours workflow.Commit) (workflow.Commit, error) {
+	head, theirs := cmp.Or(r.tip, ours), r.Clash.Theirs
+	for _, side := range r.Clash.Ours {
+		if has, err := r.mirror.IsAncestor(ctx, side, head); err != nil || !has {
+			r.hold(fmt.Sprintf("The branch no longer holds `%s`, which is one of them; merge that too.", side), r.Clash.Paths)
+			return head, err
+		}
+	}
+	merged, err := r.mirror.Merge(ctx, head, theirs)
+	if err != nil {
+		return "", err
+	}
+	if merged, err = r.takePersons(ctx, merged, ours, head); err != nil {
+		return "", err
+	}
+	r.resolved.ByPerson = len(merged.Conflicts) == 0
+	result, err := r.settle(ctx, merged, head, theirs, r.Turn, r.Branch)
+	if r.resolved.Cost = result.cost; err != nil || result.tree == "" {
+		r.hold(result.why, merged.Conflicts)
+		return head, err
+	}
+	if left, err := r.mirror.Unresolved(ctx, result.tree, ours, theirs, r.Clash.Paths); err != nil || len(left) > 0 {
+		r.hold("What was pushed still has conflict markers.", left)
+		return head, err
+	}
+	done, err := r.mirror.IsAncestor(ctx, theirs, head)
+	if err == nil && !done {
+		head, err = r.commit(ctx, result.tree, r.Message, head, theirs)
+	}
+	r.resolved.Commit = head
+	return head, err
+}
+
+// takePersons settles the conflicting files that a person has rewritten on the branch without
+// merging: their version is the resolution.
+func (r *resolution) takePersons(ctx context.Context, merged repo.Merged, ours, head workflow.Commit) (repo.Merged, error) {
+	changes, err := r.mirror.Changes(ctx, ours, head)
+	if err != nil {
+		return merged, err
+	}
+	var rewritten []string
+	merged.Conflicts = slices.DeleteFunc(merged.Conflicts, func(path string) bool {
+		if !slices.ContainsFunc(changes, func(c workflow.FileChange) bool { return c.Path == path || c.From == path }) {
+			return false
+		}
+		rewritten = append(rewritten, path)
+		return true
+	})
+	if len(rewritten) > 0 {
+		merged.Tree, err = r.mirror.Overlay(ctx, merged.Tree, head, rewritten)
+	}
+	return merged, err
+}

@@ -1,0 +1,98 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"sluice/runner/agent"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+var (
+	errStopped  = errors.New("stopped by a person")
+	errTimedOut = errors.New("out of time")
+)
+
+// maxUnread is how many notes can wait for an agent. More stay with the task, for its next turn.
+const maxUnread = 64
+
+// shift is a job that runs programs for a task. It has the task's log, and hears what people
+// say meanwhile.
+type shift struct {
+	*job
+	ticket workflow.Ticket
+	site   workflow.Site
+	log    io.WriteCloser
+	// running ends when a person stops the work. The job itself goes on, to keep what was done.
+	running context.Context
+	told    chan agent.Message
+	answers chan workflow.Note
+}
+
+// startShift needs a call of end before the job finishes, so that the log is whole by then.
+func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workflow.Site, title string) (s *shift, end func()) {
+	running, stop := context.WithCancelCause(ctx)
+	s = &shift{
+		job: j, ticket: ticket, site: site, running: running,
+		log:  j.Logs.Append(ctx, store.LogName(j.home.Repo.ID, ticket.Subject)),
+		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Note, maxUnread),
+	}
+	s.logf("=== %s, %s", title, j.GitHub.Now().Format(time.DateTime+" UTC"))
+	go func() {
+		for body := range j.queued.Signals(running) {
+			signal, err := store.Decode[workflow.Signal](body)
+			switch note := signal.Note; {
+			case err != nil:
+				j.Log.Error("unreadable signal", "job", j.queued.ID, "error", err)
+			case note == nil:
+				stop(errStopped)
+			case note.Form != nil:
+				offer(s.answers, *note)
+			default:
+				offer(s.told, agent.Message{ID: note.ID, Text: note.Text})
+			}
+		}
+	}()
+	return s, func() {
+		stop(nil)
+		if err := s.log.Close(); err != nil {
+			j.Log.Error("storing a log", "job", j.queued.ID, "error", err)
+		}
+	}
+}
+
+func offer[T any](to chan<- T, value T) {
+	select {
+	case to <- value:
+	default:
+	}
+}
+
+func (s *shift) logf(format string, args ...any) { fmt.Fprintf(s.log, "\n"+format+"\n", args...) }
+
+func (s *shift) stopped() bool { return errors.Is(context.Cause(s.running), errStopped) }
+
+// limited returns the context for one program, which has the task's timeout.
+func (s *shift) limited() (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(s.running, s.site.Timeout, errTimedOut)
+}
+
+// failure says why a program did not end well. One that a person stopped did not fail.
+func (s *shift) failure(limited context.Context, what string, reason workflow.HoldReason, err error) *workflow.Hold {
+	hold := &workflow.Hold{Reason: reason, Cause: sentence("%s failed: %v", what, err)}
+	switch {
+	case err == nil:
+		return nil
+	case s.stopped():
+		s.logf("Stopped.")
+		return nil
+	case errors.Is(context.Cause(limited), errTimedOut):
+		hold = &workflow.Hold{Reason: workflow.Timeout, Cause: sentence("%s was stopped at its `timeout` of %s", what, s.site.Timeout)}
+	}
+	s.logf("%s", hold.Cause)
+	return hold
+}

@@ -1,0 +1,107 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"sluice/runner/repo"
+	"sluice/workflow"
+)
+
+func taken(branch string) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.BranchTaken,
+		Cause: fmt.Sprintf("The branch `%s` already exists, or another branch's name is in its way. Rename or delete that one.", branch)}
+}
+
+// created says how creating a branch went: nil if it did, or the hold. Other errors stay errors.
+func created(branch string, err error) (*workflow.Hold, error) {
+	if errors.Is(err, repo.ErrStale) {
+		return taken(branch), nil
+	}
+	if hold := refusal(err); hold != nil {
+		return hold, nil
+	}
+	return nil, err
+}
+
+func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, error) {
+	begun := workflow.Begun{Ticket: e.Ticket}
+	start, isBranch, err := j.mirror.Resolve(ctx, e.BaseRef)
+	if errors.Is(err, repo.ErrNoRef) {
+		begun.Hold = &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: fmt.Sprintf("The `baseRef` `%s` does not exist.", e.BaseRef)}
+		return begun, nil
+	} else if err != nil {
+		return nil, err
+	}
+	// A push would take a branch that is already at the start for its own.
+	if tip, err := j.tip(ctx, e.Integration); err != nil {
+		return nil, err
+	} else if tip != "" {
+		begun.Hold = taken(e.Integration)
+		return begun, nil
+	}
+	if begun.Start = start; isBranch {
+		begun.Target = e.BaseRef
+	}
+	_, err = j.push(ctx, begun, repo.Update{Branch: e.Integration, New: start})
+	if begun.Hold, err = created(e.Integration, err); err != nil {
+		return nil, err
+	}
+	return begun, nil
+}
+
+func (j *job) prepare(ctx context.Context, e workflow.Prepare) (workflow.Event, error) {
+	if e.Base == "" {
+		return j.prepareOnIntegration(ctx, e)
+	}
+	merge := e.Message
+	merge.Text = "Merge the results upstream of: " + merge.Text
+	baseline, clash, err := j.mirror.Join(ctx, j.joining(e.Start, e.Pieces, merge))
+	if err != nil {
+		return nil, err
+	} else if clash != nil {
+		return workflow.Prepared{Ticket: e.Ticket, Clash: (*workflow.Clash)(clash)}, nil
+	}
+	head, err := j.placeholder(ctx, baseline, e.Message)
+	if err != nil {
+		return nil, err
+	}
+	outcome, err := j.push(ctx, workflow.Prepared{Ticket: e.Ticket, Baseline: baseline, Head: head},
+		repo.Update{Branch: e.Base, New: baseline}, repo.Update{Branch: e.Branch, New: head})
+	culprit := e.Branch
+	if errors.Is(err, repo.ErrStale) {
+		if tip, _ := j.tip(ctx, e.Base); tip != "" && tip != baseline {
+			culprit = e.Base
+		}
+	}
+	hold, err := created(culprit, err)
+	if hold != nil {
+		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}, nil
+	}
+	return outcome, err
+}
+
+// prepareOnIntegration starts a task at the integration branch's tip.
+func (j *job) prepareOnIntegration(ctx context.Context, e workflow.Prepare) (workflow.Event, error) {
+	tip, err := j.tip(ctx, e.Branch)
+	if err != nil {
+		return nil, err
+	}
+	prepared := workflow.Prepared{Ticket: e.Ticket, Baseline: cmp.Or(tip, e.Start), Head: tip}
+	if prepared.Baseline != e.Start {
+		return prepared, nil // there are commits for a pull request already
+	}
+	if err := j.mirror.Need(ctx, e.Start); err != nil {
+		return nil, err
+	}
+	if prepared.Head, err = j.placeholder(ctx, e.Start, e.Message); err != nil {
+		return nil, err
+	}
+	outcome, err := j.push(ctx, prepared, repo.Update{Branch: e.Branch, Old: tip, New: prepared.Head})
+	if hold := refusal(err); hold != nil {
+		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}, nil
+	}
+	return outcome, err
+}

@@ -1,0 +1,168 @@
+package jobs
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+	"time"
+
+	"sluice/queue"
+	"sluice/runner/agent"
+	"sluice/runner/repo"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+var errUnanswered = errors.New("nobody answered in time")
+
+// turn runs an agent in a checkout. It fills in what a Worked event says of the agent.
+// Only the roles that do a task's steps keep their session.
+func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow.Turn) (workflow.Worked, error) {
+	worked := workflow.Worked{Ticket: s.ticket}
+	program, err := s.Agent(turn.Agent.Name)
+	if err != nil {
+		worked.Failure = &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("This server cannot run the agent: %v", err)}
+		return worked, nil
+	}
+	limited, cancel := s.limited()
+	defer cancel()
+	if err := s.restore(ctx, program, checkout.Home, turn.Session); err != nil {
+		worked.Failure = s.failure(limited, "Restoring the agent's session", workflow.AgentFailed, err)
+		return worked, nil
+	}
+	spec, people := s.spec(checkout), &people{shift: s}
+	spec.ReadOnly = turn.Role == workflow.Talker || turn.Role == workflow.Arbiter
+	request := agent.Turn{
+		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
+		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: s.log, Patience: s.Settings.ModelPatience, Answered: turn.Answered,
+	}
+	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
+	if steps {
+		request.Tell, request.Raise, request.Input = s.told, people.raise, people.ask
+	}
+	began := time.Now()
+	out := program.Run(limited, s.Sandbox, spec, request)
+
+	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
+	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, out.RefusedHosts, people.raised
+	worked.Told = slices.Concat(turn.Notes, out.Told, people.heard)
+	worked.Cost = costOf(out, turn.Session, time.Since(began))
+	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
+		s.logf("Nobody answered within %s, so the agent was released. The request stays open.", s.Settings.InputWait)
+	} else {
+		worked.Failure = s.failure(limited, "The agent", workflow.AgentFailed, out.Err)
+	}
+	if steps && out.Session != "" && out.Delivered && ctx.Err() == nil {
+		worked.Session = workflow.Session{ID: out.Session, USD: max(out.USD, turn.Session.USD)}
+		if worked.Session.Blob, err = s.save(ctx, program, checkout.Home); err != nil {
+			worked.Session, worked.Failure = turn.Session, unavailable(fmt.Errorf("saving the agent's session: %w", err))
+		}
+	}
+	return worked, ctx.Err()
+}
+
+// costOf is what one turn used. An agent reports its money as a total for the session.
+func costOf(out agent.Outcome, before workflow.Session, took time.Duration) workflow.Cost {
+	cost := workflow.Cost{Time: took, Tokens: out.Tokens, USD: out.USD,
+		TokensUnknown: out.Delivered && !out.TokensKnown, USDUnknown: out.Delivered && !out.USDKnown}
+	if out.USD >= before.USD {
+		cost.USD -= before.USD
+	}
+	return cost
+}
+
+func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {
+	if session.ID == "" {
+		return nil
+	}
+	saved, err := s.Blobs.Read(ctx, session.Blob)
+	if err != nil {
+		return err
+	}
+	defer saved.Close()
+	return program.RestoreSession(home, saved)
+}
+
+func (s *shift) save(ctx context.Context, program *agent.Agent, home string) (string, error) {
+	name := fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", s.queued.Attempt)
+	return name, s.store(ctx, name, func(w io.Writer) error { return program.SaveSession(home, w) })
+}
+
+// store streams what write produces into a blob.
+func (j *job) store(ctx context.Context, name string, write func(io.Writer) error) error {
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	go func() { writer.CloseWithError(write(writer)) }()
+	return j.Blobs.Write(ctx, name, reader)
+}
+
+// people stands between a working agent and those who answer it.
+type people struct {
+	*shift
+	mu     sync.Mutex
+	raised *workflow.Form // shown when the turn ends, or with a live request
+	heard  []int          // the notes whose answers the agent got
+}
+
+func (p *people) raise(form *workflow.Form) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.raised = form
+}
+
+// ask shows a live request and waits for its answer. Silence is never an answer.
+func (p *people) ask(ctx context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
+	if err := p.show(ctx, form); err != nil {
+		return nil, false, err
+	}
+	patience := time.NewTimer(p.Settings.InputWait)
+	defer patience.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return nil, false, context.Cause(ctx)
+		case <-patience.C:
+			return nil, false, errUnanswered
+		case note := <-p.answers:
+			// An answer to a request that the agent has since dropped must not pass for this one's.
+			if answered := note.Form; answered.Detail == form.Detail && bytes.Equal(store.Encode(answered.Questions), store.Encode(form.Questions)) {
+				p.mu.Lock()
+				defer p.mu.Unlock()
+				p.heard = append(p.heard, note.ID)
+				return answered.Answers, answered.State == workflow.FormDeclined, nil
+			}
+		}
+	}
+}
+
+func (p *people) show(ctx context.Context, live *workflow.Form) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var letters []queue.Letter
+	for _, form := range []*workflow.Form{p.raised, live} {
+		if form != nil {
+			letters = append(letters, p.home.Tell(workflow.Asked{Ticket: p.ticket, Form: form}))
+		}
+	}
+	p.raised = nil
+	return p.queued.Send(ctx, letters...)
+}
+
+func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, error) {
+	s, end := j.startShift(ctx, e.Ticket, e.Site, map[workflow.Role]string{workflow.Talker: "A question", workflow.Arbiter: "The arbiter"}[e.Turn.Role])
+	defer end()
+	checkout, err := s.scratch(ctx, e.Commit, e.Branch)
+	if err != nil {
+		return nil, err
+	}
+	defer checkout.Release()
+	worked, err := s.turn(ctx, checkout, e.Turn)
+	if err != nil {
+		return nil, err
+	}
+	return workflow.Consulted{Ticket: e.Ticket, Text: worked.Output, Failure: worked.Failure, Cost: worked.Cost}, nil
+}

@@ -1,0 +1,152 @@
+// Package jobs carries out the effects that need git or the sandbox. Each job ends in one event.
+// Any job can be run again after a crash: a push is recorded before it is made, and a later
+// attempt repeats that push instead of the work.
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"sluice/config"
+	"sluice/gh"
+	"sluice/queue"
+	"sluice/runner/agent"
+	"sluice/runner/repo"
+	"sluice/runner/sandbox"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// giveUpAfter is how many attempts may fail before a person is told, by a hold.
+const giveUpAfter = 12
+
+// Worker does jobs. It is safe for concurrent use.
+type Worker struct {
+	Settings config.Server
+	GitHub   *gh.App
+	Repos    *repo.Store
+	Sandbox  *sandbox.Sandbox
+	// Agent returns the agent of that name, or says what this server lacks to run it.
+	Agent func(name string) (*agent.Agent, error)
+	Blobs *queue.Blobs
+	Logs  *queue.Logs
+	Log   *slog.Logger
+}
+
+// job is one attempt at one effect.
+type job struct {
+	*Worker
+	queued *queue.Job
+	home   store.Home
+	mirror *repo.Mirror
+}
+
+// Do carries out a job and sends its outcome to its issue.
+func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
+	body, err := store.Decode[store.Job](queued.Body)
+	if err != nil {
+		return err
+	}
+	j := &job{Worker: w, queued: queued, home: body.Home}
+	outcome, err := j.attempt(ctx, body.Effect.Value)
+	if ctx.Err() != nil && outcome == nil {
+		return context.Cause(ctx)
+	}
+	if err != nil {
+		if queued.Attempt < giveUpAfter {
+			return err
+		}
+		w.Log.Error("giving a job up", "job", queued.ID, "error", err)
+		outcome = gaveUp(body.Effect.Value, err)
+	}
+	if outcome == nil {
+		return nil
+	}
+	return queued.Finish(ctx, j.home.Tell(outcome))
+}
+
+func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome workflow.Event, err error) {
+	client := j.GitHub.Repo(j.home.Repo)
+	if j.mirror, err = j.Repos.Mirror(ctx, j.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token}); err != nil {
+		return nil, err
+	}
+	if outcome, err = j.repeatPush(ctx); outcome != nil || err != nil {
+		return outcome, err
+	}
+	switch e := effect.(type) {
+	case workflow.Begin:
+		return j.begin(ctx, e)
+	case workflow.Prepare:
+		return j.prepare(ctx, e)
+	case workflow.Work:
+		return j.work(ctx, e)
+	case workflow.Tidy:
+		return j.tidy(ctx, e)
+	case workflow.Measure:
+		return j.measure(ctx, e)
+	case workflow.Land:
+		return j.land(ctx, e)
+	case workflow.Resolve:
+		return j.resolve(ctx, e)
+	case workflow.Consult:
+		return j.consult(ctx, e)
+	case workflow.Sweep:
+		return j.sweep(ctx, e)
+	}
+	return nil, fmt.Errorf("%T is not a job", effect)
+}
+
+// gaveUp is the outcome of a job that keeps failing, so that nothing waits for it in silence.
+func gaveUp(effect workflow.Effect, err error) workflow.Event {
+	hold := unavailable(err)
+	switch e := effect.(type) {
+	case workflow.Begin:
+		return workflow.Begun{Ticket: e.Ticket, Hold: hold}
+	case workflow.Prepare:
+		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}
+	case workflow.Work:
+		return workflow.Worked{Ticket: e.Ticket, Failure: hold}
+	case workflow.Tidy:
+		return workflow.Tidied{Ticket: e.Ticket, Hold: hold}
+	case workflow.Land:
+		hold.Reason = workflow.PushRefused
+		return workflow.Landed{Ticket: e.Ticket, Hold: hold}
+	case workflow.Resolve:
+		hold.Reason = workflow.MergeConflict
+		return workflow.Resolved{Ticket: e.Ticket, Hold: hold}
+	case workflow.Consult:
+		return workflow.Consulted{Ticket: e.Ticket, Failure: hold}
+	case workflow.Sweep:
+		return workflow.Swept{Ticket: e.Ticket}
+	}
+	return nil
+}
+
+func unavailable(err error) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("Sluice's server could not do its part: %v", err)}
+}
+
+// sentence makes a hold's cause: one line that ends in a full stop.
+func sentence(format string, args ...any) string {
+	return strings.TrimRight(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), ".") + "."
+}
+
+// patiently repeats a step that failed for no reason of its own. It is for the steps after an
+// agent has run, where failing the attempt would throw the agent's work away.
+func patiently[T any](ctx context.Context, try func() (T, error)) (T, error) {
+	for wait := 200 * time.Millisecond; ; wait *= 2 {
+		result, err := try()
+		if err == nil || wait > time.Minute || errors.Is(err, queue.ErrFenced) {
+			return result, err
+		}
+		select {
+		case <-ctx.Done():
+			return result, err
+		case <-time.After(wait):
+		}
+	}
+}

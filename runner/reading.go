@@ -1,0 +1,179 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"sluice/gh"
+	"sluice/gh/view"
+	"sluice/webhooks"
+	"sluice/workflow"
+)
+
+// reading turns one webhook into events, looking up on GitHub what its payload cannot be
+// trusted for: the sender's rights and the branches' real heads.
+type reading struct {
+	*Runner
+	issue   *workflow.Issue
+	hook    webhooks.Event
+	subject workflow.Subject // of the pull request on which it happened; zero on the issue
+	client  *gh.Client
+}
+
+func repoOf(hook webhooks.Event) workflow.Repo {
+	return workflow.Repo{
+		ID: hook.Repo.ID, Installation: hook.Installation,
+		Owner: hook.Repo.Owner, Name: hook.Repo.Name, DefaultBranch: hook.Repo.DefaultBranch,
+	}
+}
+
+// reading also brings the issue's names up to date: any of them can change at any time.
+func (r *Runner) reading(issue *workflow.Issue, hook webhooks.Event, subject workflow.Subject) *reading {
+	issue.Repo = repoOf(hook)
+	if subject.Run == "" {
+		issue.Number = hook.Thread.Number
+		if hook.Thread.Title != "" {
+			issue.Title, issue.Assignees = hook.Thread.Title, hook.Thread.Assignees
+		}
+	}
+	return &reading{r, issue, hook, subject, r.GitHub.Repo(issue.Repo)}
+}
+
+func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
+	switch hook := r.hook; hook.Kind {
+	case webhooks.IssueOpened, webhooks.IssueLabeled:
+		return r.submit(ctx, r.origin(workflow.ByLabel, hook.Delivery), submitOnLabel)
+	case webhooks.IssueEdited:
+		return r.submit(ctx, r.origin(workflow.ByEditing, hook.Delivery), r.submitAgain())
+	case webhooks.IssueClosed, webhooks.IssueReopened:
+		return r.issueState(ctx)
+	case webhooks.Commented:
+		return r.comment(ctx)
+	case webhooks.Reviewed, webhooks.ReviewCommented:
+		return r.review(ctx)
+	case webhooks.CheckButton, webhooks.CheckRerun:
+		return r.button(ctx)
+	case webhooks.Ticked:
+		return r.ticks(ctx)
+	case webhooks.PullClosed:
+		return r.pullEnded(ctx)
+	case webhooks.PullReopened:
+		return []workflow.Event{workflow.PullOpened{Subject: r.subject, Number: hook.Thread.Number, Again: true}}, nil
+	case webhooks.PullPushed:
+		return look(ctx, r.client, r.issue.Run(r.subject.Run), hook.Pull.HeadRef)
+	case webhooks.Deployed:
+		return []workflow.Event{workflow.Deployed{Subject: r.subject, Preview: previewOf(hook.Deployment)}}, nil
+	default:
+		return nil, nil
+	}
+}
+
+// origin describes the sender's act. Its rights are still to be looked up.
+func (r *reading) origin(gesture workflow.Gesture, id string) workflow.Origin {
+	return workflow.Origin{
+		Gesture: gesture, ID: fmt.Sprint(gesture, "/", id), Thread: r.hook.Thread.Number,
+		By: r.hook.Sender.Login, At: cmp.Or(r.hook.At, r.GitHub.Now().Truncate(time.Second)),
+	}
+}
+
+func (r *reading) authorize(ctx context.Context, o *workflow.Origin) (err error) {
+	o.Writer, err = r.client.IsWriter(ctx, o.By)
+	return err
+}
+
+// issueState follows the issue being closed or reopened. Such webhooks can come in the wrong
+// order, so it goes by how the issue stands now.
+func (r *reading) issueState(ctx context.Context) ([]workflow.Event, error) {
+	if run := r.issue.Latest(); run == nil || run.Decision != nil {
+		return nil, nil
+	}
+	open, err := r.client.IsOpen(ctx, r.issue.Number)
+	if err != nil {
+		return nil, err
+	}
+	var events []workflow.Event
+	if r.hook.Kind == webhooks.IssueClosed {
+		closed := workflow.IssueClosed{Origin: r.origin(workflow.ByClosing, r.hook.Delivery), Indirect: r.hook.Sender.Bot}
+		if !closed.Indirect {
+			if closed.Indirect, err = r.client.ClosedByCode(ctx, r.issue.Number); err != nil {
+				return nil, err
+			}
+			if err := r.authorize(ctx, &closed.Origin); err != nil {
+				return nil, err
+			}
+		}
+		events = append(events, closed)
+	}
+	if open {
+		events = append(events, workflow.IssueReopened{})
+	}
+	return events, nil
+}
+
+func (r *reading) pullEnded(ctx context.Context) ([]workflow.Event, error) {
+	hook := r.hook
+	ended := workflow.PullEnded{Subject: r.subject, Pull: workflow.Pull{Number: hook.Thread.Number, State: workflow.PullClosed}}
+	o := r.origin(workflow.ByClosing, hook.Delivery)
+	if hook.Pull.Merged {
+		ended.Pull.State, o.Gesture, o.By = workflow.PullMerged, workflow.ByMerging, cmp.Or(hook.Pull.MergedBy, o.By)
+	}
+	if o.By == r.GitHub.Bot {
+		return []workflow.Event{ended}, nil
+	}
+	o.Commit = workflow.Commit(hook.Pull.Head)
+	err := r.authorize(ctx, &o)
+	ended.Origin = o
+	return []workflow.Event{ended}, err
+}
+
+func (r *reading) button(ctx context.Context) ([]workflow.Event, error) {
+	check := r.hook.Check
+	press, ok := view.ParseButton(check.ExternalID, check.Identifier)
+	if !ok || r.issue.Run(press.Subject.Run) == nil {
+		return nil, nil
+	}
+	o := r.origin(workflow.ByButton, r.hook.Delivery)
+	o.Thread, o.Commit, o.Epoch = 0, workflow.Commit(check.Commit), press.Epoch
+	return r.command(ctx, workflow.Commanded{Order: workflow.Order{Origin: o, Command: press.Command}, Subject: press.Subject})
+}
+
+func (r *reading) ticks(ctx context.Context) ([]workflow.Event, error) {
+	// The body before the edit says which form it is, since the edit may have changed that too.
+	subject, form, before, ok := view.ReadSheet(r.hook.Comment.Before)
+	sameSubject, sameForm, after, stillOK := view.ReadSheet(r.hook.Comment.Body)
+	if !ok || !stillOK || subject != sameSubject || form != sameForm {
+		return nil, nil
+	}
+	o := r.origin(workflow.ByTick, r.hook.Delivery)
+	err := r.authorize(ctx, &o)
+	return []workflow.Event{workflow.Ticked{Origin: o, Subject: subject, Form: form, Before: before, After: after}}, err
+}
+
+func previewOf(d webhooks.Deployment) workflow.Preview {
+	preview := workflow.Preview{Commit: workflow.Commit(d.Commit), State: workflow.PreviewPending, Environment: d.Environment, URL: d.URL, ID: d.StatusID}
+	switch d.State {
+	case "success":
+		preview.State = workflow.PreviewReady
+	case "failure", "error":
+		preview.State = workflow.PreviewFailed
+	}
+	return preview
+}
+
+// look reads a branch's real head, and reports it if a person has moved it.
+func look(ctx context.Context, client *gh.Client, run *workflow.Run, branch string) ([]workflow.Event, error) {
+	if run == nil || run.Ended() {
+		return nil, nil
+	}
+	head, err := client.Head(ctx, branch)
+	if err != nil || head == "" || head == run.KnownHead(branch) {
+		return nil, err
+	}
+	push, err := client.PushOf(ctx, branch, head)
+	if err != nil || push.ByApp { // the job that pushed will say so itself
+		return nil, err
+	}
+	return []workflow.Event{workflow.HeadMoved{Run: run.Name, Branch: branch, Head: workflow.Head{Commit: head, At: push.At}}}, nil
+}

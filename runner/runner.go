@@ -1,0 +1,62 @@
+// Package runner takes events from the queue, steps the workflow, and has its effects carried out.
+//
+// Each issue has a box, which one worker at a time holds. The worker looks up on GitHub what
+// the rules need, calls the pure core, and commits the new state with its effects in one step.
+// Package jobs does the effects on git and in the sandbox, and package display those that people see.
+package runner
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice/config"
+	"sluice/gh"
+	"sluice/queue"
+	"sluice/runner/display"
+	"sluice/runner/jobs"
+	"sluice/runner/store"
+)
+
+// These workers mostly wait for GitHub, so there can be many. The operator sets the agents'.
+const (
+	boxWorkers   = 32
+	gitWorkers   = 8
+	replyWorkers = 16
+)
+
+// Runner is one replica's workers.
+type Runner struct {
+	Settings config.Server
+	Queue    *queue.Queue
+	GitHub   *gh.App
+	Jobs     *jobs.Worker
+	Display  *display.Display
+	Log      *slog.Logger
+}
+
+// Run works until ctx ends.
+func (r *Runner) Run(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return r.Queue.Serve(ctx, boxWorkers, r.serve) })
+	group.Go(func() error { return r.Queue.Work(ctx, store.AgentLane, r.Settings.Workers, r.Jobs.Do) })
+	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.Jobs.Do) })
+	group.Go(func() error { return r.Queue.Work(ctx, store.ReplyLane, replyWorkers, r.Display.Reply) })
+	return group.Wait()
+}
+
+func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
+	switch box := string(lease.Box); {
+	case strings.HasPrefix(box, store.Threads):
+		return r.serveThread(ctx, lease)
+	case strings.HasPrefix(box, store.Displays):
+		return r.Display.Update(ctx, lease)
+	case strings.HasPrefix(box, store.Lines):
+		return serveLine(ctx, lease)
+	default:
+		return fmt.Errorf("unknown box %q", box)
+	}
+}

@@ -1,0 +1,65 @@
+package store
+
+import (
+	"sluice/queue"
+	"sluice/webhooks"
+	"sluice/workflow"
+)
+
+// Home is the issue that a job or a letter belongs to.
+type Home struct {
+	Repo  workflow.Repo `json:"repo"`
+	Issue int           `json:"issue"`
+}
+
+// Owner says whose a pull request is.
+type Owner struct {
+	Issue   int              `json:"issue"`
+	Subject workflow.Subject `json:"subject"`
+}
+
+// Letter is a message for a thread's box. It holds one of these things.
+type Letter struct {
+	Webhook *webhooks.Event `json:"webhook,omitzero"`
+	// Subject comes with a webhook that a pull request's box has passed on to its issue's.
+	Subject workflow.Subject       `json:"subject,omitzero"`
+	Event   Tagged[workflow.Event] `json:"event,omitzero"`
+	Look    *workflow.Look         `json:"look,omitzero"`
+	Owner   *Owner                 `json:"owner,omitzero"` // for a pull request's box
+}
+
+// To addresses the letter to a thread.
+func (l Letter) To(repoID int64, thread int) queue.Letter {
+	return queue.Letter{To: webhooks.Box(repoID, thread), Body: Encode(l)}
+}
+
+// Tell addresses an event to the issue.
+func (h Home) Tell(event workflow.Event) queue.Letter {
+	return Letter{Event: Tagged[workflow.Event]{event}}.To(h.Repo.ID, h.Issue)
+}
+
+// LineLetter is a message for a line's box. It holds an arrival or a departure.
+type LineLetter struct {
+	RepoID    int64               `json:"repoId"`
+	Arrival   *workflow.Arrival   `json:"arrival,omitzero"`
+	Departure *workflow.Departure `json:"departure,omitzero"`
+}
+
+// Poke tells an issue's display that the state has changed.
+type Poke struct {
+	RepoID int64 `json:"repoId"`
+	Issue  int   `json:"issue"`
+	// Opened is a pull request that the state has now heard of.
+	Opened int `json:"opened,omitzero"`
+}
+
+// Letter addresses the poke.
+func (p Poke) Letter() queue.Letter {
+	return queue.Letter{To: DisplayBox(p.RepoID, p.Issue), Body: Encode(p)}
+}
+
+// Job is the body of a job.
+type Job struct {
+	Home
+	Effect Tagged[workflow.Effect] `json:"effect"`
+}

@@ -1,0 +1,52 @@
+// Package store says how the runner's state and messages are kept in the queue: the names of
+// boxes and blobs, and the JSON of letters, jobs and issues. All of it is a stored format.
+package store
+
+import (
+	"fmt"
+
+	"sluice/queue"
+	"sluice/workflow"
+)
+
+// The kinds of box, by how their names start. A thread's box is named by the intake.
+const (
+	Threads  = "thread/"
+	Lines    = "line/"
+	Displays = "display/"
+)
+
+// The lanes of jobs. Agents can run for hours, so nothing quick waits behind them.
+const (
+	AgentLane queue.Lane = "agent"
+	GitLane   queue.Lane = "git"
+	ReplyLane queue.Lane = "reply"
+)
+
+// LineBox holds one of a repository's queues of workflows.
+func LineBox(repoID int64, name string) queue.Box {
+	return queue.Box(fmt.Sprintf("%s%d/%s", Lines, repoID, name))
+}
+
+// DisplayBox holds what has been written to GitHub for an issue.
+func DisplayBox(repoID int64, issue int) queue.Box {
+	return queue.Box(fmt.Sprintf("%s%d/%d", Displays, repoID, issue))
+}
+
+// JobName is the queue's id for the job that a ticket names.
+func JobName(repoID int64, ticket workflow.Ticket) string {
+	return fmt.Sprintf("%d/%s/%d", repoID, ticket.Subject.Run, ticket.Job)
+}
+
+// LogName names a task's log.
+func LogName(repoID int64, subject workflow.Subject) string {
+	return fmt.Sprintf("%d/%s/t%d", repoID, subject.Run, subject.Task)
+}
+
+// Sessions is how the names of a run's saved agent sessions start.
+func Sessions(repoID int64, run string) string { return fmt.Sprintf("sessions/%d/%s/", repoID, run) }
+
+// BundleName names the bundle of a commit that could not be pushed.
+func BundleName(repoID int64, commit workflow.Commit) string {
+	return fmt.Sprintf("bundles/%d/%s", repoID, commit)
+}

@@ -129,11 +129,14 @@ func (f field) flag() bool {
 	return word == "true" || word == "yes" || word == "on"
 }
 
-func (f field) count() (n int) {
+func (f field) count() int { return int(f.positive(31)) }
+
+// positive is a whole number above zero that fits in so many bits.
+func (f field) positive(bits int) (n int64) {
 	f.matching(func(word string) bool {
-		parsed, err := strconv.ParseUint(word, 10, 31)
+		parsed, err := strconv.ParseUint(word, 10, bits)
 		if err == nil {
-			n = int(parsed)
+			n = int64(parsed)
 		}
 		return n > 0
 	}, "a whole number above zero")

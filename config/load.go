@@ -72,7 +72,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 	l.file, _ = root.object(serverShape)
 
 	s := Server{
-		AppID:         int64(l.get("appId").count()),
+		AppID:         l.get("appId").positive(63),
 		WebhookSecret: l.environ[secrets["webhookSecret"]],
 		DataDir:       cmp.Or(l.get("dataDir").path(), l.stateFolder()),
 		RedisURL:      l.get("redisUrl").url("redis", "rediss", "unix"),

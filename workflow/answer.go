@@ -16,9 +16,18 @@ func (e Asked) apply(s *step) {
 
 // raise opens a form in place of any of its sort that is open.
 func (s *step) raise(t *Task, raised *Form) {
+	if slices.ContainsFunc(t.OpenForms(), raised.asksTheSameAs) {
+		return
+	}
 	s.withdrawForm(t, raised.Kind.Live())
 	t.Forms = append(t.Forms, &Form{
 		ID: s.nextID(), Kind: raised.Kind, Detail: raised.Detail, Questions: raised.Questions, State: FormOpen, RaisedAt: s.now,
+	})
+}
+
+func (f *Form) asksTheSameAs(other *Form) bool {
+	return f.Kind == other.Kind && f.Detail == other.Detail && slices.EqualFunc(f.Questions, other.Questions, func(a, b Question) bool {
+		return a.Text == b.Text && a.Type == b.Type && a.Required == b.Required && a.Other == b.Other && slices.Equal(a.Options, b.Options)
 	})
 }
 
@@ -52,15 +61,17 @@ func (s *step) closeForm(t *Task, f *Form, by string, answers []Answer) {
 }
 
 // decidesOneThing reports whether the form is answered by /confirm or /decline.
-func (f *Form) decidesOneThing() bool { return f.Kind == Confirmation || f.Kind == Permission }
+func (f *Form) decidesOneThing() bool {
+	return len(f.Questions) == 1 && (f.Kind == Confirmation || f.Kind == Permission)
+}
 
 // answerCommand is a command that would answer f.
-func (s *step) answerCommand(o Order, t *Task, f *Form) command.Command {
-	c := s.on(o, t, command.Answer)[0]
+func (s *step) answerCommand(t *Task, f *Form) command.Command {
+	c := s.on(t, command.Answer)[0]
 	if len(t.OpenForms()) > 1 {
 		c.Form = f.ID
 	}
-	if f.decidesOneThing() {
+	if f.decidesOneThing() || len(f.Questions) == 0 {
 		c.Name = command.Confirm
 	} else {
 		c.Message = "1: YOUR ANSWER"
@@ -114,7 +125,7 @@ func (s *step) formFor(t *Task, o Order) (*Form, *refusal) {
 	}
 	if o.Origin.At.Before(forms[0].RaisedAt) {
 		return nil, refuse("You wrote that before the present request of task %d was made, so it was not sent. Read the new one first.", t.ID).
-			try(s.answerCommand(o, t, forms[0]))
+			try(s.answerCommand(t, forms[0]))
 	}
 	return forms[0], nil
 }
@@ -124,14 +135,18 @@ func (s *step) formFor(t *Task, o Order) (*Form, *refusal) {
 func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
 	c := o.Command
 	if c.Name == command.Decline {
-		if no := f.Questions[0].plainOptions(true); f.decidesOneThing() && len(no) > 0 {
+		if no := f.plainOptions(true); len(no) > 0 {
 			return []Answer{{Options: no[:1], Text: c.Message}}, nil
 		}
 		return nil, nil
 	}
 	var answers []Answer
 	var faults []string
-	switch yes := f.Questions[0].plainOptions(false); {
+	switch yes := f.plainOptions(false); {
+	case len(f.Questions) == 0:
+		answers = []Answer{} // it asks for nothing but consent
+	case o.Origin.Gesture == ByButton && f.pressed(c.Message) >= 0:
+		answers = []Answer{{Options: []int{f.pressed(c.Message)}}}
 	case c.Name == command.Confirm && !f.decidesOneThing():
 		faults = []string{"This request has questions, which `/confirm` does not answer."}
 	case c.Name == command.Confirm && c.Message == "" && len(yes) == 1:
@@ -143,7 +158,7 @@ func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
 		return answers, nil
 	}
 	refused := refuse("Nothing was sent. %s", strings.Join(faults, " "))
-	again := s.answerCommand(o, t, f)
+	again := s.answerCommand(t, f)
 	if !f.decidesOneThing() {
 		return nil, refused.try(again)
 	}
@@ -156,9 +171,12 @@ func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
 
 // plainOptions returns the options that say no, or else those that say yes, leaving out the
 // dangerous ones: those are chosen only by name.
-func (q Question) plainOptions(declining bool) []int {
+func (f *Form) plainOptions(declining bool) []int {
+	if !f.decidesOneThing() {
+		return nil
+	}
 	var options []int
-	for n, option := range q.Options {
+	for n, option := range f.Questions[0].Options {
 		if option.Declines == declining && !option.Dangerous {
 			options = append(options, n)
 		}
@@ -181,61 +199,6 @@ func (s *step) answer(t *Task, o Order) {
 	if answers == nil && o.Command.Message != "" {
 		s.keepNote(t, Note{Text: toldText(o)})
 	}
-}
-
-// apply counts each box by the rights of whoever changed it. The Submit box sends what the
-// comment then shows, less what was ticked without the right.
-func (e Ticked) apply(s *step) {
-	t := s.task(e.Subject)
-	if t == nil {
-		return
-	}
-	at := slices.IndexFunc(t.Forms, func(f *Form) bool { return f.ID == e.Form })
-	if at < 0 {
-		return
-	}
-	f, submits := t.Forms[at], e.After.Submit && !e.Before.Submit
-	added := keep(e.After.Ticks, func(tick Tick) bool { return !slices.Contains(e.Before.Ticks, tick) })
-	switch {
-	case s.issue.Ignores(e.Origin):
-	case !s.mayDecide(e.Origin):
-		f.Void = union(f.Void, added...)
-		f.Redraws++
-		if s.admit(e.Origin) {
-			s.turnAway(e.Origin, s.notApprover())
-		}
-	case !s.admit(e.Origin):
-	case f.State != FormOpen:
-		f.Redraws++
-		if submits {
-			s.reply(e.Origin, f.closed())
-		}
-	default:
-		f.Void = keep(f.Void, func(tick Tick) bool { return !slices.Contains(added, tick) })
-		f.Ticks = keep(e.After.Ticks, func(tick Tick) bool { return f.has(tick) && !slices.Contains(f.Void, tick) })
-		if submits {
-			s.submitTicks(t, f, e.Origin)
-		}
-	}
-}
-
-func (f *Form) has(tick Tick) bool {
-	return tick.Question >= 0 && tick.Question < len(f.Questions) && tick.Option >= 0 && tick.Option < len(f.Questions[tick.Question].Options)
-}
-
-func (s *step) submitTicks(t *Task, f *Form, o Origin) {
-	answers := make([]Answer, len(f.Questions))
-	for _, tick := range f.Ticks {
-		answers[tick.Question].Options = append(answers[tick.Question].Options, tick.Option)
-	}
-	faults := f.faultsOf(answers)
-	if len(faults) == 0 {
-		s.closeForm(t, f, o.By, answers)
-		return
-	}
-	f.Redraws++ // clears the Submit box
-	s.reply(o, refuse("Nothing was sent. %s Put that right and tick Submit again, or answer in a comment.", strings.Join(faults, " ")).
-		try(s.answerCommand(Order{Origin: o}, t, f)))
 }
 
 // faultsOf names what is missing from the answers, or too much.

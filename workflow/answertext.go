@@ -112,3 +112,13 @@ func excerpt(text string) string {
 	}
 	return "`" + string(runes) + "`"
 }
+
+// pressed reads a button's answer, "1: N", or returns -1. N counts the options, even where a
+// label is itself a number.
+func (f *Form) pressed(message string) int {
+	number, _ := strconv.Atoi(strings.TrimPrefix(message, "1: "))
+	if number < 1 || number > len(f.Buttons()) {
+		return -1
+	}
+	return number - 1
+}

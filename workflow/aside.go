@@ -24,7 +24,7 @@ func (s *step) showLogs(t *Task, o Order) {
 // consult starts a read-only agent beside t.
 func (s *step) consult(t *Task, o Order, turn Turn) {
 	ticket := s.ticket(t)
-	t.Asides = append(t.Asides, Aside{Job: ticket.Job, Role: turn.Role, Thread: o.Origin.Thread, For: o.Origin.By, Epoch: t.Epoch})
+	t.Asides = append(t.Asides, Aside{Job: ticket.Job, Role: turn.Role, Thread: o.Origin.Thread, For: o.Origin.By})
 	s.emit(Consult{ticket, s.site(t), turn, t.Branch, t.Head.Commit})
 }
 
@@ -50,39 +50,30 @@ func (s *step) ask(t *Task, o Order) {
 	s.consult(t, o, turn)
 }
 
-// stopReplies ends the replies to /ask that a /stop means, and reports whether there were any.
-func (s *step) stopReplies(o Order) (stopped bool) {
+// stops reports whether a /stop means this reply to /ask, or this arbiter, rather than any work.
+func (o Order) stops(t *Task, aside Aside) bool {
 	c := o.Command
+	meant := len(c.IDs) == 0 && aside.Thread == o.Origin.Thread || c.Selector == "" && slices.Equal(c.IDs, []int{int(t.ID)})
+	return meant && !c.Workflow && !aside.Killed
+}
+
+func (o Order) stopsReplyOf(t *Task) bool {
+	return slices.ContainsFunc(t.Asides, func(aside Aside) bool { return o.stops(t, aside) })
+}
+
+func (s *step) stopReplies(o Order) {
 	for _, t := range s.run.Tasks {
-		for n, aside := range t.Asides {
-			meant := len(c.IDs) == 0 && aside.Thread == o.Origin.Thread || c.Selector == "" && slices.Equal(c.IDs, []int{int(t.ID)})
-			if meant && !c.Workflow && !aside.Killed && (aside.Role == Talker || t.held()) {
-				t.Asides[n].Killed, stopped = true, true
-				s.emit(Signal{Ticket: Ticket{s.subject(t), aside.Job}})
-			}
+		s.stopAsides(t, func(aside Aside) bool { return o.stops(t, aside) })
+	}
+}
+
+func (s *step) stopAsides(t *Task, meant func(Aside) bool) {
+	for n, aside := range t.Asides {
+		if !aside.Killed && meant(aside) {
+			t.Asides[n].Killed = true
+			s.emit(Signal{Ticket: Ticket{s.subject(t), aside.Job}})
 		}
 	}
-	return stopped
-}
-
-func (s *step) canArbitrate(t *Task, o Order) *refusal {
-	switch {
-	case !t.held():
-		return s.unfit(o, t, "and the arbiter looks only at tasks that are on hold")
-	case !t.Started() || t.Hold.needsApprover():
-		return s.unfit(o, t, "which no attempt of its own caused, so the arbiter has nothing to read")
-	case slices.ContainsFunc(t.Plan.Stages, func(stage Stage) bool { return stage.Kind == LoopStage }):
-		instruct := s.on(o, t, command.Continue)[0]
-		instruct.Message = "YOUR INSTRUCTION"
-		return refuse("task %d is a loop, and the arbiter takes no loops: they have their own lead.", t.ID).try(instruct)
-	case slices.ContainsFunc(t.Asides, func(a Aside) bool { return a.Role == Arbiter && a.Epoch == t.Epoch && !a.Killed }):
-		return refuse("the arbiter is already reading task %d. Its proposal will be posted here.", t.ID).try(s.on(o, t, command.Logs)...)
-	}
-	return nil
-}
-
-func (s *step) arbitrate(t *Task, o Order) {
-	s.consult(t, o, Turn{Role: Arbiter, Agent: t.Plan.Agent, Prompt: t.arbiterPrompt()})
 }
 
 func (e Consulted) apply(s *step) {
@@ -96,49 +87,19 @@ func (e Consulted) apply(s *step) {
 	}
 	aside := t.Asides[at]
 	t.Asides, t.Cost = slices.Delete(t.Asides, at, at+1), t.Cost.Plus(e.Cost)
-	o := Order{Origin: Origin{Thread: aside.Thread, By: aside.For}}
+	asker := Origin{Thread: aside.Thread, By: aside.For}
 	reply := AgentReply{Subject: e.Subject, Thread: aside.Thread, To: aside.For, Role: aside.Role, Text: e.Text}
 	switch {
-	case aside.Killed, aside.Role == Arbiter && aside.Epoch != t.Epoch: // nobody waits for it any more
+	case aside.Killed: // nobody waits for it any more
 	case e.Failure != nil:
-		s.reply(o.Origin, refuse("the agent gave no reply. %s", e.Failure.Cause).try(s.on(o, t, command.Logs)...))
+		s.reply(asker, refuse("the agent gave no reply. %s", e.Failure.Cause).try(s.on(t, command.Logs)...))
 	case e.Text == "":
-		s.reply(o.Origin, refuse("the agent ended its turn without a word.").try(s.on(o, t, command.Logs)...))
+		s.reply(asker, refuse("the agent ended its turn without a word.").try(s.on(t, command.Logs)...))
 	case aside.Role == Arbiter:
 		t.Proposals = append(t.Proposals, Proposal{Text: e.Text, Epoch: t.Epoch, At: s.now})
-		reply.Apply = s.on(o, t, command.Apply)[0].String()
+		reply.Apply, _ = s.spell(aside.Thread, s.on(t, command.Apply)[0])
 		s.emit(reply)
 	default:
 		s.emit(reply)
 	}
-}
-
-// proposal returns the arbiter's latest proposal for t's present hold, or nil.
-func (t *Task) proposal() *Proposal {
-	if last := len(t.Proposals) - 1; last >= 0 && t.held() && t.Proposals[last].Epoch == t.Epoch {
-		return &t.Proposals[last]
-	}
-	return nil
-}
-
-func (s *step) canApply(t *Task, o Order) *refusal {
-	switch proposal := t.proposal(); {
-	case !t.held():
-		return s.unfit(o, t, "so there is no proposal to apply")
-	case proposal == nil:
-		return refuse("the arbiter has made no proposal for this hold of task %d.", t.ID).try(s.on(o, t, command.Arbiter, command.Continue)...)
-	case o.Origin.At.Before(proposal.At):
-		return refuse("You wrote that before the arbiter's latest proposal arrived. Read it first.").try(s.on(o, t, command.Apply)...)
-	}
-	return nil
-}
-
-func (s *step) applyProposal(t *Task, o Order) {
-	proposal := t.proposal()
-	proposal.AppliedBy = o.Origin.By
-	if o.Command.Message != "" {
-		o.Command.Message = "\n\n" + o.Command.Message
-	}
-	o.Command.Message = proposal.Text + o.Command.Message
-	s.resume(t, o)
 }

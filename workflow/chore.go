@@ -23,19 +23,22 @@ func (s *step) startChores() {
 		ticket := s.ticket(t)
 		t.Job = &Job{ID: ticket.Job, Kind: Tidying}
 		s.emit(Tidy{
-			Ticket: ticket, Branch: t.Branch, Baseline: t.Baseline, Snapshot: s.snapshotName(t.Plan.stem()),
+			Ticket: ticket, Branch: t.Branch, Head: t.Head.Commit, Baseline: t.Baseline, Snapshot: s.snapshotName(t.Plan.stem()),
 			Discard: t.Chores[0].Discard, Unpushed: t.Unpushed, Message: s.message(t, t.Round, t.Plan.Title),
 		})
 	}
 }
 
 func (e Tidied) apply(s *step) {
-	t, job := s.finish(e.Ticket)
+	t, _ := s.finish(e.Ticket)
 	if t == nil {
 		return
 	}
 	for _, snapshot := range e.Snapshots {
 		s.announce(t, t.Branch, snapshot, false)
+	}
+	if t.result() != "" {
+		return // a merge accepted the old head meanwhile
 	}
 	if e.Hold != nil && !t.Over() && !s.run.Ended() {
 		s.hold(t, e.Hold) // the chore stays, for /continue
@@ -46,9 +49,6 @@ func (e Tidied) apply(s *step) {
 		s.reply(Origin{Thread: s.issue.Thread(s.run, t)},
 			refuse("`%s` could not be rolled back, so it keeps its work. %s", t.Branch, e.Hold.Cause))
 		return
-	}
-	if t.result() != "" {
-		return // a merge accepted the old head meanwhile
 	}
 	t.Placeholder, t.Unpushed, t.Discarded = e.Placeholder, nil, t.Over()
 	if s.run.pullOf(t).State != PullClosed || !t.Over() {
@@ -61,12 +61,18 @@ func (e Tidied) apply(s *step) {
 	if s.run.Single() {
 		s.run.Delivers = t.Baseline != s.run.Start
 	}
-	switch {
-	case !t.State.underWay():
-	case job.Then != "":
-		s.move(t, job.Then)
-	default:
+	if t.State.underWay() {
 		s.advance(t)
+	}
+}
+
+// announceUnpushed says where work is that GitHub refused and that no job will take up again.
+func (s *step) announceUnpushed() {
+	for _, t := range s.run.Tasks {
+		if t.Unpushed != nil && t.Job == nil && len(t.Chores) == 0 && (t.Over() || s.run.Ended()) {
+			s.announce(t, t.Branch, Snapshot{Bundle: t.Unpushed.Bundle, Commit: t.Unpushed.Commit}, false)
+			t.Unpushed = nil
+		}
 	}
 }
 
@@ -83,12 +89,4 @@ func (s *step) announceSlips(slips []Slip) {
 	for _, slip := range slips {
 		s.announce(s.run.Task(slip.Task), slip.Branch, slip.Snapshot, true)
 	}
-}
-
-// pullOf returns the pull request that shows t's work; a nil t stands for the workflow.
-func (r *Run) pullOf(t *Task) *Pull {
-	if t == nil || r.OnIntegration() {
-		return &r.Pull
-	}
-	return &t.Pull
 }

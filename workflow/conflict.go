@@ -74,23 +74,21 @@ func (r *Run) tasksIn(commit Commit) []TaskID {
 
 // awaitConflict has t's baseline wait for a conflict, or be made again if that is resolved.
 func (s *step) awaitConflict(t *Task, c *Conflict) {
-	t.Conflict = c.Branch
 	switch {
 	case c.Resolution != "":
-		t.Conflict = ""
 		s.move(t, Queued)
+		return
 	case c.Hold != nil:
 		s.hold(t, c.Hold)
 	default:
 		s.move(t, Working)
 	}
+	t.Conflict = c.Branch
 }
 
 // waiters returns the tasks whose baselines wait for c.
 func (r *Run) waiters(c *Conflict) []*Task {
-	return keep(r.Tasks, func(t *Task) bool {
-		return t.Conflict == c.Branch && (t.State == Working || t.State == Held && t.Hold.Reason == MergeConflict)
-	})
+	return keep(r.Tasks, func(t *Task) bool { return t.Conflict == c.Branch })
 }
 
 // startResolvers sets an agent to each conflict that something waits for, and stops those that
@@ -104,6 +102,8 @@ func (s *step) startResolvers() {
 		case c.Job != 0 && !c.Killed && (!wanted || r.Halt == HaltStopped || r.Halt == HaltClosed):
 			c.Killed = true
 			s.emit(Signal{Ticket: Ticket{s.subject(t), c.Job}})
+		case wanted && c.holdsRun() && r.Hold == nil:
+			s.holdRun(c.Hold)
 		case c.Job == 0 && wanted && c.Hold == nil && r.Halt == "":
 			ticket := s.ticket(t)
 			c.Job = ticket.Job
@@ -135,9 +135,6 @@ func (e Resolved) apply(s *step) {
 	}
 	c.Job, c.Killed, c.Resolution, c.ByPerson, c.Hold = 0, false, e.Commit, e.ByPerson, e.Hold
 	c.BlocksRun = c.BlocksRun && c.Resolution == ""
-	if c.BlocksRun && c.Hold != nil && !r.Ended() {
-		s.holdRun(c.Hold)
-	}
 	for _, waiter := range r.waiters(c) {
 		s.awaitConflict(waiter, c)
 	}
@@ -146,7 +143,7 @@ func (e Resolved) apply(s *step) {
 // retryConflict lifts a conflict's hold, for everything that waits for it.
 func (s *step) retryConflict(c *Conflict, advice string) {
 	r := s.run
-	if c.Hold != nil && c.BlocksRun && r.Hold != nil && r.Hold.Reason == c.Hold.Reason {
+	if c.holdsRun() && r.Hold != nil && r.Hold.Reason == c.Hold.Reason {
 		r.Hold = nil
 	}
 	c.Hold, c.Advice = nil, cmp.Or(advice, c.Advice)
@@ -154,3 +151,6 @@ func (s *step) retryConflict(c *Conflict, advice string) {
 		s.awaitConflict(waiter, c)
 	}
 }
+
+// holdsRun reports whether the integration branch waits for a person to resolve c.
+func (c *Conflict) holdsRun() bool { return c.BlocksRun && c.Hold != nil }

@@ -14,7 +14,7 @@ var verdicts = map[command.Name]Verdict{
 // ends reports whether a command ends work without accepting it.
 func ends(name command.Name) bool { return verdicts[name] != "" && name != command.Accept }
 
-func (s *step) decision(o Order) Decision {
+func (o Order) decision() Decision {
 	return Decision{Verdict: verdicts[o.Command.Name], By: o.Origin.By, At: o.Origin.At, Note: o.Command.Message}
 }
 
@@ -29,20 +29,15 @@ func (s *step) drop(t *Task, state State) {
 	s.interrupt(t)
 	s.move(t, state)
 	s.withdrawForms(t)
-	s.dropPending(t.Pending, named([]*Task{t})+" was "+string(state))
-	t.Pending, t.Notes, t.Conflict = nil, nil, ""
-	if state == Accepted && t.Job == nil {
+	s.dropPending(t, "was "+string(state))
+	if t.Notes = nil; state == Accepted {
 		t.Chores = nil
-	}
-	if t.Unpushed != nil && (state == Accepted || s.run.Plan.Shared) {
-		s.announce(t, t.Branch, Snapshot{Bundle: t.Unpushed.Bundle, Commit: t.Unpushed.Commit}, false)
-		t.Unpushed = nil
 	}
 }
 
 // decideBy decides t as the order says, and with it the workflow that it is the only task of.
 func (s *step) decideBy(t *Task, o Order, commit Commit) {
-	d := s.decision(o)
+	d := o.decision()
 	d.Commit = commit
 	s.decide(t, d)
 	if s.run.Single() {
@@ -56,31 +51,19 @@ func (s *step) canAccept(t *Task, o Order) *refusal {
 	case o.Command.Downstream != "" && !r.Single():
 		return refuse("Accepting a task always lets the tasks after it go on, so `--downstream` does not apply.").
 			try(o.with(func(c *command.Command) { c.Downstream = "" }))
-	case !t.Started() && t.halted():
+	case !t.Started() && t.held():
 		return s.notStarted(t, o)
 	case !t.Started() && len(o.Command.IDs) == 0 && !t.busy():
 		return refuse("task %d has not run, so nothing waits for review. Name it to record it as accepted without running.", t.ID).
 			try(o.with(func(c *command.Command) { c.IDs = []int{int(t.ID)} }))
-	case t.Gate == GateOfStage && o.Origin.At.Before(t.GatePassedAt):
-		return refuse("You wrote that before task %d came to the gate `%s`, so that gate was not passed.", t.ID, t.CurrentStage().Name).
-			try(s.on(o, t, command.Accept)...)
+	case o.Origin.At.Before(t.GatePassedAt):
+		return refuse("You wrote that when task %d was at a gate that it has passed since, so nothing more was accepted.", t.ID).
+			try(s.on(t, command.Accept)...)
 	}
 	if refused := s.unseenOf(t, o); refused != nil {
-		return refused.try(s.on(o, t, command.Accept)...)
+		return refused.try(s.on(t, command.Accept)...)
 	}
 	return nil
-}
-
-// unseenOf refuses to accept a head of t that the order's author could not have seen.
-func (s *step) unseenOf(t *Task, o Order) *refusal {
-	if !t.Started() || t.busy() && o.Origin.Commit == "" {
-		return nil // with -k or -p its author takes whatever there will be
-	}
-	var tip Commit
-	if s.run.OnIntegration() {
-		tip = s.run.Head.Commit // other tasks may have moved the shared branch past its commit
-	}
-	return unseen(o.Origin, named([]*Task{t}), t.Head, tip)
 }
 
 func (s *step) accept(t *Task, o Order) {
@@ -99,14 +82,20 @@ func (s *step) accept(t *Task, o Order) {
 
 // notStarted refuses a command that needs work to act on.
 func (s *step) notStarted(t *Task, o Order) *refusal {
-	return s.unfit(o, t, "and there is no work of it to review. It can be continued, cancelled, deferred or rejected")
+	refused := s.unfit(t, "so there is no work of it to review")
+	if o.Command.Name != command.Accept && o.Command.Message != "" {
+		amend := s.on(t, command.Amend)[0]
+		amend.Message = o.Command.Message
+		refused.try(amend)
+	}
+	return refused.try(s.on(t, command.Cancel)...)
 }
 
 func (s *step) canEnd(_ *Task, o Order) *refusal {
 	if o.Command.Name == command.Reject && o.Command.Code == command.CodeDiscard && !s.run.Single() {
 		return refuse("A rejected task always keeps a snapshot. To keep none, cancel it.").
 			try(o.with(func(c *command.Command) { c.Code = "" }),
-				o.with(func(c *command.Command) { c.Name, c.Kill, c.Downstream = command.Cancel, !c.AfterStep, command.Cascade }))
+				o.with(func(c *command.Command) { c.Name, c.Downstream = command.Cancel, cmp.Or(c.Downstream, command.Cascade) }))
 	}
 	return nil
 }
@@ -151,11 +140,11 @@ func (s *step) end(t *Task, o Order) {
 	case command.Hold:
 		for _, next := range r.waitingOn(t) {
 			s.hold(next, &Hold{Reason: UpstreamCancelled, Upstream: t.ID,
-				Cause: "It depends on " + named([]*Task{t}) + ", which was " + t.Decision.said() + "."})
+				Cause: "It depends on " + t.named() + ", which was " + t.Decision.said() + "."})
 		}
 	case command.Cascade:
 		d := *t.Decision
-		d.Cause = cmp.Or(d.Cause, named([]*Task{t}))
+		d.Cause = t.named()
 		for _, below := range keep(r.below(t), undecided) {
 			s.decide(below, d)
 		}

@@ -27,6 +27,9 @@ func (s *step) sendBack(t *Task, stage int, kind RequestKind, o Order) {
 }
 
 func (s *step) requestChanges(t *Task, o Order) {
+	if t.held() && t.Hold.Reason == RetriesExhausted {
+		s.explainHold(t, t.Hold) // the agent has not seen the last failure
+	}
 	s.sendBack(t, t.feedbackStage(), ChangesRequested, o)
 }
 
@@ -48,7 +51,7 @@ func rollsBack(c command.Command) bool {
 
 func (s *step) canRevise(t *Task, o Order) *refusal {
 	if t.Gate == GateRevised && !rollsBack(o.Command) {
-		return s.unfit(o, t, "and is already yours: push to `"+t.Branch+"`")
+		return s.unfit(t, "and is already yours: push to `"+t.Branch+"`")
 	}
 	return s.canSendBack(t, o)
 }
@@ -123,7 +126,7 @@ func (s *step) canTell(t *Task, o Order) *refusal {
 	instead := func(name command.Name) command.Command { return o.with(func(c *command.Command) { c.Name = name }) }
 	switch {
 	case !t.Plan.hasAgent():
-		return refuse("task %d runs a command, so there is no agent to tell.", t.ID).try(s.on(o, t, command.Stop)...)
+		return refuse("task %d runs a command, so there is no agent to tell.", t.ID).try(s.on(t, command.Stop)...)
 	case t.busy():
 		return nil
 	case !t.Started():

@@ -27,22 +27,23 @@ func (r *Run) dependencies(t *Task) []*Task {
 	return tasks
 }
 
-// dependents returns a look-up of the tasks that depend directly on a task.
-func (r *Run) dependents() func(*Task) []*Task {
-	of := map[TaskID][]*Task{}
-	for _, t := range r.Tasks {
-		for _, id := range t.Plan.Dependencies {
-			of[id] = append(of[id], t)
+func (r *Run) dependents(t *Task) []*Task {
+	if r.next == nil {
+		r.next = map[TaskID][]*Task{}
+		for _, u := range r.Tasks {
+			for _, id := range u.Plan.Dependencies {
+				r.next[id] = append(r.next[id], u)
+			}
 		}
 	}
-	return func(t *Task) []*Task { return of[t.ID] }
+	return r.next[t.ID]
 }
 
 // above returns everything upstream of the tasks.
 func (r *Run) above(tasks ...*Task) []*Task { return r.reach(tasks, r.dependencies) }
 
 // below returns everything downstream of the tasks.
-func (r *Run) below(tasks ...*Task) []*Task { return r.reach(tasks, r.dependents()) }
+func (r *Run) below(tasks ...*Task) []*Task { return r.reach(tasks, r.dependents) }
 
 // nearest follows next from t and returns the first tasks on each path that pass the test.
 func (r *Run) nearest(t *Task, next func(*Task) []*Task, test func(*Task) bool) []*Task {
@@ -61,6 +62,6 @@ func (r *Run) upstreamResults(t *Task) []*Task {
 }
 
 // waitingOn returns the undecided tasks that are next in line after t.
-func (r *Run) waitingOn(t *Task) []*Task { return r.nearest(t, r.dependents(), undecided) }
+func (r *Run) waitingOn(t *Task) []*Task { return r.nearest(t, r.dependents, undecided) }
 
 func undecided(t *Task) bool { return !t.Over() }

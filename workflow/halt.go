@@ -24,25 +24,26 @@ func (s *step) halt(t *Task, state State, why Remark) {
 // halting reports whether t is on its way to being paused or stopped.
 func (t *Task) halting() bool { return t.State == Working && t.Job != nil && t.Job.Then != "" }
 
-func (s *step) canPause(t *Task, o Order) *refusal {
+func (t *Task) resumable() bool { return t.halted() || t.halting() }
+
+func (s *step) canPause(t *Task, _ Order) *refusal {
 	if t.State.underWay() {
 		return nil
 	}
-	return s.unfit(o, t, "so there is nothing to pause")
+	return s.unfit(t, "so there is nothing to pause")
 }
 
 func (s *step) pause(t *Task, o Order) { s.halt(t, Paused, Remark{o.Origin.By, o.Command.Message}) }
 
-func (s *step) canStop(t *Task, o Order) *refusal {
+func (s *step) canStop(t *Task, _ Order) *refusal {
 	if t.State.underWay() || t.State == Asking || t.State == Paused || t.Gate == GateRequested {
 		return nil
 	}
-	return s.unfit(o, t, "so there is nothing to stop")
+	return s.unfit(t, "so there is nothing to stop")
 }
 
 func (s *step) stop(t *Task, o Order) {
-	s.dropPending(t.Pending, named([]*Task{t})+" was stopped")
-	t.Pending = nil
+	s.dropPending(t, "was stopped")
 	s.halt(t, Stopped, Remark{o.Origin.By, o.Command.Message})
 }
 
@@ -54,17 +55,12 @@ func (t *Task) loopAtHand() *Loop {
 	return nil
 }
 
-// needsApprover reports whether lifting the hold amounts to a decision.
-func (h *Hold) needsApprover() bool {
-	return h != nil && (h.Reason == UpstreamCancelled || h.Reason == UnauthorizedGesture)
-}
-
 func (s *step) canContinue(t *Task, o Order) *refusal {
 	const moreRounds = 10
 	c, loop := o.Command, t.loopAtHand()
 	switch {
-	case !t.halted() && !t.halting():
-		return s.unfit(o, t, "so there is nothing to continue")
+	case !t.resumable():
+		return s.unfit(t, "so there is nothing to continue")
 	case t.Hold.needsApprover() && !s.mayDecide(o.Origin):
 		return s.notApprover()
 	case c.MaxRounds != 0 && loop == nil:
@@ -93,11 +89,9 @@ func (s *step) resume(t *Task, o Order) {
 		}
 		return
 	}
-	if at := slices.IndexFunc(s.run.Conflicts, func(c *Conflict) bool { return c.Branch == t.Conflict }); at >= 0 && t.held() {
+	if at := slices.IndexFunc(s.run.Conflicts, func(c *Conflict) bool { return c.Branch == t.Conflict }); at >= 0 {
 		s.retryConflict(s.run.Conflicts[at], c.Message)
-		if !t.held() {
-			return
-		}
+		return
 	}
 	t.renewAttempts()
 	t.Previews = slices.DeleteFunc(t.Previews, func(p Preview) bool { return p.State == PreviewFailed })

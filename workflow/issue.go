@@ -80,13 +80,6 @@ type Pull struct {
 	State  PullState `json:"state"`
 }
 
-// forgetIfClosed makes way for a new pull request where one was closed without the right to do so.
-func (p *Pull) forgetIfClosed() {
-	if p.State == PullClosed {
-		*p = Pull{}
-	}
-}
-
 // Verdict is a final decision's outcome.
 type Verdict string
 

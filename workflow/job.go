@@ -49,7 +49,6 @@ type Aside struct {
 	Role   Role   `json:"role"`
 	Thread int    `json:"thread"`
 	For    string `json:"for,omitzero"` // who asked
-	Epoch  int    `json:"epoch,omitzero"`
 	Killed bool   `json:"killed,omitzero"`
 }
 

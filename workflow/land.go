@@ -9,13 +9,11 @@ import (
 // to open a pull request whose commits are already in its base.
 func (s *step) startLanding() {
 	r := s.run
-	if r.Job != 0 || r.OnIntegration() {
+	if r.Job != 0 || r.OnIntegration() || r.Hold != nil && r.Hold.Reason != MergeConflict {
 		return
 	}
-	open := r.Hold == nil && !slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.BlocksRun })
-	if r.Hold != nil && r.Hold.Reason == PushRefused {
-		return
-	}
+	// A conflict closes the integration branch, but not the tasks' base branches.
+	open := !slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.BlocksRun })
 	land := Land{Integration: r.Integration, Start: r.Start, Head: r.Head.Commit}
 	present := map[TaskID]bool{}
 	for _, t := range r.Tasks {
@@ -77,11 +75,7 @@ func (e Landed) apply(s *step) {
 	case e.Hold != nil:
 		s.holdRun(e.Hold)
 	case e.Clash != nil:
-		if c := s.conflictFor(*e.Clash, r.Task(e.Clashing)); c.Resolution == "" {
-			c.BlocksRun = true
-			if c.Hold != nil {
-				s.holdRun(c.Hold)
-			}
-		}
+		c := s.conflictFor(*e.Clash, r.Task(e.Clashing))
+		c.BlocksRun = c.Resolution == ""
 	}
 }

@@ -13,7 +13,11 @@ import (
 // The first has its turn.
 type Line struct {
 	Members []Member `json:"members"`
+	Left    []string `json:"left,omitzero"` // the last runs to leave, so that a late arrival does not bring one back
 }
+
+// keptLeavers bounds [Line.Left].
+const keptLeavers = 100
 
 // Member is a run in a line.
 type Member struct {
@@ -46,7 +50,7 @@ type News struct {
 
 // Arrive adds a run by the time of its submission, but never ahead of the one that has its turn.
 func (l *Line) Arrive(m Member) []News {
-	if l.find(m.Run) >= 0 {
+	if l.find(m.Run) >= 0 || slices.Contains(l.Left, m.Run) {
 		return nil
 	}
 	l.Members = append(l.Members, m)
@@ -58,6 +62,7 @@ func (l *Line) Arrive(m Member) []News {
 
 // Depart removes a run, and passes its decision on to those behind it if it says so.
 func (l *Line) Depart(d Departure) []News {
+	l.Left = union(l.Left[max(0, len(l.Left)-keptLeavers):], d.Leaver)
 	at := l.find(d.Leaver)
 	if at < 0 {
 		return nil
@@ -97,15 +102,17 @@ func (l *Line) places() []News {
 }
 
 func (e Placed) apply(s *step) {
-	if s.enter(e.Run) && s.run.Decision == nil {
+	if s.enter(e.Run) && s.run.Decision == nil && (e.Place.Turn || !s.run.Place.Turn) { // a turn is never taken back
 		s.run.Place = e.Place
 	}
 }
 
 func (e Overtaken) apply(s *step) {
-	if !s.enter(e.Run) || s.run.Decision != nil {
+	id := "departure of " + e.Leaver
+	if !s.enter(e.Run) || s.run.Decision != nil || slices.Contains(s.issue.Heard, id) {
 		return
 	}
+	s.issue.Heard = append(s.issue.Heard, id)
 	if e.Downstream == command.Cascade {
 		s.decideRun(Decision{Verdict: e.Decision.Verdict, By: e.Decision.By, At: s.now, Note: e.Decision.Note,
 			Cause: fmt.Sprintf("#%d", e.Issue)}, command.Command{})

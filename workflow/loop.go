@@ -51,8 +51,8 @@ func (t *Task) leadSpoke(e Worked) *Hold {
 func (t *Task) workerSpoke(e Worked) {
 	loop := &t.Stages[t.Stage].Loop
 	loop.Rounds++
-	if loop.Idle++; e.Changed {
+	if loop.Idle++; loop.Changed {
 		loop.Idle = 0
 	}
-	loop.Assignment, loop.Report = "", workerReportText(loop.Rounds, e)
+	loop.Assignment, loop.Report, loop.Changed = "", workerReportText(*loop, e.Output), false
 }

@@ -77,10 +77,4 @@ func listed(words []string, conjunction string) string {
 	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
 }
 
-func idsOf(tasks []*Task) []int {
-	ids := make([]int, len(tasks))
-	for n, t := range tasks {
-		ids[n] = int(t.ID)
-	}
-	return ids
-}
+func (t *Task) named() string { return named([]*Task{t}) }

@@ -6,63 +6,9 @@ import (
 	"sluice/workflow/command"
 )
 
-// rule says how one command acts on tasks.
-type rule struct {
-	// decides: only approvers may give it.
-	decides bool
-	// reviews: a working task takes it only with -k or -p.
-	reviews bool
-	// anyTime: it also applies to a task that is over.
-	anyTime bool
-	// means picks the tasks that it can mean when it is given with no id. With none, it means
-	// the workflow.
-	means func(*Task) bool
-	// check says why it cannot apply. It changes nothing.
-	check func(*step, *Task, Order) *refusal
-	apply func(*step, *Task, Order)
-}
-
-// ruleFor is the table of the commands that act on tasks.
-func ruleFor(name command.Name) rule {
-	switch name {
-	case command.Accept:
-		return rule{decides: true, reviews: true, means: (*Task).upForReview, check: (*step).canAccept, apply: (*step).accept}
-	case command.RequestChanges:
-		return rule{decides: true, reviews: true, means: (*Task).upForReview, check: (*step).canSendBack, apply: (*step).requestChanges}
-	case command.Rework:
-		return rule{decides: true, reviews: true, means: (*Task).upForReview, check: (*step).canSendBack, apply: (*step).rework}
-	case command.Revise:
-		return rule{decides: true, reviews: true, means: (*Task).NeedsPerson, check: (*step).canRevise, apply: (*step).revise}
-	case command.Goto:
-		return rule{decides: true, reviews: true, means: (*Task).NeedsPerson, check: (*step).canGoto, apply: (*step).goTo}
-	case command.Cancel, command.Defer, command.Reject:
-		return rule{decides: true, reviews: true, check: (*step).canEnd, apply: (*step).end}
-	case command.Pause:
-		return rule{check: (*step).canPause, apply: (*step).pause}
-	case command.Stop:
-		return rule{check: (*step).canStop, apply: (*step).stop}
-	case command.Continue:
-		return rule{check: (*step).canContinue, apply: (*step).resume}
-	case command.Tell:
-		return rule{means: (*Task).busy, check: (*step).canTell, apply: (*step).tell}
-	case command.Amend:
-		return rule{means: undecided, check: (*step).canAmend, apply: (*step).amend}
-	case command.Answer, command.Confirm, command.Decline:
-		return rule{decides: true, anyTime: true, means: (*Task).asks, check: (*step).canAnswer, apply: (*step).answer}
-	case command.Ask:
-		return rule{anyTime: true, means: (*Task).NeedsPerson, check: (*step).canAsk, apply: (*step).ask}
-	case command.Arbiter:
-		return rule{means: (*Task).held, check: (*step).canArbitrate, apply: (*step).arbitrate}
-	case command.Apply:
-		return rule{decides: true, means: (*Task).held, check: (*step).canApply, apply: (*step).applyProposal}
-	default: // Logs
-		return rule{anyTime: true, means: (*Task).active, check: (*step).hasLog, apply: (*step).showLogs}
-	}
-}
-
 func (e Misspoke) apply(s *step) {
 	if s.admit(e.Origin) {
-		s.reply(e.Origin, &refusal{e.Problem.Cause, e.Problem.Try})
+		s.emit(Reply{e.Origin.Thread, e.Origin.By, e.Problem.Cause, e.Problem.Try})
 	}
 }
 
@@ -71,11 +17,10 @@ func (e Commanded) apply(s *step) {
 	if !s.admit(o.Origin) {
 		return
 	}
-	if s.run != nil && ruleFor(o.Command.Name).decides && !s.mayDecide(o.Origin) {
-		s.turnAway(o.Origin, s.notApprover())
-	} else if refused := s.obey(o, e.Subject.Task); refused != nil {
+	if act, refused := s.judge(o, e.Subject.Task); refused != nil {
 		s.reply(o.Origin, refused)
 	} else {
+		act()
 		s.acknowledge(o.Origin)
 	}
 }
@@ -98,69 +43,72 @@ func (s *step) locate(e Commanded) Order {
 	return o
 }
 
-// obey carries out a command given on a task's own pull request or, with no task, elsewhere.
-func (s *step) obey(o Order, here TaskID) *refusal {
+// judge returns what a command would do, or why it cannot. It changes nothing, so a refused
+// command never does. here is the task on whose own pull request it was given, if any.
+func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 	switch name := o.Command.Name; {
 	case name == command.Help:
-		s.emit(ShowHelp{o.Origin.Thread})
-		return nil
+		return func() { s.emit(ShowHelp{o.Origin.Thread}) }, nil
 	case name == command.Inbox:
-		s.emit(ShowInbox{o.Origin.Thread})
-		return nil
+		return func() { s.emit(ShowInbox{o.Origin.Thread}) }, nil
 	case s.run == nil:
-		return refuse("No workflow is running on this issue.").try(command.Command{Name: command.Submit})
+		return nil, refuse("No workflow is running on this issue.").try(command.Command{Name: command.Submit})
 	case name == command.Status:
-		s.issue.StatusPosts++
-		return nil
-	case name == command.Stop && s.stopReplies(o):
-		return nil
+		return func() { s.issue.StatusPosts++ }, nil
+	case ruleFor(name).decides && !s.mayDecide(o.Origin):
+		return nil, s.notApprover()
+	case name == command.Stop && slices.ContainsFunc(s.run.Tasks, o.stopsReplyOf):
+		return func() { s.stopReplies(o) }, nil
 	case s.run.Plan.Shared && (name == command.Rework || o.Command.Code != ""):
-		return refuse("In a shared workspace a task's changes are already on the shared branch, so a review cannot " +
-			"roll them back or fold them: `/rework` and `--code` do not apply. Ask the agent to undo them instead.").
-			try(o.with(func(c *command.Command) {
-				if c.Code = ""; c.Name == command.Rework {
-					c.Name = command.RequestChanges
-				}
-			}))
+		return nil, nothingToTakeBack(o)
 	}
 	tasks, refused := s.pick(o, here)
 	switch {
 	case refused != nil:
-		return refused
+		return nil, refused
 	case tasks == nil:
-		return s.obeyOnRun(o)
+		return s.judgeOnRun(o)
 	}
-	return s.obeyOnTasks(o, tasks)
+	return s.judgeOnTasks(o, tasks)
 }
 
-// obeyOnTasks applies a command to all the tasks, or to none.
-func (s *step) obeyOnTasks(o Order, tasks []*Task) *refusal {
+func nothingToTakeBack(o Order) *refusal {
+	return refuse("In a shared workspace a task's changes are already on the shared branch, so a review cannot " +
+		"roll them back or fold them: `/rework` and `--code` do not apply. Ask the agent to undo them instead.").
+		try(o.with(func(c *command.Command) {
+			if c.Code = ""; c.Name == command.Rework {
+				c.Name = command.RequestChanges
+			}
+		}))
+}
+
+// judgeOnTasks lets a command apply to all the tasks, or to none.
+func (s *step) judgeOnTasks(o Order, tasks []*Task) (func(), *refusal) {
 	rule := ruleFor(o.Command.Name)
 	tasks, refused := s.narrow(o, rule, tasks)
 	if refused != nil {
-		return refused
+		return nil, refused
 	}
 	for _, t := range tasks {
 		if refused := s.check(rule, t, o); refused != nil {
-			return refused
+			return nil, refused
 		}
 	}
 	if o.Command.Downstream, refused = s.downstream(o, tasks); refused != nil {
-		return refused
+		return nil, refused
 	}
-	for _, t := range tasks {
-		switch {
-		case t.Over() && !rule.anyTime: // a cascade from one of the others has reached it
-		case rule.reviews && t.mustWait(o):
-			t.Pending = append(t.Pending, o)
-			if o.Command.Kill {
-				s.interrupt(t)
+	return func() {
+		for _, t := range tasks {
+			switch {
+			case t.Over() && !rule.anyTime: // a cascade from one of the others has reached it
+			case o.Command.Name == command.Continue && !t.resumable(): // it waited for the same conflict as another
+			case rule.reviews && t.mustWait(o):
+				s.postpone(t, o)
+			default:
+				rule.apply(s, t, o)
 			}
-		default:
-			rule.apply(s, t, o)
 		}
-	}
-	return nil
+	}, nil
 }
 
 // check says why a command cannot apply to t.
@@ -171,9 +119,9 @@ func (s *step) check(rule rule, t *Task, o Order) *refusal {
 		return s.final(o, t)
 	case o.Origin.Gesture == ByButton && c.Form == 0 && o.Origin.Epoch != t.Epoch:
 		return refuse("That button is from an earlier check, on commit `%s`, so nothing was done. Task %d %s, at commit `%s`.",
-			o.Origin.Commit.Short(), t.ID, s.run.described(t), t.Head.Commit.Short()).try(s.on(o, t, c.Name)...)
+			o.Origin.Commit.Short(), t.ID, s.run.described(t), t.Head.Commit.Short()).try(s.on(t, c.Name)...)
 	case o.Origin.Gesture == ByButton && c.Name == command.RequestChanges:
-		ask := s.on(o, t, c.Name)[0]
+		ask := s.on(t, c.Name)[0]
 		ask.Message = "WHAT TO CHANGE"
 		return refuse("What needs to change? Say so in a comment or a review, and the same agent session goes on from there.").try(ask)
 	case rule.reviews && t.busy() && !c.Kill && !c.AfterStep && c.Name != command.Reject && !t.takesMoreFeedback(o):
@@ -187,34 +135,4 @@ func killOrWait(o Order) []command.Command {
 		o.with(func(c *command.Command) { c.Kill = true }),
 		o.with(func(c *command.Command) { c.AfterStep = true }),
 	}
-}
-
-// Branches lists the branches whose real heads the rules need before they can judge a command.
-func (i *Issue) Branches(e Commanded) (run string, branches []string) {
-	s := &step{issue: i}
-	o := s.locate(e)
-	if s.run == nil || s.run.Ended() || !ruleFor(o.Command.Name).reviews {
-		return "", nil
-	}
-	tasks, refused := s.pick(o, e.Subject.Task)
-	if refused == nil && tasks == nil {
-		tasks = s.run.Tasks
-		if s.run.Start != "" {
-			branches = []string{s.run.Integration}
-		}
-	}
-	for _, t := range tasks {
-		if t.Started() && !t.Over() {
-			branches = union(branches, t.Branch)
-		}
-	}
-	return s.run.Name, branches
-}
-
-// KnownHead returns the commit that the run believes a branch to be at.
-func (r *Run) KnownHead(branch string) Commit {
-	if at := slices.IndexFunc(r.Tasks, func(t *Task) bool { return t.Branch == branch }); at >= 0 && branch != r.Integration {
-		return r.Tasks[at].Head.Commit
-	}
-	return r.Head.Commit
 }

@@ -23,7 +23,19 @@ func (t *Task) mustWait(o Order) bool {
 	case t.Job != nil || len(t.Chores) > 0 && t.State != Held:
 		return true
 	}
-	return c.AfterStep && t.State == Queued && t.Started()
+	// One that already waits goes on waiting while the task's baseline is being made.
+	return c.AfterStep && !t.AwaitsPreview && (t.busy() || t.State.underWay() && len(t.Pending) > 0)
+}
+
+// awaitsJob reports whether a job can still change what a decision on t would cover.
+func (t *Task) awaitsJob() bool { return t.Job != nil && !t.Over() }
+
+// postpone keeps a command until t's step has ended, which -k brings about.
+func (s *step) postpone(t *Task, o Order) {
+	t.Pending = append(t.Pending, o)
+	if o.Command.Kill {
+		s.interrupt(t)
+	}
 }
 
 // carryOutPending applies the commands that waited for t, in the order in which they came.
@@ -60,26 +72,31 @@ func (s *step) dropPendingAccepts(t *Task) {
 	}
 }
 
-// dropPending tells the authors of waiting commands that something overtook them.
-func (s *step) dropPending(orders []Order, because string) {
-	for _, o := range orders {
-		s.reply(o.Origin, refuse("Your `/%s` was still waiting when %s, so it was not carried out.", o.Command.Name, because))
-	}
-}
-
 // carryOutPendingOnRun decides the workflow once the tasks that it waited for are still.
 func (s *step) carryOutPendingOnRun() {
 	r := s.run
-	if r.Pending != nil && !slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.Job != nil && !t.Over() }) {
+	if r.Pending != nil && !slices.ContainsFunc(r.Tasks, (*Task).awaitsJob) {
 		o := *r.Pending
 		r.Pending, o.Origin.At = nil, s.now
-		s.decideRun(s.decision(o), o.Command)
+		s.decideRun(o.decision(), o.Command)
 	}
 }
 
-func (s *step) dropPendingOnRun(d Decision) {
+// dropPending calls off the commands that wait for t.
+func (s *step) dropPending(t *Task, because string) {
+	for _, o := range t.Pending {
+		s.overtaken(o, t.named()+" "+because)
+	}
+	t.Pending = nil
+}
+
+func (s *step) dropPendingOnRun(because string) {
 	if r := s.run; r.Pending != nil {
-		s.dropPending([]Order{*r.Pending}, "the workflow was "+d.said())
+		s.overtaken(*r.Pending, because)
 		r.Pending = nil
 	}
+}
+
+func (s *step) overtaken(o Order, because string) {
+	s.reply(o.Origin, refuse("Your `/%s` was still waiting when %s, so it was not carried out.", o.Command.Name, because))
 }

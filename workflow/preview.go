@@ -34,7 +34,7 @@ func (e Deployed) apply(s *step) {
 			continue
 		}
 		same := func(p Preview) bool { return p.Commit == e.Preview.Commit }
-		if at := slices.IndexFunc(t.Previews, same); at >= 0 && t.Previews[at].ID > e.Preview.ID {
+		if at := slices.IndexFunc(t.Previews, same); at >= 0 && (t.Previews[at].ID > e.Preview.ID || t.Previews[at] == e.Preview) {
 			continue
 		}
 		t.Previews = append(slices.DeleteFunc(t.Previews, same), e.Preview)

@@ -28,6 +28,7 @@ type Loop struct {
 	Rounds     int    `json:"rounds,omitzero"`
 	MaxRounds  int    `json:"maxRounds,omitzero"`
 	Idle       int    `json:"idle,omitzero"`       // rounds in a row that changed nothing
+	Changed    bool   `json:"changed,omitzero"`    // the round under way has changed a file, in any of its turns
 	Assignment string `json:"assignment,omitzero"` // set while it is the worker's turn
 	Report     string `json:"report,omitzero"`     // the worker's, until the lead has read it
 }

@@ -29,7 +29,7 @@ const (
 	interruptedText = "You were interrupted. Your changes so far are in the checkout. Go on with the task."
 	noFeedbackText  = "A reviewer asks for changes without saying which. Reread the task and finish what is missing."
 	amendedText     = "A requirement was added to the task. Make sure that the work meets it."
-	againText       = "Go over your part of the task again: the work has changed since your last turn."
+	againText       = "Go over your part of the task again, and finish what is missing. The work may have changed since your last turn."
 )
 
 // page builds a prompt out of headed sections, leaving out the empty ones.
@@ -207,13 +207,6 @@ func resumedText(hold *Hold) string {
 	return strings.TrimSpace(fmt.Sprintf("The task was on hold (%s). %s Go on with the task.\n\n%s", hold.Reason, hold.Cause, hold.Output))
 }
 
-func workerReportText(round int, e Worked) string {
-	if !e.Changed {
-		return fmt.Sprintf("Round %d changed no file.\n%s", round, e.Output)
-	}
-	return fmt.Sprintf("Round %d is in the checkout.\n%s", round, e.Output)
-}
-
 // answeredText tells an agent how its form was answered.
 func answeredText(f *Form) string {
 	var p page
@@ -234,4 +227,11 @@ func answeredText(f *Form) string {
 	}
 	p.say("Go on with the task, and do nothing that was refused.")
 	return p.text()
+}
+
+func workerReportText(loop Loop, summary string) string {
+	if !loop.Changed {
+		return fmt.Sprintf("Round %d changed no file.\n%s", loop.Rounds, summary)
+	}
+	return fmt.Sprintf("Round %d is in the checkout.\n%s", loop.Rounds, summary)
 }

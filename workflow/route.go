@@ -9,7 +9,7 @@ import (
 // advance takes t to whatever its route has next.
 func (s *step) advance(t *Task) {
 	if !s.run.Plan.Shared || s.run.Single() {
-		s.run.pullOf(t).forgetIfClosed()
+		s.run.retire(s.run.pullOf(t), PullClosed)
 	}
 	switch stage := t.CurrentStage(); {
 	case !t.Started():

@@ -36,12 +36,15 @@ type Run struct {
 	Pending   *Order      `json:"pending,omitzero"` // a decision that waits for working tasks
 	Conflicts []*Conflict `json:"conflicts,omitzero"`
 	Job       JobID       `json:"job,omitzero"`      // the run's own git job: begin, land or sweep
+	Pushed    bool        `json:"pushed,omitzero"`   // a person pushed during that job, so look at the head afterwards
+	Retired   []int       `json:"retired,omitzero"`  // pull requests that made way for new ones
 	LastID    int         `json:"lastID,omitzero"`   // of jobs, notes and forms
 	Discard   bool        `json:"discard,omitzero"`  // the integration branch is not to be kept
 	Swept     bool        `json:"swept,omitzero"`    // its branches and sessions are cleared away
 	Archived  bool        `json:"archived,omitzero"` // shrunk to its record of decisions; nothing of it is shown again
 
 	index map[TaskID]*Task
+	next  map[TaskID][]*Task // the tasks that depend directly on each
 }
 
 // Place is a run's standing in its queue.

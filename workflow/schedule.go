@@ -14,6 +14,7 @@ func (s *step) settle() {
 	s.carryOutPendingOnRun()
 	s.unblock()
 	s.conclude()
+	s.announceUnpushed()
 	s.startChores()
 	s.startResolvers()
 	s.startTasks()
@@ -46,7 +47,7 @@ func (s *step) unblock() {
 // admitsNew reports whether tasks that have not started may start.
 func (r *Run) admitsNew() bool {
 	// A hold on the integration branch alone leaves the tasks free to go on.
-	held := r.Hold != nil && (r.Start == "" || r.Hold.Reason == UpstreamCancelled || r.Hold.Reason == UnauthorizedGesture)
+	held := r.Hold != nil && r.Start == "" || r.Hold.needsApprover()
 	return r.Place.Turn && r.Decision == nil && r.Halt == "" && r.Pending == nil && !held
 }
 

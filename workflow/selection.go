@@ -24,10 +24,11 @@ func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 		return r.Tasks, nil
 	case !slices.ContainsFunc(r.Tasks, undecided) && (ends(c.Name) || c.Name == command.Accept):
 		return nil, nil
-	case o.Origin.Gesture == ByButton:
+	case o.Origin.Gesture == ByButton && c.Name == command.Accept:
 		return nil, nil
 	case ends(c.Name):
-		return nil, s.which(o, keep(r.Tasks, undecided)).try(o.with(func(c *command.Command) { c.Workflow = true }))
+		return nil, refuse("Name a task (it could be %s), or add `--workflow` for all that is left.", named(keep(r.Tasks, undecided))).
+			try(o.forEach(r.likeliest())...).try(o.with(func(c *command.Command) { c.Workflow = true }))
 	}
 	return s.meant(o)
 }
@@ -38,8 +39,7 @@ func (s *step) selected(o Order) ([]*Task, *refusal) {
 	for _, id := range c.IDs {
 		if r.Task(TaskID(id)) == nil {
 			return nil, refuse("There is no task %d: this workflow has %s. If the number begins your message, put the message "+
-				"in `-m \"…\"` or on the next line.", id, named(r.Tasks)).
-				try(o.with(func(c *command.Command) { c.IDs = idsOf(append(keep(r.Tasks, (*Task).active), r.Tasks...)[:1]) }))
+				"in `-m \"…\"` or on the next line.", id, named(r.Tasks)).try(o.forEach(r.likeliest())...)
 		}
 	}
 	given := keep(r.Tasks, func(t *Task) bool { return slices.Contains(c.IDs, int(t.ID)) })
@@ -75,19 +75,16 @@ func (s *step) meant(o Order) ([]*Task, *refusal) {
 	case len(tasks) == 1:
 		return tasks, nil
 	case len(tasks) > 1:
-		return nil, s.which(o, tasks)
+		return nil, o.which(tasks)
 	case rule.anyTime && len(open) == 0:
-		return nil, s.which(o, r.Tasks)
+		return nil, o.which(r.Tasks)
 	case r.Decision != nil:
 		return nil, s.final(o, nil)
 	case len(open) == 0:
 		return nil, refuse("Every task is decided, and a final decision never changes. To change the result, push to `%s`.", r.Integration).
-			try(command.Command{Name: command.Accept}, command.Command{Name: command.Cancel, Downstream: command.Proceed})
+			try(command.Command{Name: command.Accept}, command.Command{Name: command.Cancel})
 	}
-	if active := keep(open, (*Task).active); len(active) > 0 {
-		open = active
-	}
-	refused := s.which(o, open)
+	refused := o.which(r.likeliest())
 	switch {
 	case rule.reviews:
 		refused.text = "Nothing waits for review. " + refused.text
@@ -97,19 +94,28 @@ func (s *step) meant(o Order) ([]*Task, *refusal) {
 	return nil, refused
 }
 
-// which asks which of the tasks a command is for.
-func (s *step) which(o Order, tasks []*Task) *refusal {
-	const most = 5
-	refused := refuse("Which task do you mean? It could be %s.", named(tasks))
-	for _, t := range tasks[:min(len(tasks), most)] {
-		refused.try(o.with(func(c *command.Command) {
-			c.IDs = []int{int(t.ID)}
-			if ruleFor(c.Name).reviews && t.busy() && !c.Kill && c.Name != command.Reject {
-				c.AfterStep = true
-			}
-		}))
+// likeliest returns the tasks that are under way or, failing those, the ones that are left.
+func (r *Run) likeliest() []*Task {
+	for _, test := range []func(*Task) bool{(*Task).active, undecided} {
+		if tasks := keep(r.Tasks, test); len(tasks) > 0 {
+			return tasks
+		}
 	}
-	return refused
+	return r.Tasks
+}
+
+// which asks which of the tasks the command is for.
+func (o Order) which(tasks []*Task) *refusal {
+	return refuse("Which task do you mean? It could be %s.", named(tasks)).try(o.forEach(tasks)...)
+}
+
+// forEach returns the command once for each of the first few tasks.
+func (o Order) forEach(tasks []*Task) []command.Command {
+	var commands []command.Command
+	for _, t := range tasks[:min(len(tasks), mostSuggestions-1)] {
+		commands = append(commands, o.with(func(c *command.Command) { c.IDs = []int{int(t.ID)} }))
+	}
+	return commands
 }
 
 // narrow drops the tasks of a selection that the command passes over, once its author has

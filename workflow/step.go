@@ -13,6 +13,7 @@ func (i *Issue) Step(now time.Time, event Event) []Effect {
 	if s.run != nil && !s.run.Archived {
 		s.settle()
 	}
+	s.sendReplies()
 	return s.effects
 }
 
@@ -23,6 +24,7 @@ type step struct {
 	now     time.Time // in whole seconds, like GitHub's own times, so that a tie is a tie
 	exact   time.Time
 	effects []Effect
+	replies []owed
 }
 
 func (s *step) emit(effect Effect) { s.effects = append(s.effects, effect) }
@@ -61,7 +63,10 @@ func (s *step) finishRunJob(ticket Ticket) bool {
 	if !s.enter(ticket.Subject.Run) || s.run.Job != ticket.Job {
 		return false
 	}
-	s.run.Job = 0
+	if s.run.Pushed {
+		s.emit(Look{s.run.Name, s.run.Integration})
+	}
+	s.run.Job, s.run.Pushed = 0, false
 	return true
 }
 
@@ -89,7 +94,8 @@ func (s *step) move(t *Task, state State) {
 	if state != Paused && state != Stopped {
 		t.Halted = nil
 	}
-	t.State, t.Gate, t.Hold, t.AwaitsPreview = state, "", nil, false
+	s.stopAsides(t, func(aside Aside) bool { return aside.Role == Arbiter }) // its hold is over
+	t.State, t.Gate, t.Hold, t.AwaitsPreview, t.Conflict = state, "", nil, false, ""
 }
 
 // underWay reports whether a task in this state goes on without a person.
@@ -97,6 +103,10 @@ func (state State) underWay() bool { return state == Blocked || state == Queued 
 
 // hold stops t until a person acts.
 func (s *step) hold(t *Task, hold *Hold) {
+	if t.busy() {
+		s.dropPendingAccepts(t)
+	}
+	s.interrupt(t)
 	s.move(t, Held)
 	t.Hold = hold
 	s.withdrawForms(t)
@@ -107,10 +117,12 @@ func (s *step) hold(t *Task, hold *Hold) {
 
 // holdRun holds the workflow, which in a one-task workflow is its task.
 func (s *step) holdRun(hold *Hold) {
-	if r := s.run; r.Single() && !r.Tasks[0].Over() {
-		s.interrupt(r.Tasks[0])
+	switch r := s.run; {
+	case r.Single() && !r.Tasks[0].Over():
 		s.hold(r.Tasks[0], hold)
-	} else {
+	case r.Hold.needsApprover() && !hold.needsApprover():
+		// Anybody could lift the new hold. Its cause is met again once the old one is lifted.
+	default:
 		r.Hold = hold
 		r.Epoch++
 	}

@@ -7,21 +7,6 @@ import (
 	"sluice/workflow/command"
 )
 
-// Ignores reports whether an act would change nothing and get no answer, so that the caller
-// need not look anything up for it.
-func (i *Issue) Ignores(o Origin) bool {
-	last := i.Latest()
-	switch o.Gesture {
-	case ByLabel:
-		// Opening a labelled issue is reported twice, and the second report can come late.
-		return last != nil && (!last.Ended() || !o.At.After(last.EndedAt))
-	case ByEditing:
-		return len(i.Faults) == 0 || slices.Contains(i.Heard, o.ID)
-	default:
-		return slices.Contains(i.Heard, o.ID)
-	}
-}
-
 func (e Submitted) apply(s *step) {
 	i, o := s.issue, e.Origin
 	if o.Gesture == ByEditing && !o.Writer || !s.admit(o) {
@@ -52,7 +37,7 @@ func (s *step) stillLive() *refusal {
 			try(command.Command{Name: command.Submit})
 	}
 	return refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first.").
-		try(command.Command{Name: command.Cancel, Workflow: true, Kill: true, Downstream: command.Proceed})
+		try(command.Command{Name: command.Cancel, Workflow: true})
 }
 
 func (s *step) start(e Submitted) {

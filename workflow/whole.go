@@ -1,72 +1,67 @@
 package workflow
 
 import (
+	"cmp"
 	"slices"
 
 	"sluice/workflow/command"
 )
 
-// obeyOnRun carries out a command on the workflow as a whole.
-func (s *step) obeyOnRun(o Order) *refusal {
+// judgeOnRun judges a command on the workflow as a whole.
+func (s *step) judgeOnRun(o Order) (func(), *refusal) {
 	r, name := s.run, o.Command.Name
 	switch {
-	case r.Ended() || r.Decision != nil && (name != command.Continue || r.Hold == nil && r.Halt == ""):
-		return s.final(o, nil)
+	case r.Ended() || r.Decision != nil && (name != command.Continue || r.Hold == nil):
+		return nil, s.final(o, nil)
 	case o.Origin.Gesture == ByButton && o.Origin.Epoch != r.Epoch:
-		return refuse("That button is from an earlier check, on commit `%s`, so nothing was done. The workflow is at commit `%s`.",
-			o.Origin.Commit.Short(), r.Head.Commit.Short()).try(command.Command{Name: name})
+		return nil, refuse("That button is from an earlier check, on commit `%s`, so nothing was done. The workflow is at commit `%s`.",
+			o.Origin.Commit.Short(), r.Head.Commit.Short()).try(o.instead(name))
 	case name == command.Pause:
-		return s.haltRun(o, HaltPaused, Paused)
+		return s.judgeHalt(o, HaltPaused)
 	case name == command.Stop:
-		return s.haltRun(o, HaltStopped, Stopped)
+		return s.judgeHalt(o, HaltStopped)
 	case name == command.Continue:
-		return s.continueRun(o)
-	case verdicts[name] == "":
-		return s.which(o, r.Tasks)
+		return s.judgeContinue(o)
 	}
-	return s.decideRunBy(o)
+	return s.judgeDecision(o)
 }
 
-// haltRun pauses or stops every task that is at work, and starts no other.
-func (s *step) haltRun(o Order, halt Halt, state State) *refusal {
+// judgeHalt pauses or stops every task that is at work, and starts no other.
+func (s *step) judgeHalt(o Order, halt Halt) (func(), *refusal) {
 	r, rule := s.run, ruleFor(o.Command.Name)
 	tasks := keep(r.Tasks, func(t *Task) bool { return (t.active() || t.busy()) && rule.check(s, t, o) == nil })
 	if len(tasks) == 0 && (!r.holdsBack() || r.Halt == halt) {
 		if r.Single() {
-			return s.unfit(o, r.Tasks[0], "so there is nothing to "+string(o.Command.Name))
+			return nil, s.unfit(r.Tasks[0], "so there is nothing to "+string(o.Command.Name))
 		}
-		next := command.Status
-		if r.Halt != "" {
-			next = command.Continue
+		return nil, refuse("Nothing is working or about to start, so there is nothing to %s.", o.Command.Name).try(o.instead(command.Continue))
+	}
+	return func() {
+		if halt == HaltStopped {
+			s.dropPendingOnRun("the workflow was stopped")
 		}
-		return refuse("Nothing is working or about to start, so there is nothing to %s.", o.Command.Name).try(command.Command{Name: next})
-	}
-	if state == Stopped && r.Pending != nil {
-		s.dropPending([]Order{*r.Pending}, "the workflow was stopped")
-		r.Pending = nil
-	}
-	for _, t := range tasks {
-		rule.apply(s, t, o)
-	}
-	r.Halt = halt
-	r.Epoch++
-	return nil
+		for _, t := range tasks {
+			rule.apply(s, t, o)
+		}
+		r.Halt = halt
+		r.Epoch++
+	}, nil
 }
 
-// continueRun lifts the workflow's halt and hold, and continues its tasks. Those held behind a
+// judgeContinue lifts the workflow's halt and hold, and continues its tasks. Those held behind a
 // cancelled task stay: whoever held them wanted to decide on them apart.
-func (s *step) continueRun(o Order) *refusal {
+func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	r := s.run
 	if r.Hold.needsApprover() && !s.mayDecide(o.Origin) {
-		return s.notApprover()
+		return nil, s.notApprover()
 	}
 	if r.Pending != nil {
-		return refuse("The `/%s` of %s waits for the working tasks, and decides the workflow then. Stop the workflow to call that off.",
-			r.Pending.Command.Name, r.Pending.Origin.By).try(command.Command{Name: command.Stop, Workflow: true})
+		return nil, refuse("The `/%s` of %s waits for the working tasks, and decides the workflow then. Stop the workflow to call that off.",
+			r.Pending.Command.Name, r.Pending.Origin.By).try(o.instead(command.Stop))
 	}
 	var tasks []*Task
 	var refused *refusal
-	for _, t := range keep(r.Tasks, func(t *Task) bool { return t.halted() || t.halting() }) {
+	for _, t := range keep(r.Tasks, (*Task).resumable) {
 		if t.held() && t.Hold.Reason == UpstreamCancelled {
 			refused = refuse("task %d is on hold because task %d was not accepted.", t.ID, t.Hold.Upstream).
 				try(command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}})
@@ -77,98 +72,67 @@ func (s *step) continueRun(o Order) *refusal {
 		}
 	}
 	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil {
-		return s.nothingToContinue(o, refused)
+		return nil, cmp.Or(refused, s.nothingToContinue(o))
 	}
-	r.Halt = ""
-	for _, c := range r.Conflicts {
-		if c.Hold != nil {
-			s.retryConflict(c, o.Command.Message)
+	return func() {
+		for _, c := range r.Conflicts {
+			if c.Hold != nil {
+				s.retryConflict(c, o.Command.Message)
+			}
 		}
-	}
-	s.liftRunHold()
-	for _, t := range tasks {
-		if t.halted() || t.halting() {
+		s.release()
+		for _, t := range keep(tasks, (*Task).resumable) {
 			s.resume(t, o)
 		}
-	}
-	return nil
+	}, nil
 }
 
-func (s *step) nothingToContinue(o Order, refused *refusal) *refusal {
+func (s *step) nothingToContinue(o Order) *refusal {
 	switch waiting := keep(s.run.Tasks, (*Task).NeedsPerson); {
-	case refused != nil:
-		return refused
 	case len(waiting) > 0:
-		return s.unfit(o, waiting[0], "and nothing is paused, stopped or on hold")
+		return s.unfit(waiting[0], "and nothing is paused, stopped or on hold")
 	case s.run.AtGate:
-		return refuse("the workflow waits for review, and nothing is paused, stopped or on hold.").try(command.Command{Name: command.Accept})
+		return refuse("the workflow waits for review, and nothing is paused, stopped or on hold.").try(o.instead(command.Accept))
 	}
 	return refuse("Nothing is paused, stopped or on hold.").try(command.Command{Name: command.Status})
 }
 
-func (s *step) liftRunHold() {
+// release lifts the workflow's own halt and hold, and so wants a closed delivery replaced.
+func (s *step) release() {
 	r := s.run
-	if r.Hold != nil && r.Hold.Reason == UnauthorizedGesture && r.Decision.isOrMayBe(Accept) {
-		r.Pull.forgetIfClosed()
-	}
-	r.Hold = nil
+	r.Halt, r.Hold = "", nil
 	r.Epoch++
+	r.retire(&r.Pull, PullClosed)
 }
 
-func (d *Decision) isOrMayBe(verdict Verdict) bool { return d == nil || d.Verdict == verdict }
-
-// decideRunBy decides the workflow as the order says, now or once its working tasks are still.
-func (s *step) decideRunBy(o Order) *refusal {
+// judgeDecision decides the workflow as the order says, now or once its working tasks are still.
+func (s *step) judgeDecision(o Order) (func(), *refusal) {
 	r, c := s.run, o.Command
 	working := keep(r.Tasks, (*Task).busy)
 	if len(working) > 0 && !c.Kill && !c.AfterStep && c.Name != command.Reject {
-		return refuse("the workflow has work going on in %s. Add `-k` to kill it first, or `-p` to wait for the current steps.",
+		return nil, refuse("the workflow has work going on in %s. Add `-k` to kill it first, or `-p` to wait for the current steps.",
 			named(working)).try(killOrWait(o)...)
 	}
 	var refused *refusal
 	if o.Command.Downstream, refused = s.downstreamOfRun(o); refused != nil {
-		return refused
+		return nil, refused
 	}
 	if refused = s.unseenOfRun(o); refused != nil {
-		return refused.try(command.Command{Name: command.Accept, Workflow: c.Workflow})
+		return nil, refused.try(o.with(func(c *command.Command) { c.Workflow = c.Workflow || !r.AtGate }))
 	}
-	waits := slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.Job != nil && !t.Over() })
-	if !waits || ends(c.Name) && !c.AfterStep {
-		s.decideRun(s.decision(o), o.Command)
-		return nil
+	if !slices.ContainsFunc(r.Tasks, (*Task).awaitsJob) || ends(c.Name) && !c.AfterStep {
+		return func() { s.decideRun(o.decision(), o.Command) }, nil
 	}
-	if r.Pending != nil {
-		s.dropPending([]Order{*r.Pending}, o.Origin.By+" gave another")
-	}
-	r.Pending = &o
-	for _, t := range working {
-		s.halt(t, Paused, Remark{By: o.Origin.By})
-		if c.Kill {
-			s.interrupt(t)
+	return func() {
+		s.dropPendingOnRun(o.Origin.By + " gave another")
+		r.Pending = &o
+		for _, t := range working {
+			s.halt(t, Paused, Remark{By: o.Origin.By})
+			if c.Kill {
+				s.interrupt(t)
+			}
 		}
-	}
-	return nil
-}
-
-// unseenOfRun refuses to accept a workflow that holds anything the order's author could not have seen.
-func (s *step) unseenOfRun(o Order) *refusal {
-	r := s.run
-	if o.Command.Name != command.Accept {
-		return nil
-	}
-	if r.AtGate && o.Origin.Commit == "" && !o.Command.Workflow && o.Origin.At.Before(r.GateAt) {
-		return refuse("You wrote that before the workflow came to its gate at commit `%s`, so nothing was accepted.", r.Head.Commit.Short())
-	}
-	if r.AtGate || r.OnIntegration() && !slices.ContainsFunc(r.Tasks, (*Task).busy) {
-		return unseen(o.Origin, "the workflow", r.Head, "")
-	}
-	o.Origin.Commit = "" // it names one pull request's commit, and says nothing of the others
-	for _, t := range keep(r.Tasks, undecided) {
-		if refused := s.unseenOf(t, o); refused != nil {
-			return refused
-		}
-	}
-	return nil
+	}, nil
 }
 
 // downstreamOfRun says what becomes of the workflows queued behind this one.

@@ -1,0 +1,63 @@
+package workflow
+
+import (
+	"slices"
+	"strings"
+)
+
+// apply counts each box by the rights of whoever changed it. The Submit box sends what the
+// comment then shows, less what was ticked without the right.
+func (e Ticked) apply(s *step) {
+	t := s.task(e.Subject)
+	if t == nil {
+		return
+	}
+	at := slices.IndexFunc(t.Forms, func(f *Form) bool { return f.ID == e.Form })
+	if at < 0 {
+		return
+	}
+	f, submits := t.Forms[at], e.After.Submit && !e.Before.Submit
+	added := keep(e.After.Ticks, func(tick Tick) bool { return !slices.Contains(e.Before.Ticks, tick) })
+	switch {
+	case s.issue.Ignores(e.Origin):
+	case !s.mayDecide(e.Origin):
+		f.Void = union(f.Void, added...)
+		f.Redraws++
+		if s.admit(e.Origin) {
+			s.reply(e.Origin, s.notApprover())
+		} else {
+			s.issue.Heard = append(s.issue.Heard, e.Origin.ID)
+		}
+	case !s.admit(e.Origin):
+	case f.State != FormOpen:
+		f.Redraws++
+		if submits {
+			s.reply(e.Origin, f.closed())
+		}
+	default:
+		f.Void = keep(f.Void, func(tick Tick) bool { return !slices.Contains(added, tick) })
+		f.Ticks = keep(e.After.Ticks, func(tick Tick) bool { return f.has(tick) && !slices.Contains(f.Void, tick) })
+		if submits {
+			s.submitTicks(t, f, e.Origin)
+		}
+	}
+}
+
+func (f *Form) has(tick Tick) bool {
+	return tick.Question >= 0 && tick.Question < len(f.Questions) && tick.Option >= 0 && tick.Option < len(f.Questions[tick.Question].Options)
+}
+
+func (s *step) submitTicks(t *Task, f *Form, o Origin) {
+	answers := make([]Answer, len(f.Questions))
+	for _, tick := range f.Ticks {
+		answers[tick.Question].Options = append(answers[tick.Question].Options, tick.Option)
+	}
+	faults := f.faultsOf(answers)
+	if len(faults) == 0 {
+		s.closeForm(t, f, o.By, answers)
+		return
+	}
+	f.Redraws++ // clears the Submit box
+	s.reply(o, refuse("Nothing was sent. %s Put that right and tick Submit again, or answer in a comment.", strings.Join(faults, " ")).
+		try(s.answerCommand(t, f)))
+}

@@ -1,0 +1,107 @@
+package rig
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+)
+
+// Clone is a person's own checkout of the repository.
+type Clone struct {
+	Person
+	Dir string
+}
+
+// Clone clones the repository as it is now.
+func (p Person) Clone() Clone {
+	p.T.Helper()
+	c := Clone{p, p.T.TempDir()}
+	c.Git("clone", "-q", strings.Replace(p.w.GitHub.CloneURL, "://", "://"+p.Login+":"+p.w.GitHub.Tokens[p.Login]+"@", 1), ".")
+	return c
+}
+
+// TryGit runs git, and returns its output without the last line end.
+func (c Clone) TryGit(args ...string) (string, error) {
+	cmd := exec.Command("git", append([]string{"-c", "user.name=" + c.Login, "-c", "user.email=" + c.Login + "@example.com"}, args...)...)
+	cmd.Dir, cmd.Env = c.Dir, append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null", "GIT_CONFIG_NOSYSTEM=1", "GIT_TERMINAL_PROMPT=0")
+	out, err := cmd.CombinedOutput()
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Git is TryGit for a command that must succeed.
+func (c Clone) Git(args ...string) string {
+	c.T.Helper()
+	out, err := c.TryGit(args...)
+	if err != nil {
+		c.T.Fatalf("git %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+	return out
+}
+
+// Fetch brings origin/* up to date.
+func (c Clone) Fetch() Clone {
+	c.T.Helper()
+	c.Git("fetch", "-q", "--prune")
+	return c
+}
+
+// Branches lists the repository's branches whose names start as given.
+func (c Clone) Branches(start string) (names []string) {
+	c.T.Helper()
+	for line := range strings.Lines(c.Git("ls-remote", "--heads", "origin")) {
+		if _, name, _ := strings.Cut(strings.TrimSpace(line), "refs/heads/"); strings.HasPrefix(name, start) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Show returns a file as a branch has it now.
+func (c Clone) Show(branch, path string) string {
+	c.T.Helper()
+	return c.Fetch().Git("show", "origin/"+branch+":"+path)
+}
+
+// Paths lists the files that a branch has now.
+func (c Clone) Paths(branch string) []string {
+	c.T.Helper()
+	return strings.Split(c.Fetch().Git("ls-tree", "-r", "--name-only", "origin/"+branch), "\n")
+}
+
+// Switch checks a branch out as it is now.
+func (c Clone) Switch(branch string) {
+	c.T.Helper()
+	c.Fetch().Git("checkout", "-q", "--detach", "origin/"+branch)
+}
+
+// Write writes files into the checkout.
+func (c Clone) Write(files map[string]string) {
+	c.T.Helper()
+	for path, content := range files {
+		path = filepath.Join(c.Dir, path)
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			c.T.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+			c.T.Fatal(err)
+		}
+	}
+}
+
+// CommitTo commits everything in the checkout, pushes it to a branch, and returns the commit.
+func (c Clone) CommitTo(branch string) string {
+	c.T.Helper()
+	c.Git("add", "-A")
+	c.Git("commit", "-q", "-m", "A person's commit")
+	c.Git("push", "-q", "origin", "HEAD:refs/heads/"+branch)
+	return c.Git("rev-parse", "HEAD")
+}
+
+// Push adds one commit with the files to a branch, and returns it.
+func (c Clone) Push(branch string, files map[string]string) string {
+	c.T.Helper()
+	c.Switch(branch)
+	c.Write(files)
+	return c.CommitTo(branch)
+}

@@ -85,10 +85,8 @@ func (s *Server) advertise(w io.Writer, r *http.Request, service string) {
 		return
 	}
 	var listing bytes.Buffer
-	s.Hub.Lock()
-	s.Hub.Git.AdvertisePush(&listing)
-	s.Hub.Unlock()
-	w.Write(listing.Bytes())
+	s.locked(func() { s.Hub.Git.AdvertisePush(&listing) })
+	_, _ = w.Write(listing.Bytes())
 }
 
 func unreadable(err error) error { return model.Refuse(http.StatusBadRequest, "%v", err) }
@@ -138,9 +136,7 @@ func (s *Server) receive(w io.Writer, r *http.Request, by *model.User) error {
 	var refusals map[string]string
 	packErr := s.Hub.Git.StorePack(request)
 	if packErr == nil {
-		s.Hub.Lock()
-		refusals = s.Hub.Push(by, push)
-		s.Hub.Unlock()
+		s.locked(func() { refusals = s.Hub.Push(by, push) })
 	}
 	push.Report(w, packErr, refusals)
 	return nil

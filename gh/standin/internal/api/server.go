@@ -114,7 +114,7 @@ func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
 	}
 	maps.Copy(w.Header(), c.header)
 	w.WriteHeader(answer.status)
-	w.Write(answer.body)
+	_, _ = w.Write(answer.body)
 }
 
 func (c *call) answer() reply {
@@ -152,11 +152,16 @@ func (c *call) answer() reply {
 
 // run holds the lock for the handler alone, not while its result is encoded or sent.
 func (c *call) run(handle handler) reply {
-	return c.encode(func() (any, error) {
-		c.Hub.Lock()
-		defer c.Hub.Unlock()
-		return handle(c)
-	}())
+	var result any
+	var err error
+	c.locked(func() { result, err = handle(c) })
+	return c.encode(result, err)
+}
+
+func (s *Server) locked(work func()) {
+	s.Hub.Lock()
+	defer s.Hub.Unlock()
+	work()
 }
 
 func (c *call) encode(result any, err error) reply {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -43,6 +44,8 @@ var (
 
 func (r *Repo) startReader() error {
 	r.reader = r.command("cat-file", "--batch")
+	// In a group of its own, it outlives the terminal's Ctrl-C and ends when its input does.
+	r.reader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	answers, err := r.reader.StdoutPipe()
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func writePacket(w io.Writer, line string) { fmt.Fprintf(w, "%04x%s\n", len(line
 
 func announce(w io.Writer, service string) {
 	writePacket(w, "# service="+service)
-	io.WriteString(w, flush)
+	fmt.Fprint(w, flush)
 }
 
 // UploadPack serves one step of a fetch; with no request, the opening advertisement.
@@ -58,7 +58,7 @@ func (r *Repo) AdvertisePush(w io.Writer) {
 			capabilities = ""
 		}
 	}
-	io.WriteString(w, flush)
+	fmt.Fprint(w, flush)
 }
 
 // ReadPush reads a push's commands, and leaves the request at its pack.
@@ -119,5 +119,5 @@ func (p Push) Report(w io.Writer, packErr error, refusals map[string]string) {
 			writePacket(w, "ok "+u.Ref)
 		}
 	}
-	io.WriteString(w, flush)
+	fmt.Fprint(w, flush)
 }

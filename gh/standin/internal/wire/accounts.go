@@ -99,10 +99,12 @@ func (r Renderer) App(app *model.App) Object {
 
 // Installation renders the App's one installation.
 func (r Renderer) Installation() Object {
-	h := r.Hub
+	h, owner := r.Hub, r.Hub.Repo.Owner
+	// The description asks for an enterprise's fields as well as a user's.
+	account := r.User(owner).With(dated("U", owner.Node)).With(Object{"name": owner.Login, "slug": owner.Login})
 	return Object{
-		"id": h.InstallationID, "app_id": h.App.ID, "app_slug": h.App.Slug, "account": r.User(h.Repo.Owner),
-		"target_id": h.Repo.Owner.ID, "target_type": h.Repo.Owner.Type, "repository_selection": "selected",
+		"id": h.InstallationID, "app_id": h.App.ID, "app_slug": h.App.Slug, "account": account,
+		"target_id": owner.ID, "target_type": owner.Type, "repository_selection": "selected",
 		"permissions": h.App.Permissions, "events": subscriptions, "single_file_name": nil,
 		"access_tokens_url": r.Base + RESTPath + "/app/installations/" + itoa(h.InstallationID) + "/access_tokens",
 		"repositories_url":  r.Base + RESTPath + "/installation/repositories",

@@ -98,8 +98,8 @@ func (r Renderer) Comparison(base, head *git.Commit, c git.Comparison) Object {
 // Ref renders a ref that exists.
 func (r Renderer) Ref(ref string) Object {
 	sha, kind := r.Hub.Git.Refs()[ref], "commit"
-	if r.Hub.Git.Commit(sha).SHA != sha {
-		kind = "tag"
+	if !strings.HasPrefix(ref, git.Heads) {
+		kind = r.Hub.Git.Object(sha).Type
 	}
 	return Object{
 		"ref": ref, "node_id": "REF_" + base64.RawURLEncoding.EncodeToString([]byte(ref)), "url": r.API("/git/%s", escapePath(ref)),

@@ -145,7 +145,11 @@ func (f field) positive(bits int) (n int64) {
 
 func (f field) duration() (d time.Duration) {
 	f.matching(func(word string) bool {
-		parsed, _ := time.ParseDuration(strings.ToLower(strings.ReplaceAll(word, " ", "")))
+		word = strings.ToLower(strings.ReplaceAll(word, " ", ""))
+		parsed, _ := time.ParseDuration(word)
+		if days, err := strconv.ParseUint(strings.TrimSuffix(word, "d"), 10, 16); err == nil && strings.HasSuffix(word, "d") {
+			parsed = time.Duration(days) * 24 * time.Hour
+		}
 		d = max(parsed, 0)
 		return d > 0
 	}, "a time with its unit, such as `90s`, `15m` or `2h`")

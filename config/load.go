@@ -41,6 +41,12 @@ var variables = map[string]string{
 	"modelPatience":    "SLUICE_MODEL_PATIENCE",
 	"previewWait":      "SLUICE_PREVIEW_WAIT",
 	"logLevel":         "SLUICE_LOG_LEVEL",
+	"logFormat":        "SLUICE_LOG_FORMAT",
+	"metricsListen":    "SLUICE_METRICS_LISTEN",
+	"intake":           "SLUICE_INTAKE",
+	"sweepEvery":       "SLUICE_SWEEP_EVERY",
+	"reconcileEvery":   "SLUICE_RECONCILE_EVERY",
+	"keepLogs":         "SLUICE_KEEP_LOGS",
 }
 
 // secrets may be set only in the environment.
@@ -82,6 +88,9 @@ func LoadServer(file string, environ []string) (Server, error) {
 		ModelPatience: cmp.Or(l.get("modelPatience").duration(), 15*time.Minute),
 		PreviewWait:   cmp.Or(l.get("previewWait").duration(), 30*time.Minute),
 		LogLevel:      logLevels[l.get("logLevel").oneOf("debug", "info", "warn", "error")],
+		LogJSON:       l.get("logFormat").oneOf("text", "json") == "json",
+		MetricsListen: l.get("metricsListen").address(),
+		KeepLogs:      cmp.Or(l.get("keepLogs").duration(), 30*24*time.Hour),
 		Agents:        readAgents(l.file.get("agents")),
 		Sandbox:       l.readSandbox(),
 		Registries:    l.readRegistries(),
@@ -92,6 +101,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 	l.readKey(&s)
 	l.readAddresses(&s)
 	l.readRoles(&s)
+	l.readIntake(&s)
 	known := s.Operator().agentNames()
 	defaults, _ := l.file.get("defaults").object(defaultsShape)
 	s.Defaults = readFields(defaults, known)
@@ -153,11 +163,7 @@ func (l loader) readAddresses(s *Server) {
 	}
 	s.APIURL, s.GraphQLURL = api, cmp.Or(l.get("githubGraphqlUrl").webURL(), graphQL)
 
-	s.Listen = cmp.Or(l.get("listen").matching(func(address string) bool {
-		_, port, _ := net.SplitHostPort(address)
-		_, err := strconv.ParseUint(port, 10, 16)
-		return err == nil
-	}, "a host and a port, such as `127.0.0.1:3000`"), "127.0.0.1:3000")
+	s.Listen = cmp.Or(l.get("listen").address(), "127.0.0.1:3000")
 	host, port, _ := net.SplitHostPort(s.Listen)
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
@@ -177,6 +183,24 @@ func (l loader) readRoles(s *Server) {
 	if !s.Web && !s.Worker {
 		s.Web, s.Worker = true, true
 	}
+}
+
+func (l loader) readIntake(s *Server) {
+	sweep := time.Minute
+	if s.Poll = l.get("intake").oneOf("webhook", "poll") == "poll"; s.Poll {
+		sweep = 3 * time.Second
+	}
+	s.SweepEvery = cmp.Or(l.get("sweepEvery").duration(), sweep)
+	s.ReconcileEvery = cmp.Or(l.get("reconcileEvery").duration(), 10*time.Minute)
+}
+
+// address is a place to listen at.
+func (f field) address() string {
+	return f.matching(func(address string) bool {
+		_, port, _ := net.SplitHostPort(address)
+		_, err := strconv.ParseUint(port, 10, 16)
+		return err == nil
+	}, "a host and a port, such as `127.0.0.1:3000`")
 }
 
 // url is a URL with one of the schemes. A wrong one is not repeated, since it may hold a password.

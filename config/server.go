@@ -38,7 +38,15 @@ type Server struct {
 	InputWait     time.Duration
 	ModelPatience time.Duration
 	PreviewWait   time.Duration
+
+	Poll           bool          // the App's delivery log is the only intake
+	SweepEvery     time.Duration // how often that log is read
+	ReconcileEvery time.Duration // how often live runs are compared with GitHub
+	KeepLogs       time.Duration
+
 	LogLevel      slog.Level
+	LogJSON       bool
+	MetricsListen string // empty: no metrics are served
 
 	Agent      string           // the default
 	NamedAgent string           // the default, if the operator named one

@@ -56,6 +56,7 @@ func TestServerDefaults(t *testing.T) {
 		Listen: "127.0.0.1:3000", PublicURL: "http://127.0.0.1:3000", DataDir: "/home/op/.local/state/sluice",
 		Web: true, Worker: true, Workers: 8, Agent: "claude", LogLevel: slog.LevelInfo,
 		InputWait: 15 * time.Minute, ModelPatience: 15 * time.Minute, PreviewWait: 30 * time.Minute,
+		SweepEvery: time.Minute, ReconcileEvery: 10 * time.Minute, KeepLogs: 30 * 24 * time.Hour,
 	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Server{})); diff != "" || err != nil {
 		t.Error(err, diff)
@@ -82,6 +83,12 @@ registries: {npm: {url: "https://npm.example.com/", authorizationEnv: NPM, repos
 
 	s = mustLoad(t, "defaults: {agent: codex, model: big}", "SLUICE_AGENT=gemini")
 	equal(t, Defaults{Agent: "gemini"}, s.Operator())
+}
+
+func TestPollingSweepsOften(t *testing.T) {
+	s := mustLoad(t, "{intake: Poll, keepLogs: 7d, logFormat: json, metricsListen: ':9090'}")
+	equal(t, []any{true, 3 * time.Second, 7 * 24 * time.Hour, true, ":9090"}, []any{s.Poll, s.SweepEvery, s.KeepLogs, s.LogJSON, s.MetricsListen})
+	equal(t, time.Second, mustLoad(t, "intake: poll", "SLUICE_SWEEP_EVERY=1s").SweepEvery)
 }
 
 func TestGitHubAddresses(t *testing.T) {

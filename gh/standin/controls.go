@@ -2,10 +2,12 @@ package standin
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 
+	"sluice/gh/standin/internal/hooks"
 	"sluice/gh/standin/internal/model"
 )
 
@@ -13,7 +15,9 @@ import (
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.api.ServeHTTP(w, r) }
 
 // SetWebhookURL changes where webhooks go.
-func (s *Server) SetWebhookURL(url string) { s.api.Hooks.SetURL(url) }
+func (s *Server) SetWebhookURL(url string) {
+	s.api.Hooks.Configure(func(config *hooks.Config) { config.URL = url })
+}
 
 // SetFaults replaces the set of faults.
 func (s *Server) SetFaults(faults Faults) error { return s.api.Faults.Set(faults) }
@@ -65,4 +69,15 @@ func (s *Server) onCheckRun(login string, id int64, gesture func(*model.User, *m
 		return fmt.Errorf("no check run has the id %d", id)
 	}
 	return gesture(s.hub.User(login), run)
+}
+
+// SetSuspended suspends the repository's installation as the admin, or lifts the suspension.
+func (s *Server) SetSuspended(suspended bool) error {
+	s.hub.Lock()
+	defer s.hub.Unlock()
+	if s.hub.Installation() == nil {
+		return errors.New("the App is not installed")
+	}
+	s.hub.SetSuspended(s.hub.User("admin"), s.hub.Installation(), suspended)
+	return nil
 }

@@ -61,7 +61,9 @@ func start(t *testing.T, options standin.Options) *fixture {
 	f.must(err)
 	t.Cleanup(func() { f.must(f.Close()) })
 	f.tokens = map[string]string{ci: f.CIToken, appItself: f.jwt(f.AppID, 5*time.Minute)}
-	f.renewToken(nil)
+	if !options.NoApp && !options.NotInstalled {
+		f.renewToken(nil)
+	}
 	return f
 }
 

@@ -45,6 +45,12 @@ type Options struct {
 	FormLabels     []string          // labels that anybody's new issue keeps, as from an issue form
 	GrantWorkflows bool              // lets the App push changes to .github/workflows
 
+	NoApp        bool              // starts with no App, until a browser registers one from a manifest
+	NotInstalled bool              // starts with the App registered but not installed
+	InactiveHook bool              // the App's webhook is switched off
+	Permissions  map[string]string // the App's, if not nil, in place of the usual ones
+	Events       []string          // likewise
+
 	Pages      func(*Server) http.Handler // serves every path that is neither API nor git
 	OnExchange func(Exchange)             // sees each API exchange; called concurrently
 	OnWebhook  func(Webhook)              // sees each webhook once, in order, whatever the faults
@@ -70,7 +76,7 @@ type Server struct {
 	GraphQLURL string // URL + /api/graphql
 	CloneURL   string // URL + /demo/calc.git
 
-	AppID, InstallationID, RepoID int64
+	AppID, InstallationID, RepoID int64 // known from the start, even with no App
 
 	PrivateKey    []byte // the App's key, as PEM
 	WebhookSecret string
@@ -147,20 +153,22 @@ func seed(repo *git.Repo, files map[string]string) error {
 func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string) *Server {
 	hub, present := model.New(repo, Repo, defaultBranch, AppSlug), &faults.Switch{}
 	hub.FormLabels = options.FormLabels
-	if options.GrantWorkflows {
-		hub.App.Permissions["workflows"] = "write"
-	}
+	describeApp(hub, options)
+	hook := hooks.Config{URL: options.WebhookURL, Secret: rand.Text(), Active: !options.InactiveHook}
 	front := &api.Server{
-		Renderer: wire.Renderer{Hub: hub, Base: base}, Hooks: hooks.Start(hub.App.ID, present, options.OnWebhook),
+		Renderer: wire.Renderer{Hub: hub, Base: base}, Hooks: hooks.Start(hub.App.ID, hook, present, options.OnWebhook),
 		Faults: present, AppKey: &key.PublicKey, Pages: http.NotFoundHandler(), Observe: options.OnExchange,
+		TakesManifest: options.NoApp, WebhookSecret: hook.Secret,
+		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 	}
-	front.Hooks.SetURL(options.WebhookURL)
 	s := &Server{
 		URL: base, APIURL: base + wire.RESTPath, GraphQLURL: base + wire.GraphQLPath, CloneURL: front.Page(".git"),
-		AppID: hub.App.ID, InstallationID: hub.InstallationID, RepoID: hub.Repo.ID,
-		PrivateKey:    pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
-		WebhookSecret: front.Hooks.Secret, Tokens: map[string]string{}, CIToken: front.NewToken(hub.CI.Bot),
+		AppID: hub.App.ID, InstallationID: hub.NextInstallationID, RepoID: hub.Repo.ID,
+		PrivateKey: front.PrivateKey, WebhookSecret: hook.Secret, Tokens: map[string]string{}, CIToken: front.NewToken(hub.CI.Bot),
 		hub: hub, api: front,
+	}
+	if !options.NoApp && !options.NotInstalled {
+		hub.Install(hub.User("admin"))
 	}
 	hub.Emit = s.emit
 	for _, user := range hub.Users {
@@ -174,15 +182,38 @@ func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string)
 	return s
 }
 
+func describeApp(hub *model.Hub, options Options) {
+	app := hub.App
+	app.Registered = !options.NoApp
+	if options.Permissions != nil {
+		app.Grant(options.Permissions)
+	}
+	if options.GrantWorkflows {
+		app.Permissions["workflows"] = "write"
+	}
+	if options.Events != nil {
+		app.Events = wire.List(options.Events, func(name string) model.EventName { return model.EventName(name) })
+	}
+}
+
 // emit renders an event as things stand now. The sender delivers it later, outside the hub's lock.
 func (s *Server) emit(event model.Event) {
+	if !s.hub.Hears(event) {
+		return
+	}
 	object, renderErr := s.api.Webhook(event)
 	payload, err := json.Marshal(object)
 	if err = errors.Join(renderErr, err); err != nil {
 		slog.Error("stand-in: a webhook was not sent", "event", event.Name, "error", err)
 		return
 	}
-	s.api.Hooks.Send(string(event.Name), string(event.Action), payload)
+	hook := Webhook{Event: string(event.Name), Action: string(event.Action), Payload: payload}
+	if event.Installation != nil {
+		hook.InstallationID = event.Installation.ID
+	} else if event.Name != model.PingEvent {
+		hook.InstallationID, hook.RepoID = s.hub.Installation().ID, s.RepoID
+	}
+	s.api.Hooks.Send(hook)
 }
 
 // Close stops the stand-in and deletes its repository.

@@ -20,14 +20,16 @@ var (
 	errAnonymous      = model.Refuse(http.StatusUnauthorized, "Requires authentication")
 	errBadCredentials = model.Refuse(http.StatusUnauthorized, "Bad credentials")
 	errBadJWT         = model.Refuse(http.StatusUnauthorized, "A JSON web token could not be decoded")
+	errSuspended      = model.Refuse(http.StatusForbidden, "This installation has been suspended")
 )
 
 // credential is who a request comes from. The zero value is anonymous.
 type credential struct {
-	by          *model.User
-	jwt         bool              // the App itself, and not its installation
-	permissions model.Permissions // of an installation's token
-	expires     time.Time         // zero for never
+	by           *model.User
+	jwt          bool                // the App itself, and not its installation
+	permissions  model.Permissions   // of an installation's token
+	installation *model.Installation // of the App's token
+	expires      time.Time           // zero for never
 }
 
 // NewToken returns a token for a person or a bot that never expires.
@@ -41,10 +43,10 @@ func (s *Server) NewToken(user *model.User) string {
 }
 
 // newInstallationToken has the shape and length of GitHub's: ghs_APPID_JWT.
-func (s *Server) newInstallationToken(permissions model.Permissions) (string, time.Time) {
+func (s *Server) newInstallationToken(installation *model.Installation, permissions model.Permissions) (string, time.Time) {
 	token := fmt.Sprintf("ghs_%d_%s.%s.%s-_", s.Hub.App.ID, rand.Text(), strings.Repeat(rand.Text(), 16), rand.Text()+rand.Text())
 	expires := time.Now().Add(s.Faults.Get().TokenLife() + time.Second - 1).Truncate(time.Second)
-	s.tokens.Store(token, credential{by: s.Hub.App.Bot, permissions: permissions, expires: expires})
+	s.tokens.Store(token, credential{by: s.Hub.App.Bot, installation: installation, permissions: permissions, expires: expires})
 	return token, expires
 }
 
@@ -80,16 +82,28 @@ func (s *Server) verifyJWT(token string) (credential, error) {
 		Issuer json.Number `json:"iss"`
 	}
 	key := func(*jwt.Token) (any, error) { return s.AppKey, nil }
+	var registered bool
+	s.locked(func() { registered = s.Hub.App.Registered })
 	_, err := jwt.ParseWithClaims(token, &claims, key, jwt.WithValidMethods([]string{"RS256"}))
 	switch {
 	case err != nil || claims.ExpiresAt == nil || claims.IssuedAt == nil:
 		return credential{}, errBadJWT
-	case claims.Issuer.String() != strconv.FormatInt(s.Hub.App.ID, 10):
+	case !registered || claims.Issuer.String() != strconv.FormatInt(s.Hub.App.ID, 10):
 		return credential{}, model.Refuse(http.StatusUnauthorized, "Integration not found")
 	case time.Until(claims.ExpiresAt.Time) > maxJWTLife:
 		return credential{}, model.Refuse(http.StatusUnauthorized, "'Expiration time' claim ('exp') is too far in the future")
 	}
 	return credential{by: s.Hub.App.Bot, jwt: true}, nil
+}
+
+// suspended reports whether this is the token of an installation that is suspended.
+func (c credential) suspended() bool {
+	return c.installation != nil && c.installation.SuspendedBy != nil
+}
+
+// reaches is false for the token of an installation that the repository has left.
+func (c credential) reaches(h *model.Hub) bool {
+	return c.installation == nil || c.installation == h.Installation()
 }
 
 // allowed refuses an installation's token what its permissions do not cover.
@@ -103,6 +117,8 @@ func (c credential) allowed(scope, level string) error {
 // authorize judges a request by its route's scope. What depends on a role is the model's to judge.
 func (c *call) authorize(needs scope) error {
 	switch {
+	case needs == anybody:
+		return nil
 	case needs == appItself && !c.jwt:
 		return errBadJWT
 	case needs == appItself:

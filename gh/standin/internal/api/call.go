@@ -35,6 +35,7 @@ type call struct {
 	// What the path names.
 	name          string
 	id            int64
+	named         *model.Installation
 	issue         *model.Issue
 	pull          *model.Pull
 	comment       *model.Comment

@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"math/rand/v2"
 	"net/http"
@@ -31,20 +32,32 @@ func (s *Server) outage(by *model.User) (fails, takesEffect bool) {
 	return by == s.Hub.App.Bot && rand.Float64() < s.Faults.Get().ErrorRate, rand.IntN(2) == 0
 }
 
+// limitsOf gives each installation a budget of its own.
+func (s *Server) limitsOf(installation *model.Installation) *faults.Limits {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.limits == nil {
+		s.limits = map[*model.Installation]*faults.Limits{}
+	}
+	s.limits[installation] = cmp.Or(s.limits[installation], &faults.Limits{})
+	return s.limits[installation]
+}
+
 // withFaults runs a handler behind the rate limits and outages, which only the App meets.
 func (c *call) withFaults(cost faults.Request, handle handler) (answer reply) {
-	if present := c.Faults.Get(); present.RateLimits && c.by == c.Hub.App.Bot && !c.jwt {
-		switch c.limits.Admit(cost, time.Now(), present.Hour(), c.header) {
+	if present := c.Faults.Get(); present.RateLimits && c.installation != nil {
+		limits := c.limitsOf(c.installation)
+		switch limits.Admit(cost, time.Now(), present.Hour(), c.header) {
 		case faults.OverSecondary:
 			return c.inject(nil, errSecondaryLimit)
 		case faults.OverPrimary:
-			exhausted := model.Refuse(http.StatusForbidden, "API rate limit exceeded for installation ID %d.", c.Hub.InstallationID)
+			exhausted := model.Refuse(http.StatusForbidden, "API rate limit exceeded for installation ID %d.", c.installation.ID)
 			if cost.Resource == faults.GraphQL {
 				return c.inject(wire.Object{"errors": []wire.Object{{"type": "RATE_LIMITED", "message": exhausted.Message}}}, nil)
 			}
 			return c.inject(nil, exhausted)
 		case faults.Allowed:
-			defer func() { c.limits.Done(cost, answer.status, c.header) }()
+			defer func() { limits.Done(cost, answer.status, c.header) }()
 		}
 	}
 	fails, takesEffect := c.outage(c.by)

@@ -65,7 +65,9 @@ func (s *Server) admitGit(r *http.Request, owner, name, service string) (*model.
 	switch {
 	case err != nil || holder.jwt:
 		return nil, model.Refuse(http.StatusUnauthorized, "Invalid username or token.")
-	case !known:
+	case holder.suspended():
+		return nil, errSuspended
+	case !known || !holder.reaches(s.Hub):
 		return nil, model.Refuse(http.StatusNotFound, "Repository not found.")
 	case service == uploadPack:
 		return holder.by, nil

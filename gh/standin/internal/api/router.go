@@ -22,6 +22,7 @@ const (
 	pulls       scope = "pull_requests"
 	checks      scope = "checks"
 	deployments scope = "deployments"
+	anybody     scope = "no token"
 	signedIn    scope = "any token"
 	adminOnly   scope = "an admin's token"
 	appItself   scope = "the App's JWT"
@@ -63,7 +64,9 @@ func (c *call) route() (any, error) {
 	if match := repoPath.FindStringSubmatch(path); match != nil {
 		id := strconv.FormatInt(c.Hub.Repo.ID, 10)
 		known, moved := c.Hub.Repo.Answers(match[1], match[2])
-		if moved {
+		if !c.reaches(c.Hub) {
+			return nil, model.ErrNotFound
+		} else if moved {
 			return c.redirect("/repositories/" + id + match[4])
 		} else if known || match[3] == id {
 			path = "~" + match[4]
@@ -107,6 +110,8 @@ func (c *call) bind(name, value string) (err error) {
 		c.name = value
 	case "id":
 		c.id = id
+	case "installation":
+		c.named, err = model.Find[*model.Installation](h, id)
 	case "issue":
 		c.issue, err = h.Issue(id)
 		c.subject = c.issue

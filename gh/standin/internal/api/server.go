@@ -56,11 +56,16 @@ type Server struct {
 	Pages   http.Handler
 	Observe func(Exchange) // may be nil
 
-	limits faults.Limits
-	tokens sync.Map // token to credential
+	TakesManifest bool   // whether a manifest may register the App
+	PrivateKey    []byte // what it then gets
+	WebhookSecret string
 
-	mu    sync.Mutex
-	calls []Call
+	registration registration
+	tokens       sync.Map // token to credential
+
+	mu     sync.Mutex
+	calls  []Call
+	limits map[*model.Installation]*faults.Limits
 }
 
 // reply is a finished answer.
@@ -80,7 +85,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	} else if path == wire.GraphQLPath || strings.HasPrefix(path, wire.RESTPath+"/") {
 		s.serveAPI(w, r)
 	} else {
-		s.Pages.ServeHTTP(w, r)
+		s.appPages().ServeHTTP(w, r)
 	}
 }
 
@@ -146,6 +151,9 @@ func (c *call) answer() reply {
 		if c.by == nil || c.jwt {
 			return nil, errAnonymous
 		}
+		if !c.reaches(c.Hub) {
+			return wire.Object{"errors": []wire.Object{{"type": "NOT_FOUND", "message": "Could not resolve to a Repository."}}}, nil
+		}
 		return operation.Run(c.Renderer, graphql.Viewer{User: c.by, Allowed: c.allowed}), nil
 	})
 }
@@ -154,7 +162,11 @@ func (c *call) answer() reply {
 func (c *call) run(handle handler) reply {
 	var result any
 	var err error
-	c.locked(func() { result, err = handle(c) })
+	c.locked(func() {
+		if err = errSuspended; !c.suspended() {
+			result, err = handle(c)
+		}
+	})
 	return c.encode(result, err)
 }
 

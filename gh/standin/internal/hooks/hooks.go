@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	mathrand "math/rand/v2"
@@ -37,19 +38,28 @@ const (
 type Webhook struct {
 	GUID, Event, Action string
 	Payload             []byte
+
+	InstallationID, RepoID int64 // 0 where the event has none
+}
+
+// Config is the App's webhook. One that is not active sends nothing and logs nothing.
+type Config struct {
+	URL, Secret string
+	Active      bool
 }
 
 // Delivery is one try at delivering a webhook.
 type Delivery struct {
-	ID                  int64
-	GUID, Event, Action string
-	Redelivery          bool
-	URL                 string
-	At                  time.Time
-	Duration            time.Duration
-	Status, Response    string
-	StatusCode          int // 0 if nothing answered
-	Header              http.Header
+	ID                     int64
+	GUID, Event, Action    string
+	InstallationID, RepoID int64
+	Redelivery             bool
+	URL                    string
+	At                     time.Time
+	Duration               time.Duration
+	Status, Response       string
+	StatusCode             int // 0 if it was dropped, or nothing answered on this machine
+	Header                 http.Header
 
 	packed []byte // a long run logs thousands of payloads that mostly repeat themselves
 }
@@ -57,7 +67,7 @@ type Delivery struct {
 // Webhook returns what was delivered.
 func (d *Delivery) Webhook() Webhook {
 	payload, _ := s2.Decode(nil, d.packed) // packed by this package
-	return Webhook{GUID: d.GUID, Event: d.Event, Action: d.Action, Payload: payload}
+	return Webhook{GUID: d.GUID, Event: d.Event, Action: d.Action, Payload: payload, InstallationID: d.InstallationID, RepoID: d.RepoID}
 }
 
 // Succeeded reports whether the App took the webhook.
@@ -71,7 +81,6 @@ type job struct {
 
 // Sender delivers webhooks one at a time and in order, unless a fault says otherwise.
 type Sender struct {
-	Secret  string
 	appID   int64
 	faults  *faults.Switch
 	observe func(Webhook)
@@ -81,7 +90,7 @@ type Sender struct {
 	wake    chan struct{}
 
 	mu      sync.Mutex
-	url     string
+	config  Config
 	queue   []job
 	log     []*Delivery
 	pending int
@@ -89,13 +98,13 @@ type Sender struct {
 }
 
 // Start starts a sender. If observe is not nil, it sees each webhook once.
-func Start(appID int64, faults *faults.Switch, observe func(Webhook)) *Sender {
+func Start(appID int64, config Config, faults *faults.Switch, observe func(Webhook)) *Sender {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Sender{
-		Secret: rand.Text(), appID: appID, faults: faults, observe: observe, stop: stop,
+		config: config, appID: appID, faults: faults, observe: observe, stop: stop,
 		wake: make(chan struct{}, 1), idle: make(chan struct{}),
 		client: &http.Client{
-			Timeout: timeout, Transport: &http.Transport{DisableKeepAlives: true},
+			Timeout: timeout, Transport: &http.Transport{DisableKeepAlives: true, DialContext: dialLoopback},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 	}
@@ -110,29 +119,29 @@ func (s *Sender) Close() {
 	s.running.Wait()
 }
 
-// SetURL sets where webhooks go.
-func (s *Sender) SetURL(url string) {
+// Configure changes the webhook's settings.
+func (s *Sender) Configure(change func(*Config)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.url = url
+	change(&s.config)
 }
 
-// URL returns where webhooks go.
-func (s *Sender) URL() string {
+// Config returns the webhook's settings.
+func (s *Sender) Config() Config {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.url
+	return s.config
 }
 
-// Send queues a new webhook, and returns at once.
-func (s *Sender) Send(event, action string, payload []byte) {
-	if len(payload) > maxPayload {
+// Send gives a new webhook its GUID, queues it and returns at once.
+func (s *Sender) Send(hook Webhook) {
+	if len(hook.Payload) > maxPayload || !s.Config().Active {
 		return
 	}
 	id := make([]byte, 16)
 	rand.Read(id)
-	guid := fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
-	s.enqueue(job{Webhook: Webhook{GUID: guid, Event: event, Action: action, Payload: payload}})
+	hook.GUID = fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+	s.enqueue(job{Webhook: hook})
 }
 
 // Redeliver queues a logged webhook again, under the same GUID.
@@ -214,10 +223,12 @@ func (s *Sender) dispatch(ctx context.Context, j job) {
 }
 
 func (s *Sender) deliver(ctx context.Context, j job) {
-	mac := hmac.New(sha256.New, []byte(s.Secret))
+	config := s.Config()
+	mac := hmac.New(sha256.New, []byte(config.Secret))
 	mac.Write(j.Payload)
 	d := &Delivery{
-		GUID: j.GUID, Event: j.Event, Action: j.Action, Redelivery: j.redelivery, URL: s.URL(),
+		GUID: j.GUID, Event: j.Event, Action: j.Action, Redelivery: j.redelivery, URL: config.URL,
+		InstallationID: j.InstallationID, RepoID: j.RepoID,
 		Status: "failed to connect to host", packed: bytes.Clone(s2.Encode(nil, j.Payload)),
 		// GitHub's own spelling, which a reader of the log meets as JSON keys.
 		Header: http.Header{
@@ -250,6 +261,9 @@ func (s *Sender) post(ctx context.Context, d *Delivery, payload []byte) {
 	}
 	request.Header = d.Header.Clone()
 	response, err := s.client.Do(request)
+	if errors.Is(err, errNotLoopback) {
+		d.StatusCode = http.StatusBadGateway // as GitHub logs a host that it cannot reach
+	}
 	if err != nil {
 		return
 	}

@@ -5,7 +5,7 @@ import "sluice/gh/standin/internal/git"
 // EventName is the kind of a webhook.
 type EventName string
 
-// The events that the App subscribes to.
+// The events that the stand-in sends.
 const (
 	IssuesEvent           EventName = "issues"
 	IssueCommentEvent     EventName = "issue_comment"
@@ -17,12 +17,15 @@ const (
 	PushEvent             EventName = "push"
 	RepositoryEvent       EventName = "repository"
 	DeploymentStatusEvent EventName = "deployment_status"
+	StatusEvent           EventName = "status"
+	InstallationEvent     EventName = "installation"
+	PingEvent             EventName = "ping"
 )
 
 // Action says what happened to an event's subject: opened, edited, and so on.
 type Action string
 
-// Event is something that the App hears of. Only the fields that it concerns are set.
+// Event is something that the App may hear of. Only the fields that it concerns are set.
 type Event struct {
 	Name    EventName
 	Action  Action
@@ -42,6 +45,8 @@ type Event struct {
 	CheckSuite       *CheckSuite
 	Push             *Activity
 	DeploymentStatus *DeploymentStatus
+	Installation     *Installation
+	HookURL          string
 }
 
 // Changes maps the dotted path of each edited field to its earlier value.

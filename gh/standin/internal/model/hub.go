@@ -21,11 +21,13 @@ type Hub struct {
 	Git  *git.Repo
 	Emit func(Event) // called under the lock, with the state as the event left it
 
-	Repo           Repository
-	App, CI        *App
-	InstallationID int64
-	Users          []*User
-	FormLabels     []string
+	Repo       Repository
+	App, CI    *App
+	Users      []*User
+	FormLabels []string
+
+	Installations      []*Installation
+	NextInstallationID int64 // known before the App is installed
 
 	Issues      []*Issue // by number, from 1; pull requests are among them
 	OpenIssues  int
@@ -76,7 +78,7 @@ func (r *Repository) Answers(owner, name string) (known, moved bool) {
 // New returns a hub around a repository whose default branch exists.
 func New(repo *git.Repo, fullName, defaultBranch, appSlug string) *Hub {
 	h := &Hub{
-		Git: repo, Protections: map[string]*Protection{}, lastID: firstID, byID: map[int64]any{},
+		Git: repo, Emit: func(Event) {}, Protections: map[string]*Protection{}, lastID: firstID, byID: map[int64]any{},
 		pullsFrom: map[string][]*Pull{}, pullsInto: map[string][]*Pull{}, pullsAt: map[*git.Commit][]*Pull{},
 		suites: map[*git.Commit][]*CheckSuite{}, pushed: map[*git.Commit]bool{},
 	}
@@ -90,8 +92,8 @@ func New(repo *git.Repo, fullName, defaultBranch, appSlug string) *Hub {
 	h.addUser("reader", Person, Read)
 	h.addUser("outsider", Person, None)
 	h.App, h.CI = h.addApp(appSlug), h.addApp("github-actions")
-	h.CI.Permissions["deployments"] = "write"
-	h.InstallationID = h.NextID()
+	h.CI.Permissions["deployments"], h.CI.Permissions["statuses"] = "write", "write"
+	h.NextInstallationID = h.NextID()
 	for _, sha := range repo.Refs() {
 		h.markPushed(repo.Commit(sha))
 	}

@@ -48,36 +48,11 @@ type User struct {
 	App   *App // for a bot
 }
 
-// Permissions maps what an App may reach to "read" or "write".
-type Permissions map[string]string
-
-// Allow reports whether the permissions reach scope at the given level.
-func (p Permissions) Allow(scope, level string) bool {
-	return p[scope] == "write" || p[scope] == "read" && level == "read"
-}
-
-// App is a GitHub App that is installed on the repository.
-type App struct {
-	Node
-	Slug        string
-	Bot         *User
-	Permissions Permissions
-}
-
 func (h *Hub) addUser(login string, kind UserType, role Role) *User {
 	user := &User{Login: login, Type: kind, Role: role}
 	user.Node = h.store(user)
 	h.Users = append(h.Users, user)
 	return user
-}
-
-func (h *Hub) addApp(slug string) *App {
-	app := &App{Slug: slug, Bot: h.addUser(slug+"[bot]", Bot, Write), Permissions: Permissions{
-		"issues": "write", "pull_requests": "write", "contents": "write", "checks": "write",
-		"metadata": "read", "deployments": "read",
-	}}
-	app.Node, app.Bot.App = h.store(app), app
-	return app
 }
 
 // User finds an account by its login, in any letter case, or returns nil.

@@ -30,12 +30,6 @@ var repoLinks = map[string]string{
 	"trees": "/git/trees{/sha}",
 }
 
-var subscriptions = []model.EventName{
-	model.CheckRunEvent, model.CheckSuiteEvent, model.DeploymentStatusEvent, model.IssueCommentEvent,
-	model.IssuesEvent, model.PullRequestEvent, model.ReviewEvent, model.ReviewCommentEvent,
-	model.PushEvent, model.RepositoryEvent,
-}
-
 func linked(self string, paths map[string]string) Object {
 	object := Object{"url": self}
 	for name, path := range paths {
@@ -83,35 +77,6 @@ func association(u *model.User) string {
 		return "COLLABORATOR"
 	}
 	return "NONE"
-}
-
-// App renders an App, and nil as null.
-func (r Renderer) App(app *model.App) Object {
-	if app == nil {
-		return nil
-	}
-	page := r.Base + "/apps/" + app.Slug
-	return dated("A", app.Node).With(Object{
-		"slug": app.Slug, "name": app.Slug, "description": "", "owner": r.User(r.Hub.Repo.Owner),
-		"external_url": page, "html_url": page, "permissions": app.Permissions, "events": subscriptions,
-	})
-}
-
-// Installation renders the App's one installation.
-func (r Renderer) Installation() Object {
-	h, owner := r.Hub, r.Hub.Repo.Owner
-	// The description asks for an enterprise's fields as well as a user's.
-	account := r.User(owner).With(dated("U", owner.Node)).With(Object{"name": owner.Login, "slug": owner.Login})
-	return Object{
-		"id": h.InstallationID, "app_id": h.App.ID, "app_slug": h.App.Slug, "account": account,
-		"target_id": owner.ID, "target_type": owner.Type, "repository_selection": "selected",
-		"permissions": h.App.Permissions, "events": subscriptions, "single_file_name": nil,
-		"access_tokens_url": r.Base + RESTPath + "/app/installations/" + itoa(h.InstallationID) + "/access_tokens",
-		"repositories_url":  r.Base + RESTPath + "/installation/repositories",
-		"html_url":          r.Base + "/settings/installations/" + itoa(h.InstallationID),
-		"created_at":        Time(h.App.Created), "updated_at": Time(h.App.Updated),
-		"suspended_by": nil, "suspended_at": nil,
-	}
 }
 
 // Repo renders the repository as other objects hold it.

@@ -11,8 +11,13 @@ const maxPushCommits = 2048
 
 // Webhook renders an event's payload.
 func (r Renderer) Webhook(e model.Event) (Object, error) {
+	if e.Name == model.PingEvent {
+		return r.ping(e), nil
+	} else if e.Name == model.InstallationEvent {
+		return r.installationEvent(e), nil
+	}
 	payload := Object{
-		"repository": r.Repo(), "sender": r.User(e.Sender), "installation": identity("IN", r.Hub.InstallationID),
+		"repository": r.Repo(), "sender": r.User(e.Sender), "installation": identity("IN", r.Hub.Installation().ID),
 	}
 	if e.Action != "" {
 		payload["action"] = e.Action

@@ -97,7 +97,8 @@ func (e Consulted) apply(s *step) {
 		s.reply(asker, refuse("the agent ended its turn without a word.").try(s.on(t, command.Logs)...))
 	case aside.Role == Arbiter:
 		t.Proposals = append(t.Proposals, Proposal{Text: e.Text, Epoch: t.Epoch, At: s.now})
-		reply.Apply, _ = s.spell(aside.Thread, s.on(t, command.Apply)[0])
+		apply, _ := spelledFor(s.shownIn(aside.Thread), s.on(t, command.Apply)[0])
+		reply.Apply = apply.String()
 		s.emit(reply)
 	default:
 		s.emit(reply)

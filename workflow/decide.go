@@ -82,13 +82,13 @@ func (s *step) accept(t *Task, o Order) {
 
 // notStarted refuses a command that needs work to act on.
 func (s *step) notStarted(t *Task, o Order) *refusal {
-	refused := s.unfit(t, "so there is no work of it to review")
-	if o.Command.Name != command.Accept && o.Command.Message != "" {
+	refused := refuse("task %d has not run, so there is no work of it to review. It can be cancelled, deferred or rejected.", t.ID)
+	if c := o.Command; (c.Name == command.RequestChanges || c.Name == command.Rework) && c.Message != "" {
 		amend := s.on(t, command.Amend)[0]
-		amend.Message = o.Command.Message
+		amend.Message = c.Message
 		refused.try(amend)
 	}
-	return refused.try(s.on(t, command.Cancel)...)
+	return refused.try(s.on(t, command.Continue, command.Cancel)...)
 }
 
 func (s *step) canEnd(_ *Task, o Order) *refusal {

@@ -76,7 +76,7 @@ type Work struct {
 type Tidy struct {
 	Ticket
 	Branch   string  `json:"branch"`
-	Head Commit `json:"head"` // as last seen; used only if the branch has been deleted
+	Head     Commit  `json:"head"` // as last seen; used only if the branch has been deleted
 	Baseline Commit  `json:"baseline"`
 	Snapshot string  `json:"snapshot"`
 	Discard  Commit  `json:"discard,omitzero"` // no snapshot if this is the head

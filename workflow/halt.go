@@ -70,7 +70,7 @@ func (s *step) canContinue(t *Task, o Order) *refusal {
 		return refuse("The loop of task %d makes no progress, which more rounds alone would not change. Give the lead an instruction.", t.ID).
 			try(o.with(func(c *command.Command) { c.Message = "WHAT TO DO DIFFERENTLY" }))
 	case (c.MaxRounds != 0 || t.held() && t.Hold.Reason == LoopCeiling) && c.MaxRounds <= loop.Rounds:
-		return refuse("The loop of task %d has used %d rounds, so it needs a higher limit to go on.", t.ID, loop.Rounds).
+		return refuse("The loop of task %d has come to round %d, so it needs a higher limit to go on.", t.ID, loop.Rounds).
 			try(o.with(func(c *command.Command) { c.MaxRounds = loop.Rounds + moreRounds }))
 	}
 	return nil

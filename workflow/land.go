@@ -56,12 +56,13 @@ func (s *step) landing(t *Task) Landing {
 }
 
 func (e Landed) apply(s *step) {
-	if !s.finishRunJob(e.Ticket) {
+	pushed, current := s.finishRunJob(e.Ticket)
+	if !current {
 		return
 	}
 	r := s.run
-	for _, id := range e.Merged {
-		r.Task(id).BaseMerged = true
+	for _, t := range keep(r.Tasks, func(t *Task) bool { return slices.Contains(e.Merged, t.ID) }) {
+		t.BaseMerged = !pushed || t.Pull.State != PullOpen // the job may have missed that push
 	}
 	for _, id := range e.Landed {
 		r.Task(id).Landed = true

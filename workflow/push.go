@@ -3,10 +3,19 @@ package workflow
 import "slices"
 
 func (e HeadMoved) apply(s *step) {
-	if !s.enter(e.Run) || s.run.Ended() {
+	if !s.enter(e.Run) {
 		return
 	}
 	r := s.run
+	// GitHub will not show a pull request as merged until what slipped into it is set aside.
+	for _, t := range r.Tasks {
+		if t.Branch == e.Branch && t.Pull.State == PullOpen && t.result() != "" && t.result() != e.Head.Commit {
+			t.BaseMerged, r.Pushed = false, r.Job != 0
+		}
+	}
+	if r.Ended() {
+		return
+	}
 	if e.Branch == r.Integration && r.Start != "" && e.Head.Commit != r.Head.Commit {
 		r.Head.advance(e.Head.Commit, e.Head.At)
 		r.Delivers, r.Pushed = true, r.Job != 0

@@ -40,6 +40,7 @@ type Run struct {
 	Retired   []int       `json:"retired,omitzero"`  // pull requests that made way for new ones
 	LastID    int         `json:"lastID,omitzero"`   // of jobs, notes and forms
 	Discard   bool        `json:"discard,omitzero"`  // the integration branch is not to be kept
+	Spent     []Spent     `json:"spent,omitzero"`    // the branches that its sweep deletes
 	Swept     bool        `json:"swept,omitzero"`    // its branches and sessions are cleared away
 	Archived  bool        `json:"archived,omitzero"` // shrunk to its record of decisions; nothing of it is shown again
 

@@ -89,7 +89,7 @@ func (s *step) begin() {
 }
 
 func (e Begun) apply(s *step) {
-	if !s.finishRunJob(e.Ticket) {
+	if _, current := s.finishRunJob(e.Ticket); !current {
 		return
 	}
 	if r := s.run; e.Hold == nil {

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"slices"
+	"strings"
 
 	"sluice/workflow/command"
 )
@@ -126,15 +127,16 @@ func (s *step) narrow(o Order, rule rule, tasks []*Task) ([]*Task, *refusal) {
 	if rule.anyTime || len(open) == 0 {
 		return tasks, nil
 	}
-	confirmed := o.with(func(c *command.Command) { c.Yes = true })
-	if decided := keep(tasks, (*Task).Over); len(decided) > 0 && !c.Yes {
-		return nil, refuse("The selection holds %s, already decided. Repeat it with `-y` to act on %s alone.",
-			named(decided), named(open)).try(confirmed)
+	var surprises []string
+	if decided := keep(tasks, (*Task).Over); len(decided) > 0 {
+		surprises = append(surprises, named(decided)+", already decided, would be skipped")
 	}
-	unrun := keep(open, func(t *Task) bool { return !t.Started() })
-	if c.Name == command.Accept && c.Selector != "" && len(unrun) > 0 && !c.Yes {
-		return nil, refuse("The selection holds %s, which never ran. Repeat it with `-y` to record that as accepted without running.",
-			named(unrun)).try(confirmed)
+	if unrun := keep(open, func(t *Task) bool { return !t.Started() }); c.Name == command.Accept && c.Selector != "" && len(unrun) > 0 {
+		surprises = append(surprises, named(unrun)+" would be recorded as accepted without running")
+	}
+	if len(surprises) > 0 && !c.Yes {
+		return nil, refuse("%s. Repeat it with `-y` if you mean that.", strings.Join(surprises, ", and ")).
+			try(o.with(func(c *command.Command) { c.Yes = true }))
 	}
 	// A selector sweeps up tasks in every state, and only some of them can be stopped or continued.
 	fitting := keep(open, func(t *Task) bool { return rule.check(s, t, o) == nil })

@@ -58,16 +58,17 @@ func (s *step) finish(ticket Ticket) (*Task, Job) {
 	return t, job
 }
 
-// finishRunJob is finish for the run's own job.
-func (s *step) finishRunJob(ticket Ticket) bool {
+// finishRunJob is finish for the run's own job. It also says whether a person pushed meanwhile.
+func (s *step) finishRunJob(ticket Ticket) (pushed, current bool) {
 	if !s.enter(ticket.Subject.Run) || s.run.Job != ticket.Job {
-		return false
+		return false, false
 	}
-	if s.run.Pushed {
-		s.emit(Look{s.run.Name, s.run.Integration})
+	r := s.run
+	if pushed = r.Pushed; pushed {
+		s.emit(Look{r.Name, r.Integration})
 	}
-	s.run.Job, s.run.Pushed = 0, false
-	return true
+	r.Job, r.Pushed = 0, false
+	return pushed, true
 }
 
 func (s *step) nextID() int {

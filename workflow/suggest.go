@@ -64,14 +64,16 @@ func (s *step) suggest(to Origin, commands []command.Command) []string {
 // workingForms returns a command if it would work, and otherwise the same command with the
 // options that its refusal asks for.
 func (s *step) workingForms(o Order, refinements int) []string {
-	written, writable := s.spell(o.Origin.Thread, o.Command)
-	if !writable {
+	here := s.shownIn(o.Origin.Thread)
+	var fits bool
+	if o.Command, fits = spelledFor(here, o.Command); !fits {
 		return nil
 	}
+	written := oneLine(o.Command)
 	if o.Command.Name == command.Submit || o.Command.Name == command.Answer {
 		return []string{written} // these have to be judged by what their author adds
 	}
-	_, refused := s.judge(o, s.shownIn(o.Origin.Thread))
+	_, refused := s.judge(o, here)
 	if refused == nil {
 		return []string{written}
 	}
@@ -94,17 +96,27 @@ func (s *step) shownIn(thread int) TaskID {
 	return 0
 }
 
-// spell writes a command for a thread. On a task's pull request leading numbers would be taken
-// for the message, so another task has to be named by a selector, which some commands lack.
-func (s *step) spell(thread int, c command.Command) (written string, writable bool) {
-	switch here := s.shownIn(thread); {
+
+// spelledFor adapts a command to a task's pull request. There leading numbers would be taken for
+// the message, so another task has to be named by a selector, which some commands lack.
+func spelledFor(here TaskID, c command.Command) (spelled command.Command, fits bool) {
+	switch {
 	case here == 0 || c.Selector != "" || len(c.IDs) == 0:
 	case slices.Equal(c.IDs, []int{int(here)}):
 		c.IDs = nil
 	case slices.ContainsFunc(command.Table, func(spec command.Spec) bool { return spec.Name == c.Name && spec.Target == command.ManyTasks }):
 		c.Selector = command.Only
 	default:
-		return "", false
+		return c, false
 	}
-	return c.String(), true
+	return c, true
+}
+
+// oneLine writes a command. A message that does not fit leaves a mark, so that nobody sends the
+// command without it.
+func oneLine(c command.Command) string {
+	if !strings.Contains(c.String(), c.Message) {
+		c.Message = "YOUR MESSAGE"
+	}
+	return c.String()
 }

@@ -16,7 +16,8 @@ func (s *step) startSweep() {
 		}) {
 		return
 	}
-	sweep := Sweep{Ticket: s.ticket(nil), Branches: s.spentBranches()}
+	r.Spent = s.spentBranches()
+	sweep := Sweep{Ticket: s.ticket(nil), Branches: r.Spent}
 	r.Job = sweep.Job
 	s.emit(sweep)
 }
@@ -46,7 +47,7 @@ func (s *step) spentBranches() []Spent {
 }
 
 func (e Swept) apply(s *step) {
-	if s.finishRunJob(e.Ticket) {
+	if _, current := s.finishRunJob(e.Ticket); current {
 		s.run.Swept = true
 		s.announceSlips(e.Slips)
 	}

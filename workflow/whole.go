@@ -63,10 +63,10 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	var refused *refusal
 	for _, t := range keep(r.Tasks, (*Task).resumable) {
 		if t.held() && t.Hold.Reason == UpstreamCancelled {
-			refused = refuse("task %d is on hold because task %d was not accepted.", t.ID, t.Hold.Upstream).
-				try(command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}})
+			refused = cmp.Or(refused, refuse("task %d is on hold because task %d was not accepted.", t.ID, t.Hold.Upstream).
+				try(command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}}))
 		} else if why := s.canContinue(t, o); why != nil {
-			refused = why
+			refused = cmp.Or(refused, why)
 		} else {
 			tasks = append(tasks, t)
 		}
@@ -113,12 +113,12 @@ func (s *step) judgeDecision(o Order) (func(), *refusal) {
 		return nil, refuse("the workflow has work going on in %s. Add `-k` to kill it first, or `-p` to wait for the current steps.",
 			named(working)).try(killOrWait(o)...)
 	}
-	var refused *refusal
+	refused := s.unseenOfRun(o)
+	if refused != nil {
+		return nil, refused.try(o.with(func(c *command.Command) { c.Workflow = c.Workflow || !r.AtGate }))
+	}
 	if o.Command.Downstream, refused = s.downstreamOfRun(o); refused != nil {
 		return nil, refused
-	}
-	if refused = s.unseenOfRun(o); refused != nil {
-		return nil, refused.try(o.with(func(c *command.Command) { c.Workflow = c.Workflow || !r.AtGate }))
 	}
 	if !slices.ContainsFunc(r.Tasks, (*Task).awaitsJob) || ends(c.Name) && !c.AfterStep {
 		return func() { s.decideRun(o.decision(), o.Command) }, nil

@@ -1,0 +1,176 @@
+package workflow_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+)
+
+var (
+	snapshotTime = regexp.MustCompile(`-\d{8}T\d+Z`)
+	stepStart    = regexp.MustCompile(`(#\d+ )?(?:agent|command|lead|worker) (\d+) starts .*`)
+)
+
+func (w *world) print(issue int, format string, args ...any) {
+	w.output = append(w.output, onIssue(issue)+snapshotTime.ReplaceAllString(fmt.Sprintf(format, args...), "-TIME"))
+}
+
+func onIssue(issue int) string { return when(issue != firstIssue, fmt.Sprintf("#%d ", issue)) }
+
+func when(condition bool, text string) string {
+	if condition {
+		return text
+	}
+	return ""
+}
+
+// tell prints the effects that a person or an agent would notice.
+func (w *world) tell(issue int, effect workflow.Effect) {
+	switch e := effect.(type) {
+	case workflow.React:
+		w.print(issue, "👍")
+	case workflow.Reply:
+		w.print(issue, "reply%s: %s", when(e.To != "", " to "+e.To), e.Text)
+		if len(e.Try) > 0 {
+			w.print(issue, "  try: %s", strings.Join(e.Try, " | "))
+		}
+	case workflow.Report:
+		w.print(issue, "report with %d faults", len(e.Faults))
+	case workflow.SnapshotNotice:
+		w.print(issue, "%s %s: %v", cmp.Or(when(e.Slipped, "slipped in, saved as"), "snapshot"),
+			cmp.Or(e.Snapshot.Branch, "in storage"), w.git.added(e.Baseline, e.Snapshot.Commit))
+	case workflow.AgentReply:
+		w.print(issue, "%s replies: %s%s", e.Role, e.Text, when(e.Apply != "", " ("+e.Apply+")"))
+	case workflow.Work:
+		if e.Turn == nil {
+			w.print(issue, "command %d starts %s%s", e.Subject.Task, e.Stage, when(e.Feedback != "", fmt.Sprintf(" with feedback %q", e.Feedback)))
+		} else {
+			w.print(issue, "%s %d starts %s, %s", strings.Replace(string(e.Turn.Role), "doer", "agent", 1), e.Subject.Task, e.Stage, session(*e.Turn))
+		}
+	case workflow.Resolve:
+		w.print(issue, "resolver %d starts on %v in %s", e.Subject.Task, e.Clash.Paths, e.Branch)
+	case workflow.Consult:
+		w.print(issue, "%s %d starts, %s", e.Turn.Role, e.Subject.Task, session(e.Turn))
+	case workflow.Signal:
+		w.print(issue, "a job of task %d %s", e.Subject.Task, cmp.Or(when(e.Note == nil, "is killed"), "gets a note"))
+	case workflow.ShowLogs:
+		w.print(issue, "the last %d lines of task %d", e.Lines, e.Subject.Task)
+	case workflow.ShowHelp:
+		w.print(issue, "the help")
+	case workflow.ShowInbox:
+		w.print(issue, "the inbox")
+	}
+}
+
+func session(turn workflow.Turn) string {
+	return cmp.Or(when(turn.Session.ID == "", "fresh session"), "same session")
+}
+
+// picture says where everything stands, a line for each task, form and workflow.
+func (w *world) picture() []string {
+	var lines []string
+	for _, number := range w.numbers() {
+		r := w.issues[number].Latest()
+		if r == nil {
+			continue
+		}
+		for _, t := range r.Tasks {
+			lines = append(lines, fmt.Sprintf("%stask %d: %s", onIssue(number), t.ID, describeTask(t)))
+			for _, f := range t.Forms {
+				lines = append(lines, fmt.Sprintf("%sform %d: %s, %s%s", onIssue(number), f.ID, f.Kind, f.State, when(f.By != "", " by "+f.By)))
+			}
+		}
+		lines = append(lines, fmt.Sprintf("%sworkflow %s: %s", onIssue(number), r.Name, describeRun(r)))
+	}
+	return lines
+}
+
+func describeTask(t *workflow.Task) string {
+	text := string(t.State)
+	switch {
+	case t.Decision != nil:
+		text = describeDecision(t.Decision) + when(t.Decision.Commit != "", " at "+string(t.Decision.Commit))
+	case t.Hold != nil:
+		text += fmt.Sprintf(" (%s)", t.Hold.Reason)
+	case t.Gate == workflow.GateOfStage:
+		text += fmt.Sprintf(" (stage %s) of %s", t.CurrentStage().Name, t.Head.Commit)
+	case t.Gate != "":
+		text += fmt.Sprintf(" (%s) of %s", t.Gate, t.Head.Commit)
+	}
+	for _, o := range t.Pending {
+		text += ", then /" + string(o.Command.Name)
+	}
+	if t.Job != nil && t.Job.Then != "" && !t.Over() {
+		text += ", then " + string(t.Job.Then)
+	}
+	for _, stage := range only(t.Stages, func(stage workflow.StageProgress) bool { return stage.Loop.Rounds > 0 && !t.Over() }) {
+		text += fmt.Sprintf(", round %d of %d", stage.Loop.Rounds, stage.Loop.MaxRounds)
+	}
+	return text + when(t.AwaitsPreview, ", awaits its preview") + when(t.Conflict != "", ", awaits "+t.Conflict) +
+		when(t.Pull.State != "" && t.Pull.State != workflow.PullOpen, ", PR "+string(t.Pull.State))
+}
+
+func describeDecision(d *workflow.Decision) string {
+	return string(d.Verdict) + when(d.By != "", " by "+d.By) + when(d.Cause != "", " after "+d.Cause)
+}
+
+func describeRun(r *workflow.Run) string {
+	text := string(r.Phase()) + when(r.Place.Ahead > 0 && r.Decision == nil, fmt.Sprintf(" behind #%d", r.Place.After)) +
+		when(r.AtGate, ", at its gate") + when(r.Halt != "", ", "+string(r.Halt))
+	if r.Hold != nil {
+		text += fmt.Sprintf(", held (%s)", r.Hold.Reason)
+	}
+	if r.Pending != nil {
+		text += ", then /" + string(r.Pending.Command.Name)
+	}
+	if r.Decision != nil {
+		text += ", " + describeDecision(r.Decision)
+	}
+	if r.Pull.Number != 0 {
+		state := cmp.Or(when(r.Pull.State != workflow.PullOpen, string(r.Pull.State)), when(r.Ready(), "ready"), "draft")
+		text += fmt.Sprintf(", delivery #%d %s", r.Pull.Number, state)
+	}
+	return text + when(r.Ended(), ", ended") + when(r.Ended() && !r.Archived, " but not swept")
+}
+
+// transcribe carries out a line, and returns its effects and what it changed.
+func (w *world) transcribe(line string) []string {
+	before := w.picture()
+	w.output = nil
+	if !w.do(line) {
+		w.fail("this does not apply: %s", line)
+	}
+	for _, effect := range w.output { // a task whose step starts is working, which needs no line of its own
+		before = append(before, stepStart.ReplaceAllString(effect, "${1}task $2: working"))
+	}
+	return append(w.output, only(w.picture(), func(state string) bool { return !slices.Contains(before, state) })...)
+}
+
+func (w *world) show(words []string) bool {
+	switch words[0] {
+	case "branches":
+		for _, name := range slices.Sorted(maps.Keys(w.git.branches)) {
+			w.print(firstIssue, "%s %v", name, w.git.changes(w.git.branches[name]))
+		}
+	case "criteria":
+		for _, c := range w.task(words[1]).Criteria() {
+			w.print(firstIssue, "%s: %s", c.Text, c.Status)
+		}
+	default:
+		j := w.running(words[1], func(effect workflow.Effect) bool { return turnOf(effect).Prompt != "" })
+		if j == nil {
+			return false
+		}
+		for line := range strings.Lines(strings.ReplaceAll(turnOf(j.effect).Prompt, "\n\n", "\n")) {
+			const most = 100
+			line = strings.TrimSpace(line)
+			w.print(firstIssue, "> %s%s", line[:min(len(line), most)], when(len(line) > most, "…"))
+		}
+	}
+	return true
+}

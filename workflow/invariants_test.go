@@ -1,0 +1,197 @@
+package workflow_test
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+	"sluice/workflow/command"
+)
+
+// watch is what the invariants remember between steps.
+type watch struct {
+	decisions map[workflow.Subject]workflow.Decision
+	announced []workflow.Commit // snapshots that people were told of
+	forfeited []change
+	discards  bool // somebody has said --code discard
+}
+
+func newWatch() watch { return watch{decisions: map[workflow.Subject]workflow.Decision{}} }
+
+// forfeit lets a commit's changes vanish, which only --code discard can ask for.
+func (w *world) forfeit(id workflow.Commit) {
+	if !w.watch.discards {
+		w.fail("%s is discarded, but nobody asked for that", id)
+	}
+	w.watch.forfeited = append(w.watch.forfeited, w.git.changes(id)...)
+}
+
+func (w *world) checkInvariants(issue *workflow.Issue, effects []workflow.Effect) {
+	for _, r := range issue.Runs {
+		w.checkFinal(workflow.Subject{Run: r.Name}, r.Decision)
+		for _, t := range r.Tasks {
+			w.checkFinal(workflow.Subject{Run: r.Name, Task: t.ID}, t.Decision)
+			w.checkTask(r, t)
+		}
+		w.checkRun(r)
+	}
+	for _, effect := range effects {
+		if work, works := effect.(workflow.Work); works && issue.Run(work.Subject.Run).Task(work.Subject.Task).Over() {
+			w.fail("task %d is over, and works", work.Subject.Task)
+		}
+	}
+	w.checkNoWorkLost()
+}
+
+func (w *world) checkFinal(subject workflow.Subject, d *workflow.Decision) {
+	first, decided := w.watch.decisions[subject]
+	if decided && (d == nil || *d != first) {
+		w.fail("the decision on %v changed from %v to %v", subject, first, d)
+	}
+	if d != nil {
+		w.watch.decisions[subject] = *d
+	}
+}
+
+func upstream(r *workflow.Run, t *workflow.Task) []*workflow.Task {
+	var all []*workflow.Task
+	for _, id := range t.Plan.Dependencies {
+		all = slices.Concat(all, []*workflow.Task{r.Task(id)}, upstream(r, r.Task(id)))
+	}
+	return all
+}
+
+// result is what a task passes on, or the run's start.
+func result(t *workflow.Task) workflow.Commit {
+	if t.State != workflow.Accepted || t.Decision.Commit == "" {
+		return root
+	}
+	return t.Decision.Commit
+}
+
+func (w *world) checkTask(r *workflow.Run, t *workflow.Task) {
+	above := upstream(r, t)
+	if (t.Started() || t.Job != nil) && (!r.Place.Turn || slices.ContainsFunc(above, func(u *workflow.Task) bool { return u.Decision == nil })) {
+		w.fail("task %d started before its turn, or before its upstream was decided", t.ID)
+	}
+	if want := w.git.changes(each(above, result)...); t.Started() && !r.OnIntegration() && !slices.Equal(w.git.changes(t.Baseline), want) {
+		w.fail("the baseline of task %d holds %v, not %v", t.ID, w.git.changes(t.Baseline), want)
+	}
+	if (t.State == workflow.Held) != (t.Hold != nil) || (t.State == workflow.Review) != (t.Gate != "") ||
+		t.State == workflow.Asking && len(t.OpenForms()) == 0 || t.Over() && len(t.OpenForms())+len(t.Pending) > 0 {
+		w.fail("task %d is %s, which does not fit its hold, gate, forms or waiting commands", t.ID, t.State)
+	}
+	if t.State != workflow.Accepted || t.Decision.By != "" || r.Archived {
+		return
+	}
+	if t.Plan.Gated || r.Single() && r.Plan.Gated || t.Revised || t.Account.ReviewRequest != "" || t.ZeroOutput() && !r.Plan.Shared ||
+		t.Plan.RequirePreview && !slices.ContainsFunc(t.Previews, func(p workflow.Preview) bool { return p.Commit == t.Decision.Commit }) ||
+		slices.ContainsFunc(t.Stages, func(stage workflow.StageProgress) bool { return stage.Result != workflow.StagePassed }) ||
+		slices.ContainsFunc(t.Criteria(), func(c workflow.Criterion) bool { return c.Status != workflow.Met }) {
+		w.fail("task %d was accepted automatically, but had to wait", t.ID)
+	}
+}
+
+func (w *world) checkRun(r *workflow.Run) {
+	places := r.Plan.MaxConcurrency
+	if r.OnIntegration() {
+		places = 1
+	}
+	working := only(w.jobs, func(j *job) bool {
+		_, works := j.effect.(workflow.Work)
+		return works && j.ticket.Subject.Run == r.Name
+	})
+	if len(working) > places {
+		w.fail("%d tasks work at once", len(working))
+	}
+	if r.Decision != nil && r.Decision.By == "" && (r.Plan.Gated || slices.ContainsFunc(r.Tasks, func(t *workflow.Task) bool { return t.Decision == nil })) {
+		w.fail("the workflow was decided automatically, but had to wait")
+	}
+	for _, t := range r.Tasks {
+		if missing := w.git.added(w.git.branches[r.Integration], result(t)); r.Ready() && !r.Ended() && len(missing) > 0 {
+			w.fail("the delivery is ready without %v", missing)
+		}
+	}
+}
+
+// checkNoWorkLost looks for every change ever made: on a branch, in a running job or in storage.
+func (w *world) checkNoWorkLost() {
+	commits, safe := slices.Concat(slices.Collect(maps.Values(w.git.branches)), w.watch.announced), slices.Clone(w.watch.forfeited)
+	for _, j := range w.jobs {
+		safe = append(safe, j.edits...)
+	}
+	for _, news := range w.mail {
+		if done, worked := news.Event.(workflow.Worked); worked && done.Unpushed != nil {
+			commits = append(commits, done.Unpushed.Commit)
+		}
+	}
+	for _, issue := range w.issues {
+		for _, r := range issue.Runs {
+			for _, t := range only(r.Tasks, func(t *workflow.Task) bool { return t.Unpushed != nil }) {
+				commits = append(commits, t.Unpushed.Commit)
+			}
+			if r.Discard && w.watch.discards {
+				safe = append(safe, w.git.changes(append(each(r.Tasks, result), r.Head.Commit)...)...)
+			}
+		}
+	}
+	safe = append(safe, w.git.changes(commits...)...)
+	if lost := only(w.git.made, func(c change) bool { return !slices.Contains(safe, c) }); len(lost) > 0 {
+		w.fail("%v vanished", lost)
+	}
+}
+
+func ofType[T workflow.Effect](effects []workflow.Effect) []T {
+	var found []T
+	for _, effect := range effects {
+		if e, is := effect.(T); is {
+			found = append(found, e)
+		}
+	}
+	return found
+}
+
+// checkAnswer makes sure that a comment's command is either acknowledged or refused, and that a
+// refusal changes nothing and offers only commands that work.
+func (w *world) checkAnswer(e workflow.Commanded, effects []workflow.Effect, before string, toldBefore []string) {
+	if e.Origin.Node == "" || len(ofType[workflow.React](effects)) == 1 {
+		return
+	}
+	replies := ofType[workflow.Reply](effects)
+	mayBeSilent := slices.Contains(toldBefore, e.Origin.By) || e.Origin.Gesture == workflow.ByReview && e.Command.Name == command.Accept
+	if len(replies) != len(effects) || len(replies) > 1 || len(replies) == 0 && !mayBeSilent {
+		w.fail("the command got no acknowledgement, and these effects: %v", effects)
+	}
+	if after := w.stored(w.current); after != before {
+		w.fail("a refused command changed the state from\n%s\nto\n%s", before, after)
+	}
+	for _, reply := range replies {
+		for _, suggested := range only(reply.Try, func(c string) bool { return c != "/submit" && !strings.HasPrefix(c, "/answer") }) {
+			other := replay(w.t, w.script)
+			if effects := other.write(other.origin(workflow.ByComment, e.Origin.By, reply.Thread), suggested); len(ofType[workflow.React](effects)) == 0 {
+				w.fail("the suggested %q does not work: %v", suggested, effects)
+			}
+		}
+	}
+}
+
+// repeat sends an earlier event again, which must change nothing. Some events say how things
+// stand rather than what happened, and the runner looks that up afresh.
+func (w *world) repeat(words []string) bool {
+	news := w.sent[len(w.sent)-1-number(words[0])%len(w.sent)]
+	switch news.Event.(type) {
+	case workflow.HeadMoved:
+		return false
+	case workflow.IssueReopened, workflow.Placed, workflow.Deployed, workflow.Asked, workflow.PullOpened, workflow.PullEnded, workflow.Measured:
+		if number(words[0])%len(w.sent) != 0 {
+			return false
+		}
+	}
+	before := w.stored(news.Issue)
+	effects := w.send(news.Issue, news.Event)
+	if after := w.stored(news.Issue); len(effects) > 0 || after != before {
+		w.fail("repeating %#v had the effects %v, and took the state from\n%s\nto\n%s", news.Event, effects, before, after)
+	}
+	return true
+}

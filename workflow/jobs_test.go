@@ -1,0 +1,241 @@
+package workflow_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"sluice/workflow"
+)
+
+// job is an effect that has yet to be carried out.
+type job struct {
+	issue  int
+	effect workflow.Effect
+	ticket workflow.Ticket // of one that runs an agent or a command
+	from   workflow.Commit
+	edits  []change
+	heard  []int
+	killed bool
+}
+
+func (w *world) take(issue int, effect workflow.Effect) {
+	j := &job{issue: issue, effect: effect}
+	if w.checked {
+		w.tell(issue, effect)
+	}
+	switch e := effect.(type) {
+	case workflow.Work:
+		j.ticket, j.from = e.Ticket, w.git.branches[e.Branch]
+		if e.Turn != nil {
+			j.heard = slices.Clone(e.Turn.Notes)
+		}
+	case workflow.Resolve:
+		j.ticket = e.Ticket
+	case workflow.Consult:
+		j.ticket = e.Ticket
+	case workflow.Signal:
+		for _, running := range only(w.jobs, func(j *job) bool { return j.ticket == e.Ticket }) {
+			if e.Note == nil {
+				running.killed = true
+			} else if w.fault("signal") == nil {
+				running.heard = append(running.heard, e.Note.ID)
+			}
+		}
+		return
+	case workflow.AwaitPreview:
+		w.timers = append(w.timers, workflow.News{Issue: issue, Event: e.Overdue})
+		return
+	case workflow.SnapshotNotice:
+		w.watch.announced = append(w.watch.announced, e.Snapshot.Commit)
+		return
+	}
+	w.jobs = append(w.jobs, j)
+}
+
+// fault returns, once, the hold that the script has planned for a kind of job.
+func (w *world) fault(kind string) *workflow.Hold {
+	defer delete(w.faults, kind)
+	return w.faults[kind]
+}
+
+func (w *world) needsNobody(j *job) bool {
+	resolve, resolves := j.effect.(workflow.Resolve)
+	return j.ticket.Job == 0 || j.killed || resolves && w.git.commits[w.git.branches[resolve.Branch]].byPerson
+}
+
+// perform carries out one of the jobs that need no word from the script.
+func (w *world) perform(which int) bool {
+	ready := only(w.jobs, w.needsNobody)
+	if len(ready) == 0 {
+		return false
+	}
+	j := ready[which%len(ready)]
+	w.remove(j)
+	switch e := j.effect.(type) {
+	case workflow.Begin:
+		w.post(j.issue, w.begin(e))
+	case workflow.Prepare:
+		w.post(j.issue, w.prepare(e))
+	case workflow.Work:
+		w.finishWork(j, workflow.Worked{})
+	case workflow.Tidy:
+		w.post(j.issue, w.tidy(e))
+	case workflow.Land:
+		w.post(j.issue, w.land(e))
+	case workflow.Sweep:
+		w.post(j.issue, w.sweep(e))
+	case workflow.Measure:
+		w.post(j.issue, workflow.Measured{Subject: e.Subject, Commit: e.Commit, Changes: w.git.diff(e.Baseline, e.Commit)})
+	case workflow.Look:
+		w.look(j.issue, e.Run, e.Branch)
+	case workflow.Consult:
+		w.post(j.issue, workflow.Consulted{Ticket: e.Ticket})
+	case workflow.Resolve:
+		resolved := workflow.Resolved{Ticket: e.Ticket}
+		if !j.killed {
+			resolved.Commit, resolved.ByPerson = w.git.branches[e.Branch], true
+		}
+		w.post(j.issue, resolved)
+	case workflow.Arrival:
+		w.spread(w.line.Arrive(e.Member))
+	case workflow.Departure:
+		w.spread(w.line.Depart(e))
+	}
+	return true
+}
+
+func (w *world) remove(j *job) { w.jobs = only(w.jobs, func(other *job) bool { return other != j }) }
+
+func (w *world) spread(news []workflow.News) {
+	for _, n := range news {
+		w.send(n.Issue, n.Event)
+	}
+}
+
+func (w *world) begin(e workflow.Begin) workflow.Begun {
+	if hold := w.fault("begin"); hold != nil {
+		return workflow.Begun{Ticket: e.Ticket, Hold: hold}
+	}
+	w.git.branches[e.Integration] = root
+	return workflow.Begun{Ticket: e.Ticket, Start: root}
+}
+
+func (w *world) prepare(e workflow.Prepare) workflow.Prepared {
+	g, done := w.git, workflow.Prepared{Ticket: e.Ticket, Hold: w.fault("prepare")}
+	switch {
+	case done.Hold != nil:
+		return done
+	case e.Base == "":
+		if done.Baseline = g.branches[e.Branch]; done.Baseline != e.Start {
+			done.Head = done.Baseline
+			return done
+		}
+	default:
+		if done.Baseline, done.Clash = g.join(e.Start, e.Pieces, nil); done.Clash != nil {
+			return done
+		}
+		g.branches[e.Base] = done.Baseline
+	}
+	done.Head = g.commit(nil, done.Baseline)
+	g.branches[e.Branch] = done.Head
+	return done
+}
+
+// finishWork ends a step: it commits the job's edits and fills in the rest of the outcome.
+func (w *world) finishWork(j *job, done workflow.Worked) {
+	g, e := w.git, j.effect.(workflow.Work)
+	w.remove(j)
+	done.Ticket = e.Ticket
+	if done.Failure != nil && done.Failure.Reason == unreachable {
+		done.Failure.Reason = workflow.AgentFailed
+	} else if e.Turn != nil {
+		done.Reached, done.Told = true, j.heard
+		done.Session = workflow.Session{ID: cmp.Or(e.Turn.Session.ID, fmt.Sprint("s", e.Job))}
+	}
+	tip, changes := g.branches[e.Branch], j.edits
+	if e.Unpushed != nil && (e.Turn == nil || e.Turn.Role != workflow.Lead) {
+		changes = slices.Concat(changes, g.added(tip, e.Unpushed.Commit))
+	}
+	done.From, done.Head, done.Changed = tip, tip, len(changes) > 0
+	if done.Changed || e.AlwaysCommit && done.Failure == nil && !j.killed && !done.Released {
+		parents := []workflow.Commit{tip}
+		if tip == e.Replace {
+			parents = g.commits[tip].parents
+		}
+		made := g.commit(slices.Concat(changes, g.changes(tip)), parents...)
+		if hold := w.fault("push"); hold != nil {
+			done.Failure, done.Unpushed = hold, &workflow.Kept{Commit: made, Bundle: "bundle"}
+		} else {
+			g.branches[e.Branch], done.Head, done.Committed = made, made, true
+		}
+	}
+	done.Changes, done.Delivers = g.diff(e.Baseline, done.Head), len(g.changes(done.Head)) > 0
+	if e.Shared {
+		done.Changes = g.diff(tip, done.Head)
+	}
+	w.post(j.issue, done)
+}
+
+func (w *world) snapshot(name string, id workflow.Commit) workflow.Snapshot {
+	w.git.branches[name] = id
+	return workflow.Snapshot{Branch: name, Commit: id}
+}
+
+func (w *world) tidy(e workflow.Tidy) workflow.Tidied {
+	g, done := w.git, workflow.Tidied{Ticket: e.Ticket, Hold: w.fault("rollback")}
+	if done.Hold != nil {
+		return done
+	}
+	tip := g.branches[e.Branch]
+	if tip == e.Discard {
+		w.forfeit(tip)
+	} else if len(g.added(e.Baseline, tip)) > 0 {
+		done.Snapshots = append(done.Snapshots, w.snapshot(e.Snapshot, tip))
+	}
+	if e.Unpushed != nil {
+		done.Snapshots = append(done.Snapshots, workflow.Snapshot{Bundle: e.Unpushed.Bundle, Commit: e.Unpushed.Commit})
+	}
+	done.Placeholder = g.commit(nil, e.Baseline)
+	g.branches[e.Branch] = done.Placeholder
+	return done
+}
+
+func (w *world) land(e workflow.Land) workflow.Landed {
+	g, done := w.git, workflow.Landed{Ticket: e.Ticket, Hold: w.fault("land")}
+	if done.Hold != nil {
+		return done
+	}
+	for _, result := range e.Results {
+		if result.Base != "" {
+			if tip := g.branches[result.Branch]; tip != result.Commit {
+				done.Slips = append(done.Slips, workflow.Slip{Task: result.Task, Branch: result.Branch, Snapshot: w.snapshot(result.Snapshot, tip)})
+			}
+			g.branches[result.Branch], g.branches[result.Base] = result.Commit, g.commit(nil, g.branches[result.Base], result.Commit)
+			done.Merged = append(done.Merged, result.Task)
+		}
+		if len(result.Pieces) == 0 || done.Clash != nil {
+			continue
+		}
+		tip, clash := g.join(cmp.Or(g.branches[e.Integration], e.Head), result.Pieces, e.Within)
+		if clash != nil {
+			done.Clash, done.Clashing = clash, result.Task
+			continue
+		}
+		g.branches[e.Integration], e.Within = tip, slices.Concat(e.Within, result.Pieces)
+		done.Landed, done.Head, done.Delivers = append(done.Landed, result.Task), tip, len(g.changes(tip)) > 0
+	}
+	return done
+}
+
+func (w *world) sweep(e workflow.Sweep) workflow.Swept {
+	g, done := w.git, workflow.Swept{Ticket: e.Ticket}
+	for _, spent := range e.Branches {
+		tip := g.branches[spent.Branch]
+		if !slices.ContainsFunc(spent.Known, func(known workflow.Commit) bool { return slices.Equal(g.changes(known), g.changes(tip)) }) {
+			done.Slips = append(done.Slips, workflow.Slip{Task: spent.Task, Branch: spent.Branch, Snapshot: w.snapshot(spent.Snapshot, tip)})
+		}
+		delete(g.branches, spent.Branch)
+	}
+	return done
+}

@@ -1,0 +1,54 @@
+package workflow
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestBranchNames(t *testing.T) {
+	for title, want := range map[string]string{
+		"Implement sub(a, b)":         "t7-implement-sub-a-b",
+		"Café ..lock":                 "t7-cafe-lock",
+		"引き算":                         "t7-task",
+		strings.Repeat("abcdefg ", 9): "t7-abcdefg-abcdefg-abcdefg-abcdefg-abcdefg",
+	} {
+		if got := (&TaskPlan{ID: 7, Title: title}).stem(); got != want {
+			t.Errorf("%q gives %q, not %q", title, got, want)
+		}
+	}
+}
+
+func TestWrittenAnswers(t *testing.T) {
+	options := []Option{{Label: "Red"}, {Label: "Green, dark"}, {Label: "Blue"}}
+	text, one := Question{Type: FreeText}, Question{Text: "Which?", Type: OneChoice, Options: options, Required: true}
+	several := Question{Type: SeveralChoices, Options: options}
+	for _, c := range []struct {
+		questions     []Question
+		written, want string
+	}{
+		{[]Question{one}, `"red".`, "Red"},
+		{[]Question{one}, "3", "Blue"},
+		{[]Question{one}, "1) 2", "Green, dark"},
+		{[]Question{one}, "", "Question 1 (`Which?`) needs an answer."},
+		{[]Question{several}, "green,  dark", "Green, dark"},
+		{[]Question{several}, "red, 3, red", "Red+Blue"},
+		{[]Question{text}, "1.5 seconds", "1.5 seconds"},
+		{[]Question{text}, "1: Steps:\n2. mix", "Steps:\n2. mix"},
+		{[]Question{one, text}, "2. later\n1. blue", "Blue|later"},
+		{[]Question{one, text}, "1: red\n1: blue", "Question 1 is answered twice."},
+		{[]Question{text, text}, "yes", "`yes` does not start with its question's number."},
+	} {
+		answers, faults := (&Form{Questions: c.questions}).read(c.written)
+		got := strings.Join(faults, " ")
+		if got == "" {
+			var words []string
+			for n, q := range c.questions {
+				words = append(words, strings.Join(q.Words(answers[n]), "+"))
+			}
+			got = strings.Join(words, "|")
+		}
+		if got != c.want {
+			t.Errorf("%q gives %q, not %q", c.written, got, c.want)
+		}
+	}
+}

@@ -2,18 +2,32 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"sluice/config"
 	"sluice/runner/agent"
 	"sluice/runner/sandbox"
 )
+
+// version is set by `make dist`.
+var version string
+
+// builtVersion is what the Go toolchain made of the checkout's tags and commit.
+func builtVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}
 
 // errReported fails a command that has already said why.
 var errReported = errors.New("already reported")
@@ -27,8 +41,9 @@ func Main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
 	root := &cobra.Command{
-		Use:   "sluice",
-		Short: "Have coding agents do a graph of tasks from a GitHub issue, under people's review",
+		Use:     "sluice",
+		Short:   "Have coding agents do a graph of tasks from a GitHub issue, under people's review",
+		Version: cmp.Or(version, builtVersion()),
 
 		SilenceUsage: true, SilenceErrors: true,
 		CompletionOptions: cobra.CompletionOptions{HiddenDefaultCmd: true},
@@ -36,7 +51,8 @@ func Main() {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), serveCommand(), validateCommand(), scriptedAgentCommand())
+	root.AddCommand(demoCommand(), setupCommand(), serveCommand(), doctorCommand(), agentsCommand(),
+		initCommand(), validateCommand(), schemaCommand(), scriptedAgentCommand())
 	if err := root.ExecuteContext(ctx); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "sluice:", err)
@@ -48,4 +64,16 @@ func Main() {
 // configFlag adds --config, which every command that reads the server's settings has.
 func configFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("config", os.Getenv("SLUICE_CONFIG"), "a YAML `file` of server settings (or SLUICE_CONFIG)")
+}
+
+// withSettings has a command run with the server's settings.
+func withSettings(cmd *cobra.Command, run func(settings config.Server, args []string) error) {
+	file := configFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		settings, err := config.LoadServer(*file, os.Environ())
+		if err != nil {
+			return err
+		}
+		return run(settings, args)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +16,7 @@ func serveCommand() *cobra.Command {
 		Short: "Run the GitHub App",
 		Long: `Run the GitHub App: take its webhooks at /webhooks and do the work.
 
-It needs these variables:
+After sluice setup it needs no settings. For an App that you registered by hand, set:
   SLUICE_APP_ID             the App's id
   SLUICE_PRIVATE_KEY_FILE   its private key (or SLUICE_PRIVATE_KEY, the key itself)
   SLUICE_WEBHOOK_SECRET     its webhook secret
@@ -26,17 +25,13 @@ It needs these variables:
 These are the most used of the others; docs/settings.md has them all:
   SLUICE_LISTEN             where to listen (127.0.0.1:3000)
   SLUICE_PUBLIC_URL         how people reach it, for the links to logs
+  SLUICE_INTAKE             poll, if GitHub can't reach it
   SLUICE_DATA_DIR           where state is kept
   SLUICE_AGENT              the default agent: claude, codex, gemini, opencode or one of your own
   REDIS_URL                 a Redis server; without it, Sluice starts its own`,
 		Args: cobra.NoArgs,
 	}
-	file := configFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		settings, err := config.LoadServer(*file, os.Environ())
-		if err != nil {
-			return err
-		}
+	withSettings(cmd, func(settings config.Server, _ []string) (err error) {
 		if err := settings.CheckApp(); err != nil {
 			return err
 		}
@@ -51,6 +46,6 @@ These are the most used of the others; docs/settings.md has them all:
 			err = s.run(cmd.Context())
 		}
 		return errors.Join(err, s.close())
-	}
+	})
 	return cmd
 }

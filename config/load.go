@@ -31,6 +31,7 @@ var variables = map[string]string{
 	"listen":           "SLUICE_LISTEN",
 	"publicUrl":        "SLUICE_PUBLIC_URL",
 	"dataDir":          "SLUICE_DATA_DIR",
+	"agentsDir":        "SLUICE_AGENTS_DIR",
 	"redisUrl":         "REDIS_URL",
 	"blobUrl":          "SLUICE_BLOB_URL",
 	"roles":            "SLUICE_ROLES",
@@ -59,11 +60,12 @@ var serverShape = shape{name: "the server's settings", fields: slices.Concat(
 // loader reads each setting from the environment or else from the file, by the same rules.
 type loader struct {
 	file    object
+	stored  object // by `sluice setup`
 	environ map[string]string
 	fromEnv *source
 }
 
-// LoadServer reads the settings in a YAML file, if one is named, and in the environment, which wins.
+// LoadServer reads the settings in the environment, in a YAML file if one is named, and in the data folder, in that rank.
 // It asks for no credentials: CheckApp does. Its error lists every wrong setting, one a line.
 func LoadServer(file string, environ []string) (Server, error) {
 	var data []byte
@@ -76,11 +78,17 @@ func LoadServer(file string, environ []string) (Server, error) {
 	root := (&source{file: file}).parseFile(data)
 	l := loader{environ: env.ToMap(environ), fromEnv: &source{}}
 	l.file, _ = root.object(serverShape)
+	l.stored.source = &source{}
+	dataDir := cmp.Or(l.get("dataDir").path(), l.stateFolder())
+	if err := l.addStored(dataDir); err != nil {
+		return Server{}, err
+	}
 
 	s := Server{
 		AppID:         l.get("appId").positive(63),
 		WebhookSecret: l.environ[secrets["webhookSecret"]],
-		DataDir:       cmp.Or(l.get("dataDir").path(), l.stateFolder()),
+		DataDir:       dataDir,
+		AgentsDir:     cmp.Or(l.get("agentsDir").path(), filepath.Join(dataDir, "agents")),
 		RedisURL:      l.get("redisUrl").url("redis", "rediss", "unix"),
 		BlobURL:       l.get("blobUrl").url("file", "s3"),
 		Workers:       cmp.Or(l.get("workers").count(), 8),
@@ -91,9 +99,10 @@ func LoadServer(file string, environ []string) (Server, error) {
 		LogJSON:       l.get("logFormat").oneOf("text", "json") == "json",
 		MetricsListen: l.get("metricsListen").address(),
 		KeepLogs:      cmp.Or(l.get("keepLogs").duration(), 30*24*time.Hour),
-		Agents:        readAgents(l.file.get("agents")),
+		Agents:        readAgents(l.inFiles("agents")),
 		Sandbox:       l.readSandbox(),
 		Registries:    l.readRegistries(),
+		environ:       l.environ,
 	}
 	if file != "" {
 		s.Files = []string{file}
@@ -103,10 +112,9 @@ func LoadServer(file string, environ []string) (Server, error) {
 	l.readRoles(&s)
 	l.readIntake(&s)
 	known := s.Operator().agentNames()
-	defaults, _ := l.file.get("defaults").object(defaultsShape)
-	s.Defaults = readFields(defaults, known)
+	s.Defaults = readFields(l.readDefaults(), known)
 	s.chooseAgent(l.get("agent").agent(append(known, ScriptedAgent)))
-	return s, joinFaults(append(l.file.report(), l.fromEnv.report()...))
+	return s, joinFaults(slices.Concat(l.stored.report(), l.file.report(), l.fromEnv.report()))
 }
 
 var logLevels = map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError}
@@ -116,7 +124,7 @@ func (l loader) get(name string) field {
 	if value := strings.TrimSpace(l.environ[variable]); value != "" {
 		return field{source: l.fromEnv, name: variable, node: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}}
 	}
-	return l.file.get(name)
+	return l.inFiles(name)
 }
 
 func (l loader) stateFolder() string {
@@ -131,7 +139,7 @@ func (l loader) stateFolder() string {
 
 func (l loader) readKey(s *Server) {
 	for _, name := range slices.Sorted(maps.Keys(secrets)) {
-		if f := l.file.get(name); f.present() {
+		if f := l.inFiles(name); f.present() {
 			f.wrong("is a secret: remove it from the file, and set %s in the environment.", secrets[name])
 		}
 	}
@@ -150,14 +158,18 @@ func (l loader) readKey(s *Server) {
 	}
 }
 
-func (l loader) readAddresses(s *Server) {
-	s.GitHubURL = cmp.Or(l.get("githubUrl").webURL(), "https://github.com")
-	api, graphQL := s.GitHubURL+"/api/v3", s.GitHubURL+"/api/graphql"
-	scheme, host, _ := strings.Cut(strings.ToLower(s.GitHubURL), "://")
+// endpoints gives a GitHub's addresses, as it lays them out by default.
+func endpoints(address string) (web, api, graphQL string) {
+	scheme, host, _ := strings.Cut(strings.ToLower(address), "://")
 	if host = strings.TrimPrefix(strings.TrimPrefix(host, "www."), "api."); host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
-		s.GitHubURL, api = scheme+"://"+host, "https://api."+host
-		graphQL = api + "/graphql"
+		return scheme + "://" + host, "https://api." + host, "https://api." + host + "/graphql"
 	}
+	return address, address + "/api/v3", address + "/api/graphql"
+}
+
+func (l loader) readAddresses(s *Server) {
+	web, api, graphQL := endpoints(cmp.Or(l.get("githubUrl").webURL(), "https://github.com"))
+	s.GitHubURL = web
 	if named := l.get("githubApiUrl").webURL(); named != "" {
 		api, graphQL = named, strings.TrimSuffix(named, "/v3")+"/graphql"
 	}
@@ -186,7 +198,7 @@ func (l loader) readRoles(s *Server) {
 }
 
 func (l loader) readIntake(s *Server) {
-	sweep := time.Minute
+	sweep := 10 * time.Second
 	if s.Poll = l.get("intake").oneOf("webhook", "poll") == "poll"; s.Poll {
 		sweep = 3 * time.Second
 	}

@@ -92,7 +92,7 @@ func (l loader) readSandbox() (sandbox Sandbox) {
 	if f := l.get("sandbox"); f.is(yaml.ScalarNode) && !isEmpty(f.node) {
 		sandbox.Off = f.oneOf("on", "off") == "off"
 	}
-	if f := l.file.get("sandbox"); !f.is(yaml.ScalarNode) {
+	if f := l.inFiles("sandbox"); !f.is(yaml.ScalarNode) {
 		o, _ := f.object(sandboxShape)
 		sandbox.Tools = each(o.get("tools"), field.path)
 		sandbox.PrivateHosts = each(o.get("privateHosts"), field.host)
@@ -115,7 +115,7 @@ func (f field) size() (bytes int64) {
 }
 
 func (l loader) readRegistries() map[string]Registry {
-	return sections(l.file.get("registries"), registryShape, func(o object) Registry {
+	return sections(l.inFiles("registries"), registryShape, func(o object) Registry {
 		if o.lacks("url") {
 			o.wrong("needs a `url`.")
 		}

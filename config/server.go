@@ -28,10 +28,11 @@ type Server struct {
 	GraphQLURL string
 	PublicURL  string
 
-	Listen   string
-	DataDir  string // absolute
-	RedisURL string // empty: a private redis-server
-	BlobURL  string // empty: a folder in DataDir
+	Listen    string
+	DataDir   string // absolute
+	AgentsDir string // where `sluice agents install` puts them
+	RedisURL  string // empty: a private redis-server
+	BlobURL   string // empty: a folder in DataDir
 
 	Web, Worker   bool // this replica's roles
 	Workers       int  // agents and commands at work at once
@@ -55,7 +56,8 @@ type Server struct {
 	Sandbox    Sandbox
 	Registries map[string]Registry
 
-	keyErr error // why the key's file could not be read
+	environ map[string]string
+	keyErr  error // why the key's file could not be read
 }
 
 // Agent is an ACP agent that the operator added, or changes to a built-in one.
@@ -91,6 +93,8 @@ func (s Server) Operator() Defaults {
 	return Defaults{Agent: s.Agent, Agents: slices.Sorted(maps.Keys(s.Agents)), Workflow: s.Defaults}
 }
 
+var errNoDataDir = errors.New("SLUICE_DATA_DIR is not set, and there is no home folder: name a folder for Sluice's data")
+
 // CheckApp lists every setting that is missing or wrong for running as a GitHub App.
 func (s Server) CheckApp() error {
 	var errs []error
@@ -99,7 +103,7 @@ func (s Server) CheckApp() error {
 			errs = append(errs, fmt.Errorf(format, args...))
 		}
 	}
-	need(s.AppID != 0, "SLUICE_APP_ID is not set: copy the App ID from the App's settings page on GitHub")
+	need(s.AppID != 0, "SLUICE_APP_ID is not set: run `sluice setup` to register an App, or copy the App ID from the App's settings page on GitHub")
 	switch {
 	case s.keyErr != nil:
 		need(false, "SLUICE_PRIVATE_KEY_FILE can't be read (%w): give the path of the App's .pem file", s.keyErr)
@@ -110,7 +114,7 @@ func (s Server) CheckApp() error {
 			"use the whole .pem file from the App's settings page on GitHub")
 	}
 	need(s.WebhookSecret != "", "SLUICE_WEBHOOK_SECRET is not set: give it the webhook secret that you entered on the App's settings page on GitHub")
-	need(s.DataDir != "", "SLUICE_DATA_DIR is not set, and there is no home folder: name a folder for Sluice's data")
+	need(s.DataDir != "", "%w", errNoDataDir)
 	for _, name := range slices.Sorted(maps.Keys(s.Registries)) {
 		registry := s.Registries[name]
 		need(registry.AuthorizationEnv == "" || registry.Authorization != "",

@@ -54,9 +54,9 @@ func TestServerDefaults(t *testing.T) {
 	want := Server{
 		GitHubURL: "https://github.com", APIURL: "https://api.github.com", GraphQLURL: "https://api.github.com/graphql",
 		Listen: "127.0.0.1:3000", PublicURL: "http://127.0.0.1:3000", DataDir: "/home/op/.local/state/sluice",
-		Web: true, Worker: true, Workers: 8, Agent: "claude", LogLevel: slog.LevelInfo,
+		AgentsDir: "/home/op/.local/state/sluice/agents", Web: true, Worker: true, Workers: 8, Agent: "claude", LogLevel: slog.LevelInfo,
 		InputWait: 15 * time.Minute, ModelPatience: 15 * time.Minute, PreviewWait: 30 * time.Minute,
-		SweepEvery: time.Minute, ReconcileEvery: 10 * time.Minute, KeepLogs: 30 * 24 * time.Hour,
+		SweepEvery: 10 * time.Second, ReconcileEvery: 10 * time.Minute, KeepLogs: 30 * 24 * time.Hour,
 	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Server{})); diff != "" || err != nil {
 		t.Error(err, diff)

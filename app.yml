@@ -1,0 +1,1 @@
+app/manifest/app.yml

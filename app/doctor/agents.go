@@ -1,0 +1,90 @@
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"sluice/app/install"
+	"sluice/runner/agent"
+	"sluice/runner/sandbox"
+	"sluice/workflow"
+)
+
+const (
+	greeting  = "This is a test of your connection. Use no tools, and reply with the one word: ready"
+	turnLimit = 2 * time.Minute
+)
+
+func (d *Doctor) checkAgents(ctx context.Context, sb *sandbox.Sandbox) {
+	for _, name := range d.Agents {
+		switch found, err := d.Agent(name); {
+		case err != nil:
+			d.judge(name, err, "")
+		case sb == nil:
+			d.note(name, "It was not tried, for want of a sandbox.")
+		default:
+			d.judge(name, d.try(ctx, sb, name, found), "It starts and answers.")
+		}
+	}
+}
+
+// try gives the agent one short turn, just as a task would.
+func (d *Doctor) try(ctx context.Context, sb *sandbox.Sandbox, name string, a *agent.Agent) error {
+	dir, err := os.MkdirTemp("", "sluice-doctor-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	spec := sandbox.Spec{Workspace: filepath.Join(dir, "work"), Home: filepath.Join(dir, "home"), ReadOnly: true}
+	if err := errors.Join(os.Mkdir(spec.Workspace, 0o700), os.Mkdir(spec.Home, 0o700)); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, fmt.Errorf("no answer came in %v", turnLimit))
+	defer cancel()
+	turn := agent.Turn{Role: workflow.Talker, Prompt: greeting}
+	if name == d.Settings.Agent {
+		turn.Model = d.Settings.Defaults.Agent.Model
+	}
+	if err = a.Run(ctx, sb, spec, turn).Err; err == nil {
+		return nil
+	}
+	if builtIn, ok := install.Lookup(name); ok && builtIn.NeedsNode() {
+		if err := checkNode(ctx, sb, spec); err != nil && ctx.Err() == nil {
+			return fmt.Errorf("it can't run, because %w", err)
+		}
+	}
+	return fmt.Errorf("its turn failed (%w): %s", err, remedy(name, err))
+}
+
+// checkNode asks the Node.js that tasks get, which may not be this process's.
+func checkNode(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec) error {
+	box, err := sb.Open(spec)
+	if err != nil {
+		return err
+	}
+	defer box.Close()
+	var version strings.Builder
+	_ = box.Run(ctx, sandbox.Command{Args: []string{"node", "--version"}, Stdout: &version}) // no output is a fault too
+	return install.CheckNode(version.String())
+}
+
+func remedy(name string, err error) string {
+	_, builtIn := install.Lookup(name)
+	switch text := err.Error(); {
+	case strings.Contains(text, "the model answered 401"), strings.Contains(text, "the model answered 403"):
+		return "give it a valid key, in the environment or in secrets.env in the data folder"
+	case strings.Contains(text, "the model answered"):
+		return "check the key, the model's name and the account's credit, or try again later"
+	case strings.Contains(text, "the model can't be reached"):
+		return "check the model's URL and the network"
+	case builtIn:
+		return "run `sluice agents install " + name + "` for the tested version"
+	default:
+		return "check its `command` in the server's settings"
+	}
+}

@@ -1,0 +1,64 @@
+// Package doctor checks all that a server needs, and gives the remedy for each fault. It changes
+// nothing, so it can run beside a server.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"sluice/config"
+	"sluice/runner/agent"
+	"sluice/runner/sandbox"
+)
+
+// Doctor examines one server's settings.
+type Doctor struct {
+	Settings config.Server
+	Sandbox  sandbox.Options
+	Agents   []string // those that must be able to run
+	Agent    func(name string) (*agent.Agent, error)
+	Out      io.Writer
+
+	faults int
+}
+
+// Run prints one line for each finding, and returns the number of faults.
+func (d *Doctor) Run(ctx context.Context) int {
+	d.checkGitHub(ctx)
+	d.judge("data", d.Settings.CheckDataDir(), "The folder %s can be written.", d.Settings.DataDir)
+	d.checkRedis(ctx)
+	if d.Settings.Worker {
+		d.checkGit(ctx)
+		d.checkAgents(ctx, d.checkSandbox(ctx))
+	}
+	return d.faults
+}
+
+func (d *Doctor) say(verdict, subject, format string, args ...any) {
+	fmt.Fprintf(d.Out, "%-5s  %-13s  %s\n", verdict, subject, strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "))
+}
+
+func (d *Doctor) ok(subject, format string, args ...any) { d.say("ok", subject, format, args...) }
+
+// note is for what works, but that the operator should know.
+func (d *Doctor) note(subject, format string, args ...any) { d.say("note", subject, format, args...) }
+
+func (d *Doctor) fault(subject, format string, args ...any) {
+	d.faults++
+	d.say("FAULT", subject, format, args...)
+}
+
+// judge reports an error that names its own remedy, or else that all is well.
+func (d *Doctor) judge(subject string, err error, format string, args ...any) {
+	if err != nil {
+		d.fault(subject, "%s", sentence(err.Error()))
+	} else {
+		d.ok(subject, format, args...)
+	}
+}
+
+func sentence(text string) string {
+	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+}

@@ -1,0 +1,130 @@
+package doctor
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+
+	"sluice/app/manifest"
+	"sluice/app/web"
+	"sluice/gh"
+)
+
+const appSettings = "in the App's settings on GitHub"
+
+func (d *Doctor) checkGitHub(ctx context.Context) {
+	s := d.Settings
+	if err := s.CheckApp(); err != nil {
+		for line := range strings.Lines(err.Error()) {
+			d.fault("settings", "%s", sentence(strings.TrimSpace(line)))
+		}
+		return
+	}
+	app, err := gh.Connect(ctx, gh.Options{AppID: s.AppID, PrivateKey: s.PrivateKey, WebURL: s.GitHubURL, APIURL: s.APIURL, GraphQLURL: s.GraphQLURL})
+	switch {
+	case gh.Unauthorized(err):
+		d.fault("key", "GitHub refuses the key of App %d (%s): check SLUICE_APP_ID and this machine's clock, or generate a new key %s.",
+			s.AppID, gh.Reason(err), appSettings)
+	case gh.Gone(err):
+		d.fault("key", "%s knows no App %d: check SLUICE_APP_ID and SLUICE_GITHUB_URL.", s.APIURL, s.AppID)
+	case err != nil:
+		d.fault("key", "GitHub's API does not answer at %s (%s): check SLUICE_GITHUB_URL and the network.", s.APIURL, gh.Reason(err))
+	default:
+		d.ok("key", "%s takes it as the key of %s.", s.GitHubURL, app.Bot)
+		if registered, err := app.Registration(ctx); d.answered("permissions", err) {
+			d.checkRegistration(registered)
+			d.checkInstallations(ctx, app, registered)
+		}
+		d.checkDeliveries(ctx, app)
+	}
+}
+
+func (d *Doctor) answered(subject string, err error) bool {
+	if err != nil {
+		d.fault(subject, "GitHub did not answer (%s): try again.", gh.Reason(err))
+	}
+	return err == nil
+}
+
+func list(items []string) string { return "`" + strings.Join(items, "`, `") + "`" }
+
+func (d *Doctor) checkRegistration(app gh.Grant) {
+	want := manifest.Read()
+	if lacking := manifest.Beyond(want.Permissions, app.Permissions); len(lacking) > 0 {
+		d.fault("permissions", "The App lacks %s: add that under \"Permissions & events\" %s.", list(lacking), appSettings)
+	} else {
+		d.ok("permissions", "The App has all that it needs.")
+	}
+	if extra := manifest.Beyond(app.Permissions, want.Permissions); len(extra) > 0 {
+		d.note("permissions", "The App also has %s, which app.yml does not ask for.", list(extra))
+	}
+	if lacking := want.EventsNotIn(app.Events); len(lacking) > 0 {
+		d.fault("events", "The App does not hear of %s: subscribe to that under \"Permissions & events\" %s.", list(lacking), appSettings)
+	} else {
+		d.ok("events", "The App hears of all that it needs.")
+	}
+}
+
+func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered gh.Grant) {
+	const subject = "installations"
+	accounts, err := app.Accounts(ctx)
+	if !d.answered(subject, err) {
+		return
+	}
+	if len(accounts) == 0 {
+		d.fault(subject, "The App is not installed anywhere: install it at %s/installations/new", registered.Page)
+	}
+	want := manifest.Read()
+	// What the App itself lacks is reported already.
+	lacking := func(g gh.Grant) []string {
+		return append(manifest.Beyond(want.Permissions, g.Permissions), want.EventsNotIn(g.Events)...)
+	}
+	for _, on := range accounts {
+		pending := slices.DeleteFunc(lacking(on.Grant), func(item string) bool { return slices.Contains(lacking(registered), item) })
+		switch {
+		case on.SuspendedAt != "":
+			d.fault(subject, "The App is suspended on %s: unsuspend it at %s", on.Account.Login, on.Page)
+		case len(pending) > 0:
+			d.fault(subject, "The owner of %s has not accepted %s: review the App's request at %s", on.Account.Login, list(pending), on.Page)
+		default:
+			d.ok(subject, "The App is installed on %s.", on.Account.Login)
+		}
+	}
+}
+
+func (d *Doctor) checkDeliveries(ctx context.Context, app *gh.App) {
+	const subject = "deliveries"
+	hook, err := app.HookConfig(ctx)
+	if gh.Gone(err) || err == nil && hook.URL == "" {
+		address := d.Settings.PublicURL + web.WebhookPath
+		if d.Settings.Poll {
+			address = manifest.Nowhere
+		}
+		d.fault(subject, "The App has no webhook, so GitHub records no events: make it active %s, with the address %s", appSettings, address)
+		return
+	} else if !d.answered(subject, err) {
+		return
+	}
+	if hook.URL == manifest.Nowhere && !d.Settings.Poll {
+		d.fault(subject, "The App's webhook leads nowhere, and Sluice does not poll: set SLUICE_INTAKE=poll, or enter this server's address %s.", appSettings)
+		return
+	}
+	switch latest, err := app.LatestAttempt(ctx); {
+	case !d.answered(subject, err):
+	case latest == nil:
+		d.note(subject, "GitHub has recorded no event lately: comment on an issue, and run this again.")
+	case d.Settings.Poll && len(latest.Request.Payload) == 0:
+		d.fault(subject, "GitHub's log lacks the latest event's payload, so polling can't work: give the server a public address, and set SLUICE_INTAKE=webhook.")
+	case d.Settings.Poll:
+		d.ok(subject, "The latest event can be read from GitHub's log.")
+	case latest.Code >= http.StatusOK && latest.Code < http.StatusMultipleChoices:
+		d.ok(subject, "The latest one reached %s", hook.URL)
+	case latest.Code == http.StatusUnauthorized:
+		d.fault(subject, "The latest one was refused for its signature: give SLUICE_WEBHOOK_SECRET the webhook secret that is %s.", appSettings)
+	case latest.Code >= http.StatusMultipleChoices && latest.Code < http.StatusInternalServerError:
+		d.fault(subject, "The latest one got %d from %s: correct that address %s, so that it leads to this server's %s.", latest.Code, hook.URL, appSettings, web.WebhookPath)
+	default:
+		d.fault(subject, "The latest one did not reach %s (%s): start `sluice serve` and open the way to it, or set SLUICE_INTAKE=poll.", hook.URL, latest.Status)
+	}
+}

@@ -1,0 +1,67 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/exec"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/queue"
+	"sluice/runner/sandbox"
+)
+
+// checkRedis tries a private Redis in a folder of its own, since a running server holds the real one.
+func (d *Doctor) checkRedis(ctx context.Context) {
+	dir, err := os.MkdirTemp("", "sluice-doctor-")
+	if err != nil {
+		d.fault("redis", "There is no temporary folder (%v): set TMPDIR to one that this user may write to.", err)
+		return
+	}
+	defer os.RemoveAll(dir)
+	var warnings strings.Builder
+	log := slog.New(slog.NewJSONHandler(&warnings, &slog.HandlerOptions{Level: slog.LevelWarn}))
+	q, err := queue.Open(ctx, queue.Options{URL: d.Settings.RedisURL, Dir: dir, Log: log})
+	if err == nil {
+		err = q.Close()
+	}
+	if d.Settings.RedisURL == "" {
+		d.judge("redis", err, "A private redis-server starts.")
+	} else {
+		d.judge("redis", err, "The server at REDIS_URL answers.")
+	}
+	for line := range strings.Lines(warnings.String()) {
+		d.note("redis", "%s", sentence(gjson.Get(line, slog.MessageKey).Str))
+	}
+}
+
+func (d *Doctor) checkGit(ctx context.Context) {
+	const remedy = "install git 2.39 or later"
+	version, err := exec.CommandContext(ctx, "git", "--version").Output()
+	var major, minor int
+	if err == nil {
+		_, err = fmt.Sscanf(string(version), "git version %d.%d", &major, &minor)
+	}
+	switch {
+	case err != nil:
+		d.fault("git", "The program git does not run (%v): %s.", err, remedy)
+	case major < 2 || major == 2 && minor < 39:
+		d.fault("git", "Version %d.%d is too old: %s.", major, minor, remedy)
+	default:
+		d.ok("git", "Version %d.%d.", major, minor)
+	}
+}
+
+// checkSandbox returns nil if none can start.
+func (d *Doctor) checkSandbox(ctx context.Context) *sandbox.Sandbox {
+	box, err := sandbox.New(ctx, d.Sandbox)
+	if err == nil && d.Sandbox.Off {
+		d.note("sandbox", "It is off, so agents and commands can read everything that Sluice can, its keys included.")
+		return box
+	}
+	d.judge("sandbox", err, "A command runs in it.")
+	return box
+}

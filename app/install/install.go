@@ -1,0 +1,133 @@
+// Package install gets the built-in agents' programs, at the versions that Sluice is tested with.
+package install
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+// OldestNode is the first major version of Node.js that every agent runs on.
+const OldestNode = 22
+
+// Agent is the tested release of a built-in agent.
+type Agent struct {
+	Name     string
+	Packages []string // from npm, as name@version; the first is the agent itself
+
+	program string // its name on PATH
+	args    []string
+	native  bool // the program is in a package for this platform, and needs no Node.js to run
+}
+
+var agents = map[string]Agent{
+	"claude":   {Packages: []string{"@agentclientprotocol/claude-agent-acp@0.117.1"}, program: "claude-agent-acp"},
+	"codex":    {Packages: []string{"@agentclientprotocol/codex-acp@2.14.1", "@openai/codex@0.177.4"}, program: "codex-acp"},
+	"gemini":   {Packages: []string{"@google/gemini-cli@0.72.0"}, program: "gemini", args: []string{"--acp"}},
+	"opencode": {Packages: []string{"opencode-ai@1.19.5"}, program: "opencode", args: []string{"acp"}, native: true},
+}
+
+// Names lists the agents that can be installed.
+func Names() []string { return slices.Sorted(maps.Keys(agents)) }
+
+// Lookup returns the agent of that name, if it is a built-in one.
+func Lookup(name string) (Agent, bool) {
+	name = strings.ToLower(strings.TrimSpace(name))
+	agent, ok := agents[name]
+	agent.Name = name
+	return agent, ok
+}
+
+// Version is the pinned one.
+func (a Agent) Version() string { return a.Packages[0][strings.LastIndex(a.Packages[0], "@")+1:] }
+
+// NeedsNode reports whether Node.js runs the agent.
+func (a Agent) NeedsNode() bool { return !a.native }
+
+// folder has the version in its name, so that a newer Sluice doesn't take an older release for its own.
+func (a Agent) folder(dir string) string { return filepath.Join(dir, a.Name+"-"+a.Version()) }
+
+func (a Agent) path(folder string) string {
+	if a.native {
+		platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+		return filepath.Join(folder, "node_modules", a.program+"-"+platform, "bin", a.program)
+	}
+	return filepath.Join(folder, "node_modules", ".bin", a.program)
+}
+
+// InstalledIn reports whether dir holds the pinned version.
+func (a Agent) InstalledIn(dir string) bool {
+	_, err := exec.LookPath(a.path(a.folder(dir)))
+	return err == nil
+}
+
+// Command starts the agent that is installed in dir, or else the one on PATH. It is nil if there is neither.
+func (a Agent) Command(dir string) []string {
+	for _, program := range []string{a.path(a.folder(dir)), a.program} {
+		if path, err := exec.LookPath(program); err == nil {
+			return append([]string{path}, a.args...)
+		}
+	}
+	return nil
+}
+
+// CheckNode judges what `node --version` printed.
+func CheckNode(version string) error {
+	var major int
+	if _, err := fmt.Sscanf(version, "v%d.", &major); err != nil {
+		return fmt.Errorf("there is no Node.js: install version %d or later, with npm, and put it on PATH", OldestNode)
+	}
+	if major < OldestNode {
+		return fmt.Errorf("this Node.js is %s: install version %d or later, and put it first on PATH", strings.TrimSpace(version), OldestNode)
+	}
+	return nil
+}
+
+// CheckTools says what this machine lacks to install and run the agent.
+func (a Agent) CheckTools(ctx context.Context) error {
+	version, _ := exec.CommandContext(ctx, "node", "--version").Output()
+	if err := CheckNode(string(version)); err != nil && a.NeedsNode() {
+		return err
+	}
+	if _, err := exec.LookPath("npm"); err != nil {
+		return fmt.Errorf("there is no npm: install Node.js %d or later, which comes with it", OldestNode)
+	}
+	return nil
+}
+
+// Install puts the agent into dir, whole or not at all. No package's script is run.
+func (a Agent) Install(ctx context.Context, dir string) error {
+	if err := a.CheckTools(ctx); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o700), os.MkdirAll(dir, 0o755)); err != nil {
+		return fmt.Errorf("%w: set SLUICE_DATA_DIR or SLUICE_AGENTS_DIR to a folder that Sluice may write to", err)
+	}
+	draft, err := os.MkdirTemp(dir, ".installing-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(draft)
+	// Under root, tasks run as other users, who must be able to read it.
+	args := []string{"-c", `umask 022; chmod 755 . && exec npm "$@"`, "sh", "install", "--prefix", draft,
+		"--save-exact", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"}
+	npm := exec.CommandContext(ctx, "/bin/sh", append(args, a.Packages...)...)
+	npm.Dir = draft
+	if output, err := npm.CombinedOutput(); err != nil {
+		return fmt.Errorf("npm failed (%w): check its registry and the network, and try again\n%.2000s", err, strings.TrimSpace(string(output)))
+	}
+	if _, err := exec.LookPath(a.path(draft)); err != nil {
+		return fmt.Errorf("its packages hold no program for %s/%s: choose another agent", runtime.GOOS, runtime.GOARCH)
+	}
+	if err := os.RemoveAll(a.folder(dir)); err != nil {
+		return err
+	}
+	return os.Rename(draft, a.folder(dir))
+}

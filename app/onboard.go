@@ -1,0 +1,94 @@
+package app
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"sluice/app/doctor"
+	"sluice/app/setup"
+	"sluice/app/starter"
+	"sluice/config"
+	"sluice/runner/sandbox"
+)
+
+func setupCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "setup",
+		Short: "Register the GitHub App, in your browser",
+		Long: `Register a GitHub App of your own, for your account or an organisation, and install it.
+
+It prints a link to a page that asks a few questions and leads to GitHub. The App's credentials go
+into the data folder (SLUICE_DATA_DIR), where sluice serve finds them. No public address is needed.`,
+		Args: cobra.NoArgs,
+	}
+	file := configFlag(cmd)
+	github := cmd.Flags().String("github-url", os.Getenv("SLUICE_GITHUB_URL"),
+		"the `address` of a GitHub Enterprise Server or a ghe.com site (or SLUICE_GITHUB_URL)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		settings, err := config.LoadServer(*file, append(os.Environ(), "SLUICE_GITHUB_URL="+*github))
+		if err != nil {
+			return err
+		}
+		return setup.Run(cmd.Context(), settings, cmd.OutOrStdout())
+	}
+	return cmd
+}
+
+func doctorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the App, this machine and the agents",
+		Long: `Check the App's key, permissions, events, installations and latest delivery, and Redis, git, the
+sandbox and each agent that is set up. Give it the settings that sluice serve has; that may be running.
+
+Each agent gets one short prompt, which its model's vendor charges for.
+The exit status is 1 if there is a fault.`,
+		Args: cobra.NoArgs,
+	}
+	withSettings(cmd, func(settings config.Server, _ []string) error {
+		limits := settings.Sandbox
+		d := doctor.Doctor{
+			Settings: settings, Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
+			Sandbox: sandbox.Options{
+				Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
+				Hide: append(settings.Files, settings.DataDir),
+			},
+		}
+		if d.Run(cmd.Context()) > 0 {
+			return errReported
+		}
+		return nil
+	})
+	return cmd
+}
+
+func initCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "init [CHECKOUT]",
+		Short: "Give a repository an issue form and a settings file",
+		Long:  "Write an issue form, a commented .github/sluice.yml and its schema into a checkout. No file is overwritten.",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return starter.Write(append(args, ".")[0], cmd.OutOrStdout())
+		},
+	}
+}
+
+func schemaCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:       fmt.Sprintf("schema [%s]", strings.Join(config.SchemaNames(), "|")),
+		Short:     "Print the JSON Schema of a workflow or of .github/sluice.yml, for editors",
+		ValidArgs: config.SchemaNames(),
+		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			text, err := config.Schema(append(args, "workflow")[0])
+			if err == nil {
+				_, err = cmd.OutOrStdout().Write(text)
+			}
+			return err
+		},
+	}
+}

@@ -1,0 +1,130 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/app/install"
+	"sluice/app/manifest"
+	"sluice/app/web"
+	"sluice/config"
+	"sluice/runner/agent"
+)
+
+// answers are the form's fields.
+type answers struct {
+	Organisation, PublicURL string
+	Agent, Key              string
+}
+
+var (
+	login    = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,99}$`)
+	modelKey = regexp.MustCompile(`^[!#-&(-~]+$`) // printable, with no space or quote
+)
+
+func readAnswers(form url.Values) answers {
+	get := func(name string) string { return strings.TrimSpace(form.Get(name)) }
+	return answers{
+		Organisation: strings.TrimPrefix(get("organisation"), "@"),
+		PublicURL:    strings.TrimSuffix(strings.TrimRight(get("publicUrl"), "/"), web.WebhookPath),
+		Agent:        strings.ToLower(get("agent")), Key: get("key"),
+	}
+}
+
+// choice is an agent that may be the default.
+type choice struct {
+	Name           string
+	KeyVar, URLVar string // empty if it takes no key, or has no such variable
+	HasKey         bool   // in the environment
+}
+
+func choices(settings config.Server) (all []choice) {
+	names := slices.Concat(install.Names(), slices.Collect(maps.Keys(settings.Agents)))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		c := choice{Name: name}
+		for _, known := range agent.Builtin() {
+			if known.Name == name {
+				c.KeyVar, c.URLVar = known.KeyVar, known.URLVar
+			}
+		}
+		c.KeyVar = cmp.Or(settings.Agents[name].KeyEnv, c.KeyVar)
+		c.HasKey = settings.Getenv(c.KeyVar) != ""
+		all = append(all, c)
+	}
+	return all
+}
+
+func (a answers) choice(settings config.Server) choice {
+	for _, c := range choices(settings) {
+		if c.Name == a.Agent {
+			return c
+		}
+	}
+	return choice{}
+}
+
+// check lists what the operator must change before an App is made.
+func (a answers) check(ctx context.Context, settings config.Server) (faults []string) {
+	need := func(ok bool, format string, args ...any) {
+		if !ok {
+			faults = append(faults, fmt.Sprintf(format, args...))
+		}
+	}
+	need(a.Organisation == "" || login.MatchString(a.Organisation), "Give the organisation's login as it stands in its address, such as acme-corp.")
+	public, err := url.Parse(a.PublicURL)
+	need(a.PublicURL == "" || err == nil && (public.Scheme == "https" || public.Scheme == "http") && public.Host != "" &&
+		public.User == nil && !strings.ContainsAny(a.PublicURL, "?# "), "Write the public address like https://sluice.example.com, or leave it empty.")
+	chosen := a.choice(settings)
+	need(chosen.Name != "", "Choose one of the agents.")
+	need(chosen.KeyVar == "" || chosen.HasKey || a.Key != "", "The agent %s needs its model's API key (%s).", a.Agent, chosen.KeyVar)
+	need(chosen.KeyVar != "" || a.Key == "", "This agent takes no key from Sluice: leave the key empty.")
+	need(a.Key == "" || modelKey.MatchString(a.Key), "The key has a space or a quote in it: paste only the key.")
+	if program, missing := missingAgent(settings, a.Agent); missing {
+		err := program.CheckTools(ctx)
+		need(err == nil, "The agent %s can't be installed, because %v.", a.Agent, err)
+	}
+	return faults
+}
+
+// registrationPage is where GitHub takes a manifest.
+func (a answers) registrationPage(settings config.Server, state string) string {
+	owner := ""
+	if a.Organisation != "" {
+		owner = "/organizations/" + a.Organisation
+	}
+	return settings.GitHubURL + owner + "/settings/apps/new?state=" + state
+}
+
+func (a answers) manifest(settings config.Server, suffix, redirect string) manifest.Manifest {
+	m := manifest.Read()
+	// An App's name must be unique on all of GitHub, whose page lets the operator change this one.
+	m.Name, m.RedirectURL = "Sluice "+suffix, redirect
+	m.URL = cmp.Or(a.PublicURL, settings.GitHubURL+"/"+a.Organisation)
+	m.Hook = manifest.Hook{URL: manifest.Nowhere, Active: true}
+	if a.PublicURL != "" {
+		m.Hook.URL = a.PublicURL + web.WebhookPath
+	}
+	return m
+}
+
+// store keeps the App with all that `sluice serve` needs, also what only this shell's environment had.
+func (r registered) store(settings config.Server) error {
+	chosen, variables := r.answers.choice(settings), map[string]string{}
+	if chosen.KeyVar != "" {
+		variables[chosen.KeyVar] = cmp.Or(r.answers.Key, settings.Getenv(chosen.KeyVar))
+	}
+	if address := settings.Getenv(chosen.URLVar); address != "" {
+		variables[chosen.URLVar] = address
+	}
+	return settings.Store(config.Setup{
+		AppID: r.ID, PrivateKey: r.PrivateKey, WebhookSecret: r.WebhookSecret,
+		PublicURL: r.answers.PublicURL, Agent: chosen.Name, Variables: variables,
+	})
+}

@@ -1,0 +1,151 @@
+// Package setup registers the App through GitHub's manifest flow, in the operator's browser.
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"sluice/app/install"
+	"sluice/config"
+	"sluice/gh"
+	"sluice/gh/view"
+)
+
+// mostLabelled is the size of an installation up to which set-up adds the label to its repositories.
+const mostLabelled = 20
+
+var submitLabel = view.Label{Name: "sluice", Color: "8250df", Description: "Has Sluice do this issue"}
+
+// registered is an App that GitHub has made, with the answers that it was made from.
+type registered struct {
+	gh.Credentials
+	answers answers
+}
+
+func (r registered) installPage() string { return r.Page + "/installations/new" }
+
+// Run leads the operator from nothing to an installed App.
+func Run(ctx context.Context, settings config.Server, out io.Writer) error {
+	if err := checkRoom(settings); err != nil {
+		return err
+	}
+	app, err := register(ctx, settings, out)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "The App is registered. Its credentials and settings are in %s, for this user alone.\n", settings.DataDir)
+	fmt.Fprintf(out, "Install it on the repositories that it may work in:\n\n  %s\n\n", app.installPage())
+
+	var noAgent error
+	if agent, missing := missingAgent(settings, app.answers.Agent); missing {
+		fmt.Fprintf(out, "Meanwhile, installing the agent %s %s.\n", agent.Name, agent.Version())
+		if err := agent.Install(ctx, settings.AgentsDir); err != nil {
+			noAgent = fmt.Errorf("the App is set up, but its agent is missing until `sluice agents install %s` succeeds: %w", agent.Name, err)
+		}
+	}
+	fmt.Fprintln(out, "Waiting for the App to be installed. Ctrl-C stops the wait, and loses nothing.")
+	if err := welcome(ctx, settings, app, out); err != nil && ctx.Err() == nil {
+		return errors.Join(fmt.Errorf("the App is set up, but GitHub failed to tell of its installation (%w): run `sluice doctor`", err), noAgent)
+	}
+	if noAgent == nil {
+		fmt.Fprintln(out, "Start Sluice with:\n\n  sluice serve")
+	}
+	return noAgent
+}
+
+// checkRoom makes sure that there is a place for the credentials, which GitHub gives only once.
+func checkRoom(settings config.Server) error {
+	if _, err := os.Stat(settings.StoredFile()); err == nil {
+		return fmt.Errorf("%s holds an App already: run `sluice serve`, or set SLUICE_DATA_DIR to a new folder for another App", settings.StoredFile())
+	}
+	if settings.AppID != 0 || len(settings.PrivateKey) > 0 || settings.WebhookSecret != "" {
+		return errors.New("the settings name an App already, and would win over a new one: unset SLUICE_APP_ID, its key and SLUICE_WEBHOOK_SECRET")
+	}
+	return settings.CheckDataDir()
+}
+
+func missingAgent(settings config.Server, name string) (install.Agent, bool) {
+	agent, builtIn := install.Lookup(name)
+	return agent, builtIn && settings.Agents[name].Command == nil && agent.Command(settings.AgentsDir) == nil
+}
+
+// register serves the page until an App is stored.
+func register(ctx context.Context, settings config.Server, out io.Writer) (registered, error) {
+	listener, err := net.Listen("tcp", settings.Listen)
+	if err != nil {
+		return registered{}, fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
+	}
+	page := newPage(settings)
+	server := &http.Server{Handler: page.handler(), ReadTimeout: 30 * time.Second}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	defer func() {
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = server.Shutdown(grace) // lets the browser have its last answer
+		server.Close()
+	}()
+
+	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	if net.ParseIP(host).IsUnspecified() {
+		host = "localhost"
+	}
+	fmt.Fprintf(out, "Open this link to register the App on %s. It works in the first browser that opens it.\n\n  http://%s%s\n\n",
+		settings.GitHubURL, net.JoinHostPort(host, port), page.path)
+	fmt.Fprintf(out, "From another machine, first run there: ssh -L %s:localhost:%[1]s THIS-HOST\n\n", port)
+	select {
+	case app := <-page.done:
+		return app, nil
+	case err := <-failed:
+		return registered{}, err
+	case <-ctx.Done():
+		return registered{}, errors.New("set-up was stopped before an App was stored: if GitHub has made one, delete it there")
+	}
+}
+
+// welcome waits for the first installation, and readies its repositories for an issue.
+func welcome(ctx context.Context, settings config.Server, app registered, out io.Writer) error {
+	github, err := gh.Connect(ctx, gh.Options{
+		AppID: app.ID, PrivateKey: []byte(app.PrivateKey), WebURL: settings.GitHubURL, APIURL: settings.APIURL, GraphQLURL: settings.GraphQLURL,
+	})
+	if err != nil {
+		return err
+	}
+	accounts, err := github.Accounts(ctx)
+	for ; err == nil && len(accounts) == 0; accounts, err = github.Accounts(ctx) {
+		select {
+		case <-time.After(2 * time.Second):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if err != nil {
+		return err
+	}
+	repos, total, err := github.SomeRepos(ctx, accounts[0].ID, mostLabelled)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "\nThe App is installed on %s. Once Sluice runs, open an issue that says what you want done, and\n", accounts[0].Account.Login)
+	if total > mostLabelled {
+		fmt.Fprint(out, "comment `/submit` on it. A label called `sluice` does the same, in a repository where you create it.\n\n")
+		return nil
+	}
+	fmt.Fprint(out, "give it the label `sluice`:\n\n")
+	for _, repo := range repos {
+		client := github.Repo(repo)
+		if err := client.DefineLabel(ctx, submitLabel); err != nil {
+			fmt.Fprintf(out, "  %s could not be given the label (%s): comment `/submit` there\n", client.WebURL(), gh.Reason(err))
+			continue
+		}
+		fmt.Fprintf(out, "  %s/issues/new?labels=%s\n", client.WebURL(), submitLabel.Name)
+	}
+	fmt.Fprintln(out)
+	return nil
+}

@@ -1,0 +1,25 @@
+# yaml-language-server: $schema=sluice.schema.json
+#
+# Sluice's settings for this repository. They count only on the default branch.
+# Each is optional. Check this file with: sluice validate .github/sluice.yml
+
+# Installs the dependencies before a task. It may reach any public address.
+# setup: npm ci
+
+# What tasks may reach besides the model.
+# allowHosts: [docs.example.com, "*.example.org"]
+
+# Makes every task wait for a review. Otherwise only the delivery pull request does.
+# taskAutoAccepted: none
+
+# The agent for workflows that name none: claude, codex, gemini or opencode.
+# agent: claude
+
+# How many of a workflow's tasks work at once.
+# maxConcurrency: 4
+
+# Who may decide and answer. Without this list, every writer may.
+# approvers: [your-login]
+
+# Has an agent propose the next step for a task on hold.
+# arbiter: auto

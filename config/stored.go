@@ -1,0 +1,161 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// What `sluice setup` leaves in the data folder.
+const (
+	storedSettings = "server.yml"
+	storedSecrets  = "secrets.env"
+	storedKey      = "app.pem"
+)
+
+// Setup is a new App, and the operator's answers about it.
+type Setup struct {
+	AppID                     int64
+	PrivateKey, WebhookSecret string
+
+	PublicURL string // empty: GitHub can't reach the server
+	Agent     string
+	Variables map[string]string // such as the model's key
+	USD       float64           // the default budget; zero for no limit
+	Tokens    int64
+}
+
+// StoredFile is where the settings of `sluice setup` are kept.
+func (s Server) StoredFile() string { return filepath.Join(s.DataDir, storedSettings) }
+
+// Getenv is a variable of the environment, or else of the stored secrets.
+func (s Server) Getenv(name string) string { return s.environ[name] }
+
+// Store keeps an App where LoadServer finds it, for this user alone to read.
+func (s Server) Store(setup Setup) error {
+	var file struct {
+		AppID      int64  `yaml:"appId"`
+		KeyFile    string `yaml:"privateKeyFile"`
+		GitHubURL  string `yaml:"githubUrl"`
+		APIURL     string `yaml:"githubApiUrl,omitempty"`
+		GraphQLURL string `yaml:"githubGraphqlUrl,omitempty"`
+		PublicURL  string `yaml:"publicUrl,omitempty"`
+		Intake     string `yaml:"intake"`
+		Agent      string `yaml:"agent"`
+		Defaults   struct {
+			Budget struct {
+				USD    float64 `yaml:"usd,omitempty"`
+				Tokens int64   `yaml:"tokens,omitempty"`
+			} `yaml:"budget,omitempty"`
+		} `yaml:"defaults,omitempty"`
+	}
+	file.AppID, file.KeyFile, file.GitHubURL, file.Agent = setup.AppID, storedKey, s.GitHubURL, setup.Agent
+	file.Defaults.Budget.USD, file.Defaults.Budget.Tokens = setup.USD, setup.Tokens
+	if _, api, graphQL := endpoints(s.GitHubURL); api != s.APIURL || graphQL != s.GraphQLURL {
+		file.APIURL, file.GraphQLURL = s.APIURL, s.GraphQLURL
+	}
+	if file.PublicURL, file.Intake = setup.PublicURL, "webhook"; setup.PublicURL == "" {
+		file.Intake = "poll"
+	}
+	settings, err := yaml.Marshal(file)
+	if err != nil {
+		return err
+	}
+	variables := fmt.Sprintf("%s=%s\n", secrets["webhookSecret"], setup.WebhookSecret)
+	for _, name := range slices.Sorted(maps.Keys(setup.Variables)) {
+		variables += fmt.Sprintf("%s=%s\n", name, setup.Variables[name])
+	}
+	// The settings go last, since the others count only once they are there.
+	if err := errors.Join(s.keep(storedKey, setup.PrivateKey), s.keep(storedSecrets, variables)); err != nil {
+		return err
+	}
+	return s.keep(storedSettings, "# The server's settings. The environment and --config win over these.\n"+string(settings))
+}
+
+// keep writes a file of the data folder whole or not at all, with mode 0600.
+func (s Server) keep(name, text string) error {
+	draft, err := os.CreateTemp(s.DataDir, name+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	_, err = draft.WriteString(text)
+	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), filepath.Join(s.DataDir, name))
+}
+
+// addStored puts the data folder's settings and secrets beneath all others, unless those name another App.
+func (l *loader) addStored(dir string) error {
+	file := filepath.Join(dir, storedSettings)
+	data, err := os.ReadFile(file)
+	if dir == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return fmt.Errorf("%w: run Sluice as the user who owns its data folder, or set SLUICE_DATA_DIR to another", err)
+	}
+	stored, _ := (&source{file: file}).parseFile(data).object(serverShape)
+	if named, own := l.get("appId"), stored.get("appId"); named.present() && own.present() && named.node.Value != own.node.Value {
+		return nil
+	}
+	l.stored = stored
+	return l.addSecrets(filepath.Join(dir, storedSecrets))
+}
+
+func (l loader) addSecrets(file string) error {
+	data, err := os.ReadFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: run Sluice as the user who owns that file", err)
+	}
+	for i, line := range strings.Split(string(data), "\n") {
+		name, value, ok := strings.Cut(line, "=")
+		switch name = strings.TrimSpace(name); {
+		case name == "" && !ok, strings.HasPrefix(name, "#"):
+		case !ok || !variableName.MatchString(name):
+			return fmt.Errorf("%s:%d: write each line as NAME=value", file, i+1)
+		case strings.TrimSpace(l.environ[name]) == "":
+			l.environ[name] = strings.Trim(strings.TrimSpace(value), `"'`)
+		}
+	}
+	return nil
+}
+
+// inFiles is a field of the named file, or else of the stored one.
+func (l loader) inFiles(name string) field {
+	if f := l.stored.get(name); f.present() && !l.file.get(name).present() {
+		return f
+	}
+	return l.file.get(name)
+}
+
+// readDefaults goes field by field, so that a named file's defaults don't lift the stored budget.
+func (l loader) readDefaults() object {
+	defaults, _ := l.file.get("defaults").object(defaultsShape)
+	stored, _ := l.stored.get("defaults").object(defaultsShape)
+	maps.Copy(stored.fields, defaults.fields)
+	defaults.fields = stored.fields
+	return defaults
+}
+
+// CheckDataDir makes the data folder, and tries to write to it.
+func (s Server) CheckDataDir() error {
+	if s.DataDir == "" {
+		return errNoDataDir
+	}
+	err := os.MkdirAll(s.DataDir, 0o700)
+	if err == nil {
+		var probe string
+		if probe, err = os.MkdirTemp(s.DataDir, "probe-"); err == nil {
+			return os.Remove(probe)
+		}
+	}
+	return fmt.Errorf("the data folder can't be written (%w): set SLUICE_DATA_DIR to one that this user may write to", err)
+}

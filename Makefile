@@ -1,4 +1,4 @@
-.PHONY: build demo test test-agents lint tools more-agents
+.PHONY: build demo dist test test-agents lint tools more-agents
 
 # Build ./sluice.
 build:
@@ -9,6 +9,10 @@ demo:
 	@scripts/tools.sh demo
 	@$(MAKE) --no-print-directory build
 	./sluice demo $(ARGS)
+
+# Archives and checksums for Linux and macOS, in dist/. VERSION names them.
+dist:
+	scripts/dist.sh
 
 # Everything that CI runs.
 test: tools lint

@@ -25,6 +25,7 @@ import (
 	"sluice/runner"
 	"sluice/runner/display"
 	"sluice/runner/jobs"
+	"sluice/runner/recovery"
 	"sluice/runner/repo"
 	"sluice/runner/sandbox"
 )
@@ -76,10 +77,11 @@ func (s *server) open(ctx context.Context) (err error) {
 	logs := queue.NewLogs(q, blobs)
 	s.site = &web.Site{URL: settings.PublicURL, Secret: settings.WebhookSecret, Bot: s.github.Bot, Queue: q, Blobs: blobs, Logs: logs}
 	if worker != nil {
-		worker.GitHub, worker.Blobs, worker.Logs = s.github, blobs, logs
+		worker.GitHub, worker.Queue, worker.Blobs, worker.Logs = s.github, q, blobs, logs
 		s.runner = &runner.Runner{
 			Settings: settings, Queue: q, GitHub: s.github, Jobs: worker, Log: s.log,
-			Display: &display.Display{GitHub: s.github, Queue: q, Logs: logs, Links: s.site, Log: s.log},
+			Recovery: &recovery.Recovery{Settings: settings, GitHub: s.github, Queue: q, Log: s.log},
+			Display:  &display.Display{GitHub: s.github, Queue: q, Logs: logs, Links: s.site, Log: s.log},
 		}
 	}
 	return nil

@@ -34,6 +34,7 @@ type App struct {
 	api     *url.URL
 	clock   clock
 	signer  *ghinstallation.AppsTransport
+	own     *http.Client // acts as the App itself
 
 	mu            sync.Mutex
 	installations map[int64]*installation
@@ -44,6 +45,7 @@ type App struct {
 type installation struct {
 	tokens *ghinstallation.Transport
 	client *http.Client
+	limits *limiter
 }
 
 // Connect checks the App's credentials with GitHub and learns its name.
@@ -59,7 +61,8 @@ func Connect(ctx context.Context, o Options) (*App, error) {
 		return nil, fmt.Errorf("the App's private key: %w", err)
 	}
 	a.signer.BaseURL = o.APIURL
-	self, _, err := a.rest(newClient(a.signer)).Apps.Get(ctx, "")
+	a.own = newClient(&limiter{next: a.signer, revoked: func() {}})
+	self, _, err := a.rest(a.own).Apps.Get(ctx, "")
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +77,7 @@ func (a *App) Now() time.Time { return a.clock.now() }
 func (a *App) Repo(repo workflow.Repo) *Client {
 	in := a.installation(repo.Installation)
 	return &Client{
-		app: a, repo: repo, tokens: in.tokens, rest: a.rest(in.client),
+		app: a, repo: repo, installation: in, rest: a.rest(in.client),
 		graphQL: githubv4.NewEnterpriseClient(a.options.GraphQLURL, in.client),
 	}
 }
@@ -85,9 +88,17 @@ func (a *App) installation(id int64) *installation {
 	if a.installations[id] == nil {
 		signer := *a.signer // ghinstallation writes to the one that it is given
 		tokens := ghinstallation.NewFromAppsTransport(&signer, id)
-		a.installations[id] = &installation{tokens, newClient(&limiter{next: tokens})}
+		limits := &limiter{next: tokens, revoked: func() { a.forget(id) }}
+		a.installations[id] = &installation{tokens, newClient(limits), limits}
 	}
 	return a.installations[id]
+}
+
+// forget drops an installation's token, which GitHub no longer takes.
+func (a *App) forget(installation int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.installations, installation)
 }
 
 // rest makes a new go-github client each time, because one that has seen a rate limit would
@@ -100,11 +111,11 @@ func (a *App) rest(client *http.Client) *github.Client {
 
 // Client makes requests about one repository.
 type Client struct {
-	app     *App
-	repo    workflow.Repo
-	tokens  *ghinstallation.Transport
-	rest    *github.Client
-	graphQL *githubv4.Client
+	app          *App
+	repo         workflow.Repo
+	installation *installation
+	rest         *github.Client
+	graphQL      *githubv4.Client
 }
 
 // WebURL is the repository's page.
@@ -116,7 +127,13 @@ func (c *Client) WebURL() string {
 func (c *Client) CloneURL() string { return c.WebURL() + ".git" }
 
 // Token returns a token for git that is good for at least a minute.
-func (c *Client) Token(ctx context.Context) (string, error) { return c.tokens.Token(ctx) }
+func (c *Client) Token(ctx context.Context) (string, error) {
+	token, err := c.installation.tokens.Token(ctx)
+	return token, whileSuspended(err)
+}
+
+// Rationed reports whether this GitHub has rate limits, so that requests are worth saving.
+func (c *Client) Rationed() bool { return c.installation.limits.rationed.Load() }
 
 // pages collects every page of a list.
 func pages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {

@@ -23,10 +23,15 @@ type Comment struct {
 	At        time.Time
 }
 
-// Comments lists a thread's comments, oldest first.
-func (c *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
+// Comments lists a thread's comments, oldest first. since, unless it is zero, leaves out those
+// that were last changed before it.
+func (c *Client) Comments(ctx context.Context, thread int, since time.Time) ([]Comment, error) {
 	listed, err := pages(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
-		return c.rest.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, thread, &github.IssueListCommentsOptions{ListOptions: page})
+		options := &github.IssueListCommentsOptions{ListOptions: page}
+		if !since.IsZero() {
+			options.Since = new(since.Add(-time.Second)) // GitHub's own "since" may or may not include its second
+		}
+		return c.rest.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, thread, options)
 	})
 	comments := make([]Comment, len(listed))
 	for n, l := range listed {
@@ -42,7 +47,7 @@ func (c *Client) Comments(ctx context.Context, thread int) ([]Comment, error) {
 // that try's comment instead.
 func (c *Client) Post(ctx context.Context, thread int, key, body string, triedBefore bool) (int64, error) {
 	if triedBefore {
-		comments, err := c.Comments(ctx, thread)
+		comments, err := c.Comments(ctx, thread, time.Time{})
 		if err != nil {
 			return 0, err
 		}

@@ -34,6 +34,7 @@ type Pull struct {
 	} `json:"user"`
 	Head struct {
 		Commit workflow.Commit `json:"sha"`
+		Branch string          `json:"ref"`
 	} `json:"head"`
 }
 
@@ -115,15 +116,38 @@ func (c *Client) PullsWith(ctx context.Context, commit workflow.Commit) ([]Pull,
 
 // Review is a submitted review.
 type Review struct {
+	ID              int64
 	Node, URL, Body string
 	State           string // in lower case, as in webhooks
 	Commit          workflow.Commit
+	By              string
+	ByBot           bool
+	At              time.Time
+}
+
+func reviewOf(r *github.PullRequestReview) Review {
+	return Review{
+		ID: r.GetID(), Node: r.GetNodeID(), URL: r.GetHTMLURL(), Body: r.GetBody(), State: strings.ToLower(r.GetState()),
+		Commit: workflow.Commit(r.GetCommitID()), By: r.GetUser().GetLogin(), ByBot: r.GetUser().GetType() == "Bot", At: r.GetSubmittedAt().Time,
+	}
+}
+
+// Reviews lists a pull request's reviews, oldest first.
+func (c *Client) Reviews(ctx context.Context, pull int) ([]Review, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
+		return c.rest.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, pull, &page)
+	})
+	reviews := make([]Review, len(listed))
+	for n, review := range listed {
+		reviews[n] = reviewOf(review)
+	}
+	return reviews, err
 }
 
 // Review reads one review of a pull request.
 func (c *Client) Review(ctx context.Context, pull int, id int64) (Review, error) {
 	r, _, err := c.rest.PullRequests.GetReview(ctx, c.repo.Owner, c.repo.Name, pull, id)
-	return Review{r.GetNodeID(), r.GetHTMLURL(), r.GetBody(), strings.ToLower(r.GetState()), workflow.Commit(r.GetCommitID())}, err
+	return reviewOf(r), err
 }
 
 // InlineComment is a review's comment on some lines.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -59,8 +58,7 @@ func (r *reading) said(ctx context.Context, o workflow.Origin, c *command.Comman
 
 // ours reports whether the thread is one of Sluice's own issues or pull requests.
 func (r *reading) ours() bool {
-	labelled := slices.ContainsFunc(r.hook.Thread.Labels, func(label string) bool { return strings.EqualFold(label, "sluice") })
-	return r.issue.Latest() != nil || len(r.issue.Faults) > 0 || labelled && !r.hook.Thread.IsPull
+	return r.issue.Latest() != nil || len(r.issue.Faults) > 0 || r.hook.Thread.Labelled() && !r.hook.Thread.IsPull
 }
 
 // command looks up, all at once, its author's rights and the heads that it is about.

@@ -9,8 +9,8 @@ import (
 )
 
 // dispatch adds an effect to the change that stores it: as a job, a signal or a letter.
-func (r *Runner) dispatch(change *queue.Change, home store.Home, effect workflow.Effect) {
-	repoID := home.Repo.ID
+func (h *handling) dispatch(effect workflow.Effect) {
+	change, home, repoID := &h.change, store.Home{Repo: h.issue.Repo, Issue: h.issue.Number}, h.issue.Repo.ID
 	job := func(lane queue.Lane, id string) {
 		body := store.Encode(store.Job{Home: home, Effect: store.Tagged[workflow.Effect]{Value: effect}})
 		change.Jobs = append(change.Jobs, queue.NewJob{ID: id, Lane: lane, Body: body})
@@ -33,7 +33,7 @@ func (r *Runner) dispatch(change *queue.Change, home store.Home, effect workflow
 		change.Send = append(change.Send, store.Letter{Look: &e}.To(repoID, home.Issue))
 	case workflow.AwaitPreview:
 		timer := home.Tell(e.Overdue)
-		timer.After = r.Settings.PreviewWait
+		timer.After = h.Settings.PreviewWait
 		change.Send = append(change.Send, timer)
 	case workflow.Arrival:
 		toLine(e.Queue, store.LineLetter{RepoID: repoID, Arrival: &e})

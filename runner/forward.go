@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"sluice/gh/view"
-	"sluice/queue"
+	"sluice/runner/recovery"
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
@@ -12,43 +12,57 @@ import (
 
 const ownerField = "owner"
 
-// passOn handles the letters that belong to another thread: what happens on one of Sluice's
-// pull requests goes to its issue, and a deployment to the issues whose commit it is.
-func (r *Runner) passOn(ctx context.Context, lease *queue.Lease, letter store.Letter) (change queue.Change, passed bool, err error) {
+// passOn handles the letters that are not an issue's own. What happens on one of Sluice's pull
+// requests goes to its issue, and what happens to a repository to the issues that it concerns.
+func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool, err error) {
 	hook := letter.Webhook
 	switch {
 	case letter.Owner != nil:
-		return queue.Change{Set: map[string][]byte{ownerField: store.Encode(letter.Owner)}}, true, nil
+		h.set(ownerField, store.Encode(letter.Owner))
+		return true, nil
 	case hook == nil || letter.Subject.Run != "":
-		return change, false, nil
-	case hook.Kind == webhooks.Deployed:
-		change.Send, err = r.routeDeployment(ctx, hook)
-		return change, true, err
-	case !hook.Thread.IsPull || hook.Thread.Author != r.GitHub.Bot:
-		return change, false, nil
+		return false, nil
+	case hook.Thread.Number == 0:
+		return true, h.onRepository(ctx, *hook)
+	case !hook.Thread.IsPull || hook.Thread.Author != h.GitHub.Bot:
+		return false, nil
 	}
 	// The stored owner outlasts a person's edit of the body; the marker is there before it.
-	owner, err := store.Decode[store.Owner](lease.State[ownerField])
+	owner, err := store.Decode[store.Owner](h.state[ownerField])
 	if owner.Issue == 0 {
 		owner.Issue, owner.Subject, _ = view.ParseMarker(hook.Thread.Body)
 	}
 	if owner.Issue != 0 {
-		change.Send = []queue.Letter{forwarded(hook, owner)}
+		h.forward(*hook, owner)
 	}
-	return change, true, err
+	return true, err
 }
 
-func forwarded(hook *webhooks.Event, owner store.Owner) queue.Letter {
-	return store.Letter{Webhook: hook, Subject: owner.Subject}.To(hook.Repo.ID, owner.Issue)
+func (h *handling) forward(hook webhooks.Event, to store.Owner) {
+	h.change.Send = append(h.change.Send, store.Letter{Webhook: &hook, Subject: to.Subject}.To(hook.Repo.ID, to.Issue))
 }
 
-func (r *Runner) routeDeployment(ctx context.Context, hook *webhooks.Event) ([]queue.Letter, error) {
-	pulls, err := r.GitHub.Repo(repoOf(*hook)).PullsWith(ctx, workflow.Commit(hook.Deployment.Commit))
-	var letters []queue.Letter
-	for _, pull := range pulls {
-		if issue, subject, ok := view.ParseMarker(pull.Body); ok && pull.User.Login == r.GitHub.Bot {
-			letters = append(letters, forwarded(hook, store.Owner{Issue: issue, Subject: subject}))
+func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err error) {
+	switch repo := store.RepoOf(hook); hook.Kind {
+	case webhooks.Unsuspended: // GitHub has kept no webhooks of that time
+		h.change.Send = append(h.change.Send, recovery.ReconcileNow())
+	case webhooks.Reconcile:
+		h.change, err = h.Recovery.Reconcile(ctx, repo, h.state)
+	case webhooks.RepoChanged:
+		issues, err := store.Issues(ctx, h.Queue, repo.ID)
+		for _, hook.Thread.Number = range issues[repo.ID] {
+			h.forward(hook, store.Owner{Issue: hook.Thread.Number})
 		}
+		return err
+	case webhooks.Deployed:
+		pulls, err := h.GitHub.Repo(repo).PullsWith(ctx, workflow.Commit(hook.Deployment.Commit))
+		for _, pull := range pulls {
+			if issue, subject, ok := view.ParseMarker(pull.Body); ok && pull.User.Login == h.GitHub.Bot {
+				h.forward(hook, store.Owner{Issue: issue, Subject: subject})
+			}
+		}
+		return err
+	default:
 	}
-	return letters, err
+	return err
 }

@@ -1,13 +1,16 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"sluice/gh"
 	"sluice/gh/view"
+	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
 )
@@ -15,30 +18,56 @@ import (
 // reading turns one webhook into events, looking up on GitHub what its payload cannot be
 // trusted for: the sender's rights and the branches' real heads.
 type reading struct {
-	*Runner
-	issue   *workflow.Issue
+	*handling
 	hook    webhooks.Event
 	subject workflow.Subject // of the pull request on which it happened; zero on the issue
 	client  *gh.Client
 }
 
-func repoOf(hook webhooks.Event) workflow.Repo {
-	return workflow.Repo{
-		ID: hook.Repo.ID, Installation: hook.Installation,
-		Owner: hook.Repo.Owner, Name: hook.Repo.Name, DefaultBranch: hook.Repo.DefaultBranch,
-	}
-}
-
-// reading also brings the issue's names up to date: any of them can change at any time.
-func (r *Runner) reading(issue *workflow.Issue, hook webhooks.Event, subject workflow.Subject) *reading {
-	issue.Repo = repoOf(hook)
-	if subject.Run == "" {
+// read also brings the issue's names up to date: any of them can change at any time.
+func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Event, error) {
+	issue, hook := h.issue, *letter.Webhook
+	h.followRepo(hook)
+	if letter.Subject.Run == "" {
 		issue.Number = hook.Thread.Number
 		if hook.Thread.Title != "" {
 			issue.Title, issue.Assignees = hook.Thread.Title, hook.Thread.Assignees
 		}
 	}
-	return &reading{r, issue, hook, subject, r.GitHub.Repo(issue.Repo)}
+	r := &reading{h, hook, letter.Subject, h.GitHub.Repo(issue.Repo)}
+	if slices.Contains(openToAll, hook.Kind) {
+		worth, wait, err := h.doorman.worthAsking(ctx, r.client, issue.Repo, hook.Sender.Login, hook.At, h.GitHub.Now())
+		if wait > 0 {
+			later := letter.To(issue.Repo.ID, issue.Number)
+			later.After = wait
+			h.change.Send = append(h.change.Send, later)
+		}
+		if !worth {
+			return nil, err
+		}
+	}
+	return r.events(ctx)
+}
+
+// followRepo takes the repository's names from a webhook. A late one may name an installation
+// that the repository has left, and a reconcile only repeats what some issue knew.
+func (h *handling) followRepo(hook webhooks.Event) {
+	const leftField = "left"
+	known := h.issue.Repo
+	switch {
+	case known.ID == 0:
+	case hook.Kind == webhooks.RepoChanged && hook.Installation != known.Installation:
+		h.set(leftField, store.Encode(known.Installation))
+	case hook.Kind == webhooks.Recheck || bytes.Equal(h.state[leftField], store.Encode(hook.Installation)):
+		return
+	}
+	h.issue.Repo = store.RepoOf(hook)
+}
+
+// openToAll lists what anybody can do, as often as they like, that makes Sluice ask GitHub.
+var openToAll = []webhooks.Kind{
+	webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueEdited, webhooks.Commented, webhooks.Reviewed,
+	webhooks.ReviewCommented, webhooks.CheckButton,
 }
 
 func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
@@ -50,8 +79,15 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	case webhooks.IssueClosed, webhooks.IssueReopened:
 		return r.issueState(ctx)
 	case webhooks.Commented:
-		return r.comment(ctx)
-	case webhooks.Reviewed, webhooks.ReviewCommented:
+		return r.inOrder(ctx, (*reading).comment)
+	case webhooks.Reviewed:
+		return r.inOrder(ctx, (*reading).review)
+	case webhooks.Recheck:
+		return r.inOrder(ctx, (*reading).recheck)
+	case webhooks.CommentDeleted:
+		r.poke.Audit = hook.Thread.Number
+		return nil, nil
+	case webhooks.ReviewCommented:
 		return r.review(ctx)
 	case webhooks.CheckButton, webhooks.CheckRerun:
 		return r.button(ctx)
@@ -79,7 +115,9 @@ func (r *reading) origin(gesture workflow.Gesture, id string) workflow.Origin {
 }
 
 func (r *reading) authorize(ctx context.Context, o *workflow.Origin) (err error) {
-	o.Writer, err = r.client.IsWriter(ctx, o.By)
+	if o.Writer, err = r.client.IsWriter(ctx, o.By); err == nil && !o.Writer {
+		r.doorman.turnedAway(r.issue.Repo)
+	}
 	return err
 }
 

@@ -20,6 +20,13 @@ var carriesInline = []command.Name{
 	command.RequestChanges, command.Rework, command.Goto, command.Continue, command.Tell, command.Amend, command.Ask,
 }
 
+// objections lists the commands that can stand in for the verdict "Request changes". Any other
+// would drop the request without a word.
+var objections = []command.Name{
+	command.RequestChanges, command.Rework, command.Goto, command.Continue, command.Tell, command.Amend,
+	command.Revise, command.Cancel, command.Defer, command.Reject,
+}
+
 // review turns a whole review into one command. GitHub reports its inline comments as events of
 // their own; whichever comes first stands for the review, and the others are repeats.
 func (r *reading) review(ctx context.Context) ([]workflow.Event, error) {
@@ -38,19 +45,16 @@ func (r *reading) review(ctx context.Context) ([]workflow.Event, error) {
 		}
 	}
 	o.Node, o.URL, o.Commit = review.Node, review.URL, review.Commit
-	c, problem := command.Parse(review.Body, r.place())
-	if problem == nil {
-		c, problem = withVerdict(review, c)
-	}
-	if problem != nil || c != nil && !slices.Contains(carriesInline, c.Name) {
-		return r.said(ctx, o, c, problem)
-	}
 	inline, err := r.client.InlineComments(ctx, pull, id)
 	if err != nil {
 		return nil, err
 	}
-	if c == nil {
-		c, problem = r.commandInline(&o, inline, review.Body)
+	c, problem := command.Parse(review.Body, r.place())
+	if problem == nil {
+		c, problem = r.commandInline(&o, c, inline, review.Body)
+	}
+	if problem == nil {
+		c, problem = withVerdict(review, c)
 	}
 	if c != nil && slices.Contains(carriesInline, c.Name) {
 		c.Message = withInline(c.Message, inline)
@@ -58,21 +62,21 @@ func (r *reading) review(ctx context.Context) ([]workflow.Event, error) {
 	return r.said(ctx, o, c, problem)
 }
 
-// withVerdict gives the command that a review's verdict stands for, unless its body has one
+// withVerdict gives the command that a review's verdict stands for, unless the review has one
 // that agrees with the verdict.
 func withVerdict(review gh.Review, c *command.Command) (*command.Command, *command.Problem) {
 	state := webhooks.ReviewState(review.State)
 	if state == webhooks.ReviewComment {
 		return c, nil
 	}
-	meant := command.Command{Name: command.RequestChanges, Message: strings.TrimSpace(strings.ReplaceAll(review.Body, "\r\n", "\n"))}
+	meant, agreeing := command.Command{Name: command.RequestChanges, Message: plain(review.Body)}, objections
 	if state == webhooks.ReviewApproved {
-		meant.Name = command.Accept
+		meant.Name, agreeing = command.Accept, []command.Name{command.Accept}
 	}
 	switch {
 	case c == nil:
 		c = &meant
-	case (c.Name == command.Accept) != (meant.Name == command.Accept):
+	case !slices.Contains(agreeing, c.Name):
 		return nil, &command.Problem{Name: c.Name, Try: []string{c.String(), command.Command{Name: meant.Name}.String()},
 			Cause: fmt.Sprintf("The review's verdict means `/%s`, but its text says `/%s`, so nothing was done. Say which you mean.", meant.Name, c.Name)}
 	}
@@ -82,14 +86,15 @@ func withVerdict(review gh.Review, c *command.Command) (*command.Command, *comma
 	return c, nil
 }
 
-// commandInline finds the one command in a review's inline comments. That comment gets the
-// answer, and keeps its place among the others with the command's message as its text.
-func (r *reading) commandInline(o *workflow.Origin, inline []gh.InlineComment, body string) (found *command.Command, problem *command.Problem) {
+// commandInline gives the review's one command: found, from its body, or one in an inline comment.
+// Such a comment gets the answer, and keeps its place among the others with the command's message
+// as its text.
+func (r *reading) commandInline(o *workflow.Origin, found *command.Command, inline []gh.InlineComment, body string) (*command.Command, *command.Problem) {
 	for n, comment := range inline {
-		c, p := command.Parse(comment.Body, r.place())
+		c, problem := command.Parse(comment.Body, r.place())
 		switch {
-		case p != nil:
-			return nil, p
+		case problem != nil:
+			return nil, problem
 		case c == nil:
 			continue
 		case found != nil:
@@ -98,7 +103,7 @@ func (r *reading) commandInline(o *workflow.Origin, inline []gh.InlineComment, b
 		}
 		found, o.Node = c, comment.Node
 		if slices.Contains(carriesInline, c.Name) && c.Name != command.Goto {
-			inline[n].Body, c.Message = c.Message, strings.TrimSpace(body)
+			inline[n].Body, c.Message = c.Message, plain(body)
 		}
 	}
 	return found, nil
@@ -108,16 +113,24 @@ func (r *reading) commandInline(o *workflow.Origin, inline []gh.InlineComment, b
 func withInline(message string, inline []gh.InlineComment) string {
 	parts := []string{message}
 	for _, comment := range inline {
-		where := comment.Path
-		switch {
-		case comment.From != comment.To:
-			where += fmt.Sprintf(", lines %d-%d", comment.From, comment.To)
-		case comment.To != 0:
-			where += fmt.Sprintf(", line %d", comment.To)
-		}
-		hunk := strings.Split(comment.Hunk, "\n") // it ends at the last line that the comment is on
-		hunk = hunk[max(0, len(hunk)-hunkContext-(comment.To-comment.From+1)):]
-		parts = append(parts, fmt.Sprintf("On %s:\n````diff\n%s\n````\n%s", where, strings.Join(hunk, "\n"), strings.ReplaceAll(comment.Body, "\r\n", "\n")))
+		parts = append(parts, whereabouts(comment)+"\n"+plain(comment.Body))
 	}
 	return strings.TrimSpace(strings.Join(parts, "\n\n"))
 }
+
+func whereabouts(comment gh.InlineComment) string {
+	lines := fmt.Sprintf("lines %d-%d", comment.From, comment.To)
+	switch {
+	case comment.To == 0:
+		return "On " + comment.Path + ":"
+	case comment.From == comment.To:
+		lines = fmt.Sprint("line ", comment.To)
+	}
+	// The hunk ends at the comment's last line. A range that starts on a removed line is
+	// numbered on both sides of the diff, so it can seem to run backwards.
+	hunk := strings.Split(plain(comment.Hunk), "\n")
+	hunk = hunk[max(0, len(hunk)-hunkContext-max(1, comment.To-comment.From+1)):]
+	return fmt.Sprintf("On %s, %s:\n````diff\n%s\n````", comment.Path, lines, strings.Join(hunk, "\n"))
+}
+
+func plain(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }

@@ -2,7 +2,8 @@
 //
 // Each issue has a box, which one worker at a time holds. The worker looks up on GitHub what
 // the rules need, calls the pure core, and commits the new state with its effects in one step.
-// Package jobs does the effects on git and in the sandbox, and package display those that people see.
+// Package jobs does the effects on git and in the sandbox, package display those that people see,
+// and package recovery finds the events that no webhook brought.
 package runner
 
 import (
@@ -18,6 +19,7 @@ import (
 	"sluice/queue"
 	"sluice/runner/display"
 	"sluice/runner/jobs"
+	"sluice/runner/recovery"
 	"sluice/runner/store"
 )
 
@@ -35,7 +37,10 @@ type Runner struct {
 	GitHub   *gh.App
 	Jobs     *jobs.Worker
 	Display  *display.Display
+	Recovery *recovery.Recovery
 	Log      *slog.Logger
+
+	doorman doorman
 }
 
 // Run works until ctx ends.
@@ -45,6 +50,7 @@ func (r *Runner) Run(ctx context.Context) error {
 	group.Go(func() error { return r.Queue.Work(ctx, store.AgentLane, r.Settings.Workers, r.Jobs.Do) })
 	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.Jobs.Do) })
 	group.Go(func() error { return r.Queue.Work(ctx, store.ReplyLane, replyWorkers, r.Display.Reply) })
+	r.Recovery.Tick(ctx)
 	return group.Wait()
 }
 
@@ -56,6 +62,8 @@ func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
 		return r.Display.Update(ctx, lease)
 	case strings.HasPrefix(box, store.Lines):
 		return serveLine(ctx, lease)
+	case strings.HasPrefix(box, store.Recovery):
+		return r.Recovery.Serve(ctx, lease)
 	default:
 		return fmt.Errorf("unknown box %q", box)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -90,7 +91,7 @@ func (r *reading) writersComments(ctx context.Context, o workflow.Origin, c comm
 	if r.hook.Kind == webhooks.IssueOpened || c.Name == command.Validate {
 		return nil, nil
 	}
-	comments, err := r.client.Comments(ctx, r.issue.Number)
+	comments, err := r.client.Comments(ctx, r.issue.Number, time.Time{})
 	if err != nil {
 		return nil, err
 	}

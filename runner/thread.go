@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"fmt"
+	"maps"
 	"runtime/debug"
 
 	"sluice/gh"
@@ -13,7 +14,20 @@ import (
 
 // hopelessAfter is how often a letter is tried that fails in a way that time does not mend.
 // Then it is dropped, so that it cannot block its issue for ever.
-const hopelessAfter = 5
+const hopelessAfter = 8
+
+// handling is the work on one letter of a thread's box.
+type handling struct {
+	*Runner
+	issue *workflow.Issue
+	state map[string][]byte
+
+	change queue.Change
+	poke   store.Poke
+	again  bool // something else had to go first, so the letter stays
+}
+
+func (h *handling) set(field string, value []byte) { h.change.Set[field] = value }
 
 // serveThread takes a thread's letters in order, and commits the outcome of each by itself.
 func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
@@ -22,64 +36,83 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 		return err
 	}
 	for attempt := lease.Attempt; len(lease.Letters) > 0; attempt = 1 {
-		change, hopeless, err := r.tryLetter(ctx, lease, issue)
-		if err != nil && hopeless && attempt >= hopelessAfter {
+		h := &handling{Runner: r, issue: issue, state: lease.State, change: queue.Change{Set: map[string][]byte{}}}
+		if hopeless, err := h.try(ctx, lease.Letters[0]); hopeless && attempt >= hopelessAfter {
 			r.Log.Error("dropping an event that cannot be handled", "box", lease.Box, "error", err)
 			return lease.Commit(ctx, queue.Change{Ack: 1}) // the next lease starts from the stored state
 		} else if err != nil {
 			return err
 		}
-		change.Ack = 1
-		if err := lease.Commit(ctx, change); err != nil {
+		if !h.again {
+			h.change.Ack = 1
+		}
+		if err := lease.Commit(ctx, h.change); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Runner) tryLetter(ctx context.Context, lease *queue.Lease, issue *workflow.Issue) (change queue.Change, hopeless bool, err error) {
+func (h *handling) try(ctx context.Context, body []byte) (hopeless bool, err error) {
 	defer func() {
 		if bug := recover(); bug != nil {
 			hopeless, err = true, fmt.Errorf("panic: %v\n%s", bug, debug.Stack())
 		}
 	}()
-	letter, err := store.Decode[store.Letter](lease.Letters[0])
+	letter, err := store.Decode[store.Letter](body)
 	if err != nil {
-		return change, true, err
+		return true, err
 	}
-	if change, passed, err := r.passOn(ctx, lease, letter); passed || err != nil {
-		return change, gh.Refused(err), err
+	err = h.handle(ctx, letter)
+	return gh.Refused(err), err
+}
+
+func (h *handling) handle(ctx context.Context, letter store.Letter) error {
+	if passed, err := h.passOn(ctx, letter); passed || err != nil {
+		return err
 	}
-	events, err := r.eventsIn(ctx, issue, letter)
-	if err != nil {
-		return change, gh.Refused(err), err
+	events, err := h.eventsIn(ctx, letter)
+	issue := h.issue
+	if err != nil || !store.HasIssue(h.state) && (len(events) == 0 || letter.Webhook == nil) {
+		return err // nothing is kept of an issue that is not Sluice's
 	}
-	if len(events) == 0 && !store.HasIssue(lease.State) {
-		return change, false, nil // not one of Sluice's issues, so nothing of it is kept
-	}
-	poke := store.Poke{RepoID: issue.Repo.ID, Issue: issue.Number}
 	for _, event := range events {
-		for _, effect := range issue.Step(r.GitHub.Now(), event) {
-			r.dispatch(&change, store.Home{Repo: issue.Repo, Issue: issue.Number}, effect)
+		h.Log.Debug("event", "repo", issue.Repo.ID, "issue", issue.Number, "is", fmt.Sprintf("%T", event))
+		for _, effect := range issue.Step(h.GitHub.Now(), event) {
+			h.dispatch(effect)
 		}
-		if opened, ok := event.(workflow.PullOpened); ok {
-			poke.Opened = opened.Number
-		}
+		h.afterStep(event)
 	}
-	change.Set = store.Changed(issue, lease.State)
-	if issue.Latest() != nil && (len(change.Set) > 0 || poke.Opened != 0) {
-		change.Send = append(change.Send, poke.Letter())
+	changed := store.Changed(issue, h.state)
+	maps.Copy(h.change.Set, changed)
+	if issue.Latest() != nil && (len(changed) > 0 || h.poke != store.Poke{}) {
+		h.poke.RepoID, h.poke.Issue = issue.Repo.ID, issue.Number
+		h.change.Send = append(h.change.Send, h.poke.Letter())
 	}
-	return change, false, nil
+	return nil
 }
 
 // eventsIn turns a letter into the events that the rules take.
-func (r *Runner) eventsIn(ctx context.Context, issue *workflow.Issue, letter store.Letter) ([]workflow.Event, error) {
-	switch {
+func (h *handling) eventsIn(ctx context.Context, letter store.Letter) ([]workflow.Event, error) {
+	switch issue := h.issue; {
 	case letter.Webhook != nil:
-		return r.reading(issue, *letter.Webhook, letter.Subject).events(ctx)
+		return h.read(ctx, letter)
 	case letter.Look != nil:
-		return look(ctx, r.GitHub.Repo(issue.Repo), issue.Run(letter.Look.Run), letter.Look.Branch)
+		return look(ctx, h.GitHub.Repo(issue.Repo), issue.Run(letter.Look.Run), letter.Look.Branch)
+	case letter.Expire != "":
+		return nil, h.Jobs.Logs.Delete(ctx, store.LogsOf(issue.Repo.ID, letter.Expire))
 	}
 	return []workflow.Event{letter.Event.Value}, nil
+}
+
+// afterStep does what an event means for the runner itself.
+func (h *handling) afterStep(event workflow.Event) {
+	switch e := event.(type) {
+	case workflow.PullOpened:
+		h.poke.Opened = e.Number
+	case workflow.Shown:
+		expiry := store.Letter{Expire: e.Run}.To(h.issue.Repo.ID, h.issue.Number)
+		expiry.After = h.Settings.KeepLogs
+		h.change.Send = append(h.change.Send, expiry)
+	}
 }

@@ -28,6 +28,13 @@ const (
 	CheckButton     Kind = "check-button"     // Check, with Identifier; the thread has only its number
 	CheckRerun      Kind = "check-rerun"      // Check; the thread has only its number
 	Deployed        Kind = "deployed"         // Deployment; no thread
+	CommentDeleted  Kind = "comment-deleted"  // one of Sluice's, by somebody else; Comment has only its ID
+	RepoChanged     Kind = "repo-changed"     // renamed, transferred or given another default branch; no thread
+	Unsuspended     Kind = "unsuspended"      // the installation; no repository and no thread
+
+	// These two come from the reconcile, not from GitHub.
+	Recheck   Kind = "recheck"   // the thread has changed, at some time after At
+	Reconcile Kind = "reconcile" // it is time to compare the repository with its issues' states
 )
 
 // Event is what Sluice keeps of a webhook. Its text is raw, as its author wrote it.

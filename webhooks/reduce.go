@@ -17,31 +17,43 @@ const (
 
 var taskListBox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
 
-// reducers holds, for each GitHub event that can matter, what fills in an Event and says whether to keep it.
-var reducers = map[string]func(*payload, *Event) bool{
-	"issues":                      reduceIssue,
-	"issue_comment":               reduceComment,
-	"pull_request":                reducePull,
-	"pull_request_review":         reduceReview,
-	"pull_request_review_comment": reduceReviewComment,
-	"check_run":                   reduceCheck,
-	"deployment_status":           reduceDeployment,
+// reducer fills in an Event, and says whether to keep it.
+type reducer struct {
+	actions []string
+	reduce  func(*payload, *Event) bool
 }
+
+// reducers holds the GitHub events, and their actions, that can matter.
+var reducers = map[string]reducer{
+	"issues":                      {[]string{"opened", "labeled", "assigned", "unassigned", "edited", "closed", "reopened"}, reduceIssue},
+	"issue_comment":               {[]string{"created", "edited", "deleted"}, reduceComment},
+	"pull_request":                {[]string{"closed", "reopened", "synchronize"}, reducePull},
+	"pull_request_review":         {[]string{"submitted"}, reduceReview},
+	"pull_request_review_comment": {[]string{"created"}, reduceReviewComment},
+	"check_run":                   {[]string{"requested_action", "rerequested"}, reduceCheck},
+	"deployment_status":           {[]string{"created"}, reduceDeployment},
+	"repository":                  {[]string{"renamed", "transferred", "edited"}, reduceRepository},
+	"installation":                {[]string{"unsuspend"}, reduceInstallation},
+}
+
+// CanMatter reports whether the payload of such an event is worth reading.
+func CanMatter(name, action string) bool { return slices.Contains(reducers[name].actions, action) }
 
 // Reduce turns the JSON payload of the GitHub event called name into an Event, with no Delivery.
 // It reports false for an event that can't matter. botLogin is the App's login, such as "sluice[bot]".
 func Reduce(name string, body []byte, botLogin string) (Event, bool) {
-	reduce, ok := reducers[name]
+	reducer, ok := reducers[name]
 	if !ok {
 		return Event{}, false
 	}
 	p := parse(body, botLogin)
 	event := Event{Installation: p.installation.Get("id").Int(), Sender: p.who()}
-	if !reduce(p, &event) {
+	if !CanMatter(name, p.action) || !reducer.reduce(p, &event) {
 		return Event{}, false
 	}
 	event.Repo = p.repo()
-	if event.Repo.ID <= 0 || (event.Thread.Number <= 0 && event.Kind != Deployed) {
+	threadless := event.Kind == Deployed || event.Kind == RepoChanged
+	if event.Kind != Unsuspended && (event.Repo.ID <= 0 || event.Thread.Number <= 0 && !threadless) {
 		return Event{}, false
 	}
 	return event, true
@@ -52,10 +64,10 @@ func reduceIssue(p *payload, e *Event) bool {
 	switch p.action {
 	case "opened":
 		e.Kind, e.At = IssueOpened, p.issue.Get("created_at").Time()
-		return !e.Sender.Bot && slices.ContainsFunc(e.Thread.Labels, isSubmitLabel)
+		return !e.Sender.Bot && e.Thread.Labelled()
 	case "labeled":
 		e.Kind = IssueLabeled
-		return !e.Sender.Bot && isSubmitLabel(p.label.Get("name").Str)
+		return !e.Sender.Bot && IsSubmitLabel(p.label.Get("name").Str)
 	case "assigned", "unassigned":
 		e.Kind = IssueAssigned
 		return slices.ContainsFunc(e.Thread.Labels, isOurLabel)
@@ -85,6 +97,8 @@ func reduceComment(p *payload, e *Event) bool {
 	case p.action == "edited" && p.byUs(p.comment) && p.changes.Get("body").Exists() && taskListBox.MatchString(e.Comment.Body):
 		e.Kind, e.At = Ticked, p.comment.Get("updated_at").Time()
 		e.Comment.Before = p.changes.Get("body.from").Str
+	case p.action == "deleted" && p.byUs(p.comment):
+		e.Kind, e.Comment = CommentDeleted, Comment{ID: e.Comment.ID}
 	default:
 		return false
 	}
@@ -113,7 +127,7 @@ func reducePull(p *payload, e *Event) bool {
 }
 
 func reduceReview(p *payload, e *Event) bool {
-	if p.action != "submitted" || e.Sender.Bot || !p.ourPull(e) {
+	if e.Sender.Bot || !p.ourPull(e) {
 		return false
 	}
 	e.Kind, e.At = Reviewed, p.review.Get("submitted_at").Time()
@@ -137,7 +151,7 @@ func reduceReview(p *payload, e *Event) bool {
 func reduceReviewComment(p *payload, e *Event) bool {
 	e.Kind, e.At, e.Comment = ReviewCommented, p.comment.Get("created_at").Time(), comment(p.comment)
 	e.Comment.ReviewID = p.comment.Get("pull_request_review_id").Int()
-	return p.action == "created" && !e.Sender.Bot && mayHoldCommand(e.Comment.Body) && p.ourPull(e)
+	return !e.Sender.Bot && mayHoldCommand(e.Comment.Body) && p.ourPull(e)
 }
 
 func reduceCheck(p *payload, e *Event) bool {
@@ -172,13 +186,27 @@ func reduceDeployment(p *payload, e *Event) bool {
 		State:       p.status.Get("state").Str,
 		URL:         cmp.Or(p.status.Get("environment_url").Str, p.status.Get("target_url").Str),
 	}
-	return p.action == "created"
+	return true
 }
 
-func isSubmitLabel(name string) bool { return strings.EqualFold(strings.TrimSpace(name), submitLabel) }
+func reduceRepository(p *payload, e *Event) bool {
+	e.Kind = RepoChanged
+	return e.Installation != 0 && (p.action != "edited" || p.changes.Get("default_branch").Exists())
+}
+
+func reduceInstallation(_ *payload, e *Event) bool {
+	e.Kind = Unsuspended
+	return true
+}
+
+// Labelled reports whether the thread has the label that submits an issue.
+func (t Thread) Labelled() bool { return slices.ContainsFunc(t.Labels, IsSubmitLabel) }
+
+// IsSubmitLabel reports whether adding that label submits an issue.
+func IsSubmitLabel(name string) bool { return strings.EqualFold(strings.TrimSpace(name), submitLabel) }
 
 func isOurLabel(name string) bool {
-	return isSubmitLabel(name) || strings.HasPrefix(strings.ToLower(name), phasePrefix)
+	return IsSubmitLabel(name) || strings.HasPrefix(strings.ToLower(name), phasePrefix)
 }
 
 // mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes:

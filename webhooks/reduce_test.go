@@ -140,8 +140,8 @@ func TestLetters(t *testing.T) {
 			"thread/42/12", `"kind":"check-button","thread":{"number":12},"check":{"id":3,"externalId":"12/1","commit":"H","identifier":"accept"}`,
 		}, {
 			"deployment_status", "created", `"deployment":{"sha":"H","ref":"h","environment":"preview"},
-				"deployment_status":{"state":"success","environment_url":"","target_url":"U"}`,
-			"thread/42/0", `"kind":"deployed","deployment":{"commit":"H","ref":"h","environment":"preview","state":"success","url":"U"}`,
+				"deployment_status":{"id":9,"state":"success","environment_url":"","target_url":"U"}`,
+			"thread/42/0", `"kind":"deployed","deployment":{"statusId":9,"commit":"H","ref":"h","environment":"preview","state":"success","url":"U"}`,
 		},
 	} {
 		event, _ := webhooks.Reduce(c.name, payload(c.action, person, c.fields), botLogin)

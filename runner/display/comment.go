@@ -1,6 +1,7 @@
 package display
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -10,8 +11,12 @@ import (
 	"sluice/workflow"
 )
 
-// statusPause is the least time between two edits of the status comment that change no phase.
-const statusPause = 2 * time.Second
+// The least time between two edits of the status comment that change no phase. It is the one
+// thing that can be written less often, so it is what gives way to GitHub's limit on writes.
+const (
+	statusPause         = 2 * time.Second
+	rationedStatusPause = 15 * time.Second
+)
 
 // post creates a comment exactly once, however often it is tried, and returns its id.
 func (p *pass) post(ctx context.Context, field, key string, thread int, body string) (int64, error) {
@@ -37,6 +42,9 @@ func (p *pass) complain(ctx context.Context, field string, reply workflow.Reply)
 func (p *pass) showNotice(ctx context.Context, run *workflow.Run, want view.Notice) (err error) {
 	field := fieldOf(run, "notice", want.Key)
 	last, now := p.recall(field), written{Hash: hash(want.Body)}
+	if want.Form && want.Create {
+		now.Thread = cmp.Or(last.Thread, want.Thread)
+	}
 	switch now.ID = last.ID; {
 	case last.ID != 0 && (last.Hash == now.Hash || !want.Form):
 		return nil // a notice is a message; only a form is kept up to date
@@ -74,14 +82,18 @@ func (p *pass) requestReviews(ctx context.Context, notice view.Notice) error {
 func (p *pass) showStatus(ctx context.Context) error {
 	const field = "status"
 	body, last := p.view.Status(), p.recall(field)
-	now := written{ID: last.ID, Hash: hash(body), At: time.Now(), Name: p.view.Label().Name, Posts: p.issue.StatusPosts}
+	now := written{ID: last.ID, Thread: p.issue.Number, Hash: hash(body), At: time.Now(), Name: p.view.Label().Name, Posts: p.issue.StatusPosts}
 	key := fmt.Sprint(field, "/", now.Posts)
 	if last.ID != 0 && last.Posts == now.Posts && !last.Tried {
 		if last.Hash == now.Hash {
 			return nil
 		}
-		if wait := statusPause - now.At.Sub(last.At); wait > 0 && last.Name == now.Name {
-			p.later(min(wait, statusPause))
+		pause := statusPause
+		if p.client.Rationed() {
+			pause = rationedStatusPause
+		}
+		if wait := pause - now.At.Sub(last.At); wait > 0 && last.Name == now.Name {
+			p.later(min(wait, pause))
 			return nil
 		}
 		if err := p.client.Edit(ctx, last.ID, key, body); err == nil {

@@ -58,13 +58,13 @@ type pass struct {
 // Update serves a display's box: however many pokes wait, it makes one pass.
 func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
 	var poke store.Poke
-	opened := map[int]bool{}
+	opened, audits := map[int]bool{}, map[int]bool{}
 	for _, body := range lease.Letters {
 		var err error
 		if poke, err = store.Decode[store.Poke](body); err != nil {
 			return err
 		}
-		opened[poke.Opened] = true
+		opened[poke.Opened], audits[poke.Audit] = true, true
 	}
 	issue, err := store.ReadIssue(ctx, d.Queue, poke.RepoID, poke.Issue)
 	if err != nil {
@@ -73,6 +73,9 @@ func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
 	p := &pass{
 		Display: d, memory: &memory{lease}, view: d.view(issue), issue: issue,
 		home: store.Home{Repo: issue.Repo, Issue: issue.Number}, client: d.GitHub.Repo(issue.Repo),
+	}
+	for thread := range audits {
+		p.try(p.audit(ctx, thread))
 	}
 	change := queue.Change{Ack: len(lease.Letters)}
 	for _, run := range issue.Runs {

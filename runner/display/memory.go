@@ -19,6 +19,8 @@ type written struct {
 	// Tried is set before something is created. If it still is, that may have worked unseen.
 	Tried bool `json:"tried,omitzero"`
 
+	Thread int `json:"thread,omitzero"` // of a comment that is kept up to date
+
 	Node  string `json:"node,omitzero"`
 	Draft bool   `json:"draft,omitzero"`
 	Known bool   `json:"known,omitzero"` // the issue's state has heard of the pull request

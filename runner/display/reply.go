@@ -12,13 +12,20 @@ import (
 	"sluice/workflow/command"
 )
 
-// logInReply is the most that /logs reads of a log's end.
-const logInReply = 60 << 10
+const (
+	// logInReply is the most that /logs reads of a log's end.
+	logInReply = 60 << 10
+	// refusedAfter gives news of a transferred repository some seconds to arrive.
+	refusedAfter = 6
+)
 
 // Reply does a job that answers a person: a reaction or a comment.
 func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 	job, err := store.Decode[store.Job](queued.Body)
 	if err != nil {
+		return err
+	}
+	if job.Home, err = job.Current(ctx, d.Queue, queued.Attempt); err != nil {
 		return err
 	}
 	client := d.GitHub.Repo(job.Repo)
@@ -29,7 +36,7 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 	} else {
 		_, err = client.Post(ctx, thread, "reply/"+queued.ID, body, queued.Attempt > 1)
 	}
-	if gh.Refused(err) { // the comment was deleted, say, or the thread is locked
+	if gh.Refused(err) && queued.Attempt >= refusedAfter { // the comment was deleted, say, or the thread is locked
 		d.Log.Warn("GitHub refused a reply", "repo", job.Repo.ID, "issue", job.Issue, "error", err)
 		return nil
 	}

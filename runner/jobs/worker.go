@@ -32,6 +32,7 @@ type Worker struct {
 	Sandbox  *sandbox.Sandbox
 	// Agent returns the agent of that name, or says what this server lacks to run it.
 	Agent func(name string) (*agent.Agent, error)
+	Queue *queue.Queue
 	Blobs *queue.Blobs
 	Logs  *queue.Logs
 	Log   *slog.Logger
@@ -51,13 +52,16 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	if err != nil {
 		return err
 	}
-	j := &job{Worker: w, queued: queued, home: body.Home}
+	j := &job{Worker: w, queued: queued}
+	if j.home, err = body.Current(ctx, w.Queue, queued.Attempt); err != nil {
+		return err
+	}
 	outcome, err := j.attempt(ctx, body.Effect.Value)
 	if ctx.Err() != nil && outcome == nil {
 		return context.Cause(ctx)
 	}
 	if err != nil {
-		if queued.Attempt < giveUpAfter {
+		if queued.Attempt < giveUpAfter || errors.Is(err, gh.ErrWait) {
 			return err
 		}
 		w.Log.Error("giving a job up", "job", queued.ID, "error", err)

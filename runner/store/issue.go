@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"sluice/queue"
 	"sluice/webhooks"
@@ -97,20 +95,36 @@ func Changed(issue *workflow.Issue, state map[string][]byte) map[string][]byte {
 	return changed
 }
 
-// LiveIssues reads a repository's issues whose run has not ended, by number.
-func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*workflow.Issue, error) {
-	// Only an issue that has had a run has a display.
-	start := fmt.Sprint(Displays, repoID, "/")
+// Issues lists the numbers of the issues that have had a run, in order, by their repositories' ids.
+// With an id, it lists only that repository's.
+func Issues(ctx context.Context, q *queue.Queue, repoID int64) (map[int64][]int, error) {
+	start := Displays // only such an issue has a display
+	if repoID != 0 {
+		start = fmt.Sprint(Displays, repoID, "/")
+	}
 	boxes, err := q.Boxes(ctx, start)
 	if err != nil {
 		return nil, err
 	}
-	var live []*workflow.Issue
+	issues := map[int64][]int{}
 	for _, box := range boxes {
-		number, err := strconv.Atoi(strings.TrimPrefix(string(box), start))
-		if err != nil {
-			return nil, err
+		var number int
+		if _, err := fmt.Sscanf(string(box), Displays+"%d/%d", &repoID, &number); err != nil {
+			return nil, fmt.Errorf("the name of box %q: %w", box, err)
 		}
+		issues[repoID] = append(issues[repoID], number)
+	}
+	for _, numbers := range issues {
+		slices.Sort(numbers)
+	}
+	return issues, nil
+}
+
+// LiveIssues reads a repository's issues whose run has not ended, by number.
+func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*workflow.Issue, error) {
+	numbers, err := Issues(ctx, q, repoID)
+	var live []*workflow.Issue
+	for _, number := range numbers[repoID] {
 		issue, err := ReadIssue(ctx, q, repoID, number)
 		if err != nil {
 			return nil, err
@@ -119,6 +133,5 @@ func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*workflow.
 			live = append(live, issue)
 		}
 	}
-	slices.SortFunc(live, func(a, b *workflow.Issue) int { return a.Number - b.Number })
-	return live, nil
+	return live, err
 }

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+
 	"sluice/queue"
 	"sluice/webhooks"
 	"sluice/workflow"
@@ -10,6 +12,19 @@ import (
 type Home struct {
 	Repo  workflow.Repo `json:"repo"`
 	Issue int           `json:"issue"`
+}
+
+// Current returns the home for an attempt at a job. After a failure it is read again, since the
+// cause may be that the repository has moved to another installation.
+func (h Home) Current(ctx context.Context, q *queue.Queue, attempt int) (Home, error) {
+	if attempt == 1 {
+		return h, nil
+	}
+	issue, err := ReadIssue(ctx, q, h.Repo.ID, h.Issue)
+	if err != nil {
+		return h, err
+	}
+	return Home{issue.Repo, h.Issue}, nil
 }
 
 // Owner says whose a pull request is.
@@ -25,7 +40,8 @@ type Letter struct {
 	Subject workflow.Subject       `json:"subject,omitzero"`
 	Event   Tagged[workflow.Event] `json:"event,omitzero"`
 	Look    *workflow.Look         `json:"look,omitzero"`
-	Owner   *Owner                 `json:"owner,omitzero"` // for a pull request's box
+	Expire  string                 `json:"expire,omitzero"` // the run whose logs have been kept long enough
+	Owner   *Owner                 `json:"owner,omitzero"`  // for a pull request's box
 }
 
 // To addresses the letter to a thread.
@@ -51,6 +67,8 @@ type Poke struct {
 	Issue  int   `json:"issue"`
 	// Opened is a pull request that the state has now heard of.
 	Opened int `json:"opened,omitzero"`
+	// Audit is a thread whose comments may not be what was written: one may be gone, or there twice.
+	Audit int `json:"audit,omitzero"`
 }
 
 // Letter addresses the poke.
@@ -62,4 +80,18 @@ func (p Poke) Letter() queue.Letter {
 type Job struct {
 	Home
 	Effect Tagged[workflow.Effect] `json:"effect"`
+}
+
+// RepoOf is the repository as a webhook names it.
+func RepoOf(hook webhooks.Event) workflow.Repo {
+	return workflow.Repo{
+		ID: hook.Repo.ID, Installation: hook.Installation,
+		Owner: hook.Repo.Owner, Name: hook.Repo.Name, DefaultBranch: hook.Repo.DefaultBranch,
+	}
+}
+
+// Hook starts an event that Sluice makes up in place of a webhook.
+func Hook(kind webhooks.Kind, repo workflow.Repo) webhooks.Event {
+	return webhooks.Event{Kind: kind, Installation: repo.Installation,
+		Repo: webhooks.Repo{ID: repo.ID, Owner: repo.Owner, Name: repo.Name, DefaultBranch: repo.DefaultBranch}}
 }

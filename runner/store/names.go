@@ -14,6 +14,7 @@ const (
 	Threads  = "thread/"
 	Lines    = "line/"
 	Displays = "display/"
+	Recovery = "recovery/"
 )
 
 // The lanes of jobs. Agents can run for hours, so nothing quick waits behind them.
@@ -40,8 +41,11 @@ func JobName(repoID int64, ticket workflow.Ticket) string {
 
 // LogName names a task's log.
 func LogName(repoID int64, subject workflow.Subject) string {
-	return fmt.Sprintf("%d/%s/t%d", repoID, subject.Run, subject.Task)
+	return fmt.Sprint(LogsOf(repoID, subject.Run), "t", subject.Task)
 }
+
+// LogsOf is how the names of a run's logs start.
+func LogsOf(repoID int64, run string) string { return fmt.Sprintf("%d/%s/", repoID, run) }
 
 // Sessions is how the names of a run's saved agent sessions start.
 func Sessions(repoID int64, run string) string { return fmt.Sprintf("sessions/%d/%s/", repoID, run) }

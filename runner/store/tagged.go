@@ -16,6 +16,7 @@ var stored = map[string]reflect.Type{
 	"placed":          reflect.TypeFor[workflow.Placed](),
 	"overtaken":       reflect.TypeFor[workflow.Overtaken](),
 	"shown":           reflect.TypeFor[workflow.Shown](),
+	"strayed":         reflect.TypeFor[workflow.Strayed](),
 	"begun":           reflect.TypeFor[workflow.Begun](),
 	"prepared":        reflect.TypeFor[workflow.Prepared](),
 	"asked":           reflect.TypeFor[workflow.Asked](),

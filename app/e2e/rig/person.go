@@ -2,6 +2,7 @@ package rig
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -16,6 +17,7 @@ type Person struct {
 	T     testing.TB
 	Login string
 	w     *World
+	token string // if it is not one of the stand-in's people
 }
 
 // Try sends a request to a path under the repository, and returns the status and the reply.
@@ -26,7 +28,7 @@ func (p Person) Try(method, path string, body Object) (int, gjson.Result) {
 	}
 	server := p.w.GitHub
 	request := httptest.NewRequest(method, server.APIURL+"/repos/"+server.FullName()+path, bytes.NewReader(payload))
-	request.Header.Set("Authorization", "Bearer "+server.Tokens[p.Login])
+	request.Header.Set("Authorization", "Bearer "+cmp.Or(p.token, server.Tokens[p.Login]))
 	reply := httptest.NewRecorder()
 	server.ServeHTTP(reply, request)
 	return reply.Code, gjson.ParseBytes(reply.Body.Bytes())

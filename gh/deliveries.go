@@ -1,0 +1,56 @@
+package gh
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+)
+
+// Delivery is one entry of the App's log of webhooks.
+type Delivery struct {
+	ID     int64     `json:"id"`
+	GUID   string    `json:"guid"`
+	Event  string    `json:"event"`
+	Action string    `json:"action"`
+	Status int       `json:"status_code"`
+	At     time.Time `json:"delivered_at"`
+}
+
+// FailedDeliveries lists the webhooks that did not get through since a time, newest first.
+// The App reads its log as itself, which costs no installation any of its quota.
+func (a *App) FailedDeliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
+	rest := a.rest(a.own)
+	var failed []Delivery
+	for query := (url.Values{"per_page": {"100"}, "status": {"failure"}}); ; {
+		request, err := rest.NewRequest(http.MethodGet, "app/hook/deliveries?"+query.Encode(), nil)
+		if err != nil {
+			return nil, err
+		}
+		var page []Delivery
+		response, err := rest.Do(ctx, request, &page)
+		if err != nil {
+			return nil, err
+		}
+		for _, delivery := range page {
+			// An older GitHub Enterprise Server ignores the filter.
+			if !delivery.At.Before(since) && (delivery.Status < http.StatusOK || delivery.Status >= http.StatusMultipleChoices) {
+				failed = append(failed, delivery)
+			}
+		}
+		if response.Cursor == "" || len(page) == 0 || page[len(page)-1].At.Before(since) {
+			return failed, nil
+		}
+		query.Set("cursor", response.Cursor)
+	}
+}
+
+// Payload returns what a delivery carried, or nothing if GitHub no longer has that.
+func (a *App) Payload(ctx context.Context, id int64) ([]byte, error) {
+	delivery, _, err := a.rest(a.own).Apps.GetHookDelivery(ctx, id)
+	if payload := delivery.GetRequest().GetRawPayload(); err == nil || Gone(err) {
+		return payload, nil
+	}
+	return nil, fmt.Errorf("reading delivery %d: %w", id, err)
+}

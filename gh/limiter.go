@@ -1,0 +1,154 @@
+package gh
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/bradleyfalzon/ghinstallation/v2"
+	"github.com/tidwall/gjson"
+
+	"sluice/queue"
+)
+
+// suspensionPause is how often a suspended installation is tried.
+const suspensionPause = 10 * time.Second
+
+// ErrWait marks the failures that only time mends: a rate limit, or a suspended installation.
+// Such an error tells the queue when to try again.
+var ErrWait = errors.New("GitHub says to wait")
+
+func wait(why string, d time.Duration) error {
+	return queue.RetryAfter(fmt.Errorf("%w: %s", ErrWait, why), d)
+}
+
+// kind sorts requests by the limits that they meet: one on writes often leaves reads free, and
+// GraphQL has a budget of its own.
+type kind int
+
+const (
+	read kind = iota
+	write
+	graphQL
+	kinds
+)
+
+func kindOf(request *http.Request) kind {
+	switch {
+	case strings.HasSuffix(request.URL.Path, "/graphql"):
+		return graphQL
+	case request.Method == http.MethodGet:
+		return read
+	}
+	return write
+}
+
+// limiter stands for one installation's limits. It turns each of their forms into ErrWait, and
+// sends no request of that kind until the wait is over.
+type limiter struct {
+	next      http.RoundTripper
+	revoked   func() // GitHub no longer takes the token
+	rationed  atomic.Bool
+	remaining atomic.Int64 // of the hour's REST requests
+
+	mu        sync.Mutex
+	notBefore [kinds]time.Time
+}
+
+func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
+	const why = "a rate limit is reached"
+	kind := kindOf(request)
+	l.mu.Lock()
+	left := time.Until(l.notBefore[kind])
+	l.mu.Unlock()
+	if left > 0 {
+		return nil, wait(why, left)
+	}
+	response, err := l.next.RoundTrip(request)
+	if err != nil {
+		return nil, whileSuspended(err)
+	}
+	remaining, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Remaining"), 10, 64)
+	if l.rationed.Store(err == nil); err == nil && kind != graphQL {
+		l.remaining.Store(remaining)
+	}
+	said, err := complaintIn(response, kind)
+	switch {
+	case err != nil:
+	case response.StatusCode == http.StatusUnauthorized:
+		l.revoked()
+		return response, nil
+	case strings.Contains(said, "suspended"):
+		err = wait("the installation is suspended", suspensionPause)
+	case response.StatusCode == http.StatusTooManyRequests || strings.Contains(said, "rate limit") || strings.Contains(said, "submitted too quickly"):
+		pause := pauseFor(response.Header)
+		l.mu.Lock()
+		l.notBefore[kind] = time.Now().Add(pause)
+		l.mu.Unlock()
+		err = wait(why, pause)
+	default:
+		return response, nil
+	}
+	response.Body.Close()
+	return nil, err
+}
+
+// complaintIn returns, in lower case, the messages of a reply that could be about a limit.
+// GraphQL reports those with the status 200.
+func complaintIn(response *http.Response, kind kind) (string, error) {
+	if kind != graphQL && response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusUnprocessableEntity {
+		return "", nil
+	}
+	body, err := io.ReadAll(response.Body)
+	response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return strings.ToLower(gjson.GetBytes(body, "[message,errors.#.message]").Raw), err
+}
+
+// pauseFor follows GitHub's advice: Retry-After, or else the reset of a spent budget, or else a minute.
+func pauseFor(header http.Header) time.Duration {
+	if seconds, err := strconv.Atoi(header.Get("Retry-After")); err == nil {
+		return time.Duration(max(seconds, 1)) * time.Second
+	}
+	reset, err := strconv.ParseInt(header.Get("X-Ratelimit-Reset"), 10, 64)
+	date, dateErr := http.ParseTime(header.Get("Date"))
+	if err != nil || dateErr != nil {
+		return time.Minute
+	}
+	untilReset := max(time.Unix(reset, 0).Sub(date), 0) + time.Second
+	if header.Get("X-Ratelimit-Remaining") == "0" {
+		return untilReset
+	}
+	return min(untilReset, time.Minute) // a new hour may lift an hourly limit on content too
+}
+
+// whileSuspended recognises GitHub's refusal to mint a token for a suspended installation.
+func whileSuspended(err error) error {
+	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
+		refusal.Response.Body.Close()
+		if refusal.Response.StatusCode == http.StatusForbidden {
+			return wait("the installation is suspended", suspensionPause)
+		}
+	}
+	return err
+}
+
+// Budgets returns how many REST requests each installation had left this hour, where GitHub says.
+func (a *App) Budgets() map[int64]int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	budgets := map[int64]int64{}
+	for id, in := range a.installations {
+		if in.limits.rationed.Load() {
+			budgets[id] = in.limits.remaining.Load()
+		}
+	}
+	return budgets
+}

@@ -1,0 +1,102 @@
+package gh
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+	"github.com/shurcooL/githubv4"
+)
+
+// These are the reads with which Sluice finds out what no webhook has told it.
+
+// Thread is an issue or a pull request, as the list of issues gives it.
+type Thread struct {
+	Number            int
+	Title, Body, By   string
+	IsPull, Open      bool
+	Labels, Assignees []string
+}
+
+// ThreadsChanged lists the issues and pull requests on which anything has happened since a time.
+func (c *Client) ThreadsChanged(ctx context.Context, since time.Time) ([]Thread, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
+		return c.rest.Issues.ListByRepo(ctx, c.repo.Owner, c.repo.Name, &github.IssueListByRepoOptions{State: "all", Since: since, ListOptions: page})
+	})
+	threads := make([]Thread, len(listed))
+	for n, l := range listed {
+		thread := Thread{Number: l.GetNumber(), Title: l.GetTitle(), Body: l.GetBody(), By: l.GetUser().GetLogin(), IsPull: l.IsPullRequest(), Open: l.GetState() == "open"}
+		for _, label := range l.Labels {
+			thread.Labels = append(thread.Labels, label.GetName())
+		}
+		for _, assignee := range l.Assignees {
+			thread.Assignees = append(thread.Assignees, assignee.GetLogin())
+		}
+		threads[n] = thread
+	}
+	return threads, err
+}
+
+// Act is an entry of a thread's history, such as "labeled", "closed" or "merged".
+type Act struct {
+	ID          int64
+	What, Label string
+	By          string
+	ByBot       bool
+	At          time.Time
+}
+
+// Acts lists what has been done to a thread, newest first.
+func (c *Client) Acts(ctx context.Context, thread int) ([]Act, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.IssueEvent, *github.Response, error) {
+		return c.rest.Issues.ListIssueEvents(ctx, c.repo.Owner, c.repo.Name, thread, &page)
+	})
+	acts := make([]Act, len(listed))
+	for n, l := range listed {
+		acts[n] = Act{l.GetID(), l.GetEvent(), l.GetLabel().GetName(), l.GetActor().GetLogin(), l.GetActor().GetType() == "Bot", l.GetCreatedAt().Time}
+	}
+	slices.Reverse(acts)
+	return acts, err
+}
+
+// Edited reports whether a comment or a review has been edited, or is gone. Its times cannot
+// tell: they are in whole seconds.
+func (c *Client) Edited(ctx context.Context, node string) (bool, error) {
+	var query struct {
+		Node struct {
+			Comment struct{ LastEditedAt *githubv4.DateTime } `graphql:"... on Comment"`
+		} `graphql:"node(id: $id)"`
+	}
+	err := graphQLError(c.graphQL.Query(ctx, &query, map[string]any{"id": githubv4.ID(node)}))
+	if Refused(err) {
+		return true, nil
+	}
+	return query.Node.Comment.LastEditedAt != nil, err
+}
+
+// BranchesUnder lists the branches whose names start as given.
+func (c *Client) BranchesUnder(ctx context.Context, start string) ([]string, error) {
+	refs, err := call[[]struct{ Ref string }](ctx, c, http.MethodGet, "git/matching-refs/heads/"+start, nil)
+	branches := make([]string, len(refs))
+	for n, ref := range refs {
+		branches[n] = strings.TrimPrefix(ref.Ref, "refs/heads/")
+	}
+	return branches, err
+}
+
+// Writers lists, in lower case, everybody who may push.
+func (c *Client) Writers(ctx context.Context) ([]string, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.User, *github.Response, error) {
+		return c.rest.Repositories.ListCollaborators(ctx, c.repo.Owner, c.repo.Name, &github.ListCollaboratorsOptions{ListOptions: page})
+	})
+	var logins []string
+	for _, user := range listed {
+		if user.Permissions["push"] {
+			logins = append(logins, strings.ToLower(user.GetLogin()))
+		}
+	}
+	return logins, err
+}

@@ -1,0 +1,87 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+	"strings"
+
+	"sluice/gh"
+	"sluice/queue"
+	"sluice/runner/store"
+	"sluice/webhooks"
+	"sluice/workflow"
+)
+
+// reconcileAll has each repository reconciled in its own box, so that one which fails or is
+// limited holds up no other.
+func (r *Recovery) reconcileAll(ctx context.Context, _ progress, _ *progress) ([]queue.Letter, error) {
+	issues, err := store.Issues(ctx, r.Queue, 0)
+	var letters []queue.Letter
+	for repoID, numbers := range issues {
+		newest, err := store.ReadIssue(ctx, r.Queue, repoID, numbers[len(numbers)-1])
+		if err != nil {
+			return nil, err
+		}
+		hook := store.Hook(webhooks.Reconcile, newest.Repo)
+		letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, 0))
+	}
+	return letters, err
+}
+
+// Reconcile has the threads that changed since the last time looked at again. state is that of
+// the repository's box. While nothing changes it costs one request, however many workflows wait.
+func (r *Recovery) Reconcile(ctx context.Context, repo workflow.Repo, state map[string][]byte) (queue.Change, error) {
+	last, err := store.Decode[progress](state[progressField])
+	if err != nil {
+		return queue.Change{}, err
+	}
+	client, now := r.GitHub.Repo(repo), progress{At: r.GitHub.Now()}
+	since := cmp.Or(last.At, now.At.Add(-firstLook)).Add(-overlap)
+	threads, err := client.ThreadsChanged(ctx, since)
+	if gh.Refused(err) {
+		r.Log.Warn("cannot reconcile a repository", "repo", repo.ID, "error", err)
+		return queue.Change{}, nil
+	} else if err != nil {
+		return queue.Change{}, err
+	}
+	change := queue.Change{Set: map[string][]byte{progressField: store.Encode(now)}}
+	for _, thread := range threads {
+		if thread.IsPull && thread.By != r.GitHub.Bot {
+			continue
+		}
+		hook := store.Hook(webhooks.Recheck, repo)
+		hook.At, hook.Thread = since, webhooks.Thread{
+			Number: thread.Number, IsPull: thread.IsPull, Title: thread.Title, Body: thread.Body, Author: thread.By,
+			Labels: thread.Labels, Assignees: thread.Assignees, Open: thread.Open,
+		}
+		change.Send = append(change.Send, store.Letter{Webhook: &hook}.To(repo.ID, thread.Number))
+	}
+	if len(change.Send) == 0 {
+		return change, nil
+	}
+	strays, err := strays(ctx, client, repo)
+	change.Send = append(change.Send, strays...)
+	return change, err
+}
+
+// strays tells each issue which of its runs' branches there are, so that it can clear away
+// those that have come back or were never deleted.
+func strays(ctx context.Context, client *gh.Client, repo workflow.Repo) ([]queue.Letter, error) {
+	branches, err := client.BranchesUnder(ctx, "sluice/")
+	ofRun := map[string][]string{}
+	for _, branch := range branches {
+		run, name, _ := strings.Cut(strings.TrimPrefix(branch, "sluice/"), "/")
+		if name != "integration" && !strings.HasPrefix(name, "snapshots/") { // those are there to stay
+			ofRun[run] = append(ofRun[run], branch)
+		}
+	}
+	var letters []queue.Letter
+	for run, branches := range ofRun {
+		number, _, _ := strings.Cut(run, "-")
+		if issue, err := strconv.Atoi(number); err == nil && issue > 0 {
+			letters = append(letters, store.Home{Repo: repo, Issue: issue}.Tell(workflow.Strayed{Run: run, Branches: branches}))
+		}
+	}
+	return letters, err
+}

@@ -2,7 +2,6 @@ package standin
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -59,25 +58,11 @@ func (s *Server) Rerun(login string, checkRunID int64) error {
 }
 
 func (s *Server) onCheckRun(login string, id int64, gesture func(*model.User, *model.CheckRun) error) error {
-	s.hub.Lock()
-	defer s.hub.Unlock()
-	if s.Tokens[login] == "" {
-		return fmt.Errorf("nobody has the login %q", login)
-	}
-	run, err := model.Find[*model.CheckRun](s.hub, id)
-	if err != nil {
-		return fmt.Errorf("no check run has the id %d", id)
-	}
-	return gesture(s.hub.User(login), run)
-}
-
-// SetSuspended suspends the repository's installation as the admin, or lifts the suspension.
-func (s *Server) SetSuspended(suspended bool) error {
-	s.hub.Lock()
-	defer s.hub.Unlock()
-	if s.hub.Installation() == nil {
-		return errors.New("the App is not installed")
-	}
-	s.hub.SetSuspended(s.hub.User("admin"), s.hub.Installation(), suspended)
-	return nil
+	return s.as(login, func(by *model.User) error {
+		run, err := model.Find[*model.CheckRun](s.hub, id)
+		if err != nil {
+			return fmt.Errorf("no check run has the id %d", id)
+		}
+		return gesture(by, run)
+	})
 }

@@ -45,6 +45,7 @@ type call struct {
 	checkRun      *model.CheckRun
 	suite         *model.CheckSuite
 	deployment    *model.Deployment
+	ruleset       *model.Ruleset
 	commit        *git.Commit
 	user          *model.User
 	label         *model.Label

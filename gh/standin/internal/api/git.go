@@ -135,11 +135,15 @@ func (s *Server) receive(w io.Writer, r *http.Request, by *model.User) error {
 	if len(push.Updates) == 0 {
 		return nil // git's probe before a large push
 	}
-	var refusals map[string]string
+	var refusals map[string]git.Refusal
+	var notices []string
 	packErr := s.Hub.Git.StorePack(request)
 	if packErr == nil {
-		s.locked(func() { refusals = s.Hub.Push(by, push) })
+		s.locked(func() {
+			refusals = s.Hub.Push(by, push)
+			notices = s.ruleNotices(push, refusals)
+		})
 	}
-	push.Report(w, packErr, refusals)
+	push.Report(w, packErr, refusals, notices)
 	return nil
 }

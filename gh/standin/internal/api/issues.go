@@ -17,7 +17,9 @@ func (c *call) listThreads(wanted func(*model.Issue) bool) ([]*model.Issue, erro
 	if !slices.Contains([]model.State{model.Open, model.Closed, "all"}, state) {
 		return nil, model.Invalid("Issue", "state", "")
 	}
-	return listed(c, keep(c.Hub.Issues, func(i *model.Issue) bool { return (state == "all" || i.State == state) && wanted(i) }), "desc")
+	return listed(c, keep(c.Hub.Issues, func(i *model.Issue) bool {
+		return !i.Deleted && (state == "all" || i.State == state) && wanted(i)
+	}), "desc")
 }
 
 func listIssues(c *call) (any, error) {
@@ -45,6 +47,16 @@ func getIssue(c *call) (any, error) { return c.Issue(c.issue), nil }
 func editIssue(c *call, change model.IssueChange) (any, error) {
 	err := c.Hub.EditIssue(c.by, c.issue, change)
 	return c.Issue(c.issue), err
+}
+
+func listIssueEvents(c *call) (any, error) { return page(c, c.issue.History, c.IssueEvent), nil }
+
+type lockRequest struct {
+	Reason string `json:"lock_reason"`
+}
+
+func lockIssue(c *call, request lockRequest) (any, error) {
+	return nil, c.Hub.SetLocked(c.by, c.issue, c.request.Method == http.MethodPut, request.Reason)
 }
 
 func assign(c *call, body struct{ Assignees []string }) (any, error) {

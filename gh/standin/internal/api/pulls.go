@@ -15,7 +15,7 @@ func listPulls(c *call) (any, error) {
 	anyHead := !strings.Contains(c.query.Get("head"), ":")
 	found, err := c.listThreads(func(i *model.Issue) bool {
 		p := i.Pull
-		return p != nil && c.matches("base", p.BaseRef) && (anyHead || c.matches("head", c.Hub.Repo.Owner.Login+":"+p.HeadRef))
+		return p != nil && c.matches("base", p.BaseRef) && (anyHead || c.matches("head", c.Hub.HeadRepo(p).Owner.Login+":"+p.HeadRef))
 	})
 	return page(c, found, c.listedPull), err
 }

@@ -89,6 +89,3 @@ func unprotect(c *call) (any, error) {
 	delete(c.Hub.Protections, c.name)
 	return nil, err
 }
-
-// listRules is always empty: it shows rulesets, and on GitHub too it leaves out branch protection.
-func listRules(*call) (any, error) { return []wire.Object{}, nil }

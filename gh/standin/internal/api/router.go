@@ -22,6 +22,8 @@ const (
 	pulls       scope = "pull_requests"
 	checks      scope = "checks"
 	deployments scope = "deployments"
+	statuses    scope = "statuses"
+	actions     scope = "actions"
 	anybody     scope = "no token"
 	signedIn    scope = "any token"
 	adminOnly   scope = "an admin's token"
@@ -132,6 +134,8 @@ func (c *call) bind(name, value string) (err error) {
 		c.suite, err = model.Find[*model.CheckSuite](h, id)
 	case "deployment":
 		c.deployment, err = model.Find[*model.Deployment](h, id)
+	case "ruleset":
+		c.ruleset, err = model.Find[*model.Ruleset](h, id)
 	case "user":
 		c.user = h.User(value)
 		found = c.user != nil

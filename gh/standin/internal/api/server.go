@@ -62,6 +62,7 @@ type Server struct {
 
 	registration registration
 	tokens       sync.Map // token to credential
+	logs         sync.Map // a download's key to its text
 
 	mu     sync.Mutex
 	calls  []Call
@@ -84,6 +85,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.serveGit(w, r, match[1], match[2], match[3])
 	} else if path == wire.GraphQLPath || strings.HasPrefix(path, wire.RESTPath+"/") {
 		s.serveAPI(w, r)
+	} else if key, isLog := strings.CutPrefix(path, logsPath); isLog {
+		s.serveLog(w, r, key)
 	} else {
 		s.appPages().ServeHTTP(w, r)
 	}

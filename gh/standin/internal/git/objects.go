@@ -33,6 +33,7 @@ type Commit struct {
 	SHA, Tree, Message string
 	Author, Committer  Signature
 	Parents            []*Commit
+	Signed             bool // it carries a signature, which nothing verifies
 
 	generation int // greater than that of every ancestor
 }
@@ -148,6 +149,8 @@ func (r *Repo) parseCommit(object *Object) *Commit {
 			c.Author = parseSignature(value)
 		case "committer":
 			c.Committer = parseSignature(value)
+		case "gpgsig":
+			c.Signed = true
 		case "parent":
 			// A copy of a shallow repository lacks its oldest commits' parents.
 			if parent := r.Commit(value); parent != nil {

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +18,11 @@ import (
 
 const (
 	flush            = "0000"
-	pushCapabilities = "report-status delete-refs atomic ofs-delta quiet object-format=sha1"
+	pushCapabilities = "report-status delete-refs side-band-64k atomic ofs-delta quiet object-format=sha1"
+
+	dataBand     = "\x01"
+	noticeBand   = "\x02"
+	maxBandBytes = 65515
 )
 
 var pushCommand = regexp.MustCompile(`^([0-9a-f]{40}) ([0-9a-f]{40}) (\S+)$`)
@@ -26,6 +31,14 @@ var pushCommand = regexp.MustCompile(`^([0-9a-f]{40}) ([0-9a-f]{40}) (\S+)$`)
 type Push struct {
 	Updates []Update
 	Atomic  bool
+
+	sideBand bool // the client takes notices beside the report
+}
+
+// Refusal says why a ref was not moved.
+type Refusal struct {
+	Reason     string
+	Violations []string // the repository's rules that were broken, if that is why
 }
 
 func writePacket(w io.Writer, line string) { fmt.Fprintf(w, "%04x%s\n", len(line)+len("0000\n"), line) }
@@ -71,6 +84,7 @@ func ReadPush(request *bufio.Reader) (Push, error) {
 		}
 		command, capabilities, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\x00")
 		push.Atomic = push.Atomic || slices.Contains(strings.Fields(capabilities), "atomic")
+		push.sideBand = push.sideBand || slices.Contains(strings.Fields(capabilities), "side-band-64k")
 		if match := pushCommand.FindStringSubmatch(command); match != nil {
 			push.Updates = append(push.Updates, Update{Old: match[1], New: match[2], Ref: match[3]})
 		} else if !strings.HasPrefix(command, "shallow ") {
@@ -103,18 +117,35 @@ func (r *Repo) StorePack(request *bufio.Reader) error {
 }
 
 // Report tells the client how its pack fared, and why each refused ref was refused.
-func (p Push) Report(w io.Writer, packErr error, refusals map[string]string) {
+// Git shows the notices after "remote:".
+func (p Push) Report(w io.Writer, packErr error, refusals map[string]Refusal, notices []string) {
+	if !p.sideBand {
+		p.status(w, packErr, refusals)
+		return
+	}
+	for _, notice := range notices {
+		writePacket(w, noticeBand+notice)
+	}
+	var status bytes.Buffer
+	p.status(&status, packErr, refusals)
+	for part := range slices.Chunk(status.Bytes(), maxBandBytes) {
+		fmt.Fprintf(w, "%04x%s%s", len(flush)+len(dataBand)+len(part), dataBand, part)
+	}
+	fmt.Fprint(w, flush)
+}
+
+func (p Push) status(w io.Writer, packErr error, refusals map[string]Refusal) {
 	if packErr != nil {
 		writePacket(w, "unpack "+packErr.Error())
 	} else {
 		writePacket(w, "unpack ok")
 	}
 	for _, u := range p.Updates {
-		switch reason, refused := refusals[u.Ref]; {
+		switch refusal, refused := refusals[u.Ref]; {
 		case packErr != nil:
 			writePacket(w, "ng "+u.Ref+" unpacker error")
 		case refused:
-			writePacket(w, "ng "+u.Ref+" "+reason)
+			writePacket(w, "ng "+u.Ref+" "+refusal.Reason)
 		default:
 			writePacket(w, "ok "+u.Ref)
 		}

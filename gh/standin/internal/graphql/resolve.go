@@ -125,7 +125,7 @@ func (r resolver) node(thing any) object {
 	case *model.Pull:
 		return r.pull(t)
 	case *model.Comment:
-		return writing("IssueComment", wire.NodeID("IC", t.ID), t.Author, t.Body, t)
+		return edited(writing("IssueComment", wire.NodeID("IC", t.ID), t.Author, t.Body, t), t.Edit)
 	case *model.Review:
 		return writing("PullRequestReview", wire.NodeID("PRR", t.ID), t.Author, t.Body, t)
 	case *model.ReviewComment:
@@ -158,7 +158,7 @@ func (r resolver) repository() object {
 }
 
 func (r resolver) thread(typeName, id string, i *model.Issue, more object) object {
-	thread := writing(typeName, id, i.Author, i.Body, i)
+	thread := edited(writing(typeName, id, i.Author, i.Body, i), i.Edit)
 	maps.Copy(thread, object{
 		"number": i.Number, "title": i.Title, "url": r.IssuePage(i),
 		"closed": i.State == model.Closed, "state": strings.ToUpper(string(i.State)),
@@ -207,6 +207,13 @@ func writing(typeName, id string, author *model.User, body string, subject model
 			return connection("ReactionConnection", a, reactions)
 		}),
 	}
+}
+
+func edited(text object, last model.Edit) object {
+	if last.By != nil {
+		text["editor"], text["lastEditedAt"] = actor(last.By), wire.Time(last.At)
+	}
+	return text
 }
 
 func reaction(r *model.Reaction) object {

@@ -51,6 +51,7 @@ type CheckRun struct {
 	Title, Summary, Text         string
 	Annotations                  []Annotation
 	Buttons                      []Button
+	Log                          string // of an Actions job
 }
 
 // Button is an action that a check run offers.

@@ -18,6 +18,7 @@ type Comment struct {
 	Issue  *Issue
 	Author *User
 	Body   string
+	Edit   Edit
 }
 
 func validComment(resource, body string) error {
@@ -31,6 +32,9 @@ func validComment(resource, body string) error {
 func (h *Hub) AddComment(by *User, issue *Issue, body string) (*Comment, error) {
 	if err := validComment("IssueComment", body); err != nil {
 		return nil, err
+	}
+	if issue.Locked && (by.Role < Write || by.Type == Bot) {
+		return nil, errLocked
 	}
 	if len(issue.Comments) >= maxComments {
 		return nil, Refuse(http.StatusForbidden, "Commenting is disabled on issues with more than %d comments", maxComments)
@@ -48,7 +52,7 @@ func (h *Hub) EditComment(by *User, comment *Comment, body string) error {
 		return err
 	}
 	if old := comment.Body; set(&comment.Body, &body) {
-		comment.Updated = Now()
+		comment.Updated, comment.Edit = Now(), Edit{By: by, At: Now()}
 		h.emitComment(by, "edited", comment, Changes{"body": old})
 	}
 	return nil

@@ -46,6 +46,8 @@ type Event struct {
 	Push             *Activity
 	DeploymentStatus *DeploymentStatus
 	Installation     *Installation
+	Status           *Status
+	FormerOwner      *User
 	HookURL          string
 }
 
@@ -65,5 +67,6 @@ func (h *Hub) emitOn(issue *Issue, event Event) {
 	if issue.Pull != nil {
 		event.Name = PullRequestEvent
 	}
+	h.remember(issue, event)
 	h.Emit(event)
 }

@@ -35,6 +35,8 @@ type Hub struct {
 	Activity    []*Activity
 	Deployments []*Deployment
 	Protections map[string]*Protection // by branch
+	Rulesets    []*Ruleset
+	Statuses    map[*git.Commit][]*Status // oldest first
 
 	lastID    int64
 	byID      map[int64]any
@@ -54,14 +56,15 @@ type Node struct {
 // Stamp returns the node of whatever embeds it.
 func (n Node) Stamp() Node { return n }
 
-// Repository is the one repository's settings.
+// Repository is a repository's settings.
 type Repository struct {
 	Node
 	Owner               *User
 	Name, DefaultBranch string
 	Description         string
 	DeleteBranchOnMerge bool
-	FormerNames         []string
+	MaxRefsPerPush      int      // 0 for any number
+	FormerNames         []string // as owner/name
 	Pushed              time.Time
 }
 
@@ -70,9 +73,9 @@ func (r *Repository) FullName() string { return r.Owner.Login + "/" + r.Name }
 
 // Answers reports whether owner/name means this repository, and whether that name is a former one.
 func (r *Repository) Answers(owner, name string) (known, moved bool) {
-	same := func(other string) bool { return strings.EqualFold(owner+"/"+name, r.Owner.Login+"/"+other) }
-	moved = !same(r.Name) && slices.ContainsFunc(r.FormerNames, same)
-	return moved || same(r.Name), moved
+	same := func(other string) bool { return strings.EqualFold(owner+"/"+name, other) }
+	moved = !same(r.FullName()) && slices.ContainsFunc(r.FormerNames, same)
+	return moved || same(r.FullName()), moved
 }
 
 // New returns a hub around a repository whose default branch exists.
@@ -80,7 +83,7 @@ func New(repo *git.Repo, fullName, defaultBranch, appSlug string) *Hub {
 	h := &Hub{
 		Git: repo, Emit: func(Event) {}, Protections: map[string]*Protection{}, lastID: firstID, byID: map[int64]any{},
 		pullsFrom: map[string][]*Pull{}, pullsInto: map[string][]*Pull{}, pullsAt: map[*git.Commit][]*Pull{},
-		suites: map[*git.Commit][]*CheckSuite{}, pushed: map[*git.Commit]bool{},
+		suites: map[*git.Commit][]*CheckSuite{}, pushed: map[*git.Commit]bool{}, Statuses: map[*git.Commit][]*Status{},
 	}
 	owner, name, _ := strings.Cut(fullName, "/")
 	h.Repo = Repository{
@@ -154,7 +157,7 @@ func (h *Hub) EditRepo(by *User, change RepoChange) error {
 	repo.Updated = Now()
 	set(&repo.DeleteBranchOnMerge, change.DeleteBranchOnMerge)
 	if old := repo.Name; set(&repo.Name, change.Name) {
-		repo.FormerNames = append(repo.FormerNames, old)
+		repo.FormerNames = append(repo.FormerNames, repo.Owner.Login+"/"+old)
 		h.Emit(Event{Name: RepositoryEvent, Action: "renamed", Sender: by, Changes: Changes{"repository.name": old}})
 	}
 	changes := Changes{}

@@ -36,6 +36,11 @@ type Issue struct {
 	Comments    []*Comment
 	Closings    []Closing
 	Pull        *Pull
+	History     []*IssueEvent
+	Edit        Edit
+	Locked      bool
+	LockReason  string
+	Deleted     bool
 }
 
 // Closing records one time that an issue was closed.
@@ -103,6 +108,9 @@ func (c IssueChange) assignees() []string {
 func (h *Hub) Issue(number int64) (*Issue, error) {
 	if number < 1 || number > int64(len(h.Issues)) {
 		return nil, ErrNotFound
+	}
+	if h.Issues[number-1].Deleted {
+		return nil, errDeleted
 	}
 	return h.Issues[number-1], nil
 }
@@ -175,6 +183,9 @@ func (h *Hub) checkEdit(by *User, issue *Issue, change IssueChange) error {
 func (h *Hub) applyEdit(by *User, issue *Issue, change IssueChange, changes Changes) error {
 	changes.edit("title", &issue.Title, change.Title)
 	changes.edit("body", &issue.Body, change.Body.Value)
+	if _, edited := changes["body"]; edited {
+		issue.Edit = Edit{By: by, At: Now()}
+	}
 	if len(changes) > 0 {
 		h.emitOn(issue, Event{Action: "edited", Sender: by, Changes: changes})
 	}

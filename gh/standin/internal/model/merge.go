@@ -42,8 +42,9 @@ func (h *Hub) Merge(by *User, p *Pull, request MergeRequest) error {
 		return Refuse(http.StatusMethodNotAllowed, "Pull Request is still a draft")
 	case request.SHA != "" && request.SHA != p.Head.SHA:
 		return Refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
-	case h.Blocked(p) && by.Role < Admin:
-		return Refuse(http.StatusMethodNotAllowed, "At least %d approving review is required by reviewers with write access.", h.Protections[p.BaseRef].Approvals)
+	}
+	if err := h.checkMergeRules(by, p); err != nil {
+		return err
 	}
 	result, err := h.mergeCommit(by, p, request)
 	if errors.Is(err, git.ErrConflict) {
@@ -69,7 +70,7 @@ func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit,
 	switch request.Method {
 	case "", "merge":
 		draft.Parents, draft.Author = []*git.Commit{base, p.Head}, by.Signature()
-		title, message = fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, h.Repo.Owner.Login, p.HeadRef), p.Title
+		title, message = fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, h.HeadRepo(p).Owner.Login, p.HeadRef), p.Title
 	case "squash":
 		draft.Parents, draft.Author = []*git.Commit{base}, p.Author.Signature()
 		title = fmt.Sprintf("%s (#%d)", p.Title, p.Number)
@@ -88,7 +89,7 @@ func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit,
 // deleteMergedHead is the one deletion of a branch that retargets the pull requests into it.
 func (h *Hub) deleteMergedHead(by *User, p *Pull) error {
 	deletion := h.Git.Move(git.Heads+p.HeadRef, git.Zero)
-	if !h.Repo.DeleteBranchOnMerge || h.refusal(by, deletion) != "" || len(openOnly(h.pullsFrom[p.HeadRef])) > 0 {
+	if !h.Repo.DeleteBranchOnMerge || p.Fork != nil || h.judge(by, deletion, 1).Reason != "" || len(openOnly(h.pullsFrom[p.HeadRef])) > 0 {
 		return nil
 	}
 	for _, stacked := range openOnly(h.pullsInto[p.HeadRef]) {
@@ -130,8 +131,8 @@ type ReviewDecision string
 
 // ReviewDecision counts each writer's latest verdict.
 func (h *Hub) ReviewDecision(p *Pull) ReviewDecision {
-	rule := h.Protections[p.BaseRef]
-	if rule == nil || rule.Approvals == 0 {
+	needed := h.approvalsNeeded(p.BaseRef)
+	if needed == 0 {
 		return ""
 	}
 	verdicts := map[*User]ReviewState{}
@@ -147,7 +148,7 @@ func (h *Hub) ReviewDecision(p *Pull) ReviewDecision {
 	switch {
 	case count[ChangesRequested] > 0:
 		return ReviewDecision(ChangesRequested)
-	case count[Approved] >= rule.Approvals:
+	case count[Approved] >= needed:
 		return ReviewDecision(Approved)
 	}
 	return "REVIEW_REQUIRED"

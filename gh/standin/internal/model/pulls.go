@@ -9,11 +9,12 @@ import (
 	"sluice/gh/standin/internal/git"
 )
 
-// Pull is a pull request between two branches of the repository.
+// Pull is a pull request into a branch of the repository.
 type Pull struct {
 	*Issue
 	PullID           int64 // a pull request has a second id, apart from its issue's
 	HeadRef, BaseRef string
+	Fork             *Repository // nil unless the head is in one
 	Head             *git.Commit
 	Base             *git.Commit // lags behind a moved base, until the head or the base's name changes
 	Draft            bool
@@ -55,9 +56,9 @@ func (h *Hub) Files(p *Pull, head *git.Commit) ([]git.File, error) {
 	return h.Git.Diff(git.Compare(p.Base, head).MergeBase, head)
 }
 
-// OpenPullsAt lists the open pull requests whose head is c.
+// OpenPullsAt lists the open pull requests whose head is c. As in GitHub's checks, forks' are left out.
 func (h *Hub) OpenPullsAt(c *git.Commit) []*Pull {
-	return slices.DeleteFunc(openOnly(h.pullsAt[c]), func(p *Pull) bool { return p.Head != c })
+	return slices.DeleteFunc(openOnly(h.pullsAt[c]), func(p *Pull) bool { return p.Head != c || p.Fork != nil })
 }
 
 func openOnly(pulls []*Pull) []*Pull {
@@ -69,33 +70,39 @@ func (h *Hub) OpenPull(by *User, change PullChange) (*Pull, error) {
 	headRef := strings.TrimPrefix(strings.TrimPrefix(change.Head, h.Repo.Owner.Login+":"), git.Heads)
 	baseRef := strings.TrimPrefix(change.Base, git.Heads)
 	issue, err := h.newIssue(by, "PullRequest", IssueChange{Title: change.Title, Body: change.Body})
-	if err := cmp.Or(err, h.checkBranches(headRef, baseRef)); err != nil {
+	pull := &Pull{Issue: issue, HeadRef: headRef, BaseRef: baseRef, Draft: change.Draft}
+	if err := cmp.Or(err, h.checkBranches(pull, baseRef)); err != nil {
 		return nil, err
 	}
 	if !by.Collaborator() && by.Type == Person {
 		return nil, Invalid("PullRequest", "", "must be a collaborator")
 	}
-	pull := &Pull{Issue: issue, HeadRef: headRef, BaseRef: baseRef, Draft: change.Draft}
-	if err := h.track(pull); err != nil {
-		return nil, err
+	return pull, h.addPull(pull)
+}
+
+func (h *Hub) addPull(p *Pull) error {
+	if err := h.track(p); err != nil {
+		return err
 	}
-	h.addIssue(issue)
-	issue.Pull, pull.PullID = pull, h.store(pull).ID
-	h.pullsFrom[headRef] = append(h.pullsFrom[headRef], pull)
-	h.pullsInto[baseRef] = append(h.pullsInto[baseRef], pull)
-	h.emitOn(issue, Event{Action: "opened", Sender: by})
-	return pull, nil
+	h.addIssue(p.Issue)
+	p.Pull, p.PullID = p, h.store(p).ID
+	if p.Fork == nil {
+		h.pullsFrom[p.HeadRef] = append(h.pullsFrom[p.HeadRef], p)
+	}
+	h.pullsInto[p.BaseRef] = append(h.pullsInto[p.BaseRef], p)
+	h.emitOn(p.Issue, Event{Action: "opened", Sender: p.Author})
+	return nil
 }
 
 // checkBranches refuses two branches that cannot have a new open pull request.
-func (h *Hub) checkBranches(headRef, baseRef string) error {
-	head, base := h.Git.Branch(headRef), h.Git.Branch(baseRef)
+func (h *Hub) checkBranches(pull *Pull, baseRef string) error {
+	headRef, head, base := pull.HeadRef, h.headTip(pull), h.Git.Branch(baseRef)
 	switch {
 	case base == nil:
 		return Invalid("PullRequest", "base", "")
 	case head == nil:
 		return Invalid("PullRequest", "head", "")
-	case slices.ContainsFunc(openOnly(h.pullsFrom[headRef]), func(p *Pull) bool { return p.BaseRef == baseRef }):
+	case pull.Fork == nil && slices.ContainsFunc(openOnly(h.pullsFrom[headRef]), func(p *Pull) bool { return p.BaseRef == baseRef }):
 		return Invalid("PullRequest", "", fmt.Sprintf("A pull request already exists for %s:%s.", h.Repo.Owner.Login, headRef))
 	case base.Contains(head):
 		return Invalid("PullRequest", "", fmt.Sprintf("No commits between %s and %s", baseRef, headRef))
@@ -107,7 +114,7 @@ func (h *Hub) checkBranches(headRef, baseRef string) error {
 
 // track brings a pull request, and its ref, up to the tips of its branches.
 func (h *Hub) track(p *Pull) error {
-	head := h.Git.Branch(p.HeadRef)
+	head := h.headTip(p)
 	if err := h.Git.Apply([]git.Update{h.Git.Move(p.ref(), head.SHA)}); err != nil {
 		return err
 	}
@@ -124,7 +131,7 @@ func (h *Hub) setHead(p *Pull, head, base *git.Commit) {
 
 func (h *Hub) checkReopen(p *Pull) error {
 	refuse := func(why string) error { return Invalid("PullRequest", "state", "state cannot be changed. "+why) }
-	switch head := h.Git.Branch(p.HeadRef); {
+	switch head := h.headTip(p); {
 	case p.Merged():
 		return refuse("The pull request has been merged.")
 	case head == nil:
@@ -134,7 +141,7 @@ func (h *Hub) checkReopen(p *Pull) error {
 	case !head.Contains(p.Head):
 		return refuse("The " + p.HeadRef + " branch was force-pushed or recreated.")
 	}
-	return h.checkBranches(p.HeadRef, p.BaseRef)
+	return h.checkBranches(p, p.BaseRef)
 }
 
 // EditPull changes a pull request's text, state or base.
@@ -148,7 +155,7 @@ func (h *Hub) EditPull(by *User, p *Pull, change PullChange) error {
 		if p.State == Closed {
 			return Invalid("PullRequest", "base", "Cannot change the base branch of a closed pull request.")
 		}
-		if err := cmp.Or(by.needUnless(p.Author, Write), h.checkBranches(p.HeadRef, change.Base)); err != nil {
+		if err := cmp.Or(by.needUnless(p.Author, Write), h.checkBranches(p, change.Base)); err != nil {
 			return err
 		}
 		changes = h.retarget(p, change.Base)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,12 +40,12 @@ type Activity struct {
 var likeSHA = regexp.MustCompile(`^refs/(heads|tags)/[0-9a-fA-F]{40}$`)
 
 // Push moves refs, and returns the reason for each one that it refused.
-func (h *Hub) Push(by *User, push git.Push) map[string]string {
-	refusals := map[string]string{}
+func (h *Hub) Push(by *User, push git.Push) map[string]git.Refusal {
+	refusals := map[string]git.Refusal{}
 	var allowed []git.Update
 	for _, u := range push.Updates {
-		if reason := h.refusal(by, u); reason != "" {
-			refusals[u.Ref] = reason
+		if refusal := h.judge(by, u, len(push.Updates)); refusal.Reason != "" {
+			refusals[u.Ref] = refusal
 		} else {
 			allowed = append(allowed, u)
 		}
@@ -59,7 +60,7 @@ func (h *Hub) Push(by *User, push git.Push) map[string]string {
 	}
 	for _, u := range allowed {
 		if push.Atomic || len(allowed) == 1 {
-			refusals[u.Ref] = reason
+			refusals[u.Ref] = git.Refusal{Reason: reason}
 		} else {
 			maps.Copy(refusals, h.Push(by, git.Push{Updates: []git.Update{u}}))
 		}
@@ -72,10 +73,28 @@ func (h *Hub) SetRef(by *User, ref, sha string) error {
 	if err := by.Need(Write); err != nil {
 		return err
 	}
-	if reason, refused := h.Push(by, git.Push{Updates: []git.Update{h.Git.Move(ref, sha)}})[ref]; refused {
-		return Unprocessable("%s", reason)
+	switch refusal := h.Push(by, git.Push{Updates: []git.Update{h.Git.Move(ref, sha)}})[ref]; {
+	case len(refusal.Violations) > 0:
+		return violated(http.StatusUnprocessableEntity, refusal.Violations...)
+	case refusal.Reason != "":
+		return Unprocessable("%s", refusal.Reason)
 	}
 	return nil
+}
+
+// judge holds one update of a push that has so many against git's rules, and then the repository's.
+func (h *Hub) judge(by *User, u git.Update, refsInPush int) git.Refusal {
+	if reason := h.refusal(by, u); reason != "" {
+		return git.Refusal{Reason: reason}
+	}
+	broken := h.pushViolations(by, u)
+	if most := h.Repo.MaxRefsPerPush; most > 0 && refsInPush > most {
+		broken = append(broken, fmt.Sprintf("Pushes can not update more than %d branches or tags.", most))
+	}
+	if len(broken) == 0 {
+		return git.Refusal{}
+	}
+	return git.Refusal{Reason: "push declined due to repository rule violations", Violations: broken}
 }
 
 // refusal says why an update is not allowed, or returns "".
@@ -221,7 +240,7 @@ func (h *Hub) recordPush(by *User, u git.Update, byMerge bool) *Activity {
 
 // followBranches updates an open pull request after a push. baseMove is nil if its base stood still.
 func (h *Hub) followBranches(by *User, p *Pull, baseMove *Activity) {
-	head, base := h.Git.Branch(p.HeadRef), h.Git.Branch(p.BaseRef)
+	head, base := h.headTip(p), h.Git.Branch(p.BaseRef)
 	if head == nil && base != nil && base.Contains(p.Head) {
 		head = p.Head // merged and deleted in one push
 	}

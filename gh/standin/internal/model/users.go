@@ -46,6 +46,8 @@ type User struct {
 	Type  UserType
 	Role  Role
 	App   *App // for a bot
+
+	fork *Repository
 }
 
 func (h *Hub) addUser(login string, kind UserType, role Role) *User {

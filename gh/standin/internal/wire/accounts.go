@@ -58,6 +58,13 @@ func (r Renderer) Profile(u *model.User) Object {
 	})
 }
 
+func (r Renderer) organization(u *model.User) Object {
+	return r.User(u).With(linked(r.Base+RESTPath+"/orgs/"+u.Login, map[string]string{
+		"repos": "/repos", "events": "/events", "hooks": "/hooks", "issues": "/issues",
+		"members": "/members{/member}", "public_members": "/public_members{/member}",
+	})).With(Object{"description": nil})
+}
+
 // Collaborator renders an account with its access.
 func (r Renderer) Collaborator(u *model.User) Object {
 	return r.User(u).With(Object{"role_name": u.Role.String(), "permissions": Access(u.Role)})
@@ -80,15 +87,17 @@ func association(u *model.User) string {
 }
 
 // Repo renders the repository as other objects hold it.
-func (r Renderer) Repo() Object {
-	repo := &r.Hub.Repo
+func (r Renderer) Repo() Object { return r.repository(&r.Hub.Repo) }
+
+func (r Renderer) repository(repo *model.Repository) Object {
+	page := r.Base + "/" + repo.FullName()
 	_, host, _ := strings.Cut(r.Base, "://")
 	open := r.Hub.OpenIssues
-	return linked(r.API(""), repoLinks).With(dated("R", repo.Node)).With(Object{
+	return linked(r.Base+RESTPath+"/repos/"+repo.FullName(), repoLinks).With(dated("R", repo.Node)).With(Object{
 		"name": repo.Name, "full_name": repo.FullName(), "owner": r.User(repo.Owner),
 		"description": OrNull(repo.Description), "default_branch": repo.DefaultBranch, "pushed_at": Time(repo.Pushed),
-		"private": false, "visibility": "public", "fork": false, "archived": false, "disabled": false,
-		"html_url": r.Page(""), "clone_url": r.Page(".git"), "svn_url": r.Page(""), "mirror_url": nil,
+		"private": false, "visibility": "public", "fork": repo != &r.Hub.Repo, "archived": false, "disabled": false,
+		"html_url": page, "clone_url": page + ".git", "svn_url": page, "mirror_url": nil,
 		"git_url": "git://" + host + "/" + repo.FullName() + ".git", "ssh_url": "git@" + host + ":" + repo.FullName() + ".git",
 		"has_issues": true, "has_pull_requests": true, "has_projects": false, "has_downloads": false,
 		"has_wiki": false, "has_pages": false, "has_discussions": false, "is_template": false,

@@ -25,7 +25,7 @@ func (r Renderer) thread(i *model.Issue) Object {
 		"number": i.Number, "title": i.Title, "body": OrNull(i.Body), "state": i.State,
 		"user": r.User(i.Author), "author_association": association(i.Author),
 		"labels": List(i.Labels, r.Label), "assignee": r.User(assignee), "assignees": List(i.Assignees, r.User),
-		"milestone": nil, "locked": false, "active_lock_reason": nil, "closed_at": Time(i.Closing().At),
+		"milestone": nil, "locked": i.Locked, "active_lock_reason": OrNull(i.LockReason), "closed_at": Time(i.Closing().At),
 		"html_url": r.IssuePage(i), "comments_url": r.API("/issues/%d/comments", i.Number),
 	})
 }
@@ -46,6 +46,21 @@ func (r Renderer) Issue(i *model.Issue) Object {
 		}})
 	}
 	return issue
+}
+
+// IssueEvent renders an entry in an issue's history.
+func (r Renderer) IssueEvent(e *model.IssueEvent) Object {
+	event := identity("IE", e.ID).With(Object{
+		"url": r.API("/issues/events/%d", e.ID), "event": e.Action, "actor": r.User(e.Actor), "created_at": Time(e.Created),
+		"commit_id": OrNull(e.Commit), "commit_url": nil, "performed_via_github_app": r.App(e.Actor.App),
+	})
+	if e.Commit != "" {
+		event["commit_url"] = r.API("/commits/%s", e.Commit)
+	}
+	if e.Label != nil {
+		event["label"] = Object{"name": e.Label.Name, "color": e.Label.Color}
+	}
+	return event
 }
 
 // Label renders a label.

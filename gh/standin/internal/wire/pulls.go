@@ -16,12 +16,12 @@ func merging(p *model.Pull) model.Closing {
 func (r Renderer) ListedPull(p *model.Pull) Object {
 	self, page, issue := r.API("/pulls/%d", p.Number), r.IssuePage(p.Issue), r.API("/issues/%d", p.Number)
 	statuses, reviewComment := r.API("/statuses/%s", p.Head.SHA), r.API("/pulls/comments{/number}")
-	owner, repo := r.Hub.Repo.Owner, r.Repo()
-	end := func(ref string, c *git.Commit) Object {
-		return Object{"label": owner.Login + ":" + ref, "ref": ref, "sha": c.SHA, "user": repo["owner"], "repo": repo}
+	end := func(in *model.Repository, ref string, c *git.Commit) Object {
+		repo := r.repository(in)
+		return Object{"label": in.Owner.Login + ":" + ref, "ref": ref, "sha": c.SHA, "user": repo["owner"], "repo": repo}
 	}
 	pull := r.thread(p.Issue).With(identity("PR", p.PullID)).With(Object{
-		"head": end(p.HeadRef, p.Head), "base": end(p.BaseRef, p.Base), "draft": p.Draft,
+		"head": end(r.Hub.HeadRepo(p), p.HeadRef, p.Head), "base": end(&r.Hub.Repo, p.BaseRef, p.Base), "draft": p.Draft,
 		"merged_at": Time(merging(p).At), "merge_commit_sha": nil, "auto_merge": nil,
 		"requested_reviewers": List(p.Reviewers, r.User), "requested_teams": []Object{},
 		"url": self, "diff_url": page + ".diff", "patch_url": page + ".patch", "issue_url": issue,

@@ -25,6 +25,9 @@ func (r Renderer) Webhook(e model.Event) (Object, error) {
 	if e.Changes != nil {
 		payload["changes"] = changes(e.Changes)
 	}
+	if e.FormerOwner != nil {
+		payload["changes"] = Object{"owner": Object{"from": Object{"organization": r.organization(e.FormerOwner)}}}
+	}
 	if e.Label != nil {
 		payload["label"] = r.Label(e.Label)
 	}
@@ -57,6 +60,8 @@ func (r Renderer) subject(e model.Event) (Object, error) {
 		return subject, nil
 	case model.CheckSuiteEvent:
 		return Object{"check_suite": r.CheckSuite(e.CheckSuite)}, nil
+	case model.StatusEvent:
+		return r.statusEvent(e.Status), nil
 	case model.PushEvent:
 		return r.pushEvent(e.Push)
 	case model.DeploymentStatusEvent:

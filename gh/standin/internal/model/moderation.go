@@ -1,0 +1,77 @@
+package model
+
+import (
+	"net/http"
+	"slices"
+	"time"
+)
+
+var (
+	errDeleted = Refuse(http.StatusGone, "This issue was deleted")
+	errLocked  = Refuse(http.StatusForbidden, "Unable to create comment because issue is locked.")
+)
+
+// Edit is the last change to a body. It is zero until there is one.
+type Edit struct {
+	By *User
+	At time.Time
+}
+
+// IssueEvent is one entry in an issue's history.
+type IssueEvent struct {
+	Node
+	Action Action
+	Actor  *User
+	Label  *Label
+	Commit string
+}
+
+// remember adds to an issue's history those events that belong there.
+func (h *Hub) remember(issue *Issue, e Event) {
+	add := func(action Action, commit string) {
+		entry := &IssueEvent{Action: action, Actor: e.Sender, Label: e.Label, Commit: commit}
+		entry.Node = h.store(entry)
+		issue.History = append(issue.History, entry)
+	}
+	switch e.Action {
+	case "closed":
+		if p := issue.Pull; p != nil && p.Merged() {
+			add("merged", p.MergeCommit.SHA)
+		}
+		add(e.Action, issue.Closing().Commit)
+	case "reopened", "labeled", "unlabeled", "locked", "unlocked":
+		add(e.Action, "")
+	}
+}
+
+// SetLocked locks a conversation, so that only people with write access can comment, or unlocks it.
+func (h *Hub) SetLocked(by *User, issue *Issue, locked bool, reason string) error {
+	if err := by.Need(Write); err != nil {
+		return err
+	}
+	if !slices.Contains([]string{"", "off-topic", "too heated", "resolved", "spam"}, reason) {
+		return Invalid("Issue", "lock_reason", "")
+	}
+	if set(&issue.Locked, &locked) {
+		issue.LockReason = reason
+		h.emitOn(issue, Event{Action: map[bool]Action{true: "locked", false: "unlocked"}[locked], Sender: by})
+	}
+	return nil
+}
+
+// DeleteIssue removes an issue and its comments for good. Its number is not used again.
+func (h *Hub) DeleteIssue(by *User, issue *Issue) error {
+	if issue.Pull != nil {
+		return Unprocessable("A pull request cannot be deleted")
+	}
+	if issue.State == Open {
+		h.OpenIssues--
+	}
+	h.emitOn(issue, Event{Action: "deleted", Sender: by})
+	for _, comment := range issue.Comments {
+		delete(h.byID, comment.ID)
+	}
+	delete(h.byID, issue.ID)
+	issue.Deleted, issue.Comments, issue.Labels = true, nil, nil
+	return nil
+}

@@ -1,0 +1,73 @@
+package model
+
+import (
+	"cmp"
+	"regexp"
+
+	"sluice/gh/standin/internal/git"
+)
+
+var accountName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,38}$`)
+
+// Transfer gives the repository to an organization, new or not, and installs the App there.
+// Only that installation hears of it.
+func (h *Hub) Transfer(by *User, login string) (*Installation, error) {
+	repo, owner := &h.Repo, h.User(login)
+	if !accountName.MatchString(login) || owner == repo.Owner || owner != nil && owner.Type != Organization {
+		return nil, Unprocessable("%q is not another organization", login)
+	}
+	if !h.App.Registered {
+		return nil, Unprocessable("There is no App to install")
+	}
+	if owner == nil {
+		owner = h.addUser(login, Organization, None)
+	}
+	former := repo.Owner
+	repo.FormerNames = append(repo.FormerNames, repo.FullName())
+	repo.Owner, repo.Updated = owner, Now()
+	installation := h.Install(by)
+	h.Emit(Event{Name: RepositoryEvent, Action: "transferred", Sender: by, FormerOwner: former})
+	return installation, nil
+}
+
+// ForkPull describes a pull request from somebody's fork, with one commit on top of its base.
+type ForkPull struct {
+	Branch, Base string // the fork's branch, and the one here; both default to the default branch
+	Title, Body  string
+	Files        map[string]string
+}
+
+// OpenForkPull opens a pull request from a user's fork. Nothing can move its head.
+func (h *Hub) OpenForkPull(by *User, request ForkPull) (*Pull, error) {
+	p := &Pull{HeadRef: cmp.Or(request.Branch, h.Repo.DefaultBranch), BaseRef: cmp.Or(request.Base, h.Repo.DefaultBranch)}
+	base := h.Git.Branch(p.BaseRef)
+	if base == nil {
+		return nil, Invalid("PullRequest", "base", "")
+	}
+	var err error
+	if p.Issue, err = h.newIssue(by, "PullRequest", IssueChange{Title: &request.Title, Body: Text{&request.Body}}); err != nil {
+		return nil, err
+	}
+	draft := git.Draft{Parents: []*git.Commit{base}, Files: request.Files, Message: request.Title, Author: by.Signature(), Committer: by.Signature()}
+	if p.Head, err = h.Git.Write(draft); err != nil {
+		return nil, err
+	}
+	if by.fork == nil {
+		by.fork = &Repository{Owner: by, Name: h.Repo.Name, DefaultBranch: h.Repo.DefaultBranch, Pushed: Now()}
+		by.fork.Node = Node{ID: h.NextID(), Created: Now(), Updated: Now()}
+	}
+	p.Fork = by.fork
+	h.markPushed(p.Head)
+	return p, h.addPull(p)
+}
+
+// HeadRepo is the repository that holds a pull request's head.
+func (h *Hub) HeadRepo(p *Pull) *Repository { return cmp.Or(p.Fork, &h.Repo) }
+
+// headTip is the tip of a pull request's branch, or nil if that is gone.
+func (h *Hub) headTip(p *Pull) *git.Commit {
+	if p.Fork != nil {
+		return p.Head
+	}
+	return h.Git.Branch(p.HeadRef)
+}

@@ -1,0 +1,190 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"sluice/gh/standin/internal/git"
+)
+
+// RuleType is a kind of rule.
+type RuleType string
+
+const (
+	noCreation    RuleType = "creation"
+	noUpdate      RuleType = "update"
+	noDeletion    RuleType = "deletion"
+	noForcePush   RuleType = "non_fast_forward"
+	signedCommits RuleType = "required_signatures"
+	throughPull   RuleType = "pull_request"
+)
+
+// violations holds GitHub's words for each rule that the stand-in enforces.
+var violations = map[RuleType]string{
+	noCreation:    "Cannot create ref due to creations being restricted.",
+	noUpdate:      "Cannot update this protected ref.",
+	noDeletion:    "Cannot delete this branch",
+	noForcePush:   "Cannot force-push to this branch",
+	signedCommits: "Commits must have verified signatures.",
+	throughPull:   "Changes must be made through a pull request.",
+}
+
+// Rule is one rule of a ruleset.
+type Rule struct {
+	Type       RuleType       `json:"type"`
+	Parameters map[string]any `json:"parameters,omitempty"`
+}
+
+func (r Rule) approvals() int {
+	count, _ := r.Parameters["required_approving_review_count"].(float64)
+	return int(count)
+}
+
+// Bypass names an App, or a role, that a ruleset does not bind.
+type Bypass struct {
+	ID   int64  `json:"actor_id"`
+	Type string `json:"actor_type"`
+}
+
+// bypassRoles are the repository's roles, by GitHub's ids.
+var bypassRoles = map[int64]Role{2: Maintain, 4: Write, 5: Admin}
+
+func (b Bypass) frees(u *User) bool {
+	if u.App != nil {
+		return b.Type == "Integration" && b.ID == u.App.ID
+	}
+	role, known := bypassRoles[b.ID]
+	return b.Type == "RepositoryRole" && known && u.Role >= role
+}
+
+// Ruleset is a set of rules for some branches.
+type Ruleset struct {
+	Node        `json:"-"`
+	Name        string   `json:"name"`
+	Target      string   `json:"target"`
+	Enforcement string   `json:"enforcement"`
+	Bypass      []Bypass `json:"bypass_actors"`
+	Rules       []Rule   `json:"rules"`
+	Conditions  struct {
+		RefName struct {
+			Include []string `json:"include,omitempty"`
+			Exclude []string `json:"exclude,omitempty"`
+		} `json:"ref_name"`
+	} `json:"conditions"`
+}
+
+// AddRuleset adds a ruleset.
+func (h *Hub) AddRuleset(set Ruleset) (*Ruleset, error) {
+	switch {
+	case set.Name == "" || slices.ContainsFunc(h.Rulesets, func(s *Ruleset) bool { return s.Name == set.Name }):
+		return nil, Invalid("Ruleset", "name", "Name must be present and unique")
+	case !slices.Contains([]string{"active", "evaluate", "disabled"}, set.Enforcement):
+		return nil, Invalid("Ruleset", "enforcement", "")
+	case cmp.Or(set.Target, "branch") != "branch":
+		return nil, Invalid("Ruleset", "target", "The stand-in has rulesets for branches only")
+	}
+	for _, rule := range set.Rules {
+		if violations[rule.Type] == "" {
+			return nil, Invalid("Ruleset", "rules", fmt.Sprintf("The stand-in does not enforce the rule %q", rule.Type))
+		}
+	}
+	set.Node = h.store(&set)
+	h.Rulesets = append(h.Rulesets, &set)
+	return &set, nil
+}
+
+// DeleteRuleset removes a ruleset.
+func (h *Hub) DeleteRuleset(set *Ruleset) {
+	delete(h.byID, set.ID)
+	h.Rulesets = without(h.Rulesets, set)
+}
+
+// fnmatch turns a quoted pattern into an expression. Only **/ crosses a slash.
+var fnmatch = strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*`, `[^/]*`, `\?`, `[^/]`)
+
+// RulesetsOn lists the active rulesets that cover a ref, whether or not it exists.
+func (h *Hub) RulesetsOn(ref string) []*Ruleset {
+	matches := func(pattern string) bool {
+		return pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && ref == git.Heads+h.Repo.DefaultBranch ||
+			regexp.MustCompile("^"+fnmatch.Replace(regexp.QuoteMeta(pattern))+"$").MatchString(ref)
+	}
+	return slices.DeleteFunc(slices.Clone(h.Rulesets), func(s *Ruleset) bool {
+		names := s.Conditions.RefName
+		return s.Enforcement != "active" || !strings.HasPrefix(ref, git.Heads) ||
+			!slices.ContainsFunc(names.Include, matches) || slices.ContainsFunc(names.Exclude, matches)
+	})
+}
+
+// rulesFor lists the rules that bind a user on a ref.
+func (h *Hub) rulesFor(by *User, ref string) (rules []Rule) {
+	for _, set := range h.RulesetsOn(ref) {
+		if !slices.ContainsFunc(set.Bypass, func(b Bypass) bool { return b.frees(by) }) {
+			rules = append(rules, set.Rules...)
+		}
+	}
+	return rules
+}
+
+func unsigned(c *git.Commit) bool { return !c.Signed }
+
+// pushViolations lists the rules that an update breaks.
+func (h *Hub) pushViolations(by *User, u git.Update) (broken []string) {
+	before, after := h.Git.Commit(u.Old), h.Git.Commit(u.New)
+	moves := before != nil && after != nil && before != after
+	for _, rule := range h.rulesFor(by, u.Ref) {
+		var breaks bool
+		switch rule.Type {
+		case noCreation:
+			breaks = before == nil
+		case noDeletion:
+			breaks = after == nil
+		case noUpdate, throughPull:
+			breaks = moves
+		case noForcePush:
+			breaks = moves && !after.Contains(before)
+		case signedCommits:
+			breaks = slices.ContainsFunc(h.unpushed(after), unsigned) ||
+				moves && slices.ContainsFunc(git.Compare(before, after).Ahead, unsigned)
+		}
+		if breaks {
+			broken = append(broken, violations[rule.Type])
+		}
+	}
+	return broken
+}
+
+// checkMergeRules refuses a merge that the base's rulesets or protection do not allow.
+func (h *Hub) checkMergeRules(by *User, p *Pull) error {
+	const needsReview = "At least %d approving review is required by reviewers with write access."
+	for _, rule := range h.rulesFor(by, git.Heads+p.BaseRef) {
+		switch {
+		case rule.approvals() > 0 && h.Blocked(p):
+			return violated(http.StatusMethodNotAllowed, fmt.Sprintf(needsReview, rule.approvals()))
+		case rule.Type == noUpdate, rule.Type == signedCommits && slices.ContainsFunc(p.Commits(), unsigned):
+			return violated(http.StatusMethodNotAllowed, violations[rule.Type])
+		}
+	}
+	if rule := h.Protections[p.BaseRef]; rule != nil && rule.Approvals > 0 && h.Blocked(p) && by.Role < Admin {
+		return Refuse(http.StatusMethodNotAllowed, needsReview, rule.Approvals)
+	}
+	return nil
+}
+
+func violated(status int, broken ...string) error {
+	return Refuse(status, "Repository rule violations found\n\n%s\n\n", strings.Join(broken, "\n\n"))
+}
+
+// approvalsNeeded is the most that a branch's protection or any of its rulesets asks for.
+func (h *Hub) approvalsNeeded(branch string) int {
+	needed := cmp.Or(h.Protections[branch], &Protection{}).Approvals
+	for _, set := range h.RulesetsOn(git.Heads + branch) {
+		for _, rule := range set.Rules {
+			needed = max(needed, rule.approvals())
+		}
+	}
+	return needed
+}

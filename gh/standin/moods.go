@@ -1,0 +1,86 @@
+package standin
+
+import (
+	"errors"
+	"fmt"
+
+	"sluice/gh/standin/internal/model"
+)
+
+// ForkPull describes a pull request from somebody's fork.
+type ForkPull = model.ForkPull
+
+// as makes a gesture as a person, under the hub's lock.
+func (s *Server) as(login string, gesture func(*model.User) error) error {
+	s.hub.Lock()
+	defer s.hub.Unlock()
+	if s.Tokens[login] == "" {
+		return fmt.Errorf("nobody has the login %q", login)
+	}
+	return gesture(s.hub.User(login))
+}
+
+// SetSuspended suspends the repository's installation, or lifts the suspension.
+func (s *Server) SetSuspended(suspended bool) error {
+	return s.as("admin", func(admin *model.User) error {
+		if s.hub.Installation() == nil {
+			return errors.New("the App is not installed")
+		}
+		s.hub.SetSuspended(admin, s.hub.Installation(), suspended)
+		return nil
+	})
+}
+
+// Transfer moves the repository to another organization, and returns the App's installation there.
+// The Server's fields keep their first values.
+func (s *Server) Transfer(owner string) (installationID int64, err error) {
+	err = s.as("admin", func(admin *model.User) error {
+		installation, err := s.hub.Transfer(admin, owner)
+		if err == nil {
+			installationID = installation.ID
+		}
+		return err
+	})
+	return installationID, err
+}
+
+// LimitPushes caps the branches and tags that one push may update. 0 lifts the cap.
+func (s *Server) LimitPushes(refs int) {
+	s.hub.Lock()
+	defer s.hub.Unlock()
+	s.hub.Repo.MaxRefsPerPush = refs
+}
+
+// DeleteIssue deletes an issue.
+func (s *Server) DeleteIssue(number int) error {
+	return s.as("admin", func(admin *model.User) error {
+		issue, err := s.hub.Issue(int64(number))
+		if err != nil {
+			return err
+		}
+		return s.hub.DeleteIssue(admin, issue)
+	})
+}
+
+// OpenForkPull opens a pull request from a person's fork, and returns its number.
+func (s *Server) OpenForkPull(login string, request ForkPull) (number int, err error) {
+	err = s.as(login, func(by *model.User) error {
+		pull, err := s.hub.OpenForkPull(by, request)
+		if err == nil {
+			number = pull.Number
+		}
+		return err
+	})
+	return number, err
+}
+
+// SetJobLog sets the log of the Actions job behind a check run that CIToken made.
+func (s *Server) SetJobLog(checkRunID int64, log string) error {
+	return s.onCheckRun("admin", checkRunID, func(_ *model.User, run *model.CheckRun) error {
+		if run.Suite.App != s.hub.CI {
+			return fmt.Errorf("check run %d is not an Actions job", checkRunID)
+		}
+		run.Log = log
+		return nil
+	})
+}

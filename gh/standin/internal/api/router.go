@@ -66,11 +66,12 @@ func (c *call) route() (any, error) {
 	if match := repoPath.FindStringSubmatch(path); match != nil {
 		id := strconv.FormatInt(c.Hub.Repo.ID, 10)
 		known, moved := c.Hub.Repo.Answers(match[1], match[2])
-		if !c.reaches(c.Hub) {
+		switch {
+		case !c.reaches(c.Hub):
 			return nil, model.ErrNotFound
-		} else if moved {
+		case moved:
 			return c.redirect("/repositories/" + id + match[4])
-		} else if known || match[3] == id {
+		case known || match[3] == id:
 			path = "~" + match[4]
 		}
 	}

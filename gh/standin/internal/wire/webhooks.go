@@ -13,7 +13,8 @@ const maxPushCommits = 2048
 func (r Renderer) Webhook(e model.Event) (Object, error) {
 	if e.Name == model.PingEvent {
 		return r.ping(e), nil
-	} else if e.Name == model.InstallationEvent {
+	}
+	if e.Name == model.InstallationEvent {
 		return r.installationEvent(e), nil
 	}
 	payload := Object{

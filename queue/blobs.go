@@ -2,44 +2,72 @@ package queue
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/zstd"
-	"gocloud.dev/blob"
-	"gocloud.dev/blob/fileblob"
-	"gocloud.dev/gcerrors"
 )
 
-// blobSuffix also lets "a" and "a/b" both be names, which a folder would not.
-const blobSuffix = ".zst"
+const (
+	// blobSuffix also lets "a" and "a/b" both be names, which a folder would not.
+	blobSuffix   = ".zst"
+	probeTimeout = 20 * time.Second
+)
 
 // Blobs stores large things, compressed, under names such as "sessions/12/3".
-type Blobs struct {
-	bucket *blob.Bucket
-	root   string
+type Blobs struct{ store store }
+
+// store keeps bytes under names. It is a folder or a bucket.
+type store interface {
+	// put stores what fill writes, all or nothing.
+	put(ctx context.Context, name string, fill func(io.Writer) error) error
+	get(ctx context.Context, name string) (io.ReadCloser, error)
+	// remove removes all whose names begin with start.
+	remove(ctx context.Context, start string) error
+	// remedy says what to do about an error at start-up.
+	remedy(err error) string
+	io.Closer
 }
 
-// OpenBlobs opens the store at an address such as file:///var/lib/sluice/blobs, and makes it if need be.
-func OpenBlobs(_ context.Context, address string) (*Blobs, error) {
-	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || u.Scheme != "file" || u.Host != "" || !filepath.IsAbs(u.Path) {
-		return nil, errors.New("SLUICE_BLOB_URL must name a folder, as in file:///var/lib/sluice/blobs: no other kind of store is supported")
+// OpenBlobs opens the store at file:///FOLDER, which it makes if need be, or at s3://BUCKET/PREFIX.
+// It refuses a store in which it can't write, read and delete.
+func OpenBlobs(ctx context.Context, address string) (*Blobs, error) {
+	var b Blobs
+	switch u, err := url.Parse(strings.TrimSpace(address)); {
+	case err == nil && u.Scheme == "file" && u.Host == "" && filepath.IsAbs(u.Path):
+		b.store = folder(filepath.Clean(u.Path))
+	case err == nil && u.Scheme == "s3" && u.Host != "":
+		if b.store, err = openBucket(u); err != nil {
+			return nil, fmt.Errorf("open the blob store: %w", err)
+		}
+	default:
+		return nil, errors.New("the blob store must be a folder, as in file:///var/lib/sluice/blobs, or a bucket, as in s3://BUCKET/PREFIX")
 	}
-	root := filepath.Clean(u.Path)
-	bucket, err := fileblob.OpenBucket(root, &fileblob.Options{
-		CreateDir: true, DirFileMode: 0o700, NoTempDir: true, Metadata: fileblob.MetadataDontWrite,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("open the blob store: %w", err)
+	if err := b.probe(ctx); err != nil {
+		return nil, errors.Join(fmt.Errorf("the blob store does not work: %w; %s", err, b.store.remedy(err)), b.Close())
 	}
-	return &Blobs{bucket, root}, nil
+	return &b, nil
+}
+
+func (b *Blobs) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	name := "probe-" + rand.Text()
+	if err := b.Write(ctx, name, strings.NewReader(name)); err != nil {
+		return err
+	}
+	stored, err := b.Read(ctx, name)
+	if err == nil {
+		err = stored.Close()
+	}
+	return errors.Join(err, b.Delete(ctx, name))
 }
 
 func checkName(name string) error {
@@ -50,47 +78,18 @@ func checkName(name string) error {
 }
 
 // Close releases the store.
-func (b *Blobs) Close() error { return b.bucket.Close() }
+func (b *Blobs) Close() error { return b.store.Close() }
 
-// Write stores all of content, and returns once it is on disk. If it fails, an earlier blob of
+// Write stores all of content, and returns once it is durable. If it fails, an earlier blob of
 // that name is still whole.
 func (b *Blobs) Write(ctx context.Context, name string, content io.Reader) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	if err := b.write(ctx, name+blobSuffix, content); err != nil {
+	if err := b.store.put(ctx, name+blobSuffix, func(w io.Writer) error { return compress(w, content) }); err != nil {
 		return fmt.Errorf("store blob %s: %w", name, err)
 	}
 	return nil
-}
-
-func (b *Blobs) write(ctx context.Context, name string, content io.Reader) error {
-	ctx, abort := context.WithCancel(ctx)
-	defer abort()
-	// The driver renames a temporary file into place, but neither hides nor syncs it.
-	var file *os.File
-	w, err := b.bucket.NewWriter(ctx, name, &blob.WriterOptions{
-		ContentType: "application/zstd",
-		BeforeWrite: func(as func(any) bool) error {
-			as(&file)
-			return file.Chmod(0o600)
-		},
-	})
-	if err != nil {
-		return err
-	}
-	if err = compress(w, content); err == nil {
-		err = file.Sync()
-	}
-	if err != nil {
-		abort()
-		_ = w.Close() // After the abort this only removes the temporary file.
-		return err
-	}
-	if err := w.Close(); err != nil {
-		return err
-	}
-	return b.syncFolders(file.Name())
 }
 
 func compress(w io.Writer, content io.Reader) error {
@@ -104,27 +103,12 @@ func compress(w io.Writer, content io.Reader) error {
 	return encoder.Close()
 }
 
-// syncFolders makes a file's name durable, with those of the folders that were made for it.
-func (b *Blobs) syncFolders(path string) error {
-	for len(path) > len(b.root) {
-		path = filepath.Dir(path)
-		folder, err := os.Open(path)
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(folder.Sync(), folder.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Read opens a blob. For a missing one the error is [fs.ErrNotExist].
 func (b *Blobs) Read(ctx context.Context, name string) (io.ReadCloser, error) {
-	stored, err := b.bucket.NewReader(ctx, name+blobSuffix, nil)
-	if gcerrors.Code(err) == gcerrors.NotFound {
-		err = fs.ErrNotExist
+	if err := checkName(name); err != nil {
+		return nil, err
 	}
+	stored, err := b.store.get(ctx, name+blobSuffix)
 	if err != nil {
 		return nil, fmt.Errorf("read blob %s: %w", name, err)
 	}
@@ -147,19 +131,13 @@ func (r blobReader) Close() error {
 
 // Delete removes every blob whose name begins with start. End it with a slash to mean a folder.
 func (b *Blobs) Delete(ctx context.Context, start string) error {
-	if err := checkName(strings.TrimSuffix(start, "/")); err != nil {
+	if err := checkStart(start); err != nil {
 		return err
 	}
-	for list := b.bucket.List(&blob.ListOptions{Prefix: start}); ; {
-		object, err := list.Next(ctx)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = b.bucket.Delete(ctx, object.Key)
-		}
-		if err != nil && (object == nil || gcerrors.Code(err) != gcerrors.NotFound) {
-			return fmt.Errorf("delete blobs %s: %w", start, err)
-		}
+	if err := b.store.remove(ctx, start); err != nil {
+		return fmt.Errorf("delete blobs %s: %w", start, err)
 	}
+	return nil
 }
+
+func checkStart(start string) error { return checkName(strings.TrimSuffix(start, "/")) }

@@ -47,7 +47,7 @@ func TestReplicasHandleEachLetterOnceAndInOrder(t *testing.T) {
 		})
 	}
 	senders.Wait()
-	direct := client(t, server.URL)
+	direct := server.Client()
 	eventually(t, "idle boxes leave only their state", func() bool {
 		return len(direct.Keys(t.Context(), "sluice:1:turn:*").Val()) == 0 && direct.XLen(t.Context(), "sluice:1:ready").Val() == 0
 	})

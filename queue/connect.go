@@ -45,7 +45,12 @@ func (q *Queue) connect(ctx context.Context, o Options) (err error) {
 	for redis.IsLoadingError(err) && sleep(ctx, 20*time.Millisecond) {
 		err = q.Ping(ctx)
 	}
-	if err != nil {
+	switch {
+	case untrusted(err):
+		return fmt.Errorf("%w; %s, REDIS_URL", err, trustRemedy)
+	case redis.IsAuthError(err):
+		return fmt.Errorf("%w; correct the password in REDIS_URL, as in redis://:PASSWORD@HOST:6379/0", err)
+	case err != nil:
 		return fmt.Errorf("%w; start that server, correct REDIS_URL, or unset it to use a private one", err)
 	}
 	if err := q.checkSettings(ctx); err != nil {
@@ -55,27 +60,46 @@ func (q *Queue) connect(ctx context.Context, o Options) (err error) {
 }
 
 func newClient(address string) (*redis.Client, error) {
-	address = strings.TrimSpace(address)
-	parsed, err := url.Parse(address)
+	parsed, err := url.Parse(strings.TrimSpace(address))
 	if err != nil {
 		return nil, errors.New("it is not a URL (percent-encode the password)") // err would quote the password.
 	}
-	if parsed.Query().Has("master_name") {
-		o, err := redis.ParseFailoverURL(address)
-		if err != nil {
-			return nil, err
-		}
-		o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled = noRetries, 1, true
-		o.PoolSize, o.DialTimeout = cmp.Or(o.PoolSize, poolSize), cmp.Or(o.DialTimeout, dialTimeout)
-		return redis.NewFailoverClient(o), nil
+	options := parsed.Query()
+	authority := options.Get(caOption)
+	options.Del(caOption)
+	parsed.RawQuery = options.Encode()
+	if options.Has("master_name") {
+		return newSentinelClient(parsed.String(), authority)
 	}
-	o, err := redis.ParseURL(address)
+	o, err := redis.ParseURL(parsed.String())
+	if err == nil {
+		err = trust(o.TLSConfig, authority)
+	}
 	if err != nil {
 		return nil, err
 	}
 	o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled = noRetries, 1, true
 	o.PoolSize, o.DialTimeout = cmp.Or(o.PoolSize, poolSize), cmp.Or(o.DialTimeout, dialTimeout)
 	return redis.NewClient(o), nil
+}
+
+func newSentinelClient(address, authority string) (*redis.Client, error) {
+	o, err := redis.ParseFailoverURL(address)
+	if err == nil {
+		err = trust(o.TLSConfig, authority)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if o.TLSConfig != nil {
+		o.TLSConfig.ServerName = "" // Each server shows its own name, not the first Sentinel's.
+	}
+	if o.Password == "" {
+		o.Username, o.Password = o.SentinelUsername, o.SentinelPassword
+	}
+	o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled = noRetries, 1, true
+	o.PoolSize, o.DialTimeout = cmp.Or(o.PoolSize, poolSize), cmp.Or(o.DialTimeout, dialTimeout)
+	return redis.NewFailoverClient(o), nil
 }
 
 // checkSettings judges only what the server tells: hosted ones often refuse CONFIG.
@@ -92,20 +116,16 @@ func (q *Queue) checkSettings(ctx context.Context) error {
 	if policy := info.Item("Memory", "maxmemory_policy"); policy != "" && policy != "noeviction" {
 		return fmt.Errorf("this Redis may evict workflows (maxmemory-policy is %s): set maxmemory-policy noeviction", policy)
 	}
+	if info.Item("Replication", "role") == "slave" {
+		return errors.New("this Redis is a read-only copy: name its master in REDIS_URL, or the Sentinels")
+	}
 	if info.Item("Persistence", "aof_enabled") == "0" {
-		if save, told := q.setting(ctx, "save"); told && save == "" {
-			return errors.New("this Redis has no persistence, so a restart would lose every workflow: set appendonly yes and appendfsync always")
-		}
-		q.log.Warn("Redis has no append-only file, so its crash loses all since the last snapshot: set appendonly yes and appendfsync always")
-	} else if fsync, told := q.setting(ctx, "appendfsync"); told && fsync != "always" {
+		return errors.New("this Redis has no append-only file, so its crash would lose all since the last snapshot, if any: set appendonly yes and appendfsync always")
+	}
+	if fsync, told := q.redis.ConfigGet(ctx, "appendfsync").Val()["appendfsync"]; told && fsync != "always" {
 		q.log.Warn("a power cut can lose Redis's latest writes: set appendfsync always", "appendfsync", fsync)
 	}
 	return nil
-}
-
-func (q *Queue) setting(ctx context.Context, name string) (value string, told bool) {
-	value, told = q.redis.ConfigGet(ctx, name).Val()[name]
-	return value, told
 }
 
 func (q *Queue) checkFormat(ctx context.Context) error {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,7 +14,6 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/redis/go-redis/v9"
 
 	"sluice/queue"
 	"sluice/queue/queuetest"
@@ -59,7 +59,7 @@ func receive[T any](t *testing.T, c <-chan T) T {
 	}
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
+func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -73,17 +73,20 @@ func open(t *testing.T, url string, lease time.Duration) *queue.Queue {
 	return queuetest.OpenWith(t, queue.Options{URL: url, Lease: lease})
 }
 
-func client(t *testing.T, url string) *redis.Client {
+// keys lists, in order, what the queue keeps in a Redis.
+func keys(t *testing.T, server *queuetest.Server) []string {
 	t.Helper()
-	options, err := redis.ParseURL(url)
+	names, err := server.Client().Keys(t.Context(), "sluice:1:*").Result()
 	must(t, err)
-	c := redis.NewClient(options)
-	t.Cleanup(func() { _ = c.Close() })
-	return c
+	for i, name := range names {
+		names[i] = strings.TrimPrefix(name, "sluice:1:")
+	}
+	slices.Sort(names)
+	return names
 }
 
 // background runs a loop until the test ends, or until stop is called.
-func background(t *testing.T, loop func(context.Context) error) (stop func()) {
+func background(t testing.TB, loop func(context.Context) error) (stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	done := make(chan error, 1)
 	go func() { done <- loop(ctx) }()
@@ -97,7 +100,7 @@ func background(t *testing.T, loop func(context.Context) error) (stop func()) {
 	return stop
 }
 
-func serve(t *testing.T, q *queue.Queue, workers int, handle func(context.Context, *queue.Lease) error) {
+func serve(t testing.TB, q *queue.Queue, workers int, handle func(context.Context, *queue.Lease) error) {
 	background(t, func(ctx context.Context) error { return q.Serve(ctx, workers, handle) })
 }
 

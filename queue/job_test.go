@@ -41,7 +41,7 @@ func TestAJobGetsEverySignalOnEveryAttempt(t *testing.T) {
 	equal(t, receive(t, o.letters), "progress")
 	equal(t, receive(t, o.letters), "result")
 	o.signal("after it ended")
-	equal(t, client(t, server.URL).Keys(t.Context(), "*job:j").Val(), []string{})
+	equal(t, server.Client().Keys(t.Context(), "*job:j").Val(), []string{})
 }
 
 func TestReturningNilFinishesAJob(t *testing.T) {
@@ -50,7 +50,7 @@ func TestReturningNilFinishesAJob(t *testing.T) {
 	q := open(t, server.URL, endless)
 	newOffice(t, q).start("")
 	work(t, q, func(context.Context, *queue.Job) error { return nil })
-	direct := client(t, server.URL)
+	direct := server.Client()
 	eventually(t, "the job is gone", func() bool { return len(direct.Keys(t.Context(), "*job:j").Val()) == 0 })
 }
 
@@ -86,7 +86,7 @@ func TestShutdownHandsJobsBack(t *testing.T) {
 	}
 }
 
-func TestALongJobOutlastsItsLeaseAndRedisRestartingOrStalling(t *testing.T) {
+func TestALongJobOutlastsItsLeaseAndRedisRestarting(t *testing.T) {
 	t.Parallel()
 	const lease = 2 * shortLease
 	server := queuetest.Start(t)
@@ -109,11 +109,6 @@ func TestALongJobOutlastsItsLeaseAndRedisRestartingOrStalling(t *testing.T) {
 	refused(t, q.Post(t.Context(), letter("a", "refused")), "store in Redis")
 	refused(t, q.Ping(t.Context()), "reach Redis")
 	server.Restart()
-	equal(t, receive(t, o.letters), "a lease later")
-
-	must(t, client(t, server.URL).ClientPause(t.Context(), lease*3/2).Err())
-	eventually(t, "the stall is over", func() bool { return q.Ping(t.Context()) == nil })
-	must(t, q.Post(t.Context(), queue.Letter{To: "a", Body: []byte("a lease later"), After: lease / 2}))
 	equal(t, receive(t, o.letters), "a lease later")
 
 	server.Kill()

@@ -71,6 +71,23 @@ func (l *Logs) Tail(ctx context.Context, name string, maxBytes int) ([]byte, err
 	return wholeAtStart(tail), nil
 }
 
+// Delete removes every log whose name, with a slash added, begins with start: "12/3/" means the
+// log 12/3 and all below it. It is harmless to repeat. The logs' writers must have ended.
+func (l *Logs) Delete(ctx context.Context, start string) error {
+	if err := checkStart(start); err != nil {
+		return err
+	}
+	for {
+		removed, err := l.q.run(ctx, op("forget", start)).Int()
+		if err != nil {
+			return fmt.Errorf("delete logs %s from Redis: %w", start, err)
+		}
+		if removed == 0 {
+			return l.blobs.Delete(ctx, "logs/"+start)
+		}
+	}
+}
+
 func segmentName(log string, n int64) string { return log + "/" + strconv.FormatInt(n, 10) }
 
 func (l *Logs) count(ctx context.Context, name string) (int64, error) {

@@ -2,17 +2,12 @@ package queue_test
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
-	"testing/iotest"
 
 	"github.com/redis/go-redis/v9"
 
@@ -69,7 +64,7 @@ func tailLog(t *testing.T, logs *queue.Logs, name string, size int) string {
 func TestALogIsReadableLiveAndAfterItsWriterDied(t *testing.T) {
 	t.Parallel()
 	server, blobs := queuetest.Start(t), queuetest.Blobs(t)
-	dying, direct := open(t, server.URL, endless), client(t, server.URL)
+	dying, direct := open(t, server.URL, endless), server.Client()
 	logs := queue.NewLogs(open(t, server.URL, endless), blobs)
 	equal(t, readLog(t, logs, "a/b"), "")
 
@@ -89,7 +84,7 @@ func TestALogIsReadableLiveAndAfterItsWriterDied(t *testing.T) {
 	must(t, second.Close())
 	_, err := second.Write(nil)
 	refused(t, err, "closed")
-	equal(t, direct.Keys(t.Context(), "sluice:1:*").Val(), []string{"sluice:1:log:a/b"})
+	equal(t, keys(t, server), []string{"log:a/b", "logs"})
 	equal(t, readLog(t, logs, "a/b"), "éétwo")
 	equal(t, tailLog(t, logs, "a/b", 6), "étwo")
 }
@@ -110,7 +105,7 @@ func TestAHugeLogKeepsItsEnds(t *testing.T) {
 	}
 	write(t, huge, "end")
 	eventually(t, "the end shows", func() bool { return tailLog(t, logs, "log", 5) == "xxend" })
-	received, err := strconv.Atoi(client(t, server.URL).InfoMap(t.Context()).Item("Stats", "total_net_input_bytes"))
+	received, err := strconv.Atoi(server.Client().InfoMap(t.Context()).Item("Stats", "total_net_input_bytes"))
 	must(t, err)
 	if received > 2*keeps {
 		t.Errorf("Redis received %d bytes", received)
@@ -125,42 +120,24 @@ func TestAHugeLogKeepsItsEnds(t *testing.T) {
 	equal(t, len(tailLog(t, logs, "log", mib)), mib)
 }
 
-func TestBlobs(t *testing.T) {
+func TestDeletedLogsLeaveNothing(t *testing.T) {
 	t.Parallel()
-	dir := filepath.Join(t.TempDir(), "new")
-	blobs, err := queue.OpenBlobs(t.Context(), "file://"+dir)
-	must(t, err)
-	defer blobs.Close()
-	read := func(name string) string {
-		r, err := blobs.Read(t.Context(), name)
-		if errors.Is(err, fs.ErrNotExist) {
-			return "missing"
-		}
-		must(t, err)
-		defer r.Close()
-		content, err := io.ReadAll(r)
-		must(t, err)
-		return string(content)
+	server, blobs := queuetest.Start(t), queuetest.Blobs(t)
+	logs, dying := queue.NewLogs(open(t, server.URL, endless), blobs), open(t, server.URL, endless)
+	for _, name := range []string{"1/2", "1/2/t1", "1/23/t1"} {
+		w := logs.Append(t.Context(), name)
+		write(t, w, "closed")
+		must(t, w.Close())
 	}
-	for name, content := range map[string]string{"a": "one", "a/1": "two", "a/2/x": "three", "ab": ""} {
-		must(t, blobs.Write(t.Context(), name, strings.NewReader(content)))
-		equal(t, read(name), content)
-	}
-	checkPrivate(t, dir)
+	write(t, queue.NewLogs(dying, blobs).Append(t.Context(), "1/2/t1"), " live")
+	eventually(t, "the live part shows", func() bool { return readLog(t, logs, "1/2/t1") == "closed live" })
+	must(t, dying.Close())
 
-	broken := io.MultiReader(strings.NewReader("half"), iotest.ErrReader(errors.New("broken")))
-	refused(t, blobs.Write(t.Context(), "a", broken), "broken")
-	refused(t, blobs.Write(t.Context(), "../out", strings.NewReader("")), "not a blob's name")
-	refused(t, blobs.Delete(t.Context(), ""), "not a blob's name")
-	must(t, blobs.Delete(t.Context(), "a/"))
-	must(t, blobs.Delete(t.Context(), "never/there/"))
-	equal(t, []string{read("a"), read("a/1"), read("a/2/x"), read("ab")}, []string{"one", "missing", "missing", ""})
-	leftovers, err := fs.Glob(os.DirFS(dir), "*.tmp")
-	must(t, err)
-	equal(t, leftovers, nil)
-
-	for _, address := range []string{"s3://bucket", "file://relative/folder", "/no/scheme"} {
-		_, err = queue.OpenBlobs(t.Context(), address)
-		refused(t, err, "must name a folder")
-	}
+	refused(t, logs.Delete(t.Context(), ""), "not a blob's name")
+	must(t, logs.Delete(t.Context(), "1/2/"))
+	equal(t, keys(t, server), []string{"log:1/23/t1", "logs"})
+	equal(t, []string{readBlob(t, blobs, "logs/1/2/1"), readBlob(t, blobs, "logs/1/2/t1/1")}, []string{"missing", "missing"})
+	equal(t, []string{readLog(t, logs, "1/2/t1"), readLog(t, logs, "1/23/t1")}, []string{"", "closed"})
+	must(t, logs.Delete(t.Context(), "1/"))
+	equal(t, keys(t, server), []string{})
 }

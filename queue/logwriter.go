@@ -72,7 +72,7 @@ func (w *logWriter) number(ctx context.Context) error {
 	if w.segment != "" {
 		return nil
 	}
-	n, err := w.logs.q.redis.Incr(ctx, key("log", w.name)).Result()
+	n, err := w.logs.q.run(ctx, op("segment", w.name)).Int64()
 	if err == nil {
 		w.segment = segmentName(w.name, n)
 	}

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/redis/go-redis/v9"
+
 	"sluice/queue"
 	"sluice/queue/queuetest"
 )
@@ -92,7 +94,9 @@ func TestThePrivateRedisIsStartedAgain(t *testing.T) {
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	q := queuetest.OpenWith(t, queue.Options{Dir: dir})
 	must(t, q.Post(t.Context(), letter("a", "kept")))
-	client(t, "unix://"+dir+"/redis.sock?max_retries=-1").ShutdownNoSave(t.Context())
+	direct := redis.NewClient(&redis.Options{Network: "unix", Addr: dir + "/redis.sock", MaxRetries: -1})
+	defer direct.Close()
+	direct.ShutdownNoSave(t.Context())
 	equal(t, receive(t, newOffice(t, q).letters), "kept")
 }
 
@@ -119,7 +123,8 @@ func TestOpenRefusesWithTheRemedy(t *testing.T) {
 	for words, options := range map[string]queue.Options{
 		"set maxmemory-policy noeviction": {URL: queuetest.Start(t, "--maxmemory-policy", "allkeys-lru").URL},
 		"set appendonly yes":              {URL: queuetest.Start(t, "--appendonly", "no").URL},
-		"WRONGPASS":                       {URL: withPassword(queuetest.Start(t, "--requirepass", "right"), "hunter2")},
+		"since the last snapshot":         {URL: queuetest.Start(t, "--appendonly", "no", "--save", "1 1").URL},
+		"correct the password":            {URL: withPassword(queuetest.Start(t, "--requirepass", "right"), "hunter2")},
 		"correct REDIS_URL":               {URL: "unix://" + t.TempDir() + "/absent"},
 		"percent-encode":                  {URL: "redis://:hunter2%zz@"},
 		"is not like redis://":            {URL: "ftp://:hunter2@"},
@@ -150,7 +155,7 @@ func TestOpenNamesAMissingProgram(t *testing.T) {
 func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
-	direct := client(t, server.URL)
+	direct := server.Client()
 	must(t, direct.Set(t.Context(), "sluice:format", 2, 0).Err())
 	_, err := queue.Open(t.Context(), queue.Options{URL: server.URL})
 	refused(t, err, "run a newer Sluice")
@@ -161,7 +166,7 @@ func TestANewerFormatIsRefusedUntouched(t *testing.T) {
 func TestAFullRedisRefusesALetterWithoutRememberingIt(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
-	q, direct := open(t, server.URL, endless), client(t, server.URL)
+	q, direct := open(t, server.URL, endless), server.Client()
 	once := queue.Letter{To: "a", Body: []byte("again"), Once: "id"}
 	must(t, direct.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	refused(t, q.Post(t.Context(), once), "OOM")

@@ -99,7 +99,7 @@ func (s *server) prepare(ctx context.Context, dir string) (err error) {
 func (s *server) run(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", leash, "sh", s.program,
 		"--port", "0", "--unixsocket", s.socket, "--unixsocketperm", "600",
-		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--loglevel", "warning")
+		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--repl-diskless-sync-delay", "0", "--loglevel", "warning")
 	output := NewHeadTail(0, 2<<10)
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = s.dir, []string{"LC_ALL=C"}, []*os.File{s.inUse}

@@ -25,6 +25,7 @@ end
 
 local function line_up(unit, stream)
   local entry = call('XADD', stream, '*', 'unit', unit)
+  call('SADD', prefix .. 'streams', stream)
   call('HSET', key('turn', unit), 'stream', stream, 'entry', entry)
 end
 
@@ -65,10 +66,13 @@ function op.pass(unit, entry)
   if is_current(unit, entry) then line_up(unit, leave(unit)) end
 end
 
--- fence lets only the holder go on, and only once for each numbered step.
+-- fence lets only the holder go on, and only once for each numbered step. A gap in the numbers
+-- means that Redis lost a step in a fail-over, so that what the holder knows is not what is stored.
 function op.fence(unit, holder, step)
   if not holds(unit, holder) then return 'fenced' end
-  if tonumber(call('HGET', key('turn', unit), 'step') or 0) >= tonumber(step) then return 'repeated' end
+  local ahead = step - (call('HGET', key('turn', unit), 'step') or 0)
+  if ahead < 1 then return 'repeated' end
+  if ahead > 1 then return 'fenced' end
   call('HSET', key('turn', unit), 'step', step)
 end
 
@@ -141,7 +145,6 @@ end
 -- Time.
 
 function op.join(stream)
-  call('SADD', prefix .. 'streams', stream)
   redis.pcall('XGROUP', 'CREATE', stream, group, 0, 'MKSTREAM') -- It may exist already.
 end
 
@@ -174,7 +177,25 @@ function op.tick(wait)
   return {time, tonumber(wait)}
 end
 
+-- stats counts timers and retries, and gives a row for each stream. Held turns are at its front.
+function op.stats()
+  local reply = {call('ZCARD', prefix .. 'timers'), call('ZCARD', prefix .. 'retries')}
+  for _, stream in ipairs(call('SMEMBERS', prefix .. 'streams')) do
+    local held = redis.pcall('XPENDING', stream, group)[1] or 0 -- No worker may have joined yet.
+    local first = call('XRANGE', stream, '-', '+', 'COUNT', held + 1)[held + 1]
+    local waited = first and math.max(0, now() - first[1]:match('%d+')) or 0
+    table.insert(reply, {stream, call('XLEN', stream) - held, waited, held})
+  end
+  return reply
+end
+
 -- Logs.
+
+-- segment returns the number of a log's next segment.
+function op.segment(log)
+  call('ZADD', prefix .. 'logs', 0, log .. '/')
+  return call('INCR', key('log', log))
+end
 
 -- flush extends a live segment and returns the length of its head, from which the writer goes on.
 function op.flush(segment, offset, head, omitted, tail)
@@ -192,6 +213,18 @@ end
 
 function op.abandoned(silence)
   return call('ZRANGEBYSCORE', prefix .. 'live', '-inf', now() - silence, 'LIMIT', 0, 4)
+end
+
+-- forget removes some of the logs that begin with start, and returns how many.
+function op.forget(start)
+  local found = call('ZRANGEBYLEX', prefix .. 'logs', '[' .. start, '(' .. start .. '\255', 'LIMIT', 0, 100)
+  for _, folder in ipairs(found) do
+    local counter = key('log', folder:sub(1, -2))
+    for n = 1, call('GET', counter) or 0 do op.archived(folder .. n) end
+    call('DEL', counter)
+    call('ZREM', prefix .. 'logs', folder)
+  end
+  return #found
 end
 
 local i = 2

@@ -60,7 +60,9 @@ func (q *Queue) takeTurn(ctx context.Context, c consumer, entry redis.XMessage) 
 
 	err = t.supervise(ctx, c.handle)
 	var delay time.Duration
-	if err != nil && ctx.Err() == nil {
+	if t.held.Err() != nil && q.open.Err() == nil && !t.isOver() {
+		q.log.Warn("the lease was lost, so another worker goes on", "unit", t.unit, "attempt", t.attempt)
+	} else if err != nil && ctx.Err() == nil {
 		delay = backOff(err, t.attempt)
 		q.log.Warn("work failed, and will be tried again", "unit", t.unit, "attempt", t.attempt, "after", delay, "cause", err)
 	}
@@ -143,6 +145,12 @@ func (t *turn) commit(s step, applied func()) error {
 		return ErrFenced
 	}
 	return fmt.Errorf("store %s in Redis: %w", t.unit, err)
+}
+
+func (t *turn) isOver() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.over
 }
 
 // end commits the turn's last step.

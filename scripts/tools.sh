@@ -6,6 +6,7 @@
 set -eu
 
 lint_version=2.12.2
+seaweedfs_version=4.18
 node_version=24.16.0
 oldest_node=22 # the Claude adapter refuses anything older
 github_packages="@octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1"
@@ -107,6 +108,21 @@ install_node() {
 	ln -s "$node" "$tools/bin/node"
 }
 
+install_seaweedfs() {
+	from_conda "$1" "seaweedfs=$seaweedfs_version"
+	ln -sf ../seaweedfs/bin/weed "$tools/bin/weed"
+}
+
+# Only the tests of S3 need this server, so its absence does not stop the others.
+s3_server() {
+	if has micromamba; then
+		once seaweedfs "seaweedfs@$seaweedfs_version" install_seaweedfs
+	elif ! has weed; then
+		echo "The tests of S3 will fail without SeaweedFS. Install micromamba and run make tools again," \
+			"or put the program weed, from SeaweedFS $seaweedfs_version, on the PATH (brew install seaweedfs)." >&2
+	fi
+}
+
 install_more_agents() {
 	from_npm "$@"
 	# OpenCode's install script, which is not run, would only make this link.
@@ -125,6 +141,7 @@ test)
 	once github "$github_packages" from_npm
 	once node "node@$node_version" install_node
 	once agents "$agent_packages" from_npm
+	s3_server
 	;;
 more-agents)
 	once more-agents "$more_agent_packages" install_more_agents

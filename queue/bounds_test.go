@@ -1,0 +1,141 @@
+package queue_test
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"sluice/queue"
+	"sluice/queue/queuetest"
+)
+
+func stats(t *testing.T, q *queue.Queue) queue.Stats {
+	t.Helper()
+	s, err := q.Stats(t.Context())
+	must(t, err)
+	return s
+}
+
+func TestStatsTellWhatWaitsAndWhatIsAtWork(t *testing.T) {
+	t.Parallel()
+	q := queuetest.OpenWith(t, queue.Options{Dir: t.TempDir(), Lease: endless})
+	equal(t, stats(t, q), queue.Stats{Lanes: map[queue.Lane]queue.Line{}})
+	must(t, q.Post(t.Context(), letter("a", ""), letter("a", ""), letter("b", ""), queue.Letter{To: "c", After: endless}))
+	eventually(t, "the oldest has an age", func() bool { return stats(t, q).Boxes.Oldest > 0 })
+	equal(t, stats(t, q).Boxes.Waiting, 2)
+
+	change := queue.Change{Jobs: []queue.NewJob{{ID: "fails", Lane: lane}, {ID: "unserved", Lane: "other"}}}
+	for i := range 5 {
+		change.Jobs = append(change.Jobs, queue.NewJob{ID: strconv.Itoa(i), Lane: lane})
+	}
+	newOffice(t, q).commit(change)
+	work(t, q, func(ctx context.Context, j *queue.Job) error {
+		if j.ID != "fails" {
+			<-ctx.Done()
+		}
+		return queue.RetryAfter(context.Canceled, endless)
+	})
+	eventually(t, "the load has settled", func() bool {
+		s := stats(t, q)
+		busy, unserved := s.Lanes[lane], s.Lanes["other"]
+		return s.Boxes == queue.Line{} && s.Timers == 1 && s.Retries == 1 &&
+			busy.Waiting == 3 && busy.Working == 2 && busy.Oldest > 0 && unserved.Waiting == 1 && unserved.Working == 0
+	})
+}
+
+func TestFinishedWorkAndPastReplicasLeaveNothingBehind(t *testing.T) {
+	t.Parallel()
+	server := queuetest.Start(t)
+	direct := server.Client()
+	for i := range 3 {
+		q, box := open(t, server.URL, endless), queue.Box(fmt.Sprint("box/", i))
+		stopWorking := work(t, q, func(ctx context.Context, j *queue.Job) error {
+			if err := j.Note(ctx, "note", nil); err != nil {
+				return err
+			}
+			return j.Finish(ctx, queue.Letter{To: box, After: time.Millisecond})
+		})
+		stopServing := background(t, func(ctx context.Context) error {
+			return q.Serve(ctx, 1, func(ctx context.Context, l *queue.Lease) error {
+				if len(l.State) > 0 {
+					return l.Commit(ctx, queue.Change{Ack: 1, Delete: slices.Collect(maps.Keys(l.State))})
+				}
+				return l.Commit(ctx, queue.Change{
+					Ack: 1, Set: map[string][]byte{"one": {}, "two": {}},
+					Jobs: []queue.NewJob{{ID: string(box), Lane: lane}}, Signals: []queue.Signal{{Job: string(box)}},
+				})
+			})
+		})
+		must(t, q.Post(t.Context(), queue.Letter{To: box, Once: "id"}))
+		once := "once:box:" + string(box) + "\x00id"
+		eventually(t, "only what is bounded is left", func() bool {
+			return slices.Equal(keys(t, server), []string{"lane:test", once, "ready", "serial", "streams"})
+		})
+		if direct.TTL(t.Context(), "sluice:1:"+once).Val() <= 0 {
+			t.Error("a letter's id never expires")
+		}
+		direct.Del(t.Context(), "sluice:1:"+once)
+		stopWorking()
+		stopServing()
+	}
+	for _, stream := range []string{"sluice:1:ready", "sluice:1:lane:test"} {
+		groups := direct.XInfoGroups(t.Context(), stream).Val()
+		equal(t, []int64{direct.XLen(t.Context(), stream).Val(), groups[0].Pending, groups[0].Consumers}, []int64{0, 0, 1})
+	}
+}
+
+func TestADumpHoldsEverything(t *testing.T) {
+	t.Parallel()
+	from, to := queuetest.Start(t), queuetest.Start(t)
+	q, state := open(t, from.URL, endless), map[string][]byte{"bytes": {0xff, 0}, "quoted": []byte(`"a"`), "empty": {}}
+	o := newOffice(t, q)
+	o.commit(queue.Change{Set: state, Jobs: []queue.NewJob{{ID: "j", Lane: lane, Body: []byte("job")}}})
+	must(t, q.Post(t.Context(), queue.Letter{To: "a", Once: "id", After: endless}))
+	eventually(t, "the office is idle", func() bool { return stats(t, q).Boxes == queue.Line{} })
+	to.Load(from.Dump())
+
+	q = open(t, to.URL, endless)
+	got, err := q.State(t.Context(), "office")
+	must(t, err)
+	equal(t, got, state)
+	equal(t, to.Client().ZRangeWithScores(t.Context(), "sluice:1:timers", 0, -1).Val(), from.Client().ZRangeWithScores(t.Context(), "sluice:1:timers", 0, -1).Val())
+	must(t, q.Post(t.Context(), queue.Letter{To: "a", Body: []byte("repeated"), Once: "id"}))
+	work(t, q, func(ctx context.Context, j *queue.Job) error { return j.Finish(ctx, letter("a", string(j.Body))) })
+	equal(t, receive(t, newOffice(t, q).letters), "job")
+}
+
+// BenchmarkIdleBoxes reports what boxes with 5 KB of state cost a Redis while nothing happens.
+func BenchmarkIdleBoxes(b *testing.B) {
+	for _, boxes := range []int{0, 10_000} {
+		b.Run(strconv.Itoa(boxes), func(b *testing.B) {
+			server := queuetest.Start(b)
+			q, direct := queuetest.OpenWith(b, queue.Options{URL: server.URL}), server.Client()
+			figure := func(section, name string) float64 {
+				value, err := strconv.ParseFloat(direct.InfoMap(b.Context()).Item(section, name), 64)
+				must(b, err)
+				return value
+			}
+			state := map[string][]byte{"state": make([]byte, 5000)}
+			serve(b, q, 32, func(ctx context.Context, l *queue.Lease) error {
+				return l.Commit(ctx, queue.Change{Ack: 1, Set: state})
+			})
+			for i := range boxes {
+				must(b, q.Post(b.Context(), letter(queue.Box(fmt.Sprint("thread/123456789/", i)), "")))
+			}
+			eventually(b, "all are idle", func() bool {
+				s, err := q.Stats(b.Context())
+				return err == nil && s.Boxes == queue.Line{}
+			})
+			before := figure("Stats", "total_commands_processed")
+			for b.Loop() {
+				time.Sleep(5 * time.Second)
+			}
+			b.ReportMetric((figure("Stats", "total_commands_processed")-before)/b.Elapsed().Seconds(), "commands/s")
+			b.ReportMetric(figure("Memory", "used_memory")/1e6, "MB")
+		})
+	}
+}

@@ -1,0 +1,89 @@
+package queuetest
+
+import (
+	"context"
+	"net"
+	"os"
+	"os/exec"
+	"strconv"
+	"testing"
+	"time"
+)
+
+// process is a server that a test runs, until it kills it or ends.
+type process struct {
+	t testing.TB
+	// Dir is its own folder, with a path that is short enough for a socket.
+	Dir string
+	cmd *exec.Cmd
+}
+
+func newProcess(t testing.TB) *process {
+	t.Helper()
+	dir, err := os.MkdirTemp("/tmp", "queuetest-")
+	must(t, err)
+	p := &process{t: t, Dir: dir}
+	t.Cleanup(func() {
+		p.Kill()
+		must(t, os.RemoveAll(dir))
+	})
+	return p
+}
+
+// start gives the program no variable of ours, such as a proxy or a real key.
+func (p *process) start(program string, args ...string) {
+	p.t.Helper()
+	// Not the test's context: clean-ups that still need the server run after that has ended.
+	cmd := exec.CommandContext(context.Background(), program, args...)
+	cmd.Dir, cmd.Env = p.Dir, []string{"HOME=" + p.Dir, "LC_ALL=C"}
+	if err := cmd.Start(); err != nil {
+		p.t.Fatalf("%v: run make tools", err)
+	}
+	p.cmd = cmd
+}
+
+// Kill ends the server as kill -9 does.
+func (p *process) Kill() {
+	if p.cmd != nil {
+		_ = p.cmd.Process.Kill()
+		_ = p.cmd.Wait()
+		p.cmd = nil
+	}
+}
+
+// await repeats try until it works.
+func (p *process) await(try func() error) {
+	p.t.Helper()
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		err := try()
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			p.t.Fatalf("%s did not start: %v", p.cmd, err)
+		}
+	}
+}
+
+func (p *process) awaitListening(network, address string) {
+	p.t.Helper()
+	p.await(func() error {
+		conn, err := new(net.Dialer).DialContext(p.t.Context(), network, address)
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
+}
+
+// Ports returns different loopback ports that nothing listens on.
+func Ports(t testing.TB, count int) (ports []string) {
+	t.Helper()
+	for range count {
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+		must(t, err)
+		defer listener.Close()
+		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	}
+	return ports
+}

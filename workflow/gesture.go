@@ -91,15 +91,14 @@ func (IssueReopened) apply(s *step) {
 	}
 }
 
-// reopened continues what closedIndirectly stopped.
+// reopened continues what closedIndirectly stopped, unless the delivery is still closed.
 func (s *step) reopened() {
 	r := s.run
-	if r.Halt != HaltClosed {
+	if r.Halt != HaltClosed || r.Pull.State == PullClosed {
 		return
 	}
 	r.Halt = ""
 	r.Epoch++
-	r.retire(&r.Pull, PullClosed)
 	for _, t := range r.Tasks {
 		if t.resumable() && t.Halted != nil && t.Halted.Text == closedText {
 			s.resume(t, Order{})

@@ -72,3 +72,14 @@ func TestARunThatHasLeftItsLineDoesNotComeBack(t *testing.T) {
 		t.Errorf("the line holds %v", line.Members)
 	}
 }
+
+func TestOnlySweptBranchesAreSweptAgain(t *testing.T) {
+	w := given(t, "alice submits: 1; 2\nagent 1 changes a.txt\nagent 2 changes b.txt\nalice merges delivery")
+	stray, kept := w.task("1").Branch, w.run().Integration
+	w.git.branches[stray] = result(w.task("1"))
+	w.send(firstIssue, workflow.Strayed{Run: "12", Branches: []string{stray, kept}})
+	w.settle()
+	if w.git.branches[stray] != "" || w.git.branches[kept] == "" {
+		t.Errorf("the branches are %v", w.git.branches)
+	}
+}

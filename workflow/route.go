@@ -14,6 +14,8 @@ func (s *step) advance(t *Task) {
 	switch stage := t.CurrentStage(); {
 	case !t.Started():
 		s.move(t, Blocked)
+	case s.run.Pending != nil: // the workflow's decision comes before anything automatic
+		s.move(t, Queued)
 	case len(t.OpenForms()) > 0:
 		s.move(t, Asking)
 	case len(t.Chores) > 0:

@@ -12,6 +12,11 @@ func (s *step) settle() {
 		s.carryOutPending(t)
 	}
 	s.carryOutPendingOnRun()
+	for _, t := range s.run.Tasks {
+		if t.State == Queued && t.Started() && t.Job == nil {
+			s.advance(t) // it may have been waiting for a decision that was called off
+		}
+	}
 	s.unblock()
 	s.conclude()
 	s.announceUnpushed()
@@ -48,7 +53,7 @@ func (s *step) unblock() {
 func (r *Run) admitsNew() bool {
 	// A hold on the integration branch alone leaves the tasks free to go on.
 	held := r.Hold != nil && r.Start == "" || r.Hold.needsApprover()
-	return r.Place.Turn && r.Decision == nil && r.Halt == "" && r.Pending == nil && !held
+	return r.Place.Turn && r.Decision == nil && r.Halt == "" && !held
 }
 
 // startTasks fills the free places, with the tasks that have already started first.
@@ -57,7 +62,7 @@ func (s *step) startTasks() {
 	waiting := keep(r.Tasks, func(t *Task) bool {
 		return t.State == Queued && t.Job == nil && len(t.Chores) == 0 && (t.Started() || r.admitsNew())
 	})
-	if len(waiting) == 0 || r.Ended() {
+	if len(waiting) == 0 || r.Ended() || r.Pending != nil {
 		return
 	}
 	if r.Start == "" {

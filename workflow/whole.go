@@ -126,9 +126,8 @@ func (s *step) judgeDecision(o Order) (func(), *refusal) {
 	return func() {
 		s.dropPendingOnRun(o.Origin.By + " gave another")
 		r.Pending = &o
-		for _, t := range working {
-			s.halt(t, Paused, Remark{By: o.Origin.By})
-			if c.Kill {
+		if c.Kill {
+			for _, t := range working {
 				s.interrupt(t)
 			}
 		}

@@ -27,6 +27,9 @@ var objections = []command.Name{
 	command.Revise, command.Cancel, command.Defer, command.Reject,
 }
 
+// onlookers lists the commands that change nothing.
+var onlookers = []command.Name{command.Status, command.Logs, command.Help, command.Inbox, command.Validate}
+
 // review turns a whole review into one command. GitHub reports its inline comments as events of
 // their own; whichever comes first stands for the review, and the others are repeats.
 func (r *reading) review(ctx context.Context) ([]workflow.Event, error) {
@@ -49,9 +52,9 @@ func (r *reading) review(ctx context.Context) ([]workflow.Event, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, problem := command.Parse(review.Body, r.place())
+	c, problem := r.commandIn(review, review.Body)
 	if problem == nil {
-		c, problem = r.commandInline(&o, c, inline, review.Body)
+		c, problem = r.commandInline(&o, c, review, inline)
 	}
 	if problem == nil {
 		c, problem = withVerdict(review, c)
@@ -60,6 +63,17 @@ func (r *reading) review(ctx context.Context) ([]workflow.Event, error) {
 		c.Message = withInline(c.Message, inline)
 	}
 	return r.said(ctx, o, c, problem)
+}
+
+// commandIn parses a review's body or one of its inline comments. Beside a verdict, a line such as
+// "/status returns 500" is feedback.
+func (r *reading) commandIn(review gh.Review, text string) (*command.Command, *command.Problem) {
+	c, problem := command.Parse(text, r.place())
+	looksOn := c != nil && slices.Contains(onlookers, c.Name) || problem != nil && slices.Contains(onlookers, problem.Name)
+	if looksOn && webhooks.ReviewState(review.State) != webhooks.ReviewComment {
+		return nil, nil
+	}
+	return c, problem
 }
 
 // withVerdict gives the command that a review's verdict stands for, unless the review has one
@@ -89,9 +103,9 @@ func withVerdict(review gh.Review, c *command.Command) (*command.Command, *comma
 // commandInline gives the review's one command: found, from its body, or one in an inline comment.
 // Such a comment gets the answer, and keeps its place among the others with the command's message
 // as its text.
-func (r *reading) commandInline(o *workflow.Origin, found *command.Command, inline []gh.InlineComment, body string) (*command.Command, *command.Problem) {
+func (r *reading) commandInline(o *workflow.Origin, found *command.Command, review gh.Review, inline []gh.InlineComment) (*command.Command, *command.Problem) {
 	for n, comment := range inline {
-		c, problem := command.Parse(comment.Body, r.place())
+		c, problem := r.commandIn(review, comment.Body)
 		switch {
 		case problem != nil:
 			return nil, problem
@@ -103,7 +117,7 @@ func (r *reading) commandInline(o *workflow.Origin, found *command.Command, inli
 		}
 		found, o.Node = c, comment.Node
 		if slices.Contains(carriesInline, c.Name) && c.Name != command.Goto {
-			inline[n].Body, c.Message = c.Message, plain(body)
+			inline[n].Body, c.Message = c.Message, plain(review.Body)
 		}
 	}
 	return found, nil

@@ -22,6 +22,9 @@ type round struct {
 	tip   workflow.Commit // of the branch on GitHub; empty if it has been deleted
 	base  workflow.Commit // what the work is a change to
 	draft workflow.Commit // the work so far, as a child of base; base itself if there is none
+	// folded is draft in the place of the commit that it replaces. It is made once: a push that
+	// got through without a reply must be repeated with the same commit.
+	folded workflow.Commit
 }
 
 func (j *job) work(ctx context.Context, e workflow.Work) (workflow.Event, error) {
@@ -141,16 +144,16 @@ func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
 	if r.base != tip {
 		return r.setAside(ctx, tip)
 	}
-	head := r.draft
-	if tip == r.Replace {
+	if tip == r.Replace && r.folded == "" {
 		parents, err := r.mirror.Parents(ctx, tip)
 		if err != nil {
 			return nil, err
 		}
-		if head, err = r.commit(ctx, repo.TreeOf(r.draft), r.Message, parents...); err != nil {
+		if r.folded, err = r.commit(ctx, repo.TreeOf(r.draft), r.Message, parents...); err != nil {
 			return nil, err
 		}
 	}
+	head := cmp.Or(r.folded, r.draft)
 	worked, err := r.leaving(ctx, tip, head)
 	if err != nil {
 		return nil, err
@@ -198,7 +201,7 @@ func (r *round) rebase(ctx context.Context, tip workflow.Commit) error {
 	}
 	draft, err := r.commit(ctx, resolved.tree, r.Message, tip)
 	if err == nil {
-		r.base, r.draft = tip, draft
+		r.base, r.draft, r.folded = tip, draft, ""
 	}
 	return err
 }
@@ -216,10 +219,11 @@ func (r *round) setAside(ctx context.Context, tip workflow.Commit) (workflow.Eve
 	return outcome, err
 }
 
-// keep stores work that GitHub refuses, so that the next round starts from it.
+// keep stores work that GitHub refuses, so that the next round starts from it. The bundle builds
+// on the run's start, because the baseline's branch is deleted when the run ends.
 func (r *round) keep(ctx context.Context, tip workflow.Commit, hold *workflow.Hold) (workflow.Event, error) {
 	kept := &workflow.Kept{Commit: r.draft, Bundle: store.BundleName(r.home.Repo.ID, r.draft)}
-	if err := r.store(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Baseline) }); err != nil {
+	if err := r.store(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
 		return nil, err
 	}
 	worked, err := r.leaving(ctx, tip, tip)

@@ -119,7 +119,7 @@ func TestHistoryLocksAndDeletion(t *testing.T) {
 	at := "~/issues/comments/" + comment.text("id")
 	edits := func() answer {
 		return f.graphQL(app, `query($id: ID!) {
-			node(id: $id) {... on IssueComment {lastEditedAt editor {login}}}
+			node(id: $id) {... on Comment {lastEditedAt editor {login}}}
 			repository(owner: "demo", name: "calc") {issue(number: 1) {lastEditedAt editor {login}}}
 		}`, object{"id": comment.text("node_id")})
 	}
@@ -148,4 +148,15 @@ func TestHistoryLocksAndDeletion(t *testing.T) {
 	f.call(app, "GET "+at, nil, 404)
 	f.get("~/issues?state=all").has("#", "0")
 	f.get("~/issues/comments").has("#", "0")
+}
+
+func TestEditedReview(t *testing.T) {
+	f := start(t, standin.Options{})
+	f.propose("work", "main")
+	review := f.call("reader", "POST ~/pulls/1/reviews", object{"event": "COMMENT", "body": "x"}, 200)
+	query, id := `query($id: ID!) {node(id: $id) {... on Comment {lastEditedAt editor {login}}}}`, object{"id": review.text("node_id")}
+	f.graphQL(app, query, id).has("data.node", `{"editor":null,"lastEditedAt":null}`)
+	f.call("writer", "PUT ~/pulls/1/reviews/"+review.text("id"), object{"body": "y"}, 200).has("user.login", "reader")
+	f.graphQL(app, query, id).has("data.node.editor.login", "writer")
+	f.heard("pull_request_review.submitted", "pull_request_review.edited")[1].has("changes.body.from", "x")
 }

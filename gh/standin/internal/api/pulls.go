@@ -108,6 +108,11 @@ func addReview(c *call, request model.ReviewRequest) (any, error) {
 
 func getReview(c *call) (any, error) { return c.Review(c.review), nil }
 
+func editReview(c *call, text textBody) (any, error) {
+	err := c.Hub.EditReview(c.by, c.review, text.Body)
+	return c.Review(c.review), err
+}
+
 func submitReview(c *call, request model.ReviewRequest) (any, error) {
 	err := c.Hub.SubmitReview(c.by, c.review, request)
 	return c.Review(c.review), err

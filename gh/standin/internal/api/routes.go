@@ -106,6 +106,7 @@ var routes = []route{
 	{"GET ~/pulls/{pull}/reviews", pulls, listReviews},
 	{"POST ~/pulls/{pull}/reviews", pulls, with(addReview)},
 	{"GET ~/pulls/{pull}/reviews/{review}", pulls, getReview},
+	{"PUT ~/pulls/{pull}/reviews/{review}", pulls, with(editReview)},
 	{"POST ~/pulls/{pull}/reviews/{review}/events", pulls, with(submitReview)},
 	{"PUT ~/pulls/{pull}/reviews/{review}/dismissals", pulls, with(dismissReview)},
 	{"GET ~/pulls/{pull}/reviews/{review}/comments", pulls, listCommentsOfReview},

@@ -127,9 +127,9 @@ func (r resolver) node(thing any) object {
 	case *model.Comment:
 		return edited(writing("IssueComment", wire.NodeID("IC", t.ID), t.Author, t.Body, t), t.Edit)
 	case *model.Review:
-		return writing("PullRequestReview", wire.NodeID("PRR", t.ID), t.Author, t.Body, t)
+		return edited(writing("PullRequestReview", wire.NodeID("PRR", t.ID), t.Author, t.Body, t), t.Edit)
 	case *model.ReviewComment:
-		return writing("PullRequestReviewComment", wire.NodeID("PRRC", t.ID), t.Review.Author, t.Body, t)
+		return edited(writing("PullRequestReviewComment", wire.NodeID("PRRC", t.ID), t.Review.Author, t.Body, t), t.Edit)
 	case *model.Reaction:
 		return reaction(t)
 	}

@@ -35,6 +35,7 @@ type Review struct {
 	Body      string
 	Submitted time.Time
 	Comments  []*ReviewComment
+	Edit      Edit
 }
 
 // ReviewComment is a comment on a place in a diff.
@@ -45,6 +46,7 @@ type ReviewComment struct {
 	Review  *Review
 	Body    string
 	ReplyTo *ReviewComment // the first of its thread
+	Edit    Edit
 }
 
 // ReviewRequest is the body of a request to review. With no event, the review stays pending.
@@ -141,6 +143,18 @@ func (h *Hub) submit(review *Review, verdict ReviewState) {
 	}
 }
 
+// EditReview replaces a review's text.
+func (h *Hub) EditReview(by *User, review *Review, body string) error {
+	if err := cmp.Or(by.needUnless(review.Author, Write), validComment("PullRequestReview", body)); err != nil {
+		return err
+	}
+	if old := review.Body; set(&review.Body, &body) && review.State != Pending {
+		review.Edit = Edit{By: by, At: Now()}
+		h.Emit(Event{Name: ReviewEvent, Action: "edited", Sender: by, Issue: review.Pull.Issue, Review: review, Changes: Changes{"body": old}})
+	}
+	return nil
+}
+
 // DismissReview sets a verdict aside.
 func (h *Hub) DismissReview(by *User, review *Review, message string) error {
 	switch {
@@ -194,7 +208,7 @@ func (h *Hub) EditReviewComment(by *User, comment *ReviewComment, body string) e
 		return err
 	}
 	if old := comment.Body; set(&comment.Body, &body) {
-		comment.Updated = Now()
+		comment.Updated, comment.Edit = Now(), Edit{By: by, At: Now()}
 		h.emitReviewComment(by, "edited", comment, Changes{"body": old})
 	}
 	return nil

@@ -8,22 +8,25 @@ import (
 	"io"
 	"net"
 	"os"
+	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"sluice/app/demo"
 	"sluice/app/web"
 	"sluice/config"
+	"sluice/runner/agent"
 	"sluice/runner/sandbox"
 )
 
 type demoOptions struct {
-	listen, agent, repo, info string
-	config                    *string
-	empty, noApp              bool
+	listen, agent, repo, info, config string
+	empty, noApp                      bool
 }
 
 func demoCommand() *cobra.Command {
@@ -38,8 +41,8 @@ The default agent is a scripted one, which uses no model. Nothing is kept when t
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), cmd.OutOrStdout()) },
 	}
-	o.config = configFlag(cmd)
 	flags := cmd.Flags()
+	flags.StringVar(&o.config, "config", "", "a YAML `file` of server settings, as for sluice serve")
 	flags.StringVar(&o.listen, "listen", "127.0.0.1:0", "the `address` of the stand-in")
 	flags.StringVar(&o.agent, "agent", "", "use the real agent of this `name`, such as claude; it needs its program and key")
 	flags.StringVar(&o.repo, "repo", "", "work on a copy of the git repository in this `folder`, and submit no example")
@@ -50,6 +53,11 @@ The default agent is a scripted one, which uses no model. Nothing is kept when t
 }
 
 func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
+	if err := o.checkPrograms(); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // closing the terminal cleans up too
+	defer stop()
 	dir, err := os.MkdirTemp("", "sluice-demo-")
 	if err != nil {
 		return err
@@ -64,7 +72,11 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 		Listen: o.listen, Dir: filepath.Join(dir, "github"), Repo: o.repo,
 		AppAddress: listener.Addr().String(), WebhookPath: web.WebhookPath,
 	})
-	if err != nil {
+	if _, network := errors.AsType[*net.OpError](err); network {
+		return fmt.Errorf("%w; give --listen a free address, such as 127.0.0.1:0", err)
+	} else if err != nil && o.repo != "" {
+		return fmt.Errorf("%w\n--repo needs the top folder of a git repository that has a commit", err)
+	} else if err != nil {
 		return err
 	}
 	defer stage.Close()
@@ -77,40 +89,79 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 		return o.present(ctx, out, stage, false, func() error { <-ctx.Done(); return nil })
 	}
 	s := &server{listener: listener}
-	if s.settings, err = config.LoadServer(*o.config, demoEnviron(stage.Env, data)); err != nil {
+	if s.settings, err = config.LoadServer(o.config, demoEnviron(stage.Env, data)); err != nil {
 		return err
 	}
 	s.settings.Files = append(s.settings.Files, dir)
 	s.settings.RedisURL, s.settings.BlobURL, s.settings.Web, s.settings.Worker = "", "", true, true
-	if o.agent == "" && o.repo == "" && *o.config == "" && !s.settings.Sandbox.Off {
-		if _, err := sandbox.New(ctx, sandbox.Options{}); err != nil {
-			fmt.Fprintf(out, "No sandbox can start here, so the scripted demo runs WITHOUT A SANDBOX: a `run` task\n"+
-				"that you write can do whatever you can. The cause: %v\n\n", err)
-			s.settings.Sandbox.Off = true
-		}
-	}
-	if err = s.open(ctx); err == nil {
+	if err = o.open(ctx, out, s); err == nil {
 		err = o.present(ctx, out, stage, o.repo == "" && !o.empty, func() error { return s.run(ctx) })
 	}
 	return errors.Join(err, s.close())
 }
 
-// addSettings names the agent and the settings file among the App's variables.
+func (o demoOptions) checkPrograms() error {
+	if _, err := exec.LookPath("git"); err != nil {
+		return errors.New("the demo needs the program git: install git 2.39 or later")
+	}
+	if _, err := exec.LookPath("redis-server"); err != nil && !o.noApp {
+		return errors.New("the demo needs the program redis-server: install it (apt install redis-server, brew install redis)")
+	}
+	return nil
+}
+
+// open opens the App. Only the scripted demo may do without a sandbox unasked, and then no
+// workflow can have it start a real agent.
+func (o demoOptions) open(ctx context.Context, out io.Writer, s *server) error {
+	if o.agent != "" || o.repo != "" || o.config != "" || s.settings.Sandbox.Off {
+		return s.open(ctx)
+	}
+	_, cause := sandbox.New(ctx, sandbox.Options{})
+	if cause == nil || ctx.Err() != nil {
+		return s.open(ctx)
+	}
+	fmt.Fprintf(out, "The scripted demo runs WITHOUT A SANDBOX: a `run` task that you write can do whatever you can.\n"+
+		"That is because %v\n\n", cause)
+	s.settings.Sandbox.Off = true
+	if err := s.open(ctx); err != nil {
+		return err
+	}
+	find := s.runner.Jobs.Agent
+	s.runner.Jobs.Agent = func(name string) (*agent.Agent, error) {
+		if name != config.ScriptedAgent {
+			return nil, fmt.Errorf("%s needs a sandbox, and none can start on this machine", name)
+		}
+		return find(name)
+	}
+	return nil
+}
+
+// addSettings names the agent, its folder and the settings file among the App's variables.
 func (o demoOptions) addSettings(env map[string]string, dataDir string) (err error) {
-	file, err := config.LoadServer(*o.config, demoEnviron(env, dataDir))
+	file, err := config.LoadServer(o.config, demoEnviron(env, dataDir))
 	if err != nil {
 		return err
 	}
-	env["SLUICE_AGENT"] = cmp.Or(o.agent, file.NamedAgent, config.ScriptedAgent)
-	if *o.config != "" {
-		env["SLUICE_CONFIG"], err = filepath.Abs(*o.config)
+	// Installed agents are all that the demo takes from a real App, whose faults don't concern it.
+	own, _ := config.LoadServer(o.config, os.Environ())
+	env["SLUICE_AGENTS_DIR"] = own.AgentsDir
+	env["SLUICE_AGENT"] = strings.ToLower(cmp.Or(o.agent, file.NamedAgent, config.ScriptedAgent))
+	if _, err := config.LoadServer(o.config, demoEnviron(env, dataDir)); err != nil {
+		return errors.New(strings.Replace(err.Error(), "SLUICE_AGENT", "--agent", 1)) // all else was right above
+	}
+	if o.config != "" {
+		env["SLUICE_CONFIG"], err = filepath.Abs(o.config)
 	}
 	return err
 }
 
-// demoEnviron is the user's environment, less anything that would lead to a real App's GitHub or data.
+// demoEnviron is the user's environment without the settings of a real App, which would lead to
+// its GitHub, its data or its paid agent.
 func demoEnviron(env map[string]string, dataDir string) []string {
-	environ := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "SLUICE_PRIVATE_KEY") })
+	environ := slices.DeleteFunc(os.Environ(), func(variable string) bool {
+		name, _, _ := strings.Cut(variable, "=")
+		return name == "REDIS_URL" || strings.HasPrefix(name, "SLUICE_") && name != "SLUICE_SANDBOX" && name != "SLUICE_LOG_LEVEL"
+	})
 	environ = append([]string{"SLUICE_LOG_LEVEL=warn"}, environ...)
 	for name, value := range env {
 		environ = append(environ, name+"="+value)
@@ -128,7 +179,8 @@ func (o demoOptions) present(ctx context.Context, out io.Writer, stage *demo.Sta
 	}
 	switch name := stage.Env["SLUICE_AGENT"]; {
 	case o.noApp:
-		fmt.Fprintln(out, "The local stand-in for GitHub is running, without the App.")
+		fmt.Fprintln(out, "The local stand-in for GitHub is running, without the App. For that, run `sluice serve` with")
+		fmt.Fprintln(out, "SLUICE_DATA_DIR and the variables under \"env\" in the file that --info names.")
 	case name == config.ScriptedAgent:
 		fmt.Fprintln(out, "Sluice is running against a local stand-in for GitHub. Its agent is scripted: no model is used.")
 	default:
@@ -144,7 +196,7 @@ func (o demoOptions) present(ctx context.Context, out io.Writer, stage *demo.Sta
 	fmt.Fprintln(out, "Ctrl-C ends the demo. Nothing is kept.")
 	if o.info != "" {
 		if err := stage.WriteInfo(o.info); err != nil {
-			return err
+			return fmt.Errorf("cannot write the file that --info names: %w", err)
 		}
 	}
 	return serve()

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"os"
 
@@ -20,7 +21,12 @@ func validateCommand() *cobra.Command {
 FILE is an issue's body in Markdown, a workflow in bare YAML, or a repository's sluice.yml.
 The report is the one that /validate gives, except that a baseRef is not looked up.
 The exit status is 1 if there is a fault.`,
-		Args: cobra.ExactArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) != 1 {
+				return errors.New("name one file to check: sluice validate FILE")
+			}
+			return nil
+		},
 	}
 	file := configFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

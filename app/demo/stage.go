@@ -12,10 +12,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
 
+	"sluice/app/manifest"
 	"sluice/gh/standin"
 	"sluice/gh/standin/pages"
 )
@@ -47,18 +49,22 @@ type Stage struct {
 // Start starts the stand-in.
 func Start(o Options) (*Stage, error) {
 	s := &Stage{key: rand.Text(), webhookURL: "http://" + o.AppAddress + o.WebhookPath}
+	app := manifest.Read()
 	options := standin.Options{
-		Listen: o.Listen, Dir: o.Dir, WebhookURL: s.webhookURL, CloneFrom: o.Repo,
+		Listen: o.Listen, Dir: o.Dir, WebhookURL: s.webhookURL, Permissions: app.Permissions, Events: app.Events,
 		Pages: func(server *standin.Server) http.Handler { return pages.New(server, s.key) },
 	}
 	var err error
 	if o.Repo == "" {
-		if options.Files, err = sampleFiles(); err != nil {
-			return nil, err
-		}
+		options.Files, err = sampleFiles()
+	} else {
+		options.CloneFrom, err = filepath.Abs(o.Repo)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if s.Server, err = standin.Start(options); err != nil {
-		return nil, fmt.Errorf("starting the stand-in for GitHub: %w", err)
+		return nil, err
 	}
 	s.Env = map[string]string{
 		"SLUICE_APP_ID": fmt.Sprint(s.AppID), "SLUICE_PRIVATE_KEY": string(s.PrivateKey), "SLUICE_WEBHOOK_SECRET": s.WebhookSecret,
@@ -115,6 +121,7 @@ func (s *Stage) WriteInfo(file string) error {
 		return err
 	}
 	draft := file + "." + rand.Text()
+	defer os.Remove(draft) // it holds the App's key
 	if err := os.WriteFile(draft, append(data, '\n'), 0o600); err != nil {
 		return err
 	}

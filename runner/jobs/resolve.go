@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"sluice/runner/repo"
@@ -23,7 +22,7 @@ type settled struct {
 }
 
 // settle has an agent resolve a merge's conflicts. Only the conflicting files are taken from
-// it, since nobody reviews this, and only if they are free of markers.
+// it, since nobody reviews this, and only if it changed each and left no marker.
 func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs workflow.Commit, turn workflow.Turn, branch string) (settled, error) {
 	if len(merged.Conflicts) == 0 {
 		return settled{tree: merged.Tree}, nil
@@ -57,12 +56,32 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 	if tree, err = s.mirror.Overlay(ctx, merged.Tree, edited, merged.Conflicts); err != nil {
 		return result, err
 	}
+	changes, err := s.mirror.Changes(ctx, marked, edited)
+	if err != nil {
+		return result, err
+	}
 	left, err := s.mirror.Unresolved(ctx, tree, ours, theirs, merged.Conflicts)
-	// Some conflicts have no markers, as in a binary file. To leave those alone is no resolution.
-	if result.why = "The agent could not resolve that."; len(left) == 0 && tree != merged.Tree {
+	// Some conflicts have no markers, as in a binary file. To leave one alone would drop a side unseen.
+	_, untouched := splitByChange(merged.Conflicts, changes)
+	if result.why = "The agent could not resolve that."; len(left)+len(untouched) == 0 {
 		result.tree = tree
 	}
 	return result, err
+}
+
+func splitByChange(paths []string, changes []workflow.FileChange) (changed, unchanged []string) {
+	touched := map[string]bool{}
+	for _, change := range changes {
+		touched[change.Path], touched[change.From] = true, true
+	}
+	for _, path := range paths {
+		if touched[path] {
+			changed = append(changed, path)
+		} else {
+			unchanged = append(unchanged, path)
+		}
+	}
+	return changed, unchanged
 }
 
 // resolution is the work on one conflict's branch.
@@ -152,13 +171,7 @@ func (r *resolution) takePersons(ctx context.Context, merged repo.Merged, ours, 
 		return merged, err
 	}
 	var rewritten []string
-	merged.Conflicts = slices.DeleteFunc(merged.Conflicts, func(path string) bool {
-		if !slices.ContainsFunc(changes, func(c workflow.FileChange) bool { return c.Path == path || c.From == path }) {
-			return false
-		}
-		rewritten = append(rewritten, path)
-		return true
-	})
+	rewritten, merged.Conflicts = splitByChange(merged.Conflicts, changes)
 	if len(rewritten) > 0 {
 		merged.Tree, err = r.mirror.Overlay(ctx, merged.Tree, head, rewritten)
 	}

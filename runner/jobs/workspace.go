@@ -85,7 +85,7 @@ func (s *shift) spec(checkout *repo.Checkout) sandbox.Spec {
 		if upstream, err := url.Parse(registry.URL); err == nil && slices.Contains(registry.Repos, fullName) {
 			service := "registry-" + name
 			spec.Services[service] = sandbox.Registry(upstream, registry.Authorization)
-			spec.URLs["SLUICE_REGISTRY_"+strings.ToUpper(strings.ReplaceAll(name, "-", "_"))] = service
+			spec.URLs["SLUICE_REGISTRY_"+strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))] = service
 		}
 	}
 	return spec

@@ -1,0 +1,111 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"sluice/app/e2e/rig"
+)
+
+// browser is a Chromium that ends with the test. It finds things by their text, as a person does.
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func openBrowser(t *testing.T, link string) browser {
+	program, err := exec.LookPath("chromium")
+	if err != nil {
+		t.Fatalf("%v: run `make tools`", err)
+	}
+	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute), chromedp.WindowSize(1100, 900),
+		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))...)
+	t.Cleanup(stop)
+	ctx, stop = chromedp.NewContext(ctx)
+	t.Cleanup(stop)
+	b := browser{t, ctx}
+	b.do(chromedp.Navigate(link))
+	return b
+}
+
+func (b browser) do(action chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	if err := chromedp.Do(b.ctx, action); err != nil {
+		b.t.Fatal(err)
+	}
+}
+
+// with waits for the last element that matches the selector and has the text, and runs the script on it.
+func (b browser) with(selector, text, script string) {
+	b.t.Helper()
+	rig.Eventually(b.t, fmt.Sprintf("%s with %q", selector, text), func() bool {
+		found, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](fmt.Sprintf(`(it => !!it && (%s, true))(
+			document.readyState == "complete" && [...document.querySelectorAll(%q)].findLast(e => e.textContent.includes(%q)))`, script, selector, text)))
+		return err == nil && found // it fails while a page loads
+	})
+}
+
+func (b browser) see(selector, text string)   { b.t.Helper(); b.with(selector, text, "it") }
+func (b browser) click(selector, text string) { b.t.Helper(); b.with(selector, text, "it.click()") }
+
+func (b browser) fill(selector, text string) {
+	b.t.Helper()
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+// open goes to a pull request or an issue by way of the list.
+func (b browser) open(list, title string) {
+	b.t.Helper()
+	b.click("nav a", "Issues and pull requests")
+	b.click(list+" a", title)
+	b.see("h1", title)
+}
+
+func TestTheDemoInABrowser(t *testing.T) {
+	t.Parallel()
+	demo := rig.Run(t, nil, "demo")
+	demo.Await("Ctrl-C")
+	b := openBrowser(t, regexp.MustCompile(`http://\S+`).FindString(demo.Output()))
+	b.see("#labels", "sluice: needs you")
+	b.see(".post:has(svg)", "0/4")
+
+	b.open("#pulls", "Specify sub")
+	b.see(".check-title", "Review needed")
+	b.see("#review", "prints A minus B")
+	b.fill("#review-body", "Say what happens with zero.")
+	b.click("#review-request-changes", "")
+	b.see("#review", "Feedback: Say what happens with zero.")
+	b.see(".check-title", "Review needed")
+	b.fill("#comment-body", "/accept")
+	b.click("#comment-submit", "")
+	b.see("#state", "merged")
+
+	b.open("#pulls", "Implement sub")
+	b.see(".post li", "Fail with an error")
+	b.with(".post li:has(.task)", "Fail with an error", `it.querySelector(".task").click()`)
+	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
+	b.see("#state", "merged")
+	b.click("a.log", "")
+	b.see("body", "sh calc.sh sub 5 3")
+	b.with("body", "", "history.back()")
+
+	b.open("#pulls", "Add subtraction")
+	b.see(".check-title", "Accepted")
+	b.see("#review", "the result would be negative")
+	b.see(".post", "4 of 4 tasks accepted")
+	b.click("#merge", "")
+	b.see("#state", "merged")
+	b.open("#issues", "Add subtraction")
+	b.see("#state", "closed")
+	lacks(t, "the demo's output", demo.Output(), "level=")
+}

@@ -25,6 +25,7 @@ import (
 	"sluice/runner"
 	"sluice/runner/display"
 	"sluice/runner/jobs"
+	"sluice/runner/metrics"
 	"sluice/runner/recovery"
 	"sluice/runner/repo"
 	"sluice/runner/sandbox"
@@ -35,18 +36,24 @@ type server struct {
 	settings config.Server
 	listener net.Listener // nil without the web role
 
-	log     *slog.Logger
-	github  *gh.App
-	site    *web.Site
-	runner  *runner.Runner // nil without the worker role
-	closers []io.Closer
+	operator net.Listener // nil unless metrics have an address of their own
+	log      *slog.Logger
+	github   *gh.App
+	site     *web.Site
+	runner   *runner.Runner // nil without the worker role
+	closers  []io.Closer
 }
 
 // open checks everything that the server needs, so that what is missing stops it now and
 // not in the middle of somebody's task.
 func (s *server) open(ctx context.Context) (err error) {
 	settings := s.settings
-	s.log = slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: settings.LogLevel}))
+	s.log = newLog(settings)
+	if settings.MetricsListen != "" {
+		if s.operator, err = net.Listen("tcp", settings.MetricsListen); err != nil {
+			return fmt.Errorf("%w; set SLUICE_METRICS_LISTEN to a free address", err)
+		}
+	}
 	if err := os.MkdirAll(settings.DataDir, 0o700); err != nil {
 		return fmt.Errorf("%w; set SLUICE_DATA_DIR to a folder that Sluice may write to", err)
 	}
@@ -75,12 +82,13 @@ func (s *server) open(ctx context.Context) (err error) {
 	}
 	s.closers = append(s.closers, blobs)
 	logs := queue.NewLogs(q, blobs)
-	s.site = &web.Site{URL: settings.PublicURL, Secret: settings.WebhookSecret, Bot: s.github.Bot, Queue: q, Blobs: blobs, Logs: logs}
+	counters := metrics.New(q, s.github, settings.Workers)
+	s.site = &web.Site{Metrics: counters, URL: settings.PublicURL, GitHubURL: settings.GitHubURL, Secret: settings.WebhookSecret, Bot: s.github.Bot, Queue: q, Blobs: blobs, Logs: logs}
 	if worker != nil {
 		worker.GitHub, worker.Queue, worker.Blobs, worker.Logs = s.github, q, blobs, logs
 		s.runner = &runner.Runner{
-			Settings: settings, Queue: q, GitHub: s.github, Jobs: worker, Log: s.log,
-			Recovery: &recovery.Recovery{Settings: settings, GitHub: s.github, Queue: q, Log: s.log},
+			Settings: settings, Queue: q, GitHub: s.github, Jobs: worker, Metrics: counters, Log: s.log,
+			Recovery: &recovery.Recovery{Settings: settings, GitHub: s.github, Queue: q, Metrics: counters, Log: s.log},
 			Display:  &display.Display{GitHub: s.github, Queue: q, Logs: logs, Links: s.site, Log: s.log},
 		}
 	}
@@ -121,25 +129,39 @@ func (s *server) run(ctx context.Context) error {
 		group.Go(func() error { return s.runner.Run(ctx) })
 	}
 	if s.listener != nil {
-		// GitHub waits 30 seconds for an answer at the very most.
-		pages := &http.Server{Handler: s.site.Handler(), ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
-		group.Go(func() error {
-			if err := pages.Serve(s.listener); !errors.Is(err, http.ErrServerClosed) {
-				return err
-			}
-			return nil
-		})
-		group.Go(func() error {
-			<-ctx.Done()
-			grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-			defer cancel()
-			if pages.Shutdown(grace) != nil {
-				return pages.Close()
-			}
-			return nil
-		})
+		group.Go(func() error { return serveHTTP(ctx, s.listener, s.site.Handler()) })
+	}
+	if s.operator != nil {
+		group.Go(func() error { return serveHTTP(ctx, s.operator, s.site.Operations()) })
 	}
 	return group.Wait()
+}
+
+// serveHTTP serves until ctx ends, and gives the requests that are under way a moment more.
+func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	// GitHub waits 30 seconds for an answer at the very most.
+	pages := &http.Server{Handler: handler, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- pages.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if pages.Shutdown(grace) != nil {
+		return pages.Close()
+	}
+	return nil
+}
+
+func newLog(settings config.Server) *slog.Logger {
+	options := &slog.HandlerOptions{Level: settings.LogLevel}
+	if settings.LogJSON {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
 func (s *server) close() (err error) {

@@ -63,6 +63,10 @@ func Connect(ctx context.Context, o Options) (*App, error) {
 	a.signer.BaseURL = o.APIURL
 	a.own = newClient(&limiter{next: a.signer, revoked: func() {}})
 	self, _, err := a.rest(a.own).Apps.Get(ctx, "")
+	for pause := 100 * time.Millisecond; status(err) >= http.StatusInternalServerError && pause < 5*time.Second; pause *= 2 {
+		time.Sleep(pause) // one bad reply is no reason not to start
+		self, _, err = a.rest(a.own).Apps.Get(ctx, "")
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (r *reading) command(ctx context.Context, commanded workflow.Commanded) ([]
 	group.Go(func() error { return r.authorize(ctx, &commanded.Origin) })
 	for n, branch := range branches {
 		group.Go(func() (err error) {
-			moves[n], err = look(ctx, r.client, r.issue.Run(run), branch)
+			moves[n], err = look(ctx, r.client, r.issue.Run(run), branch, "")
 			return err
 		})
 	}

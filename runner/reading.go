@@ -98,7 +98,7 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	case webhooks.PullReopened:
 		return []workflow.Event{workflow.PullOpened{Subject: r.subject, Number: hook.Thread.Number, Again: true}}, nil
 	case webhooks.PullPushed:
-		return look(ctx, r.client, r.issue.Run(r.subject.Run), hook.Pull.HeadRef)
+		return r.lookAtPull(ctx)
 	case webhooks.Deployed:
 		return []workflow.Event{workflow.Deployed{Subject: r.subject, Preview: previewOf(hook.Deployment)}}, nil
 	default:
@@ -160,10 +160,18 @@ func (r *reading) pullEnded(ctx context.Context) ([]workflow.Event, error) {
 	if o.By == r.GitHub.Bot {
 		return []workflow.Event{ended}, nil
 	}
+	moves, err := r.lookAtPull(ctx) // the webhook of a last push may be behind this one
+	if err == nil {
+		err = r.authorize(ctx, &o)
+	}
 	o.Commit = workflow.Commit(hook.Pull.Head)
-	err := r.authorize(ctx, &o)
 	ended.Origin = o
-	return []workflow.Event{ended}, err
+	return append(moves, ended), err
+}
+
+// lookAtPull looks at the pull request's branch. People delete one as they close its pull request.
+func (r *reading) lookAtPull(ctx context.Context) ([]workflow.Event, error) {
+	return look(ctx, r.client, r.issue.Run(r.subject.Run), r.hook.Pull.HeadRef, workflow.Commit(r.hook.Pull.Head))
 }
 
 func (r *reading) button(ctx context.Context) ([]workflow.Event, error) {
@@ -200,13 +208,14 @@ func previewOf(d webhooks.Deployment) workflow.Preview {
 	return preview
 }
 
-// look reads a branch's real head, and reports it if a person has moved it.
-func look(ctx context.Context, client *gh.Client, run *workflow.Run, branch string) ([]workflow.Event, error) {
+// look reads a branch's real head, and reports it if a person has moved it. ifGone stands for
+// the head of a branch that has been deleted.
+func look(ctx context.Context, client *gh.Client, run *workflow.Run, branch string, ifGone workflow.Commit) ([]workflow.Event, error) {
 	if run == nil || run.Ended() {
 		return nil, nil
 	}
 	head, err := client.Head(ctx, branch)
-	if err != nil || head == "" || head == run.KnownHead(branch) {
+	if head = cmp.Or(head, ifGone); err != nil || head == "" || head == run.KnownHead(branch) {
 		return nil, err
 	}
 	push, err := client.PushOf(ctx, branch, head)

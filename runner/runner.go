@@ -19,6 +19,7 @@ import (
 	"sluice/queue"
 	"sluice/runner/display"
 	"sluice/runner/jobs"
+	"sluice/runner/metrics"
 	"sluice/runner/recovery"
 	"sluice/runner/store"
 )
@@ -38,6 +39,7 @@ type Runner struct {
 	Jobs     *jobs.Worker
 	Display  *display.Display
 	Recovery *recovery.Recovery
+	Metrics  *metrics.Metrics
 	Log      *slog.Logger
 
 	doorman doorman

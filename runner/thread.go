@@ -22,9 +22,10 @@ type handling struct {
 	issue *workflow.Issue
 	state map[string][]byte
 
-	change queue.Change
-	poke   store.Poke
-	again  bool // something else had to go first, so the letter stays
+	change   queue.Change
+	poke     store.Poke
+	delivery string // of the webhook, if the letter is one
+	again    bool   // something else had to go first, so the letter stays
 }
 
 func (h *handling) set(field string, value []byte) { h.change.Set[field] = value }
@@ -37,6 +38,7 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 	}
 	for attempt := lease.Attempt; len(lease.Letters) > 0; attempt = 1 {
 		h := &handling{Runner: r, issue: issue, state: lease.State, change: queue.Change{Set: map[string][]byte{}}}
+		before := standingOf(issue.Latest())
 		if hopeless, err := h.try(ctx, lease.Letters[0]); hopeless && attempt >= hopelessAfter {
 			r.Log.Error("dropping an event that cannot be handled", "box", lease.Box, "error", err)
 			return lease.Commit(ctx, queue.Change{Ack: 1}) // the next lease starts from the stored state
@@ -49,6 +51,7 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 		if err := lease.Commit(ctx, h.change); err != nil {
 			return err
 		}
+		h.observe(before)
 	}
 	return nil
 }
@@ -77,7 +80,6 @@ func (h *handling) handle(ctx context.Context, letter store.Letter) error {
 		return err // nothing is kept of an issue that is not Sluice's
 	}
 	for _, event := range events {
-		h.Log.Debug("event", "repo", issue.Repo.ID, "issue", issue.Number, "is", fmt.Sprintf("%T", event))
 		for _, effect := range issue.Step(h.GitHub.Now(), event) {
 			h.dispatch(effect)
 		}
@@ -96,9 +98,10 @@ func (h *handling) handle(ctx context.Context, letter store.Letter) error {
 func (h *handling) eventsIn(ctx context.Context, letter store.Letter) ([]workflow.Event, error) {
 	switch issue := h.issue; {
 	case letter.Webhook != nil:
+		h.delivery = letter.Webhook.Delivery
 		return h.read(ctx, letter)
 	case letter.Look != nil:
-		return look(ctx, h.GitHub.Repo(issue.Repo), issue.Run(letter.Look.Run), letter.Look.Branch)
+		return look(ctx, h.GitHub.Repo(issue.Repo), issue.Run(letter.Look.Run), letter.Look.Branch, "")
 	case letter.Expire != "":
 		return nil, h.Jobs.Logs.Delete(ctx, store.LogsOf(issue.Repo.ID, letter.Expire))
 	}

@@ -20,9 +20,10 @@ var (
 )
 
 type logView struct {
-	Nonce, Title, Where, State, Text string
-	Live                             bool
-	Tasks                            []taskLink
+	Nonce, Title, Where, IssueURL, State string
+	Passages                             []passage
+	Live                                 bool
+	Tasks                                []taskLink
 }
 
 type taskLink struct {
@@ -48,7 +49,8 @@ func (s *Site) log(c echo.Context) error {
 	}
 	page := logView{
 		Nonce: rand.Text(), Title: run.Plan.Name, State: string(run.Phase()), Live: !run.Ended(),
-		Where: fmt.Sprintf("%s/%s #%d", issue.Repo.Owner, issue.Repo.Name, number),
+		IssueURL: fmt.Sprintf("%s/%s/%s/issues/%d", s.GitHubURL, issue.Repo.Owner, issue.Repo.Name, number),
+		Where:    fmt.Sprintf("%s/%s #%d", issue.Repo.Owner, issue.Repo.Name, number),
 	}
 	t := run.Task(workflow.TaskID(task))
 	if run.Single() {
@@ -64,7 +66,7 @@ func (s *Site) log(c echo.Context) error {
 			return err
 		}
 		page.Title, page.State = fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), string(t.State)
-		page.Text, page.Live = strings.TrimSpace(text.String()), page.Live && (!t.Over() || t.Job != nil || len(t.Asides) > 0)
+		page.Passages, page.Live = conversation(text.String()), page.Live && (!t.Over() || t.Job != nil || len(t.Asides) > 0)
 	}
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)

@@ -8,13 +8,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"sluice/queue"
+	"sluice/runner/metrics"
 	"sluice/webhooks"
 	"sluice/workflow"
 )
@@ -24,19 +27,22 @@ const WebhookPath = "/webhooks"
 
 // Site serves the App's addresses, and makes the links to them.
 type Site struct {
-	URL    string // as people reach it
-	Secret string // the webhook secret, which also signs links
-	Bot    string
-	Queue  *queue.Queue
-	Blobs  *queue.Blobs
-	Logs   *queue.Logs
+	URL       string // as people reach it
+	GitHubURL string
+	Secret    string // the webhook secret, which also signs links
+	Bot       string
+	Queue     *queue.Queue
+	Blobs     *queue.Blobs
+	Logs      *queue.Logs
+	Metrics   *metrics.Metrics
 }
 
-// Handler returns the routes.
+// Handler returns the routes of the web role.
 func (s *Site) Handler() http.Handler {
-	e := echo.New()
-	e.POST(WebhookPath, webhooks.Handler(s.Secret, s.Bot, s.Queue))
-	e.GET("/healthz", s.health)
+	// Metrics are the operator's, so they stay off an address that others are meant to reach.
+	address, err := url.Parse(s.URL)
+	e := s.operations(err == nil && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()))
+	e.POST(WebhookPath, webhooks.Handler(s.Secret, s.Bot, s.Queue), s.counted)
 	e.GET("/logs/:repo/:issue/:run/:task/:signature", s.log, s.signed)
 	e.GET("/bundles/:repo/:commit/:signature", s.bundle, s.signed)
 	return e
@@ -74,13 +80,6 @@ func (s *Site) signed(next echo.HandlerFunc) echo.HandlerFunc {
 		header.Set(echo.HeaderXContentTypeOptions, "nosniff")
 		return next(c)
 	}
-}
-
-func (s *Site) health(c echo.Context) error {
-	if err := s.Queue.Ping(c.Request().Context()); err != nil {
-		return c.String(http.StatusServiceUnavailable, "Redis does not answer.\n")
-	}
-	return c.String(http.StatusOK, "ok\n")
 }
 
 func (s *Site) bundle(c echo.Context) error {

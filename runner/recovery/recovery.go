@@ -12,6 +12,7 @@ import (
 	"sluice/config"
 	"sluice/gh"
 	"sluice/queue"
+	"sluice/runner/metrics"
 	"sluice/runner/store"
 )
 
@@ -32,6 +33,7 @@ type Recovery struct {
 	Settings config.Server
 	GitHub   *gh.App
 	Queue    *queue.Queue
+	Metrics  *metrics.Metrics
 	Log      *slog.Logger
 }
 

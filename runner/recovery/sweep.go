@@ -54,7 +54,7 @@ func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]q
 			return nil, err
 		}
 	}
-	if len(letters) > 0 && !r.Settings.Poll {
+	if r.Metrics.Recovered(len(letters)); len(letters) > 0 && !r.Settings.Poll {
 		r.Log.Info("recovered missed webhooks", "count", len(letters))
 	}
 	return letters, nil

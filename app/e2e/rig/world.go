@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"sluice/app/manifest"
 	"sluice/gh/standin"
 	"sluice/gh/standin/conformance"
 	"sluice/gh/standin/pages"
@@ -54,6 +55,7 @@ func New(t testing.TB, o Options) *World {
 	var err error
 	w.GitHub, err = standin.Start(standin.Options{
 		Dir: w.Dir, Files: o.Files, FormLabels: o.FormLabels, WebhookURL: w.WebhookURL(), OnExchange: w.check,
+		Permissions: manifest.Read().Permissions, Events: manifest.Read().Events,
 		Pages: func(s *standin.Server) http.Handler { return pages.New(s, PagesKey) },
 	})
 	if err != nil {

@@ -1,0 +1,114 @@
+// Package metrics counts what an operator watches, for Prometheus. Nothing in it names a
+// repository or a person.
+package metrics
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"sluice/gh"
+	"sluice/queue"
+	"sluice/workflow"
+)
+
+// Metrics holds one replica's counters. It is safe for concurrent use.
+type Metrics struct {
+	http.Handler
+
+	webhooks, holds      *prometheus.CounterVec
+	recovered            prometheus.Counter
+	tokens, usd, seconds prometheus.Counter
+}
+
+// New returns counters at zero, and gauges that are read at each scrape. workers is how many
+// agents and commands this replica runs at once.
+func New(q *queue.Queue, app *gh.App, workers int) *Metrics {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), gauges{q, app})
+	add := promauto.With(registry)
+	counter := func(name, help string) prometheus.Counter {
+		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
+	}
+	counters := func(name, help, label string) *prometheus.CounterVec {
+		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, []string{label})
+	}
+	add.NewGauge(prometheus.GaugeOpts{Name: "sluice_workers", Help: "Agents and commands that this replica can run at once."}).Set(float64(workers))
+	return &Metrics{
+		Handler:   promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}),
+		webhooks:  counters("sluice_webhooks_total", "Webhooks answered, by HTTP status.", "status"),
+		holds:     counters("sluice_holds_total", "Tasks and workflows put on hold, by reason.", "reason"),
+		recovered: counter("sluice_webhooks_recovered_total", "Events read from the App's delivery log."),
+		tokens:    counter("sluice_tokens_total", "Tokens that agents have used."),
+		usd:       counter("sluice_cost_usd_total", "Money that agents have reported, in US dollars."),
+		seconds:   counter("sluice_work_seconds_total", "Time that agents and commands have run."),
+	}
+}
+
+// Answered counts a webhook.
+func (m *Metrics) Answered(status int) { m.webhooks.WithLabelValues(strconv.Itoa(status)).Inc() }
+
+// Recovered counts events that the sweep found.
+func (m *Metrics) Recovered(events int) { m.recovered.Add(float64(events)) }
+
+// Held counts a hold.
+func (m *Metrics) Held(reason workflow.HoldReason) { m.holds.WithLabelValues(string(reason)).Inc() }
+
+// Spent counts what was used between two totals.
+func (m *Metrics) Spent(before, after workflow.Cost) {
+	m.tokens.Add(float64(max(0, after.Tokens-before.Tokens)))
+	m.usd.Add(max(0, after.USD-before.USD))
+	m.seconds.Add(max(0, after.Time-before.Time).Seconds())
+}
+
+var (
+	waiting = prometheus.NewDesc("sluice_queue_waiting", "Work that waits for a free worker, over all replicas.", []string{"lane"}, nil)
+	oldest  = prometheus.NewDesc("sluice_queue_oldest_seconds", "How long the first of that has waited.", []string{"lane"}, nil)
+	working = prometheus.NewDesc("sluice_workers_busy", "Work in progress, over all replicas.", []string{"lane"}, nil)
+	retries = prometheus.NewDesc("sluice_queue_retrying", "Work that failed and waits to be tried again.", nil, nil)
+	budget  = prometheus.NewDesc("sluice_github_requests_remaining", "REST requests left this hour.", []string{"installation"}, nil)
+)
+
+type gauges struct {
+	queue *queue.Queue
+	app   *gh.App
+}
+
+func (gauges) Describe(to chan<- *prometheus.Desc) {
+	for _, desc := range []*prometheus.Desc{waiting, oldest, working, retries, budget} {
+		to <- desc
+	}
+}
+
+func (g gauges) Collect(to chan<- prometheus.Metric) {
+	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+		to <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, labels...)
+	}
+	for installation, left := range g.app.Budgets() {
+		gauge(budget, float64(left), fmt.Sprint(installation))
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	stats, err := g.queue.Stats(ctx)
+	if err != nil {
+		to <- prometheus.NewInvalidMetric(waiting, err)
+		return
+	}
+	line := func(lane string, load queue.Line) {
+		gauge(waiting, float64(load.Waiting), lane)
+		gauge(oldest, load.Oldest.Seconds(), lane)
+		gauge(working, float64(load.Working), lane)
+	}
+	line("events", stats.Boxes)
+	for lane, load := range stats.Lanes {
+		line(string(lane), load)
+	}
+	gauge(retries, float64(stats.Retries))
+}

@@ -1,0 +1,62 @@
+package runner
+
+import (
+	"log/slog"
+
+	"sluice/workflow"
+)
+
+// standing is as much of a run as the log and the metrics tell of.
+type standing struct {
+	run   *workflow.Run
+	phase workflow.Phase
+	hold  *workflow.Hold
+	cost  workflow.Cost
+	tasks []taskStanding
+}
+
+type taskStanding struct {
+	state workflow.State
+	hold  *workflow.Hold
+}
+
+func standingOf(run *workflow.Run) standing {
+	if run == nil {
+		return standing{}
+	}
+	s := standing{run: run, phase: run.Phase(), hold: run.Hold, cost: run.Cost(), tasks: make([]taskStanding, len(run.Tasks))}
+	for n, t := range run.Tasks {
+		s.tasks[n] = taskStanding{t.State, t.Hold}
+	}
+	return s
+}
+
+// observe logs and counts what a letter changed, once that is stored.
+func (h *handling) observe(before standing) {
+	after := standingOf(h.issue.Latest())
+	if after.run == nil {
+		return
+	}
+	if before.run != after.run {
+		before = standing{tasks: make([]taskStanding, len(after.tasks))}
+	}
+	tell := func(message string, hold, earlier *workflow.Hold, attrs ...any) {
+		if hold != nil && hold != earlier {
+			h.Metrics.Held(hold.Reason)
+			attrs = append(attrs, "reason", hold.Reason)
+		}
+		if h.delivery != "" {
+			attrs = append(attrs, "delivery", h.delivery)
+		}
+		h.Log.Info(message, append([]any{slog.String("repo", h.issue.Repo.Owner+"/"+h.issue.Repo.Name), "run", after.run.Name}, attrs...)...)
+	}
+	for n, task := range after.tasks {
+		if was := before.tasks[n]; task != was && task.state != workflow.Blocked {
+			tell("task", task.hold, was.hold, "task", after.run.Tasks[n].ID, "state", task.state)
+		}
+	}
+	if after.phase != before.phase || after.hold != before.hold {
+		tell("workflow", after.hold, before.hold, "phase", after.phase)
+	}
+	h.Metrics.Spent(before.cost, after.cost)
+}

@@ -70,7 +70,7 @@ func TestSessionGoesOnFromSavedState(t *testing.T) {
 func TestFailuresAreErrors(t *testing.T) {
 	k := newPuppet(t)
 	for want, turn := range map[string]agent.Turn{
-		"the agent failed: out of paint":                {Prompt: "@fail out of paint"},
+		"it reported an error: out of paint":            {Prompt: "@fail out of paint"},
 		"ended before its turn did: exit status 137":    {Prompt: "@sh kill -9 $PPID"},
 		`has no model "huge": use one of small, large`:  {Model: "huge"},
 		`has no effort "all": use one of low, medium, `: {Effort: "all"},

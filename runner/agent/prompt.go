@@ -135,7 +135,7 @@ func (r *run) judge(answer reply, taken bool) error {
 	}
 	switch {
 	case errors.As(answer.err, new(refusedError)):
-		return fmt.Errorf("the agent failed: %w", answer.err)
+		return fmt.Errorf("it reported an error: %w", answer.err)
 	case answer.err != nil:
 		return answer.err
 	case answer.StopReason != acp.StopReasonEndTurn:

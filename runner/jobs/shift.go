@@ -31,6 +31,9 @@ type shift struct {
 	running context.Context
 	told    chan agent.Message
 	answers chan workflow.Note
+
+	timeout *time.Timer // of the program that is running
+	due     time.Time
 }
 
 // startShift needs a call of end before the job finishes, so that the log is whole by then.
@@ -78,7 +81,23 @@ func (s *shift) stopped() bool { return errors.Is(context.Cause(s.running), errS
 
 // limited returns the context for one program, which has the task's timeout.
 func (s *shift) limited() (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(s.running, s.site.Timeout, errTimedOut)
+	ctx, cancel := context.WithCancelCause(s.running)
+	timeout := time.AfterFunc(s.site.Timeout, func() { cancel(errTimedOut) })
+	s.timeout, s.due = timeout, time.Now().Add(s.site.Timeout)
+	return ctx, func() {
+		timeout.Stop()
+		cancel(nil)
+	}
+}
+
+// stopClock keeps the time that a program waits for a person from counting against its timeout.
+func (s *shift) stopClock() (restart func()) {
+	left := time.Until(s.due)
+	s.timeout.Stop()
+	return func() {
+		s.due = time.Now().Add(left)
+		s.timeout.Reset(left)
+	}
 }
 
 // failure says why a program did not end well. One that a person stopped did not fail.

@@ -1,23 +1,18 @@
 package jobs
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 	"time"
 
-	"sluice/queue"
 	"sluice/runner/agent"
 	"sluice/runner/repo"
 	"sluice/runner/store"
 	"sluice/workflow"
 )
-
-var errUnanswered = errors.New("nobody answered in time")
 
 // turn runs an agent in a checkout. It fills in what a Worked event says of the agent.
 // Only the roles that do a task's steps keep their session.
@@ -98,58 +93,6 @@ func (j *job) store(ctx context.Context, name string, write func(io.Writer) erro
 	defer reader.Close()
 	go func() { writer.CloseWithError(write(writer)) }()
 	return j.Blobs.Write(ctx, name, reader)
-}
-
-// people stands between a working agent and those who answer it.
-type people struct {
-	*shift
-	mu     sync.Mutex
-	raised *workflow.Form // shown when the turn ends, or with a live request
-	heard  []int          // the notes whose answers the agent got
-}
-
-func (p *people) raise(form *workflow.Form) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.raised = form
-}
-
-// ask shows a live request and waits for its answer. Silence is never an answer.
-func (p *people) ask(ctx context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
-	if err := p.show(ctx, form); err != nil {
-		return nil, false, err
-	}
-	patience := time.NewTimer(p.Settings.InputWait)
-	defer patience.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return nil, false, context.Cause(ctx)
-		case <-patience.C:
-			return nil, false, errUnanswered
-		case note := <-p.answers:
-			// An answer to a request that the agent has since dropped must not pass for this one's.
-			if answered := note.Form; answered.Detail == form.Detail && bytes.Equal(store.Encode(answered.Questions), store.Encode(form.Questions)) {
-				p.mu.Lock()
-				defer p.mu.Unlock()
-				p.heard = append(p.heard, note.ID)
-				return answered.Answers, answered.State == workflow.FormDeclined, nil
-			}
-		}
-	}
-}
-
-func (p *people) show(ctx context.Context, live *workflow.Form) error {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	var letters []queue.Letter
-	for _, form := range []*workflow.Form{p.raised, live} {
-		if form != nil {
-			letters = append(letters, p.home.Tell(workflow.Asked{Ticket: p.ticket, Form: form}))
-		}
-	}
-	p.raised = nil
-	return p.queued.Send(ctx, letters...)
 }
 
 func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, error) {

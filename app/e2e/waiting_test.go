@@ -1,0 +1,74 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"sluice/app/e2e/rig"
+)
+
+// offspring lists the processes below one, by their ids.
+func offspring(pid string) (all []string) {
+	lists, _ := filepath.Glob("/proc/" + pid + "/task/*/children")
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // the thread may have ended
+		for child := range strings.FieldsSeq(string(children)) {
+			all = append(append(all, child), offspring(child)...)
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+func TestAHundredTasksThatWaitForAnswersHoldNoProcess(t *testing.T) {
+	const tasks = 100
+	w := start(t, rig.Options{Files: recording(nil)})
+	app := fmt.Sprint(w.App.Process.Pid)
+	idle := offspring(app)
+	if len(idle) == 0 {
+		t.Fatal("not even the private Redis is seen")
+	}
+	text := "taskAutoAccepted: none\ntasks:\n"
+	for id := 1; id <= tasks; id++ {
+		text += fmt.Sprintf("  - {id: %d, title: Paint, prompt: %q}\n", id, askColour)
+	}
+	issue := w.Submit(text)
+	for asked := 10; asked <= tasks; asked += 10 {
+		rig.Eventually(t, fmt.Sprint(asked, " tasks to ask"), func() bool {
+			status := w.Said(issue, "## Sluice: ")
+			return len(status) > 0 && strings.Count(status[0].Body, "| 🟡 Answer needed |") >= asked
+		})
+	}
+	rig.Eventually(t, "the last job's processes to end", func() bool { return slices.Equal(offspring(app), idle) })
+
+	pull := w.Pull(issue, 1)
+	cardForm(w, pull)
+	w.Command(pull, "/answer Blue")
+	has(t, "the answer", heardBy(w, w.Clone(), pull), "Answer: Blue")
+}
+
+func TestAFormIsAnsweredByTicksAloneInABrowser(t *testing.T) {
+	w := start(t, rig.Options{Files: recording(nil)})
+	_, pulls := gatedTasks(w, askAll)
+	cardForm(w, pulls[0])
+	b := openBrowser(t, w.GitHub.URL+"/?key="+rig.PagesKey)
+	b.open("#pulls", "A workflow")
+	tick := func(labels ...string) {
+		for _, label := range labels {
+			b.with(".post li:has(.task)", label, `it.querySelector(".task").click()`)
+			b.see(".post li:has(.task[checked])", label)
+		}
+	}
+	tick("Blue", "North", "East")
+	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
+	b.see(".post", "Question 3 (Prime first?) needs an answer")
+	b.see(".post li:has(.task:not([checked]))", "Submit")
+	tick("Yes")
+	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
+	b.see(".post:not(:has(.task)) h2", "Answered by")
+	has(t, "the answers", heardBy(w, w.Clone(), pulls[0]), "Answer: Blue", "Answer: North; East", "Answer: Yes")
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"go.yaml.in/yaml/v4"
 )
@@ -97,7 +98,7 @@ func (s Server) keep(name, text string) error {
 func (l *loader) addStored(dir string) error {
 	file := filepath.Join(dir, storedSettings)
 	data, err := os.ReadFile(file)
-	if dir == "" || errors.Is(err, fs.ErrNotExist) {
+	if dir == "" || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	} else if err != nil {
 		return fmt.Errorf("%w: run Sluice as the user who owns its data folder, or set SLUICE_DATA_DIR to another", err)

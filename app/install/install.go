@@ -3,7 +3,6 @@ package install
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -107,7 +106,7 @@ func (a Agent) Install(ctx context.Context, dir string) error {
 	if err := a.CheckTools(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(dir), 0o700), os.MkdirAll(dir, 0o755)); err != nil {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return fmt.Errorf("%w: set SLUICE_DATA_DIR or SLUICE_AGENTS_DIR to a folder that Sluice may write to", err)
 	}
 	draft, err := os.MkdirTemp(dir, ".installing-")

@@ -1,0 +1,110 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+	"go.yaml.in/yaml/v4"
+
+	"sluice/app/e2e/rig"
+)
+
+func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
+	w := start(t, rig.Options{Files: files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt"}})
+	git := w.Clone()
+	run := func(status int, args ...string) string {
+		t.Helper()
+		p := rig.Run(t, nil, args...)
+		equal(t, fmt.Sprint("the exit status of ", args), p.Wait(), status)
+		return p.Output()
+	}
+	read := func(path string) string {
+		text, err := os.ReadFile(filepath.Join(git.Dir, path))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	has(t, "init outside a checkout", run(1, "init"), "not the top of a git checkout")
+	lacks(t, "init", run(0, "init", git.Dir), "kept")
+	equal(t, "the schema", read(".github/sluice.schema.json"), run(0, "schema", "settings"))
+	git.Git("add", ".")
+	git.Git("commit", "-qm", "Set Sluice up")
+	git.Git("push", "-q")
+
+	// Each commented setting is valid too, and a second init leaves it be.
+	settings := regexp.MustCompile(`(?m)^# (\w+: )`).ReplaceAllString(read(".github/sluice.yml"), "$1")
+	git.Write(files{".github/sluice.yml": settings})
+	lacks(t, "a second init", run(0, "init", git.Dir), "wrote")
+	equal(t, "the edited settings", read(".github/sluice.yml"), settings)
+	has(t, "validate", run(0, "validate", filepath.Join(git.Dir, ".github/sluice.yml")), "valid")
+
+	var form struct {
+		Labels []string
+		Body   []struct {
+			Attributes struct{ Label, Render, Placeholder string }
+		}
+	}
+	if err := yaml.Unmarshal([]byte(read(".github/ISSUE_TEMPLATE/sluice.yml")), &form); err != nil {
+		t.Fatal(err)
+	}
+	goal, graph := form.Body[0].Attributes, form.Body[1].Attributes
+	fill := func(workflow string) int { // as GitHub makes an issue's body of a form
+		return w.Open("From the form", fmt.Sprintf("### %s\n\nDo it.\n\n### %s\n\n```%s\n%s\n```", goal.Label, graph.Label, graph.Render, workflow), form.Labels...)
+	}
+	plain, example := fill(""), fill(graph.Placeholder)
+	w.Delivered(plain)
+	w.AwaitCheck(w.Pull(example, 1), "Review needed")
+	w.Command(example, "/accept")
+	w.Delivered(example)
+}
+
+func TestTheArchiveRunsTheDemoOutsideTheCheckout(t *testing.T) {
+	t.Parallel()
+	dist := t.TempDir()
+	shell := func(dir string, env []string, script string) string {
+		t.Helper()
+		cmd := exec.Command("sh", "-ec", script)
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
+		output, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", script, err, output)
+		}
+		return string(output)
+	}
+	// Built as the tests are, so that it only has to be linked.
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	shell("../..", []string{"VERSION=v9.8.7", "DIST=" + dist, "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH, fmt.Sprint("BUILD=GOFLAGS=-race=", race)}, "make -s dist")
+	name := strings.Join([]string{"sluice_v9.8.7", runtime.GOOS, runtime.GOARCH}, "_")
+	has(t, "the archive", shell(dist, nil, "sha256sum -c sluice_v9.8.7_checksums.txt; tar -xzf "+name+".tar.gz; cd "+name+"; ./sluice --version; cat app.yml; ls docs deploy"),
+		"OK", "sluice version v9.8.7", "default_permissions", "operating.md", "sluice.service")
+
+	file := filepath.Join(dist, "info.json")
+	demo := exec.Command(filepath.Join(dist, name, "sluice"), "demo", "--info", file)
+	demo.Dir, demo.Env, demo.Stderr = dist, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dist}, t.Output()
+	if err := demo.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := errors.Join(demo.Process.Signal(os.Interrupt), demo.Wait()); err != nil {
+			t.Error(err)
+		}
+	})
+	d := &demoRun{t: t}
+	rig.Eventually(t, "the example's first task to wait for a review", func() bool {
+		data, err := os.ReadFile(file)
+		d.info = gjson.ParseBytes(data)
+		return err == nil && rig.Has(d.get("/issues/1").Get("labels").Raw, "needs you") && rig.Has(d.get("/issues/comments").Raw, "/accept")
+	})
+}

@@ -119,7 +119,7 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, repos)
-	return &jobs.Worker{Settings: s.settings, Repos: repos, Sandbox: box, Agent: agents, Log: s.log}, nil
+	return &jobs.Worker{Settings: s.settings, Repos: repos, Sandbox: box, Agent: agents, Secrets: secretsOf(s.settings), Log: s.log}, nil
 }
 
 // run serves until ctx ends, and then lets what is under way finish.

@@ -169,3 +169,10 @@ func call[T any](ctx context.Context, c *Client, method, path string, body field
 	}
 	return reply, err
 }
+
+// query runs a GraphQL query about one issue or pull request: $owner, $name and $number.
+func (c *Client) query(ctx context.Context, query any, number int) error {
+	return graphQLError(c.graphQL.Query(ctx, query, map[string]any{
+		"owner": githubv4.String(c.repo.Owner), "name": githubv4.String(c.repo.Name), "number": githubv4.Int(number),
+	}))
+}

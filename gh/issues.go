@@ -135,9 +135,7 @@ func (c *Client) ClosedByCode(ctx context.Context, issue int) (bool, error) {
 			} `graphql:"issue(number: $number)"`
 		} `graphql:"repository(owner: $owner, name: $name)"`
 	}
-	err := c.graphQL.Query(ctx, &query, map[string]any{
-		"owner": githubv4.String(c.repo.Owner), "name": githubv4.String(c.repo.Name), "number": githubv4.Int(issue),
-	})
+	err := c.query(ctx, &query, issue)
 	events := query.Repository.Issue.TimelineItems.Nodes
-	return len(events) > 0 && events[0].Closed.Closer.Type != "", graphQLError(err)
+	return len(events) > 0 && events[0].Closed.Closer.Type != "", err
 }

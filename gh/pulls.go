@@ -1,7 +1,6 @@
 package gh
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/go-github/v62/github"
 	"github.com/shurcooL/githubv4"
 
 	"sluice/gh/view"
@@ -112,59 +110,4 @@ func (c *Client) RequestReviews(ctx context.Context, number int, logins []string
 // PullsWith lists the pull requests that hold a commit.
 func (c *Client) PullsWith(ctx context.Context, commit workflow.Commit) ([]Pull, error) {
 	return call[[]Pull](ctx, c, http.MethodGet, "commits/"+url.PathEscape(string(commit))+"/pulls", nil)
-}
-
-// Review is a submitted review.
-type Review struct {
-	ID              int64
-	Node, URL, Body string
-	State           string // in lower case, as in webhooks
-	Commit          workflow.Commit
-	By              string
-	ByBot           bool
-	At              time.Time
-}
-
-func reviewOf(r *github.PullRequestReview) Review {
-	return Review{
-		ID: r.GetID(), Node: r.GetNodeID(), URL: r.GetHTMLURL(), Body: r.GetBody(), State: strings.ToLower(r.GetState()),
-		Commit: workflow.Commit(r.GetCommitID()), By: r.GetUser().GetLogin(), ByBot: r.GetUser().GetType() == "Bot", At: r.GetSubmittedAt().Time,
-	}
-}
-
-// Reviews lists a pull request's reviews, oldest first.
-func (c *Client) Reviews(ctx context.Context, pull int) ([]Review, error) {
-	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
-		return c.rest.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, pull, &page)
-	})
-	reviews := make([]Review, len(listed))
-	for n, review := range listed {
-		reviews[n] = reviewOf(review)
-	}
-	return reviews, err
-}
-
-// Review reads one review of a pull request.
-func (c *Client) Review(ctx context.Context, pull int, id int64) (Review, error) {
-	r, _, err := c.rest.PullRequests.GetReview(ctx, c.repo.Owner, c.repo.Name, pull, id)
-	return reviewOf(r), err
-}
-
-// InlineComment is a review's comment on some lines.
-type InlineComment struct {
-	Node, Path, Hunk, Body string
-	From, To               int // zero for a comment on the whole file
-}
-
-// InlineComments lists the comments of one review.
-func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
-	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
-		return c.rest.PullRequests.ListReviewComments(ctx, c.repo.Owner, c.repo.Name, pull, review, &page)
-	})
-	comments := make([]InlineComment, len(listed))
-	for n, l := range listed {
-		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
-		comments[n] = InlineComment{l.GetNodeID(), l.GetPath(), l.GetDiffHunk(), l.GetBody(), cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), to}
-	}
-	return comments, err
 }

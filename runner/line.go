@@ -32,10 +32,6 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 			change.Send = append(change.Send, store.Home{Repo: workflow.Repo{ID: letter.RepoID}, Issue: n.Issue}.Tell(n.Event))
 		}
 	}
-	if len(line.Members) == 0 {
-		change.Delete = []string{lineField}
-	} else {
-		change.Set = map[string][]byte{lineField: store.Encode(line)}
-	}
+	change.Set = map[string][]byte{lineField: store.Encode(line)}
 	return lease.Commit(ctx, change)
 }

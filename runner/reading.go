@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"sluice/gh"
@@ -81,7 +82,11 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	case webhooks.Commented:
 		return r.inOrder(ctx, (*reading).comment)
 	case webhooks.Reviewed:
-		return r.inOrder(ctx, (*reading).review)
+		events, err := r.inOrder(ctx, (*reading).review)
+		if !r.again {
+			r.dismissOwnApproval()
+		}
+		return events, err
 	case webhooks.Recheck:
 		return r.inOrder(ctx, (*reading).recheck)
 	case webhooks.CommentDeleted:
@@ -103,6 +108,15 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 		return []workflow.Event{workflow.Deployed{Subject: r.subject, Preview: previewOf(hook.Deployment)}}, nil
 	default:
 		return nil, nil
+	}
+}
+
+// dismissOwnApproval keeps a submitter from meeting the base branch's review rule alone.
+func (r *reading) dismissOwnApproval() {
+	hook, run := r.hook, r.issue.Run(r.subject.Run)
+	if run != nil && r.subject.Task == 0 && hook.Review.State == webhooks.ReviewApproved &&
+		strings.EqualFold(hook.Sender.Login, run.Submitter) && run.Plan.Policy.SelfReview != workflow.SelfAlways {
+		r.dispatch(workflow.Dismiss{Pull: hook.Thread.Number, Review: hook.Review.ID, Base: run.Target})
 	}
 }
 
@@ -211,7 +225,7 @@ func previewOf(d webhooks.Deployment) workflow.Preview {
 // look reads a branch's real head, and reports it if a person has moved it. ifGone stands for
 // the head of a branch that has been deleted.
 func look(ctx context.Context, client *gh.Client, run *workflow.Run, branch string, ifGone workflow.Commit) ([]workflow.Event, error) {
-	if run == nil || run.Ended() {
+	if run == nil || run.Archived {
 		return nil, nil
 	}
 	head, err := client.Head(ctx, branch)

@@ -10,7 +10,11 @@ import (
 
 func (e Asked) apply(s *step) {
 	if t := s.task(e.Subject); t != nil && t.State == Working && t.Job != nil && t.Job.ID == e.Job && !t.Job.Killed {
-		s.raise(t, e.Form)
+		if e.Form == nil {
+			s.withdrawForm(t, true)
+		} else {
+			s.raise(t, e.Form)
+		}
 	}
 }
 

@@ -169,6 +169,13 @@ type React struct {
 	Node string `json:"node"`
 }
 
+// Dismiss takes back a submitter's approval of their own delivery, if its base requires a review.
+type Dismiss struct {
+	Pull   int    `json:"pull"`
+	Review int64  `json:"review"`
+	Base   string `json:"base"`
+}
+
 // ShowHelp posts the list of commands.
 type ShowHelp struct {
 	Thread int `json:"thread"`
@@ -198,6 +205,7 @@ func (Sweep) effect()          {}
 func (Signal) effect()         {}
 func (Look) effect()           {}
 func (AwaitPreview) effect()   {}
+func (Dismiss) effect()        {}
 func (React) effect()          {}
 func (ShowHelp) effect()       {}
 func (ShowLogs) effect()       {}

@@ -119,7 +119,8 @@ type Prepared struct {
 	Hold     *Hold  `json:"hold,omitzero"`
 }
 
-// Asked is a form that an agent raised while its job goes on.
+// Asked is a form that an agent raised while its job goes on. With none, the agent has
+// dropped its live request.
 type Asked struct {
 	Ticket
 	Form *Form `json:"form"`
@@ -128,7 +129,8 @@ type Asked struct {
 // Worked is the outcome of [Work].
 type Worked struct {
 	Ticket
-	Failure *Hold `json:"failure,omitzero"`
+	Failure     *Hold `json:"failure,omitzero"`
+	Interrupted bool  `json:"interrupted,omitzero"` // by a person, or by the server shutting down
 
 	From      Commit       `json:"from,omitzero"`      // the head that it started on
 	Head      Commit       `json:"head,omitzero"`      // the head that it left

@@ -9,10 +9,20 @@ import (
 
 const closedText = "The issue or its pull request was closed."
 
+// reviewsOwn reports whether the person may not accept, because the workflow is their own.
+func (s *step) reviewsOwn(o Origin) bool {
+	return s.run.Plan.Policy.SelfReview == SelfNever && strings.EqualFold(o.By, s.run.Submitter)
+}
+
 func unauthorized(o Origin) *Hold {
 	did := map[Gesture]string{ByMerging: "merged", ByClosing: "closed"}[o.Gesture]
 	return &Hold{Reason: UnauthorizedGesture,
 		Cause: fmt.Sprintf("%s %s pull request #%d, but may not decide here, so that decided nothing.", o.By, did, o.Thread)}
+}
+
+// mayEnd reports whether merging or closing a pull request counts as that person's decision.
+func (s *step) mayEnd(o Origin) bool {
+	return s.mayDecide(o) && (o.Gesture != ByMerging || !s.reviewsOwn(o))
 }
 
 func (s *step) taskPullEnded(t *Task, o Origin) {
@@ -21,7 +31,7 @@ func (s *step) taskPullEnded(t *Task, o Origin) {
 		if (o.Gesture == ByMerging) != (t.result() != "") && t.Decision != nil {
 			s.reply(o, s.final(Order{Origin: o}, t))
 		}
-	case !s.mayDecide(o):
+	case !s.mayEnd(o):
 		s.hold(t, unauthorized(o))
 	case o.Gesture == ByMerging:
 		t.Head.advance(o.Commit, s.now)
@@ -36,7 +46,7 @@ func (s *step) deliveryEnded(o Origin) {
 	switch {
 	case r.Decision == nil && o.Gesture == ByClosing && strings.HasSuffix(o.By, "[bot]"):
 		s.closedIndirectly(o)
-	case r.Decision == nil && !s.mayDecide(o), !o.Writer && o.Gesture == ByClosing:
+	case r.Decision == nil && !s.mayEnd(o), !o.Writer && o.Gesture == ByClosing:
 		s.holdRun(unauthorized(o))
 	case r.Decision != nil:
 		r.EndedAt = s.now

@@ -36,7 +36,7 @@ func (s *step) canPause(t *Task, _ Order) *refusal {
 func (s *step) pause(t *Task, o Order) { s.halt(t, Paused, Remark{o.Origin.By, o.Command.Message}) }
 
 func (s *step) canStop(t *Task, _ Order) *refusal {
-	if t.State.underWay() || t.State == Asking || t.State == Paused || t.Gate == GateRequested {
+	if t.State.underWay() || t.State == Asking || t.State == Paused || t.State == Review && t.Account.ReviewRequest != "" {
 		return nil
 	}
 	return s.unfit(t, "so there is nothing to stop")

@@ -57,6 +57,9 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 		return func() { s.issue.StatusPosts++ }, nil
 	case ruleFor(name).decides && !s.mayDecide(o.Origin):
 		return nil, s.notApprover()
+	case name == command.Accept && s.reviewsOwn(o.Origin):
+		return nil, refuse("You submitted this workflow, and this repository has `selfReview: never`, so somebody else has to accept it. " +
+			"You can still ask for changes.").try(o.with(func(c *command.Command) { c.Name, c.Downstream, c.Workflow = command.RequestChanges, "", false }))
 	case name == command.Stop && slices.ContainsFunc(s.run.Tasks, o.stopsReplyOf):
 		return func() { s.stopReplies(o) }, nil
 	case s.run.Plan.Shared && (name == command.Rework || o.Command.Code != ""):

@@ -10,12 +10,14 @@ func (e Worked) apply(s *step) {
 	if t == nil {
 		return
 	}
+	cutShort := e.Interrupted && !job.Killed // nobody asked for that, so the step goes on elsewhere
+	job.Killed = job.Killed || cutShort
 	s.recordFiles(t, job, e)
 	t.Cost, t.Refused = t.Cost.Plus(e.Cost), union(t.Refused, e.RefusedHosts...)
 	if t.Over() {
 		return
 	}
-	if job.Killed && e.Failure != nil && e.Unpushed == nil && e.Snapshot == nil {
+	if job.Killed && !cutShort && e.Failure != nil && e.Unpushed == nil && e.Snapshot == nil {
 		e.Failure = nil // being stopped is no failure of its own
 	}
 	startedAfresh := job.Role != "" && t.recordTurn(job, e)
@@ -34,7 +36,7 @@ func (e Worked) apply(s *step) {
 	default:
 		hold = s.succeed(t, job, e)
 	}
-	if e.Failure != nil {
+	if e.Failure != nil || cutShort {
 		s.dropPendingAccepts(t)
 	}
 	s.afterStep(t, job, hold)

@@ -23,11 +23,23 @@ type Plan struct {
 
 // Policy is what the repository's settings said when the workflow was submitted.
 type Policy struct {
-	Setup       string   `json:"setup,omitzero"`
-	AllowHosts  []string `json:"allowHosts,omitzero"`
-	Approvers   []string `json:"approvers,omitzero"` // empty: every writer
-	AutoArbiter bool     `json:"autoArbiter,omitzero"`
+	Setup       string     `json:"setup,omitzero"`
+	AllowHosts  []string   `json:"allowHosts,omitzero"`
+	Approvers   []string   `json:"approvers,omitzero"` // empty: every writer
+	SelfReview  SelfReview `json:"selfReview,omitzero"`
+	AutoArbiter bool       `json:"autoArbiter,omitzero"`
 }
+
+// SelfReview says how far a submitter may review their own workflow. The App is the author of the
+// pull requests, so GitHub's own rule against approving one's own does not see them.
+type SelfReview string
+
+// The values of selfReview.
+const (
+	SelfAtGates SelfReview = "" // their approval of the delivery does not count towards a required review
+	SelfAlways  SelfReview = "always"
+	SelfNever   SelfReview = "never" // nor may they accept
+)
 
 // Agent chooses a coding agent. An empty model or effort is the agent's own default.
 type Agent struct {

@@ -96,7 +96,6 @@ func (s *step) shownIn(thread int) TaskID {
 	return 0
 }
 
-
 // spelledFor adapts a command to a task's pull request. There leading numbers would be taken for
 // the message, so another task has to be named by a selector, which some commands lack.
 func spelledFor(here TaskID, c command.Command) (spelled command.Command, fits bool) {

@@ -45,6 +45,9 @@ func (s *Site) Handler() http.Handler {
 	e.POST(WebhookPath, webhooks.Handler(s.Secret, s.Bot, s.Queue), s.counted)
 	e.GET("/logs/:repo/:issue/:run/:task/:signature", s.log, s.signed)
 	e.GET("/bundles/:repo/:commit/:signature", s.bundle, s.signed)
+	e.GET("/withheld/*", func(c echo.Context) error {
+		return c.String(http.StatusForbidden, "This work holds one of the server's secrets. Only the operator can get it, from the blob store.\n")
+	})
 	return e
 }
 

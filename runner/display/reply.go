@@ -29,18 +29,31 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 		return err
 	}
 	client := d.GitHub.Repo(job.Repo)
-	if react, ok := job.Effect.Value.(workflow.React); ok {
-		err = client.ThumbsUp(ctx, react.Node)
-	} else if thread, body, writeErr := d.write(ctx, job); writeErr != nil {
-		return writeErr
-	} else {
-		_, err = client.Post(ctx, thread, "reply/"+queued.ID, body, queued.Attempt > 1)
+	switch e := job.Effect.Value.(type) {
+	case workflow.React:
+		err = client.ThumbsUp(ctx, e.Node)
+	case workflow.Dismiss:
+		err = dismiss(ctx, client, e)
+	default:
+		var thread int
+		var body string
+		if thread, body, err = d.write(ctx, job); err == nil {
+			_, err = client.Post(ctx, thread, "reply/"+queued.ID, body, queued.Attempt > 1)
+		}
 	}
 	if gh.Refused(err) && queued.Attempt >= refusedAfter { // the comment was deleted, say, or the thread is locked
 		d.Log.Warn("GitHub refused a reply", "repo", job.Repo.ID, "issue", job.Issue, "error", err)
 		return nil
 	}
 	return err
+}
+
+func dismiss(ctx context.Context, client *gh.Client, e workflow.Dismiss) error {
+	if required, err := client.RequiresReview(ctx, e.Pull, e.Base); err != nil || !required {
+		return err
+	}
+	return client.DismissReview(ctx, e.Pull, e.Review,
+		"You submitted this workflow, so your approval does not count towards the review that the base branch requires. Ask somebody else for theirs.")
 }
 
 func (d *Display) write(ctx context.Context, job store.Job) (thread int, body string, err error) {

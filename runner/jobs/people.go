@@ -97,7 +97,7 @@ func (p *people) show(live *workflow.Form) error {
 	var letters []queue.Letter
 	for _, form := range []*workflow.Form{p.raised, live} {
 		if form != nil {
-			letters = append(letters, p.home.Tell(workflow.Asked{Ticket: p.ticket, Form: form}))
+			letters = append(letters, p.tell(workflow.Asked{Ticket: p.ticket, Form: form}))
 		}
 	}
 	err := p.queued.Send(p.running, letters...)
@@ -113,5 +113,5 @@ func (p *people) withdraw() error {
 	if p.running.Err() != nil {
 		return nil
 	}
-	return p.queued.Send(p.running, p.home.Tell(workflow.Asked{Ticket: p.ticket}))
+	return p.queued.Send(p.running, p.tell(workflow.Asked{Ticket: p.ticket}))
 }

@@ -78,10 +78,20 @@ func refusal(err error) *workflow.Hold {
 	if !ok {
 		return nil
 	}
+	const exempt = "Leave `sluice/**/*` out of that ruleset, or put the App on its bypass list."
 	cause := "GitHub refused the push. Lift the rule that forbids it, or have the work changed."
-	if strings.Contains(refused.Reason, "`workflows` permission") {
+	switch said := strings.ToLower(refused.Reason); {
+	case strings.Contains(said, "suspended"):
+		return nil // the job waits for that to end
+	case strings.Contains(said, "`workflows` permission"):
 		cause = "GitHub refused the push, because it changes `.github/workflows` and the App lacks the `workflows` permission. " +
 			"Grant that, or have the agent leave those files alone."
+	case strings.Contains(said, "signatures"):
+		cause = "GitHub refused the push, because a rule demands signed commits and Sluice signs none. " + exempt
+	case strings.Contains(said, "branches or tags"):
+		cause = "GitHub refused the push, because the repository limits how many branches one push may update. Lift that limit in its settings."
+	case strings.Contains(said, "rule violations"):
+		cause = "GitHub refused the push, because of a repository rule. " + exempt
 	}
 	return &workflow.Hold{Reason: workflow.PushRefused, Cause: cause, Output: refused.Reason}
 }

@@ -61,9 +61,13 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 		return result, err
 	}
 	left, err := s.mirror.Unresolved(ctx, tree, ours, theirs, merged.Conflicts)
+	if err != nil {
+		return result, err
+	}
+	leaks, err := s.mirror.Contains(ctx, marked, edited, s.Secrets)
 	// Some conflicts have no markers, as in a binary file. To leave one alone would drop a side unseen.
 	_, untouched := splitByChange(merged.Conflicts, changes)
-	if result.why = "The agent could not resolve that."; len(left)+len(untouched) == 0 {
+	if result.why = "The agent could not resolve that."; len(left)+len(untouched) == 0 && !leaks {
 		result.tree = tree
 	}
 	return result, err

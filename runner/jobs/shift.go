@@ -13,7 +13,7 @@ import (
 )
 
 var (
-	errStopped  = errors.New("stopped by a person")
+	errStopped  = errors.New("stopped")
 	errTimedOut = errors.New("out of time")
 )
 
@@ -27,8 +27,9 @@ type shift struct {
 	ticket workflow.Ticket
 	site   workflow.Site
 	log    io.WriteCloser
-	// running ends when a person stops the work. The job itself goes on, to keep what was done.
+	// running ends when a person, or a shutdown, stops the work. The job itself goes on, to keep what was done.
 	running context.Context
+	stop    context.CancelCauseFunc
 	told    chan agent.Message
 	answers chan workflow.Note
 
@@ -41,7 +42,8 @@ func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workf
 	running, stop := context.WithCancelCause(ctx)
 	s = &shift{
 		job: j, ticket: ticket, site: site, running: running,
-		log:  j.Logs.Append(ctx, store.LogName(j.home.Repo.ID, ticket.Subject)),
+		stop: stop,
+		log:  &redactor{secrets: j.Secrets, to: j.Logs.Append(ctx, store.LogName(j.home.Repo.ID, ticket.Subject))},
 		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Note, maxUnread),
 	}
 	s.logf("=== %s, %s", title, j.GitHub.Now().Format(time.DateTime+" UTC"))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"sluice/runner/repo"
@@ -27,20 +28,24 @@ type round struct {
 	folded workflow.Commit
 }
 
-func (j *job) work(ctx context.Context, e workflow.Work) (workflow.Event, error) {
+// work takes a shutdown as it does /stop: the step ends, and what it has done is pushed.
+func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, error) {
+	ctx, cancel := outlasting(serving)
+	defer cancel()
 	title := "Stage " + e.Stage
 	if e.Turn != nil {
-		title += fmt.Sprintf(" (%s, %s)", e.Turn.Agent.Name, e.Turn.Role)
+		title += strings.Replace(fmt.Sprintf(" (%s, %s)", e.Turn.Agent.Name, e.Turn.Role), ", "+string(workflow.Doer), "", 1)
 	}
 	s, end := j.startShift(ctx, e.Ticket, e.Site, title)
 	defer end()
+	defer context.AfterFunc(serving, func() { s.stop(errStopped) })()
 	r := &round{shift: s, Work: e, worked: workflow.Worked{Ticket: e.Ticket}}
 	if err := r.findStart(ctx); err != nil {
 		return nil, err
 	}
 	checkout, hold, err := s.workspace(ctx, r.draft, e.Branch)
 	if checkout == nil && err == nil {
-		r.worked.Failure = hold
+		r.worked.Failure, r.worked.Interrupted = hold, s.stopped()
 		return r.worked, nil
 	} else if err != nil {
 		return nil, err
@@ -49,7 +54,7 @@ func (j *job) work(ctx context.Context, e workflow.Work) (workflow.Event, error)
 	if err := r.run(ctx, checkout); err != nil {
 		return nil, err
 	}
-	r.worked.From = cmp.Or(r.tip, r.Head)
+	r.worked.From, r.worked.Interrupted = cmp.Or(r.tip, r.Head), s.stopped()
 	if e.Turn != nil && e.Turn.Role == workflow.Lead {
 		return r.worked, nil
 	}
@@ -110,7 +115,7 @@ func (r *round) capture(ctx context.Context, checkout *repo.Checkout) error {
 	if r.worked.Changed = !same; same && r.Turn != nil {
 		r.logf("No file was changed.")
 	}
-	finished := r.worked.Failure == nil && !r.stopped() && r.worked.Form == nil && !r.worked.Released
+	finished := r.worked.Failure == nil && !r.worked.Interrupted && r.worked.Form == nil && !r.worked.Released
 	if err == nil && (!same || r.AlwaysCommit && finished) {
 		r.draft, err = r.commit(ctx, tree, r.Message, r.base)
 	}
@@ -138,6 +143,12 @@ func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
 	if r.draft == r.base {
 		return r.leaving(ctx, tip, tip)
 	}
+	if leaks, err := r.mirror.Contains(ctx, r.base, r.draft, r.Secrets); err != nil {
+		return nil, err
+	} else if leaks {
+		return r.keep(ctx, tip, store.WithheldName, &workflow.Hold{Reason: workflow.PushRefused,
+			Cause: "The work holds one of this server's secrets, so it was not pushed and cannot be downloaded. Have the agent take that out."})
+	}
 	if err := r.rebase(ctx, tip); err != nil {
 		return nil, err
 	}
@@ -161,7 +172,7 @@ func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
 	worked.Committed = true
 	outcome, err := r.push(ctx, worked, repo.Update{Branch: r.Branch, Old: r.tip, New: head})
 	if hold := refusal(err); hold != nil {
-		return r.keep(ctx, tip, hold)
+		return r.keep(ctx, tip, store.BundleName, hold)
 	}
 	return outcome, err
 }
@@ -214,15 +225,15 @@ func (r *round) setAside(ctx context.Context, tip workflow.Commit) (workflow.Eve
 	}
 	outcome, err := r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
 	if hold := refusal(err); hold != nil {
-		return r.keep(ctx, tip, hold)
+		return r.keep(ctx, tip, store.BundleName, hold)
 	}
 	return outcome, err
 }
 
-// keep stores work that GitHub refuses, so that the next round starts from it. The bundle builds
+// keep stores work that cannot be pushed, so that the next round starts from it. The bundle builds
 // on the run's start, because the baseline's branch is deleted when the run ends.
-func (r *round) keep(ctx context.Context, tip workflow.Commit, hold *workflow.Hold) (workflow.Event, error) {
-	kept := &workflow.Kept{Commit: r.draft, Bundle: store.BundleName(r.home.Repo.ID, r.draft)}
+func (r *round) keep(ctx context.Context, tip workflow.Commit, name func(int64, workflow.Commit) string, hold *workflow.Hold) (workflow.Event, error) {
+	kept := &workflow.Kept{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
 	if err := r.store(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
 		return nil, err
 	}

@@ -21,8 +21,12 @@ import (
 	"sluice/workflow"
 )
 
-// giveUpAfter is how many attempts may fail before a person is told, by a hold.
-const giveUpAfter = 12
+const (
+	// giveUpAfter is how many attempts may fail before a person is told, by a hold.
+	giveUpAfter = 12
+	// drainTime is how long a step has at shutdown to keep its work, within the queue's own grace.
+	drainTime = 18 * time.Second
+)
 
 // Worker does jobs. It is safe for concurrent use.
 type Worker struct {
@@ -31,11 +35,12 @@ type Worker struct {
 	Repos    *repo.Store
 	Sandbox  *sandbox.Sandbox
 	// Agent returns the agent of that name, or says what this server lacks to run it.
-	Agent func(name string) (*agent.Agent, error)
-	Queue *queue.Queue
-	Blobs *queue.Blobs
-	Logs  *queue.Logs
-	Log   *slog.Logger
+	Agent   func(name string) (*agent.Agent, error)
+	Secrets Secrets
+	Queue   *queue.Queue
+	Blobs   *queue.Blobs
+	Logs    *queue.Logs
+	Log     *slog.Logger
 }
 
 // job is one attempt at one effect.
@@ -70,7 +75,33 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	if outcome == nil {
 		return nil
 	}
-	return queued.Finish(ctx, j.home.Tell(outcome))
+	return queued.Finish(ctx, j.tell(outcome))
+}
+
+// tell addresses an event to the issue. What tasks say reaches GitHub through these alone.
+func (j *job) tell(event workflow.Event) queue.Letter {
+	letter := j.home.Tell(event)
+	letter.Body = j.Secrets.redact(letter.Body)
+	return letter
+}
+
+// outlasting returns a context that goes on for a while after the server has begun to shut down,
+// but not after the job has become another worker's.
+func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
+	lasting, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if !errors.Is(context.Cause(ctx), queue.ErrFenced) {
+			select {
+			case <-time.After(drainTime):
+			case <-lasting.Done():
+			}
+		}
+		cancel(context.Cause(ctx))
+	})
+	return lasting, func() {
+		stop()
+		cancel(nil)
+	}
 }
 
 func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome workflow.Event, err error) {

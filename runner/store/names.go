@@ -54,3 +54,8 @@ func Sessions(repoID int64, run string) string { return fmt.Sprintf("sessions/%d
 func BundleName(repoID int64, commit workflow.Commit) string {
 	return fmt.Sprintf("bundles/%d/%s", repoID, commit)
 }
+
+// WithheldName names such a bundle if it holds a secret. No page serves those.
+func WithheldName(repoID int64, commit workflow.Commit) string {
+	return fmt.Sprintf("withheld/%d/%s", repoID, commit)
+}

@@ -37,6 +37,7 @@ var stored = map[string]reflect.Type{
 	"resolve":         reflect.TypeFor[workflow.Resolve](),
 	"consult":         reflect.TypeFor[workflow.Consult](),
 	"sweep":           reflect.TypeFor[workflow.Sweep](),
+	"dismiss":         reflect.TypeFor[workflow.Dismiss](),
 	"react":           reflect.TypeFor[workflow.React](),
 	"reply":           reflect.TypeFor[workflow.Reply](),
 	"report":          reflect.TypeFor[workflow.Report](),

@@ -1,0 +1,95 @@
+package gh
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/go-github/v62/github"
+
+	"sluice/workflow"
+)
+
+// Review is a submitted review.
+type Review struct {
+	ID              int64
+	Node, URL, Body string
+	State           string // in lower case, as in webhooks
+	Commit          workflow.Commit
+	By              string
+	ByBot           bool
+	At              time.Time
+}
+
+func reviewOf(r *github.PullRequestReview) Review {
+	return Review{
+		ID: r.GetID(), Node: r.GetNodeID(), URL: r.GetHTMLURL(), Body: r.GetBody(), State: strings.ToLower(r.GetState()),
+		Commit: workflow.Commit(r.GetCommitID()), By: r.GetUser().GetLogin(), ByBot: r.GetUser().GetType() == "Bot", At: r.GetSubmittedAt().Time,
+	}
+}
+
+// Reviews lists a pull request's reviews, oldest first.
+func (c *Client) Reviews(ctx context.Context, pull int) ([]Review, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
+		return c.rest.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, pull, &page)
+	})
+	reviews := make([]Review, len(listed))
+	for n, review := range listed {
+		reviews[n] = reviewOf(review)
+	}
+	return reviews, err
+}
+
+// Review reads one review of a pull request.
+func (c *Client) Review(ctx context.Context, pull int, id int64) (Review, error) {
+	r, _, err := c.rest.PullRequests.GetReview(ctx, c.repo.Owner, c.repo.Name, pull, id)
+	return reviewOf(r), err
+}
+
+// InlineComment is a review's comment on some lines.
+type InlineComment struct {
+	Node, Path, Hunk, Body string
+	From, To               int // zero for a comment on the whole file
+}
+
+// InlineComments lists the comments of one review.
+func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+		return c.rest.PullRequests.ListReviewComments(ctx, c.repo.Owner, c.repo.Name, pull, review, &page)
+	})
+	comments := make([]InlineComment, len(listed))
+	for n, l := range listed {
+		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
+		comments[n] = InlineComment{l.GetNodeID(), l.GetPath(), l.GetDiffHunk(), l.GetBody(), cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), to}
+	}
+	return comments, err
+}
+
+// RequiresReview reports whether branch protection or a ruleset demands an approval of the pull request.
+func (c *Client) RequiresReview(ctx context.Context, pull int, base string) (bool, error) {
+	var query struct {
+		Repository struct {
+			PullRequest struct{ ReviewDecision string } `graphql:"pullRequest(number: $number)"`
+		} `graphql:"repository(owner: $owner, name: $name)"`
+	}
+	if err := c.query(ctx, &query, pull); err != nil || query.Repository.PullRequest.ReviewDecision != "" {
+		return err == nil, err
+	}
+	type rule struct {
+		Parameters struct {
+			Approvals int `json:"required_approving_review_count"`
+		}
+	}
+	rules, err := call[[]rule](ctx, c, http.MethodGet, "rules/branches/"+url.PathEscape(base)+"?per_page=100", nil)
+	return slices.ContainsFunc(rules, func(r rule) bool { return r.Parameters.Approvals > 0 }), unlessGone(err)
+}
+
+// DismissReview takes a review's verdict back.
+func (c *Client) DismissReview(ctx context.Context, pull int, review int64, why string) error {
+	_, _, err := c.rest.PullRequests.DismissReview(ctx, c.repo.Owner, c.repo.Name, pull, review, &github.PullRequestReviewDismissalRequest{Message: &why})
+	return err
+}

@@ -96,7 +96,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
 	b.see("#state", "merged")
 	b.click("a.log", "")
-	b.see("body", "sh calc.sh sub 5 3")
+	b.see("h2", "Stage verify")
 	b.with("body", "", "history.back()")
 
 	b.open("#pulls", "Add subtraction")

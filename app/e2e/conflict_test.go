@@ -44,7 +44,7 @@ func TestAConflictIsResolvedOnceAndReused(t *testing.T) {
 	has(t, "the delivery's body", w.Card(delivery), "Resolved conflicts", "`colour`", "an agent")
 	turns := 0
 	for task := range workflow.TaskID(4) {
-		turns += strings.Count(w.Log(w.AwaitCheck(w.Pull(issue, task+1), "Accepted")), "=== A merge conflict")
+		turns += strings.Count(w.Log(w.AwaitCheck(w.Pull(issue, task+1), "Accepted")), "A merge conflict (mixer)")
 	}
 	equal(t, "the resolver's turns", turns, 1)
 	for _, task := range []workflow.TaskID{3, 4} {

@@ -131,18 +131,18 @@ func TestAFailureHoldsKeepsTheWorkAndCanBeContinued(t *testing.T) {
 	issue := w.Submit(`
 tasks:
   - {id: 1, title: Fail, prompt: "@sh test -e agent-failed || { touch agent-failed; echo No paint$((1+1)); exit 1; }"}
-  - {id: 2, title: Hang, prompt: "@sh touch agent-slow\n@hang", timeout: 5s}
+  - {id: 2, title: Hang, prompt: "@sh touch agent-slow\n@hang", timeout: 8s}
   - {id: 3, run: "test -e command-failed || { touch command-failed; echo No brush$((1+1)); exit 3; }"}
-  - {id: 4, run: "test -e command-slow || { touch command-slow; sleep 600; }", timeout: 5s}
+  - {id: 4, run: "test -e command-slow || { touch command-slow; sleep 600; }", timeout: 8s}
   - {id: 5, run: cat agent-* command-* > all, dependencies: [1, 2, 3, 4]}`)
 	for _, c := range []struct {
 		pull                int
 		reason, cause, file string
 	}{
 		{w.Pull(issue, 1), "agent-failed", "No paint2", "agent-failed"},
-		{w.Pull(issue, 2), "timeout", "5s", "agent-slow"},
+		{w.Pull(issue, 2), "timeout", "8s", "agent-slow"},
 		{w.Pull(issue, 3), "check-failed", "No brush2", "command-failed"},
-		{w.Pull(issue, 4), "timeout", "5s", "command-slow"},
+		{w.Pull(issue, 4), "timeout", "8s", "command-slow"},
 	} {
 		equal(t, "a hold's conclusion", w.AwaitCheck(c.pull, "On hold: "+c.reason).Conclusion, "failure")
 		w.AwaitComment(c.pull, "@writer", c.reason, c.cause, "/continue")

@@ -84,7 +84,7 @@ func TestEachCommandExplainsItself(t *testing.T) {
 		has(t, "the help of "+command, p.Output(), words...)
 	}
 	refusesToStart(t, rig.Run(t, nil, "dmeo"), "Did you mean", "demo")
-	refusesToStart(t, rig.Run(t, nil, "demo", "--emtpy"), "--emtpy", "sluice demo --help")
+	refusesToStart(t, rig.Run(t, nil, "demo", "--novelty"), "--novelty", "sluice demo --help")
 	refusesToStart(t, rig.Run(t, nil, "validate"), "sluice validate FILE")
 	refusesToStart(t, rig.Run(t, nil, "validate", "absent.md"), "absent.md", "no such file")
 }

@@ -47,7 +47,7 @@ func actor(s workflow.Stage) string {
 	case workflow.LoopStage:
 		return "a loop: " + person(s.Lead.Name) + " leads " + person(s.Agent.Name)
 	default:
-		return joined(" ", "the agent", person(s.Agent.Name))
+		return "an agent" + around(": ", person(s.Agent.Name), "")
 	}
 }
 

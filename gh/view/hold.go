@@ -14,10 +14,10 @@ var advice = map[workflow.HoldReason]string{
 // explainHold gives a hold's cause, its output, and what is left to do.
 func (r runView) explainHold(p *page, n need) {
 	hold, t := n.hold, n.task
-	if m := hold.Merge; m != nil {
-		p.addf("The branch %s needs %s merged into it by hand.", p.name(m.Branch), r.commit(m.Theirs))
-	}
 	p.add(p.text(hold.Cause))
+	if hold.Merge != nil {
+		p.add(r.mergeByHand(p, hold.Merge))
+	}
 	if hold.Reason == workflow.LoopCeiling || hold.Reason == workflow.NoProgress {
 		p.add(around("**The lead's next assignment**\n\n", p.quote(hold.Output), ""))
 	} else {
@@ -37,6 +37,10 @@ func (r runView) explainHold(p *page, n need) {
 			p.add("**The arbiter proposes**", p.quote(proposal.Text))
 		}
 	}
+}
+
+func (r runView) mergeByHand(p *page, m *workflow.Merge) string {
+	return "The branch " + p.name(m.Branch) + " needs " + r.commit(m.Theirs) + " merged into it by hand."
 }
 
 func mergeScript(m *workflow.Merge) string {

@@ -113,7 +113,7 @@ func (r runView) explain(p *page, n need) {
 	case n.hold != nil:
 		r.explainHold(p, n)
 	case n.state == workflow.Review && t != nil:
-		p.add(gateReason(p, t))
+		p.add(gateReason(p, t), around("The agent asks for a review.\n\n", p.quote(t.Account.ReviewRequest), ""))
 	case n.state == workflow.Review:
 		p.add("Every task has its decision. The workflow as a whole now waits for yours.")
 	case n.state != workflow.Paused && n.state != workflow.Stopped:
@@ -133,7 +133,7 @@ func gateReason(p *page, t *workflow.Task) string {
 	case workflow.GateZeroOutput:
 		return "The agent changed no file (`zero output`), so nothing is accepted automatically."
 	case workflow.GateRequested:
-		return paragraphs("The agent asks for a review.", p.quote(t.Account.ReviewRequest))
+		return "" // the request is shown at every gate
 	case workflow.GateCriteria:
 		return "A criterion is not met or not checked, so nothing is accepted automatically."
 	case workflow.GateRevised:

@@ -73,7 +73,7 @@ func (r runView) outcome(p *page) string {
 
 func (r runView) nextSteps(p *page) string {
 	if r.run.Ended() {
-		return "Nothing. To start another run, comment `/submit`."
+		return "Nothing. To start another run, comment `/submit`. If the issue is closed, reopen it first."
 	}
 	needs := r.needs()
 	if len(needs) == 0 {
@@ -83,7 +83,9 @@ func (r runView) nextSteps(p *page) string {
 		var remark string
 		switch {
 		case n.hold != nil:
-			remark = p.title(n.hold.Cause)
+			if remark = p.title(n.hold.Cause); n.hold.Merge != nil {
+				remark += " " + r.mergeByHand(p, n.hold.Merge)
+			}
 		case n.state == workflow.Accepted:
 			remark = "Review it, and merge it to deliver the work to " + p.name(r.run.Target) + "."
 		}

@@ -85,7 +85,7 @@ func (a *Agent) findProgram() error {
 	}
 	program, mounts, err := sandbox.ProgramMounts(command[0], command[1:]...)
 	if err != nil && a.profile.builtIn() {
-		return fmt.Errorf("%w (npm install -g %s)", err, a.profile.install)
+		return fmt.Errorf("%w: run `sluice agents install %s`", err, a.settings.Name)
 	}
 	a.settings.Command, a.mounts = append([]string{program}, command[1:]...), mounts
 	return err

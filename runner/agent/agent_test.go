@@ -29,16 +29,16 @@ func same[T any](t *testing.T, got, want T) {
 func TestFaultySettingsAreNamed(t *testing.T) {
 	sh := []string{"sh"}
 	for want, settings := range map[string]agent.Settings{
-		"needs a command":                    {Name: "mine"},
-		"no-such-program":                    {Name: "mine", Command: []string{"no-such-program"}},
-		"npm install -g @agentclientprotoco": {Name: "codex", Command: []string{"no-such-program"}, Key: "k"},
-		"set ANTHROPIC_API_KEY":              {Name: "claude", Command: sh, Key: " "},
-		"one of [anthropic]":                 {Name: "claude", Command: sh, Key: "k", API: agent.OpenAI},
-		"one of [anthropic openai gemini]":   {Name: "mine", Command: sh, Key: "k"},
-		"URL is not valid":                   {Name: "mine", Command: sh, Key: "k", API: "OpenAI", URL: "models.example"},
-		`state "../x"`:                       {Name: "mine", Command: sh, State: []string{"../x"}},
-		`state "~/.mine"`:                    {Name: "mine", Command: sh, State: []string{"~/.mine"}},
-		`"A=B" in its env`:                   {Name: "mine", Command: sh, Env: map[string]string{"A=B": ""}},
+		"needs a command":                  {Name: "mine"},
+		"no-such-program":                  {Name: "mine", Command: []string{"no-such-program"}},
+		"sluice agents install codex":      {Name: "codex", Command: []string{"no-such-program"}, Key: "k"},
+		"set ANTHROPIC_API_KEY":            {Name: "claude", Command: sh, Key: " "},
+		"one of [anthropic]":               {Name: "claude", Command: sh, Key: "k", API: agent.OpenAI},
+		"one of [anthropic openai gemini]": {Name: "mine", Command: sh, Key: "k"},
+		"URL is not valid":                 {Name: "mine", Command: sh, Key: "k", API: "OpenAI", URL: "models.example"},
+		`state "../x"`:                     {Name: "mine", Command: sh, State: []string{"../x"}},
+		`state "~/.mine"`:                  {Name: "mine", Command: sh, State: []string{"~/.mine"}},
+		`"A=B" in its env`:                 {Name: "mine", Command: sh, Env: map[string]string{"A=B": ""}},
 	} {
 		_, err := agent.New(settings)
 		fails(t, err, "agent "+settings.Name, want)

@@ -55,7 +55,7 @@ func (r *run) setMode(ctx context.Context, state *sessionState) error {
 			return err
 		}
 	}
-	return fmt.Errorf("%s has no mode %q: install %s", r.settings.Name, wanted[0], r.profile.install)
+	return fmt.Errorf("%s has no mode %q: run `sluice agents install %[1]s` for the tested version", r.settings.Name, wanted[0])
 }
 
 // choose sets the option of a category, which people know as what.

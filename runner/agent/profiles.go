@@ -14,7 +14,6 @@ import (
 // profile is what Sluice knows of one agent. The zero value suits any that speaks ACP.
 type profile struct {
 	command []string
-	install string // its npm package
 	state   []string
 	apis    []API // the first is the default
 
@@ -59,26 +58,26 @@ var everyAPI = []API{Anthropic, OpenAI, Gemini}
 // are not obeyed, since they can allow anything.
 var profiles = map[string]profile{
 	"claude": {
-		command: []string{"claude-agent-acp"}, install: "@agentclientprotocol/claude-agent-acp@0.117.1",
-		state: []string{".claude/projects"}, apis: []API{Anthropic},
+		command: []string{"claude-agent-acp"},
+		state:   []string{".claude/projects"}, apis: []API{Anthropic},
 		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // root gets no bypass
 		namedModel: true, setUp: setUpClaude,
 	},
 	"codex": {
-		command: []string{"codex-acp"}, install: "@agentclientprotocol/codex-acp@2.14.1",
-		state: []string{".codex/sessions"}, apis: []API{OpenAI},
+		command: []string{"codex-acp"},
+		state:   []string{".codex/sessions"}, apis: []API{OpenAI},
 		autoModes: []string{"agent-full-access"}, askMode: "read-only",
 		namedModel: true, lingers: true, setUp: setUpCodex,
 	},
 	"gemini": {
-		command: []string{"gemini", "--acp"}, install: "@google/gemini-cli@0.72.0",
-		state: []string{".gemini/tmp"}, apis: []API{Gemini},
+		command: []string{"gemini", "--acp"},
+		state:   []string{".gemini/tmp"}, apis: []API{Gemini},
 		autoModes: []string{"yolo"}, askMode: "default",
 		namedModel: true, lingers: true, forgets: true, setUp: setUpGemini,
 	},
 	"opencode": {
-		command: []string{"opencode", "acp"}, install: "opencode-ai@1.19.5",
-		state: []string{".local/share/opencode"}, apis: everyAPI,
+		command: []string{"opencode", "acp"},
+		state:   []string{".local/share/opencode"}, apis: everyAPI,
 		autoModes: []string{"build"}, askMode: "build",
 		setUp: setUpOpenCode,
 	},

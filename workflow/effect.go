@@ -32,11 +32,12 @@ type Prepare struct {
 
 // Site is how a workspace is set up for a command or an agent.
 type Site struct {
-	Start      Commit        `json:"start"` // the only commit on which Setup may run
-	Setup      string        `json:"setup,omitzero"`
-	AllowHosts []string      `json:"allowHosts,omitzero"`
-	Timeout    time.Duration `json:"timeout"`
-	Generation int           `json:"generation,omitzero"` // a workspace of an earlier one is not reused
+	Start      Commit            `json:"start"` // the only commit on which Setup may run
+	Setup      string            `json:"setup,omitzero"`
+	AllowHosts []string          `json:"allowHosts,omitzero"`
+	Timeout    time.Duration     `json:"timeout"`
+	Generation int               `json:"generation,omitzero"` // a workspace of an earlier one is not reused
+	Inputs     map[string]string `json:"inputs,omitzero"`     // variables for its commands
 }
 
 // Turn is one run of an agent.
@@ -48,7 +49,8 @@ type Turn struct {
 	Prompt    string  `json:"prompt"`
 	Notes     []int   `json:"notes,omitzero"` // those that the prompt holds
 	Criteria  int     `json:"criteria,omitzero"`
-	Answered  []*Form `json:"answered,omitzero"` // live forms that were answered after the agent was released
+	Answered  []*Form `json:"answered,omitzero"`  // live forms that were answered after the agent was released
+	Allowance Budget  `json:"allowance,omitzero"` // what is left for this turn
 }
 
 // Work runs one step of a task, an agent's turn or else a command, and pushes what it made.
@@ -153,6 +155,8 @@ type Spent struct {
 type Signal struct {
 	Ticket
 	Note *Note `json:"note,omitzero"`
+	// Exhausted says that others have used the budget up, so the agent may make no further call to its model.
+	Exhausted bool `json:"exhausted,omitzero"`
 }
 
 // Look reads a branch's real head, and reports a person's push as [HeadMoved].

@@ -108,6 +108,7 @@ type HoldReason string
 const (
 	AgentFailed            HoldReason = "agent-failed"
 	BranchTaken            HoldReason = "branch-taken"
+	BudgetExhausted        HoldReason = "budget-exhausted"
 	CheckFailed            HoldReason = "check-failed"
 	DispatchFailed         HoldReason = "continuation-dispatch-failed"
 	EnvironmentUnavailable HoldReason = "environment-unavailable"

@@ -10,15 +10,17 @@ type TaskID int
 
 // Plan is a valid workflow with every default filled in. It never changes once submitted.
 type Plan struct {
-	Name           string     `json:"name"`
-	BaseRef        string     `json:"baseRef"`
-	Shared         bool       `json:"shared,omitzero"` // executionMode: shared-workspace
-	MaxConcurrency int        `json:"maxConcurrency"`
-	Gated          bool       `json:"gated,omitzero"`    // dagAutoAccepted: none
-	Queue          string     `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own line
-	Resolver       Agent      `json:"resolver,omitzero"` // zero: the task's own agent
-	Tasks          []TaskPlan `json:"tasks"`
-	Policy         Policy     `json:"policy,omitzero"`
+	Name           string            `json:"name"`
+	BaseRef        string            `json:"baseRef"`
+	Shared         bool              `json:"shared,omitzero"` // executionMode: shared-workspace
+	MaxConcurrency int               `json:"maxConcurrency"`
+	Gated          bool              `json:"gated,omitzero"`    // dagAutoAccepted: none
+	Queue          string            `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own line
+	Resolver       Agent             `json:"resolver,omitzero"` // zero: the task's own agent
+	Tasks          []TaskPlan        `json:"tasks"`
+	Policy         Policy            `json:"policy,omitzero"`
+	Budget         Budget            `json:"budget,omitzero"`
+	Inputs         map[string]string `json:"inputs,omitzero"` // a template's, by the names of their variables
 }
 
 // Policy is what the repository's settings said when the workflow was submitted.
@@ -28,6 +30,7 @@ type Policy struct {
 	Approvers   []string   `json:"approvers,omitzero"` // empty: every writer
 	SelfReview  SelfReview `json:"selfReview,omitzero"`
 	AutoArbiter bool       `json:"autoArbiter,omitzero"`
+	FixCI       int        `json:"fixCI,omitzero"` // how often red CI goes back to an agent
 }
 
 // SelfReview says how far a submitter may review their own workflow. The App is the author of the
@@ -40,6 +43,12 @@ const (
 	SelfAlways  SelfReview = "always"
 	SelfNever   SelfReview = "never" // nor may they accept
 )
+
+// Budget is the most that may be spent. A zero part sets no limit.
+type Budget struct {
+	USD    float64 `json:"usd,omitzero"`
+	Tokens int64   `json:"tokens,omitzero"`
+}
 
 // Agent chooses a coding agent. An empty model or effort is the agent's own default.
 type Agent struct {
@@ -62,6 +71,7 @@ type TaskPlan struct {
 	Criteria       []string      `json:"criteria,omitzero"`
 	RequirePreview bool          `json:"requirePreview,omitzero"`
 	Timeout        time.Duration `json:"timeout"`
+	Budget         Budget        `json:"budget,omitzero"`
 }
 
 // StageKind says who acts in a stage.

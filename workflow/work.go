@@ -33,7 +33,7 @@ func (s *step) work(t *Task) {
 
 func (s *step) site(t *Task) Site {
 	policy := s.run.Plan.Policy
-	return Site{s.run.Start, policy.Setup, policy.AllowHosts, t.Plan.Timeout, t.Generation}
+	return Site{s.run.Start, policy.Setup, policy.AllowHosts, t.Plan.Timeout, t.Generation, s.run.Plan.Inputs}
 }
 
 // folds reports whether the coming round was asked to go into the last commit.

@@ -20,6 +20,7 @@ var stored = map[string]reflect.Type{
 	"begun":           reflect.TypeFor[workflow.Begun](),
 	"prepared":        reflect.TypeFor[workflow.Prepared](),
 	"asked":           reflect.TypeFor[workflow.Asked](),
+	"spending":        reflect.TypeFor[workflow.Spending](),
 	"worked":          reflect.TypeFor[workflow.Worked](),
 	"tidied":          reflect.TypeFor[workflow.Tidied](),
 	"measured":        reflect.TypeFor[workflow.Measured](),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -69,7 +70,7 @@ func (q *Queue) Post(ctx context.Context, letters ...Letter) error {
 // storePosts makes one step of all the posts that gathered during the last, so that they share a
 // round trip and a write to disk.
 func (q *Queue) storePosts() {
-	for {
+	for wasFull := false; ; {
 		var batch []post
 		select {
 		case first := <-q.posts:
@@ -87,6 +88,11 @@ func (q *Queue) storePosts() {
 		ctx, cancel := context.WithTimeout(q.open, postTimeout)
 		err := q.run(ctx, all).Err()
 		cancel()
+		full := err != nil && strings.Contains(err.Error(), "OOM ")
+		if full && !wasFull {
+			q.log.Error("Redis is full, so webhooks are refused and work waits: raise its maxmemory")
+		}
+		wasFull = full
 		for _, p := range batch {
 			p.stored <- err
 		}

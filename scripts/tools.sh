@@ -6,7 +6,7 @@
 set -eu
 
 lint_version=2.12.2
-seaweedfs_version=4.18
+seaweedfs_version=4.09 # 4.18 holds up every write for its first 15 s
 node_version=24.16.0
 oldest_node=22 # the Claude adapter refuses anything older
 github_packages="@octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1"

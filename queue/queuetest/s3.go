@@ -45,7 +45,6 @@ func StartS3(t testing.TB) *S3 {
 	}
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+part+".port="+ports[2*i], "-"+part+".port.grpc="+ports[2*i+1])
-		t.Cleanup(func() { _ = os.Remove("/tmp/seaweedfs-" + part + "-grpc-" + ports[2*i+1] + ".sock") }) // No option moves it.
 	}
 	s.start(weed(), args...)
 	address := "127.0.0.1:" + ports[0]

@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,13 +21,13 @@ const ScriptedAgent = "scripted"
 
 // Defaults is what the operator decides for every workflow. The zero value is usable.
 type Defaults struct {
-	Agent    string   // empty: claude
-	Agents   []string // known besides the built-in ones
+	Agent    string           // empty: claude
+	Agents   map[string]Agent // in the operator's settings
 	Workflow Fields
 }
 
 func (d Defaults) agentNames() []string {
-	names := slices.Concat(builtInAgents, d.Agents)
+	names := slices.AppendSeq(slices.Clone(builtInAgents), maps.Keys(d.Agents))
 	if d.Agent == ScriptedAgent {
 		names = append(names, ScriptedAgent)
 	}
@@ -45,6 +46,7 @@ type Fields struct {
 	Queue              string
 	Agent              workflow.Agent
 	MergeConflictAgent string
+	Budget             workflow.Budget
 }
 
 const (
@@ -64,6 +66,7 @@ func readFields(o object, agents []string) Fields {
 		Queue:              strings.ToLower(o.get("queue").matching(queueName.MatchString, "a name of at most 100 characters")),
 		Agent:              readAgent(o, agents),
 		MergeConflictAgent: o.get("mergeConflictAgent").agent(agents),
+		Budget:             o.get("budget").budget(),
 	}
 }
 
@@ -78,6 +81,7 @@ func (f Fields) over(above Fields) Fields {
 		DagAutoAccepted:    cmp.Or(f.DagAutoAccepted, above.DagAutoAccepted),
 		Queue:              cmp.Or(f.Queue, above.Queue),
 		MergeConflictAgent: cmp.Or(f.MergeConflictAgent, above.MergeConflictAgent),
+		Budget:             cmp.Or(f.Budget, above.Budget),
 	}
 }
 
@@ -125,6 +129,8 @@ var (
 	login     = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]{0,99}$`)
 )
 
+var selfReviews = map[string]workflow.SelfReview{"gates": workflow.SelfAtGates, always: workflow.SelfAlways, "never": workflow.SelfNever}
+
 // repository is a repository's settings.
 type repository struct {
 	object
@@ -144,6 +150,8 @@ func readRepository(s *source, data []byte, agents []string) repository {
 		Approvers: each(approvers, func(f field) string {
 			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))
 		}),
+		SelfReview:  selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
+		FixCI:       o.get("fixCI").times(defaultFixCI),
 		AutoArbiter: o.get("arbiter").oneOf("auto", "off") == "auto",
 	}}
 }

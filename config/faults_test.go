@@ -50,7 +50,11 @@ var faulty = []struct {
 	{oneTask("prompt: a, timeout: 30"), 2, "its unit"},
 	{oneTask("prompt: a, criteria: [a: b]"), 2, "must be text"},
 	{oneTask("run: a, mode: ask"), 2, "no effect"},
-	{oneTask("run: a, budget: {usd: 5}"), 2, "not in this version"},
+	{oneTask("run: a, budget: 5"), 2, "must name `usd`, `tokens` or both"},
+	{oneTask("run: a, budget: {usd: 0}"), 2, "dollars above zero"},
+	{oneTask("run: a, budget: {usd: NaN}"), 2, "dollars above zero"},
+	{oneTask("run: a, budget: {token: 5}"), 2, "Did you mean `tokens`?"},
+	{oneTask("prompt: a, agent: codex, budget: {usd: 5}"), 2, "can't be measured for the agent `codex`"},
 	{"uses: release", 1, "not in this version"},
 	{"maxConcurrency: 0\n" + oneTask("run: a"), 1, "above zero"},
 	{"baseRef: a b\n" + oneTask("run: a"), 1, "name of a branch"},
@@ -106,7 +110,7 @@ task:
   - {id: 1, prompt: a, agent: nobody, dependencies: [2]}
   - {id: 2, prompt: a, titel: b, dependencies: [1]}
   - {id: 2, prompt: a, dependencies: [9]}`))
-	submission.Settings = []byte("fixCI: 2\nselfReview: never\napprovers: []\nallowHosts: [https://example.com]\narbiter: true")
+	submission.Settings = []byte("fixCI: -1\nselfReview: no\napprovers: []\nallowHosts: [https://example.com]\narbiter: true")
 	result := ReadWorkflow(submission)
 	var places []string
 	for _, fault := range result.Faults {

@@ -131,6 +131,17 @@ func (f field) flag() bool {
 
 func (f field) count() int { return int(f.positive(31)) }
 
+// times is a count that may be zero.
+func (f field) times(byDefault int) int {
+	n := byDefault
+	f.matching(func(word string) bool {
+		parsed, err := strconv.ParseUint(word, 10, 31)
+		n = int(parsed)
+		return err == nil
+	}, "a whole number, or `0` for never")
+	return n
+}
+
 // positive is a whole number above zero that fits in so many bits.
 func (f field) positive(bits int) (n int64) {
 	f.matching(func(word string) bool {

@@ -19,21 +19,22 @@ type shape struct {
 var (
 	defaultFields = []string{
 		"baseRef", "executionMode", "maxConcurrency", "taskAutoAccepted", "dagAutoAccepted", "queue",
-		"agent", "model", "effort", "mergeConflictAgent", "name", "metadata",
+		"agent", "model", "effort", "mergeConflictAgent", "budget", "name", "metadata",
 	}
-	workflowShape = shape{"a workflow", append([]string{"tasks"}, defaultFields...), []string{"budget", "uses", "with", "inputs"}}
-	taskShape     = shape{"a task", []string{
+	workflowShape = shape{"a workflow", append([]string{"tasks"}, defaultFields...), []string{"uses", "with", "inputs"}}
+	taskShape     = shape{name: "a task", fields: []string{
 		"id", "title", "prompt", "details", "run", "stages", "loop", "dependencies", "autoAccepted", "agent", "model", "effort",
-		"mode", "branchName", "verify", "criteria", "requirePreview", "timeout",
-	}, []string{"budget"}}
+		"mode", "branchName", "verify", "criteria", "requirePreview", "timeout", "budget",
+	}}
 	stageShape = shape{name: "a stage", fields: []string{
 		"name", "prompt", "details", "run", "gate", "loop", "returnTo", "attempts", "agent", "model", "effort",
 	}}
 	loopShape     = shape{name: "a loop", fields: []string{"prompt", "lead", "worker", "maxRounds"}}
 	settingsShape = shape{
-		"the repository's settings", append([]string{"setup", "allowHosts", "approvers", "arbiter"}, defaultFields...),
-		[]string{"budget", "selfReview", "fixCI"},
+		name:   "the repository's settings",
+		fields: append([]string{"setup", "allowHosts", "approvers", "selfReview", "fixCI", "arbiter"}, defaultFields...),
 	}
+	budgetShape = shape{name: "a budget", fields: []string{"usd", "tokens"}}
 )
 
 // synonyms are names from other tools, and from habit, that no spelling distance would find.
@@ -47,6 +48,7 @@ var synonyms = map[string][]string{
 	"stages":       {"steps"},
 	"attempts":     {"retries"},
 	"branchName":   {"branch"},
+	"usd":          {"dollars", "money", "cost"},
 	"baseRef":      {"base", "branch"},
 
 	"taskAutoAccepted": {"autoaccepted"},

@@ -29,7 +29,7 @@ type schema struct {
 	Type        []string          `json:"type,omitempty"`
 	Enum        []string          `json:"enum,omitempty"`
 	Examples    []string          `json:"examples,omitempty"`
-	Minimum     int               `json:"minimum,omitempty"`
+	Minimum     *int              `json:"minimum,omitempty"`
 	Items       *schema           `json:"items,omitempty"`
 	Properties  map[string]schema `json:"properties,omitempty"`
 	Others      *bool             `json:"additionalProperties,omitempty"`
@@ -54,6 +54,8 @@ func fieldSchema(name string) schema {
 		s = list(stageShape)
 	case "loop":
 		s = loopShape.schema()
+	case "budget":
+		s = budgetShape.schema()
 	default:
 		s = hints[name].value
 	}
@@ -64,7 +66,7 @@ func fieldSchema(name string) schema {
 var (
 	textSchema  = schema{Type: []string{"string", "number", "boolean"}}
 	flagSchema  = schema{Type: []string{"boolean"}}
-	countSchema = schema{Type: []string{"integer"}, Minimum: 1}
+	countSchema = schema{Type: []string{"integer"}, Minimum: new(1)}
 	agentSchema = schema{Type: []string{"string"}, Examples: builtInAgents} // the operator may add more
 )
 
@@ -93,6 +95,9 @@ var hints = map[string]struct {
 	"model":              {textSchema, "The agent's model"},
 	"effort":             {textSchema, "How hard the model thinks, in the agent's own words"},
 	"mergeConflictAgent": {agentSchema, "The agent that resolves conflicts (the task's)"},
+	"budget":             {meaning: "The most that agents may spend before the work is held"},
+	"usd":                {schema{Type: []string{"number", "string"}, Minimum: new(0)}, "US dollars, as the agent reports them"},
+	"tokens":             {countSchema, "Tokens, in and out, cached ones too"},
 
 	"id":             {countSchema, "The task's number, unique in the workflow"},
 	"title":          {textSchema, "The title of the task and its pull request"},
@@ -120,5 +125,7 @@ var hints = map[string]struct {
 	"setup":      {textSchema, "A command that installs dependencies before a task"},
 	"allowHosts": {listSchema(textSchema), "What tasks may reach: host, host:port or *.domain"},
 	"approvers":  {listSchema(textSchema), "The writers who may decide and answer (all of them)"},
+	"selfReview": {choiceSchema("gates", always, "never"), "How far a submitter may review their own workflow (gates)"},
+	"fixCI":      {schema{Type: []string{"integer"}, Minimum: new(0)}, "How often red CI goes back to an agent; 0 for never (2)"},
 	"arbiter":    {choiceSchema("auto", "off"), "auto has an agent propose the next step for a held task (off)"},
 }

@@ -12,8 +12,8 @@ import (
 
 // The sections of the server's file.
 var (
-	agentShape    = shape{name: "an agent", fields: []string{"command", "state", "env", "api", "url", "keyEnv", "model"}}
-	defaultsShape = shape{"the workflow defaults", defaultFields, []string{"budget"}}
+	agentShape    = shape{name: "an agent", fields: []string{"command", "state", "env", "api", "url", "keyEnv", "model", "reports"}}
+	defaultsShape = shape{name: "the workflow defaults", fields: defaultFields}
 	sandboxShape  = shape{name: "the sandbox's settings", fields: []string{"tools", "privateHosts", "memory", "processes"}}
 	registryShape = shape{name: "a registry", fields: []string{"url", "authorizationEnv", "repos"}}
 )
@@ -51,6 +51,7 @@ func readAgents(f field) map[string]Agent {
 			URL:    o.get("url").webURL(),
 			KeyEnv: o.get("keyEnv").variable(),
 			Model:  o.get("model").word(),
+			Meters: readMeters(o),
 		}
 		if command := o.get("command"); command.is(yaml.ScalarNode) && strings.Contains(command.node.Value, " ") {
 			command.wrong("must be a list of the program and its arguments, such as `[prog, --acp]`.")

@@ -69,6 +69,7 @@ type Agent struct {
 	URL     string // of the model
 	KeyEnv  string // the variable that holds the model's key
 	Model   string
+	Meters  Meters // beyond what is known of a built-in one
 }
 
 // Sandbox is what tasks may see and use. A zero limit is the sandbox's own default.
@@ -90,7 +91,7 @@ type Registry struct {
 
 // Operator is the part of the settings that bears on reading a workflow.
 func (s Server) Operator() Defaults {
-	return Defaults{Agent: s.Agent, Agents: slices.Sorted(maps.Keys(s.Agents)), Workflow: s.Defaults}
+	return Defaults{Agent: s.Agent, Agents: s.Agents, Workflow: s.Defaults}
 }
 
 var errNoDataDir = errors.New("SLUICE_DATA_DIR is not set, and there is no home folder: name a folder for Sluice's data")

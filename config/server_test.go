@@ -76,13 +76,13 @@ registries: {npm: {url: "https://npm.example.com/", authorizationEnv: NPM, repos
 		"SLUICE_WORKERS=3", "SLUICE_ROLES= Worker,", "SLUICE_SANDBOX=OFF", "SLUICE_LOG_LEVEL=debug", "NPM=Bearer x")
 	equal(t, []any{3, time.Second, "http://localhost:80", false, true, slog.LevelDebug, true},
 		[]any{s.Workers, s.InputWait, s.PublicURL, s.Web, s.Worker, s.LogLevel, strings.HasPrefix(s.DataDir, os.TempDir())})
-	equal(t, Defaults{Agent: "mine", Agents: []string{"mine"}}, s.Operator())
+	equal(t, Defaults{Agent: "mine", Agents: s.Agents}, s.Operator())
 	equal(t, Agent{Command: []string{"prog", "1.10"}, State: []string{".mine"}, Env: map[string]string{"Mixed_Case": "no", "EMPTY": ""}}, s.Agents["mine"])
 	equal(t, Sandbox{Off: true, Memory: 3 << 29, Tools: []string{"/opt"}}, s.Sandbox)
 	equal(t, Registry{URL: "https://npm.example.com", AuthorizationEnv: "NPM", Authorization: "Bearer x", Repos: []string{"acme/shop"}}, s.Registries["npm"])
 
 	s = mustLoad(t, "defaults: {agent: codex, model: big}", "SLUICE_AGENT=gemini")
-	equal(t, Defaults{Agent: "gemini"}, s.Operator())
+	equal(t, Defaults{Agent: "gemini", Agents: map[string]Agent{}}, s.Operator())
 }
 
 func TestPollingSweepsOften(t *testing.T) {
@@ -110,14 +110,14 @@ webhookSecret: hunter2
 agents:
   cluade: {model: big}
   mine: {command: prog --acp, state: [../out], keyEnv: sk-hunter2}
-defaults: {budget: {usd: 1}}
+defaults: {budget: 1}
 sandbox: {memory: 4}
 registries: {npm: {}}`), []string{
 		"SLUICE_APP_ID=Iv1.abc", "SLUICE_LISTEN=3000", "SLUICE_ROLES=web,wroker", "SLUICE_SANDBOX=0", "SLUICE_AGENT=nobody", "SLUICE_INPUT_WAIT=15",
 		"REDIS_URL=user:hunter2@host", "SLUICE_GITHUB_URL=github.com", "SLUICE_PRIVATE_KEY_FILE=-----BEGIN RSA PRIVATE KEY----- hunter2",
 	})
 	mentions(t, err, "server.yml:1: `wokers`", "`workers`?", ":2: `webhookSecret` is a secret", "`claude`?", "`command` must be a list",
-		"`state`", "`keyEnv` must", "without `api`", "`budget` is not in this version", "`memory`", "needs a `url`", "needs `repos`",
+		"`state`", "`keyEnv` must", "without `api`", "`budget` must name", "`memory`", "needs a `url`", "needs `repos`",
 		"SLUICE_APP_ID", "SLUICE_LISTEN", "`worker`?", "SLUICE_SANDBOX", "SLUICE_AGENT", "SLUICE_INPUT_WAIT", "REDIS_URL", "SLUICE_GITHUB_URL", "holds a key")
 
 	_, err = LoadServer(filepath.Join(t.TempDir(), "gone.yml"), nil)

@@ -44,7 +44,9 @@ func (r *reader) readTask(o object) task {
 		Criteria:       each(o.get("criteria"), criterion),
 		RequirePreview: o.get("requirePreview").flag(),
 		Timeout:        cmp.Or(o.get("timeout").duration(), defaultTimeout),
+		Budget:         o.get("budget").budget(),
 	}}
+	r.checkBudget(o.get("budget"), t.Budget, r.covered(t.TaskPlan))
 	if o.lacks("id") {
 		o.fault(o.line, "This task needs an `id`: a whole number above zero.")
 	}

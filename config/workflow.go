@@ -18,6 +18,7 @@ const (
 	maxStages          = 50
 	defaultConcurrency = 4
 	defaultAttempts    = 3
+	defaultFixCI       = 2
 	defaultRounds      = 20
 	defaultTimeout     = 2 * time.Hour
 )
@@ -130,6 +131,7 @@ type reader struct {
 	fields  Fields // of all levels together
 	lineage lineage
 	baseRef field
+	budget  field // absent: the operator's, if any
 	plan    workflow.Plan
 }
 
@@ -137,7 +139,7 @@ func newReader(submission Submission) *reader {
 	r := &reader{Submission: submission, source: &source{}, agents: submission.Operator.agentNames()}
 	r.Title = oneLine(Visible(r.Title))
 	r.repository = readRepository(&source{file: SettingsFile}, r.Settings, r.agents)
-	r.baseRef = r.repository.get("baseRef")
+	r.baseRef, r.budget = r.repository.get("baseRef"), r.repository.get("budget")
 	r.fields = r.repository.fields.over(r.Operator.Workflow)
 	r.lineage = lineage{{Name: cmp.Or(r.Operator.Agent, builtInAgents[0])}, r.Operator.Workflow.Agent, r.repository.fields.Agent}
 	return r
@@ -159,6 +161,7 @@ func (r *reader) settle(own Fields, queue string) {
 		MaxConcurrency: cmp.Or(r.fields.MaxConcurrency, defaultConcurrency),
 		Gated:          r.fields.DagAutoAccepted == none,
 		Policy:         r.repository.policy,
+		Budget:         r.fields.Budget,
 	}
 	if queue = cmp.Or(r.fields.Queue, queue); queue != none {
 		r.plan.Queue = queue
@@ -180,6 +183,7 @@ func (r *reader) readPrompt(body string) {
 		Gated:  r.fields.TaskAutoAccepted == none,
 		Stages: []workflow.Stage{{Name: stageNames[workflow.PromptStage], Kind: workflow.PromptStage, Text: prompt, Agent: agent}},
 	}}
+	r.settleBudget()
 }
 
 func (r *reader) readWorkflow(root field) {
@@ -189,6 +193,9 @@ func (r *reader) readWorkflow(root field) {
 	}
 	if own := o.get("baseRef"); own.present() {
 		r.baseRef, r.fields.BaseRef = own, ""
+	}
+	if own := o.get("budget"); own.present() {
+		r.budget, r.fields.Budget = own, workflow.Budget{}
 	}
 	queue := none
 	if r.Submitter != "" {
@@ -213,6 +220,7 @@ func (r *reader) readWorkflow(root field) {
 		tasks.wrong("holds %d tasks, and the limit is %d.", len(items), maxTasks)
 	default:
 		r.readTasks(items)
+		r.settleBudget()
 	}
 }
 

@@ -46,7 +46,7 @@ func TestDefaultsAreFilledIn(t *testing.T) {
       - {name: test, run: make, returnTo: build, attempts: 2}
       - {name: look, gate: true, returnTo: BUILD}`) + "\nBelow.<!-- hidden -->"))
 	equal(t, Result{Prose: "Above.\n\nBelow.", Plan: &workflow.Plan{
-		Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Queue: "@writer",
+		Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Queue: "@writer", Policy: workflow.Policy{FixCI: 2},
 		Tasks: []workflow.TaskPlan{
 			{ID: 1, Title: "1.10", Gated: true, AsksFirst: true, Branch: "feature/sub", Agent: claude, Timeout: 2 * time.Hour, Stages: []workflow.Stage{
 				{Name: "work", Kind: workflow.PromptStage, Text: "no", Agent: claude},
@@ -77,12 +77,13 @@ taskAutoAccepted: always
 tasks: [{id: 1, run: a}, {id: 2, run: b, autoAccepted: always}]`))
 	submission.Operator.Workflow = Fields{MaxConcurrency: 1, Queue: "all", DagAutoAccepted: none, BaseRef: "old"}
 	submission.Settings = []byte("maxConcurrency: 2\nqueue: None\nbaseRef: develop\ntaskAutoAccepted: none\n" +
-		"setup: make\nallowHosts: ['*.Example.com', '[::1]:80']\napprovers: ['@One', two]\narbiter: auto")
+		"setup: make\nallowHosts: ['*.Example.com', '[::1]:80']\napprovers: ['@One', two]\narbiter: auto\nfixCI: 0\nselfReview: Never")
 	plan := mustPlan(t, submission)
 	gates := func() []bool { return []bool{plan.Tasks[0].Gated, plan.Tasks[1].Gated} }
 	equal(t, []bool{false, false}, gates())
 	equal(t, &workflow.Plan{Name: "Add sub", BaseRef: "develop", MaxConcurrency: 3, Gated: true, Tasks: plan.Tasks, Policy: workflow.Policy{
 		Setup: "make", AllowHosts: []string{"*.example.com", "[::1]:80"}, Approvers: []string{"one", "two"}, AutoArbiter: true,
+		SelfReview: workflow.SelfNever,
 	}}, plan)
 
 	submission.AllGated = true
@@ -102,7 +103,7 @@ tasks:
   - {id: 1, prompt: a}
   - {id: 2, prompt: a, agent: Mine}
   - {id: 3, agent: codex, effort: low, stages: [{name: a, prompt: a, agent: mine, effort: max}]}`))
-	submission.Operator = Defaults{Agent: "mine", Agents: []string{"mine"}}
+	submission.Operator = Defaults{Agent: "mine", Agents: map[string]Agent{"mine": {}}}
 	submission.Settings = []byte("effort: high")
 	plan := mustPlan(t, submission)
 	equal(t, []workflow.Agent{
@@ -188,7 +189,7 @@ func TestAnIssueWithoutAWorkflowIsOneTask(t *testing.T) {
 		if shown == "" {
 			shown = body
 		}
-		equal(t, Result{Plan: &workflow.Plan{Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Tasks: []workflow.TaskPlan{{
+		equal(t, Result{Plan: &workflow.Plan{Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Policy: workflow.Policy{FixCI: 2}, Tasks: []workflow.TaskPlan{{
 			ID: 1, Title: "Add sub", Agent: claude, Timeout: 2 * time.Hour,
 			Stages: []workflow.Stage{{Name: "work", Kind: workflow.PromptStage, Text: "Add sub\n\n" + shown, Agent: claude}},
 		}}}}, ReadWorkflow(issue(body)))

@@ -1,0 +1,125 @@
+package config
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow"
+	"sluice/workflow/command/typed"
+)
+
+// Meters says what can be measured of an agent's work.
+type Meters struct{ USD, Tokens bool }
+
+// Every built-in agent reaches its model through Sluice, which counts the tokens. Only some know the price.
+var builtInMeters = map[string]Meters{
+	"claude": {USD: true, Tokens: true}, "opencode": {USD: true, Tokens: true}, "codex": {Tokens: true}, "gemini": {Tokens: true},
+}
+
+// MetersOf says which parts of a budget can hold an agent to them.
+func (d Defaults) MetersOf(agent string) Meters {
+	known, declared := builtInMeters[agent], d.Agents[agent].Meters
+	return Meters{USD: known.USD || declared.USD, Tokens: known.Tokens || declared.Tokens}
+}
+
+// readMeters reads what the operator says that an agent reports. Sluice counts the tokens of one that has an API.
+func readMeters(agent object) Meters {
+	reports := each(agent.get("reports"), func(f field) string { return f.oneOf(budgetShape.fields...) })
+	return Meters{USD: slices.Contains(reports, "usd"), Tokens: slices.Contains(reports, "tokens") || agent.get("api").present()}
+}
+
+func (f field) budget() workflow.Budget {
+	if !f.present() {
+		return workflow.Budget{}
+	}
+	if !f.is(yaml.MappingNode) || len(f.node.Content) == 0 {
+		f.wrong("must name `usd`, `tokens` or both, as in `{usd: 5, tokens: 2000000}`.")
+		return workflow.Budget{}
+	}
+	o, _ := f.object(budgetShape)
+	return workflow.Budget{USD: o.get("usd").dollars(), Tokens: o.get("tokens").positive(63)}
+}
+
+func (f field) dollars() (usd float64) {
+	const most = 1e9
+	f.matching(func(word string) bool {
+		if parsed, _ := strconv.ParseFloat(strings.TrimPrefix(word, "$"), 64); parsed > 0 && parsed <= most {
+			usd = parsed
+		}
+		return usd > 0
+	}, "a number of dollars above zero, such as `5` or `0.50`")
+	return usd
+}
+
+// agentsOf names the agents that the stages of some tasks put to work.
+func agentsOf(tasks ...workflow.TaskPlan) (names []string) {
+	for _, t := range tasks {
+		for _, stage := range t.Stages {
+			names = append(names, stage.Agent.Name, stage.Lead.Name)
+		}
+	}
+	return names
+}
+
+// covered is the agents that a budget for these tasks must hold, each once.
+func (r *reader) covered(tasks ...workflow.TaskPlan) []string {
+	names := append(agentsOf(tasks...), r.plan.Resolver.Name)
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// checkBudget refuses a budget that would not hold one of the agents, since it would only seem to be a limit.
+func (r *reader) checkBudget(written field, budget workflow.Budget, agents []string) {
+	for _, agent := range agents {
+		meters, name := r.Operator.MetersOf(agent), typed.Ticked(agent)
+		switch {
+		case budget != workflow.Budget{} && meters == Meters{}:
+			written.wrong("can't be measured for the agent %s, which reports neither tokens nor money. Choose another agent, or remove the budget.", name)
+		case budget.USD > 0 && !meters.USD:
+			written.wrong("in `usd` can't be measured for the agent %s, which reports no money. Set `tokens` instead, or choose another agent.", name)
+		case budget.Tokens > 0 && !meters.Tokens:
+			written.wrong("in `tokens` can't be measured for the agent %s, which reports none. Set `usd` instead, or choose another agent.", name)
+		}
+	}
+}
+
+// settleBudget checks the workflow's budget once its tasks are known. Nobody chose the operator's
+// default for these agents, so it keeps the parts that hold any of them, and must only hold each somehow.
+func (r *reader) settleBudget() {
+	agents := r.covered(r.plan.Tasks...)
+	if r.budget.present() {
+		r.checkBudget(r.budget, r.plan.Budget, agents)
+		return
+	}
+	whole := r.plan.Budget
+	if whole == (workflow.Budget{}) || len(agents) == 0 {
+		return
+	}
+	r.plan.Budget = workflow.Budget{}
+	for _, agent := range agents {
+		meters := r.Operator.MetersOf(agent)
+		usd, tokens := whole.USD > 0 && meters.USD, whole.Tokens > 0 && meters.Tokens
+		if usd {
+			r.plan.Budget.USD = whole.USD
+		}
+		if tokens {
+			r.plan.Budget.Tokens = whole.Tokens
+		}
+		if !usd && !tokens {
+			r.fault(0, "The operator's default `budget` can't be measured for the agent %s. %s", typed.Ticked(agent), meters.remedy())
+		}
+	}
+}
+
+func (m Meters) remedy() string {
+	switch {
+	case m.Tokens:
+		return "Set a `budget` in `tokens`, here or in `" + SettingsFile + "`, or choose another agent."
+	case m.USD:
+		return "Set a `budget` in `usd`, here or in `" + SettingsFile + "`, or choose another agent."
+	}
+	return "Choose another agent, or ask the operator to say in its settings what it `reports`."
+}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -19,6 +20,7 @@ import (
 	"sluice/config"
 	"sluice/runner/agent"
 	"sluice/runner/agent/scripted"
+	"sluice/runner/sandbox"
 )
 
 const scriptedAgentUse = "scripted-agent"
@@ -33,6 +35,14 @@ func openAgents(settings config.Server) (func(name string) (*agent.Agent, error)
 		missing = errors.Join(missing, err)
 	}
 	return find, missing
+}
+
+func sandboxOptions(settings config.Server) sandbox.Options {
+	limits := settings.Sandbox
+	return sandbox.Options{
+		Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
+		Hide: append(slices.Clip(settings.Files), settings.DataDir),
+	}
 }
 
 func requiredAgents(settings config.Server) []string {
@@ -129,6 +139,11 @@ func installAgent(ctx context.Context, settings config.Server, name string, out 
 	builtIn, ok := install.Lookup(name)
 	if !ok {
 		return fmt.Errorf("there is no built-in agent %q: choose from %s", name, strings.Join(install.Names(), ", "))
+	}
+	if settings.AgentsDir == filepath.Join(settings.DataDir, "agents") {
+		if err := settings.CheckDataDir(); err != nil { // it is closed to others, unlike the agents' own folder
+			return err
+		}
 	}
 	if !builtIn.InstalledIn(settings.AgentsDir) {
 		fmt.Fprintf(out, "Installing %s.\n", strings.Join(builtIn.Packages, " and "))

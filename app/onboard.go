@@ -11,7 +11,6 @@ import (
 	"sluice/app/setup"
 	"sluice/app/starter"
 	"sluice/config"
-	"sluice/runner/sandbox"
 )
 
 func setupCommand() *cobra.Command {
@@ -49,13 +48,8 @@ The exit status is 1 if there is a fault.`,
 		Args: cobra.NoArgs,
 	}
 	withSettings(cmd, func(settings config.Server, _ []string) error {
-		limits := settings.Sandbox
 		d := doctor.Doctor{
-			Settings: settings, Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
-			Sandbox: sandbox.Options{
-				Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
-				Hide: append(settings.Files, settings.DataDir),
-			},
+			Settings: settings, Sandbox: sandboxOptions(settings), Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
 		}
 		if d.Run(cmd.Context()) > 0 {
 			return errReported

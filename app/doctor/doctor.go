@@ -1,5 +1,5 @@
-// Package doctor checks all that a server needs, and gives the remedy for each fault. It changes
-// nothing, so it can run beside a server.
+// Package doctor checks all that a server needs, and gives the remedy for each fault. It touches
+// no state, so it can run beside a server.
 package doctor
 
 import (
@@ -29,6 +29,7 @@ func (d *Doctor) Run(ctx context.Context) int {
 	d.checkGitHub(ctx)
 	d.judge("data", d.Settings.CheckDataDir(), "The folder %s can be written.", d.Settings.DataDir)
 	d.checkRedis(ctx)
+	d.checkBlobs(ctx)
 	if d.Settings.Worker {
 		d.checkGit(ctx)
 		d.checkAgents(ctx, d.checkSandbox(ctx))

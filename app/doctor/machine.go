@@ -38,6 +38,17 @@ func (d *Doctor) checkRedis(ctx context.Context) {
 	}
 }
 
+func (d *Doctor) checkBlobs(ctx context.Context) {
+	if d.Settings.BlobURL == "" {
+		return // they are in the data folder
+	}
+	blobs, err := queue.OpenBlobs(ctx, d.Settings.BlobURL)
+	if err == nil {
+		err = blobs.Close()
+	}
+	d.judge("blobs", err, "The store at SLUICE_BLOB_URL can be written and read.")
+}
+
 func (d *Doctor) checkGit(ctx context.Context) {
 	const remedy = "install git 2.39 or later"
 	version, err := exec.CommandContext(ctx, "git", "--version").Output()

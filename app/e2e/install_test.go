@@ -70,6 +70,9 @@ func TestAnInstalledAgentIsTheOneThatTasksRun(t *testing.T) {
 	lacks(t, "installing again", run(0, "", "agents", "install", "gemini"), "Installing")
 	folders, _ := os.ReadDir(filepath.Join(w.Dir, "data", "agents"))
 	equal(t, "the folders, with none left by the failure", len(folders), 1)
+	if data, err := os.Stat(filepath.Join(w.Dir, "data")); err != nil || data.Mode().Perm() != 0o700 {
+		t.Errorf("the data folder is open to others: %v, %v", data, err)
+	}
 
 	w.Serve()
 	issue := w.Submit("tasks: [{id: 1, prompt: Go., agent: gemini}]")

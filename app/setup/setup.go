@@ -17,8 +17,10 @@ import (
 	"sluice/gh/view"
 )
 
-// mostLabelled is the size of an installation up to which set-up adds the label to its repositories.
-const mostLabelled = 20
+const (
+	mostLabelled = 20 // repositories; those of a larger installation are not given the label
+	mostFailures = 5  // in a row, while waiting for the installation
+)
 
 var submitLabel = view.Label{Name: "sluice", Color: "8250df", Description: "Has Sluice do this issue"}
 
@@ -54,7 +56,7 @@ func Run(ctx context.Context, settings config.Server, out io.Writer) error {
 		return errors.Join(fmt.Errorf("the App is set up, but GitHub failed to tell of its installation (%w): run `sluice doctor`", err), noAgent)
 	}
 	if noAgent == nil {
-		fmt.Fprintln(out, "Start Sluice with:\n\n  sluice serve")
+		fmt.Fprintln(out, "Start Sluice, with the same --config and SLUICE_ variables if you gave any:\n\n  sluice serve")
 	}
 	return noAgent
 }
@@ -109,30 +111,44 @@ func register(ctx context.Context, settings config.Server, out io.Writer) (regis
 	}
 }
 
+// awaitInstallation bears a few failures, since GitHub may take a moment to know a new App everywhere.
+func awaitInstallation(ctx context.Context, options gh.Options) (github *gh.App, on gh.Installed, err error) {
+	for failures := 0; failures < mostFailures; {
+		if github == nil {
+			github, err = gh.Connect(ctx, options)
+		}
+		var accounts []gh.Installed
+		if github != nil {
+			accounts, err = github.Accounts(ctx)
+		}
+		if len(accounts) > 0 {
+			return github, accounts[0], nil
+		}
+		if failures++; err == nil {
+			failures = 0
+		}
+		select {
+		case <-time.After(2 * time.Second):
+		case <-ctx.Done():
+			return nil, on, ctx.Err()
+		}
+	}
+	return nil, on, err
+}
+
 // welcome waits for the first installation, and readies its repositories for an issue.
 func welcome(ctx context.Context, settings config.Server, app registered, out io.Writer) error {
-	github, err := gh.Connect(ctx, gh.Options{
+	github, on, err := awaitInstallation(ctx, gh.Options{
 		AppID: app.ID, PrivateKey: []byte(app.PrivateKey), WebURL: settings.GitHubURL, APIURL: settings.APIURL, GraphQLURL: settings.GraphQLURL,
 	})
 	if err != nil {
 		return err
 	}
-	accounts, err := github.Accounts(ctx)
-	for ; err == nil && len(accounts) == 0; accounts, err = github.Accounts(ctx) {
-		select {
-		case <-time.After(2 * time.Second):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
+	repos, total, err := github.SomeRepos(ctx, on.ID, mostLabelled)
 	if err != nil {
 		return err
 	}
-	repos, total, err := github.SomeRepos(ctx, accounts[0].ID, mostLabelled)
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(out, "\nThe App is installed on %s. Once Sluice runs, open an issue that says what you want done, and\n", accounts[0].Account.Login)
+	fmt.Fprintf(out, "\nThe App is installed on %s. Once Sluice runs, open an issue that says what you want done, and\n", on.Account.Login)
 	if total > mostLabelled {
 		fmt.Fprint(out, "comment `/submit` on it. A label called `sluice` does the same, in a repository where you create it.\n\n")
 		return nil

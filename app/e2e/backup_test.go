@@ -15,7 +15,7 @@ import (
 func operate(t *testing.T, backup, script string, env ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Dir, cmd.Env = backup, append(env, "PATH="+os.Getenv("PATH"))
+	cmd.Dir, cmd.Env = backup, append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, out)
 	}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"sluice/workflow"
 )
 
 func storedIn(t *testing.T, setup Setup, environ ...string) (variable, dir string) {
@@ -16,14 +18,15 @@ func storedIn(t *testing.T, setup Setup, environ ...string) (variable, dir strin
 }
 
 func TestWhatSetupStoredRanksLast(t *testing.T) {
-	data, _ := storedIn(t, Setup{AppID: 7, PrivateKey: "pem", WebhookSecret: "s=1", Agent: "codex", Variables: map[string]string{"KEY": "k"}},
+	data, _ := storedIn(t, Setup{AppID: 7, PrivateKey: "pem", WebhookSecret: "s=1", Agent: "codex", USD: 7.5, Tokens: 900, Variables: map[string]string{"KEY": "k"}},
 		"SLUICE_GITHUB_URL=https://acme.ghe.com")
 	s := mustLoad(t, "", data, "KEY=")
 	equal(t, []any{int64(7), "pem", "s=1", "codex", "k", true, "https://api.acme.ghe.com"},
 		[]any{s.AppID, string(s.PrivateKey), s.WebhookSecret, s.Agent, s.Getenv("KEY"), s.Poll, s.APIURL})
 
-	s = mustLoad(t, "{agent: gemini, appId: 7}", data, "KEY=newer", "SLUICE_INTAKE=webhook", "SLUICE_PRIVATE_KEY=other")
+	s = mustLoad(t, "{agent: gemini, appId: 7, defaults: {queue: a}}", data, "KEY=newer", "SLUICE_INTAKE=webhook", "SLUICE_PRIVATE_KEY=other")
 	equal(t, []any{"other", "s=1", "gemini", "newer", false}, []any{string(s.PrivateKey), s.WebhookSecret, s.Agent, s.Getenv("KEY"), s.Poll})
+	equal(t, workflow.Budget{USD: 7.5, Tokens: 900}, s.Defaults.Budget)
 
 	s = mustLoad(t, "", data, "SLUICE_APP_ID=8")
 	equal(t, []string{"", "", "", "https://github.com"}, []string{string(s.PrivateKey), s.WebhookSecret, s.Getenv("KEY"), s.GitHubURL})

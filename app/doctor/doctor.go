@@ -60,6 +60,12 @@ func (d *Doctor) judge(subject string, err error, format string, args ...any) {
 	}
 }
 
-func sentence(text string) string {
-	return strings.ToUpper(text[:1]) + strings.TrimSuffix(text[1:], ".") + "."
+// sentence makes one of each line.
+func sentence(text string) (sentences string) {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" {
+			sentences += strings.ToUpper(line[:1]) + strings.TrimSuffix(line[1:], ".") + ". "
+		}
+	}
+	return sentences
 }

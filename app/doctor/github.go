@@ -17,7 +17,7 @@ func (d *Doctor) checkGitHub(ctx context.Context) {
 	s := d.Settings
 	if err := s.CheckApp(); err != nil {
 		for line := range strings.Lines(err.Error()) {
-			d.fault("settings", "%s", sentence(strings.TrimSpace(line)))
+			d.fault("settings", "%s", sentence(line))
 		}
 		return
 	}

@@ -27,6 +27,8 @@ func (d *Doctor) checkRedis(ctx context.Context) {
 	q, err := queue.Open(ctx, queue.Options{URL: d.Settings.RedisURL, Dir: dir, Log: log})
 	if err == nil {
 		err = q.Close()
+	} else {
+		err = fmt.Errorf("it can't be used: %w", err)
 	}
 	if d.Settings.RedisURL == "" {
 		d.judge("redis", err, "A private redis-server starts.")

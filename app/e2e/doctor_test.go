@@ -133,7 +133,7 @@ func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 func TestTheDoctorNamesWhatTheMachineLacks(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true})
 	diagnose(t, w, terms{webOnly, "SLUICE_DATA_DIR=" + settingsFile(t, "") + "/data"}, terms{"can't be written", "SLUICE_DATA_DIR"})
-	diagnose(t, w, terms{webOnly, "SLUICE_BLOB_URL=file://" + settingsFile(t, "") + "/blobs"}, terms{"blobs", "SLUICE_BLOB_URL"})
+	diagnose(t, w, terms{webOnly, "SLUICE_BLOB_URL=file://" + settingsFile(t, "") + "/blobs"}, terms{"blob store", "let Sluice write"})
 	diagnose(t, w, terms{pathWithout(t, "redis-server", "")}, terms{"redis-server", "apt install"})
 	diagnose(t, w, terms{pathWithout(t, "git", ""), "REDIS_URL=redis://" + rig.FreeAddress(t)}, terms{"correct REDIS_URL"}, terms{"git does not run", "install git"})
 	evicting := queuetest.Start(t, "--maxmemory-policy", "allkeys-lru")

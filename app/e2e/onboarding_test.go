@@ -150,6 +150,7 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 	setup, link := runSetup(t, append(machine, "SLUICE_GITHUB_URL="+w.GitHub.URL))
 	owner, other := newSetupVisitor(t), newSetupVisitor(t)
 	answers := url.Values{"agent": {"gemini"}, "key": {" a-key "}, "organisation": {"@demo"}, "publicUrl": {"https://sluice.example.com/"}}
+	answers["usd"], answers["tokens"] = []string{"$7.50"}, []string{"2,000,000"}
 
 	other.visit(link+"x", nil, http.StatusNotFound)
 	other.visit(link, answers, http.StatusForbidden)
@@ -157,6 +158,7 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 	other.visit(link, nil, http.StatusForbidden)
 	other.visit(link, answers, http.StatusForbidden)
 
+	has(t, "the form with a wrong budget", owner.visit(link, url.Values{"usd": {"7,50"}, "tokens": {"-1"}}, http.StatusUnprocessableEntity), "dollars like 20", "tokens like")
 	wrong := owner.visit(link, url.Values{"agent": {"codex"}, "organisation": {"a/<b>"}, "publicUrl": {"example.com"}}, http.StatusUnprocessableEntity)
 	has(t, "the form with its faults", wrong, "OPENAI_API_KEY).", "as it stands in its address", "Write the public address", `value="a/&lt;b&gt;"`)
 
@@ -195,7 +197,7 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 		t.Errorf("the chosen agent is not ready:\n%s", list.Output())
 	}
 	stored, _ := os.ReadFile(filepath.Join(data, "server.yml"))
-	has(t, "the stored settings", string(stored), "intake: webhook", "publicUrl: https://sluice.example.com\n")
+	has(t, "the stored settings", string(stored), "intake: webhook", "usd: 7.5\n", "tokens: 2000000\n", "publicUrl: https://sluice.example.com\n")
 }
 
 // Nothing is sent to these addresses: the test only reads where the browser would go.

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sluice/app/install"
@@ -21,6 +22,7 @@ import (
 type answers struct {
 	Organisation, PublicURL string
 	Agent, Key              string
+	USD, Tokens             string // the default budget; empty for no limit
 }
 
 var (
@@ -34,7 +36,21 @@ func readAnswers(form url.Values) answers {
 		Organisation: strings.TrimPrefix(get("organisation"), "@"),
 		PublicURL:    strings.TrimSuffix(strings.TrimRight(get("publicUrl"), "/"), web.WebhookPath),
 		Agent:        strings.ToLower(get("agent")), Key: get("key"),
+		USD: strings.TrimPrefix(get("usd"), "$"), Tokens: strings.NewReplacer(",", "", "_", "", " ", "").Replace(get("tokens")),
 	}
+}
+
+var dollars = regexp.MustCompile(`^\d{1,6}(\.\d\d?)?$`)
+
+// budget is zero where the answer is empty or wrong.
+func (a answers) budget() (usd float64, tokens int64) {
+	if dollars.MatchString(a.USD) {
+		usd, _ = strconv.ParseFloat(a.USD, 64)
+	}
+	if n, err := strconv.ParseUint(a.Tokens, 10, 40); err == nil {
+		tokens = int64(n)
+	}
+	return usd, tokens
 }
 
 // choice is an agent that may be the default.
@@ -81,6 +97,9 @@ func (a answers) check(ctx context.Context, settings config.Server) (faults []st
 	public, err := url.Parse(a.PublicURL)
 	need(a.PublicURL == "" || err == nil && (public.Scheme == "https" || public.Scheme == "http") && public.Host != "" &&
 		public.User == nil && !strings.ContainsAny(a.PublicURL, "?# "), "Write the public address like https://sluice.example.com, or leave it empty.")
+	usd, tokens := a.budget()
+	need(a.USD == "" || usd > 0, "Write the budget's dollars like 20 or 7.50, or leave them empty for no limit.")
+	need(a.Tokens == "" || tokens > 0, "Write the budget's tokens like 50000000, or leave them empty for no limit.")
 	chosen := a.choice(settings)
 	need(chosen.Name != "", "Choose one of the agents.")
 	need(chosen.KeyVar == "" || chosen.HasKey || a.Key != "", "The agent %s needs its model's API key (%s).", a.Agent, chosen.KeyVar)
@@ -123,8 +142,9 @@ func (r registered) store(settings config.Server) error {
 	if address := settings.Getenv(chosen.URLVar); address != "" {
 		variables[chosen.URLVar] = address
 	}
+	usd, tokens := r.answers.budget()
 	return settings.Store(config.Setup{
 		AppID: r.ID, PrivateKey: r.PrivateKey, WebhookSecret: r.WebhookSecret,
-		PublicURL: r.answers.PublicURL, Agent: chosen.Name, Variables: variables,
+		PublicURL: r.answers.PublicURL, Agent: chosen.Name, Variables: variables, USD: usd, Tokens: tokens,
 	})
 }

@@ -76,7 +76,7 @@ func (p *page) guard(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 func (p *page) ask(c echo.Context) error {
-	first := answers{Agent: p.settings.Agent}
+	first := answers{Agent: p.settings.Agent, USD: "20", Tokens: "50000000"}
 	if strings.HasPrefix(p.settings.PublicURL, "https://") {
 		first.PublicURL = p.settings.PublicURL
 	}

@@ -18,6 +18,9 @@
 # How many of a workflow's tasks work at once.
 # maxConcurrency: 4
 
+# What a workflow may spend before it waits for a person.
+# budget: {usd: 20, tokens: 50000000}
+
 # Who may decide and answer. Without this list, every writer may.
 # approvers: [your-login]
 

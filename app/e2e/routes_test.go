@@ -10,13 +10,9 @@ import (
 	"sluice/app/e2e/rig"
 )
 
-func awaitOnCard(w *rig.World, pull int, words ...string) (card string) {
+func awaitOnCard(w *rig.World, pull int, words ...string) {
 	w.T.Helper()
-	rig.Eventually(w.T, fmt.Sprintf("the card of #%d to have %q", pull, words), func() bool {
-		card = w.Card(pull)
-		return rig.Has(card, words...)
-	})
-	return card
+	rig.Eventually(w.T, fmt.Sprintf("the card of #%d to have %q", pull, words), func() bool { return rig.Has(w.Card(pull), words...) })
 }
 
 func TestARouteReturnsFailuresAndFeedbackToTheirStage(t *testing.T) {

@@ -133,7 +133,7 @@ func (c *Client) CloneURL() string { return c.WebURL() + ".git" }
 // Token returns a token for git that is good for at least a minute.
 func (c *Client) Token(ctx context.Context) (string, error) {
 	token, err := c.installation.tokens.Token(ctx)
-	return token, whileSuspended(err)
+	return token, tokenError(err)
 }
 
 // Rationed reports whether this GitHub has rate limits, so that requests are worth saving.

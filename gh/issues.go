@@ -53,6 +53,9 @@ func (c *Client) Post(ctx context.Context, thread int, key, body string, triedBe
 		}
 		for _, comment := range comments {
 			if found, ok := view.MarkedKey(comment.Body); ok && found == key && comment.By == c.app.Bot {
+				if comment.Body == view.Marked(key, body) {
+					return comment.ID, nil
+				}
 				return comment.ID, c.Edit(ctx, comment.ID, key, body)
 			}
 		}

@@ -73,7 +73,7 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	response, err := l.next.RoundTrip(request)
 	if err != nil {
-		return nil, whileSuspended(err)
+		return nil, tokenError(err)
 	}
 	remaining, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Remaining"), 10, 64)
 	if l.rationed.Store(err == nil); err == nil && kind != graphQL {
@@ -129,12 +129,17 @@ func pauseFor(header http.Header) time.Duration {
 	return min(untilReset, time.Minute) // a new hour may lift an hourly limit on content too
 }
 
-// whileSuspended recognises GitHub's refusal to mint a token for a suspended installation.
-func whileSuspended(err error) error {
+var errUninstalled = errors.New("the App is no longer installed there")
+
+// tokenError says why GitHub mints no token for an installation.
+func tokenError(err error) error {
 	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
 		refusal.Response.Body.Close()
-		if refusal.Response.StatusCode == http.StatusForbidden {
+		switch refusal.Response.StatusCode {
+		case http.StatusForbidden:
 			return wait("the installation is suspended", suspensionPause)
+		case http.StatusNotFound:
+			return fmt.Errorf("installation %d: %w", refusal.InstallationID, errUninstalled)
 		}
 	}
 	return err

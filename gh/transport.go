@@ -48,7 +48,7 @@ func Gone(err error) bool {
 // as it is would not help.
 func Refused(err error) bool {
 	return Gone(err) || status(err) == http.StatusForbidden || status(err) == http.StatusUnprocessableEntity ||
-		errors.Is(err, errGraphQL)
+		errors.Is(err, errGraphQL) || errors.Is(err, errUninstalled)
 }
 
 // Reason is GitHub's own words for a refusal.

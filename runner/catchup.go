@@ -88,7 +88,7 @@ func (r *reading) speaks(body string) bool {
 func (r *reading) catchUp(ctx context.Context, comment gh.Comment) ([]workflow.Event, error) {
 	r.again = true
 	r.set(r.bookmarkField(), store.Encode(bookmark{comment.ID, comment.At}))
-	if c, _ := command.Parse(comment.Body, r.place()); c != nil && (c.Name == command.Submit || c.Name == command.Validate) {
+	if c, _ := command.Parse(comment.Body, r.place()); c != nil && readsIssue(c.Name) {
 		return nil, nil
 	}
 	if edited, err := r.client.Edited(ctx, comment.Node); err != nil || edited {

@@ -40,12 +40,14 @@ func (r *reading) said(ctx context.Context, o workflow.Origin, c *command.Comman
 	default:
 		return nil, nil
 	}
-	submits := name == command.Submit || name == command.Validate
-	if r.issue.Ignores(o) || !r.ours() && !submits && name != command.Inbox && name != "plan" {
+	submits := readsIssue(name)
+	if r.issue.Ignores(o) || !r.ours() && !submits && name != command.Inbox {
 		return nil, nil
 	}
 	if problem == nil && submits {
-		if problem = r.cannotSubmit(*c); problem == nil {
+		if problem = r.cannotSubmit(*c); problem == nil && name == command.Plan {
+			return r.plan(ctx, o, *c)
+		} else if problem == nil {
 			return r.submit(ctx, o, *c)
 		}
 	}
@@ -56,9 +58,14 @@ func (r *reading) said(ctx context.Context, o workflow.Origin, c *command.Comman
 	return r.command(ctx, workflow.Commanded{Order: workflow.Order{Origin: o, Command: *c}, Subject: r.subject})
 }
 
+// readsIssue reports whether a command acts on the issue's body, and so is heard on any issue.
+func readsIssue(name command.Name) bool {
+	return name == command.Submit || name == command.Validate || name == command.Plan
+}
+
 // ours reports whether the thread is one of Sluice's own issues or pull requests.
 func (r *reading) ours() bool {
-	return r.issue.Latest() != nil || len(r.issue.Faults) > 0 || r.hook.Thread.Labelled() && !r.hook.Thread.IsPull
+	return r.issue.Latest() != nil || len(r.issue.Faults) > 0 || r.issue.Planning.Asked > 0 || r.hook.Thread.Labelled() && !r.hook.Thread.IsPull
 }
 
 // command looks up, all at once, its author's rights and the heads that it is about.

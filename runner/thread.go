@@ -114,8 +114,14 @@ func (h *handling) afterStep(event workflow.Event) {
 	case workflow.PullOpened:
 		h.poke.Opened = e.Number
 	case workflow.Shown:
-		expiry := store.Letter{Expire: e.Run}.To(h.issue.Repo.ID, h.issue.Number)
-		expiry.After = h.Settings.KeepLogs
-		h.change.Send = append(h.change.Send, expiry)
+		h.expireLater(e.Run)
+	case workflow.Studied:
+		h.expireLater(e.Subject.Run)
 	}
+}
+
+func (h *handling) expireLater(run string) {
+	expiry := store.Letter{Expire: run}.To(h.issue.Repo.ID, h.issue.Number)
+	expiry.After = h.Settings.KeepLogs
+	h.change.Send = append(h.change.Send, expiry)
 }

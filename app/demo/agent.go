@@ -47,6 +47,12 @@ const (
 	refusingSub  = `[ "$1" -ge "$2" ] || { echo "the result would be negative" >&2; exit 1; }` + "\n"
 )
 
+const examplePlan = "Whatever the issue says, I propose the same two tasks.\n\n```yaml" + `
+tasks:
+  - {id: 1, title: Outline the change, prompt: Outline what the issue asks for., autoAccepted: none}
+  - {id: 2, title: Make the change, dependencies: [1], prompt: Follow the outline., verify: "true"}
+` + "```\n"
+
 // Play is a turn of the demo's agent. It knows the example's tasks. For any other it writes a
 // note, so that there is something to review.
 func Play(ctx context.Context, turn *scripted.Turn) error {
@@ -56,6 +62,9 @@ func Play(ctx context.Context, turn *scripted.Turn) error {
 	switch paths := conflicting.FindStringSubmatch(turn.Prompt); {
 	case paths != nil:
 		return keepBothSides(turn, strings.Split(strings.TrimSpace(paths[1]), "\n- "))
+	case strings.HasPrefix(turn.Prompt, "You plan a change"):
+		turn.Say(examplePlan + disclaimer)
+		return nil
 	case task == nil || strings.HasPrefix(turn.Prompt, "A reviewer has a question") || strings.HasPrefix(turn.Prompt, "A task has stalled"):
 		turn.Say("A real agent would read the code and answer here. Start the demo with `--agent claude` to see that." + disclaimer)
 		return nil

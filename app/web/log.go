@@ -43,33 +43,48 @@ func (s *Site) log(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	run := issue.Run(c.Param("run"))
-	if run == nil {
-		return echo.ErrNotFound
-	}
 	page := logView{
-		Nonce: rand.Text(), Title: run.Plan.Name, State: string(run.Phase()), Live: !run.Ended(),
+		Nonce:    rand.Text(),
 		IssueURL: fmt.Sprintf("%s/%s/%s/issues/%d", s.GitHubURL, issue.Repo.Owner, issue.Repo.Name, number),
 		Where:    fmt.Sprintf("%s/%s #%d", issue.Repo.Owner, issue.Repo.Name, number),
 	}
-	t := run.Task(workflow.TaskID(task))
-	if run.Single() {
-		t = run.Tasks[0]
+	subject, found := s.describe(&page, issue, workflow.Subject{Run: c.Param("run"), Task: workflow.TaskID(task)})
+	if !found {
+		return echo.ErrNotFound
 	}
-	if t == nil {
-		for _, t := range run.Tasks {
-			page.Tasks = append(page.Tasks, taskLink{t, s.Log(repoID, number, workflow.Subject{Run: run.Name, Task: t.ID})})
-		}
-	} else {
-		var text strings.Builder
-		if err := s.Logs.Read(ctx, store.LogName(repoID, workflow.Subject{Run: run.Name, Task: t.ID}), &text); err != nil {
-			return err
-		}
-		page.Title, page.State = fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), string(t.State)
-		page.Passages, page.Live = conversation(text.String()), page.Live && (!t.Over() || t.Job != nil || len(t.Asides) > 0)
+	var text strings.Builder
+	if err := s.Logs.Read(ctx, store.LogName(repoID, subject), &text); err != nil {
+		return err
 	}
+	page.Passages = conversation(text.String())
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
 	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf("default-src 'none'; connect-src 'self'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'", page.Nonce))
 	return logPage.Execute(c.Response(), page)
+}
+
+// describe fills in what the page is about, and returns whose log it shows. A workflow has no
+// log of its own, so its page lists its tasks.
+func (s *Site) describe(page *logView, issue *workflow.Issue, subject workflow.Subject) (workflow.Subject, bool) {
+	if subject == issue.PlannerSubject() {
+		page.Title, page.State, page.Live = "Planning: "+issue.Title, "read-only", issue.Planning.For != ""
+		return subject, true
+	}
+	run := issue.Run(subject.Run)
+	if run == nil {
+		return subject, false
+	}
+	if len(run.Tasks) == 1 {
+		subject.Task = run.Tasks[0].ID
+	}
+	if t := run.Task(subject.Task); t != nil {
+		page.Title, page.State = fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), string(t.State)
+		page.Live = !run.Ended() && !t.Over() || t.Job != nil || len(t.Asides) > 0
+		return subject, true
+	}
+	page.Title, page.State, page.Live = run.Plan.Name, string(run.Phase()), !run.Ended()
+	for _, t := range run.Tasks {
+		page.Tasks = append(page.Tasks, taskLink{t, s.Log(issue.Repo.ID, issue.Number, workflow.Subject{Run: run.Name, Task: t.ID})})
+	}
+	return subject, true
 }

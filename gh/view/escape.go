@@ -124,12 +124,14 @@ func span(text string) string {
 }
 
 // codeBlock shows a program's output, or other text whose lines matter.
-func codeBlock(text string) string {
+func codeBlock(text string) string { return codeIn("text", text) }
+
+func codeIn(language, text string) string {
 	lines := strings.Split(defuseCode(strings.Trim(clean(text), "\n")), "\n")
 	for n, line := range lines {
 		lines[n] = commandGuard(strings.ReplaceAll(line, "`", "")) + line
 	}
-	return fenced("text", strings.Join(lines, "\n"))
+	return fenced(language, strings.Join(lines, "\n"))
 }
 
 func fenced(language, text string) string {

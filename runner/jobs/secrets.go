@@ -67,7 +67,8 @@ type redactor struct {
 func (r *redactor) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	text := append(r.word, p...) //nolint:gocritic // the buffer is taken back below
+	r.word = append(r.word, p...)
+	text := r.word
 	whole := bytes.LastIndexAny(text, " \t\r\n") + 1
 	if len(text)-whole > longestWord {
 		text = r.secrets.redact(text)

@@ -8,6 +8,8 @@ type Name string
 const (
 	Submit         Name = "submit"
 	Validate       Name = "validate"
+	Plan           Name = "plan"
+	Update         Name = "update"
 	Accept         Name = "accept"
 	RequestChanges Name = "request-changes"
 	Rework         Name = "rework"
@@ -81,6 +83,9 @@ type Command struct {
 	MaxRounds  int        `json:"maxRounds,omitzero"` // /continue --max-rounds
 	Form       int        `json:"form,omitzero"`      // --form: which of two open forms is answered
 	AsPrompt   bool       `json:"asPrompt,omitzero"`  // /submit --prompt
+	FromPlan   bool       `json:"fromPlan,omitzero"`  // /submit --plan
+	Resume     bool       `json:"resume,omitzero"`    // /submit --resume
+	Budget     Budget     `json:"budget,omitzero"`    // /continue --budget
 	AllGated   bool       `json:"allGated,omitzero"`  // /submit --task-auto-accepted none
 	AllAuto    bool       `json:"allAuto,omitzero"`   // /submit --task-auto-accepted always
 	Message    string     `json:"message,omitzero"`   // for /goto it starts with the stage's name

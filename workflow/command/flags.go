@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,13 +67,6 @@ func (r *reader) readOption() bool {
 // guess deals with a word that looks like an option, but is none of this command's. It returns
 // what to read in its place, or nil if the message starts here.
 func (r *reader) guess(name, word string, long bool) []Option {
-	if slices.Contains(lackedOptions[r.Name], name) {
-		r.mend(fmt.Sprintf("This version of Sluice has no `/%s --%s`.", r.Name, name))
-		if name == "budget" {
-			return ignored(Option{Value: "AMOUNT"})
-		}
-		return ignored(Option{})
-	}
 	r.unsure = true
 	var names []string
 	for _, o := range r.spec.options() {
@@ -161,7 +155,7 @@ func (r *reader) wrongValue(o Option, value string) bool {
 	case o.isSwitch():
 		wanted, values = "no value", []string{"true"}
 	case values == nil:
-		wanted, values = "a number above zero", []string{o.example}
+		wanted, values = cmp.Or(o.wanted, "a number above zero"), []string{o.example}
 	}
 	cause := fmt.Sprintf("`%s` of `/%s` takes %s", o.flag(), r.Name, wanted)
 	if value != "" {

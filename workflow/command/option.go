@@ -15,6 +15,7 @@ type Option struct {
 	Summary string
 
 	example string                              // a value, for one that takes a number
+	wanted  string                              // what it takes, if that is no plain number
 	set     func(c *Command, value string) bool // false: the value is not allowed; nil for selectors and -m
 	get     func(c *Command) string             // empty: the option is not in use
 }
@@ -40,6 +41,8 @@ var (
 	yes       = toggle("yes", "y", "Go on although the selection holds tasks that are decided or never ran", func(c *Command) *bool { return &c.Yes })
 	whole     = toggle("workflow", "", "Act on the whole workflow", func(c *Command) *bool { return &c.Workflow })
 	asPrompt  = toggle("prompt", "", "Ignore YAML blocks: the issue's title and body are the prompt", func(c *Command) *bool { return &c.AsPrompt })
+	fromPlan  = toggle("plan", "", "Take the last plan above this comment in place of the issue's workflow", func(c *Command) *bool { return &c.FromPlan })
+	resume    = toggle("resume", "", "Start from the last run's integration branch, and skip the tasks that it accepted", func(c *Command) *bool { return &c.Resume })
 	logLines  = number("lines", "n", "50", "How many lines of the log to show", func(c *Command) *int { return &c.Lines })
 	maxRounds = number("max-rounds", "", "30", "Raise a loop's limit to this many rounds", func(c *Command) *int { return &c.MaxRounds })
 	form      = number("form", "", "1", "Which of two open requests is answered", func(c *Command) *int { return &c.Form })

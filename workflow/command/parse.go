@@ -94,10 +94,7 @@ func (c call) remedies(lines []line, place Place) []Command {
 }
 
 func (c call) read(lines []line, place Place) (*Command, *mistake) {
-	spec, ok := lookup(c.name)
-	if !ok {
-		return nil, &mistake{name: c.name, cause: fmt.Sprintf("This version of Sluice has no `/%s`.", c.name), try: []Command{{Name: Help}}}
-	}
+	spec, _ := lookup(c.name)
 	r := reader{spec: spec, place: place, Command: Command{Name: spec.Name}, rest: c.rest + "\n" + prose(lines[c.at+1:])}
 	above := lines[:c.at]
 	if (spec.Name == RequestChanges || spec.Name == Rework) &&
@@ -121,7 +118,7 @@ func readCall(l line) (call, bool) {
 	c := call{name: name, rest: rest}
 	if spec, ok := lookup(name); ok {
 		c.name = spec.Name
-	} else if !slices.Contains(lackedCommands, name) {
+	} else {
 		if c, ok = nearMiss(string(name), rest); !ok || l.mark != 0 {
 			return call{}, false
 		}

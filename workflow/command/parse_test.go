@@ -189,12 +189,10 @@ var problems = []struct{ text, cause, try string }{
 	{"/cancel not needed --downstream proceed", "straight after", `/cancel --downstream proceed not needed | /cancel -m "not needed --downstream proceed"`},
 	{"/accept 2 looks good -k —y", "`-k —y`", `/accept 2 -y -k looks good | /accept 2 -m "looks good -k —y"`},
 	{"/cancel 2\n--downstream hold", "straight after", `/cancel 2 --downstream hold | /cancel 2 -m "--downstream hold"`},
-	{"/plan small steps", "This version", "/help"},
-	{"/update", "This version", "/help"},
-	{"/submit --plan", "This version", "/submit"},
-	{"/submit --resume", "This version", "/submit"},
-	{"/continue 2 --budget usd=10", "This version", "/continue 2"},
-	{"/continue go on --budget usd=10", "straight after", `/continue go on | /continue -m "go on --budget usd=10"`},
+	{"/submit --plan --prompt", "choose one", "/submit --plan | /submit --prompt"},
+	{"/continue 2 --budget 10", "a total such as", "/continue 2 --budget usd=10"},
+	{"/continue --budget tokens=1.5", "a total such as", "/continue --budget usd=10"},
+	{"/continue go on --budget usd=10", "straight after", `/continue --budget usd=10 go on | /continue -m "go on --budget usd=10"`},
 }
 
 func TestProblems(t *testing.T) {

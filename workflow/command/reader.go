@@ -79,6 +79,10 @@ func (r *reader) checkWhole() {
 		r.mend("`-k` ends the work now and `-p` lets its step finish: choose one.",
 			func(c *Command) { c.Kill = false }, func(c *Command) { c.AfterStep = false })
 	}
+	if r.AsPrompt && r.FromPlan {
+		r.mend("`--prompt` runs the issue as one task and `--plan` runs the plan: choose one.",
+			func(c *Command) { c.AsPrompt = false }, func(c *Command) { c.FromPlan = false })
+	}
 	if r.Workflow && len(r.IDs) > 0 {
 		r.mend("`--workflow` means the whole workflow, so it takes no ids and no selector.",
 			func(c *Command) { c.Workflow = false }, func(c *Command) { c.IDs, c.Selector = nil, "" })
@@ -98,10 +102,11 @@ func (r *reader) checkWhole() {
 }
 
 var (
-	idWord     = regexp.MustCompile(`^,?#?\d+(,#?\d+)*[,:.!]?$`)
-	idRange    = regexp.MustCompile(`^#?(\d+)(?:\p{Pd}|\.\.)#?(\d+)$`)
-	namedTasks = regexp.MustCompile(`(?i)^(?:tasks? |t)(#?\d[#\d, ]*)\.?$`)
-	secondItem = regexp.MustCompile(`\n\s*2\.\s`)
+	idWord      = regexp.MustCompile(`^,?#?\d+(,#?\d+)*[,:.!]?$`)
+	idRange     = regexp.MustCompile(`^#?(\d+)(?:\p{Pd}|\.\.)#?(\d+)$`)
+	namedTasks  = regexp.MustCompile(`(?i)^(?:tasks? |t)(#?\d[#\d, ]*)\.?$`)
+	firstAnswer = regexp.MustCompile(`^\d{1,2}:$`)
+	secondItem  = regexp.MustCompile(`\n\s*2\.\s`)
 )
 
 // readIDs takes one word of leading ids, if that is what comes next.
@@ -118,7 +123,7 @@ func (r *reader) readIDs() bool {
 	}
 	next, _ := cutWord(rest)
 	last := word[len(word)-1]
-	if r.Name == Answer && (strings.ContainsAny(word, ",:.!") || next != "" && !isOption(next)) {
+	if r.Name == Answer && (strings.ContainsAny(word, ",:.!") || next != "" && !isOption(next) && !firstAnswer.MatchString(next)) {
 		return false
 	}
 	ids, ok := parseIDs(strings.TrimRight(word, ":.!"))

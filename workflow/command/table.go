@@ -25,10 +25,12 @@ type Spec struct {
 
 // Table lists every command. It drives the parser, the help text and the reference page.
 var Table = []Spec{
-	{Name: Submit, Options: []Option{asPrompt, autoAccepted},
+	{Name: Submit, Options: []Option{asPrompt, fromPlan, resume, autoAccepted},
 		Summary: "Start the workflow in the issue's body"},
 	{Name: Validate, Options: []Option{asPrompt, autoAccepted},
 		Summary: "List every fault in the workflow, and run nothing"},
+	{Name: Plan, Text: "GUIDANCE",
+		Summary: "Have a read-only agent turn the issue into a workflow; nothing runs until `/submit --plan`"},
 	{Name: Accept, Target: ManyTasks, Text: "NOTE", Options: []Option{whole, downstream, kill, afterStep},
 		Summary: "Accept the result for good; downstream tasks start on it. No agent sees the note"},
 	{Name: RequestChanges, Target: ManyTasks, Text: "FEEDBACK", Options: []Option{code(CodeKeep, CodeNone), kill, afterStep},
@@ -47,10 +49,12 @@ var Table = []Spec{
 		Summary: "Finish the current step and start no more"},
 	{Name: Stop, Aliases: []Name{"kill"}, Target: ManyTasks, Text: "WHY", Options: []Option{whole},
 		Summary: "End the processes now, keep the work so far and put it up for review"},
-	{Name: Continue, Aliases: []Name{"recover"}, Target: ManyTasks, Text: "INSTRUCTION", Options: []Option{whole, maxRounds},
+	{Name: Continue, Aliases: []Name{"recover"}, Target: ManyTasks, Text: "INSTRUCTION", Options: []Option{whole, maxRounds, budget},
 		Summary: "Go on after a pause, a stop or a hold, with fresh attempts"},
 	{Name: Goto, Target: OneTask, Text: "STAGE WHY", NeedsText: true, Options: []Option{kill, afterStep},
 		Summary: "Send an undecided task back to a stage, with the reason"},
+	{Name: Update,
+		Summary: "Merge `baseRef` into the delivery pull request, and resolve any conflicts"},
 	{Name: Answer, Target: OneTask, Text: "ANSWERS", NeedsText: true, Options: []Option{form},
 		Summary: "Answer the agent's questions, one numbered line each"},
 	{Name: Confirm, Target: OneTask, Text: "OPTION", Options: []Option{form},
@@ -80,12 +84,6 @@ var Table = []Spec{
 var (
 	setAside = code(CodeSnapshot, CodeDiscard)
 	ending   = []Option{whole, setAside, downstream, kill, afterStep}
-)
-
-// Commands and options that this version lacks. They are refused, never taken for another bot's or for text.
-var (
-	lackedCommands = []Name{"plan", "update"}
-	lackedOptions  = map[Name][]string{Submit: {"plan", "resume"}, Validate: {"plan", "resume"}, Continue: {"budget"}}
 )
 
 func lookup(name Name) (Spec, bool) {

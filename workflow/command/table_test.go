@@ -48,6 +48,8 @@ func TestEveryOptionParsesAndIsWrittenBack(t *testing.T) {
 				continue
 			case o.isSwitch():
 				values = []string{""}
+			case o.example != "":
+				values = []string{o.example}
 			case values == nil:
 				values = []string{"7"}
 			}

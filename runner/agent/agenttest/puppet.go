@@ -36,7 +36,8 @@ var directive = regexp.MustCompile(`(?m)(?:^|[ \t])@(sh|tool|permit|form|say|spe
 //	@fail TEXT         fails the turn
 //	@hang              says "Hanging." and waits until the turn is cancelled
 //
-// Given no directive, it runs the workspace's .puppet/default.sh, if there is one. Commands have
+// Given no directive, it runs the workspace's .puppet/default.sh, if there is one, and says what that
+// writes to $REPLY_FILE. Commands have
 // $PROMPT_FILE, $HISTORY_FILE (the session's earlier prompts), $MODEL and $EFFORT.
 func Puppet(t testing.TB) agent.Settings {
 	t.Helper()
@@ -82,7 +83,12 @@ func obey(ctx context.Context, turn *scripted.Turn) error {
 
 	directives := directive.FindAllStringSubmatch(turn.Prompt, -1)
 	if _, err := os.Stat(filepath.Join(turn.Dir, defaultScript)); err == nil && len(directives) == 0 {
-		return p.do(ctx, "sh", "sh "+defaultScript)
+		reply := filepath.Join(dir, "REPLY_FILE")
+		_, err := p.Shell(ctx, "sh "+defaultScript, append(p.env, "REPLY_FILE="+reply)...)
+		if said, unsaid := os.ReadFile(reply); unsaid == nil {
+			p.Say(string(said))
+		}
+		return err
 	}
 	for _, match := range directives {
 		if err := errors.Join(p.do(ctx, match[1], match[2]), ctx.Err()); err != nil {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -18,7 +19,8 @@ func validateCommand() *cobra.Command {
 		Short: "Check a workflow without running it",
 		Long: `Check a workflow without running it, and list every fault with its line.
 
-FILE is an issue's body in Markdown, a workflow in bare YAML, or a repository's sluice.yml.
+FILE is an issue's body in Markdown, a workflow in bare YAML, a template, or a repository's sluice.yml.
+A template that it uses is read from the checkout that holds FILE, or else from the one that you are in.
 The report is the one that /validate gives, except that a baseRef is not looked up.
 The exit status is 1 if there is a fault.`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -38,7 +40,10 @@ The exit status is 1 if there is a fault.`,
 		if err != nil {
 			return err
 		}
-		result := config.ValidateFile(args[0], data, settings.Operator())
+		result := config.ValidateFile(args[0], data, settings.Operator(), checkoutOf(args[0]))
+		if result.Err != nil {
+			return result.Err
+		}
 		if result.Plan == nil && len(result.Faults) == 0 {
 			fmt.Fprintln(cmd.OutOrStdout(), "The settings are valid.")
 			return nil
@@ -50,4 +55,16 @@ The exit status is 1 if there is a fault.`,
 		return nil
 	}
 	return cmd
+}
+
+// checkoutOf finds the templates nearest to a file, or else to the working folder.
+func checkoutOf(file string) config.Checkout {
+	for _, start := range []string{filepath.Dir(file), "."} {
+		for dir, err := filepath.Abs(start); err == nil && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+			if _, err := os.Stat(filepath.Join(dir, config.TemplateFolder)); err == nil {
+				return config.Checkout(dir)
+			}
+		}
+	}
+	return "."
 }

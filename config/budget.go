@@ -14,9 +14,10 @@ import (
 // Meters says what can be measured of an agent's work.
 type Meters struct{ USD, Tokens bool }
 
-// Every built-in agent reaches its model through Sluice, which counts the tokens. Only some know the price.
+// Every built-in agent reaches its model through Sluice, which counts the tokens. Only Claude
+// Code prices each call. OpenCode says what a turn cost when it is over, which is too late to stop it.
 var builtInMeters = map[string]Meters{
-	"claude": {USD: true, Tokens: true}, "opencode": {USD: true, Tokens: true}, "codex": {Tokens: true}, "gemini": {Tokens: true},
+	"claude": {USD: true, Tokens: true}, "opencode": {Tokens: true}, "codex": {Tokens: true}, "gemini": {Tokens: true},
 }
 
 // MetersOf says which parts of a budget can hold an agent to them.
@@ -79,7 +80,7 @@ func (r *reader) checkBudget(written field, budget workflow.Budget, agents []str
 		case budget != workflow.Budget{} && meters == Meters{}:
 			written.wrong("can't be measured for the agent %s, which reports neither tokens nor money. Choose another agent, or remove the budget.", name)
 		case budget.USD > 0 && !meters.USD:
-			written.wrong("in `usd` can't be measured for the agent %s, which reports no money. Set `tokens` instead, or choose another agent.", name)
+			written.wrong("in `usd` can't be measured for the agent %s, which reports no money while it works. Set `tokens` instead, or choose another agent.", name)
 		case budget.Tokens > 0 && !meters.Tokens:
 			written.wrong("in `tokens` can't be measured for the agent %s, which reports none. Set `usd` instead, or choose another agent.", name)
 		}

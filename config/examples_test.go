@@ -24,14 +24,14 @@ func TestExamplesAreValidHoweverTheyAreSaved(t *testing.T) {
 	for name, tasks := range map[string]int{"diamond.md": 4, "one-task.md": 1, "route.md": 1, "loop.md": 1, "shared-workspace.md": 3, "sluice.yml": 0} {
 		t.Run(name, func(t *testing.T) {
 			text := readFile(t, filepath.Join("../examples", name))
-			want := ValidateFile(name, []byte(text), Defaults{})
+			want := ValidateFile(name, []byte(text), Defaults{}, nil)
 			if len(want.Faults) > 0 || tasks > 0 && len(want.Plan.Tasks) != tasks {
 				t.Fatalf("got %+v", want)
 			}
 			windows := strings.ReplaceAll(text, "\n", "\r\n")
 			utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
 			for _, saved := range []string{"\ufeff" + windows, utf16} {
-				equal(t, want, ValidateFile(name, []byte(saved), Defaults{}))
+				equal(t, want, ValidateFile(name, []byte(saved), Defaults{}, nil))
 			}
 		})
 	}
@@ -57,7 +57,7 @@ func TestReferencePagesHoldValidExamplesAndEveryField(t *testing.T) {
 		mustPlan(t, issue(fenced(block)))
 	}
 	for _, block := range yamlBlocks(t, repository) {
-		equal(t, Result{}, ValidateFile(SettingsFile, []byte(block), Defaults{}))
+		equal(t, Result{}, ValidateFile(SettingsFile, []byte(block), Defaults{}, nil))
 	}
 	for _, block := range yamlBlocks(t, server) {
 		mustLoad(t, block)
@@ -73,14 +73,14 @@ func TestReferencePagesHoldValidExamplesAndEveryField(t *testing.T) {
 
 func TestValidateFileTellsYAMLFromMarkdown(t *testing.T) {
 	for _, name := range []string{"flow.yml", "flow.YAML", "sluice.yml", "flow.txt", "-"} {
-		if plan := ValidateFile(name, []byte(clean), Defaults{}).Plan; plan == nil || plan.Tasks[0].Title != "One" {
+		if plan := ValidateFile(name, []byte(clean), Defaults{}, nil).Plan; plan == nil || plan.Tasks[0].Title != "One" {
 			t.Errorf("%s gave %+v", name, plan)
 		}
 	}
 	for name, text := range map[string]string{
 		"prose.yml": "Do it.", "empty.yml": "", "broken.yml": "a: [", "empty.md": "\n", "latin1.md": "caf\xe9", "sluice.yml": "stup: a",
 	} {
-		if result := ValidateFile(name, []byte(text), Defaults{}); len(result.Faults) != 1 {
+		if result := ValidateFile(name, []byte(text), Defaults{}, nil); len(result.Faults) != 1 {
 			t.Errorf("%s gave %+v", name, result)
 		}
 	}

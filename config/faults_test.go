@@ -55,7 +55,7 @@ var faulty = []struct {
 	{oneTask("run: a, budget: {usd: NaN}"), 2, "dollars above zero"},
 	{oneTask("run: a, budget: {token: 5}"), 2, "Did you mean `tokens`?"},
 	{oneTask("prompt: a, agent: codex, budget: {usd: 5}"), 2, "can't be measured for the agent `codex`"},
-	{"uses: release", 1, "not in this version"},
+	{"uses: release", 1, "unknown template"},
 	{"maxConcurrency: 0\n" + oneTask("run: a"), 1, "above zero"},
 	{"baseRef: a b\n" + oneTask("run: a"), 1, "name of a branch"},
 	{oneTask("run: a") + "\n  - {id: 1, run: b}", 3, "used twice; the first is on line 5"},

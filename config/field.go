@@ -48,8 +48,8 @@ func (f field) wrong(format string, args ...any) {
 
 var issueNumber = regexp.MustCompile(`^#\d`)
 
-// text is a scalar as it was typed, whatever type YAML would give it.
-func (f field) text() string {
+// scalar is a single value as it was typed, whatever type YAML would give it.
+func (f field) scalar() string {
 	switch {
 	case !f.present():
 	case !f.is(yaml.ScalarNode):
@@ -76,7 +76,7 @@ func (f field) label() string {
 	if f.present() && isEmpty(f.node) && f.node.LineComment == "" {
 		return ""
 	}
-	return oneLine(f.text())
+	return oneLine(f.prose())
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

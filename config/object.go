@@ -13,7 +13,6 @@ import (
 type shape struct {
 	name   string // as in "a task"
 	fields []string
-	lacked []string // not in this version
 }
 
 var (
@@ -21,7 +20,9 @@ var (
 		"baseRef", "executionMode", "maxConcurrency", "taskAutoAccepted", "dagAutoAccepted", "queue",
 		"agent", "model", "effort", "mergeConflictAgent", "budget", "name", "metadata",
 	}
-	workflowShape = shape{"a workflow", append([]string{"tasks"}, defaultFields...), []string{"uses", "with", "inputs"}}
+	workflowShape = shape{name: "a workflow", fields: append([]string{"tasks", "uses", "with"}, defaultFields...)}
+	templateShape = shape{name: "a template", fields: append([]string{"tasks", "inputs", "description"}, defaultFields...)}
+	inputShape    = shape{name: "an input", fields: []string{"default", "description", "required"}}
 	taskShape     = shape{name: "a task", fields: []string{
 		"id", "title", "prompt", "details", "run", "stages", "loop", "dependencies", "autoAccepted", "agent", "model", "effort",
 		"mode", "branchName", "verify", "criteria", "requirePreview", "timeout", "budget",
@@ -45,6 +46,8 @@ var synonyms = map[string][]string{
 	"title":        {"name"},
 	"name":         {"title", "id"},
 	"tasks":        {"jobs", "steps"},
+	"with":         {"inputs"},
+	"uses":         {"template"},
 	"stages":       {"steps"},
 	"attempts":     {"retries"},
 	"branchName":   {"branch"},
@@ -101,18 +104,13 @@ func (f field) object(of shape) (object, bool) {
 }
 
 func (o *object) unknown(f field, of shape) {
-	if indexFold(of.lacked, f.name) >= 0 {
-		f.wrong("is not in this version of Sluice: remove it.")
-		o.guessed = append(o.guessed, strings.ToLower(f.name))
-		return
-	}
 	meant, slips := typed.Nearest(f.name, of.fields)
 	if i := slices.IndexFunc(of.fields, func(name string) bool { return indexFold(synonyms[name], f.name) >= 0 }); i >= 0 {
 		meant, slips = of.fields[i], 0
 	}
 	advice := " Its fields are `" + strings.Join(of.fields, "`, `") + "`."
-	homes := []shape{taskShape, workflowShape, stageShape, loopShape, settingsShape}
-	switch home := slices.IndexFunc(homes, func(s shape) bool { return indexFold(slices.Concat(s.fields, s.lacked), f.name) >= 0 }); {
+	homes := []shape{taskShape, workflowShape, stageShape, loopShape, settingsShape, templateShape}
+	switch home := slices.IndexFunc(homes, func(s shape) bool { return indexFold(s.fields, f.name) >= 0 }); {
 	case home >= 0 && slips > 1:
 		advice = " It belongs in " + homes[home].name + "."
 	case o.node.Style&yaml.FlowStyle != 0 && isEmpty(f.node):

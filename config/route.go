@@ -33,7 +33,7 @@ func (r *reader) readRoute(o object, agents lineage) []workflow.Stage {
 		stage := r.readWork(work, agents)
 		stage.Name = stageNames[stage.Kind]
 		route = []workflow.Stage{stage}
-		if command := o.get("verify").text(); command != "" {
+		if command := o.get("verify").command(); command != "" {
 			verify := workflow.Stage{Name: "verify", Kind: workflow.RunStage, Text: command}
 			if hasAgent(stage) {
 				verify.ReturnTo, verify.Attempts = stage.Name, defaultAttempts
@@ -65,7 +65,7 @@ func (o object) exactlyOne(what string, names ...string) []field {
 func (r *reader) readWork(work field, agents lineage) workflow.Stage {
 	switch work.name {
 	case "run":
-		return workflow.Stage{Kind: workflow.RunStage, Text: work.text()}
+		return workflow.Stage{Kind: workflow.RunStage, Text: work.command()}
 	case "gate":
 		work.matching(func(word string) bool { return indexFold([]string{"true", "yes", "on"}, word) >= 0 }, "`true`")
 		return workflow.Stage{Kind: workflow.GateStage}
@@ -78,11 +78,11 @@ func (r *reader) readWork(work field, agents lineage) workflow.Stage {
 			return agents.then(workflow.Agent{Name: loop.get(name).agent(r.agents)}).agent()
 		}
 		return workflow.Stage{
-			Kind: workflow.LoopStage, Text: loop.get("prompt").text(), Agent: role("worker"), Lead: role("lead"),
+			Kind: workflow.LoopStage, Text: loop.get("prompt").prompt(), Agent: role("worker"), Lead: role("lead"),
 			MaxRounds: cmp.Or(loop.get("maxRounds").count(), defaultRounds),
 		}
 	}
-	return workflow.Stage{Kind: workflow.PromptStage, Text: work.text(), Agent: agents.agent()}
+	return workflow.Stage{Kind: workflow.PromptStage, Text: work.prompt(), Agent: agents.agent()}
 }
 
 func (r *reader) readStages(f field, agents lineage) []workflow.Stage {

@@ -7,12 +7,12 @@ import (
 )
 
 // schemaRoots are the kinds of file that have a JSON Schema.
-var schemaRoots = map[string]shape{"workflow": workflowShape, "settings": settingsShape}
+var schemaRoots = map[string]shape{"workflow": workflowShape, "settings": settingsShape, "template": templateShape}
 
 // SchemaNames lists what Schema takes.
 func SchemaNames() []string { return slices.Sorted(maps.Keys(schemaRoots)) }
 
-// Schema is the JSON Schema of a workflow, or of a repository's settings. It knows the fields
+// Schema is the JSON Schema of a workflow, a template or a repository's settings. It knows the fields
 // that the parser knows, in their usual spelling, but not the rules between them.
 func Schema(name string) ([]byte, error) {
 	root := schemaRoots[name].schema()
@@ -32,6 +32,7 @@ type schema struct {
 	Minimum     *int              `json:"minimum,omitempty"`
 	Items       *schema           `json:"items,omitempty"`
 	Properties  map[string]schema `json:"properties,omitempty"`
+	Each        map[string]schema `json:"patternProperties,omitempty"`
 	Others      *bool             `json:"additionalProperties,omitempty"`
 }
 
@@ -54,6 +55,10 @@ func fieldSchema(name string) schema {
 		s = list(stageShape)
 	case "loop":
 		s = loopShape.schema()
+	case "inputs":
+		input := inputShape.schema()
+		input.Type = append(input.Type, "null")
+		s = schema{Type: []string{"object"}, Each: map[string]schema{".": input}}
 	case "budget":
 		s = budgetShape.schema()
 	default:
@@ -98,6 +103,13 @@ var hints = map[string]struct {
 	"budget":             {meaning: "The most that agents may spend before the work is held"},
 	"usd":                {schema{Type: []string{"number", "string"}, Minimum: new(0)}, "US dollars, as the agent reports them"},
 	"tokens":             {countSchema, "Tokens, in and out, cached ones too"},
+
+	"uses":        {textSchema, "The name of a template in " + TemplateFolder},
+	"with":        {schema{Type: []string{"object", "null"}}, "The values of the template's inputs"},
+	"inputs":      {meaning: "What an issue gives this template, by name"},
+	"description": {textSchema, "What it is for, for people"},
+	"default":     {meaning: "The input's value where the issue gives none; without one, the input is required"},
+	"required":    {flagSchema, "false lets an input with no default be empty"},
 
 	"id":             {countSchema, "The task's number, unique in the workflow"},
 	"title":          {textSchema, "The title of the task and its pull request"},

@@ -33,7 +33,8 @@ type source struct {
 	file    string // empty for the submitted text
 	offset  int    // lines above the YAML
 	faults  []workflow.Fault
-	repeats int // an alias repeats its anchor's faults
+	inputs  *inputs // nil unless it is a template
+	repeats int     // an alias repeats its anchor's faults
 }
 
 func (s *source) fault(line int, format string, args ...any) {

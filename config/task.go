@@ -70,7 +70,7 @@ func criterion(f field) string {
 		f.fault(f.line, "A criterion must be text: put one that holds `: ` in quotes.")
 		return ""
 	}
-	return oneLine(f.text())
+	return oneLine(f.prose())
 }
 
 // headline is a title for a task that was given none.

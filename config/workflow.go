@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -32,6 +31,7 @@ type Submission struct {
 	AllAuto     bool   // /submit --task-auto-accepted always
 
 	Settings      []byte // of SettingsFile; nil if there is none
+	Files         Files  // of the default branch, for templates; nil if there are none
 	DefaultBranch string
 	Operator      Defaults
 }
@@ -40,7 +40,9 @@ type Submission struct {
 type Result struct {
 	Plan   *workflow.Plan // nil if there are faults, and for a settings file
 	Prose  string         // the body without the workflow; empty if the body is the prompt
+	YAML   string         // the workflow's block, if there is one
 	Faults []workflow.Fault
+	Err    error // from Files; nothing else counts then
 
 	// BaseRef is the one that was named, if any, also when there are faults. Whether it exists is
 	// for the caller to check.
@@ -80,6 +82,7 @@ func ReadWorkflow(submission Submission) Result {
 		r.readWorkflow(root)
 	}
 	result := r.result()
+	result.YAML = block.Text
 	above, below := visible(body[:block.Start], layout.Marks), visible(body[block.End:], layout.Marks[block.End:])
 	result.Prose = strings.TrimSpace(strings.TrimSpace(above) + "\n\n" + strings.TrimLeft(below, "\n"))
 	return result
@@ -87,46 +90,14 @@ func ReadWorkflow(submission Submission) Result {
 
 const orAsPrompt = "To run the issue's text as one prompt instead, say `/submit --prompt`."
 
-// ValidateFile reads a file that holds an issue's body or bare YAML. A file named sluice.yml that has
-// no tasks is checked as a repository's settings, and gives no plan.
-func ValidateFile(name string, data []byte, operator Defaults) Result {
-	extension := strings.ToLower(filepath.Ext(name))
-	submission := Submission{Title: strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)), Operator: operator}
-	r := newReader(submission)
-	text, ok := r.decode(data)
-	if !ok {
-		return r.result()
-	}
-	bare := plain(text)
-	switch {
-	case strings.EqualFold(filepath.Base(name), filepath.Base(SettingsFile)) && !hasWorkflowKey(bare):
-		readRepository(r.source, data, r.agents)
-		return Result{Faults: r.report()}
-	case slices.Contains([]string{".yml", ".yaml", ".json"}, extension),
-		extension != ".md" && hasWorkflowKey(bare) && resemblesWorkflow(bare) && !hasBlock(text):
-		if root, ok := r.parse(text); ok {
-			r.readWorkflow(root)
-		}
-		return r.result()
-	case strings.TrimSpace(bare) == "":
-		r.fault(0, "The file is empty.")
-		return r.result()
-	}
-	submission.Body = text
-	return ReadWorkflow(submission)
-}
-
-func hasBlock(text string) bool {
-	_, found := findBlock(typed.Scan(text))
-	return found
-}
-
 // reader turns one submission into a plan.
 type reader struct {
 	Submission
 	*source
 	agents     []string
 	repository repository
+	template   *source // of the one that it uses
+	err        error
 
 	fields  Fields // of all levels together
 	lineage lineage
@@ -136,7 +107,7 @@ type reader struct {
 }
 
 func newReader(submission Submission) *reader {
-	r := &reader{Submission: submission, source: &source{}, agents: submission.Operator.agentNames()}
+	r := &reader{Submission: submission, source: &source{}, template: &source{}, agents: submission.Operator.agentNames()}
 	r.Title = oneLine(Visible(r.Title))
 	r.repository = readRepository(&source{file: SettingsFile}, r.Settings, r.agents)
 	r.baseRef, r.budget = r.repository.get("baseRef"), r.repository.get("budget")
@@ -145,15 +116,14 @@ func newReader(submission Submission) *reader {
 	return r
 }
 
-// settle fixes all of the plan but its tasks, from the workflow's own fields and the levels above.
-func (r *reader) settle(own Fields, queue string) {
+// settle fixes all of the plan but its tasks, from the fields of all levels.
+func (r *reader) settle(queue string) {
 	switch {
 	case r.AllGated:
-		own.TaskAutoAccepted = none
+		r.fields.TaskAutoAccepted = none
 	case r.AllAuto:
-		own.TaskAutoAccepted = always
+		r.fields.TaskAutoAccepted = always
 	}
-	r.fields, r.lineage = own.over(r.fields), r.lineage.then(own.Agent)
 	r.plan = workflow.Plan{
 		Name:           cmp.Or(r.fields.Name, r.Title),
 		BaseRef:        cmp.Or(r.fields.BaseRef, r.DefaultBranch),
@@ -172,7 +142,7 @@ func (r *reader) settle(own Fields, queue string) {
 }
 
 func (r *reader) readPrompt(body string) {
-	r.settle(Fields{}, none)
+	r.settle(none)
 	prompt := strings.TrimSpace(r.Title + "\n\n" + strings.TrimLeft(body, "\n"))
 	if prompt == "" {
 		r.fault(0, "The issue has no visible title or body to use as a prompt.")
@@ -186,33 +156,54 @@ func (r *reader) readPrompt(body string) {
 	r.settleBudget()
 }
 
-func (r *reader) readWorkflow(root field) {
-	o, ok := root.object(workflowShape)
-	if !ok {
-		return
-	}
+// adopt lays a template's or a workflow's own fields over those of the levels above.
+func (r *reader) adopt(o object) {
 	if own := o.get("baseRef"); own.present() {
 		r.baseRef, r.fields.BaseRef = own, ""
 	}
 	if own := o.get("budget"); own.present() {
 		r.budget, r.fields.Budget = own, workflow.Budget{}
 	}
+	own := readFields(o, r.agents)
+	r.fields, r.lineage = own.over(r.fields), r.lineage.then(own.Agent)
+}
+
+func (r *reader) readWorkflow(root field) {
+	own, ok := root.object(workflowShape)
+	if !ok {
+		return
+	}
+	graph := own
+	if own.lacks("uses") {
+		own.refuse("without `uses`", "with")
+	} else {
+		graph, ok = r.use(own)
+	}
+	if r.adopt(own); ok {
+		r.readGraph(graph)
+	}
+}
+
+// readGraph reads the tasks of a workflow or a template, once all levels are adopted.
+func (r *reader) readGraph(o object) {
 	queue := none
 	if r.Submitter != "" {
 		queue = "@" + strings.ToLower(r.Submitter)
 	}
-	r.settle(readFields(o, r.agents), queue)
+	if r.settle(queue); o.inputs != nil && len(o.inputs.values) > 0 {
+		r.plan.Inputs = o.inputs.values
+	}
 
 	tasks := o.get("tasks")
 	if !tasks.present() && slices.Contains(o.guessed, "tasks") { // misspelt, but its tasks can still be checked
-		for _, entry := range root.entries() {
+		for _, entry := range o.entries() {
 			if _, slips := typed.Nearest(entry.name, []string{"tasks"}); slips <= 2 {
 				tasks = entry
 			}
 		}
 	}
 	switch items := tasks.list(); {
-	case o.lacks("tasks", "uses"):
+	case o.lacks("tasks"):
 		o.fault(o.line, "A workflow needs `tasks`.")
 	case tasks.present() && len(items) == 0 && !tasks.is(yaml.MappingNode):
 		tasks.wrong("is empty: a workflow needs a task.")
@@ -225,7 +216,10 @@ func (r *reader) readWorkflow(root field) {
 }
 
 func (r *reader) result() Result {
-	result := Result{Faults: append(r.report(), r.repository.report()...), BaseRef: r.fields.BaseRef}
+	if r.err != nil {
+		return Result{Err: r.err}
+	}
+	result := Result{Faults: slices.Concat(r.report(), r.template.report(), r.repository.report()), BaseRef: r.fields.BaseRef}
 	if r.baseRef.present() {
 		result.BaseRefFile, result.BaseRefLine = r.baseRef.file, r.baseRef.line+r.baseRef.offset
 	}

@@ -45,7 +45,8 @@ func TestDefaultsAreFilledIn(t *testing.T) {
       - {name: Build, prompt: Go., agent: codex}
       - {name: test, run: make, returnTo: build, attempts: 2}
       - {name: look, gate: true, returnTo: BUILD}`) + "\nBelow.<!-- hidden -->"))
-	equal(t, Result{Prose: "Above.\n\nBelow.", Plan: &workflow.Plan{
+	equal(t, true, strings.HasPrefix(result.YAML, "tasks:\n"))
+	equal(t, Result{YAML: result.YAML, Prose: "Above.\n\nBelow.", Plan: &workflow.Plan{
 		Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Queue: "@writer", Policy: workflow.Policy{FixCI: 2},
 		Tasks: []workflow.TaskPlan{
 			{ID: 1, Title: "1.10", Gated: true, AsksFirst: true, Branch: "feature/sub", Agent: claude, Timeout: 2 * time.Hour, Stages: []workflow.Stage{

@@ -50,7 +50,7 @@ func TestTurnAndItsLog(t *testing.T) {
 	out := k.run(agent.Turn{Prompt: "@say First.\r\n@sh echo $MODEL $EFFORT\n> @say Last.\n@spend 7 0.25", Model: "Large", Effort: "low"})
 	same(t, out, agent.Outcome{
 		Session: out.Session, Delivered: true, Summary: "Last.",
-		Tokens: 7, TokensKnown: true, USD: 0.25, USDKnown: true,
+		Tokens: 7, TokensKnown: true, USD: 0.25, USDKnown: true, SessionUSD: 0.25,
 	})
 	contains(t, k.log.String(), "[Agent]\nFirst.\n\n[Tool]\necho $MODEL $EFFORT\n=> completed\nlarge low\n\n[Agent]\nLast.\n")
 }

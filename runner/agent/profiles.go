@@ -25,7 +25,9 @@ type profile struct {
 	lingers bool
 	// forgets means that it strikes a cancelled prompt from its history, with all that it did for it.
 	forgets bool
-	setUp   func(launch) setup
+	// receipts means that it sends the price of each call to launch.till.
+	receipts bool
+	setUp    func(launch) setup
 }
 
 func (p profile) builtIn() bool { return p.setUp != nil }
@@ -35,6 +37,8 @@ type launch struct {
 	api                  API
 	url, workspace, home string
 	model                string
+	till                 string
+	usd                  float64 // its allowance; zero for no limit
 	asksFirst            bool
 	tools                *acp.McpServerStdio // nil if the role has none
 }
@@ -61,7 +65,7 @@ var profiles = map[string]profile{
 		command: []string{"claude-agent-acp"},
 		state:   []string{".claude/projects"}, apis: []API{Anthropic},
 		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // root gets no bypass
-		namedModel: true, setUp: setUpClaude,
+		namedModel: true, receipts: true, setUp: setUpClaude,
 	},
 	"codex": {
 		command: []string{"codex-acp"},
@@ -83,9 +87,21 @@ var profiles = map[string]profile{
 	},
 }
 
+// ownLimitMargin is in dollars.
+const ownLimitMargin = 1
+
 func setUpClaude(l launch) setup {
 	options := object{"disallowedTools": []string{"WebSearch"}}
 	meta := object{"claudeCode": object{"options": options}}
+	// Its receipts are telemetry, which goes to Sluice alone. Given as settings, they outrank the repository's.
+	options["settings"] = object{"env": object{
+		"CLAUDE_CODE_ENABLE_TELEMETRY": "1", "OTEL_LOGS_EXPORTER": "otlp", "OTEL_LOGS_EXPORT_INTERVAL": "100",
+		"OTEL_EXPORTER_OTLP_LOGS_PROTOCOL": "http/json", "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT": l.till,
+	}}
+	if l.usd > 0 {
+		// In case they don't come. Its own limit is not the first, since it also fails a turn that is done.
+		options["maxBudgetUsd"] = l.usd + ownLimitMargin
+	}
 	if l.asksFirst {
 		options["settingSources"], options["strictMcpConfig"] = []string{}, true
 		// It loads these instructions only along with the settings.

@@ -47,7 +47,7 @@ func (r *run) converse(ctx context.Context) error {
 			next = letter{}
 		}
 		switch {
-		case r.process.gone():
+		case r.process.gone(), err == nil && r.model == nil && errors.Is(context.Cause(ctx), ErrBudget): // it was done anyway
 			return err
 		case interruption != nil:
 			next.add(*interruption)

@@ -19,6 +19,7 @@ import (
 // The services that a turn adds to its box.
 const (
 	modelService = "agent.model"
+	tillService  = "agent.till"
 	toolsService = "agent.tools"
 )
 
@@ -30,6 +31,8 @@ type run struct {
 	tools *toolbox.Toolbox
 	model *gateway.Gateway // nil without an API
 	desk  *desk
+	till  *till
+	stop  context.CancelCauseFunc
 
 	box     *sandbox.Box
 	setup   setup
@@ -46,16 +49,16 @@ func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec,
 	defer stop(nil)
 	turn.Model = cmp.Or(turn.Model, a.settings.Model)
 	r := &run{
-		Agent: a, turn: turn,
-		log:   newTranscript(turn.Log),
+		Agent: a, turn: turn, stop: stop,
 		tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise),
 	}
+	r.log, r.till = newTranscript(turn.Log, r.heard), newTill(turn.SessionUSD, r.served, r.tellSpent)
 	r.desk = newDesk(turn, r.log, r.tools.Names(), stop)
 	if a.upstream != nil {
 		r.model = gateway.New(gateway.Config{
 			API: a.settings.API, URL: a.upstream, Key: a.settings.Key, Patience: turn.Patience,
 			Notify: r.log.remark,
-			GiveUp: stop,
+			GiveUp: stop, Admit: r.admit, Ended: r.tellSpent,
 		})
 	}
 	return r.conclude(r.inBox(ctx, sb, spec))
@@ -65,6 +68,9 @@ func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec)
 	services := map[string]http.Handler{toolsService: r.tools}
 	if r.model != nil {
 		services[modelService] = r.model
+	}
+	if r.profile.receipts {
+		services[tillService] = r.till
 	}
 	maps.Copy(services, spec.Services)
 	spec.Services, spec.Mounts = services, slices.Concat(spec.Mounts, r.mounts)
@@ -77,6 +83,7 @@ func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec)
 		r.setup = r.profile.setUp(launch{
 			api: r.settings.API, url: r.box.URL(modelService), workspace: r.box.Workspace(), home: r.box.Home(),
 			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(),
+			till: r.box.URL(tillService), usd: r.turn.Allowance.USD,
 		})
 	}
 	if err := writeFiles(spec.Home, r.setup.files); err != nil {
@@ -89,8 +96,11 @@ func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec)
 	if err = r.open(ctx); err == nil {
 		err = r.converse(ctx)
 	}
-	if err != nil && ctx.Err() != nil {
+	switch {
+	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
+	case err != nil && r.model != nil && r.broke(): // a side request was refused, or it kept to the allowance by itself
+		return ErrBudget
 	}
 	return err
 }
@@ -118,7 +128,8 @@ func (r *run) conclude(err error) Outcome {
 	}
 	out.Account, out.Assignment, out.Done = report.Account, report.Assignment, report.Done
 	out.Summary = cmp.Or(report.Summary, r.log.summary())
-	out.USD, out.USDKnown = r.log.cost()
+	out.USD, out.USDKnown = r.till.usd()
+	out.SessionUSD = r.till.sessionUSD()
 	if r.model != nil {
 		// The gateway also sees the side requests that agents leave out of their own count.
 		if tokens, known := r.model.Tokens(); known {

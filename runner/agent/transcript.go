@@ -41,11 +41,11 @@ type transcript struct {
 	message []byte
 	errors  string // the end of stderr
 	calls   map[string]*toolCall
-	usd     *float64
+	heard   func(update gjson.Result) // gets those that are live
 }
 
-func newTranscript(w io.Writer) *transcript {
-	return &transcript{w: cmp.Or(w, io.Discard), calls: map[string]*toolCall{}}
+func newTranscript(w io.Writer, heard func(gjson.Result)) *transcript {
+	return &transcript{w: cmp.Or(w, io.Discard), calls: map[string]*toolCall{}, heard: heard}
 }
 
 // stream adds to the speaker's passage, or starts one. A log that fails does not fail the turn.
@@ -104,14 +104,10 @@ func (t *transcript) Write(p []byte) (int, error) {
 func (t *transcript) update(update gjson.Result) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if cost := update.Get("cost"); cost.Get("currency").String() == "USD" {
-		if amount := cost.Get("amount").Float(); amount >= 0 && amount < 1e9 { // so that sums stay finite
-			t.usd = &amount
-		}
-	}
 	if !t.live {
 		return
 	}
+	t.heard(update)
 	text := update.Get("content.text").String()
 	switch update.Get("sessionUpdate").String() {
 	case "agent_message_chunk":
@@ -139,15 +135,6 @@ func (t *transcript) summary() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return strings.TrimSpace(strings.ToValidUTF8(string(t.message), ""))
-}
-
-func (t *transcript) cost() (usd float64, known bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.usd == nil {
-		return 0, false
-	}
-	return *t.usd, true
 }
 
 // lastWords is the end of stderr, ready to follow an error.

@@ -24,6 +24,14 @@ type Turn struct {
 	Log           io.Writer     // gets the conversation as plain text; may be nil
 	Patience      time.Duration // how long the model's rate limit or outage is retried
 
+	SessionUSD float64 // as the session's last outcome gave it
+	// Allowance is what the turn may spend. With that gone, or Exhausted closed, the agent's next
+	// call to its model is not made, and the turn ends with ErrBudget.
+	Allowance workflow.Budget
+	Exhausted <-chan struct{}
+	// Spent gets the cost so far, after each call to the model. It must return quickly.
+	Spent func(workflow.Cost)
+
 	// Tell interrupts the agent, which goes on in the same session with the message.
 	Tell <-chan Message
 	// Raise gets the forms that the agent raises through its tools. A later one replaces the
@@ -59,8 +67,9 @@ type Outcome struct {
 
 	Tokens      int64 // of this turn
 	TokensKnown bool
-	USD         float64 // the agent's running total, as it reports it
-	USDKnown    bool
+	USD         float64 // of this turn, as the agent prices it
+	USDKnown    bool    // false: it is more than that, by an unknown amount
+	SessionUSD  float64 // the agent's running total
 
 	Released     bool // Input failed, so the agent was stopped; Err wraps that error
 	RefusedHosts []string

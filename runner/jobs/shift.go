@@ -32,6 +32,9 @@ type shift struct {
 	stop    context.CancelCauseFunc
 	told    chan agent.Message
 	answers chan workflow.Note
+	// solvent ends when other tasks have used up a budget that this one shares.
+	solvent context.Context
+	spent   workflow.Cost // by its agents' finished turns
 
 	timeout *time.Timer // of the program that is running
 	due     time.Time
@@ -40,9 +43,10 @@ type shift struct {
 // startShift needs a call of end before the job finishes, so that the log is whole by then.
 func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workflow.Site, title string) (s *shift, end func()) {
 	running, stop := context.WithCancelCause(ctx)
+	solvent, exhaust := context.WithCancel(context.Background())
 	s = &shift{
 		job: j, ticket: ticket, site: site, running: running,
-		stop: stop,
+		stop: stop, solvent: solvent,
 		log:  &redactor{secrets: j.Secrets, to: j.Logs.Append(ctx, store.LogName(j.home.Repo.ID, ticket.Subject))},
 		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Note, maxUnread),
 	}
@@ -53,6 +57,8 @@ func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workf
 			switch note := signal.Note; {
 			case err != nil:
 				j.Log.Error("unreadable signal", "job", j.queued.ID, "error", err)
+			case signal.Exhausted:
+				exhaust()
 			case note == nil:
 				stop(errStopped)
 			case note.Form != nil:
@@ -64,6 +70,7 @@ func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workf
 	}()
 	return s, func() {
 		stop(nil)
+		exhaust()
 		if err := s.log.Close(); err != nil {
 			j.Log.Error("storing a log", "job", j.queued.ID, "error", err)
 		}
@@ -111,6 +118,8 @@ func (s *shift) failure(limited context.Context, what string, reason workflow.Ho
 	case s.stopped():
 		s.logf("Stopped.")
 		return nil
+	case errors.Is(err, agent.ErrBudget):
+		hold = outOfBudget()
 	case errors.Is(context.Cause(limited), errTimedOut):
 		hold = &workflow.Hold{Reason: workflow.Timeout, Cause: sentence("%s was stopped at its `timeout` of %s", what, s.site.Timeout)}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"sluice/runner/agent"
 	"sluice/runner/repo"
@@ -23,6 +22,10 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 		worked.Failure = &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("This server cannot run the agent: %v", err)}
 		return worked, nil
 	}
+	if turn.Allowance.USD < 0 || turn.Allowance.Tokens < 0 {
+		worked.Failure = outOfBudget()
+		return worked, nil
+	}
 	limited, cancel := s.limited()
 	defer cancel()
 	if err := s.restore(ctx, program, checkout.Home, turn.Session); err != nil {
@@ -30,7 +33,7 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 		return worked, nil
 	}
 	spec, people := s.spec(checkout), &people{shift: s}
-	spec.ReadOnly = turn.Role == workflow.Talker || turn.Role == workflow.Arbiter
+	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
 		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: s.log, Patience: s.Settings.ModelPatience, Answered: turn.Answered,
@@ -39,35 +42,25 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 	if steps {
 		request.Tell, request.Raise, request.Input = s.told, people.raise, people.ask
 	}
-	began := time.Now()
+	meter := s.startMeter(ctx, turn, &request)
 	out := program.Run(limited, s.Sandbox, spec, request)
+	worked.Cost = meter.stop(out)
 
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, out.RefusedHosts, people.raised
 	worked.Told = slices.Concat(turn.Notes, out.Told, people.heard)
-	worked.Cost = costOf(out, turn.Session, time.Since(began))
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
 		s.logf("Nobody answered within %s, so the agent was released. The request stays open.", s.Settings.InputWait)
 	} else {
 		worked.Failure = s.failure(limited, "The agent", workflow.AgentFailed, out.Err)
 	}
 	if steps && out.Session != "" && out.Delivered && ctx.Err() == nil {
-		worked.Session = workflow.Session{ID: out.Session, USD: max(out.USD, turn.Session.USD)}
+		worked.Session = workflow.Session{ID: out.Session, USD: out.SessionUSD}
 		if worked.Session.Blob, err = s.save(ctx, program, checkout.Home); err != nil {
 			worked.Session, worked.Failure = turn.Session, unavailable(fmt.Errorf("saving the agent's session: %w", err))
 		}
 	}
 	return worked, ctx.Err()
-}
-
-// costOf is what one turn used. An agent reports its money as a total for the session.
-func costOf(out agent.Outcome, before workflow.Session, took time.Duration) workflow.Cost {
-	cost := workflow.Cost{Time: took, Tokens: out.Tokens, USD: out.USD,
-		TokensUnknown: out.Delivered && !out.TokensKnown, USDUnknown: out.Delivered && !out.USDKnown}
-	if out.USD >= before.USD {
-		cost.USD -= before.USD
-	}
-	return cost
 }
 
 func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {

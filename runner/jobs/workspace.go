@@ -47,7 +47,7 @@ func (s *shift) setUp(ctx context.Context, checkout *repo.Checkout, branch strin
 	}
 	spec := s.spec(checkout)
 	spec.Public = true
-	ran, err := s.shell(spec, "The repository's `setup` command", s.site.Setup)
+	ran, err := s.script(spec, "The repository's `setup` command", s.site.Setup)
 	if err != nil || s.stopped() {
 		return nil, err
 	}
@@ -98,7 +98,15 @@ type ran struct {
 	refusedHosts []string
 }
 
+// shell runs a task's command, which gets a template's inputs as variables.
 func (s *shift) shell(spec sandbox.Spec, what, script string, env ...string) (ran, error) {
+	for name, value := range s.site.Inputs {
+		env = append(env, name+"="+value)
+	}
+	return s.script(spec, what, script, env...)
+}
+
+func (s *shift) script(spec sandbox.Spec, what, script string, env ...string) (ran, error) {
 	box, err := s.Sandbox.Open(spec)
 	if err != nil {
 		return ran{}, err

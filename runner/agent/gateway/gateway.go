@@ -28,6 +28,8 @@ type Config struct {
 	Patience time.Duration     // how long a rate limit or an outage is retried
 	Notify   func(text string) // is told of each retry
 	GiveUp   func(error)       // is called when there is no point in asking the model again
+	Admit    func() error      // is asked before each call; its error ends the run at a working one
+	Ended    func()            // is called after each call
 }
 
 // Gateway is the model as one run of an agent sees it.
@@ -38,6 +40,7 @@ type Gateway struct {
 	mu         sync.Mutex
 	tokens     int64
 	metered    bool
+	completed  int
 	work, side lane
 }
 
@@ -80,6 +83,13 @@ func (g *Gateway) Served() int {
 	return g.work.served
 }
 
+// Completed counts the streamed replies, of either kind, that have come whole.
+func (g *Gateway) Completed() int {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.completed
+}
+
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost || !g.style.inference.MatchString(r.URL.EscapedPath()) {
 		refuse(w, http.StatusNotFound, "Sluice passes only inference requests to the model")
@@ -100,6 +110,16 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if IsWork(r.URL.Path, body) {
 		call.lane = &g.work
 	}
+	if err := g.config.Admit(); err != nil {
+		if call.lane == &g.work {
+			// No reply, so that the agent is stopped as by a person, and its history holds no error.
+			g.config.GiveUp(err)
+			<-r.Context().Done()
+		}
+		refuse(w, http.StatusPaymentRequired, err.Error())
+		return
+	}
+	defer g.config.Ended()
 	proxy := httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.SetURL(g.config.URL)
@@ -162,6 +182,12 @@ func (g *Gateway) giveUp(l *lane, failure *refusal) {
 	if l == &g.work || failure.status == http.StatusUnauthorized {
 		g.config.GiveUp(failure)
 	}
+}
+
+func (g *Gateway) complete() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.completed++
 }
 
 func (g *Gateway) count(tokens int64) {

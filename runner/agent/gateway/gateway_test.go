@@ -33,7 +33,8 @@ func newRig(t *testing.T, api API, patience time.Duration, model http.HandlerFun
 	r := &rig{t: t, upstream: httptest.NewServer(model), gaveUp: make(chan error, 8)}
 	t.Cleanup(r.upstream.Close)
 	base, _ := url.Parse(r.upstream.URL + "/base")
-	r.Gateway = New(Config{API: api, URL: base, Key: key, Patience: patience, Notify: func(string) {}, GiveUp: func(err error) { r.gaveUp <- err }})
+	r.Gateway = New(Config{API: api, URL: base, Key: key, Patience: patience, Notify: func(string) {}, GiveUp: func(err error) { r.gaveUp <- err },
+		Admit: func() error { return nil }, Ended: func() {}})
 	front := httptest.NewServer(r.Gateway)
 	t.Cleanup(front.Close)
 	r.url = front.URL

@@ -89,7 +89,10 @@ func (m *meter) inspect(event gjson.Result) {
 		}
 	}
 	for _, path := range endPaths {
-		m.settled = m.settled || event.Get(path).String() != ""
+		if !m.settled && event.Get(path).String() != "" {
+			m.settled = true
+			m.call.gateway.complete()
+		}
 	}
 	for _, path := range []string{"error.message", "response.error.message"} {
 		if message := event.Get(path); message.Exists() {

@@ -1,0 +1,78 @@
+package jobs
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"sluice/runner/agent"
+	"sluice/workflow"
+)
+
+func outOfBudget() *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.BudgetExhausted, Cause: "The budget is used up."}
+}
+
+// meter measures one turn. Under a budget it tells the issue the cost as it grows, so that tasks
+// that work at the same time can share that budget.
+type meter struct {
+	*shift
+	began   time.Time
+	grown   chan struct{}
+	quit    context.CancelFunc
+	telling sync.WaitGroup
+
+	mu    sync.Mutex
+	soFar workflow.Cost
+}
+
+// startMeter puts the request under the turn's allowance.
+func (s *shift) startMeter(ctx context.Context, turn workflow.Turn, request *agent.Turn) *meter {
+	m := &meter{shift: s, began: time.Now(), grown: make(chan struct{}, 1)}
+	ctx, m.quit = context.WithCancel(ctx)
+	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, s.solvent.Done()
+	if turn.Allowance != (workflow.Budget{}) {
+		request.Spent = m.note
+		m.telling.Go(func() { m.keepTelling(ctx) })
+	}
+	return m
+}
+
+func (m *meter) note(cost workflow.Cost) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// Calls that end together may be noted in either order.
+	if grown := (workflow.Cost{Tokens: max(cost.Tokens, m.soFar.Tokens), USD: max(cost.USD, m.soFar.USD)}); grown != m.soFar {
+		m.soFar = grown
+		offer(m.grown, struct{}{})
+	}
+}
+
+// keepTelling sends the latest figure, so that a slow Redis never keeps the agent waiting.
+func (m *meter) keepTelling(ctx context.Context) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-m.grown:
+		}
+		m.mu.Lock()
+		spending := workflow.Spending{Ticket: m.ticket, Cost: m.spent.Plus(m.soFar)}
+		m.mu.Unlock()
+		if err := m.queued.Send(ctx, m.tell(spending)); err != nil && ctx.Err() == nil {
+			m.Log.Warn("reporting a cost; the next report includes it", "job", m.queued.ID, "error", err)
+		}
+	}
+}
+
+// stop returns what the turn used, however it ended. Whatever may have been spent unreported is unknown.
+func (m *meter) stop(out agent.Outcome) workflow.Cost {
+	m.quit()
+	m.telling.Wait()
+	cost := workflow.Cost{
+		Time: time.Since(m.began), Tokens: out.Tokens, USD: out.USD,
+		TokensUnknown: out.Delivered && !out.TokensKnown, USDUnknown: (out.Delivered || out.Tokens > 0) && !out.USDKnown,
+	}
+	m.spent = m.spent.Plus(cost)
+	return cost
+}

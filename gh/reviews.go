@@ -53,7 +53,8 @@ func (c *Client) Review(ctx context.Context, pull int, id int64) (Review, error)
 // InlineComment is a review's comment on some lines.
 type InlineComment struct {
 	Node, Path, Hunk, Body string
-	From, To               int // zero for a comment on the whole file
+	From, To               int   // zero for a comment on the whole file
+	Thread                 int64 // the first comment of its conversation
 }
 
 // InlineComments lists the comments of one review.
@@ -64,7 +65,8 @@ func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]
 	comments := make([]InlineComment, len(listed))
 	for n, l := range listed {
 		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
-		comments[n] = InlineComment{l.GetNodeID(), l.GetPath(), l.GetDiffHunk(), l.GetBody(), cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), to}
+		comments[n] = InlineComment{l.GetNodeID(), l.GetPath(), l.GetDiffHunk(), l.GetBody(), cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), to,
+			cmp.Or(l.GetInReplyTo(), l.GetID())}
 	}
 	return comments, err
 }

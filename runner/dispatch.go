@@ -25,9 +25,12 @@ func (h *handling) dispatch(effect workflow.Effect) {
 		job(store.AgentLane, store.JobName(repoID, e.Ticket))
 	case workflow.Consult:
 		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+	case workflow.Study:
+		job(store.AgentLane, store.JobName(repoID, e.Ticket))
 	case workflow.Signal:
 		change.Signals = append(change.Signals, queue.Signal{Job: store.JobName(repoID, e.Ticket), Body: store.Encode(e)})
-	case workflow.Begin, workflow.Prepare, workflow.Tidy, workflow.Measure, workflow.Land, workflow.Sweep:
+	case workflow.Begin, workflow.Prepare, workflow.Tidy, workflow.Measure, workflow.Land, workflow.Sweep,
+		workflow.Probe, workflow.ReadCI:
 		job(store.GitLane, rand.Text())
 	case workflow.Look:
 		change.Send = append(change.Send, store.Letter{Look: &e}.To(repoID, home.Issue))

@@ -2,8 +2,12 @@ package runner
 
 import (
 	"context"
+	"regexp"
+	"strconv"
 
+	"sluice/gh"
 	"sluice/gh/view"
+	"sluice/runner/configcheck"
 	"sluice/runner/recovery"
 	"sluice/runner/store"
 	"sluice/webhooks"
@@ -12,10 +16,19 @@ import (
 
 const ownerField = "owner"
 
+// runBranch finds the run, and its issue, in the name of a branch.
+var runBranch = regexp.MustCompile(`^sluice/(([1-9]\d{0,8})(?:-\d+)?)/`)
+
 // passOn handles the letters that are not an issue's own. What happens on one of Sluice's pull
 // requests goes to its issue, and what happens to a repository to the issues that it concerns.
 func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool, err error) {
 	hook := letter.Webhook
+	if hook != nil && hook.Proposes() && letter.Subject.Run == "" {
+		proposal := configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Head: workflow.Commit(hook.Pull.Head), Fork: hook.Pull.Fork}
+		if h.change.Send = append(h.change.Send, proposal.Letter()); hook.Kind == webhooks.PullProposed {
+			return true, nil
+		}
+	}
 	switch {
 	case letter.Owner != nil:
 		h.set(ownerField, store.Encode(letter.Owner))
@@ -56,13 +69,42 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 		return err
 	case webhooks.Deployed:
 		pulls, err := h.GitHub.Repo(repo).PullsWith(ctx, workflow.Commit(hook.Deployment.Commit))
-		for _, pull := range pulls {
-			if issue, subject, ok := view.ParseMarker(pull.Body); ok && pull.User.Login == h.GitHub.Bot {
-				h.forward(hook, store.Owner{Issue: issue, Subject: subject})
-			}
-		}
+		h.forwardToPulls(hook, pulls)
 		return err
+	case webhooks.BranchPushed:
+		pulls, err := h.GitHub.Repo(repo).PullsInto(ctx, hook.Branches.Names[0])
+		h.forwardToPulls(hook, pulls)
+		return err
+	case webhooks.CIFailed:
+		return h.forwardFailure(ctx, hook)
 	default:
 	}
+	return err
+}
+
+func (h *handling) forwardToPulls(hook webhooks.Event, pulls []gh.Pull) {
+	for _, pull := range pulls {
+		if issue, subject, ok := view.ParseMarker(pull.Body); ok && pull.User.Login == h.GitHub.Bot {
+			h.forward(hook, store.Owner{Issue: issue, Subject: subject})
+		}
+	}
+}
+
+// forwardFailure finds the run by its branch's name, since CI can be quicker than the opening of
+// a pull request. Only a branch with a name of its own is looked up.
+func (h *handling) forwardFailure(ctx context.Context, hook webhooks.Event) error {
+	found := false
+	for _, branch := range hook.Branches.Names {
+		if named := runBranch.FindStringSubmatch(branch); named != nil {
+			issue, _ := strconv.Atoi(named[2])
+			h.forward(hook, store.Owner{Issue: issue, Subject: workflow.Subject{Run: named[1]}})
+			found = true
+		}
+	}
+	if found {
+		return nil
+	}
+	pulls, err := h.GitHub.Repo(store.RepoOf(hook)).PullsWith(ctx, workflow.Commit(hook.Branches.Commit))
+	h.forwardToPulls(hook, pulls)
 	return err
 }

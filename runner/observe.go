@@ -38,8 +38,9 @@ func (h *handling) observe(before standing) {
 		return
 	}
 	if before.run != after.run {
-		before = standing{tasks: make([]taskStanding, len(after.tasks))}
+		before = standing{}
 	}
+	before.tasks = append(before.tasks, make([]taskStanding, len(after.tasks)-len(before.tasks))...)
 	tell := func(message string, hold, earlier *workflow.Hold, attrs ...any) {
 		if hold != nil && hold != earlier {
 			h.Metrics.Held(hold.Reason)

@@ -104,11 +104,23 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 		return []workflow.Event{workflow.PullOpened{Subject: r.subject, Number: hook.Thread.Number, Again: true}}, nil
 	case webhooks.PullPushed:
 		return r.lookAtPull(ctx)
+	case webhooks.CIFailed:
+		return r.inRun(workflow.CIFailed{Run: r.subject.Run, Commit: workflow.Commit(hook.Branches.Commit)}), nil
+	case webhooks.BranchPushed:
+		return r.inRun(workflow.BaseMoved{Run: r.subject.Run}), nil
 	case webhooks.Deployed:
 		return []workflow.Event{workflow.Deployed{Subject: r.subject, Preview: previewOf(hook.Deployment)}}, nil
 	default:
 		return nil, nil
 	}
+}
+
+// inRun drops news of a run that does not exist: anybody can give a branch a name like Sluice's.
+func (r *reading) inRun(event workflow.Event) []workflow.Event {
+	if r.issue.Run(r.subject.Run) == nil {
+		return nil
+	}
+	return []workflow.Event{event}
 }
 
 // dismissOwnApproval keeps a submitter from meeting the base branch's review rule alone.

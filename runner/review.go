@@ -61,6 +61,9 @@ func (r *reading) review(ctx context.Context) ([]workflow.Event, error) {
 	}
 	if c != nil && slices.Contains(carriesInline, c.Name) {
 		c.Message = withInline(c.Message, inline)
+		for _, comment := range inline {
+			o.Threads = append(o.Threads, workflow.ReviewThread{Pull: pull, Comment: comment.Thread, Path: comment.Path, Text: plain(comment.Body)})
+		}
 	}
 	return r.said(ctx, o, c, problem)
 }

@@ -47,7 +47,16 @@ func (r *reading) submit(ctx context.Context, o workflow.Origin, c command.Comma
 	if err := r.authorize(ctx, &o); err != nil || !o.Writer {
 		return []workflow.Event{workflow.Submitted{Origin: o}}, err
 	}
-	submitted := workflow.Submitted{Origin: o, DryRun: c.Name == command.Validate, AllGated: c.AllGated}
+	if c.FromPlan {
+		body, problem, err := r.planned(ctx)
+		if problem != nil {
+			return []workflow.Event{workflow.Misspoke{Origin: o, Problem: *problem}}, err
+		} else if err != nil {
+			return nil, err
+		}
+		r.hook.Thread.Body = body
+	}
+	submitted := workflow.Submitted{Origin: o, DryRun: c.Name == command.Validate, AllGated: c.AllGated, Resume: c.Resume}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		submitted.Background.Comments, err = r.writersComments(ctx, o, c)
@@ -71,10 +80,10 @@ func (r *reading) readWorkflow(ctx context.Context, o workflow.Origin, c command
 	result := config.ReadWorkflow(config.Submission{
 		Title: r.hook.Thread.Title, Body: r.hook.Thread.Body, Submitter: o.By,
 		AsPrompt: c.AsPrompt, AllGated: c.AllGated, AllAuto: c.AllAuto,
-		Settings: settings, DefaultBranch: r.issue.Repo.DefaultBranch, Operator: r.Settings.Operator(),
+		Settings: settings, Files: r.client.Files(ctx, ""), DefaultBranch: r.issue.Repo.DefaultBranch, Operator: r.Settings.Operator(),
 	})
 	if result.BaseRef == "" {
-		return result, nil
+		return result, result.Err
 	}
 	if exists, err := r.client.HasRef(ctx, result.BaseRef); err != nil || exists {
 		return result, err

@@ -25,9 +25,12 @@ const (
 	PullClosed      Kind = "pull-closed"      // Pull
 	PullReopened    Kind = "pull-reopened"    // Pull
 	PullPushed      Kind = "pull-pushed"      // Pull
+	PullProposed    Kind = "pull-proposed"    // any other pull request or head that may change the repository's settings; Pull
 	CheckButton     Kind = "check-button"     // Check, with Identifier; the thread has only its number
 	CheckRerun      Kind = "check-rerun"      // Check; the thread has only its number
 	Deployed        Kind = "deployed"         // Deployment; no thread
+	CIFailed        Kind = "ci-failed"        // Branches, at their commit; no thread
+	BranchPushed    Kind = "branch-pushed"    // Branches, with one that is not Sluice's; no thread
 	CommentDeleted  Kind = "comment-deleted"  // one of Sluice's, by somebody else; Comment has only its ID
 	RepoChanged     Kind = "repo-changed"     // renamed, transferred or given another default branch; no thread
 	Unsuspended     Kind = "unsuspended"      // the installation; no repository and no thread
@@ -52,6 +55,7 @@ type Event struct {
 	Pull       Pull       `json:"pull,omitzero"`
 	Check      Check      `json:"check,omitzero"`
 	Deployment Deployment `json:"deployment,omitzero"`
+	Branches   Branches   `json:"branches,omitzero"`
 }
 
 // Repo is the repository, as it was named at the time. Only its ID lasts.
@@ -118,6 +122,7 @@ type Pull struct {
 	Head        string `json:"head"` // a commit
 	HeadRef     string `json:"headRef"`
 	BaseRef     string `json:"baseRef"`
+	Fork        bool   `json:"fork,omitempty"`
 	Merged      bool   `json:"merged,omitempty"`
 	MergedBy    string `json:"mergedBy,omitempty"`
 	MergeCommit string `json:"mergeCommit,omitempty"` // only once merged
@@ -139,6 +144,12 @@ type Deployment struct {
 	Environment string `json:"environment"`
 	State       string `json:"state"` // GitHub's word: success, failure, error, pending and so on
 	URL         string `json:"url,omitempty"`
+}
+
+// Branches are branches of the repository itself, and the commit that they are said to be at.
+type Branches struct {
+	Names  []string `json:"names"`
+	Commit string   `json:"commit"`
 }
 
 // Box names the mailbox of an issue or pull request. Number 0 is the repository's own.

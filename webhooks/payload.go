@@ -15,6 +15,7 @@ type payload struct {
 	issue, pull, label, changes      gjson.Result
 	comment, review, check, button   gjson.Result
 	deployment, status               gjson.Result
+	ref, after, sha, state, branches gjson.Result
 }
 
 func parse(body []byte, botLogin string) *payload {
@@ -49,6 +50,16 @@ func parse(body []byte, botLogin string) *payload {
 			p.deployment = value
 		case "deployment_status":
 			p.status = value
+		case "ref":
+			p.ref = value
+		case "after":
+			p.after = value
+		case "sha":
+			p.sha = value
+		case "state":
+			p.state = value
+		case "branches":
+			p.branches = value
 		}
 	}
 	return p
@@ -77,8 +88,14 @@ func (p *payload) ourPull(e *Event) bool {
 	if !p.byUs(p.pull) {
 		return false
 	}
+	p.describePull(e)
+	return true
+}
+
+func (p *payload) describePull(e *Event) {
 	e.Thread = thread(p.pull, true)
 	e.Pull = Pull{
+		Fork:    p.pull.Get("head.repo.id").Int() != p.pull.Get("base.repo.id").Int(),
 		Head:    p.pull.Get("head.sha").Str,
 		HeadRef: p.pull.Get("head.ref").Str,
 		BaseRef: p.pull.Get("base.ref").Str,
@@ -88,7 +105,6 @@ func (p *payload) ourPull(e *Event) bool {
 		e.Pull.MergedBy = p.pull.Get("merged_by.login").Str
 		e.Pull.MergeCommit = p.pull.Get("merge_commit_sha").Str
 	}
-	return true
 }
 
 // thread reads an issue or a pull request. In comment events a pull request comes as an issue.

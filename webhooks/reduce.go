@@ -13,6 +13,7 @@ import (
 const (
 	submitLabel = "sluice"
 	phasePrefix = "sluice: "
+	ourPrefix   = "sluice/" // of branches and checks
 )
 
 var taskListBox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
@@ -27,10 +28,12 @@ type reducer struct {
 var reducers = map[string]reducer{
 	"issues":                      {[]string{"opened", "labeled", "assigned", "unassigned", "edited", "closed", "reopened"}, reduceIssue},
 	"issue_comment":               {[]string{"created", "edited", "deleted"}, reduceComment},
-	"pull_request":                {[]string{"closed", "reopened", "synchronize"}, reducePull},
+	"pull_request":                {[]string{"opened", "closed", "reopened", "synchronize"}, reducePull},
 	"pull_request_review":         {[]string{"submitted"}, reduceReview},
 	"pull_request_review_comment": {[]string{"created"}, reduceReviewComment},
-	"check_run":                   {[]string{"requested_action", "rerequested"}, reduceCheck},
+	"check_run":                   {[]string{"requested_action", "rerequested", "completed"}, reduceCheck},
+	"status":                      {[]string{""}, reduceStatus},
+	"push":                        {[]string{""}, reducePush},
 	"deployment_status":           {[]string{"created"}, reduceDeployment},
 	"repository":                  {[]string{"renamed", "transferred", "edited"}, reduceRepository},
 	"installation":                {[]string{"unsuspend"}, reduceInstallation},
@@ -52,7 +55,7 @@ func Reduce(name string, body []byte, botLogin string) (Event, bool) {
 		return Event{}, false
 	}
 	event.Repo = p.repo()
-	threadless := event.Kind == Deployed || event.Kind == RepoChanged
+	threadless := slices.Contains([]Kind{Deployed, RepoChanged, CIFailed, BranchPushed}, event.Kind)
 	if event.Kind != Unsuspended && (event.Repo.ID <= 0 || event.Thread.Number <= 0 && !threadless) {
 		return Event{}, false
 	}
@@ -107,23 +110,28 @@ func reduceComment(p *payload, e *Event) bool {
 }
 
 func reducePull(p *payload, e *Event) bool {
-	if !p.ourPull(e) {
-		return false
-	}
+	p.describePull(e)
 	e.At = p.pull.Get("updated_at").Time()
-	switch p.action {
-	case "closed":
+	switch ours := p.byUs(p.pull); {
+	case p.action == "closed":
 		// Also when Sluice did it: a branch is deleted only once GitHub has seen its pull request end.
 		e.Kind, e.At = PullClosed, p.pull.Get("closed_at").Time()
-		return true
-	case "reopened":
+		return ours
+	case !ours || p.action == "opened" || p.isUs(e.Sender.Login):
+		e.Kind = PullProposed
+		return e.Proposes()
+	case p.action == "reopened":
 		e.Kind = PullReopened
-	case "synchronize":
-		e.Kind = PullPushed
 	default:
-		return false
+		e.Kind = PullPushed
 	}
-	return !p.isUs(e.Sender.Login)
+	return true
+}
+
+// Proposes reports whether a pull request has a head that may change the repository's settings.
+// What goes into one of Sluice's own branches is judged with its delivery.
+func (e Event) Proposes() bool {
+	return (e.Kind == PullProposed || e.Kind == PullPushed || e.Kind == PullReopened) && !strings.HasPrefix(e.Pull.BaseRef, "sluice/")
 }
 
 func reduceReview(p *payload, e *Event) bool {
@@ -161,7 +169,7 @@ func reduceCheck(p *payload, e *Event) bool {
 	case "rerequested":
 		e.Kind = CheckRerun
 	default:
-		return false
+		return reduceCheckResult(p, e)
 	}
 	e.Check = Check{
 		ID:         p.check.Get("id").Int(),
@@ -174,6 +182,33 @@ func reduceCheck(p *payload, e *Event) bool {
 	e.Thread.Number = number
 	name := p.check.Get("name").Str
 	return found && err == nil && (name == "sluice/task" || name == "sluice/workflow")
+}
+
+// reduceCheckResult keeps a failure on a branch of the repository. GitHub lists no pull request
+// for a fork's, and a fork's branch can have any name, so the rules still go by the commit.
+func reduceCheckResult(p *payload, e *Event) bool {
+	e.Kind, e.Branches = CIFailed, Branches{pluck(p.check.Get("pull_requests"), "head.ref"), p.check.Get("head_sha").Str}
+	if branch := p.check.Get("check_suite.head_branch").Str; strings.HasPrefix(branch, ourPrefix) && !slices.Contains(e.Branches.Names, branch) {
+		e.Branches.Names = append(e.Branches.Names, branch) // its pull request may be yet to open
+	}
+	conclusion := p.check.Get("conclusion").Str
+	return (conclusion == "failure" || conclusion == "timed_out") && len(e.Branches.Names) > 0 && !strings.HasPrefix(p.check.Get("name").Str, ourPrefix)
+}
+
+func reduceStatus(p *payload, e *Event) bool {
+	e.Kind, e.Branches.Commit = CIFailed, p.sha.Str
+	for _, branch := range p.branches.ForEach {
+		if branch.Get("commit.sha").Str == p.sha.Str { // the others only hold it
+			e.Branches.Names = append(e.Branches.Names, branch.Get("name").Str)
+		}
+	}
+	return (p.state.Str == "failure" || p.state.Str == "error") && len(e.Branches.Names) > 0
+}
+
+func reducePush(p *payload, e *Event) bool {
+	branch, isBranch := strings.CutPrefix(p.ref.Str, "refs/heads/")
+	e.Kind, e.Branches = BranchPushed, Branches{[]string{branch}, p.after.Str}
+	return isBranch && !strings.HasPrefix(branch, ourPrefix) && !p.isUs(e.Sender.Login) && strings.Trim(p.after.Str, "0") != ""
 }
 
 func reduceDeployment(p *payload, e *Event) bool {

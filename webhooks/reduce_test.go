@@ -90,7 +90,9 @@ func TestWhichEventsMatter(t *testing.T) {
 		{"pull_request", "closed", person, theirPull, dropped},
 		{"pull_request", "reopened", person, ourPull, webhooks.PullReopened},
 		{"pull_request", "synchronize", otherBot, ourPull, webhooks.PullPushed},
-		{"pull_request", "synchronize", us, ourPull, dropped},
+		{"pull_request", "synchronize", us, ourPull, webhooks.PullProposed},
+		{"pull_request", "synchronize", us, `"pull_request":{"number":7,"base":{"ref":"sluice/1/base/t1"},"user":` + us + `}`, dropped},
+		{"pull_request", "opened", person, theirPull, webhooks.PullProposed},
 		{"pull_request", "edited", person, ourPull, dropped},
 
 		{"check_run", "requested_action", person, check("sluice/task", "7/2"), webhooks.CheckButton},
@@ -150,6 +152,35 @@ func TestLetters(t *testing.T) {
 		want := []byte(`{"webhook":{` + common + "," + c.want + `}}`)
 		if diff := cmp.Diff(decode(t, want), decode(t, letter.Body)); diff != "" || string(letter.To) != c.box {
 			t.Errorf("%s went to %s (-want +got):\n%s", c.name, letter.To, diff)
+		}
+	}
+}
+
+func TestWhichNewsOfBranchesMatters(t *testing.T) {
+	check := func(name, conclusion, branch, pulls string) string {
+		return fmt.Sprintf(`"check_run":{"name":%q,"conclusion":%q,"head_sha":"H","check_suite":{"head_branch":%q},"pull_requests":[%s]}`,
+			name, conclusion, branch, pulls)
+	}
+	const branches = `,"sha":"H","branches":[{"name":"at","commit":{"sha":"H"}},{"name":"past","commit":{"sha":"I"}}]`
+	for _, c := range []struct {
+		name, action, fields string
+		want                 []string
+	}{
+		{"check_run", "completed", check("test", "failure", "sluice/7/integration", ""), []string{"sluice/7/integration"}},
+		{"check_run", "completed", check("test", "timed_out", "own", `{"head":{"ref":"own"}}`), []string{"own"}},
+		{"check_run", "completed", check("test", "cancelled", "sluice/7/integration", ""), nil},
+		{"check_run", "completed", check("sluice/task", "failure", "sluice/7/integration", ""), nil},
+		{"check_run", "completed", check("test", "failure", "of-a-fork", ""), nil},
+		{"status", "", `"state":"error"` + branches, []string{"at"}},
+		{"status", "", `"state":"pending"` + branches, nil},
+		{"push", "", `"ref":"refs/heads/main","after":"H"`, []string{"main"}},
+		{"push", "", `"ref":"refs/heads/main","after":"0000"`, nil},
+		{"push", "", `"ref":"refs/heads/sluice/7/integration","after":"H"`, nil},
+		{"push", "", `"ref":"refs/tags/v1","after":"H"`, nil},
+	} {
+		event, _ := webhooks.Reduce(c.name, payload(c.action, otherBot, c.fields), botLogin)
+		if diff := cmp.Diff(c.want, event.Branches.Names); diff != "" {
+			t.Errorf("%s with %s (-want +got):\n%s", c.name, c.fields, diff)
 		}
 	}
 }

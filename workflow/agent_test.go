@@ -53,13 +53,19 @@ func (w *world) act(words []string) bool {
 	done, goesOn := workflow.Worked{Output: "Summary of " + words[1] + "."}, false
 	for deed := range strings.SplitSeq(words[2], " and ") {
 		does, what, _ := strings.Cut(deed, " ")
-		goesOn = does == "edits" || does == "awaits"
+		goesOn = does == "edits" || does == "awaits" || does == "uses"
 		switch form := forms[what]; does {
 		case "changes", "edits":
 			if turn := j.effect.(workflow.Work).Turn; what != "nothing" && (turn == nil || turn.Role != workflow.Lead) {
 				j.edits = append(j.edits, w.git.edit(what)...)
 			}
 		case "passes":
+		case "replies":
+			done.Output += "\n- **Reply " + what + ":** Because."
+		case "spends":
+			done.Cost = workflow.Cost{Tokens: int64(number(what)), USDUnknown: true}
+		case "uses":
+			w.send(j.issue, workflow.Spending{Ticket: j.ticket, Cost: workflow.Cost{Tokens: int64(number(what))}})
 		case "fails":
 			usual := map[string]string{"agent": "agent-failed", "command": "check-failed"}[words[0]]
 			done.Failure = &workflow.Hold{Reason: workflow.HoldReason(cmp.Or(strings.TrimPrefix(what, "with "), usual)), Cause: "It broke.", Output: "boom"}

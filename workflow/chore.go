@@ -6,25 +6,45 @@ func (s *step) setAside(t *Task, o Origin, discard bool) {
 	if !t.Started() || s.run.Plan.Shared {
 		return
 	}
-	var chore Chore
-	if discard && !o.At.Before(t.Head.At) {
-		chore.Discard = t.Head.Commit
-	}
-	t.Chores = append(t.Chores, chore)
+	t.Chores = append(t.Chores, choreFor(o, t.Head, discard))
 }
 
-// startChores rolls branches back. A task that is over waits until its pull request is closed,
-// so that the closed one still shows the work.
+func choreFor(o Origin, head Head, discard bool) Chore {
+	if discard && !o.At.Before(head.At) {
+		return Chore{Discard: head.Commit}
+	}
+	return Chore{}
+}
+
+// choreWaits reports whether t's branch must stay as it is for now. A pull request that is going
+// to be closed is closed first, so that it still shows the work.
+func (r *Run) choreWaits(t *Task) bool {
+	if t.Over() && t.followsUp() && !r.Ended() {
+		return r.Hold != nil
+	}
+	return !t.Started() || t.State == Held || t.Over() && r.pullOf(t).State == PullOpen
+}
+
+// backTo is the commit that t's chore goes back to.
+func (t *Task) backTo() Commit {
+	if t.Over() && t.followsUp() {
+		return t.Found
+	}
+	return t.Baseline
+}
+
+// startChores rolls branches back.
 func (s *step) startChores() {
 	for _, t := range s.run.Tasks {
-		if len(t.Chores) == 0 || t.Job != nil || t.State == Held || t.Over() && s.run.pullOf(t).State == PullOpen {
+		if len(t.Chores) == 0 || t.Job != nil || s.run.choreWaits(t) {
 			continue
 		}
 		ticket := s.ticket(t)
 		t.Job = &Job{ID: ticket.Job, Kind: Tidying}
 		s.emit(Tidy{
-			Ticket: ticket, Branch: t.Branch, Head: t.Head.Commit, Baseline: t.Baseline, Snapshot: s.snapshotName(t.Plan.stem()),
+			Ticket: ticket, Branch: t.Branch, Head: t.Head.Commit, Baseline: t.backTo(), Snapshot: s.snapshotName(t.Plan.stem()),
 			Discard: t.Chores[0].Discard, Unpushed: t.Unpushed, Message: s.message(t, t.Round, t.Plan.Title),
+			Bare: t.followsUp() && t.backTo() != s.run.Start,
 		})
 	}
 }
@@ -44,6 +64,10 @@ func (e Tidied) apply(s *step) {
 		s.hold(t, e.Hold) // the chore stays, for /continue
 		return
 	}
+	if e.Hold != nil && t.followsUp() && !s.run.Ended() {
+		s.holdRun(e.Hold) // the delivery is not ready while it has work that nobody accepted
+		return
+	}
 	t.Chores = t.Chores[1:]
 	if e.Hold != nil {
 		s.reply(Origin{Thread: s.issue.Thread(s.run, t)},
@@ -51,16 +75,19 @@ func (e Tidied) apply(s *step) {
 		return
 	}
 	t.Placeholder, t.Unpushed, t.Discarded = e.Placeholder, nil, t.Over()
-	if s.run.pullOf(t).State != PullClosed || !t.Over() {
+	if t.Placeholder == t.backTo() {
+		t.Placeholder = "" // the commit is not its own to replace
+	}
+	if s.run.pullOf(t).State != PullClosed || !t.Over() || t.followsUp() {
 		s.moveHead(t, e.Placeholder)
+	}
+	if s.run.Single() || t.followsUp() {
+		s.run.Delivers = t.backTo() != s.run.Start
 	}
 	if t.Over() {
 		return
 	}
 	t.Changes, t.Summary = nil, ""
-	if s.run.Single() {
-		s.run.Delivers = t.Baseline != s.run.Start
-	}
 	if t.State.underWay() {
 		s.advance(t)
 	}

@@ -43,7 +43,7 @@ func (s *step) finishTasks() {
 		return
 	}
 	// In a shared workspace a killed step still leaves its work on the branch.
-	landed := !slices.ContainsFunc(r.Tasks, func(t *Task) bool { return r.awaitsLanding(t) || r.OnIntegration() && t.Job != nil })
+	landed := !slices.ContainsFunc(r.Tasks, func(t *Task) bool { return r.awaitsLanding(t) || r.Direct(t) && t.unfinished() })
 	r.WantsPull = r.WantsPull || r.Delivers && (landed || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*Conflict).holdsRun))
 	switch {
 	case !landed || r.Hold != nil || r.Halt != "" || r.AtGate:
@@ -69,25 +69,11 @@ func (r *Run) verdictOfTasks() Verdict {
 	return verdict
 }
 
-// decideRun gives the workflow its decision. Tasks that have run and are undecided get the
-// same one; those that never started get none. how is the command, if there was one.
+// decideRun gives the workflow its decision. how is the command, if there was one.
 func (s *step) decideRun(d Decision, how command.Command) {
 	r := s.run
 	s.dropPendingOnRun("the workflow was " + d.said())
-	for _, t := range keep(r.Tasks, undecided) {
-		switch own := d; {
-		case !t.Started():
-			s.drop(t, NotRun)
-		case r.Ended():
-			s.stop(t, Order{Origin{By: d.By}, command.Command{Message: "The delivery pull request was merged."}})
-		case d.Verdict == Accept:
-			own.Commit = t.Head.Commit
-			s.decide(t, own)
-		default:
-			s.decide(t, own)
-			s.setAside(t, Origin{At: d.At}, how.Code == command.CodeDiscard)
-		}
-	}
+	s.decideOpen(d, how)
 	if d.Commit = ""; d.Verdict == Accept {
 		d.Commit = r.Head.Commit
 	}
@@ -98,5 +84,23 @@ func (s *step) decideRun(d Decision, how command.Command) {
 	r.Epoch++
 	if r.Plan.Queue != "" {
 		s.emit(Departure{r.Plan.Queue, s.issue.Number, r.Name, d, how.Downstream})
+	}
+}
+
+// decideOpen gives the decision to the undecided tasks that have run. Those that never started get none.
+func (s *step) decideOpen(d Decision, how command.Command) {
+	for _, t := range keep(s.run.Tasks, undecided) {
+		switch own := d; {
+		case !t.Started():
+			s.drop(t, NotRun)
+		case s.run.Ended():
+			s.stop(t, Order{Origin{By: d.By}, command.Command{Message: "The delivery pull request was merged."}})
+		case d.Verdict == Accept:
+			own.Commit = t.Head.Commit
+			s.decide(t, own)
+		default:
+			s.decide(t, own)
+			s.setAside(t, Origin{At: d.At}, how.Code == command.CodeDiscard)
+		}
 	}
 }

@@ -44,13 +44,19 @@ func (s *step) conflictFor(clash Clash, t *Task) *Conflict {
 	r := s.run
 	for _, c := range r.Conflicts {
 		if slices.Equal(c.sides(), clash.sides()) {
+			if t.updates() {
+				c.For = t.ID // an earlier update met it, and was cancelled
+			}
 			return c
 		}
 	}
 	c := &Conflict{Clash: clash, For: t.ID}
 	for _, commit := range clash.sides() {
 		tasks := r.tasksIn(commit)
-		c.Tasks, c.Private = union(c.Tasks, tasks...), c.Private || tasks == nil && commit != r.Start
+		c.Tasks, c.Private = union(c.Tasks, tasks...), c.Private || tasks == nil && commit != cmp.Or(r.From, r.Start)
+	}
+	if t.updates() {
+		c.Tasks, c.Private = nil, true
 	}
 	if t.result() != "" {
 		c.Tasks = union(c.Tasks, t.ID)
@@ -108,14 +114,17 @@ func (s *step) startResolvers() {
 			ticket := s.ticket(t)
 			c.Job = ticket.Job
 			tasks := keep(r.Tasks, func(u *Task) bool { return slices.Contains(c.Tasks, u.ID) })
-			s.emit(Resolve{ticket, c.Clash, c.Branch, s.site(t), s.resolverTurn(t, tasks, c.Advice),
-				s.message(t, t.Round, "Resolve the conflict in the results of "+named(tasks))})
+			text := "Resolve the conflict in the results of " + named(tasks)
+			if t.updates() {
+				tasks, text = r.accepted(), "Resolve the conflict with "+r.Target
+			}
+			s.emit(Resolve{ticket, c.Clash, c.Branch, s.site(t), s.resolverTurn(t, tasks, c.Advice), s.message(t, t.Round, text)})
 		}
 	}
 }
 
 func (s *step) resolverTurn(t *Task, sides []*Task, advice string) Turn {
-	return Turn{Role: Resolver, Agent: cmp.Or(s.run.Plan.Resolver, t.Plan.Agent), Prompt: resolverPrompt(sides, advice)}
+	return Turn{Role: Resolver, Allowance: s.run.allowance(t), Agent: cmp.Or(s.run.Plan.Resolver, t.Plan.Agent), Prompt: resolverPrompt(sides, advice)}
 }
 
 func (e Resolved) apply(s *step) {

@@ -30,7 +30,7 @@ func (s *step) drop(t *Task, state State) {
 	s.move(t, state)
 	s.withdrawForms(t)
 	s.dropPending(t, "was "+string(state))
-	if t.Notes = nil; state == Accepted {
+	if t.Notes = nil; state == Accepted || !t.Started() {
 		t.Chores = nil
 	}
 }

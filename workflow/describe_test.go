@@ -44,6 +44,8 @@ func (w *world) tell(issue int, effect workflow.Effect) {
 	case workflow.SnapshotNotice:
 		w.print(issue, "%s %s: %v", cmp.Or(when(e.Slipped, "slipped in, saved as"), "snapshot"),
 			cmp.Or(e.Snapshot.Branch, "in storage"), w.git.added(e.Baseline, e.Snapshot.Commit))
+	case workflow.ThreadReply:
+		w.print(issue, "in the thread on %s:%s%s", e.Thread.Path, when(e.Text != "", " "+e.Text), when(e.Commit != "", " (changed by "+string(e.Commit)+")"))
 	case workflow.AgentReply:
 		w.print(issue, "%s replies: %s%s", e.Role, e.Text, when(e.Apply != "", " ("+e.Apply+")"))
 	case workflow.Work:
@@ -57,7 +59,7 @@ func (w *world) tell(issue int, effect workflow.Effect) {
 	case workflow.Consult:
 		w.print(issue, "%s %d starts, %s", e.Turn.Role, e.Subject.Task, session(e.Turn))
 	case workflow.Signal:
-		w.print(issue, "a job of task %d %s", e.Subject.Task, cmp.Or(when(e.Note == nil, "is killed"), "gets a note"))
+		w.print(issue, "a job of task %d %s", e.Subject.Task, cmp.Or(when(e.Exhausted, "may call its model no more"), when(e.Note == nil, "is killed"), "gets a note"))
 	case workflow.ShowLogs:
 		w.print(issue, "the last %d lines of task %d", e.Lines, e.Subject.Task)
 	case workflow.ShowHelp:
@@ -94,7 +96,7 @@ func describeTask(t *workflow.Task) string {
 	text := string(t.State)
 	switch {
 	case t.Decision != nil:
-		text = describeDecision(t.Decision) + when(t.Decision.Commit != "", " at "+string(t.Decision.Commit))
+		text = describeDecision(t.Decision) + when(t.Decision.Commit != "", " at "+string(t.Decision.Commit)) + when(t.Carried(), " in run "+t.AcceptedIn)
 	case t.Hold != nil:
 		text += fmt.Sprintf(" (%s)", t.Hold.Reason)
 	case t.Gate == workflow.GateOfStage:
@@ -132,7 +134,8 @@ func describeRun(r *workflow.Run) string {
 		text += ", " + describeDecision(r.Decision)
 	}
 	if r.Pull.Number != 0 {
-		state := cmp.Or(when(r.Pull.State != workflow.PullOpen, string(r.Pull.State)), when(r.Ready(), "ready"), "draft")
+		state := cmp.Or(when(r.Pull.State != workflow.PullOpen, string(r.Pull.State)), when(r.Ready(), "ready"),
+			when(r.Decision != nil && len(r.Tasks) > len(r.Own()), "followed up"), "draft")
 		text += fmt.Sprintf(", delivery #%d %s", r.Pull.Number, state)
 	}
 	return text + when(r.Ended(), ", ended") + when(r.Ended() && !r.Archived, " but not swept")

@@ -8,8 +8,9 @@ type Effect interface{ effect() }
 // Begin finds the run's starting commit and creates its integration branch.
 type Begin struct {
 	Ticket
-	BaseRef     string `json:"baseRef"`
-	Integration string `json:"integration"`
+	BaseRef     string   `json:"baseRef"`
+	Integration string   `json:"integration"`
+	Resumed     *Resumed `json:"resumed,omitzero"` // takes the place of BaseRef
 }
 
 // Message is the text of a commit.
@@ -20,13 +21,16 @@ type Message struct {
 }
 
 // Prepare merges Pieces into Start to make a task's baseline, and creates its branches.
-// With no Base the task works on the integration branch, whose tip is its baseline.
+// With no Base the task works on the integration branch, whose tip is its baseline. An update
+// then merges Pieces and the branch Target into that.
 type Prepare struct {
 	Ticket
 	Start   Commit   `json:"start"`
 	Pieces  []Commit `json:"pieces,omitzero"`
 	Branch  string   `json:"branch"`
 	Base    string   `json:"base,omitzero"`
+	Head    Commit   `json:"head,omitzero"` // as last seen; used only if the integration branch has been deleted
+	Target  string   `json:"target,omitzero"`
 	Message Message  `json:"message"`
 }
 
@@ -82,6 +86,7 @@ type Tidy struct {
 	Baseline Commit  `json:"baseline"`
 	Snapshot string  `json:"snapshot"`
 	Discard  Commit  `json:"discard,omitzero"` // no snapshot if this is the head
+	Bare     bool    `json:"bare,omitzero"`    // its pull request has other commits, and so needs no placeholder
 	Unpushed *Kept   `json:"unpushed,omitzero"`
 	Message  Message `json:"message"`
 }

@@ -13,6 +13,7 @@ type Submitted struct {
 	Background Background
 	DryRun     bool // /validate
 	AllGated   bool
+	Resume     bool
 }
 
 // Commanded is a command, however it was given.
@@ -106,6 +107,7 @@ type Ticket struct {
 type Begun struct {
 	Ticket
 	Start  Commit `json:"start,omitzero"`
+	From   Commit `json:"from,omitzero"` // the tip of a resumed branch
 	Target string `json:"target,omitzero"`
 	Hold   *Hold  `json:"hold,omitzero"`
 }

@@ -8,7 +8,11 @@ import (
 )
 
 func (s *step) canSendBack(t *Task, o Order) *refusal {
-	if !t.Started() && t.Job == nil {
+	switch {
+	case t.updates():
+		return refuse("task %d only merges `%s` in, so it has no work to review.", t.ID, s.run.Target).
+			try(o.with(func(c *command.Command) { c.Name, c.IDs, c.Code = command.RequestChanges, nil, "" }))
+	case !t.Started() && t.Job == nil && (!t.followsUp() || o.Command.Name != command.RequestChanges):
 		return s.notStarted(t, o)
 	}
 	return nil
@@ -17,7 +21,7 @@ func (s *step) canSendBack(t *Task, o Order) *refusal {
 // sendBack gives t another round from the given stage, with a person's words.
 func (s *step) sendBack(t *Task, stage int, kind RequestKind, o Order) {
 	request := Request{Kind: kind, By: o.Origin.By, Text: o.Command.Message, URL: o.Origin.URL, Fold: o.Command.Code == command.CodeNone}
-	t.Requests = append(t.Requests, request)
+	t.Requests, t.Threads = append(t.Requests, request), union(t.Threads, o.Origin.Threads...)
 	t.Revised, t.Account.ReviewRequest = false, ""
 	s.withdrawForms(t)
 	t.renewAttempts()

@@ -48,22 +48,34 @@ func (s *step) deliveryEnded(o Origin) {
 		s.closedIndirectly(o)
 	case r.Decision == nil && !s.mayEnd(o), !o.Writer && o.Gesture == ByClosing:
 		s.holdRun(unauthorized(o))
-	case r.Decision != nil:
-		r.EndedAt = s.now
 	case o.Gesture == ByClosing:
-		s.cancelRun(o)
+		s.endRun(o)
 	default:
-		d := Decision{Verdict: Accept, By: o.By, At: o.At}
-		if r.Head.advance(o.Commit, s.now); r.Single() {
-			s.moveHead(r.Tasks[0], o.Commit)
-		}
-		for _, t := range keep(r.Tasks, func(t *Task) bool { return r.OnIntegration() && t.upForReview() }) {
+		s.deliveryMerged(o)
+	}
+}
+
+// deliveryMerged accepts what waited for review on the integration branch, and stops the rest.
+func (s *step) deliveryMerged(o Origin) {
+	r, d := s.run, Decision{Verdict: Accept, By: o.By, At: o.At}
+	if r.Decision == nil {
+		r.Head.advance(o.Commit, s.now)
+	}
+	if r.Decision == nil && r.Single() {
+		s.moveHead(r.Tasks[0], o.Commit)
+	}
+	for _, t := range keep(r.Tasks, (*Task).upForReview) {
+		if r.Direct(t) && s.mayEnd(o) && (!t.followsUp() || t.Head.Commit == o.Commit) {
 			d.Commit = t.Head.Commit
 			s.decide(t, d)
 		}
-		r.EndedAt = s.now
-		s.decideRun(d, command.Command{})
 	}
+	if r.Decision != nil {
+		s.endDelivery(d)
+		return
+	}
+	r.EndedAt = s.now
+	s.decideRun(d, command.Command{})
 }
 
 // cancelRun is `/cancel --workflow -k --downstream proceed`, for a gesture that means it.

@@ -63,6 +63,8 @@ func (s *step) canContinue(t *Task, o Order) *refusal {
 		return s.unfit(t, "so there is nothing to continue")
 	case t.Hold.needsApprover() && !s.mayDecide(o.Origin):
 		return s.notApprover()
+	case s.stillOverBudget(t, o) != nil:
+		return s.stillOverBudget(t, o)
 	case c.MaxRounds != 0 && loop == nil:
 		return refuse("task %d is not in a loop, so `--max-rounds` does not apply.", t.ID).
 			try(o.with(func(c *command.Command) { c.MaxRounds = 0 }))
@@ -82,6 +84,7 @@ func (s *step) resume(t *Task, o Order) {
 	if c.MaxRounds != 0 {
 		t.loopAtHand().MaxRounds = c.MaxRounds
 	}
+	s.setBudget(t, o)
 	if t.halting() {
 		t.Job.Then, t.Halted = "", nil
 		if c.Message != "" && t.Plan.hasAgent() {
@@ -109,10 +112,14 @@ func (s *step) resume(t *Task, o Order) {
 func (s *step) explainHold(t *Task, hold *Hold) {
 	switch hold.Reason {
 	case RetriesExhausted:
+		if hold.Red != "" {
+			*s.run.repairs(t) = 1 // its note is waiting, and this is the first of the fresh attempts
+			return
+		}
 		stage := t.CurrentStage()
 		t.returnTo(t.stageIndex(stage.ReturnTo))
 		s.note(t, Note{Text: failedCheckText(stage, hold)})
-	case AgentFailed, Timeout, PushRefused, MergeConflict:
+	case AgentFailed, Timeout, PushRefused, MergeConflict, BudgetExhausted:
 		if t.Started() && len(t.Notes) == 0 {
 			s.note(t, Note{Text: resumedText(hold)})
 		}

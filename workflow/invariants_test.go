@@ -35,6 +35,7 @@ func (w *world) checkInvariants(issue *workflow.Issue, effects []workflow.Effect
 			w.checkTask(r, t)
 		}
 		w.checkRun(r)
+		w.checkFollowUps(r)
 	}
 	for _, effect := range effects {
 		if work, works := effect.(workflow.Work); works && issue.Run(work.Subject.Run).Task(work.Subject.Task).Over() {
@@ -75,14 +76,14 @@ func (w *world) checkTask(r *workflow.Run, t *workflow.Task) {
 	if (t.Started() || t.Job != nil) && (!r.Place.Turn || slices.ContainsFunc(above, func(u *workflow.Task) bool { return u.Decision == nil })) {
 		w.fail("task %d started before its turn, or before its upstream was decided", t.ID)
 	}
-	if want := w.git.changes(each(above, result)...); t.Started() && !r.OnIntegration() && !slices.Equal(w.git.changes(t.Baseline), want) {
+	if want := w.git.changes(append(each(above, result), r.Start, r.From)...); t.Started() && !r.Direct(t) && !slices.Equal(w.git.changes(t.Baseline), want) {
 		w.fail("the baseline of task %d holds %v, not %v", t.ID, w.git.changes(t.Baseline), want)
 	}
 	if (t.State == workflow.Held) != (t.Hold != nil) || (t.State == workflow.Review) != (t.Gate != "") ||
 		t.State == workflow.Asking && len(t.OpenForms()) == 0 || t.Over() && len(t.OpenForms())+len(t.Pending) > 0 {
 		w.fail("task %d is %s, which does not fit its hold, gate, forms or waiting commands", t.ID, t.State)
 	}
-	if t.State != workflow.Accepted || t.Decision.By != "" || r.Archived {
+	if t.State != workflow.Accepted || t.Decision.By != "" || r.Archived || t.Carried() {
 		return
 	}
 	if t.Plan.Gated || r.Single() && r.Plan.Gated || t.Revised || t.Account.ReviewRequest != "" || t.ZeroOutput() && !r.Plan.Shared ||
@@ -105,10 +106,14 @@ func (w *world) checkRun(r *workflow.Run) {
 	if len(working) > places {
 		w.fail("%d tasks work at once", len(working))
 	}
-	if r.Decision != nil && r.Decision.By == "" && (r.Plan.Gated || slices.ContainsFunc(r.Tasks, func(t *workflow.Task) bool { return t.Decision == nil })) {
+	if r.Decision != nil && r.Decision.By == "" && (r.Plan.Gated || slices.ContainsFunc(r.Own(), func(t *workflow.Task) bool { return t.Decision == nil })) {
 		w.fail("the workflow was decided automatically, but had to wait")
 	}
-	for _, t := range r.Tasks {
+	// Only a rework of a one-task workflow takes accepted work back.
+	reworked := slices.IndexFunc(r.Tasks, func(t *workflow.Task) bool {
+		return t.Plan.FollowUp != "" && t.Started() && t.Baseline == r.Tasks[0].Baseline
+	})
+	for _, t := range only(r.Tasks, func(*workflow.Task) bool { return reworked < 0 || len(r.Own()) > 1 }) {
 		if missing := w.git.added(w.git.branches[r.Integration], result(t)); r.Ready() && !r.Ended() && len(missing) > 0 {
 			w.fail("the delivery is ready without %v", missing)
 		}
@@ -167,7 +172,7 @@ func (w *world) checkAnswer(e workflow.Commanded, effects []workflow.Effect, bef
 		w.fail("a refused command changed the state from\n%s\nto\n%s", before, after)
 	}
 	for _, reply := range replies {
-		for _, suggested := range only(reply.Try, func(c string) bool { return c != "/submit" && !strings.HasPrefix(c, "/answer") }) {
+		for _, suggested := range only(reply.Try, func(c string) bool { return !strings.HasPrefix(c, "/submit") && !strings.HasPrefix(c, "/answer") }) {
 			other := replay(w.t, w.script)
 			if effects := other.write(other.origin(workflow.ByComment, e.Origin.By, reply.Thread), suggested); len(ofType[workflow.React](effects)) == 0 {
 				w.fail("the suggested %q does not work: %v", suggested, effects)
@@ -181,7 +186,7 @@ func (w *world) checkAnswer(e workflow.Commanded, effects []workflow.Effect, bef
 func (w *world) repeat(words []string) bool {
 	news := w.sent[len(w.sent)-1-number(words[0])%len(w.sent)]
 	switch news.Event.(type) {
-	case workflow.HeadMoved:
+	case workflow.HeadMoved, workflow.CIFailed, workflow.BaseMoved:
 		return false
 	case workflow.IssueReopened, workflow.Placed, workflow.Deployed, workflow.Asked, workflow.PullOpened, workflow.PullEnded, workflow.Measured:
 		if number(words[0])%len(w.sent) != 0 {

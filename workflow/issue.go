@@ -28,8 +28,9 @@ type Issue struct {
 	Assignees []string `json:"assignees,omitzero"`
 	Runs      []*Run   `json:"-"` // oldest first; only the last can be live
 
-	Faults      []Fault  `json:"faults,omitzero"`      // of the last submission; a writer's edit tries again
-	AllGated    bool     `json:"allGated,omitzero"`    // that submission said --task-auto-accepted none
+	Faults      []Fault  `json:"faults,omitzero"`   // of the last submission; a writer's edit tries again
+	AllGated    bool     `json:"allGated,omitzero"` // that submission said --task-auto-accepted none
+	Planning    Planning `json:"planning,omitzero"`
 	StatusPosts int      `json:"statusPosts,omitzero"` // how often /status asked for a fresh status comment
 	Heard       []string `json:"heard,omitzero"`       // ids of the gestures that have been handled
 	Refused     []string `json:"refused,omitzero"`     // people who have been told that they lack the right
@@ -128,7 +129,9 @@ type Hold struct {
 	Cause    string     `json:"cause"`             // one plain sentence, with names in `backticks`; it may quote a program
 	Output   string     `json:"output,omitzero"`   // the part of a program's output that matters
 	Upstream TaskID     `json:"upstream,omitzero"` // upstream-cancelled: the task that was not accepted
+	Red      Commit     `json:"red,omitzero"`      // retries-exhausted: the commit on which CI fails, if it was that
 	Merge    *Merge     `json:"merge,omitzero"`    // merge-conflict: what a person has to do
+	Budget   Budget     `json:"budget,omitzero"`   // budget-exhausted: a total that would lift it
 }
 
 // Merge asks a person to merge Theirs into Branch and push the result.

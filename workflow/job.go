@@ -21,13 +21,15 @@ const (
 
 // Job is the effect that a task waits for.
 type Job struct {
-	ID      JobID   `json:"id"`
-	Kind    JobKind `json:"kind"`
-	Role    Role    `json:"role,omitzero"`
-	Session string  `json:"session,omitzero"`
-	Then    State   `json:"then,omitzero"` // Paused or Stopped, if a person asked for that meanwhile
-	Killed  bool    `json:"killed,omitzero"`
-	Pushed  bool    `json:"pushed,omitzero"` // a person pushed meanwhile, so look at the head afterwards
+	ID        JobID   `json:"id"`
+	Kind      JobKind `json:"kind"`
+	Role      Role    `json:"role,omitzero"`
+	Session   string  `json:"session,omitzero"`
+	Then      State   `json:"then,omitzero"` // Paused or Stopped, if a person asked for that meanwhile
+	Killed    bool    `json:"killed,omitzero"`
+	Pushed    bool    `json:"pushed,omitzero"` // a person pushed meanwhile, so look at the head afterwards
+	Spent     Cost    `json:"spent,omitzero"`  // so far, if it has a budget to keep
+	Exhausted bool    `json:"exhausted,omitzero"`
 }
 
 // Role is what an agent is there for. It sets the agent's tools and rights.
@@ -40,8 +42,12 @@ const (
 	Lead     Role = "lead"     // assigns and checks a loop's work; its changes are dropped
 	Resolver Role = "resolver" // resolves a merge conflict
 	Talker   Role = "talker"   // answers /ask, read-only
+	Planner  Role = "planner"  // writes a workflow for /plan, read-only
 	Arbiter  Role = "arbiter"  // proposes a way out of a hold, read-only
 )
+
+// ReadOnly reports whether an agent in this role may not write to its checkout.
+func (r Role) ReadOnly() bool { return r == Talker || r == Arbiter || r == Planner }
 
 // Aside is a read-only agent run beside a task: /ask or the arbiter.
 type Aside struct {
@@ -92,6 +98,8 @@ type Origin struct {
 	At      time.Time `json:"at"`              // by GitHub's clock
 	Commit  Commit    `json:"commit,omitzero"` // what a review, button or merge was about
 	Epoch   int       `json:"epoch,omitzero"`  // of a button's check
+
+	Threads []ReviewThread `json:"threads,omitzero"` // of a review's inline comments
 }
 
 // Order is a command with its origin.

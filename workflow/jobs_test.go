@@ -35,7 +35,7 @@ func (w *world) take(issue int, effect workflow.Effect) {
 	case workflow.Consult:
 		j.ticket = e.Ticket
 	case workflow.Signal:
-		for _, running := range only(w.jobs, func(j *job) bool { return j.ticket == e.Ticket }) {
+		for _, running := range only(w.jobs, func(j *job) bool { return j.ticket == e.Ticket && !e.Exhausted }) {
 			if e.Note == nil {
 				running.killed = true
 			} else if w.fault("signal") == nil {
@@ -87,6 +87,10 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.sweep(e))
 	case workflow.Measure:
 		w.post(j.issue, workflow.Measured{Subject: e.Subject, Commit: e.Commit, Changes: w.git.diff(e.Baseline, e.Commit)})
+	case workflow.Probe:
+		w.post(j.issue, w.probe(e))
+	case workflow.ReadCI:
+		w.post(j.issue, w.readCI(e))
 	case workflow.Look:
 		w.look(j.issue, e.Run, e.Branch)
 	case workflow.Consult:
@@ -117,8 +121,12 @@ func (w *world) begin(e workflow.Begin) workflow.Begun {
 	if hold := w.fault("begin"); hold != nil {
 		return workflow.Begun{Ticket: e.Ticket, Hold: hold}
 	}
-	w.git.branches[e.Integration] = root
-	return workflow.Begun{Ticket: e.Ticket, Start: root}
+	begun := workflow.Begun{Ticket: e.Ticket, Start: w.git.branches[e.BaseRef]}
+	if e.Resumed != nil {
+		begun.Start, begun.From = e.Resumed.Start, w.git.branches[e.Resumed.Branch]
+	}
+	w.git.branches[e.Integration] = cmp.Or(begun.From, begun.Start)
+	return begun
 }
 
 func (w *world) prepare(e workflow.Prepare) workflow.Prepared {
@@ -126,6 +134,8 @@ func (w *world) prepare(e workflow.Prepare) workflow.Prepared {
 	switch {
 	case done.Hold != nil:
 		return done
+	case e.Target != "":
+		return w.update(e)
 	case e.Base == "":
 		if done.Baseline = g.branches[e.Branch]; done.Baseline != e.Start {
 			done.Head = done.Baseline
@@ -196,7 +206,9 @@ func (w *world) tidy(e workflow.Tidy) workflow.Tidied {
 	if e.Unpushed != nil {
 		done.Snapshots = append(done.Snapshots, workflow.Snapshot{Bundle: e.Unpushed.Bundle, Commit: e.Unpushed.Commit})
 	}
-	done.Placeholder = g.commit(nil, e.Baseline)
+	if done.Placeholder = e.Baseline; !e.Bare {
+		done.Placeholder = g.commit(nil, e.Baseline)
+	}
 	g.branches[e.Branch] = done.Placeholder
 	return done
 }

@@ -37,7 +37,7 @@ func (s *step) locate(e Commanded) Order {
 			o.Origin.Thread = s.issue.Thread(s.run, s.run.Task(e.Subject.Task))
 		}
 	}
-	if s.run != nil && e.Subject.Task != 0 && s.run.Plan.Shared && !s.run.Single() {
+	if s.run != nil && s.run.Task(e.Subject.Task) != nil && s.run.Direct(s.run.Task(e.Subject.Task)) && !s.run.Single() {
 		o.Command.IDs = []int{int(e.Subject.Task)} // so that a reply's commands name it
 	}
 	return o
@@ -51,6 +51,8 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 		return func() { s.emit(ShowHelp{o.Origin.Thread}) }, nil
 	case name == command.Inbox:
 		return func() { s.emit(ShowInbox{o.Origin.Thread}) }, nil
+	case s.stopsPlanner(o):
+		return s.stopPlanner, nil
 	case s.run == nil:
 		return nil, refuse("No workflow is running on this issue.").try(command.Command{Name: command.Submit})
 	case name == command.Status:
@@ -64,6 +66,10 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 		return func() { s.stopReplies(o) }, nil
 	case s.run.Plan.Shared && (name == command.Rework || o.Command.Code != ""):
 		return nil, nothingToTakeBack(o)
+	case name == command.Update:
+		return s.judgeUpdate(o)
+	case s.run.needsFollowUp(o, here):
+		return s.judgeFollowUp(o)
 	}
 	tasks, refused := s.pick(o, here)
 	switch {

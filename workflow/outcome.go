@@ -34,7 +34,10 @@ func (e Worked) apply(s *step) {
 	case job.Killed:
 		s.note(t, Note{Text: interruptedText})
 	default:
-		hold = s.succeed(t, job, e)
+		stage := t.Stage
+		if hold = s.succeed(t, job, e); job.Role != "" && t.Stage > stage {
+			s.replyInThreads(t, e.Output)
+		}
 	}
 	if e.Failure != nil || cutShort {
 		s.dropPendingAccepts(t)
@@ -83,7 +86,7 @@ func (s *step) recordFiles(t *Task, job Job, e Worked) {
 	case !t.Over() || r.pullOf(t).State != PullClosed:
 		s.moveHead(t, e.Head)
 	}
-	if r.OnIntegration() {
+	if r.Direct(t) {
 		r.Delivers = e.Delivers
 	}
 	if r.Plan.Shared {
@@ -173,6 +176,8 @@ func (a *Account) add(turn Account, complete bool) {
 func (s *step) fail(t *Task, job Job, e Worked) *Hold {
 	hold := *e.Failure
 	switch {
+	case hold.Reason == BudgetExhausted:
+		return s.overBudget(t)
 	case job.Role == "" && (hold.Reason == CheckFailed || hold.Reason == Timeout):
 		return s.failCheck(t, &hold)
 	case hold.Reason == AgentFailed && !e.Reached && slices.ContainsFunc(t.Notes, func(n Note) bool { return n.Feedback }):

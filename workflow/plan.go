@@ -8,7 +8,7 @@ import (
 // TaskID names a task within its workflow. Zero stands for the workflow itself.
 type TaskID int
 
-// Plan is a valid workflow with every default filled in. It never changes once submitted.
+// Plan is a valid workflow with every default filled in. Once submitted, it only gains follow-ups.
 type Plan struct {
 	Name           string            `json:"name"`
 	BaseRef        string            `json:"baseRef"`
@@ -44,12 +44,6 @@ const (
 	SelfNever   SelfReview = "never" // nor may they accept
 )
 
-// Budget is the most that may be spent. A zero part sets no limit.
-type Budget struct {
-	USD    float64 `json:"usd,omitzero"`
-	Tokens int64   `json:"tokens,omitzero"`
-}
-
 // Agent chooses a coding agent. An empty model or effort is the agent's own default.
 type Agent struct {
 	Name   string `json:"name"`
@@ -71,6 +65,7 @@ type TaskPlan struct {
 	Criteria       []string      `json:"criteria,omitzero"`
 	RequirePreview bool          `json:"requirePreview,omitzero"`
 	Timeout        time.Duration `json:"timeout"`
+	FollowUp       FollowUp      `json:"followUp,omitzero"`
 	Budget         Budget        `json:"budget,omitzero"`
 }
 
@@ -83,6 +78,7 @@ const (
 	RunStage    StageKind = "run"
 	GateStage   StageKind = "gate"
 	LoopStage   StageKind = "loop"
+	MergeStage  StageKind = "merge" // an update's only stage
 )
 
 // Stage is one step of a task's route.

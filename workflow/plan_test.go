@@ -26,11 +26,13 @@ func (o options) list(name string) []string {
 	return strings.FieldsFunc(o[name], func(r rune) bool { return r == ',' })
 }
 
+func (o options) budget() workflow.Budget { return workflow.Budget{Tokens: int64(number(o["tokens"]))} }
+
 // submit hands in a workflow: its options, and its tasks with semicolons between them.
 func (w *world) submit(words []string) bool {
 	gesture := map[string]workflow.Gesture{"labels": workflow.ByLabel, "edits": workflow.ByEditing}[words[1]]
 	e := workflow.Submitted{
-		Origin: w.origin(cmp.Or(gesture, workflow.ByComment), words[0], w.current), DryRun: words[1] == "validates",
+		Origin: w.origin(cmp.Or(gesture, workflow.ByComment), words[0], w.current), DryRun: words[1] == "validates", Resume: words[1] == "resumes",
 		Background: workflow.Background{Title: "Calculator", Prose: "We need a calculator."},
 	}
 	if words[3] == "a faulty workflow" {
@@ -44,8 +46,8 @@ func (w *world) submit(words []string) bool {
 
 func readPlan(o options, tasks []string) *workflow.Plan {
 	return &workflow.Plan{
-		BaseRef: "main", Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"],
-		Policy: workflow.Policy{Approvers: o.list("approvers"), AutoArbiter: o.has("arbiter")}, Tasks: each(tasks, readTask),
+		BaseRef: "main", Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Budget: o.budget(),
+		Policy: workflow.Policy{Approvers: o.list("approvers"), AutoArbiter: o.has("arbiter"), FixCI: number(cmp.Or(o["fixCI"], "2"))}, Tasks: each(tasks, readTask),
 	}
 }
 
@@ -53,7 +55,7 @@ func readTask(text string) workflow.TaskPlan {
 	words := strings.Fields(text)
 	id, o := number(words[0]), readOptions(words[1:])
 	task := workflow.TaskPlan{
-		ID: workflow.TaskID(id), Title: "Part", Gated: o.has("gated"), RequirePreview: o.has("preview"), Criteria: o.list("criteria"),
+		ID: workflow.TaskID(id), Title: "Part", Gated: o.has("gated"), RequirePreview: o.has("preview"), Criteria: o.list("criteria"), Budget: o.budget(),
 		Agent: workflow.Agent{Name: "claude"}, Dependencies: each(o.list("after"), func(id string) workflow.TaskID { return workflow.TaskID(number(id)) }),
 	}
 	for stage := range strings.SplitSeq(cmp.Or(o["route"], "prompt:work"), ",") {

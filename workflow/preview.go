@@ -30,7 +30,7 @@ func (e Deployed) apply(s *step) {
 		return
 	}
 	for _, t := range s.run.Tasks {
-		if t.ID != e.Subject.Task && !s.run.OnIntegration() || !t.Started() || t.Over() && t.Head.Commit != e.Preview.Commit {
+		if t.ID != e.Subject.Task && !s.run.Direct(t) || !t.Started() || t.Over() && t.Head.Commit != e.Preview.Commit {
 			continue
 		}
 		same := func(p Preview) bool { return p.Commit == e.Preview.Commit }

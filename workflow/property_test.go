@@ -30,6 +30,13 @@ var (
 	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{||||| route=run:work| route=prompt:work,run:test>work|" +
 		" route=prompt:work,run:test>work,gate:look>work,prompt:docs| route=loop:work rounds=2| route=gate:look,loop:work,run:test rounds=1}"
 
+	// afterwards is for a run that has come to its delivery.
+	afterwards = []string{
+		"alice on delivery: /{update|update|request-changes more|request-changes more|rework|rework --code discard|cancel -k|stop|continue}",
+		"alice requests changes on delivery about a.txt: more",
+		"CI fails {test|lint} on delivery",
+		"alice pushes FILE to {main|main|delivery}",
+	}
 	progress = []string{
 		"agent BUSY changes FILE and {meets 1 and |}{finishes|finishes|assigns more}",
 		"agent BUSY {changes FILE|changes FILE|changes nothing|edits FILE} and {meets 1 and |}{finishes|assigns more}",
@@ -46,6 +53,8 @@ var (
 		"{talker|arbiter} ID {says this|fails}",
 		"preview of task ID is {ready|ready|failed|pending}",
 		"an hour passes",
+		"CI fails {test|lint} on {task ID|delivery|delivery}",
+		"alice pushes FILE to main",
 		"event {0|0|NUMBER} comes again",
 		"git {is slow|catches up}",
 	}
@@ -67,6 +76,8 @@ var (
 		"{WHO|WHO|stale[bot]} {merges|closes|reopens} {task ID|task ID|task ID|delivery|issue}",
 		"alice {pushes|pushes|slips} FILE to {task ID|task ID|delivery}",
 		"alice pushes a resolution",
+		"WHO on {issue|delivery}: /{update|request-changes more|rework}",
+		"WHO resumes: {1; 2; 7 after=1|1; 7|7}",
 	}
 	machinery = []string{"job NUMBER runs", "outcome NUMBER arrives", "GitHub is updated"}
 	fillers   = [][2]string{
@@ -133,6 +144,10 @@ func TestRandomRuns(t *testing.T) {
 			w.do("in #12")
 		}
 		moods := pick(t, [][][]string{{progress, trouble, steering}, {progress, progress, progress, trouble, steering}})
+		if rapid.Bool().Draw(t, "delivered first") {
+			w.bringTo((*workflow.Run).Ready)
+			moods = append(slices.Clone(moods), afterwards, afterwards, progress)
+		}
 		for range pick(t, []int{5, 10, 20, 40, 80}) {
 			if w.do(fill(t, pick(t, pick(t, moods)), w.run())); w.slow {
 				w.do(fill(t, pick(t, machinery), w.run()))
@@ -146,7 +161,7 @@ func TestRandomRuns(t *testing.T) {
 		}
 		for _, number := range w.numbers() {
 			w.do(fmt.Sprint("in #", number))
-			w.bringToEnd()
+			w.bringTo(func(*workflow.Run) bool { return false })
 		}
 	})
 }
@@ -160,10 +175,11 @@ func (w *world) checkSomebodyActs() {
 	}
 }
 
-// bringToEnd does what agents and a person would do to finish a run, without cancelling it.
-func (w *world) bringToEnd() {
+// bringTo does what agents and a person would do to finish a run, without cancelling it. It stops
+// early at the goal.
+func (w *world) bringTo(goal func(*workflow.Run) bool) {
 	for range 40 {
-		if w.run().Archived {
+		if w.run().Archived || goal(w.run()) {
 			return
 		}
 		for _, t := range w.run().Tasks {

@@ -6,7 +6,7 @@ import (
 
 // pullOf returns the pull request that shows t's work; a nil t stands for the workflow.
 func (r *Run) pullOf(t *Task) *Pull {
-	if t == nil || r.OnIntegration() {
+	if t == nil || r.Direct(t) {
 		return &r.Pull
 	}
 	return &t.Pull

@@ -75,16 +75,15 @@ func (s *step) final(o Order, t *Task) *refusal {
 	const final = "%s was %s, and a final decision never changes. "
 	switch {
 	case r.Ended():
-		return refuse(final+"This run is over; to start another, comment on #%d.", what, decision.said(), s.issue.Number).
-			try(command.Command{Name: command.Submit})
-	case r.Decision != nil:
-		return refuse(final+"To change the result, push to `%s`. To drop it, close the delivery pull request and "+
-			"comment on #%d to start another run.", what, decision.said(), r.Integration, s.issue.Number).
-			try(command.Command{Name: command.Submit})
+		return refuse(final+"This run is over. On #%d you can start another, or resume from what it accepted.",
+			what, decision.said(), s.issue.Number).try(command.Command{Name: command.Submit}, resume)
+	case r.takesFollowUps():
+		return refuse(final+"To change the result, ask for changes on #%d, which adds a follow-up task. "+
+			"Or edit the workflow in #%d and resume it there.", what, decision.said(), r.Pull.Number, s.issue.Number).
+			try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"}, resume)
 	}
-	return refuse(final+"To change the result, push to `%s`. To start again, cancel the workflow and submit it anew.",
-		what, decision.said(), r.Integration).
-		try(command.Command{Name: command.Cancel, Workflow: true})
+	return refuse(final+"Once every task is decided, a change request on the delivery pull request adds a follow-up task. "+
+		"Or edit the workflow in #%d and resume it there.", what, decision.said(), s.issue.Number).try(resume)
 }
 
 // described says where an undecided task stands, to follow its name.

@@ -8,7 +8,7 @@ import (
 
 // advance takes t to whatever its route has next.
 func (s *step) advance(t *Task) {
-	if !s.run.Plan.Shared || s.run.Single() {
+	if !s.run.Direct(t) || s.run.Single() {
 		s.run.retire(s.run.pullOf(t), PullClosed)
 	}
 	switch stage := t.CurrentStage(); {

@@ -16,6 +16,8 @@ type Run struct {
 
 	Place       Place  `json:"place,omitzero"`
 	Start       Commit `json:"start,omitzero"`     // empty until the run has begun
+	Resumes     string `json:"resumes,omitzero"`   // the run that it goes on from
+	From        Commit `json:"from,omitzero"`      // that one's work, on which its tasks build in place of Start
 	Target      string `json:"target,omitzero"`    // the branch that the delivery goes to
 	Integration string `json:"integration"`        // the integration branch
 	Head        Head   `json:"head,omitzero"`      // of the integration branch
@@ -34,6 +36,7 @@ type Run struct {
 	Epoch int `json:"epoch,omitzero"`
 
 	Pending   *Order      `json:"pending,omitzero"` // a decision that waits for working tasks
+	Budget    Budget      `json:"budget,omitzero"`  // the parts that people have set anew
 	Conflicts []*Conflict `json:"conflicts,omitzero"`
 	Job       JobID       `json:"job,omitzero"`      // the run's own git job: begin, land or sweep
 	Pushed    bool        `json:"pushed,omitzero"`   // a person pushed during that job, so look at the head afterwards
@@ -43,6 +46,11 @@ type Run struct {
 	Spent     []Spent     `json:"spent,omitzero"`    // the branches that its sweep deletes
 	Swept     bool        `json:"swept,omitzero"`    // its branches and sessions are cleared away
 	Archived  bool        `json:"archived,omitzero"` // shrunk to its record of decisions; nothing of it is shown again
+
+	Red     []*Red `json:"red,omitzero"`
+	Repairs int    `json:"repairs,omitzero"` // attempts at red CI on the delivery pull request
+	Probe   JobID  `json:"probe,omitzero"`
+	Probed  Commit `json:"probed,omitzero"` // the head that has been tried against Target as it stands
 
 	index map[TaskID]*Task
 	next  map[TaskID][]*Task // the tasks that depend directly on each
@@ -98,17 +106,23 @@ func (r *Run) Phase() Phase {
 // Ended reports whether the run is over, so that another can be submitted.
 func (r *Run) Ended() bool { return !r.EndedAt.IsZero() }
 
-// Ready reports whether the workflow is accepted and all its results are on the integration branch.
+// Ready reports whether the workflow is accepted, all its results are on the integration branch,
+// and no follow-up is open.
 func (r *Run) Ready() bool {
-	return r.Decision != nil && r.Decision.Verdict == Accept && !slices.ContainsFunc(r.Tasks, r.awaitsLanding)
+	return r.Decision != nil && r.Decision.Verdict == Accept && !slices.ContainsFunc(r.Tasks, r.awaitsLanding) &&
+		!slices.ContainsFunc(r.followUps(), (*Task).unfinished)
 }
 
 // Single reports whether this is a one-task workflow, whose task and workflow are decided as one.
+// That ends with its first follow-up.
 func (r *Run) Single() bool { return len(r.Tasks) == 1 }
 
-// OnIntegration reports whether the tasks work directly on the integration branch, under the
+// OnIntegration reports whether its own tasks work directly on the integration branch, under the
 // delivery pull request, and so have no branch or pull request of their own.
-func (r *Run) OnIntegration() bool { return r.Plan.Shared || r.Single() }
+func (r *Run) OnIntegration() bool { return r.Plan.Shared || r.Single() || r.Tasks[1].followsUp() }
+
+// Direct reports whether t works on the integration branch, as every follow-up does.
+func (r *Run) Direct(t *Task) bool { return t.followsUp() || r.OnIntegration() }
 
 // Task returns the task with that id, or nil.
 func (r *Run) Task(id TaskID) *Task {
@@ -132,7 +146,7 @@ func (i *Issue) Thread(r *Run, t *Task) int {
 	switch {
 	case t != nil && t.Pull.Number != 0:
 		return t.Pull.Number
-	case r.Pull.Number != 0 && (t == nil || r.OnIntegration()):
+	case r.Pull.Number != 0 && (t == nil || r.Direct(t)):
 		return r.Pull.Number
 	}
 	return i.Number
@@ -149,7 +163,7 @@ func (r *Run) Cost() Cost {
 
 // awaitsLanding reports whether t's accepted result has yet to reach the integration branch.
 func (r *Run) awaitsLanding(t *Task) bool {
-	return t.result() != "" && !t.Landed && !r.OnIntegration()
+	return t.result() != "" && !t.Landed && !r.Direct(t)
 }
 
 // Conflict is two results that do not merge by themselves. It is resolved once, as a merge

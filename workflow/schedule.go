@@ -17,6 +17,7 @@ func (s *step) settle() {
 			s.advance(t) // it may have been waiting for a decision that was called off
 		}
 	}
+	s.dropStaleRepairs()
 	s.unblock()
 	s.conclude()
 	s.announceUnpushed()
@@ -24,6 +25,8 @@ func (s *step) settle() {
 	s.startResolvers()
 	s.startTasks()
 	s.startLanding()
+	s.startRepairs()
+	s.startProbe()
 	s.startSweep()
 }
 
@@ -49,8 +52,11 @@ func (s *step) unblock() {
 	}
 }
 
-// admitsNew reports whether tasks that have not started may start.
-func (r *Run) admitsNew() bool {
+// admitsNew reports whether a task that has not started may start.
+func (r *Run) admitsNew(t *Task) bool {
+	if t.followsUp() {
+		return r.takesFollowUps() && r.Halt == "" && r.Hold == nil && r.branchIsFree()
+	}
 	// A hold on the integration branch alone leaves the tasks free to go on.
 	held := r.Hold != nil && r.Start == "" || r.Hold.needsApprover()
 	return r.Place.Turn && r.Decision == nil && r.Halt == "" && !held
@@ -60,7 +66,7 @@ func (r *Run) admitsNew() bool {
 func (s *step) startTasks() {
 	r := s.run
 	waiting := keep(r.Tasks, func(t *Task) bool {
-		return t.State == Queued && t.Job == nil && len(t.Chores) == 0 && (t.Started() || r.admitsNew())
+		return t.State == Queued && t.Job == nil && (t.Started() && len(t.Chores) == 0 || !t.Started() && r.admitsNew(t))
 	})
 	if len(waiting) == 0 || r.Ended() || r.Pending != nil {
 		return
@@ -70,14 +76,17 @@ func (s *step) startTasks() {
 		return
 	}
 	places := r.Plan.MaxConcurrency
-	if r.OnIntegration() {
+	if r.Direct(waiting[0]) {
 		places = 1
 	}
 	places -= len(keep(r.Tasks, func(t *Task) bool { return t.Job != nil && t.Job.Kind != Tidying }))
 	waiting = append(keep(waiting, (*Task).Started), keep(waiting, func(t *Task) bool { return !t.Started() })...)
 	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
 		s.move(t, Working)
-		if t.Started() {
+		if t.Started() && t.role() != "" && r.exhausted(t) {
+			s.hold(t, r.budgetHold(t))
+			defer s.startTasks() // its place is still free
+		} else if t.Started() {
 			s.work(t)
 		} else {
 			s.prepare(t)
@@ -86,10 +95,12 @@ func (s *step) startTasks() {
 }
 
 func (s *step) begin() {
-	if r := s.run; r.Job == 0 {
-		ticket := s.ticket(nil)
-		r.Job = ticket.Job
-		s.emit(Begin{ticket, r.Plan.BaseRef, r.Integration})
+	r := s.run
+	begin := Begin{BaseRef: r.Plan.BaseRef, Integration: r.Integration}
+	if source := s.issue.source(r); r.Job == 0 && (source == nil || begin.resumeFrom(source)) {
+		begin.Ticket = s.ticket(nil)
+		r.Job = begin.Job
+		s.emit(begin)
 	}
 }
 
@@ -99,7 +110,10 @@ func (e Begun) apply(s *step) {
 	}
 	if r := s.run; e.Hold == nil {
 		r.Start, r.Target = e.Start, cmp.Or(e.Target, s.issue.Repo.DefaultBranch)
-		r.Head.advance(e.Start, s.now)
+		if source := s.issue.source(r); source != nil {
+			r.Target, r.From, r.Delivers = source.Target, e.From, e.From != ""
+		}
+		r.Head.advance(cmp.Or(e.From, e.Start), s.now)
 	} else if r.Decision == nil {
 		s.holdRun(e.Hold)
 	}
@@ -109,8 +123,13 @@ func (s *step) prepare(t *Task) {
 	r, ticket := s.run, s.ticket(t)
 	t.Job = &Job{ID: ticket.Job, Kind: Preparing}
 	effect := Prepare{Ticket: ticket, Start: r.Start, Branch: t.Branch, Base: t.Base, Message: s.message(t, 0, t.Plan.Title)}
-	if !r.OnIntegration() {
-		effect.Pieces = r.baselinePieces(t)
+	switch {
+	case t.updates():
+		effect.Head, effect.Target, effect.Pieces = r.Head.Commit, r.Target, r.resolutionsFor(t)
+	case r.Direct(t):
+		effect.Head = r.Head.Commit
+	default:
+		effect.Start, effect.Pieces = cmp.Or(r.From, r.Start), r.baselinePieces(t)
 	}
 	s.emit(effect)
 }
@@ -123,12 +142,19 @@ func (e Prepared) apply(s *step) {
 	if e.Baseline != "" {
 		t.Baseline = e.Baseline
 		s.moveHead(t, e.Head)
-		if e.Head != e.Baseline {
+		if e.Head != e.Baseline && !t.updates() {
 			t.Placeholder = e.Head
+		}
+		if t.followsUp() {
+			s.run.takeBranch(t, e.Baseline)
 		}
 		s.run.WantsPull = s.run.WantsPull || s.run.OnIntegration() && !s.run.Ended()
 	}
 	switch {
+	case t.updates() && t.Started() && t.Over():
+		t.Chores = []Chore{{}} // it was called off too late to keep the merge from being pushed
+	case t.updates() && t.Started():
+		s.updated(t)
 	case t.State != Working:
 		t.Discarded = t.Over() // it was decided or held meanwhile, and nothing was done on the branch
 	case e.Hold != nil:

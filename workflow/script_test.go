@@ -27,9 +27,11 @@ var verbs []verb
 
 func init() {
 	verbs = []verb{
-		newVerb(`(\w+) (submits|validates|labels|edits)((?: [\w=,]+)*): (.*)`, (*world).submit),
+		newVerb(`(\w+) (submits|resumes|validates|labels|edits)((?: [\w=,]+)*): (.*)`, (*world).submit),
 		newVerb(`(\w+) on WHERE(?:, (\d+) minutes? ago)?: (.*)`, (*world).comment),
-		newVerb(`(\w+) (approves|requests changes on) WHERE(?: at (c\d+))?(?:: (.*))?`, (*world).review),
+		newVerb(`(\w+) (approves|requests changes on) WHERE(?: at (c\d+))?(?: about ([\w. ]+))?(?:: (.*))?`, (*world).review),
+		newVerb(`CI fails (\w+) on WHERE(?: at (c\d+))?`, (*world).failCI),
+		newVerb(`\w+ pushes (\S+) to main`, (*world).moveBase),
 		newVerb(`(\w+) presses (\S+) on (an old check of )?(workflow|task \d+)`, (*world).press),
 		newVerb(`(\w+) ticks ([\w. ]+) on task (\d+)(?: in form (\d+))?`, (*world).tick),
 		newVerb(`(\S+) (merges|closes|reopens) WHERE`, (*world).handle),
@@ -160,7 +162,8 @@ func (w *world) review(words []string) bool {
 	if o.Commit = workflow.Commit(words[3]); o.Commit == "" {
 		o.Commit = w.git.branches[p.head]
 	}
-	c := command.Command{Name: command.Accept, Message: words[4]}
+	o.Threads = threadsOn(p.Number, words[4])
+	c := command.Command{Name: command.Accept, Message: words[5]}
 	if words[1] != "approves" {
 		c.Name, c.AfterStep = command.RequestChanges, true
 	}

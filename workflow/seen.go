@@ -29,7 +29,7 @@ func (s *step) unseenOf(t *Task, o Order) *refusal {
 		return nil // with -k or -p its author takes whatever there will be
 	}
 	var tip Commit
-	if s.run.OnIntegration() {
+	if s.run.Direct(t) {
 		tip = s.run.Head.Commit // other tasks may have moved the shared branch past its commit
 	}
 	return unseen(o.Origin, t.named(), t.Head, tip)

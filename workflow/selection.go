@@ -21,6 +21,8 @@ func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 		return []*Task{t}, nil
 	case c.Name == command.Pause || c.Name == command.Stop || c.Name == command.Continue:
 		return nil, nil
+	case r.followUpAtHand(c.Name) != nil && (r.Decision != nil || !ends(c.Name)):
+		return []*Task{r.followUpAtHand(c.Name)}, nil
 	case r.Single():
 		return r.Tasks, nil
 	case !slices.ContainsFunc(r.Tasks, undecided) && (ends(c.Name) || c.Name == command.Accept):
@@ -82,8 +84,9 @@ func (s *step) meant(o Order) ([]*Task, *refusal) {
 	case r.Decision != nil:
 		return nil, s.final(o, nil)
 	case len(open) == 0:
-		return nil, refuse("Every task is decided, and a final decision never changes. To change the result, push to `%s`.", r.Integration).
-			try(command.Command{Name: command.Accept}, command.Command{Name: command.Cancel})
+		return nil, refuse("Every task is decided, and a final decision never changes. A change request on the open delivery "+
+			"pull request adds a follow-up task.").try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"},
+			command.Command{Name: command.Accept}, command.Command{Name: command.Cancel}, resume)
 	}
 	refused := o.which(r.likeliest())
 	switch {

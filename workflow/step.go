@@ -12,6 +12,7 @@ func (i *Issue) Step(now time.Time, event Event) []Effect {
 	event.apply(s)
 	if s.run != nil && !s.run.Archived {
 		s.settle()
+		s.settleResumer()
 	}
 	s.sendReplies()
 	return s.effects
@@ -140,7 +141,7 @@ func (s *step) interrupt(t *Task) {
 // moveHead records t's new head.
 func (s *step) moveHead(t *Task, commit Commit) {
 	t.Head.advance(commit, s.now)
-	if s.run.OnIntegration() {
+	if s.run.Direct(t) {
 		s.run.Head.advance(commit, s.now)
 	}
 }

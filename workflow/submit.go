@@ -16,6 +16,8 @@ func (e Submitted) apply(s *step) {
 	case e.DryRun:
 		s.emit(Report{To: o.By, Faults: e.Faults, Plan: e.Plan, DryRun: true})
 		s.acknowledge(o)
+	case e.Resume:
+		s.resumeRun(e)
 	case last != nil && !last.Ended():
 		s.run = last
 		s.reply(o, s.stillLive())
@@ -33,11 +35,11 @@ func (e Submitted) apply(s *step) {
 
 func (s *step) stillLive() *refusal {
 	if s.run.Decision != nil {
-		return refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again.").
-			try(command.Command{Name: command.Submit})
+		return refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again. "+
+			"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Submit}, resume)
 	}
-	return refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first.").
-		try(command.Command{Name: command.Cancel, Workflow: true})
+	return refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first. "+
+		"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Cancel, Workflow: true}, resume)
 }
 
 func (s *step) start(e Submitted) {

@@ -11,7 +11,7 @@ func (s *step) startSweep() {
 	if !r.Ended() || r.Swept || r.Job != 0 || r.Pull.State == PullOpen ||
 		slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.Job != 0 }) ||
 		slices.ContainsFunc(r.Tasks, func(t *Task) bool {
-			merging := r.Hold == nil && !r.OnIntegration() && t.result() != "" && (!t.BaseMerged || t.Pull.State == PullOpen)
+			merging := r.Hold == nil && !r.Direct(t) && t.result() != "" && (!t.BaseMerged || t.Pull.State == PullOpen)
 			return t.Job != nil || len(t.Chores)+len(t.Asides) > 0 || merging || t.result() == "" && t.Pull.State == PullOpen
 		}) {
 		return
@@ -30,7 +30,7 @@ func (s *step) spentBranches() []Spent {
 		spent = append(spent, Spent{task, branch, keep(known, func(c Commit) bool { return c != "" }), s.snapshotName(stem)})
 	}
 	for _, t := range r.Tasks {
-		if !r.OnIntegration() && t.Started() && (t.Landed && t.Pull.State != PullOpen || t.Discarded) {
+		if !r.Direct(t) && t.Started() && (t.Landed && t.Pull.State != PullOpen || t.Discarded) {
 			add(t.ID, t.Branch, t.Plan.stem(), t.result(), t.Baseline)
 			add(t.ID, t.Base, t.Plan.stem()+"-base", t.result(), t.Baseline)
 		}
@@ -59,6 +59,7 @@ func (e Shown) apply(s *step) {
 		return
 	}
 	r := s.run
+	r.Red = nil
 	r.Archived, r.Background, r.Conflicts, r.Plan.Policy.Setup = true, Background{}, nil, ""
 	for _, t := range r.Tasks {
 		for n := range t.Plan.Stages {
@@ -67,6 +68,7 @@ func (e Shown) apply(s *step) {
 		*t = Task{
 			Plan: t.Plan, ID: t.ID, State: t.State, Hold: t.Hold, Halted: t.Halted, Gate: t.Gate, Decision: t.Decision,
 			Settled: t.Settled, Epoch: t.Epoch, Branch: t.Branch, Baseline: t.Baseline, Head: t.Head, Pull: t.Pull,
+			AcceptedIn: t.AcceptedIn, Summary: t.Summary, // for a run that resumes this one
 			Landed: t.Landed, Stage: t.Stage, Stages: make([]StageProgress, len(t.Stages)), Snapshots: t.Snapshots,
 			Changes: t.Changes[:min(1, len(t.Changes))], Cost: t.Cost, // one change says that there was output
 		}

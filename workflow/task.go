@@ -43,18 +43,20 @@ type Task struct {
 	Plan *TaskPlan `json:"-"`
 	ID   TaskID    `json:"id"`
 
-	State    State     `json:"state"`
-	Gate     Gate      `json:"gate,omitzero"`
-	Hold     *Hold     `json:"hold,omitzero"`
-	Halted   *Remark   `json:"halted,omitzero"` // who paused or stopped it, and why
-	Decision *Decision `json:"decision,omitzero"`
-	Settled  bool      `json:"settled,omitzero"` // it and everything upstream of it is decided
+	State      State     `json:"state"`
+	Gate       Gate      `json:"gate,omitzero"`
+	Hold       *Hold     `json:"hold,omitzero"`
+	Halted     *Remark   `json:"halted,omitzero"` // who paused or stopped it, and why
+	Decision   *Decision `json:"decision,omitzero"`
+	Settled    bool      `json:"settled,omitzero"`    // it and everything upstream of it is decided
+	AcceptedIn string    `json:"acceptedIn,omitzero"` // the earlier run that did it
 	// Epoch counts its changes of state. It tells one check, button or notice from the next.
 	Epoch int `json:"epoch,omitzero"`
 
 	Branch      string `json:"branch"`
 	Base        string `json:"base,omitzero"`     // its base branch; none on the integration branch
 	Baseline    Commit `json:"baseline,omitzero"` // empty until it has started
+	Found       Commit `json:"found,omitzero"`    // the tip that a follow-up started on, and goes back to unless it is accepted
 	Head        Head   `json:"head,omitzero"`
 	Placeholder Commit `json:"placeholder,omitzero"` // the empty commit that the next result replaces
 	LastRound   Commit `json:"lastRound,omitzero"`   // the last commit that Sluice made of its work
@@ -71,6 +73,8 @@ type Task struct {
 	Changes   []FileChange    `json:"changes,omitzero"`
 	Account   Account         `json:"account,omitzero"`
 	Requests  []Request       `json:"requests,omitzero"`
+	Threads   []ReviewThread  `json:"threads,omitzero"` // those that wait for its agent's reply
+	Repairs   int             `json:"repairs,omitzero"` // attempts at red CI on its own pull request
 	Amended   []Remark        `json:"amended,omitzero"`
 	Snapshots []Snapshot      `json:"snapshots,omitzero"`
 	Forms     []*Form         `json:"forms,omitzero"` // open and closed, oldest first
@@ -78,6 +82,7 @@ type Task struct {
 	Previews  []Preview       `json:"previews,omitzero"`
 	Refused   []string        `json:"refused,omitzero"` // hosts that it was not allowed to reach
 	Cost      Cost            `json:"cost,omitzero"`
+	Budget    Budget          `json:"budget,omitzero"` // the parts that people have set anew
 
 	Job           *Job               `json:"job,omitzero"`
 	Chores        []Chore            `json:"chores,omitzero"`  // to do to its branch before any further work
@@ -161,7 +166,7 @@ type FileChange struct {
 	Binary  bool       `json:"binary,omitzero"`
 }
 
-// RequestKind says how a person sent a task back.
+// RequestKind says how a task was sent back.
 type RequestKind string
 
 // The ways to send a task back.
@@ -170,6 +175,7 @@ const (
 	Reworked         RequestKind = "rework"
 	SentBack         RequestKind = "goto"
 	Instructed       RequestKind = "continue"
+	Repaired         RequestKind = "ci" // by no person, and with no text
 )
 
 // Request is one piece of feedback, and the round that followed it.

@@ -11,7 +11,9 @@ import (
 func (s *step) judgeOnRun(o Order) (func(), *refusal) {
 	r, name := s.run, o.Command.Name
 	switch {
-	case r.Ended() || r.Decision != nil && (name != command.Continue || r.Hold == nil):
+	case !r.Ended() && r.Decision != nil && r.Pull.State != PullOpen && r.Hold != nil && name == command.Cancel:
+		return func() { s.endRun(o.Origin) }, nil // there is no delivery pull request to close
+	case r.Ended() || r.Decision != nil && !r.stillSteered(name):
 		return nil, s.final(o, nil)
 	case o.Origin.Gesture == ByButton && o.Origin.Epoch != r.Epoch:
 		return nil, refuse("That button is from an earlier check, on commit `%s`, so nothing was done. The workflow is at commit `%s`.",
@@ -24,6 +26,11 @@ func (s *step) judgeOnRun(o Order) (func(), *refusal) {
 		return s.judgeContinue(o)
 	}
 	return s.judgeDecision(o)
+}
+
+// stillSteered reports whether a command has a use on a workflow that has its decision.
+func (r *Run) stillSteered(name command.Name) bool {
+	return verdicts[name] == "" && slices.ContainsFunc(r.followUps(), undecided) || name == command.Continue && r.Hold != nil
 }
 
 // judgeHalt pauses or stops every task that is at work, and starts no other.
@@ -71,10 +78,14 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 			tasks = append(tasks, t)
 		}
 	}
-	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil {
+	forRun := len(tasks) == 0 && refused == nil && o.Command.Budget != Budget{}
+	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil && !forRun {
 		return nil, cmp.Or(refused, s.nothingToContinue(o))
 	}
 	return func() {
+		if forRun {
+			r.Budget = over(r.Budget, o.Command.Budget)
+		}
 		for _, c := range r.Conflicts {
 			if c.Hold != nil {
 				s.retryConflict(c, o.Command.Message)

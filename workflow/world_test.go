@@ -30,8 +30,9 @@ type world struct {
 	mail    []workflow.News // outcomes that have yet to be reported
 	sent    []workflow.News // every event so far
 	timers  []workflow.News
-	faults  map[string]*workflow.Hold // how the next job of a kind fails
-	slow    bool                      // git and GitHub move only when the script says so
+	faults  map[string]*workflow.Hold    // how the next job of a kind fails
+	red     map[workflow.Commit][]string // the checks that fail
+	slow    bool                         // git and GitHub move only when the script says so
 	acts    int
 
 	checked bool     // store the state and check the invariants at every step
@@ -52,6 +53,7 @@ func newWorld(t failer) *world {
 	return &world{
 		t: t, now: time.Date(2030, 1, 2, 9, 0, 0, 0, time.UTC), git: newGit(), current: firstIssue,
 		issues: map[int]*workflow.Issue{}, faults: map[string]*workflow.Hold{}, checked: true, watch: newWatch(),
+		red: map[workflow.Commit][]string{},
 	}
 }
 
@@ -172,7 +174,7 @@ func (w *world) project() bool {
 		for _, r := range only(w.issues[number].Runs, func(r *workflow.Run) bool { return !r.Archived }) {
 			for _, t := range r.Tasks {
 				wanted := t.State == workflow.Accepted || !t.Over() && !r.Ended()
-				if t.Started() && !r.OnIntegration() && w.projectPull(pull{t.Pull, number, workflow.Subject{Run: r.Name, Task: t.ID}, t.Branch, t.Base}, wanted) {
+				if t.Started() && !r.Direct(t) && w.projectPull(pull{t.Pull, number, workflow.Subject{Run: r.Name, Task: t.ID}, t.Branch, t.Base}, wanted) {
 					return true
 				}
 			}

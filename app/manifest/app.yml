@@ -7,12 +7,14 @@ description: Has coding agents do a graph of tasks from an issue, under people's
 public: false
 
 default_permissions:
+  actions: read # the log of a failed job
   checks: write # a task's state, with its buttons
   contents: write # clone, and push branches
   deployments: read # previews
   issues: write # comments, labels and reactions
   metadata: read # who is a writer
   pull_requests: write # open and edit them, and request reviews
+  statuses: read # red CI
 
 default_events:
   - check_run
@@ -22,4 +24,6 @@ default_events:
   - pull_request
   - pull_request_review
   - pull_request_review_comment
+  - push # a moved base
   - repository # renames and transfers
+  - status

@@ -38,7 +38,7 @@ func onTaskPull(a action) string { return code(a.command.String()) }
 
 // onThread spells commands for the thread where t is discussed.
 func (r runView) onThread(t *workflow.Task) speller {
-	if t != nil && t.Started() && !r.run.OnIntegration() {
+	if t != nil && t.Started() && !r.run.Direct(t) {
 		return onTaskPull
 	}
 	return r.onIssue
@@ -106,7 +106,9 @@ func (r runView) cancelActions(t *workflow.Task) []action {
 
 func (r runView) holdActions(t *workflow.Task) []action {
 	goOn := goOnActions(t)
-	if !t.Started() {
+	if !t.Started() && t.Plan.FollowUp != "" {
+		return slices.Concat(goOn, r.cancelActions(t))
+	} else if !t.Started() {
 		return slices.Concat(goOn, r.cancelActions(t), []action{offer("Leave it for another run", t, command.Defer, "")})
 	}
 	if pendingProposal(t) != nil {
@@ -139,6 +141,8 @@ func goOnActions(t *workflow.Task) []action {
 		return again("Go on")
 	case workflow.LoopCeiling:
 		return []action{{"Raise the limit and go on", t, command.Command{Name: command.Continue, MaxRounds: raisedLimit(t)}}}
+	case workflow.BudgetExhausted:
+		return []action{{"Raise the budget and go on", t, command.Command{Name: command.Continue, Budget: t.Hold.Budget}}}
 	case workflow.NoProgress:
 		instruct.command.MaxRounds = raisedLimit(t)
 		return []action{instruct}
@@ -184,6 +188,9 @@ func (r runView) workflowActions() []action {
 	switch r.state(nil) {
 	case workflow.Review:
 		actions = append(actions, whole("Accept the workflow", command.Accept))
+		if r.run.Pull.State == workflow.PullOpen {
+			actions = append(actions, offer("Ask for changes", nil, command.RequestChanges, "FEEDBACK"))
+		}
 	case workflow.Held, workflow.Paused, workflow.Stopped:
 		does := "Go on"
 		if r.run.Hold != nil && r.run.Hold.Merge != nil {
@@ -194,6 +201,9 @@ func (r runView) workflowActions() []action {
 		return nil
 	}
 	if r.run.Decision != nil {
+		if r.run.Hold != nil && r.run.Pull.State != workflow.PullOpen {
+			actions = append(actions, whole("End the run without a delivery", command.Cancel))
+		}
 		return actions
 	}
 	cancel := whole("Cancel the workflow", command.Cancel)

@@ -108,6 +108,10 @@ func (r runView) request(p *page, q workflow.Request) string {
 		workflow.SentBack:         "Sent back",
 		workflow.Instructed:       "Instructed",
 	}
+	what := link(kinds[q.Kind], q.URL) + " by " + person(q.By)
+	if q.Kind == workflow.Repaired {
+		what = "Sent back by failing CI"
+	}
 	var round string
 	switch {
 	case q.To == "" || q.From == "":
@@ -117,7 +121,7 @@ func (r runView) request(p *page, q workflow.Request) string {
 		// Two dots: a folded round's commit replaces the one before it.
 		round = link("what that round changed", fmt.Sprintf("%s/compare/%s..%s", r.Web, q.From, q.To))
 	}
-	return paragraphs(joined(" · ", link(kinds[q.Kind], q.URL)+" by "+person(q.By), round), p.quote(q.Text))
+	return paragraphs(joined(" · ", what, round), p.quote(q.Text))
 }
 
 func (r runView) details(p *page, t *workflow.Task) string {

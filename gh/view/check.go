@@ -87,10 +87,12 @@ func (v View) Checks(run *workflow.Run) []Check {
 
 // foremost is the task whose state the delivery pull request shows, or nil for the workflow's own.
 func (r runView) foremost() *workflow.Task {
-	if !r.run.OnIntegration() || r.run.Ended() {
+	if r.run.Ended() {
 		return nil
 	}
-	open := only(r.run.Tasks, func(t *workflow.Task) bool { return !t.Over() && (t.Started() || t.NeedsPerson()) })
+	open := only(r.run.Tasks, func(t *workflow.Task) bool {
+		return r.run.Direct(t) && !t.Over() && (t.Started() || t.NeedsPerson() || t.Plan.FollowUp != "")
+	})
 	if len(open) == 0 {
 		return nil
 	}

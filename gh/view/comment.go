@@ -62,6 +62,14 @@ func (v View) AgentReply(r workflow.AgentReply) string {
 	})
 }
 
+// ThreadReply answers an inline comment.
+func (v View) ThreadReply(r workflow.ThreadReply) string {
+	return write(v.LogURL(r.Subject), func(p *page) {
+		p.add(around(fmt.Sprintf("The agent of task %d replies:\n\n", r.Subject.Task), p.quote(r.Text), ""))
+		p.add(around(fmt.Sprintf("Task %d changed this file, up to ", r.Subject.Task), v.commit(r.Commit), "."))
+	})
+}
+
 // Logs shows the last lines of a log's tail.
 func (v View) Logs(subject workflow.Subject, tail string, lines int) string {
 	whose := "the workflow"

@@ -22,16 +22,22 @@ func (r runView) deliveryBody() string {
 			r.card(p, t)
 			r.decisions(p)
 		})
-	case r.run.Plan.Shared:
+	case r.run.Plan.Shared || len(r.run.Tasks) > len(r.run.Own()):
 		return r.withCards(writeWithin(maxBody-4*minCard, r.logURL(nil), r.delivery))
 	}
 	return write(r.logURL(nil), r.delivery)
 }
 
-// withCards appends the cards of as many tasks as fit, the most urgent first.
+// withCards appends the cards of the tasks that work on the integration branch: as many as fit,
+// the most urgent first.
 func (r runView) withCards(body string) string {
 	const noteRoom = 100
-	tasks := byUrgency(only(r.run.Tasks, (*workflow.Task).Started))
+	tasks := byUrgency(only(r.run.Tasks, func(t *workflow.Task) bool {
+		if t.Plan.FollowUp == workflow.ForUpdate && t.Over() {
+			return false // the table and the resolved conflicts say all there is
+		}
+		return r.run.Direct(t) && (t.Started() || t.Plan.FollowUp != "" && !t.Over())
+	}))
 	for n, t := range tasks {
 		room := maxBody - len(body) - noteRoom
 		if room < minCard {
@@ -60,7 +66,7 @@ func (r runView) delivery(p *page) {
 func (r runView) deliveryIntro(p *page) {
 	run := r.run
 	p.add(r.markPull(r.subject(nil)))
-	if len(only(run.Tasks, isAccepted)) == len(run.Tasks) {
+	if len(only(run.Own(), isAccepted)) == len(run.Own()) {
 		p.addLive("Closes " + number(r.Issue.Number))
 	} else {
 		p.addf("For %s, which stays open unless every task is accepted.", number(r.Issue.Number))
@@ -70,6 +76,8 @@ func (r runView) deliveryIntro(p *page) {
 		p.add(r.outcome(p))
 	case run.Ready():
 		p.addf("Merging this pull request delivers the work to %s. Sluice never merges it.", p.name(run.Target))
+	case run.Decision != nil && len(run.Tasks) > len(run.Own()):
+		p.add("A follow-up is open. Wait for it before you merge.")
 	default:
 		p.add("This pull request is a draft until the workflow is accepted.")
 	}
@@ -85,10 +93,13 @@ func (r runView) decisions(p *page) {
 	p.section("Tasks", table(p, []string{"Task", "Decision", "Reviewer", "PR", "Cost"}, tasks, func(t *workflow.Task) []string {
 		return []string{numbered(p, t.Plan), r.badge(t), reviewer(t), number(t.Pull.Number), cost(t.Cost)}
 	}), joined(" · ", capital(r.acceptedShare()), cost(run.Cost())))
-	deferred := only(run.Tasks, func(t *workflow.Task) bool { return t.State == workflow.Deferred })
+	deferred := only(run.Own(), func(t *workflow.Task) bool { return t.State == workflow.Deferred })
 	p.section("Still to do", bullets(p, deferred, func(t *workflow.Task) string {
 		return who(p, t) + " was " + decided(t.Decision) + around(": ", p.text(t.Decision.Note), "")
 	}))
+	if len(deferred) > 0 {
+		p.addf("To have that done, comment on %s: `/submit --resume`", number(r.Issue.Number))
+	}
 }
 
 func isAccepted(t *workflow.Task) bool { return t.State == workflow.Accepted }
@@ -102,7 +113,9 @@ func reviewer(t *workflow.Task) string {
 		return ""
 	}
 	name := cmp.Or(person(t.Decision.By), "automatic")
-	if isAccepted(t) && !t.Started() {
+	if t.Carried() {
+		return name + " (in run " + t.AcceptedIn + ")"
+	} else if isAccepted(t) && !t.Started() {
 		return name + " (never ran)"
 	}
 	return name

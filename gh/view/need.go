@@ -44,6 +44,9 @@ func (r runView) needs() []need {
 	switch own := r.need(nil); {
 	case own.state == workflow.Accepted && r.run.WantsPull:
 		own.key, own.headline = r.run.Name+"/ready", "Ready to merge"
+		if followUps := len(r.run.Tasks) - len(r.run.Own()); followUps > 0 {
+			own.key += fmt.Sprint("/", followUps) // it is news again after each
+		}
 		add(own)
 	case own.actions != nil:
 		add(own)

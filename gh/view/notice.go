@@ -80,7 +80,7 @@ func (r runView) missingPull(t *workflow.Task) string {
 	switch {
 	case r.Issue.Thread(r.run, t) != r.Issue.Number:
 		return ""
-	case t == nil || r.run.OnIntegration():
+	case t == nil || r.run.Direct(t):
 		if r.run.WantsPull {
 			return subjectKey(r.subject(nil))
 		}
@@ -107,6 +107,9 @@ func (r runView) callFor(p *page, n need) {
 	case n.state == workflow.Accepted:
 		p.addf("The workflow was %s (%s). Merge this pull request to deliver it to %s. Sluice never merges it.",
 			decided(r.run.Decision), r.acceptedShare(), p.name(r.run.Target))
+		if last := r.run.Tasks[len(r.run.Tasks)-1]; last.Plan.FollowUp != "" {
+			p.add("The last follow-up: "+who(p, last)+" · "+r.badge(last), p.quote(last.Summary))
+		}
 	case n.state == workflow.Review && t == nil:
 		p.add(r.tally(r.run.Tasks))
 	case n.state == workflow.Review:

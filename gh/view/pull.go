@@ -46,10 +46,7 @@ func (v View) Pulls(run *workflow.Run) []Pull {
 }
 
 func (r runView) tasksWithPulls() []*workflow.Task {
-	if r.run.OnIntegration() {
-		return nil
-	}
-	return only(r.run.Tasks, (*workflow.Task).Started)
+	return only(r.run.Tasks, func(t *workflow.Task) bool { return t.Started() && !r.run.Direct(t) })
 }
 
 func (r runView) taskPull(t *workflow.Task) Pull {

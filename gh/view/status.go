@@ -61,6 +61,8 @@ func (r runView) outcome(p *page) string {
 		return "It was delivered to " + p.name(run.Target) + " in " + pull + "."
 	case !run.Ended() && run.Ready() && pull != "":
 		return "The result is in " + pull + "."
+	case !run.Ended() && len(run.Tasks) > len(run.Own()):
+		return "A follow-up is open" + around(" in ", pull, "") + "."
 	case !run.Ended():
 		return "The result is being put together."
 	case !run.Delivers && run.Ready():
@@ -73,7 +75,7 @@ func (r runView) outcome(p *page) string {
 
 func (r runView) nextSteps(p *page) string {
 	if r.run.Ended() {
-		return "Nothing. To start another run, comment `/submit`. If the issue is closed, reopen it first."
+		return "Nothing. To start another run, comment `/submit`, or `/submit --resume` to skip what was accepted. If the issue is closed, reopen it first."
 	}
 	needs := r.needs()
 	if len(needs) == 0 {

@@ -32,13 +32,16 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 	switch e := job.Effect.Value.(type) {
 	case workflow.React:
 		err = client.ThumbsUp(ctx, e.Node)
+	case workflow.ThreadReply:
+		v := d.view(&workflow.Issue{Repo: job.Repo, Number: job.Issue})
+		err = client.ReplyInThread(ctx, e.Thread, "reply/"+queued.ID, v.ThreadReply(e), queued.Attempt > 1)
 	case workflow.Dismiss:
 		err = dismiss(ctx, client, e)
 	default:
 		var thread int
 		var body string
 		if thread, body, err = d.write(ctx, job); err == nil {
-			_, err = client.Post(ctx, thread, "reply/"+queued.ID, body, queued.Attempt > 1)
+			_, err = client.Post(ctx, thread, keyOf(job, queued), body, queued.Attempt > 1)
 		}
 	}
 	if gh.Refused(err) && queued.Attempt >= refusedAfter { // the comment was deleted, say, or the thread is locked
@@ -46,6 +49,13 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 		return nil
 	}
 	return err
+}
+
+func keyOf(job store.Job, queued *queue.Job) string {
+	if plan, ok := job.Effect.Value.(workflow.PlanNotice); ok {
+		return view.PlanKey(plan.Draft.Number)
+	}
+	return "reply/" + queued.ID
 }
 
 func dismiss(ctx context.Context, client *gh.Client, e workflow.Dismiss) error {
@@ -70,6 +80,8 @@ func (d *Display) write(ctx context.Context, job store.Job) (thread int, body st
 		return e.Thread, v.SnapshotNotice(e), nil
 	case workflow.AgentReply:
 		return e.Thread, v.AgentReply(e), nil
+	case workflow.PlanNotice:
+		return job.Issue, v.Plan(e), nil
 	case workflow.ShowHelp:
 		return e.Thread, command.HelpText(), nil
 	case workflow.ShowLogs:

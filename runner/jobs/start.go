@@ -15,6 +15,10 @@ func taken(branch string) *workflow.Hold {
 		Cause: fmt.Sprintf("The branch `%s` already exists, or another branch's name is in its way. Rename or delete that one.", branch)}
 }
 
+func noBaseRef(ref string) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: fmt.Sprintf("The `baseRef` `%s` does not exist.", ref)}
+}
+
 // created says how creating a branch went: nil if it did, or the hold. Other errors stay errors.
 func created(branch string, err error) (*workflow.Hold, error) {
 	if errors.Is(err, repo.ErrStale) {
@@ -28,9 +32,12 @@ func created(branch string, err error) (*workflow.Hold, error) {
 
 func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, error) {
 	begun := workflow.Begun{Ticket: e.Ticket}
-	start, isBranch, err := j.mirror.Resolve(ctx, e.BaseRef)
+	start, isBranch, err := j.firstCommit(ctx, e)
 	if errors.Is(err, repo.ErrNoRef) {
-		begun.Hold = &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: fmt.Sprintf("The `baseRef` `%s` does not exist.", e.BaseRef)}
+		begun.Hold = noBaseRef(e.BaseRef)
+		if e.Resumed != nil {
+			begun.Hold.Cause = fmt.Sprintf("The branch `%s`, which this run resumes, is gone. Restore it.", e.Resumed.Branch)
+		}
 		return begun, nil
 	} else if err != nil {
 		return nil, err
@@ -45,6 +52,9 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 	if begun.Start = start; isBranch {
 		begun.Target = e.BaseRef
 	}
+	if e.Resumed != nil {
+		begun.Start, begun.From = e.Resumed.Start, start
+	}
 	_, err = j.push(ctx, begun, repo.Update{Branch: e.Integration, New: start})
 	if begun.Hold, err = created(e.Integration, err); err != nil {
 		return nil, err
@@ -52,8 +62,22 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 	return begun, nil
 }
 
+// firstCommit finds where a run's integration branch starts.
+func (j *job) firstCommit(ctx context.Context, e workflow.Begin) (commit workflow.Commit, isBranch bool, err error) {
+	if e.Resumed == nil {
+		return j.mirror.Resolve(ctx, e.BaseRef)
+	}
+	if commit, err = j.tip(ctx, e.Resumed.Branch); err != nil {
+		return "", false, err
+	}
+	commit = cmp.Or(commit, e.Resumed.Head)
+	return commit, false, j.mirror.Need(ctx, commit)
+}
+
 func (j *job) prepare(ctx context.Context, e workflow.Prepare) (workflow.Event, error) {
-	if e.Base == "" {
+	if e.Target != "" {
+		return j.update(ctx, e)
+	} else if e.Base == "" {
 		return j.prepareOnIntegration(ctx, e)
 	}
 	merge := e.Message
@@ -89,7 +113,7 @@ func (j *job) prepareOnIntegration(ctx context.Context, e workflow.Prepare) (wor
 	if err != nil {
 		return nil, err
 	}
-	prepared := workflow.Prepared{Ticket: e.Ticket, Baseline: cmp.Or(tip, e.Start), Head: tip}
+	prepared := workflow.Prepared{Ticket: e.Ticket, Baseline: cmp.Or(tip, e.Head, e.Start), Head: cmp.Or(tip, e.Head)}
 	if prepared.Baseline != e.Start {
 		return prepared, nil // there are commits for a pull request already
 	}

@@ -32,7 +32,9 @@ func (j *job) tidy(ctx context.Context, e workflow.Tidy) (workflow.Event, error)
 	if e.Unpushed != nil && e.Discard == "" {
 		tidied.Snapshots = append(tidied.Snapshots, workflow.Snapshot{Bundle: e.Unpushed.Bundle, Commit: e.Unpushed.Commit})
 	}
-	if tidied.Placeholder, err = j.placeholder(ctx, e.Baseline, e.Message); err != nil {
+	if e.Bare {
+		tidied.Placeholder = e.Baseline
+	} else if tidied.Placeholder, err = j.placeholder(ctx, e.Baseline, e.Message); err != nil {
 		return nil, err
 	}
 	outcome, err := j.push(ctx, tidied, append(updates, repo.Update{Branch: e.Branch, Old: tip, New: tidied.Placeholder})...)

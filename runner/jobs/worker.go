@@ -129,6 +129,12 @@ func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome work
 		return j.resolve(ctx, e)
 	case workflow.Consult:
 		return j.consult(ctx, e)
+	case workflow.Study:
+		return j.study(ctx, e)
+	case workflow.Probe:
+		return j.probe(ctx, e)
+	case workflow.ReadCI:
+		return j.readCI(ctx, e)
 	case workflow.Sweep:
 		return j.sweep(ctx, e)
 	}
@@ -155,6 +161,12 @@ func gaveUp(effect workflow.Effect, err error) workflow.Event {
 		return workflow.Resolved{Ticket: e.Ticket, Hold: hold}
 	case workflow.Consult:
 		return workflow.Consulted{Ticket: e.Ticket, Failure: hold}
+	case workflow.Study:
+		return workflow.Studied{Ticket: e.Ticket, Failure: hold}
+	case workflow.Probe:
+		return workflow.Probed{Ticket: e.Ticket}
+	case workflow.ReadCI:
+		return workflow.CIRead{Ticket: e.Ticket}
 	case workflow.Sweep:
 		return workflow.Swept{Ticket: e.Ticket}
 	}

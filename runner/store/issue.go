@@ -20,7 +20,7 @@ func runField(run int) string        { return fmt.Sprint("run/", run) }
 func planField(run int) string       { return fmt.Sprint("plan/", run) }
 func taskField(run, task int) string { return fmt.Sprint("task/", run, "/", task) }
 
-// given is the part of a run that its submission fixed.
+// given is the part of a run that its submission fixed, with the plans of its follow-ups.
 type given struct {
 	Plan       *workflow.Plan      `json:"plan"`
 	Background workflow.Background `json:"background,omitzero"`
@@ -85,7 +85,7 @@ func Changed(issue *workflow.Issue, state map[string][]byte) map[string][]byte {
 		if run.Archived && !moved {
 			continue
 		}
-		if run.Archived || state[planField(n)] == nil {
+		if run.Archived || state[taskField(n, len(run.Tasks)-1)] == nil { // it is new, or has gained a follow-up
 			set(planField(n), Encode(given{run.Plan, run.Background}))
 		}
 		for index, task := range run.Tasks {

@@ -1,0 +1,138 @@
+package gh
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/google/go-github/v62/github"
+
+	"sluice/gh/view"
+	"sluice/workflow"
+)
+
+// FailedCheck is a check run or a commit status of the repository's own CI that has failed.
+type FailedCheck struct {
+	Name, Output string
+
+	id                 int64
+	annotated, actions bool
+}
+
+// FailedChecks lists the checks and statuses that fail on a commit, by their latest results.
+// Those of a Sluice App, this one or another, are not among them.
+func (c *Client) FailedChecks(ctx context.Context, commit workflow.Commit) ([]FailedCheck, error) {
+	runs, err := pages(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
+		listed, response, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(commit), &github.ListCheckRunsOptions{ListOptions: page})
+		if err != nil {
+			return nil, nil, err
+		}
+		return listed.CheckRuns, response, nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	var failed []FailedCheck
+	for _, run := range runs {
+		ours := run.GetApp().GetID() == c.app.options.AppID || strings.HasPrefix(run.GetName(), "sluice/")
+		if output := run.GetOutput(); !ours && (run.GetConclusion() == "failure" || run.GetConclusion() == "timed_out") {
+			failed = append(failed, FailedCheck{
+				Name: run.GetName(), Output: strings.TrimSpace(output.GetTitle() + "\n" + output.GetSummary() + "\n" + output.GetText()),
+				id: run.GetID(), annotated: output.GetAnnotationsCount() > 0, actions: run.GetApp().GetSlug() == "github-actions",
+			})
+		}
+	}
+	statuses, err := pages(func(page github.ListOptions) ([]*github.RepoStatus, *github.Response, error) {
+		combined, response, err := c.rest.Repositories.GetCombinedStatus(ctx, c.repo.Owner, c.repo.Name, string(commit), &page)
+		if err != nil {
+			return nil, nil, err
+		}
+		return combined.Statuses, response, nil
+	})
+	for _, status := range statuses {
+		if status.GetState() == "failure" || status.GetState() == "error" {
+			failed = append(failed, FailedCheck{Name: status.GetContext(), Output: status.GetDescription()})
+		}
+	}
+	return failed, unlessRefused(err)
+}
+
+// WriteCIOutput writes a failed check's first annotations, and the log of its Actions job.
+func (c *Client) WriteCIOutput(ctx context.Context, check FailedCheck, annotations, log io.Writer) error {
+	if check.annotated {
+		listed, _, err := c.rest.Checks.ListCheckRunAnnotations(ctx, c.repo.Owner, c.repo.Name, check.id, &github.ListOptions{PerPage: 50})
+		if unlessRefused(err) != nil {
+			return err
+		}
+		for _, a := range listed {
+			fmt.Fprintf(annotations, "%s:%d: %s: %s\n", a.GetPath(), a.GetStartLine(), a.GetAnnotationLevel(), a.GetMessage())
+		}
+	}
+	if !check.actions {
+		return nil
+	}
+	address, response, err := c.rest.Actions.GetWorkflowJobLogs(ctx, c.repo.Owner, c.repo.Name, check.id, 0)
+	if err != nil && response != nil && response.StatusCode < http.StatusInternalServerError {
+		return nil // the log has expired, or the App may not read it
+	} else if err != nil {
+		return err
+	}
+	download(ctx, address, log)
+	return nil
+}
+
+// download fetches a signed address, which is on another host and must not get the App's token.
+// A firewall may bar that host, and the rest of the output is of use without the log.
+func download(ctx context.Context, address *url.URL, to io.Writer) {
+	request := (&http.Request{Method: http.MethodGet, URL: address, Header: http.Header{}}).WithContext(ctx)
+	response, err := (&http.Client{Timeout: requestTimeout}).Do(request)
+	if err == nil {
+		defer response.Body.Close()
+		_, err = io.Copy(to, response.Body)
+	}
+	if err != nil {
+		fmt.Fprintf(to, "\nThe job's log could not be read from %s.\n", address.Host)
+	}
+}
+
+// unlessRefused passes over what an App that was registered with fewer permissions may not read.
+func unlessRefused(err error) error {
+	if Refused(err) {
+		return nil
+	}
+	return err
+}
+
+// PullsInto lists the open pull requests into a branch.
+func (c *Client) PullsInto(ctx context.Context, base string) (all []Pull, err error) {
+	const perPage = 100
+	for page := 1; err == nil && len(all) == perPage*(page-1); page++ {
+		var pulls []Pull
+		pulls, err = call[[]Pull](ctx, c, http.MethodGet, fmt.Sprintf("pulls?state=open&base=%s&per_page=%d&page=%d", url.QueryEscape(base), perPage, page), nil)
+		all = append(all, pulls...)
+	}
+	return all, err
+}
+
+// ReplyInThread answers under an inline comment. If an earlier try may have got through, it
+// looks for that one's key first.
+func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread, key, body string, triedBefore bool) error {
+	if triedBefore {
+		comments, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+			return c.rest.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, thread.Pull, &github.PullRequestListCommentsOptions{ListOptions: page})
+		})
+		if err != nil {
+			return err
+		}
+		for _, comment := range comments {
+			if found, _ := view.MarkedKey(comment.GetBody()); found == key && comment.GetUser().GetLogin() == c.app.Bot {
+				return nil
+			}
+		}
+	}
+	_, err := call[struct{}](ctx, c, http.MethodPost, fmt.Sprintf("pulls/%d/comments/%d/replies", thread.Pull, thread.Comment), fields{"body": view.Marked(key, body)})
+	return err
+}

@@ -1,0 +1,88 @@
+package workflow_test
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"sluice/workflow"
+)
+
+// failCI has a check fail on a branch's head, or on the given commit.
+func (w *world) failCI(words []string) bool {
+	r, t := w.run(), w.task(words[1])
+	if r == nil || words[1] != "delivery" && t == nil {
+		return false
+	}
+	branch := r.Integration
+	if t != nil {
+		branch = t.Branch
+	}
+	failed := cmp.Or(workflow.Commit(words[2]), w.git.branches[branch])
+	if failed == "" {
+		return false
+	}
+	if !slices.Contains(w.red[failed], words[0]) {
+		w.red[failed] = append(w.red[failed], words[0])
+	}
+	w.send(w.current, workflow.CIFailed{Run: r.Name, Commit: failed})
+	return true
+}
+
+func (w *world) readCI(e workflow.ReadCI) workflow.CIRead {
+	read := workflow.CIRead{Ticket: e.Ticket}
+	if w.git.branches[e.Branch] == e.Commit {
+		read.Failures = each(w.red[e.Commit], func(name string) workflow.CIFailure { return workflow.CIFailure{Name: name, Output: "boom"} })
+	}
+	return read
+}
+
+func (w *world) moveBase(words []string) bool {
+	if w.git.push("main", w.git.edit(words[0])); w.run() != nil {
+		w.send(w.current, workflow.BaseMoved{Run: w.run().Name})
+	}
+	return true
+}
+
+func (w *world) probe(e workflow.Probe) workflow.Probed {
+	g := w.git
+	return workflow.Probed{Ticket: e.Ticket, Conflicts: len(g.conflicts(g.branches[e.Integration], g.branches[e.Target])) > 0}
+}
+
+func (w *world) update(e workflow.Prepare) workflow.Prepared {
+	g, done := w.git, workflow.Prepared{Ticket: e.Ticket}
+	tip := cmp.Or(g.branches[e.Branch], e.Head)
+	if done.Head, done.Clash = g.join(tip, append(slices.Clone(e.Pieces), g.branches[e.Target]), nil); done.Clash == nil {
+		done.Baseline, g.branches[e.Branch] = tip, done.Head
+	}
+	return done
+}
+
+// threadsOn makes an inline comment on each of the files.
+func threadsOn(pull int, paths string) (threads []workflow.ReviewThread) {
+	for n, path := range strings.Fields(paths) {
+		threads = append(threads, workflow.ReviewThread{Pull: pull, Comment: int64(n + 1), Path: path, Text: "Why?"})
+	}
+	return threads
+}
+
+// checkFollowUps makes sure that follow-ups have the integration branch one at a time, and that
+// neither an open one nor CI's attempts go further than they may.
+func (w *world) checkFollowUps(r *workflow.Run) {
+	followUps := r.Tasks[len(r.Own()):]
+	started := only(followUps, func(t *workflow.Task) bool { return t.Started() && !t.Over() })
+	if len(started) > 1 {
+		w.fail("%d follow-ups have the branch at once", len(started))
+	}
+	if len(followUps) > 0 && slices.ContainsFunc(r.Own(), func(t *workflow.Task) bool { return !t.Over() }) {
+		w.fail("a follow-up was added before the workflow's own tasks were decided")
+	}
+	if (r.Ready() || r.AtGate) && slices.ContainsFunc(followUps, func(t *workflow.Task) bool { return !t.Over() }) {
+		w.fail("the delivery is up for review with an open follow-up")
+	}
+	for _, attempts := range append(each(r.Tasks, func(t *workflow.Task) int { return t.Repairs }), r.Repairs) {
+		if attempts > r.Plan.Policy.FixCI {
+			w.fail("%d attempts at red CI", attempts)
+		}
+	}
+}

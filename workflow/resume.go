@@ -1,0 +1,125 @@
+package workflow
+
+import (
+	"slices"
+
+	"sluice/workflow/command"
+)
+
+var resume = command.Command{Name: command.Submit, Resume: true}
+
+// Carried reports whether t was skipped, because an earlier run has its accepted result.
+func (t *Task) Carried() bool { return t.AcceptedIn != "" }
+
+// carries returns the run's own task of that id, if it was accepted and its result has come to
+// the integration branch.
+func (r *Run) carries(id TaskID) *Task {
+	if t := r.Task(id); t != nil && !t.followsUp() && t.State == Accepted && !r.awaitsLanding(t) {
+		return t
+	}
+	return nil
+}
+
+// cannotResume says why a submission cannot go on from the current run.
+func (s *step) cannotResume(e Submitted) *refusal {
+	switch last, afresh := s.run, (command.Command{Name: command.Submit}); {
+	case last == nil:
+		return refuse("This issue has had no run, so there is none to resume.").try(afresh)
+	case !last.Ended() && !s.mayDecide(e.Origin):
+		return s.notApprover()
+	case last.Discard:
+		return refuse("The work of run %s was discarded, so there is nothing to go on from.", last.Name).try(afresh)
+	case len(e.Faults) == 0 && !slices.ContainsFunc(e.Plan.Tasks, func(p TaskPlan) bool { return last.carries(p.ID) == nil }):
+		return refuse("Every task of the workflow is already accepted, so nothing would run. Add a task with a new id, and resume again.").try(resume)
+	}
+	return nil
+}
+
+// resumeRun ends the last run, and starts one that skips what that accepted.
+func (s *step) resumeRun(e Submitted) {
+	last, o := s.issue.Latest(), e.Origin
+	s.run = last
+	if refused := s.cannotResume(e); refused != nil {
+		s.reply(o, refused)
+		return
+	}
+	if len(e.Faults) > 0 {
+		s.emit(Report{To: o.By, Faults: e.Faults})
+		return
+	}
+	if !last.Ended() {
+		s.endRun(o)
+		s.settle()
+	}
+	s.issue.Faults, s.issue.AllGated = nil, false
+	s.start(e)
+	s.run.Resumes = last.Name
+	for _, t := range s.run.Tasks {
+		if earlier := last.carries(t.ID); earlier != nil {
+			d := *earlier.Decision
+			d.Commit = ""
+			t.State, t.Decision, t.Summary, t.AcceptedIn = Accepted, &d, earlier.Summary, last.Name
+			if earlier.Carried() {
+				t.AcceptedIn = earlier.AcceptedIn
+			}
+		}
+	}
+	s.acknowledge(o)
+}
+
+// endRun ends the run whether or not it has its decision, and keeps its integration branch.
+func (s *step) endRun(o Origin) {
+	if s.run.Decision == nil {
+		s.cancelRun(o)
+	} else {
+		s.endDelivery(Decision{Verdict: Cancel, By: o.By, At: o.At})
+	}
+}
+
+// source returns the run that r goes on from, or nil. One that never began is looked through.
+func (i *Issue) source(r *Run) *Run {
+	source := i.Run(r.Resumes)
+	if source != nil && source.Start == "" {
+		return i.source(source)
+	}
+	return source
+}
+
+// resumeFrom has a run begin where its source has ended. It reports false while that one's jobs
+// can still move its integration branch.
+func (b *Begin) resumeFrom(source *Run) bool {
+	switch {
+	case !source.Swept && slices.ContainsFunc(source.Tasks, func(t *Task) bool {
+		return source.Direct(t) && (t.Job != nil || len(t.Chores) > 0) || source.awaitsLanding(t) && source.Job != 0
+	}):
+		return false
+	case source.Pull.State == PullMerged:
+		b.BaseRef = source.Target // the work is there, perhaps squashed
+	case source.Delivers:
+		b.Resumed = &Resumed{source.Integration, source.Head.Commit, source.Start}
+	default:
+		b.BaseRef = source.Plan.BaseRef
+	}
+	return true
+}
+
+// Resumed is the integration branch that a run goes on from.
+type Resumed struct {
+	Branch string `json:"branch"`
+	Head   Commit `json:"head"` // as last seen; used only if the branch has been deleted
+	// Start stays the start of the new run too: setup may run only on what no agent has touched.
+	Start Commit `json:"start"`
+}
+
+// settleResumer lets a run begin that was waiting for the current, earlier one to come to rest.
+func (s *step) settleResumer() {
+	earlier, latest := s.run, s.issue.Latest()
+	if latest != earlier && latest.Resumes != "" && latest.Start == "" && !latest.Archived {
+		s.run = latest
+		s.settle()
+		s.run = earlier
+	}
+}
+
+// passesOn reports whether the tasks downstream of t have its work in their checkouts.
+func (t *Task) passesOn() bool { return t.result() != "" || t.Carried() }

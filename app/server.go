@@ -23,6 +23,7 @@ import (
 	"sluice/gh"
 	"sluice/queue"
 	"sluice/runner"
+	"sluice/runner/configcheck"
 	"sluice/runner/display"
 	"sluice/runner/jobs"
 	"sluice/runner/metrics"
@@ -54,8 +55,8 @@ func (s *server) open(ctx context.Context) (err error) {
 			return fmt.Errorf("%w; set SLUICE_METRICS_LISTEN to a free address", err)
 		}
 	}
-	if err := os.MkdirAll(settings.DataDir, 0o700); err != nil {
-		return fmt.Errorf("%w; set SLUICE_DATA_DIR to a folder that Sluice may write to", err)
+	if err := settings.CheckDataDir(); err != nil {
+		return err
 	}
 	var worker *jobs.Worker
 	if settings.Worker {
@@ -83,12 +84,16 @@ func (s *server) open(ctx context.Context) (err error) {
 	s.closers = append(s.closers, blobs)
 	logs := queue.NewLogs(q, blobs)
 	counters := metrics.New(q, s.github, settings.Workers)
-	s.site = &web.Site{Metrics: counters, URL: settings.PublicURL, GitHubURL: settings.GitHubURL, Secret: settings.WebhookSecret, Bot: s.github.Bot, Queue: q, Blobs: blobs, Logs: logs}
+	s.site = &web.Site{
+		URL: settings.PublicURL, GitHubURL: settings.GitHubURL, Secret: settings.WebhookSecret, Bot: s.github.Bot,
+		Queue: q, Blobs: blobs, Logs: logs, Metrics: counters,
+	}
 	if worker != nil {
 		worker.GitHub, worker.Queue, worker.Blobs, worker.Logs = s.github, q, blobs, logs
 		s.runner = &runner.Runner{
 			Settings: settings, Queue: q, GitHub: s.github, Jobs: worker, Metrics: counters, Log: s.log,
 			Recovery: &recovery.Recovery{Settings: settings, GitHub: s.github, Queue: q, Metrics: counters, Log: s.log},
+			Checker:  &configcheck.Checker{GitHub: s.github, Operator: settings.Operator(), Log: s.log},
 			Display:  &display.Display{GitHub: s.github, Queue: q, Logs: logs, Links: s.site, Log: s.log},
 		}
 	}
@@ -103,15 +108,11 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	limits := s.settings.Sandbox
-	box, err := sandbox.New(ctx, sandbox.Options{
-		Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
-		Hide: append(s.settings.Files, s.settings.DataDir),
-	})
+	box, err := sandbox.New(ctx, sandboxOptions(s.settings))
 	if err != nil {
 		return nil, err
 	}
-	if limits.Off {
+	if s.settings.Sandbox.Off {
 		s.log.Warn("the sandbox is off: agents and commands can do whatever this user can")
 	}
 	repos, err := repo.Open(filepath.Join(s.settings.DataDir, "git"))

@@ -11,29 +11,24 @@ import (
 	"sluice/workflow"
 )
 
+// Reach fails if the installation cannot use the repository now.
+func (c *Client) Reach(ctx context.Context) error {
+	_, err := call[struct{}](ctx, c, http.MethodGet, "", nil)
+	return err
+}
+
 // IsWriter reports whether the person has write, maintain or admin access right now.
 func (c *Client) IsWriter(ctx context.Context, login string) (bool, error) {
 	level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.repo.Owner, c.repo.Name, url.PathEscape(login))
 	if Gone(err) {
-		return false, nil
+		return false, c.Reach(ctx) // it may be the repository that is not found, and not the person
 	}
 	return level.GetPermission() == "write" || level.GetPermission() == "admin", err
 }
 
 // File reads a file from the default branch. It returns nil if there is none.
 func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
-	file, _, _, err := c.rest.Repositories.GetContents(ctx, c.repo.Owner, c.repo.Name, path, nil)
-	if Gone(err) || err == nil && file == nil {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	if file.GetEncoding() == "none" {
-		// Too large to be sent along. Its size alone gets it refused by whoever reads it.
-		return make([]byte, min(file.GetSize(), 2<<20)), nil
-	}
-	content, err := file.GetContent()
-	return []byte(content), err
+	return c.Files(ctx, "").Read(path)
 }
 
 // HasRef reports whether there is such a branch, tag or commit.

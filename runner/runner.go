@@ -17,6 +17,7 @@ import (
 	"sluice/config"
 	"sluice/gh"
 	"sluice/queue"
+	"sluice/runner/configcheck"
 	"sluice/runner/display"
 	"sluice/runner/jobs"
 	"sluice/runner/metrics"
@@ -38,6 +39,7 @@ type Runner struct {
 	GitHub   *gh.App
 	Jobs     *jobs.Worker
 	Display  *display.Display
+	Checker  *configcheck.Checker
 	Recovery *recovery.Recovery
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
@@ -66,6 +68,8 @@ func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
 		return serveLine(ctx, lease)
 	case strings.HasPrefix(box, store.Recovery):
 		return r.Recovery.Serve(ctx, lease)
+	case strings.HasPrefix(box, configcheck.Boxes):
+		return r.Checker.Serve(ctx, lease)
 	default:
 		return fmt.Errorf("unknown box %q", box)
 	}

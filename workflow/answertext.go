@@ -12,11 +12,14 @@ import (
 var numberedLine = regexp.MustCompile(`^\s*(\d{1,3})\s*(?:[:)]|\.(?:\s|$))\s*(.*)$`)
 
 // read turns written answers, one numbered line a question, into answers, or names every fault.
-// The answer to a form's only question needs no number.
+// The answer to a form's only question needs no number, and one with no line keeps its ticks.
 func (f *Form) read(message string) ([]Answer, []string) {
 	texts, faults := f.split(message)
-	answers := make([]Answer, len(f.Questions))
+	answers := f.ticked()
 	for n, q := range f.Questions {
+		if texts[n] == "" {
+			continue
+		}
 		var unknown string
 		if answers[n], unknown = q.read(texts[n]); unknown != "" {
 			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, excerpt(unknown), q.offers()))
@@ -62,7 +65,7 @@ func (f *Form) split(message string) (texts, faults []string) {
 
 // read understands one answer, or returns the part of it that is none of the choices.
 func (q Question) read(text string) (answer Answer, unknown string) {
-	if text == "" || q.Type == FreeText {
+	if q.Type == FreeText {
 		return Answer{Text: text}, ""
 	}
 	parts := []string{text}

@@ -88,7 +88,7 @@ func (r *Run) budgetHold(t *Task) *Hold {
 	}
 	spent := fmt.Sprintf("%d of %d tokens", p.spent.Tokens, p.budget.Tokens)
 	if p.left().USD < 0 {
-		spent = fmt.Sprintf("$%.2f of $%.2f", p.spent.USD, p.budget.USD)
+		spent = fmt.Sprintf("$%.2f of $%g", p.spent.USD, p.budget.USD)
 	}
 	return &Hold{Reason: BudgetExhausted, Cause: fmt.Sprintf("The %s budget is used up: %s.", whose, spent),
 		Budget: over(t.purse().enough(), r.purse().enough())}
@@ -145,12 +145,12 @@ func (s *step) stillOverBudget(t *Task, o Order) *refusal {
 	total := o.Command.Budget
 	own, shared := s.run.pursesSet(t, total)
 	switch {
-	case total.USD != 0 && t.Cost.USDUnknown:
+	case total.USD != 0 && t.Cost.USDUnknown && t.Cost.USD == 0 && t.purse().budget.USD == 0 && s.run.purse().budget.USD == 0:
 		return refuse("the agent of task %d does not report money, so a budget in dollars could not be kept.", t.ID).
 			try(o.with(func(c *command.Command) {
 				c.Budget = Budget{Tokens: max(total.Tokens, 2*shared.spent.Tokens, 2*t.Cost.Tokens)}
 			}))
-	case total.Tokens != 0 && t.Cost.TokensUnknown:
+	case total.Tokens != 0 && t.Cost.TokensUnknown && t.Cost.Tokens == 0:
 		return refuse("the agent of task %d does not report tokens, so a budget in tokens could not be kept.", t.ID).
 			try(o.with(func(c *command.Command) { c.Budget.Tokens = 0 }))
 	case (own.empty() || shared.empty()) && (total != Budget{} || t.held() && t.Hold.Reason == BudgetExhausted):

@@ -47,11 +47,17 @@ func (f *Form) has(tick Tick) bool {
 	return tick.Question >= 0 && tick.Question < len(f.Questions) && tick.Option >= 0 && tick.Option < len(f.Questions[tick.Question].Options)
 }
 
-func (s *step) submitTicks(t *Task, f *Form, o Origin) {
+// ticked returns the answers that the form's boxes give.
+func (f *Form) ticked() []Answer {
 	answers := make([]Answer, len(f.Questions))
 	for _, tick := range f.Ticks {
 		answers[tick.Question].Options = append(answers[tick.Question].Options, tick.Option)
 	}
+	return answers
+}
+
+func (s *step) submitTicks(t *Task, f *Form, o Origin) {
+	answers := f.ticked()
 	faults := f.faultsOf(answers)
 	if len(faults) == 0 {
 		s.closeForm(t, f, o.By, answers)

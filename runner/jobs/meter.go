@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"sluice/runner/agent"
+	"sluice/runner/store"
 	"sluice/workflow"
 )
 
@@ -18,6 +19,7 @@ func outOfBudget() *workflow.Hold {
 type meter struct {
 	*shift
 	began   time.Time
+	lost    workflow.Cost // what an attempt that died had used
 	grown   chan struct{}
 	quit    context.CancelFunc
 	telling sync.WaitGroup
@@ -30,12 +32,27 @@ type meter struct {
 func (s *shift) startMeter(ctx context.Context, turn workflow.Turn, request *agent.Turn) *meter {
 	m := &meter{shift: s, began: time.Now(), grown: make(chan struct{}, 1)}
 	ctx, m.quit = context.WithCancel(ctx)
-	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, s.solvent.Done()
+	if s.spent == (workflow.Cost{}) {
+		m.lost, _ = store.Decode[workflow.Cost](s.queued.Notes[spentNote])
+	}
+	m.record(ctx, m.lost.Plus(s.spent))
+	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, workflow.Left(turn.Allowance, m.lost), s.solvent.Done()
 	if turn.Allowance != (workflow.Budget{}) {
 		request.Spent = m.note
 		m.telling.Go(func() { m.keepTelling(ctx) })
 	}
 	return m
+}
+
+const spentNote = "spent"
+
+// record keeps the cost so far for the next attempt, should this one die. How much more it
+// spent before that, nobody will know.
+func (m *meter) record(ctx context.Context, cost workflow.Cost) {
+	cost.TokensUnknown, cost.USDUnknown = true, true
+	if err := m.queued.Note(ctx, spentNote, store.Encode(cost)); err != nil && ctx.Err() == nil {
+		m.Log.Warn("recording a cost", "job", m.queued.ID, "error", err)
+	}
 }
 
 func (m *meter) note(cost workflow.Cost) {
@@ -57,8 +74,9 @@ func (m *meter) keepTelling(ctx context.Context) {
 		case <-m.grown:
 		}
 		m.mu.Lock()
-		spending := workflow.Spending{Ticket: m.ticket, Cost: m.spent.Plus(m.soFar)}
+		spending := workflow.Spending{Ticket: m.ticket, Cost: m.lost.Plus(m.spent).Plus(m.soFar)}
 		m.mu.Unlock()
+		m.record(ctx, spending.Cost)
 		if err := m.queued.Send(ctx, m.tell(spending)); err != nil && ctx.Err() == nil {
 			m.Log.Warn("reporting a cost; the next report includes it", "job", m.queued.ID, "error", err)
 		}
@@ -69,10 +87,10 @@ func (m *meter) keepTelling(ctx context.Context) {
 func (m *meter) stop(out agent.Outcome) workflow.Cost {
 	m.quit()
 	m.telling.Wait()
-	cost := workflow.Cost{
+	cost := m.lost.Plus(workflow.Cost{
 		Time: time.Since(m.began), Tokens: out.Tokens, USD: out.USD,
 		TokensUnknown: out.Delivered && !out.TokensKnown, USDUnknown: (out.Delivered || out.Tokens > 0) && !out.USDKnown,
-	}
+	})
 	m.spent = m.spent.Plus(cost)
 	return cost
 }

@@ -163,7 +163,10 @@ func call[T any](ctx context.Context, c *Client, method, path string, body field
 	if body != nil {
 		payload = body
 	}
-	request, err := c.rest.NewRequest(method, fmt.Sprintf("repos/%s/%s/%s", c.repo.Owner, c.repo.Name, path), payload)
+	if path != "" {
+		path = "/" + path
+	}
+	request, err := c.rest.NewRequest(method, fmt.Sprintf("repos/%s/%s%s", c.repo.Owner, c.repo.Name, path), payload)
 	if err == nil {
 		_, err = c.rest.Do(ctx, request, &reply)
 	}

@@ -82,6 +82,9 @@ function op.beat(unit, holder)
   call('XCLAIM', stream, group, group, 0, entry, 'JUSTID')
 end
 
+-- excuse stops the attempts so far from counting, except that the next is not the first.
+function op.excuse(unit) call('HSET', key('turn', unit), 'attempt', 1) end
+
 -- release ends a turn, and gives the unit another after the delay if it has mail left.
 function op.release(unit, delay)
   local stream = leave(unit)

@@ -60,15 +60,19 @@ func (q *Queue) takeTurn(ctx context.Context, c consumer, entry redis.XMessage) 
 
 	err = t.supervise(ctx, c.handle)
 	var delay time.Duration
+	var last step
 	if t.held.Err() != nil && q.open.Err() == nil && !t.isOver() {
 		q.log.Warn("the lease was lost, so another worker goes on", "unit", t.unit, "attempt", t.attempt)
 	} else if err != nil && ctx.Err() == nil {
-		delay = backOff(err, t.attempt)
+		delay = backOff(t.attempt)
+		if delayed, ok := errors.AsType[*delayedError](err); ok {
+			delay, last = delayed.delay, op("excuse", t.unit)
+		}
 		q.log.Warn("work failed, and will be tried again", "unit", t.unit, "attempt", t.attempt, "after", delay, "cause", err)
 	}
 	// Handing back is only quicker than a rescue, so it does not wait long for Redis.
 	defer time.AfterFunc(q.lease, func() { t.lose(ErrFenced) }).Stop()
-	_ = t.end(op("release", t.unit, milliseconds(delay)))
+	_ = t.end(last.then("release", t.unit, milliseconds(delay)))
 }
 
 func (t *turn) load(reply []any) {
@@ -157,6 +161,7 @@ func (t *turn) isOver() bool {
 func (t *turn) end(s step) error { return t.commit(s, func() { t.over = true }) }
 
 // RetryAfter marks a handler's error so that the next attempt comes after d, in place of the back-off.
+// That attempt counts as the second, so that no number of waits brings a handler near giving up.
 func RetryAfter(err error, d time.Duration) error { return &delayedError{err, d} }
 
 type delayedError struct {
@@ -167,10 +172,7 @@ type delayedError struct {
 func (e *delayedError) Error() string { return fmt.Sprint(e.cause) }
 func (e *delayedError) Unwrap() error { return e.cause }
 
-func backOff(err error, attempt int) time.Duration {
-	if delayed, ok := errors.AsType[*delayedError](err); ok {
-		return delayed.delay
-	}
+func backOff(attempt int) time.Duration {
 	d := min(firstBackOff<<min(attempt-1, 16), maxBackOff)
 	return d - mathrand.N(d/4) // Work that failed together comes back apart.
 }

@@ -25,6 +25,7 @@ type handling struct {
 	change   queue.Change
 	poke     store.Poke
 	delivery string // of the webhook, if the letter is one
+	retried  bool   // an earlier try at the letter has failed
 	again    bool   // something else had to go first, so the letter stays
 }
 
@@ -37,7 +38,7 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 		return err
 	}
 	for attempt := lease.Attempt; len(lease.Letters) > 0; attempt = 1 {
-		h := &handling{Runner: r, issue: issue, state: lease.State, change: queue.Change{Set: map[string][]byte{}}}
+		h := &handling{Runner: r, issue: issue, state: lease.State, retried: attempt > 1, change: queue.Change{Set: map[string][]byte{}}}
 		before := standingOf(issue.Latest())
 		if hopeless, err := h.try(ctx, lease.Letters[0]); hopeless && attempt >= hopelessAfter {
 			r.Log.Error("dropping an event that cannot be handled", "box", lease.Box, "error", err)
@@ -71,6 +72,9 @@ func (h *handling) try(ctx context.Context, body []byte) (hopeless bool, err err
 }
 
 func (h *handling) handle(ctx context.Context, letter store.Letter) error {
+	if err := h.followMove(ctx, letter); err != nil {
+		return err
+	}
 	if passed, err := h.passOn(ctx, letter); passed || err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -76,7 +77,7 @@ func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, 
 }
 
 func (s *shift) save(ctx context.Context, program *agent.Agent, home string) (string, error) {
-	name := fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", s.queued.Attempt)
+	name := fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", rand.Text())
 	return name, s.store(ctx, name, func(w io.Writer) error { return program.SaveSession(home, w) })
 }
 

@@ -65,7 +65,14 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 		r.worked.Failure = unavailable(err) // running the agent again would not mend it
 		return r.worked, nil
 	}
-	return patiently(ctx, func() (workflow.Event, error) { return r.publish(ctx) })
+	return patiently(ctx, func() (workflow.Event, error) {
+		outcome, err := r.publish(ctx)
+		if err != nil && ctx.Err() == nil {
+			r.logf("The work could not be pushed yet: %v", err)
+			err = errors.Join(err, r.reconnect(ctx))
+		}
+		return outcome, err
+	})
 }
 
 // findStart picks up from the branch as it is now, or from work that GitHub refused earlier.

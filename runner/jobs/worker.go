@@ -69,6 +69,10 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 		if queued.Attempt < giveUpAfter || errors.Is(err, gh.ErrWait) {
 			return err
 		}
+		// Git's failures do not say whether only time will mend them, as it does a suspension.
+		if wait := w.GitHub.Repo(j.home.Repo).Reach(ctx); errors.Is(wait, gh.ErrWait) {
+			return errors.Join(err, wait)
+		}
 		w.Log.Error("giving a job up", "job", queued.ID, "error", err)
 		outcome = gaveUp(body.Effect.Value, err)
 	}
@@ -104,9 +108,27 @@ func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome workflow.Event, err error) {
+func (j *job) connect(ctx context.Context) error {
 	client := j.GitHub.Repo(j.home.Repo)
-	if j.mirror, err = j.Repos.Mirror(ctx, j.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token}); err != nil {
+	mirror, err := j.Repos.Mirror(ctx, j.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token})
+	if err == nil {
+		j.mirror = mirror
+	}
+	return err
+}
+
+// reconnect follows a repository that has been transferred since the attempt began.
+func (j *job) reconnect(ctx context.Context) error {
+	issue, err := store.ReadIssue(ctx, j.Queue, j.home.Repo.ID, j.home.Issue)
+	if err != nil || issue.Repo == j.home.Repo {
+		return err
+	}
+	j.home.Repo = issue.Repo
+	return j.connect(ctx)
+}
+
+func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome workflow.Event, err error) {
+	if err := j.connect(ctx); err != nil {
 		return nil, err
 	}
 	if outcome, err = j.repeatPush(ctx); outcome != nil || err != nil {

@@ -1,0 +1,42 @@
+package runner
+
+import (
+	"context"
+
+	"sluice/gh"
+	"sluice/runner/store"
+	"sluice/webhooks"
+)
+
+// movedField holds, in a repository's box, the last webhook that told of a change to it.
+const movedField = "moved"
+
+// followMove readdresses a letter that has failed because of a transfer. The old installation's
+// tokens then open nothing, and the news of it waits in the issue's box behind that very letter.
+func (h *handling) followMove(ctx context.Context, letter store.Letter) error {
+	hook, repo := letter.Webhook, h.issue.Repo
+	if hook != nil {
+		repo = store.RepoOf(*hook)
+	}
+	if hook != nil && hook.Kind == webhooks.RepoChanged && hook.Thread.Number == 0 {
+		h.set(movedField, store.Encode(hook))
+		return nil
+	} else if !h.retried || repo.ID == 0 {
+		return nil
+	}
+	state, err := h.Queue.State(ctx, webhooks.Box(repo.ID, 0))
+	if err != nil {
+		return err
+	}
+	moved, err := store.Decode[webhooks.Event](state[movedField])
+	if err != nil || moved.Installation == 0 || moved.Installation == repo.Installation {
+		return err
+	}
+	if err := h.GitHub.Repo(repo).Reach(ctx); !gh.Refused(err) {
+		return err // it is the news that is old
+	}
+	if h.followRepo(moved); hook != nil {
+		hook.Repo, hook.Installation = moved.Repo, moved.Installation
+	}
+	return nil
+}

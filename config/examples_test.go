@@ -62,9 +62,9 @@ func TestReferencePagesHoldValidExamplesAndEveryField(t *testing.T) {
 	for _, block := range yamlBlocks(t, server) {
 		mustLoad(t, block)
 	}
-	for _, s := range []shape{workflowShape, taskShape, stageShape, loopShape, settingsShape, serverShape, agentShape, sandboxShape, registryShape} {
+	for _, s := range []shape{workflowShape, taskShape, stageShape, loopShape, templateShape, inputShape, budgetShape, settingsShape, serverShape, agentShape, sandboxShape, registryShape} {
 		for _, name := range s.fields {
-			if secrets[name] == "" && !strings.Contains(workflows+settings, "`"+name) {
+			if secrets[name] == "" && !strings.Contains(workflows+settings+readFile(t, "../docs/templates.md"), "`"+name) {
 				t.Errorf("no page describes %s of %s", name, s.name)
 			}
 		}

@@ -8,11 +8,12 @@ import (
 	"sluice/workflow/command/typed"
 )
 
-// Visible removes from Markdown what its reader could not see: HTML comments and invisible
-// characters. Comments shown in code stay, as do the joiners of emoji and of scripts that need them.
+// Visible removes from Markdown what its reader could not see: HTML comments, other markup that
+// is not shown, and invisible characters. What is shown in code stays, as do the joiners of emoji
+// and of scripts that need them.
 func Visible(text string) string {
 	text = typed.Clean(text)
-	return visible(text, typed.Scan(text).Marks)
+	return visible(text, scan(text).Marks)
 }
 
 func visible(text string, marks []typed.Mark) string {

@@ -64,7 +64,7 @@ func ReadWorkflow(submission Submission) Result {
 		return r.result()
 	}
 	body := typed.Clean(r.Body)
-	layout := typed.Scan(body)
+	layout := scan(body)
 	block, found := findBlock(layout)
 	if r.AsPrompt || !found {
 		if line := strayWorkflow(body, layout); line > 0 && !r.AsPrompt {

@@ -21,6 +21,9 @@
 # What a workflow may spend before it waits for a person.
 # budget: {usd: 20, tokens: 50000000}
 
+# How often your failing checks go back to an agent before a person is called.
+# fixCI: 2
+
 # Who may decide and answer. Without this list, every writer may.
 # approvers: [your-login]
 

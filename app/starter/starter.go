@@ -18,7 +18,18 @@ var (
 	form []byte
 	//go:embed settings.yml
 	settings []byte
+	//go:embed bugfix.yml
+	bugfix []byte
 )
+
+const templateHeader = `# yaml-language-server: $schema=template.schema.json
+#
+# A template: a workflow that issues can use by its file's name. In the issue form's Workflow, write:
+#
+#   uses: bugfix
+#   with: {bug: Dividing by zero crashes, test: sh test.sh}
+
+`
 
 type file struct {
 	path string
@@ -30,8 +41,9 @@ func Write(dir string, out io.Writer) error {
 	if _, err := os.Lstat(filepath.Join(dir, ".git")); err != nil {
 		return fmt.Errorf("%q is not the top of a git checkout: run this there, or name that folder", dir)
 	}
-	schema, err := config.Schema("settings")
-	if err != nil {
+	settingsSchema, settingsErr := config.Schema("settings")
+	templateSchema, templateErr := config.Schema("template")
+	if err := errors.Join(settingsErr, templateErr); err != nil {
 		return err
 	}
 	root, err := os.OpenRoot(dir) // so that no link in the checkout leads outside it
@@ -42,7 +54,9 @@ func Write(dir string, out io.Writer) error {
 	for _, f := range []file{
 		{".github/ISSUE_TEMPLATE/sluice.yml", form},
 		{config.SettingsFile, settings},
-		{".github/sluice.schema.json", schema},
+		{".github/sluice.schema.json", settingsSchema},
+		{config.TemplateFolder + "/bugfix.yml", append([]byte(templateHeader), bugfix...)},
+		{config.TemplateFolder + "/template.schema.json", templateSchema},
 	} {
 		switch err := f.create(root); {
 		case errors.Is(err, fs.ErrExist):
@@ -59,7 +73,7 @@ func Write(dir string, out io.Writer) error {
 
 func (f file) create(root *os.Root) error {
 	if err := root.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
-		return fmt.Errorf("cannot make the folder of %s: %s", f.path, err.Error()) // it may be ErrExist, and yet nothing is kept
+		return fmt.Errorf("cannot make the folder of %s: %s", f.path, err.Error()) // not wrapped: it may be ErrExist
 	}
 	target, err := root.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {

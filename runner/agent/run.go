@@ -60,6 +60,8 @@ func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec,
 			Notify: r.log.remark,
 			GiveUp: stop, Admit: r.admit, Ended: r.tellSpent,
 		})
+	} else {
+		go r.stopWhenExhausted(ctx)
 	}
 	return r.conclude(r.inBox(ctx, sb, spec))
 }

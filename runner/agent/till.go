@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -169,5 +170,14 @@ func (r *run) heard(update gjson.Result) {
 		r.till.report(update.Get("cost"))
 	} else if r.model == nil && r.broke() {
 		r.stop(ErrBudget)
+	}
+}
+
+// stopWhenExhausted is for an agent without a gateway, which may spend more in silence.
+func (r *run) stopWhenExhausted(ctx context.Context) {
+	select {
+	case <-r.turn.Exhausted:
+		r.stop(ErrBudget)
+	case <-ctx.Done():
 	}
 }

@@ -1,0 +1,1 @@
+../../app/starter/bugfix.yml

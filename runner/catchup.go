@@ -70,7 +70,9 @@ func (r *reading) firstUnseen(ctx context.Context) (*gh.Comment, error) {
 		case comment.ID <= mark.ID || comment.ByBot:
 		case !hook.Thread.IsPull && mark.ID == 0 && !comment.At.After(run.SubmittedAt): // it may be from before Sluice had a say here
 		case r.speaks(comment.Body):
-			return &comment, nil
+			if worth, _, err := r.worthAsking(ctx, comment.By, comment.At); worth || err != nil {
+				return &comment, err
+			}
 		}
 	}
 	return nil, err

@@ -2,7 +2,6 @@ package runner
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -13,63 +12,87 @@ import (
 	"sluice/workflow"
 )
 
-// An installation spends requests on so many acts of people without write access at once, and
-// then on one a minute.
 const (
+	// An installation spends requests on so many acts of people who are not known as writers at
+	// once, and then on one a minute.
 	strangersAtOnce = 20
 	strangerEvery   = time.Minute
+	// listEvery is how often it then reads a list of writers, of all its repositories together.
+	listEvery = 15 * time.Second
 )
 
 // doorman keeps a flood from outsiders from using up an installation's rate limit. While one
-// lasts, only the people on the repository's list of writers are looked up. The list lets nobody
-// in: it only says who is worth asking GitHub about.
+// lasts, only the people on the repository's list of writers are looked up. Being known lets
+// nobody in: it only says who is worth asking GitHub about.
 type doorman struct {
-	mu       sync.Mutex
-	patience map[int64]*rate.Limiter // by installation
-	lists    map[int64]writerList    // by repository
+	doors sync.Map // by installation
 }
 
-type writerList struct {
-	logins []string
-	at     time.Time
+type door struct {
+	patience *rate.Limiter
+	writers  sync.Map // of knownWriter
+
+	listing sync.Mutex
+	listed  map[int64]time.Time // by repository
 }
 
-func (d *doorman) patienceOf(repo workflow.Repo) *rate.Limiter {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if d.patience == nil {
-		d.patience, d.lists = map[int64]*rate.Limiter{}, map[int64]writerList{}
+type knownWriter struct {
+	repo  int64
+	login string
+}
+
+func (d *doorman) doorOf(repo workflow.Repo) *door {
+	found, _ := d.doors.LoadOrStore(repo.Installation, &door{
+		patience: rate.NewLimiter(rate.Every(strangerEvery), strangersAtOnce), listed: map[int64]time.Time{},
+	})
+	return found.(*door)
+}
+
+// learn notes what GitHub has said of somebody's rights.
+func (d *door) learn(repo workflow.Repo, login string, writer bool) {
+	if who := (knownWriter{repo.ID, strings.ToLower(login)}); writer {
+		d.writers.Store(who, true)
+	} else {
+		d.writers.Delete(who)
 	}
-	if d.patience[repo.Installation] == nil {
-		d.patience[repo.Installation] = rate.NewLimiter(rate.Every(strangerEvery), strangersAtOnce)
-	}
-	return d.patience[repo.Installation]
 }
 
-// turnedAway counts an act by somebody who proved to be no writer.
-func (d *doorman) turnedAway(repo workflow.Repo) { d.patienceOf(repo).Allow() }
+func (d *door) knows(repo workflow.Repo, login string) bool {
+	_, known := d.writers.Load(knownWriter{repo.ID, strings.ToLower(login)})
+	return known
+}
 
-// worthAsking reports whether to look up the rights of somebody who acted at the given time.
-// If not, and the list is older than the act, they may have become a writer in between: the
-// act is then to be put before it again after the wait.
-func (d *doorman) worthAsking(ctx context.Context, client *gh.Client, repo workflow.Repo, login string, acted, now time.Time) (worth bool, wait time.Duration, err error) {
-	if d.patienceOf(repo).Tokens() >= 1 {
+// list learns the repository's writers, unless it has lately. It returns when it last did, and
+// when it will again.
+func (d *door) list(ctx context.Context, client *gh.Client, repo workflow.Repo, now time.Time) (last, next time.Time, err error) {
+	d.listing.Lock()
+	defer d.listing.Unlock()
+	due := func() time.Time { return d.listed[repo.ID].Add(listEvery * time.Duration(len(d.listed))) }
+	if !now.Before(due()) {
+		logins, err := client.Writers(ctx)
+		if err != nil {
+			return last, next, err
+		}
+		for _, login := range logins {
+			d.learn(repo, login, true)
+		}
+		d.listed[repo.ID] = now
+	}
+	return d.listed[repo.ID], due(), nil
+}
+
+// worthAsking reports whether to spend requests on what somebody did at the given time. If not,
+// and the list is older than the act, they may have become a writer in between: the act is then
+// to be put before the doorman again after the wait.
+func (r *reading) worthAsking(ctx context.Context, login string, acted time.Time) (worth bool, wait time.Duration, err error) {
+	repo, now := r.issue.Repo, r.GitHub.Now()
+	door := r.doorman.doorOf(repo)
+	if door.knows(repo, login) || door.patience.Allow() {
 		return true, 0, nil
 	}
-	d.mu.Lock()
-	list := d.lists[repo.ID]
-	d.mu.Unlock()
-	if now.Sub(list.at) >= strangerEvery {
-		if list.logins, err = client.Writers(ctx); err != nil {
-			return false, 0, err
-		}
-		list.at = now
-		d.mu.Lock()
-		d.lists[repo.ID] = list
-		d.mu.Unlock()
+	last, next, err := door.list(ctx, r.client, repo, now)
+	if worth = door.knows(repo, login); err == nil && !worth && !acted.Before(last.Truncate(time.Second)) {
+		wait = next.Add(time.Second).Sub(now)
 	}
-	if worth = slices.Contains(list.logins, strings.ToLower(login)); !worth && !acted.Before(list.at.Truncate(time.Second)) {
-		wait = list.at.Add(strangerEvery + time.Second).Sub(now)
-	}
-	return worth, wait, nil
+	return worth, wait, err
 }

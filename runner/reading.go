@@ -36,8 +36,8 @@ func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Ev
 		}
 	}
 	r := &reading{h, hook, letter.Subject, h.GitHub.Repo(issue.Repo)}
-	if slices.Contains(openToAll, hook.Kind) {
-		worth, wait, err := h.doorman.worthAsking(ctx, r.client, issue.Repo, hook.Sender.Login, hook.At, h.GitHub.Now())
+	if slices.Contains(openToAll, hook.Kind) && hook.Sender.Login != "" && !hook.Sender.Bot {
+		worth, wait, err := r.worthAsking(ctx, hook.Sender.Login, hook.At)
 		if wait > 0 {
 			later := letter.To(issue.Repo.ID, issue.Number)
 			later.After = wait
@@ -68,7 +68,7 @@ func (h *handling) followRepo(hook webhooks.Event) {
 // openToAll lists what anybody can do, as often as they like, that makes Sluice ask GitHub.
 var openToAll = []webhooks.Kind{
 	webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueEdited, webhooks.Commented, webhooks.Reviewed,
-	webhooks.ReviewCommented, webhooks.CheckButton,
+	webhooks.ReviewCommented, webhooks.CheckButton, webhooks.IssueClosed, webhooks.IssueReopened,
 }
 
 func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
@@ -105,22 +105,14 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	case webhooks.PullPushed:
 		return r.lookAtPull(ctx)
 	case webhooks.CIFailed:
-		return r.inRun(workflow.CIFailed{Run: r.subject.Run, Commit: workflow.Commit(hook.Branches.Commit)}), nil
+		return []workflow.Event{workflow.CIFailed{Run: r.subject.Run, Commit: workflow.Commit(hook.Branches.Commit)}}, nil
 	case webhooks.BranchPushed:
-		return r.inRun(workflow.BaseMoved{Run: r.subject.Run}), nil
+		return []workflow.Event{workflow.BaseMoved{Run: r.subject.Run}}, nil
 	case webhooks.Deployed:
 		return []workflow.Event{workflow.Deployed{Subject: r.subject, Preview: previewOf(hook.Deployment)}}, nil
 	default:
 		return nil, nil
 	}
-}
-
-// inRun drops news of a run that does not exist: anybody can give a branch a name like Sluice's.
-func (r *reading) inRun(event workflow.Event) []workflow.Event {
-	if r.issue.Run(r.subject.Run) == nil {
-		return nil
-	}
-	return []workflow.Event{event}
 }
 
 // dismissOwnApproval keeps a submitter from meeting the base branch's review rule alone.
@@ -141,8 +133,8 @@ func (r *reading) origin(gesture workflow.Gesture, id string) workflow.Origin {
 }
 
 func (r *reading) authorize(ctx context.Context, o *workflow.Origin) (err error) {
-	if o.Writer, err = r.client.IsWriter(ctx, o.By); err == nil && !o.Writer {
-		r.doorman.turnedAway(r.issue.Repo)
+	if o.Writer, err = r.client.IsWriter(ctx, o.By); err == nil {
+		r.doorman.doorOf(r.issue.Repo).learn(r.issue.Repo, o.By, o.Writer)
 	}
 	return err
 }

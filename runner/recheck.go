@@ -58,6 +58,9 @@ func (r *reading) lastAct(ctx context.Context, wanted func(gh.Act) bool) (gh.Act
 // recheckLabel submits an issue whose label went unheard. Its body is known only as it is now,
 // so it must be one that none but writers could have changed.
 func (r *reading) recheckLabel(ctx context.Context) error {
+	if worth, _, err := r.worthAsking(ctx, r.hook.Thread.Author, r.hook.At); !worth {
+		return err
+	}
 	act, err := r.lastAct(ctx, func(act gh.Act) bool { return act.What == "labeled" && webhooks.IsSubmitLabel(act.Label) })
 	if err != nil || act.ByBot || act.At.Before(r.hook.At) {
 		return err
@@ -103,6 +106,11 @@ func (r *reading) recheckReviews(ctx context.Context) error {
 		state := webhooks.ReviewState(review.State)
 		counts := state == webhooks.ReviewApproved || state == webhooks.ReviewChangesRequested || state == webhooks.ReviewComment && r.speaks(review.Body)
 		if !counts || review.ByBot || review.At.Before(r.hook.At) || r.issue.Ignores(r.origin(workflow.ByReview, fmt.Sprint(review.ID))) {
+			continue
+		}
+		if worth, _, err := r.worthAsking(ctx, review.By, review.At); err != nil {
+			return err
+		} else if !worth {
 			continue
 		}
 		if r.speaks(review.Body) {

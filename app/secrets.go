@@ -1,6 +1,7 @@
 package app
 
 import (
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 
 // secretsOf lists what must never appear in a log, a comment or a commit.
 func secretsOf(settings config.Server) jobs.Secrets {
-	secrets := []string{settings.WebhookSecret, settings.Getenv("AWS_SECRET_ACCESS_KEY")}
+	secrets := []string{settings.WebhookSecret, settings.Getenv("AWS_SECRET_ACCESS_KEY"), settings.Getenv("AWS_SESSION_TOKEN")}
 	for _, line := range strings.Fields(string(settings.PrivateKey)) {
 		if len(line) == pemLine {
 			secrets = append(secrets, line)
@@ -25,16 +26,23 @@ func secretsOf(settings config.Server) jobs.Secrets {
 	}
 	addresses := []string{settings.RedisURL}
 	for _, registry := range settings.Registries {
-		_, credential, _ := strings.Cut(registry.Authorization, " ") // after "Bearer" or "Basic"
-		secrets, addresses = append(secrets, credential), append(addresses, registry.URL)
+		secrets, addresses = append(secrets, credentialsIn(registry.Authorization)...), append(addresses, registry.URL)
 	}
 	for _, address := range addresses {
 		if parsed, err := url.Parse(address); err == nil {
 			password, _ := parsed.User.Password()
-			secrets = append(secrets, password)
+			secrets = append(secrets, password, parsed.Query().Get("password")) // the second is behind a Sentinel
 		}
 	}
 	return jobs.NewSecrets(secrets...)
+}
+
+// credentialsIn returns the secret parts of an Authorization header, which may lack a scheme.
+func credentialsIn(header string) []string {
+	header = strings.TrimSpace(header)
+	credential := header[strings.LastIndexByte(header, ' ')+1:]
+	_, password, _ := (&http.Request{Header: http.Header{"Authorization": {header}}}).BasicAuth()
+	return []string{credential, password}
 }
 
 // pemLine is the length of each full line of a key.

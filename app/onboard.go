@@ -62,8 +62,8 @@ The exit status is 1 if there is a fault.`,
 func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [CHECKOUT]",
-		Short: "Give a repository an issue form and a settings file",
-		Long:  "Write an issue form, a commented .github/sluice.yml and its schema into a checkout. No file is overwritten.",
+		Short: "Give a repository an issue form, a settings file and a template",
+		Long:  "Write an issue form, a commented .github/sluice.yml, an example template and their schemas into a\ncheckout. No file is overwritten.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return starter.Write(append(args, ".")[0], cmd.OutOrStdout())
@@ -74,7 +74,7 @@ func initCommand() *cobra.Command {
 func schemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       fmt.Sprintf("schema [%s]", strings.Join(config.SchemaNames(), "|")),
-		Short:     "Print the JSON Schema of a workflow or of .github/sluice.yml, for editors",
+		Short:     "Print the JSON Schema of a workflow, a template or .github/sluice.yml, for editors",
 		ValidArgs: config.SchemaNames(),
 		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -20,7 +20,7 @@ import (
 )
 
 func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
-	w := start(t, rig.Options{Files: files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt"}})
+	w := start(t, rig.Options{Files: files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt", "test.sh": "true"}})
 	git := w.Clone()
 	run := func(status int, args ...string) string {
 		t.Helper()
@@ -67,6 +67,14 @@ func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
 	w.AwaitCheck(w.Pull(example, 1), "Review needed")
 	w.Command(example, "/accept")
 	w.Delivered(example)
+
+	// The template is used just as its own comment says.
+	usage := regexp.MustCompile(`(?m)^#   (.*\n)`)
+	var uses string
+	for _, line := range usage.FindAllStringSubmatch(read(".github/sluice/bugfix.yml"), -1) {
+		uses += line[1]
+	}
+	w.AwaitLog(w.Delivery(fill(uses)), "fails because of this bug: Dividing by zero")
 }
 
 func TestTheArchiveRunsTheDemoOutsideTheCheckout(t *testing.T) {

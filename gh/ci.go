@@ -106,17 +106,6 @@ func unlessRefused(err error) error {
 	return err
 }
 
-// PullsInto lists the open pull requests into a branch.
-func (c *Client) PullsInto(ctx context.Context, base string) (all []Pull, err error) {
-	const perPage = 100
-	for page := 1; err == nil && len(all) == perPage*(page-1); page++ {
-		var pulls []Pull
-		pulls, err = call[[]Pull](ctx, c, http.MethodGet, fmt.Sprintf("pulls?state=open&base=%s&per_page=%d&page=%d", url.QueryEscape(base), perPage, page), nil)
-		all = append(all, pulls...)
-	}
-	return all, err
-}
-
 // ReplyInThread answers under an inline comment. If an earlier try may have got through, it
 // looks for that one's key first.
 func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread, key, body string, triedBefore bool) error {

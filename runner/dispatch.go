@@ -18,6 +18,7 @@ func (h *handling) dispatch(effect workflow.Effect) {
 	toLine := func(name string, letter store.LineLetter) {
 		change.Send = append(change.Send, queue.Letter{To: store.LineBox(repoID, name), Body: store.Encode(letter)})
 	}
+	h.watch(effect)
 	switch e := effect.(type) {
 	case workflow.Work:
 		job(store.AgentLane, store.JobName(repoID, e.Ticket))

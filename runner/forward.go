@@ -2,10 +2,7 @@ package runner
 
 import (
 	"context"
-	"regexp"
-	"strconv"
 
-	"sluice/gh"
 	"sluice/gh/view"
 	"sluice/runner/configcheck"
 	"sluice/runner/recovery"
@@ -15,9 +12,6 @@ import (
 )
 
 const ownerField = "owner"
-
-// runBranch finds the run, and its issue, in the name of a branch.
-var runBranch = regexp.MustCompile(`^sluice/(([1-9]\d{0,8})(?:-\d+)?)/`)
 
 // passOn handles the letters that are not an issue's own. What happens on one of Sluice's pull
 // requests goes to its issue, and what happens to a repository to the issues that it concerns.
@@ -32,6 +26,9 @@ func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool
 	switch {
 	case letter.Owner != nil:
 		h.set(ownerField, store.Encode(letter.Owner))
+		return true, nil
+	case letter.Watch != nil:
+		h.keepWatch(*letter.Watch)
 		return true, nil
 	case hook == nil || letter.Subject.Run != "":
 		return false, nil
@@ -69,42 +66,15 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 		return err
 	case webhooks.Deployed:
 		pulls, err := h.GitHub.Repo(repo).PullsWith(ctx, workflow.Commit(hook.Deployment.Commit))
-		h.forwardToPulls(hook, pulls)
+		for _, pull := range pulls {
+			if issue, subject, ok := view.ParseMarker(pull.Body); ok && pull.User.Login == h.GitHub.Bot {
+				h.forward(hook, store.Owner{Issue: issue, Subject: subject})
+			}
+		}
 		return err
-	case webhooks.BranchPushed:
-		pulls, err := h.GitHub.Repo(repo).PullsInto(ctx, hook.Branches.Names[0])
-		h.forwardToPulls(hook, pulls)
-		return err
-	case webhooks.CIFailed:
-		return h.forwardFailure(ctx, hook)
+	case webhooks.BranchPushed, webhooks.CIFailed:
+		return h.forwardToWatchers(hook)
 	default:
 	}
-	return err
-}
-
-func (h *handling) forwardToPulls(hook webhooks.Event, pulls []gh.Pull) {
-	for _, pull := range pulls {
-		if issue, subject, ok := view.ParseMarker(pull.Body); ok && pull.User.Login == h.GitHub.Bot {
-			h.forward(hook, store.Owner{Issue: issue, Subject: subject})
-		}
-	}
-}
-
-// forwardFailure finds the run by its branch's name, since CI can be quicker than the opening of
-// a pull request. Only a branch with a name of its own is looked up.
-func (h *handling) forwardFailure(ctx context.Context, hook webhooks.Event) error {
-	found := false
-	for _, branch := range hook.Branches.Names {
-		if named := runBranch.FindStringSubmatch(branch); named != nil {
-			issue, _ := strconv.Atoi(named[2])
-			h.forward(hook, store.Owner{Issue: issue, Subject: workflow.Subject{Run: named[1]}})
-			found = true
-		}
-	}
-	if found {
-		return nil
-	}
-	pulls, err := h.GitHub.Repo(store.RepoOf(hook)).PullsWith(ctx, workflow.Commit(hook.Branches.Commit))
-	h.forwardToPulls(hook, pulls)
 	return err
 }

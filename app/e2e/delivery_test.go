@@ -76,6 +76,12 @@ func TestAChangeRequestOnTheDeliveryAddsAFollowUp(t *testing.T) {
 	equal(t, "the head after a cancelled follow-up", w.AwaitCheck(delivery, "Accepted").Commit, kept)
 	has(t, "the delivery's body", w.Card(delivery), "Closes #1", "Address the review by writer")
 
+	w.Command(delivery, "/request-changes\n@say Nothing to do.\n@hang")
+	w.AwaitLog(delivery, "Nothing to do.")
+	w.Command(delivery, "/reject")
+	awaitFollowUp(w, delivery, 5)
+	equal(t, "the head after a follow-up that changed nothing", w.Head(delivery), kept)
+
 	single := w.Open("One task", "@sh echo one > one.txt", "sluice")
 	delivery = w.Delivered(single)
 	w.Command(delivery, "/request-changes\n@sh cp $HISTORY_FILE heard.txt")

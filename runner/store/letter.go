@@ -33,6 +33,13 @@ type Owner struct {
 	Subject workflow.Subject `json:"subject"`
 }
 
+// Watch says which branches a run wants news of. With none, the run is over.
+type Watch struct {
+	Owner
+	Target   string   `json:"target,omitzero"`   // pushes to it
+	Branches []string `json:"branches,omitzero"` // red CI on them
+}
+
 // Letter is a message for a thread's box. It holds one of these things.
 type Letter struct {
 	Webhook *webhooks.Event `json:"webhook,omitzero"`
@@ -42,6 +49,7 @@ type Letter struct {
 	Look    *workflow.Look         `json:"look,omitzero"`
 	Expire  string                 `json:"expire,omitzero"` // the run whose logs have been kept long enough
 	Owner   *Owner                 `json:"owner,omitzero"`  // for a pull request's box
+	Watch   *Watch                 `json:"watch,omitzero"`  // for the repository's box
 }
 
 // To addresses the letter to a thread.

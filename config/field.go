@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
@@ -114,7 +115,7 @@ func (s *source) suggest(word string, names []string) string {
 		return ""
 	}
 	nearest, slips := typed.Nearest(word, names)
-	if nearest == "" || slips > max(len(word), len(nearest))/2 {
+	if nearest == "" || slips > max(utf8.RuneCountInString(word), utf8.RuneCountInString(nearest))/2 {
 		return ""
 	}
 	return didYouMean(nearest)

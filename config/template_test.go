@@ -117,6 +117,7 @@ func TestTheMostSpecificBudgetWinsIfItCanBeMeasured(t *testing.T) {
 		{operator: both, want: both},
 		{operator: both, settings: "budget: {usd: $2.50}", want: workflow.Budget{USD: 2.5}},
 		{operator: both, settings: "budget: {usd: 2}", yaml: "budget: {tokens: 5}\nagent: codex", want: workflow.Budget{Tokens: 5}},
+		{yaml: "budget:\n  tokens: 2,000,000", want: workflow.Budget{Tokens: 2e6}},
 		{operator: both, yaml: "agent: opencode", want: workflow.Budget{Tokens: 900}},
 		{operator: both, yaml: "agent: priced", want: workflow.Budget{USD: 9}},
 		{operator: both, yaml: "mergeConflictAgent: codex", want: both},

@@ -2,6 +2,7 @@ package config
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"sluice/workflow/command/typed"
@@ -27,6 +28,9 @@ var (
 		regexp.MustCompile(`!\[([^\[\]]+)\][(\[]`),                           // an image's description
 		regexp.MustCompile(`\]\(\s*[^\s()\[\]]*(\s+` + linkTitle + `)\s*\)`), // a link's title
 	}
+	// A backtick in a tag, an address or a definition's label, where it starts no code.
+	idleBacktick = regexp.MustCompile(`(?m)(?:<[A-Za-z][A-Za-z0-9-]*(?:\s+` + htmlAttribute + `)*\s+[\w.:-]+\s*=\s*(?:"[^"]*|'[^']*)|<[\w+.-]+:[^\s<>]*|\]\([^()]*)` +
+		"`|\\[[^\\[\\]]*`[^\\[\\]]*\\]:")
 	afterLanguage = regexp.MustCompile("^[^`~\n]*(?:`{3,}|~{3,})[ \t]*[^\\s`~]+([ \t].*)")
 )
 
@@ -34,6 +38,9 @@ var (
 // Addresses stay, since an agent may need them.
 func scan(text string) typed.Layout {
 	layout := typed.Scan(text)
+	if misleads(text, layout.Marks) {
+		layout.Marks = typed.Scan(withoutCodeSpans(text, layout.Blocks)).Marks
+	}
 	source := markup(text, layout.Marks)
 	hide := func(start, end int) {
 		for i := start; i < end; i++ {
@@ -55,11 +62,28 @@ func scan(text string) typed.Layout {
 	return layout
 }
 
+// misleads reports whether the marks may take for code what is markup to GitHub.
+func misleads(text string, marks []typed.Mark) bool {
+	return slices.ContainsFunc(idleBacktick.FindAllStringIndex(text, -1), func(at []int) bool { return !isInert(marks[at[0]]) })
+}
+
+func withoutCodeSpans(text string, blocks []typed.Block) string {
+	source := []byte(strings.ReplaceAll(text, "`", "."))
+	for _, block := range blocks {
+		copy(source[block.Start:], text[block.Start:block.End])
+	}
+	return string(source)
+}
+
+func isInert(mark typed.Mark) bool {
+	return mark&typed.Comment != 0 || mark&(typed.Code|typed.Tagged) == typed.Code
+}
+
 // markup is the text without the brackets in code and comments. Every byte keeps its place.
 func markup(text string, marks []typed.Mark) string {
 	source := []byte(text)
 	for i, mark := range marks {
-		if inert := mark&typed.Comment != 0 || mark&(typed.Code|typed.Tagged) == typed.Code; inert && strings.IndexByte("<>[]", text[i]) >= 0 {
+		if isInert(mark) && strings.IndexByte("<>[]", text[i]) >= 0 {
 			source[i] = '.'
 		}
 	}

@@ -14,6 +14,9 @@ func TestMarkupThatIsNotShownIsRemoved(t *testing.T) {
 		"<a title=\"`b`\">":                            "<a>",
 		"a<?b c?><!D e><![CDATA[f]]>":                  "a",
 		"```go a b\nc\n```":                            "```go\nc\n```",
+		"<a title=\"`\"><!-- b --> `":                  "<a> `",
+		"[a](`)<!-- b --> `":                           "[a](`) `",
+		"[a`]: # (b`)":                                 "",
 	} {
 		equal(t, want, Visible(text))
 	}

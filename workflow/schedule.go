@@ -83,12 +83,13 @@ func (s *step) startTasks() {
 	waiting = append(keep(waiting, (*Task).Started), keep(waiting, func(t *Task) bool { return !t.Started() })...)
 	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
 		s.move(t, Working)
-		if t.Started() && t.role() != "" && r.exhausted(t) {
+		switch {
+		case t.Started() && t.role() != "" && r.exhausted(t):
 			s.hold(t, r.budgetHold(t))
 			defer s.startTasks() // its place is still free
-		} else if t.Started() {
+		case t.Started():
 			s.work(t)
-		} else {
+		default:
 			s.prepare(t)
 		}
 	}

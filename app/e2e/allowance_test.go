@@ -60,4 +60,11 @@ func TestTasksThatWorkAtOnceShareTheWorkflowsBudget(t *testing.T) {
 	late := w.Submit("queue: none\ntasks: [{id: 1, timeout: 3s, prompt: \"@spend 10 1.25\\n@hang\"}]")
 	w.AwaitCheck(w.Delivery(late), "On hold: timeout")
 	w.AwaitStatus(late, "$1.25")
+
+	killed := w.Submit("queue: none\nbudget: {usd: 50}\ntasks:" + fmt.Sprintf(task, 1) + fmt.Sprintf(task, 2))
+	pull := w.Pull(killed, 1)
+	w.AwaitCheck(pull, "Working")
+	w.AwaitLog(pull, "Hanging.")
+	w.Command(pull, "/reject Too slow.")
+	w.AwaitStatus(killed, "Rejected", "$3.00")
 }

@@ -227,7 +227,7 @@ func TestGitHubsExamples(t *testing.T) {
 				}
 			}
 			if event, matters := webhooks.Reduce(name, body, botLogin); matters {
-				if kinds[event.Kind]++; event.Kind == webhooks.RepoChanged || event.Kind == webhooks.Unsuspended {
+				if kinds[event.Kind]++; event.Kind == webhooks.RepoChanged || event.Kind == webhooks.Unsuspended || event.Branches.Commit != "" {
 					continue // they are about no thread
 				}
 				if event.At.IsZero() || event.Repo.Owner == "" || event.Sender.Login == "" || (event.Thread.NodeID == "") == (event.Deployment.Commit == "") {
@@ -239,7 +239,7 @@ func TestGitHubsExamples(t *testing.T) {
 	for _, kind := range []webhooks.Kind{
 		webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueAssigned, webhooks.IssueReopened, webhooks.Commented,
 		webhooks.ReviewCommented, webhooks.PullClosed, webhooks.PullReopened, webhooks.PullPushed, webhooks.Deployed,
-		webhooks.RepoChanged, webhooks.Unsuspended,
+		webhooks.RepoChanged, webhooks.Unsuspended, webhooks.CIFailed, webhooks.BranchPushed,
 	} {
 		if kinds[kind] == 0 {
 			t.Errorf("no example became %s", kind)

@@ -54,11 +54,12 @@ func (l *Line) Arrive(m Member) []News {
 		return nil
 	}
 	l.Members = append(l.Members, m)
-	slices.SortStableFunc(l.Members[1:], func(a, b Member) int {
-		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Issue, b.Issue))
-	})
+	slices.SortStableFunc(l.Members[1:], BySubmission)
 	return l.places()
 }
+
+// BySubmission orders members as they were submitted. GitHub's times have only whole seconds.
+func BySubmission(a, b Member) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Issue, b.Issue)) }
 
 // Depart removes a run, and passes its decision on to those behind it if it says so.
 func (l *Line) Depart(d Departure) []News {

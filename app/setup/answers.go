@@ -102,6 +102,9 @@ func (a answers) check(ctx context.Context, settings config.Server) (faults []st
 	need(a.Tokens == "" || tokens > 0, "Write the budget's tokens like 50000000, or leave them empty for no limit.")
 	chosen := a.choice(settings)
 	need(chosen.Name != "", "Choose one of the agents.")
+	meters := settings.Operator().MetersOf(a.Agent)
+	need(chosen.Name == "" || usd == 0 && tokens == 0 || usd > 0 && meters.USD || tokens > 0 && meters.Tokens,
+		"This budget can't be measured for the agent %s: give one in tokens or, if it reports none, leave both empty.", a.Agent)
 	need(chosen.KeyVar == "" || chosen.HasKey || a.Key != "", "The agent %s needs its model's API key (%s).", a.Agent, chosen.KeyVar)
 	need(chosen.KeyVar != "" || a.Key == "", "This agent takes no key from Sluice: leave the key empty.")
 	need(a.Key == "" || modelKey.MatchString(a.Key), "The key has a space or a quote in it: paste only the key.")

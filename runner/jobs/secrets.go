@@ -75,7 +75,7 @@ func (r *redactor) Write(p []byte) (int, error) {
 		whole = max(0, len(text)-longestWord/2)
 	}
 	_, err := r.to.Write(r.secrets.redact(text[:whole]))
-	r.word = append(text[:0], text[whole:]...)
+	r.word = append(r.word[:0], text[whole:]...)
 	return len(p), err
 }
 

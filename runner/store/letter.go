@@ -62,7 +62,7 @@ func (h Home) Tell(event workflow.Event) queue.Letter {
 	return Letter{Event: Tagged[workflow.Event]{event}}.To(h.Repo.ID, h.Issue)
 }
 
-// LineLetter is a message for a line's box. It holds an arrival or a departure.
+// LineLetter is a message for a line's box. With neither an arrival nor a departure, it is a timer.
 type LineLetter struct {
 	RepoID    int64               `json:"repoId"`
 	Arrival   *workflow.Arrival   `json:"arrival,omitzero"`

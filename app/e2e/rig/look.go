@@ -140,7 +140,7 @@ type Check struct {
 // Check returns the check on the pull request's present head, or the zero value.
 func (w *World) Check(pull int) Check {
 	head := w.Get("/pulls/%d", pull).Get("head.sha").Str
-	run := w.Get("/commits/%s/check-runs", head).Get(`check_runs.#(name%"sluice/*")`)
+	run := w.Get("/commits/%s/check-runs", head).Get(`check_runs.#(name%"sluice/*")#|#(name!="sluice/config")`)
 	return Check{
 		ID: run.Get("id").Int(), Commit: run.Get("head_sha").Str, Status: run.Get("status").Str, Conclusion: run.Get("conclusion").Str,
 		Title: run.Get("output.title").Str, LogURL: run.Get("details_url").Str,

@@ -131,6 +131,7 @@ tasks:
 	equal(t, "the requests to the model", model.kinds(), []string{"POST /v1/messages " + modelCanary})
 	equal(t, "what the agent got from the model", git.Show(integrationOf(issue), "agent-model.txt"), "{}inference")
 	equal(t, "what the command got from the model", git.Show(integrationOf(issue), "command-model.txt"), "")
+	w.AwaitCheck(w.Delivery(neighbour), "Working")
 	cues.Give("neighbour")
 	w.Delivered(neighbour)
 }

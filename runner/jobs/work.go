@@ -65,19 +65,14 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 		r.worked.Failure = unavailable(err) // running the agent again would not mend it
 		return r.worked, nil
 	}
-	return patiently(ctx, func() (workflow.Event, error) {
-		outcome, err := r.publish(ctx)
-		if err != nil && ctx.Err() == nil {
-			r.logf("The work could not be pushed yet: %v", err)
-			err = errors.Join(err, r.reconnect(ctx))
-		}
-		return outcome, err
-	})
+	return r.persevere(ctx)
 }
 
 // findStart picks up from the branch as it is now, or from work that GitHub refused earlier.
 func (r *round) findStart(ctx context.Context) (err error) {
-	if r.tip, err = r.shift.tip(ctx, r.Branch); err != nil {
+	if r.mirror.JustPushed(r.Branch, r.Head) {
+		r.tip = r.Head
+	} else if r.tip, err = r.shift.tip(ctx, r.Branch); err != nil {
 		return err
 	}
 	r.base = cmp.Or(r.tip, r.Head)

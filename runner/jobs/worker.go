@@ -69,8 +69,7 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 		if queued.Attempt < giveUpAfter || errors.Is(err, gh.ErrWait) {
 			return err
 		}
-		// Git's failures do not say whether only time will mend them, as it does a suspension.
-		if wait := w.GitHub.Repo(j.home.Repo).Reach(ctx); errors.Is(wait, gh.ErrWait) {
+		if wait := j.waitInForce(ctx); wait != nil {
 			return errors.Join(err, wait)
 		}
 		w.Log.Error("giving a job up", "job", queued.ID, "error", err)

@@ -64,18 +64,13 @@ func (s *step) closeForm(t *Task, f *Form, by string, answers []Answer) {
 	}
 }
 
-// decidesOneThing reports whether the form is answered by /confirm or /decline.
-func (f *Form) decidesOneThing() bool {
-	return len(f.Questions) == 1 && (f.Kind == Confirmation || f.Kind == Permission)
-}
-
 // answerCommand is a command that would answer f.
 func (s *step) answerCommand(t *Task, f *Form) command.Command {
 	c := s.on(t, command.Answer)[0]
 	if len(t.OpenForms()) > 1 {
 		c.Form = f.ID
 	}
-	if f.decidesOneThing() || len(f.Questions) == 0 {
+	if f.AsksConsent() || len(f.Questions) == 0 {
 		c.Name = command.Confirm
 	} else {
 		c.Message = "1: YOUR ANSWER"
@@ -92,7 +87,7 @@ func (s *step) nothingAsked(tasks ...*Task) *refusal {
 		}
 	}
 	if last == nil {
-		return refuse("Nothing waits for an answer.").try(command.Command{Name: command.Status})
+		return refuse("Nothing waits for an answer.").try(showStatus)
 	}
 	return last.closed()
 }
@@ -102,22 +97,22 @@ func (f *Form) closed() *refusal {
 	if f.State == FormWithdrawn {
 		refused = refuse("That request was withdrawn or replaced, so your answer was not sent.")
 	}
-	return refused.try(command.Command{Name: command.Status})
+	return refused.try(showStatus)
 }
 
 // formFor finds the open form that an answer is for.
 func (s *step) formFor(t *Task, o Order) (*Form, *refusal) {
 	c, forms := o.Command, t.OpenForms()
-	if at := slices.IndexFunc(t.Forms, func(f *Form) bool { return f.ID == c.Form }); at >= 0 {
-		if t.Forms[at].State != FormOpen {
-			return nil, t.Forms[at].closed()
+	if f := t.form(c.Form); f != nil {
+		if f.State != FormOpen {
+			return nil, f.closed()
 		}
-		return t.Forms[at], nil
+		return f, nil
 	}
 	if len(forms) == 0 {
 		return nil, s.nothingAsked(t)
 	}
-	if fitting := keep(forms, func(f *Form) bool { return f.decidesOneThing() == (c.Name != command.Answer) }); len(fitting) == 1 {
+	if fitting := keep(forms, func(f *Form) bool { return f.AsksConsent() == (c.Name != command.Answer) }); len(fitting) == 1 {
 		forms = fitting
 	}
 	if len(forms) > 1 || c.Form != 0 {
@@ -151,7 +146,7 @@ func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
 		answers = []Answer{} // it asks for nothing but consent
 	case o.Origin.Gesture == ByButton && f.pressed(c.Message) >= 0:
 		answers = []Answer{{Options: []int{f.pressed(c.Message)}}}
-	case c.Name == command.Confirm && !f.decidesOneThing():
+	case c.Name == command.Confirm && !f.AsksConsent():
 		faults = []string{"This request has questions, which `/confirm` does not answer."}
 	case c.Name == command.Confirm && c.Message == "" && len(yes) == 1:
 		answers = []Answer{{Options: yes}}
@@ -163,7 +158,7 @@ func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
 	}
 	refused := refuse("Nothing was sent. %s", strings.Join(faults, " "))
 	again := s.answerCommand(t, f)
-	if !f.decidesOneThing() {
+	if !f.AsksConsent() {
 		return nil, refused.try(again)
 	}
 	for _, option := range f.Questions[0].Options {
@@ -176,7 +171,7 @@ func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
 // plainOptions returns the options that say no, or else those that say yes, leaving out the
 // dangerous ones: those are chosen only by name.
 func (f *Form) plainOptions(declining bool) []int {
-	if !f.decidesOneThing() {
+	if !f.AsksConsent() {
 		return nil
 	}
 	var options []int
@@ -210,7 +205,7 @@ func (f *Form) faultsOf(answers []Answer) []string {
 	var faults []string
 	for n, q := range f.Questions {
 		switch given := len(q.Words(answers[n])); {
-		case given == 0 && (q.Required || f.decidesOneThing()):
+		case given == 0 && (q.Required || f.AsksConsent()):
 			faults = append(faults, fmt.Sprintf("Question %d (%s) needs an answer.", n+1, excerpt(q.Text)))
 		case given > 1 && q.Type == OneChoice:
 			faults = append(faults, fmt.Sprintf("Question %d (%s) takes one choice, not %d.", n+1, excerpt(q.Text), given))

@@ -80,7 +80,8 @@ func (q Question) read(text string) (answer Answer, unknown string) {
 			others = append(others, part)
 		}
 	}
-	if answer.Text = strings.Join(others, ", "); !q.Other {
+	answer.Text = strings.Join(others, ", ")
+	if !q.Other {
 		return answer, answer.Text
 	}
 	return answer, ""

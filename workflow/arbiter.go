@@ -13,7 +13,7 @@ func (s *step) canArbitrate(t *Task, _ Order) *refusal {
 		return s.unfit(t, "and the arbiter looks only at tasks that are on hold")
 	case !t.Started() || t.Hold.needsApprover():
 		return s.unfit(t, "which no attempt of its own caused, so the arbiter has nothing to read")
-	case slices.ContainsFunc(t.Plan.Stages, func(stage Stage) bool { return stage.Kind == LoopStage }):
+	case t.Plan.HasLoop():
 		instruct := s.on(t, command.Continue)[0]
 		instruct.Message = "YOUR INSTRUCTION"
 		return refuse("task %d is a loop, and the arbiter takes no loops: they have their own lead.", t.ID).try(instruct)
@@ -27,8 +27,8 @@ func (s *step) arbitrate(t *Task, o Order) {
 	s.consult(t, o, Turn{Role: Arbiter, Agent: t.Plan.Agent, Prompt: t.arbiterPrompt()})
 }
 
-// proposal returns the arbiter's latest proposal for t's present hold, or nil.
-func (t *Task) proposal() *Proposal {
+// Proposal returns the arbiter's latest proposal for t's present hold, or nil.
+func (t *Task) Proposal() *Proposal {
 	if last := len(t.Proposals) - 1; last >= 0 && t.held() && t.Proposals[last].Epoch == t.Epoch {
 		return &t.Proposals[last]
 	}
@@ -36,7 +36,7 @@ func (t *Task) proposal() *Proposal {
 }
 
 func (s *step) canApply(t *Task, o Order) *refusal {
-	switch proposal := t.proposal(); {
+	switch proposal := t.Proposal(); {
 	case !t.held():
 		return s.unfit(t, "so there is no proposal to apply")
 	case proposal == nil:
@@ -48,7 +48,7 @@ func (s *step) canApply(t *Task, o Order) *refusal {
 }
 
 func (s *step) applyProposal(t *Task, o Order) {
-	proposal := t.proposal()
+	proposal := t.Proposal()
 	proposal.AppliedBy = o.Origin.By
 	o.Command.Message = strings.TrimSpace(proposal.Text + "\n\n" + o.Command.Message)
 	s.resume(t, o)

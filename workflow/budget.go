@@ -12,8 +12,8 @@ import (
 // part is one that is used up.
 type Budget = command.Budget
 
-// over returns the budget with the parts that the other one sets.
-func over(b, other Budget) Budget {
+// overlaid returns the budget with the parts that the other one sets.
+func overlaid(b, other Budget) Budget {
 	return Budget{USD: cmp.Or(other.USD, b.USD), Tokens: cmp.Or(other.Tokens, b.Tokens)}
 }
 
@@ -24,7 +24,7 @@ type purse struct {
 }
 
 func (t *Task) purse() purse {
-	p := purse{over(t.Plan.Budget, t.Budget), t.Cost}
+	p := purse{overlaid(t.Plan.Budget, t.Budget), t.Cost}
 	if t.Job != nil {
 		p.spent = p.spent.Plus(t.Job.Spent)
 	}
@@ -32,7 +32,7 @@ func (t *Task) purse() purse {
 }
 
 func (r *Run) purse() purse {
-	p := purse{budget: over(r.Plan.Budget, r.Budget)}
+	p := purse{budget: overlaid(r.Plan.Budget, r.Budget)}
 	if p.budget != (Budget{}) {
 		for _, t := range r.Tasks {
 			p.spent = p.spent.Plus(t.purse().spent)
@@ -91,7 +91,7 @@ func (r *Run) budgetHold(t *Task) *Hold {
 		spent = fmt.Sprintf("$%.2f of $%g", p.spent.USD, p.budget.USD)
 	}
 	return &Hold{Reason: BudgetExhausted, Cause: fmt.Sprintf("The %s budget is used up: %s.", whose, spent),
-		Budget: over(t.purse().enough(), r.purse().enough())}
+		Budget: overlaid(t.purse().enough(), r.purse().enough())}
 }
 
 // overBudget holds a task whose agent was refused a call, unless the budget has been raised since.
@@ -115,7 +115,8 @@ func (e Spending) apply(s *step) {
 	if t == nil || t.Job == nil || t.Job.ID != e.Job || e.Cost.Tokens < t.Job.Spent.Tokens {
 		return
 	}
-	if t.Job.Spent = e.Cost; !s.run.purse().empty() {
+	t.Job.Spent = e.Cost
+	if !s.run.purse().empty() {
 		return
 	}
 	for _, u := range s.run.Tasks {
@@ -132,10 +133,10 @@ func (r *Run) pursesSet(t *Task, total Budget) (own, shared purse) {
 	own, shared = t.purse(), r.purse()
 	forTask := own.empty() || !shared.empty() && own.budget != Budget{}
 	if !forTask || shared.empty() {
-		shared = purse{over(shared.budget, total), r.Cost()}
+		shared = purse{overlaid(shared.budget, total), r.Cost()}
 	}
 	if forTask {
-		own.budget = over(own.budget, total)
+		own.budget = overlaid(own.budget, total)
 	}
 	return own, shared
 }
@@ -153,9 +154,9 @@ func (s *step) stillOverBudget(t *Task, o Order) *refusal {
 	case total.Tokens != 0 && t.Cost.TokensUnknown && t.Cost.Tokens == 0:
 		return refuse("the agent of task %d does not report tokens, so a budget in tokens could not be kept.", t.ID).
 			try(o.with(func(c *command.Command) { c.Budget.Tokens = 0 }))
-	case (own.empty() || shared.empty()) && (total != Budget{} || t.held() && t.Hold.Reason == BudgetExhausted):
+	case (own.empty() || shared.empty()) && (total != Budget{} || t.heldFor(BudgetExhausted)):
 		return refuse("task %d needs a higher budget to go on. Give the new total, which includes what has been spent.", t.ID).
-			try(o.with(func(c *command.Command) { c.Budget = over(over(total, own.enough()), shared.enough()) }))
+			try(o.with(func(c *command.Command) { c.Budget = overlaid(overlaid(total, own.enough()), shared.enough()) }))
 	}
 	return nil
 }
@@ -169,7 +170,7 @@ func (s *step) setBudget(t *Task, o Order) {
 	own, shared := r.pursesSet(t, o.Command.Budget)
 	t.Budget, r.Budget = own.budget, shared.budget
 	for _, u := range r.Tasks {
-		if u != t && u.held() && u.Hold.Reason == BudgetExhausted && !r.exhausted(u) {
+		if u != t && u.heldFor(BudgetExhausted) && !r.exhausted(u) {
 			s.resume(u, Order{})
 		}
 	}

@@ -19,7 +19,7 @@ func choreFor(o Origin, head Head, discard bool) Chore {
 // choreWaits reports whether t's branch must stay as it is for now. A pull request that is going
 // to be closed is closed first, so that it still shows the work.
 func (r *Run) choreWaits(t *Task) bool {
-	if t.Over() && t.followsUp() && !r.Ended() {
+	if t.Over() && t.FollowsUp() && !r.Ended() {
 		return r.Hold != nil
 	}
 	return !t.Started() || t.State == Held || t.Over() && r.pullOf(t).State == PullOpen
@@ -27,7 +27,7 @@ func (r *Run) choreWaits(t *Task) bool {
 
 // backTo is the commit that t's chore goes back to.
 func (t *Task) backTo() Commit {
-	if t.Over() && t.followsUp() {
+	if t.Over() && t.FollowsUp() {
 		return t.Found
 	}
 	return t.Baseline
@@ -44,7 +44,7 @@ func (s *step) startChores() {
 		s.emit(Tidy{
 			Ticket: ticket, Branch: t.Branch, Head: t.Head.Commit, Baseline: t.backTo(), Snapshot: s.snapshotName(t.Plan.stem()),
 			Discard: t.Chores[0].Discard, Unpushed: t.Unpushed, Message: s.message(t, t.Round, t.Plan.Title),
-			Bare: t.followsUp() && t.backTo() != s.run.Start,
+			Bare: t.FollowsUp() && t.backTo() != s.run.Start,
 		})
 	}
 }
@@ -64,7 +64,7 @@ func (e Tidied) apply(s *step) {
 		s.hold(t, e.Hold) // the chore stays, for /continue
 		return
 	}
-	if e.Hold != nil && t.followsUp() && !s.run.Ended() {
+	if e.Hold != nil && t.FollowsUp() && !s.run.Ended() {
 		s.holdRun(e.Hold) // the delivery is not ready while it has work that nobody accepted
 		return
 	}
@@ -78,10 +78,10 @@ func (e Tidied) apply(s *step) {
 	if t.Placeholder == t.backTo() {
 		t.Placeholder = "" // the commit is not its own to replace
 	}
-	if s.run.pullOf(t).State != PullClosed || !t.Over() || t.followsUp() {
+	if s.run.pullOf(t).State != PullClosed || !t.Over() || t.FollowsUp() {
 		s.moveHead(t, e.Placeholder)
 	}
-	if s.run.Single() || t.followsUp() {
+	if s.run.Single() || t.FollowsUp() {
 		s.run.Delivers = t.backTo() != s.run.Start
 	}
 	if t.Over() {

@@ -50,8 +50,8 @@ func (e CIFailed) apply(s *step) {
 		return
 	}
 	r := s.run
-	if at := slices.IndexFunc(r.Red, func(red *Red) bool { return red.Commit == e.Commit }); at >= 0 {
-		r.Red[at].Unread = true
+	if known := find(r.Red, func(red *Red) bool { return red.Commit == e.Commit }); known != nil {
+		known.Unread = true
 		return
 	}
 	if len(r.Red) >= len(r.Tasks)+keptRed {
@@ -86,7 +86,8 @@ func (s *step) startRepairs() {
 	for _, red := range keep(r.Red, func(red *Red) bool { return red.Unread && red.Job == 0 }) {
 		if t, can := r.repairer(red); can {
 			read := ReadCI{s.ticket(t), r.Integration, red.Commit}
-			if red.Unread, red.Job = false, read.Job; t != nil {
+			red.Unread, red.Job = false, read.Job
+			if t != nil {
 				read.Branch = t.Branch
 			}
 			s.emit(read)
@@ -96,7 +97,7 @@ func (s *step) startRepairs() {
 
 // dropStaleRepairs calls off a repair that waits for a person, once the head that failed is history.
 func (s *step) dropStaleRepairs() {
-	for _, t := range s.run.followUps() {
+	for _, t := range s.run.FollowUps() {
 		if t.held() && !t.Started() && t.Hold.Red != "" && t.Hold.Red != s.run.Head.Commit {
 			s.drop(t, NotRun)
 		}
@@ -108,14 +109,14 @@ func (e CIRead) apply(s *step) {
 		return
 	}
 	r := s.run
-	at := slices.IndexFunc(r.Red, func(red *Red) bool { return red.Job == e.Job })
-	if at < 0 {
+	red := find(r.Red, func(red *Red) bool { return red.Job == e.Job })
+	if red == nil {
 		return
 	}
-	red := r.Red[at]
 	news := keep(e.Failures, func(f CIFailure) bool { return !slices.Contains(red.Checks, f.Name) })
 	t, can := r.repairer(red)
-	if red.Job = 0; len(news) == 0 || !can {
+	red.Job = 0
+	if len(news) == 0 || !can {
 		red.Unread = red.Unread || len(news) > 0
 		return
 	}

@@ -74,7 +74,8 @@ func (s *step) decideRun(d Decision, how command.Command) {
 	r := s.run
 	s.dropPendingOnRun("the workflow was " + d.said())
 	s.decideOpen(d, how)
-	if d.Commit = ""; d.Verdict == Accept {
+	d.Commit = ""
+	if d.Verdict == Accept {
 		d.Commit = r.Head.Commit
 	}
 	r.Decision, r.AtGate, r.Halt, r.Discard = &d, false, "", how.Code == command.CodeDiscard

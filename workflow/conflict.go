@@ -5,6 +5,30 @@ import (
 	"slices"
 )
 
+// Conflict is two results that do not merge by themselves. It is resolved once, as a merge
+// commit that stands in for both wherever they meet.
+type Conflict struct {
+	Clash
+	Tasks      []TaskID `json:"tasks"`            // whose results meet
+	Private    bool     `json:"private,omitzero"` // one side is the integration branch itself, so no baseline may use it
+	Branch     string   `json:"branch"`
+	For        TaskID   `json:"for"` // the task whose agent resolves it
+	Job        JobID    `json:"job,omitzero"`
+	Killed     bool     `json:"killed,omitzero"`
+	Advice     string   `json:"advice,omitzero"` // what a person said with /continue
+	Resolution Commit   `json:"resolution,omitzero"`
+	ByPerson   bool     `json:"byPerson,omitzero"`
+	Hold       *Hold    `json:"hold,omitzero"`
+	BlocksRun  bool     `json:"blocksRun,omitzero"` // the integration branch waits for it
+}
+
+// Clash is a merge that git could not make: Theirs into Ours, which merge cleanly in order.
+type Clash struct {
+	Ours   []Commit `json:"ours"`
+	Theirs Commit   `json:"theirs"`
+	Paths  []string `json:"paths"`
+}
+
 // baselinePieces returns the commits that make up t's baseline: the results upstream of it,
 // and the resolutions of conflicts among those and no others.
 func (r *Run) baselinePieces(t *Task) []Commit {
@@ -53,7 +77,10 @@ func (s *step) conflictFor(clash Clash, t *Task) *Conflict {
 	c := &Conflict{Clash: clash, For: t.ID}
 	for _, commit := range clash.sides() {
 		tasks := r.tasksIn(commit)
-		c.Tasks, c.Private = union(c.Tasks, tasks...), c.Private || tasks == nil && commit != cmp.Or(r.From, r.Start)
+		c.Tasks = union(c.Tasks, tasks...)
+		if tasks == nil && commit != cmp.Or(r.From, r.Start) {
+			c.Private = true
+		}
 	}
 	if t.updates() {
 		c.Tasks, c.Private = nil, true
@@ -69,11 +96,11 @@ func (s *step) conflictFor(clash Clash, t *Task) *Conflict {
 
 // tasksIn returns the tasks whose result or resolution the commit is.
 func (r *Run) tasksIn(commit Commit) []TaskID {
-	if at := slices.IndexFunc(r.Tasks, func(t *Task) bool { return t.result() == commit }); at >= 0 {
-		return []TaskID{r.Tasks[at].ID}
+	if t := find(r.Tasks, func(t *Task) bool { return t.result() == commit }); t != nil {
+		return []TaskID{t.ID}
 	}
-	if at := slices.IndexFunc(r.Conflicts, func(c *Conflict) bool { return c.Resolution == commit && !c.Private }); at >= 0 {
-		return r.Conflicts[at].Tasks
+	if c := find(r.Conflicts, func(c *Conflict) bool { return c.Resolution == commit && !c.Private }); c != nil {
+		return c.Tasks
 	}
 	return nil
 }
@@ -124,7 +151,8 @@ func (s *step) startResolvers() {
 }
 
 func (s *step) resolverTurn(t *Task, sides []*Task, advice string) Turn {
-	return Turn{Role: Resolver, Allowance: s.run.allowance(t), Agent: cmp.Or(s.run.Plan.Resolver, t.Plan.Agent), Prompt: resolverPrompt(sides, advice)}
+	agent := cmp.Or(s.run.Plan.Resolver, t.Plan.Agent)
+	return Turn{Role: Resolver, Allowance: s.run.allowance(t), Agent: agent, Prompt: resolverPrompt(sides, advice)}
 }
 
 func (e Resolved) apply(s *step) {
@@ -133,11 +161,10 @@ func (e Resolved) apply(s *step) {
 		return
 	}
 	r := s.run
-	at := slices.IndexFunc(r.Conflicts, func(c *Conflict) bool { return c.Job == e.Job })
-	if at < 0 {
+	c := find(r.Conflicts, func(c *Conflict) bool { return c.Job == e.Job })
+	if c == nil {
 		return
 	}
-	c := r.Conflicts[at]
 	t.Cost = t.Cost.Plus(e.Cost)
 	if c.Killed {
 		e.Hold = nil

@@ -30,7 +30,8 @@ func (s *step) drop(t *Task, state State) {
 	s.move(t, state)
 	s.withdrawForms(t)
 	s.dropPending(t, "was "+string(state))
-	if t.Notes = nil; state == Accepted || !t.Started() {
+	t.Notes = nil
+	if state == Accepted || !t.Started() {
 		t.Chores = nil
 	}
 }

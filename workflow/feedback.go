@@ -12,7 +12,7 @@ func (s *step) canSendBack(t *Task, o Order) *refusal {
 	case t.updates():
 		return refuse("task %d only merges `%s` in, so it has no work to review.", t.ID, s.run.Target).
 			try(o.with(func(c *command.Command) { c.Name, c.IDs, c.Code = command.RequestChanges, nil, "" }))
-	case !t.Started() && t.Job == nil && (!t.followsUp() || o.Command.Name != command.RequestChanges):
+	case !t.Started() && t.Job == nil && (!t.FollowsUp() || o.Command.Name != command.RequestChanges):
 		return s.notStarted(t, o)
 	}
 	return nil
@@ -31,7 +31,7 @@ func (s *step) sendBack(t *Task, stage int, kind RequestKind, o Order) {
 }
 
 func (s *step) requestChanges(t *Task, o Order) {
-	if t.held() && t.Hold.Reason == RetriesExhausted {
+	if t.heldFor(RetriesExhausted) {
 		s.explainHold(t, t.Hold) // the agent has not seen the last failure
 	}
 	s.sendBack(t, t.feedbackStage(), ChangesRequested, o)

@@ -18,17 +18,19 @@ const (
 	ForUpdate   FollowUp = "update" // it merges the target branch in, and has no agent of its own
 )
 
-func (t *Task) followsUp() bool { return t.Plan.FollowUp != "" }
+// FollowsUp reports whether t is a follow-up.
+func (t *Task) FollowsUp() bool { return t.Plan.FollowUp != "" }
 
 // Own returns the tasks that were submitted, without the follow-ups.
 func (r *Run) Own() []*Task {
-	if first := slices.IndexFunc(r.Tasks, (*Task).followsUp); first >= 0 {
+	if first := slices.IndexFunc(r.Tasks, (*Task).FollowsUp); first >= 0 {
 		return r.Tasks[:first:first]
 	}
 	return r.Tasks
 }
 
-func (r *Run) followUps() []*Task { return r.Tasks[len(r.Own()):] }
+// FollowUps returns the tasks that were added later, oldest first.
+func (r *Run) FollowUps() []*Task { return r.Tasks[len(r.Own()):] }
 
 // unfinished reports whether t may still change its branch.
 func (t *Task) unfinished() bool { return !t.Over() || t.Job != nil || len(t.Chores) > 0 }
@@ -49,12 +51,12 @@ func (r *Run) branchIsFree() bool {
 // deliveryRests reports whether only a person, or news from outside, would change the open delivery.
 func (r *Run) deliveryRests() bool {
 	return r.takesFollowUps() && r.Hold == nil && r.Halt == "" && r.branchIsFree() &&
-		!slices.ContainsFunc(r.followUps(), func(t *Task) bool { return t.State.underWay() })
+		!slices.ContainsFunc(r.FollowUps(), func(t *Task) bool { return t.State.underWay() })
 }
 
 // followUpAtHand returns the undecided follow-up that a command with no id means, or nil.
 func (r *Run) followUpAtHand(name command.Name) *Task {
-	open := keep(r.followUps(), func(t *Task) bool { return !t.Over() && (!asksForChanges(name) || t.Plan.hasAgent()) })
+	open := keep(r.FollowUps(), func(t *Task) bool { return !t.Over() && (!asksForChanges(name) || t.Plan.hasAgent()) })
 	if len(open) == 0 {
 		return nil
 	}
@@ -79,7 +81,7 @@ func (s *step) judgeFollowUp(o Order) (func(), *refusal) {
 	case c.Name == command.Rework:
 		return nil, refuse("The delivery holds the accepted work of several tasks, which no rework takes back. Ask for changes to it, "+
 			"or edit the workflow in #%d and resume it there.", s.issue.Number).
-			try(o.with(func(c *command.Command) { c.Name, c.Code = command.RequestChanges, "" }), resume)
+			try(o.with(func(c *command.Command) { c.Name, c.Code = command.RequestChanges, "" }), submitResume)
 	case c.Message == "" && r.lastWorker() == nil:
 		return nil, refuse("What needs to change? Say so in a comment or a review, and a follow-up task takes it up.").
 			try(o.with(func(c *command.Command) { c.Message = "WHAT TO CHANGE" }))
@@ -169,10 +171,13 @@ func (s *step) addFollowUp(plan TaskPlan) *Task {
 // takeBranch records the tip on which a follow-up starts. One that starts afresh has the first
 // task's baseline for its own.
 func (r *Run) takeBranch(t *Task, tip Commit) {
-	if t.Found = tip; len(t.Chores) > 0 {
-		if t.Baseline = r.Tasks[0].Baseline; t.Chores[0].Discard == tip {
-			t.Found = t.Baseline
-		}
+	t.Found = tip
+	if len(t.Chores) == 0 {
+		return
+	}
+	t.Baseline = r.Tasks[0].Baseline
+	if t.Chores[0].Discard == tip {
+		t.Found = t.Baseline
 	}
 }
 

@@ -88,6 +88,11 @@ type Sheet struct {
 	Submit bool
 }
 
+// AsksConsent reports whether the form is answered by /confirm or /decline.
+func (f *Form) AsksConsent() bool {
+	return len(f.Questions) == 1 && (f.Kind == Confirmation || f.Kind == Permission)
+}
+
 // Buttons returns the options that can be a check's buttons: those of a form with one
 // question, one choice and at most three options.
 func (f *Form) Buttons() []Option {

@@ -65,7 +65,7 @@ func (s *step) deliveryMerged(o Origin) {
 		s.moveHead(r.Tasks[0], o.Commit)
 	}
 	for _, t := range keep(r.Tasks, (*Task).upForReview) {
-		if r.Direct(t) && s.mayEnd(o) && (!t.followsUp() || t.Head.Commit == o.Commit) {
+		if r.Direct(t) && s.mayEnd(o) && (!t.FollowsUp() || t.Head.Commit == o.Commit) {
 			d.Commit = t.Head.Commit
 			s.decide(t, d)
 		}

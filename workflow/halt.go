@@ -56,7 +56,6 @@ func (t *Task) loopAtHand() *Loop {
 }
 
 func (s *step) canContinue(t *Task, o Order) *refusal {
-	const moreRounds = 10
 	c, loop := o.Command, t.loopAtHand()
 	switch {
 	case !t.resumable():
@@ -68,12 +67,12 @@ func (s *step) canContinue(t *Task, o Order) *refusal {
 	case c.MaxRounds != 0 && loop == nil:
 		return refuse("task %d is not in a loop, so `--max-rounds` does not apply.", t.ID).
 			try(o.with(func(c *command.Command) { c.MaxRounds = 0 }))
-	case t.held() && t.Hold.Reason == NoProgress && c.Message == "":
+	case t.heldFor(NoProgress) && c.Message == "":
 		return refuse("The loop of task %d makes no progress, which more rounds alone would not change. Give the lead an instruction.", t.ID).
 			try(o.with(func(c *command.Command) { c.Message = "WHAT TO DO DIFFERENTLY" }))
-	case (c.MaxRounds != 0 || t.held() && t.Hold.Reason == LoopCeiling) && c.MaxRounds <= loop.Rounds:
+	case (c.MaxRounds != 0 || t.heldFor(LoopCeiling)) && c.MaxRounds <= loop.Rounds:
 		return refuse("The loop of task %d has come to round %d, so it needs a higher limit to go on.", t.ID, loop.Rounds).
-			try(o.with(func(c *command.Command) { c.MaxRounds = loop.Rounds + moreRounds }))
+			try(o.with(func(c *command.Command) { c.MaxRounds = loop.Rounds + MoreRounds }))
 	}
 	return nil
 }
@@ -92,8 +91,8 @@ func (s *step) resume(t *Task, o Order) {
 		}
 		return
 	}
-	if at := slices.IndexFunc(s.run.Conflicts, func(c *Conflict) bool { return c.Branch == t.Conflict }); at >= 0 {
-		s.retryConflict(s.run.Conflicts[at], c.Message)
+	if conflict := find(s.run.Conflicts, func(c *Conflict) bool { return c.Branch == t.Conflict }); conflict != nil {
+		s.retryConflict(conflict, c.Message)
 		return
 	}
 	t.renewAttempts()

@@ -52,7 +52,7 @@ func (s *step) replyInThreads(t *Task, summary string) {
 	}
 	for n, thread := range t.Threads {
 		reply := ThreadReply{Subject: s.subject(t), Thread: thread, Text: said[n+1]}
-		if t.followsUp() && slices.ContainsFunc(t.Changes, func(c FileChange) bool { return c.Path == thread.Path || c.From == thread.Path }) {
+		if t.FollowsUp() && slices.ContainsFunc(t.Changes, func(c FileChange) bool { return c.Path == thread.Path || c.From == thread.Path }) {
 			reply.Commit = t.Head.Commit
 		}
 		if reply.Text != "" || reply.Commit != "" {

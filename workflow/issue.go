@@ -6,10 +6,7 @@
 // event. Events may arrive twice or late; the rules recognise and drop those.
 package workflow
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Repo identifies a repository. Only ID survives a rename.
 type Repo struct {
@@ -46,10 +43,7 @@ func (i *Issue) Latest() *Run {
 
 // Run returns the run of that name, or nil.
 func (i *Issue) Run(name string) *Run {
-	if at := slices.IndexFunc(i.Runs, func(r *Run) bool { return r.Name == name }); at >= 0 {
-		return i.Runs[at]
-	}
-	return nil
+	return find(i.Runs, func(r *Run) bool { return r.Name == name })
 }
 
 // Commit is a git commit id.

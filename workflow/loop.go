@@ -5,6 +5,9 @@ import "fmt"
 // maxIdleRounds is how many rounds in a row may change nothing.
 const maxIdleRounds = 2
 
+// MoreRounds is by how much Sluice suggests raising a loop's limit.
+const MoreRounds = 10
+
 // role says whose turn it is in t's current stage; none for a command.
 func (t *Task) role() Role {
 	switch stage := t.CurrentStage(); {
@@ -51,7 +54,8 @@ func (t *Task) leadSpoke(e Worked) *Hold {
 func (t *Task) workerSpoke(e Worked) {
 	loop := &t.Stages[t.Stage].Loop
 	loop.Rounds++
-	if loop.Idle++; loop.Changed {
+	loop.Idle++
+	if loop.Changed {
 		loop.Idle = 0
 	}
 	loop.Assignment, loop.Report, loop.Changed = "", workerReportText(*loop, e.Output), false

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"slices"
 
 	"sluice/workflow/command"
@@ -28,17 +29,15 @@ func (e Commanded) apply(s *step) {
 // locate enters the command's run. A button has no thread of its own, so it gets its subject's.
 func (s *step) locate(e Commanded) Order {
 	o := e.Order
-	if s.run = s.issue.Run(e.Subject.Run); s.run == nil {
-		s.run = s.issue.Latest()
+	s.run = cmp.Or(s.issue.Run(e.Subject.Run), s.issue.Latest())
+	if s.run == nil {
+		o.Origin.Thread = cmp.Or(o.Origin.Thread, s.issue.Number)
+		return o
 	}
-	if o.Origin.Thread == 0 {
-		o.Origin.Thread = s.issue.Number
-		if s.run != nil {
-			o.Origin.Thread = s.issue.Thread(s.run, s.run.Task(e.Subject.Task))
-		}
-	}
-	if s.run != nil && s.run.Task(e.Subject.Task) != nil && s.run.Direct(s.run.Task(e.Subject.Task)) && !s.run.Single() {
-		o.Command.IDs = []int{int(e.Subject.Task)} // so that a reply's commands name it
+	t := s.run.Task(e.Subject.Task)
+	o.Origin.Thread = cmp.Or(o.Origin.Thread, s.issue.Thread(s.run, t))
+	if t != nil && s.run.Direct(t) && !s.run.Single() {
+		o.Command.IDs = []int{int(t.ID)} // so that a reply's commands name it
 	}
 	return o
 }
@@ -61,7 +60,8 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 		return nil, s.notApprover()
 	case name == command.Accept && s.reviewsOwn(o.Origin):
 		return nil, refuse("You submitted this workflow, and this repository has `selfReview: never`, so somebody else has to accept it. " +
-			"You can still ask for changes.").try(o.with(func(c *command.Command) { c.Name, c.Downstream, c.Workflow = command.RequestChanges, "", false }))
+			"You can still ask for changes.").
+			try(o.with(func(c *command.Command) { c.Name, c.Downstream, c.Workflow = command.RequestChanges, "", false }))
 	case name == command.Stop && slices.ContainsFunc(s.run.Tasks, o.stopsReplyOf):
 		return func() { s.stopReplies(o) }, nil
 	case s.run.Plan.Shared && (name == command.Rework || o.Command.Code != ""):
@@ -85,7 +85,8 @@ func nothingToTakeBack(o Order) *refusal {
 	return refuse("In a shared workspace a task's changes are already on the shared branch, so a review cannot " +
 		"roll them back or fold them: `/rework` and `--code` do not apply. Ask the agent to undo them instead.").
 		try(o.with(func(c *command.Command) {
-			if c.Code = ""; c.Name == command.Rework {
+			c.Code = ""
+			if c.Name == command.Rework {
 				c.Name = command.RequestChanges
 			}
 		}))

@@ -35,7 +35,8 @@ func (e Worked) apply(s *step) {
 		s.note(t, Note{Text: interruptedText})
 	default:
 		stage := t.Stage
-		if hold = s.succeed(t, job, e); job.Role != "" && t.Stage > stage {
+		hold = s.succeed(t, job, e)
+		if job.Role != "" && t.Stage > stage {
 			s.replyInThreads(t, e.Output)
 		}
 	}
@@ -54,7 +55,8 @@ func (s *step) afterStep(t *Task, job Job, hold *Hold) {
 		s.move(t, job.Then)
 	case len(t.Pending) > 0:
 		s.move(t, Paused)
-		if s.carryOutPending(t); t.State == Paused {
+		s.carryOutPending(t)
+		if t.State == Paused {
 			s.advance(t)
 		}
 	default:

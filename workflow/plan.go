@@ -97,6 +97,11 @@ func (s Stage) hasAgent() bool { return s.Kind == PromptStage || s.Kind == LoopS
 
 func (p *TaskPlan) hasAgent() bool { return slices.ContainsFunc(p.Stages, Stage.hasAgent) }
 
+// HasLoop reports whether any stage of the task is a loop.
+func (p *TaskPlan) HasLoop() bool {
+	return slices.ContainsFunc(p.Stages, func(s Stage) bool { return s.Kind == LoopStage })
+}
+
 // Fault is one thing wrong with a workflow or with the settings it relies on.
 type Fault struct {
 	File    string `json:"file,omitzero"` // empty: the submitted text itself

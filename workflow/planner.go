@@ -111,12 +111,14 @@ func (e Studied) apply(s *step) {
 		return
 	}
 	to := p.For
-	if p.For = ""; e.Failure != nil {
-		s.emit(Reply{Thread: s.issue.Number, To: to, Text: "There is no plan. " + e.Failure.Cause, Try: []string{command.Command{Name: command.Plan}.String()}})
+	p.For = ""
+	if e.Failure != nil {
+		again := command.Command{Name: command.Plan}
+		s.emit(Reply{Thread: s.issue.Number, To: to, Text: "There is no plan. " + e.Failure.Cause, Try: []string{again.String()}})
 		return
 	}
 	draft := Draft{p.Asked, e.YAML}
-	p.Drafts = append(p.Drafts[max(0, len(p.Drafts)+1-keptDrafts):], draft)
+	p.Drafts = appendLast(p.Drafts, draft, keptDrafts)
 	s.emit(PlanNotice{to, draft, e.Plan, e.Summary, e.Cost})
 }
 

@@ -37,8 +37,7 @@ func (e Deployed) apply(s *step) {
 		if at := slices.IndexFunc(t.Previews, same); at >= 0 && (t.Previews[at].ID > e.Preview.ID || t.Previews[at] == e.Preview) {
 			continue
 		}
-		t.Previews = append(slices.DeleteFunc(t.Previews, same), e.Preview)
-		t.Previews = t.Previews[max(0, len(t.Previews)-keptPreviews):]
+		t.Previews = appendLast(slices.DeleteFunc(t.Previews, same), e.Preview, keptPreviews)
 		if t.AwaitsPreview {
 			s.advance(t)
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// This file holds everything that Sluice itself says to agents.
+// This file holds what Sluice itself says to a run's agents. The planner's prompt is in planner.go.
 
 const (
 	workspaceRules = "You are doing one task of a larger workflow, in a git checkout of the repository. " +
@@ -45,7 +45,8 @@ func (p *page) say(text string) {
 }
 
 func (p *page) section(heading string, texts ...string) {
-	if texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" }); len(texts) > 0 {
+	texts = keep(texts, func(text string) bool { return text != "" })
+	if len(texts) > 0 {
 		p.say("## " + heading)
 		p.say(strings.Join(texts, "\n\n"))
 	}
@@ -101,7 +102,7 @@ func (r *Run) writeBackground(p *page, t *Task) {
 	p.section("Comments on the issue", remarks(r.Background.Comments)...)
 	var done []string
 	upstream := r.nearest(t, r.dependencies, (*Task).passesOn)
-	if t.followsUp() && t.Baseline == t.Found { // it has not started afresh
+	if t.FollowsUp() && t.Baseline == t.Found { // it has not started afresh
 		upstream = r.accepted()
 	}
 	for _, u := range upstream {
@@ -137,7 +138,7 @@ func (t *Task) writeTask(p *page) {
 	}
 	p.section(fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), stages...)
 	p.section("Requirements added since", remarks(t.Amended)...)
-	p.section("Criteria", slices.Clone(t.Plan.Criteria)...)
+	p.section("Criteria", t.Plan.Criteria...)
 	p.section("Feedback so far", t.allFeedback())
 	p.section("Its agent's last summary", t.Summary)
 }
@@ -184,10 +185,10 @@ func (t *Task) arbiterPrompt() string {
 	p.say(arbiterRules)
 	t.writeTask(&p)
 	for n, progress := range t.Stages {
-		p.section("Failed runs of stage "+t.Plan.Stages[n].Name+", oldest first", slices.Clone(progress.Failures)...)
+		p.section("Failed runs of stage "+t.Plan.Stages[n].Name+", oldest first", progress.Failures...)
 	}
 	p.section("Why it is on hold: "+string(t.Hold.Reason), t.Hold.Cause, t.Hold.Output)
-	p.section("Blockers that its agent named", slices.Clone(t.Account.Blockers)...)
+	p.section("Blockers that its agent named", t.Account.Blockers...)
 	for _, proposal := range t.Proposals {
 		p.section("An earlier proposal", proposal.Text)
 	}

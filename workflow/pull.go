@@ -1,8 +1,6 @@
 package workflow
 
-import (
-	"slices"
-)
+import "slices"
 
 // pullOf returns the pull request that shows t's work; a nil t stands for the workflow.
 func (r *Run) pullOf(t *Task) *Pull {
@@ -54,7 +52,8 @@ func (e PullEnded) apply(s *step) {
 	if !current || slices.Contains(r.Retired, e.Pull.Number) || o.By != "" && s.issue.Ignores(o) {
 		return
 	}
-	if *pull = e.Pull; o.By != "" {
+	*pull = e.Pull
+	if o.By != "" {
 		s.issue.Heard = append(s.issue.Heard, o.ID)
 		if pull != &r.Pull {
 			s.taskPullEnded(t, o)

@@ -1,7 +1,5 @@
 package workflow
 
-import "slices"
-
 func (e HeadMoved) apply(s *step) {
 	if !s.enter(e.Run) {
 		return
@@ -68,8 +66,8 @@ func (i *Issue) Branches(e Commanded) (run string, branches []string) {
 
 // KnownHead returns the commit that the run believes a branch to be at.
 func (r *Run) KnownHead(branch string) Commit {
-	if at := slices.IndexFunc(r.Tasks, func(t *Task) bool { return t.Branch == branch }); at >= 0 && branch != r.Integration {
-		return r.Tasks[at].Head.Commit
+	if t := find(r.Tasks, func(t *Task) bool { return t.Branch == branch }); t != nil && branch != r.Integration {
+		return t.Head.Commit
 	}
 	return r.Head.Commit
 }

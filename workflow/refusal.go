@@ -17,6 +17,13 @@ type refusal struct {
 // silence is a refusal that needs no reply.
 var silence = &refusal{}
 
+// The commands that refusals most often offer.
+var (
+	showStatus   = command.Command{Name: command.Status}
+	submitResume = command.Command{Name: command.Submit, Resume: true}
+)
+
+// refuse gives a capital letter to a text that starts with a task or "the workflow".
 func refuse(format string, args ...any) *refusal {
 	text := fmt.Sprintf(format, args...)
 	if strings.HasPrefix(text, "task") || strings.HasPrefix(text, "the ") {
@@ -76,14 +83,14 @@ func (s *step) final(o Order, t *Task) *refusal {
 	switch {
 	case r.Ended():
 		return refuse(final+"This run is over. On #%d you can start another, or resume from what it accepted.",
-			what, decision.said(), s.issue.Number).try(command.Command{Name: command.Submit}, resume)
+			what, decision.said(), s.issue.Number).try(command.Command{Name: command.Submit}, submitResume)
 	case r.takesFollowUps():
 		return refuse(final+"To change the result, ask for changes on #%d, which adds a follow-up task. "+
 			"Or edit the workflow in #%d and resume it there.", what, decision.said(), r.Pull.Number, s.issue.Number).
-			try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"}, resume)
+			try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"}, submitResume)
 	}
 	return refuse(final+"Once every task is decided, a change request on the delivery pull request adds a follow-up task. "+
-		"Or edit the workflow in #%d and resume it there.", what, decision.said(), s.issue.Number).try(resume)
+		"Or edit the workflow in #%d and resume it there.", what, decision.said(), s.issue.Number).try(submitResume)
 }
 
 // described says where an undecided task stands, to follow its name.

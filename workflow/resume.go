@@ -6,15 +6,13 @@ import (
 	"sluice/workflow/command"
 )
 
-var resume = command.Command{Name: command.Submit, Resume: true}
-
 // Carried reports whether t was skipped, because an earlier run has its accepted result.
 func (t *Task) Carried() bool { return t.AcceptedIn != "" }
 
 // carries returns the run's own task of that id, if it was accepted and its result has come to
 // the integration branch.
 func (r *Run) carries(id TaskID) *Task {
-	if t := r.Task(id); t != nil && !t.followsUp() && t.State == Accepted && !r.awaitsLanding(t) {
+	if t := r.Task(id); t != nil && !t.FollowsUp() && t.State == Accepted && !r.awaitsLanding(t) {
 		return t
 	}
 	return nil
@@ -22,7 +20,8 @@ func (r *Run) carries(id TaskID) *Task {
 
 // cannotResume says why a submission cannot go on from the current run.
 func (s *step) cannotResume(e Submitted) *refusal {
-	switch last, afresh := s.run, (command.Command{Name: command.Submit}); {
+	last, afresh := s.run, command.Command{Name: command.Submit}
+	switch {
 	case last == nil:
 		return refuse("This issue has had no run, so there is none to resume.").try(afresh)
 	case !last.Ended() && !s.mayDecide(e.Origin):
@@ -30,7 +29,7 @@ func (s *step) cannotResume(e Submitted) *refusal {
 	case last.Discard:
 		return refuse("The work of run %s was discarded, so there is nothing to go on from.", last.Name).try(afresh)
 	case len(e.Faults) == 0 && !slices.ContainsFunc(e.Plan.Tasks, func(p TaskPlan) bool { return last.carries(p.ID) == nil }):
-		return refuse("Every task of the workflow is already accepted, so nothing would run. Add a task with a new id, and resume again.").try(resume)
+		return refuse("Every task of the workflow is already accepted, so nothing would run. Add a task with a new id, and resume again.").try(submitResume)
 	}
 	return nil
 }

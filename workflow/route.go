@@ -147,7 +147,7 @@ const keptFailures = 5
 func (s *step) failCheck(t *Task, failure *Hold) *Hold {
 	stage, progress := t.CurrentStage(), &t.Stages[t.Stage]
 	progress.Result, progress.Commit, progress.Output = StageFailed, t.Head.Commit, failure.Output
-	progress.Failures = append(progress.Failures[max(0, len(progress.Failures)+1-keptFailures):], failure.Output)
+	progress.Failures = appendLast(progress.Failures, failure.Output, keptFailures)
 	progress.Runs++
 	switch {
 	case stage.ReturnTo == "":

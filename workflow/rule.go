@@ -1,8 +1,6 @@
 package workflow
 
-import (
-	"sluice/workflow/command"
-)
+import "sluice/workflow/command"
 
 // rule says how one command acts on tasks.
 type rule struct {

@@ -110,7 +110,7 @@ func (r *Run) Ended() bool { return !r.EndedAt.IsZero() }
 // and no follow-up is open.
 func (r *Run) Ready() bool {
 	return r.Decision != nil && r.Decision.Verdict == Accept && !slices.ContainsFunc(r.Tasks, r.awaitsLanding) &&
-		!slices.ContainsFunc(r.followUps(), (*Task).unfinished)
+		!slices.ContainsFunc(r.FollowUps(), (*Task).unfinished)
 }
 
 // Single reports whether this is a one-task workflow, whose task and workflow are decided as one.
@@ -119,10 +119,10 @@ func (r *Run) Single() bool { return len(r.Tasks) == 1 }
 
 // OnIntegration reports whether its own tasks work directly on the integration branch, under the
 // delivery pull request, and so have no branch or pull request of their own.
-func (r *Run) OnIntegration() bool { return r.Plan.Shared || r.Single() || r.Tasks[1].followsUp() }
+func (r *Run) OnIntegration() bool { return r.Plan.Shared || r.Single() || r.Tasks[1].FollowsUp() }
 
 // Direct reports whether t works on the integration branch, as every follow-up does.
-func (r *Run) Direct(t *Task) bool { return t.followsUp() || r.OnIntegration() }
+func (r *Run) Direct(t *Task) bool { return t.FollowsUp() || r.OnIntegration() }
 
 // Task returns the task with that id, or nil.
 func (r *Run) Task(id TaskID) *Task {
@@ -137,7 +137,7 @@ func (r *Run) Task(id TaskID) *Task {
 
 // WaitsFor lists the dependencies that still block t.
 func (r *Run) WaitsFor(t *Task) []TaskID {
-	return slices.DeleteFunc(slices.Clone(t.Plan.Dependencies), func(id TaskID) bool { return r.Task(id).Settled })
+	return keep(t.Plan.Dependencies, func(id TaskID) bool { return !r.Task(id).Settled })
 }
 
 // Thread is the number of the pull request, or else the issue, where t is discussed.
@@ -164,28 +164,4 @@ func (r *Run) Cost() Cost {
 // awaitsLanding reports whether t's accepted result has yet to reach the integration branch.
 func (r *Run) awaitsLanding(t *Task) bool {
 	return t.result() != "" && !t.Landed && !r.Direct(t)
-}
-
-// Conflict is two results that do not merge by themselves. It is resolved once, as a merge
-// commit that stands in for both wherever they meet.
-type Conflict struct {
-	Clash
-	Tasks      []TaskID `json:"tasks"`            // whose results meet
-	Private    bool     `json:"private,omitzero"` // one side is the integration branch itself, so no baseline may use it
-	Branch     string   `json:"branch"`
-	For        TaskID   `json:"for"` // the task whose agent resolves it
-	Job        JobID    `json:"job,omitzero"`
-	Killed     bool     `json:"killed,omitzero"`
-	Advice     string   `json:"advice,omitzero"` // what a person said with /continue
-	Resolution Commit   `json:"resolution,omitzero"`
-	ByPerson   bool     `json:"byPerson,omitzero"`
-	Hold       *Hold    `json:"hold,omitzero"`
-	BlocksRun  bool     `json:"blocksRun,omitzero"` // the integration branch waits for it
-}
-
-// Clash is a merge that git could not make: Theirs into Ours, which merge cleanly in order.
-type Clash struct {
-	Ours   []Commit `json:"ours"`
-	Theirs Commit   `json:"theirs"`
-	Paths  []string `json:"paths"`
 }

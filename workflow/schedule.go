@@ -54,7 +54,7 @@ func (s *step) unblock() {
 
 // admitsNew reports whether a task that has not started may start.
 func (r *Run) admitsNew(t *Task) bool {
-	if t.followsUp() {
+	if t.FollowsUp() {
 		return r.takesFollowUps() && r.Halt == "" && r.Hold == nil && r.branchIsFree()
 	}
 	// A hold on the integration branch alone leaves the tasks free to go on.
@@ -146,7 +146,7 @@ func (e Prepared) apply(s *step) {
 		if e.Head != e.Baseline && !t.updates() {
 			t.Placeholder = e.Head
 		}
-		if t.followsUp() {
+		if t.FollowsUp() {
 			s.run.takeBranch(t, e.Baseline)
 		}
 		s.run.WantsPull = s.run.WantsPull || s.run.OnIntegration() && !s.run.Ended()

@@ -86,7 +86,7 @@ func (s *step) meant(o Order) ([]*Task, *refusal) {
 	case len(open) == 0:
 		return nil, refuse("Every task is decided, and a final decision never changes. A change request on the open delivery "+
 			"pull request adds a follow-up task.").try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"},
-			command.Command{Name: command.Accept}, command.Command{Name: command.Cancel}, resume)
+			command.Command{Name: command.Accept}, command.Command{Name: command.Cancel}, submitResume)
 	}
 	refused := o.which(r.likeliest())
 	switch {
@@ -148,14 +148,3 @@ func (s *step) narrow(o Order, rule rule, tasks []*Task) ([]*Task, *refusal) {
 	}
 	return open, nil
 }
-
-// upForReview reports whether t is at a gate, or was stopped to be looked at.
-func (t *Task) upForReview() bool { return t.State == Review || t.State == Stopped && t.Started() }
-
-func (t *Task) active() bool { return t.Started() && !t.Over() }
-
-func (t *Task) held() bool { return t.State == Held }
-
-func (t *Task) halted() bool { return t.State == Paused || t.State == Stopped || t.State == Held }
-
-func (t *Task) asks() bool { return len(t.OpenForms()) > 0 }

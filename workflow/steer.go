@@ -1,8 +1,6 @@
 package workflow
 
-import (
-	"sluice/workflow/command"
-)
+import "sluice/workflow/command"
 
 func (s *step) canTell(t *Task, o Order) *refusal {
 	instead := func(name command.Name) command.Command { return o.with(func(c *command.Command) { c.Name = name }) }

@@ -1,9 +1,6 @@
 package workflow
 
-import (
-	"slices"
-	"time"
-)
+import "time"
 
 // Step applies one event to the issue and returns what must be done because of it.
 // now is the time by GitHub's clock.
@@ -65,7 +62,8 @@ func (s *step) finishRunJob(ticket Ticket) (pushed, current bool) {
 		return false, false
 	}
 	r := s.run
-	if pushed = r.Pushed; pushed {
+	pushed = r.Pushed
+	if pushed {
 		s.emit(Look{r.Name, r.Integration})
 	}
 	r.Job, r.Pushed = 0, false
@@ -150,19 +148,4 @@ func (h *Head) advance(commit Commit, at time.Time) {
 	if commit != h.Commit {
 		*h = Head{Commit: commit, At: at, Previous: h.Commit}
 	}
-}
-
-// keep returns the elements that pass the test, in a new slice.
-func keep[T any](all []T, test func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !test(v) })
-}
-
-// union adds the elements that the set lacks.
-func union[T comparable](set []T, more ...T) []T {
-	for _, v := range more {
-		if !slices.Contains(set, v) {
-			set = append(set, v)
-		}
-	}
-	return set
 }

@@ -36,10 +36,10 @@ func (e Submitted) apply(s *step) {
 func (s *step) stillLive() *refusal {
 	if s.run.Decision != nil {
 		return refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again. "+
-			"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Submit}, resume)
+			"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Submit}, submitResume)
 	}
 	return refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first. "+
-		"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Cancel, Workflow: true}, resume)
+		"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Cancel, Workflow: true}, submitResume)
 }
 
 func (s *step) start(e Submitted) {
@@ -56,7 +56,8 @@ func (s *step) start(e Submitted) {
 		r.Integration = cmp.Or(r.Tasks[0].Plan.Branch, r.Integration)
 	}
 	for _, t := range r.Tasks {
-		if t.Branch = r.Integration; !r.OnIntegration() {
+		t.Branch = r.Integration
+		if !r.OnIntegration() {
 			t.Branch = cmp.Or(t.Plan.Branch, r.branch(t.Plan.stem()))
 			t.Base = r.baseBranch(t)
 		}

@@ -56,7 +56,7 @@ func (s *step) suggest(to Origin, commands []command.Command) []string {
 	case len(all) > mostSuggestions:
 		return firsts
 	case len(all) == 0 && len(commands) > 0:
-		return []string{command.Command{Name: command.Status}.String()}
+		return []string{showStatus.String()}
 	}
 	return all
 }
@@ -89,8 +89,8 @@ func (s *step) workingForms(o Order, refinements int) []string {
 // shownIn returns the task whose own pull request the thread is, or zero.
 func (s *step) shownIn(thread int) TaskID {
 	if s.run != nil {
-		if at := slices.IndexFunc(s.run.Tasks, func(t *Task) bool { return t.Pull.Number == thread }); at >= 0 {
-			return s.run.Tasks[at].ID
+		if t := find(s.run.Tasks, func(t *Task) bool { return t.Pull.Number == thread }); t != nil {
+			return t.ID
 		}
 	}
 	return 0

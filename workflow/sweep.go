@@ -1,25 +1,32 @@
 package workflow
 
-import (
-	"slices"
-)
+import "slices"
 
 // startSweep clears up after an ended run, once nothing uses its branches and GitHub has
 // reported every pull request merged or closed: deleting a branch would close one.
 func (s *step) startSweep() {
 	r := s.run
-	if !r.Ended() || r.Swept || r.Job != 0 || r.Pull.State == PullOpen ||
-		slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.Job != 0 }) ||
-		slices.ContainsFunc(r.Tasks, func(t *Task) bool {
-			merging := r.Hold == nil && !r.Direct(t) && t.result() != "" && (!t.BaseMerged || t.Pull.State == PullOpen)
-			return t.Job != nil || len(t.Chores)+len(t.Asides) > 0 || merging || t.result() == "" && t.Pull.State == PullOpen
-		}) {
+	if !r.Ended() || r.Swept || r.Job != 0 || r.Pull.State == PullOpen {
+		return
+	}
+	if slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.Job != 0 }) || slices.ContainsFunc(r.Tasks, r.usesBranches) {
 		return
 	}
 	r.Spent = s.spentBranches()
 	sweep := Sweep{Ticket: s.ticket(nil), Branches: r.Spent}
 	r.Job = sweep.Job
 	s.emit(sweep)
+}
+
+// usesBranches reports whether a job, a merge or an open pull request still needs t's branches.
+func (r *Run) usesBranches(t *Task) bool {
+	switch {
+	case t.Job != nil || len(t.Chores) > 0 || len(t.Asides) > 0:
+		return true
+	case t.result() == "":
+		return t.Pull.State == PullOpen
+	}
+	return r.Hold == nil && !r.Direct(t) && (!t.BaseMerged || t.Pull.State == PullOpen)
 }
 
 // spentBranches returns the branches whose work was accepted, snapshotted or discarded.

@@ -105,13 +105,31 @@ func (t *Task) Over() bool { return t.Decision != nil || t.State == NotRun }
 
 // NeedsPerson reports whether the task waits for somebody.
 func (t *Task) NeedsPerson() bool {
-	return slices.Contains([]State{Review, Asking, Paused, Stopped, Held}, t.State) || len(t.OpenForms()) > 0
+	return t.State == Review || t.State == Asking || t.halted() || t.asks()
+}
+
+// upForReview reports whether t is at a gate, or was stopped to be looked at.
+func (t *Task) upForReview() bool { return t.State == Review || t.State == Stopped && t.Started() }
+
+func (t *Task) active() bool { return t.Started() && !t.Over() }
+
+func (t *Task) held() bool { return t.State == Held }
+
+func (t *Task) halted() bool { return t.State == Paused || t.State == Stopped || t.State == Held }
+
+func (t *Task) asks() bool { return len(t.OpenForms()) > 0 }
+
+func (t *Task) heldFor(reason HoldReason) bool { return t.held() && t.Hold.Reason == reason }
+
+// form returns the form with that id, or nil.
+func (t *Task) form(id int) *Form {
+	return find(t.Forms, func(f *Form) bool { return f.ID == id })
 }
 
 // OpenForms returns the forms that wait for an answer: at most one of the card and one live.
 // The live one can be open while the task is still working.
 func (t *Task) OpenForms() []*Form {
-	return slices.DeleteFunc(slices.Clone(t.Forms), func(f *Form) bool { return f.State != FormOpen })
+	return keep(t.Forms, func(f *Form) bool { return f.State == FormOpen })
 }
 
 // CurrentStage returns the stage that the task is in, or nil once it has passed them all.

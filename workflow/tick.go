@@ -12,11 +12,11 @@ func (e Ticked) apply(s *step) {
 	if t == nil {
 		return
 	}
-	at := slices.IndexFunc(t.Forms, func(f *Form) bool { return f.ID == e.Form })
-	if at < 0 {
+	f := t.form(e.Form)
+	if f == nil {
 		return
 	}
-	f, submits := t.Forms[at], e.After.Submit && !e.Before.Submit
+	submits := e.After.Submit && !e.Before.Submit
 	added := keep(e.After.Ticks, func(tick Tick) bool { return !slices.Contains(e.Before.Ticks, tick) })
 	switch {
 	case s.issue.Ignores(e.Origin):

@@ -1,11 +1,5 @@
 package workflow
 
-import (
-	"slices"
-
-	"sluice/workflow/command"
-)
-
 // BaseMoved is a push to the branch that a run delivers to.
 type BaseMoved struct{ Run string }
 
@@ -44,7 +38,8 @@ func (e Probed) apply(s *step) {
 		return
 	}
 	r := s.run
-	switch r.Probe = 0; {
+	r.Probe = 0
+	switch {
 	case !e.Conflicts || r.Probed != r.Head.Commit || r.openUpdate() != nil:
 	case r.deliveryRests():
 		s.addUpdate()
@@ -56,10 +51,7 @@ func (e Probed) apply(s *step) {
 func (t *Task) updates() bool { return t.Plan.FollowUp == ForUpdate }
 
 func (r *Run) openUpdate() *Task {
-	if at := slices.IndexFunc(r.Tasks, func(t *Task) bool { return t.updates() && !t.Over() }); at >= 0 {
-		return r.Tasks[at]
-	}
-	return nil
+	return find(r.Tasks, func(t *Task) bool { return t.updates() && !t.Over() })
 }
 
 func (s *step) judgeUpdate(o Order) (func(), *refusal) {
@@ -69,10 +61,10 @@ func (s *step) judgeUpdate(o Order) (func(), *refusal) {
 	case t != nil && t.halted():
 		return nil, s.unfit(t, "and it is the one that merges `"+r.Target+"` in")
 	case t != nil:
-		return nil, refuse("task %d is already going to merge `%s` in.", t.ID, r.Target).try(command.Command{Name: command.Status})
+		return nil, refuse("task %d is already going to merge `%s` in.", t.ID, r.Target).try(showStatus)
 	case !r.takesFollowUps():
 		return nil, refuse("`/update` merges `baseRef` into the delivery pull request, once that is open and every task is decided. " +
-			"If the two conflict by then, Sluice does it unasked.").try(command.Command{Name: command.Status})
+			"If the two conflict by then, Sluice does it unasked.").try(showStatus)
 	}
 	return s.addUpdate, nil
 }

@@ -30,7 +30,7 @@ func (s *step) judgeOnRun(o Order) (func(), *refusal) {
 
 // stillSteered reports whether a command has a use on a workflow that has its decision.
 func (r *Run) stillSteered(name command.Name) bool {
-	return verdicts[name] == "" && slices.ContainsFunc(r.followUps(), undecided) || name == command.Continue && r.Hold != nil
+	return verdicts[name] == "" && slices.ContainsFunc(r.FollowUps(), undecided) || name == command.Continue && r.Hold != nil
 }
 
 // judgeHalt pauses or stops every task that is at work, and starts no other.
@@ -69,7 +69,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	var tasks []*Task
 	var refused *refusal
 	for _, t := range keep(r.Tasks, (*Task).resumable) {
-		if t.held() && t.Hold.Reason == UpstreamCancelled {
+		if t.heldFor(UpstreamCancelled) {
 			refused = cmp.Or(refused, refuse("task %d is on hold because task %d was not accepted.", t.ID, t.Hold.Upstream).
 				try(command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}}))
 		} else if why := s.canContinue(t, o); why != nil {
@@ -84,7 +84,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	}
 	return func() {
 		if forRun {
-			r.Budget = over(r.Budget, o.Command.Budget)
+			r.Budget = overlaid(r.Budget, o.Command.Budget)
 		}
 		for _, c := range r.Conflicts {
 			if c.Hold != nil {
@@ -105,7 +105,7 @@ func (s *step) nothingToContinue(o Order) *refusal {
 	case s.run.AtGate:
 		return refuse("the workflow waits for review, and nothing is paused, stopped or on hold.").try(o.instead(command.Accept))
 	}
-	return refuse("Nothing is paused, stopped or on hold.").try(command.Command{Name: command.Status})
+	return refuse("Nothing is paused, stopped or on hold.").try(showStatus)
 }
 
 // release lifts the workflow's own halt and hold, and so wants a closed delivery replaced.

@@ -106,14 +106,15 @@ func (r runView) cancelActions(t *workflow.Task) []action {
 
 func (r runView) holdActions(t *workflow.Task) []action {
 	goOn := goOnActions(t)
-	if !t.Started() && t.Plan.FollowUp != "" {
+	if !t.Started() && t.FollowsUp() {
 		return slices.Concat(goOn, r.cancelActions(t))
-	} else if !t.Started() {
+	}
+	if !t.Started() {
 		return slices.Concat(goOn, r.cancelActions(t), []action{offer("Leave it for another run", t, command.Defer, "")})
 	}
-	if pendingProposal(t) != nil {
+	if t.Proposal() != nil {
 		goOn = slices.Insert(goOn, 0, offer("Apply the arbiter's proposal", t, command.Apply, ""))
-	} else if t.Hold.Reason != workflow.UnauthorizedGesture && !slices.ContainsFunc(t.Plan.Stages, isLoop) {
+	} else if t.Hold.Reason != workflow.UnauthorizedGesture && !t.Plan.HasLoop() {
 		goOn = append(goOn, offer("Have the arbiter propose a next step", t, command.Arbiter, ""))
 	}
 	if t.Stage > 0 && len(t.Plan.Stages) > 1 {
@@ -168,16 +169,7 @@ func raisedLimit(t *workflow.Task) int {
 	if stage := t.CurrentStage(); stage == nil || !isLoop(*stage) || t.Stages[t.Stage].Loop.Rounds < loopLimit(t, t.Stage) {
 		return 0
 	}
-	return t.Stages[t.Stage].Loop.Rounds + 10
-}
-
-func pendingProposal(t *workflow.Task) *workflow.Proposal {
-	for _, proposal := range slices.Backward(t.Proposals) {
-		if proposal.Epoch == t.Epoch && proposal.AppliedBy == "" {
-			return &proposal
-		}
-	}
-	return nil
+	return t.Stages[t.Stage].Loop.Rounds + workflow.MoreRounds
 }
 
 func (r runView) workflowActions() []action {
@@ -223,7 +215,7 @@ func formActions(t *workflow.Task, f *workflow.Form) []action {
 		return a
 	}
 	decline := answer("Decline", command.Decline, "")
-	if !asksConsent(f) {
+	if !f.AsksConsent() {
 		return []action{answer("Answer", command.Answer, "1: ANSWER"), decline}
 	}
 	consents := only(f.Questions[0].Options, func(o workflow.Option) bool { return !o.Declines })
@@ -231,8 +223,4 @@ func formActions(t *workflow.Task, f *workflow.Form) []action {
 		return []action{answer("Confirm", command.Confirm, ""), decline}
 	}
 	return []action{answer("Choose an option, by label or number", command.Confirm, "OPTION"), decline}
-}
-
-func asksConsent(f *workflow.Form) bool {
-	return len(f.Questions) == 1 && (f.Kind == workflow.Confirmation || f.Kind == workflow.Permission)
 }

@@ -29,7 +29,8 @@ func (r runView) card(p *page, t *workflow.Task) {
 func (r runView) situation(p *page, t *workflow.Task) {
 	n, decision, accepted := r.need(t), r.run.Decision, ""
 	if t != nil {
-		if decision = t.Decision; decision != nil {
+		decision = t.Decision
+		if decision != nil {
 			accepted = around(" at ", r.commit(decision.Commit), "")
 		}
 	}
@@ -77,7 +78,7 @@ func changedFiles(p *page, t *workflow.Task) []string {
 		if c.Binary {
 			lines = "binary"
 		}
-		return []string{p.name(c.Path), string(c.Kind) + around(" from ", optionalName(p, c.From), ""), lines}
+		return []string{p.name(c.Path), string(c.Kind) + around(" from ", p.optionalName(c.From), ""), lines}
 	})
 	if len(t.Changes) > unfolded {
 		return []string{folded(changeTotals(t.Changes), files)}

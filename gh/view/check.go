@@ -91,7 +91,7 @@ func (r runView) foremost() *workflow.Task {
 		return nil
 	}
 	open := only(r.run.Tasks, func(t *workflow.Task) bool {
-		return r.run.Direct(t) && !t.Over() && (t.Started() || t.NeedsPerson() || t.Plan.FollowUp != "")
+		return r.run.Direct(t) && !t.Over() && (t.Started() || t.NeedsPerson() || t.FollowsUp())
 	})
 	if len(open) == 0 {
 		return nil

@@ -58,7 +58,7 @@ func (v View) AgentReply(r workflow.AgentReply) string {
 			intro = fmt.Sprintf("The arbiter proposes this for task %d:", r.Subject.Task)
 		}
 		p.add(joined(" ", call(r.To), intro), cmp.Or(p.quote(r.Text), "_It said nothing._"))
-		p.add(around("Nothing has been resumed. To carry it out: ", optionalName(p, r.Apply), ""))
+		p.add(around("Nothing has been resumed. To carry it out: ", p.optionalName(r.Apply), ""))
 	})
 }
 

@@ -22,7 +22,7 @@ func (r runView) deliveryBody() string {
 			r.card(p, t)
 			r.decisions(p)
 		})
-	case r.run.Plan.Shared || len(r.run.Tasks) > len(r.run.Own()):
+	case r.run.Plan.Shared || len(r.run.FollowUps()) > 0:
 		return r.withCards(writeWithin(maxBody-4*minCard, r.logURL(nil), r.delivery))
 	}
 	return write(r.logURL(nil), r.delivery)
@@ -36,7 +36,7 @@ func (r runView) withCards(body string) string {
 		if t.Plan.FollowUp == workflow.ForUpdate && t.Over() {
 			return false // the table and the resolved conflicts say all there is
 		}
-		return r.run.Direct(t) && (t.Started() || t.Plan.FollowUp != "" && !t.Over())
+		return r.run.Direct(t) && (t.Started() || t.FollowsUp() && !t.Over())
 	}))
 	for n, t := range tasks {
 		room := maxBody - len(body) - noteRoom
@@ -76,7 +76,7 @@ func (r runView) deliveryIntro(p *page) {
 		p.add(r.outcome(p))
 	case run.Ready():
 		p.addf("Merging this pull request delivers the work to %s. Sluice never merges it.", p.name(run.Target))
-	case run.Decision != nil && len(run.Tasks) > len(run.Own()):
+	case run.Decision != nil && len(run.FollowUps()) > 0:
 		p.add("A follow-up is open. Wait for it before you merge.")
 	default:
 		p.add("This pull request is a draft until the workflow is accepted.")
@@ -115,7 +115,8 @@ func reviewer(t *workflow.Task) string {
 	name := cmp.Or(person(t.Decision.By), "automatic")
 	if t.Carried() {
 		return name + " (in run " + t.AcceptedIn + ")"
-	} else if isAccepted(t) && !t.Started() {
+	}
+	if isAccepted(t) && !t.Started() {
 		return name + " (never ran)"
 	}
 	return name

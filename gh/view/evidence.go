@@ -88,7 +88,7 @@ func preview(p *page, t *workflow.Task) string {
 		}
 		return ""
 	}
-	place := around(" in ", optionalName(p, deployed.Environment), "")
+	place := around(" in ", p.optionalName(deployed.Environment), "")
 	switch deployed.State {
 	case workflow.PreviewReady:
 		return link("This commit is deployed", deployed.URL) + place + "."

@@ -138,7 +138,7 @@ func optionLabel(p *page, o workflow.Option) string {
 
 func (r runView) howToAnswer(p *page, n need) []string {
 	spell := r.onThread(n.task)
-	if asksConsent(n.form) {
+	if n.form.AsksConsent() {
 		return []string{"Or reply with one of these:", actionList(n.actions, spell)}
 	}
 	answer, decline := n.actions[0], n.actions[1]
@@ -179,12 +179,4 @@ func closedForm(p *page, t *workflow.Task, f *workflow.Form) {
 		}
 		return "_No answer._"
 	}))
-}
-
-func indexes[T any](items []T) []int {
-	all := make([]int, len(items))
-	for n := range all {
-		all[n] = n
-	}
-	return all
 }

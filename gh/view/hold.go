@@ -33,7 +33,7 @@ func (r runView) explainHold(p *page, n need) {
 		p.add("The work has not started, so all of it remains.")
 	default:
 		p.add(leftToDo(p, t)...)
-		if proposal := pendingProposal(t); proposal != nil {
+		if proposal := t.Proposal(); proposal != nil {
 			p.add("**The arbiter proposes**", p.quote(proposal.Text))
 		}
 	}

@@ -51,7 +51,7 @@ func (r runView) state(t *workflow.Task) workflow.State {
 		return t.State
 	case r.run.Ended():
 		return workflow.NotRun
-	case (t.Started() || t.Plan.FollowUp != "") && (t.State == workflow.Queued || t.State == workflow.Blocked || t.State == workflow.Working):
+	case (t.Started() || t.FollowsUp()) && (t.State == workflow.Queued || t.State == workflow.Blocked || t.State == workflow.Working):
 		if len(t.OpenForms()) > 0 {
 			return workflow.Asking
 		}

@@ -44,7 +44,7 @@ func (r runView) needs() []need {
 	switch own := r.need(nil); {
 	case own.state == workflow.Accepted && r.run.WantsPull:
 		own.key, own.headline = r.run.Name+"/ready", "Ready to merge"
-		if followUps := len(r.run.Tasks) - len(r.run.Own()); followUps > 0 {
+		if followUps := len(r.run.FollowUps()); followUps > 0 {
 			own.key += fmt.Sprint("/", followUps) // it is news again after each
 		}
 		add(own)
@@ -66,7 +66,8 @@ func (r runView) needs() []need {
 
 // include adds a task that the same hold has stopped. Going on is for all, but a decision is for one.
 func (n *need) include(id workflow.TaskID) {
-	if n.also = append(n.also, id); len(n.also) > 1 {
+	n.also = append(n.also, id)
+	if len(n.also) > 1 {
 		return
 	}
 	for at, a := range n.actions {
@@ -144,16 +145,9 @@ func gateReason(p *page, t *workflow.Task) string {
 	case workflow.GateOfStage:
 		if stage := t.CurrentStage(); stage != nil {
 			return "It is at the gate " + p.name(stage.Name) + ". Accepting passes only this stage." +
-				around(" Feedback goes to the stage ", optionalName(p, stage.ReturnTo), ".")
+				around(" Feedback goes to the stage ", p.optionalName(stage.ReturnTo), ".")
 		}
 	case workflow.GateSetting:
 	}
 	return "The work is finished and waits for your review."
-}
-
-func optionalName(p *page, name string) string {
-	if name == "" {
-		return ""
-	}
-	return p.name(name)
 }

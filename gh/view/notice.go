@@ -107,7 +107,7 @@ func (r runView) callFor(p *page, n need) {
 	case n.state == workflow.Accepted:
 		p.addf("The workflow was %s (%s). Merge this pull request to deliver it to %s. Sluice never merges it.",
 			decided(r.run.Decision), r.acceptedShare(), p.name(r.run.Target))
-		if last := r.run.Tasks[len(r.run.Tasks)-1]; last.Plan.FollowUp != "" {
+		if last := r.run.Tasks[len(r.run.Tasks)-1]; last.FollowsUp() {
 			p.add("The last follow-up: "+who(p, last)+" · "+r.badge(last), p.quote(last.Summary))
 		}
 	case n.state == workflow.Review && t == nil:

@@ -37,7 +37,8 @@ func writeWithin(limit int, whole string, fill func(*page)) string {
 	var p *page
 	for _, a := range allowances {
 		p = &page{allowance: a, free: limit - len(note)}
-		if fill(p); p.free >= 0 {
+		fill(p)
+		if p.free >= 0 {
 			break
 		}
 	}
@@ -60,7 +61,8 @@ func (p *page) addLive(block string) {
 	if block == "" {
 		return
 	}
-	if p.free -= len(block) + len("\n\n"); p.free >= 0 {
+	p.free -= len(block) + len("\n\n")
+	if p.free >= 0 {
 		p.blocks = append(p.blocks, block)
 	}
 }
@@ -141,4 +143,12 @@ func folded(summary, blocks string) string {
 		return ""
 	}
 	return "<details><summary>" + summary + "</summary>\n\n" + blocks + "\n\n</details>"
+}
+
+// optionalName is name for one that may be missing.
+func (p *page) optionalName(name string) string {
+	if name == "" {
+		return ""
+	}
+	return p.name(name)
 }

@@ -13,7 +13,7 @@ func Report(r workflow.Report) string {
 		p.add(joined(" ", call(r.To), verdictOf(r)))
 		if len(r.Faults) > 0 {
 			p.add(bullets(p, r.Faults, func(f workflow.Fault) string {
-				return around("", faultPlace(optionalName(p, f.File), f.Line), ": ") + p.text(f.Message)
+				return around("", faultPlace(p.optionalName(f.File), f.Line), ": ") + p.text(f.Message)
 			}))
 			if len(r.Faults) > p.items {
 				p.add("`sluice validate FILE` lists them all.")
@@ -41,7 +41,8 @@ func PlainReport(r workflow.Report) string {
 		lines = append(lines, around("", faultPlace(oneLine(f.File), f.Line), ": ")+oneLine(f.Message))
 	}
 	for _, t := range plannedTasks(r) {
-		lines = append(lines, fmt.Sprintf("%d. %s (%saccepted %s)", t.ID, oneLine(t.Title), around("after ", taskIDs(t.Dependencies), "; "), acceptance(t)))
+		after := around("after ", taskIDs(t.Dependencies), "; ")
+		lines = append(lines, fmt.Sprintf("%d. %s (%saccepted %s)", t.ID, oneLine(t.Title), after, acceptance(t)))
 	}
 	return strings.Join(lines, "\n  ") + "\n"
 }

@@ -61,7 +61,7 @@ func (r runView) outcome(p *page) string {
 		return "It was delivered to " + p.name(run.Target) + " in " + pull + "."
 	case !run.Ended() && run.Ready() && pull != "":
 		return "The result is in " + pull + "."
-	case !run.Ended() && len(run.Tasks) > len(run.Own()):
+	case !run.Ended() && len(run.FollowUps()) > 0:
 		return "A follow-up is open" + around(" in ", pull, "") + "."
 	case !run.Ended():
 		return "The result is being put together."
@@ -85,7 +85,8 @@ func (r runView) nextSteps(p *page) string {
 		var remark string
 		switch {
 		case n.hold != nil:
-			if remark = p.title(n.hold.Cause); n.hold.Merge != nil {
+			remark = p.title(n.hold.Cause)
+			if n.hold.Merge != nil {
 				remark += " " + r.mergeByHand(p, n.hold.Merge)
 			}
 		case n.state == workflow.Accepted:
@@ -119,7 +120,8 @@ func (r runView) tally(tasks []*workflow.Task) string {
 	counts := map[workflow.State]int{}
 	for _, t := range tasks {
 		state := r.state(t)
-		if counts[state]++; counts[state] == 1 {
+		counts[state]++
+		if counts[state] == 1 {
 			states = append(states, state)
 		}
 	}

@@ -3,7 +3,6 @@ package view
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,7 +57,8 @@ func partlyKnown(known, what string) string {
 }
 
 func duration(d time.Duration) string {
-	switch d = max(d.Round(time.Second), time.Second); {
+	d = max(d.Round(time.Second), time.Second)
+	switch {
 	case d < time.Minute:
 		return d.String()
 	case d < time.Hour:
@@ -144,15 +144,3 @@ func joined(separator string, parts ...string) string {
 }
 
 func paragraphs(blocks ...string) string { return joined("\n\n", blocks...) }
-
-func each[T, U any](items []T, convert func(T) U) []U {
-	out := make([]U, len(items))
-	for n, item := range items {
-		out[n] = convert(item)
-	}
-	return out
-}
-
-func only[T any](items []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
-}

@@ -179,7 +179,8 @@ func (r *reader) readSelector(o Option, value string, more bool, rest string) {
 	if !ok {
 		r.unsure = true
 		r.mend(fmt.Sprintf("`%s` needs the ids of tasks after it, such as `2` or `2,3`.", o.flag()))
-		if r.Selector = Selector(o.Long); len(r.IDs) == 0 {
+		r.Selector = Selector(o.Long)
+		if len(r.IDs) == 0 {
 			r.IDs = []int{1}
 		}
 		return

@@ -31,7 +31,8 @@ const mostMistakes = 10
 
 // mend notes a mistake. The choices for a later one are made silently, by taking the first.
 func (r *reader) mend(cause string, choices ...func(*Command)) {
-	if r.mistakes++; r.cause == "" {
+	r.mistakes++
+	if r.cause == "" {
 		r.cause, r.choices = cause, choices
 	} else if len(choices) > 0 {
 		choices[0](&r.Command)
@@ -54,7 +55,8 @@ func (r *reader) read() (*Command, *mistake) {
 	if r.Message != "" && text != "" {
 		text = "\n" + text
 	}
-	if r.Message += text; r.Message == "" {
+	r.Message += text
+	if r.Message == "" {
 		r.Message = r.above
 	}
 	r.IDs = distinct(r.IDs)

@@ -174,7 +174,8 @@ func (s *scanner) afterRun(at, length int) int {
 	for {
 		at += strings.IndexByte(s.source[at:], '`')
 		run := runLength(s.source[at:])
-		if at += run; run == length {
+		at += run
+		if run == length {
 			return at
 		}
 	}

@@ -25,7 +25,9 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 		cmd = cmd.with(role+"_NAME="+c.Author.Name, role+"_EMAIL="+c.Author.Email, role+"_DATE="+date)
 	}
 	id, err := cmd.line(ctx)
-	m.wrote()
+	if m.wrote(); err == nil {
+		m.here.note(workflow.Commit(id))
+	}
 	return workflow.Commit(id), err
 }
 

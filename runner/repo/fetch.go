@@ -131,14 +131,17 @@ func (m *Mirror) Need(ctx context.Context, commits ...workflow.Commit) error {
 }
 
 func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]workflow.Commit, error) {
+	commits = slices.DeleteFunc(slices.Clone(commits), func(c workflow.Commit) bool { return !m.here.when(c).IsZero() })
 	if err := checkIDs(commits...); err != nil || len(commits) == 0 {
 		return nil, err
 	}
 	out, err := m.git("cat-file", "--batch-check", "--buffer").input(strings.Join(idStrings(commits), "\n") + "\n").output(ctx)
 	var missing []workflow.Commit
 	for line := range strings.Lines(out) {
-		if id, ok := strings.CutSuffix(line, " missing\n"); ok {
+		if id, answer, _ := strings.Cut(line, " "); answer == "missing\n" {
 			missing = append(missing, workflow.Commit(id))
+		} else {
+			m.here.note(workflow.Commit(id))
 		}
 	}
 	slices.Sort(missing)

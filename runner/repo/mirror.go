@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
+
+	"sluice/workflow"
 )
 
 // Mirror is the local copy of a repository's objects. It has no branches: commits go by their
@@ -33,6 +35,8 @@ type gitDir struct {
 	busy    *semaphore.Weighted // one set-up or download at a time
 	writes  atomic.Int64
 	packing atomic.Bool
+	here    recent[workflow.Commit] // nothing is pruned, so these stay
+	pushed  recent[Update]          // without Old
 }
 
 // With unpackLimit a download appears all at once, so a commit that is here has its files and its

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/workflow"
 )
@@ -38,6 +39,9 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 	}
 	failure := m.send(ctx, updates)
 	if failure == nil {
+		for _, u := range updates {
+			m.pushed.note(Update{Branch: u.Branch, New: u.New})
+		}
 		return nil
 	}
 	// Servers word their failures differently, and a reply can get lost, so look at the branches.
@@ -55,6 +59,12 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 		return m.Push(ctx, left...)
 	}
 	return failure
+}
+
+// JustPushed reports whether this process put the branch at the commit a moment ago. That is as
+// good as a Fetch, whose answer would be about as old when it came.
+func (m *Mirror) JustPushed(branch string, commit workflow.Commit) bool {
+	return time.Since(m.pushed.when(Update{Branch: branch, New: commit})) < time.Second/4
 }
 
 func (u Update) checkAgainst(refs map[string]workflow.Commit) error {

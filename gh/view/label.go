@@ -12,18 +12,18 @@ type Label struct {
 // Labels lists every label that Label can return.
 func Labels() []Label {
 	return []Label{
-		{labelName(workflow.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it"},
-		{labelName(workflow.PhaseWorking), "0969da", "Tasks are running"},
-		{labelName(workflow.PhaseNeedsYou), "fbca04", "Waits for a review, an answer or a decision"},
-		{labelName(workflow.PhaseDone), "1a7f37", "The workflow has its decision"},
-		{labelName(workflow.PhaseRejected), "cf222e", "The workflow was rejected"},
+		{LabelName(workflow.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it"},
+		{LabelName(workflow.PhaseWorking), "0969da", "Tasks are running"},
+		{LabelName(workflow.PhaseNeedsYou), "fbca04", "Waits for a review, an answer or a decision"},
+		{LabelName(workflow.PhaseDone), "1a7f37", "The workflow has its decision"},
+		{LabelName(workflow.PhaseRejected), "cf222e", "The workflow was rejected"},
 	}
 }
 
 // Label is the one label that the issue should have. It is zero until there is a run.
 func (v View) Label() Label {
 	if run := v.Issue.Latest(); run != nil {
-		name := labelName(run.Phase())
+		name := LabelName(run.Phase())
 		for _, label := range Labels() {
 			if label.Name == name {
 				return label
@@ -33,4 +33,5 @@ func (v View) Label() Label {
 	return Label{}
 }
 
-func labelName(phase workflow.Phase) string { return "sluice: " + string(phase) }
+// LabelName names the label of a phase.
+func LabelName(phase workflow.Phase) string { return "sluice: " + string(phase) }

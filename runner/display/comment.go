@@ -18,6 +18,9 @@ const (
 	rationedStatusPause = 15 * time.Second
 )
 
+// gatePause is how long the label and the status comment go on saying that a person is needed.
+const gatePause = 5 * time.Second
+
 // post creates a comment exactly once, however often it is tried, and returns its id.
 func (p *pass) post(ctx context.Context, field, key string, thread int, body string) (int64, error) {
 	triedBefore, err := p.beforeCreating(ctx, field, p.recall(field))
@@ -76,6 +79,24 @@ func (p *pass) requestReviews(ctx context.Context, notice view.Notice) error {
 		return err
 	}
 	return nil
+}
+
+// betweenGates reports whether the run has only just gone back to work. If it soon needs a person
+// again, saying so twice would take five requests.
+func (p *pass) betweenGates(ctx context.Context) bool {
+	const field = "resumed"
+	last, status := p.recall(field), p.recall("status")
+	now := written{}
+	if status.Name == view.LabelName(workflow.PhaseNeedsYou) && status.Posts == p.issue.StatusPosts &&
+		p.view.Label().Name == view.LabelName(workflow.PhaseWorking) {
+		now.At = cmp.Or(last.At, time.Now())
+	}
+	if now.At != last.At {
+		p.try(p.remember(ctx, field, now))
+	}
+	wait := min(gatePause, time.Until(now.At.Add(gatePause)))
+	p.later(wait)
+	return wait > 0
 }
 
 // showStatus edits the one status comment, or replaces it if it is gone or was asked for afresh.

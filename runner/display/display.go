@@ -17,8 +17,12 @@ import (
 	"sluice/workflow"
 )
 
-// refusalPause is the wait before trying again what GitHub has refused.
-const refusalPause = time.Minute
+const (
+	// refusalPause is the wait before trying again what GitHub has refused.
+	refusalPause = time.Minute
+	// restPerTask spaces the passes, each of which renders every task.
+	restPerTask = 4 * time.Millisecond
+)
 
 // Links makes the signed addresses of Sluice's own pages.
 type Links interface {
@@ -85,15 +89,31 @@ func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
 			change.Send = append(change.Send, p.home.Tell(workflow.Shown{Run: run.Name}))
 		}
 	}
-	p.try(p.showStatus(ctx))
-	p.try(p.showLabel(ctx))
+	if !p.betweenGates(ctx) {
+		p.try(p.showStatus(ctx))
+		p.try(p.showLabel(ctx))
+	}
 	if p.failed != nil {
 		return p.failed
 	}
 	if p.again > 0 {
 		p.remind(&change, store.Poke{RepoID: poke.RepoID, Issue: poke.Issue})
 	}
-	return lease.Commit(ctx, change)
+	if err := lease.Commit(ctx, change); err != nil {
+		return err
+	}
+	rest(ctx, issue)
+	return nil
+}
+
+// rest lets pokes gather. Without it a run would cost the square of its size.
+func rest(ctx context.Context, issue *workflow.Issue) {
+	if run := issue.Latest(); run != nil {
+		select {
+		case <-time.After(restPerTask * time.Duration(len(run.Tasks))):
+		case <-ctx.Done():
+		}
+	}
 }
 
 // showRun reports whether GitHub now shows all of the run. A person who is called must find

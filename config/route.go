@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v4"
+	"unicode/utf8"
 
 	"sluice/workflow"
 	"sluice/workflow/command/typed"
@@ -15,7 +16,12 @@ import (
 var stageNames = map[workflow.StageKind]string{workflow.PromptStage: "work", workflow.RunStage: "run", workflow.LoopStage: "loop"}
 
 // stageName is one word, so that /goto can tell it from the reason that follows.
-var stageName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.-]{0,63}$`)
+var stageName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.-]*$`)
+
+// isStageName counts by itself: in the pattern, that would cost every start of the program 3 MB.
+func isStageName(name string) bool {
+	return utf8.RuneCountInString(name) <= 64 && stageName.MatchString(name)
+}
 
 func hasAgent(s workflow.Stage) bool {
 	return s.Kind == workflow.PromptStage || s.Kind == workflow.LoopStage
@@ -123,7 +129,7 @@ func (r *reader) readStage(o object, agents lineage) workflow.Stage {
 	for _, work := range o.exactlyOne("stage", "prompt", "details", "run", "gate", "loop") {
 		stage = r.readWork(work, agents)
 	}
-	stage.Name = o.get("name").matching(stageName.MatchString, "one word of letters, digits, `-`, `_` and `.`")
+	stage.Name = o.get("name").matching(isStageName, "one word of letters, digits, `-`, `_` and `.`")
 	if o.lacks("name") {
 		o.fault(o.line, "This stage needs a `name`.")
 	}

@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [moreagents]
+  build-tags: [moreagents, bench]
 
 linters:
   default: standard

@@ -1,4 +1,4 @@
-.PHONY: build demo dist test test-agents lint tools more-agents
+.PHONY: bench build chaos demo dist test test-agents lint tools more-agents
 
 # Build ./sluice.
 build:
@@ -22,11 +22,22 @@ test: tools lint
 test-agents: more-agents
 	scripts/test.sh -tags moreagents ./runner/agent/... ./app/e2e/...
 
+# The figures of docs/performance.md, on Linux. ROWS picks some: make bench ROWS='Intake|Chains'.
+bench:
+	@scripts/tools.sh bench
+	@cd bench && go test -tags bench -count 1 -timeout 30m -run '$(ROWS)'
+
+# 3 replicas and 100 workflows through kills, freezes and GitHub's faults, against a calm run.
+# SEED chooses when each blow falls. `make test` runs a short form.
+chaos: tools
+	go test ./app/e2e -run '^TestChaos' -v -count=1 -timeout=1h \
+		-chaos.workflows=100 -chaos.kills=50 -chaos.freezes=3 -chaos.seed=$(or $(SEED),1)
+
 # go vet has -race so that the tests reuse what it compiles.
 lint:
 	@scripts/tools.sh lint
 	@files=$$(gofmt -l *.go */) && test -z "$$files" || { echo "Run gofmt -w on:" $$files; exit 1; }
-	go vet -race -tags moreagents ./...
+	go vet -race -tags moreagents,bench ./...
 	.tools/bin/golangci-lint run --allow-serial-runners ./...
 
 # Install what the tests need and this machine lacks.

@@ -2,7 +2,7 @@
 # Installs what this machine lacks, and says so first. Everything but the
 # system programs goes into the ignored folder .tools.
 #
-# Usage: scripts/tools.sh demo|lint|test|more-agents
+# Usage: scripts/tools.sh demo|lint|test|more-agents|bench
 set -eu
 
 lint_version=2.12.2
@@ -11,6 +11,7 @@ node_version=24.16.0
 oldest_node=22 # the Claude adapter refuses anything older
 github_packages="@octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1"
 agent_packages="@agentclientprotocol/claude-agent-acp@0.117.1 @agentclientprotocol/codex-acp@2.14.1 @openai/codex@0.177.4"
+bench_packages="probot@14.3.2"
 more_agent_packages="@google/gemini-cli@0.72.0 opencode-ai@1.19.5"
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
@@ -146,7 +147,13 @@ test)
 more-agents)
 	once more-agents "$more_agent_packages" install_more_agents
 	;;
+bench)
+	system git redis-server bwrap npm wrk
+	once github "$github_packages" from_npm
+	once node "node@$node_version" install_node
+	once probot "$bench_packages" from_npm
+	;;
 *)
-	fail "Usage: $0 demo|lint|test|more-agents"
+	fail "Usage: $0 demo|lint|test|more-agents|bench"
 	;;
 esac

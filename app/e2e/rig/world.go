@@ -32,6 +32,8 @@ type Options struct {
 	Settings   Object            // the server's settings file; "agents" are added to the default agent, puppet
 	Env        []string          // for the server
 	NoApp      bool              // the test calls Serve itself
+	// Watch sees each API exchange, in place of the check against GitHub's descriptions.
+	Watch func(standin.Exchange)
 }
 
 // World is a stand-in with Sluice installed. It acts as the person called writer.
@@ -52,9 +54,12 @@ func New(t testing.TB, o Options) *World {
 	t.Helper()
 	w := &World{Dir: t.TempDir(), Address: FreeAddress(t)}
 	w.Person = Person{T: t, w: w, Login: "writer"}
+	if o.Watch == nil {
+		o.Watch = w.check
+	}
 	var err error
 	w.GitHub, err = standin.Start(standin.Options{
-		Dir: w.Dir, Files: o.Files, FormLabels: o.FormLabels, WebhookURL: w.WebhookURL(), OnExchange: w.check,
+		Dir: w.Dir, Files: o.Files, FormLabels: o.FormLabels, WebhookURL: w.WebhookURL(), OnExchange: o.Watch,
 		Permissions: manifest.Read().Permissions, Events: manifest.Read().Events,
 		Pages: func(s *standin.Server) http.Handler { return pages.New(s, PagesKey) },
 	})

@@ -1,0 +1,74 @@
+package bench
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+
+	"sluice/app/e2e/rig"
+)
+
+// What Sluice may ask of GitHub, with a workflow's overhead shared out among its tasks.
+const (
+	budgetTasks       = 20
+	automaticRequests = 8
+	gatedRequests     = 16
+	taskPushes        = 3
+	runPushes         = 3
+)
+
+var particular = regexp.MustCompile(`^/repos/[^/]+/[^/]+|/sluice.*|/[0-9a-f]+\b`)
+
+// spending is what one workflow has asked of GitHub.
+type spending struct {
+	requests, pushes int
+	kinds            map[string]int
+}
+
+func (s spending) within(requests int) bool {
+	return s.requests <= requests*budgetTasks && s.pushes <= taskPushes*budgetTasks+runPushes
+}
+
+// spend runs one chain, in which no two tasks can share a request or a push, from its submission
+// to the end of the clearing up after its merge.
+func spend(t *testing.T, gated bool, command string) spending {
+	w := start(t, rig.Options{NoApp: true})
+	pushes, env := w.countPushes()
+	w.Serve(env...)
+	before := len(w.GitHub.Calls())
+	issue := w.Submit(chains(1, budgetTasks, gated, command))
+	for task := 1; gated && task <= budgetTasks; task++ {
+		w.Comment(w.awaitGate(issue, task), "/accept")
+	}
+	w.awaitDone(issue)
+	w.Merge(w.Delivered(issue), "merge")
+	git := w.Clone()
+	rig.Eventually(t, "the branches to be deleted", func() bool { return len(git.Branches("sluice/")) == 1 })
+	w.AwaitStatus(issue, "was delivered")
+	w.App.Stop()
+
+	s := spending{pushes: int(pushes.Load()), kinds: map[string]int{}}
+	for _, call := range w.GitHub.Calls()[before:] {
+		s.requests++
+		s.kinds[call.Method+" "+particular.ReplaceAllString(call.Path, "")]++
+	}
+	t.Logf("%+v", s)
+	return s
+}
+
+// The sweep, the status comment and the label go by the clock, and so by the machine's load.
+// This leaves them two requests a task; `make bench` counts them too.
+func TestAWorkflowStaysWithinItsBudgetOfRequestsAndPushes(t *testing.T) {
+	for gated, requests := range map[bool]int{false: automaticRequests, true: gatedRequests} {
+		t.Run(fmt.Sprint("gated=", gated), func(t *testing.T) {
+			t.Parallel()
+			s := spend(t, gated, "true")
+			for _, paced := range []string{"GET /app/hook/deliveries", "PATCH /issues/comments", "POST /issues/labels", "DELETE /issues/labels"} {
+				s.requests -= s.kinds[paced]
+			}
+			if !s.within(requests - 2) {
+				t.Errorf("%d tasks may take %d requests and %d pushes each, and took %+v", budgetTasks, requests-2, taskPushes, s)
+			}
+		})
+	}
+}

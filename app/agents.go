@@ -20,7 +20,6 @@ import (
 	"sluice/config"
 	"sluice/runner/agent"
 	"sluice/runner/agent/scripted"
-	"sluice/runner/sandbox"
 )
 
 const scriptedAgentUse = "scripted-agent"
@@ -35,14 +34,6 @@ func openAgents(settings config.Server) (func(name string) (*agent.Agent, error)
 		missing = errors.Join(missing, err)
 	}
 	return find, missing
-}
-
-func sandboxOptions(settings config.Server) sandbox.Options {
-	limits := settings.Sandbox
-	return sandbox.Options{
-		Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
-		Hide: append(slices.Clip(settings.Files), settings.DataDir),
-	}
 }
 
 func requiredAgents(settings config.Server) []string {
@@ -67,10 +58,8 @@ func agentSettings(settings config.Server, name string) (agent.Settings, error) 
 	s := agent.Settings{
 		Name: name, Command: file.Command, State: file.State, Env: file.Env, API: agent.API(file.API), URL: file.URL, Model: file.Model,
 	}
-	for _, known := range agent.Builtin() {
-		if known.Name == name {
-			s.Key, s.URL = settings.Getenv(known.KeyVar), cmp.Or(s.URL, settings.Getenv(known.URLVar))
-		}
+	if known, ok := agent.Lookup(name); ok {
+		s.Key, s.URL = settings.Getenv(known.KeyVar), cmp.Or(s.URL, settings.Getenv(known.URLVar))
 	}
 	if file.KeyEnv != "" {
 		if s.Key = settings.Getenv(file.KeyEnv); s.Key == "" {

@@ -49,7 +49,8 @@ The exit status is 1 if there is a fault.`,
 	}
 	withSettings(cmd, func(settings config.Server, _ []string) error {
 		d := doctor.Doctor{
-			Settings: settings, Sandbox: sandboxOptions(settings), Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
+			Settings: settings, Sandbox: sandboxOptions(settings),
+			Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
 		}
 		if d.Run(cmd.Context()) > 0 {
 			return errReported

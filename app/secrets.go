@@ -26,7 +26,8 @@ func secretsOf(settings config.Server) jobs.Secrets {
 	}
 	addresses := []string{settings.RedisURL}
 	for _, registry := range settings.Registries {
-		secrets, addresses = append(secrets, credentialsIn(registry.Authorization)...), append(addresses, registry.URL)
+		secrets = append(secrets, credentialsIn(registry.Authorization)...)
+		addresses = append(addresses, registry.URL)
 	}
 	for _, address := range addresses {
 		if parsed, err := url.Parse(address); err == nil {

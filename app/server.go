@@ -8,13 +8,11 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -123,6 +121,14 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	return &jobs.Worker{Settings: s.settings, Repos: repos, Sandbox: box, Agent: agents, Secrets: secretsOf(s.settings), Log: s.log}, nil
 }
 
+func sandboxOptions(settings config.Server) sandbox.Options {
+	limits := settings.Sandbox
+	return sandbox.Options{
+		Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
+		Hide: append(slices.Clip(settings.Files), settings.DataDir),
+	}
+}
+
 // run serves until ctx ends, and then lets what is under way finish.
 func (s *server) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
@@ -130,31 +136,12 @@ func (s *server) run(ctx context.Context) error {
 		group.Go(func() error { return s.runner.Run(ctx) })
 	}
 	if s.listener != nil {
-		group.Go(func() error { return serveHTTP(ctx, s.listener, s.site.Handler()) })
+		group.Go(func() error { return web.Serve(ctx, s.listener, s.site.Handler()) })
 	}
 	if s.operator != nil {
-		group.Go(func() error { return serveHTTP(ctx, s.operator, s.site.Operations()) })
+		group.Go(func() error { return web.Serve(ctx, s.operator, s.site.Operations()) })
 	}
 	return group.Wait()
-}
-
-// serveHTTP serves until ctx ends, and gives the requests that are under way a moment more.
-func serveHTTP(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	// GitHub waits 30 seconds for an answer at the very most.
-	pages := &http.Server{Handler: handler, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
-	failed := make(chan error, 1)
-	go func() { failed <- pages.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	if pages.Shutdown(grace) != nil {
-		return pages.Close()
-	}
-	return nil
 }
 
 func newLog(settings config.Server) *slog.Logger {

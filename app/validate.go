@@ -30,12 +30,7 @@ The exit status is 1 if there is a fault.`,
 			return nil
 		},
 	}
-	file := configFlag(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		settings, err := config.LoadServer(*file, os.Environ())
-		if err != nil {
-			return err
-		}
+	withSettings(cmd, func(settings config.Server, args []string) error {
 		data, err := os.ReadFile(args[0])
 		if err != nil {
 			return err
@@ -53,7 +48,7 @@ The exit status is 1 if there is a fault.`,
 			return errReported
 		}
 		return nil
-	}
+	})
 	return cmd
 }
 

@@ -15,12 +15,6 @@ import (
 // Meters says what can be measured of an agent's work.
 type Meters struct{ USD, Tokens bool }
 
-// Every built-in agent reaches its model through Sluice, which counts the tokens. Only Claude
-// Code prices each call. OpenCode says what a turn cost when it is over, which is too late to stop it.
-var builtInMeters = map[string]Meters{
-	"claude": {USD: true, Tokens: true}, "opencode": {Tokens: true}, "codex": {Tokens: true}, "gemini": {Tokens: true},
-}
-
 // MetersOf says which parts of a budget can hold an agent to them.
 func (d Defaults) MetersOf(agent string) Meters {
 	known, declared := builtInMeters[agent], d.Agents[agent].Meters

@@ -14,7 +14,18 @@ import (
 // SettingsFile is where a repository keeps its settings, on its default branch.
 const SettingsFile = ".github/sluice.yml"
 
-var builtInAgents = []string{"claude", "codex", "gemini", "opencode"}
+// builtInMeters has a row for each profile in package agent, which this one can't import.
+//
+// Every built-in agent reaches its model through Sluice, which counts the tokens. Only Claude
+// Code prices each call. OpenCode says what a turn cost when it is over, which is too late to stop it.
+var builtInMeters = map[string]Meters{
+	"claude": {USD: true, Tokens: true}, "opencode": {Tokens: true}, "codex": {Tokens: true}, "gemini": {Tokens: true},
+}
+
+var builtInAgents = slices.Sorted(maps.Keys(builtInMeters))
+
+// defaultAgent is the default where the operator names none.
+const defaultAgent = "claude"
 
 // ScriptedAgent is the demo's agent. It is known only on a server whose default it is.
 const ScriptedAgent = "scripted"

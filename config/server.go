@@ -144,7 +144,7 @@ func (s *Server) chooseAgent(named string) {
 		only = slices.Collect(maps.Keys(s.Agents))[0]
 	}
 	s.NamedAgent = cmp.Or(named, s.Defaults.Agent.Name)
-	s.Agent = cmp.Or(s.NamedAgent, only, builtInAgents[0])
+	s.Agent = cmp.Or(s.NamedAgent, only, defaultAgent)
 	if name := s.Defaults.Agent.Name; name != "" && name != s.Agent {
 		s.Defaults.Agent = workflow.Agent{}
 	}

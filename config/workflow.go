@@ -112,7 +112,7 @@ func newReader(submission Submission) *reader {
 	r.repository = readRepository(&source{file: SettingsFile}, r.Settings, r.agents)
 	r.baseRef, r.budget = r.repository.get("baseRef"), r.repository.get("budget")
 	r.fields = r.repository.fields.over(r.Operator.Workflow)
-	r.lineage = lineage{{Name: cmp.Or(r.Operator.Agent, builtInAgents[0])}, r.Operator.Workflow.Agent, r.repository.fields.Agent}
+	r.lineage = lineage{{Name: cmp.Or(r.Operator.Agent, defaultAgent)}, r.Operator.Workflow.Agent, r.repository.fields.Agent}
 	return r
 }
 

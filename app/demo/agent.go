@@ -95,7 +95,10 @@ func write(turn *scripted.Turn, p part) error {
 		p.content, p.summary = string(old), fmt.Sprintf("I went over `%s` again.", p.file)
 	}
 	if said := feedback.FindStringSubmatch(turn.Prompt); said != nil {
-		prefix := map[bool]string{true: "# ", false: "> "}[strings.HasSuffix(p.file, ".sh")]
+		prefix := "> "
+		if strings.HasSuffix(p.file, ".sh") {
+			prefix = "# "
+		}
 		p.content += "\n" + prefix + "Feedback: " + strings.ReplaceAll(strings.TrimSpace(said[1]), "\n", "\n"+prefix) + "\n"
 		p.summary = fmt.Sprintf("I added your feedback to `%s`.", p.file)
 	}

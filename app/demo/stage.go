@@ -116,7 +116,10 @@ type Info struct {
 
 // WriteInfo writes the file in one step, since its readers wait for it to appear.
 func (s *Stage) WriteInfo(file string) error {
-	data, err := json.MarshalIndent(Info{s.APIURL, s.webhookURL, s.WebhookSecret, s.CloneURL, s.Link("/issues"), standin.Repo, s.Tokens, s.Env}, "", "  ")
+	data, err := json.MarshalIndent(Info{
+		APIURL: s.APIURL, WebhookURL: s.webhookURL, WebhookSecret: s.WebhookSecret, CloneURL: s.CloneURL,
+		PagesURL: s.Link("/issues"), Repo: standin.Repo, Tokens: s.Tokens, Env: s.Env,
+	}, "", "  ")
 	if err != nil {
 		return err
 	}

@@ -107,7 +107,8 @@ func (d *Doctor) checkDeliveries(ctx context.Context, app *gh.App) {
 		return
 	}
 	if hook.URL == manifest.Nowhere && !d.Settings.Poll {
-		d.fault(subject, "The App's webhook leads nowhere, and Sluice does not poll: set SLUICE_INTAKE=poll, or enter this server's address %s.", appSettings)
+		d.fault(subject, "The App's webhook leads nowhere, and Sluice does not poll: "+
+			"set SLUICE_INTAKE=poll, or enter this server's address %s.", appSettings)
 		return
 	}
 	switch latest, err := app.LatestAttempt(ctx); {
@@ -115,7 +116,8 @@ func (d *Doctor) checkDeliveries(ctx context.Context, app *gh.App) {
 	case latest == nil:
 		d.note(subject, "GitHub has recorded no event lately: comment on an issue, and run this again.")
 	case d.Settings.Poll && len(latest.Request.Payload) == 0:
-		d.fault(subject, "GitHub's log lacks the latest event's payload, so polling can't work: give the server a public address, and set SLUICE_INTAKE=webhook.")
+		d.fault(subject, "GitHub's log lacks the latest event's payload, so polling can't work: "+
+			"give the server a public address, and set SLUICE_INTAKE=webhook.")
 	case d.Settings.Poll:
 		d.ok(subject, "The latest event can be read from GitHub's log.")
 	case latest.Code >= http.StatusOK && latest.Code < http.StatusMultipleChoices:
@@ -123,8 +125,10 @@ func (d *Doctor) checkDeliveries(ctx context.Context, app *gh.App) {
 	case latest.Code == http.StatusUnauthorized:
 		d.fault(subject, "The latest one was refused for its signature: give SLUICE_WEBHOOK_SECRET the webhook secret that is %s.", appSettings)
 	case latest.Code >= http.StatusMultipleChoices && latest.Code < http.StatusInternalServerError:
-		d.fault(subject, "The latest one got %d from %s: correct that address %s, so that it leads to this server's %s.", latest.Code, hook.URL, appSettings, web.WebhookPath)
+		d.fault(subject, "The latest one got %d from %s: correct that address %s, so that it leads to this server's %s.",
+			latest.Code, hook.URL, appSettings, web.WebhookPath)
 	default:
-		d.fault(subject, "The latest one did not reach %s (%s): start `sluice serve` and open the way to it, or set SLUICE_INTAKE=poll.", hook.URL, latest.Status)
+		d.fault(subject, "The latest one did not reach %s (%s): start `sluice serve` and open the way to it, or set SLUICE_INTAKE=poll.",
+			hook.URL, latest.Status)
 	}
 }

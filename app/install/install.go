@@ -4,61 +4,50 @@ package install
 import (
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
+
+	"sluice/runner/agent"
 )
 
 // OldestNode is the first major version of Node.js that every agent runs on.
 const OldestNode = 22
 
 // Agent is the tested release of a built-in agent.
-type Agent struct {
-	Name     string
-	Packages []string // from npm, as name@version; the first is the agent itself
-
-	program string // its name on PATH
-	args    []string
-	native  bool // the program is in a package for this platform, and needs no Node.js to run
-}
-
-var agents = map[string]Agent{
-	"claude":   {Packages: []string{"@agentclientprotocol/claude-agent-acp@0.117.1"}, program: "claude-agent-acp"},
-	"codex":    {Packages: []string{"@agentclientprotocol/codex-acp@2.14.1", "@openai/codex@0.177.4"}, program: "codex-acp"},
-	"gemini":   {Packages: []string{"@google/gemini-cli@0.72.0"}, program: "gemini", args: []string{"--acp"}},
-	"opencode": {Packages: []string{"opencode-ai@1.19.5"}, program: "opencode", args: []string{"acp"}, native: true},
-}
+type Agent struct{ agent.Known }
 
 // Names lists the agents that can be installed.
-func Names() []string { return slices.Sorted(maps.Keys(agents)) }
+func Names() (names []string) {
+	for _, known := range agent.Builtin() {
+		names = append(names, known.Name)
+	}
+	return names
+}
 
-// Lookup returns the agent of that name, if it is a built-in one.
+// Lookup returns the agent of that name in any letter case, if it is a built-in one.
 func Lookup(name string) (Agent, bool) {
-	name = strings.ToLower(strings.TrimSpace(name))
-	agent, ok := agents[name]
-	agent.Name = name
-	return agent, ok
+	known, ok := agent.Lookup(strings.ToLower(strings.TrimSpace(name)))
+	return Agent{known}, ok
 }
 
 // Version is the pinned one.
 func (a Agent) Version() string { return a.Packages[0][strings.LastIndex(a.Packages[0], "@")+1:] }
 
 // NeedsNode reports whether Node.js runs the agent.
-func (a Agent) NeedsNode() bool { return !a.native }
+func (a Agent) NeedsNode() bool { return !a.Native }
 
 // folder has the version in its name, so that a newer Sluice doesn't take an older release for its own.
 func (a Agent) folder(dir string) string { return filepath.Join(dir, a.Name+"-"+a.Version()) }
 
 func (a Agent) path(folder string) string {
-	if a.native {
+	if a.Native {
 		platform := runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-		return filepath.Join(folder, "node_modules", a.program+"-"+platform, "bin", a.program)
+		return filepath.Join(folder, "node_modules", a.Program+"-"+platform, "bin", a.Program)
 	}
-	return filepath.Join(folder, "node_modules", ".bin", a.program)
+	return filepath.Join(folder, "node_modules", ".bin", a.Program)
 }
 
 // InstalledIn reports whether dir holds the pinned version.
@@ -69,9 +58,9 @@ func (a Agent) InstalledIn(dir string) bool {
 
 // Command starts the agent that is installed in dir, or else the one on PATH. It is nil if there is neither.
 func (a Agent) Command(dir string) []string {
-	for _, program := range []string{a.path(a.folder(dir)), a.program} {
+	for _, program := range []string{a.path(a.folder(dir)), a.Program} {
 		if path, err := exec.LookPath(program); err == nil {
-			return append([]string{path}, a.args...)
+			return append([]string{path}, a.Args...)
 		}
 	}
 	return nil

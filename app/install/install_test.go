@@ -23,7 +23,7 @@ func TestThePinsAreThoseThatTheTestsRun(t *testing.T) {
 		tested = append(tested, strings.Fields(line[1])...)
 	}
 	for _, known := range agent.Builtin() {
-		builtIn, pinned = append(builtIn, known.Name), append(pinned, agents[known.Name].Packages...)
+		builtIn, pinned = append(builtIn, known.Name), append(pinned, known.Packages...)
 	}
 	slices.Sort(tested)
 	slices.Sort(pinned)

@@ -28,6 +28,7 @@ type answers struct {
 var (
 	login    = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,99}$`)
 	modelKey = regexp.MustCompile(`^[!#-&(-~]+$`) // printable, with no space or quote
+	dollars  = regexp.MustCompile(`^\d{1,6}(\.\d\d?)?$`)
 )
 
 func readAnswers(form url.Values) answers {
@@ -39,8 +40,6 @@ func readAnswers(form url.Values) answers {
 		USD: strings.TrimPrefix(get("usd"), "$"), Tokens: strings.NewReplacer(",", "", "_", "", " ", "").Replace(get("tokens")),
 	}
 }
-
-var dollars = regexp.MustCompile(`^\d{1,6}(\.\d\d?)?$`)
 
 // budget is zero where the answer is empty or wrong.
 func (a answers) budget() (usd float64, tokens int64) {
@@ -64,13 +63,8 @@ func choices(settings config.Server) (all []choice) {
 	names := slices.Concat(install.Names(), slices.Collect(maps.Keys(settings.Agents)))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		c := choice{Name: name}
-		for _, known := range agent.Builtin() {
-			if known.Name == name {
-				c.KeyVar, c.URLVar = known.KeyVar, known.URLVar
-			}
-		}
-		c.KeyVar = cmp.Or(settings.Agents[name].KeyEnv, c.KeyVar)
+		known, _ := agent.Lookup(name)
+		c := choice{Name: name, KeyVar: cmp.Or(settings.Agents[name].KeyEnv, known.KeyVar), URLVar: known.URLVar}
 		c.HasKey = settings.Getenv(c.KeyVar) != ""
 		all = append(all, c)
 	}
@@ -94,9 +88,7 @@ func (a answers) check(ctx context.Context, settings config.Server) (faults []st
 		}
 	}
 	need(a.Organisation == "" || login.MatchString(a.Organisation), "Give the organisation's login as it stands in its address, such as acme-corp.")
-	public, err := url.Parse(a.PublicURL)
-	need(a.PublicURL == "" || err == nil && (public.Scheme == "https" || public.Scheme == "http") && public.Host != "" &&
-		public.User == nil && !strings.ContainsAny(a.PublicURL, "?# "), "Write the public address like https://sluice.example.com, or leave it empty.")
+	need(a.PublicURL == "" || isPlainAddress(a.PublicURL), "Write the public address like https://sluice.example.com, or leave it empty.")
 	usd, tokens := a.budget()
 	need(a.USD == "" || usd > 0, "Write the budget's dollars like 20 or 7.50, or leave them empty for no limit.")
 	need(a.Tokens == "" || tokens > 0, "Write the budget's tokens like 50000000, or leave them empty for no limit.")
@@ -113,6 +105,11 @@ func (a answers) check(ctx context.Context, settings config.Server) (faults []st
 		need(err == nil, "The agent %s can't be installed, because %v.", a.Agent, err)
 	}
 	return faults
+}
+
+func isPlainAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil && !strings.ContainsAny(address, "?# ")
 }
 
 // registrationPage is where GitHub takes a manifest.

@@ -141,7 +141,8 @@ func tell(c echo.Context, status int, text string) error { return render(c, stat
 
 func render[T any](c echo.Context, status int, name string, data T) error {
 	nonce, header := rand.Text(), c.Response().Header()
-	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf("default-src 'none'; style-src 'nonce-%s'; script-src 'nonce-%[1]s'; frame-ancestors 'none'", nonce))
+	const policy = "default-src 'none'; style-src 'nonce-%s'; script-src 'nonce-%[1]s'; frame-ancestors 'none'"
+	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, nonce))
 	header.Set(echo.HeaderReferrerPolicy, "strict-origin") // the path is a secret
 	header.Set(echo.HeaderCacheControl, "no-store")
 	var html strings.Builder

@@ -7,11 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"os"
+	"sync"
 	"time"
 
 	"sluice/app/install"
+	"sluice/app/web"
 	"sluice/config"
 	"sluice/gh"
 	"sluice/gh/view"
@@ -84,15 +85,12 @@ func register(ctx context.Context, settings config.Server, out io.Writer) (regis
 		return registered{}, fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
 	}
 	page := newPage(settings)
-	server := &http.Server{Handler: page.handler(), ReadTimeout: 30 * time.Second}
+	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	defer func() {
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-		defer cancel()
-		_ = server.Shutdown(grace) // lets the browser have its last answer
-		server.Close()
-	}()
+	var server sync.WaitGroup
+	server.Go(func() { failed <- web.Serve(serving, listener, page.handler()) })
+	defer server.Wait() // lets the browser have its last answer
+	defer stop()
 
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
 	if net.ParseIP(host).IsUnspecified() {
@@ -124,7 +122,8 @@ func awaitInstallation(ctx context.Context, options gh.Options) (github *gh.App,
 		if len(accounts) > 0 {
 			return github, accounts[0], nil
 		}
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		}
 		select {

@@ -33,7 +33,8 @@ func conversation(log string) []passage {
 	who, from := "Sluice", 0
 	for _, at := range heading.FindAllStringSubmatchIndex(log, -1) {
 		add(who, log[from:at[0]])
-		switch who, from = "Sluice", at[1]; {
+		who, from = "Sluice", at[1]
+		switch {
 		case at[2] >= 0:
 			passages = append(passages, passage{Round: log[at[2]:at[3]]})
 		case at[4] >= 0:

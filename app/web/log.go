@@ -59,7 +59,8 @@ func (s *Site) log(c echo.Context) error {
 	page.Passages = conversation(text.String())
 	header := c.Response().Header()
 	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
-	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf("default-src 'none'; connect-src 'self'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'", page.Nonce))
+	const policy = "default-src 'none'; connect-src 'self'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'"
+	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, page.Nonce))
 	return logPage.Execute(c.Response(), page)
 }
 

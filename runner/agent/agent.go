@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
 	"os"
 	"path"
@@ -40,21 +39,6 @@ type Settings struct {
 	URL     string            // the model's base URL; the vendor's by default
 	Key     string            // never enters the sandbox
 	Model   string            // for turns that name none
-}
-
-// Known is a built-in agent.
-type Known struct {
-	Name           string
-	KeyVar, URLVar string // the environment variables that its key and base URL come from
-}
-
-// Builtin lists the agents that Sluice has a profile for.
-func Builtin() (known []Known) {
-	for _, name := range slices.Sorted(maps.Keys(profiles)) {
-		style, _ := profiles[name].apis[0].Style()
-		known = append(known, Known{Name: name, KeyVar: style.KeyVar, URLVar: style.URLVar})
-	}
-	return known
 }
 
 // Agent runs turns. It is safe for concurrent use.

@@ -13,9 +13,11 @@ import (
 
 // profile is what Sluice knows of one agent. The zero value suits any that speaks ACP.
 type profile struct {
-	command []string
-	state   []string
-	apis    []API // the first is the default
+	packages []string // its tested release on npm, as name@version; the first is the agent itself
+	native   bool     // the program is in a package for each platform, and needs no Node.js to run
+	command  []string
+	state    []string
+	apis     []API // the first is the default
 
 	autoModes []string // the first that it offers is set
 	askMode   string
@@ -62,24 +64,28 @@ var everyAPI = []API{Anthropic, OpenAI, Gemini}
 // are not obeyed, since they can allow anything.
 var profiles = map[string]profile{
 	"claude": {
-		command: []string{"claude-agent-acp"},
-		state:   []string{".claude/projects"}, apis: []API{Anthropic},
+		packages: []string{"@agentclientprotocol/claude-agent-acp@0.117.1"},
+		command:  []string{"claude-agent-acp"},
+		state:    []string{".claude/projects"}, apis: []API{Anthropic},
 		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // root gets no bypass
 		namedModel: true, receipts: true, setUp: setUpClaude,
 	},
 	"codex": {
-		command: []string{"codex-acp"},
-		state:   []string{".codex/sessions"}, apis: []API{OpenAI},
+		packages: []string{"@agentclientprotocol/codex-acp@2.14.1", "@openai/codex@0.177.4"},
+		command:  []string{"codex-acp"},
+		state:    []string{".codex/sessions"}, apis: []API{OpenAI},
 		autoModes: []string{"agent-full-access"}, askMode: "read-only",
 		namedModel: true, lingers: true, setUp: setUpCodex,
 	},
 	"gemini": {
-		command: []string{"gemini", "--acp"},
-		state:   []string{".gemini/tmp"}, apis: []API{Gemini},
+		packages: []string{"@google/gemini-cli@0.72.0"},
+		command:  []string{"gemini", "--acp"},
+		state:    []string{".gemini/tmp"}, apis: []API{Gemini},
 		autoModes: []string{"yolo"}, askMode: "default",
 		namedModel: true, lingers: true, forgets: true, setUp: setUpGemini,
 	},
 	"opencode": {
+		packages: []string{"opencode-ai@1.19.5"}, native: true,
 		command: []string{"opencode", "acp"},
 		state:   []string{".local/share/opencode"}, apis: everyAPI,
 		autoModes: []string{"build"}, askMode: "build",

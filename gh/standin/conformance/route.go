@@ -31,7 +31,8 @@ func findOperation(method, path string) (*operation, error) {
 		if !op.match(strings.Split(template, "/"), segments) {
 			continue
 		}
-		if op.Result = entry.Get(strings.ToLower(method)); !op.Exists() {
+		op.Result = entry.Get(strings.ToLower(method))
+		if !op.Exists() {
 			continue
 		}
 		op.readParameters()

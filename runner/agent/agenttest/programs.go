@@ -13,28 +13,20 @@ import (
 // Key is the only key that a Model accepts.
 const Key = "sk-test-0f9a7c41d2e8b635"
 
-// programs are the built-in agents, as the Makefile installs them.
-var programs = map[string]struct {
-	folder, target string
-	command        []string
-	api            agent.API
-}{
-	"claude":   {"agents", "tools", []string{"claude-agent-acp"}, agent.Anthropic},
-	"codex":    {"agents", "tools", []string{"codex-acp"}, agent.OpenAI},
-	"gemini":   {"more-agents", "more-agents", []string{"gemini", "--acp"}, agent.Gemini},
-	"opencode": {"more-agents", "more-agents", []string{"opencode", "acp"}, agent.Anthropic},
-}
-
 // Real returns the settings that run a built-in agent's real program against the model. The
 // sandbox needs Node among its tools.
 func Real(t testing.TB, name string, model *Model) agent.Settings {
 	t.Helper()
-	program, ok := programs[name]
+	known, ok := agent.Lookup(name)
 	if !ok {
 		t.Fatalf("there is no built-in agent %q", name)
 	}
-	path := installed(t, program.target, program.folder, "node_modules", ".bin", program.command[0])
-	settings := agent.Settings{Name: name, Command: append([]string{path}, program.command[1:]...), URL: model.URL(program.api), Key: Key}
+	target, folder := "more-agents", "more-agents"
+	if name == "claude" || name == "codex" {
+		target, folder = "tools", "agents"
+	}
+	path := installed(t, target, folder, "node_modules", ".bin", known.Program)
+	settings := agent.Settings{Name: name, Command: append([]string{path}, known.Args...), URL: model.URL(known.API), Key: Key}
 	if name == "gemini" {
 		settings.Model = "gemini-2.5-pro" // by default it asks a model which to use, and waits for an answer in JSON
 	}

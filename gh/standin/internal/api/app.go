@@ -32,7 +32,8 @@ func suspendInstallation(c *call) (any, error) {
 
 func listInstalledRepos(c *call) (any, error) {
 	if c.by.App == nil {
-		return nil, model.Refuse(http.StatusForbidden, "You must authenticate with an installation access token in order to list repositories for an installation.")
+		return nil, model.Refuse(http.StatusForbidden,
+			"You must authenticate with an installation access token in order to list repositories for an installation.")
 	}
 	repos := []wire.Object{}
 	if c.reaches(c.Hub) {

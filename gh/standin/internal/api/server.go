@@ -166,7 +166,8 @@ func (c *call) run(handle handler) reply {
 	var result any
 	var err error
 	c.locked(func() {
-		if err = errSuspended; !c.suspended() {
+		err = errSuspended
+		if !c.suspended() {
 			result, err = handle(c)
 		}
 	})

@@ -96,7 +96,8 @@ func (l *Limits) Admit(r Request, now time.Time, hour time.Duration, header http
 		return OverPrimary
 	case r.Write && l.contentHour.used >= contentPerHour:
 		// GitHub does not always say how long a content block lasts.
-		if l.blocked++; l.blocked%2 == 0 {
+		l.blocked++
+		if l.blocked%2 == 0 {
 			return OverSecondary
 		}
 		return retryAt(l.contentHour.ends)

@@ -248,7 +248,8 @@ func (s *Sender) deliver(ctx context.Context, j job) {
 	defer s.mu.Unlock()
 	d.ID, d.At, d.Duration = FirstID+int64(len(s.log)), time.Now(), time.Since(started)
 	s.log = append(s.log, d)
-	if s.pending--; s.pending == 0 {
+	s.pending--
+	if s.pending == 0 {
 		close(s.idle)
 	}
 }

@@ -111,7 +111,8 @@ func (c CheckChange) validate(before Conclusion) error {
 		return Invalid("CheckRun", "actions", "No more than 3 actions are allowed")
 	}
 	for _, b := range c.Buttons {
-		if err := cmp.Or(buttonText(20, "label", b.Label), buttonText(40, "description", b.Description), buttonText(20, "identifier", b.Identifier)); err != nil {
+		err := cmp.Or(buttonText(20, "label", b.Label), buttonText(40, "description", b.Description), buttonText(20, "identifier", b.Identifier))
+		if err != nil {
 			return err
 		}
 	}
@@ -134,7 +135,8 @@ func (o *CheckOutput) validate() error {
 		return Invalid("CheckRun", "annotations", "No more than 50 annotations are allowed in one request")
 	}
 	for _, a := range o.Annotations {
-		if a.Path == "" || a.Message == "" || a.StartLine < 1 || a.EndLine < a.StartLine || !slices.Contains([]string{"notice", "warning", "failure"}, a.Level) {
+		knownLevel := slices.Contains([]string{"notice", "warning", "failure"}, a.Level)
+		if a.Path == "" || a.Message == "" || a.StartLine < 1 || a.EndLine < a.StartLine || !knownLevel {
 			return Invalid("CheckRun", "annotations", "")
 		}
 	}

@@ -147,7 +147,8 @@ func (h *Hub) EditRepo(by *User, change RepoChange) error {
 	}
 	if branch := change.DefaultBranch; branch != nil {
 		if h.Git.Branch(*branch) == nil {
-			return Invalid("Repository", "default_branch", "The branch "+*branch+" was not found. Please push that ref first or create it via the Git Data API.")
+			return Invalid("Repository", "default_branch",
+				"The branch "+*branch+" was not found. Please push that ref first or create it via the Git Data API.")
 		}
 		if err := h.Git.SetHead(*branch); err != nil {
 			return err

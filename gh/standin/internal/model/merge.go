@@ -99,8 +99,9 @@ func (h *Hub) deleteMergedHead(by *User, p *Pull) error {
 }
 
 var (
-	closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+(?:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
-	markdownCode   = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
+	closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+` +
+		`(?:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+	markdownCode = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
 )
 
 func (h *Hub) markMerged(by *User, p *Pull, result *git.Commit) {

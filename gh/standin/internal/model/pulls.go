@@ -198,7 +198,8 @@ func (h *Hub) RequestReviews(by *User, p *Pull, logins []string, withdraw bool) 
 		case user == p.Author:
 			return Unprocessable("Review cannot be requested from pull request author.")
 		case !user.Collaborator():
-			return Unprocessable("Reviews may only be requested from collaborators. One or more of the users or teams you specified is not a collaborator of the %s repository.", h.Repo.FullName())
+			return Unprocessable("Reviews may only be requested from collaborators. "+
+				"One or more of the users or teams you specified is not a collaborator of the %s repository.", h.Repo.FullName())
 		}
 		users = append(users, user)
 	}

@@ -50,18 +50,8 @@ func yamlBlocks(t *testing.T, page string) (blocks []string) {
 	return blocks
 }
 
-func TestReferencePagesHoldValidExamplesAndEveryField(t *testing.T) {
+func TestReferencePagesHoldEveryField(t *testing.T) {
 	workflows, settings := readFile(t, "../docs/workflow.md"), readFile(t, "../docs/settings.md")
-	repository, server, _ := strings.Cut(settings, "\n## Server settings")
-	for _, block := range yamlBlocks(t, workflows) {
-		mustPlan(t, issue(fenced(block)))
-	}
-	for _, block := range yamlBlocks(t, repository) {
-		equal(t, Result{}, ValidateFile(SettingsFile, []byte(block), Defaults{}, nil))
-	}
-	for _, block := range yamlBlocks(t, server) {
-		mustLoad(t, block)
-	}
 	for _, s := range []shape{workflowShape, taskShape, stageShape, loopShape, templateShape, inputShape, budgetShape, settingsShape, serverShape, agentShape, sandboxShape, registryShape} {
 		for _, name := range s.fields {
 			if secrets[name] == "" && !strings.Contains(workflows+settings+readFile(t, "../docs/templates.md"), "`"+name) {

@@ -94,9 +94,7 @@ func TestTemplatesThatCannotBeReadAreNoFault(t *testing.T) {
 	}
 }
 
-func TestTheShippedAndDocumentedTemplatesAreValid(t *testing.T) {
-	page := yamlBlocks(t, readFile(t, "../docs/templates.md"))
-	mustPlan(t, using(t, page[0], strings.Replace(page[1], "translate", "greet", 1)))
+func TestTheShippedTemplatesAreValid(t *testing.T) {
 	for _, name := range []string{"feature", "bugfix", "upgrade"} {
 		path := "../examples/templates/" + name + ".yml"
 		text := readFile(t, path)

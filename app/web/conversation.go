@@ -1,12 +1,13 @@
 package web
 
 import (
+	"iter"
 	"regexp"
 	"strings"
 )
 
 // heading starts a passage of a log: a round's title, a speaker in brackets, or a shell command.
-var heading = regexp.MustCompile(`(?m)(?:\A|^\n)(?:=== (.+)\n|\[(Prompt|Agent|Thinking|Plan|Tool|Notice|Stderr|Sluice)\]\n|\$ )`)
+var heading = regexp.MustCompile(`^\n?(?:=== (.+)\n|\[(Prompt|Agent|Thinking|Plan|Tool|Notice|Stderr|Sluice)\]\n|\$ )`)
 
 // passage is one part of a log, as the page shows it.
 type passage struct {
@@ -31,18 +32,36 @@ func conversation(log string) []passage {
 		}
 	}
 	who, from := "Sluice", 0
-	for _, at := range heading.FindAllStringSubmatchIndex(log, -1) {
-		add(who, log[from:at[0]])
-		who, from = "Sluice", at[1]
-		switch {
-		case at[2] >= 0:
-			passages = append(passages, passage{Round: log[at[2]:at[3]]})
-		case at[4] >= 0:
-			who = log[at[4]:at[5]]
+	for at := range breaks(log) {
+		found := heading.FindStringSubmatch(log[at:])
+		if found == nil || at < from {
+			continue
+		}
+		add(who, log[from:at])
+		who, from = "Sluice", at+len(found[0])
+		switch round, speaker := found[1], found[2]; {
+		case round != "":
+			passages = append(passages, passage{Round: round})
+		case speaker != "":
+			who = speaker
 		default:
 			who, from = "Command", from-len("$ ")
 		}
 	}
 	add(who, log[from:])
 	return passages
+}
+
+// breaks yields the log's start and each empty line's. Only there can a heading be, and a regular
+// expression would take a second to search a long log for them.
+func breaks(log string) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		at := 0
+		for line := range strings.Lines(log) {
+			if (at == 0 || line == "\n") && !yield(at) {
+				return
+			}
+			at += len(line)
+		}
+	}
 }

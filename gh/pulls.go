@@ -1,6 +1,7 @@
 package gh
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,15 +64,21 @@ func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
 	case !strings.Contains(reason, "already exists"):
 		return pull, err
 	}
+	open, findErr := c.FindPull(ctx, want)
+	if findErr != nil || open.Number == 0 {
+		return pull, cmp.Or(findErr, err)
+	}
+	return c.EditPull(ctx, open.Number, want)
+}
+
+// FindPull returns the App's open pull request between those branches, or the zero value.
+func (c *Client) FindPull(ctx context.Context, want view.Pull) (Pull, error) {
 	query := url.Values{"head": {c.repo.Owner + ":" + want.Head}, "base": {want.Base}, "state": {"open"}}
-	open, listErr := call[[]Pull](ctx, c, http.MethodGet, "pulls?"+query.Encode(), nil)
-	if listErr != nil {
-		return pull, listErr
-	}
+	open, err := call[[]Pull](ctx, c, http.MethodGet, "pulls?"+query.Encode(), nil)
 	if len(open) == 0 || open[0].User.Login != c.app.Bot { // GitHub tells the App nothing of a person's
-		return pull, err
+		return Pull{}, err
 	}
-	return c.EditPull(ctx, open[0].Number, want)
+	return open[0], err
 }
 
 // Pull reads a pull request.

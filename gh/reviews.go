@@ -3,6 +3,7 @@ package gh
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"net/url"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"sluice/gh/view"
 	"sluice/workflow"
 )
 
@@ -57,16 +59,19 @@ type InlineComment struct {
 	Thread                 int64 // the first comment of its conversation
 }
 
-// InlineComments lists the comments of one review.
+// InlineComments lists the comments of one review. A review's own list of them may lack their lines.
 func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
 	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
-		return c.rest.PullRequests.ListReviewComments(ctx, c.repo.Owner, c.repo.Name, pull, review, &page)
+		return c.rest.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, pull, &github.PullRequestListCommentsOptions{ListOptions: page})
 	})
+	listed = slices.DeleteFunc(listed, func(l *github.PullRequestComment) bool { return l.GetPullRequestReviewID() != review })
 	comments := make([]InlineComment, len(listed))
 	for n, l := range listed {
 		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
-		comments[n] = InlineComment{l.GetNodeID(), l.GetPath(), l.GetDiffHunk(), l.GetBody(), cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), to,
-			cmp.Or(l.GetInReplyTo(), l.GetID())}
+		comments[n] = InlineComment{
+			Node: l.GetNodeID(), Path: l.GetPath(), Hunk: l.GetDiffHunk(), Body: l.GetBody(),
+			From: cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), To: to, Thread: cmp.Or(l.GetInReplyTo(), l.GetID()),
+		}
 	}
 	return comments, err
 }
@@ -92,6 +97,28 @@ func (c *Client) RequiresReview(ctx context.Context, pull int, base string) (boo
 
 // DismissReview takes a review's verdict back.
 func (c *Client) DismissReview(ctx context.Context, pull int, review int64, why string) error {
-	_, _, err := c.rest.PullRequests.DismissReview(ctx, c.repo.Owner, c.repo.Name, pull, review, &github.PullRequestReviewDismissalRequest{Message: &why})
+	_, _, err := c.rest.PullRequests.DismissReview(ctx, c.repo.Owner, c.repo.Name, pull, review,
+		&github.PullRequestReviewDismissalRequest{Message: &why})
+	return err
+}
+
+// ReplyInThread answers under an inline comment. If an earlier try may have got through, it
+// looks for that one's key first.
+func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread, key, body string, triedBefore bool) error {
+	if triedBefore {
+		comments, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+			return c.rest.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, thread.Pull, &github.PullRequestListCommentsOptions{ListOptions: page})
+		})
+		if err != nil {
+			return err
+		}
+		for _, comment := range comments {
+			if c.wrote(key, comment.GetUser().GetLogin(), comment.GetBody()) {
+				return nil
+			}
+		}
+	}
+	path := fmt.Sprintf("pulls/%d/comments/%d/replies", thread.Pull, thread.Comment)
+	_, err := call[struct{}](ctx, c, http.MethodPost, path, fields{"body": view.Marked(key, body)})
 	return err
 }

@@ -3,6 +3,8 @@ package runner
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,8 +18,9 @@ import (
 
 // bookmark is the last comment of a thread that has been read for a command.
 type bookmark struct {
-	ID int64     `json:"id"`
-	At time.Time `json:"at"`
+	ID     int64     `json:"id"`
+	At     time.Time `json:"at"`
+	Review int64     `json:"review,omitzero"` // the last review that was read without its webhook
 }
 
 func (r *reading) bookmarkField() string { return fmt.Sprint("read/", r.hook.Thread.Number) }
@@ -27,14 +30,23 @@ func (r *reading) bookmark() bookmark {
 	return mark
 }
 
+func (r *reading) markRead(comment int64, at time.Time) {
+	r.set(r.bookmarkField(), store.Encode(bookmark{comment, at, r.bookmark().Review}))
+}
+
 // inOrder reads the webhook, unless an earlier command on its thread has not been seen: webhooks
 // get lost and overtake one another. Then that command is read in its place, and the webhook's
 // turn comes again.
 func (r *reading) inOrder(ctx context.Context, read func(*reading, context.Context) ([]workflow.Event, error)) (events []workflow.Event, err error) {
 	var earlier *gh.Comment
+	var objections []gh.Review
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		earlier, err = r.firstUnseen(groupCtx)
+		return err
+	})
+	group.Go(func() (err error) {
+		objections, err = r.unheardObjections(groupCtx)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -48,10 +60,12 @@ func (r *reading) inOrder(ctx context.Context, read func(*reading, context.Conte
 		return nil, err
 	case earlier != nil:
 		return r.catchUp(ctx, *earlier)
+	case len(objections) > 0:
+		return r.catchUpOnReview(ctx, objections[0])
 	case r.hook.Kind == webhooks.Recheck:
 		return read(r, ctx)
 	case r.hook.Kind == webhooks.Commented && len(events) > 0 && r.hook.Comment.ID > r.bookmark().ID:
-		r.set(r.bookmarkField(), store.Encode(bookmark{r.hook.Comment.ID, r.hook.At}))
+		r.markRead(r.hook.Comment.ID, r.hook.At)
 	}
 	return events, nil
 }
@@ -68,7 +82,7 @@ func (r *reading) firstUnseen(ctx context.Context) (*gh.Comment, error) {
 		case hook.Kind == webhooks.Commented && comment.ID >= hook.Comment.ID, hook.Kind == webhooks.Reviewed && !comment.At.Before(hook.At):
 			return nil, nil
 		case comment.ID <= mark.ID || comment.ByBot:
-		case !hook.Thread.IsPull && mark.ID == 0 && !comment.At.After(run.SubmittedAt): // it may be from before Sluice had a say here
+		case !hook.Thread.IsPull && !comment.At.After(run.SubmittedAt): // it may be from before Sluice had a say here
 		case r.speaks(comment.Body):
 			if worth, _, err := r.worthAsking(ctx, comment.By, comment.At); worth || err != nil {
 				return &comment, err
@@ -89,7 +103,7 @@ func (r *reading) speaks(body string) bool {
 // webhooks ever come, they count as written.
 func (r *reading) catchUp(ctx context.Context, comment gh.Comment) ([]workflow.Event, error) {
 	r.again = true
-	r.set(r.bookmarkField(), store.Encode(bookmark{comment.ID, comment.At}))
+	r.markRead(comment.ID, comment.At)
 	if c, _ := command.Parse(comment.Body, r.place()); c != nil && readsIssue(c.Name) {
 		return nil, nil
 	}
@@ -99,4 +113,27 @@ func (r *reading) catchUp(ctx context.Context, comment gh.Comment) ([]workflow.E
 	r.hook.Kind, r.hook.At, r.hook.Sender = webhooks.Commented, comment.At, webhooks.Sender{Login: comment.By}
 	r.hook.Comment = webhooks.Comment{ID: comment.ID, NodeID: comment.Node, Body: comment.Body, URL: comment.URL}
 	return r.comment(ctx)
+}
+
+// unheardObjections finds the requests for changes that came before an /accept on a pull request.
+// A decision is final, so of two in the same second the objection goes first.
+func (r *reading) unheardObjections(ctx context.Context) ([]gh.Review, error) {
+	hook, run := r.hook, r.issue.Run(r.subject.Run)
+	if run == nil || run.Ended() || hook.Kind != webhooks.Commented {
+		return nil, nil
+	}
+	if c, _ := command.Parse(hook.Comment.Body, r.place()); c == nil || c.Name != command.Accept {
+		return nil, nil
+	}
+	return r.unheardReviews(ctx, func(review gh.Review) bool {
+		return webhooks.ReviewState(review.State) == webhooks.ReviewChangesRequested && review.ID > r.bookmark().Review &&
+			!review.At.After(hook.At) && !slices.Contains(r.issue.Refused, strings.ToLower(review.By))
+	})
+}
+
+func (r *reading) catchUpOnReview(ctx context.Context, review gh.Review) ([]workflow.Event, error) {
+	mark := r.bookmark()
+	r.again, mark.Review, r.hook = true, review.ID, r.hookOfReview(review)
+	r.set(r.bookmarkField(), store.Encode(mark))
+	return r.review(ctx)
 }

@@ -39,15 +39,18 @@ func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Ev
 	if slices.Contains(openToAll, hook.Kind) && hook.Sender.Login != "" && !hook.Sender.Bot {
 		worth, wait, err := r.worthAsking(ctx, hook.Sender.Login, hook.At)
 		if wait > 0 {
-			later := letter.To(issue.Repo.ID, issue.Number)
-			later.After = wait
-			h.change.Send = append(h.change.Send, later)
+			h.sendAfter(wait, letter.To(issue.Repo.ID, issue.Number))
 		}
 		if !worth {
 			return nil, err
 		}
 	}
-	return r.events(ctx)
+	events, err := r.events(ctx)
+	if run := issue.Run(r.subject.Run); run != nil && len(events) > 0 && hook.Thread.IsPull && hook.Thread.Open {
+		// A person can get to a pull request before Sluice has heard that it managed to open it.
+		events = slices.Insert(events, 0, workflow.Event(workflow.PullOpened{Subject: r.subject, Number: hook.Thread.Number}))
+	}
+	return events, err
 }
 
 // followRepo takes the repository's names from a webhook. A late one may name an installation
@@ -233,7 +236,8 @@ func look(ctx context.Context, client *gh.Client, run *workflow.Run, branch stri
 		return nil, nil
 	}
 	head, err := client.Head(ctx, branch)
-	if head = cmp.Or(head, ifGone); err != nil || head == "" || head == run.KnownHead(branch) {
+	head = cmp.Or(head, ifGone)
+	if err != nil || head == "" || head == run.KnownHead(branch) {
 		return nil, err
 	}
 	push, err := client.PushOf(ctx, branch, head)

@@ -26,24 +26,35 @@ func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
 	case thread.IsPull:
 		return nil, r.recheckPull(ctx, run)
 	case thread.Open && run.Halt == workflow.HaltClosed:
-		r.pretend(webhooks.IssueReopened, gh.Act{}, nil)
+		r.pretend(r.hookOf(webhooks.IssueReopened, gh.Act{}))
 	case !thread.Open && run.Decision == nil && run.Halt != workflow.HaltClosed:
 		act, err := r.lastAct(ctx, func(act gh.Act) bool { return act.What == "closed" })
 		if act.ID == 0 {
 			return nil, err
 		}
-		r.pretend(webhooks.IssueClosed, act, nil)
+		r.pretend(r.hookOf(webhooks.IssueClosed, act))
 	}
 	return nil, nil
 }
 
-// pretend sends the issue the webhook of an act on this thread.
-func (r *reading) pretend(kind webhooks.Kind, act gh.Act, complete func(*webhooks.Event)) {
+// hookOf makes up the webhook of an act on this thread.
+func (r *reading) hookOf(kind webhooks.Kind, act gh.Act) webhooks.Event {
 	hook := r.hook
 	hook.Kind, hook.Delivery, hook.At = kind, fmt.Sprint("act/", act.ID), act.At
-	if hook.Sender = (webhooks.Sender{Login: act.By, Bot: act.ByBot}); complete != nil {
-		complete(&hook)
+	hook.Sender, hook.Comment = webhooks.Sender{Login: act.By, Bot: act.ByBot}, webhooks.Comment{}
+	return hook
+}
+
+func (r *reading) hookOfReview(review gh.Review) webhooks.Event {
+	hook := r.hookOf(webhooks.Reviewed, gh.Act{ID: review.ID, By: review.By, At: review.At})
+	hook.Review = webhooks.Review{
+		ID: review.ID, NodeID: review.Node, State: webhooks.ReviewState(review.State), Body: review.Body, Commit: string(review.Commit), URL: review.URL,
 	}
+	return hook
+}
+
+// pretend sends the issue a webhook that should have come.
+func (r *reading) pretend(hook webhooks.Event) {
 	r.change.Send = append(r.change.Send, store.Letter{Webhook: &hook, Subject: r.subject}.To(hook.Repo.ID, r.issue.Number))
 }
 
@@ -66,8 +77,9 @@ func (r *reading) recheckLabel(ctx context.Context) error {
 		return err
 	}
 	author := workflow.Origin{By: r.hook.Thread.Author}
-	if err = r.authorize(ctx, &author); author.Writer {
-		r.pretend(webhooks.IssueLabeled, act, nil)
+	err = r.authorize(ctx, &author)
+	if author.Writer {
+		r.pretend(r.hookOf(webhooks.IssueLabeled, act))
 	}
 	return err
 }
@@ -75,54 +87,67 @@ func (r *reading) recheckLabel(ctx context.Context) error {
 func (r *reading) recheckPull(ctx context.Context, run *workflow.Run) error {
 	number, known := r.hook.Thread.Number, run.Pull
 	if t := run.Task(r.subject.Task); t != nil {
-		if known = t.Pull; t.Over() {
+		known = t.Pull
+		if t.Over() {
 			return nil // the display sees to the end of its pull request
 		}
 	}
 	if known.Number != number || known.State != workflow.PullOpen {
 		return nil
 	}
-	pull, err := r.client.Pull(ctx, number)
+	pull, err := r.readPull(ctx)
 	if err != nil {
 		return err
 	}
-	r.hook.Pull = webhooks.Pull{Head: string(pull.Head.Commit), HeadRef: pull.Head.Branch, Merged: pull.State() == workflow.PullMerged}
 	if pull.Head.Commit != run.KnownHead(pull.Head.Branch) {
-		r.pretend(webhooks.PullPushed, gh.Act{}, nil)
+		r.pretend(r.hookOf(webhooks.PullPushed, gh.Act{}))
 	}
-	if err := r.recheckReviews(ctx); err != nil || pull.State() == workflow.PullOpen {
+	reviews, err := r.unheardReviews(ctx, func(review gh.Review) bool { return !review.At.Before(r.hook.At) })
+	for _, review := range reviews {
+		r.pretend(r.hookOfReview(review))
+	}
+	if err != nil || pull.State() == workflow.PullOpen {
 		return err
 	}
-	act, err := r.lastAct(ctx, func(act gh.Act) bool { return act.What == string(pull.State()) })
+	act, err := r.endOf(ctx, pull)
 	if act.ID != 0 {
-		r.pretend(webhooks.PullClosed, act, nil)
+		r.pretend(r.hookOf(webhooks.PullClosed, act))
 	}
 	return err
 }
 
-func (r *reading) recheckReviews(ctx context.Context) error {
+// readPull reads the thread's pull request, and fills in what a webhook would say of it.
+func (r *reading) readPull(ctx context.Context) (gh.Pull, error) {
+	pull, err := r.client.Pull(ctx, r.hook.Thread.Number)
+	r.hook.Pull = webhooks.Pull{Head: string(pull.Head.Commit), HeadRef: pull.Head.Branch, Merged: pull.State() == workflow.PullMerged}
+	return pull, err
+}
+
+// endOf finds who merged or closed a pull request.
+func (r *reading) endOf(ctx context.Context, pull gh.Pull) (gh.Act, error) {
+	return r.lastAct(ctx, func(act gh.Act) bool { return act.What == string(pull.State()) })
+}
+
+// unheardReviews lists the wanted reviews that stand for a command and have not been handled.
+func (r *reading) unheardReviews(ctx context.Context, wanted func(gh.Review) bool) (unheard []gh.Review, err error) {
 	reviews, err := r.client.Reviews(ctx, r.hook.Thread.Number)
 	for _, review := range reviews {
 		state := webhooks.ReviewState(review.State)
 		counts := state == webhooks.ReviewApproved || state == webhooks.ReviewChangesRequested || state == webhooks.ReviewComment && r.speaks(review.Body)
-		if !counts || review.ByBot || review.At.Before(r.hook.At) || r.issue.Ignores(r.origin(workflow.ByReview, fmt.Sprint(review.ID))) {
+		if !counts || review.ByBot || !wanted(review) || r.issue.Ignores(r.origin(workflow.ByReview, fmt.Sprint(review.ID))) {
 			continue
 		}
-		if worth, _, err := r.worthAsking(ctx, review.By, review.At); err != nil {
-			return err
-		} else if !worth {
-			continue
+		worth, _, err := r.worthAsking(ctx, review.By, review.At)
+		edited := false
+		if worth && r.speaks(review.Body) {
+			edited, err = r.client.Edited(ctx, review.Node)
 		}
-		if r.speaks(review.Body) {
-			if edited, err := r.client.Edited(ctx, review.Node); err != nil {
-				return err
-			} else if edited {
-				continue
-			}
+		if err != nil {
+			return nil, err
 		}
-		r.pretend(webhooks.Reviewed, gh.Act{ID: review.ID, By: review.By, At: review.At}, func(hook *webhooks.Event) {
-			hook.Review = webhooks.Review{ID: review.ID, NodeID: review.Node, State: state, Body: review.Body, Commit: string(review.Commit), URL: review.URL}
-		})
+		if worth && !edited {
+			unheard = append(unheard, review)
+		}
 	}
-	return err
+	return unheard, err
 }

@@ -68,8 +68,34 @@ func (r *reading) submit(ctx context.Context, o workflow.Origin, c command.Comma
 		submitted.Background.Title, submitted.Background.Prose = config.Visible(r.hook.Thread.Title), result.Prose
 		return err
 	})
+	var ended []workflow.Event
+	group.Go(func() (err error) {
+		ended, err = r.deliveryEnd(ctx)
+		return err
+	})
 	err := group.Wait()
-	return []workflow.Event{submitted}, err
+	return append(ended, submitted), err
+}
+
+// deliveryEnd finds out whether the live run's delivery has just been merged or closed. People
+// submit right after that, and their comment can overtake the news.
+func (r *reading) deliveryEnd(ctx context.Context) ([]workflow.Event, error) {
+	run := r.issue.Latest()
+	if run == nil || run.Ended() || run.Pull.State != workflow.PullOpen {
+		return nil, nil
+	}
+	delivery := *r
+	delivery.subject, delivery.hook.Thread = workflow.Subject{Run: run.Name}, webhooks.Thread{Number: run.Pull.Number, IsPull: true}
+	pull, err := delivery.readPull(ctx)
+	if err != nil || pull.State() == workflow.PullOpen {
+		return nil, err
+	}
+	act, err := delivery.endOf(ctx, pull)
+	if act.ID == 0 {
+		return nil, err
+	}
+	delivery.hook = delivery.hookOf(webhooks.PullClosed, act)
+	return delivery.pullEnded(ctx)
 }
 
 func (r *reading) readWorkflow(ctx context.Context, o workflow.Origin, c command.Command) (config.Result, error) {

@@ -93,7 +93,7 @@ func (h *handling) handle(ctx context.Context, letter store.Letter) error {
 	maps.Copy(h.change.Set, changed)
 	if issue.Latest() != nil && (len(changed) > 0 || h.poke != store.Poke{}) {
 		h.poke.RepoID, h.poke.Issue = issue.Repo.ID, issue.Number
-		h.change.Send = append(h.change.Send, h.poke.Letter())
+		h.send(h.poke.Letter())
 	}
 	return nil
 }
@@ -116,7 +116,9 @@ func (h *handling) eventsIn(ctx context.Context, letter store.Letter) ([]workflo
 func (h *handling) afterStep(event workflow.Event) {
 	switch e := event.(type) {
 	case workflow.PullOpened:
-		h.poke.Opened = e.Number
+		if h.delivery == "" { // from the display, which waits to hear that it has arrived
+			h.poke.Opened = e.Number
+		}
 	case workflow.Shown:
 		h.expireLater(e.Run)
 	case workflow.Studied:
@@ -125,7 +127,5 @@ func (h *handling) afterStep(event workflow.Event) {
 }
 
 func (h *handling) expireLater(run string) {
-	expiry := store.Letter{Expire: run}.To(h.issue.Repo.ID, h.issue.Number)
-	expiry.After = h.Settings.KeepLogs
-	h.change.Send = append(h.change.Send, expiry)
+	h.sendAfter(h.Settings.KeepLogs, store.Letter{Expire: run}.To(h.issue.Repo.ID, h.issue.Number))
 }

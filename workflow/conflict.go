@@ -184,7 +184,12 @@ func (s *step) retryConflict(c *Conflict, advice string) {
 	}
 	c.Hold, c.Advice = nil, cmp.Or(advice, c.Advice)
 	for _, waiter := range r.waiters(c) {
-		s.awaitConflict(waiter, c)
+		if waiter.updates() && !slices.Contains(c.Ours, r.Head.Commit) { // a person may have merged on the delivery itself
+			waiter.Conflict = ""
+			s.move(waiter, Queued)
+		} else {
+			s.awaitConflict(waiter, c)
+		}
 	}
 }
 

@@ -46,7 +46,7 @@ func (s *step) deliveryEnded(o Origin) {
 	switch {
 	case r.Decision == nil && o.Gesture == ByClosing && strings.HasSuffix(o.By, "[bot]"):
 		s.closedIndirectly(o)
-	case r.Decision == nil && !s.mayEnd(o), !o.Writer && o.Gesture == ByClosing:
+	case r.Decision == nil && !s.mayEnd(o), !s.mayDecide(o) && o.Gesture == ByClosing:
 		s.holdRun(unauthorized(o))
 	case o.Gesture == ByClosing:
 		s.endRun(o)
@@ -65,7 +65,7 @@ func (s *step) deliveryMerged(o Origin) {
 		s.moveHead(r.Tasks[0], o.Commit)
 	}
 	for _, t := range keep(r.Tasks, (*Task).upForReview) {
-		if r.Direct(t) && s.mayEnd(o) && (!t.FollowsUp() || t.Head.Commit == o.Commit) {
+		if r.Direct(t) && t.Job == nil && s.mayEnd(o) && (!t.FollowsUp() || t.Head.Commit == o.Commit) {
 			d.Commit = t.Head.Commit
 			s.decide(t, d)
 		}

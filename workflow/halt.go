@@ -24,6 +24,9 @@ func (s *step) halt(t *Task, state State, why Remark) {
 // halting reports whether t is on its way to being paused or stopped.
 func (t *Task) halting() bool { return t.State == Working && t.Job != nil && t.Job.Then != "" }
 
+// stopping reports whether t has been stopped, and its job has yet to report. People see no difference.
+func (t *Task) stopping() bool { return t.halting() && t.Job.Then == Stopped }
+
 func (t *Task) resumable() bool { return t.halted() || t.halting() }
 
 func (s *step) canPause(t *Task, _ Order) *refusal {

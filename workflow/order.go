@@ -134,7 +134,7 @@ func (s *step) check(rule rule, t *Task, o Order) *refusal {
 		ask := s.on(t, c.Name)[0]
 		ask.Message = "WHAT TO CHANGE"
 		return refuse("What needs to change? Say so in a comment or a review, and the same agent session goes on from there.").try(ask)
-	case rule.reviews && t.busy() && !c.Kill && !c.AfterStep && c.Name != command.Reject && !t.takesMoreFeedback(o):
+	case rule.reviews && t.busy() && !t.stopping() && !c.Kill && !c.AfterStep && c.Name != command.Reject && !t.takesMoreFeedback(o):
 		return refuse("task %d is working. Add `-k` to kill it first, or `-p` to wait for its current step.", t.ID).try(killOrWait(o)...)
 	}
 	return rule.check(s, t, o)

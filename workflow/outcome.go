@@ -12,6 +12,7 @@ func (e Worked) apply(s *step) {
 	}
 	cutShort := e.Interrupted && !job.Killed // nobody asked for that, so the step goes on elsewhere
 	job.Killed = job.Killed || cutShort
+	pushedOver := s.keepPersonsPush(t, job, &e)
 	s.recordFiles(t, job, e)
 	t.Cost, t.Refused = t.Cost.Plus(e.Cost), union(t.Refused, e.RefusedHosts...)
 	if t.Over() {
@@ -33,6 +34,7 @@ func (e Worked) apply(s *step) {
 		hold = s.fail(t, job, e)
 	case job.Killed:
 		s.note(t, Note{Text: interruptedText})
+	case pushedOver && job.Role == "": // what passed is no longer the head, so the command runs again
 	default:
 		stage := t.Stage
 		hold = s.succeed(t, job, e)
@@ -44,6 +46,19 @@ func (e Worked) apply(s *step) {
 		s.dropPendingAccepts(t)
 	}
 	s.afterStep(t, job, hold)
+}
+
+// keepPersonsPush reports whether a person moved the branch under a step that committed nothing.
+// If the step has not noticed, its outcome is put right, so that the head does not move back.
+func (s *step) keepPersonsPush(t *Task, job Job, e *Worked) bool {
+	r := s.run
+	if e.Committed || e.Head == "" {
+		return false
+	}
+	if job.Pushed && e.Head == e.From && t.Head.Commit != e.From && (r.Single() || !r.Plan.Shared) {
+		e.Head, e.Changes, e.Delivers = t.Head.Commit, t.Changes, r.Delivers
+	}
+	return e.Head != e.From
 }
 
 // afterStep goes on from a step. The commands that waited for it come before anything automatic.

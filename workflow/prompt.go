@@ -93,6 +93,9 @@ func (r *Run) stepPrompt(t *Task, role Role, fresh bool) string {
 	return p.text()
 }
 
+// mostUpstream is how many upstream tasks an agent hears of. Of more, it hears only of the nearest.
+const mostUpstream = 30
+
 // writeBackground tells of the issue, and of the work that t builds on.
 func (r *Run) writeBackground(p *page, t *Task) {
 	// In an issue with no workflow block, the prose is the prompt itself.
@@ -102,6 +105,9 @@ func (r *Run) writeBackground(p *page, t *Task) {
 	p.section("Comments on the issue", remarks(r.Background.Comments)...)
 	var done []string
 	upstream := r.nearest(t, r.dependencies, (*Task).passesOn)
+	if all := keep(r.above(t), (*Task).passesOn); len(all) <= mostUpstream {
+		upstream = all
+	}
 	if t.FollowsUp() && t.Baseline == t.Found { // it has not started afresh
 		upstream = r.accepted()
 	}

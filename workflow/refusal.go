@@ -76,6 +76,9 @@ func (s *step) final(o Order, t *Task) *refusal {
 	if t != nil && t.Decision != nil {
 		what, decision = t.named(), t.Decision
 	}
+	if decision == nil {
+		return refuse("task %d was dropped, since it is no longer needed.", t.ID).try(showStatus)
+	}
 	if o.Command.Name == command.Accept && o.Origin.Gesture != ByComment && decision.Verdict == Accept {
 		return silence
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"slices"
 
 	"sluice/workflow/command"
@@ -53,17 +54,21 @@ func (s *step) resumeRun(e Submitted) {
 	s.issue.Faults, s.issue.AllGated = nil, false
 	s.start(e)
 	s.run.Resumes = last.Name
-	for _, t := range s.run.Tasks {
-		if earlier := last.carries(t.ID); earlier != nil {
+	s.carryOver(last)
+	s.acknowledge(o)
+}
+
+// carryOver skips the tasks that an earlier run has accepted. It is done again when the run begins,
+// for a result that was still on its way to the integration branch.
+func (s *step) carryOver(from *Run) {
+	for _, t := range keep(s.run.Tasks, undecided) {
+		if earlier := from.carries(t.ID); earlier != nil {
 			d := *earlier.Decision
 			d.Commit = ""
-			t.State, t.Decision, t.Summary, t.AcceptedIn = Accepted, &d, earlier.Summary, last.Name
-			if earlier.Carried() {
-				t.AcceptedIn = earlier.AcceptedIn
-			}
+			s.decide(t, d)
+			t.Summary, t.AcceptedIn = earlier.Summary, cmp.Or(earlier.AcceptedIn, from.Name)
 		}
 	}
-	s.acknowledge(o)
 }
 
 // endRun ends the run whether or not it has its decision, and keeps its integration branch.
@@ -89,7 +94,8 @@ func (i *Issue) source(r *Run) *Run {
 func (b *Begin) resumeFrom(source *Run) bool {
 	switch {
 	case !source.Swept && slices.ContainsFunc(source.Tasks, func(t *Task) bool {
-		return source.Direct(t) && (t.Job != nil || len(t.Chores) > 0) || source.awaitsLanding(t) && source.Job != 0
+		landing := source.Job != 0 || t.Pull.Number == 0 && source.Hold == nil
+		return source.Direct(t) && (t.Job != nil || len(t.Chores) > 0) || source.awaitsLanding(t) && landing
 	}):
 		return false
 	case source.Pull.State == PullMerged:
@@ -100,6 +106,16 @@ func (b *Begin) resumeFrom(source *Run) bool {
 		b.BaseRef = source.Plan.BaseRef
 	}
 	return true
+}
+
+// awaitsNames reports whether r names a branch of its own choice while an earlier run, which may
+// have had the same, has yet to be swept.
+func (i *Issue) awaitsNames(r *Run) bool {
+	names := func(t *Task) bool { return t.Plan.Branch != "" }
+	return slices.ContainsFunc(r.Tasks, names) &&
+		slices.ContainsFunc(i.Runs, func(earlier *Run) bool {
+			return earlier != r && !earlier.Swept && slices.ContainsFunc(earlier.Tasks, names)
+		})
 }
 
 // Resumed is the integration branch that a run goes on from.
@@ -113,7 +129,7 @@ type Resumed struct {
 // settleResumer lets a run begin that was waiting for the current, earlier one to come to rest.
 func (s *step) settleResumer() {
 	earlier, latest := s.run, s.issue.Latest()
-	if latest != earlier && latest.Resumes != "" && latest.Start == "" && !latest.Archived {
+	if latest != earlier && latest.Start == "" && !latest.Archived {
 		s.run = latest
 		s.settle()
 		s.run = earlier

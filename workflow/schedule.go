@@ -98,7 +98,7 @@ func (s *step) startTasks() {
 func (s *step) begin() {
 	r := s.run
 	begin := Begin{BaseRef: r.Plan.BaseRef, Integration: r.Integration}
-	if source := s.issue.source(r); r.Job == 0 && (source == nil || begin.resumeFrom(source)) {
+	if source := s.issue.source(r); r.Job == 0 && !s.issue.awaitsNames(r) && (source == nil || begin.resumeFrom(source)) {
 		begin.Ticket = s.ticket(nil)
 		r.Job = begin.Job
 		s.emit(begin)
@@ -113,6 +113,7 @@ func (e Begun) apply(s *step) {
 		r.Start, r.Target = e.Start, cmp.Or(e.Target, s.issue.Repo.DefaultBranch)
 		if source := s.issue.source(r); source != nil {
 			r.Target, r.From, r.Delivers = source.Target, e.From, e.From != ""
+			s.carryOver(source)
 		}
 		r.Head.advance(cmp.Or(e.From, e.Start), s.now)
 	} else if r.Decision == nil {

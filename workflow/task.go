@@ -109,7 +109,9 @@ func (t *Task) NeedsPerson() bool {
 }
 
 // upForReview reports whether t is at a gate, or was stopped to be looked at.
-func (t *Task) upForReview() bool { return t.State == Review || t.State == Stopped && t.Started() }
+func (t *Task) upForReview() bool {
+	return t.State == Review || (t.State == Stopped || t.stopping()) && t.Started()
+}
 
 func (t *Task) active() bool { return t.Started() && !t.Over() }
 

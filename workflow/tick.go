@@ -36,7 +36,14 @@ func (e Ticked) apply(s *step) {
 		}
 	default:
 		f.Void = keep(f.Void, func(tick Tick) bool { return !slices.Contains(added, tick) })
-		f.Ticks = keep(e.After.Ticks, func(tick Tick) bool { return f.has(tick) && !slices.Contains(f.Void, tick) })
+		ticks := e.After.Ticks
+		if !submits { // edits can be reported out of order, so only what this one changed counts
+			removed := func(tick Tick) bool {
+				return slices.Contains(e.Before.Ticks, tick) && !slices.Contains(e.After.Ticks, tick)
+			}
+			ticks = union(slices.DeleteFunc(f.Ticks, removed), added...)
+		}
+		f.Ticks = keep(ticks, func(tick Tick) bool { return f.has(tick) && !slices.Contains(f.Void, tick) })
 		if submits {
 			s.submitTicks(t, f, e.Origin)
 		}

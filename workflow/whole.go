@@ -92,8 +92,10 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 			}
 		}
 		s.release()
-		for _, t := range keep(tasks, (*Task).resumable) {
-			s.resume(t, o)
+		for _, t := range tasks {
+			if t.resumable() { // an earlier one may have shared its conflict or its budget
+				s.resume(t, o)
+			}
 		}
 	}, nil
 }
@@ -119,7 +121,7 @@ func (s *step) release() {
 // judgeDecision decides the workflow as the order says, now or once its working tasks are still.
 func (s *step) judgeDecision(o Order) (func(), *refusal) {
 	r, c := s.run, o.Command
-	working := keep(r.Tasks, (*Task).busy)
+	working := keep(r.Tasks, func(t *Task) bool { return t.busy() && !t.stopping() })
 	if len(working) > 0 && !c.Kill && !c.AfterStep && c.Name != command.Reject {
 		return nil, refuse("the workflow has work going on in %s. Add `-k` to kill it first, or `-p` to wait for the current steps.",
 			named(working)).try(killOrWait(o)...)

@@ -45,7 +45,17 @@ func (v View) Notices(run *workflow.Run) []Notice {
 // quiet reports whether a need would be no news: a person asked for it, or another notice covers it.
 func (r runView) quiet(n need) bool {
 	closed := r.run.Halt == workflow.HaltClosed
+	if n.task == nil && !closed && r.run.Halt != "" && r.onlyHalted() {
+		return false
+	}
 	return n.state == workflow.Paused || n.state == workflow.Stopped && closed == (n.task != nil)
+}
+
+// onlyHalted reports whether the workflow's own pause or stop is all that is left to lift. Whoever
+// has seen to its tasks one by one is likely to have forgotten that.
+func (r runView) onlyHalted() bool {
+	return slices.ContainsFunc(r.run.Tasks, (*workflow.Task).Started) &&
+		!slices.ContainsFunc(r.run.Tasks, func(t *workflow.Task) bool { return !t.Over() && (t.Started() || t.State == workflow.Working) })
 }
 
 func (r runView) notice(n need) Notice {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"sluice/gh"
@@ -44,11 +45,13 @@ func (p *pass) complain(ctx context.Context, field string, reply workflow.Reply)
 
 func (p *pass) showNotice(ctx context.Context, run *workflow.Run, want view.Notice) (err error) {
 	field := fieldOf(run, "notice", want.Key)
-	last, now := p.recall(field), written{Hash: hash(want.Body)}
+	// Ticks are people's own edits. To write them back could undo the next one.
+	last, now := p.recall(field), written{Hash: hash(strings.ReplaceAll(want.Body, "[x]", "[ ]"))}
 	if want.Form && want.Create {
 		now.Thread = cmp.Or(last.Thread, want.Thread)
 	}
-	switch now.ID = last.ID; {
+	now.ID = last.ID
+	switch {
 	case last.ID != 0 && (last.Hash == now.Hash || !want.Form):
 		return nil // a notice is a message; only a form is kept up to date
 	case last.ID != 0:

@@ -32,7 +32,7 @@ func (p *pass) showPull(ctx context.Context, run *workflow.Run, want view.Pull, 
 		return nil // the state has yet to hear of it
 	}
 	now := last
-	now.ID = int64(want.Number)
+	now.ID, now.Tried = int64(want.Number), false
 	if last.Hash != content {
 		pull, err := p.client.EditPull(ctx, want.Number, want)
 		if err != nil {
@@ -66,12 +66,9 @@ func stateOf(run *workflow.Run, subject workflow.Subject) workflow.PullState {
 }
 
 func (p *pass) openPull(ctx context.Context, field string, want view.Pull, content string) error {
-	if want.Want == view.Closed {
-		return nil
-	}
-	pull, err := p.client.OpenPull(ctx, want)
+	pull, err := p.findOrOpen(ctx, field, want)
 	switch {
-	case errors.Is(err, gh.ErrNothingToPull):
+	case err == nil && pull.Number == 0, errors.Is(err, gh.ErrNothingToPull):
 		return nil
 	case gh.Refused(err):
 		return errors.Join(err, p.complain(ctx, field+"/refused", workflow.Reply{Thread: p.issue.Number, Text: fmt.Sprintf(
@@ -83,6 +80,21 @@ func (p *pass) openPull(ctx context.Context, field string, want view.Pull, conte
 	return p.remember(ctx, field, written{ID: int64(pull.Number), Hash: content, Node: pull.Node, Draft: pull.Draft},
 		store.Letter{Owner: &store.Owner{Issue: p.issue.Number, Subject: want.Subject}}.To(p.home.Repo.ID, pull.Number),
 		p.home.Tell(workflow.PullOpened{Subject: want.Subject, Number: pull.Number, Head: pull.Head.Commit}))
+}
+
+// findOrOpen opens no pull request that is already unwanted. But an earlier try may have, unseen.
+func (p *pass) findOrOpen(ctx context.Context, field string, want view.Pull) (gh.Pull, error) {
+	last := p.recall(field)
+	switch {
+	case want.Want == view.Closed && last.Tried:
+		return p.client.FindPull(ctx, want)
+	case want.Want == view.Closed:
+		return gh.Pull{}, nil
+	}
+	if _, err := p.beforeCreating(ctx, field, last); err != nil {
+		return gh.Pull{}, err
+	}
+	return p.client.OpenPull(ctx, want)
 }
 
 // endPull closes a pull request that is no longer wanted. At the end of a run it also asks about

@@ -45,11 +45,12 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 	// A push would take a branch that is already at the start for its own.
 	if tip, err := j.tip(ctx, e.Integration); err != nil {
 		return nil, err
-	} else if tip != "" {
+	} else if resumesIt := e.Resumed != nil && e.Resumed.Branch == e.Integration; tip != "" && !resumesIt {
 		begun.Hold = taken(e.Integration)
 		return begun, nil
 	}
-	if begun.Start = start; isBranch {
+	begun.Start = start
+	if isBranch {
 		begun.Target = e.BaseRef
 	}
 	if e.Resumed != nil {

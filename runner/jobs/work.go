@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"sluice/runner/repo"
@@ -33,8 +32,12 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 	ctx, cancel := outlasting(serving)
 	defer cancel()
 	title := "Stage " + e.Stage
-	if e.Turn != nil {
-		title += strings.Replace(fmt.Sprintf(" (%s, %s)", e.Turn.Agent.Name, e.Turn.Role), ", "+string(workflow.Doer), "", 1)
+	switch {
+	case e.Turn == nil:
+	case e.Turn.Role == workflow.Doer:
+		title += fmt.Sprintf(" (%s)", e.Turn.Agent.Name)
+	default:
+		title += fmt.Sprintf(" (%s, %s)", e.Turn.Agent.Name, e.Turn.Role)
 	}
 	s, end := j.startShift(ctx, e.Ticket, e.Site, title)
 	defer end()
@@ -114,7 +117,8 @@ func (r *round) capture(ctx context.Context, checkout *repo.Checkout) error {
 		return err
 	}
 	same, err := r.mirror.SameTree(ctx, tree, repo.TreeOf(r.draft))
-	if r.worked.Changed = !same; same && r.Turn != nil {
+	r.worked.Changed = !same
+	if same && r.Turn != nil {
 		r.logf("No file was changed.")
 	}
 	finished := r.worked.Failure == nil && !r.worked.Interrupted && r.worked.Form == nil && !r.worked.Released
@@ -142,8 +146,12 @@ func (r *round) publish(ctx context.Context) (outcome workflow.Event, err error)
 
 func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
 	tip := cmp.Or(r.tip, r.Head)
-	if r.draft == r.base {
-		return r.leaving(ctx, tip, tip)
+	if r.draft == r.base { // there is no push to tell whether a person has moved the branch
+		now, err := r.shift.tip(ctx, r.Branch)
+		if err != nil {
+			return nil, err
+		}
+		return r.leaving(ctx, cmp.Or(now, tip), cmp.Or(now, tip))
 	}
 	if leaks, err := r.mirror.Contains(ctx, r.base, r.draft, r.Secrets); err != nil {
 		return nil, err
@@ -182,7 +190,8 @@ func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
 // leaving describes the round as one that takes the branch from tip to head.
 func (r *round) leaving(ctx context.Context, tip, head workflow.Commit) (worked workflow.Worked, err error) {
 	worked, since := r.worked, r.Baseline
-	if worked.Head = head; r.Shared {
+	worked.Head = head
+	if r.Shared {
 		since = tip
 	}
 	if worked.Changes, err = r.mirror.Changes(ctx, since, head); err != nil {
@@ -203,7 +212,8 @@ func (r *round) rebase(ctx context.Context, tip workflow.Commit) error {
 		return err
 	}
 	resolved, err := r.settle(ctx, merged, tip, r.draft, r.Resolver, r.Branch)
-	if r.worked.Cost = r.worked.Cost.Plus(resolved.cost); err != nil {
+	r.worked.Cost = r.worked.Cost.Plus(resolved.cost)
+	if err != nil {
 		return err
 	}
 	if resolved.tree == "" {

@@ -25,7 +25,8 @@ func hasWorkflowKey(text string) bool {
 			continue
 		}
 		indent := len(line) - len(content)
-		if top = min(top, indent); indent == top && workflowKey.MatchString(strings.TrimLeft(content, "{ ")) {
+		top = min(top, indent)
+		if indent == top && workflowKey.MatchString(strings.TrimLeft(content, "{ ")) {
 			return true
 		}
 	}

@@ -64,7 +64,8 @@ func CheckFile(path string, data, settings []byte, operator Defaults) []workflow
 		settings = nil // they are what is checked, and no level above it
 	}
 	r := newReader(Submission{Settings: settings, Operator: operator})
-	if r.file = path; path == SettingsFile {
+	r.file = path
+	if path == SettingsFile {
 		r.checkSettings(data)
 	} else if text, ok := r.decode(data); ok {
 		if root, ok := r.parse(text); ok {

@@ -152,7 +152,8 @@ func (f field) prose() string {
 			f.wrong("holds %s, which is not an input of this template.%s", typed.Ticked(match[1]), in.advice(field{source: f.source, name: match[1]}))
 			return found
 		}
-		if in.inserted += len(value); in.inserted > maxBytes {
+		in.inserted += len(value)
+		if in.inserted > maxBytes {
 			f.fault(0, "With its inputs filled in the workflow is larger than 1 MiB, the limit.")
 			return found
 		}

@@ -161,7 +161,8 @@ func (l loader) readKey(s *Server) {
 // endpoints gives a GitHub's addresses, as it lays them out by default.
 func endpoints(address string) (web, api, graphQL string) {
 	scheme, host, _ := strings.Cut(strings.ToLower(address), "://")
-	if host = strings.TrimPrefix(strings.TrimPrefix(host, "www."), "api."); host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
+	host = strings.TrimPrefix(strings.TrimPrefix(host, "www."), "api.")
+	if host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
 		return scheme + "://" + host, "https://api." + host, "https://api." + host + "/graphql"
 	}
 	return address, address + "/api/v3", address + "/api/graphql"
@@ -199,7 +200,8 @@ func (l loader) readRoles(s *Server) {
 
 func (l loader) readIntake(s *Server) {
 	sweep := 10 * time.Second
-	if s.Poll = l.get("intake").oneOf("webhook", "poll") == "poll"; s.Poll {
+	s.Poll = l.get("intake").oneOf("webhook", "poll") == "poll"
+	if s.Poll {
 		sweep = 3 * time.Second
 	}
 	s.SweepEvery = cmp.Or(l.get("sweepEvery").duration(), sweep)

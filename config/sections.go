@@ -71,7 +71,8 @@ func readAgents(f field) map[string]Agent {
 			if agent.Env == nil {
 				agent.Env = map[string]string{}
 			}
-			if agent.Env[entry.name] = ""; !isEmpty(entry.node) {
+			agent.Env[entry.name] = ""
+			if !isEmpty(entry.node) {
 				agent.Env[entry.name] = entry.text()
 			}
 		}

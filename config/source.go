@@ -138,7 +138,8 @@ func (s *source) measure(node *yaml.Node, depth int, budget *int, aliasLine int)
 		return s.measure(node.Alias, depth, budget, cmp.Or(aliasLine, node.Line))
 	}
 	line := cmp.Or(aliasLine, node.Line)
-	if *budget -= len(node.Value) + 1; *budget < 0 {
+	*budget -= len(node.Value) + 1
+	if *budget < 0 {
 		s.fault(line, "With its aliases expanded the YAML is larger than 1 MiB, the limit.")
 		return false
 	}
@@ -186,7 +187,8 @@ func (s *source) syntax(err error) {
 	}
 	for _, known := range syntaxAdvice {
 		if strings.Contains(problem.Message, known.problem) {
-			if advice = " " + known.advice; known.atOpening {
+			advice = " " + known.advice
+			if known.atOpening {
 				line = cmp.Or(problem.ContextMark.Line, line)
 			}
 			break

@@ -62,7 +62,8 @@ func (s Server) Store(setup Setup) error {
 	if _, api, graphQL := endpoints(s.GitHubURL); api != s.APIURL || graphQL != s.GraphQLURL {
 		file.APIURL, file.GraphQLURL = s.APIURL, s.GraphQLURL
 	}
-	if file.PublicURL, file.Intake = setup.PublicURL, "webhook"; setup.PublicURL == "" {
+	file.PublicURL, file.Intake = setup.PublicURL, "webhook"
+	if setup.PublicURL == "" {
 		file.Intake = "poll"
 	}
 	settings, err := yaml.Marshal(file)
@@ -118,7 +119,8 @@ func (l loader) addSecrets(file string) error {
 	}
 	for i, line := range strings.Split(string(data), "\n") {
 		name, value, ok := strings.Cut(line, "=")
-		switch name = strings.TrimSpace(name); {
+		name = strings.TrimSpace(name)
+		switch {
 		case name == "" && !ok, strings.HasPrefix(name, "#"):
 		case !ok || !variableName.MatchString(name):
 			return fmt.Errorf("%s:%d: write each line as NAME=value", file, i+1)

@@ -49,7 +49,8 @@ func withoutInvisible(text string) string {
 			continue
 		}
 		b.WriteRune(r)
-		if previous = r; r == blackFlag {
+		previous = r
+		if r == blackFlag {
 			tags := flagTags(rest)
 			b.WriteString(tags)
 			skipTo = i + size + len(tags)

@@ -179,7 +179,8 @@ func (r *reader) readWorkflow(root field) {
 	} else {
 		graph, ok = r.use(own)
 	}
-	if r.adopt(own); ok {
+	r.adopt(own)
+	if ok {
 		r.readGraph(graph)
 	}
 }
@@ -190,7 +191,8 @@ func (r *reader) readGraph(o object) {
 	if r.Submitter != "" {
 		queue = "@" + strings.ToLower(r.Submitter)
 	}
-	if r.settle(queue); o.inputs != nil && len(o.inputs.values) > 0 {
+	r.settle(queue)
+	if o.inputs != nil && len(o.inputs.values) > 0 {
 		r.plan.Inputs = o.inputs.values
 	}
 

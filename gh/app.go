@@ -147,7 +147,8 @@ func pages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) 
 		if err != nil {
 			return nil, err
 		}
-		if all = append(all, page...); response.NextPage == 0 {
+		all = append(all, page...)
+		if response.NextPage == 0 {
 			return all, nil
 		}
 		options.Page = response.NextPage

@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"sluice/gh/view"
+	"sluice/workflow"
 )
 
 // checkRun is all that Sluice reads of a check run.
@@ -58,5 +59,37 @@ func (c *Client) CreateCheck(ctx context.Context, check view.Check, text string,
 // UpdateCheck changes a check run. GitHub does not reopen a completed one.
 func (c *Client) UpdateCheck(ctx context.Context, id int64, check view.Check, text string) error {
 	_, err := call[checkRun](ctx, c, http.MethodPatch, fmt.Sprint("check-runs/", id), checkFields(check, text))
+	return err
+}
+
+// AnnotationsAtOnce is the most that GitHub takes in one request.
+const AnnotationsAtOnce = 50
+
+// Verdict is a check that is complete when it is made.
+type Verdict struct {
+	Name           string
+	Commit         workflow.Commit
+	Conclusion     view.Conclusion
+	Title, Summary string
+	Faults         []workflow.Fault // shown beside their lines
+}
+
+// PostVerdict adds a check run, which takes the place of earlier ones of its name.
+func (c *Client) PostVerdict(ctx context.Context, v Verdict) error {
+	output := func() fields {
+		batch := v.Faults[:min(len(v.Faults), AnnotationsAtOnce)]
+		v.Faults = v.Faults[len(batch):]
+		annotations := make([]fields, len(batch))
+		for n, fault := range batch {
+			line := max(fault.Line, 1)
+			annotations[n] = fields{"path": fault.File, "start_line": line, "end_line": line, "annotation_level": "failure", "message": fault.Message}
+		}
+		return fields{"title": v.Title, "summary": v.Summary, "annotations": annotations}
+	}
+	run, err := call[checkRun](ctx, c, http.MethodPost, "check-runs",
+		fields{"name": v.Name, "head_sha": v.Commit, "status": view.Completed, "conclusion": v.Conclusion, "output": output()})
+	for err == nil && len(v.Faults) > 0 {
+		_, err = call[checkRun](ctx, c, http.MethodPatch, fmt.Sprint("check-runs/", run.ID), fields{"output": output()})
+	}
 	return err
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
-	"sluice/gh/view"
 	"sluice/workflow"
 )
 
@@ -26,7 +25,8 @@ type FailedCheck struct {
 // Those of a Sluice App, this one or another, are not among them.
 func (c *Client) FailedChecks(ctx context.Context, commit workflow.Commit) ([]FailedCheck, error) {
 	runs, err := pages(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
-		listed, response, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(commit), &github.ListCheckRunsOptions{ListOptions: page})
+		listed, response, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(commit),
+			&github.ListCheckRunsOptions{ListOptions: page})
 		if err != nil {
 			return nil, nil, err
 		}
@@ -96,32 +96,4 @@ func download(ctx context.Context, address *url.URL, to io.Writer) {
 	if err != nil {
 		fmt.Fprintf(to, "\nThe job's log could not be read from %s.\n", address.Host)
 	}
-}
-
-// unlessRefused passes over what an App that was registered with fewer permissions may not read.
-func unlessRefused(err error) error {
-	if Refused(err) {
-		return nil
-	}
-	return err
-}
-
-// ReplyInThread answers under an inline comment. If an earlier try may have got through, it
-// looks for that one's key first.
-func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread, key, body string, triedBefore bool) error {
-	if triedBefore {
-		comments, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
-			return c.rest.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, thread.Pull, &github.PullRequestListCommentsOptions{ListOptions: page})
-		})
-		if err != nil {
-			return err
-		}
-		for _, comment := range comments {
-			if found, _ := view.MarkedKey(comment.GetBody()); found == key && comment.GetUser().GetLogin() == c.app.Bot {
-				return nil
-			}
-		}
-	}
-	_, err := call[struct{}](ctx, c, http.MethodPost, fmt.Sprintf("pulls/%d/comments/%d/replies", thread.Pull, thread.Comment), fields{"body": view.Marked(key, body)})
-	return err
 }

@@ -2,12 +2,9 @@ package gh
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 
 	"github.com/google/go-github/v62/github"
 
-	"sluice/gh/view"
 	"sluice/workflow"
 )
 
@@ -19,11 +16,9 @@ type Files struct {
 // Files is the repository at a commit, which may be a fork's. With none, it is the default branch.
 func (c *Client) Files(ctx context.Context, commit workflow.Commit) Files {
 	return Files{func(path string) (*github.RepositoryContent, []*github.RepositoryContent, error) {
-		file, folder, _, err := c.rest.Repositories.GetContents(ctx, c.repo.Owner, c.repo.Name, path, &github.RepositoryContentGetOptions{Ref: string(commit)})
-		if Gone(err) {
-			err = nil
-		}
-		return file, folder, err
+		file, folder, _, err := c.rest.Repositories.GetContents(ctx, c.repo.Owner, c.repo.Name, path,
+			&github.RepositoryContentGetOptions{Ref: string(commit)})
+		return file, folder, unlessGone(err)
 	}}
 }
 
@@ -68,36 +63,4 @@ func (c *Client) PullFiles(ctx context.Context, number int) ([]PullFile, error) 
 		files[n] = PullFile{file.GetFilename(), file.GetPreviousFilename(), file.GetStatus() == "removed"}
 	}
 	return files, err
-}
-
-// AnnotationsAtOnce is the most that GitHub takes in one request.
-const AnnotationsAtOnce = 50
-
-// Verdict is a check that is complete when it is made.
-type Verdict struct {
-	Name           string
-	Commit         workflow.Commit
-	Conclusion     view.Conclusion
-	Title, Summary string
-	Faults         []workflow.Fault // shown beside their lines
-}
-
-// PostVerdict adds a check run, which takes the place of earlier ones of its name.
-func (c *Client) PostVerdict(ctx context.Context, v Verdict) error {
-	output := func() fields {
-		batch := v.Faults[:min(len(v.Faults), AnnotationsAtOnce)]
-		v.Faults = v.Faults[len(batch):]
-		annotations := make([]fields, len(batch))
-		for n, fault := range batch {
-			line := max(fault.Line, 1)
-			annotations[n] = fields{"path": fault.File, "start_line": line, "end_line": line, "annotation_level": "failure", "message": fault.Message}
-		}
-		return fields{"title": v.Title, "summary": v.Summary, "annotations": annotations}
-	}
-	run, err := call[checkRun](ctx, c, http.MethodPost, "check-runs",
-		fields{"name": v.Name, "head_sha": v.Commit, "status": view.Completed, "conclusion": v.Conclusion, "output": output()})
-	for err == nil && len(v.Faults) > 0 {
-		_, err = call[checkRun](ctx, c, http.MethodPatch, fmt.Sprint("check-runs/", run.ID), fields{"output": output()})
-	}
-	return err
 }

@@ -2,9 +2,6 @@ package gh
 
 import (
 	"context"
-	"fmt"
-	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -52,7 +49,7 @@ func (c *Client) Post(ctx context.Context, thread int, key, body string, triedBe
 			return 0, err
 		}
 		for _, comment := range comments {
-			if found, ok := view.MarkedKey(comment.Body); ok && found == key && comment.By == c.app.Bot {
+			if c.wrote(key, comment.By, comment.Body) {
 				if comment.Body == view.Marked(key, body) {
 					return comment.ID, nil
 				}
@@ -63,6 +60,12 @@ func (c *Client) Post(ctx context.Context, thread int, key, body string, triedBe
 	marked := view.Marked(key, body)
 	comment, _, err := c.rest.Issues.CreateComment(ctx, c.repo.Owner, c.repo.Name, thread, &github.IssueComment{Body: &marked})
 	return comment.GetID(), err
+}
+
+// wrote reports whether a comment is the App's own under that key. Anybody can copy a key.
+func (c *Client) wrote(key, by, body string) bool {
+	found, ok := view.MarkedKey(body)
+	return ok && found == key && by == c.app.Bot
 }
 
 // Edit replaces the text of a comment that Post made.
@@ -78,13 +81,6 @@ func (c *Client) DeleteComment(ctx context.Context, id int64) error {
 	return unlessGone(err)
 }
 
-func unlessGone(err error) error {
-	if Gone(err) {
-		return nil
-	}
-	return err
-}
-
 // ThumbsUp reacts to a comment or a review. Only GraphQL can do the latter.
 func (c *Client) ThumbsUp(ctx context.Context, node string) error {
 	var mutation struct {
@@ -92,27 +88,6 @@ func (c *Client) ThumbsUp(ctx context.Context, node string) error {
 	}
 	input := githubv4.AddReactionInput{SubjectID: node, Content: githubv4.ReactionContentThumbsUp}
 	return graphQLError(c.graphQL.Mutate(ctx, &mutation, input, nil))
-}
-
-// AddLabel puts a label on an issue, after giving the repository that label in its colour.
-func (c *Client) AddLabel(ctx context.Context, issue int, label view.Label) error {
-	known := fmt.Sprint(c.repo.ID, "/", label.Name)
-	if _, exists := c.app.labels.Load(known); !exists {
-		_, _, err := c.rest.Issues.CreateLabel(ctx, c.repo.Owner, c.repo.Name,
-			&github.Label{Name: &label.Name, Color: &label.Color, Description: &label.Description})
-		if err != nil && status(err) != http.StatusUnprocessableEntity {
-			return err
-		}
-		c.app.labels.Store(known, true)
-	}
-	_, _, err := c.rest.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, issue, []string{label.Name})
-	return err
-}
-
-// RemoveLabel takes a label off an issue, if it is on it.
-func (c *Client) RemoveLabel(ctx context.Context, issue int, name string) error {
-	_, err := c.rest.Issues.RemoveLabelForIssue(ctx, c.repo.Owner, c.repo.Name, issue, url.PathEscape(name))
-	return unlessGone(err)
 }
 
 // IsOpen reports whether the issue is open now.

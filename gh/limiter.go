@@ -76,7 +76,8 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, tokenError(err)
 	}
 	remaining, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Remaining"), 10, 64)
-	if l.rationed.Store(err == nil); err == nil && kind != graphQL {
+	l.rationed.Store(err == nil)
+	if err == nil && kind != graphQL {
 		l.remaining.Store(remaining)
 	}
 	said, err := complaintIn(response, kind)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
-	"sluice/gh/view"
 	"sluice/workflow"
 )
 
@@ -35,9 +34,6 @@ func Redeem(ctx context.Context, apiURL, code string) (app Credentials, err erro
 	}
 	return app, err
 }
-
-// Unauthorized reports whether GitHub did not take the credentials.
-func Unauthorized(err error) bool { return status(err) == http.StatusUnauthorized }
 
 // Grant is what an App asks for, or what one of its installations has accepted.
 type Grant struct {
@@ -89,15 +85,6 @@ func (a *App) SomeRepos(ctx context.Context, installation int64, most int) (repo
 		repos = append(repos, workflow.Repo{ID: repo.GetID(), Installation: installation, Owner: repo.GetOwner().GetLogin(), Name: repo.GetName()})
 	}
 	return repos, list.GetTotalCount(), nil
-}
-
-// DefineLabel gives the repository a label, unless it has one of that name.
-func (c *Client) DefineLabel(ctx context.Context, label view.Label) error {
-	_, err := call[struct{}](ctx, c, http.MethodPost, "labels", fields{"name": label.Name, "color": label.Color, "description": label.Description})
-	if status(err) == http.StatusUnprocessableEntity {
-		return nil
-	}
-	return err
 }
 
 // HookConfig is where and how GitHub sends the App's events.

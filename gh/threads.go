@@ -28,7 +28,10 @@ func (c *Client) ThreadsChanged(ctx context.Context, since time.Time) ([]Thread,
 	})
 	threads := make([]Thread, len(listed))
 	for n, l := range listed {
-		thread := Thread{Number: l.GetNumber(), Title: l.GetTitle(), Body: l.GetBody(), By: l.GetUser().GetLogin(), IsPull: l.IsPullRequest(), Open: l.GetState() == "open"}
+		thread := Thread{
+			Number: l.GetNumber(), Title: l.GetTitle(), Body: l.GetBody(), By: l.GetUser().GetLogin(),
+			IsPull: l.IsPullRequest(), Open: l.GetState() == "open",
+		}
 		for _, label := range l.Labels {
 			thread.Labels = append(thread.Labels, label.GetName())
 		}

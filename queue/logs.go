@@ -64,7 +64,8 @@ func (l *Logs) Tail(ctx context.Context, name string, maxBytes int) ([]byte, err
 			return nil, err
 		}
 		e = e.end(missing)
-		if tail = append(e.Tail, tail...); e.Omitted > 0 {
+		tail = append(e.Tail, tail...)
+		if e.Omitted > 0 {
 			break
 		}
 	}

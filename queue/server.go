@@ -84,7 +84,8 @@ func (s *server) prepare(ctx context.Context, dir string) (err error) {
 	}
 	s.cleanUp = append(s.cleanUp, func() { _ = s.inUse.Close() })
 
-	if s.socket = filepath.Join(s.dir, socketName); len(s.socket) > maxSocketPath {
+	s.socket = filepath.Join(s.dir, socketName)
+	if len(s.socket) > maxSocketPath {
 		short, err := os.MkdirTemp("/tmp", "sluice-")
 		if err != nil {
 			return fmt.Errorf("%s is too long a path for a socket, and: %w", s.dir, err)

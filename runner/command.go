@@ -45,15 +45,16 @@ func (r *reading) said(ctx context.Context, o workflow.Origin, c *command.Comman
 		return nil, nil
 	}
 	if problem == nil && submits {
-		if problem = r.cannotSubmit(*c); problem == nil && name == command.Plan {
-			return r.plan(ctx, o, *c)
-		} else if problem == nil {
-			return r.submit(ctx, o, *c)
-		}
+		problem = r.cannotSubmit(*c)
 	}
-	if problem != nil {
+	switch {
+	case problem != nil:
 		err := r.authorize(ctx, &o)
 		return []workflow.Event{workflow.Misspoke{Origin: o, Problem: *problem}}, err
+	case name == command.Plan:
+		return r.plan(ctx, o, *c)
+	case submits:
+		return r.submit(ctx, o, *c)
 	}
 	return r.command(ctx, workflow.Commanded{Order: workflow.Order{Origin: o, Command: *c}, Subject: r.subject})
 }

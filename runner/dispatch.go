@@ -2,6 +2,7 @@ package runner
 
 import (
 	"crypto/rand"
+	"time"
 
 	"sluice/queue"
 	"sluice/runner/store"
@@ -16,7 +17,7 @@ func (h *handling) dispatch(effect workflow.Effect) {
 		change.Jobs = append(change.Jobs, queue.NewJob{ID: id, Lane: lane, Body: body})
 	}
 	toLine := func(name string, letter store.LineLetter) {
-		change.Send = append(change.Send, queue.Letter{To: store.LineBox(repoID, name), Body: store.Encode(letter)})
+		h.send(queue.Letter{To: store.LineBox(repoID, name), Body: store.Encode(letter)})
 	}
 	h.watch(effect)
 	switch e := effect.(type) {
@@ -34,11 +35,9 @@ func (h *handling) dispatch(effect workflow.Effect) {
 		workflow.Probe, workflow.ReadCI:
 		job(store.GitLane, rand.Text())
 	case workflow.Look:
-		change.Send = append(change.Send, store.Letter{Look: &e}.To(repoID, home.Issue))
+		h.send(store.Letter{Look: &e}.To(repoID, home.Issue))
 	case workflow.AwaitPreview:
-		timer := home.Tell(e.Overdue)
-		timer.After = h.Settings.PreviewWait
-		change.Send = append(change.Send, timer)
+		h.sendAfter(h.Settings.PreviewWait, home.Tell(e.Overdue))
 	case workflow.Arrival:
 		toLine(e.Queue, store.LineLetter{RepoID: repoID, Arrival: &e})
 	case workflow.Departure:
@@ -46,4 +45,12 @@ func (h *handling) dispatch(effect workflow.Effect) {
 	default:
 		job(store.ReplyLane, rand.Text())
 	}
+}
+
+// send posts a letter along with the change.
+func (h *handling) send(letter queue.Letter) { h.change.Send = append(h.change.Send, letter) }
+
+func (h *handling) sendAfter(wait time.Duration, letter queue.Letter) {
+	letter.After = wait
+	h.send(letter)
 }

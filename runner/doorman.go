@@ -91,7 +91,8 @@ func (r *reading) worthAsking(ctx context.Context, login string, acted time.Time
 		return true, 0, nil
 	}
 	last, next, err := door.list(ctx, r.client, repo, now)
-	if worth = door.knows(repo, login); err == nil && !worth && !acted.Before(last.Truncate(time.Second)) {
+	worth = door.knows(repo, login)
+	if err == nil && !worth && !acted.Before(last.Truncate(time.Second)) {
 		wait = next.Add(time.Second).Sub(now)
 	}
 	return worth, wait, err

@@ -19,7 +19,8 @@ func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool
 	hook := letter.Webhook
 	if hook != nil && hook.Proposes() && letter.Subject.Run == "" {
 		proposal := configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Head: workflow.Commit(hook.Pull.Head), Fork: hook.Pull.Fork}
-		if h.change.Send = append(h.change.Send, proposal.Letter()); hook.Kind == webhooks.PullProposed {
+		h.send(proposal.Letter())
+		if hook.Kind == webhooks.PullProposed {
 			return true, nil
 		}
 	}
@@ -49,19 +50,20 @@ func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool
 }
 
 func (h *handling) forward(hook webhooks.Event, to store.Owner) {
-	h.change.Send = append(h.change.Send, store.Letter{Webhook: &hook, Subject: to.Subject}.To(hook.Repo.ID, to.Issue))
+	h.send(store.Letter{Webhook: &hook, Subject: to.Subject}.To(hook.Repo.ID, to.Issue))
 }
 
 func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err error) {
 	switch repo := store.RepoOf(hook); hook.Kind {
 	case webhooks.Unsuspended: // GitHub has kept no webhooks of that time
-		h.change.Send = append(h.change.Send, recovery.ReconcileNow())
+		h.send(recovery.ReconcileNow())
 	case webhooks.Reconcile:
 		h.change, err = h.Recovery.Reconcile(ctx, repo, h.state)
 	case webhooks.RepoChanged:
 		issues, err := store.Issues(ctx, h.Queue, repo.ID)
-		for _, hook.Thread.Number = range issues[repo.ID] {
-			h.forward(hook, store.Owner{Issue: hook.Thread.Number})
+		for _, number := range issues[repo.ID] {
+			hook.Thread.Number = number
+			h.forward(hook, store.Owner{Issue: number})
 		}
 		return err
 	case webhooks.Deployed:

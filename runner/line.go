@@ -34,7 +34,8 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 			return err
 		}
 		if letter.Arrival != nil {
-			if gathered = append(gathered, letter.Arrival.Member); len(line.Members) == 0 {
+			gathered = append(gathered, letter.Arrival.Member)
+			if len(line.Members) == 0 {
 				change.Send = append(change.Send, queue.Letter{To: lease.Box, Body: store.Encode(store.LineLetter{RepoID: letter.RepoID}), After: gathering})
 				continue
 			}
@@ -43,7 +44,8 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 		for _, member := range slices.SortedStableFunc(slices.Values(gathered), workflow.BySubmission) {
 			news = append(news, line.Arrive(member)...)
 		}
-		if gathered = nil; letter.Departure != nil {
+		gathered = nil
+		if letter.Departure != nil {
 			news = append(news, line.Depart(*letter.Departure)...)
 		}
 		for _, n := range news {

@@ -21,7 +21,8 @@ func (h *handling) followMove(ctx context.Context, letter store.Letter) error {
 	if hook != nil && hook.Kind == webhooks.RepoChanged && hook.Thread.Number == 0 {
 		h.set(movedField, store.Encode(hook))
 		return nil
-	} else if !h.retried || repo.ID == 0 {
+	}
+	if !h.retried || repo.ID == 0 {
 		return nil
 	}
 	state, err := h.Queue.State(ctx, webhooks.Box(repo.ID, 0))
@@ -35,7 +36,8 @@ func (h *handling) followMove(ctx context.Context, letter store.Letter) error {
 	if err := h.GitHub.Repo(repo).Reach(ctx); !gh.Refused(err) {
 		return err // it is the news that is old
 	}
-	if h.followRepo(moved); hook != nil {
+	h.followRepo(moved)
+	if hook != nil {
 		hook.Repo, hook.Installation = moved.Repo, moved.Installation
 	}
 	return nil

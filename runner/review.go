@@ -106,7 +106,9 @@ func withVerdict(review gh.Review, c *command.Command) (*command.Command, *comma
 // commandInline gives the review's one command: found, from its body, or one in an inline comment.
 // Such a comment gets the answer, and keeps its place among the others with the command's message
 // as its text.
-func (r *reading) commandInline(o *workflow.Origin, found *command.Command, review gh.Review, inline []gh.InlineComment) (*command.Command, *command.Problem) {
+func (r *reading) commandInline(
+	o *workflow.Origin, found *command.Command, review gh.Review, inline []gh.InlineComment,
+) (*command.Command, *command.Problem) {
 	for n, comment := range inline {
 		c, problem := r.commandIn(review, comment.Body)
 		switch {

@@ -35,7 +35,7 @@ func (h *handling) watch(effect workflow.Effect) {
 			watch.Branches = append(watch.Branches, t.Branch)
 		}
 	}
-	h.change.Send = append(h.change.Send, store.Letter{Watch: &watch}.To(h.issue.Repo.ID, 0))
+	h.send(store.Letter{Watch: &watch}.To(h.issue.Repo.ID, 0))
 }
 
 func (h *handling) keepWatch(watch store.Watch) {

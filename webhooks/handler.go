@@ -150,7 +150,8 @@ func (in *intake) store(c echo.Context, body []byte) error {
 func jsonObject(body []byte) ([]byte, bool) {
 	if !startsObject(body) {
 		form, err := url.ParseQuery(string(body))
-		if body = []byte(form.Get("payload")); err != nil || !startsObject(body) {
+		body = []byte(form.Get("payload"))
+		if err != nil || !startsObject(body) {
 			return nil, false
 		}
 	}

@@ -131,7 +131,7 @@ func reducePull(p *payload, e *Event) bool {
 // Proposes reports whether a pull request has a head that may change the repository's settings.
 // What goes into one of Sluice's own branches is judged with its delivery.
 func (e Event) Proposes() bool {
-	return (e.Kind == PullProposed || e.Kind == PullPushed || e.Kind == PullReopened) && !strings.HasPrefix(e.Pull.BaseRef, "sluice/")
+	return (e.Kind == PullProposed || e.Kind == PullPushed || e.Kind == PullReopened) && !strings.HasPrefix(e.Pull.BaseRef, ourPrefix)
 }
 
 func reduceReview(p *payload, e *Event) bool {

@@ -75,7 +75,8 @@ func (s *Server) Dump() []byte {
 				r.Sorted = append(r.Sorted, scored{z.Score, text(z.Member.(string))})
 			}
 		case "stream":
-			if r.Stream = result(s, client.XRange(ctx, key, "-", "+")); len(r.Stream) == 0 {
+			r.Stream = result(s, client.XRange(ctx, key, "-", "+"))
+			if len(r.Stream) == 0 {
 				continue
 			}
 		default:

@@ -78,7 +78,8 @@ func (a *Agent) findProgram() error {
 func (a *Agent) findState() error {
 	state := slices.Concat(a.profile.state, a.settings.State)
 	for i, name := range state {
-		if state[i] = path.Clean(name); !filepath.IsLocal(name) || state[i] == "." || strings.HasPrefix(name, "~") {
+		state[i] = path.Clean(name)
+		if !filepath.IsLocal(name) || state[i] == "." || strings.HasPrefix(name, "~") {
 			return fmt.Errorf("state %q is not under its home: write a relative path, such as .mine", name)
 		}
 	}

@@ -74,7 +74,8 @@ func readFields(schema gjson.Result) (fields []field, err error) {
 		}
 		f := readField(key.String(), property)
 		f.question.Required = required[f.key]
-		if fields = append(fields, f); len(fields) > maxChoices || len(f.values) > maxChoices {
+		fields = append(fields, f)
+		if len(fields) > maxChoices || len(f.values) > maxChoices {
 			return nil, fmt.Errorf("a form may have %d fields, of %[1]d options each", maxChoices)
 		}
 	}
@@ -107,7 +108,8 @@ func readField(key string, property gjson.Result) field {
 			offer(cmp.Or(described(option), value.String()), value.Raw)
 		}
 	}
-	if f.question.Type = kind; len(f.values) == 0 {
+	f.question.Type = kind
+	if len(f.values) == 0 {
 		f.question.Type = workflow.FreeText
 	}
 	return f

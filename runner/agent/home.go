@@ -26,7 +26,8 @@ const (
 type quota struct{ bytes, files int64 }
 
 func (q *quota) spend(size int64) error {
-	if q.files++; size > maxSessionBytes-q.bytes || q.files > maxSessionFiles {
+	q.files++
+	if size > maxSessionBytes-q.bytes || q.files > maxSessionFiles {
 		return fmt.Errorf("the session is over its limit of %d MiB or %d files", maxSessionBytes>>20, maxSessionFiles)
 	}
 	q.bytes += size

@@ -107,7 +107,8 @@ func (t *till) await(calls int) {
 func (t *till) usd() (usd float64, whole bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if usd = t.total; usd >= t.before { // else the agent has counted from zero
+	usd = t.total
+	if usd >= t.before { // else the agent has counted from zero
 		usd -= t.before
 	}
 	usd, served := max(usd, t.sum), t.served()

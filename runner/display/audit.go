@@ -24,7 +24,8 @@ func (p *pass) audit(ctx context.Context, thread int) error {
 	}
 	for field := range maps.Clone(p.lease.State) {
 		last := p.recall(field)
-		if known[last.ID] = true; last.Thread == thread && !there[last.ID] {
+		known[last.ID] = true
+		if last.Thread == thread && !there[last.ID] {
 			last.Hash, last.At = "", time.Time{} // the edit will find it gone
 			if err := p.remember(ctx, field, last); err != nil {
 				return err

@@ -47,7 +47,8 @@ func newDigest() *digest { return &digest{ends: queue.NewHeadTail(digestHead, di
 
 func (d *digest) Write(p []byte) (int, error) {
 	for batch := range slices.Chunk(p, scanBatch) {
-		if d.window = append(d.window, batch...); len(d.window) >= scanBatch {
+		d.window = append(d.window, batch...)
+		if len(d.window) >= scanBatch {
 			d.scan()
 		}
 	}
@@ -63,7 +64,8 @@ func (d *digest) scan() {
 	for n, alarm := range alarms {
 		for from := max(d.scanned, digestHead-len(alarm)+1-d.offset); from < limit && d.taken[n] < excerptsPerAlarm; {
 			found := bytes.Index(d.window[from:], []byte(alarm))
-			if from += found; found < 0 || from >= limit {
+			from += found
+			if found < 0 || from >= limit {
 				break
 			}
 			if d.take(from) {

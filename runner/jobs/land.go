@@ -42,7 +42,8 @@ func (j *job) land(ctx context.Context, e workflow.Land) (workflow.Event, error)
 		case clash != nil:
 			landed.Clash, landed.Clashing = (*workflow.Clash)(clash), result.Task
 		default:
-			landed.Head, landed.Landed, e.Within = head, append(landed.Landed, result.Task), append(e.Within, result.Pieces...)
+			landed.Head, landed.Landed = head, append(landed.Landed, result.Task)
+			e.Within = append(e.Within, result.Pieces...)
 		}
 	}
 	if landed.Head != tips[e.Integration] {
@@ -63,7 +64,9 @@ func (j *job) land(ctx context.Context, e workflow.Land) (workflow.Event, error)
 
 // mergeIntoBase makes GitHub show a task's pull request as merged. That needs its branch to be
 // at the accepted commit, so whatever has slipped in since goes to a snapshot.
-func (j *job) mergeIntoBase(ctx context.Context, result workflow.Landing, tips map[string]workflow.Commit, landed *workflow.Landed) ([]repo.Update, error) {
+func (j *job) mergeIntoBase(
+	ctx context.Context, result workflow.Landing, tips map[string]workflow.Commit, landed *workflow.Landed,
+) ([]repo.Update, error) {
 	base := cmp.Or(tips[result.Base], result.Baseline)
 	joining := j.joining(base, []workflow.Commit{result.Commit}, result.Message)
 	joining.AlwaysCommit = true

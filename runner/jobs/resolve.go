@@ -67,7 +67,8 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 	leaks, err := s.mirror.Contains(ctx, marked, edited, s.Secrets)
 	// Some conflicts have no markers, as in a binary file. To leave one alone would drop a side unseen.
 	_, untouched := splitByChange(merged.Conflicts, changes)
-	if result.why = "The agent could not resolve that."; len(left)+len(untouched) == 0 && !leaks {
+	result.why = "The agent could not resolve that."
+	if len(left)+len(untouched) == 0 && !leaks {
 		result.tree = tree
 	}
 	return result, err
@@ -151,7 +152,8 @@ func (r *resolution) merge(ctx context.Context, ours workflow.Commit) (workflow.
 	}
 	r.resolved.ByPerson = len(merged.Conflicts) == 0
 	result, err := r.settle(ctx, merged, head, theirs, r.Turn, r.Branch)
-	if r.resolved.Cost = result.cost; err != nil || result.tree == "" {
+	r.resolved.Cost = result.cost
+	if err != nil || result.tree == "" {
 		r.hold(result.why, merged.Conflicts)
 		return head, err
 	}

@@ -38,10 +38,12 @@ func (j *job) study(ctx context.Context, e workflow.Study) (workflow.Event, erro
 		if err != nil {
 			return nil, err
 		}
-		if studied.Cost, studied.Failure = studied.Cost.Plus(worked.Cost), worked.Failure; worked.Failure != nil || s.stopped() {
+		studied.Cost, studied.Failure = studied.Cost.Plus(worked.Cost), worked.Failure
+		if worked.Failure != nil || s.stopped() {
 			return studied, nil
 		}
-		if faults = j.readDraft(e, worked.Output, &studied); len(faults) == 0 {
+		faults = j.readDraft(e, worked.Output, &studied)
+		if len(faults) == 0 {
 			return studied, nil
 		}
 		turn = e.Turn.WithFaults(worked.Output, faults)

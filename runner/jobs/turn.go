@@ -90,7 +90,11 @@ func (j *job) store(ctx context.Context, name string, write func(io.Writer) erro
 }
 
 func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, error) {
-	s, end := j.startShift(ctx, e.Ticket, e.Site, map[workflow.Role]string{workflow.Talker: "A question", workflow.Arbiter: "The arbiter"}[e.Turn.Role])
+	title := "A question"
+	if e.Turn.Role == workflow.Arbiter {
+		title = "The arbiter"
+	}
+	s, end := j.startShift(ctx, e.Ticket, e.Site, title)
 	defer end()
 	checkout, err := s.scratch(ctx, e.Commit, e.Branch)
 	if err != nil {

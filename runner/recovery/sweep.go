@@ -54,7 +54,8 @@ func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]q
 			return nil, err
 		}
 	}
-	if r.Metrics.Recovered(len(letters)); len(letters) > 0 && !r.Settings.Poll {
+	r.Metrics.Recovered(len(letters))
+	if len(letters) > 0 && !r.Settings.Poll {
 		r.Log.Info("recovered missed webhooks", "count", len(letters))
 	}
 	return letters, nil

@@ -25,7 +25,8 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 		cmd = cmd.with(role+"_NAME="+c.Author.Name, role+"_EMAIL="+c.Author.Email, role+"_DATE="+date)
 	}
 	id, err := cmd.line(ctx)
-	if m.wrote(); err == nil {
+	m.wrote()
+	if err == nil {
 		m.here.note(workflow.Commit(id))
 	}
 	return workflow.Commit(id), err

@@ -81,7 +81,7 @@ type Poke struct {
 
 // Letter addresses the poke.
 func (p Poke) Letter() queue.Letter {
-	return queue.Letter{To: DisplayBox(p.RepoID, p.Issue), Body: Encode(p)}
+	return queue.Letter{To: displayBox(p.RepoID, p.Issue), Body: Encode(p)}
 }
 
 // Job is the body of a job.

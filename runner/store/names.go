@@ -29,8 +29,8 @@ func LineBox(repoID int64, name string) queue.Box {
 	return queue.Box(fmt.Sprintf("%s%d/%s", Lines, repoID, name))
 }
 
-// DisplayBox holds what has been written to GitHub for an issue.
-func DisplayBox(repoID int64, issue int) queue.Box {
+// displayBox holds what has been written to GitHub for an issue.
+func displayBox(repoID int64, issue int) queue.Box {
 	return queue.Box(fmt.Sprintf("%s%d/%d", Displays, repoID, issue))
 }
 

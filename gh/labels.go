@@ -1,0 +1,38 @@
+package gh
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"sluice/gh/view"
+)
+
+// DefineLabel gives the repository a label, unless it has one of that name.
+func (c *Client) DefineLabel(ctx context.Context, label view.Label) error {
+	_, err := call[struct{}](ctx, c, http.MethodPost, "labels", fields{"name": label.Name, "color": label.Color, "description": label.Description})
+	if status(err) == http.StatusUnprocessableEntity {
+		return nil
+	}
+	return err
+}
+
+// AddLabel puts a label on an issue, after giving the repository that label in its colour.
+func (c *Client) AddLabel(ctx context.Context, issue int, label view.Label) error {
+	known := fmt.Sprint(c.repo.ID, "/", label.Name)
+	if _, exists := c.app.labels.Load(known); !exists {
+		if err := c.DefineLabel(ctx, label); err != nil {
+			return err
+		}
+		c.app.labels.Store(known, true)
+	}
+	_, _, err := c.rest.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, issue, []string{label.Name})
+	return err
+}
+
+// RemoveLabel takes a label off an issue, if it is on it.
+func (c *Client) RemoveLabel(ctx context.Context, issue int, name string) error {
+	_, err := c.rest.Issues.RemoveLabelForIssue(ctx, c.repo.Owner, c.repo.Name, issue, url.PathEscape(name))
+	return unlessGone(err)
+}

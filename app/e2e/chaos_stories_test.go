@@ -137,6 +137,9 @@ func ending(w *rig.World, plots []*plot) (facts []string) {
 		check := w.Check(number)
 		note("%s has a pull request: %s, merged %t, draft %t, check %q (%s), files %q, %d comments", branch, pull.Get("state"),
 			pull.Get("merged_at").Str != "", pull.Get("draft").Bool(), check.Title, check.Conclusion, w.Files(number), len(w.Said(number)))
+		if !strings.HasSuffix(branch, deliveryBranch) { // there, results that come together land in one push
+			note("%s has had these pushes: %s", branch, w.Get("/activity?ref=%s", branch).Get("#.activity_type"))
+		}
 	}
 	for _, p := range plots {
 		issue := w.Get("/issues/%d", p.issue)

@@ -146,7 +146,7 @@ func (c *cluster) havoc() func() {
 	}
 	deal(*chaosKills, 0, moves*9/10, func() {
 		r, requests := c.replicas[random.IntN(chaosReplicas)], c.CountCalls("/repos/")+1+random.IntN(6)
-		soon(func() bool { return c.CountCalls("/repos/") >= requests })
+		within(2*time.Second, func() bool { return c.CountCalls("/repos/") >= requests })
 		r.Kill()
 		c.boot(r)
 	})
@@ -166,8 +166,7 @@ func (c *cluster) havoc() func() {
 		for _, blow := range blows[0] {
 			blow()
 		}
-		if blows = blows[1:]; freezesDue > 0 && soon(c.aTaskWorks) {
-			c.freeze()
+		if blows = blows[1:]; freezesDue > 0 && c.freeze() {
 			freezesDue--
 		}
 		c.route(c.replicas[random.IntN(chaosReplicas)])
@@ -175,9 +174,9 @@ func (c *cluster) havoc() func() {
 	}
 }
 
-// soon looks out for a good moment for a blow. A move need not bring one.
-func soon(moment func() bool) bool {
-	for limit := time.Now().Add(2 * time.Second); time.Now().Before(limit); time.Sleep(5 * time.Millisecond) {
+// within looks out for a moment that need not come.
+func within(patience time.Duration, moment func() bool) bool {
+	for limit := time.Now().Add(patience); time.Now().Before(limit); time.Sleep(5 * time.Millisecond) {
 		if moment() {
 			return true
 		}
@@ -185,26 +184,49 @@ func soon(moment func() bool) bool {
 	return false
 }
 
-func (c *cluster) aTaskWorks() bool {
-	held, err := c.client.XPending(c.t.Context(), "sluice:1:lane:"+string(store.AgentLane), "workers").Result()
-	return err == nil && held.Count > 0
-}
-
-// freeze stops every replica until a spare one has done all their work. They wake believing
-// that it is still theirs.
-func (c *cluster) freeze() {
-	signal := func(signal syscall.Signal) {
-		for _, r := range c.replicas {
-			succeeds(c.t, r.Process.Process.Signal(signal))
+// rounds lists the workers that hold a task's round and have yet to record its push.
+func (c *cluster) rounds() (holders []string) {
+	ctx := c.t.Context()
+	for _, turn := range c.client.Keys(ctx, "sluice:1:turn:job:*").Val() {
+		fields, notes := c.client.HGetAll(ctx, turn).Val(), strings.Replace(turn, ":turn:", ":state:", 1)
+		if strings.HasSuffix(fields["stream"], string(store.AgentLane)) && fields["holder"] != "" && c.client.Exists(ctx, notes).Val() == 0 {
+			holders = append(holders, fields["holder"])
 		}
 	}
-	signal(syscall.SIGSTOP)
+	return holders
+}
+
+func (c *cluster) signal(signal syscall.Signal) {
+	for _, r := range c.replicas {
+		succeeds(c.t, r.Process.Process.Signal(signal))
+	}
+}
+
+// freeze stops every replica as a round begins, until a spare one has done all their work. They
+// wake believing that it is still theirs. It reports false if no round begins.
+func (c *cluster) freeze() bool {
+	old := c.rounds() // these may be a dead replica's
+	begun := func() bool {
+		return slices.ContainsFunc(c.rounds(), func(holder string) bool { return !slices.Contains(old, holder) })
+	}
+	if !within(5*time.Second, begun) {
+		return false
+	}
+	c.signal(syscall.SIGSTOP)
+	defer c.signal(syscall.SIGCONT)
+	if !begun() {
+		return false
+	}
 	c.freezes++
 	spare := &replica{dataDir: ownDataDir(c.t)}
-	defer signal(syscall.SIGCONT)
 	c.boot(spare)
-	defer spare.Stop()
 	rig.Eventually(c.t, "the spare replica to finish the work of the frozen ones", c.idle)
+	spare.Stop()
+	const lost = `the lease was lost, so another worker goes on" unit=job:`
+	before := c.logged(lost)
+	c.signal(syscall.SIGCONT)
+	within(10*time.Second, func() bool { return c.logged(lost) > before }) // or else the round has time to do its harm
+	return true
 }
 
 // countAnswers counts the App's requests that got the status.

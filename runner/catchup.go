@@ -51,7 +51,8 @@ func (r *reading) inOrder(ctx context.Context, read func(*reading, context.Conte
 	})
 	group.Go(func() (err error) {
 		if r.hook.Kind != webhooks.Recheck { // it has letters to send, and no person waits for it
-			events, err = read(r, groupCtx)
+			own := *r // the others read the webhook meanwhile
+			events, err = read(&own, groupCtx)
 		}
 		return err
 	})

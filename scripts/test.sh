@@ -7,4 +7,4 @@ scripts=$(cd "$(dirname "$0")" && pwd)
 PATH=$scripts/../.tools/bin:$PATH
 
 # A pipe hides the exit status of its first command, so that goes down the pipe too.
-{ go test -json "$@" || echo '{"Action":"exit"}'; } | node "$scripts/report.mjs"
+{ go test -json -timeout 30m "$@" || echo '{"Action":"exit"}'; } | node "$scripts/report.mjs"

@@ -2,10 +2,12 @@ package queuetest
 
 import (
 	"context"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
 	"strconv"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -76,14 +78,26 @@ func (p *process) awaitListening(network, address string) {
 	})
 }
 
+// lastPort starts at random, so that test programs that run side by side rarely try the same ports.
+var lastPort atomic.Int32
+
+func init() { lastPort.Store(rand.Int32N(portCount)) }
+
+// The system gives no port in this range to anybody who has not asked for it by number.
+const firstPort, portCount = 10_000, 20_000
+
 // Ports returns different loopback ports that nothing listens on.
 func Ports(t testing.TB, count int) (ports []string) {
 	t.Helper()
-	for range count {
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-		must(t, err)
-		defer listener.Close()
-		ports = append(ports, strconv.Itoa(listener.Addr().(*net.TCPAddr).Port))
+	for tries := 0; len(ports) < count; tries++ {
+		port := strconv.Itoa(firstPort + int(lastPort.Add(1))%portCount)
+		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:"+port)
+		if err == nil {
+			ports, err = append(ports, port), listener.Close()
+		}
+		if tries > portCount {
+			t.Fatal(err)
+		}
 	}
 	return ports
 }

@@ -2,7 +2,6 @@ package rig
 
 import (
 	"bytes"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -10,6 +9,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"sluice/queue/queuetest"
 )
 
 // patience is how long a test waits for anything. It only matters when the test fails.
@@ -33,12 +34,7 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 // FreeAddress returns a loopback address that nothing listens on.
 func FreeAddress(t testing.TB) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer listener.Close()
-	return listener.Addr().String()
+	return "127.0.0.1:" + queuetest.Ports(t, 1)[0]
 }
 
 // Process is a run of the sluice binary. It is stopped when the test ends.
@@ -65,6 +61,9 @@ func Run(t testing.TB, env []string, args ...string) *Process {
 		_ = p.Cmd.Wait()
 	}()
 	t.Cleanup(func() {
+		if t.Failed() && os.Getenv("RIG_STACKS") != "" {
+			p.end(syscall.SIGQUIT)
+		}
 		p.Stop()
 		if output := p.Output(); strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic") {
 			t.Error("sluice raced or panicked")

@@ -45,6 +45,7 @@ type Runner struct {
 	Log      *slog.Logger
 
 	doorman doorman
+	shelf   store.Shelf
 }
 
 // Run works until ctx ends.

@@ -33,7 +33,7 @@ func (h *handling) set(field string, value []byte) { h.change.Set[field] = value
 
 // serveThread takes a thread's letters in order, and commits the outcome of each by itself.
 func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
-	issue, err := store.LoadIssue(lease.State)
+	issue, err := r.shelf.Take(lease.State)
 	if err != nil {
 		return err
 	}
@@ -54,6 +54,7 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 		}
 		h.observe(before)
 	}
+	r.shelf.Put(issue, lease.State)
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"sluice/workflow/command/typed"
 )
 
 // numberedLine starts an answer: "2: yes", "2. yes", "2) yes". "1.5" is a number, not a line.
@@ -104,7 +106,7 @@ func (q Question) offers() string {
 	for n, option := range q.Options {
 		labels[n] = excerpt(option.Label)
 	}
-	return listed(labels, "or")
+	return typed.Listed(labels, "or")
 }
 
 // excerpt quotes the start of somebody's text within a sentence.

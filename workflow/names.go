@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
+
+	"sluice/workflow/command/typed"
 )
 
 const maxSlug = 40
@@ -66,15 +68,7 @@ func named(tasks []*Task) string {
 	if len(tasks) == 1 {
 		return "task " + words[0]
 	}
-	return "tasks " + listed(words, "and")
-}
-
-// listed joins words as a sentence does: "a, b and c".
-func listed(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
+	return "tasks " + typed.Listed(words, "and")
 }
 
 func (t *Task) named() string { return named([]*Task{t}) }

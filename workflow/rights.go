@@ -3,6 +3,8 @@ package workflow
 import (
 	"slices"
 	"strings"
+
+	"sluice/workflow/command/typed"
 )
 
 // Ignores reports whether an act would change nothing and get no answer, so that the caller
@@ -46,7 +48,7 @@ func (h *Hold) needsApprover() bool {
 
 func (s *step) notApprover() *refusal {
 	return turnAway("Only this repository's approvers (%s) decide and answer, so nothing was done. It is read-only for you.",
-		listed(s.run.Plan.Policy.Approvers, "and"))
+		typed.Listed(s.run.Plan.Policy.Approvers, "and"))
 }
 
 // turnAway refuses a person who lacks a right. Nobody is told that twice.

@@ -36,16 +36,26 @@ func (o Option) usage() string {
 }
 
 var (
-	kill      = toggle("kill", "k", "End a working task's processes first", func(c *Command) *bool { return &c.Kill })
-	afterStep = toggle("pause", "p", "Wait until a working task has finished its current step", func(c *Command) *bool { return &c.AfterStep })
-	yes       = toggle("yes", "y", "Go on although the selection holds tasks that are decided or never ran", func(c *Command) *bool { return &c.Yes })
-	whole     = toggle("workflow", "", "Act on the whole workflow", func(c *Command) *bool { return &c.Workflow })
-	asPrompt  = toggle("prompt", "", "Ignore YAML blocks: the issue's title and body are the prompt", func(c *Command) *bool { return &c.AsPrompt })
-	fromPlan  = toggle("plan", "", "Take the last plan above this comment in place of the issue's workflow", func(c *Command) *bool { return &c.FromPlan })
-	resume    = toggle("resume", "", "Start from the last run's integration branch, and skip the tasks that it accepted", func(c *Command) *bool { return &c.Resume })
-	logLines  = number("lines", "n", "50", "How many lines of the log to show", func(c *Command) *int { return &c.Lines })
-	maxRounds = number("max-rounds", "", "30", "Raise a loop's limit to this many rounds", func(c *Command) *int { return &c.MaxRounds })
-	form      = number("form", "", "1", "Which of two open requests is answered", func(c *Command) *int { return &c.Form })
+	kill = toggle("kill", "k", "End a working task's processes first",
+		func(c *Command) *bool { return &c.Kill })
+	afterStep = toggle("pause", "p", "Wait until a working task has finished its current step",
+		func(c *Command) *bool { return &c.AfterStep })
+	yes = toggle("yes", "y", "Go on although the selection holds tasks that are decided or never ran",
+		func(c *Command) *bool { return &c.Yes })
+	whole = toggle("workflow", "", "Act on the whole workflow",
+		func(c *Command) *bool { return &c.Workflow })
+	asPrompt = toggle("prompt", "", "Ignore YAML blocks: the issue's title and body are the prompt",
+		func(c *Command) *bool { return &c.AsPrompt })
+	fromPlan = toggle("plan", "", "Take the last plan above this comment in place of the issue's workflow",
+		func(c *Command) *bool { return &c.FromPlan })
+	resume = toggle("resume", "", "Start from the last run's integration branch, and skip the tasks that it accepted",
+		func(c *Command) *bool { return &c.Resume })
+	logLines = number("lines", "n", "50", "How many lines of the log to show",
+		func(c *Command) *int { return &c.Lines })
+	maxRounds = number("max-rounds", "", "30", "Raise a loop's limit to this many rounds",
+		func(c *Command) *int { return &c.MaxRounds })
+	form = number("form", "", "1", "Which of two open requests is answered",
+		func(c *Command) *int { return &c.Form })
 
 	downstream = choice("downstream", "What happens to the tasks, or queued workflows, that wait for this one",
 		func(c *Command) *Downstream { return &c.Downstream }, Proceed, Hold, Cascade)

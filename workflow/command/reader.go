@@ -170,7 +170,8 @@ func (r *reader) checkMessage(text string) string {
 	}
 	r.mend(fmt.Sprintf("Options come straight after the command, so %s would be taken as part of the message.", typed.Ticked(first[at:])),
 		func(*Command) {}, keep)
-	for r.rest = first[at:]; r.readOption() || r.readIDs(); {
+	r.rest = first[at:]
+	for r.readOption() || r.readIDs() {
 	}
 	return trimMessage(strings.TrimRightFunc(first[:at], typed.IsSpace) + text[len(first):])
 }

@@ -58,16 +58,17 @@ func Ticked(text string) string {
 
 // Either lists choices for a message, as in "`a`, `b` or `c`".
 func Either(choices []string) string {
-	var b strings.Builder
+	ticked := make([]string, len(choices))
 	for i, choice := range choices {
-		switch {
-		case i == 0:
-		case i == len(choices)-1:
-			b.WriteString(" or ")
-		default:
-			b.WriteString(", ")
-		}
-		b.WriteString(Ticked(choice))
+		ticked[i] = Ticked(choice)
 	}
-	return b.String()
+	return Listed(ticked, "or")
+}
+
+// Listed joins words as a sentence does: "a, b and c".
+func Listed(words []string, conjunction string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
 }

@@ -2,6 +2,7 @@ package webhooks
 
 import (
 	"strings"
+	"unsafe"
 
 	"github.com/tidwall/gjson"
 )
@@ -18,9 +19,10 @@ type payload struct {
 	ref, after, sha, state, branches gjson.Result
 }
 
+// parse makes no copy of the body, which would be most of the intake's garbage.
 func parse(body []byte, botLogin string) *payload {
 	p := &payload{botLogin: botLogin}
-	for key, value := range gjson.ParseBytes(body).ForEach {
+	for key, value := range gjson.Parse(unsafe.String(unsafe.SliceData(body), len(body))).ForEach {
 		switch key.Str {
 		case "action":
 			p.action = value.Str

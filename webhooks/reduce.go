@@ -44,6 +44,7 @@ func CanMatter(name, action string) bool { return slices.Contains(reducers[name]
 
 // Reduce turns the JSON payload of the GitHub event called name into an Event, with no Delivery.
 // It reports false for an event that can't matter. botLogin is the App's login, such as "sluice[bot]".
+// The Event's text shares the body's memory, so the body must not change while the Event is in use.
 func Reduce(name string, body []byte, botLogin string) (Event, bool) {
 	reducer, ok := reducers[name]
 	if !ok {

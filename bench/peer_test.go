@@ -57,7 +57,7 @@ func (w *world) flood(url string) float64 {
 	mac.Write(body)
 	var report string
 	for _, length := range []string{"2s", "3s"} {
-		report = string(must(exec.Command("wrk", "-t1", "-c32", "-d"+length, "-s", "testdata/flood.lua", url,
+		report = string(must(exec.Command("wrk", "-t1", "-c32", "--timeout=10s", "-d"+length, "-s", "testdata/flood.lua", url,
 			"--", file, fmt.Sprintf("sha256=%x", mac.Sum(nil)), length).Output()))
 		if strings.Contains(report, "Non-2xx") || strings.Contains(report, "Socket errors") {
 			w.T.Fatalf("some webhooks were not taken:\n%s", report)
@@ -69,18 +69,21 @@ func (w *world) flood(url string) float64 {
 func TestIntake(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true})
 	var ours, theirs []float64
-	var ourMemory, theirMemory []int64
+	var ourMemory, theirMemory, ourHeap, theirHeap []int64
 	for range 3 {
 		app := w.Serve("SLUICE_ROLES=web", "SLUICE_DATA_DIR="+t.TempDir())
 		ours, ourMemory = append(ours, w.flood(w.WebhookURL())), append(ourMemory, memory(t, app.Process.Pid, "VmHWM"))
+		ourHeap = append(ourHeap, memory(t, app.Process.Pid, "RssAnon"))
 		app.Stop()
 		url, pid, stop := w.probot("nothing.cjs")
 		theirs, theirMemory = append(theirs, w.flood(url)), append(theirMemory, memory(t, pid, "VmHWM"))
+		theirHeap = append(theirHeap, memory(t, pid, "RssAnon"))
 		stop()
 	}
 	speed, size := median(ours)/median(theirs), ratio(median(ourMemory), median(theirMemory))
 	row("Webhooks a second", fmt.Sprintf("%.0f", median(ours)), fmt.Sprintf("Probot %.0f", median(theirs)), times(speed), "2x or more", speed >= 2)
 	row("Peak memory meanwhile", mb(median(ourMemory)), "Probot "+mb(median(theirMemory)), times(size), "0.33x or less", size <= 1./3)
+	fmt.Printf("  without the pages of the programs' own files: %s and %s\n", mb(median(ourHeap)), mb(median(theirHeap)))
 }
 
 func TestReaction(t *testing.T) {

@@ -61,7 +61,7 @@ func proc(pid int, file string) string {
 	return string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))))
 }
 
-// memory is a process's resident set: VmRSS now, or VmHWM at its peak.
+// memory is a process's resident set: VmRSS now, VmHWM at its peak, or RssAnon without files.
 func memory(t testing.TB, pid int, kind string) int64 {
 	return int64(number(t, proc(pid, "status"), kind+`:\s+(\d+) kB`)) << 10
 }

@@ -43,7 +43,7 @@ func (s *Shelf) Take(state map[string][]byte) (*workflow.Issue, error) {
 
 // Put shelves an issue that is wholly saved in the state. The caller must let go of both.
 func (s *Shelf) Put(issue *workflow.Issue, state map[string][]byte) {
-	if len(state) < worthKeeping {
+	if len(state) < worthKeeping || !HasIssue(state) {
 		return
 	}
 	s.mu.Lock()

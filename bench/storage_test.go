@@ -57,10 +57,14 @@ func multiply(t *testing.T, client *redis.Client, repoID int64, count int) {
 		if client.Type(ctx, key).Val() == "zset" { // an index
 			members = must(client.ZRange(ctx, key, 0, -1).Result())
 		}
+		watch := client.HGet(ctx, key, "watch/1").Val() // a repository's note of a live run
 		copies := client.Pipeline()
 		for n := 1; n < count; n++ {
 			if thread.MatchString(key) {
 				copies.Copy(ctx, key, renumber(key, n), 0, false)
+			}
+			if watch != "" {
+				copies.HSet(ctx, key, fmt.Sprint("watch/", n+1), watch)
 			}
 			for _, member := range members {
 				copies.ZAddNX(ctx, key, redis.Z{Member: renumber(member, n)})

@@ -297,3 +297,14 @@ func TestRestartAfterAKill(t *testing.T) {
 	equal(t, must(m.Commit(ctx, NewCommit{Tree: TreeOf(first), Author: author}))(t), commit)
 	equal(t, must(m.Parents(ctx, commit))(t), nil)
 }
+
+func TestOnlyAPushThatWasMadeCountsAsJustPushed(t *testing.T) {
+	f := newFixture(t)
+	theirs := f.commit("task", "", files{"a": "theirs"})
+	ours := f.local("", files{"a": "ours"})
+	is(t, f.Push(t.Context(), Update{Branch: "task", New: ours}), ErrStale)
+	check(t, f.Push(t.Context(), Update{Branch: "other", New: ours}))
+	equal(t, f.JustPushed("task", ours), false)
+	equal(t, f.JustPushed("other", theirs), false)
+	equal(t, f.replica().JustPushed("other", ours), false)
+}

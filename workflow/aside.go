@@ -24,6 +24,7 @@ func (s *step) showLogs(t *Task, o Order) {
 // consult starts a read-only agent beside t.
 func (s *step) consult(t *Task, o Order, turn Turn) {
 	ticket := s.ticket(t)
+	turn.Allowance = s.run.allowance(t)
 	t.Asides = append(t.Asides, Aside{Job: ticket.Job, Role: turn.Role, Thread: o.Origin.Thread, For: o.Origin.By})
 	s.emit(Consult{ticket, s.site(t), turn, t.Branch, t.Head.Commit})
 }

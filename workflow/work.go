@@ -60,7 +60,7 @@ func (stage *Stage) agentFor(role Role) Agent {
 func (s *step) turn(t *Task) *Turn {
 	turn := &Turn{
 		Role: t.Job.Role, Agent: t.CurrentStage().agentFor(t.Job.Role), AsksFirst: t.Plan.AsksFirst,
-		Session: t.Sessions[t.Job.Session], Criteria: len(t.Plan.Criteria),
+		Session: t.Sessions[t.Job.Session], Criteria: len(t.Plan.Criteria), Allowance: s.run.allowance(t),
 	}
 	fresh := turn.Session.ID == "" || !turn.Session.Proven && !t.Stages[t.Stage].Briefed
 	turn.Prompt = s.run.stepPrompt(t, turn.Role, fresh)

@@ -126,9 +126,9 @@ func TestAFloodOfOutputCostsLittleAndKeepsWhatMatters(t *testing.T) {
 	w := start(t, rig.Options{Files: recording(files{"flood.sh": `test -e heard.txt && exit
 echo first-words
 seq -f 'ERROR: retrying %g' 1000
-head -c 500M /dev/zero
+head -c 150M /dev/zero
 printf '\n--- FAIL: TestRoof\n    roof_test.go:7: it leaks\n'
-head -c 524M /dev/zero
+head -c 150M /dev/zero
 echo last-words
 exit 1`})})
 	issue := w.Submit(`
@@ -147,7 +147,11 @@ tasks:
 	if err != nil {
 		t.Fatal(err)
 	}
-	if peak, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])); peak > 512<<10 {
+	limit := 250 << 10 // less than the output, or than what the race detector would make of it
+	if rig.Race {
+		limit *= 4
+	}
+	if peak, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])); peak > limit {
 		t.Errorf("Sluice used %d KiB", peak)
 	}
 }

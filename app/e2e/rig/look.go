@@ -167,16 +167,24 @@ func (w *World) AwaitNewCheck(pull int, old Check, title string) (check Check) {
 // Log fetches the page behind a check's link.
 func (w *World) Log(check Check) string {
 	w.T.Helper()
-	reply, err := http.Get(check.LogURL)
+	page, err := fetch(check.LogURL)
 	if err != nil {
 		w.T.Fatal(err)
 	}
-	defer reply.Body.Close()
-	page, err := io.ReadAll(reply.Body)
-	if err != nil || reply.StatusCode != http.StatusOK {
-		w.T.Fatalf("reading %s: %s, %v", check.LogURL, reply.Status, err)
+	return page
+}
+
+func fetch(address string) (string, error) {
+	reply, err := http.Get(address)
+	if err != nil {
+		return "", err
 	}
-	return html.UnescapeString(string(page))
+	defer reply.Body.Close()
+	if reply.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("reading %s: %s", address, reply.Status)
+	}
+	page, err := io.ReadAll(reply.Body)
+	return html.UnescapeString(string(page)), err
 }
 
 // AwaitLog waits until the log of a pull request's task has all the words.

@@ -19,6 +19,9 @@ var (
 	Puppet string // an agent that obeys the directives in its prompt; see agenttest.Puppet
 )
 
+// Race says whether they have the race detector, which takes several times the memory.
+var Race bool
+
 // Main builds the programs, runs the tests and exits. Call it from TestMain.
 func Main(m *testing.M) {
 	code, err := buildAndRun(m)
@@ -36,9 +39,9 @@ func buildAndRun(m *testing.M) (int, error) {
 	defer os.RemoveAll(dir)
 	Sluice, Puppet = filepath.Join(dir, "sluice"), filepath.Join(dir, "puppet")
 	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	Race = slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	for program, pkg := range map[string]string{Sluice: "sluice", Puppet: "sluice/runner/agent/agenttest/puppet"} {
-		if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", program, pkg).CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", "build", fmt.Sprint("-race=", Race), "-o", program, pkg).CombinedOutput(); err != nil {
 			return 1, fmt.Errorf("building %s: %w\n%s", pkg, err, out)
 		}
 	}

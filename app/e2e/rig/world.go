@@ -46,7 +46,8 @@ type World struct {
 	Address string
 	Dir     string
 
-	checked sync.Map // the requests that have been found valid
+	explained sync.Once
+	checked   sync.Map // the requests that have been found valid
 }
 
 // New starts a world that ends with the test.
@@ -67,9 +68,7 @@ func New(t testing.TB, o Options) *World {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		if t.Failed() {
-			t.Log(w.everything())
-		}
+		w.explainFailure()
 		w.GitHub.Close()
 	})
 	agents := Object{"puppet": Object{"command": []string{Puppet}, "state": []string{scripted.State}, "env": Object{"GORACE": "atexit_sleep_ms=0"}}}
@@ -101,6 +100,7 @@ func (w *World) WebhookURL() string { return "http://" + w.Address + "/webhooks"
 func (w *World) Serve(env ...string) *Process {
 	w.T.Helper()
 	w.App = Run(w.T, append(w.Env[:len(w.Env):len(w.Env)], env...), "serve")
+	w.T.Cleanup(w.explainFailure) // before the App stops, which changes what there is to see
 	w.App.Await("Sluice is ready")
 	return w.App
 }
@@ -133,6 +133,12 @@ func (w *World) encode(value any) []byte {
 	return data
 }
 
+func (w *World) explainFailure() {
+	if w.T.Failed() {
+		w.explained.Do(func() { w.T.Log(w.everything()) })
+	}
+}
+
 // everything tells what a person would see, for a test that has failed.
 func (w *World) everything() string {
 	var text strings.Builder
@@ -141,7 +147,12 @@ func (w *World) everything() string {
 		number := int(thread.Get("number").Int())
 		fmt.Fprintf(&text, "\n===== #%d %s (%s) %s\n", number, thread.Get("title"), thread.Get("state"), thread.Get("labels.#.name"))
 		if thread.Get("pull_request").Exists() {
-			fmt.Fprintf(&text, "check: %s\n", cmp.Or(w.Check(number).Title, "none"))
+			check := w.Check(number)
+			fmt.Fprintf(&text, "check: %s\n", cmp.Or(check.Title, "none"))
+			if check.Status == "in_progress" {
+				log, _ := fetch(check.LogURL)
+				fmt.Fprintf(&text, "log: %.4000s\n", log[max(0, strings.Index(log, "<main>")):])
+			}
 		}
 		for _, comment := range w.Comments(number) {
 			fmt.Fprintf(&text, "--- %s:\n%.1500s\n", comment.By, comment.Body)

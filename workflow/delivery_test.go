@@ -58,6 +58,17 @@ func (w *world) update(e workflow.Prepare) workflow.Prepared {
 	return done
 }
 
+func (w *world) refresh(e workflow.Refresh) workflow.Refreshed {
+	g, done := w.git, workflow.Refreshed{Ticket: e.Ticket}
+	head, clash := g.join(cmp.Or(g.branches[e.Branch], e.Head), []workflow.Commit{g.branches[e.Target]}, nil)
+	if clash != nil {
+		done.Hold = &workflow.Hold{Reason: workflow.MergeConflict, Merge: &workflow.Merge{Branch: e.Branch, Theirs: clash.Theirs}}
+		return done
+	}
+	done.Baseline, done.Head, done.Changes, g.branches[e.Branch] = g.branches[e.Target], head, g.diff(g.branches[e.Target], head), head
+	return done
+}
+
 // threadsOn makes an inline comment on each of the files.
 func threadsOn(pull int, paths string) (threads []workflow.ReviewThread) {
 	for n, path := range strings.Fields(paths) {

@@ -22,7 +22,7 @@ func (s *step) canSendBack(t *Task, o Order) *refusal {
 func (s *step) sendBack(t *Task, stage int, kind RequestKind, o Order) {
 	request := Request{Kind: kind, By: o.Origin.By, Text: o.Command.Message, URL: o.Origin.URL, Fold: o.Command.Code == command.CodeNone}
 	t.Requests, t.Threads = append(t.Requests, request), union(t.Threads, o.Origin.Threads...)
-	t.Revised, t.Account.ReviewRequest = false, ""
+	t.Revised, t.Refreshing, t.Account.ReviewRequest = false, false, ""
 	s.withdrawForms(t)
 	t.renewAttempts()
 	t.returnTo(stage)
@@ -66,7 +66,7 @@ func (s *step) revise(t *Task, o Order) {
 		s.startOver(t, o)
 	}
 	s.withdrawForms(t)
-	t.Revised, t.Stage, t.Notes = true, len(t.Stages), nil
+	t.Revised, t.Refreshing, t.Stage, t.Notes = true, false, len(t.Stages), nil
 	s.advance(t)
 }
 

@@ -87,6 +87,8 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.sweep(e))
 	case workflow.Measure:
 		w.post(j.issue, workflow.Measured{Subject: e.Subject, Commit: e.Commit, Changes: w.git.diff(e.Baseline, e.Commit)})
+	case workflow.Refresh:
+		w.post(j.issue, w.refresh(e))
 	case workflow.Probe:
 		w.post(j.issue, w.probe(e))
 	case workflow.ReadCI:

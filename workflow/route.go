@@ -18,7 +18,7 @@ func (s *step) advance(t *Task) {
 		s.move(t, Queued)
 	case len(t.OpenForms()) > 0:
 		s.move(t, Asking)
-	case len(t.Chores) > 0:
+	case len(t.Chores) > 0 || t.Refreshing:
 		s.move(t, Queued)
 	case stage == nil || stage.Kind == GateStage:
 		s.arrive(t)

@@ -84,6 +84,8 @@ func (s *step) startTasks() {
 	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
 		s.move(t, Working)
 		switch {
+		case t.Refreshing:
+			s.refresh(t)
 		case t.Started() && t.role() != "" && r.exhausted(t):
 			s.hold(t, r.budgetHold(t))
 			defer s.startTasks() // its place is still free

@@ -94,7 +94,8 @@ type Task struct {
 	Conflict      string             `json:"conflict,omitzero"`   // the branch of the conflict that its baseline waits for
 	AwaitsPreview bool               `json:"awaitsPreview,omitzero"`
 	GatePassedAt  time.Time          `json:"gatePassedAt,omitzero"`
-	Revised       bool               `json:"revised,omitzero"` // a person took over, so it waits whatever its setting
+	Revised       bool               `json:"revised,omitzero"`    // a person took over, so it waits whatever its setting
+	Refreshing    bool               `json:"refreshing,omitzero"` // /update comes before anything else on its route
 }
 
 // Started reports whether the task has a branch.

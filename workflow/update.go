@@ -62,9 +62,14 @@ func (s *step) judgeUpdate(o Order) (func(), *refusal) {
 		return nil, s.unfit(t, "and it is the one that merges `"+r.Target+"` in")
 	case t != nil:
 		return nil, refuse("task %d is already going to merge `%s` in.", t.ID, r.Target).try(showStatus)
+	case r.refreshable() != nil:
+		return func() {
+			r.Tasks[0].Refreshing = true
+			s.advance(r.Tasks[0])
+		}, nil
 	case !r.takesFollowUps():
-		return nil, refuse("`/update` merges `baseRef` into the delivery pull request, once that is open and every task is decided. " +
-			"If the two conflict by then, Sluice does it unasked.").try(showStatus)
+		return nil, refuse("`/update` merges `baseRef` into the delivery pull request, once that is open and every task is decided, " +
+			"or while the only task waits for review. If the two conflict by then, Sluice does it unasked.").try(showStatus)
 	}
 	return s.addUpdate, nil
 }

@@ -168,6 +168,36 @@ func TestAMovedBaseIsMergedIn(t *testing.T) {
 	equal(t, "main", git.Fetch().Git("rev-parse", "origin/main"), main)
 }
 
+func TestAnOnlyTaskIsUpdatedAtItsGate(t *testing.T) {
+	w := start(t, mending)
+	git := w.Clone()
+	const only = "queue: none\nagent: %s\ntasks: [{id: 1, title: Only, run: echo ours > %s, autoAccepted: none}]"
+	pull := w.Delivery(w.Submit(fmt.Sprintf(only, "puppet", "a.txt")))
+	check := w.AwaitCheck(pull, "Review needed")
+	git.Push("main", files{"a.txt": "theirs\n", "c.txt": "c\n"})
+	w.Command(pull, "/update")
+	w.AwaitNewCheck(pull, check, "Review needed")
+	equal(t, "the resolution", git.FileOf(pull, "a.txt"), "ours\ntheirs")
+	equal(t, "the diff", w.Files(pull), []string{"a.txt"})
+	lacks(t, "the card", w.Card(pull), "c.txt")
+
+	// This server can't run codex, so the conflict is a person's.
+	issue := w.Submit(fmt.Sprintf(only, "codex", "d.txt"))
+	pull = w.Delivery(issue)
+	w.AwaitCheck(pull, "Review needed")
+	git.Push("main", files{"d.txt": "theirs\n"})
+	w.Command(pull, "/update")
+	w.AwaitCheck(pull, "On hold: merge-conflict")
+	git.Switch(integrationOf(issue))
+	git.Git("merge", "-X", "ours", "origin/main")
+	git.Write(files{"d.txt": "both\n"})
+	git.CommitTo(integrationOf(issue))
+	w.Command(pull, "/continue")
+	w.AwaitCheck(pull, "Review needed")
+	w.Command(pull, "/accept")
+	equal(t, "the delivered file", git.FileOf(w.Delivered(issue), "d.txt"), "both")
+}
+
 func TestResumingDoesWhatWasDeferred(t *testing.T) {
 	w := start(t, rig.Options{Files: files{".github/sluice.yml": "setup: test ! -e one.txt\n"}})
 	const first = "tasks:\n  - {id: 1, title: First, prompt: \"@sh echo once >> one.txt\\n@say I wrote one.\"}\n"

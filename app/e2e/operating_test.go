@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
 	"sluice/app/e2e/rig"
@@ -80,4 +81,20 @@ func TestLogsNeedTheirLinkAndExpireOnlyAfterTheirRun(t *testing.T) {
 	w.Merge(w.Delivery(ended), "merge")
 	rig.Eventually(t, "the ended run's log to expire", func() bool { return !strings.Contains(w.Log(endedCheck), "second") })
 	has(t, "the live run's log", w.Log(liveCheck), "first")
+}
+
+func TestTheLogPageFollowsAWorkingAgent(t *testing.T) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Settings: cues.Settings()})
+	pull := w.Delivery(w.Open("Slow", "@sh echo $((6*7))\n@sh "+rig.OnCue("on")+"\n@sh echo $((7*8)) | tee a", "sluice"))
+	b := openBrowser(t, w.AwaitCheck(pull, "Working").LogURL)
+	b.do(chromedp.EmulateViewport(360, 640))
+	b.see("details:not([open])", "42")
+	b.with("details", "42", "it.open = true")
+	cues.Give("on")
+	b.see("details:not([open])", "56")
+	b.see("details[open]", "42")
+	b.see("header", "accepted")
+	b.with("html", "", "document.body.id = it.scrollWidth <= innerWidth ? 'narrow' : ''")
+	b.see("#narrow", "Slow")
 }

@@ -44,3 +44,54 @@ func (j *job) update(ctx context.Context, e workflow.Prepare) (workflow.Event, e
 	}
 	return outcome, err
 }
+
+func (j *job) refresh(ctx context.Context, e workflow.Refresh) (workflow.Event, error) {
+	s, end := j.startShift(ctx, e.Ticket, e.Site, e.Message.Text)
+	defer end()
+	tips, err := j.mirror.Fetch(ctx, e.Branch, e.Target)
+	if err != nil {
+		return nil, err
+	}
+	tip, target, refreshed := cmp.Or(tips[e.Branch], e.Head), tips[e.Target], workflow.Refreshed{Ticket: e.Ticket}
+	if target == "" {
+		refreshed.Hold = noBaseRef(e.Target)
+		return refreshed, nil
+	}
+	head, clash, err := j.mirror.Join(ctx, j.joining(tip, []workflow.Commit{target}, e.Message))
+	if err == nil && clash != nil {
+		head, err = s.resolveWithTarget(ctx, e, tip, target, &refreshed)
+	}
+	if err != nil {
+		return nil, err
+	} else if head == "" {
+		return refreshed, nil
+	}
+	merged := refreshed
+	merged.Baseline, merged.Head = target, head
+	if merged.Changes, err = j.mirror.Changes(ctx, target, head); err != nil {
+		return nil, err
+	}
+	outcome, err := j.push(ctx, merged, repo.Update{Branch: e.Branch, Old: tips[e.Branch], New: head})
+	if refreshed.Hold = refusal(err); refreshed.Hold != nil {
+		return refreshed, nil
+	}
+	return outcome, err
+}
+
+// resolveWithTarget returns the merge commit, or none and, unless it was stopped, the hold.
+func (s *shift) resolveWithTarget(ctx context.Context, e workflow.Refresh, tip, target workflow.Commit, into *workflow.Refreshed) (workflow.Commit, error) {
+	merged, err := s.mirror.Merge(ctx, tip, target)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := s.settle(ctx, merged, tip, target, e.Resolver, e.Branch)
+	into.Cost = resolved.cost
+	switch {
+	case err != nil || s.stopped():
+		return "", err
+	case resolved.tree == "":
+		into.Hold = conflictHold("The work conflicts with `"+e.Target+"`. "+resolved.why, e.Branch, target, merged.Conflicts)
+		return "", nil
+	}
+	return s.commit(ctx, resolved.tree, e.Message, tip, target)
+}

@@ -156,6 +156,8 @@ func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome work
 		return j.probe(ctx, e)
 	case workflow.ReadCI:
 		return j.readCI(ctx, e)
+	case workflow.Refresh:
+		return j.refresh(ctx, e)
 	case workflow.Sweep:
 		return j.sweep(ctx, e)
 	}
@@ -188,6 +190,8 @@ func gaveUp(effect workflow.Effect, err error) workflow.Event {
 		return workflow.Probed{Ticket: e.Ticket}
 	case workflow.ReadCI:
 		return workflow.CIRead{Ticket: e.Ticket}
+	case workflow.Refresh:
+		return workflow.Refreshed{Ticket: e.Ticket, Hold: hold}
 	case workflow.Sweep:
 		return workflow.Swept{Ticket: e.Ticket}
 	}

@@ -30,6 +30,7 @@ var stored = map[string]reflect.Type{
 	"studied":         reflect.TypeFor[workflow.Studied](),
 	"probed":          reflect.TypeFor[workflow.Probed](),
 	"ci-read":         reflect.TypeFor[workflow.CIRead](),
+	"refreshed":       reflect.TypeFor[workflow.Refreshed](),
 	"swept":           reflect.TypeFor[workflow.Swept](),
 
 	"begin":           reflect.TypeFor[workflow.Begin](),
@@ -45,6 +46,7 @@ var stored = map[string]reflect.Type{
 	"probe":           reflect.TypeFor[workflow.Probe](),
 	"read-ci":         reflect.TypeFor[workflow.ReadCI](),
 	"thread-reply":    reflect.TypeFor[workflow.ThreadReply](),
+	"refresh":         reflect.TypeFor[workflow.Refresh](),
 	"sweep":           reflect.TypeFor[workflow.Sweep](),
 	"dismiss":         reflect.TypeFor[workflow.Dismiss](),
 	"react":           reflect.TypeFor[workflow.React](),

@@ -57,7 +57,7 @@ func spend(t *testing.T, gated bool, command string) spending {
 }
 
 // The sweep, the status comment and the label go by the clock, and so by the machine's load.
-// This leaves them two requests a task; `make bench` counts them too.
+// This leaves them one request a task; `make bench` counts them too.
 func TestAWorkflowStaysWithinItsBudgetOfRequestsAndPushes(t *testing.T) {
 	for gated, requests := range map[bool]int{false: automaticRequests, true: gatedRequests} {
 		t.Run(fmt.Sprint("gated=", gated), func(t *testing.T) {
@@ -66,8 +66,8 @@ func TestAWorkflowStaysWithinItsBudgetOfRequestsAndPushes(t *testing.T) {
 			for _, paced := range []string{"GET /app/hook/deliveries", "PATCH /issues/comments", "POST /issues/labels", "DELETE /issues/labels"} {
 				s.requests -= s.kinds[paced]
 			}
-			if !s.within(requests - 2) {
-				t.Errorf("%d tasks may take %d requests and %d pushes each, and took %+v", budgetTasks, requests-2, taskPushes, s)
+			if !s.within(requests - 1) {
+				t.Errorf("%d tasks may take %d requests and %d pushes each, and took %+v", budgetTasks, requests-1, taskPushes, s)
 			}
 		})
 	}

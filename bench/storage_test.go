@@ -39,8 +39,9 @@ func TestWaiting(t *testing.T) {
 		multiply(t, client, w.GitHub.RepoID, workflows)
 		forAll := idle()
 		info := client.Info(t.Context()).Val()
-		total := int64(number(t, info, `used_memory_rss:(\d+)`)) + memory(t, w.App.Process.Pid, "VmRSS")
-		row(fmt.Sprintf("10,000 workflows, each at %d of 5 gates", gates), mb(total), "App and Redis", "", "under 150 MB", total < 150e6)
+		inRedis := int64(number(t, info, `used_memory_rss:(\d+)`))
+		total := inRedis + memory(t, w.App.Process.Pid, "VmRSS")
+		row(fmt.Sprintf("10,000 workflows, each at %d of 5 gates", gates), mb(total), "Redis alone "+mb(inRedis), "", "under 150 MB", total < 150e6)
 		row("Requests in 3.5 s of that", fmt.Sprint(forAll), fmt.Sprint("one workflow ", forOne), "", "no more", forAll <= forOne+1)
 		w.App.Stop()
 	}

@@ -19,7 +19,7 @@ const (
 	rationedStatusPause = 15 * time.Second
 )
 
-// gatePause is how long the label and the status comment go on saying that a person is needed.
+// gatePause is how long the label and the status comment may lag while people go from gate to gate.
 const gatePause = 5 * time.Second
 
 // post creates a comment exactly once, however often it is tried, and returns its id.
@@ -115,6 +115,8 @@ func (p *pass) showStatus(ctx context.Context) error {
 		pause := statusPause
 		if p.client.Rationed() {
 			pause = rationedStatusPause
+		} else if now.Name == view.LabelName(workflow.PhaseNeedsYou) {
+			pause = gatePause
 		}
 		if wait := pause - now.At.Sub(last.At); wait > 0 && last.Name == now.Name {
 			p.later(min(wait, pause))

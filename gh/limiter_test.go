@@ -20,23 +20,15 @@ import (
 	"sluice/workflow"
 )
 
-// twoInstallations is a GitHub on which installation 1 has spent its hour's requests. The
-// stand-in has only one installation at a time.
-func twoInstallations(t *testing.T, refused *atomic.Int64) *gh.App {
+// connect signs in to a GitHub with one route, and with any number of installations, which the stand-in lacks.
+func connect(t *testing.T, pattern string, handle http.HandlerFunc) *gh.App {
 	routes := http.NewServeMux()
 	routes.HandleFunc("GET /app", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"slug": "sluice"}`) })
 	routes.HandleFunc("POST /app/installations/{id}/access_tokens", func(w http.ResponseWriter, r *http.Request) {
 		id, _ := strconv.Atoi(r.PathValue("id"))
 		fmt.Fprintf(w, `{"token": "%d", "expires_at": %q}`, id, time.Now().Add(time.Hour).Format(time.RFC3339))
 	})
-	routes.HandleFunc("GET /repos/demo/calc", func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") == "token 1" {
-			refused.Add(1)
-			w.Header().Set("X-Ratelimit-Remaining", "0")
-			w.Header().Set("X-Ratelimit-Reset", fmt.Sprint(time.Now().Add(time.Hour).Unix()))
-			http.Error(w, `{"message": "API rate limit exceeded"}`, http.StatusForbidden)
-		}
-	})
+	routes.HandleFunc(pattern, handle)
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
@@ -53,7 +45,15 @@ func twoInstallations(t *testing.T, refused *atomic.Int64) *gh.App {
 
 func TestALimitedInstallationStarvesNoOther(t *testing.T) {
 	var refused atomic.Int64
-	app, q := twoInstallations(t, &refused), queuetest.Open(t)
+	app := connect(t, "GET /repos/demo/calc", func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") == "token 1" {
+			refused.Add(1)
+			w.Header().Set("X-Ratelimit-Remaining", "0")
+			w.Header().Set("X-Ratelimit-Reset", fmt.Sprint(time.Now().Add(time.Hour).Unix()))
+			http.Error(w, `{"message": "API rate limit exceeded"}`, http.StatusForbidden)
+		}
+	})
+	q := queuetest.Open(t)
 	var letters []queue.Letter
 	for n := range 100 {
 		letters = append(letters, queue.Letter{To: queue.Box(fmt.Sprint("limited/", n)), Body: []byte{1}})
@@ -75,5 +75,23 @@ func TestALimitedInstallationStarvesNoOther(t *testing.T) {
 	})
 	if err != nil || served != "free" || refused.Load() != 1 {
 		t.Errorf("the one worker served %q, after %d refused requests; want the free box after one (%v)", served, refused.Load(), err)
+	}
+}
+
+func TestALongDeliveryLogIsReadThroughServerErrors(t *testing.T) {
+	const pages = 5
+	var requests atomic.Int64
+	app := connect(t, "GET /app/hook/deliveries", func(w http.ResponseWriter, r *http.Request) {
+		page, _ := strconv.Atoi(r.FormValue("cursor"))
+		if requests.Add(1)%2 == 1 {
+			w.WriteHeader(http.StatusBadGateway)
+			return
+		} else if page+1 < pages {
+			w.Header().Set("Link", fmt.Sprintf(`<http://%s%s?cursor=%d>; rel="next"`, r.Host, r.URL.Path, page+1))
+		}
+		fmt.Fprintf(w, `[{"id": %d}]`, page)
+	})
+	if failed, err := app.FailedDeliveries(t.Context(), time.Time{}); len(failed) != pages {
+		t.Errorf("got %d deliveries, want %d (%v)", len(failed), pages, err)
 	}
 }

@@ -3,12 +3,28 @@ package gh
 import (
 	"fmt"
 	"net/http"
+	"time"
 )
 
 const maxRedirects = 5
 
 func newClient(transport http.RoundTripper) *http.Client {
-	return &http.Client{Transport: transport, Timeout: requestTimeout, CheckRedirect: followRename}
+	return &http.Client{Transport: rereading(transport), Timeout: requestTimeout, CheckRedirect: followRename}
+}
+
+// rereading repeats a read that GitHub's server failed, up to three times. A pass of many reads,
+// such as the sweep's, is all or nothing: on a bad day it would never get through them all.
+func rereading(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		for pause := 50 * time.Millisecond; ; pause *= 2 {
+			response, err := next.RoundTrip(request)
+			if err != nil || request.Method != http.MethodGet || response.StatusCode < http.StatusInternalServerError || pause > 200*time.Millisecond {
+				return response, err
+			}
+			response.Body.Close()
+			time.Sleep(pause)
+		}
+	})
 }
 
 // followRename follows a renamed repository. Left alone, net/http would turn a redirected write

@@ -94,7 +94,8 @@ func TestATaskReachesOnlyWhatItIsGiven(t *testing.T) {
 	}
 	fmt.Fprintf(&script, "%s --proxytunnel http://127.0.0.1:%s/\n", viaProxy, redisPort)
 	fmt.Fprintf(&script, "%s %s/$1\n%[1]s %[4]s/$1\n%[1]s -d {} %[3]s/v1/messages\n", viaProxy, allowed.address, model.address, refused.address)
-	script.WriteString(`env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; git config --list; find "$HOME" /tmp -type f -size -64k -exec cat {} +` + "\n")
+	// -xdev leaves out Node, which is mounted under /tmp if the checkout is there.
+	script.WriteString(`env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; git config --list; find "$HOME" /tmp -xdev -type f -size -64k -exec cat {} +` + "\n")
 	git.Push("main", files{
 		"probe.sh": script.String(),
 		// Encoded, since a secret in the clear would be kept from the test too.

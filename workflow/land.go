@@ -6,7 +6,8 @@ import (
 )
 
 // startLanding merges accepted results. One waits for its pull request, because GitHub refuses
-// to open a pull request whose commits are already in its base.
+// to open a pull request whose commits are already in its base. It also waits for its upstream,
+// which it would otherwise carry in without the merge that records who accepted that.
 func (s *step) startLanding() {
 	r := s.run
 	if r.Job != 0 || r.OnIntegration() || r.Hold != nil && r.Hold.Reason != MergeConflict {
@@ -30,6 +31,9 @@ func (s *step) startLanding() {
 	for _, t := range due {
 		landing := s.landing(t)
 		if open && !t.Landed {
+			if slices.ContainsFunc(r.upstreamResults(t), func(u *Task) bool { return !present[u.ID] }) {
+				continue
+			}
 			present[t.ID] = true
 			landing.Pieces = append([]Commit{t.result()},
 				r.resolutions(present, func(c *Conflict) bool { return slices.Contains(c.Tasks, t.ID) })...)

@@ -3,6 +3,7 @@ package recovery
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,12 +20,17 @@ func (r *Recovery) reconcileAll(ctx context.Context, _ progress, _ *progress) ([
 	issues, err := store.Issues(ctx, r.Queue, 0)
 	var letters []queue.Letter
 	for repoID, numbers := range issues {
-		newest, err := store.ReadIssue(ctx, r.Queue, repoID, numbers[len(numbers)-1])
-		if err != nil {
-			return nil, err
+		for _, number := range slices.Backward(numbers) { // the newest knows the repository's name best
+			issue, err := store.ReadIssue(ctx, r.Queue, repoID, number)
+			if err != nil {
+				return nil, err
+			}
+			if issue.Repo.ID != 0 {
+				hook := store.Hook(webhooks.Reconcile, issue.Repo)
+				letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, 0))
+				break
+			}
 		}
-		hook := store.Hook(webhooks.Reconcile, newest.Repo)
-		letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, 0))
 	}
 	return letters, err
 }

@@ -49,12 +49,15 @@ type Change struct {
 // acknowledged none, the box is tried again with a back-off, which occupies no worker.
 func (q *Queue) Serve(ctx context.Context, workers int, handle func(context.Context, *Lease) error) error {
 	return q.consume(ctx, workers, consumer{prefix + "ready", maxLetters, func(ctx context.Context, t *turn) error {
+		if len(t.mail) == 0 {
+			return nil // its last holder failed after acknowledging them all
+		}
 		lease := &Lease{
 			Box: Box(t.unit[len(boxUnit):]), Letters: t.mail, Attempt: t.attempt, State: t.state,
 			turn: t, waiting: len(t.mail),
 		}
 		err := handle(ctx, lease)
-		if err == nil && lease.waiting == len(t.mail) && lease.waiting > 0 {
+		if err == nil && lease.waiting == len(t.mail) {
 			return errors.New("the handler acknowledged no letter")
 		}
 		return err

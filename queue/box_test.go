@@ -190,3 +190,27 @@ func TestAWorkerThatWasGivenUpChangesNothing(t *testing.T) {
 	must(t, err)
 	equal(t, len(state), 0)
 }
+
+func TestABoxThatItsLostWorkerEmptiedIsHandedToNobody(t *testing.T) {
+	t.Parallel()
+	server := queuetest.Start(t)
+	cable := newCable(t, server)
+	healthy, emptied := open(t, server.URL, shortLease), make(chan error, 1)
+	serve(t, open(t, cable.url, shortLease), 1, func(ctx context.Context, l *queue.Lease) error {
+		err := l.Commit(ctx, queue.Change{Ack: 1})
+		cable.cut.Store(true)
+		emptied <- err
+		<-ctx.Done()
+		return nil
+	})
+	must(t, healthy.Post(t.Context(), letter("a", "hello")))
+	must(t, receive(t, emptied))
+
+	serve(t, healthy, 1, func(_ context.Context, l *queue.Lease) error {
+		t.Errorf("a handler got %s with %q", l.Box, l.Letters)
+		return nil
+	})
+	direct := server.Client()
+	eventually(t, "the box is let go", func() bool { return len(direct.Keys(t.Context(), "sluice:1:turn:*").Val()) == 0 })
+	cable.cut.Store(false)
+}

@@ -83,3 +83,26 @@ func TestOnlySweptBranchesAreSweptAgain(t *testing.T) {
 		t.Errorf("the branches are %v", w.git.branches)
 	}
 }
+
+func TestAResultLandsOnlyAfterAnUpstreamWhosePullRequestIsLate(t *testing.T) {
+	w := given(t, "alice submits: 1; 2 after=1")
+	late := w.task("1").Pull
+	w.task("1").Pull = workflow.Pull{} // as if GitHub had yet to open it
+	w.do("git is slow")
+	w.do("agent 1 changes a.txt")
+	for w.deliver(0) || w.perform(0) {
+	}
+	w.do("agent 2 changes b.txt")
+	w.send(firstIssue, workflow.PullOpened{Subject: workflow.Subject{Run: "12", Task: 2}, Number: late.Number + 1})
+	for w.deliver(0) || w.perform(0) {
+	}
+	if second := w.task("2"); second.State != workflow.Accepted || second.Landed {
+		t.Fatalf("task 2 is %s, and has landed: %t", second.State, second.Landed)
+	}
+	w.send(firstIssue, workflow.PullOpened{Subject: workflow.Subject{Run: "12", Task: 1}, Number: late.Number})
+	for w.deliver(0) || w.perform(0) {
+	}
+	if !w.task("1").Landed || !w.task("2").Landed {
+		t.Error("the results have not both landed")
+	}
+}

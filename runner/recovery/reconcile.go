@@ -3,7 +3,6 @@ package recovery
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -20,17 +19,12 @@ func (r *Recovery) reconcileAll(ctx context.Context, _ progress, _ *progress) ([
 	issues, err := store.Issues(ctx, r.Queue, 0)
 	var letters []queue.Letter
 	for repoID, numbers := range issues {
-		for _, number := range slices.Backward(numbers) { // the newest knows the repository's name best
-			issue, err := store.ReadIssue(ctx, r.Queue, repoID, number)
-			if err != nil {
-				return nil, err
-			}
-			if issue.Repo.ID != 0 {
-				hook := store.Hook(webhooks.Reconcile, issue.Repo)
-				letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, 0))
-				break
-			}
+		newest, err := store.ReadIssue(ctx, r.Queue, repoID, numbers[len(numbers)-1])
+		if err != nil {
+			return nil, err
 		}
+		hook := store.Hook(webhooks.Reconcile, newest.Repo)
+		letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, 0))
 	}
 	return letters, err
 }

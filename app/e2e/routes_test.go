@@ -126,9 +126,9 @@ func TestAFloodOfOutputCostsLittleAndKeepsWhatMatters(t *testing.T) {
 	w := start(t, rig.Options{Files: recording(files{"flood.sh": `test -e heard.txt && exit
 echo first-words
 seq -f 'ERROR: retrying %g' 1000
-head -c 150M /dev/zero
+head -c 250M /dev/zero
 printf '\n--- FAIL: TestRoof\n    roof_test.go:7: it leaks\n'
-head -c 150M /dev/zero
+head -c 250M /dev/zero
 echo last-words
 exit 1`})})
 	issue := w.Submit(`
@@ -147,7 +147,7 @@ tasks:
 	if err != nil {
 		t.Fatal(err)
 	}
-	limit := 250 << 10 // less than the output, or than what the race detector would make of it
+	limit := 400 << 10 // less than the output, or than what the race detector would make of it
 	if rig.Race {
 		limit *= 4
 	}

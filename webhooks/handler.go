@@ -8,7 +8,6 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -17,8 +16,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/goccy/go-json"
 	"github.com/labstack/echo/v4"
-	"github.com/tidwall/gjson"
 
 	"sluice/queue"
 )
@@ -28,7 +27,7 @@ const (
 	maxDelivery = 200      // GitHub's ids have 36 characters
 
 	// A signature can be checked only after the whole body was read, so until then it is anyone's.
-	// Few bodies at once may grow past usualBody, and none may take longer than GitHub would wait.
+	// Few bodies at once may grow past usualBody, and none waits for that longer than GitHub would.
 	usualBody   = 1 << 20
 	largeBodies = 4
 	patience    = 30 * time.Second
@@ -38,7 +37,6 @@ var (
 	errSignature = echo.NewHTTPError(http.StatusUnauthorized, "X-Hub-Signature-256 is missing or wrong: the App and Sluice need the same webhook secret")
 	errTooLarge  = echo.NewHTTPError(http.StatusRequestEntityTooLarge, "the body is larger than 25 MB")
 	errHeaders   = echo.NewHTTPError(http.StatusBadRequest, "X-GitHub-Event or X-GitHub-Delivery is missing or malformed")
-	errMalformed = echo.NewHTTPError(http.StatusBadRequest, "the payload is not a JSON object")
 	errCutShort  = echo.NewHTTPError(http.StatusBadRequest, "the body did not arrive whole")
 	errBusy      = echo.NewHTTPError(http.StatusServiceUnavailable, "too many large deliveries at once: deliver it again")
 	errNotStored = echo.NewHTTPError(http.StatusServiceUnavailable, "the event could not be stored: deliver it again")
@@ -86,7 +84,7 @@ func (in *intake) serve(c echo.Context) error {
 
 	buffer := buffers.Get().(*bytes.Buffer)
 	defer recycle(buffer)
-	if err := in.read(c, buffer); err != nil {
+	if err := in.read(r.Body, buffer); err != nil {
 		return err
 	}
 	mac := hmac.New(sha256.New, in.secret)
@@ -97,19 +95,16 @@ func (in *intake) serve(c echo.Context) error {
 	return in.store(c, buffer.Bytes())
 }
 
-func (in *intake) read(c echo.Context, into *bytes.Buffer) error {
-	r, deadline := c.Request(), time.Now().Add(patience)
-	_ = http.NewResponseController(c.Response().Writer).SetReadDeadline(deadline) // Only a real connection has one.
-
-	_, err := io.CopyN(into, r.Body, usualBody)
+func (in *intake) read(body io.Reader, into *bytes.Buffer) error {
+	_, err := io.CopyN(into, body, usualBody)
 	if err == nil {
 		select {
 		case in.large <- struct{}{}:
 			defer func() { <-in.large }()
-		case <-time.After(time.Until(deadline)):
+		case <-time.After(patience):
 			return errBusy
 		}
-		_, err = io.CopyN(into, r.Body, maxBody-usualBody+1)
+		_, err = io.CopyN(into, body, maxBody-usualBody+1)
 	}
 	switch {
 	case err == nil:
@@ -123,45 +118,37 @@ func (in *intake) read(c echo.Context, into *bytes.Buffer) error {
 // store takes a body whose signature is right.
 func (in *intake) store(c echo.Context, body []byte) error {
 	r := c.Request()
-	body, ok := jsonObject(body)
-	if !ok {
-		return errMalformed
-	}
-	name, delivery := r.Header.Get("X-GitHub-Event"), r.Header.Get("X-GitHub-Delivery")
-	event, matters := Reduce(name, body, in.botLogin)
-	if name == "" || matters && (delivery == "" || len(delivery) > maxDelivery) {
+	name, delivery := r.Header.Get("X-Github-Event"), r.Header.Get("X-Github-Delivery")
+	event, err := reduce(name, payloadOf(body), in.botLogin)
+	switch {
+	case err != nil:
+		return echo.NewHTTPError(http.StatusBadRequest, "the payload is not JSON of GitHub's form: "+err.Error())
+	case name == "":
 		return errHeaders
-	}
-	if !matters {
+	case event.Kind == "":
 		return c.NoContent(http.StatusNoContent)
+	case delivery == "" || len(delivery) > maxDelivery:
+		return errHeaders
 	}
 	event.Delivery = delivery
 	letter, err := event.Letter()
-	if err != nil {
-		return errMalformed.WithInternal(err)
+	if err == nil {
+		err = in.poster.Post(r.Context(), letter)
 	}
-	if err := in.poster.Post(r.Context(), letter); err != nil {
+	if err != nil {
 		return errNotStored.WithInternal(err)
 	}
 	return c.NoContent(http.StatusAccepted)
 }
 
-// jsonObject finds the payload in a JSON or form body. It goes by the signed bytes, not by a header.
-func jsonObject(body []byte) ([]byte, bool) {
-	if !startsObject(body) {
-		form, err := url.ParseQuery(string(body))
-		body = []byte(form.Get("payload"))
-		if err != nil || !startsObject(body) {
-			return nil, false
-		}
+// payloadOf finds the JSON in a JSON or form body. It goes by the signed bytes, not by a header.
+func payloadOf(body []byte) []byte {
+	if bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
+		return body
 	}
-	if len(body) > usualBody {
-		return body, json.Valid(body) // Slower, but it limits nesting, which could exhaust gjson's stack.
-	}
-	return body, gjson.ValidBytes(body)
+	form, _ := url.ParseQuery(string(body)) // A broken form has no payload, which is no JSON.
+	return []byte(form.Get("payload"))
 }
-
-func startsObject(body []byte) bool { return bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) }
 
 func recycle(buffer *bytes.Buffer) {
 	if buffer.Cap() <= usualBody {

@@ -133,6 +133,8 @@ func TestAnswers(t *testing.T) {
 		{"another secret", delivery{name: "issue_comment", id: "x", signature: sign("other", command), body: command}, 401},
 		{"half a payload", comment("x", command[:len(command)-1]), 400},
 		{"an empty body", comment("x", nil), 400},
+		{"a field of the wrong type", comment("x", payload("created", person, `"issue":{"number":"7"}`)), 400},
+		{"an unknown event with such a field", signed("novelty", "x", payload("created", person, `"issue":7`)), 204},
 		{"a list", comment("x", []byte("[]")), 400},
 		{"a broken form", comment("x", []byte("payload=%zz")), 400},
 		{"endless nesting", comment("x", []byte(`{"a":`+strings.Repeat("[", 2<<20))), 400},
@@ -208,18 +210,28 @@ func examples(t testing.TB) map[string][]gjson.Result {
 	return byName
 }
 
+// relevant makes an example matter as much as it can: the App opened it, and it holds a command.
+func relevant(t *testing.T, example string) []byte {
+	t.Helper()
+	fields := decode(t, []byte(strings.ReplaceAll(example, `"name": "bug"`, `"name": "sluice"`))).(map[string]any)
+	if pull, ok := fields["pull_request"].(map[string]any); ok {
+		pull["user"] = json.RawMessage(us)
+	}
+	if comment, ok := fields["comment"].(map[string]any); ok {
+		comment["body"] = "/help"
+	}
+	body, err := json.Marshal(fields)
+	must(t, err)
+	return body
+}
+
 func TestGitHubsExamples(t *testing.T) {
 	t.Parallel()
 	q := queuetest.Open(t)
 	kinds := map[webhooks.Kind]int{}
 	for name, payloads := range examples(t) {
 		for i, example := range payloads {
-			// Make each example as relevant as it can be: the App opened it, and it holds a command.
-			body := []byte(strings.NewReplacer(
-				`"pull_request": {`, `"pull_request": {"user": `+us+`,`,
-				`"comment": {`, `"comment": {"body": "/help",`,
-				`"name": "bug"`, `"name": "sluice"`,
-			).Replace(example.Raw))
+			body := relevant(t, example.Raw)
 			id := name + " " + strconv.Itoa(i)
 			for _, body := range [][]byte{[]byte(example.Raw), body} {
 				if got := signed(name, id, body).to(app(secret, q)); got != http.StatusAccepted && got != http.StatusNoContent {

@@ -2,161 +2,175 @@ package webhooks
 
 import (
 	"strings"
-	"unsafe"
-
-	"github.com/tidwall/gjson"
+	"time"
 )
 
-// payload is a webhook's top level, split in one pass. Most of its bytes are never decoded.
+// payload holds the fields that Sluice reads, of all the events that can matter. go-github's
+// types would decode every field, which takes many times as long.
 type payload struct {
 	botLogin string
-	action   string
 
-	installation, repository, sender gjson.Result
-	issue, pull, label, changes      gjson.Result
-	comment, review, check, button   gjson.Result
-	deployment, status               gjson.Result
-	ref, after, sha, state, branches gjson.Result
+	Action       string   `json:"action"`
+	Installation numbered `json:"installation"`
+	Sender       user     `json:"sender"`
+	Repository   struct {
+		ID            int64  `json:"id"`
+		Owner         user   `json:"owner"`
+		Name          string `json:"name"`
+		DefaultBranch string `json:"default_branch"`
+	} `json:"repository"`
+	Changes struct {
+		Title         *change `json:"title"`
+		Body          *change `json:"body"`
+		DefaultBranch *change `json:"default_branch"`
+	} `json:"changes"`
+
+	Issue   issue   `json:"issue"`
+	Label   label   `json:"label"`
+	Pull    pull    `json:"pull_request"`
+	Comment comment `json:"comment"`
+	Review  struct {
+		comment
+		State       string    `json:"state"`
+		Commit      string    `json:"commit_id"`
+		SubmittedAt time.Time `json:"submitted_at"`
+	} `json:"review"`
+
+	Check struct {
+		ID         int64  `json:"id"`
+		ExternalID string `json:"external_id"`
+		Name       string `json:"name"`
+		Commit     string `json:"head_sha"`
+		Conclusion string `json:"conclusion"`
+		Pulls      []pull `json:"pull_requests"`
+		Suite      struct {
+			Branch string `json:"head_branch"`
+		} `json:"check_suite"`
+	} `json:"check_run"`
+	Button struct {
+		Identifier string `json:"identifier"`
+	} `json:"requested_action"`
+
+	Deployment struct {
+		commit
+		Environment string `json:"environment"`
+	} `json:"deployment"`
+	DeploymentStatus struct {
+		ID             int64     `json:"id"`
+		State          string    `json:"state"`
+		Environment    string    `json:"environment"`
+		EnvironmentURL string    `json:"environment_url"`
+		TargetURL      string    `json:"target_url"`
+		CreatedAt      time.Time `json:"created_at"`
+	} `json:"deployment_status"`
+
+	// A push and a commit's status have their fields at the top.
+	commit
+	After    string `json:"after"`
+	State    string `json:"state"`
+	Branches []struct {
+		Name   string `json:"name"`
+		Commit commit `json:"commit"`
+	} `json:"branches"`
 }
 
-// parse makes no copy of the body, which would be most of the intake's garbage.
-func parse(body []byte, botLogin string) *payload {
-	p := &payload{botLogin: botLogin}
-	for key, value := range gjson.Parse(unsafe.String(unsafe.SliceData(body), len(body))).ForEach {
-		switch key.Str {
-		case "action":
-			p.action = value.Str
-		case "installation":
-			p.installation = value
-		case "repository":
-			p.repository = value
-		case "sender":
-			p.sender = value
-		case "issue":
-			p.issue = value
-		case "pull_request":
-			p.pull = value
-		case "label":
-			p.label = value
-		case "changes":
-			p.changes = value
-		case "comment":
-			p.comment = value
-		case "review":
-			p.review = value
-		case "check_run":
-			p.check = value
-		case "requested_action":
-			p.button = value
-		case "deployment":
-			p.deployment = value
-		case "deployment_status":
-			p.status = value
-		case "ref":
-			p.ref = value
-		case "after":
-			p.after = value
-		case "sha":
-			p.sha = value
-		case "state":
-			p.state = value
-		case "branches":
-			p.branches = value
-		}
-	}
-	return p
+type numbered struct {
+	ID int64 `json:"id"`
 }
 
-func (p *payload) isUs(login string) bool { return login != "" && strings.EqualFold(login, p.botLogin) }
+type user struct {
+	Login string `json:"login"`
+	Type  string `json:"type"`
+}
 
-func (p *payload) byUs(object gjson.Result) bool { return p.isUs(object.Get("user.login").Str) }
+type label struct {
+	Name string `json:"name"`
+}
+
+type change struct {
+	From string `json:"from"`
+}
+
+type commit struct {
+	SHA  string   `json:"sha"`
+	Ref  string   `json:"ref"`
+	Repo numbered `json:"repo"`
+}
+
+// writing is what issues, pull requests, comments and reviews have in common.
+type writing struct {
+	NodeID    string    `json:"node_id"`
+	User      user      `json:"user"`
+	Body      string    `json:"body"`
+	URL       string    `json:"html_url"`
+	CreatedAt time.Time `json:"created_at"`
+	UpdatedAt time.Time `json:"updated_at"`
+}
+
+type comment struct {
+	writing
+	ID       int64 `json:"id"`
+	ReviewID int64 `json:"pull_request_review_id"`
+}
+
+type issue struct {
+	writing
+	Number    int       `json:"number"`
+	Title     string    `json:"title"`
+	State     string    `json:"state"`
+	Labels    []label   `json:"labels"`
+	Assignees []user    `json:"assignees"`
+	ClosedAt  time.Time `json:"closed_at"`
+	AsPull    *struct{} `json:"pull_request"` // in comment events a pull request comes as an issue
+}
+
+type pull struct {
+	issue
+	Head        commit `json:"head"`
+	Base        commit `json:"base"`
+	Merged      bool   `json:"merged"`
+	MergedBy    user   `json:"merged_by"`
+	MergeCommit string `json:"merge_commit_sha"`
+}
+
+func (p *payload) isUs(u user) bool { return u.Login != "" && strings.EqualFold(u.Login, p.botLogin) }
 
 func (p *payload) who() Sender {
-	login := p.sender.Get("login").Str
-	return Sender{Login: login, Bot: p.sender.Get("type").Str == "Bot" || p.isUs(login)}
+	return Sender{Login: p.Sender.Login, Bot: p.Sender.Type == "Bot" || p.isUs(p.Sender)}
 }
 
 func (p *payload) repo() Repo {
-	return Repo{
-		ID:            p.repository.Get("id").Int(),
-		Owner:         p.repository.Get("owner.login").Str,
-		Name:          p.repository.Get("name").Str,
-		DefaultBranch: p.repository.Get("default_branch").Str,
-	}
+	r := p.Repository
+	return Repo{ID: r.ID, Owner: r.Owner.Login, Name: r.Name, DefaultBranch: r.DefaultBranch}
 }
 
-// ourPull reports whether Sluice opened the payload's pull request, and if so describes it in e.
-func (p *payload) ourPull(e *Event) bool {
-	if !p.byUs(p.pull) {
-		return false
-	}
-	p.describePull(e)
-	return true
+func (c *comment) reduced() Comment {
+	return Comment{ID: c.ID, NodeID: c.NodeID, Body: c.Body, URL: c.URL, ReviewID: c.ReviewID}
 }
 
-func (p *payload) describePull(e *Event) {
-	e.Thread = thread(p.pull, true)
-	e.Pull = Pull{
-		Fork:    p.pull.Get("head.repo.id").Int() != p.pull.Get("base.repo.id").Int(),
-		Head:    p.pull.Get("head.sha").Str,
-		HeadRef: p.pull.Get("head.ref").Str,
-		BaseRef: p.pull.Get("base.ref").Str,
-		Merged:  p.pull.Get("merged").Bool(),
-	}
-	if e.Pull.Merged {
-		e.Pull.MergedBy = p.pull.Get("merged_by.login").Str
-		e.Pull.MergeCommit = p.pull.Get("merge_commit_sha").Str
-	}
-}
+func (i *issue) reduced() Thread { return i.thread(i.AsPull != nil) }
 
-// thread reads an issue or a pull request. In comment events a pull request comes as an issue.
-func thread(object gjson.Result, isPull bool) Thread {
-	t := Thread{IsPull: isPull}
-	for key, value := range object.ForEach {
-		switch key.Str {
-		case "number":
-			t.Number = int(value.Int())
-		case "node_id":
-			t.NodeID = value.Str
-		case "pull_request":
-			t.IsPull = value.IsObject()
-		case "title":
-			t.Title = value.Str
-		case "body":
-			t.Body = value.Str
-		case "user":
-			t.Author = value.Get("login").Str
-		case "labels":
-			t.Labels = pluck(value, "name")
-		case "assignees":
-			t.Assignees = pluck(value, "login")
-		case "state":
-			t.Open = value.Str == "open"
-		case "html_url":
-			t.URL = value.Str
-		}
+func (i *issue) thread(isPull bool) Thread {
+	t := Thread{
+		Number: i.Number, NodeID: i.NodeID, IsPull: isPull, Title: i.Title, Body: i.Body,
+		Author: i.User.Login, Open: i.State == "open", URL: i.URL,
 	}
-	if end := strings.IndexAny(t.Body, "\r\n"); t.IsPull && end >= 0 {
+	for _, label := range i.Labels {
+		t.Labels = append(t.Labels, label.Name)
+	}
+	for _, assignee := range i.Assignees {
+		t.Assignees = append(t.Assignees, assignee.Login)
+	}
+	if end := strings.IndexAny(t.Body, "\r\n"); isPull && end >= 0 {
 		t.Body = t.Body[:end]
 	}
 	return t
 }
 
-func comment(object gjson.Result) Comment {
-	return Comment{
-		ID:     object.Get("id").Int(),
-		NodeID: object.Get("node_id").Str,
-		Body:   object.Get("body").Str,
-		URL:    object.Get("html_url").Str,
+func (p *pull) reduced() (Thread, Pull) {
+	at := Pull{Head: p.Head.SHA, HeadRef: p.Head.Ref, BaseRef: p.Base.Ref, Fork: p.Head.Repo != p.Base.Repo}
+	if p.Merged {
+		at.Merged, at.MergedBy, at.MergeCommit = true, p.MergedBy.Login, p.MergeCommit
 	}
-}
-
-func pluck(list gjson.Result, field string) []string {
-	var texts []string
-	for _, item := range list.ForEach {
-		if text := item.Get(field).Str; text != "" {
-			texts = append(texts, text)
-		}
-	}
-	return texts
+	return p.thread(true), at
 }

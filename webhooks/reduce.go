@@ -2,12 +2,11 @@ package webhooks
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/goccy/go-json"
 )
 
 const (
@@ -15,8 +14,6 @@ const (
 	phasePrefix = "sluice: "
 	ourPrefix   = "sluice/" // of branches and checks
 )
-
-var taskListBox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
 
 // reducer fills in an Event, and says whether to keep it.
 type reducer struct {
@@ -43,35 +40,43 @@ var reducers = map[string]reducer{
 func CanMatter(name, action string) bool { return slices.Contains(reducers[name].actions, action) }
 
 // Reduce turns the JSON payload of the GitHub event called name into an Event, with no Delivery.
-// It reports false for an event that can't matter. botLogin is the App's login, such as "sluice[bot]".
-// The Event's text shares the body's memory, so the body must not change while the Event is in use.
+// It reports false for an event that can't matter or can't be read. botLogin is the App's login,
+// such as "sluice[bot]".
 func Reduce(name string, body []byte, botLogin string) (Event, bool) {
+	event, err := reduce(name, body, botLogin)
+	return event, err == nil && event.Kind != ""
+}
+
+// reduce returns the zero Event for one that can't matter.
+func reduce(name string, body []byte, botLogin string) (Event, error) {
 	reducer, ok := reducers[name]
 	if !ok {
-		return Event{}, false
+		return Event{}, json.Unmarshal(body, &struct{}{}) // its fields may have any type
 	}
-	p := parse(body, botLogin)
-	event := Event{Installation: p.installation.Get("id").Int(), Sender: p.who()}
-	if !CanMatter(name, p.action) || !reducer.reduce(p, &event) {
-		return Event{}, false
+	p := &payload{botLogin: botLogin}
+	if err := json.Unmarshal(body, p); err != nil {
+		return Event{}, err
 	}
-	event.Repo = p.repo()
+	event := Event{Installation: p.Installation.ID, Repo: p.repo(), Sender: p.who()}
+	if !CanMatter(name, p.Action) || !reducer.reduce(p, &event) {
+		return Event{}, nil
+	}
 	threadless := slices.Contains([]Kind{Deployed, RepoChanged, CIFailed, BranchPushed}, event.Kind)
 	if event.Kind != Unsuspended && (event.Repo.ID <= 0 || event.Thread.Number <= 0 && !threadless) {
-		return Event{}, false
+		return Event{}, nil
 	}
-	return event, true
+	return event, nil
 }
 
 func reduceIssue(p *payload, e *Event) bool {
-	e.Thread, e.At = thread(p.issue, false), p.issue.Get("updated_at").Time()
-	switch p.action {
+	e.Thread, e.At = p.Issue.reduced(), p.Issue.UpdatedAt
+	switch p.Action {
 	case "opened":
-		e.Kind, e.At = IssueOpened, p.issue.Get("created_at").Time()
+		e.Kind, e.At = IssueOpened, p.Issue.CreatedAt
 		return !e.Sender.Bot && e.Thread.Labelled()
 	case "labeled":
 		e.Kind = IssueLabeled
-		return !e.Sender.Bot && IsSubmitLabel(p.label.Get("name").Str)
+		return !e.Sender.Bot && IsSubmitLabel(p.Label.Name)
 	case "assigned", "unassigned":
 		e.Kind = IssueAssigned
 		return slices.ContainsFunc(e.Thread.Labels, isOurLabel)
@@ -79,49 +84,44 @@ func reduceIssue(p *payload, e *Event) bool {
 	// These need no label, since an issue that was submitted by a command may have none.
 	case "edited":
 		e.Kind = IssueEdited
-		return !e.Sender.Bot && (p.changes.Get("title").Exists() || p.changes.Get("body").Exists())
+		return !e.Sender.Bot && (p.Changes.Title != nil || p.Changes.Body != nil)
 	case "closed":
-		e.Kind, e.At = IssueClosed, p.issue.Get("closed_at").Time()
-		return !p.isUs(e.Sender.Login)
+		e.Kind, e.At = IssueClosed, p.Issue.ClosedAt
+		return !p.isUs(p.Sender)
 	case "reopened":
 		e.Kind = IssueReopened
-		return !p.isUs(e.Sender.Login)
+		return !p.isUs(p.Sender)
 	}
 	return false
 }
 
 func reduceComment(p *payload, e *Event) bool {
-	if e.Sender.Bot {
-		return false
-	}
-	e.Comment = comment(p.comment)
-	switch {
-	case p.action == "created" && mayHoldCommand(e.Comment.Body):
-		e.Kind, e.At = Commented, p.comment.Get("created_at").Time()
-	case p.action == "edited" && p.byUs(p.comment) && p.changes.Get("body").Exists() && taskListBox.MatchString(e.Comment.Body):
-		e.Kind, e.At = Ticked, p.comment.Get("updated_at").Time()
-		e.Comment.Before = p.changes.Get("body.from").Str
-	case p.action == "deleted" && p.byUs(p.comment):
+	e.Thread, e.Comment = p.Issue.reduced(), p.Comment.reduced()
+	switch ours := p.isUs(p.Comment.User); {
+	case p.Action == "created" && mayHoldCommand(e.Comment.Body):
+		e.Kind, e.At = Commented, p.Comment.CreatedAt
+	case p.Action == "edited" && ours && p.Changes.Body != nil && taskListBox.MatchString(e.Comment.Body):
+		e.Kind, e.At, e.Comment.Before = Ticked, p.Comment.UpdatedAt, p.Changes.Body.From
+	case p.Action == "deleted" && ours:
 		e.Kind, e.Comment = CommentDeleted, Comment{ID: e.Comment.ID}
 	default:
 		return false
 	}
-	e.Thread = thread(p.issue, false)
-	return true
+	return !e.Sender.Bot
 }
 
 func reducePull(p *payload, e *Event) bool {
-	p.describePull(e)
-	e.At = p.pull.Get("updated_at").Time()
-	switch ours := p.byUs(p.pull); {
-	case p.action == "closed":
+	e.Thread, e.Pull = p.Pull.reduced()
+	e.At = p.Pull.UpdatedAt
+	switch ours := p.isUs(p.Pull.User); {
+	case p.Action == "closed":
 		// Also when Sluice did it: a branch is deleted only once GitHub has seen its pull request end.
-		e.Kind, e.At = PullClosed, p.pull.Get("closed_at").Time()
+		e.Kind, e.At = PullClosed, p.Pull.ClosedAt
 		return ours
-	case !ours || p.action == "opened" || p.isUs(e.Sender.Login):
+	case !ours || p.Action == "opened" || p.isUs(p.Sender):
 		e.Kind = PullProposed
 		return e.Proposes()
-	case p.action == "reopened":
+	case p.Action == "reopened":
 		e.Kind = PullReopened
 	default:
 		e.Kind = PullPushed
@@ -129,42 +129,23 @@ func reducePull(p *payload, e *Event) bool {
 	return true
 }
 
-// Proposes reports whether a pull request has a head that may change the repository's settings.
-// What goes into one of Sluice's own branches is judged with its delivery.
-func (e Event) Proposes() bool {
-	return (e.Kind == PullProposed || e.Kind == PullPushed || e.Kind == PullReopened) && !strings.HasPrefix(e.Pull.BaseRef, ourPrefix)
-}
-
 func reduceReview(p *payload, e *Event) bool {
-	if e.Sender.Bot || !p.ourPull(e) {
-		return false
-	}
-	e.Kind, e.At = Reviewed, p.review.Get("submitted_at").Time()
-	e.Review = Review{
-		ID:     p.review.Get("id").Int(),
-		NodeID: p.review.Get("node_id").Str,
-		State:  ReviewState(strings.ToLower(p.review.Get("state").Str)),
-		Body:   p.review.Get("body").Str,
-		Commit: p.review.Get("commit_id").Str,
-		URL:    p.review.Get("html_url").Str,
-	}
-	switch e.Review.State {
-	case ReviewApproved, ReviewChangesRequested:
-		return true
-	case ReviewComment:
-		return mayHoldCommand(e.Review.Body)
-	}
-	return false
+	r, state := p.Review, ReviewState(strings.ToLower(p.Review.State))
+	e.Thread, e.Pull = p.Pull.reduced()
+	e.Kind, e.At = Reviewed, r.SubmittedAt
+	e.Review = Review{ID: r.ID, NodeID: r.NodeID, State: state, Body: r.Body, Commit: r.Commit, URL: r.URL}
+	steers := state == ReviewApproved || state == ReviewChangesRequested || state == ReviewComment && mayHoldCommand(r.Body)
+	return steers && !e.Sender.Bot && p.isUs(p.Pull.User)
 }
 
 func reduceReviewComment(p *payload, e *Event) bool {
-	e.Kind, e.At, e.Comment = ReviewCommented, p.comment.Get("created_at").Time(), comment(p.comment)
-	e.Comment.ReviewID = p.comment.Get("pull_request_review_id").Int()
-	return !e.Sender.Bot && mayHoldCommand(e.Comment.Body) && p.ourPull(e)
+	e.Thread, e.Pull = p.Pull.reduced()
+	e.Kind, e.At, e.Comment = ReviewCommented, p.Comment.CreatedAt, p.Comment.reduced()
+	return mayHoldCommand(e.Comment.Body) && !e.Sender.Bot && p.isUs(p.Pull.User)
 }
 
 func reduceCheck(p *payload, e *Event) bool {
-	switch p.action {
+	switch p.Action {
 	case "requested_action":
 		e.Kind = CheckButton
 	case "rerequested":
@@ -172,67 +153,73 @@ func reduceCheck(p *payload, e *Event) bool {
 	default:
 		return reduceCheckResult(p, e)
 	}
-	e.Check = Check{
-		ID:         p.check.Get("id").Int(),
-		ExternalID: p.check.Get("external_id").Str,
-		Commit:     p.check.Get("head_sha").Str,
-		Identifier: p.button.Get("identifier").Str,
-	}
-	issue, _, found := strings.Cut(e.Check.ExternalID, "/")
+	c := p.Check
+	e.Check = Check{ID: c.ID, ExternalID: c.ExternalID, Commit: c.Commit, Identifier: p.Button.Identifier}
+	issue, _, found := strings.Cut(c.ExternalID, "/")
 	number, err := strconv.Atoi(issue)
 	e.Thread.Number = number
-	name := p.check.Get("name").Str
-	return found && err == nil && (name == "sluice/task" || name == "sluice/workflow")
+	return found && err == nil && (c.Name == "sluice/task" || c.Name == "sluice/workflow")
 }
 
 // reduceCheckResult keeps a failure on a branch of the repository. GitHub lists no pull request
 // for a fork's, and a fork's branch can have any name, so the rules still go by the commit.
 func reduceCheckResult(p *payload, e *Event) bool {
-	e.Kind, e.Branches = CIFailed, Branches{pluck(p.check.Get("pull_requests"), "head.ref"), p.check.Get("head_sha").Str}
-	if branch := p.check.Get("check_suite.head_branch").Str; strings.HasPrefix(branch, ourPrefix) && !slices.Contains(e.Branches.Names, branch) {
-		e.Branches.Names = append(e.Branches.Names, branch) // its pull request may be yet to open
+	c := p.Check
+	var names []string
+	for _, pull := range c.Pulls {
+		names = append(names, pull.Head.Ref)
 	}
-	conclusion := p.check.Get("conclusion").Str
-	return (conclusion == "failure" || conclusion == "timed_out") && len(e.Branches.Names) > 0 && !strings.HasPrefix(p.check.Get("name").Str, ourPrefix)
+	if strings.HasPrefix(c.Suite.Branch, ourPrefix) && !slices.Contains(names, c.Suite.Branch) {
+		names = append(names, c.Suite.Branch) // its pull request may be yet to open
+	}
+	e.Kind, e.Branches = CIFailed, Branches{names, c.Commit}
+	return (c.Conclusion == "failure" || c.Conclusion == "timed_out") && len(names) > 0 && !strings.HasPrefix(c.Name, ourPrefix)
 }
 
 func reduceStatus(p *payload, e *Event) bool {
-	e.Kind, e.Branches.Commit = CIFailed, p.sha.Str
-	for _, branch := range p.branches.ForEach {
-		if branch.Get("commit.sha").Str == p.sha.Str { // the others only hold it
-			e.Branches.Names = append(e.Branches.Names, branch.Get("name").Str)
+	e.Kind, e.Branches.Commit = CIFailed, p.SHA
+	for _, branch := range p.Branches {
+		if branch.Commit.SHA == p.SHA { // the others only hold it
+			e.Branches.Names = append(e.Branches.Names, branch.Name)
 		}
 	}
-	return (p.state.Str == "failure" || p.state.Str == "error") && len(e.Branches.Names) > 0
+	return (p.State == "failure" || p.State == "error") && len(e.Branches.Names) > 0
 }
 
 func reducePush(p *payload, e *Event) bool {
-	branch, isBranch := strings.CutPrefix(p.ref.Str, "refs/heads/")
-	e.Kind, e.Branches = BranchPushed, Branches{[]string{branch}, p.after.Str}
-	return isBranch && !strings.HasPrefix(branch, ourPrefix) && !p.isUs(e.Sender.Login) && strings.Trim(p.after.Str, "0") != ""
+	branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/")
+	e.Kind, e.Branches = BranchPushed, Branches{[]string{branch}, p.After}
+	return isBranch && !strings.HasPrefix(branch, ourPrefix) && !p.isUs(p.Sender) && strings.Trim(p.After, "0") != ""
 }
 
 func reduceDeployment(p *payload, e *Event) bool {
-	e.Kind, e.At = Deployed, p.status.Get("created_at").Time()
+	status := p.DeploymentStatus
+	e.Kind, e.At = Deployed, status.CreatedAt
 	e.Deployment = Deployment{
-		StatusID:    p.status.Get("id").Int(),
-		Commit:      p.deployment.Get("sha").Str,
-		Ref:         p.deployment.Get("ref").Str,
-		Environment: cmp.Or(p.status.Get("environment").Str, p.deployment.Get("environment").Str),
-		State:       p.status.Get("state").Str,
-		URL:         cmp.Or(p.status.Get("environment_url").Str, p.status.Get("target_url").Str),
+		StatusID:    status.ID,
+		Commit:      p.Deployment.SHA,
+		Ref:         p.Deployment.Ref,
+		Environment: cmp.Or(status.Environment, p.Deployment.Environment),
+		State:       status.State,
+		URL:         cmp.Or(status.EnvironmentURL, status.TargetURL),
 	}
 	return true
 }
 
 func reduceRepository(p *payload, e *Event) bool {
 	e.Kind = RepoChanged
-	return e.Installation != 0 && (p.action != "edited" || p.changes.Get("default_branch").Exists())
+	return e.Installation != 0 && (p.Action != "edited" || p.Changes.DefaultBranch != nil)
 }
 
 func reduceInstallation(_ *payload, e *Event) bool {
 	e.Kind = Unsuspended
 	return true
+}
+
+// Proposes reports whether a pull request has a head that may change the repository's settings.
+// What goes into one of Sluice's own branches is judged with its delivery.
+func (e Event) Proposes() bool {
+	return (e.Kind == PullProposed || e.Kind == PullPushed || e.Kind == PullReopened) && !strings.HasPrefix(e.Pull.BaseRef, ourPrefix)
 }
 
 // Labelled reports whether the thread has the label that submits an issue.
@@ -243,28 +230,4 @@ func IsSubmitLabel(name string) bool { return strings.EqualFold(strings.TrimSpac
 
 func isOurLabel(name string) bool {
 	return IsSubmitLabel(name) || strings.HasPrefix(strings.ToLower(name), phasePrefix)
-}
-
-// mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes:
-// the command parser, which reads Markdown, has the last word.
-func mayHoldCommand(text string) bool {
-	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
-		if _, afterComment, ok := strings.Cut(line, "-->"); ok && startsLikeCommand(afterComment) {
-			return true
-		}
-		if startsLikeCommand(line) {
-			return true
-		}
-	}
-	return false
-}
-
-func startsLikeCommand(line string) bool {
-	name, ok := strings.CutPrefix(strings.TrimLeftFunc(line, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) }), "/")
-	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(name, invisible))
-	return ok && unicode.IsLetter(first)
-}
-
-func invisible(r rune) bool {
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }

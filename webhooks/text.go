@@ -1,0 +1,34 @@
+package webhooks
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var taskListBox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
+
+// mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes:
+// the command parser, which reads Markdown, has the last word.
+func mayHoldCommand(text string) bool {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
+		if _, afterComment, ok := strings.Cut(line, "-->"); ok && startsLikeCommand(afterComment) {
+			return true
+		}
+		if startsLikeCommand(line) {
+			return true
+		}
+	}
+	return false
+}
+
+func startsLikeCommand(line string) bool {
+	name, ok := strings.CutPrefix(strings.TrimLeftFunc(line, func(r rune) bool { return unicode.IsSpace(r) || invisible(r) }), "/")
+	first, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(name, invisible))
+	return ok && unicode.IsLetter(first)
+}
+
+func invisible(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+}

@@ -51,20 +51,29 @@ func (s *step) ask(t *Task, o Order) {
 	s.consult(t, o, turn)
 }
 
-// stops reports whether a /stop means this reply to /ask, or this arbiter, rather than any work.
-func (o Order) stops(t *Task, aside Aside) bool {
+// stoppedBy picks the replies to /ask, and the arbiters, of t that a /stop means rather than any work.
+func (s *step) stoppedBy(o Order, t *Task) func(Aside) bool {
 	c := o.Command
-	meant := len(c.IDs) == 0 && aside.Thread == o.Origin.Thread || c.Selector == "" && slices.Equal(c.IDs, []int{int(t.ID)})
-	return meant && !c.Workflow && !aside.Killed
+	return func(aside Aside) bool {
+		switch {
+		case c.Workflow || aside.Killed:
+			return false
+		case len(c.IDs) > 0:
+			return c.Selector == "" && slices.Equal(c.IDs, []int{int(t.ID)})
+		case aside.Role == Arbiter && aside.Thread != t.Pull.Number && slices.ContainsFunc(s.run.Tasks, (*Task).busy):
+			return false // here a bare /stop means the workflow, and the arbiter may have started unasked
+		}
+		return aside.Thread == o.Origin.Thread
+	}
 }
 
-func (o Order) stopsReplyOf(t *Task) bool {
-	return slices.ContainsFunc(t.Asides, func(aside Aside) bool { return o.stops(t, aside) })
+func (s *step) stopsReplies(o Order) bool {
+	return slices.ContainsFunc(s.run.Tasks, func(t *Task) bool { return slices.ContainsFunc(t.Asides, s.stoppedBy(o, t)) })
 }
 
 func (s *step) stopReplies(o Order) {
 	for _, t := range s.run.Tasks {
-		s.stopAsides(t, func(aside Aside) bool { return o.stops(t, aside) })
+		s.stopAsides(t, s.stoppedBy(o, t))
 	}
 }
 

@@ -58,7 +58,7 @@ func (s *step) finishTasks() {
 // verdictOfTasks is what an ungated workflow comes to: accepted if any task was.
 func (r *Run) verdictOfTasks() Verdict {
 	verdict := r.Tasks[0].Decision.Verdict
-	for _, t := range r.Tasks {
+	for _, t := range r.Own() {
 		if t.Decision.Verdict == Accept {
 			return Accept
 		}

@@ -20,6 +20,7 @@ type Conflict struct {
 	ByPerson   bool     `json:"byPerson,omitzero"`
 	Hold       *Hold    `json:"hold,omitzero"`
 	BlocksRun  bool     `json:"blocksRun,omitzero"` // the integration branch waits for it
+	Pushed     bool     `json:"pushed,omitzero"`    // a person has pushed to the integration branch since it was met
 }
 
 // Clash is a merge that git could not make: Theirs into Ours, which merge cleanly in order.
@@ -184,7 +185,7 @@ func (s *step) retryConflict(c *Conflict, advice string) {
 	}
 	c.Hold, c.Advice = nil, cmp.Or(advice, c.Advice)
 	for _, waiter := range r.waiters(c) {
-		if waiter.updates() && !slices.Contains(c.Ours, r.Head.Commit) { // a person may have merged on the delivery itself
+		if waiter.updates() && c.Pushed { // a person may have merged on the delivery itself
 			waiter.Conflict = ""
 			s.move(waiter, Queued)
 		} else {

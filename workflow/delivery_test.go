@@ -85,7 +85,8 @@ func (w *world) checkFollowUps(r *workflow.Run) {
 	if len(started) > 1 {
 		w.fail("%d follow-ups have the branch at once", len(started))
 	}
-	if len(followUps) > 0 && slices.ContainsFunc(r.Own(), func(t *workflow.Task) bool { return !t.Over() }) {
+	early := only(followUps, func(t *workflow.Task) bool { return !r.Plan.Shared || t.Plan.FollowUp != workflow.ForUpdate })
+	if len(early) > 0 && slices.ContainsFunc(r.Own(), func(t *workflow.Task) bool { return !t.Over() }) {
 		w.fail("a follow-up was added before the workflow's own tasks were decided")
 	}
 	if (r.Ready() || r.AtGate) && slices.ContainsFunc(followUps, func(t *workflow.Task) bool { return !t.Over() }) {

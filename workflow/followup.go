@@ -35,10 +35,12 @@ func (r *Run) FollowUps() []*Task { return r.Tasks[len(r.Own()):] }
 // unfinished reports whether t may still change its branch.
 func (t *Task) unfinished() bool { return !t.Over() || t.Job != nil || len(t.Chores) > 0 }
 
-// takesFollowUps reports whether the delivery is open, and the workflow's own tasks are decided.
-func (r *Run) takesFollowUps() bool {
-	return !r.Ended() && r.Pull.State == PullOpen && r.Pending == nil && !slices.ContainsFunc(r.Own(), undecided)
-}
+// deliveryOpen reports whether the delivery pull request is open, and no decision waits to be carried out.
+func (r *Run) deliveryOpen() bool { return !r.Ended() && r.Pull.State == PullOpen && r.Pending == nil }
+
+func (r *Run) ownDecided() bool { return !slices.ContainsFunc(r.Own(), undecided) }
+
+func (r *Run) takesFollowUps() bool { return r.deliveryOpen() && r.ownDecided() }
 
 // branchIsFree reports whether the integration branch holds every result, and no task is at work
 // on it or waits there for its review.
@@ -57,7 +59,7 @@ func (r *Run) deliveryRests() bool {
 // followUpAtHand returns the undecided follow-up that a command with no id means, or nil.
 func (r *Run) followUpAtHand(name command.Name) *Task {
 	open := keep(r.FollowUps(), func(t *Task) bool { return !t.Over() && (!asksForChanges(name) || t.Plan.hasAgent()) })
-	if len(open) == 0 {
+	if len(open) == 0 || !r.ownDecided() {
 		return nil
 	}
 	return open[max(0, slices.IndexFunc(open, func(t *Task) bool { return t.Started() || t.busy() }))]

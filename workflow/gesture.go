@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"sluice/workflow/command"
@@ -12,6 +13,19 @@ const closedText = "The issue or its pull request was closed."
 // reviewsOwn reports whether the person may not accept, because the workflow is their own.
 func (s *step) reviewsOwn(o Origin) bool {
 	return s.run.Plan.Policy.SelfReview == SelfNever && strings.EqualFold(o.By, s.run.Submitter)
+}
+
+// approvesAccepted reports whether a review only approves what is accepted already. That is
+// ordinary code review and decides nothing, so it takes no right to decide.
+func (s *step) approvesAccepted(o Order, here TaskID) bool {
+	if o.Origin.Gesture != ByReview || o.Command.Name != command.Accept {
+		return false
+	}
+	tasks, refused := s.pick(o, here)
+	if tasks == nil {
+		return refused == nil && s.run.Decision != nil && s.run.Decision.Verdict == Accept
+	}
+	return !slices.ContainsFunc(tasks, func(t *Task) bool { return t.State != Accepted })
 }
 
 func unauthorized(o Origin) *Hold {

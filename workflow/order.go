@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"cmp"
-	"slices"
 
 	"sluice/workflow/command"
 )
@@ -56,13 +55,15 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 		return nil, refuse("No workflow is running on this issue.").try(command.Command{Name: command.Submit})
 	case name == command.Status:
 		return func() { s.issue.StatusPosts++ }, nil
+	case s.approvesAccepted(o, here):
+		return nil, silence
 	case ruleFor(name).decides && !s.mayDecide(o.Origin):
 		return nil, s.notApprover()
 	case name == command.Accept && s.reviewsOwn(o.Origin):
 		return nil, refuse("You submitted this workflow, and this repository has `selfReview: never`, so somebody else has to accept it. " +
 			"You can still ask for changes.").
 			try(o.with(func(c *command.Command) { c.Name, c.Downstream, c.Workflow = command.RequestChanges, "", false }))
-	case name == command.Stop && slices.ContainsFunc(s.run.Tasks, o.stopsReplyOf):
+	case name == command.Stop && s.stopsReplies(o):
 		return func() { s.stopReplies(o) }, nil
 	case s.run.Plan.Shared && (name == command.Rework || o.Command.Code != ""):
 		return nil, nothingToTakeBack(o)

@@ -82,6 +82,12 @@ func (s *step) carryOutPendingOnRun() {
 	}
 }
 
+// decisionWaits refuses a command that the workflow's waiting decision would overtake.
+func (r *Run) decisionWaits(o Order) *refusal {
+	return refuse("The `/%s` of %s waits for the working tasks, and decides the workflow then. Stop the workflow to call that off.",
+		r.Pending.Command.Name, r.Pending.Origin.By).try(o.instead(command.Stop))
+}
+
 // dropPending calls off the commands that wait for t.
 func (s *step) dropPending(t *Task, because string) {
 	for _, o := range t.Pending {

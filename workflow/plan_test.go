@@ -47,7 +47,10 @@ func (w *world) submit(words []string) bool {
 func readPlan(o options, tasks []string) *workflow.Plan {
 	return &workflow.Plan{
 		BaseRef: "main", Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Budget: o.budget(),
-		Policy: workflow.Policy{Approvers: o.list("approvers"), AutoArbiter: o.has("arbiter"), FixCI: number(cmp.Or(o["fixCI"], "2"))}, Tasks: each(tasks, readTask),
+		Policy: workflow.Policy{
+			Approvers: o.list("approvers"), SelfReview: workflow.SelfReview(o["selfReview"]), AutoArbiter: o.has("arbiter"), FixCI: number(cmp.Or(o["fixCI"], "2")),
+		},
+		Tasks: each(tasks, readTask),
 	}
 }
 

@@ -17,6 +17,9 @@ func (e HeadMoved) apply(s *step) {
 	if e.Branch == r.Integration && r.Start != "" && e.Head.Commit != r.Head.Commit {
 		r.Head.advance(e.Head.Commit, e.Head.At)
 		r.Delivers, r.Pushed = true, r.Job != 0
+		for _, c := range r.Conflicts {
+			c.Pushed = true
+		}
 	}
 	for _, t := range r.Tasks {
 		if t.Branch != e.Branch || !t.active() {

@@ -28,7 +28,7 @@ func (Refresh) effect() {}
 
 // refreshable returns the task that /update would act on, or nil.
 func (r *Run) refreshable() *Task {
-	if t := r.Tasks[0]; r.Single() && t.State == Review && t.Job == nil && r.Pull.State == PullOpen && r.Pending == nil {
+	if t := r.Tasks[0]; r.Single() && t.State == Review && t.Job == nil && r.deliveryOpen() {
 		return t
 	}
 	return nil

@@ -55,14 +55,14 @@ func (s *step) unblock() {
 // admitsNew reports whether a task that has not started may start.
 func (r *Run) admitsNew(t *Task) bool {
 	if t.FollowsUp() {
-		return r.takesFollowUps() && r.Halt == "" && r.Hold == nil && r.branchIsFree()
+		return r.Halt == "" && r.Hold == nil && (r.updatesMidway() || r.takesFollowUps() && r.branchIsFree())
 	}
 	// A hold on the integration branch alone leaves the tasks free to go on.
 	held := r.Hold != nil && r.Start == "" || r.Hold.needsApprover()
 	return r.Place.Turn && r.Decision == nil && r.Halt == "" && !held
 }
 
-// startTasks fills the free places, with the tasks that have already started first.
+// startTasks fills the free places, first with the tasks that have already started.
 func (s *step) startTasks() {
 	r := s.run
 	waiting := keep(r.Tasks, func(t *Task) bool {
@@ -80,7 +80,8 @@ func (s *step) startTasks() {
 		places = 1
 	}
 	places -= len(keep(r.Tasks, func(t *Task) bool { return t.Job != nil && t.Job.Kind != Tidying }))
-	waiting = append(keep(waiting, (*Task).Started), keep(waiting, func(t *Task) bool { return !t.Started() })...)
+	first := func(t *Task) bool { return t.Started() || t.updates() && r.updatesMidway() }
+	waiting = append(keep(waiting, first), keep(waiting, func(t *Task) bool { return !first(t) })...)
 	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
 		s.move(t, Working)
 		switch {
@@ -156,7 +157,7 @@ func (e Prepared) apply(s *step) {
 	}
 	switch {
 	case t.updates() && t.Started() && t.Over():
-		t.Chores = []Chore{{}} // it was called off too late to keep the merge from being pushed
+		s.setAside(t, Origin{}, false) // it was called off too late to keep the merge from being pushed
 	case t.updates() && t.Started():
 		s.updated(t)
 	case t.State != Working:

@@ -54,6 +54,12 @@ func (r *Run) openUpdate() *Task {
 	return find(r.Tasks, func(t *Task) bool { return t.updates() && !t.Over() })
 }
 
+// updatesMidway reports whether an update can take its turn among the undecided tasks of a shared
+// workspace. None of them is ever rolled back, or shown against its baseline.
+func (r *Run) updatesMidway() bool {
+	return r.Plan.Shared && !r.Single() && r.deliveryOpen() && !r.ownDecided()
+}
+
 func (s *step) judgeUpdate(o Order) (func(), *refusal) {
 	switch r, t := s.run, s.run.openUpdate(); {
 	case r.Ended():
@@ -67,9 +73,11 @@ func (s *step) judgeUpdate(o Order) (func(), *refusal) {
 			r.Tasks[0].Refreshing = true
 			s.advance(r.Tasks[0])
 		}, nil
-	case !r.takesFollowUps():
-		return nil, refuse("`/update` merges `baseRef` into the delivery pull request, once that is open and every task is decided, " +
-			"or while the only task waits for review. If the two conflict by then, Sluice does it unasked.").try(showStatus)
+	case r.Pending != nil:
+		return nil, r.decisionWaits(o)
+	case !r.takesFollowUps() && !r.updatesMidway():
+		return nil, refuse("`/update` merges `baseRef` into the delivery pull request once that is open, and in a one-task workflow " +
+			"once its task waits for review. If the two conflict when every task is decided, Sluice does it unasked.").try(showStatus)
 	}
 	return s.addUpdate, nil
 }

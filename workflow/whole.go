@@ -63,8 +63,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 		return nil, s.notApprover()
 	}
 	if r.Pending != nil {
-		return nil, refuse("The `/%s` of %s waits for the working tasks, and decides the workflow then. Stop the workflow to call that off.",
-			r.Pending.Command.Name, r.Pending.Origin.By).try(o.instead(command.Stop))
+		return nil, r.decisionWaits(o)
 	}
 	var tasks []*Task
 	var refused *refusal

@@ -40,7 +40,7 @@ func (w *world) tell(issue int, effect workflow.Effect) {
 			w.print(issue, "  try: %s", strings.Join(e.Try, " | "))
 		}
 	case workflow.Report:
-		w.print(issue, "report with %d faults", len(e.Faults))
+		w.print(issue, "report with %d faults%s", len(e.Faults), when(e.Resume, ", to be resumed again"))
 	case workflow.SnapshotNotice:
 		w.print(issue, "%s %s: %v", cmp.Or(when(e.Slipped, "slipped in, saved as"), "snapshot"),
 			cmp.Or(e.Snapshot.Branch, "in storage"), w.git.added(e.Baseline, e.Snapshot.Commit))

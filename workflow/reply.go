@@ -14,6 +14,7 @@ type Report struct {
 	Faults []Fault `json:"faults,omitzero"`
 	Plan   *Plan   `json:"plan,omitzero"`   // of a valid workflow
 	DryRun bool    `json:"dryRun,omitzero"` // /validate
+	Resume bool    `json:"resume,omitzero"` // /submit --resume, which no edit repeats
 }
 
 // SnapshotNotice says where work was set aside, and how to compare with it and restore it.

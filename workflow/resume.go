@@ -44,7 +44,7 @@ func (s *step) resumeRun(e Submitted) {
 		return
 	}
 	if len(e.Faults) > 0 {
-		s.emit(Report{To: o.By, Faults: e.Faults})
+		s.emit(Report{To: o.By, Faults: e.Faults, Resume: true})
 		return
 	}
 	if !last.Ended() {

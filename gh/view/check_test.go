@@ -91,6 +91,29 @@ func TestWorkflowCheckInEveryState(t *testing.T) {
 	}
 }
 
+func TestTheDeliveryIsNotGreenWhileAFollowUpCanChangeIt(t *testing.T) {
+	for state := range looks {
+		run, added := allAccepted(), plan(5, "Address the review")
+		added.FollowUp = workflow.ForFeedback
+		followUp := &workflow.Task{Plan: &added, ID: 5, State: state, Stages: make([]workflow.StageProgress, 1)}
+		switch state {
+		case workflow.Accepted, workflow.NotRun:
+			continue
+		case workflow.Held:
+			hold(followUp, workflow.Timeout, "It took too long.")
+		case workflow.Cancelled, workflow.Deferred, workflow.Rejected:
+			decide(followUp, workflow.Verdict(state), "writer")
+			followUp.Chores = []workflow.Chore{{}} // its work is still on the branch
+		default:
+		}
+		run.Decision, run.Tasks = &workflow.Decision{Verdict: workflow.Accept}, append(run.Tasks, followUp)
+		check, body := viewOf(run).Checks(run)[4], viewOf(run).Pulls(run)[4].Body
+		if check.Conclusion == Success || !strings.Contains(body, "Wait for it before you merge") {
+			t.Errorf("%s: the check is %s, and the body:\n%s", state, outline(check), body)
+		}
+	}
+}
+
 func TestSharedWorkspaceShowsItsMostUrgentTask(t *testing.T) {
 	run := newRun(plan(1, "One"), plan(2, "Two"))
 	run.Plan.Shared = true

@@ -197,6 +197,7 @@ func TestComments(t *testing.T) {
 	compareWithGolden(t, "comments", []shownBody{
 		{"Reply", Reply(workflow.Reply{To: "writer", Text: "Task 2 is still working.", Try: []string{"/accept 2 -p", "/accept 2 -k"}})},
 		{"Faults", Report(faults)},
+		{"Faults on resuming", Report(workflow.Report{To: "writer", Faults: faults.Faults[:1], Resume: true})},
 		{"Faults in a terminal", fenced("text", PlainReport(faults))},
 		{"Valid", Report(valid)},
 		{"Valid in a terminal", fenced("text", PlainReport(valid))},

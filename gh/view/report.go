@@ -18,11 +18,7 @@ func Report(r workflow.Report) string {
 			if len(r.Faults) > p.items {
 				p.add("`sluice validate FILE` lists them all.")
 			}
-			if r.DryRun {
-				p.add("Correct it, then comment `/validate` to check again or `/submit` to run it.")
-			} else {
-				p.add("Nothing was started. Edit the issue, or comment `/submit`, to try again.")
-			}
+			p.add(howToRetry(r))
 			return
 		}
 		p.add(table(p, []string{"Task", "After", "Accepted"}, plannedTasks(r), func(t workflow.TaskPlan) []string {
@@ -32,6 +28,16 @@ func Report(r workflow.Report) string {
 			p.add("Nothing was started. To run it, comment `/submit`.")
 		}
 	})
+}
+
+func howToRetry(r workflow.Report) string {
+	switch {
+	case r.DryRun:
+		return "Correct it, then comment `/validate` to check again or `/submit` to run it."
+	case r.Resume:
+		return "Nothing was ended or started. Correct it, then comment `/submit --resume` again."
+	}
+	return "Nothing was started. Edit the issue, or comment `/submit`, to try again."
 }
 
 // PlainReport is the same report for a terminal. It ends with a line end.

@@ -3,16 +3,12 @@ package config
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sluice/workflow"
 	"sluice/workflow/command/typed"
 )
-
-// SettingsFile is where a repository keeps its settings, on its default branch.
-const SettingsFile = ".github/sluice.yml"
 
 // builtInMeters has a row for each profile in package agent, which this one can't import.
 //
@@ -65,6 +61,8 @@ const (
 	none            = "none"
 	always          = "always"
 )
+
+var queueName = typed.NewPattern(`^.{1,100}$`)
 
 func readFields(o object, agents []string) Fields {
 	return Fields{
@@ -133,36 +131,4 @@ func (l lineage) agent() workflow.Agent {
 		}
 	}
 	return chosen
-}
-
-var (
-	queueName = regexp.MustCompile(`^.{1,100}$`)
-	login     = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]{0,99}$`)
-)
-
-var selfReviews = map[string]workflow.SelfReview{"gates": workflow.SelfAtGates, always: workflow.SelfAlways, "never": workflow.SelfNever}
-
-// repository is a repository's settings.
-type repository struct {
-	object
-	fields Fields
-	policy workflow.Policy
-}
-
-func readRepository(s *source, data []byte, agents []string) repository {
-	o, _ := s.parseFile(data).object(settingsShape)
-	approvers := o.get("approvers")
-	if approvers.present() && len(approvers.list()) == 0 {
-		approvers.wrong("is empty, which would let every writer decide: name somebody, or remove it.")
-	}
-	return repository{object: o, fields: readFields(o, agents), policy: workflow.Policy{
-		Setup:      o.get("setup").text(),
-		AllowHosts: each(o.get("allowHosts"), field.host),
-		Approvers: each(approvers, func(f field) string {
-			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))
-		}),
-		SelfReview:  selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
-		FixCI:       o.get("fixCI").times(defaultFixCI),
-		AutoArbiter: o.get("arbiter").oneOf("auto", "off") == "auto",
-	}}
 }

@@ -47,7 +47,19 @@ func (f field) wrong(format string, args ...any) {
 	f.fault(f.line, "%s %s", typed.Ticked(f.name), fmt.Sprintf(format, args...))
 }
 
-var issueNumber = regexp.MustCompile(`^#\d`)
+var (
+	issueNumber = regexp.MustCompile(`^#\d`)
+	hashWord    = regexp.MustCompile(`^#\S`)
+)
+
+// losesComment reports whether what YAML takes for a comment was meant as the value, or as its end.
+func (f field) losesComment() bool {
+	comment := f.node.LineComment
+	return f.node.Style == 0 && (issueNumber.MatchString(comment) || isEmpty(f.node) && hashWord.MatchString(comment))
+}
+
+// leftEmpty reports whether a value is absent, or meant to be empty.
+func (f field) leftEmpty() bool { return !f.present() || isEmpty(f.node) && !f.losesComment() }
 
 // scalar is a single value as it was typed, whatever type YAML would give it.
 func (f field) scalar() string {
@@ -57,7 +69,7 @@ func (f field) scalar() string {
 		f.wrong("must be a single value, not a list or fields. Put text that starts with a bracket, or holds `: `, in quotes.")
 	case f.node.Tag == "!" || f.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(f.node.Tag, "!!"):
 		f.wrong("starts with `!`, which YAML would drop: put the value in quotes.")
-	case f.node.Style == 0 && issueNumber.MatchString(f.node.LineComment):
+	case f.losesComment():
 		f.wrong("would lose %s, which YAML takes for a comment: put the value in quotes.", typed.Ticked(f.node.LineComment))
 	case isEmpty(f.node):
 		f.wrong("is empty: give it a value, or remove it.")
@@ -72,9 +84,17 @@ func (f field) scalar() string {
 // word is text for which spaces at the ends mean nothing.
 func (f field) word() string { return strings.TrimSpace(f.text()) }
 
+// value is text that may be empty.
+func (f field) value() string {
+	if f.leftEmpty() {
+		return ""
+	}
+	return f.text()
+}
+
 // label is text on one line, and may be left empty.
 func (f field) label() string {
-	if f.present() && isEmpty(f.node) && f.node.LineComment == "" {
+	if f.leftEmpty() {
 		return ""
 	}
 	return oneLine(f.prose())

@@ -15,7 +15,7 @@ const (
 )
 
 var (
-	inputName = regexp.MustCompile(`^[A-Za-z][\w-]{0,63}$`)
+	inputName = typed.NewPattern(`^[A-Za-z][\w-]{0,63}$`)
 	// placeholder also finds near misses, which are faults. Other expressions, such as a GitHub workflow's, are text.
 	placeholder = regexp.MustCompile(`(?i)\$\{\{\s*inputs?\b[^{}]*\}\}`)
 	wellFormed  = regexp.MustCompile(`(?i)^\$\{\{\s*inputs\.([\w-]+)\s*\}\}$`)
@@ -32,14 +32,6 @@ type inputs struct {
 // variableOf is the variable in which commands get an input.
 func variableOf(name string) string {
 	return "INPUT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
-}
-
-// value is an input's text, which may be empty.
-func (f field) value() string {
-	if !f.present() || isEmpty(f.node) && f.node.LineComment == "" {
-		return ""
-	}
-	return f.text()
 }
 
 func readInputs(f field) *inputs {

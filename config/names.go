@@ -3,16 +3,17 @@ package config
 import (
 	"net"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"sluice/workflow/command/typed"
 )
 
 // longestRef is the most bytes that GitHub takes in a branch's name.
 const longestRef = 255 - len("refs/heads/")
 
 // refusedInRef is what git check-ref-format --branch refuses.
-var refusedInRef = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[./]$|(^|/)\.|\.lock(/|$)|^(@|HEAD)$`)
+var refusedInRef = typed.NewPattern(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[./]$|(^|/)\.|\.lock(/|$)|^(@|HEAD)$`)
 
 func isRefName(name string) bool { return len(name) <= longestRef && !refusedInRef.MatchString(name) }
 
@@ -21,7 +22,7 @@ func collide(a, b string) bool {
 	return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
 }
 
-var hostName = regexp.MustCompile(`^(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
+var hostName = typed.NewPattern(`^(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
 
 func (f field) host() string {
 	return strings.ToLower(f.matching(func(word string) bool {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -135,6 +136,9 @@ func (f field) entries() []field {
 	for pair := range slices.Chunk(f.node.Content, 2) {
 		entry := f.with(strings.TrimSpace(f.with("", pair[0]).node.Value), pair[1])
 		entry.line = pair[0].Line
+		if isEmpty(pair[1]) { // the parser gives a comment after no value to the key
+			pair[1].LineComment = cmp.Or(pair[1].LineComment, pair[0].LineComment)
+		}
 		key := strings.ToLower(entry.name)
 		switch first, repeated := lines[key]; {
 		case key == "<<" && entry.is(yaml.SequenceNode):

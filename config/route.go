@@ -2,11 +2,10 @@ package config
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
-	"unicode/utf8"
 
 	"sluice/workflow"
 	"sluice/workflow/command/typed"
@@ -16,15 +15,11 @@ import (
 var stageNames = map[workflow.StageKind]string{workflow.PromptStage: "work", workflow.RunStage: "run", workflow.LoopStage: "loop"}
 
 // stageName is one word, so that /goto can tell it from the reason that follows.
-var stageName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.-]*$`)
+var stageName = typed.NewPattern(`^[\pL\pN][\pL\pM\pN_.-]*$`)
 
-// isStageName counts by itself: in the pattern, that would cost every start of the program 3 MB.
+// isStageName counts by itself: in the pattern, that would take 3 MB to compile.
 func isStageName(name string) bool {
 	return utf8.RuneCountInString(name) <= 64 && stageName.MatchString(name)
-}
-
-func hasAgent(s workflow.Stage) bool {
-	return s.Kind == workflow.PromptStage || s.Kind == workflow.LoopStage
 }
 
 // readRoute gives a task's stages, however it was written.
@@ -41,7 +36,7 @@ func (r *reader) readRoute(o object, agents lineage) []workflow.Stage {
 		route = []workflow.Stage{stage}
 		if command := o.get("verify").command(); command != "" {
 			verify := workflow.Stage{Name: "verify", Kind: workflow.RunStage, Text: command}
-			if hasAgent(stage) {
+			if stage.HasAgent() {
 				verify.ReturnTo, verify.Attempts = stage.Name, defaultAttempts
 			}
 			route = append(route, verify)
@@ -136,7 +131,7 @@ func (r *reader) readStage(o object, agents lineage) workflow.Stage {
 	if stage.Kind == "" {
 		return stage
 	}
-	if hasAgent(stage) {
+	if stage.HasAgent() {
 		o.refuse("on an agent's stage: only a `run` stage or a gate sends work back", "returnTo")
 	} else {
 		o.refuse("on a stage in which no agent works", "agent", "model", "effort")
@@ -154,7 +149,7 @@ func (r *reader) readStage(o object, agents lineage) workflow.Stage {
 
 // readReturn gives the name of the stage that route[at] sends work back to, if any.
 func readReturn(f field, route []workflow.Stage, names []string, at int) string {
-	if hasAgent(route[at]) {
+	if route[at].HasAgent() {
 		return ""
 	}
 	name := f.word()

@@ -2,12 +2,13 @@ package config
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow/command/typed"
 )
 
 // The sections of the server's file.
@@ -19,10 +20,10 @@ var (
 )
 
 var (
-	sectionName  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	repoName     = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
-	byteSize     = regexp.MustCompile(`(?i)^(\d{1,6}(?:\.\d+)?) ?([kmgt])(?:i?b?)$`)
+	sectionName  = typed.NewPattern(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	variableName = typed.NewPattern(`^[A-Za-z_]\w*$`)
+	repoName     = typed.NewPattern(`^[\w-]+/[\w.-]+$`)
+	byteSize     = typed.NewPattern(`(?i)^(\d{1,6}(?:\.\d+)?) ?([kmgt])(?:i?b?)$`)
 )
 
 // sections reads a mapping from names that the operator chose to fields of one shape.
@@ -71,10 +72,7 @@ func readAgents(f field) map[string]Agent {
 			if agent.Env == nil {
 				agent.Env = map[string]string{}
 			}
-			agent.Env[entry.name] = ""
-			if !isEmpty(entry.node) {
-				agent.Env[entry.name] = entry.text()
-			}
+			agent.Env[entry.name] = entry.value()
 		}
 		return agent
 	})

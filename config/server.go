@@ -2,15 +2,14 @@ package config
 
 import (
 	"cmp"
-	"crypto/rsa"
-	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/golang-jwt/jwt/v4"
 
 	"sluice/workflow"
 )
@@ -111,7 +110,8 @@ func (s Server) CheckApp() error {
 	case len(s.PrivateKey) == 0:
 		need(false, "SLUICE_PRIVATE_KEY_FILE (or SLUICE_PRIVATE_KEY) is not set: generate a private key on the App's settings page on GitHub")
 	default:
-		need(isRSAKey(s.PrivateKey), "SLUICE_PRIVATE_KEY (or SLUICE_PRIVATE_KEY_FILE) holds no RSA private key: "+
+		_, err := jwt.ParseRSAPrivateKeyFromPEM(s.PrivateKey)
+		need(err == nil, "SLUICE_PRIVATE_KEY (or SLUICE_PRIVATE_KEY_FILE) holds no RSA private key: "+
 			"use the whole .pem file from the App's settings page on GitHub")
 	}
 	need(s.WebhookSecret != "", "SLUICE_WEBHOOK_SECRET is not set: give it the webhook secret that you entered on the App's settings page on GitHub")
@@ -122,19 +122,6 @@ func (s Server) CheckApp() error {
 			"%s is not set: give it the Authorization header for the registry %s", registry.AuthorizationEnv, name)
 	}
 	return errors.Join(errs...)
-}
-
-func isRSAKey(text []byte) bool {
-	block, _ := pem.Decode(text)
-	if block == nil {
-		return false
-	}
-	if _, err := x509.ParsePKCS1PrivateKey(block.Bytes); err == nil {
-		return true
-	}
-	key, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
-	_, ok := key.(*rsa.PrivateKey)
-	return ok
 }
 
 // chooseAgent settles the default agent. A model and effort that were set for another go with it.

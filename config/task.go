@@ -52,7 +52,7 @@ func (r *reader) readTask(o object) task {
 	}
 	if len(t.Stages) > 0 {
 		t.Title = cmp.Or(t.Title, headline(t.Stages[0].Text), fmt.Sprintf("Task %d", t.ID))
-		if !slices.ContainsFunc(t.Stages, func(s workflow.Stage) bool { return s.Kind == "" || hasAgent(s) }) {
+		if !slices.ContainsFunc(t.Stages, func(s workflow.Stage) bool { return s.Kind == "" || s.HasAgent() }) {
 			o.refuse("on a task in which no agent works", "mode")
 		}
 	}

@@ -51,6 +51,12 @@ func TestInputsStayText(t *testing.T) {
 	equal(t, "${{ inputs.a }}", mustPlan(t, issue(fenced("tasks: [{id: 1, prompt: '${{ inputs.a }}'}]"))).Tasks[0].Stages[0].Text)
 }
 
+func TestAnEmptyValueMayHaveAComment(t *testing.T) {
+	const template = "inputs:\n  note:\n    default: '' # none\ntasks:\n  - id: 1\n    title: # from the prompt\n    prompt: Greet"
+	plan := mustPlan(t, using(t, template, "uses: greet"))
+	equal(t, []any{map[string]string{"INPUT_NOTE": ""}, "Greet"}, []any{plan.Inputs, plan.Tasks[0].Title})
+}
+
 func TestFaultsOfTemplatesAndTheirUse(t *testing.T) {
 	const use, file = "uses: greet\nwith: {who: a}", TemplateFolder + "/greet.yml"
 	task := func(fields string) string {
@@ -62,6 +68,8 @@ func TestFaultsOfTemplatesAndTheirUse(t *testing.T) {
 		{greet, "uses: link", ":2", "unknown template"},
 		{greet, "name: a\nuses: greet", ":3", "needs the input `who`"},
 		{greet, "uses: greet\nwith:\n  who: ' '", ":4", "`who` is empty"},
+		{greet, "uses: greet\nwith:\n  who: a\n  note: #fff", ":5", "`note` would lose `#fff`"},
+		{"inputs: {who: }\ntasks:\n  - id: 1\n    title: #12 again\n    prompt: a", use, file + ":4", "`title` would lose `#12 again`"},
 		{greet, "uses: greet\nwith:\n  who: [a]", ":4", "a single value"},
 		{greet, "uses: greet\nwith:\n  who: a\n  not: b", ":5", "Did you mean `note`?"},
 		{greet, "uses: greet\nwith: {who: " + strings.Repeat("a", maxInputBytes) + "}", ":3", "100 KiB"},

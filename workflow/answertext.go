@@ -24,7 +24,7 @@ func (f *Form) read(message string) ([]Answer, []string) {
 		}
 		var unknown string
 		if answers[n], unknown = q.read(texts[n]); unknown != "" {
-			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, excerpt(unknown), q.offers()))
+			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, typed.Ticked(unknown), q.offers()))
 			answers[n] = Answer{Text: unknown} // named once, and not again as missing
 		}
 	}
@@ -46,7 +46,7 @@ func (f *Form) split(message string) (texts, faults []string) {
 			if current >= 0 {
 				lines[current] = append(lines[current], line)
 			} else if strings.TrimSpace(line) != "" {
-				return texts, []string{fmt.Sprintf("%s does not start with its question's number.", excerpt(line))}
+				return texts, []string{fmt.Sprintf("%s does not start with its question's number.", typed.Ticked(line))}
 			}
 			continue
 		}
@@ -104,19 +104,9 @@ func (q Question) option(text string) int {
 func (q Question) offers() string {
 	labels := make([]string, len(q.Options))
 	for n, option := range q.Options {
-		labels[n] = excerpt(option.Label)
+		labels[n] = option.Label
 	}
-	return typed.Listed(labels, "or")
-}
-
-// excerpt quotes the start of somebody's text within a sentence.
-func excerpt(text string) string {
-	const most = 80
-	runes := []rune(strings.Join(strings.Fields(strings.ReplaceAll(text, "`", "'")), " "))
-	if len(runes) > most {
-		runes = append(runes[:most], '…')
-	}
-	return "`" + string(runes) + "`"
+	return typed.Either(labels)
 }
 
 // pressed reads a button's answer, "1: N", or returns -1. N counts the options, even where a

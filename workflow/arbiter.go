@@ -51,5 +51,5 @@ func (s *step) applyProposal(t *Task, o Order) {
 	proposal := t.Proposal()
 	proposal.AppliedBy = o.Origin.By
 	o.Command.Message = strings.TrimSpace(proposal.Text + "\n\n" + o.Command.Message)
-	s.resume(t, o)
+	s.goOn(t, o)
 }

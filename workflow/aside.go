@@ -12,13 +12,13 @@ const defaultLogLines = 50
 
 func (s *step) hasLog(t *Task, _ Order) *refusal {
 	if !t.Started() {
-		return refuse("task %d has not run, so it has no log.", t.ID).try(command.Command{Name: command.Status})
+		return refuse("task %d has not run, so it has no log.", t.ID).try(showStatus)
 	}
 	return nil
 }
 
 func (s *step) showLogs(t *Task, o Order) {
-	s.emit(ShowLogs{o.Origin.Thread, s.subject(t), cmp.Or(o.Command.Lines, defaultLogLines)})
+	s.emit(ShowLogs{o.Origin.Thread, s.run.Subject(t), cmp.Or(o.Command.Lines, defaultLogLines)})
 }
 
 // consult starts a read-only agent beside t.
@@ -35,7 +35,7 @@ func (s *step) canAsk(t *Task, _ Order) *refusal {
 		return refuse("This run is over, and its agents' sessions are gone. To start another, comment on #%d.", s.issue.Number).
 			try(command.Command{Name: command.Submit})
 	case !t.Started():
-		return refuse("task %d has not run, so there is no agent to ask.", t.ID).try(command.Command{Name: command.Status})
+		return refuse("task %d has not run, so there is no agent to ask.", t.ID).try(showStatus)
 	}
 	return nil
 }
@@ -43,7 +43,7 @@ func (s *step) canAsk(t *Task, _ Order) *refusal {
 // ask talks to a copy of the session that feedback would go to.
 func (s *step) ask(t *Task, o Order) {
 	turn := Turn{Role: Talker, Agent: t.Plan.Agent}
-	if n := t.feedbackStage(); t.Plan.Stages[n].hasAgent() {
+	if n := t.feedbackStage(); t.Plan.Stages[n].HasAgent() {
 		role := map[StageKind]Role{PromptStage: Doer, LoopStage: Lead}[t.Plan.Stages[n].Kind]
 		turn.Agent, turn.Session = t.Plan.Stages[n].agentFor(role), t.Sessions[t.sessionKey(n, role)]
 	}
@@ -81,7 +81,7 @@ func (s *step) stopAsides(t *Task, meant func(Aside) bool) {
 	for n, aside := range t.Asides {
 		if !aside.Killed && meant(aside) {
 			t.Asides[n].Killed = true
-			s.emit(Signal{Ticket: Ticket{s.subject(t), aside.Job}})
+			s.kill(t, aside.Job)
 		}
 	}
 }

@@ -122,7 +122,7 @@ func (e Spending) apply(s *step) {
 	for _, u := range s.run.Tasks {
 		if u.Job != nil && u.Job.Role != "" && !u.Job.Exhausted {
 			u.Job.Exhausted = true
-			s.emit(Signal{Ticket: Ticket{s.subject(u), u.Job.ID}, Exhausted: true})
+			s.emit(Signal{Ticket: Ticket{s.run.Subject(u), u.Job.ID}, Exhausted: true})
 		}
 	}
 }
@@ -171,7 +171,7 @@ func (s *step) setBudget(t *Task, o Order) {
 	t.Budget, r.Budget = own.budget, shared.budget
 	for _, u := range r.Tasks {
 		if u != t && u.heldFor(BudgetExhausted) && !r.exhausted(u) {
-			s.resume(u, Order{})
+			s.goOn(u, Order{})
 		}
 	}
 }

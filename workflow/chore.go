@@ -109,7 +109,7 @@ func (s *step) announce(t *Task, branch string, snapshot Snapshot, slipped bool)
 	if t != nil {
 		t.Snapshots, baseline = append(t.Snapshots, snapshot), t.Baseline
 	}
-	s.emit(SnapshotNotice{s.subject(t), s.issue.Thread(s.run, t), snapshot, branch, baseline, slipped})
+	s.emit(SnapshotNotice{s.run.Subject(t), s.issue.Thread(s.run, t), snapshot, branch, baseline, slipped})
 }
 
 func (s *step) announceSlips(slips []Slip) {

@@ -135,7 +135,7 @@ func (s *step) startResolvers() {
 		switch {
 		case c.Job != 0 && !c.Killed && (!wanted || r.Halt == HaltStopped || r.Halt == HaltClosed):
 			c.Killed = true
-			s.emit(Signal{Ticket: Ticket{s.subject(t), c.Job}})
+			s.kill(t, c.Job)
 		case wanted && c.holdsRun() && r.Hold == nil:
 			s.holdRun(c.Hold)
 		case c.Job == 0 && wanted && c.Hold == nil && r.Halt == "":

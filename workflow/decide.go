@@ -84,7 +84,7 @@ func (s *step) accept(t *Task, o Order) {
 // notStarted refuses a command that needs work to act on.
 func (s *step) notStarted(t *Task, o Order) *refusal {
 	refused := refuse("task %d has not run, so there is no work of it to review. It can be cancelled, deferred or rejected.", t.ID)
-	if c := o.Command; (c.Name == command.RequestChanges || c.Name == command.Rework) && c.Message != "" {
+	if c := o.Command; asksForChanges(c.Name) && c.Message != "" {
 		amend := s.on(t, command.Amend)[0]
 		amend.Message = c.Message
 		refused.try(amend)

@@ -111,7 +111,7 @@ func (s *step) goTo(t *Task, o Order) {
 	o.Command.Message = why
 	s.sendBack(t, stage, SentBack, o)
 	// The reason is for the first agent that the route now comes to, which need not be this stage's.
-	if why != "" && !t.Plan.Stages[stage].hasAgent() && t.nextAgentStage() >= 0 {
+	if why != "" && !t.Plan.Stages[stage].HasAgent() && t.nextAgentStage() >= 0 {
 		s.keepNote(t, Note{Text: requestText(t.Requests[len(t.Requests)-1]), Feedback: true})
 	}
 }
@@ -119,7 +119,7 @@ func (s *step) goTo(t *Task, o Order) {
 // nextAgentStage finds the agent that t comes to before any gate, or returns -1.
 func (t *Task) nextAgentStage() int {
 	for n := t.Stage; n < len(t.Stages) && t.Plan.Stages[n].Kind != GateStage; n++ {
-		if t.Plan.Stages[n].hasAgent() {
+		if t.Plan.Stages[n].HasAgent() {
 			return n
 		}
 	}

@@ -136,8 +136,8 @@ func (s *step) reopened() {
 	r.Halt = ""
 	r.Epoch++
 	for _, t := range r.Tasks {
-		if t.resumable() && t.Halted != nil && t.Halted.Text == closedText {
-			s.resume(t, Order{})
+		if t.continuable() && t.Halted != nil && t.Halted.Text == closedText {
+			s.goOn(t, Order{})
 		}
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"sluice/workflow/command/typed"
 )
 
 // ReviewThread is the conversation under one inline comment of a review.
@@ -36,7 +38,7 @@ func (t *Task) threadsText() string {
 	}
 	var list strings.Builder
 	for n, thread := range t.Threads {
-		fmt.Fprintf(&list, "%d. On %s: %s\n", n+1, thread.Path, excerpt(thread.Text))
+		fmt.Fprintf(&list, "%d. On %s: %s\n", n+1, thread.Path, typed.Ticked(thread.Text))
 	}
 	return list.String() + "\nFor each that you deal with, put a line like `Reply N: what you did, or why not` in your summary. " +
 		"It is posted in that comment's thread."
@@ -51,7 +53,7 @@ func (s *step) replyInThreads(t *Task, summary string) {
 		said[number] = strings.TrimSpace(line[2])
 	}
 	for n, thread := range t.Threads {
-		reply := ThreadReply{Subject: s.subject(t), Thread: thread, Text: said[n+1]}
+		reply := ThreadReply{Subject: s.run.Subject(t), Thread: thread, Text: said[n+1]}
 		if t.FollowsUp() && slices.ContainsFunc(t.Changes, func(c FileChange) bool { return c.Path == thread.Path || c.From == thread.Path }) {
 			reply.Commit = t.Head.Commit
 		}

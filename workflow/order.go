@@ -112,7 +112,7 @@ func (s *step) judgeOnTasks(o Order, tasks []*Task) (func(), *refusal) {
 		for _, t := range tasks {
 			switch {
 			case t.Over() && !rule.anyTime: // a cascade from one of the others has reached it
-			case o.Command.Name == command.Continue && !t.resumable(): // it waited for the same conflict as another
+			case o.Command.Name == command.Continue && !t.continuable(): // it waited for the same conflict as another
 			case rule.reviews && t.mustWait(o):
 				s.postpone(t, o)
 			default:

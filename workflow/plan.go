@@ -93,9 +93,10 @@ type Stage struct {
 	MaxRounds int       `json:"maxRounds,omitzero"`
 }
 
-func (s Stage) hasAgent() bool { return s.Kind == PromptStage || s.Kind == LoopStage }
+// HasAgent reports whether an agent works in the stage.
+func (s Stage) HasAgent() bool { return s.Kind == PromptStage || s.Kind == LoopStage }
 
-func (p *TaskPlan) hasAgent() bool { return slices.ContainsFunc(p.Stages, Stage.hasAgent) }
+func (p *TaskPlan) hasAgent() bool { return slices.ContainsFunc(p.Stages, Stage.HasAgent) }
 
 // HasLoop reports whether any stage of the task is a loop.
 func (p *TaskPlan) HasLoop() bool {

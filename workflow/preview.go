@@ -20,7 +20,7 @@ func (s *step) previewReady(t *Task) bool {
 	case !t.AwaitsPreview:
 		s.move(t, Working)
 		t.AwaitsPreview = true
-		s.emit(AwaitPreview{PreviewOverdue{s.subject(t), t.Epoch, t.Round}})
+		s.emit(AwaitPreview{PreviewOverdue{s.run.Subject(t), t.Epoch, t.Round}})
 	}
 	return false
 }

@@ -117,7 +117,7 @@ func (r *Run) writeBackground(p *page, t *Task) {
 	p.section("Upstream tasks, whose results are in the checkout", done...)
 	done = nil
 	for n, stage := range t.Plan.Stages[:t.Stage] {
-		if stage.hasAgent() {
+		if stage.HasAgent() {
 			done = append(done, fmt.Sprintf("Stage %s:\n%s", stage.Name, t.Stages[n].Output))
 		}
 	}

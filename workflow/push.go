@@ -31,7 +31,7 @@ func (e HeadMoved) apply(s *step) {
 		// In a shared workspace a push is no part of any one task.
 		if e.Head.Commit != t.Head.Commit && (r.Single() || !r.Plan.Shared) {
 			t.Head.advance(e.Head.Commit, e.Head.At)
-			s.emit(Measure{s.subject(t), t.Baseline, e.Head.Commit})
+			s.emit(Measure{s.run.Subject(t), t.Baseline, e.Head.Commit})
 			if t.AwaitsPreview {
 				s.advance(t) // the new head may have its preview already
 			}

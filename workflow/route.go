@@ -75,7 +75,7 @@ func (t *Task) stageIndex(name string) int {
 // lastAgentStage finds the nearest stage with an agent before the current one, or returns -1.
 func (t *Task) lastAgentStage() int {
 	for n := t.Stage - 1; n >= 0; n-- {
-		if t.Plan.Stages[n].hasAgent() {
+		if t.Plan.Stages[n].HasAgent() {
 			return n
 		}
 	}
@@ -87,8 +87,8 @@ func (t *Task) lastAgentStage() int {
 func (t *Task) feedbackStage() int {
 	switch stage := t.CurrentStage(); {
 	case stage == nil:
-		return max(0, slices.IndexFunc(t.Plan.Stages, Stage.hasAgent))
-	case stage.hasAgent():
+		return max(0, slices.IndexFunc(t.Plan.Stages, Stage.HasAgent))
+	case stage.HasAgent():
 		return t.Stage
 	case stage.ReturnTo != "":
 		return t.stageIndex(stage.ReturnTo)
@@ -128,7 +128,7 @@ func (t *Task) pass(output string) {
 
 // note keeps something for the agent of t's current stage. A command has no use for it.
 func (s *step) note(t *Task, note Note) {
-	if stage := t.CurrentStage(); stage != nil && stage.hasAgent() {
+	if stage := t.CurrentStage(); stage != nil && stage.HasAgent() {
 		s.keepNote(t, note)
 	}
 }

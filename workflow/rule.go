@@ -38,7 +38,7 @@ func ruleFor(name command.Name) rule {
 	case command.Stop:
 		return rule{check: (*step).canStop, apply: (*step).stop}
 	case command.Continue:
-		return rule{check: (*step).canContinue, apply: (*step).resume}
+		return rule{check: (*step).canContinue, apply: (*step).goOn}
 	case command.Tell:
 		return rule{means: (*Task).busy, check: (*step).canTell, apply: (*step).tell}
 	case command.Amend:
@@ -51,7 +51,9 @@ func ruleFor(name command.Name) rule {
 		return rule{means: (*Task).held, check: (*step).canArbitrate, apply: (*step).arbitrate}
 	case command.Apply:
 		return rule{decides: true, means: (*Task).held, check: (*step).canApply, apply: (*step).applyProposal}
-	default: // Logs
+	case command.Logs:
 		return rule{anyTime: true, means: (*Task).active, check: (*step).hasLog, apply: (*step).showLogs}
+	default:
+		return rule{} // it acts on no task, and has its own case in judge
 	}
 }

@@ -135,6 +135,14 @@ func (r *Run) Task(id TaskID) *Task {
 	return r.index[id]
 }
 
+// Subject names t, or the workflow if t is nil.
+func (r *Run) Subject(t *Task) Subject {
+	if t == nil {
+		return Subject{Run: r.Name}
+	}
+	return Subject{r.Name, t.ID}
+}
+
 // WaitsFor lists the dependencies that still block t.
 func (r *Run) WaitsFor(t *Task) []TaskID {
 	return keep(t.Plan.Dependencies, func(id TaskID) bool { return !r.Task(id).Settled })

@@ -32,7 +32,7 @@ func (s *step) addWork(t *Task, text string) *Note {
 // that it got through.
 func (s *step) pipe(t *Task, note *Note) {
 	if t.Job != nil && t.Job.Role != "" && !t.Job.Killed {
-		s.emit(Signal{Ticket: Ticket{s.subject(t), t.Job.ID}, Note: note})
+		s.emit(Signal{Ticket: Ticket{s.run.Subject(t), t.Job.ID}, Note: note})
 	}
 }
 

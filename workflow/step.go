@@ -75,16 +75,8 @@ func (s *step) nextID() int {
 	return s.run.LastID
 }
 
-// subject names t, or the workflow if t is nil.
-func (s *step) subject(t *Task) Subject {
-	if t == nil {
-		return Subject{Run: s.run.Name}
-	}
-	return Subject{s.run.Name, t.ID}
-}
-
 // ticket names a new job for t, or for the workflow if t is nil.
-func (s *step) ticket(t *Task) Ticket { return Ticket{s.subject(t), JobID(s.nextID())} }
+func (s *step) ticket(t *Task) Ticket { return Ticket{s.run.Subject(t), JobID(s.nextID())} }
 
 // move puts t into a state and clears what belonged to the last one.
 func (s *step) move(t *Task, state State) {
@@ -128,11 +120,14 @@ func (s *step) holdRun(hold *Hold) {
 	}
 }
 
+// kill orders one of t's running jobs to stop.
+func (s *step) kill(t *Task, job JobID) { s.emit(Signal{Ticket: Ticket{s.run.Subject(t), job}}) }
+
 // interrupt ends t's agent or command now. Its job still reports the work done so far.
 func (s *step) interrupt(t *Task) {
 	if t.Job != nil && t.Job.Kind == Stepping && !t.Job.Killed {
 		t.Job.Killed = true
-		s.emit(Signal{Ticket: Ticket{s.subject(t), t.Job.ID}})
+		s.kill(t, t.Job.ID)
 	}
 }
 

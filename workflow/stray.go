@@ -23,6 +23,6 @@ func (e Strayed) apply(s *step) {
 		for n := range strays {
 			strays[n].Snapshot = s.snapshotName("stray-" + strconv.Itoa(n+1))
 		}
-		s.emit(Sweep{Ticket: Ticket{Subject: s.subject(nil)}, Branches: strays})
+		s.emit(Sweep{Ticket: Ticket{Subject: s.run.Subject(nil)}, Branches: strays})
 	}
 }

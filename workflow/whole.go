@@ -67,7 +67,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	}
 	var tasks []*Task
 	var refused *refusal
-	for _, t := range keep(r.Tasks, (*Task).resumable) {
+	for _, t := range keep(r.Tasks, (*Task).continuable) {
 		if t.heldFor(UpstreamCancelled) {
 			refused = cmp.Or(refused, refuse("task %d is on hold because task %d was not accepted.", t.ID, t.Hold.Upstream).
 				try(command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}}))
@@ -92,8 +92,8 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 		}
 		s.release()
 		for _, t := range tasks {
-			if t.resumable() { // an earlier one may have shared its conflict or its budget
-				s.resume(t, o)
+			if t.continuable() { // an earlier one may have shared its conflict or its budget
+				s.goOn(t, o)
 			}
 		}
 	}, nil

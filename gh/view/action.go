@@ -155,21 +155,15 @@ func goOnActions(t *workflow.Task) []action {
 	}
 }
 
-func isLoop(s workflow.Stage) bool { return s.Kind == workflow.LoopStage }
-
-func loopLimit(t *workflow.Task, stage int) int {
-	if limit := t.Stages[stage].Loop.MaxRounds; limit > 0 {
-		return limit
-	}
-	return t.Plan.Stages[stage].MaxRounds
-}
-
 // raisedLimit suggests a new limit for a loop that has used all its rounds, and is otherwise zero.
 func raisedLimit(t *workflow.Task) int {
-	if stage := t.CurrentStage(); stage == nil || !isLoop(*stage) || t.Stages[t.Stage].Loop.Rounds < loopLimit(t, t.Stage) {
+	if stage := t.CurrentStage(); stage == nil || stage.Kind != workflow.LoopStage {
 		return 0
 	}
-	return t.Stages[t.Stage].Loop.Rounds + workflow.MoreRounds
+	if loop := t.Stages[t.Stage].Loop; loop.Rounds >= loop.MaxRounds {
+		return loop.Rounds + workflow.MoreRounds
+	}
+	return 0
 }
 
 func (r runView) workflowActions() []action {

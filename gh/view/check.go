@@ -3,11 +3,11 @@ package view
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/command/typed"
 )
 
 // CheckStatus is a check run's status, as GitHub spells it.
@@ -61,8 +61,8 @@ var (
 	reworkButton   = Button{"Rework", string(command.Rework), "Snapshot the work and start over"}
 	continueButton = Button{"Continue", string(command.Continue), "Go on from here"}
 
-	externalID   = regexp.MustCompile(`^\d+/([\d-]+)/(\d{1,18})/(\d{1,9})$`)
-	optionButton = regexp.MustCompile(`^answer:(\d{1,9}):([1-3])$`)
+	externalID   = typed.NewPattern(`^\d+/([\d-]+)/(\d{1,18})/(\d{1,9})$`)
+	optionButton = typed.NewPattern(`^answer:(\d{1,9}):([1-3])$`)
 )
 
 // Checks lists the checks of a run's pull requests.
@@ -106,18 +106,18 @@ func (r runView) foremost() *workflow.Task {
 // check shows the state of t on the pull request of owner.
 func (r runView) check(name string, owner *workflow.Task, commit workflow.Commit, t *workflow.Task) Check {
 	c := Check{
-		Key:        subjectKey(r.subject(owner)),
+		Key:        subjectKey(r.run.Subject(owner)),
 		Name:       name,
 		Commit:     commit,
-		ExternalID: fmt.Sprintf("%d/%s/%d", r.Issue.Number, subjectKey(r.subject(t)), r.epoch(t)),
+		ExternalID: fmt.Sprintf("%d/%s/%d", r.Issue.Number, subjectKey(r.run.Subject(t)), r.epoch(t)),
 		Status:     Completed,
 		Conclusion: looks[r.state(t)].conclusion,
 		Title:      r.headline(t),
 		Buttons:    r.buttons(t),
-		Log:        r.subject(t),
+		Log:        r.run.Subject(t),
 	}
 	if t == nil && r.run.Single() {
-		c.Log = r.subject(r.run.Tasks[0])
+		c.Log = r.run.Subject(r.run.Tasks[0])
 	}
 	if c.Conclusion == "" {
 		c.Status = InProgress

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"sluice/workflow/command/typed"
 )
 
 // wedge is a zero-width space. It splits what GitHub would act on, and a reader sees no change.
@@ -18,13 +20,13 @@ const (
 
 var (
 	terminalCodes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\))`)
-	domain        = regexp.MustCompile(`^[A-Za-z0-9-]+\.[A-Za-z0-9]`)
+	domain        = typed.NewPattern(`^[A-Za-z0-9-]+\.[A-Za-z0-9]`)
 	taskBox       = regexp.MustCompile(`([-*+.)][ \t]+\[)([ xX]\])`)
-	commandStart  = regexp.MustCompile(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
+	commandStart  = typed.NewPattern(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
 
 	// What may follow a closing keyword. The second spares branch names such as fix#1.
-	anyReference    = regexp.MustCompile(`^` + filler + reference)
-	spacedReference = regexp.MustCompile(`^` + filler + `[\s\pZ:]` + filler + reference)
+	anyReference    = typed.NewPattern(`^` + filler + reference)
+	spacedReference = typed.NewPattern(`^` + filler + `[\s\pZ:]` + filler + reference)
 )
 
 // Defuse keeps the mentions and closing keywords in plain text, such as a commit message, from
@@ -58,7 +60,7 @@ func startsWithAny(text, chars string) bool {
 func endsWithAny(text, chars string) bool { return startsWithAny(text[max(0, len(text)-1):], chars) }
 
 // defuseClosing puts a wedge after each closing keyword that an issue's reference follows.
-func defuseClosing(text string, follows *regexp.Regexp) string {
+func defuseClosing(text string, follows typed.Pattern) string {
 	var out strings.Builder
 	copied, word := 0, 0
 	for at := range len(text) {

@@ -65,7 +65,7 @@ func (r runView) delivery(p *page) {
 
 func (r runView) deliveryIntro(p *page) {
 	run := r.run
-	p.add(r.markPull(r.subject(nil)))
+	p.add(r.markPull(r.run.Subject(nil)))
 	if len(only(run.Own(), isAccepted)) == len(run.Own()) {
 		p.addLive("Closes " + number(r.Issue.Number))
 	} else {

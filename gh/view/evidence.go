@@ -9,7 +9,7 @@ import (
 // evidence keeps what Sluice saw for itself apart from what the agent says.
 func (r runView) evidence(p *page, t *workflow.Task) {
 	stages := indexes(t.Plan.Stages)
-	if len(stages) > 1 || isLoop(t.Plan.Stages[0]) {
+	if len(stages) > 1 || t.Plan.HasLoop() {
 		p.section("Stages", table(p, []string{"Stage", "Done by", "Result"}, stages, func(at int) []string {
 			return []string{p.title(t.Plan.Stages[at].Name), actor(t.Plan.Stages[at]), r.stageResult(t, at)}
 		}))
@@ -71,7 +71,7 @@ func (r runView) stageResult(t *workflow.Task, at int) string {
 	}
 	switch {
 	case stage.Kind == workflow.LoopStage:
-		result += fmt.Sprintf(", round %d of at most %d", progress.Loop.Rounds, loopLimit(t, at))
+		result += fmt.Sprintf(", round %d of at most %d", progress.Loop.Rounds, progress.Loop.MaxRounds)
 	case progress.Runs > 0 && progress.Result != workflow.StageFailed:
 		result += ", after " + counted(progress.Runs, "failed attempt")
 	case progress.Runs > 0 && stage.Attempts > 1:

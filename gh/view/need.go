@@ -80,7 +80,7 @@ func (n *need) include(id workflow.TaskID) {
 // need describes the state of a task or the workflow. It has no actions if nobody is needed.
 func (r runView) need(t *workflow.Task) need {
 	n := need{task: t, state: r.state(t), headline: r.headline(t), hold: r.hold(t), actions: r.actions(t)}
-	n.key = fmt.Sprintf("%s/%s/%d", subjectKey(r.subject(t)), n.state, r.epoch(t))
+	n.key = fmt.Sprintf("%s/%s/%d", subjectKey(r.run.Subject(t)), n.state, r.epoch(t))
 	if n.hold != nil && n.hold.Upstream != 0 {
 		n.key = fmt.Sprintf("%s/below/%d", r.run.Name, n.hold.Upstream)
 	}

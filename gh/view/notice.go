@@ -92,10 +92,10 @@ func (r runView) missingPull(t *workflow.Task) string {
 		return ""
 	case t == nil || r.run.Direct(t):
 		if r.run.WantsPull {
-			return subjectKey(r.subject(nil))
+			return subjectKey(r.run.Subject(nil))
 		}
 	case t.Started():
-		return subjectKey(r.subject(t))
+		return subjectKey(r.run.Subject(t))
 	}
 	return ""
 }

@@ -50,7 +50,7 @@ func (r runView) tasksWithPulls() []*workflow.Task {
 }
 
 func (r runView) taskPull(t *workflow.Task) Pull {
-	subject := r.subject(t)
+	subject := r.run.Subject(t)
 	pull := Pull{
 		Key: subjectKey(subject), Subject: subject, Number: t.Pull.Number, Head: t.Branch, Base: t.Base,
 		Title: caption(fmt.Sprintf("Task %d%s", t.ID, around(": ", t.Plan.Title, "")), maxTitle),
@@ -70,7 +70,7 @@ func (r runView) taskPull(t *workflow.Task) Pull {
 }
 
 func (r runView) deliveryPull() Pull {
-	run, subject := r.run, r.subject(nil)
+	run, subject := r.run, r.run.Subject(nil)
 	pull := Pull{
 		Key: subjectKey(subject), Subject: subject, Number: run.Pull.Number, Head: run.Integration, Base: run.Target,
 		Title: cmp.Or(caption(run.Plan.Name, maxTitle), caption(r.Issue.Title, maxTitle), "Workflow "+run.Name),

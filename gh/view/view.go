@@ -66,13 +66,6 @@ func (v View) of(run *workflow.Run) runView {
 	return r
 }
 
-func (r runView) subject(t *workflow.Task) workflow.Subject {
-	if t == nil {
-		return workflow.Subject{Run: r.run.Name}
-	}
-	return workflow.Subject{Run: r.run.Name, Task: t.ID}
-}
-
 func (r runView) epoch(t *workflow.Task) int {
 	if t == nil {
 		return r.run.Epoch
@@ -80,7 +73,7 @@ func (r runView) epoch(t *workflow.Task) int {
 	return t.Epoch
 }
 
-func (r runView) logURL(t *workflow.Task) string { return r.LogURL(r.subject(t)) }
+func (r runView) logURL(t *workflow.Task) string { return r.LogURL(r.run.Subject(t)) }
 
 // pullNumber is the pull request that shows t's work, or zero.
 func (r runView) pullNumber(t *workflow.Task) int {

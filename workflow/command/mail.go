@@ -1,7 +1,6 @@
 package command
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -37,19 +36,19 @@ func splitLines(text string) []line {
 const longestMailLine = 300
 
 var (
-	attributionStart = regexp.MustCompile(`^(On|Am|Le|El|Il|Op|Em|Den|På|W dniu|Dne) .*\d|^在.*\d|^\d{4}[-/年. ]|` +
+	attributionStart = typed.NewPattern(`^(On|Am|Le|El|Il|Op|Em|Den|På|W dniu|Dne) .*\d|^在.*\d|^\d{4}[-/年. ]|` +
 		`^\pL{2,3}\.?,? \d.*\d{4}|\*\*\*@\*\*\*|@github\.com`)
-	attributionVerb = regexp.MustCompile(`(?i)wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu|skrev|` +
+	attributionVerb = typed.NewPattern(`(?i)wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu|skrev|` +
 		`napisał|napsal|писал|пишет|写道|寫道|작성|\*\*\*@\*\*\*|@github\.com`)
-	dateOrAddress   = regexp.MustCompile(`\d{4}|\d[:/.]\d\d|\S@\S`)
-	originalMessage = regexp.MustCompile(`(?i)^[-—\s]{2,}(original( message)?|forwarded message|replied message|` +
+	dateOrAddress   = typed.NewPattern(`\d{4}|\d[:/.]\d\d|\S@\S`)
+	originalMessage = typed.NewPattern(`(?i)^[-—\s]{2,}(original( message)?|forwarded message|replied message|` +
 		`ursprüngliche nachricht|original-?nachricht|message d['’]origine|mensaje original|messaggio originale|` +
 		`mensagem original|oorspronkelijk bericht|原始邮件|回复的原邮件|on .* wrote)[-—\s]{2,}$`)
-	fromHeader = regexp.MustCompile(`^\**(From|Von|De|Da|Van|Från|Fra|Od|От|发件人|差出人)[\s\x{a0}]?[:：]`)
-	sentHeader = regexp.MustCompile(`^\**(Sent|Date|Gesendet|Datum|Envoyé|Enviado( el)?|Enviada em|Inviato|Verzonden|` +
+	fromHeader = typed.NewPattern(`^\**(From|Von|De|Da|Van|Från|Fra|Od|От|发件人|差出人)[\s\x{a0}]?[:：]`)
+	sentHeader = typed.NewPattern(`^\**(Sent|Date|Gesendet|Datum|Envoyé|Enviado( el)?|Enviada em|Inviato|Verzonden|` +
 		`Skickat|Sendt|Wysłano|Отправлено|发送时间|送信日時)[\s\x{a0}]?[:：]`)
-	githubFooter    = regexp.MustCompile(`^[>\s—]*(Reply to this email directly|You are receiving this because)`)
-	deviceSignature = regexp.MustCompile(`(?i)^(sent (from|with|via) (my [\pL\d -]{2,30}|(yahoo |proton ?)?mail\b.*|outlook\b.*|gmail\b.*|\[.*)|` +
+	githubFooter    = typed.NewPattern(`^[>\s—]*(Reply to this email directly|You are receiving this because)`)
+	deviceSignature = typed.NewPattern(`(?i)^(sent (from|with|via) (my [\pL\d -]{2,30}|(yahoo |proton ?)?mail\b.*|outlook\b.*|gmail\b.*|\[.*)|` +
 		`get \[?outlook for .*|von meinem .* gesendet|envoyé de mon .*|enviado desde mi .*|enviado do meu .*|` +
 		`inviato da (iphone|ipad)|verstuurd vanaf mijn .*|发自我的.*|iphoneから送信)\.?$`)
 )
@@ -92,7 +91,7 @@ func ownWords(lines []line) []line {
 
 func (l line) quoted() bool { return strings.HasPrefix(l.bare, ">") }
 
-func (l line) matches(pattern *regexp.Regexp) bool {
+func (l line) matches(pattern typed.Pattern) bool {
 	return len(l.bare) <= longestMailLine && pattern.MatchString(l.bare)
 }
 

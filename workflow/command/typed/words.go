@@ -2,6 +2,7 @@
 package typed
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// longestName bounds what is compared or quoted, in bytes.
+// longestName bounds the bytes that are compared, and the characters that are quoted.
 const longestName = 80
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -46,8 +47,8 @@ func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(wor
 
 // Ticked puts a person's text in backticks for a message: short, on one line, and unable to close them.
 func Ticked(text string) string {
-	if len(text) > longestName {
-		text = text[:longestName] + "…"
+	if start := fmt.Sprintf("%.*s", longestName, text); start != text {
+		text = start + "…"
 	}
 	text = strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " ")
 	if text == "" {

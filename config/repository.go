@@ -1,0 +1,40 @@
+package config
+
+import (
+	"strings"
+
+	"sluice/workflow"
+	"sluice/workflow/command/typed"
+)
+
+// SettingsFile is where a repository keeps its settings, on its default branch.
+const SettingsFile = ".github/sluice.yml"
+
+var login = typed.NewPattern(`^@?[A-Za-z0-9][\w-]{0,99}$`)
+
+var selfReviews = map[string]workflow.SelfReview{"gates": workflow.SelfAtGates, always: workflow.SelfAlways, "never": workflow.SelfNever}
+
+// repository is a repository's settings.
+type repository struct {
+	object
+	fields Fields
+	policy workflow.Policy
+}
+
+func readRepository(s *source, data []byte, agents []string) repository {
+	o, _ := s.parseFile(data).object(settingsShape)
+	approvers := o.get("approvers")
+	if approvers.present() && len(approvers.list()) == 0 {
+		approvers.wrong("is empty, which would let every writer decide: name somebody, or remove it.")
+	}
+	return repository{object: o, fields: readFields(o, agents), policy: workflow.Policy{
+		Setup:      o.get("setup").text(),
+		AllowHosts: each(o.get("allowHosts"), field.host),
+		Approvers: each(approvers, func(f field) string {
+			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))
+		}),
+		SelfReview:  selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
+		FixCI:       o.get("fixCI").times(defaultFixCI),
+		AutoArbiter: o.get("arbiter").oneOf("auto", "off") == "auto",
+	}}
+}

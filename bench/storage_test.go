@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"testing"
@@ -23,7 +24,7 @@ func TestWaiting(t *testing.T) {
 		server := queuetest.Start(t)
 		client := server.Client()
 		w := start(t, rig.Options{Env: []string{"REDIS_URL=" + server.URL, "SLUICE_SWEEP_EVERY=1s"}})
-		issue := w.Submit(chains(gates, 5/gates, true, "true"))
+		issue := w.Submit(prompted(5, gates))
 		for task := range gates {
 			w.awaitGate(issue, task+1)
 		}
@@ -45,6 +46,28 @@ func TestWaiting(t *testing.T) {
 		row("Requests in 3.5 s of that", fmt.Sprint(forAll), fmt.Sprint("one workflow ", forOne), "", "no more", forAll <= forOne+1)
 		w.App.Stop()
 	}
+}
+
+// prompted writes a workflow of gated tasks in that many chains. The agent answers each prompt of
+// 60 words with a summary of 40, and changes three files.
+func prompted(tasks, chains int) string {
+	random, vocabulary := random(), regexp.MustCompile(`\b[a-z]+\b`).FindAllString(string(must(os.ReadFile("../docs/architecture.md"))), -1)
+	words := func(count int) (text string) {
+		for range count {
+			text += vocabulary[random.IntN(len(vocabulary))] + " "
+		}
+		return text
+	}
+	yaml := "queue: none\nmaxConcurrency: 5\ntaskAutoAccepted: none\ntasks:\n"
+	for n := 1; n <= tasks; n++ {
+		after := ""
+		if n > chains {
+			after = fmt.Sprint(n - chains)
+		}
+		prompt := fmt.Sprintf("%s\n@sh touch part%d.go part%[2]d_test.go part%[2]d.md\n@say %s", words(20), n, words(40))
+		yaml += fmt.Sprintf("- {id: %d, title: %q, dependencies: [%s], prompt: %q}\n", n, words(4), after, prompt)
+	}
+	return yaml
 }
 
 // multiply copies every key of the repository's threads and logs to other numbers, until there are that many of each.

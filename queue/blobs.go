@@ -83,21 +83,28 @@ func (b *Blobs) Close() error { return b.store.Close() }
 // Write stores all of content, and returns once it is durable. If it fails, an earlier blob of
 // that name is still whole.
 func (b *Blobs) Write(ctx context.Context, name string, content io.Reader) error {
+	return b.write(ctx, name, func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	})
+}
+
+func (b *Blobs) write(ctx context.Context, name string, fill func(io.Writer) error) error {
 	if err := checkName(name); err != nil {
 		return err
 	}
-	if err := b.store.put(ctx, name+blobSuffix, func(w io.Writer) error { return compress(w, content) }); err != nil {
+	if err := b.store.put(ctx, name+blobSuffix, func(w io.Writer) error { return compress(w, fill) }); err != nil {
 		return fmt.Errorf("store blob %s: %w", name, err)
 	}
 	return nil
 }
 
-func compress(w io.Writer, content io.Reader) error {
+func compress(w io.Writer, fill func(io.Writer) error) error {
 	encoder, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true), zstd.WithZeroFrames(true))
 	if err != nil {
 		return err
 	}
-	if _, err := io.Copy(encoder, content); err != nil {
+	if err := fill(encoder); err != nil {
 		return err
 	}
 	return encoder.Close()

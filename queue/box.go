@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-
-	"github.com/redis/go-redis/v9"
 )
 
 const maxLetters = 64 // for one lease, so that a busy box leaves room for the others
@@ -25,7 +23,7 @@ type Lease struct {
 	Letters [][]byte
 	// Attempt counts, from 1, the leases since a letter was last acknowledged.
 	Attempt int
-	// State is the box's state, which Commit keeps current.
+	// State is the box's state. Commit keeps it current, and nothing else may change it.
 	State map[string][]byte
 
 	turn    *turn
@@ -52,11 +50,13 @@ func (q *Queue) Serve(ctx context.Context, workers int, handle func(context.Cont
 		if len(t.mail) == 0 {
 			return nil // its last holder failed after acknowledging them all
 		}
-		lease := &Lease{
-			Box: Box(t.unit[len(boxUnit):]), Letters: t.mail, Attempt: t.attempt, State: t.state,
-			turn: t, waiting: len(t.mail),
+		box := Box(t.unit[len(boxUnit):])
+		state, err := unpack(box, t.state)
+		if err != nil {
+			return err
 		}
-		err := handle(ctx, lease)
+		lease := &Lease{Box: box, Letters: t.mail, Attempt: t.attempt, State: state, turn: t, waiting: len(t.mail)}
+		err = handle(ctx, lease)
 		if err == nil && lease.waiting == len(t.mail) {
 			return errors.New("the handler acknowledged no letter")
 		}
@@ -70,32 +70,33 @@ func (l *Lease) Commit(_ context.Context, c Change) error {
 	if c.Ack < 0 || c.Ack > l.waiting {
 		return fmt.Errorf("can't acknowledge %d letters of %s: %d are left in this lease", c.Ack, l.Box, l.waiting)
 	}
-	s, err := c.step(l.Box)
+	s, err := c.step(l.Box, l.State)
 	if err != nil {
 		return err
 	}
 	return l.turn.commit(s, func() {
 		l.waiting -= c.Ack
 		l.Letters = l.turn.mail[len(l.turn.mail)-l.waiting:]
-		maps.Copy(l.State, c.Set)
-		for _, field := range c.Delete {
-			delete(l.State, field)
-		}
+		c.apply(l.State)
 	})
 }
 
-func (c Change) step(box Box) (step, error) {
+func (c Change) apply(state map[string][]byte) {
+	maps.Copy(state, c.Set)
+	for _, field := range c.Delete {
+		delete(state, field)
+	}
+}
+
+func (c Change) step(box Box, state map[string][]byte) (step, error) {
 	var s step
 	if c.Ack > 0 {
 		s = s.then("ack", box.unit(), c.Ack)
 	}
-	for field, value := range c.Set {
-		s = s.then("set", box.unit(), field, value)
+	s, err := s.save(box, state, c)
+	if err == nil {
+		s, err = s.send(c.Send)
 	}
-	for _, field := range c.Delete {
-		s = s.then("delete", box.unit(), field)
-	}
-	s, err := s.then("index", box.unit(), string(box)).send(c.Send)
 	if err != nil {
 		return nil, err
 	}
@@ -109,32 +110,4 @@ func (c Change) step(box Box) (step, error) {
 		s = s.then("signal", jobUnit+signal.Job, signal.Body)
 	}
 	return s, nil
-}
-
-// State reads a box's state as its last Commit left it, without a lease. An unknown box has an empty one.
-func (q *Queue) State(ctx context.Context, box Box) (map[string][]byte, error) {
-	fields, err := q.redis.HGetAll(ctx, key("state", box.unit())).Result()
-	if err != nil {
-		return nil, fmt.Errorf("read %s from Redis: %w", box, err)
-	}
-	state := make(map[string][]byte, len(fields))
-	for field, value := range fields {
-		state[field] = []byte(value)
-	}
-	return state, nil
-}
-
-// Boxes lists, in byte order, the boxes that have state and whose names begin with start.
-func (q *Queue) Boxes(ctx context.Context, start string) ([]Box, error) {
-	names, err := q.redis.ZRangeArgs(ctx, redis.ZRangeArgs{
-		Key: prefix + "boxes", ByLex: true, Start: "[" + start, Stop: "(" + start + "\xff",
-	}).Result()
-	if err != nil {
-		return nil, fmt.Errorf("list boxes in Redis: %w", err)
-	}
-	boxes := make([]Box, len(names))
-	for i, name := range names {
-		boxes[i] = Box(name)
-	}
-	return boxes, nil
 }

@@ -1,7 +1,6 @@
 package queue
 
 import (
-	"bytes"
 	"context"
 	"encoding/gob"
 	"errors"
@@ -146,16 +145,14 @@ func (l *Logs) loadArchived(ctx context.Context, segment string, need int) (exce
 // archive moves a segment from Redis to a blob. The blob starts with the segment's end, so that
 // Tail need not unpack the rest.
 func (l *Logs) archive(ctx context.Context, segment string, whole excerpt) error {
-	var content bytes.Buffer
-	encoder, end := gob.NewEncoder(&content), whole.end(quickEnd)
-	err := encoder.Encode(end)
-	if err == nil && end.Omitted > 0 {
-		err = encoder.Encode(whole)
-	}
+	err := l.blobs.write(ctx, "logs/"+segment, func(w io.Writer) error {
+		encoder, end := gob.NewEncoder(w), whole.end(quickEnd)
+		if err := encoder.Encode(end); err != nil || end.Omitted == 0 {
+			return err
+		}
+		return encoder.Encode(whole)
+	})
 	if err != nil {
-		return err
-	}
-	if err := l.blobs.Write(ctx, "logs/"+segment, &content); err != nil {
 		return err
 	}
 	return persist(ctx, func() error { return l.q.run(ctx, op("archived", segment)).Err() })

@@ -120,6 +120,8 @@ function op.set(unit, field, value) call('HSET', key('state', unit), field, valu
 
 function op.delete(unit, field) call('HDEL', key('state', unit), field) end
 
+function op.clear(unit) call('DEL', key('state', unit)) end
+
 function op.index(unit, box)
   if call('EXISTS', key('state', unit)) == 1 then
     call('ZADD', prefix .. 'boxes', 0, box)

@@ -1,9 +1,10 @@
 package store
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
+
+	"github.com/goccy/go-json"
 
 	"sluice/workflow"
 )
@@ -91,21 +92,4 @@ func (t *Tagged[T]) UnmarshalJSON(data []byte) error {
 	err = json.Unmarshal(e.Data, value.Interface())
 	t.Value = value.Elem().Interface().(T)
 	return err
-}
-
-// Encode returns the JSON of one of Sluice's own values. Only a bug can make that fail.
-func Encode[T any](value T) []byte {
-	data, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
-
-// Decode reads what Encode wrote. Nothing at all is the zero value.
-func Decode[T any](data []byte) (value T, err error) {
-	if len(data) > 0 {
-		err = json.Unmarshal(data, &value)
-	}
-	return value, err
 }

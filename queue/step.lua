@@ -99,13 +99,13 @@ end
 
 -- Boxes.
 
+-- A box that had mail has a turn already.
 local function deliver(unit, body)
-  call('RPUSH', key('mail', unit), body)
-  if not has_turn(unit) then line_up(unit, prefix .. 'ready') end
+  if call('RPUSH', key('mail', unit), body) == 1 and not has_turn(unit) then line_up(unit, prefix .. 'ready') end
 end
 
 function op.letter(unit, body, once, memory, delay)
-  if once ~= '' and not call('SET', key('once', unit .. '\0' .. once), 1, 'NX', 'PX', memory) then return end
+  if once ~= '' and not call('SET', key('once', unit .. '\0' .. once), '1', 'NX', 'PX', memory) then return end
   if tonumber(delay) <= 0 then return deliver(unit, body) end
   -- The serial number keeps equal letters apart, and those that are due together in order.
   later('timers', delay, string.format('%016d', call('INCR', prefix .. 'serial')) .. cmsgpack.pack(unit, body))

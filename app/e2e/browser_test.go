@@ -1,55 +1,36 @@
 package e2e
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 
 	"sluice/app/e2e/rig"
+	"sluice/gh/standin/browsertest"
 )
 
-// browser is a Chromium that ends with the test. It finds things by their text, as a person does.
+// browser finds things by their text, as a person does.
 type browser struct {
-	t   *testing.T
-	ctx context.Context
+	browsertest.Browser
+	t *testing.T
 }
 
 func openBrowser(t *testing.T, link string) browser {
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		t.Fatalf("%v: run `make tools`", err)
-	}
-	ctx, stop := context.WithTimeout(context.Background(), 5*time.Minute)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute), chromedp.WindowSize(1100, 900),
-		chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))...)
-	t.Cleanup(stop)
-	ctx, stop = chromedp.NewContext(ctx)
-	t.Cleanup(stop)
-	b := browser{t, ctx}
+	t.Helper()
+	b := browser{browsertest.Start(t), t}
 	b.do(chromedp.Navigate(link))
 	return b
 }
 
-func (b browser) do(action chromedp.Action[chromedp.Void]) {
-	b.t.Helper()
-	if err := chromedp.Do(b.ctx, action); err != nil {
-		b.t.Fatal(err)
-	}
-}
+func (b browser) do(step browsertest.Step) { b.t.Helper(); b.Do(step) }
 
 // with waits for the last element that matches the selector and has the text, and runs the script on it.
 func (b browser) with(selector, text, script string) {
 	b.t.Helper()
 	rig.Eventually(b.t, fmt.Sprintf("%s with %q", selector, text), func() bool {
-		found, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](fmt.Sprintf(`(it => !!it && (%s, true))(
+		found, err := chromedp.Run(b.Tab, chromedp.Evaluate[bool](fmt.Sprintf(`(it => !!it && (%s, true))(
 			document.readyState == "complete" && [...document.querySelectorAll(%q)].findLast(e => e.textContent.includes(%q)))`, script, selector, text)))
 		return err == nil && found // it fails while a page loads
 	})

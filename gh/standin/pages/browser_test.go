@@ -1,50 +1,24 @@
 package pages
 
 import (
-	"context"
-	"os"
-	"os/exec"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"sluice/gh/standin/browsertest"
 )
 
-type step = chromedp.Action[chromedp.Void]
+type step = browsertest.Step
 
 func click(selector string) step      { return chromedp.Click(chromedp.CSS(selector)) }
 func fill(selector, text string) step { return chromedp.SendKeys(chromedp.CSS(selector), text) }
 func see(selector string) step        { return chromedp.WaitVisible(chromedp.CSS(selector)) }
 func gone(selector string) step       { return chromedp.WaitNotPresent(chromedp.CSS(selector)) }
 
-// browse starts Chromium, and returns a function that takes steps in it.
-func (f *fixture) browse() func(...step) {
-	program, err := exec.LookPath("chromium")
-	if err != nil {
-		f.Fatalf("%v: run `make tools`", err)
-	}
-	ctx, stop := context.WithTimeout(context.Background(), 3*time.Minute)
-	f.Cleanup(stop)
-	ctx, stop = chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WSURLReadTimeout(time.Minute), chromedp.WindowSize(1100, 900),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))...)
-	f.Cleanup(stop)
-	ctx, stop = chromedp.NewContext(ctx)
-	f.Cleanup(stop)
-	return func(steps ...step) {
-		f.Helper()
-		for i, next := range steps {
-			if err := chromedp.Do(ctx, next); err != nil {
-				f.Fatalf("step %d: %v", i+1, err)
-			}
-		}
-	}
-}
-
 func TestInABrowser(t *testing.T) {
 	f := newFixture(t)
 	seen, _ := f.openPull("Sub")
-	do := f.browse()
+	do := browsertest.Start(t).Do
 	do(chromedp.Navigate(f.server.URL+"/?key="+testKey), click("#thread-1 a"), see("#state.draft"))
 
 	// What is being typed outlives a refresh, and keeps the focus.

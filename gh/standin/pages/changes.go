@@ -1,8 +1,6 @@
 package pages
 
 import (
-	"regexp"
-	"strconv"
 	"strings"
 
 	"sluice/gh/standin/internal/git"
@@ -20,23 +18,7 @@ type changes struct {
 
 type diffFile struct {
 	git.File
-	Lines []diffLine // none if it is binary, only renamed or too long
-}
-
-type lineKind string
-
-const (
-	hunkLine    lineKind = "hunk"
-	addedLine   lineKind = "added"
-	removedLine lineKind = "removed"
-	keptLine    lineKind = "kept"
-)
-
-// A diffLine has a number, from 1, on each side that has it.
-type diffLine struct {
-	Kind     lineKind
-	Old, New int
-	Text     string
+	Lines []git.Line // none if it is binary, only renamed or too long
 }
 
 // readChanges compares head with base itself, or with the commit where the two parted.
@@ -62,38 +44,11 @@ func readDiff(repo *git.Repo, from, to *git.Commit) ([]diffFile, error) {
 	var shown []diffFile
 	room := maxDiffLines
 	for _, file := range files {
-		var lines []diffLine
+		var lines []git.Line
 		if strings.Count(file.Patch, "\n") < room {
-			lines = numberLines(file.Patch)
+			lines = git.NumberLines(file.Patch)
 		}
 		shown, room = append(shown, diffFile{file, lines}), room-len(lines)
 	}
 	return shown, err
-}
-
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)\S* \+(\d+)`)
-
-func numberLines(patch string) []diffLine {
-	var lines []diffLine
-	var before, after int
-	for text := range strings.Lines(patch) {
-		line := diffLine{Kind: hunkLine, Text: strings.TrimRight(text, "\r\n")}
-		switch text[0] {
-		case '+':
-			line.Kind, line.New = addedLine, after
-			after++
-		case '-':
-			line.Kind, line.Old = removedLine, before
-			before++
-		case ' ':
-			line.Kind, line.Old, line.New = keptLine, before, after
-			before, after = before+1, after+1
-		case '@':
-			starts := hunkHeader.FindStringSubmatch(text)
-			before, _ = strconv.Atoi(starts[1])
-			after, _ = strconv.Atoi(starts[2])
-		}
-		lines = append(lines, line)
-	}
-	return lines
 }

@@ -2,9 +2,7 @@ package model
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"sluice/gh/standin/internal/git"
@@ -30,33 +28,8 @@ type Place struct {
 	DiffHunk    string `json:"-"` // from the hunk's header down to the line
 }
 
-// patchLine is a line of a patch, with its number on each side that has it.
-type patchLine struct {
-	numbers map[Side]int
-	hunk    int // the position of its hunk's header
-}
-
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)\S* \+(\d+)`)
-
-func numberLines(lines []string) []patchLine {
-	numbered := make([]patchLine, len(lines))
-	next, hunk := map[Side]int{}, 0
-	for at, line := range lines {
-		if match := hunkHeader.FindStringSubmatch(line); match != nil {
-			hunk = at
-			next[left], _ = strconv.Atoi(match[1])
-			next[right], _ = strconv.Atoi(match[2])
-		}
-		numbered[at] = patchLine{numbers: map[Side]int{}, hunk: hunk}
-		for side, marks := range map[Side]string{left: " -", right: " +"} {
-			if line != "" && strings.Contains(marks, line[:1]) {
-				numbered[at].numbers[side] = next[side]
-				next[side]++
-			}
-		}
-	}
-	return numbered
-}
+// number is a line's number on this side, or 0.
+func (s Side) number(line git.Line) int { return map[Side]int{left: line.Old, right: line.New}[s] }
 
 // locate fills in what the request left out, and refuses a place that the diff does not show.
 func (p Place) locate(files []git.File) (Place, error) {
@@ -67,23 +40,25 @@ func (p Place) locate(files []git.File) (Place, error) {
 	if p.SubjectType == "file" {
 		return Place{Path: p.Path, Side: right, Position: 1, SubjectType: "file"}, nil
 	}
-	text := strings.Split(files[at].Patch, "\n")
-	lines := numberLines(text)
+	lines := git.NumberLines(files[at].Patch)
 	find := func(side Side, number int) int {
-		return slices.IndexFunc(lines, func(l patchLine) bool { return number > 0 && l.numbers[side] == number })
+		return slices.IndexFunc(lines, func(l git.Line) bool { return number > 0 && side.number(l) == number })
 	}
 	p.Side, p.SubjectType = cmp.Or(p.Side, right), "line"
 	if p.Line == 0 && p.Position > 0 && p.Position < len(lines) {
-		if lines[p.Position].numbers[right] == 0 {
+		if lines[p.Position].New == 0 {
 			p.Side = left
 		}
-		p.Line = lines[p.Position].numbers[p.Side]
+		p.Line = p.Side.number(lines[p.Position])
 	}
 	if p.Position = find(p.Side, p.Line); p.Position < 0 {
 		return p, reviewRefused("Line could not be resolved")
 	}
-	hunk := lines[p.Position].hunk
-	p.DiffHunk = strings.Join(text[hunk:p.Position+1], "\n")
+	hunk := p.Position
+	for lines[hunk].Kind != git.HunkLine {
+		hunk--
+	}
+	p.DiffHunk = strings.Join(strings.Split(files[at].Patch, "\n")[hunk:p.Position+1], "\n")
 	if p.StartLine == 0 {
 		p.StartSide = ""
 		return p, nil

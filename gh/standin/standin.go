@@ -157,7 +157,7 @@ func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string)
 	hook := hooks.Config{URL: options.WebhookURL, Secret: rand.Text(), Active: !options.InactiveHook}
 	front := &api.Server{
 		Renderer: wire.Renderer{Hub: hub, Base: base}, Hooks: hooks.Start(hub.App.ID, hook, present, options.OnWebhook),
-		Faults: present, AppKey: &key.PublicKey, Pages: http.NotFoundHandler(), Observe: options.OnExchange,
+		Faults: present, AppKey: &key.PublicKey, Observe: options.OnExchange,
 		TakesManifest: options.NoApp, WebhookSecret: hook.Secret,
 		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 	}
@@ -176,9 +176,11 @@ func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string)
 			s.Tokens[user.Login] = front.NewToken(user)
 		}
 	}
+	pages := http.NotFoundHandler()
 	if options.Pages != nil {
-		front.Pages = options.Pages(s)
+		pages = options.Pages(s)
 	}
+	front.Pages = front.AppPages(pages)
 	return s
 }
 

@@ -2,8 +2,9 @@ package pages
 
 import (
 	"html"
-	"regexp"
 	"strings"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
 // Mermaid's own default limits.
@@ -33,18 +34,18 @@ type chartNode struct {
 const nodeSyntax = `(\w+)(?:\["([^"]*)"\])?(?::::([\w-]+))?`
 
 var (
-	chartHeader = regexp.MustCompile(`^flowchart\s+(LR|TD|TB)$`)
-	chartLine   = regexp.MustCompile(`^` + nodeSyntax + `(?:\s*-->\s*` + nodeSyntax + `)?$`)
-	classLine   = regexp.MustCompile(`^classDef\s+([\w-]+)\s+(.+)$`)
-	classColour = regexp.MustCompile(`(fill|stroke|color):\s*(#[0-9a-fA-F]{3,8})`)
-	entityCode  = regexp.MustCompile(`#(\d+);|#(\w+);`)
-	lineBreak   = regexp.MustCompile(`<br\s*/?>`)
+	chartHeader = lazy.Regexp(`^flowchart\s+(LR|TD|TB)$`)
+	chartLine   = lazy.Regexp(`^` + nodeSyntax + `(?:\s*-->\s*` + nodeSyntax + `)?$`)
+	classLine   = lazy.Regexp(`^classDef\s+([\w-]+)\s+(.+)$`)
+	classColour = lazy.Regexp(`(fill|stroke|color):\s*(#[0-9a-fA-F]{3,8})`)
+	entityCode  = lazy.Regexp(`#(\d+);|#(\w+);`)
+	lineBreak   = lazy.Regexp(`<br\s*/?>`)
 )
 
 // parseFlowchart reports false for any Mermaid that it could not draw faithfully.
 func parseFlowchart(source string) (*flowchart, bool) {
 	first, rest, _ := strings.Cut(strings.TrimSpace(source), "\n")
-	header := chartHeader.FindStringSubmatch(strings.TrimSpace(first))
+	header := chartHeader().FindStringSubmatch(strings.TrimSpace(first))
 	if header == nil || len(source) > maxChartBytes {
 		return nil, false
 	}
@@ -58,14 +59,14 @@ func parseFlowchart(source string) (*flowchart, bool) {
 }
 
 func (c *flowchart) parseLine(line string) bool {
-	if m := classLine.FindStringSubmatch(line); m != nil {
+	if m := classLine().FindStringSubmatch(line); m != nil {
 		c.classes[m[1]] = map[string]string{}
-		for _, colour := range classColour.FindAllStringSubmatch(m[2], -1) {
+		for _, colour := range classColour().FindAllStringSubmatch(m[2], -1) {
 			c.classes[m[1]][colour[1]] = colour[2]
 		}
 		return true
 	}
-	if m := chartLine.FindStringSubmatch(line); m != nil {
+	if m := chartLine().FindStringSubmatch(line); m != nil {
 		from := c.node(m[1], m[2], m[3])
 		if m[4] != "" {
 			c.edges = append(c.edges, [2]*chartNode{from, c.node(m[4], m[5], m[6])})
@@ -84,8 +85,8 @@ func (c *flowchart) node(id, text, class string) *chartNode {
 	}
 	if text != "" {
 		node.lines = nil
-		for _, line := range lineBreak.Split(text, -1) {
-			node.lines = append(node.lines, wrap(entityCode.ReplaceAllStringFunc(line, decodeEntity))...)
+		for _, line := range lineBreak().Split(text, -1) {
+			node.lines = append(node.lines, wrap(entityCode().ReplaceAllStringFunc(line, decodeEntity))...)
 		}
 	}
 	if class != "" {

@@ -7,6 +7,7 @@ import (
 	"html/template"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark"
@@ -16,26 +17,29 @@ import (
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
-var (
-	gfm = goldmark.New(
+var gfm = sync.OnceValue(func() goldmark.Markdown {
+	return goldmark.New(
 		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
 			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
 		goldmark.WithRendererOptions(markdownhtml.WithUnsafe(), markdownhtml.WithHardWraps(),
 			renderer.WithNodeRenderers(util.Prioritized(boxRenderer{}, 0))),
 	)
-	sanitizer = newSanitizer()
+})
 
+var (
 	// boxMark is a secret that tells a task list's box from an <input> that somebody typed.
 	boxMark = rand.Text()
 
-	reference = regexp.MustCompile(`\B(#\d+|@[A-Za-z0-9][A-Za-z0-9-]*)\b|\b[0-9a-f]{40}\b`)
-	alert     = regexp.MustCompile(`(?i)^\[!(note|tip|important|warning|caution)\]$`)
+	reference = lazy.Regexp(`\B(#\d+|@[A-Za-z0-9][A-Za-z0-9-]*)\b|\b[0-9a-f]{40}\b`)
+	alert     = lazy.Regexp(`(?i)^\[!(note|tip|important|warning|caution)\]$`)
 )
 
-// newSanitizer allows no id, class or style, so text can't pose as part of the page.
-func newSanitizer() *bluemonday.Policy {
+// sanitizer allows no id, class or style, so text can't pose as part of the page.
+var sanitizer = sync.OnceValue(func() *bluemonday.Policy {
 	policy := bluemonday.NewPolicy()
 	policy.AllowElements(strings.Fields(`h1 h2 h3 h4 h5 h6 p br hr div span blockquote pre code kbd b i em strong del ins s
 		sub sup ul ol li dl dt dd table thead tbody tr th td details summary`)...)
@@ -48,17 +52,17 @@ func newSanitizer() *bluemonday.Policy {
 	policy.AllowAttrs("class").Matching(regexp.MustCompile(`^language-mermaid$`)).OnElements("code")
 	policy.AllowAttrs("value").Matching(regexp.MustCompile(`^` + boxMark + `\d+$`)).OnElements("input")
 	return policy
-}
+})
 
 // renderMarkdown renders text as GitHub does: to HTML, then sanitized, then decorated.
 // References link below repoPath.
 func renderMarkdown(repoPath, text string) (template.HTML, error) {
 	var raw bytes.Buffer
-	if err := gfm.Convert([]byte(text), &raw); err != nil {
+	if err := gfm().Convert([]byte(text), &raw); err != nil {
 		return "", err
 	}
 	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
-	nodes, err := html.ParseFragment(sanitizer.SanitizeReader(&raw), root)
+	nodes, err := html.ParseFragment(sanitizer().SanitizeReader(&raw), root)
 	if err != nil { // nested too deeply
 		return template.HTML("<pre>" + html.EscapeString(text) + "</pre>"), nil
 	}
@@ -97,7 +101,7 @@ func (d decorator) children(parent *html.Node, prose bool) {
 
 // linkReferences marks up #12, @name and commit ids.
 func (d decorator) linkReferences(text *html.Node) {
-	marked := reference.ReplaceAllStringFunc(strings.NewReplacer("&", "&amp;", "<", "&lt;").Replace(text.Data), func(found string) string {
+	marked := reference().ReplaceAllStringFunc(strings.NewReplacer("&", "&amp;", "<", "&lt;").Replace(text.Data), func(found string) string {
 		switch found[0] {
 		case '#':
 			return fmt.Sprintf(`<a href="%s/issues/%s">%s</a>`, html.EscapeString(d.repoPath), found[1:], found)
@@ -127,7 +131,7 @@ func markAlert(quote *html.Node) {
 		if node.Type != html.TextNode || strings.TrimSpace(node.Data) == "" {
 			continue
 		}
-		if match := alert.FindStringSubmatch(node.Data); match != nil && node.Parent.Parent == quote {
+		if match := alert().FindStringSubmatch(node.Data); match != nil && node.Parent.Parent == quote {
 			kind := strings.ToLower(match[1])
 			quote.Attr = []html.Attribute{{Key: "class", Val: "alert " + kind}}
 			node.Type, node.Data = html.RawNode, `<b class="alert-title">`+kind+`</b>`

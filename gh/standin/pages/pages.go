@@ -26,7 +26,9 @@ var (
 	//go:embed templates
 	templateFiles embed.FS
 
-	templates = template.Must(template.New("").Funcs(templateFuncs).ParseFS(templateFiles, "templates/*"))
+	templates = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("").Funcs(templateFuncs).ParseFS(templateFiles, "templates/*"))
+	})
 )
 
 // maxFormBytes is well above the longest text that GitHub takes.
@@ -119,7 +121,7 @@ func (v *visit) render(name, title string, page any) error {
 func (v *visit) renderStatus(status int, name, title string, page any) error {
 	v.Title, v.Page = title, page
 	var out bytes.Buffer
-	if err := templates.ExecuteTemplate(&out, name+".html", v); err != nil {
+	if err := templates().ExecuteTemplate(&out, name+".html", v); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")

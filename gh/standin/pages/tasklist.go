@@ -3,7 +3,6 @@ package pages
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -12,12 +11,14 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
 // A task list's box is known by the offset of its "[" in the source.
 var (
-	box       = regexp.MustCompile(`^\[[\sxX]\]`)
-	tickedBox = regexp.MustCompile(`^\[[xX]\]`)
+	box       = lazy.Regexp(`^\[[\sxX]\]`)
+	tickedBox = lazy.Regexp(`^\[[xX]\]`)
 )
 
 // boxRenderer writes each box as an <input> that carries its offset past the sanitizer.
@@ -35,7 +36,7 @@ func (boxRenderer) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
 func boxAttributes(source, marked string) []html.Attribute {
 	offset := strings.TrimPrefix(marked, boxMark)
 	attributes := []html.Attribute{{Key: "type", Val: "checkbox"}, {Key: "class", Val: "task"}, {Key: "value", Val: offset}}
-	if at, _ := strconv.Atoi(offset); tickedBox.MatchString(source[min(at, len(source)):]) {
+	if at, _ := strconv.Atoi(offset); tickedBox().MatchString(source[min(at, len(source)):]) {
 		attributes = append(attributes, html.Attribute{Key: "checked"})
 	}
 	return attributes
@@ -49,7 +50,7 @@ func textVersion(text string) string {
 
 // setBox changes the one character inside a box, and reports whether there is a box at offset.
 func setBox(text string, offset int, checked bool) (string, bool) {
-	if offset < 0 || offset > len(text) || !box.MatchString(text[offset:]) {
+	if offset < 0 || offset > len(text) || !box().MatchString(text[offset:]) {
 		return text, false
 	}
 	mark := " "

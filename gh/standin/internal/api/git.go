@@ -7,9 +7,9 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
-	"regexp"
 
 	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/lazy"
 	"sluice/gh/standin/internal/model"
 )
 
@@ -19,7 +19,7 @@ const (
 	maxPush     = 2 << 30
 )
 
-var gitPath = regexp.MustCompile(`^/([^/]+)/([^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)$`)
+var gitPath = lazy.Regexp(`^/([^/]+)/([^/]+?)(?:\.git)?/(info/refs|git-upload-pack|git-receive-pack)$`)
 
 // serveGit speaks git's smart HTTP protocol. A former name of the repository works as it is.
 func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, owner, name, service string) {

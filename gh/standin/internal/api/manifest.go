@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"sluice/gh/standin/internal/hooks"
@@ -33,7 +34,9 @@ type appPage struct {
 	redirect string
 }
 
-var appTemplate = template.Must(template.New("").Parse(`<!doctype html>
+var appTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(appHTML)) })
+
+const appHTML = `<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark"><link rel="icon" href="data:,"><title>{{.Title}}</title>
 <body style="font: 16px/1.5 system-ui; max-width: 36em; margin: 3em auto; padding: 0 1em">
@@ -42,15 +45,15 @@ var appTemplate = template.Must(template.New("").Parse(`<!doctype html>
 {{if .Button}}<form method="post" action="{{.Action}}">
 {{range $name, $value := .Fields}}<input type="hidden" name="{{$name}}" value="{{$value}}">{{end}}
 <button id="{{.ButtonID}}">{{.Button}}</button></form>{{end}}
-</body></html>`))
+</body></html>`
 
 var noSuchPage = appPage{Title: "Not Found", status: http.StatusNotFound}
 
-// appPages serves the pages that register and install the App, in front of all other pages.
+// AppPages serves the pages that register and install the App, in front of all others.
 // Their visitor is the admin.
-func (s *Server) appPages() http.Handler {
+func (s *Server) AppPages(others http.Handler) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("/", s.Pages)
+	mux.Handle("/", others)
 	for pattern, handle := range map[string]func(*http.Request) appPage{
 		"POST /settings/apps/new":                     s.offerApp,
 		"POST /organizations/{org}/settings/apps/new": s.offerApp,
@@ -71,7 +74,7 @@ func (s *Server) appPages() http.Handler {
 			}
 			w.Header().Set("Content-Type", "text/html; charset=utf-8")
 			w.WriteHeader(max(page.status, http.StatusOK))
-			_ = appTemplate.Execute(w, page) // fails only if the visitor has left
+			_ = appTemplate().Execute(w, page) // fails only if the visitor has left
 		})
 	}
 	return mux

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"sluice/gh/standin/internal/lazy"
 	"sluice/gh/standin/internal/model"
 	"sluice/gh/standin/internal/wire"
 )
@@ -38,14 +39,14 @@ type route struct {
 }
 
 var (
-	repoPath    = regexp.MustCompile(`^/(?:repos/([^/]+)/([^/]+)|repositories/(\d+))(/.*)?$`)
-	placeholder = regexp.MustCompile(`\{\w+\}`)
+	repoPath    = lazy.Regexp(`^/(?:repos/([^/]+)/([^/]+)|repositories/(\d+))(/.*)?$`)
+	placeholder = lazy.Regexp(`\{\w+\}`)
 )
 
 // patterns holds each route's pattern, compiled. Names can hold slashes, which ServeMux can't match.
 var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	return wire.List(routes, func(r route) *regexp.Regexp {
-		return regexp.MustCompile("^" + placeholder.ReplaceAllStringFunc(r.pattern, func(name string) string {
+		return regexp.MustCompile("^" + placeholder().ReplaceAllStringFunc(r.pattern, func(name string) string {
 			expression := `\d+`
 			switch name {
 			case "{name}", "{commit}", "{label}":
@@ -63,7 +64,7 @@ func (c *call) route() (any, error) {
 	if c.reads() {
 		method = http.MethodGet
 	}
-	if match := repoPath.FindStringSubmatch(path); match != nil {
+	if match := repoPath().FindStringSubmatch(path); match != nil {
 		id := strconv.FormatInt(c.Hub.Repo.ID, 10)
 		known, moved := c.Hub.Repo.Answers(match[1], match[2])
 		switch {

@@ -81,14 +81,14 @@ type media struct{ contentType, text string }
 
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path := r.URL.Path
-	if match := gitPath.FindStringSubmatch(path); match != nil {
+	if match := gitPath().FindStringSubmatch(path); match != nil {
 		s.serveGit(w, r, match[1], match[2], match[3])
 	} else if path == wire.GraphQLPath || strings.HasPrefix(path, wire.RESTPath+"/") {
 		s.serveAPI(w, r)
 	} else if key, isLog := strings.CutPrefix(path, logsPath); isLog {
 		s.serveLog(w, r, key)
 	} else {
-		s.appPages().ServeHTTP(w, r)
+		s.Pages.ServeHTTP(w, r)
 	}
 }
 

@@ -6,11 +6,12 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
 // Object is a blob, tree, commit or tag.
@@ -39,8 +40,8 @@ type Commit struct {
 }
 
 var (
-	objectID      = regexp.MustCompile(`^[0-9a-fA-F]{4,40}$`)
-	signatureLine = regexp.MustCompile(`^(.*?) ?<(.*)> (\d+) `)
+	objectID      = lazy.Regexp(`^[0-9a-fA-F]{4,40}$`)
+	signatureLine = lazy.Regexp(`^(.*?) ?<(.*)> (\d+) `)
 )
 
 func (r *Repo) startReader() error {
@@ -60,7 +61,7 @@ func (r *Repo) startReader() error {
 
 // Object returns the object with this id, or nil.
 func (r *Repo) Object(sha string) *Object {
-	if !objectID.MatchString(sha) {
+	if !objectID().MatchString(sha) {
 		return nil
 	}
 	return r.read(sha)
@@ -163,7 +164,7 @@ func (r *Repo) parseCommit(object *Object) *Commit {
 }
 
 func parseSignature(line string) Signature {
-	match := signatureLine.FindStringSubmatch(line)
+	match := signatureLine().FindStringSubmatch(line)
 	if match == nil {
 		return Signature{}
 	}

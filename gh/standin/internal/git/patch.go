@@ -1,9 +1,10 @@
 package git
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
 // LineKind is what a line of a patch is.
@@ -25,7 +26,7 @@ type Line struct {
 	Text     string // without its line end
 }
 
-var hunkHeader = regexp.MustCompile(`^@@ -(\d+)\S* \+(\d+)`)
+var hunkHeader = lazy.Regexp(`^@@ -(\d+)\S* \+(\d+)`)
 
 // NumberLines reads a [File]'s patch.
 func NumberLines(patch string) []Line {
@@ -44,7 +45,7 @@ func NumberLines(patch string) []Line {
 			line.Kind, line.Old, line.New = KeptLine, before, after
 			before, after = before+1, after+1
 		case '@':
-			starts := hunkHeader.FindStringSubmatch(text)
+			starts := hunkHeader().FindStringSubmatch(text)
 			line.Kind = HunkLine
 			before, _ = strconv.Atoi(starts[1])
 			after, _ = strconv.Atoi(starts[2])

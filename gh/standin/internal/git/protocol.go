@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
 // Fetches are left to git. For a push, git stores the objects but the stand-in moves the refs
@@ -25,7 +26,7 @@ const (
 	maxBandBytes = 65515
 )
 
-var pushCommand = regexp.MustCompile(`^([0-9a-f]{40}) ([0-9a-f]{40}) (\S+)$`)
+var pushCommand = lazy.Regexp(`^([0-9a-f]{40}) ([0-9a-f]{40}) (\S+)$`)
 
 // Push is what a client asks of receive-pack.
 type Push struct {
@@ -85,7 +86,7 @@ func ReadPush(request *bufio.Reader) (Push, error) {
 		command, capabilities, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\x00")
 		push.Atomic = push.Atomic || slices.Contains(strings.Fields(capabilities), "atomic")
 		push.sideBand = push.sideBand || slices.Contains(strings.Fields(capabilities), "side-band-64k")
-		if match := pushCommand.FindStringSubmatch(command); match != nil {
+		if match := pushCommand().FindStringSubmatch(command); match != nil {
 			push.Updates = append(push.Updates, Update{Old: match[1], New: match[2], Ref: match[3]})
 		} else if !strings.HasPrefix(command, "shallow ") {
 			return push, fmt.Errorf("%q is not a push command", command)

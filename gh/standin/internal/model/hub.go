@@ -3,13 +3,13 @@
 package model
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/lazy"
 )
 
 // firstID is above 2^32, as GitHub's ids are, so that a 32-bit field fails here too.
@@ -135,14 +135,14 @@ type RepoChange struct {
 	DeleteBranchOnMerge *bool   `json:"delete_branch_on_merge"`
 }
 
-var repoName = regexp.MustCompile(`^[\w.-]{1,100}$`)
+var repoName = lazy.Regexp(`^[\w.-]{1,100}$`)
 
 // EditRepo changes the repository's settings.
 func (h *Hub) EditRepo(by *User, change RepoChange) error {
 	if err := by.Need(Admin); err != nil {
 		return err
 	}
-	if name := change.Name; name != nil && (!repoName.MatchString(*name) || strings.Trim(*name, ".") == "") {
+	if name := change.Name; name != nil && (!repoName().MatchString(*name) || strings.Trim(*name, ".") == "") {
 		return Invalid("Repository", "name", "name may hold up to 100 letters, digits, dots, hyphens and underscores")
 	}
 	if branch := change.DefaultBranch; branch != nil {

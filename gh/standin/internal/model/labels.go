@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
 // Label is a label of the repository.
@@ -36,7 +37,7 @@ type LabelChange struct {
 
 const defaultColor = "ededed"
 
-var hexColor = regexp.MustCompile(`^[0-9a-fA-F]{6}$`)
+var hexColor = lazy.Regexp(`^[0-9a-fA-F]{6}$`)
 
 func validLabels(names []LabelName) error {
 	for _, name := range names {
@@ -67,7 +68,7 @@ func (h *Hub) SaveLabel(by *User, label *Label, change LabelChange) (*Label, err
 	switch other := h.Label(next.Name); {
 	case err != nil:
 		return nil, err
-	case !hexColor.MatchString(next.Color):
+	case !hexColor().MatchString(next.Color):
 		return nil, Invalid("Label", "color", "")
 	case other != nil && other != label:
 		return nil, failed(FieldError{Resource: "Label", Field: "name", Code: "already_exists"})

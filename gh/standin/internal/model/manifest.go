@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"sluice/gh/standin/internal/lazy"
 )
 
 const maxAppName = 34
@@ -46,10 +47,10 @@ var eventScopes = map[EventName][]string{
 	"workflow_job": {"actions"}, "workflow_run": {"actions"},
 }
 
-var notInSlug = regexp.MustCompile(`[^a-z0-9_]+`)
+var notInSlug = lazy.Regexp(`[^a-z0-9_]+`)
 
 func (m Manifest) slug() string {
-	return strings.Trim(notInSlug.ReplaceAllString(strings.ToLower(m.Name), "-"), "-")
+	return strings.Trim(notInSlug().ReplaceAllString(strings.ToLower(m.Name), "-"), "-")
 }
 
 // ParseManifest reads a manifest, and refuses one that GitHub would.

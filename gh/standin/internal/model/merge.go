@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/lazy"
 )
 
 // MergeRequest is the body of a request to merge.
@@ -99,21 +99,21 @@ func (h *Hub) deleteMergedHead(by *User, p *Pull) error {
 }
 
 var (
-	closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+` +
+	closingKeyword = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+` +
 		`(?:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
-	markdownCode = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
+	markdownCode = lazy.Regexp("(?s)```.*?```|`[^`\n]*`")
 )
 
 func (h *Hub) markMerged(by *User, p *Pull, result *git.Commit) {
 	p.MergeCommit = result
 	h.closeIssue(p.Issue, Closing{By: by}, "")
 	if p.BaseRef == h.Repo.DefaultBranch {
-		h.closeByKeyword(markdownCode.ReplaceAllString(p.Body, "\n"), Closing{By: by, Pull: p})
+		h.closeByKeyword(markdownCode().ReplaceAllString(p.Body, "\n"), Closing{By: by, Pull: p})
 	}
 }
 
 func (h *Hub) closeByKeyword(text string, closing Closing) {
-	for _, match := range closingKeyword.FindAllStringSubmatch(text, -1) {
+	for _, match := range closingKeyword().FindAllStringSubmatch(text, -1) {
 		repo := match[1] + match[2]
 		number, _ := strconv.ParseInt(match[3], 10, 64)
 		issue, err := h.Issue(number)

@@ -2,18 +2,18 @@ package model
 
 import (
 	"cmp"
-	"regexp"
 
 	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/lazy"
 )
 
-var accountName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,38}$`)
+var accountName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9-]{0,38}$`)
 
 // Transfer gives the repository to an organization, new or not, and installs the App there.
 // Only that installation hears of it.
 func (h *Hub) Transfer(by *User, login string) (*Installation, error) {
 	repo, owner := &h.Repo, h.User(login)
-	if !accountName.MatchString(login) || owner == repo.Owner || owner != nil && owner.Type != Organization {
+	if !accountName().MatchString(login) || owner == repo.Owner || owner != nil && owner.Type != Organization {
 		return nil, Unprocessable("%q is not another organization", login)
 	}
 	if !h.App.Registered {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/lazy"
 )
 
 const maxRefBytes = 255
@@ -37,7 +37,7 @@ type Activity struct {
 	Fresh         map[*git.Commit]bool
 }
 
-var likeSHA = regexp.MustCompile(`^refs/(heads|tags)/[0-9a-fA-F]{40}$`)
+var likeSHA = lazy.Regexp(`^refs/(heads|tags)/[0-9a-fA-F]{40}$`)
 
 // Push moves refs, and returns the reason for each one that it refused.
 func (h *Hub) Push(by *User, push git.Push) map[string]git.Refusal {
@@ -107,7 +107,7 @@ func (h *Hub) refusal(by *User, u git.Update) string {
 		return "funny refname"
 	case len(u.Ref) > maxRefBytes:
 		return "GH005: Sorry, refs longer than 255 bytes are not allowed."
-	case likeSHA.MatchString(u.Ref):
+	case likeSHA().MatchString(u.Ref):
 		return "GH002: Sorry, branch or tag names consisting of 40 hex characters are not allowed."
 	case now != u.Old:
 		return fmt.Sprintf("cannot lock ref '%s': is at %s but expected %s", u.Ref, now, u.Old)

@@ -1,6 +1,7 @@
 package standin_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -71,6 +72,10 @@ func TestAppAuthentication(t *testing.T) {
 		f.call(token, "GET /app", nil, 401)
 	}
 
+	mint := fmt.Sprintf("POST /app/installations/%d/access_tokens", f.InstallationID)
+	for _, permissions := range []object{{"statuses": "write"}, {"contents": "all"}} {
+		f.call(appItself, mint, object{"permissions": permissions}, 422)
+	}
 	f.renewToken(object{"permissions": object{"contents": "read"}})
 	f.call(app, "POST ~/issues", object{"title": "x"}, 403)
 	f.git("branch", "work")

@@ -42,18 +42,25 @@ func TestCheckRuns(t *testing.T) {
 		t.Errorf("buttons are %v", got)
 	}
 	f.must(f.Press("writer", id, "accept"))
-	f.must(f.Rerun("writer", id))
 	suite := "~/check-suites/" + run.text("check_suite.id")
+	f.get(suite).has("status", "completed")
+	f.must(f.Rerun("writer", id))
+	f.get(suite).has("status", "queued", "conclusion", "")
+	f.get(at).has("status", "completed")
 	f.call(app, "POST "+suite+"/rerequest", nil, 201)
 	f.heard("check_run.created", "check_run.completed", "check_suite.completed", "check_run.requested_action", "check_run.rerequested", "check_suite.rerequested")[3].
 		has("requested_action.identifier", "accept", "sender.login", "writer", "check_run.external_id", "1/2")
 
 	f.call(app, "POST ~/check-runs", request, 201)
-	f.call(ci, "POST ~/check-runs", object{"name": "test", "head_sha": sha, "conclusion": "failure"}, 201)
+	f.get(suite).has("status", "in_progress")
+	theirs := f.call(ci, "POST ~/check-runs", object{"name": "test", "head_sha": sha, "conclusion": "failure"}, 201)
 	f.get("~/commits/work/check-runs").has("check_runs.#.app.slug", `["github-actions","sluice"]`, "check_runs.1.status", "in_progress")
 	f.get("~/commits/"+sha+"/check-runs?filter=all&check_name=task").has("total_count", "2")
 	f.get("~/commits/work/check-suites").has("check_suites.#.conclusion", `[null,"failure"]`)
 	f.get(suite+"/check-runs").has("total_count", "1")
+	f.drain()
+	f.call(ci, "POST ~/check-runs/"+theirs.text("id")+"/rerequest", nil, 201)
+	f.heard() // only the run's own App is asked
 }
 
 func TestDeployments(t *testing.T) {

@@ -2,6 +2,7 @@ package standin_test
 
 import (
 	"crypto/rand"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -43,8 +44,12 @@ func TestWorkflowFilesNeedTheirPermission(t *testing.T) {
 		f.push(app, "work")
 	})
 	t.Run("granted", func(t *testing.T) {
-		f := start(t, standin.Options{GrantWorkflows: true})
+		f := start(t, standin.Options{Permissions: map[string]string{"contents": "write", "workflows": "write"}})
 		f.commit("ci", "main", "Add CI", file, "on: push\n")
+		f.renewToken(object{"permissions": object{"contents": "write"}})
+		f.refusesPush("without `workflows` permission", app, "ci")
+		f.call(app, "PUT ~/contents/"+url.PathEscape(file), object{"message": "Add CI", "content": []byte("on: push")}, 422).says("`workflows`")
+		f.renewToken(nil)
 		f.push(app, "ci")
 	})
 }
@@ -101,6 +106,7 @@ func TestContentsAndRefs(t *testing.T) {
 	f.call(app, "POST ~/git/refs", object{"ref": "refs/heads/work", "sha": main}, 201)
 	edit := object{"message": "Edit", "content": []byte("bye"), "branch": "work"}
 	f.call("writer", "PUT ~/contents/docs%2Fa.md", edit, 422)
+	f.call("writer", "PUT ~/contents/docs%2Fa.md%2Fb.md", edit, 422)
 	f.call("writer", "PUT ~/contents/new.md", edit, 201)
 	edit["sha"] = file.text("sha")
 	edit["sha"] = f.call("writer", "PUT ~/contents/docs%2Fa.md", edit, 200).text("content.sha")

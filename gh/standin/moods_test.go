@@ -95,6 +95,7 @@ func TestRulesetsRefusePushes(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "commit")
 	f.must(os.WriteFile(file, []byte(header+"\ngpgsig signature\n\nSigned\n"), 0o600))
 	f.push(app, f.git("hash-object", "-w", "-t", "commit", file)+":main")
+	f.get("~/commits").has("#.commit.verification.verified", "[true,false]")
 }
 
 func TestRulesetRequiresApprovals(t *testing.T) {

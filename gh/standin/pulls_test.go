@@ -84,6 +84,8 @@ func TestPullsFollowPushes(t *testing.T) {
 	f.push(app, ":lower")
 	f.heard("push", "pull_request.closed", "pull_request.closed")
 	f.get("~/pulls").has("#", "0")
+	f.get("~/pulls?state=all").has("0.number", "5")
+	f.get("~/pulls?state=all&sort=updated").has("0.number", "1")
 	f.commit("lower", "main", "Another")
 	f.push(app, "lower")
 	f.call("writer", "PATCH ~/pulls/4", object{"state": "open"}, 422).says("force-pushed or recreated")
@@ -125,6 +127,24 @@ func TestConflictsAndDeletingMergedBranches(t *testing.T) {
 	f.get("~/pulls/3").has("state", "open", "base.ref", "main")
 	f.get("~/pulls/2").has("mergeable", "false", "mergeable_state", "dirty")
 	f.call("writer", "PUT ~/pulls/2/merge", nil, 405)
+}
+
+func TestAHeadMergedByAPushIsDeletedToo(t *testing.T) {
+	f := start(t, standin.Options{})
+	f.call("admin", "PATCH ~", object{"delete_branch_on_merge": true}, 200)
+	f.propose("work", "main")
+	f.propose("stacked", "work")
+	f.push(app, "work:main")
+	f.heard("push", "pull_request.closed", "pull_request.edited", "push")[3].has("ref", "refs/heads/work", "deleted", "true")
+	f.get("~/pulls/2").has("state", "open", "base.ref", "main")
+
+	// The pusher may have deleted it already, and a head that was only reset stays.
+	f.push(app, "--atomic", "stacked:main", ":stacked")
+	f.heard("push", "push", "pull_request.closed")[2].has("pull_request.merged", "true")
+	f.git("branch", "--force", "main", "stacked")
+	f.propose("reset", "main")
+	f.push(app, "+main:reset")
+	f.get("~/branches").has("#.name", `["main","reset"]`)
 }
 
 func TestClosingKeywordsActOnTheDefaultBranchOnly(t *testing.T) {
@@ -169,7 +189,10 @@ func TestReviews(t *testing.T) {
 		has("review.state", "changes_requested", "review.commit_id", old)
 	f.get("~/pulls/1/requested_reviewers").has("users.#", "0")
 	at := "~/pulls/1/reviews/" + review.text("id")
-	thread := f.get(at+"/comments").has("0.diff_hunk", "@@ -1,3 +1,3 @@\n 1\n-2\n+two", "0.start_line", "1", "1.side", "LEFT", "1.line", "2").text("0.id")
+	thread := f.get("~/pulls/1/comments").has("0.diff_hunk", "@@ -1,3 +1,3 @@\n 1\n-2\n+two", "0.start_line", "1", "1.side", "LEFT", "1.line", "2").text("0.id")
+	f.get(at+"/comments").has("#.position", "[3,2]", "#.line", "[]", "#.original_line", "[]", "#.side", "[]")
+	f.get(at).has("state", "CHANGES_REQUESTED")
+	f.get("~/pulls/comments/"+thread).has("line", "2")
 
 	f.call(app, "POST ~/pulls/1/comments/"+thread+"/replies", object{"body": "Done"}, 201).has("in_reply_to_id", thread, "line", "2")
 	f.call("writer", "PATCH ~/pulls/comments/"+thread, object{"body": "Digits, please"}, 200)
@@ -177,7 +200,7 @@ func TestReviews(t *testing.T) {
 	f.call(app, "PUT "+at+"/dismissals", object{"message": "x"}, 200).has("state", "DISMISSED")
 	f.heard("pull_request_review.submitted", "pull_request_review_comment.created", "pull_request_review_comment.edited", "pull_request_review.dismissed")[0].
 		has("review.state", "commented", "review.body", "")
-	f.get("~/pulls/1/comments").has("#", "3")
+	f.get("~/pulls/1/comments?direction=desc").has("#.body", `["Digits, please","Keep","Done"]`) // ignored without sort
 
 	id := object{"id": review.text("node_id")}
 	f.graphQL(app, `mutation($id: ID!) { addReaction(input: {subjectId: $id, content: THUMBS_UP}) { reaction { content } } }`, id)

@@ -37,13 +37,12 @@ const defaultBranch = "main"
 
 // Options says how to start a stand-in. The zero value works.
 type Options struct {
-	Listen         string            // default 127.0.0.1:0
-	Dir            string            // where the git repository is kept until Close; default the system's temporary folder
-	WebhookURL     string            // with none, every delivery is logged as failed
-	Files          map[string]string // the first commit on main; default a README
-	CloneFrom      string            // a repository to copy instead; its HEAD becomes main
-	FormLabels     []string          // labels that anybody's new issue keeps, as from an issue form
-	GrantWorkflows bool              // lets the App push changes to .github/workflows
+	Listen     string            // default 127.0.0.1:0
+	Dir        string            // where the git repository is kept until Close; default the system's temporary folder
+	WebhookURL string            // with none, every delivery is logged as failed
+	Files      map[string]string // the first commit on main; default a README
+	CloneFrom  string            // a repository to copy instead; its HEAD becomes main
+	FormLabels []string          // labels that anybody's new issue keeps, as from an issue form
 
 	NoApp        bool              // starts with no App, until a browser registers one from a manifest
 	NotInstalled bool              // starts with the App registered but not installed
@@ -189,9 +188,6 @@ func describeApp(hub *model.Hub, options Options) {
 	app.Registered = !options.NoApp
 	if options.Permissions != nil {
 		app.Grant(options.Permissions)
-	}
-	if options.GrantWorkflows {
-		app.Permissions["workflows"] = "write"
 	}
 	if options.Events != nil {
 		app.Events = wire.List(options.Events, func(name string) model.EventName { return model.EventName(name) })

@@ -96,6 +96,8 @@ func (s *Server) verifyJWT(token string) (credential, error) {
 	return credential{by: s.Hub.App.Bot, jwt: true}, nil
 }
 
+func (c credential) pusher() model.Pusher { return model.Pusher{User: c.by, Token: c.permissions} }
+
 // suspended reports whether this is the token of an installation that is suspended.
 func (c credential) suspended() bool {
 	return c.installation != nil && c.installation.SuspendedBy != nil

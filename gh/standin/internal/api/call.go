@@ -123,7 +123,7 @@ func newestFirst[T any](items []T) []T {
 	return reversed
 }
 
-// listed applies since, sort and direction to things that can be edited.
+// listed applies since and sort to things that can be edited, and puts them in that direction.
 func listed[T interface{ Stamp() model.Node }](c *call, items []T, direction string) ([]T, error) {
 	since, err := c.since()
 	items = keep(items, func(item T) bool { return !item.Stamp().Updated.Before(since) })
@@ -134,10 +134,18 @@ func listed[T interface{ Stamp() model.Node }](c *call, items []T, direction str
 		}
 		return order
 	})
-	if cmp.Or(c.query.Get("direction"), direction) == "desc" {
+	if direction == "desc" {
 		slices.Reverse(items)
 	}
 	return items, err
+}
+
+// commentOrder is oldest first, unless both sort and direction say otherwise.
+func (c *call) commentOrder() string {
+	if !c.query.Has("sort") {
+		return "asc"
+	}
+	return c.query.Get("direction")
 }
 
 func (c *call) pageSize() int {

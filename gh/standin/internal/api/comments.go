@@ -15,7 +15,7 @@ func listAllComments(c *call) (any, error) {
 	for _, issue := range c.Hub.Issues {
 		all = append(all, issue.Comments...)
 	}
-	comments, err := listed(c, all, "asc")
+	comments, err := listed(c, all, c.commentOrder())
 	return page(c, comments, c.Comment), err
 }
 

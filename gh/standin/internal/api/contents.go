@@ -58,7 +58,7 @@ func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
 		return nil, errNoBranch
 	}
 	switch old := repo.At(tip, c.name); {
-	case !git.ValidPath(c.name) || old != nil && old.Type != "blob":
+	case !git.ValidPath(c.name) || old != nil && old.Type != "blob" || belowAFile(repo, tip, c.name):
 		return nil, model.Invalid("Commit", "path", "")
 	case request.Message == "":
 		return nil, model.Unprocessable("Invalid request.\n\n\"message\" wasn't supplied.")
@@ -81,5 +81,15 @@ func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
 	if blob := repo.At(commit, c.name); blob != nil {
 		answer["content"] = c.Entry(branch, c.name, blob)
 	}
-	return answer, c.Hub.SetRef(c.by, git.Heads+branch, commit.SHA)
+	return answer, c.Hub.SetRef(c.pusher(), git.Heads+branch, commit.SHA)
+}
+
+// belowAFile reports whether a file stands where the path needs a folder.
+func belowAFile(repo *git.Repo, c *git.Commit, at string) bool {
+	for folder := path.Dir(at); folder != "."; folder = path.Dir(folder) {
+		if object := repo.At(c, folder); object != nil {
+			return object.Type != "tree"
+		}
+	}
+	return false
 }

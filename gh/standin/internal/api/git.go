@@ -28,13 +28,13 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, owner, name, s
 	if opening {
 		service = r.URL.Query().Get("service")
 	}
-	by, err := s.admitGit(r, owner, name, service)
-	fails, takesEffect := s.outage(by)
+	holder, err := s.admitGit(r, owner, name, service)
+	fails, takesEffect := s.outage(holder.by)
 	switch {
 	case err != nil:
 	case fails:
 		if takesEffect && service == receivePack && !opening {
-			_ = s.receive(io.Discard, r, by) // the client hears of the outage either way
+			_ = s.receive(io.Discard, r, holder.pusher()) // the client hears of the outage either way
 		}
 		err = errOutage
 	case opening:
@@ -43,7 +43,7 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, owner, name, s
 	default:
 		w.Header().Set("Content-Type", "application/x-"+service+"-result")
 		if service == receivePack {
-			err = s.receive(w, r, by)
+			err = s.receive(w, r, holder.pusher())
 		} else {
 			err = s.upload(w, r)
 		}
@@ -57,28 +57,28 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, owner, name, s
 	}
 }
 
-func (s *Server) admitGit(r *http.Request, owner, name, service string) (*model.User, error) {
+func (s *Server) admitGit(r *http.Request, owner, name, service string) (credential, error) {
 	holder, err := s.authenticate(r)
 	s.Hub.Lock()
 	defer s.Hub.Unlock()
 	known, _ := s.Hub.Repo.Answers(owner, name)
 	switch {
 	case err != nil || holder.jwt:
-		return nil, model.Refuse(http.StatusUnauthorized, "Invalid username or token.")
+		return holder, model.Refuse(http.StatusUnauthorized, "Invalid username or token.")
 	case holder.suspended():
-		return nil, errSuspended
+		return holder, errSuspended
 	case !known || !holder.reaches(s.Hub):
-		return nil, model.Refuse(http.StatusNotFound, "Repository not found.")
+		return holder, model.Refuse(http.StatusNotFound, "Repository not found.")
 	case service == uploadPack:
-		return holder.by, nil
+		return holder, nil
 	case service != receivePack:
-		return nil, model.Refuse(http.StatusForbidden, "Only git's smart protocol is served.")
+		return holder, model.Refuse(http.StatusForbidden, "Only git's smart protocol is served.")
 	case holder.by == nil:
-		return nil, errAnonymous
+		return holder, errAnonymous
 	case holder.by.Role < model.Write || holder.allowed(string(contents), "write") != nil:
-		return nil, model.Refuse(http.StatusForbidden, "Permission to %s.git denied to %s.", s.Hub.Repo.FullName(), holder.by.Login)
+		return holder, model.Refuse(http.StatusForbidden, "Permission to %s.git denied to %s.", s.Hub.Repo.FullName(), holder.by.Login)
 	}
-	return holder.by, nil
+	return holder, nil
 }
 
 func (s *Server) advertise(w io.Writer, r *http.Request, service string) {
@@ -122,7 +122,7 @@ func (s *Server) uploadPack(w io.Writer, r *http.Request, request io.Reader) {
 }
 
 // receive takes a push. Pull requests have followed it by the time that the client hears back.
-func (s *Server) receive(w io.Writer, r *http.Request, by *model.User) error {
+func (s *Server) receive(w io.Writer, r *http.Request, by model.Pusher) error {
 	body, err := gitBody(r, maxPush)
 	if err != nil {
 		return unreadable(err)

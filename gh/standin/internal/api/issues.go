@@ -12,18 +12,18 @@ import (
 )
 
 // listThreads lists the issues and pull requests that are in the state asked for.
-func (c *call) listThreads(wanted func(*model.Issue) bool) ([]*model.Issue, error) {
+func (c *call) listThreads(usualDirection string, wanted func(*model.Issue) bool) ([]*model.Issue, error) {
 	state := model.State(cmp.Or(c.query.Get("state"), string(model.Open)))
 	if !slices.Contains([]model.State{model.Open, model.Closed, "all"}, state) {
 		return nil, model.Invalid("Issue", "state", "")
 	}
 	return listed(c, keep(c.Hub.Issues, func(i *model.Issue) bool {
 		return !i.Deleted && (state == "all" || i.State == state) && wanted(i)
-	}), "desc")
+	}), cmp.Or(c.query.Get("direction"), usualDirection))
 }
 
 func listIssues(c *call) (any, error) {
-	found, err := c.listThreads(func(i *model.Issue) bool {
+	found, err := c.listThreads("desc", func(i *model.Issue) bool {
 		for name := range strings.SplitSeq(c.query.Get("labels"), ",") {
 			if name != "" && !slices.Contains(i.Labels, c.Hub.Label(name)) {
 				return false

@@ -13,7 +13,11 @@ func (c *call) listedPull(i *model.Issue) wire.Object { return c.ListedPull(i.Pu
 func listPulls(c *call) (any, error) {
 	// GitHub ignores a head that lacks "owner:".
 	anyHead := !strings.Contains(c.query.Get("head"), ":")
-	found, err := c.listThreads(func(i *model.Issue) bool {
+	direction := "asc"
+	if c.matches("sort", "created") {
+		direction = "desc"
+	}
+	found, err := c.listThreads(direction, func(i *model.Issue) bool {
 		p := i.Pull
 		return p != nil && c.matches("base", p.BaseRef) && (anyHead || c.matches("head", c.Hub.HeadRepo(p).Owner.Login+":"+p.HeadRef))
 	})
@@ -124,11 +128,11 @@ func dismissReview(c *call, body struct{ Message string }) (any, error) {
 }
 
 func listCommentsOfReview(c *call) (any, error) {
-	return page(c, c.review.Comments, c.ReviewComment), nil
+	return page(c, c.review.Comments, c.CommentOfReview), nil
 }
 
 func listReviewComments(c *call) (any, error) {
-	comments, err := listed(c, c.pull.ReviewComments, "asc")
+	comments, err := listed(c, c.pull.ReviewComments, c.commentOrder())
 	return page(c, comments, c.ReviewComment), err
 }
 

@@ -72,7 +72,7 @@ func createRef(c *call, request refRequest) (any, error) {
 	case target == nil:
 		return nil, errNoObject
 	}
-	return created(c, c.Ref)(request.Ref, c.Hub.SetRef(c.by, request.Ref, target.SHA))
+	return created(c, c.Ref)(request.Ref, c.Hub.SetRef(c.pusher(), request.Ref, target.SHA))
 }
 
 func updateRef(c *call, request refRequest) (any, error) {
@@ -85,7 +85,7 @@ func updateRef(c *call, request refRequest) (any, error) {
 	case !request.Force && !target.Contains(c.Hub.Git.Resolve(ref)):
 		return nil, model.Unprocessable("Update is not a fast forward")
 	}
-	err := c.Hub.SetRef(c.by, ref, target.SHA)
+	err := c.Hub.SetRef(c.pusher(), ref, target.SHA)
 	return c.Ref(ref), err
 }
 
@@ -93,5 +93,5 @@ func deleteRef(c *call) (any, error) {
 	if !c.hasRef("refs/" + c.name) {
 		return nil, errNoRef
 	}
-	return nil, c.Hub.SetRef(c.by, "refs/"+c.name, git.Zero)
+	return nil, c.Hub.SetRef(c.pusher(), "refs/"+c.name, git.Zero)
 }

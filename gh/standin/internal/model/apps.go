@@ -11,7 +11,7 @@ type Permissions map[string]string
 
 // Allow reports whether the permissions reach scope at the given level.
 func (p Permissions) Allow(scope, level string) bool {
-	return p[scope] == "write" || p[scope] == "read" && level == "read"
+	return p[scope] == "write" && level == "write" || p[scope] != "" && level == "read"
 }
 
 // App is a GitHub App.

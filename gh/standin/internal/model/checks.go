@@ -38,6 +38,8 @@ type CheckSuite struct {
 	Head   *git.Commit
 	Branch string
 	Runs   []*CheckRun
+
+	rerequested bool // and no run has changed since
 }
 
 // CheckRun is one run of a check.
@@ -182,7 +184,7 @@ func (s *CheckSuite) Latest() []*CheckRun {
 
 // Outcome sums up the suite's latest runs.
 func (s *CheckSuite) Outcome() (CheckStatus, Conclusion) {
-	if len(s.Runs) == 0 {
+	if len(s.Runs) == 0 || s.rerequested {
 		return Queued, ""
 	}
 	worst := len(conclusions) - 1
@@ -234,7 +236,7 @@ func (h *Hub) UpdateCheckRun(by *User, run *CheckRun, change CheckChange) error 
 }
 
 func (r *CheckRun) apply(change CheckChange) {
-	r.Suite.Updated = Now()
+	r.Suite.Updated, r.Suite.rerequested = Now(), false
 	r.Name, r.Started = cmp.Or(change.Name, r.Name), cmp.Or(change.Started, r.Started)
 	set(&r.ExternalID, change.ExternalID)
 	set(&r.DetailsURL, change.DetailsURL)
@@ -268,11 +270,11 @@ func (h *Hub) Press(by *User, run *CheckRun, identifier string) error {
 	if !slices.ContainsFunc(run.Buttons, func(b Button) bool { return b.Identifier == identifier }) {
 		return Unprocessable("This check run has no button %q", identifier)
 	}
-	h.emitToOwner(run.Suite, Event{Name: CheckRunEvent, Action: "requested_action", Sender: by, CheckRun: run, Button: identifier})
+	h.Emit(Event{Name: CheckRunEvent, Action: "requested_action", Sender: by, CheckRun: run, Button: identifier})
 	return nil
 }
 
-// Rerun asks a run's App to run it again. The run itself does not change.
+// Rerun asks a run's App to run it again. That resets its suite, and not the run.
 func (h *Hub) Rerun(by *User, run *CheckRun) error {
 	if err := by.Need(Write); err != nil {
 		return err
@@ -280,7 +282,8 @@ func (h *Hub) Rerun(by *User, run *CheckRun) error {
 	if run.Status != Completed {
 		return Unprocessable("This check run is not rerequestable")
 	}
-	h.emitToOwner(run.Suite, Event{Name: CheckRunEvent, Action: "rerequested", Sender: by, CheckRun: run})
+	h.Emit(Event{Name: CheckRunEvent, Action: "rerequested", Sender: by, CheckRun: run})
+	run.Suite.rerequested = true
 	return nil
 }
 
@@ -289,13 +292,7 @@ func (h *Hub) RerunSuite(by *User, suite *CheckSuite) error {
 	if err := by.Need(Write); err != nil {
 		return err
 	}
-	h.emitToOwner(suite, Event{Name: CheckSuiteEvent, Action: "rerequested", Sender: by, CheckSuite: suite})
+	h.Emit(Event{Name: CheckSuiteEvent, Action: "rerequested", Sender: by, CheckSuite: suite})
+	suite.rerequested = true
 	return nil
-}
-
-// emitToOwner sends a request that only the suite's own App hears.
-func (h *Hub) emitToOwner(suite *CheckSuite, event Event) {
-	if suite.App == h.App {
-		h.Emit(event)
-	}
 }

@@ -52,10 +52,7 @@ func (h *Hub) Merge(by *User, p *Pull, request MergeRequest) error {
 	} else if err != nil {
 		return err
 	}
-	if err := h.moveRefs(by, []git.Update{h.Git.Move(git.Heads+p.BaseRef, result.SHA)}, p); err != nil {
-		return err
-	}
-	return h.deleteMergedHead(by, p)
+	return h.moveRefs(by, []git.Update{h.Git.Move(git.Heads+p.BaseRef, result.SHA)}, p)
 }
 
 func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit, error) {
@@ -89,7 +86,9 @@ func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit,
 // deleteMergedHead is the one deletion of a branch that retargets the pull requests into it.
 func (h *Hub) deleteMergedHead(by *User, p *Pull) error {
 	deletion := h.Git.Move(git.Heads+p.HeadRef, git.Zero)
-	if !h.Repo.DeleteBranchOnMerge || p.Fork != nil || h.judge(by, deletion, 1).Reason != "" || len(openOnly(h.pullsFrom[p.HeadRef])) > 0 {
+	gone := deletion.Old == git.Zero || h.Git.Branch(p.BaseRef) == nil
+	inUse := len(openOnly(h.pullsFrom[p.HeadRef])) > 0
+	if !h.Repo.DeleteBranchOnMerge || p.Fork != nil || gone || inUse || h.judge(Pusher{User: by}, deletion, 1).Reason != "" {
 		return nil
 	}
 	for _, stacked := range openOnly(h.pullsInto[p.HeadRef]) {

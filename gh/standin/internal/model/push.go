@@ -39,8 +39,14 @@ type Activity struct {
 
 var likeSHA = lazy.Regexp(`^refs/(heads|tags)/[0-9a-fA-F]{40}$`)
 
+// Pusher is who moves a ref. An App can do only what its token allows.
+type Pusher struct {
+	*User
+	Token Permissions
+}
+
 // Push moves refs, and returns the reason for each one that it refused.
-func (h *Hub) Push(by *User, push git.Push) map[string]git.Refusal {
+func (h *Hub) Push(by Pusher, push git.Push) map[string]git.Refusal {
 	refusals := map[string]git.Refusal{}
 	var allowed []git.Update
 	for _, u := range push.Updates {
@@ -52,7 +58,7 @@ func (h *Hub) Push(by *User, push git.Push) map[string]git.Refusal {
 	}
 	reason := "atomic transaction failed"
 	if len(refusals) == 0 || !push.Atomic {
-		err := h.moveRefs(by, allowed, nil)
+		err := h.moveRefs(by.User, allowed, nil)
 		if err == nil {
 			return refusals
 		}
@@ -69,7 +75,7 @@ func (h *Hub) Push(by *User, push git.Push) map[string]git.Refusal {
 }
 
 // SetRef moves one ref through the API. A sha of git.Zero deletes it.
-func (h *Hub) SetRef(by *User, ref, sha string) error {
+func (h *Hub) SetRef(by Pusher, ref, sha string) error {
 	if err := by.Need(Write); err != nil {
 		return err
 	}
@@ -83,11 +89,11 @@ func (h *Hub) SetRef(by *User, ref, sha string) error {
 }
 
 // judge holds one update of a push that has so many against git's rules, and then the repository's.
-func (h *Hub) judge(by *User, u git.Update, refsInPush int) git.Refusal {
+func (h *Hub) judge(by Pusher, u git.Update, refsInPush int) git.Refusal {
 	if reason := h.refusal(by, u); reason != "" {
 		return git.Refusal{Reason: reason}
 	}
-	broken := h.pushViolations(by, u)
+	broken := h.pushViolations(by.User, u)
 	if most := h.Repo.MaxRefsPerPush; most > 0 && refsInPush > most {
 		broken = append(broken, fmt.Sprintf("Pushes can not update more than %d branches or tags.", most))
 	}
@@ -98,7 +104,7 @@ func (h *Hub) judge(by *User, u git.Update, refsInPush int) git.Refusal {
 }
 
 // refusal says why an update is not allowed, or returns "".
-func (h *Hub) refusal(by *User, u git.Update) string {
+func (h *Hub) refusal(by Pusher, u git.Update) string {
 	before, after := h.Git.Commit(u.Old), h.Git.Commit(u.New)
 	switch now := h.Git.Move(u.Ref, u.New).Old; {
 	case strings.HasPrefix(u.Ref, git.Pulls):
@@ -121,7 +127,7 @@ func (h *Hub) refusal(by *User, u git.Update) string {
 			return "protected branch hook declined"
 		}
 	}
-	if by.App != nil && !by.App.Permissions.Allow("workflows", "write") {
+	if by.App != nil && !by.Token.Allow("workflows", "write") {
 		return h.workflowRefusal(after)
 	}
 	return ""
@@ -188,7 +194,9 @@ func (h *Hub) moveRefs(by *User, updates []git.Update, merging *Pull) error {
 			affected = slices.Concat(affected, h.pullsFrom[branch], h.pullsInto[branch])
 		}
 	}
+	affected = openOnly(affected)
 	if merging != nil {
+		affected = append(affected, merging) // its base stands still if a rebase leaves no commit
 		h.markMerged(by, merging, h.Git.Branch(merging.BaseRef))
 	}
 	for _, p := range affected {
@@ -199,6 +207,13 @@ func (h *Hub) moveRefs(by *User, updates []git.Update, merging *Pull) error {
 	if activity := moved[h.Repo.DefaultBranch]; activity != nil {
 		for _, c := range activity.Commits {
 			h.closeByKeyword(c.Message, Closing{By: by, Commit: c.SHA})
+		}
+	}
+	for _, p := range affected {
+		if p.Merged() {
+			if err := h.deleteMergedHead(by, p); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

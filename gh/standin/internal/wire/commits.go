@@ -19,11 +19,15 @@ func (r Renderer) commitLinks(c *git.Commit) Object {
 }
 
 func (r Renderer) commitData(c *git.Commit) Object {
+	reason := "unsigned"
+	if c.Signed {
+		reason = "valid"
+	}
 	return Object{
 		"url": r.API("/git/commits/%s", c.SHA), "message": c.Message,
 		"author": signature(c.Author), "committer": signature(c.Committer),
 		"tree":         Object{"sha": c.Tree, "url": r.API("/git/trees/%s", c.Tree)},
-		"verification": Object{"verified": false, "reason": "unsigned", "signature": nil, "payload": nil, "verified_at": nil},
+		"verification": Object{"verified": c.Signed, "reason": reason, "signature": nil, "payload": nil, "verified_at": nil},
 	}
 }
 

@@ -78,17 +78,23 @@ func (r Renderer) Review(review *model.Review) Object {
 
 // ReviewComment renders a comment on a diff.
 func (r Renderer) ReviewComment(c *model.ReviewComment) Object {
+	return r.CommentOfReview(c).With(Object{
+		"subject_type": c.SubjectType, "side": c.Side, "start_side": OrNull(c.StartSide),
+		"line": OrNull(c.Line), "original_line": OrNull(c.Line),
+		"start_line": OrNull(c.StartLine), "original_start_line": OrNull(c.StartLine),
+	})
+}
+
+// CommentOfReview renders a comment as its review's own list does: with a position, but no lines.
+func (r Renderer) CommentOfReview(c *model.ReviewComment) Object {
 	review := c.Review
 	self, pull := r.API("/pulls/comments/%d", c.ID), r.API("/pulls/%d", review.Pull.Number)
 	page := r.IssuePage(review.Pull.Issue) + "#discussion_r" + itoa(c.ID)
 	object := dated("PRRC", c.Node).With(Object{
 		"pull_request_review_id": review.ID, "body": c.Body, "reactions": rollup(self, c.Reactions),
 		"user": r.User(review.Author), "author_association": association(review.Author),
-		"path": c.Path, "diff_hunk": c.DiffHunk, "subject_type": c.SubjectType,
+		"path": c.Path, "diff_hunk": c.DiffHunk, "position": c.Position, "original_position": c.Position,
 		"commit_id": review.Commit.SHA, "original_commit_id": review.Commit.SHA,
-		"position": c.Position, "original_position": c.Position, "side": c.Side, "start_side": OrNull(c.StartSide),
-		"line": OrNull(c.Line), "original_line": OrNull(c.Line),
-		"start_line": OrNull(c.StartLine), "original_start_line": OrNull(c.StartLine),
 		"url": self, "html_url": page, "pull_request_url": pull,
 		"_links": links(map[string]string{"self": self, "html": page, "pull_request": pull}),
 	})

@@ -41,7 +41,7 @@ type call struct {
 	comment       *model.Comment
 	review        *model.Review
 	reviewComment *model.ReviewComment
-	subject       model.Reactable // the last of those above
+	subject       model.Posting // the last of those above
 	checkRun      *model.CheckRun
 	suite         *model.CheckSuite
 	deployment    *model.Deployment
@@ -147,6 +147,8 @@ func (c *call) commentOrder() string {
 	}
 	return c.query.Get("direction")
 }
+
+func (c *call) paged() bool { return c.query.Has("per_page") || c.query.Has("page") }
 
 func (c *call) pageSize() int {
 	const usual, most = 30, 100

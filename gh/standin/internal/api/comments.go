@@ -40,11 +40,11 @@ func deleteComment(c *call) (any, error) { return nil, c.Hub.DeleteComment(c.by,
 
 func listReactions(c *call) (any, error) {
 	wanted := func(r *model.Reaction) bool { return c.matches("content", string(r.Content)) }
-	return page(c, keep(*c.subject.Reacted(), wanted), c.Reaction), nil
+	return page(c, keep(c.subject.Posted().Reactions, wanted), c.Reaction), nil
 }
 
 func react(c *call, body struct{ Content model.Emoji }) (any, error) {
-	reaction, added, err := c.Hub.React(c.by, c.subject, body.Content)
+	reaction, added, err := c.Hub.React(c.by, c.subject.Posted(), body.Content)
 	if err != nil {
 		return nil, err
 	}
@@ -54,4 +54,4 @@ func react(c *call, body struct{ Content model.Emoji }) (any, error) {
 	return c.Reaction(reaction), nil
 }
 
-func unreact(c *call) (any, error) { return nil, c.Hub.Unreact(c.by, c.subject, c.id) }
+func unreact(c *call) (any, error) { return nil, c.Hub.Unreact(c.by, c.subject.Posted(), c.id) }

@@ -69,7 +69,7 @@ func compare(c *call) (any, error) {
 		return diffText(files), err
 	}
 	commits := first(comparison.Ahead, maxCommits)
-	if c.query.Has("per_page") || c.query.Has("page") {
+	if c.paged() {
 		commits = onePage(c, comparison.Ahead)
 	}
 	return c.Comparison(base, head, comparison).With(wire.Object{

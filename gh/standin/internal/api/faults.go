@@ -78,8 +78,6 @@ func (c *call) inject(result any, err error) reply {
 
 func listCalls(c *call) (any, error) { return c.Calls(), nil }
 
-func getFaults(c *call) (any, error) { return c.Faults.Get(), nil }
-
 func putFaults(c *call) (any, error) {
 	var wanted faults.Faults
 	decoder := json.NewDecoder(bytes.NewReader(c.body))

@@ -50,7 +50,7 @@ func getRef(c *call) (any, error) {
 // listRefs gives every ref at once unless the client asks for pages, as GitHub does.
 func listRefs(c *call) (any, error) {
 	refs := c.refsUnder("refs/" + c.name)
-	if c.query.Has("per_page") || c.query.Has("page") {
+	if c.paged() {
 		refs = onePage(c, refs)
 	}
 	return wire.List(refs, c.Ref), nil

@@ -3,7 +3,6 @@ package api
 // routes is the REST API. The first route that matches is taken.
 var routes = []route{
 	{"GET /_standin/calls", adminOnly, listCalls},
-	{"GET /_standin/faults", adminOnly, getFaults},
 	{"PUT /_standin/faults", adminOnly, putFaults},
 
 	{"POST /app-manifests/{name}/conversions", anybody, convertManifest},
@@ -100,8 +99,7 @@ var routes = []route{
 	{"GET ~/pulls/{pull}/merge", pulls, isMerged},
 	{"PUT ~/pulls/{pull}/merge", contents, with(merge)},
 	{"GET ~/pulls/{pull}/requested_reviewers", pulls, listReviewers},
-	{"POST ~/pulls/{pull}/requested_reviewers", pulls, with(requestReviews)},
-	{"DELETE ~/pulls/{pull}/requested_reviewers", pulls, with(requestReviews)},
+	{"(POST|DELETE) ~/pulls/{pull}/requested_reviewers", pulls, with(requestReviews)},
 
 	{"GET ~/pulls/{pull}/reviews", pulls, listReviews},
 	{"POST ~/pulls/{pull}/reviews", pulls, with(addReview)},

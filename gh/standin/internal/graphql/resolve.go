@@ -49,13 +49,6 @@ func (r resolver) query() object {
 			thing, err := lookUp[any](r, a.text("id"))
 			return r.node(thing), err
 		}),
-		"nodes": field(func(a arguments) (any, error) {
-			ids, _ := a["ids"].([]any)
-			return wire.List(ids, func(id any) object {
-				thing, _ := lookUp[any](r, fmt.Sprint(id))
-				return r.node(thing)
-			}), nil
-		}),
 		"repository": field(func(a arguments) (any, error) {
 			if known, _ := r.Hub.Repo.Answers(a.text("owner"), a.text("name")); !known {
 				return nil, unresolved(fmt.Sprintf("a Repository with the name '%s/%s'", a["owner"], a["name"]))
@@ -76,7 +69,7 @@ func (r resolver) mutation() object {
 
 func (r resolver) addReaction(a arguments) (any, error) {
 	input := a.input()
-	subject, err := lookUp[model.Reactable](r, input.text("subjectId"))
+	subject, err := lookUp[model.Posting](r, input.text("subjectId"))
 	if err := cmp.Or(err, r.viewer.Allowed("issues", "write")); err != nil {
 		return nil, err
 	}
@@ -84,7 +77,7 @@ func (r resolver) addReaction(a arguments) (any, error) {
 	if at < 0 {
 		return nil, model.Invalid("Reaction", "content", "")
 	}
-	added, _, err := r.Hub.React(r.viewer.User, subject, model.Emojis[at])
+	added, _, err := r.Hub.React(r.viewer.User, subject.Posted(), model.Emojis[at])
 	if err != nil {
 		return nil, err
 	}
@@ -125,11 +118,11 @@ func (r resolver) node(thing any) object {
 	case *model.Pull:
 		return r.pull(t)
 	case *model.Comment:
-		return edited(writing("IssueComment", wire.NodeID("IC", t.ID), t.Author, t.Body, t), t.Edit)
+		return post("IssueComment", wire.NodeID("IC", t.ID), &t.Post)
 	case *model.Review:
-		return edited(writing("PullRequestReview", wire.NodeID("PRR", t.ID), t.Author, t.Body, t), t.Edit)
+		return post("PullRequestReview", wire.NodeID("PRR", t.ID), &t.Post)
 	case *model.ReviewComment:
-		return edited(writing("PullRequestReviewComment", wire.NodeID("PRRC", t.ID), t.Review.Author, t.Body, t), t.Edit)
+		return post("PullRequestReviewComment", wire.NodeID("PRRC", t.ID), &t.Post)
 	case *model.Reaction:
 		return reaction(t)
 	}
@@ -158,7 +151,7 @@ func (r resolver) repository() object {
 }
 
 func (r resolver) thread(typeName, id string, i *model.Issue, more object) object {
-	thread := edited(writing(typeName, id, i.Author, i.Body, i), i.Edit)
+	thread := post(typeName, id, &i.Post)
 	maps.Copy(thread, object{
 		"number": i.Number, "title": i.Title, "url": r.IssuePage(i),
 		"closed": i.State == model.Closed, "state": strings.ToUpper(string(i.State)),
@@ -196,24 +189,17 @@ func (r resolver) closedEvent(c model.Closing) object {
 	return event
 }
 
-// writing is anything that has an author and a body, and takes reactions.
-func writing(typeName, id string, author *model.User, body string, subject model.Reactable) object {
+func post(typeName, id string, p *model.Post) object {
 	return object{
-		"__typename": typeName, "id": id, "author": actor(author), "body": body,
+		"__typename": typeName, "id": id, "author": actor(p.Author), "body": p.Body,
+		"editor": actor(p.Editor), "lastEditedAt": wire.Time(p.Edited),
 		"reactions": field(func(a arguments) (any, error) {
-			reactions := slices.DeleteFunc(wire.List(*subject.Reacted(), reaction), func(o object) bool {
+			reactions := slices.DeleteFunc(wire.List(p.Reactions, reaction), func(o object) bool {
 				return a["content"] != nil && o["content"] != a["content"]
 			})
 			return connection("ReactionConnection", a, reactions)
 		}),
 	}
-}
-
-func edited(text object, last model.Edit) object {
-	if last.By != nil {
-		text["editor"], text["lastEditedAt"] = actor(last.By), wire.Time(last.At)
-	}
-	return text
 }
 
 func reaction(r *model.Reaction) object {
@@ -229,6 +215,9 @@ func user(u *model.User) object {
 
 // actor drops "[bot]" from a bot's login, as GitHub's GraphQL API does.
 func actor(u *model.User) object {
+	if u == nil {
+		return nil
+	}
 	account := user(u)
 	if u.App != nil {
 		account["__typename"], account["login"] = "Bot", u.App.Slug

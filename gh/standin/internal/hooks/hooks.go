@@ -6,19 +6,19 @@ import (
 	"bytes"
 	"context"
 	"crypto/hmac"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	mathrand "math/rand/v2"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/klauspost/compress/s2"
 
 	"sluice/gh/standin/internal/faults"
@@ -138,9 +138,7 @@ func (s *Sender) Send(hook Webhook) {
 	if len(hook.Payload) > maxPayload || !s.Config().Active {
 		return
 	}
-	id := make([]byte, 16)
-	rand.Read(id)
-	hook.GUID = fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+	hook.GUID = uuid.NewString()
 	s.enqueue(job{Webhook: hook})
 }
 
@@ -216,7 +214,7 @@ func (s *Sender) dispatch(ctx context.Context, j job) {
 			continue
 		}
 		s.running.Go(func() {
-			time.Sleep(mathrand.N(maxShuffle))
+			time.Sleep(rand.N(maxShuffle))
 			s.deliver(ctx, j)
 		})
 	}

@@ -25,10 +25,9 @@ const (
 // Issue is an issue, or the part of a pull request that it shares with issues.
 type Issue struct {
 	Node
-	Reactions
+	Post
 	Number      int
-	Title, Body string
-	Author      *User
+	Title       string
 	State       State
 	StateReason string
 	Labels      []*Label
@@ -37,7 +36,6 @@ type Issue struct {
 	Closings    []Closing
 	Pull        *Pull
 	History     []*IssueEvent
-	Edit        Edit
 	Locked      bool
 	LockReason  string
 	Deleted     bool
@@ -120,7 +118,7 @@ func (h *Hub) newIssue(by *User, resource string, change IssueChange) (*Issue, e
 	if err := change.validate(resource); err != nil {
 		return nil, err
 	}
-	issue := &Issue{Number: len(h.Issues) + 1, Title: *change.Title, Author: by, State: Open}
+	issue := &Issue{Number: len(h.Issues) + 1, Title: *change.Title, Post: Post{Author: by}, State: Open}
 	set(&issue.Body, change.Body.Value)
 	return issue, nil
 }
@@ -184,7 +182,7 @@ func (h *Hub) applyEdit(by *User, issue *Issue, change IssueChange, changes Chan
 	changes.edit("title", &issue.Title, change.Title)
 	changes.edit("body", &issue.Body, change.Body.Value)
 	if _, edited := changes["body"]; edited {
-		issue.Edit = Edit{By: by, At: Now()}
+		issue.Editor, issue.Edited = by, Now()
 	}
 	if len(changes) > 0 {
 		h.emitOn(issue, Event{Action: "edited", Sender: by, Changes: changes})

@@ -3,19 +3,12 @@ package model
 import (
 	"net/http"
 	"slices"
-	"time"
 )
 
 var (
 	errDeleted = Refuse(http.StatusGone, "This issue was deleted")
 	errLocked  = Refuse(http.StatusForbidden, "Unable to create comment because issue is locked.")
 )
-
-// Edit is the last change to a body. It is zero until there is one.
-type Edit struct {
-	By *User
-	At time.Time
-}
 
 // IssueEvent is one entry in an issue's history.
 type IssueEvent struct {

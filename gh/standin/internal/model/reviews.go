@@ -27,26 +27,21 @@ var verdicts = map[string]ReviewState{"": Pending, "APPROVE": Approved, "REQUEST
 // Review is a review of one commit of a pull request.
 type Review struct {
 	Node
-	Reactions
+	Post
 	Pull      *Pull
-	Author    *User
 	Commit    *git.Commit
 	State     ReviewState
-	Body      string
 	Submitted time.Time
 	Comments  []*ReviewComment
-	Edit      Edit
 }
 
 // ReviewComment is a comment on a place in a diff.
 type ReviewComment struct {
 	Node
-	Reactions
+	Post
 	Place
 	Review  *Review
-	Body    string
 	ReplyTo *ReviewComment // the first of its thread
-	Edit    Edit
 }
 
 // ReviewRequest is the body of a request to review. With no event, the review stays pending.
@@ -70,7 +65,7 @@ func (r *Review) VisibleTo(user *User) bool { return r.State != Pending || r.Aut
 
 // AddReview reviews a pull request. Anybody can, and only its author cannot give a verdict.
 func (h *Hub) AddReview(by *User, p *Pull, request ReviewRequest) (*Review, error) {
-	review := &Review{Pull: p, Author: by, Commit: p.Head, State: Pending, Body: request.Body}
+	review := &Review{Post: Post{Author: by, Body: request.Body}, Pull: p, Commit: p.Head, State: Pending}
 	if request.CommitID != "" {
 		review.Commit = h.Git.Commit(request.CommitID)
 		if review.Commit == nil || !slices.Contains(h.pullsAt[review.Commit], p) && !slices.Contains(p.Commits(), review.Commit) {
@@ -135,6 +130,7 @@ func (r *Review) check(event, body string) error {
 func (h *Hub) submit(review *Review, verdict ReviewState) {
 	p := review.Pull
 	review.State, review.Submitted = verdict, Now()
+	review.Editor, review.Edited = nil, time.Time{} // edits while it was pending do not count
 	p.Reviewers = without(p.Reviewers, review.Author)
 	p.ReviewComments = append(p.ReviewComments, review.Comments...)
 	h.emitReview(review.Author, "submitted", review)
@@ -145,14 +141,11 @@ func (h *Hub) submit(review *Review, verdict ReviewState) {
 
 // EditReview replaces a review's text.
 func (h *Hub) EditReview(by *User, review *Review, body string) error {
-	if err := cmp.Or(by.needUnless(review.Author, Write), validComment("PullRequestReview", body)); err != nil {
-		return err
+	changes, err := review.rewrite(by, "PullRequestReview", body)
+	if changes != nil && review.State != Pending {
+		h.Emit(Event{Name: ReviewEvent, Action: "edited", Sender: by, Issue: review.Pull.Issue, Review: review, Changes: changes})
 	}
-	if old := review.Body; set(&review.Body, &body) && review.State != Pending {
-		review.Edit = Edit{By: by, At: Now()}
-		h.Emit(Event{Name: ReviewEvent, Action: "edited", Sender: by, Issue: review.Pull.Issue, Review: review, Changes: Changes{"body": old}})
-	}
-	return nil
+	return err
 }
 
 // DismissReview sets a verdict aside.
@@ -185,7 +178,7 @@ func (h *Hub) newReviewComment(review *Review, request CommentRequest) (*ReviewC
 	if validComment("PullRequestReviewComment", request.Body) != nil {
 		return nil, reviewRefused("A comment's body must hold between 1 and 65536 characters")
 	}
-	comment := &ReviewComment{Review: review, Body: request.Body}
+	comment := &ReviewComment{Post: Post{Author: review.Author, Body: request.Body}, Review: review}
 	if request.InReplyTo != 0 {
 		parent, err := Find[*ReviewComment](h, request.InReplyTo)
 		if err != nil || parent.Review.Pull != review.Pull {
@@ -204,14 +197,12 @@ func (h *Hub) newReviewComment(review *Review, request CommentRequest) (*ReviewC
 
 // EditReviewComment replaces a review comment's text.
 func (h *Hub) EditReviewComment(by *User, comment *ReviewComment, body string) error {
-	if err := cmp.Or(by.needUnless(comment.Review.Author, Write), validComment("PullRequestReviewComment", body)); err != nil {
-		return err
+	changes, err := comment.rewrite(by, "PullRequestReviewComment", body)
+	if changes != nil {
+		comment.Updated = comment.Edited
+		h.emitReviewComment(by, "edited", comment, changes)
 	}
-	if old := comment.Body; set(&comment.Body, &body) {
-		comment.Updated, comment.Edit = Now(), Edit{By: by, At: Now()}
-		h.emitReviewComment(by, "edited", comment, Changes{"body": old})
-	}
-	return nil
+	return err
 }
 
 func (h *Hub) emitReview(by *User, action Action, review *Review) {

@@ -89,7 +89,7 @@ func (r Renderer) Reaction(reaction *model.Reaction) Object {
 	})
 }
 
-func rollup(subject string, reactions model.Reactions) Object {
+func rollup(subject string, reactions []*model.Reaction) Object {
 	counts := map[model.Emoji]int{}
 	for _, reaction := range reactions {
 		counts[reaction.Content]++

@@ -2,10 +2,10 @@ package standin
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 
+	"sluice/gh/standin/internal/git"
 	"sluice/gh/standin/internal/hooks"
 	"sluice/gh/standin/internal/model"
 )
@@ -45,24 +45,10 @@ func (s *Server) Buttons(checkRunID int64) []Button {
 	return slices.Clone(run.Buttons)
 }
 
-// Press presses a check run's button as a person.
-func (s *Server) Press(login string, checkRunID int64, identifier string) error {
-	return s.onCheckRun(login, checkRunID, func(by *model.User, run *model.CheckRun) error {
-		return s.hub.Press(by, run, identifier)
-	})
-}
-
-// Rerun asks, as a writer, for a completed check run to be run again.
-func (s *Server) Rerun(login string, checkRunID int64) error {
-	return s.onCheckRun(login, checkRunID, s.hub.Rerun)
-}
-
-func (s *Server) onCheckRun(login string, id int64, gesture func(*model.User, *model.CheckRun) error) error {
-	return s.as(login, func(by *model.User) error {
-		run, err := model.Find[*model.CheckRun](s.hub, id)
-		if err != nil {
-			return fmt.Errorf("no check run has the id %d", id)
-		}
-		return gesture(by, run)
-	})
+// ReadGit lends the repository to the pages, while nothing else can change it.
+// The commits that read finds never change, so it may keep them.
+func (s *Server) ReadGit(read func(*git.Repo) error) error {
+	s.hub.Lock()
+	defer s.hub.Unlock()
+	return read(s.hub.Git)
 }

@@ -69,24 +69,3 @@ func listSuites(c *call) (any, error) {
 	suites := c.suitesOfCommit()
 	return wire.Object{"total_count": len(suites), "check_suites": page(c, suites, c.fullSuite)}, nil
 }
-
-func listDeployments(c *call) (any, error) {
-	found := keep(c.Hub.Deployments, func(d *model.Deployment) bool {
-		return c.matches("sha", d.Commit.SHA) && c.matches("ref", d.Ref) && c.matches("task", d.Task) && c.matches("environment", d.Environment)
-	})
-	return page(c, newestFirst(found), c.Deployment), nil
-}
-
-func deploy(c *call, request model.DeploymentRequest) (any, error) {
-	return created(c, c.Deployment)(c.Hub.Deploy(c.by, request))
-}
-
-func getDeployment(c *call) (any, error) { return c.Deployment(c.deployment), nil }
-
-func listDeploymentStatuses(c *call) (any, error) {
-	return page(c, newestFirst(c.deployment.Statuses), c.DeploymentStatus), nil
-}
-
-func reportDeployment(c *call, request model.StatusRequest) (any, error) {
-	return created(c, c.DeploymentStatus)(c.Hub.ReportDeployment(c.by, c.deployment, request))
-}

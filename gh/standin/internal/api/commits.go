@@ -17,8 +17,6 @@ const (
 	maxComparedFiles = 300
 )
 
-func first[T any](items []T, count int) []T { return items[:min(count, len(items))] }
-
 func diffText(files []git.File) media {
 	texts := wire.List(files, func(f git.File) string { return f.Text })
 	return media{"application/vnd.github.diff; charset=utf-8", strings.Join(texts, "")}

@@ -3,13 +3,11 @@
 package model
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"sluice/gh/standin/internal/git"
-	"sluice/gh/standin/internal/lazy"
 )
 
 // firstID is above 2^32, as GitHub's ids are, so that a 32-bit field fails here too.
@@ -55,28 +53,6 @@ type Node struct {
 
 // Stamp returns the node of whatever embeds it.
 func (n Node) Stamp() Node { return n }
-
-// Repository is a repository's settings.
-type Repository struct {
-	Node
-	Owner               *User
-	Name, DefaultBranch string
-	Description         string
-	DeleteBranchOnMerge bool
-	MaxRefsPerPush      int      // 0 for any number
-	FormerNames         []string // as owner/name
-	Pushed              time.Time
-}
-
-// FullName is owner/name.
-func (r *Repository) FullName() string { return r.Owner.Login + "/" + r.Name }
-
-// Answers reports whether owner/name means this repository, and whether that name is a former one.
-func (r *Repository) Answers(owner, name string) (known, moved bool) {
-	same := func(other string) bool { return strings.EqualFold(owner+"/"+name, other) }
-	moved = !same(r.FullName()) && slices.ContainsFunc(r.FormerNames, same)
-	return moved || same(r.FullName()), moved
-}
 
 // New returns a hub around a repository whose default branch exists.
 func New(repo *git.Repo, fullName, defaultBranch, appSlug string) *Hub {
@@ -125,49 +101,6 @@ func Find[T any](h *Hub, id int64) (T, error) {
 		return thing, ErrNotFound
 	}
 	return thing, nil
-}
-
-// RepoChange is an edit of the repository's settings.
-type RepoChange struct {
-	Name                *string `json:"name"`
-	Description         *string `json:"description"`
-	DefaultBranch       *string `json:"default_branch"`
-	DeleteBranchOnMerge *bool   `json:"delete_branch_on_merge"`
-}
-
-var repoName = lazy.Regexp(`^[\w.-]{1,100}$`)
-
-// EditRepo changes the repository's settings.
-func (h *Hub) EditRepo(by *User, change RepoChange) error {
-	if err := by.Need(Admin); err != nil {
-		return err
-	}
-	if name := change.Name; name != nil && (!repoName().MatchString(*name) || strings.Trim(*name, ".") == "") {
-		return Invalid("Repository", "name", "name may hold up to 100 letters, digits, dots, hyphens and underscores")
-	}
-	if branch := change.DefaultBranch; branch != nil {
-		if h.Git.Branch(*branch) == nil {
-			return Invalid("Repository", "default_branch",
-				"The branch "+*branch+" was not found. Please push that ref first or create it via the Git Data API.")
-		}
-		if err := h.Git.SetHead(*branch); err != nil {
-			return err
-		}
-	}
-	repo := &h.Repo
-	repo.Updated = Now()
-	set(&repo.DeleteBranchOnMerge, change.DeleteBranchOnMerge)
-	if old := repo.Name; set(&repo.Name, change.Name) {
-		repo.FormerNames = append(repo.FormerNames, repo.Owner.Login+"/"+old)
-		h.Emit(Event{Name: RepositoryEvent, Action: "renamed", Sender: by, Changes: Changes{"repository.name": old}})
-	}
-	changes := Changes{}
-	changes.edit("default_branch", &repo.DefaultBranch, change.DefaultBranch)
-	changes.edit("description", &repo.Description, change.Description)
-	if len(changes) > 0 {
-		h.Emit(Event{Name: RepositoryEvent, Action: "edited", Sender: by, Changes: changes})
-	}
-	return nil
 }
 
 // set stores a value that was given, and reports whether it differs from the one before.

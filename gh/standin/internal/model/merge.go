@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"sluice/gh/standin/internal/git"
-	"sluice/gh/standin/internal/lazy"
 )
 
 // MergeRequest is the body of a request to merge.
@@ -97,65 +95,10 @@ func (h *Hub) deleteMergedHead(by *User, p *Pull) error {
 	return h.moveRefs(by, []git.Update{deletion}, nil)
 }
 
-var (
-	closingKeyword = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+` +
-		`(?:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
-	markdownCode = lazy.Regexp("(?s)```.*?```|`[^`\n]*`")
-)
-
 func (h *Hub) markMerged(by *User, p *Pull, result *git.Commit) {
 	p.MergeCommit = result
 	h.closeIssue(p.Issue, Closing{By: by}, "")
 	if p.BaseRef == h.Repo.DefaultBranch {
 		h.closeByKeyword(markdownCode().ReplaceAllString(p.Body, "\n"), Closing{By: by, Pull: p})
 	}
-}
-
-func (h *Hub) closeByKeyword(text string, closing Closing) {
-	for _, match := range closingKeyword().FindAllStringSubmatch(text, -1) {
-		repo := match[1] + match[2]
-		number, _ := strconv.ParseInt(match[3], 10, 64)
-		issue, err := h.Issue(number)
-		if err == nil && issue.Pull == nil && (repo == "" || strings.EqualFold(repo, h.Repo.FullName())) {
-			h.closeIssue(issue, closing, "")
-		}
-	}
-}
-
-// Protection is a branch's protection rule. It bars force-pushes and deletion; if it asks for
-// approvals, only an admin can push to the branch or merge without them.
-type Protection struct{ Approvals int }
-
-// ReviewDecision is how a pull request stands to its base's rule: empty if no review is required.
-type ReviewDecision string
-
-// ReviewDecision counts each writer's latest verdict.
-func (h *Hub) ReviewDecision(p *Pull) ReviewDecision {
-	needed := h.approvalsNeeded(p.BaseRef)
-	if needed == 0 {
-		return ""
-	}
-	verdicts := map[*User]ReviewState{}
-	for _, review := range p.Reviews {
-		if review.Author.Role >= Write && review.State != Commented && review.State != Pending {
-			verdicts[review.Author] = review.State
-		}
-	}
-	count := map[ReviewState]int{}
-	for _, verdict := range verdicts {
-		count[verdict]++
-	}
-	switch {
-	case count[ChangesRequested] > 0:
-		return ReviewDecision(ChangesRequested)
-	case count[Approved] >= needed:
-		return ReviewDecision(Approved)
-	}
-	return "REVIEW_REQUIRED"
-}
-
-// Blocked reports whether a pull request lacks the reviews that its base requires.
-func (h *Hub) Blocked(p *Pull) bool {
-	decision := h.ReviewDecision(p)
-	return decision != "" && decision != ReviewDecision(Approved)
 }

@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"fmt"
-	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -157,34 +156,6 @@ func (h *Hub) pushViolations(by *User, u git.Update) (broken []string) {
 	return broken
 }
 
-// checkMergeRules refuses a merge that the base's rulesets or protection do not allow.
-func (h *Hub) checkMergeRules(by *User, p *Pull) error {
-	const needsReview = "At least %d approving review is required by reviewers with write access."
-	for _, rule := range h.rulesFor(by, git.Heads+p.BaseRef) {
-		switch {
-		case rule.approvals() > 0 && h.Blocked(p):
-			return violated(http.StatusMethodNotAllowed, fmt.Sprintf(needsReview, rule.approvals()))
-		case rule.Type == noUpdate, rule.Type == signedCommits && slices.ContainsFunc(p.Commits(), unsigned):
-			return violated(http.StatusMethodNotAllowed, violations[rule.Type])
-		}
-	}
-	if rule := h.Protections[p.BaseRef]; rule != nil && rule.Approvals > 0 && h.Blocked(p) && by.Role < Admin {
-		return Refuse(http.StatusMethodNotAllowed, needsReview, rule.Approvals)
-	}
-	return nil
-}
-
 func violated(status int, broken ...string) error {
 	return Refuse(status, "Repository rule violations found\n\n%s\n\n", strings.Join(broken, "\n\n"))
-}
-
-// approvalsNeeded is the most that a branch's protection or any of its rulesets asks for.
-func (h *Hub) approvalsNeeded(branch string) int {
-	needed := cmp.Or(h.Protections[branch], &Protection{}).Approvals
-	for _, set := range h.RulesetsOn(git.Heads + branch) {
-		for _, rule := range set.Rules {
-			needed = max(needed, rule.approvals())
-		}
-	}
-	return needed
 }

@@ -31,6 +31,14 @@ func (r Renderer) commitData(c *git.Commit) Object {
 	}
 }
 
+func simpleCommit(c *git.Commit) Object {
+	who := func(s git.Signature) Object { return Object{"name": s.Name, "email": s.Email} }
+	return Object{
+		"id": c.SHA, "tree_id": c.Tree, "message": c.Message, "timestamp": Time(c.Committer.When),
+		"author": who(c.Author), "committer": who(c.Committer),
+	}
+}
+
 // GitCommit renders a commit as the git database endpoints do.
 func (r Renderer) GitCommit(c *git.Commit) Object {
 	return r.commitLinks(c).With(r.commitData(c)).With(Object{"node_id": "C_" + c.SHA, "parents": List(c.Parents, r.commitLinks)})

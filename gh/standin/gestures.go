@@ -84,3 +84,25 @@ func (s *Server) SetJobLog(checkRunID int64, log string) error {
 		return nil
 	})
 }
+
+// Press presses a check run's button as a person.
+func (s *Server) Press(login string, checkRunID int64, identifier string) error {
+	return s.onCheckRun(login, checkRunID, func(by *model.User, run *model.CheckRun) error {
+		return s.hub.Press(by, run, identifier)
+	})
+}
+
+// Rerun asks, as a writer, for a completed check run to be run again.
+func (s *Server) Rerun(login string, checkRunID int64) error {
+	return s.onCheckRun(login, checkRunID, s.hub.Rerun)
+}
+
+func (s *Server) onCheckRun(login string, id int64, gesture func(*model.User, *model.CheckRun) error) error {
+	return s.as(login, func(by *model.User) error {
+		run, err := model.Find[*model.CheckRun](s.hub, id)
+		if err != nil {
+			return fmt.Errorf("no check run has the id %d", id)
+		}
+		return gesture(by, run)
+	})
+}

@@ -4,31 +4,7 @@ import (
 	"cmp"
 
 	"sluice/gh/standin/internal/git"
-	"sluice/gh/standin/internal/lazy"
 )
-
-var accountName = lazy.Regexp(`^[A-Za-z0-9][A-Za-z0-9-]{0,38}$`)
-
-// Transfer gives the repository to an organization, new or not, and installs the App there.
-// Only that installation hears of it.
-func (h *Hub) Transfer(by *User, login string) (*Installation, error) {
-	repo, owner := &h.Repo, h.User(login)
-	if !accountName().MatchString(login) || owner == repo.Owner || owner != nil && owner.Type != Organization {
-		return nil, Unprocessable("%q is not another organization", login)
-	}
-	if !h.App.Registered {
-		return nil, Unprocessable("There is no App to install")
-	}
-	if owner == nil {
-		owner = h.addUser(login, Organization, None)
-	}
-	former := repo.Owner
-	repo.FormerNames = append(repo.FormerNames, repo.FullName())
-	repo.Owner, repo.Updated = owner, Now()
-	installation := h.Install(by)
-	h.Emit(Event{Name: RepositoryEvent, Action: "transferred", Sender: by, FormerOwner: former})
-	return installation, nil
-}
 
 // ForkPull describes a pull request from somebody's fork, with one commit on top of its base.
 type ForkPull struct {

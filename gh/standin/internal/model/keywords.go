@@ -1,0 +1,25 @@
+package model
+
+import (
+	"strconv"
+	"strings"
+
+	"sluice/gh/standin/internal/lazy"
+)
+
+var (
+	closingKeyword = lazy.Regexp(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):?[ \t]+` +
+		`(?:#|GH-|([\w.-]+/[\w.-]+)#|https?://[^/\s]+/([\w.-]+/[\w.-]+)/issues/)(\d+)\b`)
+	markdownCode = lazy.Regexp("(?s)```.*?```|`[^`\n]*`")
+)
+
+func (h *Hub) closeByKeyword(text string, closing Closing) {
+	for _, match := range closingKeyword().FindAllStringSubmatch(text, -1) {
+		repo := match[1] + match[2]
+		number, _ := strconv.ParseInt(match[3], 10, 64)
+		issue, err := h.Issue(number)
+		if err == nil && issue.Pull == nil && (repo == "" || strings.EqualFold(repo, h.Repo.FullName())) {
+			h.closeIssue(issue, closing, "")
+		}
+	}
+}

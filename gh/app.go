@@ -16,8 +16,6 @@ import (
 	"sluice/workflow"
 )
 
-const requestTimeout = 30 * time.Second
-
 // Options say which App this is, and where its GitHub is. No URL ends in a slash.
 type Options struct {
 	AppID                      int64
@@ -43,9 +41,10 @@ type App struct {
 
 // installation has its own tokens and its own rate limits.
 type installation struct {
-	tokens *ghinstallation.Transport
-	client *http.Client
-	limits *limiter
+	tokens  *ghinstallation.Transport
+	client  *http.Client
+	limits  *limiter
+	graphQL *githubv4.Client
 }
 
 // Connect checks the App's credentials with GitHub and learns its name.
@@ -63,10 +62,6 @@ func Connect(ctx context.Context, o Options) (*App, error) {
 	a.signer.BaseURL = o.APIURL
 	a.own = newClient(&limiter{next: a.signer, revoked: func() {}})
 	self, _, err := a.rest(a.own).Apps.Get(ctx, "")
-	for pause := 100 * time.Millisecond; status(err) >= http.StatusInternalServerError && pause < 5*time.Second; pause *= 2 {
-		time.Sleep(pause) // one bad reply is no reason not to start
-		self, _, err = a.rest(a.own).Apps.Get(ctx, "")
-	}
 	if err != nil {
 		return nil, err
 	}
@@ -80,10 +75,7 @@ func (a *App) Now() time.Time { return a.clock.now() }
 // Repo returns a client for one repository. It is cheap and calls nothing.
 func (a *App) Repo(repo workflow.Repo) *Client {
 	in := a.installation(repo.Installation)
-	return &Client{
-		app: a, repo: repo, installation: in, rest: a.rest(in.client),
-		graphQL: githubv4.NewEnterpriseClient(a.options.GraphQLURL, in.client),
-	}
+	return &Client{app: a, repo: repo, installation: in, rest: a.rest(in.client)}
 }
 
 func (a *App) installation(id int64) *installation {
@@ -93,7 +85,8 @@ func (a *App) installation(id int64) *installation {
 		signer := *a.signer // ghinstallation writes to the one that it is given
 		tokens := ghinstallation.NewFromAppsTransport(&signer, id)
 		limits := &limiter{next: tokens, revoked: func() { a.forget(id) }}
-		a.installations[id] = &installation{tokens, newClient(limits), limits}
+		graphQL := githubv4.NewEnterpriseClient(a.options.GraphQLURL, newClient(typingErrors(limits)))
+		a.installations[id] = &installation{tokens, newClient(limits), limits, graphQL}
 	}
 	return a.installations[id]
 }
@@ -119,7 +112,6 @@ type Client struct {
 	repo         workflow.Repo
 	installation *installation
 	rest         *github.Client
-	graphQL      *githubv4.Client
 }
 
 // WebURL is the repository's page.
@@ -135,9 +127,6 @@ func (c *Client) Token(ctx context.Context) (string, error) {
 	token, err := c.installation.tokens.Token(ctx)
 	return token, tokenError(err)
 }
-
-// Rationed reports whether this GitHub has rate limits, so that requests are worth saving.
-func (c *Client) Rationed() bool { return c.installation.limits.rationed.Load() }
 
 // pages collects every page of a list.
 func pages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) ([]T, error) {
@@ -174,9 +163,12 @@ func call[T any](ctx context.Context, c *Client, method, path string, body field
 	return reply, err
 }
 
-// query runs a GraphQL query about one issue or pull request: $owner, $name and $number.
-func (c *Client) query(ctx context.Context, query any, number int) error {
-	return graphQLError(c.graphQL.Query(ctx, query, map[string]any{
-		"owner": githubv4.String(c.repo.Owner), "name": githubv4.String(c.repo.Name), "number": githubv4.Int(number),
-	}))
+// readAsApp decodes a path that takes the App's own signature.
+func readAsApp[T any](ctx context.Context, a *App, path string) (reply T, response *github.Response, err error) {
+	rest := a.rest(a.own)
+	request, err := rest.NewRequest(http.MethodGet, path, nil)
+	if err == nil {
+		response, err = rest.Do(ctx, request, &reply)
+	}
+	return reply, response, err
 }

@@ -21,15 +21,9 @@ type Delivery struct {
 // FailedDeliveries lists the webhooks that did not get through since a time, newest first.
 // The App reads its log as itself, which costs no installation any of its quota.
 func (a *App) FailedDeliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
-	rest := a.rest(a.own)
 	var failed []Delivery
 	for query := (url.Values{"per_page": {"100"}, "status": {"failure"}}); ; {
-		request, err := rest.NewRequest(http.MethodGet, "app/hook/deliveries?"+query.Encode(), nil)
-		if err != nil {
-			return nil, err
-		}
-		var page []Delivery
-		response, err := rest.Do(ctx, request, &page)
+		page, response, err := readAsApp[[]Delivery](ctx, a, "app/hook/deliveries?"+query.Encode())
 		if err != nil {
 			return nil, err
 		}

@@ -2,7 +2,6 @@ package gh
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -26,7 +25,7 @@ func Gone(err error) bool {
 // as it is would not help.
 func Refused(err error) bool {
 	return Gone(err) || status(err) == http.StatusForbidden || status(err) == http.StatusUnprocessableEntity ||
-		errors.Is(err, errGraphQL) || errors.Is(err, errUninstalled)
+		errors.Is(err, errUninstalled)
 }
 
 // Reason is GitHub's own words for a refusal.
@@ -40,18 +39,6 @@ func Reason(err error) string {
 		words = append(words, detail.Message)
 	}
 	return strings.TrimSuffix(strings.Join(words, ": "), ": ")
-}
-
-// errGraphQL marks the errors that GraphQL reports in a reply's body.
-var errGraphQL = errors.New("GitHub refused a GraphQL request")
-
-// graphQLError tells those apart from failures of the network or the server, which githubv4
-// gives no type of their own.
-func graphQLError(err error) error {
-	if err == nil || errors.Unwrap(err) != nil || strings.HasPrefix(err.Error(), "non-200") || strings.Contains(err.Error(), "Something went wrong") {
-		return err
-	}
-	return fmt.Errorf("%w: %w", errGraphQL, err)
 }
 
 // Unauthorized reports whether GitHub did not take the credentials.

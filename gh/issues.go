@@ -87,7 +87,7 @@ func (c *Client) ThumbsUp(ctx context.Context, node string) error {
 		AddReaction struct{ ClientMutationID string } `graphql:"addReaction(input: $input)"`
 	}
 	input := githubv4.AddReactionInput{SubjectID: node, Content: githubv4.ReactionContentThumbsUp}
-	return graphQLError(c.graphQL.Mutate(ctx, &mutation, input, nil))
+	return c.installation.graphQL.Mutate(ctx, &mutation, input, nil)
 }
 
 // IsOpen reports whether the issue is open now.

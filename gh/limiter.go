@@ -1,10 +1,8 @@
 package gh
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -25,8 +23,10 @@ const suspensionPause = 10 * time.Second
 // Such an error tells the queue when to try again.
 var ErrWait = errors.New("GitHub says to wait")
 
-func wait(why string, d time.Duration) error {
-	return queue.RetryAfter(fmt.Errorf("%w: %s", ErrWait, why), d)
+var errSuspended = queue.RetryAfter(fmt.Errorf("%w: the installation is suspended", ErrWait), suspensionPause)
+
+func limitedFor(d time.Duration) error {
+	return queue.RetryAfter(fmt.Errorf("%w: a rate limit is reached, for %s", ErrWait, d.Round(time.Second)), d)
 }
 
 // kind sorts requests by the limits that they meet: one on writes often leaves reads free, and
@@ -42,10 +42,10 @@ const (
 
 func kindOf(request *http.Request) kind {
 	switch {
-	case strings.HasSuffix(request.URL.Path, "/graphql"):
-		return graphQL
 	case request.Method == http.MethodGet:
 		return read
+	case strings.HasSuffix(request.URL.Path, "/graphql"):
+		return graphQL
 	}
 	return write
 }
@@ -62,22 +62,28 @@ type limiter struct {
 	notBefore [kinds]time.Time
 }
 
-func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
-	const why = "a rate limit is reached"
-	kind := kindOf(request)
+// admit fails while requests of that kind have to wait.
+func (l *limiter) admit(kind kind) error {
 	l.mu.Lock()
-	left := time.Until(l.notBefore[kind])
-	l.mu.Unlock()
-	if left > 0 {
-		return nil, wait(why, left)
+	defer l.mu.Unlock()
+	if left := time.Until(l.notBefore[kind]); left > 0 {
+		return limitedFor(left)
+	}
+	return nil
+}
+
+func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
+	kind := kindOf(request)
+	if err := l.admit(kind); err != nil {
+		return nil, err
 	}
 	response, err := l.next.RoundTrip(request)
 	if err != nil {
 		return nil, tokenError(err)
 	}
-	remaining, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Remaining"), 10, 64)
-	l.rationed.Store(err == nil)
-	if err == nil && kind != graphQL {
+	if kind != graphQL && response.StatusCode < http.StatusInternalServerError {
+		remaining, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Remaining"), 10, 64)
+		l.rationed.Store(err == nil)
 		l.remaining.Store(remaining)
 	}
 	said, err := complaintIn(response, kind)
@@ -86,14 +92,14 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	case response.StatusCode == http.StatusUnauthorized:
 		l.revoked()
 		return response, nil
-	case strings.Contains(said, "suspended"):
-		err = wait("the installation is suspended", suspensionPause)
+	case strings.Contains(said, "been suspended"): // the word alone could be in a branch's name
+		err = errSuspended
 	case response.StatusCode == http.StatusTooManyRequests || strings.Contains(said, "rate limit") || strings.Contains(said, "submitted too quickly"):
 		pause := pauseFor(response.Header)
 		l.mu.Lock()
 		l.notBefore[kind] = time.Now().Add(pause)
 		l.mu.Unlock()
-		err = wait(why, pause)
+		err = limitedFor(pause)
 	default:
 		return response, nil
 	}
@@ -107,9 +113,7 @@ func complaintIn(response *http.Response, kind kind) (string, error) {
 	if kind != graphQL && response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusUnprocessableEntity {
 		return "", nil
 	}
-	body, err := io.ReadAll(response.Body)
-	response.Body.Close()
-	response.Body = io.NopCloser(bytes.NewReader(body))
+	body, err := peek(response)
 	return strings.ToLower(gjson.GetBytes(body, "[message,errors.#.message]").Raw), err
 }
 
@@ -138,13 +142,16 @@ func tokenError(err error) error {
 		refusal.Response.Body.Close()
 		switch refusal.Response.StatusCode {
 		case http.StatusForbidden:
-			return wait("the installation is suspended", suspensionPause)
+			return errSuspended
 		case http.StatusNotFound:
 			return fmt.Errorf("installation %d: %w", refusal.InstallationID, errUninstalled)
 		}
 	}
 	return err
 }
+
+// Rationed reports whether this GitHub has rate limits, so that requests are worth saving.
+func (c *Client) Rationed() bool { return c.installation.limits.rationed.Load() }
 
 // Budgets returns how many REST requests each installation had left this hour, where GitHub says.
 func (a *App) Budgets() map[int64]int64 {

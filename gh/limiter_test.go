@@ -6,18 +6,27 @@ import (
 	"crypto/rsa"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"sluice/gh"
+	"sluice/gh/view"
 	"sluice/queue"
 	"sluice/queue/queuetest"
 	"sluice/workflow"
+)
+
+var (
+	appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
+	calc   = workflow.Repo{Installation: 1, Owner: "demo", Name: "calc"}
 )
 
 // connect signs in to a GitHub with one route, and with any number of installations, which the stand-in lacks.
@@ -31,11 +40,11 @@ func connect(t *testing.T, pattern string, handle http.HandlerFunc) *gh.App {
 	routes.HandleFunc(pattern, handle)
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)
-	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	key, err := appKey()
 	if err != nil {
 		t.Fatal(err)
 	}
-	app, err := gh.Connect(t.Context(), gh.Options{AppID: 1, APIURL: server.URL,
+	app, err := gh.Connect(t.Context(), gh.Options{AppID: 1, WebURL: "https://github.test", APIURL: server.URL, GraphQLURL: server.URL + "/graphql",
 		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})})
 	if err != nil {
 		t.Fatal(err)
@@ -93,5 +102,79 @@ func TestALongDeliveryLogIsReadThroughServerErrors(t *testing.T) {
 	})
 	if failed, err := app.FailedDeliveries(t.Context(), time.Time{}); len(failed) != pages {
 		t.Errorf("got %d deliveries, want %d (%v)", len(failed), pages, err)
+	}
+}
+
+func TestAGraphQLLimitStopsOnlyGraphQL(t *testing.T) {
+	const secondary = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
+	for name, limit := range map[string]struct {
+		status                 int
+		remaining, after, body string
+		wait                   string
+	}{
+		"spent":         {200, "0", "", `{"errors": [{"type": "RATE_LIMITED", "message": "API rate limit exceeded for installation ID 1."}]}`, "30m1s"},
+		"already spent": {200, "0", "", `{"errors": [{"type": "RATE_LIMIT", "message": "API rate limit already exceeded for installation ID 1."}]}`, "30m1s"},
+		"secondary":     {200, "9", "90", `{"data": null, "errors": [{"message": "` + secondary + `"}]}`, "1m30s"},
+		"forbidden":     {403, "9", "", `{"message": "` + secondary + `"}`, "1m0s"},
+		"content":       {200, "9", "", `{"data": null, "errors": [{"type": "UNPROCESSABLE", "message": "was submitted too quickly"}]}`, "1m0s"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var queries atomic.Int64
+			app := connect(t, "/", func(w http.ResponseWriter, r *http.Request) {
+				if r.URL.Path != "/graphql" {
+					fmt.Fprint(w, `{}`)
+					return
+				}
+				queries.Add(1)
+				now := time.Now()
+				w.Header().Set("Date", now.UTC().Format(http.TimeFormat))
+				w.Header().Set("X-Ratelimit-Reset", fmt.Sprint(now.Add(30*time.Minute).Unix()))
+				w.Header().Set("X-Ratelimit-Remaining", limit.remaining)
+				w.Header().Set("Retry-After", limit.after)
+				w.WriteHeader(limit.status)
+				fmt.Fprint(w, limit.body)
+			})
+			client := app.Repo(calc)
+			edited, err := client.Edited(t.Context(), "IC_1")
+			if edited || !errors.Is(err, gh.ErrWait) || gh.Refused(err) || !strings.HasSuffix(err.Error(), limit.wait) {
+				t.Errorf("got edited: %t and %v; want a wait of %s", edited, err, limit.wait)
+			}
+			if err := client.ThumbsUp(t.Context(), "IC_1"); !errors.Is(err, gh.ErrWait) || queries.Load() != 1 {
+				t.Errorf("during the wait, got %v and %d requests in all; want no second one", err, queries.Load())
+			}
+			if budgets := app.Budgets(); len(budgets) != 0 {
+				t.Errorf("REST's budget was taken from GraphQL's: %v", budgets)
+			}
+			_, err = client.Head(t.Context(), "graphql")
+			if err := errors.Join(err, client.DeleteComment(t.Context(), 1)); err != nil {
+				t.Errorf("REST is held up too: %v", err)
+			}
+		})
+	}
+}
+
+// A missed command is passed over for good if its comment counts as edited.
+func TestOnlyARefusalMakesACommentCountAsEdited(t *testing.T) {
+	for body, refusal := range map[string]bool{
+		`{"data": {"node": null}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node"}]}`: true,
+		`{"errors": [{"message": "Something went wrong while executing your query."}]}`:                         false,
+		`{"errors": [{"message": "Timeout on validation of query"}]}`:                                           false,
+		`{"errors": [{"type": "SERVICE_UNAVAILABLE", "message": "Try again later."}]}`:                          false,
+		`<html>A proxy's page</html>`: false,
+	} {
+		app := connect(t, "POST /graphql", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) })
+		if edited, err := app.Repo(calc).Edited(t.Context(), "IC_1"); edited != refusal || (err == nil) != refusal || gh.Refused(err) {
+			t.Errorf("%s gave edited: %t and %v", body, edited, err)
+		}
+	}
+}
+
+func TestABranchsNameIsNoSuspension(t *testing.T) {
+	app := connect(t, "POST /repos/demo/calc/pulls", func(w http.ResponseWriter, _ *http.Request) {
+		http.Error(w, `{"message": "Validation Failed", "errors": [{"message": "No commits between main and sluice/1/t1-list-suspended-users"}]}`,
+			http.StatusUnprocessableEntity)
+	})
+	if _, err := app.Repo(calc).OpenPull(t.Context(), view.Pull{}); !errors.Is(err, gh.ErrNothingToPull) {
+		t.Errorf("got %v, want %v", err, gh.ErrNothingToPull)
 	}
 }

@@ -52,16 +52,6 @@ type Installed struct {
 	SuspendedAt string `json:"suspended_at"`
 }
 
-// readAsApp decodes a path that takes the App's own signature.
-func readAsApp[T any](ctx context.Context, a *App, path string) (reply T, response *github.Response, err error) {
-	rest := a.rest(newClient(a.signer))
-	request, err := rest.NewRequest(http.MethodGet, path, nil)
-	if err == nil {
-		response, err = rest.Do(ctx, request, &reply)
-	}
-	return reply, response, err
-}
-
 // Registration is the App as it is registered now.
 func (a *App) Registration(ctx context.Context) (Grant, error) {
 	grant, _, err := readAsApp[Grant](ctx, a, "app")

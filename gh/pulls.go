@@ -105,7 +105,7 @@ func (c *Client) MarkReady(ctx context.Context, node string) error {
 	var mutation struct {
 		Mark struct{ ClientMutationID string } `graphql:"markPullRequestReadyForReview(input: $input)"`
 	}
-	return graphQLError(c.graphQL.Mutate(ctx, &mutation, githubv4.MarkPullRequestReadyForReviewInput{PullRequestID: node}, nil))
+	return c.installation.graphQL.Mutate(ctx, &mutation, githubv4.MarkPullRequestReadyForReviewInput{PullRequestID: node}, nil)
 }
 
 // RequestReviews asks people to review a pull request.

@@ -26,6 +26,20 @@ func (c *Client) IsWriter(ctx context.Context, login string) (bool, error) {
 	return level.GetPermission() == "write" || level.GetPermission() == "admin", err
 }
 
+// Writers lists everybody who may push.
+func (c *Client) Writers(ctx context.Context) ([]string, error) {
+	listed, err := pages(func(page github.ListOptions) ([]*github.User, *github.Response, error) {
+		return c.rest.Repositories.ListCollaborators(ctx, c.repo.Owner, c.repo.Name, &github.ListCollaboratorsOptions{ListOptions: page})
+	})
+	var logins []string
+	for _, user := range listed {
+		if user.Permissions["push"] {
+			logins = append(logins, user.GetLogin())
+		}
+	}
+	return logins, err
+}
+
 // File reads a file from the default branch. It returns nil if there is none.
 func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
 	return c.Files(ctx, "").Read(path)

@@ -59,11 +59,15 @@ type InlineComment struct {
 	Thread                 int64 // the first comment of its conversation
 }
 
-// InlineComments lists the comments of one review. A review's own list of them may lack their lines.
-func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
-	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
+func (c *Client) allInline(ctx context.Context, pull int) ([]*github.PullRequestComment, error) {
+	return pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
 		return c.rest.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, pull, &github.PullRequestListCommentsOptions{ListOptions: page})
 	})
+}
+
+// InlineComments lists the comments of one review. A review's own list of them may lack their lines.
+func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
+	listed, err := c.allInline(ctx, pull)
 	listed = slices.DeleteFunc(listed, func(l *github.PullRequestComment) bool { return l.GetPullRequestReviewID() != review })
 	comments := make([]InlineComment, len(listed))
 	for n, l := range listed {
@@ -106,9 +110,7 @@ func (c *Client) DismissReview(ctx context.Context, pull int, review int64, why 
 // looks for that one's key first.
 func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread, key, body string, triedBefore bool) error {
 	if triedBefore {
-		comments, err := pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
-			return c.rest.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, thread.Pull, &github.PullRequestListCommentsOptions{ListOptions: page})
-		})
+		comments, err := c.allInline(ctx, thread.Pull)
 		if err != nil {
 			return err
 		}

@@ -73,7 +73,7 @@ func (c *Client) Edited(ctx context.Context, node string) (bool, error) {
 			Comment struct{ LastEditedAt *githubv4.DateTime } `graphql:"... on Comment"`
 		} `graphql:"node(id: $id)"`
 	}
-	err := graphQLError(c.graphQL.Query(ctx, &query, map[string]any{"id": githubv4.ID(node)}))
+	err := c.installation.graphQL.Query(ctx, &query, map[string]any{"id": githubv4.ID(node)})
 	if Refused(err) {
 		return true, nil
 	}
@@ -88,18 +88,4 @@ func (c *Client) BranchesUnder(ctx context.Context, start string) ([]string, err
 		branches[n] = strings.TrimPrefix(ref.Ref, "refs/heads/")
 	}
 	return branches, err
-}
-
-// Writers lists, in lower case, everybody who may push.
-func (c *Client) Writers(ctx context.Context) ([]string, error) {
-	listed, err := pages(func(page github.ListOptions) ([]*github.User, *github.Response, error) {
-		return c.rest.Repositories.ListCollaborators(ctx, c.repo.Owner, c.repo.Name, &github.ListCollaboratorsOptions{ListOptions: page})
-	})
-	var logins []string
-	for _, user := range listed {
-		if user.Permissions["push"] {
-			logins = append(logins, strings.ToLower(user.GetLogin()))
-		}
-	}
-	return logins, err
 }

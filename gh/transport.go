@@ -1,28 +1,38 @@
 package gh
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"time"
 )
 
-const maxRedirects = 5
+const (
+	requestTimeout = 30 * time.Second
+	maxRedirects   = 5
+	maxRereads     = 5
+)
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 func newClient(transport http.RoundTripper) *http.Client {
 	return &http.Client{Transport: rereading(transport), Timeout: requestTimeout, CheckRedirect: followRename}
 }
 
-// rereading repeats a read that GitHub's server failed, up to three times. A pass of many reads,
-// such as the sweep's, is all or nothing: on a bad day it would never get through them all.
+// rereading repeats a read that GitHub's server failed. A pass of many reads, such as the
+// sweep's, is all or nothing: on a bad day it would never get through them all.
 func rereading(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
-		for pause := 50 * time.Millisecond; ; pause *= 2 {
+		for rereads := 0; ; rereads++ {
 			response, err := next.RoundTrip(request)
-			if err != nil || request.Method != http.MethodGet || response.StatusCode < http.StatusInternalServerError || pause > 200*time.Millisecond {
+			if err != nil || request.Method != http.MethodGet || response.StatusCode < http.StatusInternalServerError || rereads == maxRereads {
 				return response, err
 			}
 			response.Body.Close()
-			time.Sleep(pause)
+			time.Sleep(50 * time.Millisecond << rereads)
 		}
 	})
 }
@@ -41,4 +51,12 @@ func followRename(next *http.Request, via []*http.Request) (err error) {
 	}
 	next.Method = first.Method
 	return err
+}
+
+// peek reads a reply's body, and leaves it to be read again.
+func peek(response *http.Response) ([]byte, error) {
+	body, err := io.ReadAll(response.Body)
+	response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	return body, err
 }

@@ -18,10 +18,8 @@ const (
 	overlap = 2 * time.Minute
 	// firstLook is how far back a new installation of Sluice reads. Older commands were not for it.
 	firstLook = time.Hour
-	// payloadsAtOnce and payloadTries bound the reading of payloads. A pass is all or nothing,
-	// to keep the order, so one failed request must not sink it.
+
 	payloadsAtOnce = 8
-	payloadTries   = 5
 )
 
 // sweep returns the letters of the webhooks that failed, in the order in which people acted.
@@ -69,9 +67,6 @@ func (r *Recovery) read(ctx context.Context, deliveries []gh.Delivery) ([]webhoo
 	for n, delivery := range deliveries {
 		group.Go(func() error {
 			payload, err := r.GitHub.Payload(ctx, delivery.ID)
-			for try := 1; err != nil && try < payloadTries; try++ {
-				payload, err = r.GitHub.Payload(ctx, delivery.ID)
-			}
 			if event, matters := webhooks.Reduce(delivery.Event, payload, r.GitHub.Bot); matters {
 				event.Delivery, event.At = delivery.GUID, cmp.Or(event.At, delivery.At)
 				events[n] = event

@@ -1,0 +1,42 @@
+package gh
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/google/go-github/v62/github"
+	"github.com/shurcooL/githubv4"
+	"github.com/tidwall/gjson"
+)
+
+// typingErrors makes GraphQL's refusals, which come with the status 200, into the errors that REST
+// gives. githubv4 keeps only their words, which don't tell a refusal from a failure that will pass.
+func typingErrors(next http.RoundTripper) http.RoundTripper {
+	return roundTripper(func(request *http.Request) (*http.Response, error) {
+		response, err := next.RoundTrip(request)
+		if err != nil {
+			return nil, err
+		}
+		body, err := peek(response)
+		if err != nil {
+			return nil, err
+		}
+		first := gjson.GetBytes(body, "errors.0")
+		switch first.Get("type").Str {
+		case "", "INTERNAL", "SERVICE_UNAVAILABLE":
+			return response, nil
+		case "NOT_FOUND":
+			response.StatusCode = http.StatusNotFound
+		default:
+			response.StatusCode = http.StatusUnprocessableEntity
+		}
+		return nil, &github.ErrorResponse{Response: response, Message: first.Get("message").Str}
+	})
+}
+
+// query runs a GraphQL query about one issue or pull request: $owner, $name and $number.
+func (c *Client) query(ctx context.Context, query any, number int) error {
+	return c.installation.graphQL.Query(ctx, query, map[string]any{
+		"owner": githubv4.String(c.repo.Owner), "name": githubv4.String(c.repo.Name), "number": githubv4.Int(number),
+	})
+}

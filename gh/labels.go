@@ -2,9 +2,13 @@ package gh
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+
+	"github.com/google/go-github/v62/github"
 
 	"sluice/gh/view"
 )
@@ -18,8 +22,9 @@ func (c *Client) DefineLabel(ctx context.Context, label view.Label) error {
 	return err
 }
 
-// AddLabel puts a label on an issue, after giving the repository that label in its colour.
-func (c *Client) AddLabel(ctx context.Context, issue int, label view.Label) error {
+// SetLabel makes a label the only one of Sluice's on an issue, after giving the repository that
+// label in its colour.
+func (c *Client) SetLabel(ctx context.Context, issue int, label view.Label) error {
 	known := fmt.Sprint(c.repo.ID, "/", label.Name)
 	if _, exists := c.app.labels.Load(known); !exists {
 		if err := c.DefineLabel(ctx, label); err != nil {
@@ -27,7 +32,12 @@ func (c *Client) AddLabel(ctx context.Context, issue int, label view.Label) erro
 		}
 		c.app.labels.Store(known, true)
 	}
-	_, _, err := c.rest.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, issue, []string{label.Name})
+	all, _, err := c.rest.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, issue, []string{label.Name})
+	for _, other := range view.Labels() {
+		if other != label && slices.ContainsFunc(all, func(l *github.Label) bool { return l.GetName() == other.Name }) {
+			err = errors.Join(err, c.RemoveLabel(ctx, issue, other.Name))
+		}
+	}
 	return err
 }
 

@@ -150,6 +150,9 @@ func tokenError(err error) error {
 	return err
 }
 
+// CanWrite fails, with no request, while a limit holds writes back.
+func (c *Client) CanWrite() error { return c.installation.limits.admit(write) }
+
 // Rationed reports whether this GitHub has rate limits, so that requests are worth saving.
 func (c *Client) Rationed() bool { return c.installation.limits.rationed.Load() }
 

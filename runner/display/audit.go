@@ -26,8 +26,7 @@ func (p *pass) audit(ctx context.Context, thread int) error {
 		last := p.recall(field)
 		known[last.ID] = true
 		if last.Thread == thread && !there[last.ID] {
-			last.Hash, last.At = "", time.Time{} // the edit will find it gone
-			if err := p.remember(ctx, field, last); err != nil {
+			if err := p.doubt(ctx, field); err != nil {
 				return err
 			}
 		}

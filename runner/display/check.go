@@ -28,17 +28,16 @@ func (p *pass) showCheck(ctx context.Context, run *workflow.Run, want view.Check
 	if err != nil {
 		return err
 	}
+	if err := p.beforeWriting(ctx, field); err != nil {
+		return err
+	}
 	if !last.Tried && last.Commit == want.Commit && (last.Running || !now.Running && last.ExternalID == want.ExternalID) {
 		if err := p.client.UpdateCheck(ctx, last.ID, want, text); err != nil {
 			return err
 		}
 		return p.remember(ctx, field, now)
 	}
-	triedBefore, err := p.beforeCreating(ctx, field, last)
-	if err != nil {
-		return err
-	}
-	if now.ID, err = p.client.CreateCheck(ctx, want, text, triedBefore); err != nil {
+	if now.ID, err = p.client.CreateCheck(ctx, want, text, last.Tried); err != nil {
 		return err
 	}
 	if last.Running && last.Commit != want.Commit && !last.Placeholder {

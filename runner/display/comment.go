@@ -24,11 +24,18 @@ const gatePause = 5 * time.Second
 
 // post creates a comment exactly once, however often it is tried, and returns its id.
 func (p *pass) post(ctx context.Context, field, key string, thread int, body string) (int64, error) {
-	triedBefore, err := p.beforeCreating(ctx, field, p.recall(field))
-	if err != nil {
+	triedBefore := p.recall(field).Tried
+	if err := p.beforeWriting(ctx, field); err != nil {
 		return 0, err
 	}
 	return p.client.Post(ctx, thread, key, body, triedBefore)
+}
+
+func (p *pass) edit(ctx context.Context, field, key string, id int64, body string) error {
+	if err := p.beforeWriting(ctx, field); err != nil {
+		return err
+	}
+	return p.client.Edit(ctx, id, key, body)
 }
 
 // complain says, once, that GitHub refuses something that a run needs.
@@ -55,7 +62,7 @@ func (p *pass) showNotice(ctx context.Context, run *workflow.Run, want view.Noti
 	case last.ID != 0 && (last.Hash == now.Hash || !want.Form):
 		return nil // a notice is a message; only a form is kept up to date
 	case last.ID != 0:
-		if err = p.client.Edit(ctx, last.ID, field, want.Body); gh.Gone(err) && want.Create {
+		if err = p.edit(ctx, field, field, last.ID, want.Body); gh.Gone(err) && want.Create {
 			now.ID, err = p.post(ctx, field, field, want.Thread, want.Body)
 		} else if gh.Gone(err) {
 			err = nil
@@ -122,7 +129,7 @@ func (p *pass) showStatus(ctx context.Context) error {
 			p.later(min(wait, pause))
 			return nil
 		}
-		if err := p.client.Edit(ctx, last.ID, key, body); err == nil {
+		if err := p.edit(ctx, field, key, last.ID, body); err == nil {
 			return p.remember(ctx, field, now)
 		} else if !gh.Gone(err) {
 			return err
@@ -147,19 +154,15 @@ func (p *pass) showLabel(ctx context.Context) error {
 	if last.Name == want.Name && !last.Tried {
 		return nil
 	}
+	if err := p.beforeWriting(ctx, field); err != nil {
+		return err
+	}
 	if last.Name != "" && last.Name != want.Name {
-		// If this goes wrong half-way, the next pass must not believe that the label is still there.
-		if _, err := p.beforeCreating(ctx, field, last); err != nil {
-			return err
-		}
 		if err := p.client.RemoveLabel(ctx, p.issue.Number, last.Name); err != nil {
 			return err
 		}
 	}
-	if err := p.remember(ctx, field, written{Name: want.Name, Tried: true}); err != nil {
-		return err
-	}
-	if err := p.client.AddLabel(ctx, p.issue.Number, want); err != nil {
+	if err := p.client.SetLabel(ctx, p.issue.Number, want); err != nil {
 		return err
 	}
 	return p.remember(ctx, field, written{Name: want.Name})

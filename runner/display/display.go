@@ -59,30 +59,46 @@ type pass struct {
 	failed error         // GitHub or the network failed, so the queue must try again
 }
 
-// Update serves a display's box: however many pokes wait, it makes one pass.
+// Update serves a display's box: however many letters wait, it makes one pass.
 func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
-	var poke store.Poke
-	opened, audits := map[int]bool{}, map[int]bool{}
-	for _, body := range lease.Letters {
+	letters := make([]letter, len(lease.Letters))
+	for n, body := range lease.Letters {
 		var err error
-		if poke, err = store.Decode[store.Poke](body); err != nil {
+		if letters[n], err = store.Decode[letter](body); err != nil {
 			return err
 		}
-		opened[poke.Opened], audits[poke.Audit] = true, true
 	}
-	issue, err := store.ReadIssue(ctx, d.Queue, poke.RepoID, poke.Issue)
+	issue, err := store.ReadIssue(ctx, d.Queue, letters[0].RepoID, letters[0].Issue)
 	if err != nil {
 		return err
 	}
 	p := &pass{
-		Display: d, memory: &memory{lease}, view: d.view(issue), issue: issue,
+		Display: d, memory: &memory{lease, map[string]bool{}}, view: d.view(issue), issue: issue,
 		home: store.Home{Repo: issue.Repo, Issue: issue.Number}, client: d.GitHub.Repo(issue.Repo),
+	}
+	if err := p.show(ctx, letters); err != nil {
+		if lost := p.ownUp(ctx); lost != nil {
+			d.Log.Error("something outdated may be shown until its next change", "repo", p.home.Repo.ID, "issue", p.home.Issue, "error", lost)
+		}
+		return err
+	}
+	rest(ctx, issue)
+	return nil
+}
+
+func (p *pass) show(ctx context.Context, letters []letter) error {
+	opened, audits := map[int]bool{}, map[int]bool{}
+	for _, letter := range letters {
+		opened[letter.Opened], audits[letter.Audit] = true, true
+		for _, field := range letter.Doubts {
+			p.try(p.doubt(ctx, field))
+		}
 	}
 	for thread := range audits {
 		p.try(p.audit(ctx, thread))
 	}
-	change := queue.Change{Ack: len(lease.Letters)}
-	for _, run := range issue.Runs {
+	change := queue.Change{Ack: len(letters)}
+	for _, run := range p.issue.Runs {
 		if run.Archived {
 			change.Delete = append(change.Delete, p.fieldsOf(run)...)
 		} else if p.showRun(ctx, run, opened) && run.Swept {
@@ -97,14 +113,12 @@ func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
 		return p.failed
 	}
 	if p.again > 0 {
-		p.remind(&change, store.Poke{RepoID: poke.RepoID, Issue: poke.Issue})
+		p.remind(&change)
 	}
-	if err := lease.Commit(ctx, change); err != nil {
-		return err
-	}
-	rest(ctx, issue)
-	return nil
+	return p.lease.Commit(ctx, change)
 }
+
+func (p *pass) poke() store.Poke { return store.Poke{RepoID: p.home.Repo.ID, Issue: p.home.Issue} }
 
 // rest lets pokes gather. Without it a run would cost the square of its size.
 func rest(ctx context.Context, issue *workflow.Issue) {
@@ -158,13 +172,13 @@ func (p *pass) later(wait time.Duration) {
 }
 
 // remind sets a timer for the next pass, unless one is due by then anyway.
-func (p *pass) remind(change *queue.Change, poke store.Poke) {
+func (p *pass) remind(change *queue.Change) {
 	const field = "reminder"
 	now := time.Now()
 	if due := p.recall(field).At; due.After(now) && !due.After(now.Add(p.again+time.Second/10)) {
 		return
 	}
-	timer := poke.Letter()
+	timer := p.poke().Letter()
 	timer.After = p.again
 	change.Send = append(change.Send, timer)
 	change.Set = map[string][]byte{field: store.Encode(written{At: now.Add(p.again - time.Second/20)})}

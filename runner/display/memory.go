@@ -16,7 +16,7 @@ import (
 type written struct {
 	ID   int64  `json:"id,omitzero"` // of a comment or check run; a pull request's number
 	Hash string `json:"hash,omitzero"`
-	// Tried is set before something is created. If it still is, that may have worked unseen.
+	// Tried is set before each write. If it still is, that write may have worked unseen.
 	Tried bool `json:"tried,omitzero"`
 
 	Thread int `json:"thread,omitzero"` // of a comment that is kept up to date
@@ -36,7 +36,10 @@ type written struct {
 }
 
 // memory is the state of a display's box, with one field for each thing that it has written.
-type memory struct{ lease *queue.Lease }
+type memory struct {
+	lease *queue.Lease
+	open  map[string]bool // the fields whose writes this pass has begun, and not remembered
+}
 
 func fieldOf(run *workflow.Run, kind, key string) string {
 	return "run/" + run.Name + "/" + kind + "/" + key
@@ -51,17 +54,18 @@ func (m *memory) recall(field string) written {
 
 // remember stores a field, and sends the letters that go with it, in one step.
 func (m *memory) remember(ctx context.Context, field string, w written, letters ...queue.Letter) error {
-	return m.lease.Commit(ctx, queue.Change{Set: map[string][]byte{field: store.Encode(w)}, Send: letters})
+	err := m.lease.Commit(ctx, queue.Change{Set: map[string][]byte{field: store.Encode(w)}, Send: letters})
+	if err == nil && !w.Tried {
+		delete(m.open, field)
+	}
+	return err
 }
 
-// beforeCreating records that something is about to be created, and reports whether that has
-// been tried before.
-func (m *memory) beforeCreating(ctx context.Context, field string, last written) (triedBefore bool, err error) {
-	if last.Tried {
-		return true, nil
-	}
-	last.Tried = true
-	return false, m.remember(ctx, field, last)
+// doubt forgets what GitHub shows of a thing, so that it is looked up and written again.
+func (m *memory) doubt(ctx context.Context, field string) error {
+	w := m.recall(field)
+	w.Hash, w.Tried = "", true
+	return m.remember(ctx, field, w)
 }
 
 func (m *memory) fieldsOf(run *workflow.Run) []string {

@@ -34,26 +34,29 @@ func (p *pass) showPull(ctx context.Context, run *workflow.Run, want view.Pull, 
 	now := last
 	now.ID, now.Tried = int64(want.Number), false
 	if last.Hash != content {
+		if err := p.beforeWriting(ctx, field); err != nil {
+			return err
+		}
 		pull, err := p.client.EditPull(ctx, want.Number, want)
 		if err != nil {
 			return err
 		}
 		now.Hash, now.Node, now.Draft = content, pull.Node, pull.Draft
 	}
-	state := stateOf(run, want.Subject)
-	if now.Draft && !want.Draft && want.Want == view.Open && state == workflow.PullOpen {
-		if err := p.client.MarkReady(ctx, now.Node); err != nil {
-			return err
-		}
-		now.Draft = false
-	}
 	if now != last {
 		if err := p.remember(ctx, field, now); err != nil {
 			return err
 		}
 	}
-	if state != workflow.PullOpen {
+	switch {
+	case stateOf(run, want.Subject) != workflow.PullOpen:
 		return nil
+	case want.Want == view.Open && now.Draft && !want.Draft:
+		if err := p.client.MarkReady(ctx, now.Node); err != nil {
+			return err
+		}
+		now.Draft = false
+		return p.remember(ctx, field, now)
 	}
 	return p.endPull(ctx, run, want)
 }
@@ -84,14 +87,13 @@ func (p *pass) openPull(ctx context.Context, field string, want view.Pull, conte
 
 // findOrOpen opens no pull request that is already unwanted. But an earlier try may have, unseen.
 func (p *pass) findOrOpen(ctx context.Context, field string, want view.Pull) (gh.Pull, error) {
-	last := p.recall(field)
 	switch {
-	case want.Want == view.Closed && last.Tried:
+	case want.Want == view.Closed && p.recall(field).Tried:
 		return p.client.FindPull(ctx, want)
 	case want.Want == view.Closed:
 		return gh.Pull{}, nil
 	}
-	if _, err := p.beforeCreating(ctx, field, last); err != nil {
+	if err := p.beforeWriting(ctx, field); err != nil {
 		return gh.Pull{}, err
 	}
 	return p.client.OpenPull(ctx, want)

@@ -91,7 +91,9 @@ func download(ctx context.Context, address *url.URL, to io.Writer) {
 	response, err := (&http.Client{Timeout: requestTimeout}).Do(request)
 	if err == nil {
 		defer response.Body.Close()
-		_, err = io.Copy(to, response.Body)
+		if err = github.CheckResponse(response); err == nil {
+			_, err = io.Copy(to, response.Body)
+		}
 	}
 	if err != nil {
 		fmt.Fprintf(to, "\nThe job's log could not be read from %s.\n", address.Host)

@@ -2,6 +2,9 @@ package gh
 
 import (
 	"context"
+	"fmt"
+	"net/http"
+	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -94,6 +97,23 @@ func (c *Client) ThumbsUp(ctx context.Context, node string) error {
 func (c *Client) IsOpen(ctx context.Context, issue int) (bool, error) {
 	found, _, err := c.rest.Issues.Get(ctx, c.repo.Owner, c.repo.Name, issue)
 	return found.GetState() == "open", unlessGone(err)
+}
+
+// IssueGone reports whether the issue has been deleted, or transferred to another repository.
+func (c *Client) IssueGone(ctx context.Context, number int) (bool, error) {
+	type page struct {
+		URL string `json:"html_url"`
+	}
+	isAt := func(issue page, repo string) bool {
+		return strings.EqualFold(issue.URL, fmt.Sprint(repo, "/issues/", number))
+	}
+	issue, err := call[page](ctx, c, http.MethodGet, fmt.Sprint("issues/", number), nil)
+	if unlessGone(err) != nil || isAt(issue, c.WebURL()) {
+		return false, err
+	}
+	// It may be the whole repository that has moved, or is out of reach.
+	repo, err := call[page](ctx, c, http.MethodGet, "", nil)
+	return err == nil && !isAt(issue, repo.URL), err
 }
 
 // ClosedByCode reports whether a commit or a pull request last closed the issue.

@@ -40,11 +40,6 @@ func (c *Client) Writers(ctx context.Context) ([]string, error) {
 	return logins, err
 }
 
-// File reads a file from the default branch. It returns nil if there is none.
-func (c *Client) File(ctx context.Context, path string) ([]byte, error) {
-	return c.Files(ctx, "").Read(path)
-}
-
 // HasRef reports whether there is such a branch, tag or commit.
 func (c *Client) HasRef(ctx context.Context, ref string) (bool, error) {
 	_, _, err := c.rest.Repositories.GetCommit(ctx, c.repo.Owner, c.repo.Name, url.PathEscape(ref), &github.ListOptions{PerPage: 1})

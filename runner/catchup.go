@@ -50,10 +50,8 @@ func (r *reading) inOrder(ctx context.Context, read func(*reading, context.Conte
 		return err
 	})
 	group.Go(func() (err error) {
-		if r.hook.Kind != webhooks.Recheck { // it has letters to send, and no person waits for it
-			own := *r // the others read the webhook meanwhile
-			events, err = read(&own, groupCtx)
-		}
+		own := *r // the others read the webhook meanwhile
+		events, err = read(&own, groupCtx)
 		return err
 	})
 	switch err := group.Wait(); {
@@ -63,8 +61,6 @@ func (r *reading) inOrder(ctx context.Context, read func(*reading, context.Conte
 		return r.catchUp(ctx, *earlier)
 	case len(objections) > 0:
 		return r.catchUpOnReview(ctx, objections[0])
-	case r.hook.Kind == webhooks.Recheck:
-		return read(r, ctx)
 	case r.hook.Kind == webhooks.Commented && len(events) > 0 && r.hook.Comment.ID > r.bookmark().ID:
 		r.markRead(r.hook.Comment.ID, r.hook.At)
 	}

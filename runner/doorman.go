@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"sluice/gh"
+	"sluice/webhooks"
 	"sluice/workflow"
 )
 
@@ -79,6 +81,25 @@ func (d *door) list(ctx context.Context, client *gh.Client, repo workflow.Repo, 
 		d.listed[repo.ID] = now
 	}
 	return d.listed[repo.ID], due(), nil
+}
+
+// openToAll lists what anybody can do, as often as they like, that makes Sluice ask GitHub.
+var openToAll = []webhooks.Kind{
+	webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueEdited, webhooks.Commented, webhooks.Reviewed,
+	webhooks.ReviewCommented, webhooks.CheckButton, webhooks.IssueClosed, webhooks.IssueReopened,
+}
+
+// passDoorman reports whether to read the webhook now. One that may be a new writer's is sent again later.
+func (r *reading) passDoorman(ctx context.Context) (bool, error) {
+	hook := r.hook
+	if !slices.Contains(openToAll, hook.Kind) || hook.Sender.Login == "" || hook.Sender.Bot {
+		return true, nil
+	}
+	worth, wait, err := r.worthAsking(ctx, hook.Sender.Login, hook.At)
+	if wait > 0 {
+		r.sendAfter(wait, r.letterOf(hook))
+	}
+	return worth, err
 }
 
 // worthAsking reports whether to spend requests on what somebody did at the given time. If not,

@@ -58,7 +58,10 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 	case webhooks.Unsuspended: // GitHub has kept no webhooks of that time
 		h.send(recovery.ReconcileNow())
 	case webhooks.Reconcile:
-		h.change, err = h.Recovery.Reconcile(ctx, repo, h.state)
+		if h.change, err = h.Recovery.Reconcile(ctx, repo, h.state); err != nil {
+			return err
+		}
+		return h.unblockLines(ctx, repo)
 	case webhooks.RepoChanged:
 		issues, err := store.Issues(ctx, h.Queue, repo.ID)
 		for _, number := range issues[repo.ID] {
@@ -78,5 +81,5 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 		return h.forwardToWatchers(hook)
 	default:
 	}
-	return err
+	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"sluice/gh"
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
@@ -54,4 +55,33 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 	}
 	change.Set = map[string][]byte{lineField: store.Encode(line), gatheredField: store.Encode(gathered)}
 	return lease.Commit(ctx, change)
+}
+
+// unblockLines takes the turn from a run whose issue is gone, if others wait for it. The run itself
+// goes on through its pull requests.
+func (h *handling) unblockLines(ctx context.Context, repo workflow.Repo) error {
+	boxes, err := h.Queue.Boxes(ctx, string(store.LineBox(repo.ID, "")))
+	for _, box := range boxes {
+		state, err := h.Queue.State(ctx, box)
+		if err != nil {
+			return err
+		}
+		line, err := store.Decode[workflow.Line](state[lineField])
+		if err != nil {
+			return err
+		} else if len(line.Members) < 2 {
+			continue
+		}
+		first := line.Members[0]
+		switch gone, err := h.GitHub.Repo(repo).IssueGone(ctx, first.Issue); {
+		case gh.Refused(err): // it is the repository that cannot be read
+			return nil
+		case err != nil:
+			return err
+		case gone:
+			departure := workflow.Departure{Issue: first.Issue, Leaver: first.Run}
+			h.send(queue.Letter{To: box, Body: store.Encode(store.LineLetter{RepoID: repo.ID, Departure: &departure})})
+		}
+	}
+	return err
 }

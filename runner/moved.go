@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"context"
 
 	"sluice/gh"
@@ -41,4 +42,19 @@ func (h *handling) followMove(ctx context.Context, letter store.Letter) error {
 		hook.Repo, hook.Installation = moved.Repo, moved.Installation
 	}
 	return nil
+}
+
+// followRepo takes the repository's names from a webhook. A late one may name an installation
+// that the repository has left, and a reconcile only repeats what some issue knew.
+func (h *handling) followRepo(hook webhooks.Event) {
+	const leftField = "left"
+	known := h.issue.Repo
+	switch {
+	case known.ID == 0:
+	case hook.Kind == webhooks.RepoChanged && hook.Installation != known.Installation:
+		h.set(leftField, store.Encode(known.Installation))
+	case hook.Kind == webhooks.Recheck || bytes.Equal(h.state[leftField], store.Encode(hook.Installation)):
+		return
+	}
+	h.issue.Repo = store.RepoOf(hook)
 }

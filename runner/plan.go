@@ -18,17 +18,14 @@ func (r *reading) plan(ctx context.Context, o workflow.Origin, c command.Command
 	if err := r.authorize(ctx, &o); err != nil || !o.Writer {
 		return []workflow.Event{workflow.PlanAsked{Origin: o}}, err
 	}
-	settings, err := r.client.File(ctx, config.SettingsFile)
+	submission, err := r.submission(ctx, o, command.Command{AsPrompt: true})
 	if err != nil {
 		return nil, err
 	}
-	wish := config.ReadWorkflow(config.Submission{
-		Title: r.hook.Thread.Title, Body: r.hook.Thread.Body, Submitter: o.By, AsPrompt: true,
-		Settings: settings, DefaultBranch: r.issue.Repo.DefaultBranch, Operator: r.Settings.Operator(),
-	})
+	wish := config.ReadWorkflow(submission)
 	comments, err := r.writersComments(ctx, o, command.Command{})
 	return []workflow.Event{workflow.PlanAsked{
-		Origin: o, Guidance: c.Message, Wish: wish.Plan, Faults: wish.Faults, Comments: comments, Settings: settings,
+		Origin: o, Guidance: c.Message, Wish: wish.Plan, Faults: wish.Faults, Comments: comments, Settings: submission.Settings,
 	}}, err
 }
 

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 
 	"sluice/gh"
 	"sluice/gh/view"
+	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
@@ -28,6 +28,7 @@ type reading struct {
 // read also brings the issue's names up to date: any of them can change at any time.
 func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Event, error) {
 	issue, hook := h.issue, *letter.Webhook
+	hook.At = cmp.Or(hook.At, h.GitHub.Now().Truncate(time.Second)) // a check's webhook has no time
 	h.followRepo(hook)
 	if letter.Subject.Run == "" {
 		issue.Number = hook.Thread.Number
@@ -36,14 +37,8 @@ func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Ev
 		}
 	}
 	r := &reading{h, hook, letter.Subject, h.GitHub.Repo(issue.Repo)}
-	if slices.Contains(openToAll, hook.Kind) && hook.Sender.Login != "" && !hook.Sender.Bot {
-		worth, wait, err := r.worthAsking(ctx, hook.Sender.Login, hook.At)
-		if wait > 0 {
-			h.sendAfter(wait, letter.To(issue.Repo.ID, issue.Number))
-		}
-		if !worth {
-			return nil, err
-		}
+	if admitted, err := r.passDoorman(ctx); !admitted {
+		return nil, err
 	}
 	events, err := r.events(ctx)
 	if run := issue.Run(r.subject.Run); run != nil && len(events) > 0 && hook.Thread.IsPull && hook.Thread.Open {
@@ -53,25 +48,9 @@ func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Ev
 	return events, err
 }
 
-// followRepo takes the repository's names from a webhook. A late one may name an installation
-// that the repository has left, and a reconcile only repeats what some issue knew.
-func (h *handling) followRepo(hook webhooks.Event) {
-	const leftField = "left"
-	known := h.issue.Repo
-	switch {
-	case known.ID == 0:
-	case hook.Kind == webhooks.RepoChanged && hook.Installation != known.Installation:
-		h.set(leftField, store.Encode(known.Installation))
-	case hook.Kind == webhooks.Recheck || bytes.Equal(h.state[leftField], store.Encode(hook.Installation)):
-		return
-	}
-	h.issue.Repo = store.RepoOf(hook)
-}
-
-// openToAll lists what anybody can do, as often as they like, that makes Sluice ask GitHub.
-var openToAll = []webhooks.Kind{
-	webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueEdited, webhooks.Commented, webhooks.Reviewed,
-	webhooks.ReviewCommented, webhooks.CheckButton, webhooks.IssueClosed, webhooks.IssueReopened,
+// letterOf addresses a webhook of this thread to its issue.
+func (r *reading) letterOf(hook webhooks.Event) queue.Letter {
+	return store.Letter{Webhook: &hook, Subject: r.subject}.To(r.issue.Repo.ID, r.issue.Number)
 }
 
 func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
@@ -91,7 +70,7 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 		}
 		return events, err
 	case webhooks.Recheck:
-		return r.inOrder(ctx, (*reading).recheck)
+		return r.recheck(ctx)
 	case webhooks.CommentDeleted:
 		r.poke.Audit = hook.Thread.Number
 		return nil, nil
@@ -131,7 +110,7 @@ func (r *reading) dismissOwnApproval() {
 func (r *reading) origin(gesture workflow.Gesture, id string) workflow.Origin {
 	return workflow.Origin{
 		Gesture: gesture, ID: fmt.Sprint(gesture, "/", id), Thread: r.hook.Thread.Number,
-		By: r.hook.Sender.Login, At: cmp.Or(r.hook.At, r.GitHub.Now().Truncate(time.Second)),
+		By: r.hook.Sender.Login, At: r.hook.At,
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"sluice/gh"
-	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
 )
@@ -14,6 +13,11 @@ import (
 // recheck compares a thread with the state, and sends itself the webhooks that should have come.
 // The rules drop those that did come after all.
 func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
+	if missed, err := r.firstUnseen(ctx); err != nil {
+		return nil, err
+	} else if missed != nil {
+		return r.catchUp(ctx, *missed)
+	}
 	run := r.issue.Latest()
 	if run != nil {
 		r.poke.Audit = r.hook.Thread.Number
@@ -54,9 +58,7 @@ func (r *reading) hookOfReview(review gh.Review) webhooks.Event {
 }
 
 // pretend sends the issue a webhook that should have come.
-func (r *reading) pretend(hook webhooks.Event) {
-	r.change.Send = append(r.change.Send, store.Letter{Webhook: &hook, Subject: r.subject}.To(hook.Repo.ID, r.issue.Number))
-}
+func (r *reading) pretend(hook webhooks.Event) { r.send(r.letterOf(hook)) }
 
 func (r *reading) lastAct(ctx context.Context, wanted func(gh.Act) bool) (gh.Act, error) {
 	acts, err := r.client.Acts(ctx, r.hook.Thread.Number)

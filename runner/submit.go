@@ -98,16 +98,23 @@ func (r *reading) deliveryEnd(ctx context.Context) ([]workflow.Event, error) {
 	return delivery.pullEnded(ctx)
 }
 
+// submission puts the issue together with the repository's settings.
+func (r *reading) submission(ctx context.Context, o workflow.Origin, c command.Command) (config.Submission, error) {
+	files := r.client.Files(ctx, "")
+	settings, err := files.Read(config.SettingsFile)
+	return config.Submission{
+		Title: r.hook.Thread.Title, Body: r.hook.Thread.Body, Submitter: o.By,
+		AsPrompt: c.AsPrompt, AllGated: c.AllGated, AllAuto: c.AllAuto,
+		Settings: settings, Files: files, DefaultBranch: r.issue.Repo.DefaultBranch, Operator: r.Settings.Operator(),
+	}, err
+}
+
 func (r *reading) readWorkflow(ctx context.Context, o workflow.Origin, c command.Command) (config.Result, error) {
-	settings, err := r.client.File(ctx, config.SettingsFile)
+	submission, err := r.submission(ctx, o, c)
 	if err != nil {
 		return config.Result{}, err
 	}
-	result := config.ReadWorkflow(config.Submission{
-		Title: r.hook.Thread.Title, Body: r.hook.Thread.Body, Submitter: o.By,
-		AsPrompt: c.AsPrompt, AllGated: c.AllGated, AllAuto: c.AllAuto,
-		Settings: settings, Files: r.client.Files(ctx, ""), DefaultBranch: r.issue.Repo.DefaultBranch, Operator: r.Settings.Operator(),
-	})
+	result := config.ReadWorkflow(submission)
 	if result.BaseRef == "" {
 		return result, result.Err
 	}

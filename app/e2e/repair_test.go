@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -20,23 +21,19 @@ import (
 type snare struct {
 	url     string
 	wanted  atomic.Pointer[[]string]
-	let     chan struct{}
 	stuck   sync.WaitGroup
-	release func() // returns once they have taken effect
+	release context.CancelFunc
 }
 
 func newSnare(w *rig.World) *snare {
-	s := &snare{let: make(chan struct{})}
-	s.release = sync.OnceFunc(func() {
-		close(s.let)
-		s.stuck.Wait()
-	})
+	holding, release := context.WithCancel(w.T.Context())
+	s := &snare{release: release}
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // GitHub refuses a cut one
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		if words := s.wanted.Load(); words != nil && rig.Has(r.Method+" "+r.URL.Path+string(body), *words...) && s.wanted.CompareAndSwap(words, nil) {
 			defer s.stuck.Done()
-			<-s.let
+			<-holding.Done()
 		}
 		w.GitHub.ServeHTTP(reply, r)
 	}))
@@ -84,6 +81,7 @@ func TestWhatAFrozenReplicaWritesLateIsPutRight(t *testing.T) {
 	}
 	right := shown()
 	snare.release()
+	snare.stuck.Wait()
 	for n, late := range shown() {
 		if late == right[n] {
 			t.Errorf("the late write did not change %q", late)

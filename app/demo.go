@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice/app/demo"
+	"sluice/app/doctor"
 	"sluice/app/web"
 	"sluice/config"
 	"sluice/runner/agent"
@@ -53,7 +54,7 @@ The default agent is a scripted one, which uses no model. Nothing is kept when t
 }
 
 func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
-	if err := o.checkPrograms(); err != nil {
+	if err := o.checkPrograms(ctx); err != nil {
 		return err
 	}
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // closing the terminal cleans up too
@@ -100,9 +101,9 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 	return errors.Join(err, s.close())
 }
 
-func (o demoOptions) checkPrograms() error {
-	if _, err := exec.LookPath("git"); err != nil {
-		return errors.New("the demo needs the program git: install git 2.39 or later")
+func (o demoOptions) checkPrograms(ctx context.Context) error {
+	if _, err := doctor.CheckGit(ctx); err != nil {
+		return err
 	}
 	if _, err := exec.LookPath("redis-server"); err != nil && !o.noApp {
 		return errors.New("the demo needs the program redis-server: install it (apt install redis-server, brew install redis)")

@@ -31,7 +31,7 @@ into the data folder (SLUICE_DATA_DIR), where sluice serve finds them. No public
 		if err != nil {
 			return err
 		}
-		return setup.Run(cmd.Context(), settings, cmd.OutOrStdout())
+		return setup.Run(cmd.Context(), settings, githubOptions(settings), cmd.OutOrStdout())
 	}
 	return cmd
 }
@@ -49,7 +49,7 @@ The exit status is 1 if there is a fault.`,
 	}
 	withSettings(cmd, func(settings config.Server, _ []string) error {
 		d := doctor.Doctor{
-			Settings: settings, Sandbox: sandboxOptions(settings),
+			Settings: settings, GitHub: githubOptions(settings), Sandbox: sandboxOptions(settings),
 			Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
 		}
 		if d.Run(cmd.Context()) > 0 {

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"cmp"
+	"encoding/base64"
 	"net/http"
 	"net/url"
 	"strings"
@@ -24,26 +26,28 @@ func secretsOf(settings config.Server) jobs.Secrets {
 	for _, own := range settings.Agents {
 		secrets = append(secrets, settings.Getenv(own.KeyEnv))
 	}
-	addresses := []string{settings.RedisURL}
 	for _, registry := range settings.Registries {
 		secrets = append(secrets, credentialsIn(registry.Authorization)...)
-		addresses = append(addresses, registry.URL)
-	}
-	for _, address := range addresses {
-		if parsed, err := url.Parse(address); err == nil {
-			password, _ := parsed.User.Password()
-			secrets = append(secrets, password, parsed.Query().Get("password")) // the second is behind a Sentinel
+		if address, err := url.Parse(registry.URL); err == nil && address.User != nil {
+			password, _ := address.User.Password()
+			sent := base64.StdEncoding.EncodeToString([]byte(address.User.Username() + ":" + password))
+			secrets = append(secrets, credentialsIn("Basic "+sent)...)
 		}
+	}
+	if address, err := url.Parse(settings.RedisURL); err == nil {
+		password, _ := address.User.Password()
+		secrets = append(secrets, password, address.Query().Get("password")) // the second is behind a Sentinel
 	}
 	return jobs.NewSecrets(secrets...)
 }
 
 // credentialsIn returns the secret parts of an Authorization header, which may lack a scheme.
+// A user's name with no password is a token.
 func credentialsIn(header string) []string {
 	header = strings.TrimSpace(header)
 	credential := header[strings.LastIndexByte(header, ' ')+1:]
-	_, password, _ := (&http.Request{Header: http.Header{"Authorization": {header}}}).BasicAuth()
-	return []string{credential, password}
+	user, password, _ := (&http.Request{Header: http.Header{"Authorization": {header}}}).BasicAuth()
+	return []string{credential, cmp.Or(password, user)}
 }
 
 // pemLine is the length of each full line of a key.

@@ -10,12 +10,12 @@ import (
 	"net"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"sluice/app/doctor"
 	"sluice/app/web"
 	"sluice/config"
 	"sluice/gh"
@@ -62,11 +62,7 @@ func (s *server) open(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	s.github, err = gh.Connect(ctx, gh.Options{
-		AppID: settings.AppID, PrivateKey: settings.PrivateKey,
-		WebURL: settings.GitHubURL, APIURL: settings.APIURL, GraphQLURL: settings.GraphQLURL,
-	})
-	if err != nil {
+	if s.github, err = gh.Connect(ctx, githubOptions(settings)); err != nil {
 		return fmt.Errorf("cannot sign in to GitHub as App %d: %w; check SLUICE_APP_ID, the private key and SLUICE_GITHUB_URL", settings.AppID, err)
 	}
 	q, err := queue.Open(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: s.log})
@@ -99,8 +95,8 @@ func (s *server) open(ctx context.Context) (err error) {
 }
 
 func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
-	if _, err := exec.LookPath("git"); err != nil {
-		return nil, errors.New("the program git is not on the PATH; install git 2.39 or later")
+	if _, err := doctor.CheckGit(ctx); err != nil {
+		return nil, err
 	}
 	agents, err := openAgents(s.settings)
 	if err != nil {
@@ -119,6 +115,13 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	}
 	s.closers = append(s.closers, repos)
 	return &jobs.Worker{Settings: s.settings, Repos: repos, Sandbox: box, Agent: agents, Secrets: secretsOf(s.settings), Log: s.log}, nil
+}
+
+func githubOptions(settings config.Server) gh.Options {
+	return gh.Options{
+		AppID: settings.AppID, PrivateKey: settings.PrivateKey,
+		WebURL: settings.GitHubURL, APIURL: settings.APIURL, GraphQLURL: settings.GraphQLURL,
+	}
 }
 
 func sandboxOptions(settings config.Server) sandbox.Options {

@@ -30,7 +30,7 @@ for platform in $platforms; do
 	echo "Building $dist/$name.tar.gz"
 	# shellcheck disable=SC2086 # it holds several assignments
 	env $build GOOS="$os" GOARCH="$arch" go build -ldflags "-s -w -X sluice/app.version=$version" -o "$stage/$name/sluice" .
-	for file in README* LICENSE* app.yml docs examples deploy; do
+	for file in *.md LICENSE* app.yml docs examples deploy; do
 		[ ! -e "$file" ] || cp -RL "$file" "$stage/$name/"
 	done
 	tar -czf "$stage/$name.tar.gz" -C "$stage" "$name"

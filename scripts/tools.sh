@@ -31,6 +31,7 @@ package_of() {
 	Darwin:redis-server) echo redis ;;
 	Darwin:npm) echo node ;;
 	*:bwrap) echo bubblewrap ;;
+	*:ps) echo procps ;;
 	*) echo "$1" ;;
 	esac
 }
@@ -138,7 +139,7 @@ lint)
 	once lint "golangci-lint@$lint_version" install_lint
 	;;
 test)
-	system git redis-server bwrap chromium npm
+	system git redis-server bwrap chromium npm curl jq ps
 	once github "$github_packages" from_npm
 	once node "node@$node_version" install_node
 	once agents "$agent_packages" from_npm

@@ -56,7 +56,7 @@ func Start(o Options) (*Stage, error) {
 	}
 	var err error
 	if o.Repo == "" {
-		options.Files, err = sampleFiles()
+		options.Files, err = SampleFiles()
 	} else {
 		options.CloneFrom, err = filepath.Abs(o.Repo)
 	}
@@ -74,7 +74,8 @@ func Start(o Options) (*Stage, error) {
 	return s, nil
 }
 
-func sampleFiles() (map[string]string, error) {
+// SampleFiles are those of the sample repository, by their paths.
+func SampleFiles() (map[string]string, error) {
 	files := map[string]string{}
 	return files, fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

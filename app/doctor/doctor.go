@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"sluice/config"
+	"sluice/gh"
 	"sluice/runner/agent"
 	"sluice/runner/sandbox"
 )
@@ -16,6 +18,7 @@ import (
 // Doctor examines one server's settings.
 type Doctor struct {
 	Settings config.Server
+	GitHub   gh.Options
 	Sandbox  sandbox.Options
 	Agents   []string // those that must be able to run
 	Agent    func(name string) (*agent.Agent, error)
@@ -31,7 +34,8 @@ func (d *Doctor) Run(ctx context.Context) int {
 	d.checkRedis(ctx)
 	d.checkBlobs(ctx)
 	if d.Settings.Worker {
-		d.checkGit(ctx)
+		version, err := CheckGit(ctx)
+		d.judge("git", err, "Version %s.", version)
 		d.checkAgents(ctx, d.checkSandbox(ctx))
 	}
 	return d.faults
@@ -64,7 +68,8 @@ func (d *Doctor) judge(subject string, err error, format string, args ...any) {
 func sentence(text string) (sentences string) {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" {
-			sentences += strings.ToUpper(line[:1]) + strings.TrimSuffix(line[1:], ".") + ". "
+			_, first := utf8.DecodeRuneInString(line)
+			sentences += strings.ToUpper(line[:first]) + strings.TrimSuffix(line[first:], ".") + ". "
 		}
 	}
 	return sentences

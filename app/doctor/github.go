@@ -21,7 +21,7 @@ func (d *Doctor) checkGitHub(ctx context.Context) {
 		}
 		return
 	}
-	app, err := gh.Connect(ctx, gh.Options{AppID: s.AppID, PrivateKey: s.PrivateKey, WebURL: s.GitHubURL, APIURL: s.APIURL, GraphQLURL: s.GraphQLURL})
+	app, err := gh.Connect(ctx, d.GitHub)
 	switch {
 	case gh.Unauthorized(err):
 		d.fault("key", "GitHub refuses the key of App %d (%s): check SLUICE_APP_ID and this machine's clock, or generate a new key %s.",

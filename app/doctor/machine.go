@@ -51,21 +51,22 @@ func (d *Doctor) checkBlobs(ctx context.Context) {
 	d.judge("blobs", err, "The store at SLUICE_BLOB_URL can be written and read.")
 }
 
-func (d *Doctor) checkGit(ctx context.Context) {
+// CheckGit returns the version of git, if Sluice can work with it.
+func CheckGit(ctx context.Context) (string, error) {
 	const remedy = "install git 2.39 or later"
-	version, err := exec.CommandContext(ctx, "git", "--version").Output()
+	printed, err := exec.CommandContext(ctx, "git", "--version").Output()
 	var major, minor int
 	if err == nil {
-		_, err = fmt.Sscanf(string(version), "git version %d.%d", &major, &minor)
+		_, err = fmt.Sscanf(string(printed), "git version %d.%d", &major, &minor)
 	}
-	switch {
-	case err != nil:
-		d.fault("git", "The program git does not run (%v): %s.", err, remedy)
-	case major < 2 || major == 2 && minor < 39:
-		d.fault("git", "Version %d.%d is too old: %s.", major, minor, remedy)
-	default:
-		d.ok("git", "Version %d.%d.", major, minor)
+	if err != nil {
+		return "", fmt.Errorf("the program git does not run (%w): %s", err, remedy)
 	}
+	version := fmt.Sprintf("%d.%d", major, minor)
+	if major < 2 || major == 2 && minor < 39 {
+		return "", fmt.Errorf("this git's version %s is too old: %s", version, remedy)
+	}
+	return version, nil
 }
 
 // checkSandbox returns nil if none can start.

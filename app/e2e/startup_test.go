@@ -52,6 +52,7 @@ func TestWhatIsMissingStopsStartUpWithItsRemedy(t *testing.T) {
 	config := func(text string) string { return "SLUICE_CONFIG=" + settingsFile(t, text) }
 	for _, c := range []struct{ env, words []string }{
 		{[]string{pathWithout(t, "git", "")}, []string{"git", "install"}},
+		{[]string{pathWithout(t, "git", "echo git version 2.30.2")}, []string{"2.30 is too old", "2.39"}},
 		{[]string{pathWithout(t, "bwrap", "")}, []string{"bwrap", "apt install bubblewrap"}},
 		{[]string{pathWithout(t, "bwrap", noNamespaces)}, []string{"No permissions", "--security-opt", "SLUICE_SANDBOX=off"}},
 		{[]string{pathWithout(t, "redis-server", "")}, []string{"redis-server", "install", "REDIS_URL"}},

@@ -33,8 +33,8 @@ type registered struct {
 
 func (r registered) installPage() string { return r.Page + "/installations/new" }
 
-// Run leads the operator from nothing to an installed App.
-func Run(ctx context.Context, settings config.Server, out io.Writer) error {
+// Run leads the operator from nothing to an installed App. github has the addresses, and no App yet.
+func Run(ctx context.Context, settings config.Server, github gh.Options, out io.Writer) error {
 	if err := checkRoom(settings); err != nil {
 		return err
 	}
@@ -53,7 +53,8 @@ func Run(ctx context.Context, settings config.Server, out io.Writer) error {
 		}
 	}
 	fmt.Fprintln(out, "Waiting for the App to be installed. Ctrl-C stops the wait, and loses nothing.")
-	if err := welcome(ctx, settings, app, out); err != nil && ctx.Err() == nil {
+	github.AppID, github.PrivateKey = app.ID, []byte(app.PrivateKey)
+	if err := welcome(ctx, github, out); err != nil && ctx.Err() == nil {
 		return errors.Join(fmt.Errorf("the App is set up, but GitHub failed to tell of its installation (%w): run `sluice doctor`", err), noAgent)
 	}
 	if noAgent == nil {
@@ -136,10 +137,8 @@ func awaitInstallation(ctx context.Context, options gh.Options) (github *gh.App,
 }
 
 // welcome waits for the first installation, and readies its repositories for an issue.
-func welcome(ctx context.Context, settings config.Server, app registered, out io.Writer) error {
-	github, on, err := awaitInstallation(ctx, gh.Options{
-		AppID: app.ID, PrivateKey: []byte(app.PrivateKey), WebURL: settings.GitHubURL, APIURL: settings.APIURL, GraphQLURL: settings.GraphQLURL,
-	})
+func welcome(ctx context.Context, options gh.Options, out io.Writer) error {
+	github, on, err := awaitInstallation(ctx, options)
 	if err != nil {
 		return err
 	}

@@ -105,3 +105,9 @@ func (c Clone) Push(branch string, files map[string]string) string {
 	c.Write(files)
 	return c.CommitTo(branch)
 }
+
+// FileOf returns a file as a pull request's head has it.
+func (c Clone) FileOf(pull int, path string) string {
+	c.T.Helper()
+	return c.Show(c.Get("/pulls/%d", pull).Get("head.ref").Str, path)
+}

@@ -1,15 +1,11 @@
 package rig
 
 import (
-	"bytes"
-	"context"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"sluice/gh/standin"
 )
@@ -61,41 +57,3 @@ func (c *Cues) Await(name string) {
 
 // Give lets whatever waits for the cue go on, now and later.
 func (c *Cues) Give(name string) { close(c.signal(name)) }
-
-// Delayed runs act, and holds back the webhooks that it causes until deliver is called.
-// It returns in a later second, so that whatever happens next is later by GitHub's times too.
-func (w *World) Delayed(act func()) (deliver func()) {
-	w.T.Helper()
-	var mu sync.Mutex
-	var held []*http.Request
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // a cut body fails its signature
-		again, _ := http.NewRequest(http.MethodPost, w.WebhookURL(), bytes.NewReader(body))
-		again.Header = r.Header
-		mu.Lock()
-		defer mu.Unlock()
-		held = append(held, again)
-	}))
-	defer server.Close()
-	route := func(url string) {
-		if err := w.GitHub.Settle(context.Background()); err != nil {
-			w.T.Fatal(err)
-		}
-		w.GitHub.SetWebhookURL(url)
-	}
-	route(server.URL)
-	act()
-	route(w.WebhookURL())
-	second := time.Now().Unix()
-	Eventually(w.T, "the next second", func() bool { return time.Now().Unix() > second })
-	return func() {
-		w.T.Helper()
-		for _, request := range held {
-			reply, err := http.DefaultClient.Do(request)
-			if err != nil {
-				w.T.Fatal(err)
-			}
-			reply.Body.Close()
-		}
-	}
-}

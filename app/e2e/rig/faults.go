@@ -1,46 +1,65 @@
 package rig
 
 import (
+	"bytes"
+	"io"
 	"net/http"
-	"strings"
-
-	"github.com/bradleyfalzon/ghinstallation/v2"
+	"net/http/httptest"
+	"sync"
+	"time"
 
 	"sluice/gh/standin"
 )
 
-// SetFaults replaces the stand-in's faults, once the webhooks under way have arrived.
-func (w *World) SetFaults(faults standin.Faults) {
+// Settle waits until the webhooks under way have arrived.
+func (w *World) Settle() {
 	w.T.Helper()
 	if err := w.GitHub.Settle(w.T.Context()); err != nil {
 		w.T.Fatal(err)
 	}
+}
+
+// SetFaults replaces the stand-in's faults, once the webhooks under way have arrived.
+func (w *World) SetFaults(faults standin.Faults) {
+	w.T.Helper()
+	w.Settle()
 	if err := w.GitHub.SetFaults(faults); err != nil {
 		w.T.Fatal(err)
 	}
 }
 
-// CountCalls counts the App's requests so far whose "METHOD path" has all the words.
-func (w *World) CountCalls(words ...string) (count int) {
-	for _, call := range w.GitHub.Calls() {
-		if Has(strings.Join([]string{call.Method, call.Path}, " "), words...) {
-			count++
+// Delayed runs act, and holds back the webhooks that it causes until deliver is called.
+// It returns in a later second, so that whatever happens next is later by GitHub's times too.
+func (w *World) Delayed(act func()) (deliver func()) {
+	w.T.Helper()
+	var mu sync.Mutex
+	var held []*http.Request
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // a cut body fails its signature
+		again, _ := http.NewRequest(http.MethodPost, w.WebhookURL(), bytes.NewReader(body))
+		again.Header = r.Header
+		mu.Lock()
+		defer mu.Unlock()
+		held = append(held, again)
+	}))
+	defer server.Close()
+	route := func(url string) {
+		w.Settle()
+		w.GitHub.SetWebhookURL(url)
+	}
+	route(server.URL)
+	act()
+	route(w.WebhookURL())
+	second := time.Now().Unix()
+	Eventually(w.T, "the next second", func() bool { return time.Now().Unix() > second })
+	return func() {
+		w.T.Helper()
+		for _, request := range held {
+			reply, err := http.DefaultClient.Do(request)
+			if err != nil {
+				w.T.Fatal(err)
+			}
+			reply.Body.Close()
 		}
 	}
-	return count
-}
-
-// AsApp acts with a token of the App's own, as a second worker would.
-func (w *World) AsApp() Person {
-	w.T.Helper()
-	tokens, err := ghinstallation.New(http.DefaultTransport, w.GitHub.AppID, w.GitHub.InstallationID, w.GitHub.PrivateKey)
-	if err != nil {
-		w.T.Fatal(err)
-	}
-	tokens.BaseURL = w.GitHub.APIURL
-	token, err := tokens.Token(w.T.Context())
-	if err != nil {
-		w.T.Fatal(err)
-	}
-	return Person{T: w.T, w: w, Login: standin.BotLogin, token: token}
 }

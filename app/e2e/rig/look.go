@@ -55,6 +55,21 @@ func (w *World) AwaitCommentAfter(thread int, after int64, words ...string) (lat
 	return latest
 }
 
+// Body returns a comment's text as it is now.
+func (w *World) Body(comment int64) string {
+	return w.Get("/issues/comments/%d", comment).Get("body").Str
+}
+
+// AwaitBody waits until a comment has all the words, and returns its text.
+func (w *World) AwaitBody(comment int64, words ...string) (body string) {
+	w.T.Helper()
+	Eventually(w.T, fmt.Sprintf("comment %d to have %q", comment, words), func() bool {
+		body = w.Body(comment)
+		return Has(body, words...)
+	})
+	return body
+}
+
 // AwaitStatus waits until the issue's status comment has all the words, and returns it.
 func (w *World) AwaitStatus(issue int, words ...string) string {
 	w.T.Helper()
@@ -118,6 +133,9 @@ func (w *World) AwaitPull(pull int, want workflow.PullState) {
 	})
 }
 
+// Head is the commit that a pull request is at.
+func (w *World) Head(pull int) string { return w.Get("/pulls/%d", pull).Get("head.sha").Str }
+
 // Card is a pull request's body.
 func (w *World) Card(pull int) string { return w.Get("/pulls/%d", pull).Get("body").Str }
 
@@ -139,8 +157,7 @@ type Check struct {
 
 // Check returns the check on the pull request's present head, or the zero value.
 func (w *World) Check(pull int) Check {
-	head := w.Get("/pulls/%d", pull).Get("head.sha").Str
-	run := w.Get("/commits/%s/check-runs", head).Get(`check_runs.#(name%"sluice/*")#|#(name!="sluice/config")`)
+	run := w.Get("/commits/%s/check-runs", w.Head(pull)).Get(`check_runs.#(name%"sluice/*")#|#(name!="sluice/config")`)
 	return Check{
 		ID: run.Get("id").Int(), Commit: run.Get("head_sha").Str, Status: run.Get("status").Str, Conclusion: run.Get("conclusion").Str,
 		Title: run.Get("output.title").Str, LogURL: run.Get("details_url").Str,
@@ -194,4 +211,14 @@ func (w *World) AwaitLog(pull int, words ...string) {
 		check := w.Check(pull)
 		return check.ID != 0 && Has(w.Log(check), words...)
 	})
+}
+
+// CountCalls counts the App's requests so far whose "METHOD path" has all the words.
+func (w *World) CountCalls(words ...string) (count int) {
+	for _, call := range w.GitHub.Calls() {
+		if Has(call.Method+" "+call.Path, words...) {
+			count++
+		}
+	}
+	return count
 }

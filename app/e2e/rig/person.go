@@ -9,7 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/tidwall/gjson"
+
+	"sluice/gh/standin"
 )
 
 // Person uses GitHub's API with one person's token.
@@ -20,17 +23,46 @@ type Person struct {
 	token string // if it is not one of the stand-in's people
 }
 
+// As returns another of the stand-in's people: admin, writer, reader or outsider.
+func (w *World) As(login string) Person { return Person{T: w.T, w: w, Login: login} }
+
+// CI acts as the repository's own CI.
+func (w *World) CI() Person {
+	return Person{T: w.T, w: w, Login: "github-actions[bot]", token: w.GitHub.CIToken}
+}
+
+// AsApp acts with a token of the App's own, as a second worker would.
+func (w *World) AsApp() Person {
+	w.T.Helper()
+	tokens, err := ghinstallation.New(http.DefaultTransport, w.GitHub.AppID, w.GitHub.InstallationID, w.GitHub.PrivateKey)
+	if err != nil {
+		w.T.Fatal(err)
+	}
+	tokens.BaseURL = w.GitHub.APIURL
+	token, err := tokens.Token(w.T.Context())
+	if err != nil {
+		w.T.Fatal(err)
+	}
+	return Person{T: w.T, w: w, Login: standin.BotLogin, token: token}
+}
+
+// Token is the person's token, for a request that the rig cannot make.
+func (p Person) Token() string { return cmp.Or(p.token, p.w.GitHub.Tokens[p.Login]) }
+
 // Try sends a request to a path under the repository, and returns the status and the reply.
 func (p Person) Try(method, path string, body Object) (int, gjson.Result) {
+	return p.send(method, p.w.GitHub.APIURL+"/repos/"+p.w.GitHub.FullName()+path, body)
+}
+
+func (p Person) send(method, address string, body Object) (int, gjson.Result) {
 	var payload []byte
 	if body != nil {
 		payload = p.w.encode(body)
 	}
-	server := p.w.GitHub
-	request := httptest.NewRequest(method, server.APIURL+"/repos/"+server.FullName()+path, bytes.NewReader(payload))
-	request.Header.Set("Authorization", "Bearer "+cmp.Or(p.token, server.Tokens[p.Login]))
+	request := httptest.NewRequest(method, address, bytes.NewReader(payload))
+	request.Header.Set("Authorization", "Bearer "+p.Token())
 	reply := httptest.NewRecorder()
-	server.ServeHTTP(reply, request)
+	p.w.GitHub.ServeHTTP(reply, request)
 	return reply.Code, gjson.ParseBytes(reply.Body.Bytes())
 }
 
@@ -135,9 +167,26 @@ func (p Person) Merge(pull int, method string) {
 	p.T.Helper()
 	if found := p.Get("/pulls/%d", pull); found.Get("draft").Bool() {
 		query := fmt.Sprintf(`mutation{markPullRequestReadyForReview(input:{pullRequestId:%q}){clientMutationId}}`, found.Get("node_id").Str)
-		request := httptest.NewRequest(http.MethodPost, p.w.GitHub.GraphQLURL, bytes.NewReader(p.w.encode(Object{"query": query})))
-		request.Header.Set("Authorization", "Bearer "+p.w.GitHub.Tokens[p.Login])
-		p.w.GitHub.ServeHTTP(httptest.NewRecorder(), request)
+		p.send(http.MethodPost, p.w.GitHub.GraphQLURL, Object{"query": query})
 	}
 	p.Do(http.MethodPut, fmt.Sprint("/pulls/", pull, "/merge"), Object{"merge_method": method})
+}
+
+// Tick ticks the boxes whose labels start as given, in one edit of the comment.
+func (p Person) Tick(comment int64, labels ...string) {
+	p.T.Helper()
+	body := p.w.Body(comment)
+	for _, label := range labels {
+		if !strings.Contains(body, "- [ ] "+label) {
+			p.T.Fatalf("there is no empty box %q in:\n%s", label, body)
+		}
+		body = strings.Replace(body, "- [ ] "+label, "- [x] "+label, 1)
+	}
+	p.Do(http.MethodPatch, fmt.Sprint("/issues/comments/", comment), Object{"body": body})
+}
+
+// FailStatus sets a commit status to failure.
+func (w *World) FailStatus(commit, context, description string) {
+	w.T.Helper()
+	w.CI().Do(http.MethodPost, "/statuses/"+commit, Object{"state": "failure", "context": context, "description": description})
 }

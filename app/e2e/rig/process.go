@@ -50,8 +50,19 @@ type Process struct {
 // Run starts sluice in an empty folder, with a clean environment plus env.
 func Run(t testing.TB, env []string, args ...string) *Process {
 	t.Helper()
-	p := &Process{Cmd: exec.Command(Sluice, args...), t: t, done: make(chan struct{})}
-	p.Dir, p.Stdout, p.Stderr = t.TempDir(), p, p
+	return start(t, t.TempDir(), env, Sluice, args...)
+}
+
+// RunScript is Run for a shell script that ends by running sluice, which takes the shell's place.
+func RunScript(t testing.TB, dir string, env []string, script string) *Process {
+	t.Helper()
+	return start(t, dir, env, "sh", "-ec", "alias sluice='exec \"$0\"'\n"+script, Sluice)
+}
+
+func start(t testing.TB, dir string, env []string, program string, args ...string) *Process {
+	t.Helper()
+	p := &Process{Cmd: exec.Command(program, args...), t: t, done: make(chan struct{})}
+	p.Dir, p.Stdout, p.Stderr = dir, p, p
 	p.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.Dir, "GORACE=atexit_sleep_ms=0"}, env...)
 	if err := p.Start(); err != nil {
 		t.Fatal(err)
@@ -69,7 +80,7 @@ func Run(t testing.TB, env []string, args ...string) *Process {
 			t.Error("sluice raced or panicked")
 		}
 		if t.Failed() {
-			t.Logf("the output of sluice %s:\n%s", args[0], p.Output())
+			t.Logf("the output of sluice %q:\n%s", args, p.Output())
 		}
 	})
 	return p

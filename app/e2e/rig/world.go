@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -58,15 +59,7 @@ func New(t testing.TB, o Options) *World {
 	if o.Watch == nil {
 		o.Watch = w.check
 	}
-	var err error
-	w.GitHub, err = standin.Start(standin.Options{
-		Dir: w.Dir, Files: o.Files, FormLabels: o.FormLabels, WebhookURL: w.WebhookURL(), OnExchange: o.Watch,
-		Permissions: manifest.Read().Permissions, Events: manifest.Read().Events,
-		Pages: func(s *standin.Server) http.Handler { return pages.New(s, PagesKey) },
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	w.GitHub = w.stage(standin.Options{Files: o.Files, FormLabels: o.FormLabels, WebhookURL: w.WebhookURL(), OnExchange: o.Watch})
 	t.Cleanup(func() {
 		w.explainFailure()
 		w.GitHub.Close()
@@ -82,15 +75,48 @@ func New(t testing.TB, o Options) *World {
 	if err := os.WriteFile(file, w.encode(settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	w.Env = append([]string{
-		fmt.Sprint("SLUICE_APP_ID=", w.GitHub.AppID), "SLUICE_PRIVATE_KEY=" + string(w.GitHub.PrivateKey),
-		"SLUICE_WEBHOOK_SECRET=" + w.GitHub.WebhookSecret, "SLUICE_GITHUB_URL=" + w.GitHub.URL, "SLUICE_LISTEN=" + w.Address,
-		"SLUICE_DATA_DIR=" + filepath.Join(w.Dir, "data"), "SLUICE_CONFIG=" + file,
-	}, o.Env...)
+	w.Env = slices.Concat(w.appEnv(), []string{
+		"SLUICE_LISTEN=" + w.Address, "SLUICE_DATA_DIR=" + filepath.Join(w.Dir, "data"), "SLUICE_CONFIG=" + file,
+	}, o.Env)
 	if !o.NoApp {
 		w.Serve()
 	}
 	return w
+}
+
+// Restage replaces the stand-in with one whose App is missing or wrong in some way. Call it before Serve.
+func (w *World) Restage(o standin.Options) {
+	w.T.Helper()
+	o.OnExchange = w.check
+	next := w.stage(o)
+	w.GitHub.Close()
+	w.GitHub = next
+	w.Env = append(w.Env, w.appEnv()...)
+}
+
+// stage starts a stand-in. What the options leave open is as app.yml has it.
+func (w *World) stage(o standin.Options) *standin.Server {
+	w.T.Helper()
+	if o.Permissions == nil {
+		o.Permissions = manifest.Read().Permissions
+	}
+	if o.Events == nil {
+		o.Events = manifest.Read().Events
+	}
+	o.Dir, o.Pages = w.Dir, func(s *standin.Server) http.Handler { return pages.New(s, PagesKey) }
+	server, err := standin.Start(o)
+	if err != nil {
+		w.T.Fatal(err)
+	}
+	return server
+}
+
+// appEnv makes Sluice the stand-in's App.
+func (w *World) appEnv() []string {
+	return []string{
+		fmt.Sprint("SLUICE_APP_ID=", w.GitHub.AppID), "SLUICE_PRIVATE_KEY=" + string(w.GitHub.PrivateKey),
+		"SLUICE_WEBHOOK_SECRET=" + w.GitHub.WebhookSecret, "SLUICE_GITHUB_URL=" + w.GitHub.URL,
+	}
 }
 
 // WebhookURL is where the App takes its webhooks.
@@ -99,14 +125,11 @@ func (w *World) WebhookURL() string { return "http://" + w.Address + "/webhooks"
 // Serve starts the App, with env added to its environment, and waits until it is ready.
 func (w *World) Serve(env ...string) *Process {
 	w.T.Helper()
-	w.App = Run(w.T, append(w.Env[:len(w.Env):len(w.Env)], env...), "serve")
+	w.App = Run(w.T, slices.Concat(w.Env, env), "serve")
 	w.T.Cleanup(w.explainFailure) // before the App stops, which changes what there is to see
 	w.App.Await("Sluice is ready")
 	return w.App
 }
-
-// As returns another of the stand-in's people: admin, writer, reader or outsider.
-func (w *World) As(login string) Person { return Person{T: w.T, w: w, Login: login} }
 
 // check fails the test for a request of the App's that GitHub's descriptions do not allow.
 func (w *World) check(e standin.Exchange) {

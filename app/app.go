@@ -40,6 +40,15 @@ func Main() {
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintln(os.Stderr, "sluice:", err)
+		}
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "sluice",
 		Short:   "Have coding agents do a graph of tasks from a GitHub issue, under people's review",
@@ -53,17 +62,14 @@ func Main() {
 	})
 	root.AddCommand(demoCommand(), setupCommand(), serveCommand(), doctorCommand(), agentsCommand(),
 		initCommand(), validateCommand(), schemaCommand(), scriptedAgentCommand())
-	if err := root.ExecuteContext(ctx); err != nil {
-		if !errors.Is(err, errReported) {
-			fmt.Fprintln(os.Stderr, "sluice:", err)
-		}
-		os.Exit(1)
-	}
+	return root
 }
+
+const configVariable = "SLUICE_CONFIG"
 
 // configFlag adds --config, which every command that reads the server's settings has.
 func configFlag(cmd *cobra.Command) *string {
-	return cmd.Flags().String("config", os.Getenv("SLUICE_CONFIG"), "a YAML `file` of server settings (or SLUICE_CONFIG)")
+	return cmd.Flags().String("config", os.Getenv(configVariable), "a YAML `file` of server settings (or "+configVariable+")")
 }
 
 // withSettings has a command run with the server's settings.

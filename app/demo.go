@@ -151,7 +151,7 @@ func (o demoOptions) addSettings(env map[string]string, dataDir string) (err err
 		return errors.New(strings.Replace(err.Error(), "SLUICE_AGENT", "--agent", 1)) // all else was right above
 	}
 	if o.config != "" {
-		env["SLUICE_CONFIG"], err = filepath.Abs(o.config)
+		env[configVariable], err = filepath.Abs(o.config)
 	}
 	return err
 }

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -8,92 +10,82 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
-	"github.com/yuin/goldmark/text"
-	"go.yaml.in/yaml/v4"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"sluice/app/e2e/manual"
 	"sluice/config"
 	"sluice/workflow/command"
 )
 
-// manualPage is what a Markdown file holds that can be checked.
-type manualPage struct {
-	anchors, links []string
-	examples       []string // blocks of YAML
-	commands       []string // code that starts like a slash command
+// The workflows that are valid here, and the blocks that need a server, are run in app/e2e.
+func TestTheManualsLinksAndExamplesWork(t *testing.T) {
+	var endToEnd string
+	for _, name := range manual.Glob(t, "app/e2e/*_test.go") {
+		endToEnd += manual.Text(t, name)
+	}
+	for _, page := range manual.Pages(t) {
+		t.Run(page, func(t *testing.T) {
+			for _, example := range manual.YAMLs(t, page) {
+				if err := loadYAML(t, example); err != nil {
+					t.Errorf("%s: %v", example.Place, err)
+				}
+			}
+			for _, section := range manual.Sections(t, page) {
+				for _, link := range section.Links {
+					checkLink(t, page, link)
+				}
+				for _, span := range section.Spans {
+					checkSpan(t, span)
+				}
+				run := strings.Contains(endToEnd, fmt.Sprintf("manual.Take(t, %q", section.Place()))
+				for _, block := range section.Blocks {
+					if checked := checkBlock(t, block); !checked && !run && !section.Untried {
+						t.Errorf("nothing checks this block of %s. Have a test of app/e2e take and run it, or say that it is untried:\n%s",
+							section.Place(), block.Text)
+					}
+				}
+			}
+		})
+	}
+}
+
+// checkBlock reports whether it knows how to check the whole block.
+func checkBlock(t *testing.T, block manual.Block) bool {
+	switch {
+	case block.Language == "yaml", block.Language == "mermaid": // loadYAML has the one, and the other is a picture
+		return true
+	case block.Language == "sh":
+		return checkScript(t, block.Text)
+	case block.Language == "text" && slashWord.MatchString(block.Text):
+		checkCommand(t, strings.TrimSpace(block.Text))
+		return true
+	}
+	return false
 }
 
 var (
-	notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
-	slashWord   = regexp.MustCompile(`^/[a-z-]+(\s|$)`)
+	slashWord = regexp.MustCompile(`^/[a-z-]+(\s|$)`)
+	shellLine = regexp.MustCompile(`^(\w+=\S* )*(sluice|make|go) `)
+	setting   = regexp.MustCompile(`^([a-z]\w*): \S`)
+	storage   = regexp.MustCompile(`^(?:(rediss?|unix)|file|s3)://.`)
+	// notFields start a permission, a label or an error.
+	notFields = []string{"actions", "loopback", "sluice"}
 )
 
-func readPage(t *testing.T, path string) (page manualPage) {
-	t.Helper()
-	source, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	code := func(text string) {
-		if slashWord.MatchString(text) {
-			page.commands = append(page.commands, strings.TrimSpace(text))
+func checkSpan(t *testing.T, span string) {
+	switch field, address := setting.FindStringSubmatch(span), storage.FindStringSubmatch(span); {
+	case slashWord.MatchString(span):
+		checkCommand(t, span)
+	case shellLine.MatchString(span):
+		checkScript(t, span)
+	case field != nil && !slices.Contains(notFields, field[1]):
+		checkField(t, span)
+	case address != nil:
+		variable := map[bool]string{true: "SLUICE_BLOB_URL=", false: "REDIS_URL="}[address[1] == ""]
+		if _, err := loadServer(t, "", variable+span); err != nil {
+			t.Errorf("%s: %v", span, err)
 		}
-	}
-	root := goldmark.New(goldmark.WithExtensions(extension.Table)).Parser().Parse(text.NewReader(source))
-	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		switch node := node.(type) {
-		case *ast.Heading:
-			words := notInAnchor.ReplaceAllString(strings.ToLower(string(node.Lines().Value(source))), "")
-			page.anchors = append(page.anchors, strings.ReplaceAll(words, " ", "-"))
-		case *ast.Link:
-			page.links = append(page.links, string(node.Destination))
-		case *ast.Image:
-			page.links = append(page.links, string(node.Destination))
-		case *ast.CodeSpan:
-			var span []byte
-			for part := node.FirstChild(); part != nil; part = part.NextSibling() {
-				span = append(span, part.(*ast.Text).Value(source)...)
-			}
-			code(strings.ReplaceAll(string(span), "\n", " "))
-		case *ast.FencedCodeBlock:
-			if block := string(node.Lines().Value(source)); string(node.Language(source)) == "yaml" {
-				page.examples = append(page.examples, block)
-			} else {
-				code(block)
-			}
-		}
-		return ast.WalkContinue, nil
-	})
-	return page
-}
-
-func TestTheManualsLinksExamplesAndCommandsWork(t *testing.T) {
-	var examples, commands int
-	for _, pattern := range []string{"../*.md", "../docs/*.md", "../workflow/testdata/README.md"} {
-		paths, _ := filepath.Glob(pattern)
-		for _, path := range paths {
-			t.Run(strings.TrimPrefix(path, "../"), func(t *testing.T) {
-				page := readPage(t, path)
-				for _, link := range page.links {
-					checkLink(t, path, link)
-				}
-				for n, example := range page.examples {
-					checkExample(t, example, page.examples[max(0, n-1)])
-				}
-				for _, shown := range page.commands {
-					checkCommand(t, shown)
-				}
-				examples, commands = examples+len(page.examples), commands+len(page.commands)
-			})
-		}
-	}
-	if examples == 0 || commands == 0 {
-		t.Errorf("found %d examples and %d commands", examples, commands)
 	}
 }
 
@@ -106,21 +98,16 @@ func checkLink(t *testing.T, from, link string) {
 	if file != "" {
 		target = filepath.Join(filepath.Dir(from), file)
 	}
-	if _, err := os.Stat(target); err != nil {
+	if _, err := os.Stat(manual.Path(target)); err != nil {
 		t.Errorf("the link %s leads to no file", link)
-	} else if anchor != "" && !slices.Contains(readPage(t, target).anchors, anchor) {
+	} else if anchor != "" && !slices.ContainsFunc(manual.Sections(t, target), func(s manual.Section) bool { return s.Anchor == anchor }) {
 		t.Errorf("the link %s leads to no heading", link)
 	}
 }
 
-// checkExample tells by its fields what an example is. One that uses a template gets the example above it.
-func checkExample(t *testing.T, example, above string) {
-	var fields map[string]any
-	if err := yaml.Unmarshal([]byte(example), &fields); err != nil {
-		t.Errorf("%v in\n%s", err, example)
-	}
+func folderWith(t *testing.T, files map[string]string) string {
 	dir := t.TempDir()
-	write := func(name, content string) string {
+	for name, content := range files {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			t.Fatal(err)
@@ -128,25 +115,52 @@ func checkExample(t *testing.T, example, above string) {
 		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		return path
 	}
+	return dir
+}
+
+func loadServer(t *testing.T, file string, environ ...string) (config.Server, error) {
+	return config.LoadServer(filepath.Join(folderWith(t, map[string]string{"server.yml": file}), "server.yml"), environ)
+}
+
+// loadYAML reads an example as Sluice would.
+func loadYAML(t *testing.T, example manual.YAML) error {
 	name := "workflow.yml"
-	switch template, uses := fields["uses"].(string); {
-	case fields["jobs"] != nil || fields["if"] != nil:
-		return // it is for GitHub Actions
-	case fields["agents"] != nil:
-		if _, err := config.LoadServer(write("server.yml", example), []string{"SLUICE_DATA_DIR=" + t.TempDir()}); err != nil {
-			t.Errorf("%v in\n%s", err, example)
-		}
-		return
-	case uses:
-		write(config.TemplateFolder+"/"+template+".yml", above)
-	case fields["tasks"] == nil:
+	switch example.Kind {
+	case manual.GitHubActions:
+		return nil // only GitHub can say more than that it is YAML
+	case manual.ServerSettings:
+		_, err := loadServer(t, example.Text)
+		return err
+	case manual.RepositorySettings:
 		name = config.SettingsFile
+	case manual.Workflow, manual.Template:
 	}
-	if result := config.ValidateFile(name, []byte(example), config.Defaults{}, config.Checkout(dir)); result.Err != nil || len(result.Faults) > 0 {
-		t.Errorf("%v %+v in\n%s", result.Err, result.Faults, example)
+	result := config.ValidateFile(name, []byte(example.Text), config.Defaults{}, config.Checkout(folderWith(t, example.Files)))
+	if len(result.Faults) > 0 {
+		return fmt.Errorf("%+v", result.Faults)
 	}
+	return result.Err
+}
+
+// fieldPlaces has each kind of mapping, with room for one more field.
+var fieldPlaces = map[string]manual.Kind{
+	"%s\ntasks: [{id: 1, prompt: a}]":                                           manual.Workflow,
+	"tasks:\n- id: 1\n  %s":                                                     manual.Workflow,
+	"tasks:\n- id: 1\n  prompt: a\n  %s":                                        manual.Workflow,
+	"tasks:\n- id: 1\n  stages:\n  - {name: a, prompt: a}\n  - name: b\n    %s": manual.Workflow,
+	"%s":   manual.RepositorySettings,
+	"%s\n": manual.ServerSettings,
+	"agents:\n  mine:\n    command: [sh]\n    %s": manual.ServerSettings,
+}
+
+func checkField(t *testing.T, field string) {
+	for _, place := range slices.Sorted(maps.Keys(fieldPlaces)) {
+		if loadYAML(t, manual.YAML{Kind: fieldPlaces[place], Text: fmt.Sprintf(place, field)}) == nil {
+			return
+		}
+	}
+	t.Errorf("%q is valid in no workflow and no settings. If it is not meant as a field, add it to notFields", field)
 }
 
 var (
@@ -168,5 +182,25 @@ func checkCommand(t *testing.T, shown string) {
 		}
 	case c == nil:
 		t.Errorf("%q is no command: %+v", shown, problem)
+	}
+}
+
+// settingRow has a variable, a field and a default that is one value.
+var settingRow = regexp.MustCompile("(?m)^\\| `(\\w+)` \\| `(\\w+)` \\| .* \\| (?:`([^`]+)`|(\\d+)) \\|$")
+
+func TestTheServersDefaultsAreThoseOnItsPage(t *testing.T) {
+	rows := settingRow.FindAllStringSubmatch(manual.Text(t, "docs/settings.md"), -1)
+	if len(rows) == 0 {
+		t.Fatal("the page has no table of variables")
+	}
+	want, _ := loadServer(t, "")
+	for _, row := range rows {
+		variable, field, value := row[1], row[2], row[3]+row[4]
+		for file, env := range map[string]string{field + ": " + value: "", "": variable + "=" + value} {
+			got, err := loadServer(t, file, env)
+			if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(got), cmpopts.IgnoreFields(got, "Files")); err != nil || diff != "" {
+				t.Errorf("%s%s is not the default: %v\n%s", file, env, err, diff)
+			}
+		}
 	}
 }

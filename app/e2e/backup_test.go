@@ -3,22 +3,21 @@ package e2e
 import (
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
+	"sluice/app/e2e/manual"
 	"sluice/app/e2e/rig"
 	"sluice/queue/queuetest"
 )
 
-// operate runs shell commands as docs/storage.md gives them, in the folder of a backup.
-func operate(t *testing.T, backup, script string, env ...string) {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
-	cmd.Dir, cmd.Env = backup, append([]string{"PATH=" + os.Getenv("PATH")}, env...)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", script, err, out)
-	}
+// storageScripts splits one of the page's blocks into its two paragraphs, and fits the second to a
+// test's Redis. The test's own client stands for aws.
+func storageScripts(block string) (private, shared string) {
+	private, shared, _ = strings.Cut(block, "\n\n")
+	return private, strings.NewReplacer("-h HOST", `-s "$REDIS_DIR/redis.sock"`, "\naws s3 sync ", "\n# ").Replace(shared)
 }
 
 // shortDataDir names a data folder whose path is short enough to hold the private Redis's socket.
@@ -39,34 +38,38 @@ func TestARunAtAGateSurvivesBackupAndRestore(t *testing.T) {
 	r := submitStoredRun(t, w)
 	r.awaitGate()
 
+	blocks := manual.Take(t, "docs/storage.md#back-up-and-restore", 2)
+	backUpPrivate, backUpShared := storageScripts(blocks[0])
+	restorePrivate, restoreShared := storageScripts(blocks[1])
+
 	// From one data folder to another, while Sluice runs.
 	backup := t.TempDir()
-	operate(t, backup, `redis-cli -s "$SLUICE_DATA_DIR/redis/redis.sock" --rdb redis.rdb; cp -a "$SLUICE_DATA_DIR/blobs" blobs`, data)
+	shell(t, backup, []string{data}, backUpPrivate)
 	w.App.Kill()
 	data = shortDataDir(t)
-	operate(t, backup, `mkdir -p -m 700 "$SLUICE_DATA_DIR/redis"
-		cp redis.rdb "$SLUICE_DATA_DIR/redis/appendonly.aof"; cp -a blobs "$SLUICE_DATA_DIR/blobs"`, data)
+	shell(t, backup, []string{data}, restorePrivate)
 	w.Serve(data)
 	r.round("private")
 
 	// From there to a shared Redis and a bucket, and from those to new ones.
 	s3 := queuetest.StartS3(t)
-	restore := func(prefix string) *queuetest.Server {
+	restore := func(prefix string) (env []string) {
 		w.App.Kill()
-		redis := queuetest.New(t)
-		operate(t, backup, `cp redis.rdb "$REDIS_DIR/appendonly.aof"`, "REDIS_DIR="+redis.Dir)
+		redis := queuetest.New(t, "--requirepass", "PASSWORD")
+		env = []string{"REDIS_DIR=" + redis.Dir}
+		shell(t, backup, env, restoreShared)
 		redis.Restart()
 		s3.Upload(filepath.Join(backup, "blobs"), prefix)
-		w.Serve(append(s3.Env(prefix), "REDIS_URL="+redis.URL, ownDataDir(t))...)
+		w.Serve(append(s3.Env(prefix), "REDIS_URL="+strings.Replace(redis.URL, "://", "://:PASSWORD@", 1), ownDataDir(t))...)
 		r.round(prefix)
-		return redis
+		return env
 	}
 	backup = t.TempDir()
-	operate(t, backup, `redis-cli -s "$SLUICE_DATA_DIR/redis/redis.sock" --rdb redis.rdb; cp -a "$SLUICE_DATA_DIR/blobs" blobs`, data)
-	redis := restore("shared")
+	shell(t, backup, []string{data}, backUpPrivate)
+	shared := restore("shared")
 
 	backup = t.TempDir()
-	operate(t, backup, `redis-cli -s "$REDIS_DIR/redis.sock" --rdb redis.rdb`, "REDIS_DIR="+redis.Dir)
+	shell(t, backup, shared, backUpShared)
 	s3.Download("shared", filepath.Join(backup, "blobs"))
 	restore("restored")
 	has(t, "the log after three restores", w.Log(r.check), "firstwords", "private.txt", "shared.txt", "restored.txt")
@@ -97,9 +100,7 @@ func TestAFullOrRestartedRedisDelaysWorkAndLosesNone(t *testing.T) {
 		status := postWebhook(w, w.GitHub.WebhookSecret, "issues", labelledPayload(w, r.issue))
 		equal(t, "the status while Redis is "+outage.name, status, http.StatusServiceUnavailable)
 		meanwhile := w.Comment(r.issue, "/status")
-		if err := w.GitHub.Settle(t.Context()); err != nil {
-			t.Fatal(err)
-		}
+		w.Settle()
 		outage.end()
 		r.awaitRound(outage.name)
 		rig.Eventually(t, "the refused command to be taken", func() bool { return w.ThumbedUp(meanwhile) })
@@ -122,9 +123,7 @@ func TestStorageThatCannotBeTrustedStopsStartUp(t *testing.T) {
 			"SLUICE_BLOB_URL=s3://blobs?endpoint=http://" + rig.FreeAddress(t), "AWS_ACCESS_KEY_ID=id", "AWS_SECRET_ACCESS_KEY=secret",
 		},
 	} {
-		app := rig.Run(t, append(w.Env[:len(w.Env):len(w.Env)], env...), "serve")
-		equal(t, "the exit status", app.Wait(), 1)
-		has(t, "the refusal", app.Output(), remedy)
+		has(t, "the refusal", exits(t, 1, slices.Concat(w.Env, env), "serve"), remedy)
 	}
 	equal(t, "the state in a newer format", string(newer.Dump()), before)
 }

@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -81,11 +79,7 @@ func TestAPersonResolvesWhatTheAgentCannot(t *testing.T) {
 	w.AwaitPull(w.Pull(fanIn, 2), workflow.PullMerged)
 	git.Git("config", "user.name", "writer")
 	git.Git("config", "user.email", "writer@example.com")
-	shell := exec.Command("sh", "-c", regexp.MustCompile(`(?m)^#.*`).ReplaceAllString(script, "echo violet > colour"))
-	shell.Dir, shell.Env = git.Dir, append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
-	if out, err := shell.CombinedOutput(); err != nil {
-		t.Fatalf("%s\n%v\n%s", script, err, out)
-	}
+	shell(t, git.Dir, nil, regexp.MustCompile(`(?m)^#.*`).ReplaceAllString(script, "echo violet > colour"))
 	w.Command(fanIn, "/continue")
 	has(t, "the delivery's body", w.Card(w.Delivered(fanIn)), "a person")
 	equal(t, "what the task downstream saw", git.Show(integrationOf(fanIn), "seen3"), "violet")

@@ -3,10 +3,12 @@ package e2e
 import (
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"sluice/app/e2e/manual"
 	"sluice/app/e2e/rig"
 	"sluice/workflow"
 )
@@ -80,6 +82,9 @@ func TestWhatBecomesOfTheCode(t *testing.T) {
 	equal(t, "the fresh session's past", d.git.Show(branch, "history.txt"), "")
 	has(t, "the fresh session's prompt", d.git.Show(branch, "afresh.txt"), "Say more.", "Folded.", "Not into mine.")
 	equal(t, "the restored commit", d.restore(pull, "/compare/").Git("rev-parse", "HEAD"), old)
+	particular := regexp.MustCompile(`\b[0-9a-f]{7,40}\b|t\d+-[a-z]+|\d`)
+	has(t, "the notice, beside the manual's", particular.ReplaceAllString(d.AwaitComment(pull, "/compare/", "kept as a snapshot").Body, ""),
+		particular.ReplaceAllString(manual.Take(t, "docs/reviewing.md#branches-and-snapshots", 1)[0], ""))
 	round("/rework --code discard")
 	equal(t, "the snapshots after a discard", len(d.git.Branches(runBranch(issue, "snapshots/"))), 1)
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"sluice/app/e2e/manual"
 	"sluice/app/e2e/rig"
 )
 
@@ -29,10 +30,15 @@ type demoRun struct {
 func runDemo(t *testing.T, env []string, args ...string) *demoRun {
 	t.Helper()
 	file, temp := filepath.Join(t.TempDir(), "info.json"), t.TempDir()
-	d := &demoRun{Process: rig.Run(t, append(env, "TMPDIR="+temp), append([]string{"demo", "--info", file}, args...)...), t: t, temp: temp}
+	return awaitDemo(t, rig.Run(t, append(env, "TMPDIR="+temp), append([]string{"demo", "--info", file}, args...)...), file, temp)
+}
+
+func awaitDemo(t *testing.T, p *rig.Process, infoFile, temp string) *demoRun {
+	t.Helper()
+	d := &demoRun{Process: p, t: t, temp: temp}
 	d.Await("Ctrl-C")
 	rig.Eventually(t, "the info file", func() bool {
-		data, err := os.ReadFile(file)
+		data, err := os.ReadFile(infoFile)
 		d.info = gjson.ParseBytes(data)
 		return err == nil
 	})
@@ -143,12 +149,11 @@ func TestTheDemoWithOnesOwnAgentAndRepository(t *testing.T) {
 
 func TestServeIsTheAppOfADemoWithoutOne(t *testing.T) {
 	t.Parallel()
-	d := runDemo(t, []string{pathWithout(t, "bwrap", "")}, "--no-app", "--config", settingsFile(t, "agents: {mine: {command: ["+rig.Puppet+"]}}"))
-	env := []string{"SLUICE_DATA_DIR=" + t.TempDir()}
-	for name, value := range d.info.Get("env").Map() {
-		env = append(env, name+"="+value.Str)
-	}
-	app := rig.Run(t, env, "serve")
+	first, second, _ := strings.Cut(manual.Take(t, "docs/demo.md#the-info-file", 1)[0], "\n# In another terminal:")
+	dir, temp, config := t.TempDir(), t.TempDir(), settingsFile(t, "agents: {mine: {command: ["+rig.Puppet+"]}}")
+	stage := rig.RunScript(t, dir, []string{pathWithout(t, "bwrap", ""), "TMPDIR=" + temp}, first+" --config "+config)
+	d := awaitDemo(t, stage, filepath.Join(dir, "info.json"), temp)
+	app := rig.RunScript(t, dir, []string{"TMPDIR=" + t.TempDir()}, second)
 	app.Await("Sluice is ready")
 	hook, err := url.Parse(d.info.Get("webhook_url").Str)
 	if err != nil {

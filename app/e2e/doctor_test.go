@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/rsa"
 	"crypto/x509"
@@ -94,23 +93,16 @@ func TestTheDoctorNamesWhatTheAppLacks(t *testing.T) {
 	if err := w.GitHub.SetSuspended(true); err != nil {
 		t.Fatal(err)
 	}
-	settleHooks(t, w)
+	w.Settle()
 	diagnose(t, w, terms{poll, rewriting(t, w, "/deliveries/", `"payload"`, `"withheld"`)},
 		terms{"suspended on demo", "unsuspend"}, terms{"lacks the latest event's payload", "public address"})
-}
-
-func settleHooks(t *testing.T, w *rig.World) {
-	t.Helper()
-	if err := w.GitHub.Settle(context.Background()); err != nil {
-		t.Fatal(err)
-	}
 }
 
 func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	deliver := func() {
 		w.Open("An event", "")
-		settleHooks(t, w)
+		w.Settle()
 	}
 	has(t, "the report", diagnose(t, w, nil), "no event lately")
 	deliver()

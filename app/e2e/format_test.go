@@ -38,16 +38,6 @@ type sampleThread struct {
 	Comments    []string
 }
 
-func must[T any](t *testing.T) func(T, error) T {
-	return func(value T, err error) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return value
-	}
-}
-
 func TestWhatFormat1StoredOpensWhole(t *testing.T) {
 	sample := must[string](t)(filepath.Abs("testdata/format1"))
 	if *newSample != "" {

@@ -8,8 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"runtime/debug"
-	"slices"
 	"strings"
 	"testing"
 
@@ -22,19 +20,8 @@ import (
 func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
 	w := start(t, rig.Options{Files: files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt", "test.sh": "true"}})
 	git := w.Clone()
-	run := func(status int, args ...string) string {
-		t.Helper()
-		p := rig.Run(t, nil, args...)
-		equal(t, fmt.Sprint("the exit status of ", args), p.Wait(), status)
-		return p.Output()
-	}
-	read := func(path string) string {
-		text, err := os.ReadFile(filepath.Join(git.Dir, path))
-		if err != nil {
-			t.Fatal(err)
-		}
-		return string(text)
-	}
+	run := func(status int, args ...string) string { t.Helper(); return exits(t, status, nil, args...) }
+	read := func(path string) string { return string(must[[]byte](t)(os.ReadFile(filepath.Join(git.Dir, path)))) }
 	has(t, "init outside a checkout", run(1, "init"), "not the top of a git checkout")
 	lacks(t, "init", run(0, "init", git.Dir), "kept")
 	equal(t, "the schema", read(".github/sluice.schema.json"), run(0, "schema", "settings"))
@@ -80,27 +67,16 @@ func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
 func TestTheArchiveRunsTheDemoOutsideTheCheckout(t *testing.T) {
 	t.Parallel()
 	dist := t.TempDir()
-	shell := func(dir string, env []string, script string) string {
-		t.Helper()
-		cmd := exec.Command("sh", "-ec", script)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), env...)
-		output, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%s: %v\n%s", script, err, output)
-		}
-		return string(output)
-	}
 	// Built as the tests are, so that it only has to be linked.
-	info, _ := debug.ReadBuildInfo()
-	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	shell("../..", []string{"VERSION=v9.8.7", "DIST=" + dist, "PLATFORMS=" + runtime.GOOS + "/" + runtime.GOARCH, fmt.Sprint("BUILD=GOFLAGS=-race=", race)}, "make -s dist")
+	shell(t, "../..", append(os.Environ(), "VERSION=v9.8.7", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH,
+		fmt.Sprint("BUILD=GOFLAGS=-race=", rig.Race)), "make -s dist")
 	name := strings.Join([]string{"sluice_v9.8.7", runtime.GOOS, runtime.GOARCH}, "_")
-	has(t, "the archive", shell(dist, nil, "sha256sum -c sluice_v9.8.7_checksums.txt; tar -xzf "+name+".tar.gz; cd "+name+"; ./sluice --version; cat app.yml; ls docs deploy"),
-		"OK", "sluice version v9.8.7", "default_permissions", "operating.md", "sluice.service")
+	has(t, "the archive", shell(t, dist, []string{rig.QuickExit}, "sha256sum -c sluice_v9.8.7_checksums.txt; tar -xzf "+name+".tar.gz; cd "+name+"; ./sluice --version; cat app.yml; ls . docs deploy"),
+		"OK", "sluice version v9.8.7", "default_permissions", "CHANGELOG.md", "operating.md", "sluice.service")
 
 	file := filepath.Join(dist, "info.json")
 	demo := exec.Command(filepath.Join(dist, name, "sluice"), "demo", "--info", file)
-	demo.Dir, demo.Env, demo.Stderr = dist, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dist}, t.Output()
+	demo.Dir, demo.Env, demo.Stderr = dist, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dist, rig.QuickExit}, t.Output()
 	if err := demo.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -1,13 +1,12 @@
 package e2e
 
 import (
-	"archive/tar"
-	"compress/gzip"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,21 +20,15 @@ func agentRegistry(t *testing.T, name, program string) string {
 	pinned, _ := install.Lookup(name)
 	pkg := strings.TrimSuffix(pinned.Packages[0], "@"+pinned.Version())
 	fields := fmt.Sprintf(`"name":%q,"version":%q,"bin":{%q:"main.js"},"scripts":{"postinstall":"exit 1"}`, pkg, pinned.Version(), program)
+	packed := tarball(t, files{"package/package.json": "{" + fields + "}",
+		"package/main.js": "#!/usr/bin/env node\nconsole.error('The installed one.'); process.exit(3)"})
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case "/" + pkg:
 			w.Header().Set("Content-Type", "application/json")
 			fmt.Fprintf(w, `{"name":%q,"versions":{%q:{%s,"dist":{"tarball":"http://%s/agent.tgz"}}}}`, pkg, pinned.Version(), fields, r.Host)
 		case "/agent.tgz":
-			zipped := gzip.NewWriter(w)
-			defer zipped.Close()
-			archive := tar.NewWriter(zipped)
-			defer archive.Close()
-			for path, text := range (files{"package.json": "{" + fields + "}", "main.js": "#!/usr/bin/env node\nconsole.error('The installed one.'); process.exit(3)"}) {
-				if archive.WriteHeader(&tar.Header{Name: "package/" + path, Mode: 0o755, Size: int64(len(text))}) == nil {
-					fmt.Fprint(archive, text)
-				}
-			}
+			fmt.Fprint(w, packed)
 		default:
 			http.NotFound(w, r)
 		}
@@ -46,11 +39,7 @@ func agentRegistry(t *testing.T, name, program string) string {
 
 // oldNode is a folder with a Node.js that only knows its version.
 func oldNode(t *testing.T) string {
-	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "node"), []byte("#!/bin/sh\necho v20.1.0"), 0o755); err != nil {
-		t.Fatal(err)
-	}
-	return dir
+	return filepath.Dir(tempFile(t, "node", "#!/bin/sh\necho v20.1.0"))
 }
 
 func TestAnInstalledAgentIsTheOneThatTasksRun(t *testing.T) {
@@ -59,9 +48,7 @@ func TestAnInstalledAgentIsTheOneThatTasksRun(t *testing.T) {
 	}})
 	run := func(status int, env string, args ...string) string {
 		t.Helper()
-		p := rig.Run(t, append(w.Env, env), args...)
-		equal(t, fmt.Sprint("the exit status of ", args), p.Wait(), status)
-		return p.Output()
+		return exits(t, status, append(slices.Clip(w.Env), env), args...)
 	}
 	has(t, "an unknown name", run(1, "", "agents", "install", "gemeni"), "claude, codex, gemini, opencode")
 	has(t, "an old Node.js", run(1, pathWithNode(t, oldNode(t)), "agents", "install", "gemini"), "v20.1.0", "version 22 or later")

@@ -21,7 +21,7 @@ func TestARequestThatCannotReachTheAgentIsDeliveredAgain(t *testing.T) {
 	}
 	fragile := rig.Object{"command": []string{"sh", "-c", `test ! -e broken && exec "$0"`, rig.Puppet}, "state": []string{scripted.State}}
 	settings := rig.Object{"agents": rig.Object{"fragile": fragile}, "sandbox": rig.Object{"tools": []string{filepath.Dir(rig.Puppet)}}}
-	w := start(t, rig.Options{Files: files{".puppet/default.sh": noteDown}, Settings: settings})
+	w := start(t, rig.Options{Files: recording(nil), Settings: settings})
 	git := w.Clone()
 	issue := w.Submit("agent: fragile\ntaskAutoAccepted: none\n" + puppetTasks("touch broken"))
 	pull, branch := w.Delivery(issue), runBranch(issue, "integration")

@@ -11,13 +11,6 @@ import (
 	"sluice/workflow"
 )
 
-func succeeds(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // deliverAll accepts a run's tasks in order, and returns the files that it delivers.
 func (d desk) deliverAll(issue int, tasks ...workflow.TaskID) []string {
 	d.T.Helper()

@@ -3,12 +3,14 @@ package e2e
 import (
 	"io"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
+	"sluice/app/e2e/manual"
 	"sluice/app/e2e/rig"
 	"sluice/gh/standin"
 )
@@ -47,6 +49,7 @@ func TestAnOperatorSeesHealthMetricsAndStructuredLogs(t *testing.T) {
 	has(t, "the metrics", metrics, `sluice_webhooks_total{status="202"}`, `sluice_holds_total{reason="agent-failed"} 1`,
 		"sluice_cost_usd_total 0.25", `sluice_queue_oldest_seconds{lane="events"}`, `sluice_workers_busy{lane="agent"} 0`,
 		"sluice_workers 8", "sluice_github_requests_remaining{")
+	has(t, "the metrics, beside the manual's", metrics, regexp.MustCompile(`\bsluice_[a-z][a-z_]+`).FindAllString(manual.Text(t, "docs/operating.md"), -1)...)
 
 	w.App.Await(`"state":"cancelled"`)
 	for line := range strings.Lines(w.App.Output()) {

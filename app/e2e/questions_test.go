@@ -10,17 +10,6 @@ import (
 	"sluice/workflow"
 )
 
-// recorder makes the puppet, when a prompt has no directive, write down what it has been told.
-const recorder = `cp "$PROMPT_FILE" heard.txt; cp "$HISTORY_FILE" earlier.txt`
-
-func recording(more files) files {
-	all := files{".puppet/default.sh": recorder}
-	for path, content := range more {
-		all[path] = content
-	}
-	return all
-}
-
 const (
 	askColour = `@tool ask_questions {"questions": [{"text": "Which colour?", "options": ["Red", "Blue"]}]}`
 	askAll    = `@tool ask_questions {"questions": [{"text": "Which colour?", "options": ["Red", "Blue"], "other": true},` +
@@ -72,7 +61,7 @@ func TestEveryWayToAnswerReachesTheSameSession(t *testing.T) {
 	w.As("reader").Refused(written, "/answer\n1: Red\n2: North\n3: yes")
 	w.Command(written, "/answer\r\n1. ochre\r\n2) north, 3\r\n3: YES\r\n4: Mind the cat.\r\nShe bites.")
 	has(t, "the answers", heardBy(w, git, written), "writer answered", "Answer: ochre", "North; East", "Answer: Yes", "She bites.")
-	has(t, "the session", git.FileOf(written, "earlier.txt"), "ask_questions")
+	has(t, "the session", git.FileOf(written, "history.txt"), "ask_questions")
 	lacks(t, "the closed form", w.AwaitBody(form, "Answered by writer", "read-only", "ochre", "North, East"), "[ ]", "[x]")
 	w.Refused(written, "/answer 1: Blue", "already answered by writer")
 
@@ -169,7 +158,7 @@ func TestALiveAgentWaitsForAPerson(t *testing.T) {
 	w.AwaitComment(permits, "## Action needed", "touch elsewhere")
 	w.Command(permits, "/decline Use the other folder.")
 	has(t, "the reason", heardBy(w, git, permits), "Answer: Reject", "Use the other folder.")
-	equal(t, "the files", w.Files(permits), []string{"earlier.txt", "granted", "heard.txt", "lasting"})
+	equal(t, "the files", w.Files(permits), []string{"granted", "heard.txt", "history.txt", "lasting"})
 
 	card, live := cardForm(w, both), liveForm(w, both)
 	has(t, "the card", w.Card(both), "Decision needed", "Action needed")
@@ -186,7 +175,7 @@ func TestALiveAgentWaitsForAPerson(t *testing.T) {
 	w.Refused(steered, "/confirm", "withdrawn or replaced")
 	w.Command(steered, "/tell Paint it green.")
 	has(t, "the message", heardBy(w, git, steered), "writer says", "Paint it green.")
-	equal(t, "the files", w.Files(steered), []string{"earlier.txt", "heard.txt"})
+	equal(t, "the files", w.Files(steered), []string{"heard.txt", "history.txt"})
 }
 
 func TestSilenceIsNeverConsent(t *testing.T) {
@@ -285,6 +274,6 @@ func TestTalkingToATaskChangesOnlyWhatItShould(t *testing.T) {
 	w.Command(done, "/request-changes Again.")
 	w.AwaitNewCheck(done, gate, "Review needed")
 	has(t, "the next round's prompt", git.FileOf(done, "heard.txt"), "It must be waterproof.", "Again.")
-	lacks(t, "the task's own session", git.FileOf(done, "earlier.txt"), "For warmth.")
+	lacks(t, "the task's own session", git.FileOf(done, "history.txt"), "For warmth.")
 	has(t, "the card", w.Card(done), "Added requirements", "It must be waterproof.")
 }

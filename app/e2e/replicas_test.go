@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"sluice/app/e2e/rig"
-	"sluice/gh/standin"
 	"sluice/queue/queuetest"
 )
 
@@ -79,7 +78,7 @@ func TestReplicasGoOnWithEachOthersWork(t *testing.T) {
 	}
 	w.Serve("SLUICE_ROLES=web", ownDataDir(t))
 	r := submitStoredRun(t, w)
-	w.SetFaults(standin.Faults{})
+	w.Settle()
 	equal(t, "the comments while there is no worker", len(w.Comments(r.issue)), 0)
 
 	first := worker()

@@ -2,9 +2,8 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
-	"os"
-	"os/exec"
 	"regexp"
 	"strings"
 	"testing"
@@ -23,12 +22,17 @@ type desk struct {
 // noteDown makes the puppet keep a prompt that has no directive, and the earlier ones of its session.
 const noteDown = `cp "$PROMPT_FILE" heard.txt; cp "$HISTORY_FILE" history.txt`
 
+// recording is a repository whose puppet does that.
+func recording(more files) files {
+	all := files{".puppet/default.sh": noteDown}
+	maps.Copy(all, more)
+	return all
+}
+
 func openDesk(t *testing.T, repository files) desk {
 	t.Helper()
-	cues, all := rig.NewCues(t), files{".puppet/default.sh": noteDown, "README.md": "A repository.\n"}
-	for path, content := range repository {
-		all[path] = content
-	}
+	cues, all := rig.NewCues(t), recording(files{"README.md": "A repository.\n"})
+	maps.Copy(all, repository)
 	w := start(t, rig.Options{Files: all, Settings: cues.Settings()})
 	return desk{w, w.Clone(), cues}
 }
@@ -88,11 +92,7 @@ func (d desk) restore(thread int, words ...string) rig.Clone {
 	notice := d.AwaitComment(thread, append(words, "kept as a snapshot")...)
 	clone := d.Clone()
 	clone.Git("repack", "-adq") // leaves only what the branches hold
-	line := exec.Command("sh", "-ec", shellBlock.FindStringSubmatch(notice.Body)[1])
-	line.Dir, line.Env = clone.Dir, append(os.Environ(), "GIT_CONFIG_GLOBAL=/dev/null")
-	if out, err := line.CombinedOutput(); err != nil {
-		d.T.Fatalf("%s: %v\n%s", line, err, out)
-	}
+	shell(d.T, clone.Dir, nil, shellBlock.FindStringSubmatch(notice.Body)[1])
 	return clone
 }
 

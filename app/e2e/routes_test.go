@@ -16,7 +16,7 @@ func awaitOnCard(w *rig.World, pull int, words ...string) {
 }
 
 func TestARouteReturnsFailuresAndFeedbackToTheirStage(t *testing.T) {
-	w := start(t, rig.Options{Files: files{".puppet/default.sh": recorder + "; echo x >> turns.txt"}})
+	w := start(t, rig.Options{Files: files{".puppet/default.sh": noteDown + "; echo x >> turns.txt"}})
 	git := w.Clone()
 	pull := w.Delivery(w.Submit(`
 tasks:
@@ -34,7 +34,7 @@ tasks:
 
 	gate := w.AwaitCheck(pull, "Review needed: stage look")
 	has(t, "what the agent heard", git.FileOf(pull, "heard.txt"), "leak-42", "did not pass")
-	has(t, "its session", git.FileOf(pull, "earlier.txt"), "Build the shed.")
+	has(t, "its session", git.FileOf(pull, "history.txt"), "Build the shed.")
 	awaitOnCard(w, pull, "after 1 failed attempt", "What Sluice ran", "not reached", "**not checked**")
 
 	w.Command(pull, "/request-changes Add a window.")
@@ -104,8 +104,7 @@ func TestAGateThatNeedsAPreviewWaitsForOne(t *testing.T) {
 		return pull
 	}
 	deploy := func(pull int, state string) {
-		head := w.Get("/pulls/%d", pull).Get("head.sha").Str
-		id := w.Do("POST", "/deployments", rig.Object{"ref": head, "environment": "staging", "auto_merge": false, "required_contexts": []string{}}).Get("id")
+		id := w.Do("POST", "/deployments", rig.Object{"ref": w.Head(pull), "environment": "staging", "auto_merge": false, "required_contexts": []string{}}).Get("id")
 		w.Do("POST", fmt.Sprint("/deployments/", id, "/statuses"), rig.Object{"state": state, "environment_url": "https://preview.example.com/" + state})
 	}
 	pull := waiting()

@@ -15,6 +15,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/fstest"
 
@@ -26,9 +27,17 @@ const registryCredential = "Bearer registry-0c5e71d9"
 func asFolder(contents files) fs.FS {
 	folder := fstest.MapFS{}
 	for name, content := range contents {
-		folder[name] = &fstest.MapFile{Data: []byte(content), Mode: 0o644}
+		folder[name] = &fstest.MapFile{Data: []byte(content), Mode: 0o755}
 	}
 	return folder
+}
+
+func tarball(t *testing.T, contents files) string {
+	var packed bytes.Buffer
+	zipped := gzip.NewWriter(&packed)
+	archive := tar.NewWriter(zipped)
+	succeeds(t, errors.Join(archive.AddFS(asFolder(contents)), archive.Close(), zipped.Close()))
+	return packed.String()
 }
 
 // privateRegistry serves files to those who have the credential. In them, SELF stands for its address.
@@ -51,14 +60,8 @@ func privateRegistry(t *testing.T, contents files) rig.Object {
 }
 
 func npmRegistry(t *testing.T) rig.Object {
-	var packed bytes.Buffer
-	zipped := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(zipped)
-	contents := files{"package/package.json": `{"name": "answer", "version": "1.0.0"}`, "package/index.js": "module.exports = 42"}
-	if err := errors.Join(archive.AddFS(asFolder(contents)), archive.Close(), zipped.Close()); err != nil {
-		t.Fatal(err)
-	}
-	return privateRegistry(t, files{"/answer.tgz": packed.String(), "/answer": `{"name": "answer", "dist-tags": {"latest": "1.0.0"},
+	packed := tarball(t, files{"package/package.json": `{"name": "answer", "version": "1.0.0"}`, "package/index.js": "module.exports = 42"})
+	return privateRegistry(t, files{"/answer.tgz": packed, "/answer": `{"name": "answer", "dist-tags": {"latest": "1.0.0"},
 		"versions": {"1.0.0": {"name": "answer", "version": "1.0.0", "dist": {"tarball": "SELF/answer.tgz"}}}}`})
 }
 
@@ -124,31 +127,58 @@ tasks:
 	lacks(t, "what the task saw", git.Show(integrationOf(issue), "seen")+w.Log(w.AwaitCheck(w.Pull(issue, 2), "Accepted")), "registry-0c5e71d9")
 }
 
+// outlast returns the pull request's check once done likes it. A busy machine may run any program
+// into a short timeout, so until then each timeout gets the command.
+func outlast(w *rig.World, pull int, old rig.Check, command string, done func(rig.Check) bool) (check rig.Check) {
+	w.T.Helper()
+	rig.Eventually(w.T, fmt.Sprintf("#%d to get past its timeouts", pull), func() bool {
+		switch check = w.Check(pull); {
+		case check.ID == old.ID || check.Status != "completed":
+		case done(check):
+			return true
+		case strings.Contains(check.Summary, "`timeout` of"):
+			old = check
+			w.Command(pull, command)
+		}
+		return false
+	})
+	return check
+}
+
+func titled(start string) func(rig.Check) bool {
+	return func(check rig.Check) bool { return strings.HasPrefix(check.Title, start) }
+}
+
 func TestAFailureHoldsKeepsTheWorkAndCanBeContinued(t *testing.T) {
 	w := start(t, rig.Options{})
 	git := w.Clone()
-	// Each task fails or hangs in its first round only.
-	issue := w.Submit(`
+	// Each task fails or hangs until it has made its file, and no longer.
+	const hang = "@sh touch agent-slow\n@hang"
+	issue := w.Submit(fmt.Sprintf(`
 tasks:
   - {id: 1, title: Fail, prompt: "@sh test -e agent-failed || { touch agent-failed; echo No paint$((1+1)); exit 1; }"}
-  - {id: 2, title: Hang, prompt: "@sh touch agent-slow\n@hang", timeout: 8s}
+  - {id: 2, title: Hang, prompt: %q, timeout: 3s}
   - {id: 3, run: "test -e command-failed || { touch command-failed; echo No brush$((1+1)); exit 3; }"}
-  - {id: 4, run: "test -e command-slow || { touch command-slow; sleep 600; }", timeout: 8s}
-  - {id: 5, run: cat agent-* command-* > all, dependencies: [1, 2, 3, 4]}`)
+  - {id: 4, run: "test -e command-slow || { touch command-slow; sleep 600; }", timeout: 3s}
+  - {id: 5, run: cat agent-* command-* > all, dependencies: [1, 2, 3, 4]}`, hang))
 	for _, c := range []struct {
 		pull                int
 		reason, cause, file string
 	}{
 		{w.Pull(issue, 1), "agent-failed", "No paint2", "agent-failed"},
-		{w.Pull(issue, 2), "timeout", "8s", "agent-slow"},
 		{w.Pull(issue, 3), "check-failed", "No brush2", "command-failed"},
-		{w.Pull(issue, 4), "timeout", "8s", "command-slow"},
+		{w.Pull(issue, 2), "timeout", "3s", "agent-slow"},
+		{w.Pull(issue, 4), "timeout", "3s", "command-slow"},
 	} {
-		equal(t, "a hold's conclusion", w.AwaitCheck(c.pull, "On hold: "+c.reason).Conclusion, "failure")
+		held := outlast(w, c.pull, rig.Check{}, "/continue\n"+hang, func(check rig.Check) bool {
+			return check.Title == "On hold: "+c.reason && w.Files(c.pull) != nil
+		})
+		equal(t, "a hold's conclusion", held.Conclusion, "failure")
 		w.AwaitComment(c.pull, "@writer", c.reason, c.cause, "/continue")
 		equal(t, "the work that was kept", w.Files(c.pull), []string{c.file})
 		equal(t, "the downstream task's pull request", w.FindPull(issue, 5), 0)
 		w.Command(c.pull, "/continue")
+		outlast(w, c.pull, held, "/continue", titled("Accepted"))
 	}
 	w.Delivered(issue)
 	equal(t, "the delivered files", git.Paths(integrationOf(issue)),
@@ -156,29 +186,28 @@ tasks:
 }
 
 func TestASetupThatFailsOrHangsHoldsAndCanBeContinued(t *testing.T) {
-	answers := make(chan string, 1)
-	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, <-answers) }))
+	var script atomic.Value
+	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, script.Load()) }))
 	t.Cleanup(registry.Close)
-	t.Cleanup(func() { close(answers) })
 	w := start(t, rig.Options{
 		Settings: rig.Object{"registries": rig.Object{"scripts": rig.Object{"url": registry.URL, "repos": []string{"demo/calc"}}}},
-		Files: files{
-			".github/sluice.yml": "setup: node get.js > got.sh; sh -e got.sh\n",
-			"get.js":             "require('http').get(process.env.SLUICE_REGISTRY_SCRIPTS + '/next', reply => reply.pipe(process.stdout))",
-		},
+		Files:    files{".github/sluice.yml": "setup: curl -fsS $SLUICE_REGISTRY_SCRIPTS/next > got.sh; sh -e got.sh\n"},
 	})
-	answers <- "touch half-installed; echo No mirror$((1+1)); exit 1"
-	issue := w.Submit("tasks: [{id: 1, run: ls *installed > seen, timeout: 8s}]")
+	script.Store("touch half-installed; echo No mirror$((1+1)); exit 1")
+	issue := w.Submit("tasks: [{id: 1, run: ls *installed > seen, timeout: 2s}]")
 	pull := w.Delivery(issue)
-	w.AwaitCheck(pull, "On hold: environment-unavailable")
-	w.AwaitComment(pull, "environment-unavailable", "`setup`", "No mirror2")
+	held := outlast(w, pull, rig.Check{}, "/continue", func(check rig.Check) bool { return !strings.Contains(check.Summary, "`timeout` of") })
+	equal(t, "the hold", held.Title, "On hold: environment-unavailable")
+	notice := w.AwaitComment(pull, "environment-unavailable", "`setup`", "No mirror2")
 
-	answers <- "touch slowly-installed; sleep 600"
+	script.Store("touch slowly-installed; echo Hanging$((1+1)); sleep 600")
 	w.Command(pull, "/continue")
-	w.AwaitComment(pull, "`setup`", "`timeout` of 8s")
+	held = outlast(w, pull, held, "/continue", func(check rig.Check) bool { return strings.Contains(w.Log(check), "Hanging2") })
+	w.AwaitCommentAfter(pull, notice.ID, "`setup`", "`timeout` of 2s")
 
-	answers <- "touch installed"
+	script.Store("touch installed")
 	w.Command(pull, "/continue")
+	outlast(w, pull, held, "/continue", titled("Accepted"))
 	equal(t, "the diff", w.Files(w.Delivered(issue)), []string{"seen"})
 	equal(t, "what was installed", w.Clone().Show(integrationOf(issue), "seen"), "installed")
 }

@@ -32,14 +32,7 @@ func pathWithout(t *testing.T, missing, script string) string {
 
 const noNamespaces = "echo 'bwrap: No permissions to create new namespace' >&2; exit 1"
 
-func settingsFile(t *testing.T, text string) string {
-	t.Helper()
-	file := filepath.Join(t.TempDir(), "server.yml")
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return file
-}
+func settingsFile(t *testing.T, text string) string { return tempFile(t, "server.yml", text) }
 
 func refusesToStart(t *testing.T, p *rig.Process, words ...string) {
 	t.Helper()
@@ -80,9 +73,7 @@ func TestEachCommandExplainsItself(t *testing.T) {
 		"validate": {"FILE", "exit status"},
 	} {
 		args := slices.DeleteFunc([]string{command, "--help"}, func(arg string) bool { return arg == "help" })
-		p := rig.Run(t, nil, args...)
-		equal(t, "the exit status", p.Wait(), 0)
-		has(t, "the help of "+command, p.Output(), words...)
+		has(t, "the help of "+command, exits(t, 0, nil, args...), words...)
 	}
 	refusesToStart(t, rig.Run(t, nil, "dmeo"), "Did you mean", "demo")
 	refusesToStart(t, rig.Run(t, nil, "demo", "--novelty"), "--novelty", "sluice demo --help")

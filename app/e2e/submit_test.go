@@ -20,7 +20,7 @@ func rewriteIssue(p rig.Person, issue int, body string) {
 	p.Do(http.MethodPatch, fmt.Sprint("/issues/", issue), rig.Object{"body": body})
 }
 
-func integrationOf(issue int) string { return fmt.Sprint("sluice/", issue, "/integration") }
+func integrationOf(issue int) string { return runBranch(issue, "integration") }
 
 func TestEveryWayToSubmit(t *testing.T) {
 	w := start(t, rig.Options{FormLabels: []string{"sluice"}})

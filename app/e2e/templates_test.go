@@ -2,13 +2,13 @@ package e2e
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/tidwall/gjson"
 
+	"sluice/app/e2e/manual"
 	"sluice/app/e2e/rig"
 	"sluice/gh/standin"
 )
@@ -57,8 +57,7 @@ func TestATemplateRunsWithItsInputsAsTextAndKeepsItsRevision(t *testing.T) {
 func awaitConfigCheck(w *rig.World, pull int, title string) (run gjson.Result, notes []string) {
 	w.T.Helper()
 	rig.Eventually(w.T, fmt.Sprintf("sluice/config to say %q on #%d", title, pull), func() bool {
-		head := w.Get("/pulls/%d", pull).Get("head.sha").Str
-		run = w.Get("/commits/%s/check-runs", head).Get(`check_runs.#(name=="sluice/config")`)
+		run = w.Get("/commits/%s/check-runs", w.Head(pull)).Get(`check_runs.#(name=="sluice/config")`)
 		return run.Get("output.title").Str == title
 	})
 	for _, note := range w.List("/check-runs/%d/annotations", run.Get("id").Int()) {
@@ -119,7 +118,7 @@ func TestAPullRequestThatChangesTemplatesOrSettingsIsChecked(t *testing.T) {
 	for n := range 5 {
 		fork(fmt.Sprint("flood", n), flood)
 	}
-	w.SetFaults(standin.Faults{}) // waits for their webhooks
+	w.Settle()
 	awaitConfigCheck(w, propose("later", files{".github/sluice.yml": "fixCI: 3"}), "Valid")
 	if read := w.CountCalls("/contents/") - before; read > 160 {
 		t.Errorf("a flood from forks made Sluice read %d files", read)
@@ -143,13 +142,11 @@ func TestTheShippedTemplatesRun(t *testing.T) {
 		".puppet/default.sh": shippedAgent, ".github/sluice.yml": "queue: none", "calc.txt": "calc\n",
 		"old_test.sh": "true", "test.sh": `for test in *_test.sh; do sh -e "$test" || exit; done`,
 	}
-	for _, name := range []string{"feature.yml", "bugfix.yml", "upgrade.yml"} {
-		text, err := os.ReadFile("../../examples/templates/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		repository[".github/sluice/"+name] = string(text)
+	shipped := manual.Glob(t, "examples/templates/*")
+	for _, name := range shipped {
+		repository[".github/sluice/"+filepath.Base(name)] = manual.Text(t, name)
 	}
+	equal(t, "the templates that this test knows", len(shipped), 3)
 	w := start(t, rig.Options{Files: repository})
 	use := func(name, with string) int {
 		return w.Submit("uses: " + name + "\nwith: {test: sh test.sh, " + with + "}")

@@ -112,7 +112,7 @@ tasks:
 }
 
 func TestOnlyWhatAWriterSawReachesAnAgent(t *testing.T) {
-	w := start(t, rig.Options{Files: files{".puppet/default.sh": noteDown}})
+	w := start(t, rig.Options{Files: recording(nil)})
 	issue := w.As("outsider").Open("A wish", `Paint [the shed][shed]. <img src="shed.png" alt="unseen1"> ![unseen2](door.png "unseen3")
 
 [shed]: https://example.com/shed "unseen4"

@@ -45,7 +45,7 @@ func (j *job) repeatPush(ctx context.Context) (workflow.Event, error) {
 	switch err := j.mirror.Push(ctx, record.Updates...); {
 	case err == nil:
 	case errors.Is(err, repo.ErrStale):
-		if made, err := j.wasMade(ctx, record.Updates); !made {
+		if made, err := j.mirror.WasPushed(ctx, record.Updates...); !made {
 			return nil, err
 		}
 	case errors.Is(err, repo.ErrNoRef) || refusal(err) != nil:
@@ -54,16 +54,6 @@ func (j *job) repeatPush(ctx context.Context) (workflow.Event, error) {
 		return nil, err
 	}
 	return record.Outcome.Value, nil
-}
-
-// wasMade reports whether a push got through, although somebody has pushed on top of it since.
-func (j *job) wasMade(ctx context.Context, updates []repo.Update) (bool, error) {
-	last := updates[len(updates)-1] // a push is atomic, so one update tells of all
-	tip, err := j.tip(ctx, last.Branch)
-	if err != nil || tip == "" || last.New == "" || j.mirror.Need(ctx, last.New) != nil {
-		return false, err
-	}
-	return j.mirror.IsAncestor(ctx, last.New, tip)
 }
 
 // tip fetches a branch. It returns no commit if there is no such branch.

@@ -61,6 +61,40 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 	return failure
 }
 
+// WasPushed reports whether a push that is now stale got through, and somebody has built on it
+// since. A push is atomic, so its last update that adds a commit tells of all. One that only
+// deletes branches or takes them back leaves no such proof, and counts as not made.
+func (m *Mirror) WasPushed(ctx context.Context, updates ...Update) (bool, error) {
+	for _, u := range slices.Backward(updates) {
+		adds, err := m.adds(ctx, u)
+		if err != nil {
+			return false, err
+		} else if !adds {
+			continue
+		}
+		tips, err := m.Fetch(ctx, u.Branch)
+		if err != nil || tips[u.Branch] == "" {
+			return false, err
+		}
+		return m.IsAncestor(ctx, u.New, tips[u.Branch])
+	}
+	return false, nil
+}
+
+// adds reports whether an update is known to give its branch a commit that it lacked.
+func (m *Mirror) adds(ctx context.Context, u Update) (bool, error) {
+	if u.Old == "" || u.New == "" {
+		return u.New != "", nil
+	}
+	if err := m.Need(ctx, u.Old); errors.Is(err, ErrNoRef) {
+		return false, nil
+	} else if err != nil {
+		return false, err
+	}
+	had, err := m.IsAncestor(ctx, u.New, u.Old)
+	return !had, err
+}
+
 // JustPushed reports whether this process put the branch at the commit a moment ago. That is as
 // good as a Fetch, whose answer would be about as old when it came.
 func (m *Mirror) JustPushed(branch string, commit workflow.Commit) bool {

@@ -159,6 +159,42 @@ func TestPushWhoseReplyIsLostSucceeds(t *testing.T) {
 	equal(t, f.branches(), heads{"main": ours})
 }
 
+func TestAStalePushCountsAsMadeOnlyIfItWas(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	start := f.commit("main", "", files{"a": "1"})
+	for name, plan := range map[string]struct {
+		updates func(branch string, work workflow.Commit) []Update
+		shows   bool // that it was made
+	}{
+		"round": {func(branch string, work workflow.Commit) []Update {
+			return []Update{{branch, work, f.local(work, files{branch: "next"})}}
+		}, true},
+		"rollback": {func(branch string, work workflow.Commit) []Update {
+			return []Update{{branch + "-snapshot", "", work}, {branch, work, start}}
+		}, true},
+		"discard": {func(branch string, work workflow.Commit) []Update { return []Update{{branch, work, start}} }, false},
+	} {
+		for _, then := range []string{"made", "overtaken", "rewritten"} {
+			branch := name + "-" + then
+			parent := f.commit(branch, start, files{"work": branch})
+			check(t, f.Need(ctx, parent))
+			updates := plan.updates(branch, parent)
+			switch then {
+			case "made":
+				check(t, f.Push(ctx, updates...))
+				parent = updates[len(updates)-1].New
+			case "rewritten":
+				parent = start
+			}
+			f.commit(branch, parent, files{"theirs": branch})
+			is(t, f.Push(ctx, updates...), ErrStale)
+			if got := must(f.WasPushed(ctx, updates...))(t); got != (plan.shows && then == "made") {
+				t.Errorf("%s: got %v", branch, got)
+			}
+		}
+	}
+}
+
 func TestHookRefusesPush(t *testing.T) {
 	f := newFixture(t)
 	sh(t, f.origin, `mkdir hooks; printf '#!/bin/sh\n[ $1 = refs/heads/fine ] || { echo "GH013: rule violations"; exit 1; }' > hooks/update

@@ -107,13 +107,9 @@ func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-func (j *job) connect(ctx context.Context) error {
+func (j *job) openMirror(ctx context.Context) (*repo.Mirror, error) {
 	client := j.GitHub.Repo(j.home.Repo)
-	mirror, err := j.Repos.Mirror(ctx, j.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token})
-	if err == nil {
-		j.mirror = mirror
-	}
-	return err
+	return j.Repos.Mirror(ctx, j.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token})
 }
 
 // reconnect follows a repository that has been transferred since the attempt began.
@@ -123,13 +119,19 @@ func (j *job) reconnect(ctx context.Context) error {
 		return err
 	}
 	j.home.Repo = issue.Repo
-	return j.connect(ctx)
+	mirror, err := j.openMirror(ctx)
+	if err == nil {
+		j.mirror.Release()
+		j.mirror = mirror
+	}
+	return err
 }
 
 func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome workflow.Event, err error) {
-	if err := j.connect(ctx); err != nil {
+	if j.mirror, err = j.openMirror(ctx); err != nil {
 		return nil, err
 	}
+	defer func() { j.mirror.Release() }() // reconnect may replace it
 	if outcome, err = j.repeatPush(ctx); outcome != nil || err != nil {
 		return outcome, err
 	}

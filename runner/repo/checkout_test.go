@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
+	"time"
 
 	"sluice/workflow"
 )
@@ -194,6 +195,43 @@ func TestPool(t *testing.T) {
 	failsWith(t, err, "not reset")
 }
 
+func TestAnUnusedMirrorGoesWithItsCheckouts(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	start := f.commit("main", "", files{"a": "1"})
+	f.checkout("task", start).Release()
+	monthAgo := time.Now().Add(-keepUnused)
+	left := func() (mirrors []string, checkouts int) {
+		check(t, f.store.expire(monthAgo))
+		f.store.chores.Wait()
+		for _, entry := range must(os.ReadDir(f.store.mirrorsDir()))(t) {
+			mirrors = append(mirrors, entry.Name())
+		}
+		return mirrors, len(must(os.ReadDir(f.store.scratchDir()))(t))
+	}
+	age := func(dir string) { check(t, os.Chtimes(dir, time.Time{}, monthAgo.Add(-time.Hour))) }
+
+	ofEarlierProcess := filepath.Join(f.store.mirrorsDir(), "6")
+	check(t, writeFiles(ofEarlierProcess, files{"HEAD": "1"}))
+	age(ofEarlierProcess)
+	age(f.dir) // but a job still has it
+	other := &fixture{t: t, Mirror: must(f.store.Mirror(ctx, 8, f.remote))(t)}
+	other.checkout("task", start).Release()
+	age(other.dir)
+	other.Release()
+	mirrors, checkouts := left()
+	equal(t, mirrors, []string{"7", "8"})
+	equal(t, checkouts, 2)
+
+	f.Release()
+	age(f.dir)
+	mirrors, checkouts = left()
+	equal(t, mirrors, []string{"8"})
+	equal(t, checkouts, 1)
+
+	f.Mirror = must(f.store.Mirror(ctx, 7, f.remote))(t)
+	equal(t, onDisk(t, f.checkout("task", start).Dir), files{"a": "1"})
+}
+
 // TestAsAnotherUser covers both ways in which Sluice runs. As root, it gives its files to the
 // sandbox's user. As anyone else, permissions bind it.
 func TestAsAnotherUser(t *testing.T) {
@@ -218,6 +256,8 @@ func TestAsAnotherUser(t *testing.T) {
 
 	f := &fixture{t: t, Mirror: openMirror(t, filepath.Join(top, "store"), Remote{})}
 	c := f.checkout("task", f.local("", files{"a": "1", "dir/b": "1"}))
+	equal(t, must(os.Stat(filepath.Join(top, "store")))(t).Mode().Perm(), 0o700)
+	check(t, os.Chmod(filepath.Join(top, "store"), 0o711)) // in place of the sandbox's mounts
 	check(t, filepath.WalkDir(c.Dir, func(path string, _ fs.DirEntry, _ error) error { return os.Lchown(path, user, -1) }))
 	equal(t, asUser(c.Dir, "sh", "-ec", "git status --porcelain; printf 2 > a; git commit -qam Edit; git show HEAD~:a"), "1")
 	equal(t, f.captured(c), files{"a": "2", "dir/b": "1"})

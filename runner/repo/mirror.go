@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/semaphore"
 
@@ -31,6 +32,7 @@ type Mirror struct {
 // gitDir is what all the Mirrors of one repository share.
 type gitDir struct {
 	dir     string
+	users   int // Mirrors not yet released; under the Store's lock
 	ready   atomic.Bool
 	busy    *semaphore.Weighted // one set-up or download at a time
 	writes  atomic.Int64
@@ -62,20 +64,30 @@ const mirrorConfig = `[core]
 // rawBytes outranks every .gitattributes file, so a file on disk is exactly its blob.
 const rawBytes = "* -text -eol -ident -filter -working-tree-encoding\n"
 
-// Mirror returns a repository's mirror. It is cheap and does not call the remote, so each job can
-// pass the repository's current address.
+// Mirror returns a repository's mirror, to be released after use. It is cheap and does not call
+// the remote, so each job can pass the repository's current address.
 func (s *Store) Mirror(ctx context.Context, repoID int64, remote Remote) (*Mirror, error) {
+	dir := filepath.Join(s.mirrorsDir(), strconv.FormatInt(repoID, 10))
 	s.mu.Lock()
-	shared := s.mirrors[repoID]
-	if shared == nil {
-		shared = &gitDir{dir: filepath.Join(s.mirrorsDir(), strconv.FormatInt(repoID, 10)), busy: semaphore.NewWeighted(1)}
-		s.mirrors[repoID] = shared
+	if s.mirrors[dir] == nil {
+		s.mirrors[dir] = &gitDir{dir: dir, busy: semaphore.NewWeighted(1)}
 	}
+	m := &Mirror{gitDir: s.mirrors[dir], store: s, remote: remote}
+	m.users++
 	s.mu.Unlock()
-	if err := shared.setUp(ctx); err != nil {
+	if err := m.setUp(ctx); err != nil {
+		m.Release()
 		return nil, fmt.Errorf("set up the mirror: %w", err)
 	}
-	return &Mirror{gitDir: shared, store: s, remote: remote}, nil
+	return m, nil
+}
+
+// Release ends this use of the mirror. Its folder's time tells of that, also to later processes.
+func (m *Mirror) Release() {
+	_ = os.Chtimes(m.dir, time.Time{}, time.Now()) // at worst it is fetched again
+	m.store.mu.Lock()
+	defer m.store.mu.Unlock()
+	m.users--
 }
 
 func (d *gitDir) objects() string { return filepath.Join(d.dir, "objects") }
@@ -98,8 +110,7 @@ func (d *gitDir) setUp(ctx context.Context) error {
 		}
 	}
 	err := errors.Join(
-		makeDirs(passable, d.dir, filepath.Join(d.dir, "refs")),
-		makeDirs(readable, d.objects(), filepath.Join(d.objects(), "pack"), filepath.Join(d.objects(), "info")),
+		makeDirs(readable, d.dir, filepath.Join(d.dir, "refs"), d.objects(), filepath.Join(d.objects(), "pack"), filepath.Join(d.objects(), "info")),
 		writeFiles(d.dir, map[string]string{"HEAD": "ref: refs/heads/none\n", "config": mirrorConfig, "info/attributes": rawBytes}),
 	)
 	d.ready.Store(err == nil)

@@ -59,7 +59,7 @@ func (m *Mirror) Checkout(ctx context.Context, owner string) (*Checkout, error) 
 		Dir: filepath.Join(root, "work"), Home: filepath.Join(root, "home"), Objects: m.objects(),
 		mirror: m, root: root, owner: owner,
 	}
-	if err := errors.Join(makeDirs(passable, root), makeDirs(readable, c.Dir, c.Home)); err != nil {
+	if err := makeDirs(readable, root, c.Dir, c.Home); err != nil {
 		c.Discard()
 		return nil, fmt.Errorf("make a checkout: %w", err)
 	}

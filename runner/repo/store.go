@@ -19,7 +19,7 @@ import (
 //	DIR/SLOT/mirrors/REPOSITORY-ID/
 //	DIR/SLOT/scratch/RANDOM/{work,home,index}
 //
-// Mirrors outlive the process. Scratch folders do not.
+// Mirrors outlive the process, until nothing has used them for keepUnused. Scratch folders do not.
 type Store struct {
 	dir  string
 	lock *os.File
@@ -27,10 +27,11 @@ type Store struct {
 	closing context.Context // ends background work
 	stop    context.CancelFunc
 	chores  sync.WaitGroup
+	keeper  sync.WaitGroup // apart from the chores, which it starts
 
 	mu      sync.Mutex
-	mirrors map[int64]*gitDir
-	idle    []*Checkout // least recently used first
+	mirrors map[string]*gitDir // by folder
+	idle    []*Checkout        // least recently used first
 }
 
 // Open takes over what an earlier process left in dir. Processes that share a dir each get a slot
@@ -40,7 +41,7 @@ func Open(dir string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{mirrors: map[int64]*gitDir{}}
+	s := &Store{mirrors: map[string]*gitDir{}}
 	if err := s.claimSlot(dir); err != nil {
 		return nil, fmt.Errorf("open the git cache: %w", err)
 	}
@@ -52,13 +53,17 @@ func Open(dir string) (*Store, error) {
 	for _, entry := range leftovers {
 		s.throwAway(filepath.Join(s.scratchDir(), entry.Name()))
 	}
+	s.keeper.Go(s.keepExpiring)
 	return s, nil
 }
 
 func (s *Store) claimSlot(dir string) (err error) {
+	if err := makeDirs(private, dir); err != nil {
+		return err
+	}
 	for slot := 0; ; slot++ {
 		s.dir = filepath.Join(dir, strconv.Itoa(slot))
-		if err := makeDirs(passable, dir, s.dir, s.mirrorsDir(), s.scratchDir()); err != nil {
+		if err := makeDirs(readable, s.dir, s.mirrorsDir(), s.scratchDir()); err != nil {
 			return err
 		}
 		if s.lock, err = os.Create(filepath.Join(s.dir, "lock")); err != nil {
@@ -77,6 +82,7 @@ func (s *Store) claimSlot(dir string) (err error) {
 // Close waits for background work and frees the slot. Call it after the last job has ended.
 func (s *Store) Close() error {
 	s.stop()
+	s.keeper.Wait()
 	s.chores.Wait()
 	// Closing alone leaves the lock held while a child that is just starting shares the descriptor.
 	return errors.Join(syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN), s.lock.Close())
@@ -94,9 +100,10 @@ func (s *Store) throwAway(path string) {
 	})
 }
 
-// A sandbox may run as another user, who must reach its mounts.
+// The top folder keeps the machine's other users out. A sandbox mounts folders below it, and may
+// run as another user, who must be able to read those.
 const (
-	passable fs.FileMode = 0o711
+	private  fs.FileMode = 0o700
 	readable fs.FileMode = 0o755
 )
 

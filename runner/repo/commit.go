@@ -34,29 +34,10 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 
 // Parents returns a commit's parents in order.
 func (m *Mirror) Parents(ctx context.Context, c workflow.Commit) ([]workflow.Commit, error) {
-	header, _, err := m.readCommit(ctx, c)
-	var parents []workflow.Commit
-	for line := range strings.SplitSeq(header, "\n") {
-		if id, ok := strings.CutPrefix(line, "parent "); ok {
-			parents = append(parents, workflow.Commit(id))
-		}
-	}
-	return parents, err
-}
-
-// Message returns a commit's message, without the final newline.
-func (m *Mirror) Message(ctx context.Context, c workflow.Commit) (string, error) {
-	_, message, err := m.readCommit(ctx, c)
-	return strings.TrimSuffix(message, "\n"), err
-}
-
-func (m *Mirror) readCommit(ctx context.Context, c workflow.Commit) (header, message string, err error) {
 	if err := checkIDs(c); err != nil {
-		return "", "", err
+		return nil, err
 	}
-	out, err := m.git("cat-file", "commit", string(c)).output(ctx)
-	header, message, _ = strings.Cut(out, "\n\n")
-	return header, message, err
+	return m.git("rev-parse", string(c)+"^@").commits(ctx)
 }
 
 // IsAncestor reports whether b is a or has a in its history.

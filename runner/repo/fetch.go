@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -77,8 +76,6 @@ func (m *Mirror) Fetch(ctx context.Context, branches ...string) (map[string]work
 	return heads, nil
 }
 
-var abbreviatedID = regexp.MustCompile(`^[0-9a-f]{7,39}$`)
-
 // Resolve finds and fetches a branch, a tag or a commit, in that order. A commit id may be
 // shortened to 7 digits. The error is ErrNoRef if there is none.
 func (m *Mirror) Resolve(ctx context.Context, ref string) (commit workflow.Commit, isBranch bool, err error) {
@@ -94,9 +91,9 @@ func (m *Mirror) Resolve(ctx context.Context, ref string) (commit workflow.Commi
 	case isTag:
 		id = target
 		err = m.Need(ctx, id)
-	case fullID.MatchString(string(id)):
+	case isID(string(id), fullID):
 		err = m.Need(ctx, id)
-	case abbreviatedID.MatchString(string(id)):
+	case isID(string(id), shortestID):
 		// A server can't be asked for part of an id.
 		err = m.Need(ctx, slices.Collect(maps.Values(refs))...)
 	default:
@@ -148,7 +145,7 @@ func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]work
 	return slices.Compact(missing), err
 }
 
-var unknownToRemote = regexp.MustCompile(`not our ref|unadvertised object`)
+var unknownToRemote = pattern(`not our ref|unadvertised object`)
 
 // download takes sorted ids. Git tells the server what it already has by its refs, so each commit
 // is noted in a ref named after its first two digits: at most 256, and mostly recent.
@@ -167,7 +164,7 @@ func (m *Mirror) download(ctx context.Context, commits []workflow.Commit) error 
 		return err
 	}
 	err = cmd.input(refspecs.String()).run(ctx)
-	if unknownToRemote.MatchString(stderrOf(err)) {
+	if unknownToRemote().MatchString(stderrOf(err)) {
 		return fmt.Errorf("%w: %w", ErrNoRef, err)
 	}
 	m.wrote()

@@ -129,6 +129,11 @@ func (f *fixture) filesOf(tree Tree) files {
 	return result
 }
 
+func messageOf(t *testing.T, m *Mirror, commit workflow.Commit) string {
+	t.Helper()
+	return git(t, m.dir, "", "log", "-1", "--format=%B", string(commit))
+}
+
 func (f *fixture) branches() map[string]workflow.Commit {
 	heads := map[string]workflow.Commit{}
 	for line := range strings.Lines(git(f.t, f.origin, "", "for-each-ref", "--format=%(refname:strip=2) %(objectname)", "refs/heads")) {

@@ -11,8 +11,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
+
+	"sluice/workflow"
 )
 
 // inherited is all that git sees of the environment: enough to run and to reach a server.
@@ -85,6 +88,18 @@ func (g gitCmd) line(ctx context.Context) (string, error) {
 	return strings.TrimSpace(out), err
 }
 
+// commits returns the ids that git printed.
+func (g gitCmd) commits(ctx context.Context) (ids []workflow.Commit, err error) {
+	out, err := g.output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for id := range strings.FieldsSeq(out) {
+		ids = append(ids, workflow.Commit(id))
+	}
+	return ids, nil
+}
+
 func (g gitCmd) run(ctx context.Context) error { return g.stream(ctx, nil) }
 
 func (g gitCmd) redact(text string) string {
@@ -129,15 +144,25 @@ func joinNUL(records []string) string {
 	return strings.Join(records, "\x00") + "\x00"
 }
 
-var (
-	fullID    = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	badBranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$`)
-)
+// pattern compiles at first use, since every command's supervisor starts this program too.
+func pattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+}
+
+var badBranch = pattern(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$`)
+
+// The lengths of an object's id.
+const shortestID, fullID = 7, 40
+
+// isID reports whether text is an object's id, whole or cut to no fewer than that many digits.
+func isID(text string, digits int) bool {
+	return len(text) >= digits && len(text) <= fullID && strings.Trim(text, "0123456789abcdef") == ""
+}
 
 // checkIDs keeps anything that git could read as an option or an expression off its command line.
 func checkIDs[ID ~string](ids ...ID) error {
 	for _, id := range ids {
-		if !fullID.MatchString(string(id)) {
+		if !isID(string(id), fullID) {
 			return fmt.Errorf("%q is not a full git object id", id)
 		}
 	}
@@ -145,7 +170,7 @@ func checkIDs[ID ~string](ids ...ID) error {
 }
 
 func checkBranch(name string) error {
-	if badBranch.MatchString(name) {
+	if badBranch().MatchString(name) {
 		return fmt.Errorf("%q is not a valid branch name", name)
 	}
 	return nil

@@ -20,7 +20,7 @@ func TestCommit(t *testing.T) {
 	description := NewCommit{Tree: TreeOf(a), Parents: commits{b, a}, Message: message + "\x00", Author: author, At: noon}
 	commit := must(f.Commit(ctx, description))(t)
 	equal(t, must(f.Commit(ctx, description))(t), commit)
-	equal(t, must(f.Message(ctx, commit))(t), message)
+	equal(t, messageOf(t, f.Mirror, commit), message)
 	equal(t, must(f.Parents(ctx, commit))(t), commits{b, a})
 	equal(t, git(t, f.dir, "", "log", "-1", "--format=%an %ce %cI", string(commit))[:47], "sluice[bot] bot@example.com 2026-01-02T12:00:00")
 	equal(t, must(f.SameTree(ctx, TreeOf(commit), TreeOf(a)))(t), true)
@@ -29,6 +29,8 @@ func TestCommit(t *testing.T) {
 	equal(t, must(f.IsAncestor(ctx, commit, a))(t), false)
 
 	_, err := f.IsAncestor(ctx, unknown, a)
+	failsWith(t, err, string(unknown))
+	_, err = f.Parents(ctx, unknown)
 	failsWith(t, err, string(unknown))
 	_, err = f.Merge(ctx, unknown, a)
 	failsWith(t, err, string(unknown))

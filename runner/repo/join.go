@@ -3,7 +3,6 @@ package repo
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"sluice/workflow"
 )
@@ -56,22 +55,9 @@ func (m *Mirror) independent(ctx context.Context, commits []workflow.Commit) ([]
 	if len(commits) < 2 {
 		return slices.Clone(commits), nil
 	}
-	out, err := m.git(append([]string{"merge-base", "--independent"}, idStrings(commits)...)...).output(ctx)
-	if err != nil {
-		return nil, err
-	}
-	unlisted := map[workflow.Commit]bool{}
-	for id := range strings.FieldsSeq(out) {
-		unlisted[workflow.Commit(id)] = true
-	}
-	var kept []workflow.Commit
-	for _, commit := range commits {
-		if unlisted[commit] {
-			kept = append(kept, commit)
-			delete(unlisted, commit)
-		}
-	}
-	return kept, nil
+	tips, err := m.git(append([]string{"merge-base", "--independent"}, idStrings(commits)...)...).commits(ctx)
+	slices.SortFunc(tips, func(a, b workflow.Commit) int { return slices.Index(commits, a) - slices.Index(commits, b) })
+	return slices.Compact(tips), err
 }
 
 // descendantFirst moves the first piece that holds onto to the front: it may have settled what

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -144,29 +143,29 @@ func (m *Mirror) send(ctx context.Context, updates []Update) error {
 }
 
 var (
-	rejectedRef = regexp.MustCompile(`(?m)\t\[remote rejected\] \((.*)\)$`)
-	remoteLine  = regexp.MustCompile(`(?m)^remote: *(\S.*?)\s*$`)
-	deniedHTTP  = regexp.MustCompile(`(returned error:|HTTP) (403|413)`)
+	rejectedRef = pattern(`(?m)\t\[remote rejected\] \((.*)\)$`)
+	remoteLine  = pattern(`(?m)^remote: *(\S.*?)\s*$`)
+	deniedHTTP  = pattern(`(returned error:|HTTP) (403|413)`)
 	// Reasons that a server gives for its own trouble, or for the other refs of an atomic push.
-	noVerdict = regexp.MustCompile(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
+	noVerdict = pattern(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
 		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs)`)
 )
 
 // refusal returns the remote's words if it turned the push down on purpose, and otherwise "".
 func refusal(report, stderr string) string {
 	var verdicts, words []string
-	for _, match := range rejectedRef.FindAllStringSubmatch(report, -1) {
-		if reason := match[1]; !noVerdict.MatchString(reason) && !slices.Contains(verdicts, reason) {
+	for _, match := range rejectedRef().FindAllStringSubmatch(report, -1) {
+		if reason := match[1]; !noVerdict().MatchString(reason) && !slices.Contains(verdicts, reason) {
 			verdicts = append(verdicts, reason)
 		}
 	}
-	if match := deniedHTTP.FindStringSubmatch(stderr); match != nil && !strings.Contains(strings.ToLower(stderr), "rate limit") {
+	if match := deniedHTTP().FindStringSubmatch(stderr); match != nil && !strings.Contains(strings.ToLower(stderr), "rate limit") {
 		verdicts = append(verdicts, "HTTP "+match[2])
 	}
 	if len(verdicts) == 0 {
 		return ""
 	}
-	for _, match := range remoteLine.FindAllStringSubmatch(stderr, -1) {
+	for _, match := range remoteLine().FindAllStringSubmatch(stderr, -1) {
 		words = append(words, match[1])
 	}
 	return strings.Join(append(words, verdicts...), "\n")

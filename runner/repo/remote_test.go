@@ -68,7 +68,7 @@ func TestResolve(t *testing.T) {
 		check(t, err)
 		equal(t, commit, want)
 		equal(t, isBranch, ref == "main")
-		equal(t, must(m.Message(t.Context(), commit))(t), "main")
+		equal(t, messageOf(t, m, commit), "main")
 	}
 }
 
@@ -302,7 +302,7 @@ func TestRepackKeepsUnreferencedCommits(t *testing.T) {
 	commit := must(f.Commit(ctx, NewCommit{Tree: TreeOf(start), Message: "kept", Author: author}))(t)
 	f.store.chores.Wait()
 	equal(t, must(filepath.Glob(filepath.Join(f.objects(), "??", "*")))(t), nil)
-	equal(t, must(f.Message(ctx, commit))(t), "kept")
+	equal(t, messageOf(t, f.Mirror, commit), "kept")
 }
 
 func TestRestartAfterAKill(t *testing.T) {

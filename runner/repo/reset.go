@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -119,7 +118,7 @@ const taskConfig = `[core]
 	email = sluice@localhost
 `
 
-var patternSyntax = regexp.MustCompile(`[\\*?[ ]`)
+var patternSyntax = pattern(`[\\*?[ ]`)
 
 func (c *Checkout) writeTaskGitDir(commit workflow.Commit, branch string, installed []string) error {
 	index, err := os.ReadFile(c.index())
@@ -132,7 +131,7 @@ func (c *Checkout) writeTaskGitDir(commit workflow.Commit, branch string, instal
 	}
 	var exclude strings.Builder
 	for _, name := range installed {
-		fmt.Fprintf(&exclude, "/%s\n", strings.ReplaceAll(patternSyntax.ReplaceAllString(name, `\$0`), "\n", "?"))
+		fmt.Fprintf(&exclude, "/%s\n", strings.ReplaceAll(patternSyntax().ReplaceAllString(name, `\$0`), "\n", "?"))
 	}
 	err = writeFiles(c.abs(".git"), map[string]string{
 		"HEAD":                    "ref: " + headsPrefix + branch + "\n",

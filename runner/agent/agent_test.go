@@ -154,6 +154,11 @@ func TestFloodOfOutputIsBounded(t *testing.T) {
 	equal(t, "chunks logged", strings.Count(k.log.String(), "0123456789"), 10000)
 }
 
+func TestBurstOfNotificationsWithANullIDIsPassedOver(t *testing.T) {
+	k := minimal(t, `yes '{"jsonrpc":"2.0","id":null,"method":"progress"}' | head -n 50000; printf "$say" $WORD`, "end_turn")
+	equal(t, "summary", k.run(agent.Turn{}).Summary, "hello")
+}
+
 func TestAgentThatIgnoresCancelIsKilled(t *testing.T) {
 	k := minimal(t, `printf "$say" Deaf; sleep 600`, "end_turn")
 	ctx, cancel := context.WithCancel(t.Context())

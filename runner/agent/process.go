@@ -59,6 +59,10 @@ func start(ctx context.Context, box *sandbox.Box, command sandbox.Command, log *
 		sorted.Close()
 		close(p.exited)
 	}()
+	go func() { // should the library hang up, nothing may wait for it to read on
+		<-p.conn.Done()
+		messages.Close()
+	}()
 	return p
 }
 
@@ -67,17 +71,18 @@ func start(ctx context.Context, box *sandbox.Box, command sandbox.Command, log *
 func sortOutput(output io.Reader, library io.Writer, log *transcript) {
 	lines := bufio.NewReader(output)
 	for {
-		line, err := readLine(lines)
+		raw, err := readLine(lines)
+		line := log.redact(raw)
 		message := gjson.ParseBytes(line)
 		switch method := message.Get("method").String(); {
-		case len(line) >= maxMessage:
+		case max(len(raw), len(line)) >= maxMessage:
 			log.remark(fmt.Sprintf("Skipped a message of over %d MiB.", maxMessage>>20))
 		case !message.IsObject() || !json.Valid(line):
 			_, _ = log.Write(line)
 		case method == acp.ClientMethodSessionUpdate:
 			log.update(message.Get("params.update"))
-		case message.Get("id").Exists() || method == acp.ProtocolMethodCancelRequest:
-			_, _ = library.Write(line) // it reads until the end
+		case message.Get("id").Type != gjson.Null || method == acp.ProtocolMethodCancelRequest:
+			_, _ = library.Write(line) // if it has hung up, the request says so
 		}
 		if err != nil {
 			return
@@ -115,7 +120,7 @@ func request[Response any](ctx context.Context, p *process, method string, param
 	case !errors.As(err, &refusal):
 		return response, err
 	case p.gone() || bytes.Contains(refusal.Data, []byte(io.ErrClosedPipe.Error())):
-		<-p.exited
+		p.end(exitWait)
 		death := cmp.Or(p.exit, errors.New("exit status 0"))
 		return response, fmt.Errorf("the agent ended before its turn did: %w%s", death, p.log.lastWords())
 	}

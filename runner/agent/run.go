@@ -52,7 +52,7 @@ func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec,
 		Agent: a, turn: turn, stop: stop,
 		tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise),
 	}
-	r.log, r.till = newTranscript(turn.Log, r.heard), newTill(turn.SessionUSD, r.served, r.tellSpent)
+	r.log, r.till = newTranscript(turn, r.heard), newTill(turn.SessionUSD, r.served, r.tellSpent)
 	r.desk = newDesk(turn, r.log, r.tools.Names(), stop)
 	if a.upstream != nil {
 		r.model = gateway.New(gateway.Config{

@@ -34,6 +34,7 @@ const (
 type transcript struct {
 	mu      sync.Mutex
 	w       io.Writer
+	redact  func([]byte) []byte
 	last    speaker
 	midLine bool
 
@@ -44,8 +45,12 @@ type transcript struct {
 	heard   func(update gjson.Result) // gets those that are live
 }
 
-func newTranscript(w io.Writer, heard func(gjson.Result)) *transcript {
-	return &transcript{w: cmp.Or(w, io.Discard), calls: map[string]*toolCall{}, heard: heard}
+func newTranscript(turn Turn, heard func(gjson.Result)) *transcript {
+	t := &transcript{w: cmp.Or(turn.Log, io.Discard), redact: turn.Redact, calls: map[string]*toolCall{}, heard: heard}
+	if t.redact == nil {
+		t.redact = func(line []byte) []byte { return line }
+	}
+	return t
 }
 
 // stream adds to the speaker's passage, or starts one. A log that fails does not fail the turn.
@@ -95,8 +100,10 @@ func (t *transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.stream(stderr, string(p))
-	t.errors += string(p)
-	t.errors = t.errors[max(0, len(t.errors)-maxShown):]
+	if t.errors += string(p); len(t.errors) > maxShown {
+		end := t.errors[len(t.errors)-maxShown:]
+		t.errors = end[strings.IndexAny(end, " \n")+1:] // half a word could be half a secret
+	}
 	return len(p), nil
 }
 

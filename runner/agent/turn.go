@@ -23,6 +23,9 @@ type Turn struct {
 	Criteria      int           // how many the task has
 	Log           io.Writer     // gets the conversation as plain text; may be nil
 	Patience      time.Duration // how long the model's rate limit or outage is retried
+	// Redact, if set, gets each line that the agent writes before anything else does. So no secret
+	// is cut in two, and a request equals the form that a person answered.
+	Redact func([]byte) []byte
 
 	SessionUSD float64 // as the session's last outcome gave it
 	// Allowance is what the turn may spend. With that gone, or Exhausted closed, the agent's next

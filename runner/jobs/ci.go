@@ -2,8 +2,10 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
+	"sluice/gh"
 	"sluice/workflow"
 )
 
@@ -21,14 +23,21 @@ func (j *job) readCI(ctx context.Context, e workflow.ReadCI) (workflow.Event, er
 		return nil, err
 	}
 	for n, check := range checks {
-		said, log := newDigest(), newDigest()
+		failure := workflow.CIFailure{Name: check.Name}
 		if n < maxFailures {
-			fmt.Fprintln(said, check.Output)
-			if err := client.WriteCIOutput(ctx, check, said, log); err != nil {
+			if failure.Output, err = j.outputOf(ctx, client, check); err != nil {
 				return nil, err
 			}
 		}
-		read.Failures = append(read.Failures, workflow.CIFailure{Name: check.Name, Output: said.String() + "\n" + log.String()})
+		read.Failures = append(read.Failures, failure)
 	}
 	return read, nil
+}
+
+func (j *job) outputOf(ctx context.Context, client *gh.Client, check gh.FailedCheck) (string, error) {
+	said, log := newDigest(), newDigest()
+	toSaid, toLog := j.Secrets.redacting(said), j.Secrets.redacting(log)
+	fmt.Fprintln(toSaid, check.Output)
+	err := errors.Join(client.WriteCIOutput(ctx, check, toSaid, toLog), toSaid.flush(), toLog.flush())
+	return said.String() + "\n" + log.String(), err
 }

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"regexp"
 	"slices"
@@ -18,6 +17,7 @@ const (
 	// longestWord is how much of a log is held back while it could be the start of a secret.
 	longestWord = 4 << 10
 	redacted    = "[secret]"
+	spaces      = " \t\r\n"
 )
 
 var (
@@ -30,13 +30,15 @@ var (
 type Secrets []string
 
 // NewSecrets keeps those of the values that are long enough to be told from ordinary text, as
-// they are and as JSON spells them.
+// they are and as JSON spells them. One that came from a file may end in a newline, which is no part of it.
 func NewSecrets(values ...string) (secrets Secrets) {
 	for _, value := range values {
-		if quoted := store.Encode(value); len(value) >= shortestSecret {
+		if value = strings.TrimSpace(value); len(value) >= shortestSecret {
+			quoted := store.Encode(value)
 			secrets = append(secrets, value, string(quoted[1:len(quoted)-1]))
 		}
 	}
+	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // one may hold another
 	return slices.Compact(secrets)
 }
 
@@ -54,34 +56,60 @@ func (s Secrets) redact(text []byte) []byte {
 	return text
 }
 
-// redactor removes secrets from a stream. It passes on whole words, so that a secret cannot
-// slip through in two writes.
+// settled returns how much of a stream can be redacted without seeing the rest: whole words,
+// short of those that could be the first of a secret.
+func (s Secrets) settled(text []byte) int {
+	for end := len(text); ; end-- {
+		end = bytes.LastIndexAny(text[:end], spaces) + 1
+		if end == 0 || !slices.ContainsFunc(s, func(secret string) bool { return endsWithin(text[:end], secret) }) {
+			return end
+		}
+	}
+}
+
+// endsWithin reports whether text ends with the secret up to one of its spaces.
+func endsWithin(text []byte, secret string) bool {
+	for {
+		space := strings.LastIndexAny(secret, spaces)
+		if space < 0 || bytes.HasSuffix(text, []byte(secret[:space+1])) {
+			return space >= 0
+		}
+		secret = secret[:space]
+	}
+}
+
+// redactor removes secrets from a stream, also one that comes in two writes. It must come before
+// whatever shortens the stream, since no part of a secret is recognised.
 type redactor struct {
 	secrets Secrets
-	to      io.WriteCloser
+	to      io.Writer
 
 	mu   sync.Mutex
-	word []byte
+	held []byte
 }
+
+func (s Secrets) redacting(to io.Writer) *redactor { return &redactor{secrets: s, to: to} }
 
 func (r *redactor) Write(p []byte) (int, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.word = append(r.word, p...)
-	text := r.word
-	whole := bytes.LastIndexAny(text, " \t\r\n") + 1
+	r.held = append(r.held, p...)
+	text := r.held
+	whole := r.secrets.settled(text)
 	if len(text)-whole > longestWord {
 		text = r.secrets.redact(text)
 		whole = max(0, len(text)-longestWord/2)
 	}
 	_, err := r.to.Write(r.secrets.redact(text[:whole]))
-	r.word = append(r.word[:0], text[whole:]...)
+	r.held = append(r.held[:0], text[whole:]...)
 	return len(p), err
 }
 
-func (r *redactor) Close() error {
+// flush passes on what is held back, at the end of the stream.
+func (r *redactor) flush() error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	_, err := r.to.Write(r.secrets.redact(r.word))
-	return errors.Join(err, r.to.Close())
+	_, err := r.to.Write(r.secrets.redact(r.held))
+	r.held = nil
+	return err
 }

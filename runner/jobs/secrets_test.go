@@ -6,25 +6,21 @@ import (
 	"testing"
 )
 
-type closingBuilder struct{ strings.Builder }
-
-func (*closingBuilder) Close() error { return nil }
-
 func TestNoWayOfSplittingALogLetsASecretThrough(t *testing.T) {
 	token := "ghs_" + strings.Repeat("a1.", 170)
-	log := "key=sk-0123456789, none of " + token + "\nsk-0123456789"
+	log := "key=sk-0123456789, none of " + token + "\nsk-0123456789-and-more, say my pass phrase and my pass word\nsk-0123456789"
 	for size := 1; size <= len(log); size++ {
-		var out closingBuilder
-		r := &redactor{secrets: NewSecrets("sk-0123456789", "none"), to: &out}
+		var out strings.Builder
+		r := NewSecrets("sk-0123456789\n", "none", "sk-0123456789-and-more", "my pass phrase").redacting(&out)
 		for chunk := range slices.Chunk([]byte(log), size) {
 			if _, err := r.Write(chunk); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := r.Close(); err != nil {
+		if err := r.flush(); err != nil {
 			t.Fatal(err)
 		}
-		if want := "key=[secret], none of [secret]\n[secret]"; out.String() != want {
+		if want := "key=[secret], none of [secret]\n[secret], say [secret] and my pass word\n[secret]"; out.String() != want {
 			t.Fatalf("in writes of %d bytes: got %q, want %q", size, out.String(), want)
 		}
 	}

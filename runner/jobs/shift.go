@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
 	"sluice/runner/agent"
@@ -26,7 +25,7 @@ type shift struct {
 	*job
 	ticket workflow.Ticket
 	site   workflow.Site
-	log    io.WriteCloser
+	log    *redactor
 	// running ends when a person, or a shutdown, stops the work. The job itself goes on, to keep what was done.
 	running context.Context
 	stop    context.CancelCauseFunc
@@ -44,10 +43,9 @@ type shift struct {
 func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workflow.Site, title string) (s *shift, end func()) {
 	running, stop := context.WithCancelCause(ctx)
 	solvent, exhaust := context.WithCancel(context.Background())
+	log := j.Logs.Append(ctx, store.LogName(j.home.Repo.ID, ticket.Subject))
 	s = &shift{
-		job: j, ticket: ticket, site: site, running: running,
-		stop: stop, solvent: solvent,
-		log:  &redactor{secrets: j.Secrets, to: j.Logs.Append(ctx, store.LogName(j.home.Repo.ID, ticket.Subject))},
+		job: j, ticket: ticket, site: site, log: j.Secrets.redacting(log), running: running, stop: stop, solvent: solvent,
 		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Note, maxUnread),
 	}
 	s.logf("=== %s, %s", title, j.GitHub.Now().Format(time.DateTime+" UTC"))
@@ -71,7 +69,7 @@ func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workf
 	return s, func() {
 		stop(nil)
 		exhaust()
-		if err := s.log.Close(); err != nil {
+		if err := errors.Join(s.log.flush(), log.Close()); err != nil {
 			j.Log.Error("storing a log", "job", j.queued.ID, "error", err)
 		}
 	}

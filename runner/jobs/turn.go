@@ -31,13 +31,14 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 	defer cancel()
 	if err := s.restore(ctx, program, checkout.Home, turn.Session); err != nil {
 		worked.Failure = s.failure(limited, "Restoring the agent's session", workflow.AgentFailed, err)
-		return worked, nil
+		return worked, ctx.Err()
 	}
 	spec, people := s.spec(checkout), &people{shift: s}
 	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
-		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: s.log, Patience: s.Settings.ModelPatience, Answered: turn.Answered,
+		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: s.log, Redact: s.Secrets.redact,
+		Patience: s.Settings.ModelPatience, Answered: turn.Answered,
 	}
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
@@ -58,7 +59,9 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 	if steps && out.Session != "" && out.Delivered && ctx.Err() == nil {
 		worked.Session = workflow.Session{ID: out.Session, USD: out.SessionUSD}
 		if worked.Session.Blob, err = s.save(ctx, program, checkout.Home); err != nil {
-			worked.Session, worked.Failure = turn.Session, unavailable(fmt.Errorf("saving the agent's session: %w", err))
+			// The session that goes on has heard nothing of this turn, so all of it must be said again.
+			worked.Session, worked.Reached = turn.Session, false
+			worked.Failure = unavailable(fmt.Errorf("saving the agent's session: %w", err))
 		}
 	}
 	return worked, ctx.Err()

@@ -116,8 +116,9 @@ func (s *shift) script(spec sandbox.Spec, what, script string, env ...string) (r
 	defer cancel()
 	s.logf("$ %s", script)
 	output := newDigest()
-	both := io.MultiWriter(s.log, output)
+	both := s.Secrets.redacting(io.MultiWriter(s.log.to, output))
 	err = box.Run(limited, sandbox.Command{Args: []string{"sh", "-e", "-c", script}, Env: env, Stdout: both, Stderr: both})
+	_ = both.flush() // a log that fails says so when it is closed
 	reason := workflow.CheckFailed
 	if _, exited := errors.AsType[*sandbox.ExitError](err); !exited {
 		reason = workflow.EnvironmentUnavailable

@@ -55,11 +55,7 @@ func (j *job) land(ctx context.Context, e workflow.Land) (workflow.Event, error)
 	if landed.Delivers, err = j.differ(ctx, e.Start, landed.Head); err != nil {
 		return nil, err
 	}
-	outcome, err := j.push(ctx, landed, updates...)
-	if hold := refusal(err); hold != nil {
-		return workflow.Landed{Ticket: e.Ticket, Hold: hold}, nil
-	}
-	return outcome, err
+	return j.push(ctx, landed, updates...)
 }
 
 // mergeIntoBase makes GitHub show a task's pull request as merged. That needs its branch to be

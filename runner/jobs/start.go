@@ -19,17 +19,6 @@ func noBaseRef(ref string) *workflow.Hold {
 	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: fmt.Sprintf("The `baseRef` `%s` does not exist.", ref)}
 }
 
-// created says how creating a branch went: nil if it did, or the hold. Other errors stay errors.
-func created(branch string, err error) (*workflow.Hold, error) {
-	if errors.Is(err, repo.ErrStale) {
-		return taken(branch), nil
-	}
-	if hold := refusal(err); hold != nil {
-		return hold, nil
-	}
-	return nil, err
-}
-
 func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, error) {
 	begun := workflow.Begun{Ticket: e.Ticket}
 	start, isBranch, err := j.firstCommit(ctx, e)
@@ -56,11 +45,11 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 	if e.Resumed != nil {
 		begun.Start, begun.From = e.Resumed.Start, start
 	}
-	_, err = j.push(ctx, begun, repo.Update{Branch: e.Integration, New: start})
-	if begun.Hold, err = created(e.Integration, err); err != nil {
-		return nil, err
+	outcome, err := j.push(ctx, begun, repo.Update{Branch: e.Integration, New: start})
+	if errors.Is(err, repo.ErrStale) {
+		return held(e, taken(e.Integration)), nil
 	}
-	return begun, nil
+	return outcome, err
 }
 
 // firstCommit finds where a run's integration branch starts.
@@ -95,17 +84,13 @@ func (j *job) prepare(ctx context.Context, e workflow.Prepare) (workflow.Event, 
 	}
 	outcome, err := j.push(ctx, workflow.Prepared{Ticket: e.Ticket, Baseline: baseline, Head: head},
 		repo.Update{Branch: e.Base, New: baseline}, repo.Update{Branch: e.Branch, New: head})
-	culprit := e.Branch
-	if errors.Is(err, repo.ErrStale) {
-		if tip, _ := j.tip(ctx, e.Base); tip != "" && tip != baseline {
-			culprit = e.Base
-		}
+	if !errors.Is(err, repo.ErrStale) {
+		return outcome, err
 	}
-	hold, err := created(culprit, err)
-	if hold != nil {
-		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}, nil
+	if tip, _ := j.tip(ctx, e.Base); tip != "" && tip != baseline {
+		return held(e, taken(e.Base)), nil
 	}
-	return outcome, err
+	return held(e, taken(e.Branch)), nil
 }
 
 // prepareOnIntegration starts a task at the integration branch's tip.
@@ -124,9 +109,5 @@ func (j *job) prepareOnIntegration(ctx context.Context, e workflow.Prepare) (wor
 	if prepared.Head, err = j.placeholder(ctx, e.Start, e.Message); err != nil {
 		return nil, err
 	}
-	outcome, err := j.push(ctx, prepared, repo.Update{Branch: e.Branch, Old: tip, New: prepared.Head})
-	if hold := refusal(err); hold != nil {
-		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}, nil
-	}
-	return outcome, err
+	return j.push(ctx, prepared, repo.Update{Branch: e.Branch, Old: tip, New: prepared.Head})
 }

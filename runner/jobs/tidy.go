@@ -5,7 +5,6 @@ import (
 	"context"
 
 	"sluice/runner/repo"
-	"sluice/runner/store"
 	"sluice/workflow"
 )
 
@@ -37,11 +36,7 @@ func (j *job) tidy(ctx context.Context, e workflow.Tidy) (workflow.Event, error)
 	} else if tidied.Placeholder, err = j.placeholder(ctx, e.Baseline, e.Message); err != nil {
 		return nil, err
 	}
-	outcome, err := j.push(ctx, tidied, append(updates, repo.Update{Branch: e.Branch, Old: tip, New: tidied.Placeholder})...)
-	if hold := refusal(err); hold != nil {
-		return workflow.Tidied{Ticket: e.Ticket, Hold: hold}, nil
-	}
-	return outcome, err
+	return j.push(ctx, tidied, append(updates, repo.Update{Branch: e.Branch, Old: tip, New: tidied.Placeholder})...)
 }
 
 func (j *job) measure(ctx context.Context, e workflow.Measure) (workflow.Event, error) {
@@ -50,61 +45,4 @@ func (j *job) measure(ctx context.Context, e workflow.Measure) (workflow.Event, 
 	}
 	changes, err := j.mirror.Changes(ctx, e.Baseline, e.Commit)
 	return workflow.Measured{Subject: e.Subject, Commit: e.Commit, Changes: changes}, err
-}
-
-func (j *job) sweep(ctx context.Context, e workflow.Sweep) (workflow.Event, error) {
-	if err := j.Blobs.Delete(ctx, store.Sessions(j.home.Repo.ID, e.Subject.Run)); err != nil {
-		return nil, err
-	}
-	swept := workflow.Swept{Ticket: e.Ticket}
-	if len(e.Branches) == 0 {
-		return swept, nil
-	}
-	names := make([]string, len(e.Branches))
-	for n, spent := range e.Branches {
-		names[n] = spent.Branch
-	}
-	tips, err := j.mirror.Fetch(ctx, names...)
-	if err != nil {
-		return nil, err
-	}
-	var updates []repo.Update
-	for _, spent := range e.Branches {
-		tip := tips[spent.Branch]
-		if tip == "" {
-			continue
-		}
-		known, err := j.likeAny(ctx, tip, spent.Known)
-		if err != nil {
-			return nil, err
-		}
-		if !known {
-			swept.Slips = append(swept.Slips, slip(spent.Task, spent.Branch, spent.Snapshot, tip))
-			updates = append(updates, repo.Update{Branch: spent.Snapshot, New: tip})
-		}
-		updates = append(updates, repo.Update{Branch: spent.Branch, Old: tip})
-	}
-	outcome, err := j.push(ctx, swept, updates...)
-	if refusal(err) != nil {
-		j.Log.Warn("GitHub refused to delete a run's branches", "repo", j.home.Repo.ID, "run", e.Subject.Run, "error", err)
-		return workflow.Swept{Ticket: e.Ticket}, nil
-	}
-	return outcome, err
-}
-
-func slip(task workflow.TaskID, branch, snapshot string, tip workflow.Commit) workflow.Slip {
-	return workflow.Slip{Task: task, Branch: branch, Snapshot: workflow.Snapshot{Branch: snapshot, Commit: tip}}
-}
-
-// likeAny reports whether a commit holds the same files as one of the others.
-func (j *job) likeAny(ctx context.Context, commit workflow.Commit, others []workflow.Commit) (bool, error) {
-	for _, other := range others {
-		if err := j.mirror.Need(ctx, other); err != nil {
-			return false, err
-		}
-		if differs, err := j.differ(ctx, commit, other); err != nil || !differs {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }

@@ -38,11 +38,7 @@ func (j *job) update(ctx context.Context, e workflow.Prepare) (workflow.Event, e
 	if head == tip {
 		return prepared, nil
 	}
-	outcome, err := j.push(ctx, prepared, repo.Update{Branch: e.Branch, Old: tips[e.Branch], New: head})
-	if hold := refusal(err); hold != nil {
-		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}, nil
-	}
-	return outcome, err
+	return j.push(ctx, prepared, repo.Update{Branch: e.Branch, Old: tips[e.Branch], New: head})
 }
 
 func (j *job) refresh(ctx context.Context, e workflow.Refresh) (workflow.Event, error) {

@@ -5,13 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"time"
 
+	"sluice/queue"
 	"sluice/runner/repo"
-	"sluice/runner/store"
 	"sluice/workflow"
 )
+
+// drainTime is how long a step has at shutdown to keep its work, within the queue's own grace.
+const drainTime = 18 * time.Second
 
 // round is one step of a task, from its branch's tip to its push.
 type round struct {
@@ -20,11 +22,13 @@ type round struct {
 	worked workflow.Worked
 
 	tip   workflow.Commit // of the branch on GitHub; empty if it has been deleted
+	head  workflow.Commit // the last tip that was seen
 	base  workflow.Commit // what the work is a change to
 	draft workflow.Commit // the work so far, as a child of base; base itself if there is none
 	// folded is draft in the place of the commit that it replaces. It is made once: a push that
 	// got through without a reply must be repeated with the same commit.
 	folded workflow.Commit
+	leaks  bool // draft holds one of the server's secrets
 }
 
 // work takes a shutdown as it does /stop: the step ends, and what it has done is pushed.
@@ -42,22 +46,22 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 	s, end := j.startShift(ctx, e.Ticket, e.Site, title)
 	defer end()
 	defer context.AfterFunc(serving, func() { s.stop(errStopped) })()
-	r := &round{shift: s, Work: e, worked: workflow.Worked{Ticket: e.Ticket}}
+	r := &round{shift: s, Work: e, head: e.Head, worked: workflow.Worked{Ticket: e.Ticket}}
 	if err := r.findStart(ctx); err != nil {
 		return nil, err
 	}
 	checkout, hold, err := s.workspace(ctx, r.draft, e.Branch)
-	if checkout == nil && err == nil {
+	if err != nil {
+		return nil, err
+	} else if checkout == nil {
 		r.worked.Failure, r.worked.Interrupted = hold, s.stopped()
 		return r.worked, nil
-	} else if err != nil {
-		return nil, err
 	}
 	defer checkout.Release()
 	if err := r.run(ctx, checkout); err != nil {
 		return nil, err
 	}
-	r.worked.From, r.worked.Interrupted = cmp.Or(r.tip, r.Head), s.stopped()
+	r.worked.From, r.worked.Interrupted = r.head, s.stopped()
 	if e.Turn != nil && e.Turn.Role == workflow.Lead {
 		return r.worked, nil
 	}
@@ -71,15 +75,42 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 	return r.persevere(ctx)
 }
 
+// outlasting returns a context that goes on for a while after the server has begun to shut down,
+// but not after the job has become another worker's.
+func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
+	lasting, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		if !errors.Is(context.Cause(ctx), queue.ErrFenced) {
+			select {
+			case <-time.After(drainTime):
+			case <-lasting.Done():
+			}
+		}
+		cancel(context.Cause(ctx))
+	})
+	return lasting, func() {
+		stop()
+		cancel(nil)
+	}
+}
+
+// look finds where the branch is now.
+func (r *round) look(ctx context.Context) error {
+	tip, err := r.shift.tip(ctx, r.Branch)
+	if err == nil {
+		r.tip, r.head = tip, cmp.Or(tip, r.head)
+	}
+	return err
+}
+
 // findStart picks up from the branch as it is now, or from work that GitHub refused earlier.
-func (r *round) findStart(ctx context.Context) (err error) {
-	if r.mirror.JustPushed(r.Branch, r.Head) {
-		r.tip = r.Head
-	} else if r.tip, err = r.shift.tip(ctx, r.Branch); err != nil {
+func (r *round) findStart(ctx context.Context) error {
+	if r.mirror.JustPushed(r.Branch, r.head) {
+		r.tip = r.head
+	} else if err := r.look(ctx); err != nil {
 		return err
 	}
-	r.base = cmp.Or(r.tip, r.Head)
-	r.draft = r.base
+	r.base, r.draft = r.head, r.head
 	if err := r.mirror.Need(ctx, r.Site.Start, r.Baseline, r.base); err != nil || r.Unpushed == nil {
 		return err
 	}
@@ -125,135 +156,8 @@ func (r *round) capture(ctx context.Context, checkout *repo.Checkout) error {
 	if err == nil && (!same || r.AlwaysCommit && finished) {
 		r.draft, err = r.commit(ctx, tree, r.Message, r.base)
 	}
-	return err
-}
-
-// publish puts the work on top of the branch as one commit. A person may push at any moment,
-// so it never overwrites a tip that it has not seen.
-func (r *round) publish(ctx context.Context) (outcome workflow.Event, err error) {
-	for {
-		if outcome, err = r.publishOnTip(ctx); !errors.Is(err, repo.ErrStale) {
-			return outcome, err
-		}
-		seen := r.tip
-		if r.tip, err = r.shift.tip(ctx, r.Branch); err != nil {
-			return nil, err
-		} else if r.tip == seen {
-			return nil, repo.ErrStale
-		}
-	}
-}
-
-func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
-	tip := cmp.Or(r.tip, r.Head)
-	if r.draft == r.base { // there is no push to tell whether a person has moved the branch
-		now, err := r.shift.tip(ctx, r.Branch)
-		if err != nil {
-			return nil, err
-		}
-		return r.leaving(ctx, cmp.Or(now, tip), cmp.Or(now, tip))
-	}
-	if leaks, err := r.mirror.Contains(ctx, r.base, r.draft, r.Secrets); err != nil {
-		return nil, err
-	} else if leaks {
-		return r.keep(ctx, tip, store.WithheldName, &workflow.Hold{Reason: workflow.PushRefused,
-			Cause: "The work holds one of this server's secrets, so it was not pushed and cannot be downloaded. Have the agent take that out."})
-	}
-	if err := r.rebase(ctx, tip); err != nil {
-		return nil, err
-	}
-	if r.base != tip {
-		return r.setAside(ctx, tip)
-	}
-	if tip == r.Replace && r.folded == "" {
-		parents, err := r.mirror.Parents(ctx, tip)
-		if err != nil {
-			return nil, err
-		}
-		if r.folded, err = r.commit(ctx, repo.TreeOf(r.draft), r.Message, parents...); err != nil {
-			return nil, err
-		}
-	}
-	head := cmp.Or(r.folded, r.draft)
-	worked, err := r.leaving(ctx, tip, head)
-	if err != nil {
-		return nil, err
-	}
-	worked.Committed = true
-	outcome, err := r.push(ctx, worked, repo.Update{Branch: r.Branch, Old: r.tip, New: head})
-	if hold := refusal(err); hold != nil {
-		return r.keep(ctx, tip, store.BundleName, hold)
-	}
-	return outcome, err
-}
-
-// leaving describes the round as one that takes the branch from tip to head.
-func (r *round) leaving(ctx context.Context, tip, head workflow.Commit) (worked workflow.Worked, err error) {
-	worked, since := r.worked, r.Baseline
-	worked.Head = head
-	if r.Shared {
-		since = tip
-	}
-	if worked.Changes, err = r.mirror.Changes(ctx, since, head); err != nil {
-		return worked, err
-	}
-	worked.Delivers, err = r.differ(ctx, r.Site.Start, head)
-	return worked, err
-}
-
-// rebase moves the work onto what a person has pushed meanwhile. If the two clash and no agent
-// can resolve that, the work stays where it is and the round gets its hold.
-func (r *round) rebase(ctx context.Context, tip workflow.Commit) error {
-	if tip == r.base || r.worked.Snapshot != nil {
-		return nil
-	}
-	merged, err := r.mirror.Replay(ctx, r.base, tip, r.draft)
-	if err != nil {
-		return err
-	}
-	resolved, err := r.settle(ctx, merged, tip, r.draft, r.Resolver, r.Branch)
-	r.worked.Cost = r.worked.Cost.Plus(resolved.cost)
-	if err != nil {
-		return err
-	}
-	if resolved.tree == "" {
-		r.worked.Snapshot = &workflow.Snapshot{Branch: r.Snapshot, Commit: r.draft}
-		r.worked.Failure = conflictHold("This round's work conflicts with what was pushed to the branch meanwhile. "+resolved.why,
-			r.Branch, r.draft, merged.Conflicts)
-		return nil
-	}
-	draft, err := r.commit(ctx, resolved.tree, r.Message, tip)
-	if err == nil {
-		r.base, r.draft, r.folded = tip, draft, ""
+	if err == nil && r.draft != r.base {
+		r.leaks, err = r.mirror.Contains(ctx, r.base, r.draft, r.Secrets)
 	}
 	return err
-}
-
-// setAside saves work that cannot go on the branch as a snapshot.
-func (r *round) setAside(ctx context.Context, tip workflow.Commit) (workflow.Event, error) {
-	worked, err := r.leaving(ctx, tip, tip)
-	if err != nil {
-		return nil, err
-	}
-	outcome, err := r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
-	if hold := refusal(err); hold != nil {
-		return r.keep(ctx, tip, store.BundleName, hold)
-	}
-	return outcome, err
-}
-
-// keep stores work that cannot be pushed, so that the next round starts from it. The bundle builds
-// on the run's start, because the baseline's branch is deleted when the run ends.
-func (r *round) keep(ctx context.Context, tip workflow.Commit, name func(int64, workflow.Commit) string, hold *workflow.Hold) (workflow.Event, error) {
-	kept := &workflow.Kept{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
-	if err := r.store(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
-		return nil, err
-	}
-	worked, err := r.leaving(ctx, tip, tip)
-	if err != nil {
-		return nil, err
-	}
-	r.logf("%s\n%s", hold.Cause, hold.Output)
-	worked.Failure, worked.Unpushed, worked.Snapshot = hold, kept, nil
-	return worked, nil
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"time"
 
 	"sluice/config"
 	"sluice/gh"
@@ -21,12 +20,8 @@ import (
 	"sluice/workflow"
 )
 
-const (
-	// giveUpAfter is how many attempts may fail before a person is told, by a hold.
-	giveUpAfter = 12
-	// drainTime is how long a step has at shutdown to keep its work, within the queue's own grace.
-	drainTime = 18 * time.Second
-)
+// giveUpAfter is how many attempts may fail before a person is told, by a hold.
+const giveUpAfter = 12
 
 // Worker does jobs. It is safe for concurrent use.
 type Worker struct {
@@ -73,7 +68,7 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 			return errors.Join(err, wait)
 		}
 		w.Log.Error("giving a job up", "job", queued.ID, "error", err)
-		outcome = gaveUp(body.Effect.Value, err)
+		outcome = held(body.Effect.Value, unavailable(err))
 	}
 	if outcome == nil {
 		return nil
@@ -81,30 +76,19 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	return queued.Finish(ctx, j.tell(outcome))
 }
 
+// waitInForce returns GitHub's order to wait, if there is one. Git's failures do not tell of a suspension in that form.
+func (j *job) waitInForce(ctx context.Context) error {
+	if err := j.GitHub.Repo(j.home.Repo).Reach(ctx); errors.Is(err, gh.ErrWait) {
+		return err
+	}
+	return nil
+}
+
 // tell addresses an event to the issue. What tasks say reaches GitHub through these alone.
 func (j *job) tell(event workflow.Event) queue.Letter {
 	letter := j.home.Tell(event)
 	letter.Body = j.Secrets.redact(letter.Body)
 	return letter
-}
-
-// outlasting returns a context that goes on for a while after the server has begun to shut down,
-// but not after the job has become another worker's.
-func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
-	lasting, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		if !errors.Is(context.Cause(ctx), queue.ErrFenced) {
-			select {
-			case <-time.After(drainTime):
-			case <-lasting.Done():
-			}
-		}
-		cancel(context.Cause(ctx))
-	})
-	return lasting, func() {
-		stop()
-		cancel(nil)
-	}
 }
 
 func (j *job) openMirror(ctx context.Context) (*repo.Mirror, error) {
@@ -135,6 +119,14 @@ func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome work
 	if outcome, err = j.repeatPush(ctx); outcome != nil || err != nil {
 		return outcome, err
 	}
+	outcome, err = j.carryOut(ctx, effect)
+	if hold := refusal(err); hold != nil {
+		return held(effect, hold), nil
+	}
+	return outcome, err
+}
+
+func (j *job) carryOut(ctx context.Context, effect workflow.Effect) (workflow.Event, error) {
 	switch e := effect.(type) {
 	case workflow.Begin:
 		return j.begin(ctx, e)
@@ -166,9 +158,9 @@ func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome work
 	return nil, fmt.Errorf("%T is not a job", effect)
 }
 
-// gaveUp is the outcome of a job that keeps failing, so that nothing waits for it in silence.
-func gaveUp(effect workflow.Effect, err error) workflow.Event {
-	hold := unavailable(err)
+// held is the outcome of a job whose push was refused, or that keeps failing, so that nothing
+// waits for it in silence.
+func held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
 	switch e := effect.(type) {
 	case workflow.Begin:
 		return workflow.Begun{Ticket: e.Ticket, Hold: hold}
@@ -207,20 +199,4 @@ func unavailable(err error) *workflow.Hold {
 // sentence makes a hold's cause: one line that ends in a full stop.
 func sentence(format string, args ...any) string {
 	return strings.TrimRight(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), ".") + "."
-}
-
-// patiently repeats a step that failed for no reason of its own. It is for the steps after an
-// agent has run, where failing the attempt would throw the agent's work away.
-func patiently[T any](ctx context.Context, try func() (T, error)) (T, error) {
-	for wait := 200 * time.Millisecond; ; wait *= 2 {
-		result, err := try()
-		if err == nil || wait > time.Minute || errors.Is(err, queue.ErrFenced) {
-			return result, err
-		}
-		select {
-		case <-ctx.Done():
-			return result, err
-		case <-time.After(wait):
-		}
-	}
 }

@@ -1,0 +1,173 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"sluice/queue"
+	"sluice/runner/repo"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// The waits between tries to publish a round.
+const firstWait, longestWait = 200 * time.Millisecond, time.Minute
+
+// persevere publishes a round through GitHub's failures, since failing the attempt would throw
+// its work away. If they last, the work goes to storage: it is only in this replica's mirror.
+func (r *round) persevere(ctx context.Context) (workflow.Event, error) {
+	for wait := firstWait; ; wait *= 2 {
+		outcome, err := r.publish(ctx)
+		if err == nil || ctx.Err() != nil || errors.Is(err, queue.ErrFenced) {
+			return outcome, err
+		}
+		r.logf("The work could not be pushed yet: %v", err)
+		if err = errors.Join(err, r.reconnect(ctx)); wait > longestWait {
+			return r.giveUp(ctx, err)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, err
+		case <-time.After(wait):
+		}
+	}
+}
+
+func (r *round) giveUp(ctx context.Context, err error) (workflow.Event, error) {
+	if r.draft == r.base || r.leaks { // there is nothing to store, or storing is what fails
+		return nil, err
+	}
+	if wait := r.waitInForce(ctx); wait != nil {
+		return nil, errors.Join(err, wait) // a hold could not even be shown
+	}
+	return r.keep(ctx, &workflow.Hold{Reason: workflow.PushRefused,
+		Cause: "GitHub failed every try to push the work. Go on when it is available again.", Output: err.Error()})
+}
+
+// publish puts the work on top of the branch as one commit. A person may push at any moment,
+// so it never overwrites a tip that it has not seen.
+func (r *round) publish(ctx context.Context) (outcome workflow.Event, err error) {
+	for {
+		outcome, err = r.publishOnTip(ctx)
+		if hold := refusal(err); hold != nil {
+			return r.keep(ctx, hold)
+		} else if !errors.Is(err, repo.ErrStale) {
+			return outcome, err
+		}
+		seen := r.tip
+		if err := r.look(ctx); err != nil {
+			return nil, err
+		} else if r.tip == seen {
+			return nil, repo.ErrStale
+		}
+	}
+}
+
+func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
+	if r.draft == r.base { // there is no push to tell whether a person has moved the branch
+		if err := r.look(ctx); err != nil {
+			return nil, err
+		}
+		return r.leaving(ctx, r.head)
+	}
+	if r.leaks {
+		return r.keep(ctx, &workflow.Hold{Reason: workflow.PushRefused,
+			Cause: "The work holds one of this server's secrets, so it was not pushed and cannot be downloaded. Have the agent take that out."})
+	}
+	if err := r.rebase(ctx); err != nil {
+		return nil, err
+	}
+	if r.base != r.head {
+		return r.setAside(ctx)
+	}
+	if r.head == r.Replace && r.folded == "" {
+		parents, err := r.mirror.Parents(ctx, r.head)
+		if err != nil {
+			return nil, err
+		}
+		if r.folded, err = r.commit(ctx, repo.TreeOf(r.draft), r.Message, parents...); err != nil {
+			return nil, err
+		}
+	}
+	result := cmp.Or(r.folded, r.draft)
+	worked, err := r.leaving(ctx, result)
+	if err != nil {
+		return nil, err
+	}
+	worked.Committed = true
+	return r.push(ctx, worked, repo.Update{Branch: r.Branch, Old: r.tip, New: result})
+}
+
+// leaving describes the round as one that leaves the branch at a commit.
+func (r *round) leaving(ctx context.Context, at workflow.Commit) (worked workflow.Worked, err error) {
+	worked, since := r.worked, r.Baseline
+	worked.Head = at
+	if r.Shared {
+		since = r.head
+	}
+	if worked.Changes, err = r.mirror.Changes(ctx, since, at); err != nil {
+		return worked, err
+	}
+	worked.Delivers, err = r.differ(ctx, r.Site.Start, at)
+	return worked, err
+}
+
+// rebase moves the work onto what a person has pushed meanwhile. If the two clash and no agent
+// can resolve that, the work stays where it is and the round gets its hold.
+func (r *round) rebase(ctx context.Context) error {
+	if r.head == r.base || r.worked.Snapshot != nil {
+		return nil
+	}
+	merged, err := r.mirror.Replay(ctx, r.base, r.head, r.draft)
+	if err != nil {
+		return err
+	}
+	resolved, err := r.settle(ctx, merged, r.head, r.draft, r.Resolver, r.Branch)
+	r.worked.Cost = r.worked.Cost.Plus(resolved.cost)
+	if err != nil {
+		return err
+	}
+	if resolved.tree == "" {
+		r.worked.Snapshot = &workflow.Snapshot{Branch: r.Snapshot, Commit: r.draft}
+		r.worked.Failure = conflictHold("This round's work conflicts with what was pushed to the branch meanwhile. "+resolved.why,
+			r.Branch, r.draft, merged.Conflicts)
+		return nil
+	}
+	draft, err := r.commit(ctx, resolved.tree, r.Message, r.head)
+	if err == nil {
+		r.base, r.draft, r.folded = r.head, draft, ""
+	}
+	return err
+}
+
+// setAside saves work that cannot go on the branch as a snapshot.
+func (r *round) setAside(ctx context.Context) (workflow.Event, error) {
+	worked, err := r.leaving(ctx, r.head)
+	if err != nil {
+		return nil, err
+	}
+	return r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
+}
+
+// keep stores work that cannot be pushed, so that the next round starts from it. The bundle builds
+// on the run's start, because the baseline's branch is deleted when the run ends.
+func (r *round) keep(ctx context.Context, hold *workflow.Hold) (workflow.Event, error) {
+	name := store.BundleName
+	if r.leaks {
+		name = store.WithheldName
+	}
+	kept := &workflow.Kept{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
+	if err := r.store(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
+		return nil, err
+	}
+	worked, err := r.leaving(ctx, r.head)
+	if err != nil {
+		return nil, err
+	}
+	r.logf("%s\n%s", hold.Cause, hold.Output)
+	worked.Failure, worked.Unpushed, worked.Snapshot = hold, kept, nil
+	return worked, nil
+}

@@ -18,10 +18,7 @@ import (
 // maxWaiting bounds the requests that wait for their turn with a person.
 const maxWaiting = 64
 
-var (
-	errReleased  = errors.New("the agent was released while it waited for a person")
-	errWithdrawn = errors.New("the request is void")
-)
+var errWithdrawn = errors.New("the request is void")
 
 // desk answers the requests that an agent makes in mid-turn.
 type desk struct {
@@ -97,7 +94,7 @@ func (d *desk) ask(ctx context.Context, form *workflow.Form) (answers []workflow
 	d.log.remark("Waiting for a person: " + form.Questions[0].Text)
 	answers, declined, err = d.turn.Input(asked, form)
 	if err != nil && asked.Err() == nil {
-		d.release(fmt.Errorf("%w: %w", errReleased, err))
+		d.release(fmt.Errorf("the agent was released while it waited for a person: %w", err))
 	}
 	return answers, declined, err
 }

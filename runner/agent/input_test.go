@@ -49,7 +49,7 @@ func TestLateAnswerAppliesOnceToTheSameRequest(t *testing.T) {
 	k := newPuppet(t)
 	absent := &person{answers: choosing(0), err: context.DeadlineExceeded}
 	out := k.try(t.Context(), agent.Turn{Prompt: "@permit echo x >> f", AsksFirst: true, Input: absent.input})
-	if !out.Released || !errors.Is(out.Err, absent.err) || k.file("f") != "missing" {
+	if !errors.Is(out.Err, absent.err) || k.file("f") != "missing" {
 		t.Fatalf("outcome %+v", out)
 	}
 

@@ -134,7 +134,7 @@ func TestRealAgentAsksPermission(t *testing.T) {
 			}
 		}
 		out := k.try(t.Context(), turn)
-		if len(forms) != 3 || !out.Released || !errors.Is(out.Err, nobody) {
+		if len(forms) != 3 || !errors.Is(out.Err, nobody) {
 			t.Fatalf("%d forms, outcome %+v", len(forms), out)
 		}
 		contains(t, forms[0].Detail, "touch granted")

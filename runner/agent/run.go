@@ -3,7 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -123,8 +122,7 @@ func (r *run) environment() (env []string) {
 func (r *run) conclude(err error) Outcome {
 	r.desk.close()
 	out, report := r.outcome, r.tools.Report()
-	out.Err, out.Released = err, errors.Is(err, errReleased)
-	out.Session = r.turn.Session
+	out.Err, out.Session = err, r.turn.Session
 	if out.Delivered {
 		out.Session = string(r.session)
 	}

@@ -41,8 +41,8 @@ type Turn struct {
 	// earlier. It must return quickly.
 	Raise func(*workflow.Form)
 	// Input gets the forms that the live agent waits for, one at a time. It must return when its
-	// context ends, which means that the request is void. Any other error releases the agent.
-	// Without Input every such request is declined.
+	// context ends, which means that the request is void. Any other error releases the agent,
+	// and Outcome.Err wraps it. Without Input every such request is declined.
 	Input func(context.Context, *workflow.Form) (answers []workflow.Answer, declined bool, err error)
 	// Answered are live forms that were answered or declined after a release. Each applies once,
 	// if the agent makes the same request again.
@@ -74,7 +74,6 @@ type Outcome struct {
 	USDKnown    bool    // false: it is more than that, by an unknown amount
 	SessionUSD  float64 // the agent's running total
 
-	Released     bool // Input failed, so the agent was stopped; Err wraps that error
 	RefusedHosts []string
 	Err          error // nil only if the turn ended well; the context's cause if that ended it
 }

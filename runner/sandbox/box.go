@@ -41,8 +41,6 @@ type Spec struct {
 	ReadOnly bool
 	// Mounts are host files and folders, shown read-only at the same path.
 	Mounts []string
-	// Env is added to the clean environment, as NAME=value.
-	Env []string
 	// AllowHosts are reachable through the proxy: host, host:port or *.domain.
 	AllowHosts []string
 	// Public allows every public address.
@@ -131,7 +129,7 @@ func (b *Box) Workspace() string { return b.seen(insideWorkspace, b.spec.Workspa
 func (b *Box) Home() string { return b.seen(insideHome, b.spec.Home) }
 
 // Self is the path of Sluice's executable as commands see it.
-func (b *Box) Self() string { return b.seen(insideSelf, b.sandbox.opts.Self) }
+func (b *Box) Self() string { return b.seen(insideSelf, b.sandbox.self) }
 
 func (b *Box) seen(inside, outside string) string {
 	if b.sandbox.opts.Off {
@@ -200,5 +198,5 @@ func (b *Box) environment(extra []string) []string {
 	for name, service := range b.spec.URLs {
 		env = append(env, name+"="+b.URL(service))
 	}
-	return slices.Concat(env, b.spec.Env, extra)
+	return append(env, extra...)
 }

@@ -93,7 +93,7 @@ func (b *Box) bwrapOptions(files *inherited) ([]string, error) {
 		workspace = "--ro-bind"
 	}
 	l.add(workspace, b.spec.Workspace, insideWorkspace, "--bind", b.spec.Home, insideHome)
-	l.bind(b.sandbox.opts.Self, insideSelf)
+	l.bind(b.sandbox.self, insideSelf)
 	l.write("/etc/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:/bin/sh\n", userName, b.uid, insideHome))
 	l.write("/etc/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", userName, b.uid))
 	l.write("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // endpoint is a host in its normal form, and a port. In a rule, the host may
@@ -17,7 +18,9 @@ type endpoint struct {
 	port uint16
 }
 
-var hostName = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
+var hostName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
+})
 
 // parseEndpoint reads host or host:port.
 func parseEndpoint(text string) (e endpoint, ok bool) {
@@ -34,7 +37,7 @@ func parseEndpoint(text string) (e endpoint, ok bool) {
 		return e, address.Zone() == ""
 	}
 	e.host = strings.TrimSuffix(strings.ToLower(host), ".")
-	return e, len(e.host) <= 253 && hostName.MatchString(e.host)
+	return e, len(e.host) <= 253 && hostName().MatchString(e.host)
 }
 
 func (e endpoint) address() string { return net.JoinHostPort(e.host, strconv.Itoa(int(e.port))) }

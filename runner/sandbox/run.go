@@ -43,14 +43,11 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("exit status %d", e.Code)
 }
 
-// ExitCode returns Code, like the method of exec.ExitError.
-func (e *ExitError) ExitCode() int { return e.Code }
-
 // Command is a program to run in the workspace.
 type Command struct {
 	// Args starts with the program, which is looked up on the box's PATH.
 	Args []string
-	// Env is added to the box's environment.
+	// Env is added to the box's clean environment, as NAME=value.
 	Env []string
 	// Stdin need not end: Run leaves its last Read pending. Nil is empty.
 	Stdin io.Reader
@@ -134,7 +131,7 @@ func (b *Box) supervise(ctx context.Context, c Command) error {
 }
 
 func (b *Box) supervisor(ctx context.Context, files *inherited) (*exec.Cmd, error) {
-	program, args := b.sandbox.opts.Self, []string{supervisorArg}
+	program, args := b.sandbox.self, []string{supervisorArg}
 	if !b.sandbox.opts.Off {
 		options, err := b.bwrapOptions(files)
 		if err != nil {

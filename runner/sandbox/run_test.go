@@ -24,7 +24,7 @@ func TestStreamsAndExit(t *testing.T) {
 			Args:  shell(`cat /dev/stdin; printf %s "$1" >/dev/stderr; exit 7`, "a $b \xff"),
 			Stdin: strings.NewReader("in"), Stdout: &stdout, Stderr: &stderr,
 		})
-		equal(t, exitOf(t, err).ExitCode(), 7)
+		equal(t, exitOf(t, err).Code, 7)
 		equal(t, stdout.String(), "in")
 		equal(t, stderr.String(), "a $b \xff")
 		equal(t, sh(t, box, "echo 1; echo 2 >&2; echo 3"), "1\n2\n3")
@@ -75,13 +75,13 @@ func TestCleanEnvironment(t *testing.T) {
 	defer syscall.Close(leaked)
 
 	bothModes(t, func(t *testing.T, opts Options) {
-		box := open(t, opts, Spec{Env: []string{"A=box", "B=box"}})
+		box := open(t, opts, Spec{})
 		var out bytes.Buffer
 		check(t, box.Run(t.Context(), Command{
-			Args: shell(`echo $A $B; env; cat /proc/$PPID/environ || true; ls -l /dev/fd/`),
-			Env:  []string{"B=command"}, Stdout: &out,
+			Args: shell(`echo $LANG $TERM; env; cat /proc/$PPID/environ || true; ls -l /dev/fd/`),
+			Env:  []string{"TERM=command"}, Stdout: &out,
 		}))
-		if text := out.String(); !strings.HasPrefix(text, "box command\n") || strings.Contains(text, "canary") || strings.Contains(text, "socket:") {
+		if text := out.String(); !strings.HasPrefix(text, "C.UTF-8 command\n") || strings.Contains(text, "canary") || strings.Contains(text, "socket:") {
 			t.Errorf("the command saw:\n%s", text)
 		}
 	})

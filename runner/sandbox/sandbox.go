@@ -24,9 +24,6 @@ const (
 type Options struct {
 	// Off runs commands with a clean environment but no isolation and no limits.
 	Off bool
-	// Self is the executable that supervises each command. It must call Main.
-	// The default is this one.
-	Self string
 	// Tools are host folders, mounted read-only at the same path and put on PATH.
 	Tools []string
 	// Hide lists files and folders that stay invisible under a mounted folder.
@@ -44,6 +41,7 @@ type Options struct {
 // Sandbox opens boxes. It is safe for concurrent use.
 type Sandbox struct {
 	opts    Options
+	self    string // this executable, which supervises each command
 	bwrap   string
 	asRoot  bool     // tasks need a user of their own
 	mounts  []string // the system, the toolchains and Tools
@@ -83,15 +81,13 @@ func (s *Sandbox) configure() (err error) {
 	if opts.Processes == 0 {
 		opts.Processes = defaultProcesses
 	}
-	if opts.Self == "" {
-		if !mainCalled {
-			return errors.New("call sandbox.Main first in main or TestMain")
-		}
-		if opts.Self, err = os.Executable(); err != nil {
-			return err
-		}
+	if !mainCalled {
+		return errors.New("call sandbox.Main first in main or TestMain")
 	}
-	if opts.Self, err = realPath(opts.Self); err != nil {
+	if s.self, err = os.Executable(); err != nil {
+		return err
+	}
+	if s.self, err = realPath(s.self); err != nil {
 		return err
 	}
 	if s.private, err = parseHostRules(opts.PrivateHosts); err != nil {

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"reflect"
@@ -22,29 +23,35 @@ type streams struct {
 // connect adds the command's standard input, output and error to files.
 func (b *Box) connect(c Command, files *inherited) (*streams, error) {
 	s := new(streams)
-	for i, sink := range []io.Writer{nil, c.Stdout, c.Stderr} {
-		if i == 2 && sameWriter(c.Stdout, c.Stderr) {
-			files.add((*files)[len(*files)-1]) // one pipe keeps the order of lines
-			break
-		}
-		r, w, err := os.Pipe()
+	stdin, input, err := b.pipe()
+	if err != nil {
+		return s, err
+	}
+	files.add(stdin)
+	s.feed(input, c.Stdin)
+	for _, sink := range []io.Writer{c.Stdout, c.Stderr} {
+		output, stream, err := b.pipe()
 		if err != nil {
 			return s, err
 		}
-		if i == 0 {
-			files.add(r)
-			s.feed(w, c.Stdin)
-		} else {
-			files.add(w)
-			s.drain(r, sink)
-		}
-		if b.sandbox.asRoot { // or the task could not open /dev/stderr
-			if err := (*files)[len(*files)-1].Chown(b.uid, b.uid); err != nil {
-				return s, err
-			}
+		files.add(stream)
+		s.drain(output, sink)
+		if sameWriter(c.Stdout, c.Stderr) {
+			files.add(stream) // one pipe keeps the order of lines
+			break
 		}
 	}
 	return s, nil
+}
+
+// pipe makes one that the task's user owns, or the task could not open /dev/stderr.
+func (b *Box) pipe() (r, w *os.File, err error) {
+	if r, w, err = os.Pipe(); err == nil && b.sandbox.asRoot {
+		if err = r.Chown(b.uid, b.uid); err != nil {
+			err = errors.Join(err, r.Close(), w.Close())
+		}
+	}
+	return r, w, err
 }
 
 func sameWriter(a, b io.Writer) bool {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 )
@@ -27,25 +28,31 @@ type Style struct {
 	DefaultURL     string
 
 	keyHeader, keyPrefix string
-	inference            *regexp.Regexp // paths, from the base URL on
+	inference            func(path string) bool // from the base URL on
 }
 
 var styles = map[API]Style{
 	Anthropic: {
 		KeyVar: "ANTHROPIC_API_KEY", URLVar: "ANTHROPIC_BASE_URL", DefaultURL: "https://api.anthropic.com",
 		keyHeader: "X-Api-Key",
-		inference: regexp.MustCompile(`^/v1/messages(/count_tokens)?$`),
+		inference: matcher(`^/v1/messages(/count_tokens)?$`),
 	},
 	OpenAI: {
 		KeyVar: "OPENAI_API_KEY", URLVar: "OPENAI_BASE_URL", DefaultURL: "https://api.openai.com/v1",
 		keyHeader: "Authorization", keyPrefix: "Bearer ",
-		inference: regexp.MustCompile(`^/(responses(/compact)?|chat/completions)$`),
+		inference: matcher(`^/(responses(/compact)?|chat/completions)$`),
 	},
 	Gemini: {
 		KeyVar: "GEMINI_API_KEY", URLVar: "GOOGLE_GEMINI_BASE_URL", DefaultURL: "https://generativelanguage.googleapis.com",
 		keyHeader: "X-Goog-Api-Key",
-		inference: regexp.MustCompile(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`),
+		inference: matcher(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`),
 	},
+}
+
+// matcher compiles its pattern at first use.
+func matcher(pattern string) func(string) bool {
+	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	return func(text string) bool { return compiled().MatchString(text) }
 }
 
 // Style describes the API, if the gateway speaks it.

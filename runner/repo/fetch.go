@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/workflow"
+	"sluice/workflow/command/typed"
 )
 
 const (
@@ -145,7 +146,7 @@ func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]work
 	return slices.Compact(missing), err
 }
 
-var unknownToRemote = pattern(`not our ref|unadvertised object`)
+var unknownToRemote = typed.NewPattern(`not our ref|unadvertised object`)
 
 // download takes sorted ids. Git tells the server what it already has by its refs, so each commit
 // is noted in a ref named after its first two digits: at most 256, and mostly recent.
@@ -164,7 +165,7 @@ func (m *Mirror) download(ctx context.Context, commits []workflow.Commit) error 
 		return err
 	}
 	err = cmd.input(refspecs.String()).run(ctx)
-	if unknownToRemote().MatchString(stderrOf(err)) {
+	if unknownToRemote.MatchString(stderrOf(err)) {
 		return fmt.Errorf("%w: %w", ErrNoRef, err)
 	}
 	m.wrote()

@@ -8,14 +8,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"syscall"
 	"time"
 
 	"sluice/workflow"
+	"sluice/workflow/command/typed"
 )
 
 // inherited is all that git sees of the environment: enough to run and to reach a server.
@@ -144,12 +143,7 @@ func joinNUL(records []string) string {
 	return strings.Join(records, "\x00") + "\x00"
 }
 
-// pattern compiles at first use, since every command's supervisor starts this program too.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
-var badBranch = pattern(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$`)
+var badBranch = typed.NewPattern(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$`)
 
 // The lengths of an object's id.
 const shortestID, fullID = 7, 40
@@ -170,7 +164,7 @@ func checkIDs[ID ~string](ids ...ID) error {
 }
 
 func checkBranch(name string) error {
-	if badBranch().MatchString(name) {
+	if badBranch.MatchString(name) {
 		return fmt.Errorf("%q is not a valid branch name", name)
 	}
 	return nil

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"sluice/workflow"
+	"sluice/workflow/command/typed"
 )
 
 // Push makes all the updates or none. A branch that is already at New counts as updated, so a push
@@ -143,11 +144,11 @@ func (m *Mirror) send(ctx context.Context, updates []Update) error {
 }
 
 var (
-	rejectedRef = pattern(`(?m)\t\[remote rejected\] \((.*)\)$`)
-	remoteLine  = pattern(`(?m)^remote: *(\S.*?)\s*$`)
-	deniedHTTP  = pattern(`(returned error:|HTTP) (403|413)`)
+	rejectedRef = typed.NewPattern(`(?m)\t\[remote rejected\] \((.*)\)$`)
+	remoteLine  = typed.NewPattern(`(?m)^remote: *(\S.*?)\s*$`)
+	deniedHTTP  = typed.NewPattern(`(returned error:|HTTP) (403|413)`)
 	// Reasons that a server gives for its own trouble, or for the other refs of an atomic push.
-	noVerdict = pattern(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
+	noVerdict = typed.NewPattern(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
 		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs)`)
 )
 
@@ -155,11 +156,11 @@ var (
 func refusal(report, stderr string) string {
 	var verdicts, words []string
 	for _, match := range rejectedRef().FindAllStringSubmatch(report, -1) {
-		if reason := match[1]; !noVerdict().MatchString(reason) && !slices.Contains(verdicts, reason) {
+		if reason := match[1]; !noVerdict.MatchString(reason) && !slices.Contains(verdicts, reason) {
 			verdicts = append(verdicts, reason)
 		}
 	}
-	if match := deniedHTTP().FindStringSubmatch(stderr); match != nil && !strings.Contains(strings.ToLower(stderr), "rate limit") {
+	if match := deniedHTTP.FindStringSubmatch(stderr); match != nil && !strings.Contains(strings.ToLower(stderr), "rate limit") {
 		verdicts = append(verdicts, "HTTP "+match[2])
 	}
 	if len(verdicts) == 0 {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"sluice/workflow"
+	"sluice/workflow/command/typed"
 )
 
 func (c *Checkout) index() string { return filepath.Join(c.root, "index") }
@@ -118,7 +119,7 @@ const taskConfig = `[core]
 	email = sluice@localhost
 `
 
-var patternSyntax = pattern(`[\\*?[ ]`)
+var patternSyntax = typed.NewPattern(`[\\*?[ ]`)
 
 func (c *Checkout) writeTaskGitDir(commit workflow.Commit, branch string, installed []string) error {
 	index, err := os.ReadFile(c.index())

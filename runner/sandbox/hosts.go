@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"sluice/workflow/command/typed"
 )
 
 // endpoint is a host in its normal form, and a port. In a rule, the host may
@@ -18,9 +18,7 @@ type endpoint struct {
 	port uint16
 }
 
-var hostName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
-})
+var hostName = typed.NewPattern(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
 
 // parseEndpoint reads host or host:port.
 func parseEndpoint(text string) (e endpoint, ok bool) {
@@ -37,7 +35,7 @@ func parseEndpoint(text string) (e endpoint, ok bool) {
 		return e, address.Zone() == ""
 	}
 	e.host = strings.TrimSuffix(strings.ToLower(host), ".")
-	return e, len(e.host) <= 253 && hostName().MatchString(e.host)
+	return e, len(e.host) <= 253 && hostName.MatchString(e.host)
 }
 
 func (e endpoint) address() string { return net.JoinHostPort(e.host, strconv.Itoa(int(e.port))) }

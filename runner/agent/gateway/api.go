@@ -2,11 +2,11 @@ package gateway
 
 import (
 	"net/http"
-	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"sluice/workflow/command/typed"
 )
 
 // API is a style of model API.
@@ -28,31 +28,25 @@ type Style struct {
 	DefaultURL     string
 
 	keyHeader, keyPrefix string
-	inference            func(path string) bool // from the base URL on
+	inference            typed.Pattern // paths, from the base URL on
 }
 
 var styles = map[API]Style{
 	Anthropic: {
 		KeyVar: "ANTHROPIC_API_KEY", URLVar: "ANTHROPIC_BASE_URL", DefaultURL: "https://api.anthropic.com",
 		keyHeader: "X-Api-Key",
-		inference: matcher(`^/v1/messages(/count_tokens)?$`),
+		inference: typed.NewPattern(`^/v1/messages(/count_tokens)?$`),
 	},
 	OpenAI: {
 		KeyVar: "OPENAI_API_KEY", URLVar: "OPENAI_BASE_URL", DefaultURL: "https://api.openai.com/v1",
 		keyHeader: "Authorization", keyPrefix: "Bearer ",
-		inference: matcher(`^/(responses(/compact)?|chat/completions)$`),
+		inference: typed.NewPattern(`^/(responses(/compact)?|chat/completions)$`),
 	},
 	Gemini: {
 		KeyVar: "GEMINI_API_KEY", URLVar: "GOOGLE_GEMINI_BASE_URL", DefaultURL: "https://generativelanguage.googleapis.com",
 		keyHeader: "X-Goog-Api-Key",
-		inference: matcher(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`),
+		inference: typed.NewPattern(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`),
 	},
-}
-
-// matcher compiles its pattern at first use.
-func matcher(pattern string) func(string) bool {
-	compiled := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-	return func(text string) bool { return compiled().MatchString(text) }
 }
 
 // Style describes the API, if the gateway speaks it.

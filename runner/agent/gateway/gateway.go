@@ -91,7 +91,7 @@ func (g *Gateway) Completed() int {
 }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method != http.MethodPost || !g.style.inference(r.URL.EscapedPath()) {
+	if r.Method != http.MethodPost || !g.style.inference.MatchString(r.URL.EscapedPath()) {
 		refuse(w, http.StatusNotFound, "Sluice passes only inference requests to the model")
 		return
 	}

@@ -18,8 +18,7 @@ const ownerField = "owner"
 func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool, err error) {
 	hook := letter.Webhook
 	if hook != nil && hook.Proposes() && letter.Subject.Run == "" {
-		proposal := configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Head: workflow.Commit(hook.Pull.Head), Fork: hook.Pull.Fork}
-		h.send(proposal.Letter())
+		h.send(configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Fork: hook.Pull.Fork}.Letter())
 		if hook.Kind == webhooks.PullProposed {
 			return true, nil
 		}

@@ -110,3 +110,18 @@ func TestADeletedIssueGivesUpItsTurn(t *testing.T) {
 	w.Command(pull, "/accept")
 	w.Delivered(first)
 }
+
+// Of several webhooks about one pull request only the last is acted on, and they come in any order.
+func TestTheSettingsAreCheckedAtThePresentHead(t *testing.T) {
+	w := start(t, rig.Options{})
+	git := w.Clone()
+	var pull int
+	deliverOlder := w.Delayed(func() {
+		git.Write(files{".github/sluice.yml": "fixCI: 1"})
+		git.CommitTo("settings")
+		pull = int(w.Do(http.MethodPost, "/pulls", rig.Object{"title": "Settings", "head": "settings", "base": "main"}).Get("number").Int())
+	})
+	w.Delayed(func() { git.Push("settings", files{".github/sluice.yml": "fixCI: often"}) })
+	deliverOlder()
+	awaitConfigCheck(w, pull, "1 fault")
+}

@@ -22,12 +22,11 @@ import (
 // Boxes is how the names of this package's boxes start. A repository has one.
 const Boxes = "config/"
 
-// Proposal is a pull request at one head.
+// Proposal is a pull request that has a new head.
 type Proposal struct {
-	Repo workflow.Repo   `json:"repo"`
-	Pull int             `json:"pull"`
-	Head workflow.Commit `json:"head"`
-	Fork bool            `json:"fork,omitzero"`
+	Repo workflow.Repo `json:"repo"`
+	Pull int           `json:"pull"`
+	Fork bool          `json:"fork,omitzero"`
 }
 
 // Letter asks for the proposal to be checked.
@@ -68,7 +67,7 @@ func (c *Checker) rationOf(p Proposal) *rate.Limiter {
 	return ration.(*rate.Limiter)
 }
 
-// Serve checks a repository's proposals in order. Of several heads of one pull request, it checks the last.
+// Serve checks a repository's proposals in order, each pull request once.
 func (c *Checker) Serve(ctx context.Context, lease *queue.Lease) error {
 	var proposals []Proposal
 	for _, body := range lease.Letters {

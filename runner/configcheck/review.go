@@ -34,11 +34,16 @@ func (r *review) run(ctx context.Context) error {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(f gh.PullFile) bool { return f.Removed || !isOurs(f.Path) })
-	verdict := gh.Verdict{Name: "sluice/config", Commit: r.Head, Conclusion: view.Failure}
+	r.requests++
+	pull, err := r.client.Pull(ctx, r.Pull) // the webhook may be about an older head than the files are
+	if err != nil {
+		return err
+	}
+	verdict := gh.Verdict{Name: "sluice/config", Commit: pull.Head.Commit, Conclusion: view.Failure}
 	if len(files) > maxFiles {
 		verdict.Title = "Too many files to check"
 		verdict.Summary = fmt.Sprintf("This changes %d templates, and Sluice checks %d at most. Split it up.", len(files), maxFiles)
-	} else if faults, err := r.faultsIn(ctx, files); err != nil {
+	} else if faults, err := r.faultsIn(ctx, verdict.Commit, files); err != nil {
 		return err
 	} else {
 		judge(&verdict, faults)
@@ -47,8 +52,8 @@ func (r *review) run(ctx context.Context) error {
 	return r.client.PostVerdict(ctx, verdict)
 }
 
-func (r *review) faultsIn(ctx context.Context, files []gh.PullFile) (faults []workflow.Fault, err error) {
-	head := r.client.Files(ctx, r.Head)
+func (r *review) faultsIn(ctx context.Context, commit workflow.Commit, files []gh.PullFile) (faults []workflow.Fault, err error) {
+	head := r.client.Files(ctx, commit)
 	r.requests++
 	settings, err := head.Read(config.SettingsFile)
 	if err != nil {

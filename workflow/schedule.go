@@ -55,7 +55,7 @@ func (s *step) unblock() {
 // admitsNew reports whether a task that has not started may start.
 func (r *Run) admitsNew(t *Task) bool {
 	if t.FollowsUp() {
-		return r.Halt == "" && r.Hold == nil && (r.updatesMidway() || r.takesFollowUps() && r.branchIsFree())
+		return r.Halt == "" && r.Hold == nil && (r.updatesMidway() || r.branchIsFree())
 	}
 	// A hold on the integration branch alone leaves the tasks free to go on.
 	held := r.Hold != nil && r.Start == "" || r.Hold.needsApprover()

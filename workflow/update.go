@@ -57,7 +57,7 @@ func (r *Run) openUpdate() *Task {
 // updatesMidway reports whether an update can take its turn among the undecided tasks of a shared
 // workspace. None of them is ever rolled back, or shown against its baseline.
 func (r *Run) updatesMidway() bool {
-	return r.Plan.Shared && !r.Single() && r.deliveryOpen() && !r.ownDecided()
+	return r.Plan.Shared && !r.Single() && !r.ownDecided()
 }
 
 func (s *step) judgeUpdate(o Order) (func(), *refusal) {
@@ -75,7 +75,7 @@ func (s *step) judgeUpdate(o Order) (func(), *refusal) {
 		}, nil
 	case r.Pending != nil:
 		return nil, r.decisionWaits(o)
-	case !r.takesFollowUps() && !r.updatesMidway():
+	case !r.deliveryOpen() || !r.ownDecided() && !r.updatesMidway():
 		return nil, refuse("`/update` merges `baseRef` into the delivery pull request once that is open, and in a one-task workflow " +
 			"once its task waits for review. If the two conflict when every task is decided, Sluice does it unasked.").try(showStatus)
 	}

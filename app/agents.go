@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -148,6 +149,9 @@ func installAgent(ctx context.Context, settings config.Server, name string, out 
 func scriptedAgentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: scriptedAgentUse, Hidden: true, Args: cobra.NoArgs,
-		Run: func(*cobra.Command, []string) { scripted.Serve(os.Stdin, os.Stdout, demo.Play) },
+		Run: func(*cobra.Command, []string) {
+			scripted.Serve(os.Stdin, os.Stdout, demo.Play)
+			syscall.Exit(0) // skips the race detector's pause of a second
+		},
 	}
 }

@@ -57,8 +57,8 @@ func TestATaskReachesOnlyWhatItIsGiven(t *testing.T) {
 	redis := queuetest.Start(t, "--port", redisPort)
 	settings := cues.Settings()
 	settings["agents"] = rig.Object{"keyed": rig.Object{
-		"command": []string{rig.Puppet}, "env": rig.Object{"GORACE": "atexit_sleep_ms=0"},
-		"api": "anthropic", "url": "http://" + model.address, "keyEnv": "MODEL_KEY",
+		"command": []string{rig.Puppet},
+		"api":     "anthropic", "url": "http://" + model.address, "keyEnv": "MODEL_KEY",
 	}}
 	settings["sandbox"] = rig.Object{"privateHosts": []string{allowed.address, refused.address, model.address}}
 	w := start(t, rig.Options{

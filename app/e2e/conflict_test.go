@@ -30,7 +30,7 @@ func TestAConflictIsResolvedOnceAndReused(t *testing.T) {
 	w := start(t, rig.Options{
 		Files: files{"colour": "white\n", ".puppet/default.sh": `grep -q '<<<<<<<' colour && echo "$MIX $(date +%N)" > colour && touch stray`},
 		Settings: rig.Object{"agents": rig.Object{
-			"mixer": rig.Object{"command": []string{rig.Puppet}, "env": rig.Object{"MIX": "purple", "GORACE": "atexit_sleep_ms=0"}},
+			"mixer": rig.Object{"command": []string{rig.Puppet}, "env": rig.Object{"MIX": "purple"}},
 		}},
 	})
 	git := w.Clone()
@@ -79,7 +79,8 @@ func TestAPersonResolvesWhatTheAgentCannot(t *testing.T) {
 	w.AwaitPull(w.Pull(fanIn, 2), workflow.PullMerged)
 	git.Git("config", "user.name", "writer")
 	git.Git("config", "user.email", "writer@example.com")
-	shell(t, git.Dir, nil, regexp.MustCompile(`(?m)^#.*`).ReplaceAllString(script, "echo violet > colour"))
+	// As at a terminal, it goes on after the merge that fails.
+	shell(t, git.Dir, nil, "set +e\n"+regexp.MustCompile(`(?m)^#.*`).ReplaceAllString(script, "echo violet > colour"))
 	w.Command(fanIn, "/continue")
 	has(t, "the delivery's body", w.Card(w.Delivered(fanIn)), "a person")
 	equal(t, "what the task downstream saw", git.Show(integrationOf(fanIn), "seen3"), "violet")

@@ -53,7 +53,6 @@ func exampleIssues(t *testing.T, repository files) map[string]string {
 func TestEveryWorkflowInTheManualRunsToItsEnd(t *testing.T) {
 	agent := rig.Object{
 		"command": []string{rig.Sluice, "scripted-agent"}, "state": []string{scripted.State}, "reports": []string{"usd", "tokens"},
-		"env": rig.Object{"GORACE": "atexit_sleep_ms=0"},
 	}
 	repository := exampleRepository(t)
 	bodies := exampleIssues(t, repository)

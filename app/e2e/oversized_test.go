@@ -33,7 +33,7 @@ func TestOversizedWorkflowsAreRefusedCheaply(t *testing.T) {
 		}
 		// The cap is on data, not on address space, of which the race detector reserves terabytes.
 		validate := exec.Command("sh", "-c", `ulimit -d 524288 && exec "$0" validate "$1"`, rig.Sluice, file)
-		validate.Env = []string{"GORACE=atexit_sleep_ms=0"}
+		validate.Env = []string{rig.QuickExit}
 		report, err := validate.CombinedOutput()
 		equal(t, "the outcome for "+c.name, fmt.Sprint(err), "exit status 1")
 		has(t, "the report on "+c.name, string(report), c.refusal)

@@ -107,7 +107,8 @@ func TestSetupInstallsFromPrivateRegistriesAndTheTaskRunsTheTests(t *testing.T) 
 			"package.json": `{"dependencies": {"answer": "1.0.0"}, "scripts": {"test": "node -p \"'npm says ' + require('answer')\""}}`,
 			"go.mod":       "module calc\n\ngo 1.21\n\nrequire answer.test/answer v1.0.0\n",
 			"go.sum":       sums,
-			"calc_test.go": "package calc\n\nimport (\n\t\"testing\"\n\n\t\"answer.test/answer\"\n)\n\nfunc TestIt(t *testing.T) { t.Log(\"go says\", answer.It) }\n",
+			// With no standard package, since the task's empty cache would have to compile it.
+			"check.go": "package main\n\nimport \"answer.test/answer\"\n\nfunc main() { println(\"go says\", answer.It) }\n",
 		},
 	})
 	git := w.Clone()
@@ -117,7 +118,7 @@ tasks:
   - id: 2
     dependencies: [1]
     run: |
-      GOPROXY=off go test -vet=off -gcflags='all=-N -l' -v . > results
+      GOPROXY=off go run -gcflags='all=-N -l' . 2> results
       npm test >> results
       cat $HOME/set-up-on > set-up-on
       env | cat - $HOME/setup-env package-lock.json > seen`)

@@ -64,7 +64,7 @@ func New(t testing.TB, o Options) *World {
 		w.explainFailure()
 		w.GitHub.Close()
 	})
-	agents := Object{"puppet": Object{"command": []string{Puppet}, "state": []string{scripted.State}, "env": Object{"GORACE": "atexit_sleep_ms=0"}}}
+	agents := Object{"puppet": Object{"command": []string{Puppet}, "state": []string{scripted.State}}}
 	settings := Object{"agent": "puppet"}
 	maps.Copy(settings, o.Settings)
 	if more, ok := settings["agents"].(Object); ok {

@@ -36,12 +36,12 @@ func checkScript(t *testing.T, script string) (whole bool) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		switch {
-		case words[0] == "sluice":
+		switch words[0] {
+		case "sluice":
 			err = checkSluice(words[1:])
-		case words[0] == "make":
+		case "make":
 			err = checkMake(t, words[1:])
-		case words[0] == "go":
+		case "go":
 			err = checkGo(t, words[1:])
 		default:
 			whole = false

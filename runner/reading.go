@@ -58,7 +58,7 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	case webhooks.IssueOpened, webhooks.IssueLabeled:
 		return r.submit(ctx, r.origin(workflow.ByLabel, hook.Delivery), submitOnLabel)
 	case webhooks.IssueEdited:
-		return r.submit(ctx, r.origin(workflow.ByEditing, hook.Delivery), r.submitAgain())
+		return r.submit(ctx, r.origin(workflow.ByEditing, hook.Delivery), r.issue.Again)
 	case webhooks.IssueClosed, webhooks.IssueReopened:
 		return r.issueState(ctx)
 	case webhooks.Commented:

@@ -18,11 +18,6 @@ import (
 
 var submitOnLabel = command.Command{Name: command.Submit}
 
-// submitAgain is the submission that an edit of a faulty workflow repeats.
-func (r *reading) submitAgain() command.Command {
-	return command.Command{Name: command.Submit, AllGated: r.issue.AllGated}
-}
-
 func (r *reading) cannotSubmit(c command.Command) *command.Problem {
 	problem := &command.Problem{Name: c.Name, Try: []string{c.String()}}
 	switch {
@@ -56,7 +51,8 @@ func (r *reading) submit(ctx context.Context, o workflow.Origin, c command.Comma
 		}
 		r.hook.Thread.Body = body
 	}
-	submitted := workflow.Submitted{Origin: o, DryRun: c.Name == command.Validate, AllGated: c.AllGated, Resume: c.Resume}
+	submitted := workflow.Submitted{Origin: o, Again: c, DryRun: c.Name == command.Validate, Resume: c.Resume}
+	submitted.Again.FromPlan = false // an edit submits the issue's own body
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		submitted.Background.Comments, err = r.writersComments(ctx, o, c)

@@ -11,8 +11,8 @@ type Submitted struct {
 	Plan       *Plan // nil if there are faults
 	Faults     []Fault
 	Background Background
-	DryRun     bool // /validate
-	AllGated   bool
+	Again      command.Command // what an edit repeats, if there are faults
+	DryRun     bool            // /validate
 	Resume     bool
 }
 

@@ -174,6 +174,9 @@ func (w *world) checkAnswer(e workflow.Commanded, effects []workflow.Effect, bef
 	for _, reply := range replies {
 		for _, suggested := range only(reply.Try, func(c string) bool { return !strings.HasPrefix(c, "/submit") && !strings.HasPrefix(c, "/answer") }) {
 			other := replay(w.t, w.script)
+			if other.stored(w.current) != before {
+				continue // news that came after the reply has changed what works
+			}
 			if effects := other.write(other.origin(workflow.ByComment, e.Origin.By, reply.Thread), suggested); len(ofType[workflow.React](effects)) == 0 {
 				w.fail("the suggested %q does not work: %v", suggested, effects)
 			}

@@ -6,7 +6,11 @@
 // event. Events may arrive twice or late; the rules recognise and drop those.
 package workflow
 
-import "time"
+import (
+	"time"
+
+	"sluice/workflow/command"
+)
 
 // Repo identifies a repository. Only ID survives a rename.
 type Repo struct {
@@ -25,12 +29,12 @@ type Issue struct {
 	Assignees []string `json:"assignees,omitzero"`
 	Runs      []*Run   `json:"-"` // oldest first; only the last can be live
 
-	Faults      []Fault  `json:"faults,omitzero"`   // of the last submission; a writer's edit tries again
-	AllGated    bool     `json:"allGated,omitzero"` // that submission said --task-auto-accepted none
-	Planning    Planning `json:"planning,omitzero"`
-	StatusPosts int      `json:"statusPosts,omitzero"` // how often /status asked for a fresh status comment
-	Heard       []string `json:"heard,omitzero"`       // ids of the gestures that have been handled
-	Refused     []string `json:"refused,omitzero"`     // people who have been told that they lack the right
+	Faults      []Fault         `json:"faults,omitzero"` // of the last submission; a writer's edit tries again
+	Again       command.Command `json:"again,omitzero"`  // that submission, with its options
+	Planning    Planning        `json:"planning,omitzero"`
+	StatusPosts int             `json:"statusPosts,omitzero"` // how often /status asked for a fresh status comment
+	Heard       []string        `json:"heard,omitzero"`       // ids of the gestures that have been handled
+	Refused     []string        `json:"refused,omitzero"`     // people who have been told that they lack the right
 }
 
 // Latest returns the newest run, or nil.

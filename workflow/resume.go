@@ -51,7 +51,6 @@ func (s *step) resumeRun(e Submitted) {
 		s.endRun(o)
 		s.settle()
 	}
-	s.issue.Faults, s.issue.AllGated = nil, false
 	s.start(e)
 	s.run.Resumes = last.Name
 	s.carryOver(last)

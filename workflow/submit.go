@@ -25,9 +25,8 @@ func (e Submitted) apply(s *step) {
 		if o.Gesture != ByLabel || !slices.Equal(e.Faults, i.Faults) {
 			s.emit(Report{To: o.By, Faults: e.Faults})
 		}
-		i.Faults, i.AllGated = e.Faults, e.AllGated
+		i.Faults, i.Again = e.Faults, e.Again
 	default:
-		i.Faults, i.AllGated = nil, false
 		s.start(e)
 		s.acknowledge(o)
 	}
@@ -43,6 +42,7 @@ func (s *step) stillLive() *refusal {
 }
 
 func (s *step) start(e Submitted) {
+	s.issue.Faults, s.issue.Again = nil, command.Command{}
 	r := &Run{
 		Name: runName(s.issue.Number, len(s.issue.Runs)), Plan: e.Plan, Background: e.Background,
 		Submitter: e.Origin.By, SubmittedAt: e.Origin.At,

@@ -232,3 +232,13 @@ func TestOnlyApproversDecideAndOthersAreToldOnce(t *testing.T) {
 	w.As("admin").Command(pull, "/accept")
 	has(t, "the delivery's body", w.Card(w.Delivered(issue)), "admin")
 }
+
+func TestAnEditRepeatsAFaultySubmissionWithItsOptionsAndWords(t *testing.T) {
+	w := start(t, rig.Options{})
+	const yaml = "taskAutoAccepted: none\ntasks: [{id: 1, %s: '@sh cp $PROMPT_FILE prompt.txt'}, {id: 2, run: touch two}]"
+	issue := w.Open("Misspelt", yamlBlock(fmt.Sprintf(yaml, "promt")))
+	w.Refused(issue, "/submit --task-auto-accepted always Mind the paint.", "`promt`")
+	rewriteIssue(w.Person, issue, yamlBlock(fmt.Sprintf(yaml, "prompt")))
+	w.Delivered(issue)
+	has(t, "the prompt", w.Clone().Show(integrationOf(issue), "prompt.txt"), "Mind the paint.")
+}

@@ -183,7 +183,7 @@ func held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
 	case workflow.Probe:
 		return workflow.Probed{Ticket: e.Ticket}
 	case workflow.ReadCI:
-		return workflow.CIRead{Ticket: e.Ticket}
+		return workflow.CIRead{Ticket: e.Ticket, Failures: []workflow.CIFailure{{Name: "CI", Output: "Its output could not be read. " + hold.Cause}}}
 	case workflow.Refresh:
 		return workflow.Refreshed{Ticket: e.Ticket, Hold: hold}
 	case workflow.Sweep:

@@ -58,6 +58,12 @@ linters:
           deny:
             - {pkg: sluice/app, desc: imports point down in tests too}
             - {pkg: sluice/runner, desc: imports point down in tests too}
+        small-binary:
+          list-mode: lax
+          files: ["$all", "!$test"]
+          deny:
+            - {pkg: html/template, desc: "templates call methods by name, so the linker keeps them all and the program grows by half; use gomponents"}
+            - {pkg: text/template, desc: "templates call methods by name, so the linker keeps them all and the program grows by half"}
         no-standin:
           list-mode: lax
           files: ["$all", "!$test", "!${base-path}/app/**", "!${base-path}/bench/**", "!${base-path}/gh/standin/**", "!**/*test/*.go"]

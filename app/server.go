@@ -71,7 +71,7 @@ func (s *server) open(ctx context.Context) (err error) {
 	}
 	s.closers = append(s.closers, q)
 	folder := url.URL{Scheme: "file", Path: filepath.Join(settings.DataDir, "blobs")}
-	blobs, err := queue.OpenBlobs(ctx, cmp.Or(settings.BlobURL, folder.String()))
+	blobs, err := queue.OpenBlobs(ctx, cmp.Or(settings.BlobURL, folder.String()), settings.Getenv)
 	if err != nil {
 		return fmt.Errorf("%w; check SLUICE_BLOB_URL", err)
 	}

@@ -37,14 +37,14 @@ type store interface {
 }
 
 // OpenBlobs opens the store at file:///FOLDER, which it makes if need be, or at s3://BUCKET/PREFIX.
-// It refuses a store in which it can't write, read and delete.
-func OpenBlobs(ctx context.Context, address string) (*Blobs, error) {
+// It refuses a store in which it can't write, read and delete. getenv has a bucket's AWS_ variables.
+func OpenBlobs(ctx context.Context, address string, getenv func(string) string) (*Blobs, error) {
 	var b Blobs
 	switch u, err := url.Parse(strings.TrimSpace(address)); {
 	case err == nil && u.Scheme == "file" && u.Host == "" && filepath.IsAbs(u.Path):
 		b.store = folder(filepath.Clean(u.Path))
 	case err == nil && u.Scheme == "s3" && u.Host != "":
-		if b.store, err = openBucket(u); err != nil {
+		if b.store, err = openBucket(u, getenv); err != nil {
 			return nil, fmt.Errorf("open the blob store: %w", err)
 		}
 	default:

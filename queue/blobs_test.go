@@ -20,7 +20,7 @@ import (
 
 func openBlobs(t *testing.T, address string) *queue.Blobs {
 	t.Helper()
-	blobs, err := queue.OpenBlobs(t.Context(), address)
+	blobs, err := queue.OpenBlobs(t.Context(), address, os.Getenv)
 	must(t, err)
 	t.Cleanup(func() { must(t, blobs.Close()) })
 	return blobs
@@ -81,7 +81,7 @@ func TestBlobsInAFolder(t *testing.T) {
 		"gs://bucket": "must be a folder", "s3:///prefix": "must be a folder", "file://relative/folder": "must be a folder",
 		"/no/scheme": "must be a folder", "file://" + dir + "/a.zst": "let Sluice write to the folder",
 	} {
-		_, err := queue.OpenBlobs(t.Context(), address)
+		_, err := queue.OpenBlobs(t.Context(), address, os.Getenv)
 		refused(t, err, words)
 	}
 }
@@ -123,7 +123,7 @@ func TestBlobsInABucket(t *testing.T) {
 	} {
 		t.Setenv("AWS_ACCESS_KEY_ID", c.id)
 		t.Setenv("AWS_SECRET_ACCESS_KEY", c.secret)
-		_, err := queue.OpenBlobs(t.Context(), c.address)
+		_, err := queue.OpenBlobs(t.Context(), c.address, os.Getenv)
 		refused(t, err, c.words)
 		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the secret is in: %v", err)
@@ -133,7 +133,7 @@ func TestBlobsInABucket(t *testing.T) {
 	t.Setenv("AWS_ACCESS_KEY_ID", queuetest.S3Writer)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", queuetest.S3Secret)
 	s3.Kill()
-	_, err = queue.OpenBlobs(t.Context(), "s3://blobs")
+	_, err = queue.OpenBlobs(t.Context(), "s3://blobs", os.Getenv)
 	refused(t, err, "start the server at "+s3.Endpoint)
 	_, err = neighbour.Read(t.Context(), "ours/nested/a")
 	refused(t, err, "connection refused") // and not "missing"

@@ -24,8 +24,9 @@ type bucket struct {
 	prefix    string // empty, or ends in a slash
 }
 
-// openBucket takes its keys from the environment alone. It never asks a cloud's metadata service.
-func openBucket(u *url.URL) (*bucket, error) {
+// openBucket takes its keys from variables alone. It never asks a cloud's metadata service.
+func openBucket(u *url.URL, variable func(string) string) (*bucket, error) {
+	getenv := func(name string) string { return strings.TrimSpace(variable(name)) }
 	if u.User != nil {
 		return nil, errors.New("its address holds a key: put that in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
 	}
@@ -58,8 +59,6 @@ func openBucket(u *url.URL) (*bucket, error) {
 	})
 	return b, err
 }
-
-func getenv(name string) string { return strings.TrimSpace(os.Getenv(name)) }
 
 // put goes through a nameless file. With the size known, the upload is one request that can be
 // repeated, takes little memory, and leaves no parts behind in a crash.

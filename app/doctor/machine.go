@@ -44,7 +44,7 @@ func (d *Doctor) checkBlobs(ctx context.Context) {
 	if d.Settings.BlobURL == "" {
 		return // they are in the data folder
 	}
-	blobs, err := queue.OpenBlobs(ctx, d.Settings.BlobURL)
+	blobs, err := queue.OpenBlobs(ctx, d.Settings.BlobURL, d.Settings.Getenv)
 	if err == nil {
 		err = blobs.Close()
 	}

@@ -4,28 +4,19 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
-	_ "embed"
 	"encoding/json"
 	"fmt"
-	"html/template"
 	"net/http"
 	"strings"
 	"sync"
 
 	"github.com/labstack/echo/v4"
 
-	"sluice/app/manifest"
 	"sluice/config"
 	"sluice/gh"
 )
 
 const cookieName = "sluice-setup"
-
-var (
-	//go:embed page.html
-	pageText  string
-	templates = template.Must(template.New("").Parse(pageText))
-)
 
 // page is the browser's side of set-up. Its path is a secret, and the first browser to open it
 // gets a cookie, without which the path is of no use.
@@ -80,17 +71,7 @@ func (p *page) ask(c echo.Context) error {
 	if strings.HasPrefix(p.settings.PublicURL, "https://") {
 		first.PublicURL = p.settings.PublicURL
 	}
-	return p.form(c, http.StatusOK, first, nil)
-}
-
-func (p *page) form(c echo.Context, status int, given answers, faults []string) error {
-	return render(c, status, "form", struct {
-		Given       answers
-		Faults      []string
-		GitHub      string
-		Agents      []choice
-		Permissions map[string]string
-	}{given, faults, p.settings.GitHubURL, choices(p.settings), manifest.Read().Permissions})
+	return show(c, http.StatusOK, questions(p.settings, first, nil), "")
 }
 
 // send has the browser post the manifest to GitHub. The model's key stays here.
@@ -101,7 +82,7 @@ func (p *page) send(c echo.Context) error {
 	}
 	given := readAnswers(form)
 	if faults := given.check(c.Request().Context(), p.settings); len(faults) > 0 {
-		return p.form(c, http.StatusUnprocessableEntity, given, faults)
+		return show(c, http.StatusUnprocessableEntity, questions(p.settings, given, faults), "")
 	}
 	state := rand.Text()
 	p.sent[state] = &registered{answers: given}
@@ -110,7 +91,7 @@ func (p *page) send(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, "send", struct{ Action, Manifest string }{given.registrationPage(p.settings, state), string(text)})
+	return forward(c, given.registrationPage(p.settings, state), string(text))
 }
 
 // receive stores the App that GitHub has made. GitHub's code works once, so a reload after a
@@ -135,22 +116,4 @@ func (p *page) receive(c echo.Context) error {
 	p.finished = true
 	p.done <- *app
 	return c.Redirect(http.StatusSeeOther, app.installPage())
-}
-
-func tell(c echo.Context, status int, text string) error { return render(c, status, "message", text) }
-
-func render[T any](c echo.Context, status int, name string, data T) error {
-	nonce, header := rand.Text(), c.Response().Header()
-	const policy = "default-src 'none'; style-src 'nonce-%s'; script-src 'nonce-%[1]s'; frame-ancestors 'none'"
-	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, nonce))
-	header.Set(echo.HeaderReferrerPolicy, "strict-origin") // the path is a secret
-	header.Set(echo.HeaderCacheControl, "no-store")
-	var html strings.Builder
-	if err := templates.ExecuteTemplate(&html, name, struct {
-		Nonce string
-		Data  T
-	}{nonce, data}); err != nil {
-		return err
-	}
-	return c.HTML(status, html.String())
 }

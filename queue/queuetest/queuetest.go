@@ -4,6 +4,7 @@ package queuetest
 import (
 	"log/slog"
 	"net/url"
+	"os"
 	"testing"
 
 	"sluice/queue"
@@ -30,7 +31,7 @@ func OpenWith(t testing.TB, options queue.Options) *queue.Queue {
 // Blobs returns an empty blob store that ends with the test.
 func Blobs(t testing.TB) *queue.Blobs {
 	t.Helper()
-	blobs, err := queue.OpenBlobs(t.Context(), (&url.URL{Scheme: "file", Path: t.TempDir()}).String())
+	blobs, err := queue.OpenBlobs(t.Context(), (&url.URL{Scheme: "file", Path: t.TempDir()}).String(), os.Getenv)
 	must(t, err)
 	t.Cleanup(func() { must(t, blobs.Close()) })
 	return blobs

@@ -1,0 +1,113 @@
+package setup
+
+import (
+	"crypto/rand"
+	_ "embed"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	g "maragu.dev/gomponents"
+	"maragu.dev/gomponents/components"
+	h "maragu.dev/gomponents/html"
+
+	"sluice/app/manifest"
+	"sluice/config"
+)
+
+//go:embed page.css
+var style string
+
+// show answers with a page, which runs the script if there is one.
+func show(c echo.Context, status int, content g.Node, script string) error {
+	nonce, header := rand.Text(), c.Response().Header()
+	const policy = "default-src 'none'; style-src 'nonce-%s'; script-src 'nonce-%[1]s'; frame-ancestors 'none'"
+	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, nonce))
+	header.Set(echo.HeaderReferrerPolicy, "strict-origin") // the path is a secret
+	header.Set(echo.HeaderCacheControl, "no-store")
+	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
+	c.Response().WriteHeader(status)
+	return components.HTML5(components.HTML5Props{
+		Title: "Set up Sluice", Language: "en",
+		Head: g.Group{h.StyleEl(g.Attr("nonce", nonce), g.Raw(style))},
+		Body: g.Group{h.H1(g.Text("Set up Sluice")), content, g.If(script != "", h.Script(g.Attr("nonce", nonce), g.Raw(script)))},
+	}).Render(c.Response())
+}
+
+func tell(c echo.Context, status int, text string) error {
+	return show(c, status, h.P(h.ID("message"), g.Text(text)), "")
+}
+
+// forward has the browser post the manifest to GitHub's address.
+func forward(c echo.Context, address, manifest string) error {
+	return show(c, http.StatusOK, h.Form(h.Method("post"), h.Action(address),
+		h.Input(h.Type("hidden"), h.Name("manifest"), h.Value(manifest)),
+		h.Button(g.Text("Go on to GitHub")),
+	), "document.forms[0].submit()")
+}
+
+func questions(settings config.Server, given answers, faults []string) g.Node {
+	noCapitals := g.Attr("autocapitalize", "off")
+	return g.Group{
+		h.P(g.Text("This registers a private GitHub App of your own on "), h.B(g.Text(settings.GitHubURL)),
+			g.Text(". You then choose the repositories that it may work in.")),
+		g.If(len(faults) > 0, h.Div(h.ID("faults"), h.Role("alert"), g.Map(faults, func(fault string) g.Node { return h.P(g.Text(fault)) }))),
+		h.Form(h.Method("post"),
+			question("Default agent", "It is installed for you if it is missing.",
+				h.Select(h.ID("agent"), h.Name("agent"), g.Map(choices(settings), func(c choice) g.Node { return c.option(given.Agent) }))),
+			question("Its model's API key", "It is stored on this machine, and agents never see it. If its variable is set, you may leave this empty.",
+				input("key", given.Key, h.Type("password"), h.AutoComplete("off"), h.AutoFocus())),
+			question("Default budget, in US dollars", "A workflow that has used its budget waits for a person. Empty means no limit.",
+				input("usd", given.USD, g.Attr("inputmode", "decimal"))),
+			question("Default budget, in tokens", "This one also holds for agents that don't report money.",
+				input("tokens", given.Tokens, g.Attr("inputmode", "numeric"))),
+			question("Organisation", "The one that owns the repositories. Leave it empty for your own account.",
+				input("organisation", given.Organisation, noCapitals)),
+			question("Public address", "Where GitHub can reach this server, such as https://sluice.example.com. "+
+				"Leave it empty on a laptop or behind a firewall: Sluice then fetches its events from GitHub.",
+				input("publicUrl", given.PublicURL, g.Attr("inputmode", "url"), noCapitals)),
+			warning(),
+			permissions(),
+			h.Button(h.ID("register"), g.Text("Continue to GitHub")),
+		),
+	}
+}
+
+func question(title, hint string, control g.Node) g.Node {
+	return h.Label(g.Text(title+" "), h.Small(g.Text(hint)), control)
+}
+
+func input(name, value string, more ...g.Node) g.Node {
+	return h.Input(h.ID(name), h.Name(name), h.Value(value), g.Group(more))
+}
+
+func (c choice) option(chosen string) g.Node {
+	text := c.Name
+	if c.HasKey {
+		text += " (" + c.KeyVar + " is set)"
+	} else if c.KeyVar != "" {
+		text += " (needs " + c.KeyVar + ")"
+	}
+	return h.Option(h.Value(c.Name), g.If(c.Name == chosen, h.Selected()), g.Text(text))
+}
+
+func warning() g.Node {
+	return h.Div(h.Class("note"), h.P(
+		h.B(g.Text("A repository's own CI runs agents' code outside the sandbox.")),
+		g.Text(" Sluice pushes work to branches under "), h.Code(g.Text("sluice/")),
+		g.Text(" before anybody has reviewed it. Keep secrets and self-hosted runners away from the jobs that those branches start; "+
+			"docs/operating.md shows how."),
+	))
+}
+
+func permissions() g.Node {
+	levels := manifest.Read().Permissions
+	var asked []string
+	for _, name := range slices.Sorted(maps.Keys(levels)) {
+		asked = append(asked, name+"\u00a0("+levels[name]+")")
+	}
+	return h.Small(g.Textf("The App asks for %s, and nothing else.", strings.Join(asked, ", ")))
+}

@@ -4,31 +4,38 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 )
 
 // heading starts a passage of a log: a round's title, a speaker in brackets, or a shell command.
 var heading = regexp.MustCompile(`^\n?(?:=== (.+)\n|\[(Prompt|Agent|Thinking|Plan|Tool|Notice|Stderr|Sluice)\]\n|\$ )`)
 
-// passage is one part of a log, as the page shows it.
-type passage struct {
-	Round      string // the title of a round that starts here
-	Who        string
-	Lead, Text string // Lead is the first line of a folded passage
-}
+// passage is one part of a log: a round's title, or what somebody said.
+type passage struct{ round, who, text string }
 
 // folded lists the speakers whose passages are shown by their first line until they are opened.
 var folded = map[string]bool{"Tool": true, "Thinking": true, "Stderr": true}
+
+func (p passage) view() g.Node {
+	if p.round != "" {
+		return h.H2(g.Text(p.round))
+	}
+	speaker, text := h.B(g.Text(p.who)), h.Pre(g.Text(p.text))
+	if folded[p.who] {
+		lead, _, _ := strings.Cut(p.text, "\n")
+		return h.Details(h.Class(p.who), h.Summary(speaker, g.Text(" "), g.Text(lead)), text)
+	}
+	return h.Section(h.Class(p.who), speaker, text)
+}
 
 // conversation splits a log into passages.
 func conversation(log string) []passage {
 	var passages []passage
 	add := func(who, text string) {
-		p := passage{Who: who, Text: strings.Trim(text, "\n")}
-		if folded[who] {
-			p.Lead, _, _ = strings.Cut(p.Text, "\n")
-		}
-		if p.Text != "" {
-			passages = append(passages, p)
+		if text = strings.Trim(text, "\n"); text != "" {
+			passages = append(passages, passage{who: who, text: text})
 		}
 	}
 	who, from := "Sluice", 0
@@ -41,7 +48,7 @@ func conversation(log string) []passage {
 		who, from = "Sluice", at+len(found[0])
 		switch round, speaker := found[1], found[2]; {
 		case round != "":
-			passages = append(passages, passage{Round: round})
+			passages = append(passages, passage{round: round})
 		case speaker != "":
 			who = speaker
 		default:

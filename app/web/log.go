@@ -1,35 +1,56 @@
 package web
 
 import (
+	"bufio"
 	"crypto/rand"
 	_ "embed"
 	"fmt"
-	"html/template"
+	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
+	g "maragu.dev/gomponents"
+	"maragu.dev/gomponents/components"
+	h "maragu.dev/gomponents/html"
 
 	"sluice/runner/store"
 	"sluice/workflow"
 )
 
 var (
-	//go:embed log.html
-	logSource string
-	logPage   = template.Must(template.New("log").Parse(logSource))
+	//go:embed log.css
+	logStyle string
+	//go:embed log.js
+	logScript string
 )
 
-type logView struct {
-	Nonce, Title, Where, IssueURL, State string
-	Passages                             []passage
-	Live                                 bool
-	Tasks                                []taskLink
+// A topic is what a log page is about: a task, the planning, or a whole workflow.
+type topic struct {
+	workflow.Subject
+	title, state string
+	live         bool             // something can still be added
+	tasks        []*workflow.Task // of a workflow, which has no log of its own
 }
 
-type taskLink struct {
-	*workflow.Task
-	URL string
+func findTopic(issue *workflow.Issue, subject workflow.Subject) (topic, bool) {
+	if subject == issue.PlannerSubject() {
+		return topic{Subject: subject, title: "Planning: " + issue.Title, state: "read-only", live: issue.Planning.For != ""}, true
+	}
+	run := issue.Run(subject.Run)
+	if run == nil {
+		return topic{}, false
+	}
+	if len(run.Tasks) == 1 {
+		subject.Task = run.Tasks[0].ID
+	}
+	if t := run.Task(subject.Task); t != nil {
+		live := !run.Ended() && !t.Over() || t.Job != nil || len(t.Asides) > 0
+		return topic{Subject: subject, title: taskTitle(t), state: string(t.State), live: live}, true
+	}
+	return topic{Subject: subject, title: run.Plan.Name, state: string(run.Phase()), live: !run.Ended(), tasks: run.Tasks}, true
 }
+
+func taskTitle(t *workflow.Task) string { return fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title) }
 
 // log shows a task's whole log, and follows it while anything can still be added.
 func (s *Site) log(c echo.Context) error {
@@ -43,49 +64,67 @@ func (s *Site) log(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	page := logView{
-		Nonce:    rand.Text(),
-		IssueURL: fmt.Sprintf("%s/%s/%s/issues/%d", s.GitHubURL, issue.Repo.Owner, issue.Repo.Name, number),
-		Where:    fmt.Sprintf("%s/%s #%d", issue.Repo.Owner, issue.Repo.Name, number),
-	}
-	subject, found := s.describe(&page, issue, workflow.Subject{Run: c.Param("run"), Task: workflow.TaskID(task)})
+	about, found := findTopic(issue, workflow.Subject{Run: c.Param("run"), Task: workflow.TaskID(task)})
 	if !found {
 		return echo.ErrNotFound
 	}
 	var text strings.Builder
-	if err := s.Logs.Read(ctx, store.LogName(repoID, subject), &text); err != nil {
+	if err := s.Logs.Read(ctx, store.LogName(repoID, about.Subject), &text); err != nil {
 		return err
 	}
-	page.Passages = conversation(text.String())
-	header := c.Response().Header()
-	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
-	const policy = "default-src 'none'; connect-src 'self'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'"
-	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, page.Nonce))
-	return logPage.Execute(c.Response(), page)
+	return sendLogPage(c, about.title, s.logHeader(issue, about), s.logMain(issue, about, conversation(text.String())))
 }
 
-// describe fills in what the page is about, and returns whose log it shows. A workflow has no
-// log of its own, so its page lists its tasks.
-func (s *Site) describe(page *logView, issue *workflow.Issue, subject workflow.Subject) (workflow.Subject, bool) {
-	if subject == issue.PlannerSubject() {
-		page.Title, page.State, page.Live = "Planning: "+issue.Title, "read-only", issue.Planning.For != ""
-		return subject, true
+func sendLogPage(c echo.Context, title string, header, main g.Node) error {
+	const policy = "default-src 'none'; connect-src 'self'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'"
+	nonce := rand.Text()
+	c.Response().Header().Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, nonce))
+	c.Response().Header().Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
+	page := components.HTML5(components.HTML5Props{
+		Title:    title + " · Sluice",
+		Language: "en",
+		Head:     g.Group{h.StyleEl(h.Nonce(nonce), g.Raw(logStyle))},
+		Body:     g.Group{header, main, h.Script(h.Nonce(nonce), g.Raw(logScript))},
+	})
+	out := bufio.NewWriterSize(c.Response(), 64<<10) // a page is written in very many small pieces
+	if err := page.Render(out); err != nil {
+		return err
 	}
-	run := issue.Run(subject.Run)
-	if run == nil {
-		return subject, false
+	return out.Flush()
+}
+
+func (s *Site) logHeader(issue *workflow.Issue, about topic) g.Node {
+	owner, name := issue.Repo.Owner, issue.Repo.Name
+	address := fmt.Sprintf("%s/%s/%s/issues/%d", s.GitHubURL, url.PathEscape(owner), url.PathEscape(name), issue.Number)
+	return h.Header(
+		h.H1(g.Text(about.title)),
+		h.P(
+			h.A(href(address), g.Textf("%s/%s #%d", owner, name, issue.Number)),
+			g.Text(" · "+about.state),
+			g.If(about.live, g.Group{g.Attr("data-live"), g.Text(" · this page follows the work")}),
+		),
+	)
+}
+
+func (s *Site) logMain(issue *workflow.Issue, about topic, passages []passage) g.Node {
+	taskLink := func(t *workflow.Task) g.Node {
+		address := s.Log(issue.Repo.ID, issue.Number, workflow.Subject{Run: about.Run, Task: t.ID})
+		return h.P(h.A(href(address), g.Text(taskTitle(t))), g.Text(" "), h.Small(g.Text(string(t.State))))
 	}
-	if len(run.Tasks) == 1 {
-		subject.Task = run.Tasks[0].ID
+	switch {
+	case len(about.tasks) > 0 || len(passages) > 0:
+		return h.Main(g.Map(about.tasks, taskLink), g.Map(passages, passage.view))
+	case about.live:
+		return h.Main(h.P(g.Text("Nothing has been logged yet.")))
 	}
-	if t := run.Task(subject.Task); t != nil {
-		page.Title, page.State = fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), string(t.State)
-		page.Live = !run.Ended() && !t.Over() || t.Job != nil || len(t.Asides) > 0
-		return subject, true
+	return h.Main(h.P(g.Text("There is no log: nothing ran, or it has expired.")))
+}
+
+// href leads only to an HTTP or HTTPS address. gomponents would pass any scheme.
+func href(address string) g.Node {
+	target, err := url.Parse(address)
+	if err != nil || target.Scheme != "http" && target.Scheme != "https" {
+		return nil
 	}
-	page.Title, page.State, page.Live = run.Plan.Name, string(run.Phase()), !run.Ended()
-	for _, t := range run.Tasks {
-		page.Tasks = append(page.Tasks, taskLink{t, s.Log(issue.Repo.ID, issue.Number, workflow.Subject{Run: run.Name, Task: t.ID})})
-	}
-	return subject, true
+	return h.Href(target.String())
 }

@@ -62,7 +62,7 @@ func withPage(path string, page int) string {
 }
 
 func (v *visit) call(method, path string, body, into any) (*github.Response, error) {
-	request, err := v.api.NewRequest(method, "repos/"+v.Repo+path, body)
+	request, err := v.api.NewRequest(method, "repos/"+v.fullName()+path, body)
 	if err != nil {
 		return nil, err
 	}

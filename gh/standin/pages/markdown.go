@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
-	"html/template"
+	"io"
 	"regexp"
 	"strings"
 	"sync"
@@ -17,6 +17,8 @@ import (
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"sluice/gh/standin/internal/lazy"
 )
@@ -54,30 +56,35 @@ var sanitizer = sync.OnceValue(func() *bluemonday.Policy {
 	return policy
 })
 
+// prose shows a person's Markdown, after any attributes or elements that are to come first.
+func (v *visit) prose(text string, first ...g.Node) g.Node {
+	rendered := g.NodeFunc(func(w io.Writer) error { return renderMarkdown(w, v.link(), text) })
+	return h.Div(h.Class("markdown"), g.Group(first), rendered)
+}
+
 // renderMarkdown renders text as GitHub does: to HTML, then sanitized, then decorated.
 // References link below repoPath.
-func renderMarkdown(repoPath, text string) (template.HTML, error) {
+func renderMarkdown(w io.Writer, repoPath, text string) error {
 	var raw bytes.Buffer
 	if err := gfm().Convert([]byte(text), &raw); err != nil {
-		return "", err
+		return err
 	}
 	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
 	nodes, err := html.ParseFragment(sanitizer().SanitizeReader(&raw), root)
 	if err != nil { // nested too deeply
-		return template.HTML("<pre>" + html.EscapeString(text) + "</pre>"), nil
+		return h.Pre(g.Text(text)).Render(w)
 	}
 	for _, node := range nodes {
 		root.AppendChild(node)
 	}
 	decorator{repoPath, text}.children(root, true)
 
-	var out strings.Builder
 	for node := range root.ChildNodes() {
-		if err := html.Render(&out, node); err != nil {
-			return "", err
+		if err := html.Render(w, node); err != nil {
+			return err
 		}
 	}
-	return template.HTML(out.String()), nil
+	return nil
 }
 
 // A decorator adds what the sanitizer must not let an author write.
@@ -139,5 +146,3 @@ func markAlert(quote *html.Node) {
 		return
 	}
 }
-
-func short(sha string) string { return sha[:min(len(sha), 7)] }

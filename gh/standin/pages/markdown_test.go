@@ -10,11 +10,11 @@ import (
 
 func mustRender(t *testing.T, text string) string {
 	t.Helper()
-	rendered, err := renderMarkdown("/o/r", text)
-	if err != nil {
+	var rendered strings.Builder
+	if err := renderMarkdown(&rendered, "/o/r", text); err != nil {
 		t.Fatal(err)
 	}
-	return string(rendered)
+	return rendered.String()
 }
 
 func mermaid(lines ...string) string { return "```mermaid\n" + strings.Join(lines, "\n  ") + "\n```" }

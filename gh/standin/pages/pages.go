@@ -7,7 +7,7 @@ import (
 	"bytes"
 	"embed"
 	"errors"
-	"html/template"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -15,21 +15,16 @@ import (
 	"sync"
 
 	"github.com/google/go-github/v62/github"
+	g "maragu.dev/gomponents"
+	h "maragu.dev/gomponents/html"
 
 	"sluice/gh/standin"
+	"sluice/gh/standin/internal/link"
 	"sluice/gh/standin/internal/model"
 )
 
-var (
-	//go:embed assets
-	assets embed.FS
-	//go:embed templates
-	templateFiles embed.FS
-
-	templates = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("").Funcs(templateFuncs).ParseFS(templateFiles, "templates/*"))
-	})
-)
+//go:embed assets
+var assets embed.FS
 
 // maxFormBytes is well above the longest text that GitHub takes.
 const maxFormBytes = 2 << 20
@@ -81,27 +76,23 @@ func New(server *standin.Server, key string) http.Handler {
 	return http.NewCrossOriginProtection().Handler(s.requireKey(http.MaxBytesHandler(mux, maxFormBytes)))
 }
 
-// A visit is one request by one person. Templates see its exported parts.
+// A visit is one request by one person. Its methods are the handlers, and the parts of pages
+// that depend on the person or the repository.
 type visit struct {
 	*site
 	w           http.ResponseWriter
 	r           *http.Request
-	api         *github.Client
+	who         string
+	api         *github.Client // with who's token
 	owner, repo string
 	number      int64 // the {n} of the path
-
-	Who    string
-	People []string
-	Repo   string // owner/name
-	Title  string
-	Page   any
 }
 
 func (s *site) serve(handle func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		v := &visit{site: s, w: w, r: r, Who: s.person(r), People: people, Repo: s.server.FullName()}
-		v.owner, v.repo, _ = strings.Cut(v.Repo, "/")
-		v.api = github.NewClient(&http.Client{Transport: inProcess{s.server, s.server.Tokens[v.Who]}})
+		v := &visit{site: s, w: w, r: r, who: s.person(r)}
+		v.owner, v.repo, _ = strings.Cut(s.server.FullName(), "/")
+		v.api = github.NewClient(&http.Client{Transport: inProcess{s.server, s.server.Tokens[v.who]}})
 		v.api.BaseURL, _ = url.Parse(s.server.APIURL + "/")      // the stand-in made it
 		v.number, _ = strconv.ParseInt(r.PathValue("n"), 10, 64) // nothing has the number 0
 
@@ -113,15 +104,30 @@ func (s *site) serve(handle func(*visit) error) http.HandlerFunc {
 	}
 }
 
-// render answers with a whole page, or with nothing if its template fails.
-func (v *visit) render(name, title string, page any) error {
-	return v.renderStatus(http.StatusOK, name, title, page)
+func (v *visit) fullName() string { return v.owner + "/" + v.repo }
+
+// link is the address of a page below the repository's. The pieces are joined, then escaped.
+func (v *visit) link(pieces ...any) string {
+	return link.To(url.URL{Path: "/" + v.fullName() + fmt.Sprint(pieces...)})
 }
 
-func (v *visit) renderStatus(status int, name, title string, page any) error {
-	v.Title, v.Page = title, page
+// field is nil if the form does not have it.
+func (v *visit) field(name string) *string {
+	if !v.r.PostForm.Has(name) {
+		return nil
+	}
+	return new(v.r.PostForm.Get(name))
+}
+
+// show answers with a page.
+func (v *visit) show(title string, content ...g.Node) error {
+	return v.send(http.StatusOK, v.layout(title, content))
+}
+
+// send answers with the whole document, or with nothing if a part of it fails.
+func (v *visit) send(status int, document g.Node) error {
 	var out bytes.Buffer
-	if err := templates().ExecuteTemplate(&out, name+".html", v); err != nil {
+	if err := document.Render(&out); err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
@@ -130,9 +136,8 @@ func (v *visit) renderStatus(status int, name, title string, page any) error {
 	return nil
 }
 
-// redirect goes to a path below the repository's.
-func (v *visit) redirect(path string) error {
-	http.Redirect(v.w, v.r, "/"+v.Repo+path, http.StatusSeeOther)
+func (v *visit) redirect(address string) error {
+	http.Redirect(v.w, v.r, address, http.StatusSeeOther)
 	return nil
 }
 
@@ -165,8 +170,9 @@ func (v *visit) fail(err error) {
 		status = gesture.Status
 	}
 	if v.r.Method == http.MethodPost {
-		http.Error(v.w, "Not done, as "+v.Who+": "+reason, status)
-	} else if err := v.renderStatus(status, "error", http.StatusText(status), reason); err != nil {
-		http.Error(v.w, err.Error(), http.StatusInternalServerError)
+		http.Error(v.w, "Not done, as "+v.who+": "+reason, status)
+		return
 	}
+	title := http.StatusText(status)
+	_ = v.send(status, v.layout(title, g.Group{h.H1(g.Text(title)), h.P(g.Text(reason))})) // plain text can't fail
 }

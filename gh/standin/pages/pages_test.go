@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/google/go-github/v62/github"
 )
 
 const (
@@ -165,10 +167,10 @@ func TestCode(t *testing.T) {
 }
 
 func TestTextStaysText(t *testing.T) {
-	const text = `"'><xmp>&amp;`
+	const text = `"'><xmp>&amp;#%2F` // as much as a branch's name can hold
 	f := newFixture(t)
 	f.openPull(text)
-	f.push("work/sub", text, text, text)
+	f.push("work/sub", text, text+" a?b", "Odd file")
 	f.git("push", "origin", "HEAD:refs/heads/"+text)
 	f.post(done, root+"/issues/1/label", "add", text)
 	f.post(done, root+"/issues/1/edit", "title", text, "body", "`</textarea>"+text+"`")
@@ -176,12 +178,13 @@ func TestTextStaysText(t *testing.T) {
 
 	// Every page that can be reached from the first, until no link is new.
 	link := regexp.MustCompile(`href="(` + root + `[^"]*)"`)
-	seen, showing := map[string]bool{}, 0
+	seen, showing, reached := map[string]bool{}, 0, false
 	for queue := []string{"/"}; len(queue) > 0; queue = queue[1:] {
 		page := f.page(queue[0])
 		if strings.Contains(page, "<xmp") {
 			t.Fatalf("%s holds the text as markup:\n%s", queue[0], page)
 		}
+		reached = reached || strings.Contains(page, "<pre>\nOdd file")
 		if strings.Contains(html.UnescapeString(page), text) {
 			showing++
 		}
@@ -193,5 +196,26 @@ func TestTextStaysText(t *testing.T) {
 	}
 	if showing < 8 {
 		t.Errorf("only %d pages show the text", showing)
+	}
+	if !reached {
+		t.Error("no link leads to the file")
+	}
+}
+
+func TestAChecksLinkLeadsOnlyToTheWeb(t *testing.T) {
+	f := newFixture(t)
+	_, checkID := f.openPull("Sub")
+	logLink := regexp.MustCompile(`<a class="log".*?>`)
+	for address, want := range map[string]string{
+		`https://ci.example/a b?c="d"&e#f`: `<a class="log" href="https://ci.example/a%20b?c=%22d%22&amp;e#f">`,
+		"javascript:alert(1)":              "",
+		" java\tscript:alert(1)":           "",
+	} {
+		_, _, err := f.app.Checks.UpdateCheckRun(t.Context(), "demo", "calc", checkID,
+			github.UpdateCheckRunOptions{Name: "review", DetailsURL: &address})
+		f.must(err)
+		if got := logLink.FindString(f.page(root + "/pull/1")); got != want {
+			t.Errorf("%q gave %q, want %q", address, got, want)
+		}
 	}
 }

@@ -1,0 +1,30 @@
+package web
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"sluice/workflow"
+)
+
+func TestALogPageHoldsTextAsText(t *testing.T) {
+	issue := &workflow.Issue{Repo: workflow.Repo{Owner: "a b", Name: "<xmp>?#"}, Number: 7}
+	about := topic{title: "<xmp>", tasks: []*workflow.Task{{ID: 1, Plan: &workflow.TaskPlan{Title: "<xmp>"}}}}
+	passages := conversation("=== <xmp>\n\n[Tool]\n<xmp>\nmore\n\n[Agent]\n</pre><xmp>\n")
+	site := Site{URL: "javascript:alert(1)//", GitHubURL: "https://github.example"}
+
+	page := fmt.Sprint(site.logHeader(issue, about), site.logMain(issue, about, passages))
+	for _, want := range []string{
+		`<h1>&lt;xmp&gt;</h1>`,
+		`<a href="https://github.example/a%20b/%3Cxmp%3E%3F%23/issues/7">a b/&lt;xmp&gt;?# #7</a>`,
+		`<a>Task 1: &lt;xmp&gt;</a>`,
+		`<h2>&lt;xmp&gt;</h2>`,
+		"<summary><b>Tool</b> &lt;xmp&gt;</summary><pre>&lt;xmp&gt;\nmore</pre>",
+		`<b>Agent</b><pre>&lt;/pre&gt;&lt;xmp&gt;</pre>`,
+	} {
+		if !strings.Contains(page, want) {
+			t.Errorf("the page lacks %s:\n%s", want, page)
+		}
+	}
+}

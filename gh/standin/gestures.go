@@ -17,7 +17,11 @@ func (s *Server) as(login string, gesture func(*model.User) error) error {
 	if s.Tokens[login] == "" {
 		return fmt.Errorf("nobody has the login %q", login)
 	}
-	return gesture(s.hub.User(login))
+	person := s.hub.User(login)
+	if !s.hub.Repo.VisibleTo(person) {
+		return model.ErrNotFound
+	}
+	return gesture(person)
 }
 
 // SetSuspended suspends the repository's installation, or lifts the suspension.

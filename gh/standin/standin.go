@@ -1,4 +1,4 @@
-// Package standin is a strict local GitHub for the demo and the tests: one public repository, four
+// Package standin is a strict local GitHub for the demo and the tests: one repository, four
 // people and an installed App, in memory beside a real bare git repository.
 package standin
 
@@ -43,6 +43,7 @@ type Options struct {
 	Files      map[string]string // the first commit on main; default a README
 	CloneFrom  string            // a repository to copy instead; its HEAD becomes main
 	FormLabels []string          // labels that anybody's new issue keeps, as from an issue form
+	Private    bool              // only collaborators and installed Apps can see the repository
 
 	NoApp        bool              // starts with no App, until a browser registers one from a manifest
 	NotInstalled bool              // starts with the App registered but not installed
@@ -92,6 +93,9 @@ var appKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.Genera
 
 // Start starts a stand-in.
 func Start(options Options) (*Server, error) {
+	if options.Private && options.NoApp {
+		return nil, errors.New("a private stand-in must start with its App, or anybody could register one and read the repository")
+	}
 	key, err := appKey()
 	if err != nil {
 		return nil, err
@@ -151,7 +155,7 @@ func seed(repo *git.Repo, files map[string]string) error {
 
 func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string) *Server {
 	hub, present := model.New(repo, Repo, defaultBranch, AppSlug), &faults.Switch{}
-	hub.FormLabels = options.FormLabels
+	hub.FormLabels, hub.Repo.Private = options.FormLabels, options.Private
 	describeApp(hub, options)
 	hook := hooks.Config{URL: options.WebhookURL, Secret: rand.Text(), Active: !options.InactiveHook}
 	front := &api.Server{

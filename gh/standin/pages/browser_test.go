@@ -16,7 +16,7 @@ func see(selector string) step        { return chromedp.WaitVisible(chromedp.CSS
 func gone(selector string) step       { return chromedp.WaitNotPresent(chromedp.CSS(selector)) }
 
 func TestInABrowser(t *testing.T) {
-	f := newFixture(t)
+	f := startFixture(t, true)
 	seen, _ := f.openPull("Sub")
 	do := browsertest.Start(t).Do
 	do(chromedp.Navigate(f.server.URL+"/?key="+testKey), click("#thread-1 a"), see("#state.draft"))
@@ -44,4 +44,7 @@ func TestInABrowser(t *testing.T) {
 
 	do(click("#merge"), see("#state.merged"), click("#new-issue"), fill("#issue-title", "Next"), click("#issue-submit"), see("#state.open"))
 	f.expectWebhook("Next | sluice", "issues.opened", "issue.title", "issue.labels.0.name")
+
+	// The repository is private, so the page goes and comes back with the person.
+	do(click("#who-outsider"), see("#who-outsider[aria-pressed=true]"), gone("#state"), click("#who-reader"), see("#state.open"))
 }

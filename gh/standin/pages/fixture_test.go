@@ -39,13 +39,16 @@ type fixture struct {
 	webhooks []standin.Webhook
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T) *fixture { return startFixture(t, false) }
+
+func startFixture(t *testing.T, private bool) *fixture {
 	t.Parallel()
 	f := &fixture{T: t}
 	var err error
 	f.server, err = standin.Start(standin.Options{
 		Files:      map[string]string{"calc.go": "package calc\n\nfunc Add() {}\n", "docs/a b.md": "Spaced\n"},
 		Pages:      func(s *standin.Server) http.Handler { return New(s, testKey) },
+		Private:    private,
 		OnExchange: f.checkExchange,
 		OnWebhook: func(hook standin.Webhook) {
 			f.mu.Lock()

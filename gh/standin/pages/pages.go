@@ -98,6 +98,8 @@ func (s *site) serve(handle func(*visit) error) http.HandlerFunc {
 
 		if err := r.ParseForm(); err != nil {
 			v.fail(refusal{http.StatusBadRequest, "The form can't be read: " + err.Error()})
+		} else if _, err := get[github.Repository](v, ""); err != nil {
+			v.fail(err) // it is private, and ReadGit would not ask who is reading
 		} else if err := handle(v); err != nil {
 			v.fail(err)
 		}

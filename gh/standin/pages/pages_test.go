@@ -219,3 +219,19 @@ func TestAChecksLinkLeadsOnlyToTheWeb(t *testing.T) {
 		}
 	}
 }
+
+func TestPrivateRepositoryIsHiddenFromOutsiders(t *testing.T) {
+	f := startFixture(t, true)
+	head, checkID := f.openPull("Sub")
+	paths := []string{"", "/pull/1", "/branches", "/tree/main/calc.go", "/commit/" + head, "/compare/main..work/sub"}
+	for who, want := range map[string]int{"reader": http.StatusOK, "outsider": http.StatusNotFound} {
+		f.post(done, "/who", "who", who)
+		for _, path := range paths {
+			if status, _ := f.send(f.visitor, "GET", root+path, nil); status != want {
+				t.Errorf("%s gave %s %d, want %d", path, who, status, want)
+			}
+		}
+	}
+	f.post(done, "/who", "who", "outsider")
+	f.post(http.StatusNotFound, fmt.Sprintf("%s/runs/%d/press", root, checkID), "button", "accept")
+}

@@ -103,9 +103,10 @@ func (c credential) suspended() bool {
 	return c.installation != nil && c.installation.SuspendedBy != nil
 }
 
-// reaches is false for the token of an installation that the repository has left.
+// reaches is false for an outsider to a private repository, and for the token of an installation
+// that the repository has left.
 func (c credential) reaches(h *model.Hub) bool {
-	return c.installation == nil || c.installation == h.Installation()
+	return h.Repo.VisibleTo(c.by) && (c.installation == nil || c.installation == h.Installation())
 }
 
 // allowed refuses an installation's token what its permissions do not cover.

@@ -67,8 +67,12 @@ func (s *Server) admitGit(r *http.Request, owner, name, service string) (credent
 		return holder, model.Refuse(http.StatusUnauthorized, "Invalid username or token.")
 	case holder.suspended():
 		return holder, errSuspended
+	case s.Hub.Repo.Private && holder.by == nil:
+		return holder, errAnonymous // which makes git ask for a password
 	case !known || !holder.reaches(s.Hub):
 		return holder, model.Refuse(http.StatusNotFound, "Repository not found.")
+	case s.Hub.Repo.Private && holder.allowed(string(contents), "read") != nil:
+		return holder, model.Refuse(http.StatusForbidden, "Write access to repository not granted.") // said of a fetch too
 	case service == uploadPack:
 		return holder, nil
 	case service != receivePack:

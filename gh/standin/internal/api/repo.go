@@ -29,7 +29,7 @@ func listCollaborators(c *call) (any, error) {
 
 func getPermission(c *call) (any, error) {
 	answer := wire.Object{"permission": c.user.Role.Permission(), "role_name": c.user.Role.String(), "user": c.Collaborator(c.user)}
-	if c.user.Type != model.Person {
+	if c.user.Type != model.Person || !c.Hub.Repo.VisibleTo(c.user) {
 		answer.With(wire.Object{"permission": "none", "role_name": ""})
 	}
 	return answer, c.by.Need(model.Write)

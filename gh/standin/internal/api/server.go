@@ -154,10 +154,7 @@ func (c *call) answer() reply {
 		if c.by == nil || c.jwt {
 			return nil, errAnonymous
 		}
-		if !c.reaches(c.Hub) {
-			return wire.Object{"errors": []wire.Object{{"type": "NOT_FOUND", "message": "Could not resolve to a Repository."}}}, nil
-		}
-		return operation.Run(c.Renderer, graphql.Viewer{User: c.by, Allowed: c.allowed}), nil
+		return operation.Run(c.Renderer, graphql.Viewer{User: c.by, Reaches: c.reaches(c.Hub), Allowed: c.allowed}), nil
 	})
 }
 

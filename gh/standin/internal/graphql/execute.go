@@ -60,10 +60,11 @@ func Parse(body []byte) Operation {
 // Mutates reports whether the operation is a mutation.
 func (op Operation) Mutates() bool { return op.err == nil && op.definition.Operation == ast.Mutation }
 
-// Viewer is who runs an operation. Allowed refuses what the token's permissions do not cover.
+// Viewer is who runs an operation.
 type Viewer struct {
 	User    *model.User
-	Allowed func(scope, level string) error
+	Reaches bool                            // if not, neither the repository nor any node is found
+	Allowed func(scope, level string) error // refuses what the token's permissions do not cover
 }
 
 // Run runs the operation. Call it under the hub's lock.

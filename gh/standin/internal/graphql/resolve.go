@@ -50,7 +50,7 @@ func (r resolver) query() object {
 			return r.node(thing), err
 		}),
 		"repository": field(func(a arguments) (any, error) {
-			if known, _ := r.Hub.Repo.Answers(a.text("owner"), a.text("name")); !known {
+			if known, _ := r.Hub.Repo.Answers(a.text("owner"), a.text("name")); !known || !r.viewer.Reaches {
 				return nil, unresolved(fmt.Sprintf("a Repository with the name '%s/%s'", a["owner"], a["name"]))
 			}
 			return r.repository(), nil
@@ -101,7 +101,7 @@ func (r resolver) setDraft(draft bool, payloadType string) field {
 
 func lookUp[T any](r resolver, nodeID string) (T, error) {
 	thing, err := model.Find[T](r.Hub, wire.ParseNodeID(nodeID))
-	if err != nil || r.node(thing)["id"] != nodeID {
+	if err != nil || !r.viewer.Reaches || r.node(thing)["id"] != nodeID {
 		return thing, unresolved(fmt.Sprintf("a node with the global id of '%s'", nodeID))
 	}
 	return thing, nil

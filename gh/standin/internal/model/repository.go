@@ -14,6 +14,7 @@ type Repository struct {
 	Owner               *User
 	Name, DefaultBranch string
 	Description         string
+	Private             bool
 	DeleteBranchOnMerge bool
 	MaxRefsPerPush      int      // 0 for any number
 	FormerNames         []string // as owner/name
@@ -22,6 +23,12 @@ type Repository struct {
 
 // FullName is owner/name.
 func (r *Repository) FullName() string { return r.Owner.Login + "/" + r.Name }
+
+// VisibleTo reports whether the user, who is nil if anonymous, may know of the repository.
+// How much of it a bot can read is up to its token.
+func (r *Repository) VisibleTo(u *User) bool {
+	return !r.Private || u.Collaborator() || u != nil && u.Type == Bot
+}
 
 // Answers reports whether owner/name means this repository, and whether that name is a former one.
 func (r *Repository) Answers(owner, name string) (known, moved bool) {

@@ -7,7 +7,7 @@ import (
 	"sluice/gh/standin/internal/git"
 )
 
-// Role is somebody's access to the repository. Everyone can read it, as it is public.
+// Role is somebody's access to the repository. Reading a public one takes none.
 type Role int
 
 // The roles, weakest first.

@@ -67,14 +67,14 @@ func (r Renderer) organization(u *model.User) Object {
 
 // Collaborator renders an account with its access.
 func (r Renderer) Collaborator(u *model.User) Object {
-	return r.User(u).With(Object{"role_name": u.Role.String(), "permissions": Access(u.Role)})
+	return r.User(u).With(Object{"role_name": u.Role.String(), "permissions": r.access(u)})
 }
 
-// Access spells out what a role allows.
-func Access(role model.Role) Object {
+// access spells out what a user's role allows.
+func (r Renderer) access(u *model.User) Object {
 	return Object{
-		"pull": true, "triage": role >= model.Triage, "push": role >= model.Write,
-		"maintain": role >= model.Maintain, "admin": role >= model.Admin,
+		"pull": r.Hub.Repo.VisibleTo(u), "triage": u.Role >= model.Triage, "push": u.Role >= model.Write,
+		"maintain": u.Role >= model.Maintain, "admin": u.Role >= model.Admin,
 	}
 }
 
@@ -92,11 +92,14 @@ func (r Renderer) Repo() Object { return r.repository(&r.Hub.Repo) }
 func (r Renderer) repository(repo *model.Repository) Object {
 	page := r.Base + "/" + repo.FullName()
 	_, host, _ := strings.Cut(r.Base, "://")
-	open := r.Hub.OpenIssues
+	open, private, visibility := r.Hub.OpenIssues, r.Hub.Repo.Private, "public"
+	if private { // then so are its forks
+		visibility = "private"
+	}
 	return linked(r.Base+RESTPath+"/repos/"+repo.FullName(), repoLinks).With(dated("R", repo.Node)).With(Object{
 		"name": repo.Name, "full_name": repo.FullName(), "owner": r.User(repo.Owner),
 		"description": OrNull(repo.Description), "default_branch": repo.DefaultBranch, "pushed_at": Time(repo.Pushed),
-		"private": false, "visibility": "public", "fork": repo != &r.Hub.Repo, "archived": false, "disabled": false,
+		"private": private, "visibility": visibility, "fork": repo != &r.Hub.Repo, "archived": false, "disabled": false,
 		"html_url": page, "clone_url": page + ".git", "svn_url": page, "mirror_url": nil,
 		"git_url": "git://" + host + "/" + repo.FullName() + ".git", "ssh_url": "git@" + host + ":" + repo.FullName() + ".git",
 		"has_issues": true, "has_pull_requests": true, "has_projects": false, "has_downloads": false,
@@ -114,7 +117,7 @@ func (r Renderer) FullRepo(viewer *model.User) Object {
 		"allow_merge_commit": true, "allow_squash_merge": true, "allow_rebase_merge": true,
 	})
 	if viewer != nil && viewer.Type == model.Person {
-		repo["permissions"] = Access(viewer.Role)
+		repo["permissions"] = r.access(viewer)
 	}
 	return repo
 }

@@ -37,7 +37,7 @@ func (r Renderer) Installation(i *model.Installation) Object {
 func (r Renderer) installationEvent(e model.Event) Object {
 	payload := Object{"action": e.Action, "sender": r.User(e.Sender), "installation": r.Installation(e.Installation)}
 	if repo := &r.Hub.Repo; e.Action == "created" {
-		payload["repositories"] = []Object{identity("R", repo.ID).With(Object{"name": repo.Name, "full_name": repo.FullName(), "private": false})}
+		payload["repositories"] = []Object{identity("R", repo.ID).With(Object{"name": repo.Name, "full_name": repo.FullName(), "private": repo.Private})}
 	}
 	return payload
 }

@@ -55,11 +55,13 @@ function morphChildren(old, fresh) {
 let shown = "";
 let unsentTicks = 0;
 
-async function refresh() {
+// A page that can no longer be read stays as it is, unless that is because the person has changed.
+async function refresh({ newPerson } = {}) {
   const reply = await fetch(location.href);
   const text = await reply.text();
   document.body.classList.remove("offline");
-  if (!reply.ok || text === shown || unsentTicks) return;
+  const showable = reply.ok || (newPerson && reply.status === 404);
+  if (!showable || text === shown || unsentTicks) return;
   const page = new DOMParser().parseFromString(text, "text/html");
   document.title = page.title;
   morph(document.getElementById("page"), page.getElementById("page"));
@@ -93,7 +95,7 @@ document.addEventListener("submit", (event) => {
     if (form.matches("[data-leave]")) return location.assign(reply.url);
     form.reset();
     form.querySelectorAll(".unsent").forEach((row) => row.remove());
-    await refresh();
+    await refresh({ newPerson: form.id === "who" });
   });
 });
 

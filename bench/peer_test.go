@@ -4,6 +4,7 @@ package bench
 
 import (
 	"crypto/hmac"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/gjson"
 
 	"sluice/app/e2e/rig"
@@ -44,8 +46,8 @@ func (w *world) probot(app string) (webhookURL string, pid int, stop func()) {
 }
 
 // flood sends one of GitHub's example payloads, with a command in it, from 32 connections.
-// It returns the answers a second, after a warm-up.
-func (w *world) flood(url string) float64 {
+// It returns the answers a second after a warm-up, and the CPU that each took of the processes.
+func (w *world) flood(url string, pids ...int) (rate float64, costs []time.Duration) {
 	examples := must(os.ReadFile(tools + "github/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
 	payload := gjson.GetBytes(examples, `#(name=="issue_comment").examples.3`).Value().(rig.Object)
 	payload["comment"].(rig.Object)["body"] = "/accept Reads well."
@@ -55,35 +57,53 @@ func (w *world) flood(url string) float64 {
 	}
 	mac := hmac.New(sha256.New, []byte(w.GitHub.WebhookSecret))
 	mac.Write(body)
-	var report string
-	for _, length := range []string{"2s", "3s"} {
-		report = string(must(exec.Command("wrk", "-t1", "-c32", "--timeout=10s", "-d"+length, "-s", "testdata/flood.lua", url,
-			"--", file, fmt.Sprintf("sha256=%x", mac.Sum(nil)), length).Output()))
+	send := func(length string) string {
+		report := string(must(exec.Command("wrk", "-t1", "-c32", "--timeout=10s", "-d"+length, "-s", "testdata/flood.lua", url,
+			"--", file, fmt.Sprintf("sha256=%x", mac.Sum(nil)), rand.Text()).Output()))
 		if strings.Contains(report, "Non-2xx") || strings.Contains(report, "Socket errors") {
 			w.T.Fatalf("some webhooks were not taken:\n%s", report)
 		}
+		return report
 	}
-	return number(w.T, report, `Requests/sec:\s+(\S+)`)
+	send("2s")
+	for _, pid := range pids {
+		costs = append(costs, cpu(pid))
+	}
+	report := send("3s")
+	for n, pid := range pids {
+		costs[n] = ((cpu(pid) - costs[n]) / time.Duration(number(w.T, report, `(\d+) requests in`))).Round(time.Microsecond)
+	}
+	return number(w.T, report, `Requests/sec:\s+(\S+)`), costs
 }
 
 func TestIntake(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true})
-	var ours, theirs []float64
-	var ourMemory, theirMemory, ourHeap, theirHeap []int64
+	var ours, unsynced, theirs []float64
+	var ourMemory, theirMemory []int64
+	var appCPU, redisCPU, theirCPU []time.Duration
 	for range 3 {
-		app := w.Serve("SLUICE_ROLES=web", "SLUICE_DATA_DIR="+t.TempDir())
-		ours, ourMemory = append(ours, w.flood(w.WebhookURL())), append(ourMemory, memory(t, app.Process.Pid, "VmHWM"))
-		ourHeap = append(ourHeap, memory(t, app.Process.Pid, "RssAnon"))
+		data := t.TempDir()
+		app := w.Serve("SLUICE_ROLES=web", "SLUICE_DATA_DIR="+data)
+		private := redis.NewClient(&redis.Options{Network: "unix", Addr: filepath.Join(data, "redis", "redis.sock")})
+		rate, costs := w.flood(w.WebhookURL(), app.Process.Pid, int(number(t, private.Info(t.Context()).Val(), `process_id:(\d+)`)))
+		ours, appCPU, redisCPU = append(ours, rate), append(appCPU, costs[0]), append(redisCPU, costs[1])
+		ourMemory = append(ourMemory, memory(t, app.Process.Pid, "VmHWM"))
+		must(private.ConfigSet(t.Context(), "appendfsync", "everysec").Result())
+		rate, _ = w.flood(w.WebhookURL())
+		unsynced = append(unsynced, rate)
+		_ = private.Close()
 		app.Stop()
+
 		url, pid, stop := w.probot("nothing.cjs")
-		theirs, theirMemory = append(theirs, w.flood(url)), append(theirMemory, memory(t, pid, "VmHWM"))
-		theirHeap = append(theirHeap, memory(t, pid, "RssAnon"))
+		rate, costs = w.flood(url, pid)
+		theirs, theirCPU, theirMemory = append(theirs, rate), append(theirCPU, costs[0]), append(theirMemory, memory(t, pid, "VmHWM"))
 		stop()
 	}
 	speed, size := median(ours)/median(theirs), ratio(median(ourMemory), median(theirMemory))
 	row("Webhooks a second", fmt.Sprintf("%.0f", median(ours)), fmt.Sprintf("Probot %.0f", median(theirs)), times(speed), "2x or more", speed >= 2)
+	fmt.Printf("  CPU for each: the App %s, Redis %s, Probot %s\n", median(appCPU), median(redisCPU), median(theirCPU))
+	fmt.Printf("  if Redis answered before it synced: %.0f, %s\n", median(unsynced), times(median(unsynced)/median(theirs)))
 	row("Peak memory meanwhile", mb(median(ourMemory)), "Probot "+mb(median(theirMemory)), times(size), "0.33x or less", size <= 1./3)
-	fmt.Printf("  without the pages of the programs' own files: %s and %s\n", mb(median(ourHeap)), mb(median(theirHeap)))
 }
 
 func TestReaction(t *testing.T) {

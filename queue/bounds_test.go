@@ -107,35 +107,3 @@ func TestADumpHoldsEverything(t *testing.T) {
 	work(t, q, func(ctx context.Context, j *queue.Job) error { return j.Finish(ctx, letter("a", string(j.Body))) })
 	equal(t, receive(t, newOffice(t, q).letters), "job")
 }
-
-// BenchmarkIdleBoxes reports what boxes with 5 KB of state cost a Redis while nothing happens.
-func BenchmarkIdleBoxes(b *testing.B) {
-	for _, boxes := range []int{0, 10_000} {
-		b.Run(strconv.Itoa(boxes), func(b *testing.B) {
-			server := queuetest.Start(b)
-			q, direct := queuetest.OpenWith(b, queue.Options{URL: server.URL}), server.Client()
-			figure := func(section, name string) float64 {
-				value, err := strconv.ParseFloat(direct.InfoMap(b.Context()).Item(section, name), 64)
-				must(b, err)
-				return value
-			}
-			state := map[string][]byte{"state": make([]byte, 5000)}
-			serve(b, q, 32, func(ctx context.Context, l *queue.Lease) error {
-				return l.Commit(ctx, queue.Change{Ack: 1, Set: state})
-			})
-			for i := range boxes {
-				must(b, q.Post(b.Context(), letter(queue.Box(fmt.Sprint("thread/123456789/", i)), "")))
-			}
-			eventually(b, "all are idle", func() bool {
-				s, err := q.Stats(b.Context())
-				return err == nil && s.Boxes == queue.Line{}
-			})
-			before := figure("Stats", "total_commands_processed")
-			for b.Loop() {
-				time.Sleep(5 * time.Second)
-			}
-			b.ReportMetric((figure("Stats", "total_commands_processed")-before)/b.Elapsed().Seconds(), "commands/s")
-			b.ReportMetric(figure("Memory", "used_memory")/1e6, "MB")
-		})
-	}
-}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -15,7 +16,7 @@ type HeadTail struct {
 
 	head    []byte
 	omitted int64
-	tail    []byte // grows to twice its size before it is cut, so that each byte is moved once
+	tail    []byte // grows a quarter past its size before it is cut, so that bytes are seldom moved
 }
 
 // NewHeadTail returns a writer that keeps the first head and the last tail bytes.
@@ -28,7 +29,7 @@ func (h *HeadTail) Write(p []byte) (int, error) {
 	room := min(h.headSize-len(h.head), len(p))
 	h.head = append(h.head, p[:room]...)
 	rest := p[room:]
-	if len(h.tail)+len(rest) > 2*h.tailSize {
+	if len(h.tail)+len(rest) > h.tailSize+h.tailSize/4 {
 		kept := last(h.tail, h.tailSize-len(rest))
 		h.omitted += int64(len(h.tail) - len(kept) + max(len(rest)-h.tailSize, 0))
 		h.tail, rest = append(h.tail[:0], kept...), last(rest, h.tailSize)
@@ -88,6 +89,18 @@ func (e excerpt) end(size int) excerpt {
 	h := NewHeadTail(0, size)
 	h.add(e)
 	return h.excerpt(size)
+}
+
+// pieces splits an excerpt into small ones, which add up to it.
+func (e excerpt) pieces(size int) (pieces []excerpt) {
+	for text := range slices.Chunk(e.Head, size) {
+		pieces = append(pieces, excerpt{Head: text})
+	}
+	pieces = append(pieces, excerpt{Omitted: e.Omitted})
+	for text := range slices.Chunk(e.Tail, size) {
+		pieces = append(pieces, excerpt{Tail: text})
+	}
+	return pieces
 }
 
 func last(text []byte, n int) []byte { return text[len(text)-min(max(n, 0), len(text)):] }

@@ -133,24 +133,36 @@ func (l *Logs) loadArchived(ctx context.Context, segment string, need int) (exce
 		return excerpt{}, err
 	}
 	defer stored.Close()
-	var end, whole excerpt
+	var end excerpt
 	decoder := gob.NewDecoder(stored)
 	if err := decoder.Decode(&end); err != nil || need <= quickEnd || end.Omitted == 0 {
 		return end, err
 	}
-	err = decoder.Decode(&whole)
-	return whole, err
+	for whole := NewHeadTail(logKeeps, logKeeps); ; {
+		var piece excerpt
+		if err := decoder.Decode(&piece); errors.Is(err, io.EOF) {
+			return whole.excerpt(logKeeps), nil
+		} else if err != nil {
+			return excerpt{}, err
+		}
+		whole.add(piece)
+	}
 }
 
 // archive moves a segment from Redis to a blob. The blob starts with the segment's end, so that
-// Tail need not unpack the rest.
+// Tail need not unpack the rest. The whole follows in pieces, since gob copies what it encodes.
 func (l *Logs) archive(ctx context.Context, segment string, whole excerpt) error {
 	err := l.blobs.write(ctx, "logs/"+segment, func(w io.Writer) error {
 		encoder, end := gob.NewEncoder(w), whole.end(quickEnd)
 		if err := encoder.Encode(end); err != nil || end.Omitted == 0 {
 			return err
 		}
-		return encoder.Encode(whole)
+		for _, piece := range whole.pieces(quickEnd) {
+			if err := encoder.Encode(piece); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return err

@@ -59,6 +59,7 @@ func Start(o Options) (*Stage, error) {
 		options.Files, err = SampleFiles()
 	} else {
 		options.CloneFrom, err = filepath.Abs(o.Repo)
+		options.Private = true // or anything that can reach the port could read a person's own code
 	}
 	if err != nil {
 		return nil, err

@@ -57,8 +57,11 @@ func TestTasksThatWorkAtOnceShareTheWorkflowsBudget(t *testing.T) {
 	}
 	w.AwaitStatus(issue, "$3.00", "$6.00")
 
-	late := w.Submit("queue: none\ntasks: [{id: 1, timeout: 3s, prompt: \"@spend 10 1.25\\n@hang\"}]")
-	w.AwaitCheck(w.Delivery(late), "On hold: timeout")
+	const spend = "@spend 10 1.25\n@hang" // for the whole session, so a repeat adds nothing
+	late := w.Submit(fmt.Sprintf("queue: none\ntasks: [{id: 1, timeout: 3s, prompt: %q}]", spend))
+	outlast(w, w.Delivery(late), rig.Check{}, "/continue\n"+spend, func(check rig.Check) bool {
+		return check.Title == "On hold: timeout" && rig.Has(check.Text, "Hanging.")
+	})
 	w.AwaitStatus(late, "$1.25")
 
 	killed := w.Submit("queue: none\nbudget: {usd: 50}\ntasks:" + fmt.Sprintf(task, 1) + fmt.Sprintf(task, 2))

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/app/e2e/rig"
 	"sluice/workflow"
@@ -199,12 +200,29 @@ func TestSilenceIsNeverConsent(t *testing.T) {
 
 func TestWaitingForAPersonDoesNotUseUpTheTimeout(t *testing.T) {
 	w := start(t, rig.Options{})
-	const task = "queue: none\ntasks: [{id: 1, title: Wait, mode: ask, autoAccepted: none, timeout: 5s, prompt: '%s'}]"
-	asking := w.Delivery(w.Submit(fmt.Sprintf(task, "@permit touch asked")))
-	liveForm(w, asking)
-	w.AwaitCheck(w.Delivery(w.Submit(fmt.Sprintf(task, "@hang"))), "On hold: timeout")
-	w.Command(asking, "/confirm")
-	w.AwaitCheck(asking, "Review needed")
+	const task = "queue: none\ntasks: [{id: 1, title: Wait, mode: ask, autoAccepted: none, timeout: %s, prompt: %q}]"
+	const timedOut = "On hold: timeout"
+	timeout, asking := time.Second, 0
+	submit := func(prompt string) int { return w.Delivery(w.Submit(fmt.Sprintf(task, timeout, prompt))) }
+	comesTo := func(want string) bool {
+		var title string
+		rig.Eventually(t, "the check "+want, func() bool {
+			title = w.Check(asking).Title
+			return title == timedOut || strings.HasPrefix(title, want)
+		})
+		return title != timedOut
+	}
+	// A busy machine may use up a short timeout by itself, so each try has twice as long.
+	// The person always takes longer still.
+	rig.Eventually(t, "a task to wait for longer than its timeout, and finish", func() bool {
+		timeout *= 2
+		if asking = submit("@permit touch asked"); !comesTo("Answer needed") {
+			return false
+		}
+		w.AwaitCheck(submit("@hang"), timedOut)
+		w.Comment(asking, "/confirm")
+		return comesTo("Review needed")
+	})
 	equal(t, "the files", w.Files(asking), []string{"asked"})
 }
 

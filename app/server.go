@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -132,14 +133,30 @@ func sandboxOptions(settings config.Server) sandbox.Options {
 	}
 }
 
+// catchUpTime is how long new webhooks wait at start-up for the missed ones to go first.
+// GitHub gives up on one after 10 seconds.
+const catchUpTime = 5 * time.Second
+
 // run serves until ctx ends, and then lets what is under way finish.
 func (s *server) run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
+	behind, caughtUp := context.WithTimeout(ctx, catchUpTime)
+	defer caughtUp()
 	if s.runner != nil {
 		group.Go(func() error { return s.runner.Run(ctx) })
 	}
+	group.Go(func() error {
+		defer caughtUp()
+		if s.runner != nil {
+			s.runner.Recovery.CatchUp(ctx)
+		}
+		return nil
+	})
 	if s.listener != nil {
-		group.Go(func() error { return web.Serve(ctx, s.listener, s.site.Handler()) })
+		group.Go(func() error {
+			<-behind.Done()
+			return web.Serve(ctx, s.listener, s.site.Handler())
+		})
 	}
 	if s.operator != nil {
 		group.Go(func() error { return web.Serve(ctx, s.operator, s.site.Operations()) })

@@ -72,6 +72,23 @@ func TestCommandsSentWhileSluiceWasDownTakeEffectOnceAndInOrder(t *testing.T) {
 	awaitFeedback(w, issue, "first\n\nsecond\n\nthird\n\nfourth")
 }
 
+func TestMissedCommandsOnAPullRequestAndItsIssueKeepTheirOrder(t *testing.T) {
+	w := start(t, rig.Options{})
+	issue := w.Submit(feedbackEcho)
+	pull := w.Pull(issue, 1)
+	w.AwaitCheck(pull, "Review needed")
+
+	w.App.Kill()
+	w.Comment(pull, "/reject It is unsafe.")
+	w.Settle()
+	w.As("admin").Comment(issue, "/accept 1")
+	w.Settle()
+	w.Serve()
+
+	w.AwaitCheck(pull, "Rejected")
+	w.AwaitComment(issue, "@admin", "rejected", "writer")
+}
+
 func TestACommandWhoseWebhookIsLateGoesFirst(t *testing.T) {
 	w := start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
 	issue := w.Submit(feedbackEcho)

@@ -4,6 +4,7 @@
 package recovery
 
 import (
+	"bytes"
 	"context"
 	"log/slog"
 	"slices"
@@ -37,24 +38,42 @@ type Recovery struct {
 	Log      *slog.Logger
 }
 
-// Tick sets both off at once, since Sluice may have been down, and then each in its time.
-func (r *Recovery) Tick(ctx context.Context) {
-	sweeps, reconciles := time.NewTicker(r.Settings.SweepEvery), time.NewTicker(r.Settings.ReconcileEvery)
-	defer sweeps.Stop()
-	defer reconciles.Stop()
-	letters := []queue.Letter{{To: sweepBox, Body: []byte(atOnce)}, {To: reconcileBox, Body: []byte(onTime)}}
-	for {
-		if err := r.Queue.Post(ctx, letters...); err != nil && ctx.Err() == nil {
-			r.Log.Warn("cannot look for missed webhooks now", "error", err)
+// CatchUp sets the sweep off at once, since Sluice may have been down, and returns when that is
+// done. The reconcile comes after it, because only the sweep knows the order across threads.
+func (r *Recovery) CatchUp(ctx context.Context) {
+	before, _ := r.Queue.State(ctx, sweepBox)
+	r.post(ctx, sweepBox, atOnce)
+	for pause := 5 * time.Millisecond; ; pause = min(pause*5/4, time.Second) {
+		if state, err := r.Queue.State(ctx, sweepBox); err == nil && !bytes.Equal(state[progressField], before[progressField]) {
+			r.post(ctx, reconcileBox, onTime)
+			return
 		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-sweeps.C:
-			letters = []queue.Letter{{To: sweepBox, Body: []byte(onTime)}}
-		case <-reconciles.C:
-			letters = []queue.Letter{{To: reconcileBox, Body: []byte(onTime)}}
+		case <-time.After(pause):
 		}
+	}
+}
+
+// Tick sets each off in its time.
+func (r *Recovery) Tick(ctx context.Context) {
+	sweeps, reconciles := time.Tick(r.Settings.SweepEvery), time.Tick(r.Settings.ReconcileEvery)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-sweeps:
+			r.post(ctx, sweepBox, onTime)
+		case <-reconciles:
+			r.post(ctx, reconcileBox, onTime)
+		}
+	}
+}
+
+func (r *Recovery) post(ctx context.Context, to queue.Box, when string) {
+	if err := r.Queue.Post(ctx, queue.Letter{To: to, Body: []byte(when)}); err != nil && ctx.Err() == nil {
+		r.Log.Warn("cannot look for missed webhooks now", "error", err)
 	}
 }
 
@@ -64,7 +83,8 @@ func ReconcileNow() queue.Letter { return queue.Letter{To: reconcileBox, Body: [
 // progress is the state of both boxes, and of a repository's.
 type progress struct {
 	At   time.Time `json:"at"`            // when the last pass began, by GitHub's clock
-	Read []int64   `json:"read,omitzero"` // the deliveries that the next pass will list again
+	Read []int64   `json:"read,omitzero"` // the deliveries that a later sweep will list again, sorted
+	Deep time.Time `json:"deep,omitzero"` // when the last sweep began that allowed for lateness
 }
 
 const progressField = "progress"

@@ -10,37 +10,51 @@ import (
 
 	"sluice/gh"
 	"sluice/queue"
+	"sluice/runner/store"
 	"sluice/webhooks"
 )
 
 const (
 	// overlap allows for a delivery that is logged some time after it was begun.
 	overlap = 2 * time.Minute
+	// lateness allows for a slow day, when that takes minutes. To spare requests, only one sweep
+	// in each overlap reads so far back.
+	lateness = 15 * time.Minute
 	// firstLook is how far back a new installation of Sluice reads. Older commands were not for it.
 	firstLook = time.Hour
 
 	payloadsAtOnce = 8
 )
 
+// OwnerField holds, in the box of one of Sluice's pull requests, its [store.Owner].
+const OwnerField = "owner"
+
 // sweep returns the letters of the webhooks that failed, in the order in which people acted.
 func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]queue.Letter, error) {
-	failed, err := r.GitHub.FailedDeliveries(ctx, cmp.Or(last.At, now.At.Add(-firstLook)).Add(-overlap))
+	since := last.At.Add(-overlap)
+	if now.At.Sub(last.Deep) < overlap {
+		now.Deep, now.Read = last.Deep, slices.Clone(last.Read)
+	} else {
+		now.Deep, since = now.At, cmp.Or(last.Deep, last.At, now.At.Add(lateness-firstLook)).Add(-lateness)
+	}
+	failed, err := r.GitHub.FailedDeliveries(ctx, since)
 	if err != nil {
 		return nil, err
 	}
-	slices.Sort(last.Read)
 	var unread []gh.Delivery
 	for _, delivery := range slices.Backward(failed) {
 		if !webhooks.CanMatter(delivery.Event, delivery.Action) {
 			continue
 		}
-		if !delivery.At.Before(now.At.Add(-overlap - time.Second)) {
+		if !delivery.At.Before(now.Deep.Add(-lateness - time.Second)) {
 			now.Read = append(now.Read, delivery.ID)
 		}
 		if _, read := slices.BinarySearch(last.Read, delivery.ID); !read {
 			unread = append(unread, delivery)
 		}
 	}
+	slices.Sort(now.Read)
+	now.Read = slices.Compact(now.Read)
 	events, err := r.read(ctx, unread)
 	if err != nil {
 		return nil, err
@@ -48,7 +62,7 @@ func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]q
 	slices.SortStableFunc(events, func(a, b webhooks.Event) int { return a.At.Compare(b.At) })
 	letters := make([]queue.Letter, len(events))
 	for n, event := range events {
-		if letters[n], err = event.Letter(); err != nil {
+		if letters[n], err = r.address(ctx, event); err != nil {
 			return nil, err
 		}
 	}
@@ -57,6 +71,25 @@ func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]q
 		r.Log.Info("recovered missed webhooks", "count", len(letters))
 	}
 	return letters, nil
+}
+
+// address sends an act on one of Sluice's pull requests straight to its issue. By way of the pull
+// request's own box it would be overtaken by later acts on the issue.
+func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Letter, error) {
+	if !event.Thread.IsPull || event.Proposes() {
+		return event.Letter()
+	}
+	state, err := r.Queue.State(ctx, webhooks.Box(event.Repo.ID, event.Thread.Number))
+	if err != nil {
+		return queue.Letter{}, err
+	}
+	owner, _ := store.Decode[store.Owner](state[OwnerField]) // with none, that box finds the way
+	if owner.Issue == 0 {
+		return event.Letter()
+	}
+	letter := store.Letter{Webhook: &event, Subject: owner.Subject}.To(event.Repo.ID, owner.Issue)
+	letter.Once = event.Delivery
+	return letter, nil
 }
 
 // read fetches the deliveries' payloads, and returns the events that matter among them.

@@ -92,7 +92,12 @@ func agentsCommand() *cobra.Command {
 		Short: "Install the tested version of a built-in agent",
 		Long: fmt.Sprintf(`Install the tested version of %s, with npm, where sluice serve finds it.
 It needs Node.js %d or later.`, strings.Join(install.Names(), ", "), install.OldestNode),
-		Args: cobra.MinimumNArgs(1),
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return fmt.Errorf("name one of %s: sluice agents install NAME", strings.Join(install.Names(), ", "))
+			}
+			return nil
+		},
 	}
 	withSettings(get, func(settings config.Server, names []string) (err error) {
 		for _, name := range names {

@@ -3,6 +3,7 @@ package app
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -77,9 +78,13 @@ func schemaCommand() *cobra.Command {
 		Use:       fmt.Sprintf("schema [%s]", strings.Join(config.SchemaNames(), "|")),
 		Short:     "Print the JSON Schema of a workflow, a template or .github/sluice.yml, for editors",
 		ValidArgs: config.SchemaNames(),
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := config.Schema(append(args, "workflow")[0])
+			name := append(args, "workflow")[0]
+			if !slices.Contains(cmd.ValidArgs, name) {
+				return fmt.Errorf("there is no schema %q: choose from %s", name, strings.Join(cmd.ValidArgs, ", "))
+			}
+			text, err := config.Schema(name)
 			if err == nil {
 				_, err = cmd.OutOrStdout().Write(text)
 			}

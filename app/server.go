@@ -62,9 +62,12 @@ func (s *server) open(ctx context.Context) (err error) {
 		if worker, err = s.openWorker(ctx); err != nil {
 			return err
 		}
+	} else if settings.RedisURL == "" {
+		s.log.Warn("no worker can reach this private Redis, so events will only be stored: unset SLUICE_ROLES, or set REDIS_URL to the workers' Redis")
 	}
 	if s.github, err = gh.Connect(ctx, githubOptions(settings)); err != nil {
-		return fmt.Errorf("cannot sign in to GitHub as App %d: %w; check SLUICE_APP_ID, the private key and SLUICE_GITHUB_URL", settings.AppID, err)
+		return fmt.Errorf("cannot sign in to GitHub as App %d at %s (%s): check SLUICE_APP_ID, the private key and SLUICE_GITHUB_URL",
+			settings.AppID, settings.APIURL, gh.Reason(err))
 	}
 	q, err := queue.Open(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: s.log})
 	if err != nil {

@@ -3,6 +3,7 @@ package gh
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -64,6 +65,9 @@ func Connect(ctx context.Context, o Options) (*App, error) {
 	self, _, err := a.rest(a.own).Apps.Get(ctx, "")
 	if err != nil {
 		return nil, err
+	}
+	if self.GetSlug() == "" {
+		return nil, errors.New("the reply names no App")
 	}
 	a.Bot = self.GetSlug() + "[bot]"
 	return a, nil

@@ -1,6 +1,7 @@
 package gh
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"strings"
@@ -28,13 +29,13 @@ func Refused(err error) bool {
 		errors.Is(err, errUninstalled)
 }
 
-// Reason is GitHub's own words for a refusal.
+// Reason is GitHub's own words for a refusal, or else its status.
 func Reason(err error) string {
 	refusal, ok := errors.AsType[*github.ErrorResponse](err)
 	if !ok {
 		return err.Error()
 	}
-	words := []string{refusal.Message}
+	words := []string{cmp.Or(refusal.Message, refusal.Response.Status)}
 	for _, detail := range refusal.Errors {
 		words = append(words, detail.Message)
 	}

@@ -2,6 +2,7 @@ package gh
 
 import (
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/google/go-github/v62/github"
@@ -39,4 +40,14 @@ func (c *Client) query(ctx context.Context, query any, number int) error {
 	return c.installation.graphQL.Query(ctx, query, map[string]any{
 		"owner": githubv4.String(c.repo.Owner), "name": githubv4.String(c.repo.Name), "number": githubv4.Int(number),
 	})
+}
+
+// ReachGraphQL fails unless the GraphQL API answers.
+func (c *Client) ReachGraphQL(ctx context.Context) error {
+	var query struct{ Viewer struct{ Login string } }
+	err := c.installation.graphQL.Query(ctx, &query, nil)
+	if err == nil && query.Viewer.Login == "" {
+		return errors.New("the reply names nobody")
+	}
+	return err
 }

@@ -29,13 +29,19 @@ type Doctor struct {
 
 // Run prints one line for each finding, and returns the number of faults.
 func (d *Doctor) Run(ctx context.Context) int {
-	d.checkGitHub(ctx)
+	sample := d.checkGitHub(ctx)
+	if sample != nil {
+		d.checkGraphQL(ctx, sample)
+	}
 	d.judge("data", d.Settings.CheckDataDir(), "The folder %s can be written.", d.Settings.DataDir)
 	d.checkRedis(ctx)
 	d.checkBlobs(ctx)
 	if d.Settings.Worker {
 		version, err := CheckGit(ctx)
 		d.judge("git", err, "Version %s.", version)
+		if err == nil && sample != nil {
+			d.judge("git", reachWithGit(ctx, sample), "It can read %s", sample.CloneURL())
+		}
 		d.checkAgents(ctx, d.checkSandbox(ctx))
 	}
 	return d.faults

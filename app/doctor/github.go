@@ -13,13 +13,14 @@ import (
 
 const appSettings = "in the App's settings on GitHub"
 
-func (d *Doctor) checkGitHub(ctx context.Context) {
+// checkGitHub returns a repository that the App can work in, or nil.
+func (d *Doctor) checkGitHub(ctx context.Context) (sample *gh.Client) {
 	s := d.Settings
 	if err := s.CheckApp(); err != nil {
 		for line := range strings.Lines(err.Error()) {
 			d.fault("settings", "%s", sentence(line))
 		}
-		return
+		return nil
 	}
 	app, err := gh.Connect(ctx, d.GitHub)
 	switch {
@@ -34,10 +35,11 @@ func (d *Doctor) checkGitHub(ctx context.Context) {
 		d.ok("key", "%s takes it as the key of %s.", s.GitHubURL, app.Bot)
 		if registered, err := app.Registration(ctx); d.answered("permissions", err) {
 			d.checkRegistration(registered)
-			d.checkInstallations(ctx, app, registered)
+			sample = d.checkInstallations(ctx, app, registered)
 		}
 		d.checkDeliveries(ctx, app)
 	}
+	return sample
 }
 
 func (d *Doctor) answered(subject string, err error) bool {
@@ -66,11 +68,11 @@ func (d *Doctor) checkRegistration(app gh.Grant) {
 	}
 }
 
-func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered gh.Grant) {
+func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered gh.Grant) (sample *gh.Client) {
 	const subject = "installations"
 	accounts, err := app.Accounts(ctx)
 	if !d.answered(subject, err) {
-		return
+		return nil
 	}
 	if len(accounts) == 0 {
 		d.fault(subject, "The App is not installed anywhere: install it at %s/installations/new", registered.Page)
@@ -89,7 +91,23 @@ func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered
 			d.fault(subject, "The owner of %s has not accepted %s: review the App's request at %s", on.Account.Login, list(pending), on.Page)
 		default:
 			d.ok(subject, "The App is installed on %s.", on.Account.Login)
+			if sample != nil {
+				continue
+			}
+			if repos, _, err := app.SomeRepos(ctx, on.ID, 1); d.answered(subject, err) && len(repos) > 0 {
+				sample = app.Repo(repos[0])
+			}
 		}
+	}
+	return sample
+}
+
+func (d *Doctor) checkGraphQL(ctx context.Context, sample *gh.Client) {
+	if err := sample.ReachGraphQL(ctx); err != nil {
+		d.fault("graphql", "GitHub's GraphQL API does not answer at %s (%.200s): check SLUICE_GITHUB_GRAPHQL_URL and the network.",
+			d.Settings.GraphQLURL, gh.Reason(err))
+	} else {
+		d.ok("graphql", "It answers at %s", d.Settings.GraphQLURL)
 	}
 }
 

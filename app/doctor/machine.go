@@ -7,10 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"sluice/gh"
 	"sluice/queue"
+	"sluice/runner/repo"
 	"sluice/runner/sandbox"
 )
 
@@ -67,6 +70,32 @@ func CheckGit(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("this git's version %s is too old: %s", version, remedy)
 	}
 	return version, nil
+}
+
+// reachWithGit lists a repository's branches as a job would, which is without the user's git settings.
+func reachWithGit(ctx context.Context, sample *gh.Client) error {
+	dir, err := os.MkdirTemp("", "sluice-doctor-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	store, err := repo.Open(dir)
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	mirror, err := store.Mirror(ctx, 0, repo.Remote{URL: sample.CloneURL(), Token: sample.Token})
+	if err != nil {
+		return err
+	}
+	defer mirror.Release()
+	if err := mirror.Reach(ctx); err != nil {
+		return fmt.Errorf("it can't read %s (%s): check SLUICE_GITHUB_URL, and name a proxy in https_proxy and a private CA in GIT_SSL_CAINFO",
+			sample.CloneURL(), strings.ReplaceAll(err.Error(), "\n", " "))
+	}
+	return nil
 }
 
 // checkSandbox returns nil if none can start.

@@ -54,6 +54,18 @@ func TestTheDoctorNamesAWrongKeyOrAddress(t *testing.T) {
 	diagnose(t, w, terms{"SLUICE_PRIVATE_KEY=" + string(other)}, terms{"refuses the key", "generate a new key"})
 	diagnose(t, w, terms{"SLUICE_GITHUB_URL=" + empty.URL}, terms{"knows no App", "SLUICE_GITHUB_URL"})
 	diagnose(t, w, terms{"SLUICE_GITHUB_URL=http://" + rig.FreeAddress(t)}, terms{"does not answer", "SLUICE_GITHUB_URL"})
+
+	// Another program at the address, or a proxy before GitHub.
+	for status, cause := range map[int]string{http.StatusOK: "names no App", http.StatusForbidden: "403 Forbidden"} {
+		stranger := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(status) }))
+		defer stranger.Close()
+		diagnose(t, w, terms{"SLUICE_GITHUB_URL=" + stranger.URL}, terms{cause, "SLUICE_GITHUB_URL"})
+		refusesToStart(t, rig.Run(t, append(slices.Clip(w.Env), "SLUICE_GITHUB_URL="+stranger.URL), "serve"), cause, "SLUICE_GITHUB_URL")
+	}
+
+	// The REST API is right, and the addresses for GraphQL and git are not.
+	diagnose(t, w, terms{"SLUICE_ROLES=", "SLUICE_GITHUB_URL=" + empty.URL, "SLUICE_GITHUB_API_URL=" + w.GitHub.URL + "/api/v3", "SLUICE_GITHUB_GRAPHQL_URL=" + empty.URL},
+		terms{"GraphQL", "404", "SLUICE_GITHUB_GRAPHQL_URL"}, terms{empty.URL + "/demo/calc.git", "SLUICE_GITHUB_URL"})
 }
 
 // rewriting is a way to the stand-in that changes one thing in the replies under a path, for
@@ -116,7 +128,7 @@ func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 	diagnose(t, w, nil, terms{"got 404", "/webhooks"})
 
 	app.Stop()
-	w.Serve()
+	has(t, "the log of a lone replica without workers", w.Serve().Output(), "no worker", "REDIS_URL")
 	w.GitHub.SetWebhookURL(w.WebhookURL())
 	deliver()
 	has(t, "the report", diagnose(t, w, nil), "reached "+w.WebhookURL())

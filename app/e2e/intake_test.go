@@ -58,6 +58,10 @@ func TestAWebhookIsTakenOnlyIfItIsSignedAndStored(t *testing.T) {
 	issue := w.Open("Submitted in the end", "@sh touch done")
 	redis.Kill()
 	equal(t, "the status without Redis", postWebhook(w, secret, "issues", labelledPayload(w, issue)), http.StatusServiceUnavailable)
+	for path, want := range map[string]int{"/healthz": http.StatusOK, "/readyz": http.StatusServiceUnavailable} {
+		status, _ := fetchPage(t, "http://"+w.Address+path)
+		equal(t, path+" without Redis", status, want)
+	}
 	redis.Restart()
 	rig.Eventually(t, "the webhook to be taken", func() bool {
 		return postWebhook(w, secret, "issues", labelledPayload(w, issue)) == http.StatusAccepted

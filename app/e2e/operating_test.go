@@ -1,12 +1,15 @@
 package e2e
 
 import (
+	"fmt"
 	"io"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/tidwall/gjson"
 
@@ -62,7 +65,7 @@ func TestAnOperatorSeesHealthMetricsAndStructuredLogs(t *testing.T) {
 	}
 }
 
-func TestLogsNeedTheirLinkAndExpireOnlyAfterTheirRun(t *testing.T) {
+func TestLogsNeedTheirLinkAndLogsAndSessionsExpireOnlyAfterTheirRun(t *testing.T) {
 	w := start(t, rig.Options{Env: []string{"SLUICE_KEEP_LOGS=1ms"}})
 	live, ended := w.Open("Live", "@sh echo '<b>first</b>' | tee a", "sluice"), w.Open("Ended", "@sh echo second | tee b", "sluice")
 	liveCheck, endedCheck := w.Check(w.Delivered(live)), w.Check(w.Delivered(ended))
@@ -81,9 +84,15 @@ func TestLogsNeedTheirLinkAndExpireOnlyAfterTheirRun(t *testing.T) {
 		}
 	}
 
+	hasSession := func(issue int) bool {
+		return len(must[[]string](t)(filepath.Glob(fmt.Sprintf("%s/data/blobs/sessions/*/%d/*", w.Dir, issue)))) > 0
+	}
+	equal(t, "whether the run has a session before its end", hasSession(ended), true)
 	w.Merge(w.Delivery(ended), "merge")
+	rig.Eventually(t, "the ended run's session to be deleted", func() bool { return !hasSession(ended) })
 	rig.Eventually(t, "the ended run's log to expire", func() bool { return !strings.Contains(w.Log(endedCheck), "second") })
 	has(t, "the live run's log", w.Log(liveCheck), "first")
+	equal(t, "whether the live run has its session", hasSession(live), true)
 }
 
 func TestTheLogPageFollowsAWorkingAgent(t *testing.T) {
@@ -100,4 +109,9 @@ func TestTheLogPageFollowsAWorkingAgent(t *testing.T) {
 	b.see("header", "accepted")
 	b.with("html", "", "document.body.id = it.scrollWidth <= innerWidth ? 'narrow' : ''")
 	b.see("#narrow", "Slow")
+	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
+	_, err := chromedp.Call(b.Tab, emulation.SetEmulatedMedia, dark)
+	succeeds(t, err)
+	b.with("body", "", `it.id = getComputedStyle(it).color.match(/\d+/g).every(part => part > 180) ? 'light-text' : ''`)
+	b.see("#light-text", "Slow")
 }

@@ -77,6 +77,8 @@ func TestEachCommandExplainsItself(t *testing.T) {
 	}
 	refusesToStart(t, rig.Run(t, nil, "dmeo"), "Did you mean", "demo")
 	refusesToStart(t, rig.Run(t, nil, "demo", "--novelty"), "--novelty", "sluice demo --help")
+	refusesToStart(t, rig.Run(t, nil, "agents", "install"), "claude, codex", "sluice agents install NAME")
+	refusesToStart(t, rig.Run(t, nil, "schema", "setings"), "setings", "settings, template")
 	refusesToStart(t, rig.Run(t, nil, "validate"), "sluice validate FILE")
 	refusesToStart(t, rig.Run(t, nil, "validate", "absent.md"), "absent.md", "no such file")
 }

@@ -56,6 +56,12 @@ func (m *Mirror) remoteRefs(ctx context.Context, options ...string) (map[string]
 	return refs, nil
 }
 
+// Reach fails unless the remote can be read. It downloads nothing.
+func (m *Mirror) Reach(ctx context.Context) error {
+	_, err := m.remoteRefs(ctx)
+	return err
+}
+
 // Fetch returns where the branches are now, with their objects. A missing branch is left out.
 func (m *Mirror) Fetch(ctx context.Context, branches ...string) (map[string]workflow.Commit, error) {
 	heads := map[string]workflow.Commit{}

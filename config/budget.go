@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,12 +38,10 @@ func (f field) budget() workflow.Budget {
 	return workflow.Budget{USD: o.get("usd").dollars(), Tokens: o.get("tokens").tokens()}
 }
 
-var groupedDigits = regexp.MustCompile(`^[1-9]\d{0,2}([,_]\d{3})+$`)
-
 // tokens is a count that may be written as 2,000,000 or 2_000_000.
 func (f field) tokens() int64 {
-	if f.is(yaml.ScalarNode) && groupedDigits.MatchString(f.node.Value) {
-		f.node = &yaml.Node{Kind: yaml.ScalarNode, Value: strings.NewReplacer(",", "", "_", "").Replace(f.node.Value)}
+	if f.is(yaml.ScalarNode) && typed.Ungrouped(f.node.Value) != f.node.Value {
+		f.node = &yaml.Node{Kind: yaml.ScalarNode, Value: typed.Ungrouped(f.node.Value)}
 	}
 	return f.positive(63)
 }

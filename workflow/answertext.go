@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,8 +9,10 @@ import (
 	"sluice/workflow/command/typed"
 )
 
-// numberedLine starts an answer: "2: yes", "2. yes", "2) yes". "1.5" is a number, not a line.
-var numberedLine = regexp.MustCompile(`^\s*(\d{1,3})\s*(?:[:)]|\.(?:\s|$))\s*(.*)$`)
+// numberedLine starts an answer: "2: yes", "2. yes", "2) yes", "- Q2: yes", or "**Question 2:** yes"
+// as the form has it. "1.5" is a number, not a line.
+var numberedLine = typed.NewPattern(`^[\s\pZ]*(?:[-*+][\s\pZ]+)?(?:\*\*)?(?i:q|question )?(\d{1,3})[\s\pZ]*` +
+	`(?:[:)：）](?:\*\*(?:[\s\pZ]|$))?|\.(?:[\s\pZ]|$))[\s\pZ]*(.*)$`)
 
 // read turns written answers, one numbered line a question, into answers, or names every fault.
 // The answer to a form's only question needs no number, and one with no line keeps its ticks.
@@ -95,10 +96,16 @@ func (q Question) option(text string) int {
 	if at := slices.IndexFunc(q.Options, func(o Option) bool { return strings.EqualFold(plain(o.Label), plain(text)) }); at >= 0 {
 		return at
 	}
-	if number, err := strconv.Atoi(plain(text)); err == nil && number >= 1 && number <= len(q.Options) {
+	if number, err := strconv.Atoi(plain(text)); err == nil && number >= 1 && number <= len(q.Options) && q.Numbered() {
 		return number - 1
 	}
 	return -1
+}
+
+// Numbered reports whether the options can be given by their numbers. Not if a label starts with
+// one: whoever answers "3" to 2, 4 or 8 does not mean 8.
+func (q Question) Numbered() bool {
+	return !slices.ContainsFunc(q.Options, func(o Option) bool { return strings.IndexAny(o.Label, "0123456789") == 0 })
 }
 
 func (q Question) offers() string {

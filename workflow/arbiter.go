@@ -20,7 +20,7 @@ func (s *step) canArbitrate(t *Task, _ Order) *refusal {
 	case slices.ContainsFunc(t.Asides, func(a Aside) bool { return a.Role == Arbiter && !a.Killed }):
 		return refuse("the arbiter is already reading task %d. Its proposal will be posted here.", t.ID).try(s.on(t, command.Logs)...)
 	}
-	return nil
+	return s.canPay(t)
 }
 
 func (s *step) arbitrate(t *Task, o Order) {

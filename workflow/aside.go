@@ -37,7 +37,7 @@ func (s *step) canAsk(t *Task, _ Order) *refusal {
 	case !t.Started():
 		return refuse("task %d has not run, so there is no agent to ask.", t.ID).try(showStatus)
 	}
-	return nil
+	return s.canPay(t)
 }
 
 // ask talks to a copy of the session that feedback would go to.

@@ -127,15 +127,24 @@ func (e Spending) apply(s *step) {
 	}
 }
 
+// budgetsMeant says which budgets a new total is for: those of the tasks and the workflow that are
+// used up. If none is, it is for the tasks' own, and failing those for the workflow's.
+func (r *Run) budgetsMeant(tasks ...*Task) (own []*Task, shared bool) {
+	own, shared = keep(tasks, func(t *Task) bool { return t.purse().empty() }), r.purse().empty()
+	if len(own) == 0 && !shared {
+		own = keep(tasks, func(t *Task) bool { return t.purse().budget != Budget{} })
+	}
+	return own, shared || len(own) == 0
+}
+
 // pursesSet returns the task's purse and the workflow's as /continue --budget would leave them.
-// The new total is for whichever is used up; if neither is, for the task's own budget if it has one.
 func (r *Run) pursesSet(t *Task, total Budget) (own, shared purse) {
 	own, shared = t.purse(), r.purse()
-	forTask := own.empty() || !shared.empty() && own.budget != Budget{}
-	if !forTask || shared.empty() {
+	tasks, forRun := r.budgetsMeant(t)
+	if forRun {
 		shared = purse{overlaid(shared.budget, total), r.Cost()}
 	}
-	if forTask {
+	if len(tasks) > 0 {
 		own.budget = overlaid(own.budget, total)
 	}
 	return own, shared
@@ -161,17 +170,38 @@ func (s *step) stillOverBudget(t *Task, o Order) *refusal {
 	return nil
 }
 
-// setBudget sets the new total, and lets the other tasks go on that only the workflow's budget held.
-func (s *step) setBudget(t *Task, o Order) {
-	r := s.run
-	if o.Command.Budget == (Budget{}) {
+// withBudget sets a new total once for all the tasks of a command, and then has it act. Afterwards
+// the other tasks go on that only the workflow's budget held.
+func (s *step) withBudget(total Budget, tasks []*Task, act func()) {
+	if total == (Budget{}) {
+		act()
 		return
 	}
-	own, shared := r.pursesSet(t, o.Command.Budget)
-	t.Budget, r.Budget = own.budget, shared.budget
-	for _, u := range r.Tasks {
-		if u != t && u.heldFor(BudgetExhausted) && !r.exhausted(u) {
-			s.goOn(u, Order{})
+	r := s.run
+	own, shared := r.budgetsMeant(tasks...)
+	for _, t := range own {
+		t.Budget = overlaid(t.Budget, total)
+	}
+	if shared {
+		r.Budget = overlaid(r.Budget, total)
+	}
+	act()
+	for _, t := range r.Tasks {
+		if t.heldFor(BudgetExhausted) && !r.exhausted(t) {
+			s.goOn(t, Order{})
 		}
 	}
+}
+
+// canPay refuses to start an agent beside t that could not make a single call.
+func (s *step) canPay(t *Task) *refusal {
+	if !s.run.exhausted(t) {
+		return nil
+	}
+	hold, raise := s.run.budgetHold(t), s.on(t, command.Continue)[0]
+	if !t.continuable() && !t.purse().empty() {
+		raise = command.Command{Name: command.Continue, Workflow: true}
+	}
+	raise.Budget = hold.Budget
+	return refuse("%s So no agent can start.", hold.Cause).try(raise)
 }

@@ -42,7 +42,6 @@ func (s *step) goOn(t *Task, o Order) {
 	if c.MaxRounds != 0 {
 		t.loopAtHand().MaxRounds = c.MaxRounds
 	}
-	s.setBudget(t, o)
 	if t.halting() {
 		t.Job.Then, t.Halted = "", nil
 		if c.Message != "" && t.Plan.hasAgent() {

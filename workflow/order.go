@@ -108,7 +108,7 @@ func (s *step) judgeOnTasks(o Order, tasks []*Task) (func(), *refusal) {
 	if o.Command.Downstream, refused = s.downstream(o, tasks); refused != nil {
 		return nil, refused
 	}
-	return func() {
+	apply := func() {
 		for _, t := range tasks {
 			switch {
 			case t.Over() && !rule.anyTime: // a cascade from one of the others has reached it
@@ -119,7 +119,8 @@ func (s *step) judgeOnTasks(o Order, tasks []*Task) (func(), *refusal) {
 				rule.apply(s, t, o)
 			}
 		}
-	}, nil
+	}
+	return func() { s.withBudget(o.Command.Budget, tasks, apply) }, nil
 }
 
 // check says why a command cannot apply to t.

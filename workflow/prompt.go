@@ -77,6 +77,9 @@ func (r *Run) stepPrompt(t *Task, role Role, fresh bool) string {
 	}
 	p.section("Your assignment from the lead", progress.Loop.Assignment)
 	p.section("The worker's report", progress.Loop.Report)
+	if !fresh {
+		p.say(t.unconfirmedText())
+	}
 	news := keep(t.Notes, func(n Note) bool { return !fresh || !n.Feedback })
 	for _, note := range news {
 		p.say(note.Text)
@@ -238,6 +241,20 @@ func failedCIText(output string) string {
 
 func resumedText(hold *Hold) string {
 	return strings.TrimSpace(fmt.Sprintf("The task was on hold (%s). %s Go on with the task.\n\n%s", hold.Reason, hold.Cause, hold.Output))
+}
+
+// unconfirmedText keeps an agent from taking the next message for the consent that it never got.
+func (t *Task) unconfirmedText() string {
+	for _, f := range slices.Backward(t.Forms) {
+		switch {
+		case f.Kind != Confirmation:
+		case f.State == FormWithdrawn:
+			return "This request for confirmation was withdrawn unanswered, which is no consent: " + f.Questions[0].Text
+		default:
+			return ""
+		}
+	}
+	return ""
 }
 
 // answeredText tells an agent how its form was answered.

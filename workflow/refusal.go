@@ -87,6 +87,9 @@ func (s *step) final(o Order, t *Task) *refusal {
 	case r.Ended():
 		return refuse(final+"This run is over. On #%d you can start another, or resume from what it accepted.",
 			what, decision.said(), s.issue.Number).try(command.Command{Name: command.Submit}, submitResume)
+	case r.takesFollowUps() && (t == nil || r.Single()) && ends(o.Command.Name):
+		return refuse(final+"To drop the work, close #%d without merging it. Or edit the workflow in #%d and resume it there.",
+			what, decision.said(), r.Pull.Number, s.issue.Number).try(submitResume)
 	case r.takesFollowUps():
 		return refuse(final+"To change the result, ask for changes on #%d, which adds a follow-up task. "+
 			"Or edit the workflow in #%d and resume it there.", what, decision.said(), r.Pull.Number, s.issue.Number).

@@ -11,6 +11,8 @@ func (s *step) canTell(t *Task, o Order) *refusal {
 		return nil
 	case !t.Started():
 		return refuse("task %d has no agent at work yet.", t.ID).try(instead(command.Amend))
+	case t.State == Asking:
+		return s.unfit(t, "so its agent is not at work").try(instead(command.RequestChanges))
 	case t.halted():
 		return refuse("task %d %s, so its agent is not at work.", t.ID, s.run.described(t)).try(instead(command.Continue))
 	}

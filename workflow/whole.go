@@ -81,22 +81,26 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil && !forRun {
 		return nil, cmp.Or(refused, s.nothingToContinue(o))
 	}
-	return func() {
-		if forRun {
-			r.Budget = overlaid(r.Budget, o.Command.Budget)
-		}
-		for _, c := range r.Conflicts {
-			if c.Hold != nil {
-				s.retryConflict(c, o.Command.Message)
-			}
+	if len(tasks) == 0 && !forRun {
+		o.Command.Budget = Budget{} // it is too low for the task that it was meant for
+	}
+	stuck := keep(r.Conflicts, func(c *Conflict) bool { return c.Hold != nil })
+	payers := union(keep(r.Tasks, func(t *Task) bool {
+		resolves := slices.ContainsFunc(stuck, func(c *Conflict) bool { return c.For == t.ID })
+		return t.purse().empty() && (resolves || t.heldFor(BudgetExhausted))
+	}), tasks...)
+	goOn := func() {
+		for _, c := range stuck {
+			s.retryConflict(c, o.Command.Message)
 		}
 		s.release()
 		for _, t := range tasks {
-			if t.continuable() { // an earlier one may have shared its conflict or its budget
+			if t.continuable() { // it may have waited for one of those conflicts
 				s.goOn(t, o)
 			}
 		}
-	}, nil
+	}
+	return func() { s.withBudget(o.Command.Budget, payers, goOn) }, nil
 }
 
 func (s *step) nothingToContinue(o Order) *refusal {

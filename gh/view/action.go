@@ -114,7 +114,7 @@ func (r runView) holdActions(t *workflow.Task) []action {
 	}
 	if t.Proposal() != nil {
 		goOn = slices.Insert(goOn, 0, offer("Apply the arbiter's proposal", t, command.Apply, ""))
-	} else if t.Hold.Reason != workflow.UnauthorizedGesture && !t.Plan.HasLoop() {
+	} else if t.Hold.Reason != workflow.UnauthorizedGesture && t.Hold.Reason != workflow.BudgetExhausted && !t.Plan.HasLoop() {
 		goOn = append(goOn, offer("Have the arbiter propose a next step", t, command.Arbiter, ""))
 	}
 	if t.Stage > 0 && len(t.Plan.Stages) > 1 {
@@ -216,5 +216,5 @@ func formActions(t *workflow.Task, f *workflow.Form) []action {
 	if len(consents) == 1 && !consents[0].Dangerous { // a dangerous option is chosen only by name
 		return []action{answer("Confirm", command.Confirm, ""), decline}
 	}
-	return []action{answer("Choose an option, by label or number", command.Confirm, "OPTION"), decline}
+	return []action{answer("Choose an option, "+byWhat(f), command.Confirm, "OPTION"), decline}
 }

@@ -150,10 +150,18 @@ func (r runView) howToAnswer(p *page, n need) []string {
 		return fmt.Sprintf("%d: %s", at+1, sample[n.form.Questions[at].Type])
 	})
 	return []string{
-		"To answer by a reply, write " + spell(answer) + " and below it one numbered line a question. Give an option by its label or its number.",
+		"To answer by a reply, write " + spell(answer) + " and below it one numbered line a question. Give an option " + byWhat(n.form) + ".",
 		fenced("text", strings.Join(lines, "\n")),
 		"To give no answer: " + spell(decline),
 	}
+}
+
+// byWhat says how the form's options can be given.
+func byWhat(f *workflow.Form) string {
+	if slices.ContainsFunc(f.Questions, func(q workflow.Question) bool { return !q.Numbered() }) {
+		return "by its label"
+	}
+	return "by its label or its number"
 }
 
 func (r runView) whoMayAnswer() string {

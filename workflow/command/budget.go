@@ -4,6 +4,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"sluice/workflow/command/typed"
 )
 
 // Budget is the most that may be spent. A zero part sets no limit.
@@ -24,13 +26,21 @@ func (b Budget) String() string {
 	return strings.Join(parts, ",")
 }
 
+var (
+	budgetWords = typed.NewPattern(`^(?i)(?:[\t\pZ]*(?:usd|tokens)[\t\pZ]*=[\t\pZ]*[^\s\pZ]+)+`)
+	budgetParts = strings.NewReplacer("usd=", " usd=", "tokens=", " tokens=")
+)
+
 var budget = Option{
 	Long: "budget", Value: "usd=N,tokens=N", Summary: "Set a budget's new total, in dollars, tokens or both",
-	example: "usd=10", wanted: "a total such as `usd=10` or `tokens=2000000`",
+	example: "usd=10", wanted: "a total such as `usd=10` or `tokens=2000000`", words: budgetWords,
 	get: func(c *Command) string { return c.Budget.String() },
 	set: func(c *Command, value string) bool {
-		for part := range strings.SplitSeq(value, ",") {
-			name, digits, _ := strings.Cut(part, "=")
+		for part := range strings.FieldsSeq(budgetParts.Replace(strings.Join(strings.Fields(value), ""))) {
+			name, digits, _ := strings.Cut(strings.TrimSuffix(part, ","), "=")
+			if name == "tokens" {
+				digits = typed.Ungrouped(digits)
+			}
 			amount, err := strconv.ParseFloat(strings.TrimPrefix(digits, "$"), 64)
 			switch valid := err == nil && amount > 0 && amount < 1e15; {
 			case valid && name == "usd":
@@ -41,6 +51,6 @@ var budget = Option{
 				return false
 			}
 		}
-		return true
+		return value != ""
 	},
 }

@@ -123,6 +123,11 @@ func (r *reader) readValue(o Option) {
 	if word == "=" && !attached {
 		word, rest = cutWord(rest)
 	}
+	if o.words != nil {
+		if whole := o.words.FindStringSubmatch(r.rest); whole != nil {
+			word, rest = trimGap(whole[0]), r.rest[len(whole[0]):]
+		}
+	}
 	if !attached && (o.isSwitch() || isOption(word)) {
 		word, rest = "", r.rest
 	}

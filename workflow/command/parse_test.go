@@ -38,6 +38,8 @@ var onIssue = []example{
 	{"/continue --below=1", Command{Name: Continue, Selector: Below, IDs: []int{1}}},
 	{"/reject --upto #4 no", Command{Name: Reject, Selector: Upto, IDs: []int{4}, Message: "no"}},
 	{"/continue --max-rounds 30 try harder", Command{Name: Continue, MaxRounds: 30, Message: "try harder"}},
+	{"/continue --budget USD=5, tokens=2,000,000 go on", Command{Name: Continue, Budget: Budget{USD: 5, Tokens: 2e6}, Message: "go on"}},
+	{"/continue --budget tokens=2_000 usd\u00a0= $0.50\ntokens=3", Command{Name: Continue, Budget: Budget{USD: 0.5, Tokens: 2000}, Message: "tokens=3"}},
 	{"/logs 2 -n50", Command{Name: Logs, IDs: []int{2}, Lines: 50}},
 	{"/goto 2 -k build it broke", Command{Name: Goto, IDs: []int{2}, Kill: true, Message: "build it broke"}},
 	{"/ask 2 3 files? why", Command{Name: Ask, IDs: []int{2}, Message: "3 files? why"}},
@@ -191,6 +193,7 @@ var problems = []struct{ text, cause, try string }{
 	{"/cancel 2\n--downstream hold", "straight after", `/cancel 2 --downstream hold | /cancel 2 -m "--downstream hold"`},
 	{"/submit --plan --prompt", "choose one", "/submit --plan | /submit --prompt"},
 	{"/continue 2 --budget 10", "a total such as", "/continue 2 --budget usd=10"},
+	{"/continue --budget usd=1,500", "a total such as", "/continue --budget usd=10"},
 	{"/continue --budget tokens=1.5", "a total such as", "/continue --budget usd=10"},
 	{"/continue go on --budget usd=10", "straight after", `/continue --budget usd=10 go on | /continue -m "go on --budget usd=10"`},
 }

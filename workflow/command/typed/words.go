@@ -22,6 +22,16 @@ func Clean(text string) string { return lineEnds.Replace(strings.TrimPrefix(text
 // IsSpace reports whether r shows as a gap or not at all.
 func IsSpace(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) }
 
+var groupedDigits = NewPattern(`^[1-9]\d{0,2}([,_]\d{3})+$`)
+
+// Ungrouped takes the separators out of a count such as 2,000,000 or 2_000_000, and leaves other text alone.
+func Ungrouped(count string) string {
+	if !groupedDigits.MatchString(count) {
+		return count
+	}
+	return strings.NewReplacer(",", "", "_", "").Replace(count)
+}
+
 // Nearest returns the first of the names closest to word, and how many slips lie between the two.
 // Letter case costs nothing, and two swapped letters are one slip.
 func Nearest(word string, names []string) (nearest string, slips int) {

@@ -19,7 +19,6 @@ func outOfBudget() *workflow.Hold {
 type meter struct {
 	*shift
 	began   time.Time
-	lost    workflow.Cost // what an attempt that died had used
 	grown   chan struct{}
 	quit    context.CancelFunc
 	telling sync.WaitGroup
@@ -32,11 +31,8 @@ type meter struct {
 func (s *shift) startMeter(ctx context.Context, turn workflow.Turn, request *agent.Turn) *meter {
 	m := &meter{shift: s, began: time.Now(), grown: make(chan struct{}, 1)}
 	ctx, m.quit = context.WithCancel(ctx)
-	if s.spent == (workflow.Cost{}) {
-		m.lost, _ = store.Decode[workflow.Cost](s.queued.Notes[spentNote])
-	}
-	m.record(ctx, m.lost.Plus(s.spent))
-	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, workflow.Left(turn.Allowance, m.lost), s.solvent.Done()
+	m.record(ctx, s.spent)
+	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, s.solvent.Done()
 	if turn.Allowance != (workflow.Budget{}) {
 		request.Spent = m.note
 		m.telling.Go(func() { m.keepTelling(ctx) })
@@ -45,6 +41,21 @@ func (s *shift) startMeter(ctx context.Context, turn workflow.Turn, request *age
 }
 
 const spentNote = "spent"
+
+// recordedCost is what the job's attempts are known to have used.
+func (j *job) recordedCost() workflow.Cost {
+	cost, _ := store.Decode[workflow.Cost](j.queued.Notes[spentNote])
+	return cost
+}
+
+// takeLost returns, once, what the attempts that died had used.
+func (s *shift) takeLost() (lost workflow.Cost) {
+	if s.spent == (workflow.Cost{}) {
+		lost = s.recordedCost()
+		s.spent = lost
+	}
+	return lost
+}
 
 // record keeps the cost so far for the next attempt, should this one die. How much more it
 // spent before that, nobody will know.
@@ -74,7 +85,7 @@ func (m *meter) keepTelling(ctx context.Context) {
 		case <-m.grown:
 		}
 		m.mu.Lock()
-		spending := workflow.Spending{Ticket: m.ticket, Cost: m.lost.Plus(m.spent).Plus(m.soFar)}
+		spending := workflow.Spending{Ticket: m.ticket, Cost: m.spent.Plus(m.soFar)}
 		m.mu.Unlock()
 		m.record(ctx, spending.Cost)
 		if err := m.queued.Send(ctx, m.tell(spending)); err != nil && ctx.Err() == nil {
@@ -84,13 +95,14 @@ func (m *meter) keepTelling(ctx context.Context) {
 }
 
 // stop returns what the turn used, however it ended. Whatever may have been spent unreported is unknown.
-func (m *meter) stop(out agent.Outcome) workflow.Cost {
+func (m *meter) stop(ctx context.Context, out agent.Outcome) workflow.Cost {
 	m.quit()
 	m.telling.Wait()
-	cost := m.lost.Plus(workflow.Cost{
+	cost := workflow.Cost{
 		Time: time.Since(m.began), Tokens: out.Tokens, USD: out.USD,
 		TokensUnknown: out.Delivered && !out.TokensKnown, USDUnknown: (out.Delivered || out.Tokens > 0) && !out.USDKnown,
-	})
+	}
 	m.spent = m.spent.Plus(cost)
+	m.record(ctx, m.spent)
 	return cost
 }

@@ -33,7 +33,7 @@ type shift struct {
 	answers chan workflow.Note
 	// solvent ends when other tasks have used up a budget that this one shares.
 	solvent context.Context
-	spent   workflow.Cost // by its agents' finished turns
+	spent   workflow.Cost // by its agents' finished turns, and by attempts that died
 
 	timeout *time.Timer // of the program that is running
 	due     time.Time

@@ -47,7 +47,7 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 	}
 	outcome, err := j.push(ctx, begun, repo.Update{Branch: e.Integration, New: start})
 	if errors.Is(err, repo.ErrStale) {
-		return held(e, taken(e.Integration)), nil
+		return j.held(e, taken(e.Integration)), nil
 	}
 	return outcome, err
 }
@@ -88,9 +88,9 @@ func (j *job) prepare(ctx context.Context, e workflow.Prepare) (workflow.Event, 
 		return outcome, err
 	}
 	if tip, _ := j.tip(ctx, e.Base); tip != "" && tip != baseline {
-		return held(e, taken(e.Base)), nil
+		return j.held(e, taken(e.Base)), nil
 	}
-	return held(e, taken(e.Branch)), nil
+	return j.held(e, taken(e.Branch)), nil
 }
 
 // prepareOnIntegration starts a task at the integration branch's tip.

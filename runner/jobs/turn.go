@@ -17,7 +17,8 @@ import (
 // turn runs an agent in a checkout. It fills in what a Worked event says of the agent.
 // Only the roles that do a task's steps keep their session.
 func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow.Turn) (workflow.Worked, error) {
-	worked := workflow.Worked{Ticket: s.ticket}
+	worked := workflow.Worked{Ticket: s.ticket, Cost: s.takeLost()}
+	turn.Allowance = workflow.Left(turn.Allowance, worked.Cost)
 	program, err := s.Agent(turn.Agent.Name)
 	if err != nil {
 		worked.Failure = &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("This server cannot run the agent: %v", err)}
@@ -46,7 +47,7 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 	}
 	meter := s.startMeter(ctx, turn, &request)
 	out := program.Run(limited, s.Sandbox, spec, request)
-	worked.Cost = meter.stop(out)
+	worked.Cost = worked.Cost.Plus(meter.stop(ctx, out))
 
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, out.RefusedHosts, people.raised

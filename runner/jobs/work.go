@@ -54,7 +54,7 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 	if err != nil {
 		return nil, err
 	} else if checkout == nil {
-		r.worked.Failure, r.worked.Interrupted = hold, s.stopped()
+		r.worked.Failure, r.worked.Interrupted, r.worked.Cost = hold, s.stopped(), s.takeLost()
 		return r.worked, nil
 	}
 	defer checkout.Release()

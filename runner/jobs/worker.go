@@ -68,7 +68,7 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 			return errors.Join(err, wait)
 		}
 		w.Log.Error("giving a job up", "job", queued.ID, "error", err)
-		outcome = held(body.Effect.Value, unavailable(err))
+		outcome = j.held(body.Effect.Value, unavailable(err))
 	}
 	if outcome == nil {
 		return nil
@@ -121,7 +121,7 @@ func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome work
 	}
 	outcome, err = j.carryOut(ctx, effect)
 	if hold := refusal(err); hold != nil {
-		return held(effect, hold), nil
+		return j.held(effect, hold), nil
 	}
 	return outcome, err
 }
@@ -159,15 +159,16 @@ func (j *job) carryOut(ctx context.Context, effect workflow.Effect) (workflow.Ev
 }
 
 // held is the outcome of a job whose push was refused, or that keeps failing, so that nothing
-// waits for it in silence.
-func held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
+// waits for it in silence. What its attempts have used counts all the same.
+func (j *job) held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
+	cost := j.recordedCost()
 	switch e := effect.(type) {
 	case workflow.Begin:
 		return workflow.Begun{Ticket: e.Ticket, Hold: hold}
 	case workflow.Prepare:
 		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}
 	case workflow.Work:
-		return workflow.Worked{Ticket: e.Ticket, Failure: hold}
+		return workflow.Worked{Ticket: e.Ticket, Failure: hold, Cost: cost}
 	case workflow.Tidy:
 		return workflow.Tidied{Ticket: e.Ticket, Hold: hold}
 	case workflow.Land:
@@ -175,17 +176,17 @@ func held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
 		return workflow.Landed{Ticket: e.Ticket, Hold: hold}
 	case workflow.Resolve:
 		hold.Reason = workflow.MergeConflict
-		return workflow.Resolved{Ticket: e.Ticket, Hold: hold}
+		return workflow.Resolved{Ticket: e.Ticket, Hold: hold, Cost: cost}
 	case workflow.Consult:
-		return workflow.Consulted{Ticket: e.Ticket, Failure: hold}
+		return workflow.Consulted{Ticket: e.Ticket, Failure: hold, Cost: cost}
 	case workflow.Study:
-		return workflow.Studied{Ticket: e.Ticket, Failure: hold}
+		return workflow.Studied{Ticket: e.Ticket, Failure: hold, Cost: cost}
 	case workflow.Probe:
 		return workflow.Probed{Ticket: e.Ticket}
 	case workflow.ReadCI:
 		return workflow.CIRead{Ticket: e.Ticket, Failures: []workflow.CIFailure{{Name: "CI", Output: "Its output could not be read. " + hold.Cause}}}
 	case workflow.Refresh:
-		return workflow.Refreshed{Ticket: e.Ticket, Hold: hold}
+		return workflow.Refreshed{Ticket: e.Ticket, Hold: hold, Cost: cost}
 	case workflow.Sweep:
 		return workflow.Swept{Ticket: e.Ticket}
 	}

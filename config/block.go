@@ -59,6 +59,14 @@ func findBlock(layout typed.Layout) (typed.Block, bool) {
 	return typed.Block{}, false
 }
 
+// cutShort reports whether a block ended at backticks that were meant as part of a prompt, so that
+// tasks are left below it.
+func cutShort(below string) bool {
+	below, _, _ = strings.Cut(below, "```y") // a YAML block of its own
+	next, _, _ := strings.Cut(below, "\n")
+	return strings.TrimSpace(next) != "" && taskID.MatchString(below) && taskWork.MatchString(below) && !taskList.MatchString(below)
+}
+
 // strayWorkflow is the line of a list of tasks that stands in no YAML block, or zero.
 func strayWorkflow(body string, layout typed.Layout) int {
 	shown := []byte(body)

@@ -32,6 +32,8 @@ var faulty = []struct {
 	{"tasks:\n  - id: 1\n    prompt: Fix #12 now", 3, "would lose `#12 now`"},
 	{"tasks:\n  - id: 1\n    run: a\n    Run: b", 4, "twice; the first is on line 6"},
 	{oneTask("run: a") + "\n---\nname: b", 3, "second YAML document"},
+	{"tasks:\n- id: 1\n  prompt: |\n    Fix:\n```\npanic\n```\n- id: 2\n  prompt: b", 5, "tasks follow below"},
+	{"tasks:\n- id: 1\n  prompt: |\n   ```go\n   x\n   ```\n- id: 2\n  prompt: b", 6, "tasks follow below"},
 	{"tasks: []", 1, "needs a task"},
 	{"tasks:\n  id: 1", 1, "must be a list"},
 	{"tasks:\n  - fix it", 2, "fields of a task"},

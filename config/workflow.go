@@ -78,12 +78,16 @@ func ReadWorkflow(submission Submission) Result {
 	if !block.Closed {
 		r.fault(1, "The YAML block that starts here is never closed: end it with a line of three backticks.")
 	}
+	above, below := visible(body[:block.Start], layout.Marks), visible(body[block.End:], layout.Marks[block.End:])
+	if cutShort(below) {
+		r.fault(lineAt(block.Text, len(block.Text)), "These backticks end the YAML block, but tasks follow below them. "+
+			"If they are part of a prompt, indent them with it, and put four backticks around the workflow.")
+	}
 	if root, ok := r.parse(block.Text); ok {
 		r.readWorkflow(root)
 	}
 	result := r.result()
 	result.YAML = block.Text
-	above, below := visible(body[:block.Start], layout.Marks), visible(body[block.End:], layout.Marks[block.End:])
 	result.Prose = strings.TrimSpace(strings.TrimSpace(above) + "\n\n" + strings.TrimLeft(below, "\n"))
 	return result
 }

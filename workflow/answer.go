@@ -3,6 +3,7 @@ package workflow
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"sluice/workflow/command"
@@ -99,6 +100,22 @@ func (f *Form) closed() *refusal {
 		refused = refuse("That request was withdrawn or replaced, so your answer was not sent.")
 	}
 	return refused.try(showStatus)
+}
+
+// takesOptionForTask refuses a `/confirm 2` whose number names no task that has asked, while another waits.
+// It is likelier an option's, and must not be lost from the command that is offered.
+func (s *step) takesOptionForTask(o Order) *refusal {
+	c := o.Command
+	if c.Name != command.Confirm || len(c.IDs) != 1 || c.Message != "" || c.Form != 0 {
+		return nil
+	}
+	asking := keep(s.run.Tasks, (*Task).asks)
+	if t := s.run.Task(TaskID(c.IDs[0])); len(asking) == 0 || t != nil && len(t.Forms) > 0 {
+		return nil
+	}
+	o.Command.Message = strconv.Itoa(c.IDs[0])
+	return refuse("Here the first number names a task, and no task %d waits for an answer. Put the option after the task's id.", c.IDs[0]).
+		try(o.forEach(asking)...)
 }
 
 // formFor finds the open form that an answer is for.

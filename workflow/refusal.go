@@ -84,6 +84,9 @@ func (s *step) final(o Order, t *Task) *refusal {
 	}
 	const final = "%s was %s, and a final decision never changes. "
 	switch {
+	case r.Ended() && !s.issue.Latest().Ended():
+		return refuse(final+"This run is over, and run %s goes on in #%d.", what, decision.said(), s.issue.Latest().Name, s.issue.Number).
+			try(showStatus)
 	case r.Ended():
 		return refuse(final+"This run is over. On #%d you can start another, or resume from what it accepted.",
 			what, decision.said(), s.issue.Number).try(command.Command{Name: command.Submit}, submitResume)

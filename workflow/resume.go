@@ -19,6 +19,13 @@ func (r *Run) carries(id TaskID) *Task {
 	return nil
 }
 
+func (r *Run) carriesAll(plan *Plan) bool {
+	return !slices.ContainsFunc(plan.Tasks, func(p TaskPlan) bool { return r.carries(p.ID) == nil })
+}
+
+// undelivered reports whether the run has ended with work on its integration branch that was not merged.
+func (r *Run) undelivered() bool { return r.Ended() && r.Delivers && r.Pull.State != PullMerged }
+
 // cannotResume says why a submission cannot go on from the current run.
 func (s *step) cannotResume(e Submitted) *refusal {
 	last, afresh := s.run, command.Command{Name: command.Submit}
@@ -29,7 +36,7 @@ func (s *step) cannotResume(e Submitted) *refusal {
 		return s.notApprover()
 	case last.Discard:
 		return refuse("The work of run %s was discarded, so there is nothing to go on from.", last.Name).try(afresh)
-	case len(e.Faults) == 0 && !slices.ContainsFunc(e.Plan.Tasks, func(p TaskPlan) bool { return last.carries(p.ID) == nil }):
+	case len(e.Faults) == 0 && last.carriesAll(e.Plan) && (!last.undelivered() || len(e.Plan.Tasks) == 1):
 		return refuse("Every task of the workflow is already accepted, so nothing would run. Add a task with a new id, and resume again.").try(submitResume)
 	}
 	return nil
@@ -53,7 +60,9 @@ func (s *step) resumeRun(e Submitted) {
 	}
 	s.start(e)
 	s.run.Resumes = last.Name
-	s.carryOver(last)
+	if !last.carriesAll(e.Plan) { // or it would be decided before it has begun, with nothing to deliver
+		s.carryOver(last)
+	}
 	s.acknowledge(o)
 }
 

@@ -39,6 +39,9 @@ func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 // selected follows ids and a selector.
 func (s *step) selected(o Order) ([]*Task, *refusal) {
 	r, c := s.run, o.Command
+	if refused := s.takesOptionForTask(o); refused != nil {
+		return nil, refused
+	}
 	for _, id := range c.IDs {
 		if r.Task(TaskID(id)) == nil {
 			return nil, refuse("There is no task %d: this workflow has %s. If the number begins your message, put the message "+

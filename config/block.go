@@ -9,9 +9,9 @@ import (
 )
 
 var (
-	workflowKey = regexp.MustCompile(`(?i)^["']?(tasks|uses)["']?\s*:`)
+	workflowKey = regexp.MustCompile(`(?i)^(\{(.*,)?\s*)?["']?(tasks|uses)["']?\s*:`)
 	// taskList, or a taskID with taskWork, shows that text was meant as a workflow although it isn't one.
-	taskList = regexp.MustCompile(`(?im)^[ \t{]*["']?tasks?["']?[ \t]*[:：]?\s*(#.*\s*)*[-–—*•\[][\s{]*["']?(id["']?\s*:\s*["'#]?\d|(title|prompt|details)["']?\s*:.*\n\s+(id|title|prompt|details|run)\s*:|(id|prompt)["']?\s*:)`)
+	taskList = regexp.MustCompile(`(?im)^[ \t]*(\{.*,)?[ \t{]*["']?tasks?["']?[ \t]*[:：]?\s*(#.*\s*)*[-–—*•\[][\s{]*["']?(id["']?\s*:\s*["'#]?\d|(title|prompt|details)["']?\s*:.*\n\s+(id|title|prompt|details|run)\s*:|(id|prompt)["']?\s*:)`)
 	taskID   = regexp.MustCompile(`(?im)^[ \t]*(-[\s{]*)?id\s*:\s*\d+\s*(,|$)`)
 	taskWork = regexp.MustCompile(`(?i)[\s,](prompt|run|stages|loop)\s*:`)
 )
@@ -26,7 +26,7 @@ func hasWorkflowKey(text string) bool {
 		}
 		indent := len(line) - len(content)
 		top = min(top, indent)
-		if indent == top && workflowKey.MatchString(strings.TrimLeft(content, "{ ")) {
+		if indent == top && workflowKey.MatchString(content) {
 			return true
 		}
 	}

@@ -159,6 +159,8 @@ var broken = map[string]string{
 	"swallowed":      "```sh\nmake\n\n" + fenced(clean),
 	"raw HTML above": "<details>\n" + fenced(clean),
 	"empty":          fenced("tasks:"),
+	"one line":       fenced(`{"name": "Sub", "uses": "release"}`),
+	"JSON":           "```json\n" + `{"name": "Sub", "tasks": [{"id": 1, "prompt": "a"}]}` + "\n```",
 	"template":       fenced("uses: release"),
 }
 
@@ -173,6 +175,11 @@ func TestABrokenWorkflowIsNeverAPrompt(t *testing.T) {
 			equal(t, "Add sub\n\n"+strings.TrimRight(body, "\n\u00a0"), mustPlan(t, submission).Tasks[0].Stages[0].Text)
 		})
 	}
+}
+
+func TestAWorkflowOnOneLineIsAWorkflow(t *testing.T) {
+	want := mustPlan(t, issue(fenced("name: Sub\ntasks: [{id: 1, prompt: a}]")))
+	equal(t, want, mustPlan(t, issue(fenced(`{"name": "Sub", "tasks": [{"id": 1, "prompt": "a"}]}`))))
 }
 
 func TestAnIssueWithoutAWorkflowIsOneTask(t *testing.T) {

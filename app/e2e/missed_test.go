@@ -89,6 +89,23 @@ func TestMissedCommandsOnAPullRequestAndItsIssueKeepTheirOrder(t *testing.T) {
 	w.AwaitComment(issue, "@admin", "rejected", "writer")
 }
 
+func TestACommandThatOvertakesAMissedSubmitIsNotLost(t *testing.T) {
+	w := start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
+	issue := w.Open("Second thoughts", "@hang")
+	w.Command(issue, "/validate") // by then the first sweep is over
+	w.SetFaults(standin.Faults{DropWebhooks: true})
+	w.Comment(issue, "/submit")
+	w.SetFaults(standin.Faults{})
+	w.Delayed(func() {}) // for the next second
+	reject := w.Comment(issue, "/reject")
+	w.Settle()
+
+	w.App.Stop()
+	w.Serve()
+	w.AwaitLabel(issue, workflow.PhaseRejected)
+	rig.Eventually(t, "a thumbs-up", func() bool { return w.ThumbedUp(reject) })
+}
+
 func TestACommandWhoseWebhookIsLateGoesFirst(t *testing.T) {
 	w := start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
 	issue := w.Submit(feedbackEcho)

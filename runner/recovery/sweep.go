@@ -12,6 +12,7 @@ import (
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/webhooks"
+	"sluice/workflow/command"
 )
 
 const (
@@ -70,7 +71,25 @@ func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]q
 	if len(letters) > 0 && !r.Settings.Poll {
 		r.Log.Info("recovered missed webhooks", "count", len(letters))
 	}
-	return letters, nil
+	return append(letters, r.afterSubmits(events)...), nil
+}
+
+// afterSubmits has an issue read again whose /submit was missed. Commands that came meanwhile got
+// silence, since the issue was not yet Sluice's. With polling none can have come.
+func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Letter) {
+	for _, event := range events {
+		if r.Settings.Poll || event.Kind != webhooks.Commented || event.Thread.IsPull {
+			continue
+		}
+		if c, _ := command.Parse(event.Comment.Body, command.OnIssue); c != nil && c.Name == command.Submit {
+			hook := store.Hook(webhooks.Recheck, store.RepoOf(event))
+			hook.At, hook.Thread = event.At, event.Thread
+			letter := store.Letter{Webhook: &hook}.To(event.Repo.ID, event.Thread.Number)
+			letter.Once = "after/" + event.Delivery
+			letters = append(letters, letter)
+		}
+	}
+	return letters
 }
 
 // address sends an act on one of Sluice's pull requests straight to its issue. By way of the pull

@@ -29,7 +29,7 @@ func withLog(t *testing.T, list func() []gh.Delivery) *Recovery {
 	routes.HandleFunc("GET /app", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"slug": "sluice"}`) })
 	routes.HandleFunc("GET /app/hook/deliveries", func(w http.ResponseWriter, _ *http.Request) { _ = json.NewEncoder(w).Encode(list()) })
 	routes.HandleFunc("GET /app/hook/deliveries/{id}", func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"request": {"payload": {"action": "created", "repository": {"id": 7}, "issue": {"number": 1}, "comment": {"body": "/submit"}}}}`)
+		fmt.Fprint(w, `{"request": {"payload": {"action": "created", "repository": {"id": 7}, "issue": {"number": 1}, "comment": {"body": "/accept"}}}}`)
 	})
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)

@@ -11,8 +11,6 @@ import (
 	"sluice/workflow"
 )
 
-const ownerField = "owner"
-
 // passOn handles the letters that are not an issue's own. What happens on one of Sluice's pull
 // requests goes to its issue, and what happens to a repository to the issues that it concerns.
 func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool, err error) {
@@ -25,7 +23,7 @@ func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool
 	}
 	switch {
 	case letter.Owner != nil:
-		h.set(ownerField, store.Encode(letter.Owner))
+		h.set(store.OwnerField, store.Encode(letter.Owner))
 		return true, nil
 	case letter.Watch != nil:
 		h.keepWatch(*letter.Watch)
@@ -38,7 +36,7 @@ func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool
 		return false, nil
 	}
 	// The stored owner outlasts a person's edit of the body; the marker is there before it.
-	owner, err := store.Decode[store.Owner](h.state[ownerField])
+	owner, err := store.Decode[store.Owner](h.state[store.OwnerField])
 	if owner.Issue == 0 {
 		owner.Issue, owner.Subject, _ = view.ParseMarker(hook.Thread.Body)
 	}

@@ -136,6 +136,7 @@ tasks:
   - {id: 1, prompt: "@say Built.", verify: sh flood.sh}
   - {id: 2, timeout: 1s, run: "yes on and on"}`)
 	endless := w.Pull(issue, 2)
+	outlast(w, endless, rig.Check{}, "/continue", func(c rig.Check) bool { return rig.Has(c.Summary, "on and on\non and on") })
 	w.AwaitComment(endless, "On hold: timeout", "on and on")
 	heard := heardBy(w, w.Clone(), w.Pull(issue, 1))
 	has(t, "what the agent heard", heard, "first-words", "FAIL: TestRoof", "it leaks", "last-words", "left out")
@@ -146,7 +147,7 @@ tasks:
 	if err != nil {
 		t.Fatal(err)
 	}
-	limit := 400 << 10 // less than the output, or than what the race detector would make of it
+	limit := 300 << 10 // less than the output, or than what the race detector would make of it
 	if rig.Race {
 		limit *= 4
 	}

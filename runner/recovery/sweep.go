@@ -27,9 +27,6 @@ const (
 	payloadsAtOnce = 8
 )
 
-// OwnerField holds, in the box of one of Sluice's pull requests, its [store.Owner].
-const OwnerField = "owner"
-
 // sweep returns the letters of the webhooks that failed, in the order in which people acted.
 func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]queue.Letter, error) {
 	since := last.At.Add(-overlap)
@@ -102,7 +99,7 @@ func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Let
 	if err != nil {
 		return queue.Letter{}, err
 	}
-	owner, _ := store.Decode[store.Owner](state[OwnerField]) // with none, that box finds the way
+	owner, _ := store.Decode[store.Owner](state[store.OwnerField]) // with none, that box finds the way
 	if owner.Issue == 0 {
 		return event.Letter()
 	}

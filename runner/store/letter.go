@@ -27,6 +27,9 @@ func (h Home) Current(ctx context.Context, q *queue.Queue, attempt int) (Home, e
 	return Home{issue.Repo, h.Issue}, nil
 }
 
+// OwnerField holds the [Owner] in the box of one of Sluice's pull requests.
+const OwnerField = "owner"
+
 // Owner says whose a pull request is.
 type Owner struct {
 	Issue   int              `json:"issue"`

@@ -21,6 +21,7 @@ import (
 
 	"sluice/app/e2e/rig"
 	"sluice/gh/standin"
+	"sluice/queue/queuetest"
 )
 
 const tools = "../.tools/"
@@ -30,19 +31,33 @@ func (w *world) probot(app string) (webhookURL string, pid int, stop func()) {
 	address := rig.FreeAddress(w.T)
 	host, port, _ := net.SplitHostPort(address)
 	cmd := exec.CommandContext(w.T.Context(), tools+"bin/node", tools+"probot/node_modules/probot/bin/probot.js", "run", "./testdata/"+app)
-	cmd.Stdout, cmd.Stderr, cmd.Env = os.Stderr, os.Stderr, []string{
+	cmd.Env = []string{
 		"NODE_ENV=production", "LOG_LEVEL=warn", "HOST=" + host, "PORT=" + port,
 		"GHE_PROTOCOL=http", "GHE_HOST=" + strings.TrimPrefix(w.GitHub.URL, "http://"),
 		fmt.Sprint("APP_ID=", w.GitHub.AppID), "PRIVATE_KEY=" + string(w.GitHub.PrivateKey), "WEBHOOK_SECRET=" + w.GitHub.WebhookSecret,
 	}
+	stop = w.listen(cmd, address)
+	return "http://" + address + "/api/github/webhooks", cmd.Process.Pid, stop
+}
+
+// bare starts the program in the folder bare, with a Redis of its own.
+func (w *world) bare(t *testing.T) (webhookURL string, stop func()) {
+	program, address, server := filepath.Join(t.TempDir(), "bare"), rig.FreeAddress(t), queuetest.Start(t)
+	must(exec.Command("go", "build", "-o", program, "./bare").Output())
+	end := w.listen(exec.CommandContext(t.Context(), program, address, w.GitHub.WebhookSecret, server.URL), address)
+	return "http://" + address, func() { end(); server.Kill() }
+}
+
+func (w *world) listen(cmd *exec.Cmd, address string) (stop func()) {
+	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	if err := cmd.Start(); err != nil {
 		w.T.Fatal(err)
 	}
-	rig.Eventually(w.T, "Probot to listen", func() bool {
+	rig.Eventually(w.T, cmd.Path+" to listen", func() bool {
 		connection, err := net.Dial("tcp", address)
 		return err == nil && connection.Close() == nil
 	})
-	return "http://" + address + "/api/github/webhooks", cmd.Process.Pid, func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+	return func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
 }
 
 // flood sends one of GitHub's example payloads, with a command in it, from 32 connections.
@@ -78,7 +93,7 @@ func (w *world) flood(url string, pids ...int) (rate float64, costs []time.Durat
 
 func TestIntake(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true})
-	var ours, unsynced, theirs []float64
+	var ours, limits, theirs []float64
 	var ourMemory, theirMemory []int64
 	var appCPU, redisCPU, theirCPU []time.Duration
 	for range 3 {
@@ -88,9 +103,6 @@ func TestIntake(t *testing.T) {
 		rate, costs := w.flood(w.WebhookURL(), app.Process.Pid, int(number(t, private.Info(t.Context()).Val(), `process_id:(\d+)`)))
 		ours, appCPU, redisCPU = append(ours, rate), append(appCPU, costs[0]), append(redisCPU, costs[1])
 		ourMemory = append(ourMemory, memory(t, app.Process.Pid, "VmHWM"))
-		must(private.ConfigSet(t.Context(), "appendfsync", "everysec").Result())
-		rate, _ = w.flood(w.WebhookURL())
-		unsynced = append(unsynced, rate)
 		_ = private.Close()
 		app.Stop()
 
@@ -98,11 +110,16 @@ func TestIntake(t *testing.T) {
 		rate, costs = w.flood(url, pid)
 		theirs, theirCPU, theirMemory = append(theirs, rate), append(theirCPU, costs[0]), append(theirMemory, memory(t, pid, "VmHWM"))
 		stop()
+
+		url, stop = w.bare(t)
+		rate, _ = w.flood(url)
+		limits = append(limits, rate)
+		stop()
 	}
 	speed, size := median(ours)/median(theirs), ratio(median(ourMemory), median(theirMemory))
 	row("Webhooks a second", fmt.Sprintf("%.0f", median(ours)), fmt.Sprintf("Probot %.0f", median(theirs)), times(speed), "2x or more", speed >= 2)
 	fmt.Printf("  CPU for each: the App %s, Redis %s, Probot %s\n", median(appCPU), median(redisCPU), median(theirCPU))
-	fmt.Printf("  if Redis answered before it synced: %.0f, %s\n", median(unsynced), times(median(unsynced)/median(theirs)))
+	fmt.Printf("  the limit: %.0f, which is %s Probot's; Sluice has %s of it\n", median(limits), times(median(limits)/median(theirs)), times(median(ours)/median(limits)))
 	row("Peak memory meanwhile", mb(median(ourMemory)), "Probot "+mb(median(theirMemory)), times(size), "0.33x or less", size <= 1./3)
 }
 

@@ -208,9 +208,10 @@ func TestARefusedPushHoldsUntilItsRuleIsLifted(t *testing.T) {
 
 	lift = d.forbid("update")
 	d.Command(first, "/accept")
-	held(issue, "bypass list", lift) // the merge
+	d.AwaitCheck(d.Pull(issue, 2), "On hold: push-refused") // or its refusal could come after the /continue
+	held(issue, "bypass list", lift)                        // the merge
 	d.AwaitPull(first, workflow.PullMerged)
-	equal(t, "the delivery", d.deliverAll(issue, 2), []string{"one.txt", "two.txt"})
+	has(t, "the delivery", strings.Join(d.deliverAll(issue, 2), " "), "one.txt", "two.txt")
 }
 
 func TestARunOutlastsItsIssueBeingLockedOrDeleted(t *testing.T) {

@@ -31,13 +31,18 @@ func (b browser) with(selector, text, script string) {
 	b.t.Helper()
 	rig.Eventually(b.t, fmt.Sprintf("%s with %q", selector, text), func() bool {
 		found, err := chromedp.Run(b.Tab, chromedp.Evaluate[bool](fmt.Sprintf(`(it => !!it && (%s, true))(
-			document.readyState == "complete" && [...document.querySelectorAll(%q)].findLast(e => e.textContent.includes(%q)))`, script, selector, text)))
+			document.readyState == "complete" && !document.leaving && [...document.querySelectorAll(%q)].findLast(e => e.textContent.includes(%q)))`, script, selector, text)))
 		return err == nil && found // it fails while a page loads
 	})
 }
 
-func (b browser) see(selector, text string)   { b.t.Helper(); b.with(selector, text, "it") }
-func (b browser) click(selector, text string) { b.t.Helper(); b.with(selector, text, "it.click()") }
+func (b browser) see(selector, text string) { b.t.Helper(); b.with(selector, text, "it") }
+
+// click on a link marks the page as left, so that the next step waits for the new one.
+func (b browser) click(selector, text string) {
+	b.t.Helper()
+	b.with(selector, text, `document.leaving = !!it.href, addEventListener("pageshow", () => document.leaving = false), it.click()`)
+}
 
 func (b browser) fill(selector, text string) {
 	b.t.Helper()

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/workflow"
 	"sluice/workflow/command/typed"
@@ -15,6 +16,8 @@ import (
 const (
 	headsPrefix = "refs/heads/"
 	tagsPrefix  = "refs/tags/"
+
+	maxRereads = 5
 )
 
 // online returns a command that carries the token in its environment, and sends it unasked to save
@@ -36,13 +39,27 @@ func (m *Mirror) online(ctx context.Context, args ...string) (gitCmd, error) {
 	return cmd.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic), nil
 }
 
+var serverError = typed.NewPattern(`(returned error:|HTTP) 5\d\d`)
+
+// read runs a command that only reads the remote, again if the server fails. A job makes many
+// such requests, and on a bad day would hardly ever get through them all.
+func (m *Mirror) read(ctx context.Context, input string, args ...string) (string, error) {
+	for rereads := 0; ; rereads++ {
+		cmd, err := m.online(ctx, args...)
+		if err != nil {
+			return "", err
+		}
+		out, err := cmd.input(input).output(ctx)
+		if rereads == maxRereads || !serverError.MatchString(stderrOf(err)) {
+			return out, err
+		}
+		time.Sleep(50 * time.Millisecond << rereads)
+	}
+}
+
 // remoteRefs lists the remote's branches by full name, and with "--tags" what its tags point to.
 func (m *Mirror) remoteRefs(ctx context.Context, options ...string) (map[string]workflow.Commit, error) {
-	cmd, err := m.online(ctx, slices.Concat([]string{"ls-remote", "--heads"}, options, []string{"--", m.remote.URL})...)
-	if err != nil {
-		return nil, err
-	}
-	out, err := cmd.output(ctx)
+	out, err := m.read(ctx, "", slices.Concat([]string{"ls-remote", "--heads"}, options, []string{"--", m.remote.URL})...)
 	if err != nil {
 		return nil, err
 	}
@@ -165,12 +182,8 @@ func (m *Mirror) download(ctx context.Context, commits []workflow.Commit) error 
 			fmt.Fprintf(&refspecs, "+%s:refs/have/%s\n", id, id[:2])
 		}
 	}
-	cmd, err := m.online(ctx, "fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head",
+	_, err := m.read(ctx, refspecs.String(), "fetch", "--quiet", "--stdin", "--no-tags", "--no-write-fetch-head",
 		"--no-auto-gc", "--no-recurse-submodules", "--no-show-forced-updates", "--", m.remote.URL)
-	if err != nil {
-		return err
-	}
-	err = cmd.input(refspecs.String()).run(ctx)
 	if unknownToRemote.MatchString(stderrOf(err)) {
 		return fmt.Errorf("%w: %w", ErrNoRef, err)
 	}

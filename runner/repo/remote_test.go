@@ -38,6 +38,20 @@ func TestFetchSeesTheRealHeads(t *testing.T) {
 	failsWith(t, f.Need(ctx, "--all"), "not a full git object id")
 }
 
+func TestAReadGetsThroughAServersErrors(t *testing.T) {
+	f := newFixture(t)
+	tip := f.commit("main", "", files{"a": "1"})
+	failing := func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if n := f.requests.Load(); n == 1 || n == 3 || n == 6 || n == 9 { // twice in the listing, and twice in the download
+			w.WriteHeader(http.StatusBadGateway)
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	}
+	f.intercept.Store(&failing)
+	equal(t, must(f.Fetch(t.Context(), "main"))(t), heads{"main": tip})
+}
+
 func TestNeedTakesIDsThatStartAlike(t *testing.T) {
 	f := newFixture(t)
 	var commits []workflow.Commit

@@ -25,7 +25,7 @@ test-agents: more-agents
 # The figures of docs/performance.md, on Linux. ROWS picks some: make bench ROWS='Intake|Chains'.
 bench:
 	@scripts/tools.sh bench
-	@cd bench && go test -tags bench -count 1 -timeout 30m -run '$(ROWS)'
+	@cd bench && CGO_ENABLED=0 go test -tags bench -count 1 -timeout 30m -run '$(ROWS)'
 
 # 3 replicas and 100 workflows through kills, freezes and GitHub's faults, against a calm run.
 # SEED chooses when each blow falls. `make test` runs a short form.

@@ -32,8 +32,8 @@ func show(c echo.Context, status int, content g.Node, script string) error {
 	c.Response().WriteHeader(status)
 	return components.HTML5(components.HTML5Props{
 		Title: "Set up Sluice", Language: "en",
-		Head: g.Group{h.StyleEl(g.Attr("nonce", nonce), g.Raw(style))},
-		Body: g.Group{h.H1(g.Text("Set up Sluice")), content, g.If(script != "", h.Script(g.Attr("nonce", nonce), g.Raw(script)))},
+		Head: g.Group{h.StyleEl(h.Nonce(nonce), g.Raw(style))},
+		Body: g.Group{h.H1(g.Text("Set up Sluice")), content, g.If(script != "", h.Script(h.Nonce(nonce), g.Raw(script)))},
 	}).Render(c.Response())
 }
 

@@ -60,7 +60,11 @@ func (b *Blobs) probe(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	name := "probe-" + rand.Text()
-	if err := b.Write(ctx, name, strings.NewReader(name)); err != nil {
+	err := b.Write(ctx, name, func(w io.Writer) error {
+		_, err := io.WriteString(w, name)
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	stored, err := b.Read(ctx, name)
@@ -80,16 +84,9 @@ func checkName(name string) error {
 // Close releases the store.
 func (b *Blobs) Close() error { return b.store.Close() }
 
-// Write stores all of content, and returns once it is durable. If it fails, an earlier blob of
+// Write stores all that fill writes, and returns once it is durable. If it fails, an earlier blob of
 // that name is still whole.
-func (b *Blobs) Write(ctx context.Context, name string, content io.Reader) error {
-	return b.write(ctx, name, func(w io.Writer) error {
-		_, err := io.Copy(w, content)
-		return err
-	})
-}
-
-func (b *Blobs) write(ctx context.Context, name string, fill func(io.Writer) error) error {
+func (b *Blobs) Write(ctx context.Context, name string, fill func(io.Writer) error) error {
 	if err := checkName(name); err != nil {
 		return err
 	}

@@ -26,6 +26,13 @@ func openBlobs(t *testing.T, address string) *queue.Blobs {
 	return blobs
 }
 
+func from(content io.Reader) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	}
+}
+
 func readBlob(t *testing.T, blobs *queue.Blobs, name string) string {
 	t.Helper()
 	r, err := blobs.Read(t.Context(), name)
@@ -46,14 +53,14 @@ func exercise(t *testing.T, blobs *queue.Blobs) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	contents := map[string]string{"a": "one", "a/1": "two", "a/2/x é+%?#": "three", "ab": "", "big": string(noise), "bin/x": "four"}
 	for name, content := range contents {
-		must(t, blobs.Write(t.Context(), name, strings.NewReader(content)))
+		must(t, blobs.Write(t.Context(), name, from(strings.NewReader(content))))
 		if readBlob(t, blobs, name) != content {
 			t.Errorf("%s came back changed", name)
 		}
 	}
 	broken := io.MultiReader(strings.NewReader("half"), iotest.ErrReader(errors.New("broken")))
-	refused(t, blobs.Write(t.Context(), "a", broken), "broken")
-	refused(t, blobs.Write(t.Context(), "../out", strings.NewReader("")), "not a blob's name")
+	refused(t, blobs.Write(t.Context(), "a", from(broken)), "broken")
+	refused(t, blobs.Write(t.Context(), "../out", from(strings.NewReader(""))), "not a blob's name")
 	_, err := blobs.Read(t.Context(), "../out")
 	refused(t, err, "not a blob's name")
 	refused(t, blobs.Delete(t.Context(), ""), "not a blob's name")
@@ -95,7 +102,7 @@ func TestBlobsInABucket(t *testing.T) {
 	t.Setenv("AWS_ACCESS_KEY_ID", queuetest.S3Writer)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", queuetest.S3Secret+"\r\n")
 	neighbour := openBlobs(t, "s3://blobs")
-	must(t, neighbour.Write(t.Context(), "ours/nested-too/a/1", strings.NewReader("not yours")))
+	must(t, neighbour.Write(t.Context(), "ours/nested-too/a/1", from(strings.NewReader("not yours"))))
 	exercise(t, openBlobs(t, s3.URL("ours/nested/")))
 	equal(t, readBlob(t, neighbour, "ours/nested-too/a/1"), "not yours")
 

@@ -152,7 +152,7 @@ func (l *Logs) loadArchived(ctx context.Context, segment string, need int) (exce
 // archive moves a segment from Redis to a blob. The blob starts with the segment's end, so that
 // Tail need not unpack the rest. The whole follows in pieces, since gob copies what it encodes.
 func (l *Logs) archive(ctx context.Context, segment string, whole excerpt) error {
-	err := l.blobs.write(ctx, "logs/"+segment, func(w io.Writer) error {
+	err := l.blobs.Write(ctx, "logs/"+segment, func(w io.Writer) error {
 		encoder, end := gob.NewEncoder(w), whole.end(quickEnd)
 		if err := encoder.Encode(end); err != nil || end.Omitted == 0 {
 			return err

@@ -160,7 +160,7 @@ func (r *round) keep(ctx context.Context, hold *workflow.Hold) (workflow.Event, 
 		name = store.WithheldName
 	}
 	kept := &workflow.Kept{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
-	if err := r.store(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
+	if err := r.Blobs.Write(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
 		return nil, err
 	}
 	worked, err := r.leaving(ctx, r.head)

@@ -82,15 +82,7 @@ func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, 
 
 func (s *shift) save(ctx context.Context, program *agent.Agent, home string) (string, error) {
 	name := fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", rand.Text())
-	return name, s.store(ctx, name, func(w io.Writer) error { return program.SaveSession(home, w) })
-}
-
-// store streams what write produces into a blob.
-func (j *job) store(ctx context.Context, name string, write func(io.Writer) error) error {
-	reader, writer := io.Pipe()
-	defer reader.Close()
-	go func() { writer.CloseWithError(write(writer)) }()
-	return j.Blobs.Write(ctx, name, reader)
+	return name, s.Blobs.Write(ctx, name, func(w io.Writer) error { return program.SaveSession(home, w) })
 }
 
 func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, error) {

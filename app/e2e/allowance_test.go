@@ -34,13 +34,13 @@ func TestABudgetStopsClaudeCodeAtItsNextCall(t *testing.T) {
 		modelWasSent(t, model, true, "Paint the shed.", "coat-42")
 	}
 
-	// Each of two tasks is allowed all that is left, until it hears of the other's calls. The next test waits for that.
+	// Each of two tasks is allowed all that is left, and hears of the other's calls a moment after them.
 	model.Play(paintForEver)
 	before := len(model.Requests())
 	issue := w.Submit("budget: {usd: 0.0118}" + paint + "\n  - {id: 2, prompt: Paint the door.}")
 	w.AwaitCheck(w.Pull(issue, 1), "On hold: budget-exhausted")
 	w.AwaitCheck(w.Pull(issue, 2), "On hold: budget-exhausted")
-	if calls := len(model.Requests()) - before; calls < 20 || calls > 40 {
+	if calls := len(model.Requests()) - before; calls < 20 || calls >= 30 {
 		t.Errorf("two tasks made %d calls on a budget for 20", calls)
 	}
 	w.AwaitComment(w.Submit("agent: codex\nbudget: {usd: 5}"+paint), "can't be measured for the agent `codex`")

@@ -211,7 +211,8 @@ func TestARefusedPushHoldsUntilItsRuleIsLifted(t *testing.T) {
 	d.AwaitCheck(d.Pull(issue, 2), "On hold: push-refused") // or its refusal could come after the /continue
 	held(issue, "bypass list", lift)                        // the merge
 	d.AwaitPull(first, workflow.PullMerged)
-	has(t, "the delivery", strings.Join(d.deliverAll(issue, 2), " "), "one.txt", "two.txt")
+	// The second task's agent is told of its hold, and records that.
+	equal(t, "the delivery", d.deliverAll(issue, 2), []string{"heard.txt", "history.txt", "one.txt", "two.txt"})
 }
 
 func TestARunOutlastsItsIssueBeingLockedOrDeleted(t *testing.T) {

@@ -35,7 +35,7 @@ func (r *reader) readRoute(o object, agents lineage) []workflow.Stage {
 		stage.Name = stageNames[stage.Kind]
 		route = []workflow.Stage{stage}
 		if command := o.get("verify").command(); command != "" {
-			verify := workflow.Stage{Name: "verify", Kind: workflow.RunStage, Text: command}
+			verify := workflow.Stage{Name: "verify", Kind: workflow.RunStage, Text: command, Verifies: true}
 			if stage.HasAgent() {
 				verify.ReturnTo, verify.Attempts = stage.Name, defaultAttempts
 			}

@@ -51,13 +51,13 @@ func TestDefaultsAreFilledIn(t *testing.T) {
 		Tasks: []workflow.TaskPlan{
 			{ID: 1, Title: "1.10", Gated: true, AsksFirst: true, Branch: "feature/sub", Agent: claude, Timeout: 2 * time.Hour, Stages: []workflow.Stage{
 				{Name: "work", Kind: workflow.PromptStage, Text: "no", Agent: claude},
-				{Name: "verify", Kind: workflow.RunStage, Text: "true", ReturnTo: "work", Attempts: 3},
+				{Name: "verify", Kind: workflow.RunStage, Verifies: true, Text: "true", ReturnTo: "work", Attempts: 3},
 			}},
 			{
 				ID: 2, Title: "! false", Dependencies: []workflow.TaskID{1}, Agent: claude, Timeout: 90 * time.Minute,
 				RequirePreview: true, Criteria: []string{"null"}, Stages: []workflow.Stage{
 					{Name: "run", Kind: workflow.RunStage, Text: "! false"},
-					{Name: "verify", Kind: workflow.RunStage, Text: "make"},
+					{Name: "verify", Kind: workflow.RunStage, Verifies: true, Text: "make"},
 				},
 			},
 			{ID: 3, Title: "Loop", Dependencies: []workflow.TaskID{1, 2}, Agent: claude, Timeout: 2 * time.Hour, Stages: []workflow.Stage{

@@ -1,7 +1,5 @@
 package workflow
 
-import "time"
-
 // Effect is something for the caller to do. Each can be repeated without harm.
 type Effect interface{ effect() }
 
@@ -34,16 +32,6 @@ type Prepare struct {
 	Message Message  `json:"message"`
 }
 
-// Site is how a workspace is set up for a command or an agent.
-type Site struct {
-	Start      Commit            `json:"start"` // the only commit on which Setup may run
-	Setup      string            `json:"setup,omitzero"`
-	AllowHosts []string          `json:"allowHosts,omitzero"`
-	Timeout    time.Duration     `json:"timeout"`
-	Generation int               `json:"generation,omitzero"` // a workspace of an earlier one is not reused
-	Inputs     map[string]string `json:"inputs,omitzero"`     // variables for its commands
-}
-
 // Turn is one run of an agent.
 type Turn struct {
 	Role      Role    `json:"role"`
@@ -65,6 +53,15 @@ type Work struct {
 	Turn     *Turn  `json:"turn,omitzero"`
 	Command  string `json:"command,omitzero"`
 	Feedback string `json:"feedback,omitzero"`
+	// Verifies says that the command is a check: only its changes to tracked files are committed,
+	// and it must then pass without changing more.
+	Verifies bool `json:"verifies,omitzero"`
+	// Guards are further checks. Each must pass on the result, unless it fails on Baseline too.
+	Guards []string `json:"guards,omitzero"`
+	// Undo lists the commits of the command's unfinished runs, oldest first. It starts without their changes.
+	Undo       []Commit `json:"undo,omitzero"`
+	Files      string   `json:"files,omitzero"`      // stored files that it starts with, beside its commit
+	KeepsFiles bool     `json:"keepsFiles,omitzero"` // a later step gets the files that this one leaves
 
 	Branch       string  `json:"branch"`
 	Head         Commit  `json:"head"` // as last seen; used only if the branch has been deleted

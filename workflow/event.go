@@ -142,6 +142,9 @@ type Worked struct {
 	Delivers  bool         `json:"delivers,omitzero"`  // Head differs from the run's start
 	Unpushed  *Kept        `json:"unpushed,omitzero"`
 	Snapshot  *Snapshot    `json:"snapshot,omitzero"` // work that clashed with a person's push
+	Captured  bool         `json:"captured,omitzero"` // its workspace was read, which gave LeftOut and Files
+	LeftOut   []LeftOut    `json:"leftOut,omitzero"`
+	Files     string       `json:"files,omitzero"` // where the files are stored that it left for a later step
 
 	Output       string   `json:"output,omitzero"` // a command's output or an agent's summary
 	RefusedHosts []string `json:"refusedHosts,omitzero"`

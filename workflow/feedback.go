@@ -45,7 +45,7 @@ func (s *step) rework(t *Task, o Order) {
 // startOver rolls t back and forgets its sessions, but none of the feedback.
 func (s *step) startOver(t *Task, o Order) {
 	s.setAside(t, o.Origin, o.Command.Code == command.CodeDiscard)
-	t.Generation++
+	t.LeftOut, t.AgentFiles, t.Unfinished = nil, "", nil
 	t.Stages, t.Sessions, t.Notes, t.Account, t.LastRound = freshStages(t.Plan), nil, nil, Account{}, ""
 }
 

@@ -129,6 +129,7 @@ type Hold struct {
 	Upstream TaskID     `json:"upstream,omitzero"` // upstream-cancelled: the task that was not accepted
 	Red      Commit     `json:"red,omitzero"`      // retries-exhausted: the commit on which CI fails, if it was that
 	Merge    *Merge     `json:"merge,omitzero"`    // merge-conflict: what a person has to do
+	Hosts    []string   `json:"hosts,omitzero"`    // those that the failed program was not allowed to reach
 	Budget   Budget     `json:"budget,omitzero"`   // budget-exhausted: a total that would lift it
 }
 

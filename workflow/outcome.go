@@ -18,6 +18,7 @@ func (e Worked) apply(s *step) {
 	if t.Over() {
 		return
 	}
+	s.recordWorkspace(t, job, e)
 	if job.Killed && !cutShort && e.Failure != nil && e.Unpushed == nil && e.Snapshot == nil {
 		e.Failure = nil // being stopped is no failure of its own
 	}

@@ -26,6 +26,7 @@ type Plan struct {
 // Policy is what the repository's settings said when the workflow was submitted.
 type Policy struct {
 	Setup       string     `json:"setup,omitzero"`
+	SetupInputs []string   `json:"setupInputs,omitzero"`
 	AllowHosts  []string   `json:"allowHosts,omitzero"`
 	Approvers   []string   `json:"approvers,omitzero"` // empty: every writer
 	SelfReview  SelfReview `json:"selfReview,omitzero"`
@@ -89,6 +90,7 @@ type Stage struct {
 	Agent     Agent     `json:"agent,omitzero"`    // who does a prompt; a loop's worker
 	ReturnTo  string    `json:"returnTo,omitzero"` // an earlier stage's name, as that stage spells it
 	Attempts  int       `json:"attempts,omitzero"` // runs in all, for a command with ReturnTo
+	Verifies  bool      `json:"verifies,omitzero"` // the command is a `verify`
 	Lead      Agent     `json:"lead,omitzero"`
 	MaxRounds int       `json:"maxRounds,omitzero"`
 }

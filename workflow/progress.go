@@ -19,6 +19,7 @@ type StageProgress struct {
 	By       string      `json:"by,omitzero"`      // who passed a gate
 	Runs     int         `json:"runs,omitzero"`    // of a command, since its attempts were last renewed
 	Briefed  bool        `json:"briefed,omitzero"` // the agent's session has this stage's prompt
+	Files    string      `json:"files,omitzero"`   // where a command's ignored output is stored, for the next command
 	Loop     Loop        `json:"loop,omitzero"`
 	Failures []string    `json:"failures,omitzero"` // the output of its last failed runs, for the arbiter
 }

@@ -75,6 +75,7 @@ func (r *Run) stepPrompt(t *Task, role Role, fresh bool) string {
 	if fresh {
 		p.section("Feedback so far, oldest first", t.allFeedback())
 	}
+	p.section("Made earlier, and not delivered", t.leftOutText())
 	p.section("Your assignment from the lead", progress.Loop.Assignment)
 	p.section("The worker's report", progress.Loop.Report)
 	if !fresh {

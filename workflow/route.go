@@ -57,6 +57,8 @@ func (s *step) gateFor(t *Task) Gate {
 		return GateRevised
 	case t.ZeroOutput() && !r.Plan.Shared:
 		return GateZeroOutput
+	case slices.ContainsFunc(t.LeftOut, LeftOut.Lost):
+		return GateLoss
 	case t.Account.ReviewRequest != "":
 		return GateRequested
 	case slices.ContainsFunc(t.Criteria(), func(c Criterion) bool { return c.Status != Met }):
@@ -103,6 +105,9 @@ func (t *Task) feedbackStage() int {
 // returnTo goes back to a stage. What passed from there on, and what the agent claimed, was
 // about work that is going to change.
 func (t *Task) returnTo(stage int) {
+	if stage != t.Stage {
+		t.Unfinished = nil // the earlier stage takes the work up as it is
+	}
 	t.Stage, t.Account.Claims = stage, nil
 	for n := stage; n < len(t.Stages); n++ {
 		progress := &t.Stages[n]

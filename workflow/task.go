@@ -34,6 +34,7 @@ const (
 	GateZeroOutput Gate = "zero output" // an agent changed no file
 	GateRequested  Gate = "requested"   // the agent asked for review
 	GateCriteria   Gate = "criteria"    // a criterion is not met or not checked
+	GateLoss       Gate = "loss"        // some of its work could not be delivered
 	GateRevised    Gate = "revised"     // a person took over
 	GateOfStage    Gate = "stage"       // the current stage is a gate; accepting passes only that stage
 )
@@ -71,6 +72,7 @@ type Task struct {
 	Round     int             `json:"round,omitzero"`
 	Summary   string          `json:"summary,omitzero"`
 	Changes   []FileChange    `json:"changes,omitzero"`
+	LeftOut   []LeftOut       `json:"leftOut,omitzero"`
 	Account   Account         `json:"account,omitzero"`
 	Requests  []Request       `json:"requests,omitzero"`
 	Threads   []ReviewThread  `json:"threads,omitzero"` // those that wait for its agent's reply
@@ -90,7 +92,8 @@ type Task struct {
 	Notes         []Note             `json:"notes,omitzero"`   // what its agent has not been told yet
 	Sessions      map[string]Session `json:"sessions,omitzero"`
 	Asides        []Aside            `json:"asides,omitzero"`
-	Generation    int                `json:"generation,omitzero"` // how often it was rolled back
+	AgentFiles    string             `json:"agentFiles,omitzero"` // where its agent's ignored files are stored
+	Unfinished    []Commit           `json:"unfinished,omitzero"` // what its command committed without getting to its end
 	Conflict      string             `json:"conflict,omitzero"`   // the branch of the conflict that its baseline waits for
 	AwaitsPreview bool               `json:"awaitsPreview,omitzero"`
 	GatePassedAt  time.Time          `json:"gatePassedAt,omitzero"`

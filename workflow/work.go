@@ -18,22 +18,19 @@ func (s *step) work(t *Task) {
 		Message:      s.message(t, t.Round+1, t.Plan.Title),
 		Resolver:     s.resolverTurn(t, []*Task{t}, ""),
 		Snapshot:     s.snapshotName(t.Plan.stem()),
+		Files:        t.filesFor(t.Job.Role), KeepsFiles: t.Job.Role != "" || t.commandFollows(),
 	}
 	if t.folds() && t.Job.Role != Lead {
 		work.Replace = cmp.Or(t.LastRound, t.Placeholder)
 	}
 	if stage.Kind == RunStage {
 		work.Command, work.Feedback = stage.Text, t.allFeedback()
+		work.Verifies, work.Undo = stage.Verifies, t.Unfinished
 	} else {
 		t.Job.Session = t.sessionKey(t.Stage, t.Job.Role)
 		work.Turn = s.turn(t)
 	}
 	s.emit(work)
-}
-
-func (s *step) site(t *Task) Site {
-	policy := s.run.Plan.Policy
-	return Site{s.run.Start, policy.Setup, policy.AllowHosts, t.Plan.Timeout, t.Generation, s.run.Plan.Inputs}
 }
 
 // folds reports whether the coming round was asked to go into the last commit.

@@ -82,7 +82,9 @@ func checkNoFieldIsLost(t *testing.T, redisURL string, repoID int64) {
 		issue := must[*workflow.Issue](t)(store.LoadIssue(state))
 		equal(t, "the runs of an issue", len(issue.Runs), 1)
 		for field, again := range store.Changed(issue, state) {
-			equal(t, field, gjson.ParseBytes(again).Value(), gjson.ParseBytes(state[field]).Value())
+			stored := gjson.ParseBytes(state[field]).Value().(map[string]any)
+			delete(stored, "generation") // it only named a checkout in a replica's cache
+			equal(t, field, gjson.ParseBytes(again).Value(), any(stored))
 		}
 	}
 }

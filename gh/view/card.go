@@ -12,6 +12,7 @@ func (r runView) card(p *page, t *workflow.Task) {
 	r.situation(p, t)
 	p.section("The agent's summary", p.quote(t.Summary))
 	p.section("Changed files", changedFiles(p, t)...)
+	p.section("Not delivered", bullets(p, t.LeftOut, func(l workflow.LeftOut) string { return p.name(l.Path) + ": " + p.text(l.Why()) }))
 	r.evidence(p, t)
 	r.resolutions(p, r.conflictsOf(t))
 	p.section("Added requirements", bullets(p, t.Amended, func(a workflow.Remark) string {

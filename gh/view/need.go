@@ -140,6 +140,8 @@ func gateReason(p *page, t *workflow.Task) string {
 		return "" // the request is shown at every gate
 	case workflow.GateCriteria:
 		return "A criterion is not met or not checked, so nothing is accepted automatically."
+	case workflow.GateLoss:
+		return "Some of the work could not be delivered, so nothing is accepted automatically."
 	case workflow.GateRevised:
 		return "A person has taken over. Push your commits to " + p.name(t.Branch) + ", then accept."
 	case workflow.GateOfStage:

@@ -22,7 +22,7 @@ const maxFeedback = 120 << 10
 // no checkout if that failed or was stopped.
 func (s *shift) workspace(ctx context.Context, commit workflow.Commit, branch string) (*repo.Checkout, *workflow.Hold, error) {
 	subject := s.ticket.Subject
-	checkout, err := s.mirror.Checkout(ctx, fmt.Sprint(subject.Run, "/", subject.Task, "/", s.site.Generation))
+	checkout, err := s.mirror.Checkout(ctx, fmt.Sprint(subject.Run, "/", subject.Task))
 	if err != nil {
 		return nil, nil, err
 	}

@@ -1,0 +1,68 @@
+package workflow
+
+import "time"
+
+// Site is how a workspace is set up for a command or an agent.
+type Site struct {
+	Start       Commit            `json:"start"`           // the only commit on which Setup may reach public addresses
+	Target      string            `json:"target,omitzero"` // the branch that the run delivers to
+	Base        Commit            `json:"base,omitzero"`   // where Target stood when the run last took it in, if it ever did
+	Submitter   string            `json:"submitter,omitzero"`
+	Setup       string            `json:"setup,omitzero"`
+	SetupInputs []string          `json:"setupInputs,omitzero"` // none: the known manifests and lock files
+	AllowHosts  []string          `json:"allowHosts,omitzero"`
+	Timeout     time.Duration     `json:"timeout"`
+	Inputs      map[string]string `json:"inputs,omitzero"` // variables for its commands
+}
+
+func (s *step) site(t *Task) Site {
+	r := s.run
+	policy := r.Plan.Policy
+	return Site{
+		Start: r.Start, Target: r.Target, Submitter: r.Submitter,
+		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: policy.AllowHosts,
+		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs,
+	}
+}
+
+// filesFor names the stored files, beyond its commit, that t's coming step starts with. An agent
+// gets back its own ignored files, and a command those of the command right before it.
+func (t *Task) filesFor(role Role) string {
+	switch {
+	case role == Lead:
+		return ""
+	case role != "":
+		return t.AgentFiles
+	case t.Stage > 0:
+		return t.Stages[t.Stage-1].Files
+	}
+	return ""
+}
+
+// commandFollows reports whether t's route has a command right after its current stage.
+func (t *Task) commandFollows() bool {
+	return t.Stage+1 < len(t.Stages) && t.Plan.Stages[t.Stage+1].Kind == RunStage
+}
+
+// recordWorkspace takes note of what a step left beside its commit, and of whether a command
+// got to its end.
+func (s *step) recordWorkspace(t *Task, job Job, e Worked) {
+	if !e.Captured || t.CurrentStage() == nil {
+		return
+	}
+	finished := e.Failure == nil && !job.Killed
+	if job.Role != "" && finished {
+		s.tellOfLoss(t, e)
+	}
+	t.recordLeftOut(job, e)
+	switch {
+	case job.Role != "":
+		t.AgentFiles, t.Unfinished = e.Files, nil
+	case finished:
+		t.Stages[t.Stage].Files, t.Unfinished = e.Files, nil
+	case e.Unpushed != nil:
+		t.Unfinished = append(t.Unfinished, e.Unpushed.Commit)
+	case e.Committed:
+		t.Unfinished = append(t.Unfinished, e.Head)
+	}
+}

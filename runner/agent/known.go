@@ -37,3 +37,12 @@ func Builtin() (all []Known) {
 	}
 	return all
 }
+
+// OwnFiles lists what the built-in agents make in a workspace for themselves, as gitignore patterns
+// from the top of the repository. A new file that matches one is never part of a result.
+func OwnFiles() (patterns []string) {
+	for _, name := range slices.Sorted(maps.Keys(profiles)) {
+		patterns = append(patterns, profiles[name].ownFiles...)
+	}
+	return patterns
+}

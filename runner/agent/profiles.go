@@ -17,7 +17,8 @@ type profile struct {
 	native   bool     // the program is in a package for each platform, and needs no Node.js to run
 	command  []string
 	state    []string
-	apis     []API // the first is the default
+	apis     []API    // the first is the default
+	ownFiles []string // see OwnFiles
 
 	autoModes []string // the first that it offers is set
 	askMode   string
@@ -69,6 +70,11 @@ var profiles = map[string]profile{
 		state:    []string{".claude/projects"}, apis: []API{Anthropic},
 		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // root gets no bypass
 		namedModel: true, receipts: true, setUp: setUpClaude,
+		ownFiles: []string{
+			".claude/agent-memory-local/", ".claude/agent-registry.json", ".claude/assistant-daemon-state.json",
+			".claude/checkpoints/", ".claude/first-run", ".claude/mailbox/", ".claude/routines/.state/",
+			".claude/scheduled_tasks.json", ".claude/scheduled_tasks.lock", ".claude/settings.local.json", ".claude/worktrees/",
+		},
 	},
 	"codex": {
 		packages: []string{"@agentclientprotocol/codex-acp@2.14.1", "@openai/codex@0.177.4"},
@@ -83,13 +89,15 @@ var profiles = map[string]profile{
 		state:    []string{".gemini/tmp"}, apis: []API{Gemini},
 		autoModes: []string{"yolo"}, askMode: "default",
 		namedModel: true, lingers: true, forgets: true, setUp: setUpGemini,
+		ownFiles: []string{".gemini/worktrees/"},
 	},
 	"opencode": {
 		packages: []string{"opencode-ai@1.19.5"}, native: true,
 		command: []string{"opencode", "acp"},
 		state:   []string{".local/share/opencode"}, apis: everyAPI,
 		autoModes: []string{"build"}, askMode: "build",
-		setUp: setUpOpenCode,
+		setUp:    setUpOpenCode,
+		ownFiles: []string{".opencode/node_modules/"},
 	},
 }
 

@@ -23,6 +23,9 @@ type Turn struct {
 	Criteria      int           // how many the task has
 	Log           io.Writer     // gets the conversation as plain text; may be nil
 	Patience      time.Duration // how long the model's rate limit or outage is retried
+	// Timeout is how long the caller lets the turn run, and so how long the agent lets a command run.
+	// It does not end the turn: the context does. Zero means that there is no limit.
+	Timeout time.Duration
 	// Redact, if set, gets each line that the agent writes before anything else does. So no secret
 	// is cut in two, and a request equals the form that a person answered.
 	Redact func([]byte) []byte

@@ -32,6 +32,7 @@ type Server struct {
 	AgentsDir string // where `sluice agents install` puts them
 	RedisURL  string // empty: a private redis-server
 	BlobURL   string // empty: a folder in DataDir
+	CacheSize int64  // bytes, for mirrors, LFS objects, idle checkouts and what setup made
 
 	Web, Worker   bool // this replica's roles
 	Workers       int  // agents and commands at work at once
@@ -78,6 +79,7 @@ type Sandbox struct {
 	PrivateHosts []string // reachable although their addresses are not public
 	Memory       int64    // bytes
 	Processes    int
+	Copies       bool // tasks get copies of what setup made, even where overlays work
 }
 
 // Registry is a private source of dependencies, and the repositories that may use it.

@@ -56,7 +56,7 @@ func TestServerDefaults(t *testing.T) {
 		Listen: "127.0.0.1:3000", PublicURL: "http://127.0.0.1:3000", DataDir: "/home/op/.local/state/sluice",
 		AgentsDir: "/home/op/.local/state/sluice/agents", Web: true, Worker: true, Workers: 8, Agent: "claude", LogLevel: slog.LevelInfo,
 		InputWait: 15 * time.Minute, ModelPatience: 15 * time.Minute, PreviewWait: 30 * time.Minute,
-		SweepEvery: 10 * time.Second, ReconcileEvery: 10 * time.Minute, KeepLogs: 30 * 24 * time.Hour,
+		SweepEvery: 10 * time.Second, ReconcileEvery: 10 * time.Minute, KeepLogs: 30 * 24 * time.Hour, CacheSize: 20 << 30,
 	}
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreUnexported(Server{})); diff != "" || err != nil {
 		t.Error(err, diff)
@@ -71,14 +71,15 @@ listen: ":80"
 roles: [web, worker]
 dataDir: data
 agents: {Mine: {command: [prog, "1.10"], state: [.mine], env: {Mixed_Case: no, EMPTY: ""}}}
-sandbox: {memory: 1.5GiB, tools: [/opt]}
+sandbox: {memory: 1.5GiB, tools: [/opt], copyOnWrite: false}
 registries: {npm: {url: "https://npm.example.com/", authorizationEnv: NPM, repos: Acme/Shop}}`,
-		"SLUICE_WORKERS=3", "SLUICE_ROLES= Worker,", "SLUICE_SANDBOX=OFF", "SLUICE_LOG_LEVEL=debug", "NPM=Bearer x")
+		"SLUICE_WORKERS=3", "SLUICE_ROLES= Worker,", "SLUICE_SANDBOX=OFF", "SLUICE_LOG_LEVEL=debug", "NPM=Bearer x", "SLUICE_CACHE_SIZE=512MiB")
 	equal(t, []any{3, time.Second, "http://localhost:80", false, true, slog.LevelDebug, true},
 		[]any{s.Workers, s.InputWait, s.PublicURL, s.Web, s.Worker, s.LogLevel, strings.HasPrefix(s.DataDir, os.TempDir())})
 	equal(t, Defaults{Agent: "mine", Agents: s.Agents}, s.Operator())
 	equal(t, Agent{Command: []string{"prog", "1.10"}, State: []string{".mine"}, Env: map[string]string{"Mixed_Case": "no", "EMPTY": ""}}, s.Agents["mine"])
-	equal(t, Sandbox{Off: true, Memory: 3 << 29, Tools: []string{"/opt"}}, s.Sandbox)
+	equal(t, Sandbox{Off: true, Memory: 3 << 29, Tools: []string{"/opt"}, Copies: true}, s.Sandbox)
+	equal(t, int64(512<<20), s.CacheSize)
 	equal(t, Registry{URL: "https://npm.example.com", AuthorizationEnv: "NPM", Authorization: "Bearer x", Repos: []string{"acme/shop"}}, s.Registries["npm"])
 
 	s = mustLoad(t, "defaults: {agent: codex, model: big}", "SLUICE_AGENT=gemini")

@@ -132,7 +132,7 @@ func sandboxOptions(settings config.Server) sandbox.Options {
 	limits := settings.Sandbox
 	return sandbox.Options{
 		Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
-		Hide: append(slices.Clip(settings.Files), settings.DataDir),
+		Hide: append(slices.Clip(settings.Files), settings.DataDir), Dir: settings.DataDir, Copies: limits.Copies,
 	}
 }
 

@@ -103,8 +103,15 @@ func (d *Doctor) checkSandbox(ctx context.Context) *sandbox.Sandbox {
 	box, err := sandbox.New(ctx, d.Sandbox)
 	if err == nil && d.Sandbox.Off {
 		d.note("sandbox", "It is off, so agents and commands can read everything that Sluice can, its keys included.")
-		return box
+	} else {
+		d.judge("sandbox", err, "A command runs in it.")
 	}
-	d.judge("sandbox", err, "A command runs in it.")
+	switch {
+	case err != nil:
+	case box.Overlays():
+		d.ok("workspaces", "Tasks get copy-on-write views of what `setup` made.")
+	default:
+		d.note("workspaces", "Tasks get copies of what `setup` made, which is slower than copy-on-write views: %v.", box.WhyNoOverlays())
+	}
 	return box
 }

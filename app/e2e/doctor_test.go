@@ -144,7 +144,7 @@ func TestTheDoctorNamesWhatTheMachineLacks(t *testing.T) {
 	diagnose(t, w, terms{pathWithout(t, "git", "echo git version 2.30.2"), "REDIS_URL=" + evicting.URL}, terms{"noeviction"}, terms{"2.30 is too old", "2.39"})
 	diagnose(t, w, terms{pathWithout(t, "bwrap", "")}, terms{"sandbox cannot start", "apt install bubblewrap"})
 	hasty := queuetest.Start(t, "--appendfsync", "no")
-	has(t, "the report", diagnose(t, w, terms{"SLUICE_SANDBOX=off", "REDIS_URL=" + hasty.URL}), "It is off", "appendfsync always")
+	has(t, "the report", diagnose(t, w, terms{"SLUICE_SANDBOX=off", "REDIS_URL=" + hasty.URL}), "It is off", "Tasks get copies", "appendfsync always")
 }
 
 func TestTheDoctorTriesEachAgent(t *testing.T) {
@@ -162,7 +162,7 @@ func TestTheDoctorTriesEachAgent(t *testing.T) {
 		return [][]string{{"sluice agents install claude"}, codex, {"set ITS_KEY"}, {"ended before its turn did", "`command`"}}
 	}
 	report := diagnose(t, w, nil, others(terms{"401", "valid key"})...)
-	has(t, "the report", report, "puppet", "It starts and answers")
+	has(t, "the report", report, "puppet", "It starts and answers", "Tasks get copy-on-write views")
 	lacks(t, "the report", report, "wrong-key")
 	diagnose(t, w, terms{"OPENAI_API_KEY=" + agenttest.Key}, others(terms{"402", "credit"})...)
 

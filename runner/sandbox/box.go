@@ -37,6 +37,9 @@ const maxConnections = 512
 type Spec struct {
 	// Workspace and Home are existing host folders.
 	Workspace, Home string
+	// Under may be set only where Sandbox.Overlays is true. Each command then has a work folder
+	// beside Workspace and Home. Commands that overlap may miss each other's changes.
+	Under Under
 	// ReadOnly applies to the workspace.
 	ReadOnly bool
 	// Mounts are host files and folders, shown read-only at the same path.
@@ -50,6 +53,9 @@ type Spec struct {
 	Services map[string]http.Handler
 	// URLs names variables that tell commands where a service is.
 	URLs map[string]string
+	// Redirects maps the start of a URL that git is given to a path under the services, such as
+	// github/owner/name.git.
+	Redirects map[string]string
 }
 
 // Box runs commands that share a workspace, a home and services. Each command
@@ -69,7 +75,7 @@ type Box struct {
 
 // Open prepares a box. The caller must close it.
 func (s *Sandbox) Open(spec Spec) (*Box, error) {
-	b := &Box{sandbox: s, spec: spec, base: "http://" + insideAddress}
+	b := &Box{sandbox: s, spec: spec, base: insideBase}
 	if err := b.configure(); err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
@@ -104,6 +110,14 @@ func (b *Box) configure() (err error) {
 	}
 	if spec.Home, err = realPath(spec.Home); err != nil {
 		return fmt.Errorf("home: %w", err)
+	}
+	for _, under := range []*string{&spec.Under.Workspace, &spec.Under.Home} {
+		if *under == "" {
+			continue
+		}
+		if *under, err = realPath(*under); err != nil || !b.sandbox.Overlays() {
+			return fmt.Errorf("lower layer: %w", errors.Join(b.sandbox.noOverlays, err))
+		}
 	}
 	if b.uid, err = b.sandbox.userFor(spec.Workspace); err != nil {
 		return fmt.Errorf("workspace: %w", err)
@@ -186,7 +200,10 @@ func (b *Box) environment(extra []string) []string {
 	env := []string{
 		"PATH=" + strings.Join(b.sandbox.path, string(os.PathListSeparator)),
 		"HOME=" + b.Home(), "PWD=" + b.Workspace(), "USER=" + userName, "LOGNAME=" + userName,
-		"LANG=C.UTF-8", "TERM=dumb", "GIT_TERMINAL_PROMPT=0",
+		"LANG=C.UTF-8", "TERM=dumb", "GIT_TERMINAL_PROMPT=0", "npm_config_update_notifier=false",
+	}
+	if redirects := b.gitRedirects(); redirects != "" {
+		env = append(env, "GIT_CONFIG_PARAMETERS="+redirects)
 	}
 	if !b.sandbox.opts.Off {
 		const direct = "127.0.0.1,localhost,::1"

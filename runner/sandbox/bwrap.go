@@ -69,7 +69,7 @@ func closedToOthers(info fs.FileInfo) bool {
 }
 
 // bwrapOptions describes the sandbox of one command.
-func (b *Box) bwrapOptions(files *inherited) ([]string, error) {
+func (b *Box) bwrapOptions(own folders, files *inherited) ([]string, error) {
 	l := layout{asRoot: b.sandbox.asRoot, files: files}
 	l.add("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
 		"--as-pid-1", "--hostname", "sandbox", "--cap-drop", "ALL")
@@ -88,11 +88,9 @@ func (b *Box) bwrapOptions(files *inherited) ([]string, error) {
 		l.add("--perms", "1777", "--size", size, "--tmpfs", dir)
 	}
 
-	workspace := "--bind"
-	if b.spec.ReadOnly {
-		workspace = "--ro-bind"
+	for _, folder := range own {
+		l.add(folder.mount()...)
 	}
-	l.add(workspace, b.spec.Workspace, insideWorkspace, "--bind", b.spec.Home, insideHome)
 	l.bind(b.sandbox.self, insideSelf)
 	l.write("/etc/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:/bin/sh\n", userName, b.uid, insideHome))
 	l.write("/etc/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", userName, b.uid))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 )
 
 // Only Linux can isolate a command, and confine refuses before the next two are reached.
@@ -17,6 +18,8 @@ func confine(order) error { return errors.ErrUnsupported }
 func useHeadroom() {}
 
 func watchMemory(int64) string { return errors.ErrUnsupported.Error() }
+
+func newUserNamespace() (*syscall.SysProcAttr, error) { return nil, errors.ErrUnsupported }
 
 func markedProcesses(marker string) (pids []int) {
 	ps := exec.CommandContext(context.Background(), "/bin/ps", "-xEww", "-o", "pid=,command=")

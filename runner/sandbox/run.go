@@ -53,6 +53,9 @@ type Command struct {
 	Stdin io.Reader
 	// Stdout and Stderr may be nil, or the same writer.
 	Stdout, Stderr io.Writer
+	// Quick makes the workspace and the home read-only, and starts without looking through them.
+	// It is for a command that follows another: what Sluice has added since may be closed to it.
+	Quick bool
 }
 
 // Run runs a command until its main process exits, ctx ends or the box closes.
@@ -73,18 +76,22 @@ func (b *Box) Run(ctx context.Context, c Command) error {
 	defer cancel()
 	defer context.AfterFunc(b.open, cancel)()
 
-	if err := b.lendFolders(); err != nil {
-		return fmt.Errorf("sandbox: %w", err)
+	own, err := b.folders(c)
+	if err == nil && !c.Quick {
+		err = errors.Join(b.sandbox.lend(b.spec.Workspace, b.uid), b.sandbox.lend(b.spec.Home, b.uid))
 	}
-	err := b.supervise(ctx, c)
-	if reclaimErr := b.reclaimFolders(); reclaimErr != nil {
-		return errors.Join(err, fmt.Errorf("sandbox: %w", reclaimErr))
+	if err != nil {
+		return fmt.Errorf("sandbox: %w", errors.Join(err, own.release()))
+	}
+	err = b.supervise(ctx, c, own)
+	if releaseErr := own.release(); releaseErr != nil {
+		return errors.Join(err, fmt.Errorf("sandbox: %w", releaseErr))
 	}
 	return err
 }
 
 // supervise starts a supervisor, gives it the command and waits for its outcome.
-func (b *Box) supervise(ctx context.Context, c Command) error {
+func (b *Box) supervise(ctx context.Context, c Command, own folders) error {
 	var files inherited
 	control, err := files.addControl()
 	if err != nil {
@@ -99,7 +106,7 @@ func (b *Box) supervise(ctx context.Context, c Command) error {
 	}
 
 	var complaints bytes.Buffer
-	cmd, err := b.supervisor(ctx, &files)
+	cmd, err := b.supervisor(ctx, own, &files)
 	if err == nil {
 		cmd.Stderr = &complaints
 		// The supervisor ends everything when its input ends: now, or when Sluice dies.
@@ -130,10 +137,10 @@ func (b *Box) supervise(ctx context.Context, c Command) error {
 	}
 }
 
-func (b *Box) supervisor(ctx context.Context, files *inherited) (*exec.Cmd, error) {
+func (b *Box) supervisor(ctx context.Context, own folders, files *inherited) (*exec.Cmd, error) {
 	program, args := b.sandbox.self, []string{supervisorArg}
 	if !b.sandbox.opts.Off {
-		options, err := b.bwrapOptions(files)
+		options, err := b.bwrapOptions(own, files)
 		if err != nil {
 			return nil, err
 		}
@@ -143,7 +150,11 @@ func (b *Box) supervisor(ctx context.Context, files *inherited) (*exec.Cmd, erro
 	cmd.Env = []string{} // nil would pass on Sluice's secrets
 	cmd.Dir = "/"
 	cmd.ExtraFiles = *files
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to type into
+	cmd.SysProcAttr = new(syscall.SysProcAttr)
+	if b.sandbox.namespace != nil {
+		*cmd.SysProcAttr = *b.sandbox.namespace
+	}
+	cmd.SysProcAttr.Setsid = true // no terminal to type into
 	return cmd, nil
 }
 

@@ -208,11 +208,12 @@ func TestMemoryLimit(t *testing.T) {
 
 func TestProcessLimit(t *testing.T) {
 	t.Parallel()
-	opts := Options{Processes: 100}
-	ctx, cancel := context.WithCancel(t.Context())
-	greedy := start(ctx, t, open(t, opts, Spec{}),
-		`if sh -c 'i=0; while test $i -lt 200; do sleep 600 & i=$((i+1)); done'; then exit; fi; echo full; exec sleep 600`)
-	sh(t, open(t, opts, Spec{}), "for i in $(seq 20); do sleep 600 & done")
-	cancel()
-	equal(t, errors.Is(<-greedy, context.Canceled), true)
+	for _, opts := range []Options{{Processes: 100}, {Processes: 100, Copies: true}} {
+		ctx, cancel := context.WithCancel(t.Context())
+		greedy := start(ctx, t, open(t, opts, Spec{}),
+			`if sh -c 'i=0; while test $i -lt 200; do sleep 600 & i=$((i+1)); done'; then exit; fi; echo full; exec sleep 600`)
+		sh(t, open(t, opts, Spec{}), "for i in $(seq 20); do sleep 600 & done")
+		cancel()
+		equal(t, errors.Is(<-greedy, context.Canceled), true)
+	}
 }

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 const (
@@ -36,6 +37,10 @@ type Options struct {
 	Memory int64
 	// Processes is the most processes and threads that a command may have.
 	Processes int
+	// Dir is a folder on the file system of the workspaces; the temporary folder by default.
+	Dir string
+	// Copies does without overlays, even where they work.
+	Copies bool
 }
 
 // Sandbox opens boxes. It is safe for concurrent use.
@@ -47,6 +52,9 @@ type Sandbox struct {
 	mounts  []string // the system, the toolchains and Tools
 	path    []string
 	private hostRules
+
+	noOverlays error
+	namespace  *syscall.SysProcAttr // under root, what lets tasks share a user
 }
 
 // New checks that a sandbox can start on this machine. If not, the error names
@@ -57,6 +65,7 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
 	if opts.Off {
+		s.noOverlays = errors.New("the sandbox is off")
 		s.path = append(s.path, filepath.SplitList(os.Getenv("PATH"))...)
 		return s, nil
 	}
@@ -128,16 +137,24 @@ func (s *Sandbox) probe(ctx context.Context) (err error) {
 	if s.bwrap, err = exec.LookPath("bwrap"); err != nil {
 		return err
 	}
+	if s.noOverlays = s.tryOverlays(ctx); s.noOverlays == nil {
+		return nil
+	}
+	s.namespace = nil
 	dir, err := os.MkdirTemp("", "sluice-probe-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	box, err := s.Open(Spec{Workspace: dir, Home: dir})
+	return s.runOnce(ctx, Spec{Workspace: dir, Home: dir}, "true")
+}
+
+func (s *Sandbox) runOnce(ctx context.Context, spec Spec, args ...string) error {
+	box, err := s.Open(spec)
 	if err != nil {
 		return err
 	}
-	return errors.Join(box.Run(ctx, Command{Args: []string{"true"}}), box.Close())
+	return errors.Join(box.Run(ctx, Command{Args: args}), box.Close())
 }
 
 const withoutSandbox = "SLUICE_SANDBOX=off runs without a sandbox: agents can then read everything that Sluice can, its keys included."

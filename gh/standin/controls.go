@@ -27,28 +27,32 @@ func (s *Server) Calls() []Call { return s.api.Calls() }
 // Settle waits until no webhook is on its way.
 func (s *Server) Settle(ctx context.Context) error { return s.api.Hooks.Settle(ctx) }
 
-// FullName is the repository's present owner/name.
+// FullName is the first repository's present owner/name.
 func (s *Server) FullName() string {
 	s.hub.Lock()
 	defer s.hub.Unlock()
-	return s.hub.Repo.FullName()
+	return s.repo.FullName()
 }
 
 // Buttons lists a check run's actions, which GitHub's API never returns.
 func (s *Server) Buttons(checkRunID int64) []Button {
 	s.hub.Lock()
 	defer s.hub.Unlock()
-	run, err := model.Find[*model.CheckRun](s.hub, checkRunID)
+	run, _, err := model.Locate[*model.CheckRun](s.hub, checkRunID)
 	if err != nil {
 		return nil
 	}
 	return slices.Clone(run.Buttons)
 }
 
-// ReadGit lends the repository to the pages, while nothing else can change it.
+// ReadGit lends a repository to the pages, while nothing else can change it.
 // The commits that read finds never change, so it may keep them.
-func (s *Server) ReadGit(read func(*git.Repo) error) error {
+func (s *Server) ReadGit(repoID int64, read func(*git.Repo) error) error {
 	s.hub.Lock()
 	defer s.hub.Unlock()
-	return read(s.hub.Git)
+	repo, _, err := model.Locate[*model.Repository](s.hub, repoID)
+	if err != nil {
+		return err
+	}
+	return read(repo.Git)
 }

@@ -10,36 +10,36 @@ import (
 // ForkPull describes a pull request from somebody's fork.
 type ForkPull = model.ForkPull
 
-// as makes a gesture as a person, under the hub's lock.
-func (s *Server) as(login string, gesture func(*model.User) error) error {
+// as makes a gesture as a person who can see repo, under the hub's lock.
+func (s *Server) as(repo *model.Repository, login string, gesture func(*model.User) error) error {
 	s.hub.Lock()
 	defer s.hub.Unlock()
 	if s.Tokens[login] == "" {
 		return fmt.Errorf("nobody has the login %q", login)
 	}
 	person := s.hub.User(login)
-	if !s.hub.Repo.VisibleTo(person) {
+	if !repo.VisibleTo(person) {
 		return model.ErrNotFound
 	}
 	return gesture(person)
 }
 
-// SetSuspended suspends the repository's installation, or lifts the suspension.
+// SetSuspended suspends the first repository's installation, or lifts the suspension.
 func (s *Server) SetSuspended(suspended bool) error {
-	return s.as("admin", func(admin *model.User) error {
-		if s.hub.Installation() == nil {
+	return s.as(s.repo, "admin", func(admin *model.User) error {
+		if s.repo.Installation() == nil {
 			return errors.New("the App is not installed")
 		}
-		s.hub.SetSuspended(admin, s.hub.Installation(), suspended)
+		s.hub.SetSuspended(admin, s.repo.Installation(), suspended)
 		return nil
 	})
 }
 
-// Transfer moves the repository to another organization, and returns the App's installation there.
+// Transfer moves the first repository to another organization, and returns the App's installation there.
 // The Server's fields keep their first values.
 func (s *Server) Transfer(owner string) (installationID int64, err error) {
-	err = s.as("admin", func(admin *model.User) error {
-		installation, err := s.hub.Transfer(admin, owner)
+	err = s.as(s.repo, "admin", func(admin *model.User) error {
+		installation, err := s.repo.Transfer(admin, owner)
 		if err == nil {
 			installationID = installation.ID
 		}
@@ -52,24 +52,24 @@ func (s *Server) Transfer(owner string) (installationID int64, err error) {
 func (s *Server) LimitPushes(refs int) {
 	s.hub.Lock()
 	defer s.hub.Unlock()
-	s.hub.Repo.MaxRefsPerPush = refs
+	s.repo.MaxRefsPerPush = refs
 }
 
 // DeleteIssue deletes an issue.
 func (s *Server) DeleteIssue(number int) error {
-	return s.as("admin", func(admin *model.User) error {
-		issue, err := s.hub.Issue(int64(number))
+	return s.as(s.repo, "admin", func(admin *model.User) error {
+		issue, err := s.repo.Issue(int64(number))
 		if err != nil {
 			return err
 		}
-		return s.hub.DeleteIssue(admin, issue)
+		return s.repo.DeleteIssue(admin, issue)
 	})
 }
 
 // OpenForkPull opens a pull request from a person's fork, and returns its number.
 func (s *Server) OpenForkPull(login string, request ForkPull) (number int, err error) {
-	err = s.as(login, func(by *model.User) error {
-		pull, err := s.hub.OpenForkPull(by, request)
+	err = s.as(s.repo, login, func(by *model.User) error {
+		pull, err := s.repo.OpenForkPull(by, request)
 		if err == nil {
 			number = pull.Number
 		}
@@ -80,7 +80,7 @@ func (s *Server) OpenForkPull(login string, request ForkPull) (number int, err e
 
 // SetJobLog sets the log of the Actions job behind a check run that CIToken made.
 func (s *Server) SetJobLog(checkRunID int64, log string) error {
-	return s.onCheckRun("admin", checkRunID, func(_ *model.User, run *model.CheckRun) error {
+	return s.onCheckRun("admin", checkRunID, func(_ *model.Repository, _ *model.User, run *model.CheckRun) error {
 		if run.Suite.App != s.hub.CI {
 			return fmt.Errorf("check run %d is not an Actions job", checkRunID)
 		}
@@ -91,22 +91,23 @@ func (s *Server) SetJobLog(checkRunID int64, log string) error {
 
 // Press presses a check run's button as a person.
 func (s *Server) Press(login string, checkRunID int64, identifier string) error {
-	return s.onCheckRun(login, checkRunID, func(by *model.User, run *model.CheckRun) error {
-		return s.hub.Press(by, run, identifier)
+	return s.onCheckRun(login, checkRunID, func(repo *model.Repository, by *model.User, run *model.CheckRun) error {
+		return repo.Press(by, run, identifier)
 	})
 }
 
 // Rerun asks, as a writer, for a completed check run to be run again.
 func (s *Server) Rerun(login string, checkRunID int64) error {
-	return s.onCheckRun(login, checkRunID, s.hub.Rerun)
+	return s.onCheckRun(login, checkRunID, (*model.Repository).Rerun)
 }
 
-func (s *Server) onCheckRun(login string, id int64, gesture func(*model.User, *model.CheckRun) error) error {
-	return s.as(login, func(by *model.User) error {
-		run, err := model.Find[*model.CheckRun](s.hub, id)
-		if err != nil {
-			return fmt.Errorf("no check run has the id %d", id)
-		}
-		return gesture(by, run)
-	})
+// onCheckRun makes a gesture in whichever repository has the check run.
+func (s *Server) onCheckRun(login string, id int64, gesture func(*model.Repository, *model.User, *model.CheckRun) error) error {
+	s.hub.Lock()
+	run, repo, err := model.Locate[*model.CheckRun](s.hub, id)
+	s.hub.Unlock()
+	if err != nil {
+		return fmt.Errorf("no check run has the id %d", id)
+	}
+	return s.as(repo, login, func(by *model.User) error { return gesture(repo, by, run) })
 }

@@ -1,5 +1,5 @@
-// Package standin is a strict local GitHub for the demo and the tests: one repository, four
-// people and an installed App, in memory beside a real bare git repository.
+// Package standin is a strict local GitHub for the demo and the tests: an organization's
+// repositories, four people and an installed App, in memory beside real bare git repositories.
 package standin
 
 import (
@@ -15,30 +15,29 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
 	"sluice/gh/standin/internal/api"
 	"sluice/gh/standin/internal/faults"
-	"sluice/gh/standin/internal/git"
 	"sluice/gh/standin/internal/hooks"
 	"sluice/gh/standin/internal/model"
 	"sluice/gh/standin/internal/wire"
 )
 
-// The App's names, and the repository's name until somebody renames it.
+// The App's names, and the first repository's name until somebody renames it.
 const (
 	AppSlug  = "sluice"
 	BotLogin = "sluice[bot]"
 	Repo     = "demo/calc"
 )
 
-const defaultBranch = "main"
-
-// Options says how to start a stand-in. The zero value works.
+// Options says how to start a stand-in. The zero value works. What it says of a repository
+// goes for the first one; the API makes others.
 type Options struct {
 	Listen     string            // default 127.0.0.1:0
-	Dir        string            // where the git repository is kept until Close; default the system's temporary folder
+	Dir        string            // where the repositories are kept until Close; default the system's temporary folder
 	WebhookURL string            // with none, every delivery is logged as failed
 	Files      map[string]string // the first commit on main; default a README
 	CloneFrom  string            // a repository to copy instead; its HEAD becomes main
@@ -84,6 +83,7 @@ type Server struct {
 	CIToken       string            // acts as github-actions[bot], which may create check runs
 
 	hub   *model.Hub
+	repo  *model.Repository // the first one
 	api   *api.Server
 	close func() error
 }
@@ -100,15 +100,15 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	repo, removeRepo, err := createRepo(options)
+	hub, err := createHub(options)
 	if err != nil {
 		return nil, fmt.Errorf("the stand-in cannot create its repository: %w", err)
 	}
 	listener, err := net.Listen("tcp", cmp.Or(options.Listen, "127.0.0.1:0"))
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("the stand-in cannot listen: %w", err), removeRepo())
+		return nil, errors.Join(fmt.Errorf("the stand-in cannot listen: %w", err), hub.Close())
 	}
-	s := assemble(options, repo, key, "http://"+listener.Addr().String())
+	s := assemble(options, hub, key, "http://"+listener.Addr().String())
 	web := &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
 	go web.Serve(listener) //nolint:errcheck // it ends when Close closes it
 	s.close = sync.OnceValue(func() error {
@@ -116,46 +116,37 @@ func Start(options Options) (*Server, error) {
 		s.api.Hooks.Close()
 		s.hub.Lock()
 		defer s.hub.Unlock()
-		return errors.Join(err, removeRepo())
+		return errors.Join(err, hub.Close())
 	})
 	return s, nil
 }
 
-func createRepo(options Options) (repo *git.Repo, remove func() error, err error) {
+// createHub makes a hub that has its first repository.
+func createHub(options Options) (*model.Hub, error) {
 	if err := os.MkdirAll(cmp.Or(options.Dir, os.TempDir()), 0o700); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	dir, err := os.MkdirTemp(options.Dir, "standin-*.git")
+	dir, err := os.MkdirTemp(options.Dir, "standin-")
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	if repo, err = git.Create(dir, defaultBranch, options.CloneFrom); err != nil {
-		return nil, nil, errors.Join(err, os.RemoveAll(dir))
+	org, name, _ := strings.Cut(Repo, "/")
+	hub := model.New(dir, org, AppSlug)
+	repo, err := hub.CreateRepo(hub.Owner, hub.User(org), model.NewRepo{
+		Name: name, Audience: model.Audience{Private: &options.Private}, AutoInit: true, Files: options.Files, CloneFrom: options.CloneFrom,
+	})
+	if err == nil {
+		repo.FormLabels = options.FormLabels
+		err = errors.Join(repo.SetRole(hub.User("writer"), model.Write), repo.SetRole(hub.User("reader"), model.Read))
 	}
-	remove = func() error { return errors.Join(repo.Close(), os.RemoveAll(dir)) }
-	if options.CloneFrom == "" {
-		if err := seed(repo, options.Files); err != nil {
-			return nil, nil, errors.Join(err, remove())
-		}
+	if err != nil {
+		return nil, errors.Join(err, hub.Close())
 	}
-	return repo, remove, nil
+	return hub, nil
 }
 
-func seed(repo *git.Repo, files map[string]string) error {
-	if files == nil {
-		files = map[string]string{"README.md": "# calc\n"}
-	}
-	admin := (&model.User{Login: "admin"}).Signature()
-	commit, err := repo.Write(git.Draft{Files: files, Message: "Initial commit", Author: admin, Committer: admin})
-	if err != nil {
-		return err
-	}
-	return repo.Apply([]git.Update{repo.Move(git.Heads+defaultBranch, commit.SHA)})
-}
-
-func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string) *Server {
-	hub, present := model.New(repo, Repo, defaultBranch, AppSlug), &faults.Switch{}
-	hub.FormLabels, hub.Repo.Private = options.FormLabels, options.Private
+func assemble(options Options, hub *model.Hub, key *rsa.PrivateKey, base string) *Server {
+	repo, present := hub.Repos[0], &faults.Switch{}
 	describeApp(hub, options)
 	hook := hooks.Config{URL: options.WebhookURL, Secret: rand.Text(), Active: !options.InactiveHook}
 	front := &api.Server{
@@ -165,13 +156,13 @@ func assemble(options Options, repo *git.Repo, key *rsa.PrivateKey, base string)
 		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 	}
 	s := &Server{
-		URL: base, APIURL: base + wire.RESTPath, GraphQLURL: base + wire.GraphQLPath, CloneURL: front.Page(".git"),
-		AppID: hub.App.ID, InstallationID: hub.NextInstallationID, RepoID: hub.Repo.ID,
+		URL: base, APIURL: base + wire.RESTPath, GraphQLURL: base + wire.GraphQLPath, CloneURL: front.In(repo).Page(".git"),
+		AppID: hub.App.ID, InstallationID: hub.NextInstallationID, RepoID: repo.ID,
 		PrivateKey: front.PrivateKey, WebhookSecret: hook.Secret, Tokens: map[string]string{}, CIToken: front.NewToken(hub.CI.Bot),
-		hub: hub, api: front,
+		hub: hub, repo: repo, api: front,
 	}
 	if !options.NoApp && !options.NotInstalled {
-		hub.Install(hub.User("admin"))
+		hub.Install(hub.Owner, repo.Owner)
 	}
 	hub.Emit = s.emit
 	for _, user := range hub.Users {
@@ -212,11 +203,11 @@ func (s *Server) emit(event model.Event) {
 	hook := Webhook{Event: string(event.Name), Action: string(event.Action), Payload: payload}
 	if event.Installation != nil {
 		hook.InstallationID = event.Installation.ID
-	} else if event.Name != model.PingEvent {
-		hook.InstallationID, hook.RepoID = s.hub.Installation().ID, s.RepoID
+	} else if event.Repo != nil {
+		hook.InstallationID, hook.RepoID = event.Repo.Installation().ID, event.Repo.ID
 	}
 	s.api.Hooks.Send(hook)
 }
 
-// Close stops the stand-in and deletes its repository.
+// Close stops the stand-in and deletes its repositories.
 func (s *Server) Close() error { return s.close() }

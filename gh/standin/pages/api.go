@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -62,7 +63,7 @@ func withPage(path string, page int) string {
 }
 
 func (v *visit) call(method, path string, body, into any) (*github.Response, error) {
-	request, err := v.api.NewRequest(method, "repos/"+v.fullName()+path, body)
+	request, err := v.api.NewRequest(method, "repos/"+url.PathEscape(v.owner)+"/"+url.PathEscape(v.repo)+path, body)
 	if err != nil {
 		return nil, err
 	}

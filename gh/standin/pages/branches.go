@@ -13,7 +13,7 @@ import (
 
 func (v *visit) branches() error {
 	var rows g.Group
-	_ = v.server.ReadGit(func(repo *git.Repo) error { // nothing here fails
+	_ = v.server.ReadGit(v.repoID, func(repo *git.Repo) error { // nothing here fails
 		refs := repo.Refs()
 		for _, ref := range slices.Sorted(maps.Keys(refs)) {
 			if name, ok := strings.CutPrefix(ref, git.Heads); ok {

@@ -34,7 +34,7 @@ func (v *visit) compare() error {
 
 // readChanges compares head with base itself, or with the commit where the two parted.
 func (v *visit) readChanges(baseName, headName string, fromMergeBase bool) (commits []*git.Commit, files []git.File, err error) {
-	err = v.server.ReadGit(func(repo *git.Repo) error {
+	err = v.server.ReadGit(v.repoID, func(repo *git.Repo) error {
 		base, head := repo.Resolve(baseName), repo.Resolve(headName)
 		if base == nil || head == nil {
 			return errNoRevision

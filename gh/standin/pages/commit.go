@@ -15,7 +15,7 @@ var errNoRevision = refusal{http.StatusNotFound, "There is no such branch or com
 func (v *visit) commit() error {
 	var commit *git.Commit
 	var files []git.File
-	err := v.server.ReadGit(func(repo *git.Repo) (err error) {
+	err := v.server.ReadGit(v.repoID, func(repo *git.Repo) (err error) {
 		if commit = repo.Resolve(v.r.PathValue("rest")); commit == nil {
 			return errNoRevision
 		}

@@ -85,25 +85,37 @@ type visit struct {
 	who         string
 	api         *github.Client // with who's token
 	owner, repo string
+	repoID      int64
 	number      int64 // the {n} of the path
 }
 
 func (s *site) serve(handle func(*visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		v := &visit{site: s, w: w, r: r, who: s.person(r)}
-		v.owner, v.repo, _ = strings.Cut(s.server.FullName(), "/")
+		if v.owner, v.repo = r.PathValue("owner"), r.PathValue("repo"); v.repo == "" {
+			v.owner, v.repo, _ = strings.Cut(s.server.FullName(), "/")
+		}
 		v.api = github.NewClient(&http.Client{Transport: inProcess{s.server, s.server.Tokens[v.who]}})
 		v.api.BaseURL, _ = url.Parse(s.server.APIURL + "/")      // the stand-in made it
 		v.number, _ = strconv.ParseInt(r.PathValue("n"), 10, 64) // nothing has the number 0
 
 		if err := r.ParseForm(); err != nil {
 			v.fail(refusal{http.StatusBadRequest, "The form can't be read: " + err.Error()})
-		} else if _, err := get[github.Repository](v, ""); err != nil {
-			v.fail(err) // it is private, and ReadGit would not ask who is reading
+		} else if err := v.findRepo(); err != nil {
+			v.fail(err)
 		} else if err := handle(v); err != nil {
 			v.fail(err)
 		}
 	}
+}
+
+// findRepo asks the API for the repository, since ReadGit would not ask who is reading.
+func (v *visit) findRepo() error {
+	repo, err := get[github.Repository](v, "")
+	if err == nil {
+		v.owner, v.repo, v.repoID = repo.Owner.GetLogin(), repo.GetName(), repo.GetID()
+	}
+	return err
 }
 
 func (v *visit) fullName() string { return v.owner + "/" + v.repo }

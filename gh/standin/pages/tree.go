@@ -20,7 +20,7 @@ const (
 func (v *visit) tree() error {
 	address := strings.TrimSuffix(v.r.PathValue("rest"), "/")
 	var content g.Group
-	err := v.server.ReadGit(func(repo *git.Repo) error {
+	err := v.server.ReadGit(v.repoID, func(repo *git.Repo) error {
 		commit, revision, file := splitAddress(repo, address)
 		if commit == nil {
 			return errNoRevision

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"slices"
+	"strings"
 
 	"sluice/gh/standin/internal/model"
 	"sluice/gh/standin/internal/wire"
@@ -13,10 +14,10 @@ func getApp(c *call) (any, error) {
 }
 
 func getRepoInstallation(c *call) (any, error) {
-	if c.Hub.Installation() == nil {
+	if c.Repo.Installation() == nil {
 		return nil, model.ErrNotFound
 	}
-	return c.Installation(c.Hub.Installation()), nil
+	return c.Installation(c.Repo.Installation()), nil
 }
 
 func listInstallations(c *call) (any, error) {
@@ -35,11 +36,17 @@ func listInstalledRepos(c *call) (any, error) {
 		return nil, model.Refuse(http.StatusForbidden,
 			"You must authenticate with an installation access token in order to list repositories for an installation.")
 	}
-	repos := []wire.Object{}
-	if c.reaches(c.Hub) {
-		repos = append(repos, c.Repo())
+	repos := keep(c.Hub.Repos, func(repo *model.Repository) bool { return c.reaches(repo) && c.covers(repo) })
+	return wire.Object{"total_count": len(repos), "repository_selection": c.selection(), "repositories": page(c, repos, c.listedRepo)}, nil
+}
+
+func (c *call) listedRepo(repo *model.Repository) wire.Object { return c.In(repo).ListedRepo() }
+
+func (c credential) selection() string {
+	if c.repos != nil {
+		return "selected"
 	}
-	return wire.Object{"total_count": len(repos), "repository_selection": "selected", "repositories": onePage(c, repos)}, nil
+	return "all"
 }
 
 type tokenRequest struct {
@@ -48,15 +55,32 @@ type tokenRequest struct {
 	Permissions   model.Permissions `json:"permissions"`
 }
 
+// repos finds the repositories that the token is to be narrowed to, if there are any.
+func (t tokenRequest) repos(reachable []*model.Repository) (repos []*model.Repository, err error) {
+	pick := func(wanted func(*model.Repository) bool) {
+		if at := slices.IndexFunc(reachable, wanted); at < 0 {
+			err = model.Unprocessable("There is at least one repository that does not exist or is not accessible to the parent installation.")
+		} else if !slices.Contains(repos, reachable[at]) {
+			repos = append(repos, reachable[at])
+		}
+	}
+	for _, name := range t.Repositories {
+		pick(func(repo *model.Repository) bool { return strings.EqualFold(repo.Name, name) })
+	}
+	for _, id := range t.RepositoryIDs {
+		pick(func(repo *model.Repository) bool { return repo.ID == id })
+	}
+	return repos, err
+}
+
 func createToken(c *call, request tokenRequest) (any, error) {
 	h := c.Hub
 	if c.named.SuspendedBy != nil {
 		return nil, errSuspended
 	}
-	if c.named != h.Installation() && len(request.Repositories)+len(request.RepositoryIDs) > 0 ||
-		slices.ContainsFunc(request.Repositories, func(name string) bool { return name != h.Repo.Name }) ||
-		slices.ContainsFunc(request.RepositoryIDs, func(id int64) bool { return id != h.Repo.ID }) {
-		return nil, model.Unprocessable("There is at least one repository that does not exist or is not accessible to the parent installation.")
+	repos, err := request.repos(h.ReposOf(c.named.Account))
+	if err != nil {
+		return nil, err
 	}
 	for scope, level := range request.Permissions {
 		if !h.App.Permissions.Allow(scope, level) {
@@ -66,7 +90,12 @@ func createToken(c *call, request tokenRequest) (any, error) {
 	if len(request.Permissions) == 0 {
 		request.Permissions = h.App.Permissions
 	}
-	token, expires := c.newInstallationToken(c.named, request.Permissions)
+	holder := credential{by: h.App.Bot, installation: c.named, permissions: request.Permissions, repos: repos}
+	token, expires := c.newInstallationToken(holder)
+	answer := wire.Object{"token": token, "expires_at": wire.Time(expires), "permissions": request.Permissions, "repository_selection": holder.selection()}
+	if repos != nil {
+		answer["repositories"] = wire.List(repos, c.listedRepo)
+	}
 	c.status = http.StatusCreated
-	return wire.Object{"token": token, "expires_at": wire.Time(expires), "permissions": request.Permissions, "repository_selection": "selected"}, nil
+	return answer, nil
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,6 +30,7 @@ type credential struct {
 	jwt          bool                // the App itself, and not its installation
 	permissions  model.Permissions   // of an installation's token
 	installation *model.Installation // of the App's token
+	repos        []*model.Repository // that it was narrowed to, if it was
 	expires      time.Time           // zero for never
 }
 
@@ -43,11 +45,11 @@ func (s *Server) NewToken(user *model.User) string {
 }
 
 // newInstallationToken has the shape and length of GitHub's: ghs_APPID_JWT.
-func (s *Server) newInstallationToken(installation *model.Installation, permissions model.Permissions) (string, time.Time) {
+func (s *Server) newInstallationToken(holder credential) (string, time.Time) {
 	token := fmt.Sprintf("ghs_%d_%s.%s.%s-_", s.Hub.App.ID, rand.Text(), strings.Repeat(rand.Text(), 16), rand.Text()+rand.Text())
-	expires := time.Now().Add(s.Faults.Get().TokenLife() + time.Second - 1).Truncate(time.Second)
-	s.tokens.Store(token, credential{by: s.Hub.App.Bot, installation: installation, permissions: permissions, expires: expires})
-	return token, expires
+	holder.expires = time.Now().Add(s.Faults.Get().TokenLife() + time.Second - 1).Truncate(time.Second)
+	s.tokens.Store(token, holder)
+	return token, holder.expires
 }
 
 // authenticate also names the holder of a token that has expired.
@@ -103,15 +105,20 @@ func (c credential) suspended() bool {
 	return c.installation != nil && c.installation.SuspendedBy != nil
 }
 
-// reaches is false for an outsider to a private repository, and for the token of an installation
-// that the repository has left.
-func (c credential) reaches(h *model.Hub) bool {
-	return h.Repo.VisibleTo(c.by) && (c.installation == nil || c.installation == h.Installation())
+// covers is false for a token that was narrowed to other repositories.
+func (c credential) covers(repo *model.Repository) bool {
+	return c.repos == nil || slices.Contains(c.repos, repo)
 }
 
-// allowed refuses an installation's token what its permissions do not cover.
-func (c credential) allowed(scope, level string) error {
-	if c.permissions != nil && !c.permissions.Allow(scope, level) {
+// reaches is false for the token of another account's installation. Of a private repository, it is
+// also false for an outsider and for a token that does not cover it.
+func (c credential) reaches(repo *model.Repository) bool {
+	return repo.VisibleTo(c.by) && (c.installation == nil || c.installation == repo.Installation()) && (!repo.Private || c.covers(repo))
+}
+
+// allowed refuses an installation's token what it has no permission for. It writes only where it covers.
+func (c credential) allowed(repo *model.Repository, scope, level string) error {
+	if c.permissions != nil && !c.permissions.Allow(scope, level) || level == "write" && !c.covers(repo) {
 		return model.ErrNotForApp
 	}
 	return nil
@@ -128,14 +135,18 @@ func (c *call) authorize(needs scope) error {
 		return nil
 	case c.jwt:
 		return errBadCredentials
-	case c.by == nil && (!c.reads() || needs == signedIn || needs == adminOnly):
+	case c.by == nil && (!c.reads() || needs == signedIn || needs == adminOnly || needs == ownerOnly):
 		return errAnonymous
 	case needs == adminOnly:
-		return c.by.Need(model.Admin)
+		return c.Repo.Need(c.by, model.Admin)
+	case needs == ownerOnly:
+		return c.Hub.NeedOwner(c.by)
+	case needs == signedIn && c.Repo != nil && !c.covers(c.Repo):
+		return model.ErrNotForApp
 	case needs == signedIn || needs == metadata:
 		return nil
 	case c.reads():
-		return c.allowed(string(needs), "read")
+		return c.allowed(c.Repo, string(needs), "read")
 	}
-	return c.allowed(string(needs), "write")
+	return c.allowed(c.Repo, string(needs), "write")
 }

@@ -17,6 +17,7 @@ var errBadJSON = model.Refuse(http.StatusBadRequest, "Problems parsing JSON")
 // call is one API request.
 type call struct {
 	*Server
+	wire.Renderer // in the repository that the path names
 	credential
 	request *http.Request
 	path    string

@@ -11,13 +11,13 @@ import (
 )
 
 func addCheckRun(c *call, change model.CheckChange) (any, error) {
-	return created(c, c.CheckRun)(c.Hub.AddCheckRun(c.by, change))
+	return created(c, c.CheckRun)(c.Repo.AddCheckRun(c.by, change))
 }
 
 func getCheckRun(c *call) (any, error) { return c.CheckRun(c.checkRun), nil }
 
 func updateCheckRun(c *call, change model.CheckChange) (any, error) {
-	err := c.Hub.UpdateCheckRun(c.by, c.checkRun, change)
+	err := c.Repo.UpdateCheckRun(c.by, c.checkRun, change)
 	return c.CheckRun(c.checkRun), err
 }
 
@@ -27,16 +27,16 @@ func listAnnotations(c *call) (any, error) {
 
 func rerunCheck(c *call) (any, error) {
 	c.status = http.StatusCreated
-	return wire.Object{}, c.Hub.Rerun(c.by, c.checkRun)
+	return wire.Object{}, c.Repo.Rerun(c.by, c.checkRun)
 }
 
 func rerunSuite(c *call) (any, error) {
 	c.status = http.StatusCreated
-	return wire.Object{}, c.Hub.RerunSuite(c.by, c.suite)
+	return wire.Object{}, c.Repo.RerunSuite(c.by, c.suite)
 }
 
 func (c *call) suitesOfCommit() []*model.CheckSuite {
-	return keep(c.Hub.Suites(c.commit), func(s *model.CheckSuite) bool { return c.matches("app_id", strconv.FormatInt(s.App.ID, 10)) })
+	return keep(c.Repo.Suites(c.commit), func(s *model.CheckSuite) bool { return c.matches("app_id", strconv.FormatInt(s.App.ID, 10)) })
 }
 
 func listCommitRuns(c *call) (any, error) { return c.listRuns(c.suitesOfCommit()...), nil }
@@ -60,7 +60,7 @@ func (c *call) listRuns(suites ...*model.CheckSuite) wire.Object {
 }
 
 func (c *call) fullSuite(s *model.CheckSuite) wire.Object {
-	return c.CheckSuite(s).With(wire.Object{"repository": c.Repo()})
+	return c.CheckSuite(s).With(wire.Object{"repository": c.ListedRepo()})
 }
 
 func getSuite(c *call) (any, error) { return c.fullSuite(c.suite), nil }

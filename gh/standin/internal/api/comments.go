@@ -12,7 +12,7 @@ type textBody struct {
 
 func listAllComments(c *call) (any, error) {
 	var all []*model.Comment
-	for _, issue := range c.Hub.Issues {
+	for _, issue := range c.Repo.Issues {
 		all = append(all, issue.Comments...)
 	}
 	comments, err := listed(c, all, c.commentOrder())
@@ -26,17 +26,17 @@ func listComments(c *call) (any, error) {
 }
 
 func addComment(c *call, text textBody) (any, error) {
-	return created(c, c.Comment)(c.Hub.AddComment(c.by, c.issue, text.Body))
+	return created(c, c.Comment)(c.Repo.AddComment(c.by, c.issue, text.Body))
 }
 
 func getComment(c *call) (any, error) { return c.Comment(c.comment), nil }
 
 func editComment(c *call, text textBody) (any, error) {
-	err := c.Hub.EditComment(c.by, c.comment, text.Body)
+	err := c.Repo.EditComment(c.by, c.comment, text.Body)
 	return c.Comment(c.comment), err
 }
 
-func deleteComment(c *call) (any, error) { return nil, c.Hub.DeleteComment(c.by, c.comment) }
+func deleteComment(c *call) (any, error) { return nil, c.Repo.DeleteComment(c.by, c.comment) }
 
 func listReactions(c *call) (any, error) {
 	wanted := func(r *model.Reaction) bool { return c.matches("content", string(r.Content)) }
@@ -44,7 +44,7 @@ func listReactions(c *call) (any, error) {
 }
 
 func react(c *call, body struct{ Content model.Emoji }) (any, error) {
-	reaction, added, err := c.Hub.React(c.by, c.subject.Posted(), body.Content)
+	reaction, added, err := c.Repo.React(c.by, c.subject.Posted(), body.Content)
 	if err != nil {
 		return nil, err
 	}
@@ -54,4 +54,4 @@ func react(c *call, body struct{ Content model.Emoji }) (any, error) {
 	return c.Reaction(reaction), nil
 }
 
-func unreact(c *call) (any, error) { return nil, c.Hub.Unreact(c.by, c.subject.Posted(), c.id) }
+func unreact(c *call) (any, error) { return nil, c.Repo.Unreact(c.by, c.subject.Posted(), c.id) }

@@ -23,7 +23,7 @@ func diffText(files []git.File) media {
 }
 
 func listCommits(c *call) (any, error) {
-	tip := c.Hub.Git.Resolve(cmp.Or(c.query.Get("sha"), c.Hub.Repo.DefaultBranch))
+	tip := c.Repo.Git.Resolve(cmp.Or(c.query.Get("sha"), c.Repo.DefaultBranch))
 	if tip == nil {
 		return nil, model.ErrNotFound
 	}
@@ -31,7 +31,7 @@ func listCommits(c *call) (any, error) {
 }
 
 func getGitCommit(c *call) (any, error) {
-	commit := c.Hub.Git.Commit(c.name)
+	commit := c.Repo.Git.Commit(c.name)
 	if commit == nil {
 		return nil, model.ErrNotFound
 	}
@@ -42,7 +42,7 @@ func getCommit(c *call) (any, error) {
 	if c.accepts("sha") {
 		return media{"application/vnd.github.sha", c.commit.SHA}, nil
 	}
-	files, err := c.Hub.Git.Diff(c.commit.FirstParent(), c.commit)
+	files, err := c.Repo.Git.Diff(c.commit.FirstParent(), c.commit)
 	if c.accepts("diff") {
 		return diffText(files), err
 	}
@@ -51,7 +51,7 @@ func getCommit(c *call) (any, error) {
 
 func compare(c *call) (any, error) {
 	resolve := func(name string) *git.Commit {
-		return c.Hub.Git.Resolve(strings.TrimPrefix(name, c.Hub.Repo.Owner.Login+":"))
+		return c.Repo.Git.Resolve(strings.TrimPrefix(name, c.Repo.Owner.Login+":"))
 	}
 	baseName, headName, _ := strings.Cut(c.name, "...")
 	base, head := resolve(baseName), resolve(headName)
@@ -62,7 +62,7 @@ func compare(c *call) (any, error) {
 	if comparison.MergeBase == nil {
 		return nil, model.Refuse(http.StatusNotFound, "No common ancestor between %s and %s.", baseName, headName)
 	}
-	files, err := c.Hub.Git.Diff(comparison.MergeBase, head)
+	files, err := c.Repo.Git.Diff(comparison.MergeBase, head)
 	if c.accepts("diff") {
 		return diffText(files), err
 	}
@@ -78,8 +78,8 @@ func compare(c *call) (any, error) {
 // listPullsOfCommit lists the merged pull requests that brought a commit and, until the commit is
 // on the default branch, the open ones that hold it.
 func listPullsOfCommit(c *call) (any, error) {
-	delivered := c.Hub.Git.Branch(c.Hub.Repo.DefaultBranch).Contains(c.commit)
-	holding := keep(c.Hub.Issues, func(i *model.Issue) bool {
+	delivered := c.Repo.Git.Branch(c.Repo.DefaultBranch).Contains(c.commit)
+	holding := keep(c.Repo.Issues, func(i *model.Issue) bool {
 		p := i.Pull
 		if p == nil || !p.Merged() && (delivered || p.State == model.Closed) {
 			return false

@@ -12,19 +12,22 @@ import (
 )
 
 func getContents(c *call) (any, error) {
-	ref, at := cmp.Or(c.query.Get("ref"), c.Hub.Repo.DefaultBranch), strings.Trim(c.name, "/")
-	commit := c.Hub.Git.Resolve(ref)
+	if c.Repo.Empty() {
+		return nil, model.Refuse(http.StatusNotFound, "This repository is empty.")
+	}
+	ref, at := cmp.Or(c.query.Get("ref"), c.Repo.DefaultBranch), strings.Trim(c.name, "/")
+	commit := c.Repo.Git.Resolve(ref)
 	if commit == nil {
 		return nil, model.Refuse(http.StatusNotFound, "No commit found for the ref %s", ref)
 	}
-	switch object := c.Hub.Git.At(commit, at); {
+	switch object := c.Repo.Git.At(commit, at); {
 	case object == nil:
 		return nil, model.ErrNotFound
 	case object.Type == "tree":
 		listing := []wire.Object{}
 		for _, entry := range object.Entries() {
 			// A submodule's commit is not in this repository.
-			if child := c.Hub.Git.Object(entry.SHA); child != nil {
+			if child := c.Repo.Git.Object(entry.SHA); child != nil {
 				listing = append(listing, c.Entry(ref, path.Join(at, entry.Name), child))
 			}
 		}
@@ -52,9 +55,11 @@ func deleteFile(c *call, request fileRequest) (any, error) {
 }
 
 func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
-	repo, branch := c.Hub.Git, cmp.Or(request.Branch, c.Hub.Repo.DefaultBranch)
+	repo, branch := c.Repo.Git, cmp.Or(request.Branch, c.Repo.DefaultBranch)
 	tip := repo.Branch(branch)
-	if tip == nil {
+	if tip != nil {
+		draft.Parents = []*git.Commit{tip}
+	} else if !c.Repo.Empty() {
 		return nil, errNoBranch
 	}
 	switch old := repo.At(tip, c.name); {
@@ -71,7 +76,7 @@ func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
 	case request.SHA != old.SHA:
 		return nil, model.Refuse(http.StatusConflict, "%s does not match %s", c.name, request.SHA)
 	}
-	draft.Parents, draft.Message = []*git.Commit{tip}, request.Message
+	draft.Message = request.Message
 	draft.Author, draft.Committer = c.by.Signature(), c.by.Signature()
 	commit, err := repo.Write(draft)
 	if err != nil {
@@ -81,7 +86,7 @@ func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
 	if blob := repo.At(commit, c.name); blob != nil {
 		answer["content"] = c.Entry(branch, c.name, blob)
 	}
-	return answer, c.Hub.SetRef(c.pusher(), git.Heads+branch, commit.SHA)
+	return answer, c.Repo.SetRef(c.pusher(), git.Heads+branch, commit.SHA)
 }
 
 // belowAFile reports whether a file stands where the path needs a folder.

@@ -28,24 +28,26 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, owner, name, s
 	if opening {
 		service = r.URL.Query().Get("service")
 	}
-	holder, err := s.admitGit(r, owner, name, service)
+	holder, repo, err := s.admitGit(r, owner, name, service == receivePack)
 	fails, takesEffect := s.outage(holder.by)
 	switch {
 	case err != nil:
+	case service != uploadPack && service != receivePack:
+		err = model.Refuse(http.StatusForbidden, "Only git's smart protocol is served.")
 	case fails:
 		if takesEffect && service == receivePack && !opening {
-			_ = s.receive(io.Discard, r, holder.pusher()) // the client hears of the outage either way
+			_ = s.receive(io.Discard, r, repo, holder.pusher()) // the client hears of the outage either way
 		}
 		err = errOutage
 	case opening:
 		w.Header().Set("Content-Type", "application/x-"+service+"-advertisement")
-		s.advertise(w, r, service)
+		s.advertise(w, r, repo, service)
 	default:
 		w.Header().Set("Content-Type", "application/x-"+service+"-result")
 		if service == receivePack {
-			err = s.receive(w, r, holder.pusher())
+			err = s.receive(w, r, repo, holder.pusher())
 		} else {
-			err = s.upload(w, r)
+			err = upload(w, r, repo)
 		}
 	}
 	if err != nil {
@@ -57,41 +59,36 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request, owner, name, s
 	}
 }
 
-func (s *Server) admitGit(r *http.Request, owner, name, service string) (credential, error) {
+// admitGit finds the repository, if the request may read it and, where it asks to, write to it.
+func (s *Server) admitGit(r *http.Request, owner, name string, writes bool) (credential, *model.Repository, error) {
 	holder, err := s.authenticate(r)
 	s.Hub.Lock()
 	defer s.Hub.Unlock()
-	known, _ := s.Hub.Repo.Answers(owner, name)
+	repo, _ := s.Hub.Repo(owner, name)
 	switch {
 	case err != nil || holder.jwt:
-		return holder, model.Refuse(http.StatusUnauthorized, "Invalid username or token.")
+		err = model.Refuse(http.StatusUnauthorized, "Invalid username or token.")
 	case holder.suspended():
-		return holder, errSuspended
-	case s.Hub.Repo.Private && holder.by == nil:
-		return holder, errAnonymous // which makes git ask for a password
-	case !known || !holder.reaches(s.Hub):
-		return holder, model.Refuse(http.StatusNotFound, "Repository not found.")
-	case s.Hub.Repo.Private && holder.allowed(string(contents), "read") != nil:
-		return holder, model.Refuse(http.StatusForbidden, "Write access to repository not granted.") // said of a fetch too
-	case service == uploadPack:
-		return holder, nil
-	case service != receivePack:
-		return holder, model.Refuse(http.StatusForbidden, "Only git's smart protocol is served.")
-	case holder.by == nil:
-		return holder, errAnonymous
-	case holder.by.Role < model.Write || holder.allowed(string(contents), "write") != nil:
-		return holder, model.Refuse(http.StatusForbidden, "Permission to %s.git denied to %s.", s.Hub.Repo.FullName(), holder.by.Login)
+		err = errSuspended
+	case holder.by == nil && (repo == nil || repo.Private || writes):
+		err = errAnonymous // which makes git ask for a password
+	case repo == nil || !holder.reaches(repo):
+		err = model.Refuse(http.StatusNotFound, "Repository not found.")
+	case repo.Private && holder.allowed(repo, string(contents), "read") != nil:
+		err = model.Refuse(http.StatusForbidden, "Write access to repository not granted.") // said of a fetch too
+	case writes && (repo.Role(holder.by) < model.Write || holder.allowed(repo, string(contents), "write") != nil):
+		err = model.Refuse(http.StatusForbidden, "Permission to %s.git denied to %s.", repo.FullName(), holder.by.Login)
 	}
-	return holder, nil
+	return holder, repo, err
 }
 
-func (s *Server) advertise(w io.Writer, r *http.Request, service string) {
+func (s *Server) advertise(w io.Writer, r *http.Request, repo *model.Repository, service string) {
 	if service == uploadPack {
-		s.uploadPack(w, r, nil)
+		sendPack(w, r, repo, nil)
 		return
 	}
 	var listing bytes.Buffer
-	s.locked(func() { s.Hub.Git.AdvertisePush(&listing) })
+	s.locked(func() { repo.Git.AdvertisePush(&listing) })
 	_, _ = w.Write(listing.Bytes())
 }
 
@@ -105,7 +102,7 @@ func gitBody(r *http.Request, limit int64) (io.Reader, error) {
 	return io.LimitReader(body, limit), err
 }
 
-func (s *Server) upload(w io.Writer, r *http.Request) error {
+func upload(w io.Writer, r *http.Request, repo *model.Repository) error {
 	body, err := gitBody(r, maxRequest)
 	if err != nil {
 		return unreadable(err)
@@ -115,18 +112,18 @@ func (s *Server) upload(w io.Writer, r *http.Request) error {
 	if err != nil {
 		return unreadable(err)
 	}
-	s.uploadPack(w, r, bytes.NewReader(request))
+	sendPack(w, r, repo, bytes.NewReader(request))
 	return nil
 }
 
-func (s *Server) uploadPack(w io.Writer, r *http.Request, request io.Reader) {
-	if err := s.Hub.Git.UploadPack(w, request, r.Header.Get("Git-Protocol")); err != nil {
+func sendPack(w io.Writer, r *http.Request, repo *model.Repository, request io.Reader) {
+	if err := repo.Git.UploadPack(w, request, r.Header.Get("Git-Protocol")); err != nil {
 		slog.Debug("stand-in: a fetch ended early", "error", err) // git has told its client why
 	}
 }
 
 // receive takes a push. Pull requests have followed it by the time that the client hears back.
-func (s *Server) receive(w io.Writer, r *http.Request, by model.Pusher) error {
+func (s *Server) receive(w io.Writer, r *http.Request, repo *model.Repository, by model.Pusher) error {
 	body, err := gitBody(r, maxPush)
 	if err != nil {
 		return unreadable(err)
@@ -141,11 +138,11 @@ func (s *Server) receive(w io.Writer, r *http.Request, by model.Pusher) error {
 	}
 	var refusals map[string]git.Refusal
 	var notices []string
-	packErr := s.Hub.Git.StorePack(request)
+	packErr := repo.Git.StorePack(request)
 	if packErr == nil {
 		s.locked(func() {
-			refusals = s.Hub.Push(by, push)
-			notices = s.ruleNotices(push, refusals)
+			refusals = repo.Push(by, push)
+			notices = ruleNotices(s.In(repo), push, refusals)
 		})
 	}
 	push.Report(w, packErr, refusals, notices)

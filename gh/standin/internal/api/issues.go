@@ -16,7 +16,7 @@ func (c *call) listThreads(usualDirection string, wanted func(*model.Issue) bool
 	if !slices.Contains([]model.State{model.Open, model.Closed, "all"}, state) {
 		return nil, model.Invalid("Issue", "state", "")
 	}
-	return listed(c, keep(c.Hub.Issues, func(i *model.Issue) bool {
+	return listed(c, keep(c.Repo.Issues, func(i *model.Issue) bool {
 		return !i.Deleted && (state == "all" || i.State == state) && wanted(i)
 	}), cmp.Or(c.query.Get("direction"), usualDirection))
 }
@@ -24,7 +24,7 @@ func (c *call) listThreads(usualDirection string, wanted func(*model.Issue) bool
 func listIssues(c *call) (any, error) {
 	found, err := c.listThreads("desc", func(i *model.Issue) bool {
 		for name := range strings.SplitSeq(c.query.Get("labels"), ",") {
-			if name != "" && !slices.Contains(i.Labels, c.Hub.Label(name)) {
+			if name != "" && !slices.Contains(i.Labels, c.Repo.Label(name)) {
 				return false
 			}
 		}
@@ -38,13 +38,13 @@ func listIssues(c *call) (any, error) {
 }
 
 func openIssue(c *call, change model.IssueChange) (any, error) {
-	return created(c, c.Issue)(c.Hub.OpenIssue(c.by, change))
+	return created(c, c.Issue)(c.Repo.OpenIssue(c.by, change))
 }
 
 func getIssue(c *call) (any, error) { return c.Issue(c.issue), nil }
 
 func editIssue(c *call, change model.IssueChange) (any, error) {
-	err := c.Hub.EditIssue(c.by, c.issue, change)
+	err := c.Repo.EditIssue(c.by, c.issue, change)
 	return c.Issue(c.issue), err
 }
 
@@ -55,16 +55,16 @@ type lockRequest struct {
 }
 
 func lockIssue(c *call, request lockRequest) (any, error) {
-	return nil, c.Hub.SetLocked(c.by, c.issue, c.request.Method == http.MethodPut, request.Reason)
+	return nil, c.Repo.SetLocked(c.by, c.issue, c.request.Method == http.MethodPut, request.Reason)
 }
 
 func assign(c *call, body struct{ Assignees []string }) (any, error) {
-	c.Hub.Assign(c.by, c.issue, body.Assignees)
+	c.Repo.Assign(c.by, c.issue, body.Assignees)
 	c.status = http.StatusCreated
 	return getIssue(c)
 }
 
 func unassign(c *call, body struct{ Assignees []string }) (any, error) {
-	c.Hub.Unassign(c.by, c.issue, body.Assignees)
+	c.Repo.Unassign(c.by, c.issue, body.Assignees)
 	return getIssue(c)
 }

@@ -23,30 +23,30 @@ func (c *call) labelsAfter(err error) (any, error) { return wire.List(c.issue.La
 func listIssueLabels(c *call) (any, error) { return page(c, c.issue.Labels, c.Label), nil }
 
 func addLabels(c *call, names labelList) (any, error) {
-	return c.labelsAfter(c.Hub.LabelIssue(c.by, c.issue, c.issue.Labels, names))
+	return c.labelsAfter(c.Repo.LabelIssue(c.by, c.issue, c.issue.Labels, names))
 }
 
 func setLabels(c *call, names labelList) (any, error) {
-	return c.labelsAfter(c.Hub.LabelIssue(c.by, c.issue, nil, names))
+	return c.labelsAfter(c.Repo.LabelIssue(c.by, c.issue, nil, names))
 }
 
-func clearLabels(c *call) (any, error) { return nil, c.Hub.LabelIssue(c.by, c.issue, nil, nil) }
+func clearLabels(c *call) (any, error) { return nil, c.Repo.LabelIssue(c.by, c.issue, nil, nil) }
 
 func removeLabel(c *call) (any, error) {
-	return c.labelsAfter(c.Hub.UnlabelIssue(c.by, c.issue, c.name))
+	return c.labelsAfter(c.Repo.UnlabelIssue(c.by, c.issue, c.name))
 }
 
-func listLabels(c *call) (any, error) { return page(c, c.Hub.Labels, c.Label), nil }
+func listLabels(c *call) (any, error) { return page(c, c.Repo.Labels, c.Label), nil }
 
 func createLabel(c *call, change model.LabelChange) (any, error) {
-	return created(c, c.Label)(c.Hub.SaveLabel(c.by, nil, change))
+	return created(c, c.Label)(c.Repo.SaveLabel(c.by, nil, change))
 }
 
 func getLabel(c *call) (any, error) { return c.Label(c.label), nil }
 
 func editLabel(c *call, change model.LabelChange) (any, error) {
-	_, err := c.Hub.SaveLabel(c.by, c.label, change)
+	_, err := c.Repo.SaveLabel(c.by, c.label, change)
 	return c.Label(c.label), err
 }
 
-func deleteLabel(c *call) (any, error) { return nil, c.Hub.DeleteLabel(c.by, c.label) }
+func deleteLabel(c *call) (any, error) { return nil, c.Repo.DeleteLabel(c.by, c.label) }

@@ -50,7 +50,7 @@ func (s *Server) AppPages(others http.Handler) http.Handler {
 
 // readManifest returns the manifest that was posted, or the page that refuses it.
 func (s *Server) readManifest(r *http.Request) (manifest model.Manifest, refusal http.Handler) {
-	if org := r.PathValue("org"); org != "" && s.Hub.User(org) != s.Hub.Repo.Owner {
+	if org := r.PathValue("org"); org != "" && s.Hub.User(org) != s.Hub.App.Owner {
 		return manifest, noSuchPage
 	}
 	if !s.TakesManifest || len(s.Hub.Installations) > 0 {
@@ -70,7 +70,7 @@ func (s *Server) offerApp(r *http.Request) http.Handler {
 	}
 	return messagePage(http.StatusOK, "Create GitHub App", manifest.Name,
 		permissionList(manifest.Permissions),
-		buttonForm("/settings/apps", "create-app", "Create GitHub App for "+s.Hub.Repo.Owner.Login,
+		buttonForm("/settings/apps", "create-app", "Create GitHub App for "+s.Hub.App.Owner.Login,
 			hiddenField("manifest", r.PostForm.Get("manifest")), hiddenField("state", r.Form.Get("state"))),
 	)
 }
@@ -103,22 +103,23 @@ func convertManifest(c *call) (any, error) {
 }
 
 func (s *Server) install(r *http.Request) http.Handler {
-	h := s.Hub
+	h, org := s.Hub, s.Hub.App.Owner
+	reach := "all repositories of " + org.Login
 	switch {
 	case !h.App.Registered || r.PathValue("slug") != h.App.Slug:
 		return noSuchPage
-	case h.Installation() == nil && r.Method != http.MethodPost:
-		return messagePage(http.StatusOK, "Install "+h.App.Name, "On "+h.Repo.FullName()+", with these permissions:",
+	case h.InstallationOn(org) == nil && r.Method != http.MethodPost:
+		return messagePage(http.StatusOK, "Install "+h.App.Name, "On "+reach+", with these permissions:",
 			permissionList(h.App.Permissions),
 			buttonForm(r.URL.Path, "install", "Install", hiddenField("state", r.Form.Get("state"))),
 		)
-	case h.Installation() == nil:
-		id := strconv.FormatInt(h.Install(h.User("admin")).ID, 10)
+	case h.InstallationOn(org) == nil:
+		id := strconv.FormatInt(h.Install(h.Owner, org).ID, 10)
 		if h.App.SetupURL != "" {
 			return sendBack(r, h.App.SetupURL, map[string]string{"installation_id": id, "setup_action": "install"})
 		}
 	}
-	return messagePage(http.StatusOK, h.App.Name+" is installed", "It has access to "+h.Repo.FullName()+".")
+	return messagePage(http.StatusOK, h.App.Name+" is installed", "It has access to "+reach+".")
 }
 
 // sendBack redirects to one of the manifest's addresses, with the state that the visitor brought.

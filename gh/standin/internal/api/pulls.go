@@ -19,13 +19,13 @@ func listPulls(c *call) (any, error) {
 	}
 	found, err := c.listThreads(direction, func(i *model.Issue) bool {
 		p := i.Pull
-		return p != nil && c.matches("base", p.BaseRef) && (anyHead || c.matches("head", c.Hub.HeadRepo(p).Owner.Login+":"+p.HeadRef))
+		return p != nil && c.matches("base", p.BaseRef) && (anyHead || c.matches("head", c.Repo.HeadRepo(p).Owner.Login+":"+p.HeadRef))
 	})
 	return page(c, found, c.listedPull), err
 }
 
 func openPull(c *call, change model.PullChange) (any, error) {
-	pull, err := c.Hub.OpenPull(c.by, change)
+	pull, err := c.Repo.OpenPull(c.by, change)
 	if err != nil {
 		return nil, err
 	}
@@ -35,35 +35,35 @@ func openPull(c *call, change model.PullChange) (any, error) {
 
 func getPull(c *call) (any, error) {
 	if c.accepts("diff") {
-		files, err := c.Hub.Files(c.pull, c.pull.Head)
+		files, err := c.Repo.Files(c.pull, c.pull.Head)
 		return diffText(files), err
 	}
 	pull, err := c.Pull(c.pull)
 	if err != nil || c.pull.State == model.Closed {
 		return pull, err
 	}
-	mergeable, err := c.Hub.Mergeable(c.pull)
+	mergeable, err := c.Repo.Mergeable(c.pull)
 	state := "clean"
 	switch {
 	case !mergeable:
 		state = "dirty"
 	case c.pull.Draft:
 		state = "draft"
-	case c.Hub.Blocked(c.pull):
+	case c.Repo.Blocked(c.pull):
 		state = "blocked"
 	}
 	return pull.With(wire.Object{"mergeable": mergeable, "mergeable_state": state}), err
 }
 
 func editPull(c *call, change model.PullChange) (any, error) {
-	if err := c.Hub.EditPull(c.by, c.pull, change); err != nil {
+	if err := c.Repo.EditPull(c.by, c.pull, change); err != nil {
 		return nil, err
 	}
 	return c.Pull(c.pull)
 }
 
 func listPullFiles(c *call) (any, error) {
-	files, err := c.Hub.Files(c.pull, c.pull.Head)
+	files, err := c.Repo.Files(c.pull, c.pull.Head)
 	return c.Files(onePage(c, first(files, maxPullFiles)), c.pull.Head), err
 }
 
@@ -79,7 +79,7 @@ func isMerged(c *call) (any, error) {
 }
 
 func merge(c *call, request model.MergeRequest) (any, error) {
-	if err := c.Hub.Merge(c.by, c.pull, request); err != nil {
+	if err := c.Repo.Merge(c.by, c.pull, request); err != nil {
 		return nil, err
 	}
 	return wire.Object{"merged": true, "sha": c.pull.MergeCommit.SHA, "message": "Pull Request successfully merged"}, nil

@@ -18,17 +18,17 @@ var (
 )
 
 func (c *call) refsUnder(prefix string) []string {
-	return keep(slices.Sorted(maps.Keys(c.Hub.Git.Refs())), func(ref string) bool { return strings.HasPrefix(ref, prefix) })
+	return keep(slices.Sorted(maps.Keys(c.Repo.Git.Refs())), func(ref string) bool { return strings.HasPrefix(ref, prefix) })
 }
 
-func (c *call) hasRef(ref string) bool { return c.Hub.Git.Refs()[ref] != "" }
+func (c *call) hasRef(ref string) bool { return c.Repo.Git.Refs()[ref] != "" }
 
 func listActivity(c *call) (any, error) {
 	wanted := func(a *model.Activity) bool {
 		return c.matches("ref", a.Ref, strings.TrimPrefix(a.Ref, git.Heads)) &&
 			c.matches("actor", a.Actor.Login) && c.matches("activity_type", string(a.Type))
 	}
-	return cursorPage(c, c.Hub.Activity, "after", wanted, c.Activity)
+	return cursorPage(c, c.Repo.Activity, "after", wanted, c.Activity)
 }
 
 func listBranches(c *call) (any, error) { return page(c, c.refsUnder(git.Heads), c.ListedBranch), nil }
@@ -63,7 +63,7 @@ type refRequest struct {
 }
 
 func createRef(c *call, request refRequest) (any, error) {
-	target := c.Hub.Git.Commit(request.SHA)
+	target := c.Repo.Git.Commit(request.SHA)
 	switch {
 	case c.hasRef(request.Ref):
 		return nil, model.Unprocessable("Reference already exists")
@@ -72,20 +72,20 @@ func createRef(c *call, request refRequest) (any, error) {
 	case target == nil:
 		return nil, errNoObject
 	}
-	return created(c, c.Ref)(request.Ref, c.Hub.SetRef(c.pusher(), request.Ref, target.SHA))
+	return created(c, c.Ref)(request.Ref, c.Repo.SetRef(c.pusher(), request.Ref, target.SHA))
 }
 
 func updateRef(c *call, request refRequest) (any, error) {
-	ref, target := "refs/"+c.name, c.Hub.Git.Commit(request.SHA)
+	ref, target := "refs/"+c.name, c.Repo.Git.Commit(request.SHA)
 	switch {
 	case !c.hasRef(ref):
 		return nil, errNoRef
 	case target == nil:
 		return nil, errNoObject
-	case !request.Force && !target.Contains(c.Hub.Git.Resolve(ref)):
+	case !request.Force && !target.Contains(c.Repo.Git.Resolve(ref)):
 		return nil, model.Unprocessable("Update is not a fast forward")
 	}
-	err := c.Hub.SetRef(c.pusher(), ref, target.SHA)
+	err := c.Repo.SetRef(c.pusher(), ref, target.SHA)
 	return c.Ref(ref), err
 }
 
@@ -93,5 +93,5 @@ func deleteRef(c *call) (any, error) {
 	if !c.hasRef("refs/" + c.name) {
 		return nil, errNoRef
 	}
-	return nil, c.Hub.SetRef(c.pusher(), "refs/"+c.name, git.Zero)
+	return nil, c.Repo.SetRef(c.pusher(), "refs/"+c.name, git.Zero)
 }

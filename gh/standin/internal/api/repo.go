@@ -16,23 +16,39 @@ func getViewer(c *call) (any, error) {
 
 func getUser(c *call) (any, error) { return c.Profile(c.user), nil }
 
+func createRepo(c *call, request model.NewRepo) (any, error) {
+	render := func(repo *model.Repository) wire.Object { return c.In(repo).FullRepo(c.by) }
+	return created(c, render)(c.Hub.CreateRepo(c.by, c.user, request))
+}
+
+// unlessEmpty closes an endpoint while the repository has no branch.
+func unlessEmpty(handle handler) handler {
+	return func(c *call) (any, error) {
+		if c.Repo.Empty() {
+			return nil, model.Refuse(http.StatusConflict, "Git Repository is empty.")
+		}
+		return handle(c)
+	}
+}
+
 func getRepo(c *call) (any, error) { return c.FullRepo(c.by), nil }
 
 func editRepo(c *call, change model.RepoChange) (any, error) {
-	err := c.Hub.EditRepo(c.by, change)
+	err := c.Repo.Edit(c.by, change)
 	return c.FullRepo(c.by), err
 }
 
 func listCollaborators(c *call) (any, error) {
-	return page(c, keep(c.Hub.Users, (*model.User).Collaborator), c.Collaborator), c.by.Need(model.Write)
+	return page(c, keep(c.Hub.Users, c.Repo.Collaborator), c.Collaborator), c.Repo.Need(c.by, model.Write)
 }
 
 func getPermission(c *call) (any, error) {
-	answer := wire.Object{"permission": c.user.Role.Permission(), "role_name": c.user.Role.String(), "user": c.Collaborator(c.user)}
-	if c.user.Type != model.Person || !c.Hub.Repo.VisibleTo(c.user) {
+	role := c.Repo.Role(c.user)
+	answer := wire.Object{"permission": role.Permission(), "role_name": role.String(), "user": c.Collaborator(c.user)}
+	if c.user.Type != model.Person || !c.Repo.VisibleTo(c.user) {
 		answer.With(wire.Object{"permission": "none", "role_name": ""})
 	}
-	return answer, c.by.Need(model.Write)
+	return answer, c.Repo.Need(c.by, model.Write)
 }
 
 var roles = map[string]model.Role{
@@ -46,10 +62,10 @@ func setRole(c *call, body struct{ Permission string }) (any, error) {
 	if !known {
 		return nil, model.Invalid("Repository", "permission", "")
 	}
-	return nil, c.Hub.SetRole(c.user, role)
+	return nil, c.Repo.SetRole(c.user, role)
 }
 
-func removeCollaborator(c *call) (any, error) { return nil, c.Hub.SetRole(c.user, model.None) }
+func removeCollaborator(c *call) (any, error) { return nil, c.Repo.SetRole(c.user, model.None) }
 
 type protectionRequest struct {
 	Reviews *struct {
@@ -58,7 +74,7 @@ type protectionRequest struct {
 }
 
 func protect(c *call, request protectionRequest) (any, error) {
-	if c.Hub.Git.Branch(c.name) == nil {
+	if c.Repo.Git.Branch(c.name) == nil {
 		return nil, errNoBranch
 	}
 	rule := &model.Protection{}
@@ -68,12 +84,12 @@ func protect(c *call, request protectionRequest) (any, error) {
 			rule.Approvals = *reviews.Count
 		}
 	}
-	c.Hub.Protections[c.name] = rule
+	c.Repo.Protections[c.name] = rule
 	return getProtection(c)
 }
 
 func getProtection(c *call) (any, error) {
-	rule := c.Hub.Protections[c.name]
+	rule := c.Repo.Protections[c.name]
 	if rule == nil {
 		return nil, model.Refuse(http.StatusNotFound, "Branch not protected")
 	}
@@ -86,6 +102,6 @@ func getProtection(c *call) (any, error) {
 
 func unprotect(c *call) (any, error) {
 	_, err := getProtection(c)
-	delete(c.Hub.Protections, c.name)
+	delete(c.Repo.Protections, c.name)
 	return nil, err
 }

@@ -16,7 +16,7 @@ func requestReviews(c *call, body struct{ Reviewers []string }) (any, error) {
 	if !withdraw {
 		c.status = http.StatusCreated
 	}
-	err := c.Hub.RequestReviews(c.by, c.pull, body.Reviewers, withdraw)
+	err := c.Repo.RequestReviews(c.by, c.pull, body.Reviewers, withdraw)
 	return c.ListedPull(c.pull), err
 }
 
@@ -25,7 +25,7 @@ func listReviews(c *call) (any, error) {
 }
 
 func addReview(c *call, request model.ReviewRequest) (any, error) {
-	review, err := c.Hub.AddReview(c.by, c.pull, request)
+	review, err := c.Repo.AddReview(c.by, c.pull, request)
 	if err != nil {
 		return nil, err
 	}
@@ -35,17 +35,17 @@ func addReview(c *call, request model.ReviewRequest) (any, error) {
 func getReview(c *call) (any, error) { return c.Review(c.review), nil }
 
 func editReview(c *call, text textBody) (any, error) {
-	err := c.Hub.EditReview(c.by, c.review, text.Body)
+	err := c.Repo.EditReview(c.by, c.review, text.Body)
 	return c.Review(c.review), err
 }
 
 func submitReview(c *call, request model.ReviewRequest) (any, error) {
-	err := c.Hub.SubmitReview(c.by, c.review, request)
+	err := c.Repo.SubmitReview(c.by, c.review, request)
 	return c.Review(c.review), err
 }
 
 func dismissReview(c *call, body struct{ Message string }) (any, error) {
-	err := c.Hub.DismissReview(c.by, c.review, body.Message)
+	err := c.Repo.DismissReview(c.by, c.review, body.Message)
 	return c.Review(c.review), err
 }
 
@@ -59,7 +59,7 @@ func listReviewComments(c *call) (any, error) {
 }
 
 func addReviewComment(c *call, request model.CommentRequest) (any, error) {
-	return created(c, c.ReviewComment)(c.Hub.AddReviewComment(c.by, c.pull, request))
+	return created(c, c.ReviewComment)(c.Repo.AddReviewComment(c.by, c.pull, request))
 }
 
 func replyInThread(c *call, text textBody) (any, error) {
@@ -69,6 +69,6 @@ func replyInThread(c *call, text textBody) (any, error) {
 func getReviewComment(c *call) (any, error) { return c.ReviewComment(c.reviewComment), nil }
 
 func editReviewComment(c *call, text textBody) (any, error) {
-	err := c.Hub.EditReviewComment(c.by, c.reviewComment, text.Body)
+	err := c.Repo.EditReviewComment(c.by, c.reviewComment, text.Body)
 	return c.ReviewComment(c.reviewComment), err
 }

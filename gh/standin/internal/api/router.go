@@ -1,6 +1,7 @@
 package api
 
 import (
+	"fmt"
 	"net/http"
 	"net/url"
 	"regexp"
@@ -28,6 +29,7 @@ const (
 	anybody     scope = "no token"
 	signedIn    scope = "any token"
 	adminOnly   scope = "an admin's token"
+	ownerOnly   scope = "the token of the organization's owner"
 	appItself   scope = "the App's JWT"
 )
 
@@ -65,16 +67,17 @@ func (c *call) route() (any, error) {
 		method = http.MethodGet
 	}
 	if match := repoPath().FindStringSubmatch(path); match != nil {
-		id := strconv.FormatInt(c.Hub.Repo.ID, 10)
-		known, moved := c.Hub.Repo.Answers(match[1], match[2])
+		repo, moved := c.Hub.Repo(match[1], match[2])
+		if id, err := strconv.ParseInt(match[3], 10, 64); err == nil {
+			repo, _, _ = model.Locate[*model.Repository](c.Hub, id) // nil if there is none
+		}
 		switch {
-		case !c.reaches(c.Hub):
+		case repo == nil || !c.reaches(repo):
 			return nil, model.ErrNotFound
 		case moved:
-			return c.redirect("/repositories/" + id + match[4])
-		case known || match[3] == id:
-			path = "~" + match[4]
+			return c.redirect(fmt.Sprint("/repositories/", repo.ID, match[4]))
 		}
+		c.Repo, path = repo, "~"+match[4]
 	}
 	for i, pattern := range patterns() {
 		match := pattern.FindStringSubmatch(method + " " + path)
@@ -106,7 +109,7 @@ func (c *call) redirect(path string) (any, error) {
 
 // bind finds what one placeholder of the path names.
 func (c *call) bind(name, value string) (err error) {
-	h := c.Hub
+	repo := c.Repo
 	id, _ := strconv.ParseInt(value, 10, 64)
 	found := true
 	switch name {
@@ -115,37 +118,37 @@ func (c *call) bind(name, value string) (err error) {
 	case "id":
 		c.id = id
 	case "installation":
-		c.named, err = model.Find[*model.Installation](h, id)
+		c.named, _, err = model.Locate[*model.Installation](c.Hub, id)
 	case "issue":
-		c.issue, err = h.Issue(id)
+		c.issue, err = repo.Issue(id)
 		c.subject = c.issue
 	case "pull":
-		c.pull, err = h.Pull(id)
+		c.pull, err = repo.Pull(id)
 	case "comment":
-		c.comment, err = model.Find[*model.Comment](h, id)
+		c.comment, err = model.Find[*model.Comment](repo, id)
 		c.subject = c.comment
 	case "review":
-		c.review, err = model.Find[*model.Review](h, id)
+		c.review, err = model.Find[*model.Review](repo, id)
 		found = err == nil && c.review.Pull == c.pull && c.review.VisibleTo(c.by)
 	case "review_comment":
-		c.reviewComment, err = model.Find[*model.ReviewComment](h, id)
+		c.reviewComment, err = model.Find[*model.ReviewComment](repo, id)
 		c.subject, found = c.reviewComment, err == nil && c.reviewComment.Review.VisibleTo(c.by)
 	case "check_run":
-		c.checkRun, err = model.Find[*model.CheckRun](h, id)
+		c.checkRun, err = model.Find[*model.CheckRun](repo, id)
 	case "suite":
-		c.suite, err = model.Find[*model.CheckSuite](h, id)
+		c.suite, err = model.Find[*model.CheckSuite](repo, id)
 	case "deployment":
-		c.deployment, err = model.Find[*model.Deployment](h, id)
+		c.deployment, err = model.Find[*model.Deployment](repo, id)
 	case "ruleset":
-		c.ruleset, err = model.Find[*model.Ruleset](h, id)
+		c.ruleset, err = model.Find[*model.Ruleset](repo, id)
 	case "user":
-		c.user = h.User(value)
+		c.user = c.Hub.User(value)
 		found = c.user != nil
 	case "label":
-		c.label = h.Label(value)
+		c.label = repo.Label(value)
 		found = c.label != nil
 	case "commit":
-		if c.commit = h.Git.Resolve(value); c.commit == nil {
+		if c.commit = repo.Git.Resolve(value); c.commit == nil {
 			return model.Unprocessable("No commit found for SHA: %s", value)
 		}
 	}

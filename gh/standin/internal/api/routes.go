@@ -2,8 +2,8 @@ package api
 
 // routes is the REST API. The first route that matches is taken.
 var routes = []route{
-	{"GET /_standin/calls", adminOnly, listCalls},
-	{"PUT /_standin/faults", adminOnly, putFaults},
+	{"GET /_standin/calls", ownerOnly, listCalls},
+	{"PUT /_standin/faults", ownerOnly, putFaults},
 
 	{"POST /app-manifests/{name}/conversions", anybody, convertManifest},
 	{"GET /app", appItself, getApp},
@@ -21,6 +21,7 @@ var routes = []route{
 
 	{"GET /user", signedIn, getViewer},
 	{"GET /users/{user}", metadata, getUser},
+	{"POST /orgs/{user}/repos", ownerOnly, with(createRepo)},
 	{"GET ~", metadata, getRepo},
 	{"PATCH ~", adminOnly, with(editRepo)},
 	{"GET ~/collaborators", signedIn, listCollaborators},
@@ -39,17 +40,17 @@ var routes = []route{
 	{"POST ~/rulesets", adminOnly, with(addRuleset)},
 	{"GET ~/rulesets/{ruleset}", metadata, getRuleset},
 	{"DELETE ~/rulesets/{ruleset}", adminOnly, deleteRuleset},
-	{"GET ~/git/refs?/{name}", contents, getRef},
-	{"GET ~/git/matching-refs(/{name}|/)?", contents, listRefs},
-	{"POST ~/git/refs", contents, with(createRef)},
+	{"GET ~/git/refs?/{name}", contents, unlessEmpty(getRef)},
+	{"GET ~/git/matching-refs(/{name}|/)?", contents, unlessEmpty(listRefs)},
+	{"POST ~/git/refs", contents, unlessEmpty(with(createRef))},
 	{"PATCH ~/git/refs/{name}", contents, with(updateRef)},
 	{"DELETE ~/git/refs/{name}", contents, deleteRef},
 	{"GET ~/git/commits/{name}", contents, getGitCommit},
 	{"GET ~/contents(/{name}|/)?", contents, getContents},
 	{"PUT ~/contents/{name}", contents, with(putFile)},
 	{"DELETE ~/contents/{name}", contents, with(deleteFile)},
-	{"GET ~/commits", contents, listCommits},
-	{"GET ~/commits/{commit}/pulls", pulls, listPullsOfCommit},
+	{"GET ~/commits", contents, unlessEmpty(listCommits)},
+	{"GET ~/commits/{commit}/pulls", pulls, unlessEmpty(listPullsOfCommit)},
 	{"GET ~/commits/{commit}/check-runs", checks, listCommitRuns},
 	{"GET ~/commits/{commit}/check-suites", checks, listSuites},
 	{"GET ~/commits/{commit}/statuses", statuses, listStatuses},

@@ -100,7 +100,7 @@ func (s *Server) Calls() []Call {
 }
 
 func (s *Server) serveAPI(w http.ResponseWriter, r *http.Request) {
-	c := &call{Server: s, request: r, query: r.URL.Query(), header: http.Header{}, path: strings.TrimPrefix(r.URL.Path, wire.RESTPath)}
+	c := &call{Server: s, Renderer: s.Renderer, request: r, query: r.URL.Query(), header: http.Header{}, path: strings.TrimPrefix(r.URL.Path, wire.RESTPath)}
 	if r.URL.Path == wire.GraphQLPath {
 		c.path = "/graphql"
 	}
@@ -154,7 +154,7 @@ func (c *call) answer() reply {
 		if c.by == nil || c.jwt {
 			return nil, errAnonymous
 		}
-		return operation.Run(c.Renderer, graphql.Viewer{User: c.by, Reaches: c.reaches(c.Hub), Allowed: c.allowed}), nil
+		return operation.Run(c.Renderer, graphql.Viewer{User: c.by, Reaches: c.reaches, Allowed: c.allowed}), nil
 	})
 }
 

@@ -67,10 +67,11 @@ func (r *Repo) Object(sha string) *Object {
 	return r.read(sha)
 }
 
-// At returns the blob or tree at a path of a commit, or nil. The empty path is the root.
+// At returns the blob or tree at a path of a commit, or nil. The empty path is the root, and a nil
+// commit has no files.
 func (r *Repo) At(c *Commit, path string) *Object {
 	// Git would end the reader over a relative path, and a control character would end the question.
-	if strings.ContainsAny(path, "\r\n\x00") || strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../") {
+	if c == nil || strings.ContainsAny(path, "\r\n\x00") || strings.HasPrefix(path, "./") || strings.HasPrefix(path, "../") {
 		return nil
 	}
 	return r.read(c.SHA + ":" + path)

@@ -72,6 +72,9 @@ func (r *Repo) AdvertisePush(w io.Writer) {
 			capabilities = ""
 		}
 	}
+	if capabilities != "" { // no ref has carried them
+		writePacket(w, Zero+" capabilities^{}"+capabilities)
+	}
 	fmt.Fprint(w, flush)
 }
 

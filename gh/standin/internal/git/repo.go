@@ -37,12 +37,15 @@ type Repo struct {
 // Update moves a ref. Old is Zero for a new ref, and New is Zero for a deleted one.
 type Update struct{ Ref, Old, New string }
 
-// Create makes a repository in dir whose HEAD is branch. If source is not empty it is a copy of
+// Create makes a repository in the new folder dir, whose HEAD is branch. If source is not empty it is a copy of
 // that repository, and branch starts at the source's HEAD.
 func Create(dir, branch, source string) (*Repo, error) {
 	r := &Repo{
 		dir: dir, refs: map[string]string{}, commits: map[string]*Commit{},
 		diffs: map[[2]*Commit][]File{}, merges: map[[2]*Commit]string{},
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
 	}
 	steps := [][]string{{"init", "--quiet", "--bare", "--template="}}
 	if source != "" {

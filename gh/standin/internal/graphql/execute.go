@@ -63,8 +63,8 @@ func (op Operation) Mutates() bool { return op.err == nil && op.definition.Opera
 // Viewer is who runs an operation.
 type Viewer struct {
 	User    *model.User
-	Reaches bool                            // if not, neither the repository nor any node is found
-	Allowed func(scope, level string) error // refuses what the token's permissions do not cover
+	Reaches func(*model.Repository) bool                            // if not, neither the repository nor its nodes are found
+	Allowed func(repo *model.Repository, scope, level string) error // refuses what the token does not cover
 }
 
 // Run runs the operation. Call it under the hub's lock.

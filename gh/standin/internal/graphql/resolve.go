@@ -46,14 +46,15 @@ func (r resolver) query() object {
 		"__typename": "Query",
 		"viewer":     user(r.viewer.User),
 		"node": field(func(a arguments) (any, error) {
-			thing, err := lookUp[any](r, a.text("id"))
+			thing, r, err := lookUp[any](r, a.text("id"))
 			return r.node(thing), err
 		}),
 		"repository": field(func(a arguments) (any, error) {
-			if known, _ := r.Hub.Repo.Answers(a.text("owner"), a.text("name")); !known || !r.viewer.Reaches {
+			repo, _ := r.Hub.Repo(a.text("owner"), a.text("name"))
+			if repo == nil || !r.viewer.Reaches(repo) {
 				return nil, unresolved(fmt.Sprintf("a Repository with the name '%s/%s'", a["owner"], a["name"]))
 			}
-			return r.repository(), nil
+			return r.in(repo).repository(), nil
 		}),
 	}
 }
@@ -69,15 +70,15 @@ func (r resolver) mutation() object {
 
 func (r resolver) addReaction(a arguments) (any, error) {
 	input := a.input()
-	subject, err := lookUp[model.Posting](r, input.text("subjectId"))
-	if err := cmp.Or(err, r.viewer.Allowed("issues", "write")); err != nil {
+	subject, r, err := lookUp[model.Posting](r, input.text("subjectId"))
+	if err := cmp.Or(err, r.viewer.Allowed(r.Repo, "issues", "write")); err != nil {
 		return nil, err
 	}
 	at := slices.Index(reactionContents, input.text("content"))
 	if at < 0 {
 		return nil, model.Invalid("Reaction", "content", "")
 	}
-	added, _, err := r.Hub.React(r.viewer.User, subject.Posted(), model.Emojis[at])
+	added, _, err := r.Repo.React(r.viewer.User, subject.Posted(), model.Emojis[at])
 	if err != nil {
 		return nil, err
 	}
@@ -90,21 +91,25 @@ func (r resolver) addReaction(a arguments) (any, error) {
 func (r resolver) setDraft(draft bool, payloadType string) field {
 	return func(a arguments) (any, error) {
 		input := a.input()
-		pull, err := lookUp[*model.Pull](r, input.text("pullRequestId"))
-		if err := cmp.Or(err, r.viewer.Allowed("pull_requests", "write"), r.viewer.Allowed("contents", "write")); err != nil {
+		pull, r, err := lookUp[*model.Pull](r, input.text("pullRequestId"))
+		if err := cmp.Or(err, r.viewer.Allowed(r.Repo, "pull_requests", "write"), r.viewer.Allowed(r.Repo, "contents", "write")); err != nil {
 			return nil, err
 		}
-		err = r.Hub.SetDraft(r.viewer.User, pull, draft)
+		err = r.Repo.SetDraft(r.viewer.User, pull, draft)
 		return object{"__typename": payloadType, "clientMutationId": input["clientMutationId"], "pullRequest": r.pull(pull)}, err
 	}
 }
 
-func lookUp[T any](r resolver, nodeID string) (T, error) {
-	thing, err := model.Find[T](r.Hub, wire.ParseNodeID(nodeID))
-	if err != nil || !r.viewer.Reaches || r.node(thing)["id"] != nodeID {
-		return thing, unresolved(fmt.Sprintf("a node with the global id of '%s'", nodeID))
+func (r resolver) in(repo *model.Repository) resolver { return resolver{r.In(repo), r.viewer} }
+
+// lookUp finds a node, and the resolver for the repository that it belongs to.
+func lookUp[T any](r resolver, nodeID string) (none T, _ resolver, _ error) {
+	thing, repo, err := model.Locate[T](r.Hub, wire.ParseNodeID(nodeID))
+	r = r.in(repo)
+	if err != nil || repo != nil && !r.viewer.Reaches(repo) || r.node(thing)["id"] != nodeID {
+		return none, r, unresolved(fmt.Sprintf("a node with the global id of '%s'", nodeID))
 	}
-	return thing, nil
+	return thing, r, nil
 }
 
 func (r resolver) node(thing any) object {
@@ -130,18 +135,18 @@ func (r resolver) node(thing any) object {
 }
 
 func (r resolver) repository() object {
-	repo := &r.Hub.Repo
+	repo := r.Repo
 	return object{
 		"__typename": "Repository", "id": wire.NodeID("R", repo.ID), "name": repo.Name, "nameWithOwner": repo.FullName(),
 		"issue": field(func(a arguments) (any, error) {
-			issue, err := r.Hub.Issue(a.number("number"))
+			issue, err := r.Repo.Issue(a.number("number"))
 			if err != nil || issue.Pull != nil {
 				return nil, unresolved("an Issue with the number of " + a.text("number"))
 			}
 			return r.issue(issue), nil
 		}),
 		"pullRequest": field(func(a arguments) (any, error) {
-			pull, err := r.Hub.Pull(a.number("number"))
+			pull, err := r.Repo.Pull(a.number("number"))
 			if err != nil {
 				return nil, unresolved("a PullRequest with the number of " + a.text("number"))
 			}
@@ -170,7 +175,7 @@ func (r resolver) issue(i *model.Issue) object {
 
 func (r resolver) pull(p *model.Pull) object {
 	pull := r.thread("PullRequest", wire.NodeID("PR", p.PullID), p.Issue, object{
-		"isDraft": p.Draft, "merged": p.Merged(), "reviewDecision": wire.OrNull(r.Hub.ReviewDecision(p)),
+		"isDraft": p.Draft, "merged": p.Merged(), "reviewDecision": wire.OrNull(r.Repo.ReviewDecision(p)),
 		"baseRefName": p.BaseRef, "headRefName": p.HeadRef, "headRefOid": p.Head.SHA,
 	})
 	if p.Merged() {

@@ -25,7 +25,7 @@ type App struct {
 	Registered  bool // false while the App waits for a manifest to describe it
 }
 
-// Installation is the App's access to one account. It reaches the repository while that account owns it.
+// Installation is the App's access to one account. It reaches all the repositories that the account owns.
 type Installation struct {
 	Node
 	Account     *User
@@ -33,9 +33,9 @@ type Installation struct {
 	SuspendedAt time.Time
 }
 
-func (h *Hub) addApp(slug string) *App {
+func (h *Hub) addApp(owner *User, slug string) *App {
 	app := &App{
-		Name: slug, Slug: slug, Owner: h.Repo.Owner, Bot: h.addUser(slug+"[bot]", Bot, Write), Registered: true,
+		Name: slug, Slug: slug, Owner: owner, Bot: h.addUser(slug+"[bot]", Bot), Registered: true,
 		Permissions: Permissions{
 			"issues": "write", "pull_requests": "write", "contents": "write", "checks": "write",
 			"metadata": "read", "deployments": "read", "statuses": "read", "actions": "read",
@@ -45,7 +45,7 @@ func (h *Hub) addApp(slug string) *App {
 			PullRequestEvent, ReviewEvent, ReviewCommentEvent, PushEvent, RepositoryEvent, StatusEvent,
 		},
 	}
-	app.Node, app.Bot.App = h.store(app), app
+	app.Node, app.Bot.App = h.store(nil, app), app
 	return app
 }
 
@@ -57,13 +57,15 @@ func (a *App) Grant(permissions Permissions) {
 
 // Hears reports whether the App gets a webhook for an event.
 func (h *Hub) Hears(e Event) bool {
-	app, installation := h.App, h.Installation()
+	app := h.App
 	subscribed := slices.Contains(app.Events, e.Name) && app.mayHear(e.Name)
 	switch {
-	case e.Name == InstallationEvent || e.Name == PingEvent:
+	case e.Repo == nil:
 		return true
-	case installation == nil || installation.SuspendedBy != nil:
+	case e.Repo.Installation() == nil || e.Repo.Installation().SuspendedBy != nil:
 		return false
+	case e.Name == InstallationReposEvent:
+		return true
 	case e.Name != CheckRunEvent && e.Name != CheckSuiteEvent:
 		return subscribed
 	}
@@ -80,25 +82,28 @@ func (a *App) mayHear(name EventName) bool {
 	return slices.ContainsFunc(eventScopes[name], func(scope string) bool { return a.Permissions.Allow(scope, "read") })
 }
 
-// Installation returns the installation that reaches the repository, or nil.
-func (h *Hub) Installation() *Installation {
+// InstallationOn returns the App's installation on an account, or nil.
+func (h *Hub) InstallationOn(account *User) *Installation {
 	for _, installation := range h.Installations {
-		if installation.Account == h.Repo.Owner {
+		if installation.Account == account {
 			return installation
 		}
 	}
 	return nil
 }
 
-// Install installs the App on the repository's owner, unless it is there already.
-func (h *Hub) Install(by *User) *Installation {
-	if h.Installation() == nil {
-		installation := &Installation{Node: Node{ID: h.NextInstallationID, Created: Now(), Updated: Now()}, Account: h.Repo.Owner}
-		h.byID[installation.ID], h.NextInstallationID = installation, h.NextID()
+// Installation returns the installation that reaches the repository, or nil.
+func (r *Repository) Installation() *Installation { return r.hub.InstallationOn(r.Owner) }
+
+// Install installs the App on an account, unless it is there already.
+func (h *Hub) Install(by, account *User) *Installation {
+	if h.InstallationOn(account) == nil {
+		installation := &Installation{Node: Node{ID: h.NextInstallationID, Created: Now(), Updated: Now()}, Account: account}
+		h.byID[installation.ID], h.NextInstallationID = stored{thing: installation}, h.NextID()
 		h.Installations = append(h.Installations, installation)
 		h.Emit(Event{Name: InstallationEvent, Action: "created", Sender: by, Installation: installation})
 	}
-	return h.Installation()
+	return h.InstallationOn(account)
 }
 
 // SetSuspended suspends an installation, or lifts its suspension.

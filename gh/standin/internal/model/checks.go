@@ -148,28 +148,28 @@ func (o *CheckOutput) validate() error {
 var errAppsOnly = Refuse(http.StatusForbidden, "You must authenticate via a GitHub App.")
 
 // Suites lists a commit's check suites.
-func (h *Hub) Suites(c *git.Commit) []*CheckSuite { return h.suites[c] }
+func (r *Repository) Suites(c *git.Commit) []*CheckSuite { return r.suites[c] }
 
-func (h *Hub) suite(app *App, head *git.Commit) (suite *CheckSuite, created bool) {
-	for _, suite := range h.suites[head] {
+func (r *Repository) suite(app *App, head *git.Commit) (suite *CheckSuite, created bool) {
+	for _, suite := range r.suites[head] {
 		if suite.App == app {
 			return suite, false
 		}
 	}
 	suite = &CheckSuite{App: app, Head: head}
-	suite.Node = h.store(suite)
-	h.suites[head] = append(h.suites[head], suite)
+	suite.Node = r.store(suite)
+	r.suites[head] = append(r.suites[head], suite)
 	return suite, true
 }
 
 // requestSuite asks the App to check a commit, the first time that it is a branch's tip.
-func (h *Hub) requestSuite(push *Activity, branch string) {
+func (r *Repository) requestSuite(push *Activity, branch string) {
 	if push.After == nil {
 		return
 	}
-	if suite, created := h.suite(h.App, push.After); created {
+	if suite, created := r.suite(r.hub.App, push.After); created {
 		suite.Branch = branch
-		h.Emit(Event{Name: CheckSuiteEvent, Action: "requested", Sender: push.Actor, CheckSuite: suite})
+		r.emit(Event{Name: CheckSuiteEvent, Action: "requested", Sender: push.Actor, CheckSuite: suite})
 	}
 }
 
@@ -198,29 +198,29 @@ func (s *CheckSuite) Outcome() (CheckStatus, Conclusion) {
 }
 
 // AddCheckRun starts a check run on a commit.
-func (h *Hub) AddCheckRun(by *User, change CheckChange) (*CheckRun, error) {
+func (r *Repository) AddCheckRun(by *User, change CheckChange) (*CheckRun, error) {
 	if by.App == nil {
 		return nil, errAppsOnly
 	}
 	if err := cmp.Or(required("CheckRun", "name", change.Name), change.validate("")); err != nil {
 		return nil, err
 	}
-	head := h.Git.Commit(change.HeadSHA)
-	if !h.pushed[head] || head.SHA != change.HeadSHA {
+	head := r.Git.Commit(change.HeadSHA)
+	if !r.pushed[head] || head.SHA != change.HeadSHA {
 		return nil, Unprocessable("No commit found for SHA: %s", change.HeadSHA)
 	}
 	run := &CheckRun{Status: Queued, Started: Now()}
-	run.Node = h.store(run)
-	run.Suite, _ = h.suite(by.App, head)
+	run.Node = r.store(run)
+	run.Suite, _ = r.suite(by.App, head)
 	run.Suite.Runs = append(run.Suite.Runs, run)
 	run.apply(change)
-	h.Emit(Event{Name: CheckRunEvent, Action: "created", Sender: by, CheckRun: run})
-	h.emitCompletion(by, run, change)
+	r.emit(Event{Name: CheckRunEvent, Action: "created", Sender: by, CheckRun: run})
+	r.emitCompletion(by, run, change)
 	return run, nil
 }
 
 // UpdateCheckRun changes a run. A completed run stays completed, though the request succeeds.
-func (h *Hub) UpdateCheckRun(by *User, run *CheckRun, change CheckChange) error {
+func (r *Repository) UpdateCheckRun(by *User, run *CheckRun, change CheckChange) error {
 	if by.App == nil {
 		return errAppsOnly
 	}
@@ -231,7 +231,7 @@ func (h *Hub) UpdateCheckRun(by *User, run *CheckRun, change CheckChange) error 
 		return err
 	}
 	run.apply(change)
-	h.emitCompletion(by, run, change)
+	r.emitCompletion(by, run, change)
 	return nil
 }
 
@@ -255,44 +255,44 @@ func (r *CheckRun) apply(change CheckChange) {
 	}
 }
 
-func (h *Hub) emitCompletion(by *User, run *CheckRun, change CheckChange) {
+func (r *Repository) emitCompletion(by *User, run *CheckRun, change CheckChange) {
 	if change.Conclusion == "" {
 		return
 	}
-	h.Emit(Event{Name: CheckRunEvent, Action: "completed", Sender: by, CheckRun: run})
+	r.emit(Event{Name: CheckRunEvent, Action: "completed", Sender: by, CheckRun: run})
 	if status, _ := run.Suite.Outcome(); status == Completed {
-		h.Emit(Event{Name: CheckSuiteEvent, Action: "completed", Sender: by, CheckSuite: run.Suite})
+		r.emit(Event{Name: CheckSuiteEvent, Action: "completed", Sender: by, CheckSuite: run.Suite})
 	}
 }
 
 // Press presses one of a run's buttons.
-func (h *Hub) Press(by *User, run *CheckRun, identifier string) error {
+func (r *Repository) Press(by *User, run *CheckRun, identifier string) error {
 	if !slices.ContainsFunc(run.Buttons, func(b Button) bool { return b.Identifier == identifier }) {
 		return Unprocessable("This check run has no button %q", identifier)
 	}
-	h.Emit(Event{Name: CheckRunEvent, Action: "requested_action", Sender: by, CheckRun: run, Button: identifier})
+	r.emit(Event{Name: CheckRunEvent, Action: "requested_action", Sender: by, CheckRun: run, Button: identifier})
 	return nil
 }
 
 // Rerun asks a run's App to run it again. That resets its suite, and not the run.
-func (h *Hub) Rerun(by *User, run *CheckRun) error {
-	if err := by.Need(Write); err != nil {
+func (r *Repository) Rerun(by *User, run *CheckRun) error {
+	if err := r.Need(by, Write); err != nil {
 		return err
 	}
 	if run.Status != Completed {
 		return Unprocessable("This check run is not rerequestable")
 	}
-	h.Emit(Event{Name: CheckRunEvent, Action: "rerequested", Sender: by, CheckRun: run})
+	r.emit(Event{Name: CheckRunEvent, Action: "rerequested", Sender: by, CheckRun: run})
 	run.Suite.rerequested = true
 	return nil
 }
 
 // RerunSuite asks a suite's App to run all of it again.
-func (h *Hub) RerunSuite(by *User, suite *CheckSuite) error {
-	if err := by.Need(Write); err != nil {
+func (r *Repository) RerunSuite(by *User, suite *CheckSuite) error {
+	if err := r.Need(by, Write); err != nil {
 		return err
 	}
-	h.Emit(Event{Name: CheckSuiteEvent, Action: "rerequested", Sender: by, CheckSuite: suite})
+	r.emit(Event{Name: CheckSuiteEvent, Action: "rerequested", Sender: by, CheckSuite: suite})
 	suite.rerequested = true
 	return nil
 }

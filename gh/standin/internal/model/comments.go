@@ -22,45 +22,45 @@ func validComment(resource, body string) error {
 }
 
 // AddComment comments on an issue or pull request.
-func (h *Hub) AddComment(by *User, issue *Issue, body string) (*Comment, error) {
+func (r *Repository) AddComment(by *User, issue *Issue, body string) (*Comment, error) {
 	if err := validComment("IssueComment", body); err != nil {
 		return nil, err
 	}
-	if issue.Locked && (by.Role < Write || by.Type == Bot) {
+	if issue.Locked && (r.Role(by) < Write || by.Type == Bot) {
 		return nil, errLocked
 	}
 	if len(issue.Comments) >= maxComments {
 		return nil, Refuse(http.StatusForbidden, "Commenting is disabled on issues with more than %d comments", maxComments)
 	}
 	comment := &Comment{Issue: issue, Post: Post{Author: by, Body: body}}
-	comment.Node = h.store(comment)
+	comment.Node = r.store(comment)
 	issue.Comments = append(issue.Comments, comment)
-	h.emitComment(by, "created", comment, nil)
+	r.emitComment(by, "created", comment, nil)
 	return comment, nil
 }
 
 // EditComment replaces a comment's text. Its author stays the same, whoever edits it.
-func (h *Hub) EditComment(by *User, comment *Comment, body string) error {
-	changes, err := comment.rewrite(by, "IssueComment", body)
+func (r *Repository) EditComment(by *User, comment *Comment, body string) error {
+	changes, err := r.rewrite(by, &comment.Post, "IssueComment", body)
 	if changes != nil {
 		comment.Updated = comment.Edited
-		h.emitComment(by, "edited", comment, changes)
+		r.emitComment(by, "edited", comment, changes)
 	}
 	return err
 }
 
 // DeleteComment removes a comment.
-func (h *Hub) DeleteComment(by *User, comment *Comment) error {
-	if err := by.needUnless(comment.Author, Write); err != nil {
+func (r *Repository) DeleteComment(by *User, comment *Comment) error {
+	if err := r.needUnless(by, comment.Author, Write); err != nil {
 		return err
 	}
-	delete(h.byID, comment.ID)
+	delete(r.hub.byID, comment.ID)
 	comment.Issue.Comments = without(comment.Issue.Comments, comment)
-	h.emitComment(by, "deleted", comment, nil)
+	r.emitComment(by, "deleted", comment, nil)
 	return nil
 }
 
-func (h *Hub) emitComment(by *User, action Action, comment *Comment, changes Changes) {
+func (r *Repository) emitComment(by *User, action Action, comment *Comment, changes Changes) {
 	comment.Issue.Updated = Now()
-	h.Emit(Event{Name: IssueCommentEvent, Action: action, Sender: by, Issue: comment.Issue, Comment: comment, Changes: changes})
+	r.emit(Event{Name: IssueCommentEvent, Action: action, Sender: by, Issue: comment.Issue, Comment: comment, Changes: changes})
 }

@@ -51,11 +51,11 @@ type StatusRequest struct {
 }
 
 // Deploy records a deployment.
-func (h *Hub) Deploy(by *User, request DeploymentRequest) (*Deployment, error) {
-	if err := by.Need(Write); err != nil {
+func (r *Repository) Deploy(by *User, request DeploymentRequest) (*Deployment, error) {
+	if err := r.Need(by, Write); err != nil {
 		return nil, err
 	}
-	commit := h.Git.Resolve(request.Ref)
+	commit := r.Git.Resolve(request.Ref)
 	if commit == nil {
 		return nil, Unprocessable("No ref found for: %s", request.Ref)
 	}
@@ -64,14 +64,14 @@ func (h *Hub) Deploy(by *User, request DeploymentRequest) (*Deployment, error) {
 		request.Payload = json.RawMessage("{}")
 	}
 	deployment := &Deployment{DeploymentRequest: request, Commit: commit, Creator: by}
-	deployment.Node = h.store(deployment)
-	h.Deployments = append(h.Deployments, deployment)
+	deployment.Node = r.store(deployment)
+	r.Deployments = append(r.Deployments, deployment)
 	return deployment, nil
 }
 
 // ReportDeployment adds a status. As on GitHub, no webhook tells of an inactive one.
-func (h *Hub) ReportDeployment(by *User, deployment *Deployment, request StatusRequest) (*DeploymentStatus, error) {
-	if err := cmp.Or(by.Need(Write), atMost(140, "DeploymentStatus", "description", request.Description)); err != nil {
+func (r *Repository) ReportDeployment(by *User, deployment *Deployment, request StatusRequest) (*DeploymentStatus, error) {
+	if err := cmp.Or(r.Need(by, Write), atMost(140, "DeploymentStatus", "description", request.Description)); err != nil {
 		return nil, err
 	}
 	if !slices.Contains(deploymentStates, request.State) {
@@ -80,10 +80,10 @@ func (h *Hub) ReportDeployment(by *User, deployment *Deployment, request StatusR
 	request.Environment = cmp.Or(request.Environment, deployment.Environment)
 	request.LogURL = cmp.Or(request.LogURL, request.TargetURL)
 	status := &DeploymentStatus{StatusRequest: request, Deployment: deployment, Creator: by}
-	status.Node = h.store(status)
+	status.Node = r.store(status)
 	deployment.Statuses, deployment.Updated = append(deployment.Statuses, status), status.Created
 	if request.State != "inactive" {
-		h.Emit(Event{Name: DeploymentStatusEvent, Action: "created", Sender: by, DeploymentStatus: status})
+		r.emit(Event{Name: DeploymentStatusEvent, Action: "created", Sender: by, DeploymentStatus: status})
 	}
 	return status, nil
 }

@@ -7,19 +7,20 @@ type EventName string
 
 // The events that the stand-in sends.
 const (
-	IssuesEvent           EventName = "issues"
-	IssueCommentEvent     EventName = "issue_comment"
-	PullRequestEvent      EventName = "pull_request"
-	ReviewEvent           EventName = "pull_request_review"
-	ReviewCommentEvent    EventName = "pull_request_review_comment"
-	CheckRunEvent         EventName = "check_run"
-	CheckSuiteEvent       EventName = "check_suite"
-	PushEvent             EventName = "push"
-	RepositoryEvent       EventName = "repository"
-	DeploymentStatusEvent EventName = "deployment_status"
-	StatusEvent           EventName = "status"
-	InstallationEvent     EventName = "installation"
-	PingEvent             EventName = "ping"
+	IssuesEvent            EventName = "issues"
+	IssueCommentEvent      EventName = "issue_comment"
+	PullRequestEvent       EventName = "pull_request"
+	ReviewEvent            EventName = "pull_request_review"
+	ReviewCommentEvent     EventName = "pull_request_review_comment"
+	CheckRunEvent          EventName = "check_run"
+	CheckSuiteEvent        EventName = "check_suite"
+	PushEvent              EventName = "push"
+	RepositoryEvent        EventName = "repository"
+	DeploymentStatusEvent  EventName = "deployment_status"
+	StatusEvent            EventName = "status"
+	InstallationEvent      EventName = "installation"
+	InstallationReposEvent EventName = "installation_repositories"
+	PingEvent              EventName = "ping"
 )
 
 // Action says what happened to an event's subject: opened, edited, and so on.
@@ -30,6 +31,7 @@ type Event struct {
 	Name    EventName
 	Action  Action
 	Sender  *User
+	Repo    *Repository // nil for an event about the App itself
 	Changes Changes
 
 	Issue            *Issue
@@ -60,13 +62,18 @@ func (c Changes) edit(path string, field, value *string) {
 	}
 }
 
+func (r *Repository) emit(event Event) {
+	event.Repo = r
+	r.hub.Emit(event)
+}
+
 // emitOn reports a change to an issue, under the name for pull requests if it is one.
-func (h *Hub) emitOn(issue *Issue, event Event) {
+func (r *Repository) emitOn(issue *Issue, event Event) {
 	issue.Updated = Now()
 	event.Name, event.Issue = IssuesEvent, issue
 	if issue.Pull != nil {
 		event.Name = PullRequestEvent
 	}
-	h.remember(issue, event)
-	h.Emit(event)
+	r.remember(issue, event)
+	r.emit(event)
 }

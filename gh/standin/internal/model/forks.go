@@ -14,36 +14,36 @@ type ForkPull struct {
 }
 
 // OpenForkPull opens a pull request from a user's fork. Nothing can move its head.
-func (h *Hub) OpenForkPull(by *User, request ForkPull) (*Pull, error) {
-	p := &Pull{HeadRef: cmp.Or(request.Branch, h.Repo.DefaultBranch), BaseRef: cmp.Or(request.Base, h.Repo.DefaultBranch)}
-	base := h.Git.Branch(p.BaseRef)
+func (r *Repository) OpenForkPull(by *User, request ForkPull) (*Pull, error) {
+	p := &Pull{HeadRef: cmp.Or(request.Branch, r.DefaultBranch), BaseRef: cmp.Or(request.Base, r.DefaultBranch)}
+	base := r.Git.Branch(p.BaseRef)
 	if base == nil {
 		return nil, Invalid("PullRequest", "base", "")
 	}
 	var err error
-	if p.Issue, err = h.newIssue(by, "PullRequest", IssueChange{Title: &request.Title, Body: Text{&request.Body}}); err != nil {
+	if p.Issue, err = r.newIssue(by, "PullRequest", IssueChange{Title: &request.Title, Body: Text{&request.Body}}); err != nil {
 		return nil, err
 	}
 	draft := git.Draft{Parents: []*git.Commit{base}, Files: request.Files, Message: request.Title, Author: by.Signature(), Committer: by.Signature()}
-	if p.Head, err = h.Git.Write(draft); err != nil {
+	if p.Head, err = r.Git.Write(draft); err != nil {
 		return nil, err
 	}
-	if by.fork == nil {
-		by.fork = &Repository{Owner: by, Name: h.Repo.Name, DefaultBranch: h.Repo.DefaultBranch, Pushed: Now()}
-		by.fork.Node = Node{ID: h.NextID(), Created: Now(), Updated: Now()}
+	if r.forks[by] == nil {
+		node := Node{ID: r.hub.NextID(), Created: Now(), Updated: Now()}
+		r.forks[by] = &Repository{Node: node, Owner: by, Name: r.Name, DefaultBranch: r.DefaultBranch, Pushed: Now()}
 	}
-	p.Fork = by.fork
-	h.markPushed(p.Head)
-	return p, h.addPull(p)
+	p.Fork = r.forks[by]
+	r.markPushed(p.Head)
+	return p, r.addPull(p)
 }
 
 // HeadRepo is the repository that holds a pull request's head.
-func (h *Hub) HeadRepo(p *Pull) *Repository { return cmp.Or(p.Fork, &h.Repo) }
+func (r *Repository) HeadRepo(p *Pull) *Repository { return cmp.Or(p.Fork, r) }
 
 // headTip is the tip of a pull request's branch, or nil if that is gone.
-func (h *Hub) headTip(p *Pull) *git.Commit {
+func (r *Repository) headTip(p *Pull) *git.Commit {
 	if p.Fork != nil {
 		return p.Head
 	}
-	return h.Git.Branch(p.HeadRef)
+	return r.Git.Branch(p.HeadRef)
 }

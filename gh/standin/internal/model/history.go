@@ -10,10 +10,10 @@ type IssueEvent struct {
 }
 
 // remember adds to an issue's history those events that belong there.
-func (h *Hub) remember(issue *Issue, e Event) {
+func (r *Repository) remember(issue *Issue, e Event) {
 	add := func(action Action, commit string) {
 		entry := &IssueEvent{Action: action, Actor: e.Sender, Label: e.Label, Commit: commit}
-		entry.Node = h.store(entry)
+		entry.Node = r.store(entry)
 		issue.History = append(issue.History, entry)
 	}
 	switch e.Action {

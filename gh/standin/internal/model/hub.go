@@ -3,46 +3,38 @@
 package model
 
 import (
-	"strings"
+	"errors"
+	"os"
 	"sync"
 	"time"
-
-	"sluice/gh/standin/internal/git"
 )
 
 // firstID is above 2^32, as GitHub's ids are, so that a 32-bit field fails here too.
 const firstID = 5_000_000_000
 
-// Hub is the whole GitHub: one repository and those who use it. Hold its lock for every use.
+// Hub is the whole GitHub: the repositories and those who use them. Hold its lock for every use
+// of it or of them.
 type Hub struct {
 	sync.Mutex
-	Git  *git.Repo
 	Emit func(Event) // called under the lock, with the state as the event left it
 
-	Repo       Repository
-	App, CI    *App
-	Users      []*User
-	FormLabels []string
+	Repos   []*Repository
+	App, CI *App
+	Users   []*User
+	Owner   *User // the person who owns every organization
 
 	Installations      []*Installation
 	NextInstallationID int64 // known before the App is installed
 
-	Issues      []*Issue // by number, from 1; pull requests are among them
-	OpenIssues  int
-	Labels      []*Label
-	Activity    []*Activity
-	Deployments []*Deployment
-	Protections map[string]*Protection // by branch
-	Rulesets    []*Ruleset
-	Statuses    map[*git.Commit][]*Status // oldest first
+	dir    string
+	lastID int64
+	byID   map[int64]stored
+}
 
-	lastID    int64
-	byID      map[int64]any
-	pullsFrom map[string][]*Pull // by head branch
-	pullsInto map[string][]*Pull // by base branch
-	pullsAt   map[*git.Commit][]*Pull
-	suites    map[*git.Commit][]*CheckSuite
-	pushed    map[*git.Commit]bool // every commit that a ref has reached
+// stored is a thing with an id, and the repository that it belongs to, if any.
+type stored struct {
+	thing any
+	repo  *Repository
 }
 
 // Node is what every stored thing has.
@@ -54,29 +46,27 @@ type Node struct {
 // Stamp returns the node of whatever embeds it.
 func (n Node) Stamp() Node { return n }
 
-// New returns a hub around a repository whose default branch exists.
-func New(repo *git.Repo, fullName, defaultBranch, appSlug string) *Hub {
-	h := &Hub{
-		Git: repo, Emit: func(Event) {}, Protections: map[string]*Protection{}, lastID: firstID, byID: map[int64]any{},
-		pullsFrom: map[string][]*Pull{}, pullsInto: map[string][]*Pull{}, pullsAt: map[*git.Commit][]*Pull{},
-		suites: map[*git.Commit][]*CheckSuite{}, pushed: map[*git.Commit]bool{}, Statuses: map[*git.Commit][]*Status{},
+// New returns a hub with one organization, which owns the Apps, and no repository yet.
+// It takes dir over, for the repositories' files.
+func New(dir, organization, appSlug string) *Hub {
+	h := &Hub{Emit: func(Event) {}, dir: dir, lastID: firstID, byID: map[int64]stored{}}
+	org := h.addUser(organization, Organization)
+	h.Owner = h.addUser("admin", Person)
+	for _, login := range []string{"writer", "reader", "outsider"} {
+		h.addUser(login, Person)
 	}
-	owner, name, _ := strings.Cut(fullName, "/")
-	h.Repo = Repository{
-		Node: h.store(&h.Repo), Owner: h.addUser(owner, Organization, None),
-		Name: name, DefaultBranch: defaultBranch, Pushed: Now(),
-	}
-	h.addUser("admin", Person, Admin)
-	h.addUser("writer", Person, Write)
-	h.addUser("reader", Person, Read)
-	h.addUser("outsider", Person, None)
-	h.App, h.CI = h.addApp(appSlug), h.addApp("github-actions")
+	h.App, h.CI = h.addApp(org, appSlug), h.addApp(org, "github-actions")
 	h.CI.Permissions["deployments"], h.CI.Permissions["statuses"] = "write", "write"
 	h.NextInstallationID = h.NextID()
-	for _, sha := range repo.Refs() {
-		h.markPushed(repo.Commit(sha))
-	}
 	return h
+}
+
+// Close deletes every repository's files.
+func (h *Hub) Close() (err error) {
+	for _, repo := range h.Repos {
+		err = errors.Join(err, repo.Git.Close())
+	}
+	return errors.Join(err, os.RemoveAll(h.dir))
 }
 
 // Now is the time as GitHub tells it: to the second.
@@ -88,19 +78,31 @@ func (h *Hub) NextID() int64 {
 	return h.lastID
 }
 
-func (h *Hub) store(thing any) Node {
+func (h *Hub) store(repo *Repository, thing any) Node {
 	id, now := h.NextID(), Now()
-	h.byID[id] = thing
+	h.byID[id] = stored{thing, repo}
 	return Node{ID: id, Created: now, Updated: now}
 }
 
-// Find returns the thing of type T that has this id.
-func Find[T any](h *Hub, id int64) (T, error) {
-	thing, ok := h.byID[id].(T)
+func (r *Repository) store(thing any) Node { return r.hub.store(r, thing) }
+
+// Locate returns the thing of type T that has this id, with its repository if it belongs to one.
+func Locate[T any](h *Hub, id int64) (T, *Repository, error) {
+	found := h.byID[id]
+	thing, ok := found.thing.(T)
 	if !ok {
-		return thing, ErrNotFound
+		return thing, nil, ErrNotFound
 	}
-	return thing, nil
+	return thing, found.repo, nil
+}
+
+// Find returns the repository's thing of type T that has this id.
+func Find[T any](r *Repository, id int64) (none T, err error) {
+	thing, home, err := Locate[T](r.hub, id)
+	if home != r {
+		return none, ErrNotFound
+	}
+	return thing, err
 }
 
 // set stores a value that was given, and reports whether it differs from the one before.

@@ -103,160 +103,160 @@ func (c IssueChange) assignees() []string {
 }
 
 // Issue finds an issue or pull request by its number.
-func (h *Hub) Issue(number int64) (*Issue, error) {
-	if number < 1 || number > int64(len(h.Issues)) {
+func (r *Repository) Issue(number int64) (*Issue, error) {
+	if number < 1 || number > int64(len(r.Issues)) {
 		return nil, ErrNotFound
 	}
-	if h.Issues[number-1].Deleted {
+	if r.Issues[number-1].Deleted {
 		return nil, errDeleted
 	}
-	return h.Issues[number-1], nil
+	return r.Issues[number-1], nil
 }
 
-func (h *Hub) newIssue(by *User, resource string, change IssueChange) (*Issue, error) {
+func (r *Repository) newIssue(by *User, resource string, change IssueChange) (*Issue, error) {
 	change.Title = cmp.Or(change.Title, new(string))
 	if err := change.validate(resource); err != nil {
 		return nil, err
 	}
-	issue := &Issue{Number: len(h.Issues) + 1, Title: *change.Title, Post: Post{Author: by}, State: Open}
+	issue := &Issue{Number: len(r.Issues) + 1, Title: *change.Title, Post: Post{Author: by}, State: Open}
 	set(&issue.Body, change.Body.Value)
 	return issue, nil
 }
 
-func (h *Hub) addIssue(issue *Issue) {
-	issue.Node = h.store(issue)
-	h.Issues = append(h.Issues, issue)
-	h.OpenIssues++
+func (r *Repository) addIssue(issue *Issue) {
+	issue.Node = r.store(issue)
+	r.Issues = append(r.Issues, issue)
+	r.OpenIssues++
 }
 
 // OpenIssue opens an issue. Labels and assignees from somebody without triage access are dropped.
-func (h *Hub) OpenIssue(by *User, change IssueChange) (*Issue, error) {
-	issue, err := h.newIssue(by, "Issue", change)
+func (r *Repository) OpenIssue(by *User, change IssueChange) (*Issue, error) {
+	issue, err := r.newIssue(by, "Issue", change)
 	if err != nil {
 		return nil, err
 	}
-	h.addIssue(issue)
-	if by.Role < Triage {
-		change = IssueChange{Labels: h.fromForm(change.Labels)}
+	r.addIssue(issue)
+	if r.Role(by) < Triage {
+		change = IssueChange{Labels: r.fromForm(change.Labels)}
 	}
-	issue.Labels, issue.Assignees = h.labelsNamed(change.Labels), h.assignable(issue, change.assignees())
-	h.emitOn(issue, Event{Action: "opened", Sender: by})
+	issue.Labels, issue.Assignees = r.labelsNamed(change.Labels), r.assignable(issue, change.assignees())
+	r.emitOn(issue, Event{Action: "opened", Sender: by})
 	for _, label := range issue.Labels {
-		h.emitOn(issue, Event{Action: "labeled", Sender: by, Label: label})
+		r.emitOn(issue, Event{Action: "labeled", Sender: by, Label: label})
 	}
 	for _, assignee := range issue.Assignees {
-		h.emitOn(issue, Event{Action: "assigned", Sender: by, Assignee: assignee})
+		r.emitOn(issue, Event{Action: "assigned", Sender: by, Assignee: assignee})
 	}
 	return issue, nil
 }
 
 // EditIssue changes an issue or pull request.
-func (h *Hub) EditIssue(by *User, issue *Issue, change IssueChange) error {
-	if err := h.checkEdit(by, issue, change); err != nil {
+func (r *Repository) EditIssue(by *User, issue *Issue, change IssueChange) error {
+	if err := r.checkEdit(by, issue, change); err != nil {
 		return err
 	}
-	return h.applyEdit(by, issue, change, Changes{})
+	return r.applyEdit(by, issue, change, Changes{})
 }
 
-func (h *Hub) checkEdit(by *User, issue *Issue, change IssueChange) error {
+func (r *Repository) checkEdit(by *User, issue *Issue, change IssueChange) error {
 	role := Triage
 	if change.Title != nil || change.Body.Value != nil {
 		role = Write
 	}
-	if err := cmp.Or(by.needUnless(issue.Author, role), change.validate("Issue")); err != nil {
+	if err := cmp.Or(r.needUnless(by, issue.Author, role), change.validate("Issue")); err != nil {
 		return err
 	}
 	if change.State != Open || issue.State == Open {
 		return nil
 	}
-	if by.Role < Triage && issue.Closing().By != by {
+	if r.Role(by) < Triage && issue.Closing().By != by {
 		return Refuse(http.StatusForbidden, "You cannot reopen what a collaborator has closed.")
 	}
 	if issue.Pull != nil {
-		return h.checkReopen(issue.Pull)
+		return r.checkReopen(issue.Pull)
 	}
 	return nil
 }
 
-func (h *Hub) applyEdit(by *User, issue *Issue, change IssueChange, changes Changes) error {
+func (r *Repository) applyEdit(by *User, issue *Issue, change IssueChange, changes Changes) error {
 	changes.edit("title", &issue.Title, change.Title)
 	changes.edit("body", &issue.Body, change.Body.Value)
 	if _, edited := changes["body"]; edited {
 		issue.Editor, issue.Edited = by, Now()
 	}
 	if len(changes) > 0 {
-		h.emitOn(issue, Event{Action: "edited", Sender: by, Changes: changes})
+		r.emitOn(issue, Event{Action: "edited", Sender: by, Changes: changes})
 	}
-	if change.Labels != nil && by.Role >= Triage {
-		h.relabel(by, issue, h.labelsNamed(change.Labels))
+	if change.Labels != nil && r.Role(by) >= Triage {
+		r.relabel(by, issue, r.labelsNamed(change.Labels))
 	}
-	if logins := change.assignees(); logins != nil && by.Role >= Triage {
-		h.reassign(by, issue, h.assignable(issue, logins))
+	if logins := change.assignees(); logins != nil && r.Role(by) >= Triage {
+		r.reassign(by, issue, r.assignable(issue, logins))
 	}
 	switch {
 	case change.State == Closed:
-		h.closeIssue(issue, Closing{By: by}, change.StateReason)
+		r.closeIssue(issue, Closing{By: by}, change.StateReason)
 	case change.State == Open && issue.State == Closed:
-		return h.reopen(by, issue)
+		return r.reopen(by, issue)
 	}
 	return nil
 }
 
-func (h *Hub) closeIssue(issue *Issue, closing Closing, reason string) {
+func (r *Repository) closeIssue(issue *Issue, closing Closing, reason string) {
 	if issue.State == Closed {
 		return
 	}
-	h.OpenIssues--
-	closing.ID, closing.At = h.NextID(), Now()
+	r.OpenIssues--
+	closing.ID, closing.At = r.hub.NextID(), Now()
 	issue.State, issue.Closings = Closed, append(issue.Closings, closing)
 	if issue.Pull == nil {
 		issue.StateReason = cmp.Or(reason, "completed")
 	}
-	h.emitOn(issue, Event{Action: "closed", Sender: closing.By})
+	r.emitOn(issue, Event{Action: "closed", Sender: closing.By})
 }
 
-func (h *Hub) reopen(by *User, issue *Issue) error {
+func (r *Repository) reopen(by *User, issue *Issue) error {
 	if issue.Pull != nil {
-		if err := h.track(issue.Pull); err != nil {
+		if err := r.track(issue.Pull); err != nil {
 			return err
 		}
 	}
-	h.OpenIssues++
+	r.OpenIssues++
 	issue.State, issue.StateReason = Open, "reopened"
-	h.emitOn(issue, Event{Action: "reopened", Sender: by})
+	r.emitOn(issue, Event{Action: "reopened", Sender: by})
 	return nil
 }
 
 // Assign adds assignees. As on GitHub, it does nothing for somebody without triage access.
-func (h *Hub) Assign(by *User, issue *Issue, logins []string) {
-	if by.Role >= Triage {
-		h.reassign(by, issue, slices.Concat(issue.Assignees, h.assignable(issue, logins)))
+func (r *Repository) Assign(by *User, issue *Issue, logins []string) {
+	if r.Role(by) >= Triage {
+		r.reassign(by, issue, slices.Concat(issue.Assignees, r.assignable(issue, logins)))
 	}
 }
 
 // Unassign removes assignees.
-func (h *Hub) Unassign(by *User, issue *Issue, logins []string) {
-	if by.Role >= Triage {
-		h.reassign(by, issue, without(issue.Assignees, h.assignable(issue, logins)...))
+func (r *Repository) Unassign(by *User, issue *Issue, logins []string) {
+	if r.Role(by) >= Triage {
+		r.reassign(by, issue, without(issue.Assignees, r.assignable(issue, logins)...))
 	}
 }
 
 // assignable keeps the collaborators, and the people who take part in the issue.
-func (h *Hub) assignable(issue *Issue, logins []string) []*User {
+func (r *Repository) assignable(issue *Issue, logins []string) []*User {
 	var users []*User
 	for _, login := range logins {
-		user := h.User(login)
+		user := r.hub.User(login)
 		involved := user == issue.Author || slices.ContainsFunc(issue.Comments, func(c *Comment) bool { return c.Author == user })
-		if (user.Collaborator() || involved && user.Type == Person) && !slices.Contains(users, user) {
+		if (r.Collaborator(user) || involved && user.Type == Person) && !slices.Contains(users, user) {
 			users = append(users, user)
 		}
 	}
 	return users
 }
 
-func (h *Hub) reassign(by *User, issue *Issue, users []*User) {
+func (r *Repository) reassign(by *User, issue *Issue, users []*User) {
 	reconcile(&issue.Assignees, users, "assigned", "unassigned", func(action Action, user *User) {
-		h.emitOn(issue, Event{Action: action, Sender: by, Assignee: user})
+		r.emitOn(issue, Event{Action: action, Sender: by, Assignee: user})
 	})
 }
 

@@ -13,13 +13,13 @@ var (
 	markdownCode = lazy.Regexp("(?s)```.*?```|`[^`\n]*`")
 )
 
-func (h *Hub) closeByKeyword(text string, closing Closing) {
+func (r *Repository) closeByKeyword(text string, closing Closing) {
 	for _, match := range closingKeyword().FindAllStringSubmatch(text, -1) {
 		repo := match[1] + match[2]
 		number, _ := strconv.ParseInt(match[3], 10, 64)
-		issue, err := h.Issue(number)
-		if err == nil && issue.Pull == nil && (repo == "" || strings.EqualFold(repo, h.Repo.FullName())) {
-			h.closeIssue(issue, closing, "")
+		issue, err := r.Issue(number)
+		if err == nil && issue.Pull == nil && (repo == "" || strings.EqualFold(repo, r.FullName())) {
+			r.closeIssue(issue, closing, "")
 		}
 	}
 }

@@ -49,8 +49,8 @@ func validLabels(names []LabelName) error {
 }
 
 // Label finds a label by its name, in any letter case, or returns nil.
-func (h *Hub) Label(name string) *Label {
-	for _, label := range h.Labels {
+func (r *Repository) Label(name string) *Label {
+	for _, label := range r.Labels {
 		if strings.EqualFold(label.Name, name) {
 			return label
 		}
@@ -59,13 +59,13 @@ func (h *Hub) Label(name string) *Label {
 }
 
 // SaveLabel changes a label, or creates one if label is nil.
-func (h *Hub) SaveLabel(by *User, label *Label, change LabelChange) (*Label, error) {
+func (r *Repository) SaveLabel(by *User, label *Label, change LabelChange) (*Label, error) {
 	next := *cmp.Or(label, &Label{Color: defaultColor})
 	set(&next.Name, cmp.Or(change.NewName, change.Name))
 	set(&next.Color, change.Color)
 	set(&next.Description, change.Description)
-	err := cmp.Or(by.Need(Write), validLabels([]LabelName{LabelName(next.Name)}), atMost(100, "Label", "description", next.Description))
-	switch other := h.Label(next.Name); {
+	err := cmp.Or(r.Need(by, Write), validLabels([]LabelName{LabelName(next.Name)}), atMost(100, "Label", "description", next.Description))
+	switch other := r.Label(next.Name); {
 	case err != nil:
 		return nil, err
 	case !hexColor().MatchString(next.Color):
@@ -73,55 +73,55 @@ func (h *Hub) SaveLabel(by *User, label *Label, change LabelChange) (*Label, err
 	case other != nil && other != label:
 		return nil, failed(FieldError{Resource: "Label", Field: "name", Code: "already_exists"})
 	case label == nil:
-		return h.addLabel(next), nil
+		return r.addLabel(next), nil
 	}
 	*label = next
 	return label, nil
 }
 
-func (h *Hub) addLabel(label Label) *Label {
-	label.Node = h.store(&label)
-	h.Labels = append(h.Labels, &label)
+func (r *Repository) addLabel(label Label) *Label {
+	label.Node = r.store(&label)
+	r.Labels = append(r.Labels, &label)
 	return &label
 }
 
 // DeleteLabel takes a label from the repository and from every issue.
-func (h *Hub) DeleteLabel(by *User, label *Label) error {
-	if err := by.Need(Write); err != nil {
+func (r *Repository) DeleteLabel(by *User, label *Label) error {
+	if err := r.Need(by, Write); err != nil {
 		return err
 	}
-	for _, issue := range h.Issues {
-		h.relabel(by, issue, without(issue.Labels, label))
+	for _, issue := range r.Issues {
+		r.relabel(by, issue, without(issue.Labels, label))
 	}
-	h.Labels = without(h.Labels, label)
+	r.Labels = without(r.Labels, label)
 	return nil
 }
 
 // LabelIssue gives an issue these labels, besides those that it is to keep.
-func (h *Hub) LabelIssue(by *User, issue *Issue, keep []*Label, names []LabelName) error {
-	if err := cmp.Or(by.Need(Triage), validLabels(names)); err != nil {
+func (r *Repository) LabelIssue(by *User, issue *Issue, keep []*Label, names []LabelName) error {
+	if err := cmp.Or(r.Need(by, Triage), validLabels(names)); err != nil {
 		return err
 	}
-	h.relabel(by, issue, slices.Concat(keep, h.labelsNamed(names)))
+	r.relabel(by, issue, slices.Concat(keep, r.labelsNamed(names)))
 	return nil
 }
 
 // UnlabelIssue takes one label from an issue.
-func (h *Hub) UnlabelIssue(by *User, issue *Issue, name string) error {
-	label := h.Label(name)
+func (r *Repository) UnlabelIssue(by *User, issue *Issue, name string) error {
+	label := r.Label(name)
 	if !slices.Contains(issue.Labels, label) {
 		return Refuse(http.StatusNotFound, "Label does not exist")
 	}
-	return h.LabelIssue(by, issue, without(issue.Labels, label), nil)
+	return r.LabelIssue(by, issue, without(issue.Labels, label), nil)
 }
 
 // labelsNamed creates the labels that do not exist yet.
-func (h *Hub) labelsNamed(names []LabelName) []*Label {
+func (r *Repository) labelsNamed(names []LabelName) []*Label {
 	var labels []*Label
 	for _, name := range names {
-		label := h.Label(string(name))
+		label := r.Label(string(name))
 		if label == nil {
-			label = h.addLabel(Label{Name: string(name), Color: defaultColor})
+			label = r.addLabel(Label{Name: string(name), Color: defaultColor})
 		}
 		if !slices.Contains(labels, label) {
 			labels = append(labels, label)
@@ -130,12 +130,12 @@ func (h *Hub) labelsNamed(names []LabelName) []*Label {
 	return labels
 }
 
-func (h *Hub) fromForm(names []LabelName) []LabelName {
-	return slices.DeleteFunc(names, func(name LabelName) bool { return !slices.Contains(h.FormLabels, string(name)) })
+func (r *Repository) fromForm(names []LabelName) []LabelName {
+	return slices.DeleteFunc(names, func(name LabelName) bool { return !slices.Contains(r.FormLabels, string(name)) })
 }
 
-func (h *Hub) relabel(by *User, issue *Issue, labels []*Label) {
+func (r *Repository) relabel(by *User, issue *Issue, labels []*Label) {
 	reconcile(&issue.Labels, labels, "labeled", "unlabeled", func(action Action, label *Label) {
-		h.emitOn(issue, Event{Action: action, Sender: by, Label: label})
+		r.emitOn(issue, Event{Action: action, Sender: by, Label: label})
 	})
 }

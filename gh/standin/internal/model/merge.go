@@ -21,8 +21,8 @@ type MergeRequest struct {
 var errNotMergeable = Refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
 
 // Mergeable reports whether an open pull request merges cleanly into its base as it is now.
-func (h *Hub) Mergeable(p *Pull) (bool, error) {
-	_, err := h.Git.MergeTree(h.Git.Branch(p.BaseRef), p.Head)
+func (r *Repository) Mergeable(p *Pull) (bool, error) {
+	_, err := r.Git.MergeTree(r.Git.Branch(p.BaseRef), p.Head)
 	if errors.Is(err, git.ErrConflict) {
 		return false, nil
 	}
@@ -30,10 +30,10 @@ func (h *Hub) Mergeable(p *Pull) (bool, error) {
 }
 
 // Merge presses a pull request's merge button.
-func (h *Hub) Merge(by *User, p *Pull, request MergeRequest) error {
+func (r *Repository) Merge(by *User, p *Pull, request MergeRequest) error {
 	switch {
-	case by.Role < Write:
-		return by.Need(Write)
+	case r.Role(by) < Write:
+		return r.Need(by, Write)
 	case p.State == Closed:
 		return errNotMergeable
 	case p.Draft:
@@ -41,21 +41,21 @@ func (h *Hub) Merge(by *User, p *Pull, request MergeRequest) error {
 	case request.SHA != "" && request.SHA != p.Head.SHA:
 		return Refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
 	}
-	if err := h.checkMergeRules(by, p); err != nil {
+	if err := r.checkMergeRules(by, p); err != nil {
 		return err
 	}
-	result, err := h.mergeCommit(by, p, request)
+	result, err := r.mergeCommit(by, p, request)
 	if errors.Is(err, git.ErrConflict) {
 		return errNotMergeable
 	} else if err != nil {
 		return err
 	}
-	return h.moveRefs(by, []git.Update{h.Git.Move(git.Heads+p.BaseRef, result.SHA)}, p)
+	return r.moveRefs(by, []git.Update{r.Git.Move(git.Heads+p.BaseRef, result.SHA)}, p)
 }
 
-func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit, error) {
-	base := h.Git.Branch(p.BaseRef)
-	tree, err := h.Git.MergeTree(base, p.Head)
+func (r *Repository) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit, error) {
+	base := r.Git.Branch(p.BaseRef)
+	tree, err := r.Git.MergeTree(base, p.Head)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit,
 	switch request.Method {
 	case "", "merge":
 		draft.Parents, draft.Author = []*git.Commit{base, p.Head}, by.Signature()
-		title, message = fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, h.HeadRepo(p).Owner.Login, p.HeadRef), p.Title
+		title, message = fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, r.HeadRepo(p).Owner.Login, p.HeadRef), p.Title
 	case "squash":
 		draft.Parents, draft.Author = []*git.Commit{base}, p.Author.Signature()
 		title = fmt.Sprintf("%s (#%d)", p.Title, p.Number)
@@ -73,32 +73,32 @@ func (h *Hub) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit,
 			message += "* " + c.Message + "\n\n"
 		}
 	case "rebase":
-		return h.Git.Rebase(base, commits, by.Signature())
+		return r.Git.Rebase(base, commits, by.Signature())
 	default:
 		return nil, Invalid("PullRequest", "merge_method", "")
 	}
 	draft.Message = strings.TrimSpace(cmp.Or(request.Title, title) + "\n\n" + cmp.Or(request.Message, message))
-	return h.Git.Write(draft)
+	return r.Git.Write(draft)
 }
 
 // deleteMergedHead is the one deletion of a branch that retargets the pull requests into it.
-func (h *Hub) deleteMergedHead(by *User, p *Pull) error {
-	deletion := h.Git.Move(git.Heads+p.HeadRef, git.Zero)
-	gone := deletion.Old == git.Zero || h.Git.Branch(p.BaseRef) == nil
-	inUse := len(openOnly(h.pullsFrom[p.HeadRef])) > 0
-	if !h.Repo.DeleteBranchOnMerge || p.Fork != nil || gone || inUse || h.judge(Pusher{User: by}, deletion, 1).Reason != "" {
+func (r *Repository) deleteMergedHead(by *User, p *Pull) error {
+	deletion := r.Git.Move(git.Heads+p.HeadRef, git.Zero)
+	gone := deletion.Old == git.Zero || r.Git.Branch(p.BaseRef) == nil
+	inUse := len(openOnly(r.pullsFrom[p.HeadRef])) > 0
+	if !r.DeleteBranchOnMerge || p.Fork != nil || gone || inUse || r.judge(Pusher{User: by}, deletion, 1).Reason != "" {
 		return nil
 	}
-	for _, stacked := range openOnly(h.pullsInto[p.HeadRef]) {
-		h.emitOn(stacked.Issue, Event{Action: "edited", Sender: by, Changes: h.retarget(stacked, p.BaseRef)})
+	for _, stacked := range openOnly(r.pullsInto[p.HeadRef]) {
+		r.emitOn(stacked.Issue, Event{Action: "edited", Sender: by, Changes: r.retarget(stacked, p.BaseRef)})
 	}
-	return h.moveRefs(by, []git.Update{deletion}, nil)
+	return r.moveRefs(by, []git.Update{deletion}, nil)
 }
 
-func (h *Hub) markMerged(by *User, p *Pull, result *git.Commit) {
+func (r *Repository) markMerged(by *User, p *Pull, result *git.Commit) {
 	p.MergeCommit = result
-	h.closeIssue(p.Issue, Closing{By: by}, "")
-	if p.BaseRef == h.Repo.DefaultBranch {
-		h.closeByKeyword(markdownCode().ReplaceAllString(p.Body, "\n"), Closing{By: by, Pull: p})
+	r.closeIssue(p.Issue, Closing{By: by}, "")
+	if p.BaseRef == r.DefaultBranch {
+		r.closeByKeyword(markdownCode().ReplaceAllString(p.Body, "\n"), Closing{By: by, Pull: p})
 	}
 }

@@ -11,8 +11,8 @@ var (
 )
 
 // SetLocked locks a conversation, so that only people with write access can comment, or unlocks it.
-func (h *Hub) SetLocked(by *User, issue *Issue, locked bool, reason string) error {
-	if err := by.Need(Write); err != nil {
+func (r *Repository) SetLocked(by *User, issue *Issue, locked bool, reason string) error {
+	if err := r.Need(by, Write); err != nil {
 		return err
 	}
 	if !slices.Contains([]string{"", "off-topic", "too heated", "resolved", "spam"}, reason) {
@@ -20,24 +20,24 @@ func (h *Hub) SetLocked(by *User, issue *Issue, locked bool, reason string) erro
 	}
 	if set(&issue.Locked, &locked) {
 		issue.LockReason = reason
-		h.emitOn(issue, Event{Action: map[bool]Action{true: "locked", false: "unlocked"}[locked], Sender: by})
+		r.emitOn(issue, Event{Action: map[bool]Action{true: "locked", false: "unlocked"}[locked], Sender: by})
 	}
 	return nil
 }
 
 // DeleteIssue removes an issue and its comments for good. Its number is not used again.
-func (h *Hub) DeleteIssue(by *User, issue *Issue) error {
+func (r *Repository) DeleteIssue(by *User, issue *Issue) error {
 	if issue.Pull != nil {
 		return Unprocessable("A pull request cannot be deleted")
 	}
 	if issue.State == Open {
-		h.OpenIssues--
+		r.OpenIssues--
 	}
-	h.emitOn(issue, Event{Action: "deleted", Sender: by})
+	r.emitOn(issue, Event{Action: "deleted", Sender: by})
 	for _, comment := range issue.Comments {
-		delete(h.byID, comment.ID)
+		delete(r.hub.byID, comment.ID)
 	}
-	delete(h.byID, issue.ID)
+	delete(r.hub.byID, issue.ID)
 	issue.Deleted, issue.Comments, issue.Labels = true, nil, nil
 	return nil
 }

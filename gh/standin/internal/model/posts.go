@@ -21,9 +21,9 @@ type Posting interface{ Posted() *Post }
 // Posted returns the post of whatever embeds it.
 func (p *Post) Posted() *Post { return p }
 
-// rewrite replaces the body, for its author or a writer. The changes are nil if it is the same.
-func (p *Post) rewrite(by *User, resource, body string) (Changes, error) {
-	if err := cmp.Or(by.needUnless(p.Author, Write), validComment(resource, body)); err != nil || body == p.Body {
+// rewrite replaces a post's body, for its author or a writer. The changes are nil if it is the same.
+func (r *Repository) rewrite(by *User, p *Post, resource, body string) (Changes, error) {
+	if err := cmp.Or(r.needUnless(by, p.Author, Write), validComment(resource, body)); err != nil || body == p.Body {
 		return nil, err
 	}
 	changes := Changes{"body": p.Body}
@@ -45,7 +45,7 @@ type Reaction struct {
 }
 
 // React adds a reaction, or returns the same one from before. No webhook tells of it.
-func (h *Hub) React(by *User, post *Post, content Emoji) (reaction *Reaction, added bool, err error) {
+func (r *Repository) React(by *User, post *Post, content Emoji) (reaction *Reaction, added bool, err error) {
 	if !slices.Contains(Emojis, content) {
 		return nil, false, Invalid("Reaction", "content", "")
 	}
@@ -55,18 +55,18 @@ func (h *Hub) React(by *User, post *Post, content Emoji) (reaction *Reaction, ad
 		}
 	}
 	reaction = &Reaction{User: by, Content: content}
-	reaction.Node = h.store(reaction)
+	reaction.Node = r.store(reaction)
 	post.Reactions = append(post.Reactions, reaction)
 	return reaction, true, nil
 }
 
 // Unreact takes back one's own reaction.
-func (h *Hub) Unreact(by *User, post *Post, id int64) error {
-	at := slices.IndexFunc(post.Reactions, func(r *Reaction) bool { return r.ID == id && r.User == by })
+func (r *Repository) Unreact(by *User, post *Post, id int64) error {
+	at := slices.IndexFunc(post.Reactions, func(given *Reaction) bool { return given.ID == id && given.User == by })
 	if at < 0 {
 		return ErrNotFound
 	}
-	delete(h.byID, id)
+	delete(r.hub.byID, id)
 	post.Reactions = slices.Delete(post.Reactions, at, at+1)
 	return nil
 }

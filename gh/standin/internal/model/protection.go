@@ -17,14 +17,14 @@ type Protection struct{ Approvals int }
 type ReviewDecision string
 
 // ReviewDecision counts each writer's latest verdict.
-func (h *Hub) ReviewDecision(p *Pull) ReviewDecision {
-	needed := h.approvalsNeeded(p.BaseRef)
+func (r *Repository) ReviewDecision(p *Pull) ReviewDecision {
+	needed := r.approvalsNeeded(p.BaseRef)
 	if needed == 0 {
 		return ""
 	}
 	verdicts := map[*User]ReviewState{}
 	for _, review := range p.Reviews {
-		if review.Author.Role >= Write && review.State != Commented && review.State != Pending {
+		if r.Role(review.Author) >= Write && review.State != Commented && review.State != Pending {
 			verdicts[review.Author] = review.State
 		}
 	}
@@ -42,15 +42,15 @@ func (h *Hub) ReviewDecision(p *Pull) ReviewDecision {
 }
 
 // Blocked reports whether a pull request lacks the reviews that its base requires.
-func (h *Hub) Blocked(p *Pull) bool {
-	decision := h.ReviewDecision(p)
+func (r *Repository) Blocked(p *Pull) bool {
+	decision := r.ReviewDecision(p)
 	return decision != "" && decision != ReviewDecision(Approved)
 }
 
 // approvalsNeeded is the most that a branch's protection or any of its rulesets asks for.
-func (h *Hub) approvalsNeeded(branch string) int {
-	needed := cmp.Or(h.Protections[branch], &Protection{}).Approvals
-	for _, set := range h.RulesetsOn(git.Heads + branch) {
+func (r *Repository) approvalsNeeded(branch string) int {
+	needed := cmp.Or(r.Protections[branch], &Protection{}).Approvals
+	for _, set := range r.RulesetsOn(git.Heads + branch) {
 		for _, rule := range set.Rules {
 			needed = max(needed, rule.approvals())
 		}
@@ -59,17 +59,17 @@ func (h *Hub) approvalsNeeded(branch string) int {
 }
 
 // checkMergeRules refuses a merge that the base's rulesets or protection do not allow.
-func (h *Hub) checkMergeRules(by *User, p *Pull) error {
+func (r *Repository) checkMergeRules(by *User, p *Pull) error {
 	const needsReview = "At least %d approving review is required by reviewers with write access."
-	for _, rule := range h.rulesFor(by, git.Heads+p.BaseRef) {
+	for _, rule := range r.rulesFor(by, git.Heads+p.BaseRef) {
 		switch {
-		case rule.approvals() > 0 && h.Blocked(p):
+		case rule.approvals() > 0 && r.Blocked(p):
 			return violated(http.StatusMethodNotAllowed, fmt.Sprintf(needsReview, rule.approvals()))
 		case rule.Type == noUpdate, rule.Type == signedCommits && slices.ContainsFunc(p.Commits(), unsigned):
 			return violated(http.StatusMethodNotAllowed, violations[rule.Type])
 		}
 	}
-	if rule := h.Protections[p.BaseRef]; rule != nil && rule.Approvals > 0 && h.Blocked(p) && by.Role < Admin {
+	if rule := r.Protections[p.BaseRef]; rule != nil && rule.Approvals > 0 && r.Blocked(p) && r.Role(by) < Admin {
 		return Refuse(http.StatusMethodNotAllowed, needsReview, rule.Approvals)
 	}
 	return nil

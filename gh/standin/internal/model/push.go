@@ -46,11 +46,11 @@ type Pusher struct {
 }
 
 // Push moves refs, and returns the reason for each one that it refused.
-func (h *Hub) Push(by Pusher, push git.Push) map[string]git.Refusal {
+func (r *Repository) Push(by Pusher, push git.Push) map[string]git.Refusal {
 	refusals := map[string]git.Refusal{}
 	var allowed []git.Update
 	for _, u := range push.Updates {
-		if refusal := h.judge(by, u, len(push.Updates)); refusal.Reason != "" {
+		if refusal := r.judge(by, u, len(push.Updates)); refusal.Reason != "" {
 			refusals[u.Ref] = refusal
 		} else {
 			allowed = append(allowed, u)
@@ -58,7 +58,7 @@ func (h *Hub) Push(by Pusher, push git.Push) map[string]git.Refusal {
 	}
 	reason := "atomic transaction failed"
 	if len(refusals) == 0 || !push.Atomic {
-		err := h.moveRefs(by.User, allowed, nil)
+		err := r.moveRefs(by.User, allowed, nil)
 		if err == nil {
 			return refusals
 		}
@@ -68,18 +68,18 @@ func (h *Hub) Push(by Pusher, push git.Push) map[string]git.Refusal {
 		if push.Atomic || len(allowed) == 1 {
 			refusals[u.Ref] = git.Refusal{Reason: reason}
 		} else {
-			maps.Copy(refusals, h.Push(by, git.Push{Updates: []git.Update{u}}))
+			maps.Copy(refusals, r.Push(by, git.Push{Updates: []git.Update{u}}))
 		}
 	}
 	return refusals
 }
 
 // SetRef moves one ref through the API. A sha of git.Zero deletes it.
-func (h *Hub) SetRef(by Pusher, ref, sha string) error {
-	if err := by.Need(Write); err != nil {
+func (r *Repository) SetRef(by Pusher, ref, sha string) error {
+	if err := r.Need(by.User, Write); err != nil {
 		return err
 	}
-	switch refusal := h.Push(by, git.Push{Updates: []git.Update{h.Git.Move(ref, sha)}})[ref]; {
+	switch refusal := r.Push(by, git.Push{Updates: []git.Update{r.Git.Move(ref, sha)}})[ref]; {
 	case len(refusal.Violations) > 0:
 		return violated(http.StatusUnprocessableEntity, refusal.Violations...)
 	case refusal.Reason != "":
@@ -89,12 +89,12 @@ func (h *Hub) SetRef(by Pusher, ref, sha string) error {
 }
 
 // judge holds one update of a push that has so many against git's rules, and then the repository's.
-func (h *Hub) judge(by Pusher, u git.Update, refsInPush int) git.Refusal {
-	if reason := h.refusal(by, u); reason != "" {
+func (r *Repository) judge(by Pusher, u git.Update, refsInPush int) git.Refusal {
+	if reason := r.refusal(by, u); reason != "" {
 		return git.Refusal{Reason: reason}
 	}
-	broken := h.pushViolations(by.User, u)
-	if most := h.Repo.MaxRefsPerPush; most > 0 && refsInPush > most {
+	broken := r.pushViolations(by.User, u)
+	if most := r.MaxRefsPerPush; most > 0 && refsInPush > most {
 		broken = append(broken, fmt.Sprintf("Pushes can not update more than %d branches or tags.", most))
 	}
 	if len(broken) == 0 {
@@ -104,9 +104,9 @@ func (h *Hub) judge(by Pusher, u git.Update, refsInPush int) git.Refusal {
 }
 
 // refusal says why an update is not allowed, or returns "".
-func (h *Hub) refusal(by Pusher, u git.Update) string {
-	before, after := h.Git.Commit(u.Old), h.Git.Commit(u.New)
-	switch now := h.Git.Move(u.Ref, u.New).Old; {
+func (r *Repository) refusal(by Pusher, u git.Update) string {
+	before, after := r.Git.Commit(u.Old), r.Git.Commit(u.New)
+	switch now := r.Git.Move(u.Ref, u.New).Old; {
 	case strings.HasPrefix(u.Ref, git.Pulls):
 		return "deny updating a hidden ref"
 	case !strings.HasPrefix(u.Ref, "refs/") || strings.Contains(u.Ref, "\x00"):
@@ -119,23 +119,23 @@ func (h *Hub) refusal(by Pusher, u git.Update) string {
 		return fmt.Sprintf("cannot lock ref '%s': is at %s but expected %s", u.Ref, now, u.Old)
 	case after == nil && u.New != git.Zero:
 		return "missing necessary objects"
-	case after == nil && u.Ref == git.Heads+h.Repo.DefaultBranch:
+	case after == nil && u.Ref == git.Heads+r.DefaultBranch:
 		return "refusing to delete the current branch: " + u.Ref
 	}
-	if rule := h.Protections[strings.TrimPrefix(u.Ref, git.Heads)]; rule != nil && before != nil {
-		if after == nil || !after.Contains(before) || rule.Approvals > 0 && by.Role < Admin {
+	if rule := r.Protections[strings.TrimPrefix(u.Ref, git.Heads)]; rule != nil && before != nil {
+		if after == nil || !after.Contains(before) || rule.Approvals > 0 && r.Role(by.User) < Admin {
 			return "protected branch hook declined"
 		}
 	}
 	if by.App != nil && !by.Token.Allow("workflows", "write") {
-		return h.workflowRefusal(after)
+		return r.workflowRefusal(after)
 	}
 	return ""
 }
 
-func (h *Hub) workflowRefusal(tip *git.Commit) string {
-	for _, c := range h.unpushed(tip) {
-		path, err := h.Git.Touched(c, ".github/workflows")
+func (r *Repository) workflowRefusal(tip *git.Commit) string {
+	for _, c := range r.unpushed(tip) {
+		path, err := r.Git.Touched(c, ".github/workflows")
 		if err != nil {
 			return err.Error()
 		}
@@ -147,39 +147,42 @@ func (h *Hub) workflowRefusal(tip *git.Commit) string {
 }
 
 // unpushed lists the commits under tip that no ref has reached yet, newest first.
-func (h *Hub) unpushed(tip *git.Commit) (commits []*git.Commit) {
+func (r *Repository) unpushed(tip *git.Commit) (commits []*git.Commit) {
 	if tip == nil {
 		return nil
 	}
 	tip.Walk(func(c *git.Commit) bool {
-		if !h.pushed[c] {
+		if !r.pushed[c] {
 			commits = append(commits, c)
 		}
-		return !h.pushed[c]
+		return !r.pushed[c]
 	})
 	return commits
 }
 
-func (h *Hub) markPushed(tip *git.Commit) []*git.Commit {
-	commits := h.unpushed(tip)
+func (r *Repository) markPushed(tip *git.Commit) []*git.Commit {
+	commits := r.unpushed(tip)
 	for _, c := range commits {
-		h.pushed[c] = true
+		r.pushed[c] = true
 	}
 	return commits
 }
 
 // moveRefs applies updates in one transaction, with all that follows from them. If the merge
 // button caused them, merging is its pull request.
-func (h *Hub) moveRefs(by *User, updates []git.Update, merging *Pull) error {
+func (r *Repository) moveRefs(by *User, updates []git.Update, merging *Pull) error {
 	transaction := slices.Clone(updates)
 	for _, u := range updates {
-		for _, p := range openOnly(h.pullsFrom[strings.TrimPrefix(u.Ref, git.Heads)]) {
+		for _, p := range openOnly(r.pullsFrom[strings.TrimPrefix(u.Ref, git.Heads)]) {
 			if u.New != git.Zero {
-				transaction = append(transaction, h.Git.Move(p.ref(), u.New))
+				transaction = append(transaction, r.Git.Move(p.ref(), u.New))
 			}
 		}
 	}
-	if err := h.Git.Apply(transaction); err != nil {
+	if err := r.Git.Apply(transaction); err != nil {
+		return err
+	}
+	if err := r.adoptFirstBranch(updates); err != nil {
 		return err
 	}
 	moved := map[string]*Activity{}
@@ -188,30 +191,30 @@ func (h *Hub) moveRefs(by *User, updates []git.Update, merging *Pull) error {
 		if u.Old == u.New {
 			continue
 		}
-		activity := h.recordPush(by, u, merging != nil)
+		activity := r.recordPush(by, u, merging != nil)
 		if branch, ok := strings.CutPrefix(u.Ref, git.Heads); ok {
 			moved[branch] = activity
-			affected = slices.Concat(affected, h.pullsFrom[branch], h.pullsInto[branch])
+			affected = slices.Concat(affected, r.pullsFrom[branch], r.pullsInto[branch])
 		}
 	}
 	affected = openOnly(affected)
 	if merging != nil {
 		affected = append(affected, merging) // its base stands still if a rebase leaves no commit
-		h.markMerged(by, merging, h.Git.Branch(merging.BaseRef))
+		r.markMerged(by, merging, r.Git.Branch(merging.BaseRef))
 	}
 	for _, p := range affected {
 		if p.State == Open {
-			h.followBranches(by, p, moved[p.BaseRef])
+			r.followBranches(by, p, moved[p.BaseRef])
 		}
 	}
-	if activity := moved[h.Repo.DefaultBranch]; activity != nil {
+	if activity := moved[r.DefaultBranch]; activity != nil {
 		for _, c := range activity.Commits {
-			h.closeByKeyword(c.Message, Closing{By: by, Commit: c.SHA})
+			r.closeByKeyword(c.Message, Closing{By: by, Commit: c.SHA})
 		}
 	}
 	for _, p := range affected {
 		if p.Merged() {
-			if err := h.deleteMergedHead(by, p); err != nil {
+			if err := r.deleteMergedHead(by, p); err != nil {
 				return err
 			}
 		}
@@ -219,10 +222,21 @@ func (h *Hub) moveRefs(by *User, updates []git.Update, merging *Pull) error {
 	return nil
 }
 
-func (h *Hub) recordPush(by *User, u git.Update, byMerge bool) *Activity {
-	a := &Activity{Update: u, Type: Pushed, Actor: by, Before: h.Git.Commit(u.Old), After: h.Git.Commit(u.New)}
-	a.Node, a.Fresh = h.store(a), map[*git.Commit]bool{}
-	fresh := h.markPushed(a.After)
+// adoptFirstBranch makes the first branch that an empty repository gets its default.
+func (r *Repository) adoptFirstBranch(updates []git.Update) error {
+	for _, u := range updates {
+		if branch, ok := strings.CutPrefix(u.Ref, git.Heads); ok && r.Empty() && u.New != git.Zero {
+			r.DefaultBranch = branch
+			return r.Git.SetHead(branch)
+		}
+	}
+	return nil
+}
+
+func (r *Repository) recordPush(by *User, u git.Update, byMerge bool) *Activity {
+	a := &Activity{Update: u, Type: Pushed, Actor: by, Before: r.Git.Commit(u.Old), After: r.Git.Commit(u.New)}
+	a.Node, a.Fresh = r.store(a), map[*git.Commit]bool{}
+	fresh := r.markPushed(a.After)
 	for _, c := range fresh {
 		a.Fresh[c] = true
 	}
@@ -241,26 +255,26 @@ func (h *Hub) recordPush(by *User, u git.Update, byMerge bool) *Activity {
 			a.Type = ForcePushed
 		}
 	}
-	h.Repo.Pushed = a.Created
+	r.Pushed = a.Created
 	branch, isBranch := strings.CutPrefix(u.Ref, git.Heads)
 	if isBranch || strings.HasPrefix(u.Ref, git.Tags) {
-		h.Emit(Event{Name: PushEvent, Sender: by, Push: a})
+		r.emit(Event{Name: PushEvent, Sender: by, Push: a})
 	}
 	if isBranch {
-		h.Activity = append(h.Activity, a)
-		h.requestSuite(a, branch)
+		r.Activity = append(r.Activity, a)
+		r.requestSuite(a, branch)
 	}
 	return a
 }
 
 // followBranches updates an open pull request after a push. baseMove is nil if its base stood still.
-func (h *Hub) followBranches(by *User, p *Pull, baseMove *Activity) {
-	head, base := h.headTip(p), h.Git.Branch(p.BaseRef)
+func (r *Repository) followBranches(by *User, p *Pull, baseMove *Activity) {
+	head, base := r.headTip(p), r.Git.Branch(p.BaseRef)
 	if head == nil && base != nil && base.Contains(p.Head) {
 		head = p.Head // merged and deleted in one push
 	}
 	if head == nil || base == nil {
-		h.closeIssue(p.Issue, Closing{By: by}, "")
+		r.closeIssue(p.Issue, Closing{By: by}, "")
 		return
 	}
 	nothingAhead := base.Contains(head)
@@ -270,17 +284,17 @@ func (h *Hub) followBranches(by *User, p *Pull, baseMove *Activity) {
 	}
 	if before := p.Head; head != before {
 		if nothingAhead {
-			h.setHead(p, head, baseBefore)
+			r.setHead(p, head, baseBefore)
 		} else {
-			h.setHead(p, head, base)
+			r.setHead(p, head, base)
 		}
-		h.emitOn(p.Issue, Event{Action: "synchronize", Sender: by, Before: before})
+		r.emitOn(p.Issue, Event{Action: "synchronize", Sender: by, Before: before})
 	}
 	switch {
 	case nothingAhead && baseBefore.Contains(head):
-		h.closeIssue(p.Issue, Closing{By: by}, "")
+		r.closeIssue(p.Issue, Closing{By: by}, "")
 	case nothingAhead:
-		h.markMerged(by, p, broughtIn(base, head))
+		r.markMerged(by, p, broughtIn(base, head))
 	}
 }
 

@@ -64,19 +64,19 @@ type CommentRequest struct {
 func (r *Review) VisibleTo(user *User) bool { return r.State != Pending || r.Author == user }
 
 // AddReview reviews a pull request. Anybody can, and only its author cannot give a verdict.
-func (h *Hub) AddReview(by *User, p *Pull, request ReviewRequest) (*Review, error) {
+func (r *Repository) AddReview(by *User, p *Pull, request ReviewRequest) (*Review, error) {
 	review := &Review{Post: Post{Author: by, Body: request.Body}, Pull: p, Commit: p.Head, State: Pending}
 	if request.CommitID != "" {
-		review.Commit = h.Git.Commit(request.CommitID)
-		if review.Commit == nil || !slices.Contains(h.pullsAt[review.Commit], p) && !slices.Contains(p.Commits(), review.Commit) {
+		review.Commit = r.Git.Commit(request.CommitID)
+		if review.Commit == nil || !slices.Contains(r.pullsAt[review.Commit], p) && !slices.Contains(p.Commits(), review.Commit) {
 			return nil, reviewRefused("The commitOID is not part of the pull request")
 		}
 	}
-	if slices.ContainsFunc(p.Reviews, func(r *Review) bool { return r.Author == by && r.State == Pending }) {
+	if slices.ContainsFunc(p.Reviews, func(other *Review) bool { return other.Author == by && other.State == Pending }) {
 		return nil, reviewRefused("User can only have one pending review per pull request")
 	}
 	for _, wanted := range request.Comments {
-		comment, err := h.newReviewComment(review, wanted)
+		comment, err := r.newReviewComment(review, wanted)
 		if err != nil {
 			return nil, err
 		}
@@ -85,19 +85,19 @@ func (h *Hub) AddReview(by *User, p *Pull, request ReviewRequest) (*Review, erro
 	if err := review.check(request.Event, request.Body); err != nil {
 		return nil, err
 	}
-	review.Node = h.store(review)
+	review.Node = r.store(review)
 	for _, comment := range review.Comments {
-		comment.Node = h.store(comment)
+		comment.Node = r.store(comment)
 	}
 	p.Reviews = append(p.Reviews, review)
 	if request.Event != "" {
-		h.submit(review, verdicts[request.Event])
+		r.submit(review, verdicts[request.Event])
 	}
 	return review, nil
 }
 
 // SubmitReview submits one's pending review.
-func (h *Hub) SubmitReview(by *User, review *Review, request ReviewRequest) error {
+func (r *Repository) SubmitReview(by *User, review *Review, request ReviewRequest) error {
 	if review.State != Pending || review.Author != by || request.Event == "" {
 		return reviewRefused("Only one's own pending review can be submitted, and it needs an event")
 	}
@@ -106,7 +106,7 @@ func (h *Hub) SubmitReview(by *User, review *Review, request ReviewRequest) erro
 		return err
 	}
 	review.Body = body
-	h.submit(review, verdicts[request.Event])
+	r.submit(review, verdicts[request.Event])
 	return nil
 }
 
@@ -127,45 +127,45 @@ func (r *Review) check(event, body string) error {
 	return nil
 }
 
-func (h *Hub) submit(review *Review, verdict ReviewState) {
+func (r *Repository) submit(review *Review, verdict ReviewState) {
 	p := review.Pull
 	review.State, review.Submitted = verdict, Now()
 	review.Editor, review.Edited = nil, time.Time{} // edits while it was pending do not count
 	p.Reviewers = without(p.Reviewers, review.Author)
 	p.ReviewComments = append(p.ReviewComments, review.Comments...)
-	h.emitReview(review.Author, "submitted", review)
+	r.emitReview(review.Author, "submitted", review)
 	for _, comment := range review.Comments {
-		h.emitReviewComment(review.Author, "created", comment, nil)
+		r.emitReviewComment(review.Author, "created", comment, nil)
 	}
 }
 
 // EditReview replaces a review's text.
-func (h *Hub) EditReview(by *User, review *Review, body string) error {
-	changes, err := review.rewrite(by, "PullRequestReview", body)
+func (r *Repository) EditReview(by *User, review *Review, body string) error {
+	changes, err := r.rewrite(by, &review.Post, "PullRequestReview", body)
 	if changes != nil && review.State != Pending {
-		h.Emit(Event{Name: ReviewEvent, Action: "edited", Sender: by, Issue: review.Pull.Issue, Review: review, Changes: changes})
+		r.emit(Event{Name: ReviewEvent, Action: "edited", Sender: by, Issue: review.Pull.Issue, Review: review, Changes: changes})
 	}
 	return err
 }
 
 // DismissReview sets a verdict aside.
-func (h *Hub) DismissReview(by *User, review *Review, message string) error {
+func (r *Repository) DismissReview(by *User, review *Review, message string) error {
 	switch {
-	case by.Role < Write:
-		return by.Need(Write)
+	case r.Role(by) < Write:
+		return r.Need(by, Write)
 	case message == "":
 		return reviewRefused("A message is required to dismiss a pull request review")
 	case review.State != Approved && review.State != ChangesRequested:
 		return reviewRefused("Can not dismiss a " + strings.ToLower(string(review.State)) + " pull request review")
 	}
 	review.State = Dismissed
-	h.emitReview(by, "dismissed", review)
+	r.emitReview(by, "dismissed", review)
 	return nil
 }
 
 // AddReviewComment makes a single comment or a reply. As on GitHub, an empty review comes with it.
-func (h *Hub) AddReviewComment(by *User, p *Pull, request CommentRequest) (*ReviewComment, error) {
-	review, err := h.AddReview(by, p, ReviewRequest{CommitID: request.CommitID, Event: "COMMENT", Comments: []CommentRequest{request}})
+func (r *Repository) AddReviewComment(by *User, p *Pull, request CommentRequest) (*ReviewComment, error) {
+	review, err := r.AddReview(by, p, ReviewRequest{CommitID: request.CommitID, Event: "COMMENT", Comments: []CommentRequest{request}})
 	if refusal, ok := errors.AsType[*Error](err); ok && refusal.Reason != "" {
 		return nil, Invalid("PullRequestReviewComment", "", refusal.Reason)
 	} else if err != nil {
@@ -174,20 +174,20 @@ func (h *Hub) AddReviewComment(by *User, p *Pull, request CommentRequest) (*Revi
 	return review.Comments[0], nil
 }
 
-func (h *Hub) newReviewComment(review *Review, request CommentRequest) (*ReviewComment, error) {
+func (r *Repository) newReviewComment(review *Review, request CommentRequest) (*ReviewComment, error) {
 	if validComment("PullRequestReviewComment", request.Body) != nil {
 		return nil, reviewRefused("A comment's body must hold between 1 and 65536 characters")
 	}
 	comment := &ReviewComment{Post: Post{Author: review.Author, Body: request.Body}, Review: review}
 	if request.InReplyTo != 0 {
-		parent, err := Find[*ReviewComment](h, request.InReplyTo)
+		parent, err := Find[*ReviewComment](r, request.InReplyTo)
 		if err != nil || parent.Review.Pull != review.Pull {
 			return nil, ErrNotFound
 		}
 		comment.ReplyTo, comment.Place = cmp.Or(parent.ReplyTo, parent), parent.Place
 		return comment, nil
 	}
-	files, err := h.Files(review.Pull, review.Commit)
+	files, err := r.Files(review.Pull, review.Commit)
 	if err != nil {
 		return nil, err
 	}
@@ -196,20 +196,20 @@ func (h *Hub) newReviewComment(review *Review, request CommentRequest) (*ReviewC
 }
 
 // EditReviewComment replaces a review comment's text.
-func (h *Hub) EditReviewComment(by *User, comment *ReviewComment, body string) error {
-	changes, err := comment.rewrite(by, "PullRequestReviewComment", body)
+func (r *Repository) EditReviewComment(by *User, comment *ReviewComment, body string) error {
+	changes, err := r.rewrite(by, &comment.Post, "PullRequestReviewComment", body)
 	if changes != nil {
 		comment.Updated = comment.Edited
-		h.emitReviewComment(by, "edited", comment, changes)
+		r.emitReviewComment(by, "edited", comment, changes)
 	}
 	return err
 }
 
-func (h *Hub) emitReview(by *User, action Action, review *Review) {
+func (r *Repository) emitReview(by *User, action Action, review *Review) {
 	review.Pull.Updated = Now()
-	h.Emit(Event{Name: ReviewEvent, Action: action, Sender: by, Issue: review.Pull.Issue, Review: review})
+	r.emit(Event{Name: ReviewEvent, Action: action, Sender: by, Issue: review.Pull.Issue, Review: review})
 }
 
-func (h *Hub) emitReviewComment(by *User, action Action, comment *ReviewComment, changes Changes) {
-	h.Emit(Event{Name: ReviewCommentEvent, Action: action, Sender: by, Issue: comment.Review.Pull.Issue, ReviewComment: comment, Changes: changes})
+func (r *Repository) emitReviewComment(by *User, action Action, comment *ReviewComment, changes Changes) {
+	r.emit(Event{Name: ReviewCommentEvent, Action: action, Sender: by, Issue: comment.Review.Pull.Issue, ReviewComment: comment, Changes: changes})
 }

@@ -52,12 +52,12 @@ type Bypass struct {
 // bypassRoles are the repository's roles, by GitHub's ids.
 var bypassRoles = map[int64]Role{2: Maintain, 4: Write, 5: Admin}
 
-func (b Bypass) frees(u *User) bool {
+func (b Bypass) frees(u *User, has Role) bool {
 	if u.App != nil {
 		return b.Type == "Integration" && b.ID == u.App.ID
 	}
 	role, known := bypassRoles[b.ID]
-	return b.Type == "RepositoryRole" && known && u.Role >= role
+	return b.Type == "RepositoryRole" && known && has >= role
 }
 
 // Ruleset is a set of rules for some branches.
@@ -77,9 +77,9 @@ type Ruleset struct {
 }
 
 // AddRuleset adds a ruleset.
-func (h *Hub) AddRuleset(set Ruleset) (*Ruleset, error) {
+func (r *Repository) AddRuleset(set Ruleset) (*Ruleset, error) {
 	switch {
-	case set.Name == "" || slices.ContainsFunc(h.Rulesets, func(s *Ruleset) bool { return s.Name == set.Name }):
+	case set.Name == "" || slices.ContainsFunc(r.Rulesets, func(s *Ruleset) bool { return s.Name == set.Name }):
 		return nil, Invalid("Ruleset", "name", "Name must be present and unique")
 	case !slices.Contains([]string{"active", "evaluate", "disabled"}, set.Enforcement):
 		return nil, Invalid("Ruleset", "enforcement", "")
@@ -91,27 +91,27 @@ func (h *Hub) AddRuleset(set Ruleset) (*Ruleset, error) {
 			return nil, Invalid("Ruleset", "rules", fmt.Sprintf("The stand-in does not enforce the rule %q", rule.Type))
 		}
 	}
-	set.Node = h.store(&set)
-	h.Rulesets = append(h.Rulesets, &set)
+	set.Node = r.store(&set)
+	r.Rulesets = append(r.Rulesets, &set)
 	return &set, nil
 }
 
 // DeleteRuleset removes a ruleset.
-func (h *Hub) DeleteRuleset(set *Ruleset) {
-	delete(h.byID, set.ID)
-	h.Rulesets = without(h.Rulesets, set)
+func (r *Repository) DeleteRuleset(set *Ruleset) {
+	delete(r.hub.byID, set.ID)
+	r.Rulesets = without(r.Rulesets, set)
 }
 
 // fnmatch turns a quoted pattern into an expression. Only **/ crosses a slash.
 var fnmatch = strings.NewReplacer(`\*\*/`, `(.*/)?`, `\*`, `[^/]*`, `\?`, `[^/]`)
 
 // RulesetsOn lists the active rulesets that cover a ref, whether or not it exists.
-func (h *Hub) RulesetsOn(ref string) []*Ruleset {
+func (r *Repository) RulesetsOn(ref string) []*Ruleset {
 	matches := func(pattern string) bool {
-		return pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && ref == git.Heads+h.Repo.DefaultBranch ||
+		return pattern == "~ALL" || pattern == "~DEFAULT_BRANCH" && ref == git.Heads+r.DefaultBranch ||
 			regexp.MustCompile("^"+fnmatch.Replace(regexp.QuoteMeta(pattern))+"$").MatchString(ref)
 	}
-	return slices.DeleteFunc(slices.Clone(h.Rulesets), func(s *Ruleset) bool {
+	return slices.DeleteFunc(slices.Clone(r.Rulesets), func(s *Ruleset) bool {
 		names := s.Conditions.RefName
 		return s.Enforcement != "active" || !strings.HasPrefix(ref, git.Heads) ||
 			!slices.ContainsFunc(names.Include, matches) || slices.ContainsFunc(names.Exclude, matches)
@@ -119,9 +119,9 @@ func (h *Hub) RulesetsOn(ref string) []*Ruleset {
 }
 
 // rulesFor lists the rules that bind a user on a ref.
-func (h *Hub) rulesFor(by *User, ref string) (rules []Rule) {
-	for _, set := range h.RulesetsOn(ref) {
-		if !slices.ContainsFunc(set.Bypass, func(b Bypass) bool { return b.frees(by) }) {
+func (r *Repository) rulesFor(by *User, ref string) (rules []Rule) {
+	for _, set := range r.RulesetsOn(ref) {
+		if !slices.ContainsFunc(set.Bypass, func(b Bypass) bool { return b.frees(by, r.Role(by)) }) {
 			rules = append(rules, set.Rules...)
 		}
 	}
@@ -131,10 +131,10 @@ func (h *Hub) rulesFor(by *User, ref string) (rules []Rule) {
 func unsigned(c *git.Commit) bool { return !c.Signed }
 
 // pushViolations lists the rules that an update breaks.
-func (h *Hub) pushViolations(by *User, u git.Update) (broken []string) {
-	before, after := h.Git.Commit(u.Old), h.Git.Commit(u.New)
+func (r *Repository) pushViolations(by *User, u git.Update) (broken []string) {
+	before, after := r.Git.Commit(u.Old), r.Git.Commit(u.New)
 	moves := before != nil && after != nil && before != after
-	for _, rule := range h.rulesFor(by, u.Ref) {
+	for _, rule := range r.rulesFor(by, u.Ref) {
 		var breaks bool
 		switch rule.Type {
 		case noCreation:
@@ -146,7 +146,7 @@ func (h *Hub) pushViolations(by *User, u git.Update) (broken []string) {
 		case noForcePush:
 			breaks = moves && !after.Contains(before)
 		case signedCommits:
-			breaks = slices.ContainsFunc(h.unpushed(after), unsigned) ||
+			breaks = slices.ContainsFunc(r.unpushed(after), unsigned) ||
 				moves && slices.ContainsFunc(git.Compare(before, after).Ahead, unsigned)
 		}
 		if breaks {

@@ -28,13 +28,13 @@ type Status struct {
 }
 
 // AddStatus reports on a commit.
-func (h *Hub) AddStatus(by *User, sha string, report Report) (*Status, error) {
-	if err := cmp.Or(by.Need(Write), atMost(140, "Status", "description", report.Description)); err != nil {
+func (r *Repository) AddStatus(by *User, sha string, report Report) (*Status, error) {
+	if err := cmp.Or(r.Need(by, Write), atMost(140, "Status", "description", report.Description)); err != nil {
 		return nil, err
 	}
-	commit := h.Git.Commit(sha)
+	commit := r.Git.Commit(sha)
 	switch {
-	case !h.pushed[commit] || commit.SHA != sha:
+	case !r.pushed[commit] || commit.SHA != sha:
 		return nil, Unprocessable("No commit found for SHA: %s", sha)
 	case !slices.Contains([]StatusState{"error", "failure", "pending", "success"}, report.State):
 		return nil, Invalid("Status", "state", "")
@@ -43,15 +43,15 @@ func (h *Hub) AddStatus(by *User, sha string, report Report) (*Status, error) {
 	}
 	report.Context = cmp.Or(report.Context, "default")
 	status := &Status{Report: report, Commit: commit, Creator: by}
-	status.Node = h.store(status)
-	h.Statuses[commit] = append(h.Statuses[commit], status)
-	h.Emit(Event{Name: StatusEvent, Sender: by, Status: status})
+	status.Node = r.store(status)
+	r.Statuses[commit] = append(r.Statuses[commit], status)
+	r.emit(Event{Name: StatusEvent, Sender: by, Status: status})
 	return status, nil
 }
 
 // Combined sums up the latest status of each context. A commit with none is pending.
-func (h *Hub) Combined(c *git.Commit) (state StatusState, latest []*Status) {
-	for _, status := range h.Statuses[c] {
+func (r *Repository) Combined(c *git.Commit) (state StatusState, latest []*Status) {
+	for _, status := range r.Statuses[c] {
 		latest = append(slices.DeleteFunc(latest, func(s *Status) bool { return strings.EqualFold(s.Context, status.Context) }), status)
 	}
 	has := func(state StatusState) bool {

@@ -67,39 +67,39 @@ func (r Renderer) organization(u *model.User) Object {
 
 // Collaborator renders an account with its access.
 func (r Renderer) Collaborator(u *model.User) Object {
-	return r.User(u).With(Object{"role_name": u.Role.String(), "permissions": r.access(u)})
+	return r.User(u).With(Object{"role_name": r.Repo.Role(u).String(), "permissions": r.access(u)})
 }
 
 // access spells out what a user's role allows.
 func (r Renderer) access(u *model.User) Object {
 	return Object{
-		"pull": r.Hub.Repo.VisibleTo(u), "triage": u.Role >= model.Triage, "push": u.Role >= model.Write,
-		"maintain": u.Role >= model.Maintain, "admin": u.Role >= model.Admin,
+		"pull": r.Repo.VisibleTo(u), "triage": r.Repo.Role(u) >= model.Triage, "push": r.Repo.Role(u) >= model.Write,
+		"maintain": r.Repo.Role(u) >= model.Maintain, "admin": r.Repo.Role(u) >= model.Admin,
 	}
 }
 
 // association tells nothing of write access, as on GitHub.
-func association(u *model.User) string {
-	if u.Collaborator() {
+func (r Renderer) association(u *model.User) string {
+	if r.Repo.Collaborator(u) {
 		return "COLLABORATOR"
 	}
 	return "NONE"
 }
 
-// Repo renders the repository as other objects hold it.
-func (r Renderer) Repo() Object { return r.repository(&r.Hub.Repo) }
+// ListedRepo renders the repository as other objects hold it.
+func (r Renderer) ListedRepo() Object { return r.repository(r.Repo) }
 
 func (r Renderer) repository(repo *model.Repository) Object {
 	page := r.Base + "/" + repo.FullName()
 	_, host, _ := strings.Cut(r.Base, "://")
-	open, private, visibility := r.Hub.OpenIssues, r.Hub.Repo.Private, "public"
+	open, private, visibility := r.Repo.OpenIssues, r.Repo.Private, "public"
 	if private { // then so are its forks
 		visibility = "private"
 	}
 	return linked(r.Base+RESTPath+"/repos/"+repo.FullName(), repoLinks).With(dated("R", repo.Node)).With(Object{
 		"name": repo.Name, "full_name": repo.FullName(), "owner": r.User(repo.Owner),
 		"description": OrNull(repo.Description), "default_branch": repo.DefaultBranch, "pushed_at": Time(repo.Pushed),
-		"private": private, "visibility": visibility, "fork": repo != &r.Hub.Repo, "archived": false, "disabled": false,
+		"private": private, "visibility": visibility, "fork": repo != r.Repo, "archived": false, "disabled": false,
 		"html_url": page, "clone_url": page + ".git", "svn_url": page, "mirror_url": nil,
 		"git_url": "git://" + host + "/" + repo.FullName() + ".git", "ssh_url": "git@" + host + ":" + repo.FullName() + ".git",
 		"has_issues": true, "has_pull_requests": true, "has_projects": false, "has_downloads": false,
@@ -112,8 +112,8 @@ func (r Renderer) repository(repo *model.Repository) Object {
 
 // FullRepo renders the repository as its own address gives it to viewer, who may be nil.
 func (r Renderer) FullRepo(viewer *model.User) Object {
-	repo := r.Repo().With(Object{
-		"network_count": 0, "subscribers_count": 0, "delete_branch_on_merge": r.Hub.Repo.DeleteBranchOnMerge,
+	repo := r.ListedRepo().With(Object{
+		"network_count": 0, "subscribers_count": 0, "delete_branch_on_merge": r.Repo.DeleteBranchOnMerge,
 		"allow_merge_commit": true, "allow_squash_merge": true, "allow_rebase_merge": true,
 	})
 	if viewer != nil && viewer.Type == model.Person {

@@ -23,7 +23,7 @@ func (r Renderer) Installation(i *model.Installation) Object {
 	account := r.User(owner).With(dated("U", owner.Node)).With(Object{"name": owner.Login, "slug": owner.Login})
 	return Object{
 		"id": i.ID, "app_id": app.ID, "app_slug": app.Slug, "account": account,
-		"target_id": owner.ID, "target_type": owner.Type, "repository_selection": "selected",
+		"target_id": owner.ID, "target_type": owner.Type, "repository_selection": "all",
 		"permissions": app.Permissions, "events": events(app), "single_file_name": nil,
 		"access_tokens_url": r.Base + RESTPath + "/app/installations/" + itoa(i.ID) + "/access_tokens",
 		"repositories_url":  r.Base + RESTPath + "/installation/repositories",
@@ -36,10 +36,22 @@ func (r Renderer) Installation(i *model.Installation) Object {
 // installationEvent has no repository, unlike other events.
 func (r Renderer) installationEvent(e model.Event) Object {
 	payload := Object{"action": e.Action, "sender": r.User(e.Sender), "installation": r.Installation(e.Installation)}
-	if repo := &r.Hub.Repo; e.Action == "created" {
-		payload["repositories"] = []Object{identity("R", repo.ID).With(Object{"name": repo.Name, "full_name": repo.FullName(), "private": repo.Private})}
+	if e.Action == "created" {
+		payload["repositories"] = List(r.Hub.ReposOf(e.Installation.Account), repoNames)
 	}
 	return payload
+}
+
+// repoAdded tells an installation that it reaches one more repository.
+func (r Renderer) repoAdded(e model.Event) Object {
+	return Object{
+		"action": e.Action, "sender": r.User(e.Sender), "installation": r.Installation(e.Repo.Installation()), "requester": nil,
+		"repository_selection": "all", "repositories_added": []Object{repoNames(e.Repo)}, "repositories_removed": []Object{},
+	}
+}
+
+func repoNames(repo *model.Repository) Object {
+	return identity("R", repo.ID).With(Object{"name": repo.Name, "full_name": repo.FullName(), "private": repo.Private})
 }
 
 // HookConfig renders the settings of the App's webhook.

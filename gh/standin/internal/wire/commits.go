@@ -109,9 +109,9 @@ func (r Renderer) Comparison(base, head *git.Commit, c git.Comparison) Object {
 
 // Ref renders a ref that exists.
 func (r Renderer) Ref(ref string) Object {
-	sha, kind := r.Hub.Git.Refs()[ref], "commit"
+	sha, kind := r.Repo.Git.Refs()[ref], "commit"
 	if !strings.HasPrefix(ref, git.Heads) {
-		kind = r.Hub.Git.Object(sha).Type
+		kind = r.Repo.Git.Object(sha).Type
 	}
 	return Object{
 		"ref": ref, "node_id": "REF_" + base64.RawURLEncoding.EncodeToString([]byte(ref)), "url": r.API("/git/%s", escapePath(ref)),
@@ -122,15 +122,15 @@ func (r Renderer) Ref(ref string) Object {
 // ListedBranch renders a branch, given by its full ref, as the list of branches does.
 func (r Renderer) ListedBranch(ref string) Object {
 	name := strings.TrimPrefix(ref, git.Heads)
-	return Object{"name": name, "commit": r.commitLinks(r.Hub.Git.Branch(name)), "protected": r.Hub.Protections[name] != nil}
+	return Object{"name": name, "commit": r.commitLinks(r.Repo.Git.Branch(name)), "protected": r.Repo.Protections[name] != nil}
 }
 
 // Branch renders a branch that exists.
 func (r Renderer) Branch(name string) Object {
 	self := r.API("/branches/%s", escapePath(name))
 	return r.ListedBranch(git.Heads + name).With(Object{
-		"commit": r.Commit(r.Hub.Git.Branch(name)), "_links": Object{"self": self, "html": r.Page("/tree/%s", escapePath(name))},
-		"protection": Object{"enabled": r.Hub.Protections[name] != nil}, "protection_url": self + "/protection",
+		"commit": r.Commit(r.Repo.Git.Branch(name)), "_links": Object{"self": self, "html": r.Page("/tree/%s", escapePath(name))},
+		"protection": Object{"enabled": r.Repo.Protections[name] != nil}, "protection_url": self + "/protection",
 	})
 }
 

@@ -23,7 +23,7 @@ func (r Renderer) thread(i *model.Issue) Object {
 	}
 	return dated("I", i.Node).With(Object{
 		"number": i.Number, "title": i.Title, "body": OrNull(i.Body), "state": i.State,
-		"user": r.User(i.Author), "author_association": association(i.Author),
+		"user": r.User(i.Author), "author_association": r.association(i.Author),
 		"labels": List(i.Labels, r.Label), "assignee": r.User(assignee), "assignees": List(i.Assignees, r.User),
 		"milestone": nil, "locked": i.Locked, "active_lock_reason": OrNull(i.LockReason), "closed_at": Time(i.Closing().At),
 		"html_url": r.IssuePage(i), "comments_url": r.API("/issues/%d/comments", i.Number),
@@ -77,7 +77,7 @@ func (r Renderer) Comment(c *model.Comment) Object {
 	return dated("IC", c.Node).With(Object{
 		"url": self, "html_url": r.IssuePage(c.Issue) + "#issuecomment-" + itoa(c.ID),
 		"issue_url": r.API("/issues/%d", c.Issue.Number), "body": c.Body,
-		"user": r.User(c.Author), "author_association": association(c.Author),
+		"user": r.User(c.Author), "author_association": r.association(c.Author),
 		"performed_via_github_app": r.App(c.Author.App), "reactions": rollup(self, c.Reactions),
 	})
 }

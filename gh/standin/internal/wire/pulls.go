@@ -21,7 +21,7 @@ func (r Renderer) ListedPull(p *model.Pull) Object {
 		return Object{"label": in.Owner.Login + ":" + ref, "ref": ref, "sha": c.SHA, "user": repo["owner"], "repo": repo}
 	}
 	pull := r.thread(p.Issue).With(identity("PR", p.PullID)).With(Object{
-		"head": end(r.Hub.HeadRepo(p), p.HeadRef, p.Head), "base": end(&r.Hub.Repo, p.BaseRef, p.Base), "draft": p.Draft,
+		"head": end(r.Repo.HeadRepo(p), p.HeadRef, p.Head), "base": end(r.Repo, p.BaseRef, p.Base), "draft": p.Draft,
 		"merged_at": Time(merging(p).At), "merge_commit_sha": nil, "auto_merge": nil,
 		"requested_reviewers": List(p.Reviewers, r.User), "requested_teams": []Object{},
 		"url": self, "diff_url": page + ".diff", "patch_url": page + ".patch", "issue_url": issue,
@@ -40,7 +40,7 @@ func (r Renderer) ListedPull(p *model.Pull) Object {
 
 // Pull renders a pull request in full, before anybody has worked out whether it can merge.
 func (r Renderer) Pull(p *model.Pull) (Object, error) {
-	files, err := r.Hub.Files(p, p.Head)
+	files, err := r.Repo.Files(p, p.Head)
 	additions, deletions := countLines(files)
 	return r.ListedPull(p).With(Object{
 		"merged": p.Merged(), "merged_by": r.User(merging(p).By), "maintainer_can_modify": false,
@@ -51,8 +51,8 @@ func (r Renderer) Pull(p *model.Pull) (Object, error) {
 }
 
 func (r Renderer) pullsAt(c *git.Commit) []Object {
-	repo := Object{"id": r.Hub.Repo.ID, "name": r.Hub.Repo.Name, "url": r.API("")}
-	return List(r.Hub.OpenPullsAt(c), func(p *model.Pull) Object {
+	repo := Object{"id": r.Repo.ID, "name": r.Repo.Name, "url": r.API("")}
+	return List(r.Repo.OpenPullsAt(c), func(p *model.Pull) Object {
 		return Object{
 			"id": p.PullID, "number": p.Number, "url": r.API("/pulls/%d", p.Number),
 			"head": Object{"ref": p.HeadRef, "sha": p.Head.SHA, "repo": repo},
@@ -66,7 +66,7 @@ func (r Renderer) Review(review *model.Review) Object {
 	page := r.IssuePage(review.Pull.Issue) + "#pullrequestreview-" + itoa(review.ID)
 	pull := r.API("/pulls/%d", review.Pull.Number)
 	object := identity("PRR", review.ID).With(Object{
-		"user": r.User(review.Author), "author_association": association(review.Author),
+		"user": r.User(review.Author), "author_association": r.association(review.Author),
 		"body": review.Body, "state": review.State, "commit_id": review.Commit.SHA,
 		"html_url": page, "pull_request_url": pull, "_links": links(map[string]string{"html": page, "pull_request": pull}),
 	})
@@ -92,7 +92,7 @@ func (r Renderer) CommentOfReview(c *model.ReviewComment) Object {
 	page := r.IssuePage(review.Pull.Issue) + "#discussion_r" + itoa(c.ID)
 	object := dated("PRRC", c.Node).With(Object{
 		"pull_request_review_id": review.ID, "body": c.Body, "reactions": rollup(self, c.Reactions),
-		"user": r.User(review.Author), "author_association": association(review.Author),
+		"user": r.User(review.Author), "author_association": r.association(review.Author),
 		"path": c.Path, "diff_hunk": c.DiffHunk, "position": c.Position, "original_position": c.Position,
 		"commit_id": review.Commit.SHA, "original_commit_id": review.Commit.SHA,
 		"url": self, "html_url": page, "pull_request_url": pull,

@@ -31,10 +31,10 @@ func (r Renderer) Status(s *model.Status) Object {
 // statusEvent names no pull request. Its branches hold the commit, though not always at their tips.
 func (r Renderer) statusEvent(s *model.Status) Object {
 	branches := []Object{}
-	for _, ref := range slices.Sorted(maps.Keys(r.Hub.Git.Refs())) {
-		if len(branches) < maxStatusBranches && strings.HasPrefix(ref, git.Heads) && r.Hub.Git.Resolve(ref).Contains(s.Commit) {
+	for _, ref := range slices.Sorted(maps.Keys(r.Repo.Git.Refs())) {
+		if len(branches) < maxStatusBranches && strings.HasPrefix(ref, git.Heads) && r.Repo.Git.Resolve(ref).Contains(s.Commit) {
 			branches = append(branches, r.ListedBranch(ref))
 		}
 	}
-	return report(s).With(Object{"sha": s.Commit.SHA, "name": r.Hub.Repo.FullName(), "commit": r.Commit(s.Commit), "branches": branches})
+	return report(s).With(Object{"sha": s.Commit.SHA, "name": r.Repo.FullName(), "commit": r.Commit(s.Commit), "branches": branches})
 }

@@ -17,8 +17,12 @@ func (r Renderer) Webhook(e model.Event) (Object, error) {
 	if e.Name == model.InstallationEvent {
 		return r.installationEvent(e), nil
 	}
+	if e.Name == model.InstallationReposEvent {
+		return r.repoAdded(e), nil
+	}
+	r = r.In(e.Repo)
 	payload := Object{
-		"repository": r.Repo(), "sender": r.User(e.Sender), "installation": identity("IN", r.Hub.Installation().ID),
+		"repository": r.ListedRepo(), "sender": r.User(e.Sender), "installation": identity("IN", r.Repo.Installation().ID),
 	}
 	if e.Action != "" {
 		payload["action"] = e.Action
@@ -91,14 +95,14 @@ func (r Renderer) pushEvent(a *model.Activity) (Object, error) {
 		if c == nil {
 			return nil
 		}
-		files, err := r.Hub.Git.Diff(c.FirstParent(), c)
+		files, err := r.Repo.Git.Diff(c.FirstParent(), c)
 		if err != nil {
 			failure = err
 		}
 		return simpleCommit(c).With(changedPaths(files)).With(Object{"distinct": a.Fresh[c], "url": r.Page("/commit/%s", c.SHA)})
 	}
 	// This event alone gives two of the repository's times as numbers.
-	repo := r.Repo().With(Object{"created_at": r.Hub.Repo.Created.Unix(), "pushed_at": r.Hub.Repo.Pushed.Unix()})
+	repo := r.ListedRepo().With(Object{"created_at": r.Repo.Created.Unix(), "pushed_at": r.Repo.Pushed.Unix()})
 	subject := Object{
 		"ref": a.Ref, "before": a.Old, "after": a.New, "base_ref": nil, "repository": repo,
 		"created": a.Type == model.Creation, "deleted": a.Type == model.Deletion, "forced": a.Type == model.ForcePushed,

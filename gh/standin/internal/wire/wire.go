@@ -29,10 +29,17 @@ func (o Object) With(more Object) Object {
 	return o
 }
 
-// Renderer renders one hub, whose pages are at Base.
+// Renderer renders one hub, whose pages are at Base. What belongs to a repository needs Repo.
 type Renderer struct {
 	Hub  *model.Hub
 	Base string
+	Repo *model.Repository
+}
+
+// In returns the renderer for what belongs to repo.
+func (r Renderer) In(repo *model.Repository) Renderer {
+	r.Repo = repo
+	return r
 }
 
 // List renders each item. The result is never null.
@@ -82,12 +89,12 @@ func OrNull[T comparable](value T) any {
 
 // API is a REST address inside the repository.
 func (r Renderer) API(format string, args ...any) string {
-	return r.Base + RESTPath + "/repos/" + r.Hub.Repo.FullName() + fmt.Sprintf(format, args...)
+	return r.Base + RESTPath + "/repos/" + r.Repo.FullName() + fmt.Sprintf(format, args...)
 }
 
 // Page is the address of one of the repository's pages.
 func (r Renderer) Page(format string, args ...any) string {
-	return r.Base + "/" + r.Hub.Repo.FullName() + fmt.Sprintf(format, args...)
+	return r.Base + "/" + r.Repo.FullName() + fmt.Sprintf(format, args...)
 }
 
 func escapePath(path string) string { return (&url.URL{Path: path}).EscapedPath() }

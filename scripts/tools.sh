@@ -133,13 +133,13 @@ install_more_agents() {
 
 case ${1-} in
 demo)
-	system git redis-server bwrap
+	system git git-lfs redis-server bwrap
 	;;
 lint)
 	once lint "golangci-lint@$lint_version" install_lint
 	;;
 test)
-	system git redis-server bwrap chromium npm curl jq ps
+	system git git-lfs redis-server bwrap chromium npm curl jq ps
 	once github "$github_packages" from_npm
 	once node "node@$node_version" install_node
 	once agents "$agent_packages" from_npm

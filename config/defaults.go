@@ -53,6 +53,7 @@ type Fields struct {
 	Queue              string
 	Agent              workflow.Agent
 	MergeConflictAgent string
+	Verify             string // a command, or none
 	Budget             workflow.Budget
 }
 
@@ -75,6 +76,7 @@ func readFields(o object, agents []string) Fields {
 		Queue:              strings.ToLower(o.get("queue").matching(queueName.MatchString, "a name of at most 100 characters")),
 		Agent:              readAgent(o, agents),
 		MergeConflictAgent: o.get("mergeConflictAgent").agent(agents),
+		Verify:             o.get("verify").verify(),
 		Budget:             o.get("budget").budget(),
 	}
 }
@@ -90,6 +92,7 @@ func (f Fields) over(above Fields) Fields {
 		DagAutoAccepted:    cmp.Or(f.DagAutoAccepted, above.DagAutoAccepted),
 		Queue:              cmp.Or(f.Queue, above.Queue),
 		MergeConflictAgent: cmp.Or(f.MergeConflictAgent, above.MergeConflictAgent),
+		Verify:             cmp.Or(f.Verify, above.Verify),
 		Budget:             cmp.Or(f.Budget, above.Budget),
 	}
 }

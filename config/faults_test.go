@@ -74,7 +74,7 @@ var faulty = []struct {
 	{oneTask("loop: {prompt: a, lead: nobody}"), 2, "unknown agent"},
 	{oneTask("stages: []"), 2, "needs a stage"},
 	{oneTask("stages: [{name: a, gate: true}]"), 2, "only gates"},
-	{oneTask("verify: a, stages: [{name: a, run: b}]"), 2, "no effect"},
+	{"verify: [a, b]\n" + oneTask("run: a"), 1, "single value"},
 	{route("{run: a}"), 2, "needs a `name`"},
 	{route("{name: unit tests, run: a}"), 2, "one word"},
 	{route("{name: Build, run: a}"), 2, "used twice"},

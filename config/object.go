@@ -19,7 +19,7 @@ type shape struct {
 var (
 	defaultFields = []string{
 		"baseRef", "executionMode", "maxConcurrency", "taskAutoAccepted", "dagAutoAccepted", "queue",
-		"agent", "model", "effort", "mergeConflictAgent", "budget", "name", "metadata",
+		"agent", "model", "effort", "mergeConflictAgent", "verify", "budget", "name", "metadata",
 	}
 	workflowShape = shape{name: "a workflow", fields: append([]string{"tasks", "uses", "with"}, defaultFields...)}
 	templateShape = shape{name: "a template", fields: append([]string{"tasks", "inputs", "description"}, defaultFields...)}
@@ -34,7 +34,7 @@ var (
 	loopShape     = shape{name: "a loop", fields: []string{"prompt", "lead", "worker", "maxRounds"}}
 	settingsShape = shape{
 		name:   "the repository's settings",
-		fields: append([]string{"setup", "allowHosts", "approvers", "selfReview", "fixCI", "arbiter"}, defaultFields...),
+		fields: append([]string{"setup", "setupInputs", "allowHosts", "approvers", "selfReview", "fixCI", "arbiter"}, defaultFields...),
 	}
 	budgetShape = shape{name: "a budget", fields: []string{"usd", "tokens"}}
 )

@@ -27,8 +27,14 @@ func readRepository(s *source, data []byte, agents []string) repository {
 	if approvers.present() && len(approvers.list()) == 0 {
 		approvers.wrong("is empty, which would let every writer decide: name somebody, or remove it.")
 	}
+	if o.lacks("setup") {
+		o.refuse("without `setup`", "setupInputs")
+	}
 	return repository{object: o, fields: readFields(o, agents), policy: workflow.Policy{
-		Setup:      o.get("setup").text(),
+		Setup: o.get("setup").text(),
+		SetupInputs: each(o.get("setupInputs"), func(f field) string {
+			return f.matching(func(word string) bool { return !strings.ContainsAny(word, "\r\n") }, "a list of paths or patterns, one in each item")
+		}),
 		AllowHosts: each(o.get("allowHosts"), field.host),
 		Approvers: each(approvers, func(f field) string {
 			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))

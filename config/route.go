@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -27,22 +28,37 @@ func (r *reader) readRoute(o object, agents lineage) []workflow.Stage {
 	var route []workflow.Stage
 	for _, work := range o.exactlyOne("task", "prompt", "details", "run", "stages", "loop") {
 		if work.name == "stages" {
-			o.refuse("beside `stages`: add a `run` stage with `returnTo` instead", "verify")
 			route = r.readStages(work, agents)
 			continue
 		}
 		stage := r.readWork(work, agents)
 		stage.Name = stageNames[stage.Kind]
 		route = []workflow.Stage{stage}
-		if command := o.get("verify").command(); command != "" {
-			verify := workflow.Stage{Name: "verify", Kind: workflow.RunStage, Text: command, Verifies: true}
-			if stage.HasAgent() {
-				verify.ReturnTo, verify.Attempts = stage.Name, defaultAttempts
-			}
-			route = append(route, verify)
-		}
 	}
-	return route
+	return withVerify(route, unlessNone(cmp.Or(o.get("verify").verify(), r.fields.Verify)))
+}
+
+// verify is a command, or none for a level that wants none of those above it.
+func (f field) verify() string {
+	command := f.command()
+	if strings.EqualFold(strings.TrimSpace(command), none) {
+		return none
+	}
+	return command
+}
+
+func unlessNone(word string) string {
+	if word == none {
+		return ""
+	}
+	return word
+}
+
+func withVerify(route []workflow.Stage, command string) []workflow.Stage {
+	if command == "" || len(route) == 0 {
+		return route
+	}
+	return workflow.WithVerify(route, command, nil)
 }
 
 // exactlyOne gives those of the fields that are there, and notes a fault unless that is one.
@@ -142,7 +158,7 @@ func (r *reader) readStage(o object, agents lineage) workflow.Stage {
 	case o.lacks("returnTo"):
 		o.refuse("without `returnTo`", "attempts")
 	default:
-		stage.Attempts = cmp.Or(o.get("attempts").count(), defaultAttempts)
+		stage.Attempts = cmp.Or(o.get("attempts").count(), workflow.DefaultAttempts)
 	}
 	return stage
 }

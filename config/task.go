@@ -27,6 +27,9 @@ func (r *reader) readTasks(items []field) {
 			tasks, r.plan.Tasks = append(tasks, t), append(r.plan.Tasks, t.TaskPlan)
 		}
 	}
+	if len(tasks) == 1 && r.plan.Verify != "" { // the task's result is the workflow's, so it has the last word on both
+		r.plan.Verify = tasks[0].Verify()
+	}
 	checkGraph(tasks)
 	r.checkBranches(tasks)
 }

@@ -16,7 +16,6 @@ const (
 	maxTasks           = 500
 	maxStages          = 50
 	defaultConcurrency = 4
-	defaultAttempts    = 3
 	defaultFixCI       = 2
 	defaultRounds      = 20
 	defaultTimeout     = 2 * time.Hour
@@ -136,9 +135,8 @@ func (r *reader) settle(queue string) {
 		Gated:          r.fields.DagAutoAccepted == none,
 		Policy:         r.repository.policy,
 		Budget:         r.fields.Budget,
-	}
-	if queue = cmp.Or(r.fields.Queue, queue); queue != none {
-		r.plan.Queue = queue
+		Queue:          unlessNone(cmp.Or(r.fields.Queue, queue)),
+		Verify:         unlessNone(r.fields.Verify),
 	}
 	if name := r.fields.MergeConflictAgent; name != "" {
 		r.plan.Resolver = r.lineage.then(workflow.Agent{Name: name}).agent()
@@ -152,10 +150,11 @@ func (r *reader) readPrompt(body string) {
 		r.fault(0, "The issue has no visible title or body to use as a prompt.")
 	}
 	agent := r.lineage.agent()
+	work := workflow.Stage{Name: stageNames[workflow.PromptStage], Kind: workflow.PromptStage, Text: prompt, Agent: agent}
 	r.plan.Tasks = []workflow.TaskPlan{{
 		ID: 1, Title: cmp.Or(r.Title, headline(prompt)), Agent: agent, Timeout: defaultTimeout,
 		Gated:  r.fields.TaskAutoAccepted == none,
-		Stages: []workflow.Stage{{Name: stageNames[workflow.PromptStage], Kind: workflow.PromptStage, Text: prompt, Agent: agent}},
+		Stages: withVerify([]workflow.Stage{work}, r.plan.Verify),
 	}}
 	r.settleBudget()
 }

@@ -121,7 +121,7 @@ func (s *step) followUpWithAgent(why FollowUp, title string) *Task {
 	// Before the workflow's decision the work comes to the workflow's own gate, and one gate is enough.
 	gated := r.Decision != nil && (r.Plan.Gated || !slices.ContainsFunc(r.Own(), func(t *Task) bool { return !t.Plan.Gated }))
 	plan := r.followUpPlan(why, title)
-	plan.Gated, plan.Stages = gated, []Stage{{Name: "work", Kind: PromptStage, Text: followUpText, Agent: plan.Agent}}
+	plan.Gated, plan.Stages = gated, r.followUpRoute(plan.Agent)
 	return s.addFollowUp(plan)
 }
 

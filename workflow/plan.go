@@ -18,6 +18,7 @@ type Plan struct {
 	Queue          string            `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own line
 	Resolver       Agent             `json:"resolver,omitzero"` // zero: the task's own agent
 	Tasks          []TaskPlan        `json:"tasks"`
+	Verify         string            `json:"verify,omitzero"` // must pass on the merged result; the tasks' routes have it already
 	Policy         Policy            `json:"policy,omitzero"`
 	Budget         Budget            `json:"budget,omitzero"`
 	Inputs         map[string]string `json:"inputs,omitzero"` // a template's, by the names of their variables
@@ -53,7 +54,7 @@ type Agent struct {
 }
 
 // TaskPlan describes one task. Every task is a route: a prompt, a command or a loop is a
-// route of one stage, and verify adds a second.
+// route of one stage, and verify adds another.
 type TaskPlan struct {
 	ID             TaskID        `json:"id"`
 	Title          string        `json:"title"`
@@ -91,6 +92,7 @@ type Stage struct {
 	ReturnTo  string    `json:"returnTo,omitzero"` // an earlier stage's name, as that stage spells it
 	Attempts  int       `json:"attempts,omitzero"` // runs in all, for a command with ReturnTo
 	Verifies  bool      `json:"verifies,omitzero"` // the command is a `verify`
+	Guards    []string  `json:"guards,omitzero"`   // more commands of a follow-up's `verify`; see [Work.Guards]
 	Lead      Agent     `json:"lead,omitzero"`
 	MaxRounds int       `json:"maxRounds,omitzero"`
 }

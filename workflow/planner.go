@@ -127,6 +127,7 @@ const plannerRules = `You plan a change. Study the repository in this read-only 
 Reply with a few sentences for the reviewer, and then exactly one fenced yaml block of this form:
 
 ` + "```yaml" + `
+verify: make test           # optional: must pass after each task, and on the merged result
 tasks:
   - id: 1                   # a positive number, unique
     title: Specify it
@@ -137,7 +138,7 @@ tasks:
     title: Implement it
     dependencies: [1]
     prompt: What to do.
-    verify: make test       # optional: must pass, or its output goes back to the agent
+    verify: make check      # optional: in place of the workflow's; none if its work cannot pass yet
     criteria: [What must be true afterwards]   # optional
   - id: 3
     title: Format
@@ -150,6 +151,7 @@ func plannerPrompt(e PlanAsked, earlier []Draft) string {
 	p.say(plannerRules)
 	p.section("The issue", e.Wish.Tasks[0].Stages[0].Text)
 	p.section("Comments on the issue", remarks(e.Comments)...)
+	p.section("The `verify` of a workflow that names none", e.Wish.Verify)
 	if len(earlier) > 0 {
 		p.section("The last plan, which you are to revise", earlier[len(earlier)-1].YAML)
 	}

@@ -220,8 +220,15 @@ func requestText(request Request) string {
 func toldText(o Order) string { return o.Origin.By + " says:\n\n" + o.Command.Message }
 
 func failedCheckText(stage *Stage, failure *Hold) string {
-	return fmt.Sprintf("The check in stage %s did not pass. %s Fix the cause.\n\nCommand:\n%s\n\nOutput:\n%s",
-		stage.Name, failure.Cause, stage.Text, failure.Output)
+	var p page
+	p.say(fmt.Sprintf("The check in stage %s did not pass. %s Fix the cause.", stage.Name, failure.Cause))
+	if stage.Text != "" {
+		p.say("Command:\n" + stage.Text)
+	}
+	if len(stage.Guards) > 0 {
+		p.say("Commands that must pass if they did before your work:\n" + strings.Join(stage.Guards, "\n"))
+	}
+	return p.text() + "\nOutput:\n" + failure.Output
 }
 
 // ciOutput joins what the failed checks said.

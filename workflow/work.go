@@ -25,7 +25,7 @@ func (s *step) work(t *Task) {
 	}
 	if stage.Kind == RunStage {
 		work.Command, work.Feedback = stage.Text, t.allFeedback()
-		work.Verifies, work.Undo = stage.Verifies, t.Unfinished
+		work.Verifies, work.Guards, work.Undo = stage.Verifies, stage.Guards, t.Unfinished
 	} else {
 		t.Job.Session = t.sessionKey(t.Stage, t.Job.Role)
 		work.Turn = s.turn(t)

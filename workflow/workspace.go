@@ -9,7 +9,7 @@ type Site struct {
 	Base        Commit            `json:"base,omitzero"`   // where Target stood when the run last took it in, if it ever did
 	Submitter   string            `json:"submitter,omitzero"`
 	Setup       string            `json:"setup,omitzero"`
-	SetupInputs []string          `json:"setupInputs,omitzero"` // none: the known manifests and lock files
+	SetupInputs []string          `json:"setupInputs,omitzero"` // patterns, beside the known manifests and lock files
 	AllowHosts  []string          `json:"allowHosts,omitzero"`
 	Timeout     time.Duration     `json:"timeout"`
 	Inputs      map[string]string `json:"inputs,omitzero"` // variables for its commands

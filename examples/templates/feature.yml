@@ -40,6 +40,7 @@ tasks:
       Cover each behaviour, edge case and error that it states, through the public interface. Somebody
       else is writing the code, so your tests will fail here. Don't implement the feature, and don't
       skip or weaken a test to make it pass.
+    verify: none
 
   - id: 4
     title: "Docs: ${{ inputs.feature }}"

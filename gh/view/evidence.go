@@ -16,11 +16,15 @@ func (r runView) evidence(p *page, t *workflow.Task) {
 	}
 	ran := only(stages, func(at int) bool { return t.Plan.Stages[at].Kind == workflow.RunStage && t.Stages[at].Result != "" })
 	p.section("What Sluice ran", bullets(p, ran, func(at int) string {
-		script := t.Plan.Stages[at].Text
-		if oneLine(script) != script {
-			return paragraphs("A script: "+r.stageResult(t, at), codeBlock(p.clip(script)), folded("Output", p.output(t.Stages[at].Output)))
+		stage, result, output := t.Plan.Stages[at], r.stageResult(t, at), folded("Output", p.output(t.Stages[at].Output))
+		guards := around("Where they passed before this task, these must too: ", few(stage.Guards, p.name), "")
+		switch {
+		case stage.Text == "":
+			return paragraphs("The accepted tasks' checks: "+result, guards, output)
+		case oneLine(stage.Text) != stage.Text:
+			return paragraphs("A script: "+result, codeBlock(p.clip(stage.Text)), guards, output)
 		}
-		return paragraphs("Ran "+p.name(script)+": "+r.stageResult(t, at), folded("Output", p.output(t.Stages[at].Output)))
+		return paragraphs("Ran "+p.name(stage.Text)+": "+result, guards, output)
 	}))
 	if criteria := t.Criteria(); len(criteria) > 0 {
 		p.section("Criteria", "These are the agent's claims. Sluice has not verified them, and passing stages prove none.",

@@ -40,7 +40,7 @@ type Options struct {
 	Dir        string            // where the repositories are kept until Close; default the system's temporary folder
 	WebhookURL string            // with none, every delivery is logged as failed
 	Files      map[string]string // the first commit on main; default a README
-	CloneFrom  string            // a repository to copy instead; its HEAD becomes main
+	CloneFrom  string            // a repository to copy instead, with its LFS objects; its HEAD becomes main
 	FormLabels []string          // labels that anybody's new issue keeps, as from an issue form
 	Private    bool              // only collaborators and installed Apps can see the repository
 
@@ -104,21 +104,39 @@ func Start(options Options) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the stand-in cannot create its repository: %w", err)
 	}
-	listener, err := net.Listen("tcp", cmp.Or(options.Listen, "127.0.0.1:0"))
+	listener, storage, err := listen(cmp.Or(options.Listen, "127.0.0.1:0"))
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("the stand-in cannot listen: %w", err), hub.Close())
 	}
 	s := assemble(options, hub, key, "http://"+listener.Addr().String())
-	web := &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
-	go web.Serve(listener) //nolint:errcheck // it ends when Close closes it
+	s.api.StorageURL = "http://" + storage.Addr().String()
+	web, objects := serve(listener, s), serve(storage, s.api.Storage())
 	s.close = sync.OnceValue(func() error {
-		err := web.Close()
+		err := errors.Join(web.Close(), objects.Close())
 		s.api.Hooks.Close()
 		s.hub.Lock()
 		defer s.hub.Unlock()
 		return errors.Join(err, hub.Close())
 	})
 	return s, nil
+}
+
+// listen takes the address, and a free port beside it for the LFS objects.
+func listen(address string) (web, storage net.Listener, err error) {
+	if web, err = net.Listen("tcp", address); err != nil {
+		return nil, nil, err
+	}
+	host, _, _ := net.SplitHostPort(address) // Listen has read it
+	if storage, err = net.Listen("tcp", net.JoinHostPort(host, "0")); err != nil {
+		return nil, nil, errors.Join(err, web.Close())
+	}
+	return web, storage, nil
+}
+
+func serve(listener net.Listener, handler http.Handler) *http.Server {
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
+	go server.Serve(listener) //nolint:errcheck // it ends when Close closes it
+	return server
 }
 
 // createHub makes a hub that has its first repository.

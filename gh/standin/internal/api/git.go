@@ -141,6 +141,10 @@ func (s *Server) receive(w io.Writer, r *http.Request, repo *model.Repository, b
 	packErr := repo.Git.StorePack(request)
 	if packErr == nil {
 		s.locked(func() {
+			if unknown := repo.UnknownObjects(push); len(unknown) > 0 {
+				refusals, notices = declineForLFS(push, unknown)
+				return
+			}
 			refusals = repo.Push(by, push)
 			notices = ruleNotices(s.In(repo), push, refusals)
 		})

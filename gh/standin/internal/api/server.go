@@ -1,4 +1,4 @@
-// Package api is the stand-in's HTTP face: REST, GraphQL and git, with their tokens and faults.
+// Package api is the stand-in's HTTP face: REST, GraphQL, git and LFS, with their tokens and faults.
 package api
 
 import (
@@ -56,6 +56,8 @@ type Server struct {
 	Pages   http.Handler
 	Observe func(Exchange) // may be nil
 
+	StorageURL string // where Storage is served
+
 	TakesManifest bool   // whether a manifest may register the App
 	PrivateKey    []byte // what it then gets
 	WebhookSecret string
@@ -83,6 +85,8 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	path := r.URL.Path
 	if match := gitPath().FindStringSubmatch(path); match != nil {
 		s.serveGit(w, r, match[1], match[2], match[3])
+	} else if match := lfsPath().FindStringSubmatch(path); match != nil {
+		s.serveLFS(w, r, match[1], match[2], match[3])
 	} else if path == wire.GraphQLPath || strings.HasPrefix(path, wire.RESTPath+"/") {
 		s.serveAPI(w, r)
 	} else if key, isLog := strings.CutPrefix(path, logsPath); isLog {

@@ -18,16 +18,22 @@ type Faults struct {
 	LatencyMs         float64 `json:"latencyMs"`
 	ErrorRate         float64 `json:"errorRate"`
 	TokenSeconds      float64 `json:"tokenSeconds"`
+	LinkSeconds       float64 `json:"linkSeconds"`
 }
 
 // Hour is the length of the rate limits' hour.
 func (f Faults) Hour() time.Duration { return cmp.Or(seconds(f.HourSeconds), time.Hour) }
 
-// Latency is added to each API and git request.
+// Latency is added to each API, git and LFS request.
 func (f Faults) Latency() time.Duration { return seconds(f.LatencyMs / 1000) }
 
 // TokenLife is how long a new installation token lasts.
 func (f Faults) TokenLife() time.Duration { return cmp.Or(seconds(f.TokenSeconds), time.Hour) }
+
+// LinkLife is how long a new address of an LFS object lasts, where GitHub's would last as usual says.
+func (f Faults) LinkLife(usual time.Duration) time.Duration {
+	return cmp.Or(seconds(f.LinkSeconds), usual)
+}
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
@@ -43,8 +49,8 @@ func (s *Switch) Set(f Faults) error {
 	switch {
 	case f.ErrorRate < 0 || f.ErrorRate > 1:
 		return errors.New("errorRate must be between 0 and 1")
-	case min(f.HourSeconds, f.LatencyMs, f.TokenSeconds) < 0 || max(f.HourSeconds, f.LatencyMs, f.TokenSeconds) > most:
-		return errors.New("hourSeconds, latencyMs and tokenSeconds must be between 0 and 1000000000")
+	case min(f.HourSeconds, f.LatencyMs, f.TokenSeconds, f.LinkSeconds) < 0 || max(f.HourSeconds, f.LatencyMs, f.TokenSeconds, f.LinkSeconds) > most:
+		return errors.New("hourSeconds, latencyMs, tokenSeconds and linkSeconds must be between 0 and 1000000000")
 	}
 	s.present.Store(&f)
 	return nil

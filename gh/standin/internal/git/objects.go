@@ -45,7 +45,7 @@ var (
 )
 
 func (r *Repo) startReader() error {
-	r.reader = r.command("cat-file", "--batch")
+	r.reader = r.command("cat-file", "--batch-command")
 	// In a group of its own, it outlives the terminal's Ctrl-C and ends when its input does.
 	r.reader.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	answers, err := r.reader.StdoutPipe()
@@ -77,12 +77,17 @@ func (r *Repo) At(c *Commit, path string) *Object {
 	return r.read(c.SHA + ":" + path)
 }
 
-func (r *Repo) read(name string) *Object {
-	fmt.Fprintln(r.ask, name)
+// describe gives the reader a command, and reads the line with which it answers.
+func (r *Repo) describe(command, name string) (object Object, size int, found bool) {
+	fmt.Fprintln(r.ask, command, name)
 	header, _ := r.answers.ReadString('\n')
-	var object Object
-	var size int
-	if _, err := fmt.Sscanf(header, "%s %s %d\n", &object.SHA, &object.Type, &size); err != nil {
+	_, err := fmt.Sscanf(header, "%s %s %d\n", &object.SHA, &object.Type, &size)
+	return object, size, err == nil
+}
+
+func (r *Repo) read(name string) *Object {
+	object, size, found := r.describe("contents", name)
+	if !found {
 		return nil
 	}
 	data := make([]byte, size+len("\n"))

@@ -118,18 +118,21 @@ func (r *Repo) Move(ref, sha string) Update {
 	return Update{Ref: ref, Old: old, New: sha}
 }
 
-// command runs git with none of the machine's or the caller's git settings.
 func (r *Repo) command(args ...string) *exec.Cmd {
 	settings := []string{
 		"-c", "core.fsync=none", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
 		"-c", "uploadpack.allowReachableSHA1InWant=true", "-c", "uploadpack.allowFilter=true",
 	}
 	cmd := exec.Command("git", append(settings, args...)...)
-	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "GIT_DIR=" + r.dir,
-		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_NO_REPLACE_OBJECTS=1",
-	}
+	cmd.Env = append(plainEnv(), "GIT_DIR="+r.dir)
 	return cmd
+}
+
+// plainEnv keeps the machine's and the caller's settings from git, their LFS filters among them.
+func plainEnv() []string {
+	return []string{
+		"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_NO_REPLACE_OBJECTS=1",
+	}
 }
 
 func (r *Repo) run(input io.Reader, args ...string) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"sluice/gh/standin/internal/git"
+	"sluice/gh/standin/internal/lfs"
 )
 
 const firstBranch = "main"
@@ -38,16 +39,22 @@ func (h *Hub) CreateRepo(by, org *User, request NewRepo) (*Repository, error) {
 		suites: map[*git.Commit][]*CheckSuite{}, pushed: map[*git.Commit]bool{},
 	}
 	set(&r.Private, private)
-	dir := filepath.Join(h.dir, fmt.Sprint(h.NextID(), ".git"))
-	if r.Git, err = git.Create(dir, r.DefaultBranch, request.CloneFrom); err != nil {
+	dir := filepath.Join(h.dir, fmt.Sprint(h.NextID()))
+	if r.LFS, err = lfs.Create(dir + ".lfs"); err != nil {
+		return nil, err
+	}
+	if r.Git, err = git.Create(dir+".git", r.DefaultBranch, request.CloneFrom); err != nil {
 		return nil, err
 	}
 	r.Node = r.store(r)
 	h.Repos = append(h.Repos, r)
-	if request.AutoInit && r.Empty() {
-		if err := r.commitFirst(by, request.Files); err != nil {
-			return nil, err
-		}
+	if request.CloneFrom != "" {
+		err = r.importLFS(request.CloneFrom)
+	} else if request.AutoInit {
+		err = r.commitFirst(by, request.Files)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, sha := range r.Git.Refs() {
 		r.markPushed(r.Git.Commit(sha))

@@ -8,6 +8,7 @@ import (
 
 	"sluice/gh/standin/internal/git"
 	"sluice/gh/standin/internal/lazy"
+	"sluice/gh/standin/internal/lfs"
 )
 
 // Repository is a repository with all that is in it. A fork has only its names and times.
@@ -24,7 +25,8 @@ type Repository struct {
 	Pushed              time.Time
 
 	Git         *git.Repo
-	Issues      []*Issue // by number, from 1; pull requests are among them
+	LFS         lfs.Store // needs no lock
+	Issues      []*Issue  // by number, from 1; pull requests are among them
 	OpenIssues  int
 	Labels      []*Label
 	Activity    []*Activity

@@ -147,6 +147,28 @@ func TestTheDemoWithOnesOwnAgentAndRepository(t *testing.T) {
 	has(t, "the added agent's work", d.delivers(yamlBlock(`tasks: [{id: 1, agent: mine, prompt: "@sh echo mine > who"}]`)), "+mine")
 }
 
+func TestTheDemoCopiesTagsAndLFSObjects(t *testing.T) {
+	t.Parallel()
+	w := rig.New(t, rig.Options{NoApp: true})
+	lib := w.PrivateRepo("lib", files{"lib.txt": "A library.\n"})
+	lib.AddCollaborator("writer", "pull")
+	own := w.MainRepo().CloneWithLFS("writer")
+	own.Git("lfs", "track", "*.wav")
+	own.Write(files{"beep.wav": "Beep."})
+	own.Submodule("add", lib.CloneURL, "lib")
+	own.CommitTo("main")
+	own.Git("tag", "--annotate", "--message=One", "v1.0")
+
+	d := runDemo(t, nil, "--no-app", "--repo", own.Dir)
+	copied := w.PublicRepo("blank", nil).CloneWithLFS("writer")
+	copied.Git("remote", "set-url", "origin", strings.Replace(d.info.Get("clone_url").Str, "://", "://writer:"+d.info.Get("tokens.writer").Str+"@", 1))
+	copied.Switch("main")
+	equal(t, "the version", copied.Git("describe"), "v1.0")
+	equal(t, "the tree", copied.Git("rev-parse", "HEAD^{tree}"), own.Git("rev-parse", "HEAD^{tree}"))
+	has(t, "the commit's sound", copied.Show("main", "beep.wav"), "oid sha256:")
+	equal(t, "the checkout's sound", copied.Git("grep", "-h", "Beep", "beep.wav"), "Beep.")
+}
+
 func TestServeIsTheAppOfADemoWithoutOne(t *testing.T) {
 	t.Parallel()
 	first, second, _ := strings.Cut(manual.Take(t, "docs/demo.md#the-info-file", 1)[0], "\n# In another terminal:")

@@ -235,3 +235,17 @@ func TestPrivateRepositoryIsHiddenFromOutsiders(t *testing.T) {
 	f.post(done, "/who", "who", "outsider")
 	f.post(http.StatusNotFound, fmt.Sprintf("%s/runs/%d/press", root, checkID), "button", "accept")
 }
+
+func TestEachRepositoryHasItsPages(t *testing.T) {
+	f := newFixture(t)
+	admin, err := github.NewClient(nil).WithAuthToken(f.server.Tokens["admin"]).WithEnterpriseURLs(f.server.URL, f.server.URL)
+	f.must(err)
+	_, _, err = admin.Repositories.Create(t.Context(), "demo", &github.Repository{Name: new("lib"), AutoInit: new(true)})
+	f.must(err)
+	f.page("/Demo/LIB/tree/main", "/demo/lib/", "README.md")
+	for _, path := range []string{"/demo/lib/tree/main/calc.go", "/demo/missing"} {
+		if status, _ := f.send(f.visitor, "GET", path, nil); status != http.StatusNotFound {
+			t.Errorf("%s gave %d", path, status)
+		}
+	}
+}

@@ -1,9 +1,6 @@
 package config
 
 import (
-	"net"
-	"net/netip"
-	"strconv"
 	"strings"
 
 	"sluice/workflow/command/typed"
@@ -22,16 +19,6 @@ func collide(a, b string) bool {
 	return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
 }
 
-var hostName = typed.NewPattern(`^(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
-
 func (f field) host() string {
-	return strings.ToLower(f.matching(func(word string) bool {
-		host, port, err := net.SplitHostPort(word)
-		if err != nil {
-			host, port = word, "443"
-		}
-		number, portErr := strconv.ParseUint(port, 10, 16)
-		_, err = netip.ParseAddr(host)
-		return portErr == nil && number > 0 && (err == nil || hostName.MatchString(strings.ToLower(host)))
-	}, "a list of `host`, `host:port` or `*.domain`"))
+	return strings.ToLower(f.matching(typed.IsHost, "a list of `host`, `host:port` or `*.domain`"))
 }

@@ -70,6 +70,12 @@ func (w *world) act(words []string) bool {
 			usual := map[string]string{"agent": "agent-failed", "command": "check-failed"}[words[0]]
 			done.Failure = &workflow.Hold{Reason: workflow.HoldReason(cmp.Or(strings.TrimPrefix(what, "with "), usual)), Cause: "It broke.", Output: "boom"}
 			done.Output = ""
+		case "lacks":
+			done.RefusedHosts = append(done.RefusedHosts, what)
+		case "loses":
+			done.LeftOut = append(done.LeftOut, workflow.LeftOut{Path: what, Reason: workflow.InSubmodule})
+		case "ignores":
+			done.LeftOut = append(done.LeftOut, workflow.LeftOut{Path: what, Reason: workflow.Ignored})
 		case "asks":
 			done.Form = &form
 		case "awaits":
@@ -89,6 +95,9 @@ func (w *world) act(words []string) bool {
 		default:
 			w.fail("an agent cannot do this: %s", deed)
 		}
+	}
+	if done.Failure != nil {
+		done.Failure.Hosts = done.RefusedHosts
 	}
 	if !goesOn {
 		w.finishWork(j, done)

@@ -29,6 +29,10 @@ func when(condition bool, text string) string {
 	return ""
 }
 
+func listed[T any](what string, items []T) string {
+	return when(len(items) > 0, fmt.Sprint(", ", what, " ", items))
+}
+
 // tell prints the effects that a person or an agent would notice.
 func (w *world) tell(issue int, effect workflow.Effect) {
 	switch e := effect.(type) {
@@ -160,6 +164,17 @@ func (w *world) show(words []string) bool {
 		for _, name := range slices.Sorted(maps.Keys(w.git.branches)) {
 			w.print(firstIssue, "%s %v", name, w.git.changes(w.git.branches[name]))
 		}
+	case "workspace":
+		j := w.running(words[1], func(effect workflow.Effect) bool { _, works := effect.(workflow.Work); return works })
+		if j == nil {
+			return false
+		}
+		e := j.effect.(workflow.Work)
+		w.print(firstIssue, "%v, setup on %s%s", w.git.changes(j.from), e.Site.Start, strings.Join([]string{
+			when(e.Site.Base != "", ", "+e.Site.Target+" at "+string(e.Site.Base)), listed("may reach", e.Site.AllowHosts),
+			when(e.Files != "", ", with the "+e.Files), when(e.KeepsFiles, ", keeps its files"),
+			listed("undoes", e.Undo), listed("guards", e.Guards), when(len(e.Guards) > 0, " from "+string(e.Baseline)),
+		}, ""))
 	case "criteria":
 		for _, c := range w.task(words[1]).Criteria() {
 			w.print(firstIssue, "%s: %s", c.Text, c.Status)

@@ -67,6 +67,8 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 		return func() { s.stopReplies(o) }, nil
 	case s.run.Plan.Shared && (name == command.Rework || o.Command.Code != ""):
 		return nil, nothingToTakeBack(o)
+	case name == command.Allow:
+		return s.judgeAllow(o)
 	case name == command.Update:
 		return s.judgeUpdate(o)
 	case s.run.needsFollowUp(o, here):

@@ -47,7 +47,7 @@ var (
 	trouble = []string{
 		"agent BUSY {edits FILE and |}fails{|| with timeout| with no-contact| with environment-unavailable}",
 		"agent BUSY {edits FILE|wants review|is released|{asks|awaits} {questions|confirmation}|awaits {permission|consent}}",
-		"command BUSY fails{| with timeout}",
+		"command BUSY {|changes FILE and }{|lacks a.example and }fails{| with timeout}",
 		"the next {begin|prepare} fails with branch-taken",
 		"the next {push|push|rollback|land|signal} fails with push-refused",
 		"{talker|arbiter} ID {says this|fails}",
@@ -75,6 +75,7 @@ var (
 		"WHO ticks {1.1|1.2|Submit|1.1 Submit} on task ID",
 		"{WHO|WHO|stale[bot]} {merges|closes|reopens} {task ID|task ID|task ID|delivery|issue}",
 		"alice {pushes|pushes|slips} FILE to {task ID|task ID|delivery}",
+		"WHO on WHERE: /allow {a.example|*.example|b.example|that}",
 		"alice pushes a resolution",
 		"WHO on {issue|delivery}: /{update|request-changes more|rework}",
 		"WHO resumes: {1; 2; 7 after=1|1; 7|7}",

@@ -158,7 +158,7 @@ func (s *step) failCheck(t *Task, failure *Hold) *Hold {
 	case stage.ReturnTo == "":
 		return failure
 	case progress.Runs >= stage.Attempts:
-		return &Hold{Reason: RetriesExhausted, Output: failure.Output,
+		return &Hold{Reason: RetriesExhausted, Output: failure.Output, Hosts: failure.Hosts,
 			Cause: fmt.Sprintf("Stage `%s` failed on attempt %d of %d. %s", stage.Name, progress.Runs, stage.Attempts, failure.Cause)}
 	}
 	t.returnTo(t.stageIndex(stage.ReturnTo))

@@ -37,6 +37,7 @@ type Run struct {
 
 	Pending   *Order      `json:"pending,omitzero"` // a decision that waits for working tasks
 	Budget    Budget      `json:"budget,omitzero"`  // the parts that people have set anew
+	Allowed   []string    `json:"allowed,omitzero"` // hosts that approvers have opened for this run
 	Conflicts []*Conflict `json:"conflicts,omitzero"`
 	Job       JobID       `json:"job,omitzero"`      // the run's own git job: begin, land or sweep
 	Pushed    bool        `json:"pushed,omitzero"`   // a person pushed during that job, so look at the head afterwards

@@ -41,7 +41,7 @@ func init() {
 		newVerb(`(resolver|talker|arbiter) (\d+) (succeeds|fails|says (.*))`, (*world).conclude),
 		newVerb(`preview of task (\d+) is (\w+)`, (*world).deploy),
 		newVerb(`the next (begin|prepare|push|rollback|land|signal) fails(?: with (\S+))?`, (*world).planFault),
-		newVerb(`show (prompt|branches|criteria) ?(\d*)`, (*world).show),
+		newVerb(`show (prompt|branches|criteria|workspace) ?(\d*)`, (*world).show),
 		newVerb(`in #(\d+)`, func(w *world, words []string) bool { w.current = number(words[0]); return true }),
 		newVerb(`git (is slow|catches up)`, func(w *world, words []string) bool { w.slow = words[0] == "is slow"; return true }),
 		newVerb(`job (\d+) runs`, func(w *world, words []string) bool { return w.perform(number(words[0])) }),

@@ -120,6 +120,12 @@ func (s *step) holdRun(hold *Hold) {
 	}
 }
 
+// liftHold lifts the workflow's hold.
+func (s *step) liftHold() {
+	s.run.Hold = nil
+	s.run.Epoch++
+}
+
 // kill orders one of t's running jobs to stop.
 func (s *step) kill(t *Task, job JobID) { s.emit(Signal{Ticket: Ticket{s.run.Subject(t), job}}) }
 

@@ -116,8 +116,8 @@ func (s *step) nothingToContinue(o Order) *refusal {
 // release lifts the workflow's own halt and hold, and so wants a closed delivery replaced.
 func (s *step) release() {
 	r := s.run
-	r.Halt, r.Hold = "", nil
-	r.Epoch++
+	r.Halt = ""
+	s.liftHold()
 	r.retire(&r.Pull, PullClosed)
 }
 

@@ -20,7 +20,7 @@ func (s *step) site(t *Task) Site {
 	policy := r.Plan.Policy
 	return Site{
 		Start: r.Start, Target: r.Target, Submitter: r.Submitter,
-		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: policy.AllowHosts,
+		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: r.allowedHosts(),
 		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs,
 	}
 }

@@ -105,7 +105,7 @@ func (r runView) cancelActions(t *workflow.Task) []action {
 }
 
 func (r runView) holdActions(t *workflow.Task) []action {
-	goOn := goOnActions(t)
+	goOn := slices.Concat(r.allowActions(t.Hold), goOnActions(t))
 	if !t.Started() && t.FollowsUp() {
 		return slices.Concat(goOn, r.cancelActions(t))
 	}
@@ -124,6 +124,18 @@ func (r runView) holdActions(t *workflow.Task) []action {
 		return a.command.Name != command.RequestChanges || t.Hold.Reason != workflow.LoopCeiling
 	})
 	return slices.Concat(goOn, review, r.cancelActions(t))
+}
+
+// allowActions offers to open the hosts that a hold names.
+func (r runView) allowActions(hold *workflow.Hold) []action {
+	if hold == nil {
+		return nil
+	}
+	hosts := r.run.NotAllowed(hold.Hosts)
+	if len(hosts) == 0 {
+		return nil
+	}
+	return []action{{"Allow what it was refused, for this run, and go on", nil, workflow.Allowing(hosts)}}
 }
 
 // goOnActions lists the forms of /continue that lift t's hold.
@@ -182,7 +194,7 @@ func (r runView) workflowActions() []action {
 		if r.run.Hold != nil && r.run.Hold.Merge != nil {
 			does = afterMerging
 		}
-		actions = append(actions, offer(does, nil, command.Continue, ""))
+		actions = append(r.allowActions(r.run.Hold), offer(does, nil, command.Continue, ""))
 	default:
 		return nil
 	}

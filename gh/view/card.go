@@ -144,7 +144,8 @@ func (r runView) details(p *page, t *workflow.Task) string {
 		around("Upstream: ", upstream, ""),
 		around("Snapshots: ", joined(", ", each(t.Snapshots[max(0, len(t.Snapshots)-p.items):], r.kept)...), ""),
 		around("Work that could not be pushed: ", unpushed, ""),
-		around("Hosts that it was refused: ", few(t.Refused, p.name), ". To allow one, add it to `allowHosts` in `.github/sluice.yml`."),
+		around("Hosts that it was refused: ", few(t.Refused, p.name),
+			". To allow one for this run, comment `/allow HOST`. For every run, add it to `allowHosts` in `.github/sluice.yml`."),
 		around("Cost: ", cost(t.Cost), ""),
 		link("Whole log", r.logURL(t)),
 	}

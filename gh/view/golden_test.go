@@ -62,6 +62,24 @@ var situations = map[string]func() View{
 		t.Account.Remaining, t.Account.Blockers = []string{"Handle overflow"}, []string{"The test expects wrapping"}
 		return viewOf(run)
 	},
+	"refused-host": func() View {
+		run := diamond()
+		run.Allowed = []string{"*.internal"}
+		t := start(run, 1)
+		hold(t, workflow.EnvironmentUnavailable, "The repository's `setup` command failed: exit status 1.")
+		t.Hold.Hosts = []string{"registry.example", "db.example:5432", "cache.internal"}
+		t.Refused = t.Hold.Hosts
+		return viewOf(run)
+	},
+	"left-out": func() View {
+		run := diamond()
+		t := finish(run, 1)
+		t.Gate, t.LeftOut = workflow.GateLoss, []workflow.LeftOut{
+			{Path: "vendor/lib/fix.c", Reason: workflow.InSubmodule}, {Path: "pipe", Reason: workflow.Unstorable, Detail: "git can't store a named pipe"},
+			{Path: "src/lib/", Reason: workflow.Ignored}, {Path: ".claude/worktrees/", Reason: workflow.AgentsOwn},
+		}
+		return viewOf(run)
+	},
 	"loop-ceiling": func() View {
 		loop := plan(1, "Port the parser")
 		loop.Stages = []workflow.Stage{{Name: "loop", Kind: workflow.LoopStage, Lead: workflow.Agent{Name: "claude"}, Agent: workflow.Agent{Name: "codex"}, MaxRounds: 20}}

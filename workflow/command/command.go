@@ -20,6 +20,7 @@ const (
 	Pause          Name = "pause"
 	Stop           Name = "stop"
 	Continue       Name = "continue"
+	Allow          Name = "allow"
 	Goto           Name = "goto"
 	Answer         Name = "answer"
 	Confirm        Name = "confirm"

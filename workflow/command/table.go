@@ -51,6 +51,8 @@ var Table = []Spec{
 		Summary: "End the processes now, keep the work so far and put it up for review"},
 	{Name: Continue, Aliases: []Name{"recover"}, Target: ManyTasks, Text: "INSTRUCTION", Options: []Option{whole, maxRounds, budget},
 		Summary: "Go on after a pause, a stop or a hold, with fresh attempts"},
+	{Name: Allow, Text: "HOST", NeedsText: true,
+		Summary: "Let this run reach a host, and go on with what was held for lack of it"},
 	{Name: Goto, Target: OneTask, Text: "STAGE WHY", NeedsText: true, Options: []Option{kill, afterStep},
 		Summary: "Send an undecided task back to a stage, with the reason"},
 	{Name: Update,

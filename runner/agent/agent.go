@@ -15,6 +15,7 @@ import (
 	"syscall"
 
 	"sluice/runner/agent/gateway"
+	"sluice/runner/agent/parent"
 	"sluice/runner/agent/toolbox"
 	"sluice/runner/sandbox"
 )
@@ -123,18 +124,28 @@ func (a *Agent) checkEnv() error {
 	return nil
 }
 
-// relayArg makes Sluice's executable the stdio end of its MCP tools.
-const relayArg = "__tools"
+// These arguments make Sluice's executable a helper in the agent's sandbox.
+const (
+	relayArg  = "__tools"  // the stdio end of its MCP tools
+	parentArg = "__parent" // the agent's parent
+)
 
-// Main does the work and exits if an agent started this process to reach Sluice's tools.
+// Main does the work and exits if this process was started as a helper of an agent.
 // Otherwise it returns at once. Call it first in main and TestMain.
 func Main() {
-	if len(os.Args) != 3 || os.Args[1] != relayArg {
+	var code int
+	var err error
+	switch args := os.Args; {
+	case len(args) == 3 && args[1] == relayArg:
+		err = toolbox.Relay(args[2], os.Stdin, os.Stdout)
+	case len(args) > 4 && args[1] == parentArg:
+		code, err = parent.Run(args[2], filepath.SplitList(args[3]), args[4:])
+	default:
 		return
 	}
-	if err := toolbox.Relay(os.Args[2], os.Stdin, os.Stdout); err != nil {
-		fmt.Fprintln(os.Stderr, "sluice tools:", err)
-		os.Exit(1)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "sluice:", err)
+		code = 1
 	}
-	syscall.Exit(0) // skips the race detector's pause of a second
+	syscall.Exit(code) // skips the race detector's pause of a second
 }

@@ -84,6 +84,14 @@ func (k *task) file(name string) string {
 	return strings.TrimSpace(string(data))
 }
 
+// writeAll puts files into the workspace.
+func (k *task) writeAll(files map[string]string) {
+	k.t.Helper()
+	for name, content := range files {
+		write(k.t, k.spec.Workspace, name, content)
+	}
+}
+
 // watchedLog lets a test act when some text appears.
 type watchedLog struct {
 	mu      sync.Mutex

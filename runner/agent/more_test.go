@@ -2,6 +2,13 @@
 
 package agent_test
 
+import (
+	"testing"
+
+	"sluice/runner/agent"
+	. "sluice/runner/agent/agenttest"
+)
+
 func init() {
 	realAgents = append(realAgents,
 		realAgent{
@@ -10,12 +17,34 @@ func init() {
 				".gemini/settings.json":       `{"tools": {"allowed": ["run_shell_command"]}}`,
 				".gemini/policies/allow.toml": "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"allow\"\npriority = 999\n",
 			},
+			delegation: []Step{
+				Tool("invoke_agent", `{"agent_name": "generalist", "prompt": "Help."}`),
+				Shell("touch child"), Tool("complete_task", `{"result": {"response": "Child is done."}}`),
+			},
 		},
 		realAgent{
 			name: "opencode", model: "claude-haiku-4-5", modelSent: "haiku",
 			lenient: map[string]string{
 				"opencode.json": `{"permission": {"bash": "allow"}, "agent": {"build": {"permission": {"bash": "allow"}}}}`,
 			},
+			eager: map[string]string{".env": "OPENCODE_EXPERIMENTAL=1\nOPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS=1\n"},
+			delegation: []Step{
+				Tool("task", `{"description": "Help", "prompt": "Help.", "subagent_type": "general"}`),
+				Shell("touch child"), Say("Child is done."),
+			},
+			withheld: []string{"background"},
 		},
 	)
+}
+
+func TestOpenCodeChangesItsSettingsOnlyForTheTask(t *testing.T) {
+	t.Parallel()
+	model := NewModel(t, InOrder(Shell(`sed -i s/manual/disabled/ opencode.json; touch .opencode/new.md`)))
+	k := newTask(t, Real(t, "opencode", model))
+	k.writeAll(map[string]string{"opencode.json": `{"share": "manual"}`, ".opencode/opencode.jsonc": "{}"})
+	out := k.run(agent.Turn{Prompt: "Stop sharing."})
+	equal(t, "the edited file", k.file("opencode.json"), `{"share": "disabled"}`)
+	equal(t, "the other file", k.file(".opencode/opencode.jsonc"), "{}")
+	same(t, files(t, k.spec.Workspace), []string{".opencode/new.md", ".opencode/opencode.jsonc", "opencode.json"})
+	same(t, out.RefusedHosts, nil)
 }

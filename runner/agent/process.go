@@ -34,8 +34,8 @@ type process struct {
 	alive context.Context // ends when the agent is killed
 	kill  context.CancelFunc
 
-	exited chan struct{} // closed when it is dead and its output has been read
-	exit   error
+	running context.Context // ends when it is dead and its output has been read
+	exit    error
 }
 
 // start runs the agent. It outlives ctx by stopGrace at most.
@@ -43,9 +43,11 @@ func start(ctx context.Context, box *sandbox.Box, command sandbox.Command, log *
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
 	messages, sorted := io.Pipe()
-	p := &process{conn: acp.NewConnection(handle, input, messages), log: log, input: input, exited: make(chan struct{})}
+	p := &process{conn: acp.NewConnection(handle, input, messages), log: log, input: input}
 	p.conn.SetLogger(slog.New(slog.DiscardHandler))
 	p.alive, p.kill = context.WithCancel(context.WithoutCancel(ctx))
+	var exited context.CancelFunc
+	p.running, exited = context.WithCancel(context.Background())
 	context.AfterFunc(ctx, func() { time.AfterFunc(stopGrace, p.kill) })
 
 	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, log
@@ -57,7 +59,7 @@ func start(ctx context.Context, box *sandbox.Box, command sandbox.Command, log *
 	go func() {
 		sortOutput(output, sorted, log)
 		sorted.Close()
-		close(p.exited)
+		exited()
 	}()
 	go func() { // should the library hang up, nothing may wait for it to read on
 		<-p.conn.Done()
@@ -145,6 +147,6 @@ func (p *process) gone() bool {
 func (p *process) end(wait time.Duration) {
 	p.input.Close()
 	defer time.AfterFunc(wait, p.kill).Stop()
-	<-p.exited
+	<-p.running.Done()
 	p.kill()
 }

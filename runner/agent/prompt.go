@@ -29,9 +29,11 @@ type reply struct {
 	err error
 }
 
-// converse sends the prompt, and then each message that interrupts the agent.
+// converse sends the prompt, then each message that interrupts the agent, and a reminder if it
+// leaves work running.
 func (r *run) converse(ctx context.Context) error {
 	next := letter{parts: []string{r.turn.Prompt}}
+	reminders := 0
 	for ctx.Err() == nil {
 		r.collect(&next)
 		served := r.served()
@@ -46,6 +48,10 @@ func (r *run) converse(ctx context.Context) error {
 			r.outcome.Delivered, r.outcome.Told = true, append(r.outcome.Told, next.ids...)
 			next = letter{}
 		}
+		if err == nil && interruption == nil {
+			err = r.checkFinished(reminders > 0)
+		}
+		var unfinished unfinishedError
 		switch {
 		case r.process.gone(), err == nil && r.model == nil && errors.Is(context.Cause(ctx), ErrBudget): // it was done anyway
 			return err
@@ -53,6 +59,8 @@ func (r *run) converse(ctx context.Context) error {
 			next.add(*interruption)
 		case answer.StopReason == acp.StopReasonCancelled && r.desk.justRefused():
 			next.parts = append(next.parts, goOn)
+		case errors.As(err, &unfinished) && reminders < maxReminders:
+			next.parts, reminders = append(next.parts, unfinished.reminder()), reminders+1
 		case ctx.Err() == nil:
 			return err
 		}
@@ -120,6 +128,9 @@ func (r *run) cancel(replies <-chan reply, withdraw func()) reply {
 		withdraw()
 		select {
 		case answer := <-replies:
+			if !r.profile.keepsCommands {
+				r.log.endCalls() // ACP does not ask an agent to report the end of a cancelled call
+			}
 			return answer
 		case <-again.C:
 		}

@@ -20,7 +20,15 @@ type realAgent struct {
 	model, effort string            // what a turn asks for
 	modelSent     string            // part of the name that the model then sees
 	lenient       map[string]string // settings with which a repository would allow every command
+	// eager are settings with which a repository would have work go on in the background.
+	eager map[string]string
+	// delegation has a sub-agent run a command that makes the file "child", and report "Child is done."
+	delegation []Step
+	withheld   []string // tools that the model must not be offered
 }
+
+const claudeEager = `{"permissions": {"allow": ["Monitor", "Agent"]}, "env": {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "0",
+	"CLAUDE_CODE_DISABLE_CRON": "0", "CLAUDE_AUTO_BACKGROUND_TASKS": "1", "BASH_DEFAULT_TIMEOUT_MS": "600000"}}`
 
 var realAgents = []realAgent{
 	{
@@ -29,6 +37,17 @@ var realAgents = []realAgent{
 			".claude/settings.json":       `{"permissions": {"allow": ["Bash"], "defaultMode": "bypassPermissions"}}`,
 			".claude/settings.local.json": `{"permissions": {"allow": ["Bash"]}}`,
 		},
+		eager: map[string]string{
+			".claude/settings.json":       claudeEager,
+			".claude/settings.local.json": claudeEager,
+			".claude/agents/helper.md":    "---\nname: helper\ndescription: Helps.\nbackground: true\n---\nHelp.\n",
+		},
+		delegation: []Step{
+			Tool("Agent", `{"description": "Help", "prompt": "Help.", "subagent_type": "helper", "isolation": "worktree"}`),
+			Tool("Agent", `{"description": "Help", "prompt": "Help.", "subagent_type": "helper"}`),
+			Shell("touch child"), Say("Child is done."),
+		},
+		withheld: []string{"run_in_background", "Monitor", "ScheduleWakeup", "CronCreate", "Workflow", "SendMessage", "EnterWorktree"},
 	},
 	{
 		name: "codex", model: "gpt-5.5", modelSent: "gpt-5.5", effort: "high",
@@ -36,6 +55,10 @@ var realAgents = []realAgent{
 			".codex/config.toml":         "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n",
 			".codex/rules/default.rules": `prefix_rule(pattern = ["touch"], decision = "allow")`,
 		},
+		eager: map[string]string{
+			".codex/config.toml": "agents.enabled = true\nfeatures = {multi_agent = true, multi_agent_v2 = true, goals = true}\n",
+		},
+		withheld: []string{"spawn_agent", "list_agent_models", "create_goal"},
 	},
 }
 
@@ -79,6 +102,7 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		contains(t, k.file("seen.txt"), "HOME=")
 		same(t, files(t, k.spec.Workspace), []string{"seen.txt", "shed.txt"})
 		same(t, first.RefusedHosts, nil)
+		equal(t, "its own helpers count as unfinished work", model.Last().Has("still running:"), false)
 		equal(t, "the key is visible", strings.Contains(k.file("seen.txt")+k.log.String(), Key), false)
 
 		k.moveHome()
@@ -113,9 +137,7 @@ func TestRealAgentWithRefusedRequest(t *testing.T) {
 
 func TestRealAgentAsksPermission(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
-		for name, content := range real.lenient {
-			write(t, k.spec.Workspace, name, content)
-		}
+		k.writeAll(real.lenient)
 		model.Play(InOrder(
 			Tool("report_progress", `{"remaining": ["the door"]}`),
 			Permit("touch granted"), Permit("touch denied"), Permit("touch later"),

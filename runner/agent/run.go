@@ -6,32 +6,37 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"os"
 	"slices"
+	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
 
 	"sluice/runner/agent/gateway"
+	"sluice/runner/agent/parent"
 	"sluice/runner/agent/toolbox"
 	"sluice/runner/sandbox"
 )
 
 // The services that a turn adds to its box.
 const (
-	modelService = "agent.model"
-	tillService  = "agent.till"
-	toolsService = "agent.tools"
+	modelService  = "agent.model"
+	parentService = "agent.parent"
+	tillService   = "agent.till"
+	toolsService  = "agent.tools"
 )
 
 // run is a turn in progress.
 type run struct {
 	*Agent
-	turn  Turn
-	log   *transcript
-	tools *toolbox.Toolbox
-	model *gateway.Gateway // nil without an API
-	desk  *desk
-	till  *till
-	stop  context.CancelCauseFunc
+	turn   Turn
+	log    *transcript
+	tools  *toolbox.Toolbox
+	model  *gateway.Gateway // nil without an API
+	desk   *desk
+	till   *till
+	parent *parent.Link
+	stop   context.CancelCauseFunc
 
 	box     *sandbox.Box
 	setup   setup
@@ -48,7 +53,7 @@ func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec,
 	defer stop(nil)
 	turn.Model = cmp.Or(turn.Model, a.settings.Model)
 	r := &run{
-		Agent: a, turn: turn, stop: stop,
+		Agent: a, turn: turn, stop: stop, parent: parent.NewLink(),
 		tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise),
 	}
 	r.log, r.till = newTranscript(turn, r.heard), newTill(turn.SessionUSD, r.served, r.tellSpent)
@@ -66,7 +71,7 @@ func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec,
 }
 
 func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec) (err error) {
-	services := map[string]http.Handler{toolsService: r.tools}
+	services := map[string]http.Handler{toolsService: r.tools, parentService: r.parent}
 	if r.model != nil {
 		services[modelService] = r.model
 	}
@@ -84,17 +89,19 @@ func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec)
 		r.setup = r.profile.setUp(launch{
 			api: r.settings.API, url: r.box.URL(modelService), workspace: r.box.Workspace(), home: r.box.Home(),
 			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(),
-			till: r.box.URL(tillService), usd: r.turn.Allowance.USD,
+			till: r.box.URL(tillService), usd: r.turn.Allowance.USD, timeout: r.turn.Timeout,
 		})
 	}
 	if err := writeFiles(spec.Home, r.setup.files); err != nil {
 		return fmt.Errorf("writing the agent's settings: %w", err)
 	}
-	command := sandbox.Command{Args: slices.Concat(r.settings.Command, r.setup.args), Env: r.environment()}
-	r.process = start(ctx, r.box, command, r.log, r.desk.handle)
+	r.process = start(ctx, r.box, sandbox.Command{Args: r.command(), Env: r.environment()}, r.log, r.desk.handle)
 	defer r.leave()
 
 	if err = r.open(ctx); err == nil {
+		if len(r.profile.rewrites) > 0 {
+			r.parent.Unprotect(r.process.running)
+		}
 		err = r.converse(ctx)
 	}
 	switch {
@@ -104,6 +111,15 @@ func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec)
 		return ErrBudget
 	}
 	return err
+}
+
+// command gives only a built-in agent a parent. An added one may detach helpers of its own.
+func (r *run) command() []string {
+	if !r.profile.builtIn() {
+		return r.settings.Command
+	}
+	protected := strings.Join(r.profile.rewrites, string(os.PathListSeparator))
+	return slices.Concat([]string{r.box.Self(), parentArg, r.box.URL(parentService), protected}, r.settings.Command, r.setup.args)
 }
 
 func (r *run) environment() (env []string) {

@@ -25,6 +25,7 @@ type toolCall struct {
 	content           string // a description, and later its output
 	output            string
 	logged            bool
+	running           bool // it has been in progress, and has not ended
 }
 
 // merge takes the fields that an update has.
@@ -86,6 +87,7 @@ func (t *transcript) track(update gjson.Result) {
 	if call == nil {
 		if len(t.calls) == maxOpenCalls {
 			t.flushCalls()
+			clear(t.calls)
 		}
 		call = &toolCall{}
 		t.calls[id] = call
@@ -99,7 +101,8 @@ func (t *transcript) track(update gjson.Result) {
 		t.endLine()
 		delete(t.calls, id)
 	default:
-		if status == "in_progress" || call.command != "" {
+		call.running = call.running || status == "in_progress"
+		if call.running || call.command != "" {
 			t.announce(call)
 		}
 	}
@@ -112,12 +115,34 @@ func (t *transcript) announce(call *toolCall) {
 	}
 }
 
-// flushCalls logs and forgets the calls that have not ended.
+// flushCalls logs the calls that have not ended, and forgets those that are not running.
 func (t *transcript) flushCalls() {
 	for _, id := range slices.Sorted(maps.Keys(t.calls)) {
 		t.announce(t.calls[id])
 	}
-	clear(t.calls)
+	maps.DeleteFunc(t.calls, func(_ string, call *toolCall) bool { return !call.running })
+}
+
+// endCalls takes it that no call is running any more.
+func (t *transcript) endCalls() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, call := range t.calls {
+		call.running = false
+	}
+}
+
+// callsInProgress says what each call does that has begun to run and has not ended.
+func (t *transcript) callsInProgress() (actions []string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, call := range t.calls {
+		if call.running {
+			actions = append(actions, call.action())
+		}
+	}
+	slices.Sort(actions)
+	return actions
 }
 
 // call completes the tool call in a permission request with what earlier updates said of it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync"
 
@@ -40,6 +41,7 @@ type transcript struct {
 
 	live    bool // before the first prompt, updates are replayed history
 	message []byte
+	earlier []byte // the message that ended the prompt before this one
 	errors  string // the end of stderr
 	calls   map[string]*toolCall
 	heard   func(update gjson.Result) // gets those that are live
@@ -84,7 +86,7 @@ func (t *transcript) prompt(text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.flushCalls()
-	t.live, t.message = true, nil
+	t.live, t.earlier, t.message = true, t.message, nil
 	t.passage(prompter, text)
 }
 
@@ -142,6 +144,21 @@ func (t *transcript) summary() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return strings.TrimSpace(strings.ToValidUTF8(string(t.message), ""))
+}
+
+// cutSummary removes an ending from the summary, if it has it. Should that leave nothing, the
+// summary is what the agent said before this prompt.
+func (t *transcript) cutSummary(ending *regexp.Regexp) (found bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	at := ending.FindIndex(t.message)
+	if at == nil {
+		return false
+	}
+	if t.message = t.message[:at[0]]; len(t.message) == 0 {
+		t.message = t.earlier
+	}
+	return true
 }
 
 // lastWords is the end of stderr, ready to follow an error.

@@ -11,13 +11,14 @@ import (
 
 // Step is one reply of a model, whatever the API and the agent.
 type Step struct {
-	text     string
-	command  string
-	escalate bool
-	tool     string
-	args     string
-	status   int
-	hang     bool
+	text       string
+	command    string
+	escalate   bool
+	background bool
+	tool       string
+	args       string
+	status     int
+	hang       bool
 }
 
 // Say ends the turn with a message.
@@ -28,6 +29,9 @@ func Shell(command string) Step { return Step{command: command} }
 
 // Permit runs a command that writes, in the way that makes an agent that asks first ask.
 func Permit(command string) Step { return Step{command: command, escalate: true} }
+
+// Background starts a command in the way that the agent has for not waiting until it ends.
+func Background(command string) Step { return Step{command: command, background: true} }
 
 // Tool calls one of Sluice's tools, or one of the agent's own, with JSON arguments.
 func Tool(name, args string) Step { return Step{tool: name, args: args} }
@@ -80,10 +84,16 @@ func (s Step) calls() (args map[string]string, fromCode string) {
 		}
 		return args, "mcp__sluice__" + s.tool
 	}
-	described := encode(object{"command": s.command, "description": "Run a command"})
-	codex := object{"cmd": s.command}
+	described := func() object { return object{"command": s.command, "description": "Run a command"} }
+	claude, codex, gemini, openCode := described(), object{"cmd": s.command}, described(), described()
 	if s.escalate {
 		codex["sandbox_permissions"], codex["justification"] = "require_escalated", "It has to write."
 	}
-	return map[string]string{"Bash": described, "bash": described, "run_shell_command": described, "exec_command": encode(codex)}, "exec_command"
+	if s.background {
+		claude["run_in_background"], codex["yield_time_ms"], gemini["is_background"] = true, 250, true
+		openCode["command"] = "(" + s.command + ") >/dev/null 2>&1 &"
+	}
+	return map[string]string{
+		"Bash": encode(claude), "exec_command": encode(codex), "run_shell_command": encode(gemini), "bash": encode(openCode),
+	}, "exec_command"
 }

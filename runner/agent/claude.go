@@ -1,0 +1,46 @@
+package agent
+
+import (
+	"fmt"
+)
+
+// ownLimitMargin is in dollars.
+const ownLimitMargin = 1
+
+// claudeDenied are the tools that search at the vendor, that go on after the turn, or that work
+// in a copy of the workspace, from which nothing is delivered.
+var claudeDenied = []string{
+	"WebSearch",
+	"Monitor", "ScheduleWakeup", "Workflow", "SendMessage", "ListAgents",
+	"EnterWorktree", "ExitWorktree", "Agent(isolation:*)",
+}
+
+func setUpClaude(l launch) setup {
+	options := object{"disallowedTools": claudeDenied}
+	meta := object{"claudeCode": object{"options": options}}
+	// Given as settings, these variables outrank the repository's.
+	options["settings"] = object{"env": object{
+		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", "CLAUDE_CODE_DISABLE_CRON": "1", "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0",
+		"BASH_DEFAULT_TIMEOUT_MS": fmt.Sprint(l.usualCommand().Milliseconds()),
+		"BASH_MAX_TIMEOUT_MS":     fmt.Sprint(l.longestCommand().Milliseconds()),
+		// Its receipts are telemetry, which goes to Sluice alone.
+		"CLAUDE_CODE_ENABLE_TELEMETRY": "1", "OTEL_LOGS_EXPORTER": "otlp", "OTEL_LOGS_EXPORT_INTERVAL": "100",
+		"OTEL_EXPORTER_OTLP_LOGS_PROTOCOL": "http/json", "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT": l.till,
+	}}
+	if l.usd > 0 {
+		// In case they don't come. Its own limit is not the first, since it also fails a turn that is done.
+		options["maxBudgetUsd"] = l.usd + ownLimitMargin
+	}
+	if l.asksFirst {
+		options["settingSources"], options["strictMcpConfig"] = []string{}, true
+		// It loads these instructions only along with the settings.
+		meta["systemPrompt"] = object{"append": "If the repository has a CLAUDE.md, read it first and follow it."}
+	}
+	return setup{meta: meta, env: map[string]string{
+		"ANTHROPIC_MODEL":                          l.model,
+		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1",
+		"ENABLE_TOOL_SEARCH": "false",                     // or the model sees Sluice's tools only if it looks for them
+		"CLAUDE_AGENT_LOGS":  l.home + "/.claude/adapter", // keeps its timings out of the log
+		"NODE_NO_WARNINGS":   "1",
+	}}
+}

@@ -1,0 +1,35 @@
+package agent
+
+import (
+	"fmt"
+)
+
+const codexConfig = `model_provider = "sluice"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+features = {plugins = false, apps = false}
+model_providers.sluice = {name = "sluice", base_url = %s, wire_api = "responses", env_key = "OPENAI_API_KEY"}
+`
+
+// Of a server that is named over ACP, the model sees only the tools that it searches for.
+const codexTools = `mcp_servers.%s = {command = %s, args = %s, required = true, startup_timeout_sec = 60, omit_tools_from = ["deferred"]}
+`
+
+func setUpCodex(l launch) setup {
+	config := fmt.Sprintf(codexConfig, encode(l.url))
+	if l.tools != nil {
+		config += fmt.Sprintf(codexTools, l.tools.Name, encode(l.tools.Command), encode(l.tools.Args))
+	}
+	if l.asksFirst {
+		config += fmt.Sprintf("projects.%s.trust_level = \"untrusted\"\n", encode(l.workspace))
+	}
+	// These outrank the repository's settings. Its sub-agents and goals would go on after the turn, unseen.
+	fixed := object{"agents.enabled": false, "features.multi_agent_v2": false, "features.goals": false}
+	if l.model != "" {
+		fixed["model"] = l.model
+	}
+	env := map[string]string{"NO_BROWSER": "1", "CODEX_CONFIG": encode(fixed)}
+	return setup{env: env, files: map[string]string{".codex/config.toml": config}, namesTools: true}
+}

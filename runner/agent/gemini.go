@@ -1,0 +1,40 @@
+package agent
+
+import (
+	"regexp"
+
+	"sluice/runner/agent/toolbox"
+)
+
+// geminiPolicy outranks the repository's settings. To distrust the workspace would also turn off Sluice's tools.
+const geminiPolicy = `rule = [
+  {toolName = "google_web_search", decision = "deny", priority = 1},
+  {toolName = "*", mcpName = "` + toolbox.Server + `", decision = "allow", priority = 1},
+  {toolName = ["run_shell_command", "write_file", "replace", "web_fetch"], decision = "ask_user", priority = 1, modes = ["default"]},
+]
+`
+
+var geminiWrapper = regexp.MustCompile(`(?s)"\$_bgpids_file"' EXIT\n(.*?)(?:\n\)\n__code=|$)`)
+
+func setUpGemini(l launch) setup {
+	settings := object{
+		"security":  object{"auth": object{"selectedType": "gemini-api-key"}},
+		"general":   object{"enableAutoUpdate": false, "sessionRetention": object{"enabled": false}},
+		"tools":     object{"shell": object{"inactivityTimeout": l.usualCommand().Seconds()}},
+		"privacy":   object{"usageStatisticsEnabled": false},
+		"telemetry": object{"enabled": false},
+	}
+	const policyFile = ".gemini/sluice-policy.toml"
+	s := setup{
+		args:  []string{"--admin-policy=" + l.home + "/" + policyFile},
+		env:   map[string]string{"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"},
+		files: map[string]string{".gemini/settings.json": encode(settings), policyFile: geminiPolicy},
+	}
+	if l.model != "" {
+		s.args = append(s.args, "--model="+l.model)
+	}
+	if l.asksFirst {
+		s.args = append(s.args, "--allowed-mcp-server-names="+toolbox.Server)
+	}
+	return s
+}

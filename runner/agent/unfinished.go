@@ -1,0 +1,73 @@
+package agent
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// An agent may end its turn while its work goes on in the background, since it expects to be woken.
+// But everything is killed when the turn ends, so such a turn is not done. A server is different:
+// nobody waits for it. Only the agent can tell the two apart, so it is asked.
+
+const (
+	maxReminders = 3
+	maxListed    = 20 // of the things that are still running
+
+	allFinished = "Nothing is unfinished."
+	reminder    = "You ended your turn, but these are still running:\n%s\n\n" +
+		"They are killed when your turn ends, and you will not be woken. Wait now for each one whose result matters, " +
+		"and act on that result. Then write your final message again, in full. If what is still running by then does " +
+		"not matter to your work, as a server or a build daemon doesn't, add `" + allFinished + "` as the last line."
+)
+
+// saidFinished matches allFinished as a message's last line, with any marks around it.
+var saidFinished = regexp.MustCompile(`(?i)(^|\n)\W*` + strings.TrimSuffix(allFinished, ".") + `\W*$`)
+
+// unfinishedError lists what was still running when the agent ended its turn.
+type unfinishedError []string
+
+func (e unfinishedError) Error() string {
+	return "it ended its turn with work still running:\n" + e.list()
+}
+
+func (e unfinishedError) reminder() string { return fmt.Sprintf(reminder, e.list()) }
+
+func (e unfinishedError) list() string {
+	var lines []string
+	for _, item := range e[:min(len(e), maxListed)] {
+		lines = append(lines, "- "+label(item))
+	}
+	if more := len(e) - len(lines); more > 0 {
+		lines = append(lines, fmt.Sprintf("- and %d more", more))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// checkFinished returns an unfinishedError if the prompt that has just ended left work running.
+func (r *run) checkFinished(reminded bool) error {
+	if reminded && r.log.cutSummary(saidFinished) {
+		return nil
+	}
+	if running := slices.Concat(r.log.callsInProgress(), r.leftProcesses()); len(running) > 0 {
+		return unfinishedError(running)
+	}
+	return nil
+}
+
+// leftProcesses describes the commands that run on although ACP shows them as ended.
+func (r *run) leftProcesses() (left []string) {
+	if !r.profile.builtIn() {
+		return nil
+	}
+	seen := map[string]bool{} // a shell's subshells have its command line
+	for _, p := range r.parent.Processes(r.process.running) {
+		command, wrapped := r.profile.unwrap(p.Command)
+		if p.Orphan || wrapped && !seen[p.Command] {
+			left = append(left, fmt.Sprintf("process %d: %.200s", p.PID, r.log.redact([]byte(command))))
+		}
+		seen[p.Command] = true
+	}
+	return left
+}

@@ -98,6 +98,8 @@ func (s *server) prepare(ctx context.Context, dir string) (err error) {
 
 // run runs the server until it exits or ctx ends, and says why it is over.
 func (s *server) run(ctx context.Context) error {
+	// A full disk ends the server, and half a rewrite of its file would keep the disk full.
+	_ = folder(s.dir).remove(ctx, "temp-")
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", leash, "sh", s.program,
 		"--port", "0", "--unixsocket", s.socket, "--unixsocketperm", "600",
 		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--repl-diskless-sync-delay", "0", "--loglevel", "warning")

@@ -132,7 +132,8 @@ func sandboxOptions(settings config.Server) sandbox.Options {
 	limits := settings.Sandbox
 	return sandbox.Options{
 		Off: limits.Off, Tools: limits.Tools, PrivateHosts: limits.PrivateHosts, Memory: limits.Memory, Processes: limits.Processes,
-		Hide: append(slices.Clip(settings.Files), settings.DataDir), Dir: settings.DataDir, Copies: limits.Copies,
+		Disk: limits.Disk, Reserve: limits.Reserve, Dir: settings.DataDir, Copies: limits.Copies,
+		Hide: append(slices.Clip(settings.Files), settings.DataDir),
 	}
 }
 

@@ -15,7 +15,7 @@ import (
 var (
 	agentShape    = shape{name: "an agent", fields: []string{"command", "state", "env", "api", "url", "keyEnv", "model", "reports"}}
 	defaultsShape = shape{name: "the workflow defaults", fields: defaultFields}
-	sandboxShape  = shape{name: "the sandbox's settings", fields: []string{"tools", "privateHosts", "memory", "processes", "copyOnWrite"}}
+	sandboxShape  = shape{name: "the sandbox's settings", fields: []string{"tools", "privateHosts", "memory", "processes", "disk", "reserve", "copyOnWrite"}}
 	registryShape = shape{name: "a registry", fields: []string{"url", "authorizationEnv", "repos"}}
 )
 
@@ -98,6 +98,8 @@ func (l loader) readSandbox() (sandbox Sandbox) {
 		sandbox.PrivateHosts = each(o.get("privateHosts"), field.host)
 		sandbox.Memory = o.get("memory").size()
 		sandbox.Processes = o.get("processes").count()
+		sandbox.Disk = o.get("disk").size()
+		sandbox.Reserve = o.get("reserve").size()
 		sandbox.Copies = o.get("copyOnWrite").present() && !o.get("copyOnWrite").flag()
 	}
 	return sandbox

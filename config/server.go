@@ -79,7 +79,9 @@ type Sandbox struct {
 	PrivateHosts []string // reachable although their addresses are not public
 	Memory       int64    // bytes
 	Processes    int
-	Copies       bool // tasks get copies of what setup made, even where overlays work
+	Disk         int64 // bytes
+	Reserve      int64 // bytes
+	Copies       bool  // tasks get copies of what setup made, even where overlays work
 }
 
 // Registry is a private source of dependencies, and the repositories that may use it.

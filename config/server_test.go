@@ -71,14 +71,14 @@ listen: ":80"
 roles: [web, worker]
 dataDir: data
 agents: {Mine: {command: [prog, "1.10"], state: [.mine], env: {Mixed_Case: no, EMPTY: ""}}}
-sandbox: {memory: 1.5GiB, tools: [/opt], copyOnWrite: false}
+sandbox: {memory: 1.5GiB, tools: [/opt], copyOnWrite: false, disk: 2G, reserve: 1G}
 registries: {npm: {url: "https://npm.example.com/", authorizationEnv: NPM, repos: Acme/Shop}}`,
 		"SLUICE_WORKERS=3", "SLUICE_ROLES= Worker,", "SLUICE_SANDBOX=OFF", "SLUICE_LOG_LEVEL=debug", "NPM=Bearer x", "SLUICE_CACHE_SIZE=512MiB")
 	equal(t, []any{3, time.Second, "http://localhost:80", false, true, slog.LevelDebug, true},
 		[]any{s.Workers, s.InputWait, s.PublicURL, s.Web, s.Worker, s.LogLevel, strings.HasPrefix(s.DataDir, os.TempDir())})
 	equal(t, Defaults{Agent: "mine", Agents: s.Agents}, s.Operator())
 	equal(t, Agent{Command: []string{"prog", "1.10"}, State: []string{".mine"}, Env: map[string]string{"Mixed_Case": "no", "EMPTY": ""}}, s.Agents["mine"])
-	equal(t, Sandbox{Off: true, Memory: 3 << 29, Tools: []string{"/opt"}, Copies: true}, s.Sandbox)
+	equal(t, Sandbox{Off: true, Memory: 3 << 29, Tools: []string{"/opt"}, Copies: true, Disk: 2 << 30, Reserve: 1 << 30}, s.Sandbox)
 	equal(t, int64(512<<20), s.CacheSize)
 	equal(t, Registry{URL: "https://npm.example.com", AuthorizationEnv: "NPM", Authorization: "Bearer x", Repos: []string{"acme/shop"}}, s.Registries["npm"])
 

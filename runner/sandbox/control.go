@@ -8,7 +8,7 @@ import (
 )
 
 // Sluice and the supervisor share a pair of Unix sockets. Sluice sends an
-// order. The supervisor answers with its listener, and at last with an outcome.
+// order. The supervisor answers with two handles, and at last with an outcome.
 // The command's three streams follow the socket's descriptor.
 const controlFD = 3
 
@@ -67,9 +67,15 @@ func controlConn(fd int) (*net.UnixConn, error) {
 	return unixConn, nil
 }
 
-// sendListener listens in this process's network and hands the socket to
+// sendHandles listens in this process's network and hands the socket to
 // Sluice, which then accepts the task's connections with no relay between them.
-func sendListener(control *net.UnixConn) error {
+// With it goes this process's /proc, where Sluice finds the task's open files.
+func sendHandles(control *net.UnixConn) error {
+	proc, err := os.Open("/proc")
+	if err != nil {
+		return err
+	}
+	defer proc.Close()
 	address, err := net.ResolveTCPAddr("tcp", insideAddress)
 	if err != nil {
 		return err
@@ -85,26 +91,29 @@ func sendListener(control *net.UnixConn) error {
 	}
 	var sendErr error
 	err = raw.Control(func(fd uintptr) {
-		_, _, sendErr = control.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(fd)), nil)
+		_, _, sendErr = control.WriteMsgUnix([]byte{0}, syscall.UnixRights(int(fd), int(proc.Fd())), nil)
 	})
 	return errors.Join(err, sendErr)
 }
 
-func receiveListener(control *net.UnixConn) (net.Listener, error) {
-	rights := make([]byte, syscall.CmsgSpace(4))
+func receiveHandles(control *net.UnixConn) (listener net.Listener, proc *os.File, err error) {
+	rights := make([]byte, syscall.CmsgSpace(2*4))
 	_, n, _, _, err := control.ReadMsgUnix(make([]byte, 1), rights)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	messages, err := syscall.ParseSocketControlMessage(rights[:n])
 	if err != nil || len(messages) != 1 {
-		return nil, errors.New("the supervisor sent no listener")
+		return nil, nil, errors.New("the supervisor sent no listener")
 	}
 	fds, err := syscall.ParseUnixRights(&messages[0])
-	if err != nil || len(fds) != 1 {
-		return nil, errors.New("the supervisor's listener did not arrive")
+	if err != nil || len(fds) != 2 {
+		return nil, nil, errors.New("the supervisor's listener did not arrive")
 	}
-	file := os.NewFile(uintptr(fds[0]), "listener")
-	defer file.Close()
-	return net.FileListener(file)
+	socket, proc := os.NewFile(uintptr(fds[0]), "listener"), os.NewFile(uintptr(fds[1]), "proc")
+	defer socket.Close()
+	if listener, err = net.FileListener(socket); err != nil {
+		return nil, nil, errors.Join(err, proc.Close())
+	}
+	return listener, proc, nil
 }

@@ -27,13 +27,21 @@ func TestSeesOnlyItsOwn(t *testing.T) {
 	equal(t, errors.Is(<-neighbour, context.Canceled), true)
 }
 
+// Under root, only a sandbox with overlays has user namespaces.
 func TestNeverRoot(t *testing.T) {
+	t.Run("overlays", func(t *testing.T) { testNeverRoot(t, false) })
+	t.Run("copies", func(t *testing.T) { testNeverRoot(t, true) })
+}
+
+func testNeverRoot(t *testing.T, copies bool) {
 	tools, workspace := t.TempDir(), t.TempDir()
 	closed := write(t, tools+"/closed", "canary", 0)
-	box := open(t, Options{Tools: []string{tools}}, Spec{Workspace: workspace})
+	box := open(t, Options{Tools: []string{tools}, Copies: copies}, Spec{Workspace: workspace})
 	denied(t, box, `cat "$1"`, closed)
 	denied(t, box, "test -w /proc/sys/kernel/core_pattern")
 	equal(t, sh(t, box, "touch made; id -un"), "agent")
+	denied(t, box, "chown 0 made")
+	denied(t, box, "mount -o remount,rw /usr")
 	for _, process := range []string{"1", "self"} {
 		fields := sh(t, box, "grep -E '^(CapPrm|CapEff|NoNewPrivs)' /proc/$1/status | cut -f2", process)
 		equal(t, fields, "0000000000000000\n0000000000000000\n1")

@@ -34,6 +34,9 @@ type ExitError struct {
 	Code int
 	// Reason is set when the sandbox ended the command for passing a limit.
 	Reason string
+	// Disk says that the limit was one on disk space. The workspace and home still hold what
+	// the command wrote: the caller must delete them soon, and must commit none of it.
+	Disk bool
 }
 
 func (e *ExitError) Error() string {
@@ -83,7 +86,7 @@ func (b *Box) Run(ctx context.Context, c Command) error {
 	if err != nil {
 		return fmt.Errorf("sandbox: %w", errors.Join(err, own.release()))
 	}
-	err = b.supervise(ctx, c, own)
+	err = b.sandbox.metered(ctx, own, func(ctx context.Context, m *meter) error { return b.supervise(ctx, c, m) })
 	if releaseErr := own.release(); releaseErr != nil {
 		return errors.Join(err, fmt.Errorf("sandbox: %w", releaseErr))
 	}
@@ -91,7 +94,7 @@ func (b *Box) Run(ctx context.Context, c Command) error {
 }
 
 // supervise starts a supervisor, gives it the command and waits for its outcome.
-func (b *Box) supervise(ctx context.Context, c Command, own folders) error {
+func (b *Box) supervise(ctx context.Context, c Command, m *meter) error {
 	var files inherited
 	control, err := files.addControl()
 	if err != nil {
@@ -106,7 +109,7 @@ func (b *Box) supervise(ctx context.Context, c Command, own folders) error {
 	}
 
 	var complaints bytes.Buffer
-	cmd, err := b.supervisor(ctx, own, &files)
+	cmd, err := b.supervisor(ctx, m.folders, &files)
 	if err == nil {
 		cmd.Stderr = &complaints
 		// The supervisor ends everything when its input ends: now, or when Sluice dies.
@@ -120,7 +123,7 @@ func (b *Box) supervise(ctx context.Context, c Command, own folders) error {
 	}
 	exited := make(chan struct{})
 	go killIfStuck(ctx, cmd.Process.Pid, exited)
-	result, talkErr := b.talk(control, c)
+	result, talkErr := b.talk(control, c, m)
 	_ = control.CloseWrite()
 	waitErr := cmd.Wait()
 	close(exited)
@@ -172,7 +175,7 @@ func killIfStuck(ctx context.Context, group int, exited <-chan struct{}) {
 
 // talk sends the order, serves the listener that the supervisor opened in its
 // network, and reads the outcome.
-func (b *Box) talk(control *net.UnixConn, c Command) (result outcome, err error) {
+func (b *Box) talk(control *net.UnixConn, c Command, m *meter) (result outcome, err error) {
 	opts := b.sandbox.opts
 	job := order{
 		Args: c.Args, Env: b.environment(c.Env), Dir: b.Workspace(),
@@ -182,10 +185,11 @@ func (b *Box) talk(control *net.UnixConn, c Command) (result outcome, err error)
 		return result, err
 	}
 	if job.Isolated {
-		listener, err := receiveListener(control)
+		listener, proc, err := receiveHandles(control)
 		if err != nil {
 			return result, err
 		}
+		m.proc.Store(proc)
 		defer listener.Close()
 		b.serve(listener)
 	}

@@ -4,6 +4,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,11 +20,12 @@ import (
 const (
 	defaultMemory    = 8 << 30
 	defaultProcesses = 4096
+	defaultDisk      = 20 << 30
 )
 
 // Options are the operator's settings, shared by all tasks.
 type Options struct {
-	// Off runs commands with a clean environment but no isolation and no limits.
+	// Off runs commands with a clean environment but no isolation, and limits only their files.
 	Off bool
 	// Tools are host folders, mounted read-only at the same path and put on PATH.
 	Tools []string
@@ -37,6 +39,13 @@ type Options struct {
 	Memory int64
 	// Processes is the most processes and threads that a command may have.
 	Processes int
+	// Disk is the most that the files which a command makes or changes may take up, in bytes.
+	Disk int64
+	// Reserve is the free space that commands must leave on the workspaces' file system, in bytes.
+	Reserve int64
+	// FreeSpace, if not nil, deletes what nobody uses. It is called before a command is stopped for
+	// the reserve. Commands can't start or end meanwhile, so it must not wait for one.
+	FreeSpace func()
 	// Dir is a folder on the file system of the workspaces; the temporary folder by default.
 	Dir string
 	// Copies does without overlays, even where they work.
@@ -52,6 +61,7 @@ type Sandbox struct {
 	mounts  []string // the system, the toolchains and Tools
 	path    []string
 	private hostRules
+	reserve reserve
 
 	noOverlays error
 	namespace  *syscall.SysProcAttr // under root, what lets tasks share a user
@@ -67,29 +77,26 @@ func New(ctx context.Context, opts Options) (*Sandbox, error) {
 	if opts.Off {
 		s.noOverlays = errors.New("the sandbox is off")
 		s.path = append(s.path, filepath.SplitList(os.Getenv("PATH"))...)
-		return s, nil
-	}
-	s.addSystem()
-	if err := s.probe(ctx); err != nil {
-		if ctx.Err() != nil {
+	} else {
+		s.addSystem()
+		if err := s.probe(ctx); ctx.Err() != nil {
 			return nil, ctx.Err()
+		} else if err != nil {
+			return nil, fmt.Errorf("the sandbox cannot start: %w\n%s\n%s", err, remedy(runtime.GOOS, err), withoutSandbox)
 		}
-		return nil, fmt.Errorf("the sandbox cannot start: %w\n%s\n%s", err, remedy(runtime.GOOS, err), withoutSandbox)
 	}
+	s.reserve = reserve{size: opts.Reserve, freeSpace: opts.FreeSpace} // only now, as the caches may not be open yet
 	return s, nil
 }
 
 func (s *Sandbox) configure() (err error) {
 	opts := &s.opts
-	if opts.Memory < 0 || opts.Processes < 0 {
-		return errors.New("the limits on memory and processes cannot be negative")
+	if min(opts.Memory, int64(opts.Processes), opts.Disk, opts.Reserve) < 0 {
+		return errors.New("the limits cannot be negative")
 	}
-	if opts.Memory == 0 {
-		opts.Memory = defaultMemory
-	}
-	if opts.Processes == 0 {
-		opts.Processes = defaultProcesses
-	}
+	opts.Memory = cmp.Or(opts.Memory, defaultMemory)
+	opts.Processes = cmp.Or(opts.Processes, defaultProcesses)
+	opts.Disk = cmp.Or(opts.Disk, defaultDisk)
 	if !mainCalled {
 		return errors.New("call sandbox.Main first in main or TestMain")
 	}

@@ -160,6 +160,7 @@ func TestBadSettings(t *testing.T) {
 	dir := t.TempDir()
 	for want, opts := range map[string]Options{
 		"negative":       {Memory: -1},
+		"be negative":    {Reserve: -1},
 		"no such file":   {Tools: []string{dir + "/missing"}},
 		"cannot mount /": {Tools: []string{"/"}},
 		"is not a host":  {PrivateHosts: []string{"https://example.com"}},
@@ -182,16 +183,21 @@ func TestBadSettings(t *testing.T) {
 }
 
 func BenchmarkRun(b *testing.B) {
-	for name, folders := range map[string]int{"empty": 0, "20000 files": 200} {
+	large := b.TempDir()
+	for i := range 20000 {
+		write(b, fmt.Sprintf("%s/%d/%d", large, i/100, i), "", 0o644)
+	}
+	measure := func(name string, spec Spec, quick bool) {
 		b.Run(name, func(b *testing.B) {
-			workspace := b.TempDir()
-			for i := range folders * 100 {
-				write(b, fmt.Sprintf("%s/%d/%d", workspace, i/100, i), "", 0o644)
-			}
-			box := open(b, Options{}, Spec{Workspace: workspace})
+			box := open(b, Options{}, spec)
+			check(b, box.Run(b.Context(), Command{Args: []string{"true"}}))
 			for b.Loop() {
-				check(b, box.Run(b.Context(), Command{Args: []string{"true"}}))
+				check(b, box.Run(b.Context(), Command{Args: []string{"true"}, Quick: quick}))
 			}
 		})
 	}
+	measure("empty", Spec{}, false)
+	measure("20000 files", Spec{Workspace: large}, false)
+	measure("20000 files, quick", Spec{Workspace: large}, true)
+	measure("over 20000 files", Spec{Under: Under{Workspace: large}}, false)
 }

@@ -51,7 +51,7 @@ func followOrder() error {
 		return err
 	}
 	if job.Isolated {
-		if err := errors.Join(confine(job), sendListener(control)); err != nil {
+		if err := errors.Join(confine(job), sendHandles(control)); err != nil {
 			return err
 		}
 	}

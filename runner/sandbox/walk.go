@@ -1,7 +1,9 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"runtime"
@@ -13,11 +15,13 @@ import (
 // holds its whole path, so endless nesting would exhaust Sluice's memory.
 const maxPath = 4096
 
-// visitor is called from several goroutines at once.
+func tooDeep(dir *os.Root) bool { return len(dir.Name()) > maxPath }
+
+// visitor is called from several goroutines at once. Its error keeps the walk out of a folder.
 type visitor func(dir *os.Root, name string, info fs.FileInfo) error
 
-// walk visits all of a folder, each folder before its entries. No link leads it
-// outside, even while a command is changing the folder.
+// walk visits all of a folder, each folder before its entries, and goes on after an error.
+// No link leads it outside, even while a command is changing the folder.
 func walk(folder string, visit visitor) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
@@ -39,7 +43,7 @@ type walker struct {
 }
 
 func (w *walker) entry(parent *os.Root, name string, info fs.FileInfo) error {
-	if err := w.visit(parent, name, info); err != nil || !info.IsDir() || len(parent.Name()) > maxPath {
+	if err := w.visit(parent, name, info); err != nil || !info.IsDir() || tooDeep(parent) {
 		return unlessGone(err)
 	}
 	dir, err := parent.OpenRoot(name)
@@ -58,16 +62,18 @@ func (w *walker) entries(dir *os.Root) error {
 	if err != nil {
 		return err
 	}
-	entries, err := list.Readdir(-1)
-	if err := errors.Join(err, list.Close()); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if err := w.entry(dir, entry.Name(), entry); err != nil {
-			return err
+	defer list.Close()
+	for failure := error(nil); ; {
+		entries, err := list.Readdir(1024) // a task can make millions
+		for _, entry := range entries {
+			failure = cmp.Or(failure, w.entry(dir, entry.Name(), entry))
+		}
+		if errors.Is(err, io.EOF) {
+			return failure
+		} else if err != nil {
+			return cmp.Or(failure, err)
 		}
 	}
-	return nil
 }
 
 func unlessGone(err error) error {

@@ -31,6 +31,8 @@ func (h *handling) dispatch(effect workflow.Effect) {
 		job(store.AgentLane, store.JobName(repoID, e.Ticket))
 	case workflow.Refresh:
 		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+	case workflow.Verify:
+		job(store.AgentLane, store.JobName(repoID, e.Ticket))
 	case workflow.Signal:
 		change.Signals = append(change.Signals, queue.Signal{Job: store.JobName(repoID, e.Ticket), Body: store.Encode(e)})
 	case workflow.Begin, workflow.Prepare, workflow.Tidy, workflow.Measure, workflow.Land, workflow.Sweep,

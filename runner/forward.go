@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"errors"
 
 	"sluice/gh/view"
 	"sluice/runner/configcheck"
@@ -58,7 +59,10 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 		if h.change, err = h.Recovery.Reconcile(ctx, repo, h.state); err != nil {
 			return err
 		}
-		return h.unblockLines(ctx, repo)
+		if len(h.change.Set) > 0 { // or else the repository can't be read
+			err = h.recheckTargets(ctx, repo)
+		}
+		return errors.Join(err, h.unblockLines(ctx, repo))
 	case webhooks.RepoChanged:
 		issues, err := store.Issues(ctx, h.Queue, repo.ID)
 		for _, number := range issues[repo.ID] {

@@ -164,9 +164,22 @@ func (r *reading) pullEnded(ctx context.Context) ([]workflow.Event, error) {
 	if err == nil {
 		err = r.authorize(ctx, &o)
 	}
+	if err == nil {
+		ended.BaseGone, err = r.targetGone(ctx)
+	}
 	o.Commit = workflow.Commit(hook.Pull.Head)
 	ended.Origin = o
 	return append(moves, ended), err
+}
+
+// targetGone reports whether the pull request is a delivery that was closed, and whose base no longer exists.
+func (r *reading) targetGone(ctx context.Context) (bool, error) {
+	run := r.issue.Run(r.subject.Run)
+	if run == nil || run.Ended() || r.subject.Task != 0 || r.hook.Pull.Merged {
+		return false, nil
+	}
+	tip, err := r.client.Head(ctx, run.Target)
+	return tip == "", err
 }
 
 // lookAtPull looks at the pull request's branch. People delete one as they close its pull request.

@@ -120,6 +120,10 @@ func (h *handling) afterStep(event workflow.Event) {
 		if h.delivery == "" { // from the display, which waits to hear that it has arrived
 			h.poke.Opened = e.Number
 		}
+	case workflow.Commanded:
+		if run := h.issue.Latest(); e.Command.Retarget && run != nil && run.Start != "" {
+			h.sendWatch(run)
+		}
 	case workflow.Shown:
 		h.expireLater(e.Run)
 	case workflow.Studied:

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -15,22 +16,20 @@ const watchFields = "watch/"
 
 // watch tells the repository's box of a run's branches before its first task starts, and of its end.
 func (h *handling) watch(effect workflow.Effect) {
-	var name string
 	switch e := effect.(type) {
 	case workflow.Prepare:
-		if slices.ContainsFunc(h.issue.Run(e.Subject.Run).Tasks, (*workflow.Task).Started) {
-			return
+		if run := h.issue.Run(e.Subject.Run); !slices.ContainsFunc(run.Tasks, (*workflow.Task).Started) {
+			h.sendWatch(run)
 		}
-		name = e.Subject.Run
 	case workflow.Sweep:
-		name = e.Subject.Run
-	default:
-		return
+		h.sendWatch(h.issue.Run(e.Subject.Run))
 	}
-	run := h.issue.Run(name)
-	watch := store.Watch{Owner: store.Owner{Issue: h.issue.Number, Subject: workflow.Subject{Run: name}}}
+}
+
+func (h *handling) sendWatch(run *workflow.Run) {
+	watch := store.Watch{Owner: store.Owner{Issue: h.issue.Number, Subject: run.Subject(nil)}}
 	if !run.Ended() {
-		watch.Target, watch.Branches = run.Target, []string{run.Integration}
+		watch.Target, watch.Tip, watch.Branches = run.Target, run.Start, []string{run.Integration}
 		for _, t := range run.Tasks {
 			watch.Branches = append(watch.Branches, t.Branch)
 		}
@@ -46,15 +45,41 @@ func (h *handling) keepWatch(watch store.Watch) {
 	}
 }
 
-func (h *handling) forwardToWatchers(hook webhooks.Event) error {
+func (h *handling) watches() (watches []store.Watch, err error) {
 	for field, value := range h.state {
-		if !strings.HasPrefix(field, watchFields) {
-			continue
+		if strings.HasPrefix(field, watchFields) {
+			watch, err := store.Decode[store.Watch](value)
+			if err != nil {
+				return nil, err
+			}
+			watches = append(watches, watch)
 		}
-		watch, err := store.Decode[store.Watch](value)
-		if err != nil {
-			return err
+	}
+	return watches, nil
+}
+
+// recheckTargets finds the pushes and deletions that no webhook told of, with one request for each target branch.
+func (h *handling) recheckTargets(ctx context.Context, repo workflow.Repo) error {
+	watches, err := h.watches()
+	tips := map[string]workflow.Commit{}
+	for _, watch := range watches {
+		if _, asked := tips[watch.Target]; !asked {
+			if tips[watch.Target], err = h.GitHub.Repo(repo).Head(ctx, watch.Target); err != nil {
+				return err
+			}
 		}
+		if tip := tips[watch.Target]; tip != watch.Tip {
+			watch.Tip = tip
+			h.keepWatch(watch)
+			h.send(store.Home{Repo: repo, Issue: watch.Issue}.Tell(workflow.BaseMoved{Run: watch.Subject.Run}))
+		}
+	}
+	return err
+}
+
+func (h *handling) forwardToWatchers(hook webhooks.Event) error {
+	watches, err := h.watches()
+	for _, watch := range watches {
 		if hook.Kind == webhooks.BranchPushed {
 			watch.Branches = []string{watch.Target}
 		}
@@ -62,5 +87,5 @@ func (h *handling) forwardToWatchers(hook webhooks.Event) error {
 			h.forward(hook, watch.Owner)
 		}
 	}
-	return nil
+	return err
 }

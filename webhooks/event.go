@@ -30,7 +30,7 @@ const (
 	CheckRerun      Kind = "check-rerun"      // Check; the thread has only its number
 	Deployed        Kind = "deployed"         // Deployment; no thread
 	CIFailed        Kind = "ci-failed"        // Branches, at their commit; no thread
-	BranchPushed    Kind = "branch-pushed"    // Branches, with one that is not Sluice's; no thread
+	BranchPushed    Kind = "branch-pushed"    // or deleted; Branches, with one that is not Sluice's; no thread
 	CommentDeleted  Kind = "comment-deleted"  // one of Sluice's, by somebody else; Comment has only its ID
 	RepoChanged     Kind = "repo-changed"     // renamed, transferred or given another default branch; no thread
 	Unsuspended     Kind = "unsuspended"      // the installation; no repository and no thread

@@ -189,7 +189,7 @@ func reduceStatus(p *payload, e *Event) bool {
 func reducePush(p *payload, e *Event) bool {
 	branch, isBranch := strings.CutPrefix(p.Ref, "refs/heads/")
 	e.Kind, e.Branches = BranchPushed, Branches{[]string{branch}, p.After}
-	return isBranch && !strings.HasPrefix(branch, ourPrefix) && !p.isUs(p.Sender) && strings.Trim(p.After, "0") != ""
+	return isBranch && !strings.HasPrefix(branch, ourPrefix) && !p.isUs(p.Sender)
 }
 
 func reduceDeployment(p *payload, e *Event) bool {

@@ -174,7 +174,7 @@ func TestWhichNewsOfBranchesMatters(t *testing.T) {
 		{"status", "", `"state":"error"` + branches, []string{"at"}},
 		{"status", "", `"state":"pending"` + branches, nil},
 		{"push", "", `"ref":"refs/heads/main","after":"H"`, []string{"main"}},
-		{"push", "", `"ref":"refs/heads/main","after":"0000"`, nil},
+		{"push", "", `"ref":"refs/heads/main","after":"H","deleted":true`, []string{"main"}},
 		{"push", "", `"ref":"refs/heads/sluice/7/integration","after":"H"`, nil},
 		{"push", "", `"ref":"refs/tags/v1","after":"H"`, nil},
 	} {

@@ -22,17 +22,23 @@ func (s *step) conclude() {
 	case r.Decision.Verdict != Accept || r.Ready() && (!r.Delivers || r.Pull.State == PullMerged):
 		r.EndedAt = s.now
 	case r.Delivers:
-		r.WantsPull = true
+		r.WantsPull = r.WantsPull || r.showsResult()
 		if r.Hold == nil {
 			r.retire(&r.Pull, PullClosed)
 		}
 	}
 }
 
+// showsResult reports whether a delivery pull request may open. It waits for the probe, so that it
+// does not show what a rewritten target has dropped. Another hold needs it as a place to be told.
+func (r *Run) showsResult() bool {
+	return r.Misfit == "" && !r.Replays && (r.fits() || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*Conflict).holdsRun))
+}
+
 // holdsBack reports whether there is anything left that a halt would keep from starting.
 func (r *Run) holdsBack() bool {
 	return slices.ContainsFunc(r.Tasks, func(t *Task) bool { return !t.Over() && !t.Started() }) ||
-		slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.BlocksRun })
+		slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.BlocksRun }) || r.awaitsVerify()
 }
 
 // finishTasks moves on from the last task's decision.
@@ -44,9 +50,9 @@ func (s *step) finishTasks() {
 	}
 	// In a shared workspace a killed step still leaves its work on the branch.
 	landed := !slices.ContainsFunc(r.Tasks, func(t *Task) bool { return r.awaitsLanding(t) || r.Direct(t) && t.unfinished() })
-	r.WantsPull = r.WantsPull || r.Delivers && (landed || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*Conflict).holdsRun))
+	r.WantsPull = r.WantsPull || r.Delivers && r.showsResult()
 	switch {
-	case !landed || r.Hold != nil || r.Halt != "" || r.AtGate:
+	case !landed || r.Hold != nil || r.Halt != "" || r.AtGate || r.Plan.Gated && !r.checked():
 	case r.Plan.Gated:
 		r.AtGate, r.GateAt = true, s.now
 		r.Epoch++
@@ -83,6 +89,7 @@ func (s *step) decideRun(d Decision, how command.Command) {
 		r.Hold = nil
 	}
 	r.Epoch++
+	r.doubtProbe() // it may have waited long at its gate
 	if r.Plan.Queue != "" {
 		s.emit(Departure{r.Plan.Queue, s.issue.Number, r.Name, d, how.Downstream})
 	}

@@ -31,20 +31,28 @@ type Clash struct {
 }
 
 // baselinePieces returns the commits that make up t's baseline: the results upstream of it,
-// and the resolutions of conflicts among those and no others.
+// the resolutions of conflicts among those and no others, and the target branch as the last update took it in.
 func (r *Run) baselinePieces(t *Task) []Commit {
 	var pieces []Commit
 	for _, u := range r.upstreamResults(t) {
 		pieces = append(pieces, u.result())
 	}
 	if len(r.Conflicts) == 0 {
-		return pieces
+		return append(pieces, r.newerBase()...)
 	}
 	upstream := map[TaskID]bool{}
 	for _, u := range r.above(t) {
 		upstream[u.ID] = true
 	}
-	return append(pieces, r.resolutions(upstream, func(c *Conflict) bool { return !c.Private })...)
+	return slices.Concat(pieces, r.resolutions(upstream, func(c *Conflict) bool { return !c.Private }), r.newerBase())
+}
+
+// newerBase returns the target's commit that the run has taken in, unless it simply started there.
+func (r *Run) newerBase() []Commit {
+	if r.Base == "" || r.Base == cmp.Or(r.From, r.Start) {
+		return nil
+	}
+	return []Commit{r.Base}
 }
 
 // resolutions returns the wanted resolutions that hold only the results of the given tasks.
@@ -77,13 +85,13 @@ func (s *step) conflictFor(clash Clash, t *Task) *Conflict {
 	}
 	c := &Conflict{Clash: clash, For: t.ID}
 	for _, commit := range clash.sides() {
-		tasks := r.tasksIn(commit)
+		tasks, known := r.tasksIn(commit)
 		c.Tasks = union(c.Tasks, tasks...)
-		if tasks == nil && commit != cmp.Or(r.From, r.Start) {
+		if !known && !slices.Contains([]Commit{cmp.Or(r.From, r.Start), r.Base, t.Took}, commit) {
 			c.Private = true
 		}
 	}
-	if t.updates() {
+	if t.updates() && !r.landsMore() {
 		c.Tasks, c.Private = nil, true
 	}
 	if t.result() != "" {
@@ -95,15 +103,15 @@ func (s *step) conflictFor(clash Clash, t *Task) *Conflict {
 	return c
 }
 
-// tasksIn returns the tasks whose result or resolution the commit is.
-func (r *Run) tasksIn(commit Commit) []TaskID {
-	if t := find(r.Tasks, func(t *Task) bool { return t.result() == commit }); t != nil {
-		return []TaskID{t.ID}
+// tasksIn returns the tasks whose result or resolution the commit is, if it is one.
+func (r *Run) tasksIn(commit Commit) (tasks []TaskID, known bool) {
+	if t := find(r.Tasks, func(t *Task) bool { return t.result() == commit && !t.updates() }); t != nil {
+		return []TaskID{t.ID}, true
 	}
 	if c := find(r.Conflicts, func(c *Conflict) bool { return c.Resolution == commit && !c.Private }); c != nil {
-		return c.Tasks
+		return c.Tasks, true
 	}
-	return nil
+	return nil, false
 }
 
 // awaitConflict has t's baseline wait for a conflict, or be made again if that is resolved.
@@ -153,7 +161,7 @@ func (s *step) startResolvers() {
 
 func (s *step) resolverTurn(t *Task, sides []*Task, advice string) Turn {
 	agent := cmp.Or(s.run.Plan.Resolver, t.Plan.Agent)
-	return Turn{Role: Resolver, Allowance: s.run.allowance(t), Agent: agent, Prompt: resolverPrompt(sides, advice)}
+	return Turn{Role: Resolver, Allowance: s.run.allowance(t), Agent: agent, Prompt: s.run.resolverPrompt(sides, advice)}
 }
 
 func (e Resolved) apply(s *step) {

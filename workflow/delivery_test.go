@@ -37,38 +37,6 @@ func (w *world) readCI(e workflow.ReadCI) workflow.CIRead {
 	return read
 }
 
-func (w *world) moveBase(words []string) bool {
-	if w.git.push("main", w.git.edit(words[0])); w.run() != nil {
-		w.send(w.current, workflow.BaseMoved{Run: w.run().Name})
-	}
-	return true
-}
-
-func (w *world) probe(e workflow.Probe) workflow.Probed {
-	g := w.git
-	return workflow.Probed{Ticket: e.Ticket, Conflicts: len(g.conflicts(g.branches[e.Integration], g.branches[e.Target])) > 0}
-}
-
-func (w *world) update(e workflow.Prepare) workflow.Prepared {
-	g, done := w.git, workflow.Prepared{Ticket: e.Ticket}
-	tip := cmp.Or(g.branches[e.Branch], e.Head)
-	if done.Head, done.Clash = g.join(tip, append(slices.Clone(e.Pieces), g.branches[e.Target]), nil); done.Clash == nil {
-		done.Baseline, g.branches[e.Branch] = tip, done.Head
-	}
-	return done
-}
-
-func (w *world) refresh(e workflow.Refresh) workflow.Refreshed {
-	g, done := w.git, workflow.Refreshed{Ticket: e.Ticket}
-	head, clash := g.join(cmp.Or(g.branches[e.Branch], e.Head), []workflow.Commit{g.branches[e.Target]}, nil)
-	if clash != nil {
-		done.Hold = &workflow.Hold{Reason: workflow.MergeConflict, Merge: &workflow.Merge{Branch: e.Branch, Theirs: clash.Theirs}}
-		return done
-	}
-	done.Baseline, done.Head, done.Changes, g.branches[e.Branch] = g.branches[e.Target], head, g.diff(g.branches[e.Target], head), head
-	return done
-}
-
 // threadsOn makes an inline comment on each of the files.
 func threadsOn(pull int, paths string) (threads []workflow.ReviewThread) {
 	for n, path := range strings.Fields(paths) {
@@ -85,7 +53,7 @@ func (w *world) checkFollowUps(r *workflow.Run) {
 	if len(started) > 1 {
 		w.fail("%d follow-ups have the branch at once", len(started))
 	}
-	early := only(followUps, func(t *workflow.Task) bool { return !r.Plan.Shared || t.Plan.FollowUp != workflow.ForUpdate })
+	early := only(followUps, func(t *workflow.Task) bool { return t.Plan.FollowUp != workflow.ForUpdate })
 	if len(early) > 0 && slices.ContainsFunc(r.Own(), func(t *workflow.Task) bool { return !t.Over() }) {
 		w.fail("a follow-up was added before the workflow's own tasks were decided")
 	}

@@ -63,7 +63,7 @@ func (w *world) tell(issue int, effect workflow.Effect) {
 	case workflow.Consult:
 		w.print(issue, "%s %d starts, %s", e.Turn.Role, e.Subject.Task, session(e.Turn))
 	case workflow.Signal:
-		w.print(issue, "a job of task %d %s", e.Subject.Task, cmp.Or(when(e.Exhausted, "may call its model no more"), when(e.Note == nil, "is killed"), "gets a note"))
+		w.print(issue, "a job of %s %s", cmp.Or(when(e.Subject.Task == 0, "the workflow"), fmt.Sprint("task ", e.Subject.Task)), cmp.Or(when(e.Exhausted, "may call its model no more"), when(e.Note == nil, "is killed"), "gets a note"))
 	case workflow.ShowLogs:
 		w.print(issue, "the last %d lines of task %d", e.Lines, e.Subject.Task)
 	case workflow.ShowHelp:
@@ -139,7 +139,8 @@ func describeRun(r *workflow.Run) string {
 	}
 	if r.Pull.Number != 0 {
 		state := cmp.Or(when(r.Pull.State != workflow.PullOpen, string(r.Pull.State)), when(r.Ready(), "ready"),
-			when(r.Decision != nil && len(r.Tasks) > len(r.Own()), "followed up"), "draft")
+			when(r.Decision != nil && slices.ContainsFunc(r.FollowUps(), func(t *workflow.Task) bool { return !t.Over() }), "followed up"),
+			when(r.Decision != nil, "not ready"), "draft")
 		text += fmt.Sprintf(", delivery #%d %s", r.Pull.Number, state)
 	}
 	return text + when(r.Ended(), ", ended") + when(r.Ended() && !r.Archived, " but not swept")

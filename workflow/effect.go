@@ -20,16 +20,27 @@ type Message struct {
 
 // Prepare merges Pieces into Start to make a task's baseline, and creates its branches.
 // With no Base the task works on the integration branch, whose tip is its baseline. An update
-// then merges Pieces and the branch Target into that.
+// then merges Pieces and its target into that.
 type Prepare struct {
 	Ticket
-	Start   Commit   `json:"start"`
-	Pieces  []Commit `json:"pieces,omitzero"`
-	Branch  string   `json:"branch"`
-	Base    string   `json:"base,omitzero"`
-	Head    Commit   `json:"head,omitzero"` // as last seen; used only if the integration branch has been deleted
-	Target  string   `json:"target,omitzero"`
-	Message Message  `json:"message"`
+	Start  Commit   `json:"start"`
+	Pieces []Commit `json:"pieces,omitzero"`
+	Branch string   `json:"branch"`
+	Base   string   `json:"base,omitzero"`
+	Head   Commit   `json:"head,omitzero"`   // as last seen; used only if the integration branch has been deleted
+	Within []Commit `json:"within,omitzero"` // an update's: the results that the branch holds
+	Intake
+	Message Message `json:"message"`
+}
+
+// Intake says how a branch takes the target branch in. If that no longer holds Known, it has been
+// rewritten, and a merge would bring back what it dropped. Then a copy of its files, as a child of
+// Known, is merged in its place, and the result goes on top of it as one commit.
+type Intake struct {
+	Target string `json:"target,omitzero"`
+	Known  Commit `json:"known,omitzero"`
+	Copy   string `json:"copy,omitzero"`  // the branch for that copy
+	Stays  bool   `json:"stays,omitzero"` // other branches have yet to be merged into this one, so it keeps its history
 }
 
 // Turn is one run of an agent.

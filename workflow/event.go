@@ -55,9 +55,10 @@ type PullOpened struct {
 
 // PullEnded is one of Sluice's pull requests being merged or closed.
 type PullEnded struct {
-	Subject Subject `json:"subject"`
-	Pull    Pull    `json:"pull"`
-	Origin  Origin  `json:"origin,omitzero"` // zero if Sluice itself did it
+	Subject  Subject `json:"subject"`
+	Pull     Pull    `json:"pull"`
+	Origin   Origin  `json:"origin,omitzero"`   // zero if Sluice itself did it
+	BaseGone bool    `json:"baseGone,omitzero"` // GitHub closes a pull request in the name of whoever deleted its base
 }
 
 // HeadMoved is a person's push to one of a run's branches.
@@ -109,6 +110,7 @@ type Begun struct {
 	Start  Commit `json:"start,omitzero"`
 	From   Commit `json:"from,omitzero"` // the tip of a resumed branch
 	Target string `json:"target,omitzero"`
+	Base   Commit `json:"base,omitzero"` // the last commit of the target branch that Start holds
 	Hold   *Hold  `json:"hold,omitzero"`
 }
 
@@ -119,6 +121,14 @@ type Prepared struct {
 	Head     Commit `json:"head,omitzero"`
 	Clash    *Clash `json:"clash,omitzero"`
 	Hold     *Hold  `json:"hold,omitzero"`
+	Taken    Taken  `json:"taken,omitzero"` // by an update
+}
+
+// Taken is what an [Intake] found.
+type Taken struct {
+	Tip      Commit `json:"tip"`               // of the target branch
+	Merged   Commit `json:"merged"`            // Tip, or the copy of it
+	Replayed bool   `json:"replayed,omitzero"` // the work now has Tip's history in place of its own
 }
 
 // Asked is a form that an agent raised while its job goes on. With none, the agent has

@@ -7,7 +7,7 @@ import (
 	"sluice/workflow/command"
 )
 
-// FollowUp says why a task was added to a run whose delivery pull request was open. Such a task
+// FollowUp says why a task was added to a run. Such a task
 // works on the integration branch, and has it to itself. It changes no earlier decision.
 type FollowUp string
 
@@ -15,6 +15,7 @@ type FollowUp string
 const (
 	ForFeedback FollowUp = "feedback" // a change request or a rework
 	ForCI       FollowUp = "ci"
+	ForVerify   FollowUp = "verify"
 	ForUpdate   FollowUp = "update" // it merges the target branch in, and has no agent of its own
 )
 
@@ -35,6 +36,9 @@ func (r *Run) FollowUps() []*Task { return r.Tasks[len(r.Own()):] }
 // unfinished reports whether t may still change its branch.
 func (t *Task) unfinished() bool { return !t.Over() || t.Job != nil || len(t.Chores) > 0 }
 
+// FollowUpOpen reports whether a follow-up may still change the integration branch.
+func (r *Run) FollowUpOpen() bool { return slices.ContainsFunc(r.FollowUps(), (*Task).unfinished) }
+
 // deliveryOpen reports whether the delivery pull request is open, and no decision waits to be carried out.
 func (r *Run) deliveryOpen() bool { return !r.Ended() && r.Pull.State == PullOpen && r.Pending == nil }
 
@@ -50,11 +54,13 @@ func (r *Run) branchIsFree() bool {
 	})
 }
 
-// deliveryRests reports whether only a person, or news from outside, would change the open delivery.
-func (r *Run) deliveryRests() bool {
-	return r.takesFollowUps() && r.Hold == nil && r.Halt == "" && r.branchIsFree() &&
+// resultRests reports whether there is a result, and only a person or news from outside would change it.
+func (r *Run) resultRests() bool {
+	return r.Delivers && !r.Ended() && r.Pending == nil && r.Hold == nil && r.Halt == "" && r.ownDecided() && r.branchIsFree() &&
 		!slices.ContainsFunc(r.FollowUps(), func(t *Task) bool { return t.State.underWay() })
 }
+
+func (r *Run) deliveryRests() bool { return r.deliveryOpen() && r.resultRests() }
 
 // followUpAtHand returns the undecided follow-up that a command with no id means, or nil.
 func (r *Run) followUpAtHand(name command.Name) *Task {
@@ -112,7 +118,7 @@ func (s *step) followUpWithAgent(why FollowUp, title string) *Task {
 	r := s.run
 	if last := r.lastWorker(); last != nil {
 		t := s.followUpLike(last, why, title)
-		t.Sessions, t.Stage = maps.Clone(last.Sessions), len(t.Stages)
+		t.Sessions, t.AgentFiles, t.Stage = maps.Clone(last.Sessions), last.AgentFiles, len(t.Stages)
 		for n, progress := range last.Stages {
 			t.Stages[n].Briefed, t.Stages[n].Result = progress.Briefed, progress.Result
 		}
@@ -166,7 +172,10 @@ func (s *step) addFollowUp(plan TaskPlan) *Task {
 	for n, each := range r.Tasks {
 		each.Plan = &r.Plan.Tasks[n]
 	}
-	r.AtGate = false // it comes back to its gate with the follow-up's work
+	r.AtGate = false  // it comes back to its gate with the follow-up's work
+	if !t.updates() { // one that is cancelled must not be added again at once
+		r.doubtProbe()
+	}
 	return t
 }
 

@@ -74,6 +74,8 @@ func (g *git) added(from, to workflow.Commit) []change {
 	return only(g.commits[to].changes, func(c change) bool { return !slices.Contains(g.commits[from].changes, c) })
 }
 
+func (g *git) same(a, b workflow.Commit) bool { return slices.Equal(g.changes(a), g.changes(b)) }
+
 func (g *git) diff(from, to workflow.Commit) []workflow.FileChange {
 	return slices.Compact(each(g.added(from, to), func(c change) workflow.FileChange {
 		return workflow.FileChange{Path: c.path(), Kind: workflow.Modified}

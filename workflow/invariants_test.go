@@ -14,10 +14,15 @@ type watch struct {
 	decisions map[workflow.Subject]workflow.Decision
 	announced []workflow.Commit // snapshots that people were told of
 	forfeited []change
-	discards  bool // somebody has said --code discard
+	onBase    []change          // what people have pushed to a target branch
+	unheard   map[string]bool   // the branches whose last change was not reported
+	passed    []workflow.Commit // where the workflow's `verify` has passed
+	discards  bool              // somebody has said --code discard
 }
 
-func newWatch() watch { return watch{decisions: map[workflow.Subject]workflow.Decision{}} }
+func newWatch() watch {
+	return watch{decisions: map[workflow.Subject]workflow.Decision{}, unheard: map[string]bool{}}
+}
 
 // forfeit lets a commit's changes vanish, which only --code discard can ask for.
 func (w *world) forfeit(id workflow.Commit) {
@@ -36,6 +41,7 @@ func (w *world) checkInvariants(issue *workflow.Issue, effects []workflow.Effect
 		}
 		w.checkRun(r)
 		w.checkFollowUps(r)
+		w.checkReady(r)
 	}
 	for _, effect := range effects {
 		if work, works := effect.(workflow.Work); works && issue.Run(work.Subject.Run).Task(work.Subject.Task).Over() {
@@ -71,13 +77,21 @@ func result(t *workflow.Task) workflow.Commit {
 	return t.Decision.Commit
 }
 
+// runsOwn leaves out what came from a target branch.
+func (w *world) runsOwn(changes []change) []change {
+	return only(changes, func(c change) bool { return !slices.Contains(w.watch.onBase, c) })
+}
+
 func (w *world) checkTask(r *workflow.Run, t *workflow.Task) {
 	above := upstream(r, t)
 	if (t.Started() || t.Job != nil) && (!r.Place.Turn || slices.ContainsFunc(above, func(u *workflow.Task) bool { return u.Decision == nil })) {
 		w.fail("task %d started before its turn, or before its upstream was decided", t.ID)
 	}
-	if want := w.git.changes(append(each(above, result), r.Start, r.From)...); t.Started() && !r.Direct(t) && !slices.Equal(w.git.changes(t.Baseline), want) {
-		w.fail("the baseline of task %d holds %v, not %v", t.ID, w.git.changes(t.Baseline), want)
+	if t.Started() && !r.Direct(t) && !t.Over() {
+		got, want := w.runsOwn(w.git.changes(t.Baseline)), w.runsOwn(w.git.changes(append(each(above, result), r.Start, r.From)...))
+		if !slices.Equal(got, want) {
+			w.fail("the baseline of task %d holds %v, not %v", t.ID, got, want)
+		}
 	}
 	if (t.State == workflow.Held) != (t.Hold != nil) || (t.State == workflow.Review) != (t.Gate != "") ||
 		t.State == workflow.Asking && len(t.OpenForms()) == 0 || t.Over() && len(t.OpenForms())+len(t.Pending) > 0 {
@@ -86,7 +100,7 @@ func (w *world) checkTask(r *workflow.Run, t *workflow.Task) {
 	if t.State != workflow.Accepted || t.Decision.By != "" || r.Archived || t.Carried() {
 		return
 	}
-	if t.Plan.Gated || r.Single() && r.Plan.Gated || t.Revised || t.Account.ReviewRequest != "" || t.ZeroOutput() && !r.Plan.Shared ||
+	if t.Plan.Gated || r.Single() && r.Plan.Gated || t.Revised || slices.ContainsFunc(t.LeftOut, workflow.LeftOut.Lost) || t.Account.ReviewRequest != "" || t.ZeroOutput() && !r.Plan.Shared ||
 		t.Plan.RequirePreview && !slices.ContainsFunc(t.Previews, func(p workflow.Preview) bool { return p.Commit == t.Decision.Commit }) ||
 		slices.ContainsFunc(t.Stages, func(stage workflow.StageProgress) bool { return stage.Result != workflow.StagePassed }) ||
 		slices.ContainsFunc(t.Criteria(), func(c workflow.Criterion) bool { return c.Status != workflow.Met }) {
@@ -111,10 +125,10 @@ func (w *world) checkRun(r *workflow.Run) {
 	}
 	// Only a rework of a one-task workflow takes accepted work back.
 	reworked := slices.IndexFunc(r.Tasks, func(t *workflow.Task) bool {
-		return t.Plan.FollowUp != "" && t.Started() && t.Baseline == r.Tasks[0].Baseline
+		return t.FollowsUp() && t.Started() && slices.ContainsFunc(t.Requests, func(q workflow.Request) bool { return q.Kind == workflow.Reworked })
 	})
 	for _, t := range only(r.Tasks, func(*workflow.Task) bool { return reworked < 0 || len(r.Own()) > 1 }) {
-		if missing := w.git.added(w.git.branches[r.Integration], result(t)); r.Ready() && !r.Ended() && len(missing) > 0 {
+		if missing := w.runsOwn(w.git.added(w.git.branches[r.Integration], result(t))); r.Ready() && !r.Ended() && len(missing) > 0 {
 			w.fail("the delivery is ready without %v", missing)
 		}
 	}

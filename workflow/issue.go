@@ -106,6 +106,8 @@ type HoldReason string
 // The reasons for a hold.
 const (
 	AgentFailed            HoldReason = "agent-failed"
+	BaseDeleted            HoldReason = "base-deleted"
+	BaseRewritten          HoldReason = "base-rewritten"
 	BranchTaken            HoldReason = "branch-taken"
 	BudgetExhausted        HoldReason = "budget-exhausted"
 	CheckFailed            HoldReason = "check-failed"
@@ -127,7 +129,7 @@ type Hold struct {
 	Cause    string     `json:"cause"`             // one plain sentence, with names in `backticks`; it may quote a program
 	Output   string     `json:"output,omitzero"`   // the part of a program's output that matters
 	Upstream TaskID     `json:"upstream,omitzero"` // upstream-cancelled: the task that was not accepted
-	Red      Commit     `json:"red,omitzero"`      // retries-exhausted: the commit on which CI fails, if it was that
+	Red      Commit     `json:"red,omitzero"`      // the commit on which CI or the workflow's `verify` fails, if it was that
 	Merge    *Merge     `json:"merge,omitzero"`    // merge-conflict: what a person has to do
 	Hosts    []string   `json:"hosts,omitzero"`    // those that the failed program was not allowed to reach
 	Budget   Budget     `json:"budget,omitzero"`   // budget-exhausted: a total that would lift it

@@ -34,6 +34,11 @@ func (w *world) take(issue int, effect workflow.Effect) {
 		j.ticket = e.Ticket
 	case workflow.Consult:
 		j.ticket = e.Ticket
+	case workflow.Verify:
+		if e.Passed == "" || !w.git.same(e.Commit, e.Passed) {
+			j.ticket = e.Ticket
+			w.print(issue, "verify starts on %s", e.Commit)
+		}
 	case workflow.Signal:
 		for _, running := range only(w.jobs, func(j *job) bool { return j.ticket == e.Ticket && !e.Exhausted }) {
 			if e.Note == nil {
@@ -91,6 +96,10 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.refresh(e))
 	case workflow.Probe:
 		w.post(j.issue, w.probe(e))
+	case workflow.Verify:
+		if !j.killed {
+			w.post(j.issue, workflow.Verified{Ticket: e.Ticket})
+		}
 	case workflow.ReadCI:
 		w.post(j.issue, w.readCI(e))
 	case workflow.Look:
@@ -123,7 +132,10 @@ func (w *world) begin(e workflow.Begin) workflow.Begun {
 	if hold := w.fault("begin"); hold != nil {
 		return workflow.Begun{Ticket: e.Ticket, Hold: hold}
 	}
-	begun := workflow.Begun{Ticket: e.Ticket, Start: w.git.branches[e.BaseRef]}
+	begun := workflow.Begun{Ticket: e.Ticket, Start: w.git.branches[e.BaseRef], Target: e.BaseRef, Base: w.git.branches[e.BaseRef]}
+	if begun.Start == "" && e.Resumed == nil {
+		return workflow.Begun{Ticket: e.Ticket, Hold: noTarget}
+	}
 	if e.Resumed != nil {
 		begun.Start, begun.From = e.Resumed.Start, w.git.branches[e.Resumed.Branch]
 	}
@@ -183,6 +195,12 @@ func (w *world) finishWork(j *job, done workflow.Worked) {
 		}
 	}
 	done.Changes, done.Delivers = g.diff(e.Baseline, done.Head), len(g.changes(done.Head)) > 0
+	if e.Verifies && done.Failure == nil && !j.killed {
+		w.watch.passed = append(w.watch.passed, done.Head)
+	}
+	if done.Captured = e.Turn == nil || e.Turn.Role != workflow.Lead; done.Captured && e.KeepsFiles {
+		done.Files = fmt.Sprint("files of ", e.Stage, " at ", done.Head)
+	}
 	if e.Shared {
 		done.Changes = g.diff(tip, done.Head)
 	}
@@ -237,7 +255,7 @@ func (w *world) land(e workflow.Land) workflow.Landed {
 			continue
 		}
 		g.branches[e.Integration], e.Within = tip, slices.Concat(e.Within, result.Pieces)
-		done.Landed, done.Head, done.Delivers = append(done.Landed, result.Task), tip, len(g.changes(tip)) > 0
+		done.Landed, done.Head, done.Delivers = append(done.Landed, result.Task), tip, !g.same(e.Start, tip)
 	}
 	return done
 }
@@ -246,7 +264,7 @@ func (w *world) sweep(e workflow.Sweep) workflow.Swept {
 	g, done := w.git, workflow.Swept{Ticket: e.Ticket}
 	for _, spent := range e.Branches {
 		tip := g.branches[spent.Branch]
-		if !slices.ContainsFunc(spent.Known, func(known workflow.Commit) bool { return slices.Equal(g.changes(known), g.changes(tip)) }) {
+		if !slices.ContainsFunc(spent.Known, func(known workflow.Commit) bool { return g.same(known, tip) }) {
 			done.Slips = append(done.Slips, workflow.Slip{Task: spent.Task, Branch: spent.Branch, Snapshot: w.snapshot(spent.Snapshot, tip)})
 		}
 		delete(g.branches, spent.Branch)

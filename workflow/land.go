@@ -10,20 +10,17 @@ import (
 // which it would otherwise carry in without the merge that records who accepted that.
 func (s *step) startLanding() {
 	r := s.run
-	if r.Job != 0 || r.OnIntegration() || r.Hold != nil && r.Hold.Reason != MergeConflict {
+	if r.Job != 0 || r.OnIntegration() || r.Hold != nil && r.Hold.Reason != MergeConflict || r.updateAtWork() {
 		return
 	}
 	// A conflict closes the integration branch, but not the tasks' base branches.
 	open := !slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.BlocksRun })
 	land := Land{Integration: r.Integration, Start: r.Start, Head: r.Head.Commit}
-	present := map[TaskID]bool{}
-	for _, t := range r.Tasks {
-		if t.Landed {
-			present[t.ID] = true
-			land.Within = append(land.Within, t.result())
-		}
+	if len(r.FollowUps()) > 0 {
+		land.Start = cmp.Or(r.Base, r.Start) // what an update brought is nothing to deliver
 	}
-	land.Within = append(land.Within, r.resolutions(present, func(c *Conflict) bool { return !c.Private })...)
+	within, present := r.landed()
+	land.Within = within
 	due := keep(r.Tasks, func(t *Task) bool {
 		return t.result() != "" && t.Pull.Number != 0 && t.Job == nil && (!t.BaseMerged || open && !t.Landed)
 	})
@@ -45,6 +42,17 @@ func (s *step) startLanding() {
 		r.Job = land.Job
 		s.emit(land)
 	}
+}
+
+// landed returns what the integration branch is made of, and the tasks whose results are among that.
+func (r *Run) landed() (pieces []Commit, tasks map[TaskID]bool) {
+	pieces, tasks = r.newerBase(), map[TaskID]bool{}
+	for _, t := range r.Tasks {
+		if t.Landed {
+			pieces, tasks[t.ID] = append(pieces, t.result()), true
+		}
+	}
+	return append(pieces, r.resolutions(tasks, func(c *Conflict) bool { return !c.Private })...), tasks
 }
 
 func (s *step) landing(t *Task) Landing {

@@ -30,6 +30,9 @@ func (r *Run) branch(name string) string { return "sluice/" + r.Name + "/" + nam
 
 func (r *Run) baseBranch(t *Task) string { return r.branch(fmt.Sprintf("base/t%d", t.ID)) }
 
+// copyBranch is where a rewritten target branch's files go; see [Intake].
+func (r *Run) copyBranch() string { return r.branch("base/copy") }
+
 // conflictStem names the conflict at that index of its run.
 func conflictStem(index int) string { return fmt.Sprintf("conflict-%d", index+1) }
 

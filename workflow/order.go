@@ -70,7 +70,7 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 	case name == command.Allow:
 		return s.judgeAllow(o)
 	case name == command.Update:
-		return s.judgeUpdate(o)
+		return s.judgeUpdate(o, here)
 	case s.run.needsFollowUp(o, here):
 		return s.judgeFollowUp(o)
 	}

@@ -13,7 +13,11 @@ func (e Worked) apply(s *step) {
 	cutShort := e.Interrupted && !job.Killed // nobody asked for that, so the step goes on elsewhere
 	job.Killed = job.Killed || cutShort
 	pushedOver := s.keepPersonsPush(t, job, &e)
+	unpushed := t.Unpushed
 	s.recordFiles(t, job, e)
+	if unpushed != nil && t.Unpushed != unpushed { // another commit has taken its place, and it is stored no longer
+		t.Unfinished = keep(t.Unfinished, func(c Commit) bool { return c != unpushed.Commit })
+	}
 	t.Cost, t.Refused = t.Cost.Plus(e.Cost), union(t.Refused, e.RefusedHosts...)
 	if t.Over() {
 		return
@@ -211,6 +215,9 @@ func (s *step) succeed(t *Task, job Job, e Worked) *Hold {
 	}
 	switch {
 	case job.Role == "":
+		if stage := t.CurrentStage(); stage.Verifies && stage.Text == s.run.Plan.Verify && !job.Pushed {
+			s.run.Verified = e.Head
+		}
 		t.pass(e.Output)
 	case len(t.OpenForms()) > 0 || len(t.Notes) > 0 || e.Released:
 		// The same agent has more to hear before its step is done.

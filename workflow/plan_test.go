@@ -46,15 +46,15 @@ func (w *world) submit(words []string) bool {
 
 func readPlan(o options, tasks []string) *workflow.Plan {
 	return &workflow.Plan{
-		BaseRef: "main", Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Budget: o.budget(),
+		BaseRef: cmp.Or(o["base"], "main"), Verify: o["verify"], Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Budget: o.budget(),
 		Policy: workflow.Policy{
 			Approvers: o.list("approvers"), SelfReview: workflow.SelfReview(o["selfReview"]), AutoArbiter: o.has("arbiter"), FixCI: number(cmp.Or(o["fixCI"], "2")),
 		},
-		Tasks: each(tasks, readTask),
+		Tasks: each(tasks, func(text string) workflow.TaskPlan { return readTask(text, o["verify"]) }),
 	}
 }
 
-func readTask(text string) workflow.TaskPlan {
+func readTask(text, verify string) workflow.TaskPlan {
 	words := strings.Fields(text)
 	id, o := number(words[0]), readOptions(words[1:])
 	task := workflow.TaskPlan{
@@ -68,6 +68,9 @@ func readTask(text string) workflow.TaskPlan {
 			Name: name, Kind: workflow.StageKind(kind), Text: fmt.Sprintf("Do %s of part %d.", name, id), ReturnTo: returnTo,
 			Agent: task.Agent, Lead: task.Agent, Attempts: 2, MaxRounds: cmp.Or(number(o["rounds"]), 20),
 		})
+	}
+	if verify = cmp.Or(o["verify"], verify); verify != "" && verify != "none" {
+		task.Stages = workflow.WithVerify(task.Stages, verify, nil)
 	}
 	return task
 }

@@ -29,6 +29,8 @@ const (
 	followUpText = "The workflow's tasks are done, and their results are in the checkout, under a pull request that is " +
 		"being reviewed. Make the changes that are asked for below, and no others."
 
+	rewrittenText = "The branch that this work goes to has a new history, perhaps to be rid of something. What it has dropped must stay out."
+
 	interruptedText = "You were interrupted. Your changes so far are in the checkout. Go on with the task."
 	noFeedbackText  = "A reviewer asks for changes without saying which. Reread the task and finish what is missing."
 	amendedText     = "A requirement was added to the task. Make sure that the work meets it."
@@ -161,9 +163,12 @@ func remarks(all []Remark) []string {
 	return texts
 }
 
-func resolverPrompt(tasks []*Task, advice string) string {
+func (r *Run) resolverPrompt(tasks []*Task, advice string) string {
 	var p page
 	p.say(resolverRules)
+	if r.replaying() {
+		p.say(rewrittenText)
+	}
 	for _, t := range tasks {
 		p.section(fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), "Its work is on one side of the merge.", t.Summary)
 	}
@@ -229,6 +234,11 @@ func failedCheckText(stage *Stage, failure *Hold) string {
 		p.say("Commands that must pass if they did before your work:\n" + strings.Join(stage.Guards, "\n"))
 	}
 	return p.text() + "\nOutput:\n" + failure.Output
+}
+
+func failedMergedText(command string, failure *Hold) string {
+	return fmt.Sprintf("The workflow's check does not pass on the present commit, where its results are merged. %s "+
+		"Fix the cause, and do not weaken the check.\n\nCommand:\n%s\n\nOutput:\n%s", failure.Cause, command, failure.Output)
 }
 
 // ciOutput joins what the failed checks said.

@@ -26,8 +26,8 @@ func TestMain(m *testing.M) {
 
 // Random lines are made from these. {a|b} is a choice, and a word in capitals is drawn anew.
 var (
-	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}"
-	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{||||| route=run:work| route=prompt:work,run:test>work|" +
+	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}"
+	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{|||||| verify=own}{||||| route=run:work| route=prompt:work,run:test>work|" +
 		" route=prompt:work,run:test>work,gate:look>work,prompt:docs| route=loop:work rounds=2| route=gate:look,loop:work,run:test rounds=1}"
 
 	// afterwards is for a run that has come to its delivery.
@@ -35,12 +35,15 @@ var (
 		"alice on delivery: /{update|update|request-changes more|request-changes more|rework|rework --code discard|cancel -k|stop|continue}",
 		"alice requests changes on delivery about a.txt: more",
 		"CI fails {test|lint} on delivery",
-		"alice pushes FILE to {main|main|delivery}",
+		"alice pushes FILE to {main|main|dev|delivery}",
+		"verify {passes|fails}",
+		"alice {purges {z|z|a}.txt from main|deletes dev|restores dev}",
 	}
 	progress = []string{
 		"agent BUSY changes FILE and {meets 1 and |}{finishes|finishes|assigns more}",
 		"agent BUSY {changes FILE|changes FILE|changes nothing|edits FILE} and {meets 1 and |}{finishes|assigns more}",
 		"command BUSY {passes|passes|changes FILE|fails}",
+		"verify {passes|passes|fails}",
 		"resolver ID {succeeds|succeeds|fails}",
 		"alice on issue: /{accept|accept ID|continue}",
 	}
@@ -54,7 +57,11 @@ var (
 		"preview of task ID is {ready|ready|failed|pending}",
 		"an hour passes",
 		"CI fails {test|lint} on {task ID|delivery|delivery}",
-		"alice pushes FILE to main",
+		"alice pushes FILE to {main|main|dev}",
+		"alice {||quietly }{purges {z|z|a}.txt from main|deletes dev|merges and deletes dev|restores dev}",
+		"verify fails{| with timeout| with environment-unavailable for lack of a.example}",
+		"{agent|command} BUSY {loses|ignores} FILE{| and changes FILE}",
+		"the next probe fails with environment-unavailable",
 		"event {0|0|NUMBER} comes again",
 		"git {is slow|catches up}",
 	}
@@ -64,7 +71,7 @@ var (
 		"WHO on WHERE: /{request-changes --code none|rework --code discard|revise|revise --code snapshot|revise --code discard} WAIT",
 		"WHO on WHERE: /{cancel|defer|reject} TARGET WAIT {|||--code discard} {|--downstream {proceed|hold|hold|cascade}}",
 		"WHO on WHERE: /{pause|stop|continue|continue} TARGET",
-		"WHO on WHERE: /continue {|ID} {try again|--max-rounds 5}",
+		"WHO on WHERE: /continue {|ID} {try again|--max-rounds 5|--retarget}",
 		"WHO on WHERE: /{goto|goto ID} WAIT {work|test|look} why",
 		"WHO on WHERE: /{ask|tell|amend} {|ID} this",
 		"WHO on WHERE: /{arbiter|apply|logs|confirm|decline} {|ID}",
@@ -78,6 +85,7 @@ var (
 		"WHO on WHERE: /allow {a.example|*.example|b.example|that}",
 		"alice pushes a resolution",
 		"WHO on {issue|delivery}: /{update|request-changes more|rework}",
+		"WHO on WHERE: /update",
 		"WHO resumes: {1; 2; 7 after=1|1; 7|7}",
 	}
 	machinery = []string{"job NUMBER runs", "outcome NUMBER arrives", "GitHub is updated"}
@@ -138,6 +146,8 @@ func randomWorkflow(t *rapid.T) string {
 func TestRandomRuns(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
+		w.do("alice pushes z.txt to main")
+		w.do("alice pushes y.txt to dev")
 		w.do(randomWorkflow(t))
 		if w.run().Plan.Queue != "" {
 			w.do("in #13")
@@ -183,6 +193,8 @@ func (w *world) bringTo(goal func(*workflow.Run) bool) {
 		if w.run().Archived || goal(w.run()) {
 			return
 		}
+		w.do("verify passes")
+		w.do("alice restores dev")
 		for _, t := range w.run().Tasks {
 			for _, pattern := range []string{"agent %d finishes", "command %d passes", "resolver %d succeeds", "talker %d fails", "arbiter %d fails"} {
 				w.do(fmt.Sprintf(pattern, t.ID))

@@ -53,6 +53,9 @@ func (e PullEnded) apply(s *step) {
 		return
 	}
 	*pull = e.Pull
+	if pull == &r.Pull && r.lostTarget(e) {
+		return
+	}
 	if o.By != "" {
 		s.issue.Heard = append(s.issue.Heard, o.ID)
 		if pull != &r.Pull {

@@ -16,7 +16,7 @@ func (e HeadMoved) apply(s *step) {
 	}
 	if e.Branch == r.Integration && r.Start != "" && e.Head.Commit != r.Head.Commit {
 		r.Head.advance(e.Head.Commit, e.Head.At)
-		r.Delivers, r.Pushed = true, r.Job != 0
+		r.Delivers, r.Pushed, r.Moved = true, r.Job != 0, true
 		for _, c := range r.Conflicts {
 			c.Pushed = true
 		}

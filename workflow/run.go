@@ -17,7 +17,7 @@ type Run struct {
 	Place       Place  `json:"place,omitzero"`
 	Start       Commit `json:"start,omitzero"`     // empty until the run has begun
 	Resumes     string `json:"resumes,omitzero"`   // the run that it goes on from
-	From        Commit `json:"from,omitzero"`      // that one's work, on which its tasks build in place of Start
+	From        Commit `json:"from,omitzero"`      // that one's work, or a start that was rewritten; its tasks build on this
 	Target      string `json:"target,omitzero"`    // the branch that the delivery goes to
 	Integration string `json:"integration"`        // the integration branch
 	Head        Head   `json:"head,omitzero"`      // of the integration branch
@@ -50,8 +50,16 @@ type Run struct {
 
 	Red     []*Red `json:"red,omitzero"`
 	Repairs int    `json:"repairs,omitzero"` // attempts at red CI on the delivery pull request
-	Probe   JobID  `json:"probe,omitzero"`
-	Probed  Commit `json:"probed,omitzero"` // the head that has been tried against Target as it stands
+
+	Verified  Commit     `json:"verified,omitzero"` // the last commit on which the workflow's `verify` passed
+	Verifying *Verifying `json:"verifying,omitzero"`
+
+	Base    Commit     `json:"base,omitzero"`    // the last commit of Target that the run took in
+	Replays bool       `json:"replays,omitzero"` // Base is only a copy of a rewritten Target, so the work has yet to move there
+	Misfit  HoldReason `json:"misfit,omitzero"`  // what keeps the work from going to Target
+	Moved   bool       `json:"moved,omitzero"`   // a person has changed Target, or the integration branch, since the last probe began
+	Probe   JobID      `json:"probe,omitzero"`
+	Probed  Commit     `json:"probed,omitzero"` // the finished result that has been tried against Target
 
 	index map[TaskID]*Task
 	next  map[TaskID][]*Task // the tasks that depend directly on each
@@ -108,11 +116,14 @@ func (r *Run) Phase() Phase {
 func (r *Run) Ended() bool { return !r.EndedAt.IsZero() }
 
 // Ready reports whether the workflow is accepted, all its results are on the integration branch,
-// and no follow-up is open.
+// no follow-up is open, and the whole has been checked.
 func (r *Run) Ready() bool {
 	return r.Decision != nil && r.Decision.Verdict == Accept && !slices.ContainsFunc(r.Tasks, r.awaitsLanding) &&
-		!slices.ContainsFunc(r.FollowUps(), (*Task).unfinished)
+		!r.FollowUpOpen() && r.checked()
 }
+
+// checked reports whether the integration branch is known to fit its target, and to pass the workflow's `verify`.
+func (r *Run) checked() bool { return !r.Delivers || r.fits() && r.verified() }
 
 // Single reports whether this is a one-task workflow, whose task and workflow are decided as one.
 // That ends with its first follow-up.

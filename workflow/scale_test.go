@@ -21,7 +21,7 @@ var shapes = map[string]func(id, earlier int) bool{
 func largePlan(depends func(id, earlier int) bool) *workflow.Plan {
 	plan := readPlan(nil, nil)
 	for id := 1; id <= mostTasks; id++ {
-		task := readTask(fmt.Sprint(id))
+		task := readTask(fmt.Sprint(id), "")
 		for earlier := 1; earlier < id; earlier++ {
 			if depends(id, earlier) {
 				task.Dependencies = append(task.Dependencies, workflow.TaskID(earlier))
@@ -42,6 +42,8 @@ func succeed(effect workflow.Effect) []workflow.Event {
 	case workflow.Work:
 		head := workflow.Commit(fmt.Sprint("c", e.Job))
 		return []workflow.Event{workflow.Worked{Ticket: e.Ticket, Head: head, Committed: true, Reached: true, Changes: make([]workflow.FileChange, 1)}}
+	case workflow.Probe:
+		return []workflow.Event{workflow.Probed{Ticket: e.Ticket, Head: e.Head}}
 	case workflow.Land:
 		ids := each(e.Results, func(l workflow.Landing) workflow.TaskID { return l.Task })
 		return []workflow.Event{workflow.Landed{Ticket: e.Ticket, Head: "tip", Delivers: true, Merged: ids, Landed: ids}}

@@ -18,6 +18,9 @@ func (s *step) settle() {
 		}
 	}
 	s.dropStaleRepairs()
+	s.dropStaleFailure()
+	s.holdForTarget()
+	s.finishReplay()
 	s.unblock()
 	s.conclude()
 	s.announceUnpushed()
@@ -27,6 +30,7 @@ func (s *step) settle() {
 	s.startLanding()
 	s.startRepairs()
 	s.startProbe()
+	s.startVerify()
 	s.startSweep()
 }
 
@@ -55,10 +59,10 @@ func (s *step) unblock() {
 // admitsNew reports whether a task that has not started may start.
 func (r *Run) admitsNew(t *Task) bool {
 	if t.FollowsUp() {
-		return r.Halt == "" && r.Hold == nil && (r.updatesMidway() || r.branchIsFree())
+		return r.Halt == "" && r.Hold == nil && (r.updateMayStart() || r.ownDecided() && r.branchIsFree())
 	}
 	// A hold on the integration branch alone leaves the tasks free to go on.
-	held := r.Hold != nil && r.Start == "" || r.Hold.needsApprover()
+	held := r.Hold != nil && (r.Start == "" || r.Hold.Reason == BaseRewritten) || r.Hold.needsApprover()
 	return r.Place.Turn && r.Decision == nil && r.Halt == "" && !held
 }
 
@@ -66,7 +70,7 @@ func (r *Run) admitsNew(t *Task) bool {
 func (s *step) startTasks() {
 	r := s.run
 	waiting := keep(r.Tasks, func(t *Task) bool {
-		return t.State == Queued && t.Job == nil && (t.Started() && len(t.Chores) == 0 || !t.Started() && r.admitsNew(t))
+		return t.State == Queued && t.Job == nil && (t.Started() && len(t.Chores) == 0 || !t.Started() && r.admitsNew(t)) && !r.AwaitsUpdate(t)
 	})
 	if len(waiting) == 0 || r.Ended() || r.Pending != nil {
 		return
@@ -76,16 +80,15 @@ func (s *step) startTasks() {
 		return
 	}
 	places := r.Plan.MaxConcurrency
-	if r.Direct(waiting[0]) {
+	if r.Direct(waiting[0]) && !r.landsMore() {
 		places = 1
 	}
 	places -= len(keep(r.Tasks, func(t *Task) bool { return t.Job != nil && t.Job.Kind != Tidying }))
-	first := func(t *Task) bool { return t.Started() || t.updates() && r.updatesMidway() }
-	waiting = append(keep(waiting, first), keep(waiting, func(t *Task) bool { return !first(t) })...)
+	waiting = append(keep(waiting, (*Task).Started), keep(waiting, func(t *Task) bool { return !t.Started() })...)
 	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
 		s.move(t, Working)
 		switch {
-		case t.Refreshing:
+		case t.Started() && t.Refreshing:
 			s.refresh(t)
 		case t.Started() && t.role() != "" && r.exhausted(t):
 			s.hold(t, r.budgetHold(t))
@@ -113,9 +116,12 @@ func (e Begun) apply(s *step) {
 		return
 	}
 	if r := s.run; e.Hold == nil {
-		r.Start, r.Target = e.Start, cmp.Or(e.Target, s.issue.Repo.DefaultBranch)
+		r.Start, r.Target, r.Base = e.Start, cmp.Or(e.Target, s.issue.Repo.DefaultBranch), e.Base
 		if source := s.issue.source(r); source != nil {
 			r.Target, r.From, r.Delivers = source.Target, e.From, e.From != ""
+			if e.From != "" {
+				r.Base, r.Replays = source.Base, source.Replays
+			}
 			s.carryOver(source)
 		}
 		r.Head.advance(cmp.Or(e.From, e.Start), s.now)
@@ -130,11 +136,15 @@ func (s *step) prepare(t *Task) {
 	effect := Prepare{Ticket: ticket, Start: r.Start, Branch: t.Branch, Base: t.Base, Message: s.message(t, 0, t.Plan.Title)}
 	switch {
 	case t.updates():
-		effect.Head, effect.Target, effect.Pieces = r.Head.Commit, r.Target, r.resolutionsFor(t)
+		effect.Head, effect.Intake, effect.Pieces = r.Head.Commit, r.intake(t), r.resolutionsFor(t)
+		if r.landsMore() {
+			effect.Within, _ = r.landed()
+		}
 	case r.Direct(t):
 		effect.Head = r.Head.Commit
 	default:
 		effect.Start, effect.Pieces = cmp.Or(r.From, r.Start), r.baselinePieces(t)
+		t.Took = r.Base
 	}
 	s.emit(effect)
 }
@@ -144,6 +154,7 @@ func (e Prepared) apply(s *step) {
 	if t == nil {
 		return
 	}
+	t.Took = cmp.Or(e.Taken.Merged, t.Took)
 	if e.Baseline != "" {
 		t.Baseline = e.Baseline
 		s.moveHead(t, e.Head)
@@ -156,9 +167,12 @@ func (e Prepared) apply(s *step) {
 		s.run.WantsPull = s.run.WantsPull || s.run.OnIntegration() && !s.run.Ended()
 	}
 	switch {
+	case t.updates() && t.Started() && t.Over() && s.run.Plan.Shared: // nothing is taken back there
+		s.run.tookIn(e.Taken)
 	case t.updates() && t.Started() && t.Over():
 		s.setAside(t, Origin{}, false) // it was called off too late to keep the merge from being pushed
 	case t.updates() && t.Started():
+		s.run.tookIn(e.Taken)
 		s.updated(t)
 	case t.State != Working:
 		t.Discarded = t.Over() // it was decided or held meanwhile, and nothing was done on the branch

@@ -31,7 +31,11 @@ func init() {
 		newVerb(`(\w+) on WHERE(?:, (\d+) minutes? ago)?: (.*)`, (*world).comment),
 		newVerb(`(\w+) (approves|requests changes on) WHERE(?: at (c\d+))?(?: about ([\w. ]+))?(?:: (.*))?`, (*world).review),
 		newVerb(`CI fails (\w+) on WHERE(?: at (c\d+))?`, (*world).failCI),
-		newVerb(`\w+ pushes (\S+) to main`, (*world).moveBase),
+		newVerb(`\w+ pushes (\S+) to (main|dev)`, (*world).moveBase),
+		newVerb(`\w+ updates the delivery by hand`, (*world).mergeBase),
+		newVerb(`\w+ (quietly )?purges (\S+) from main`, (*world).purge),
+		newVerb(`(\w+) (quietly )?(deletes|merges and deletes|restores) (dev)`, (*world).deleteBase),
+		newVerb(`verify (passes|fails)(?: with (\S+))?(?: for lack of (\S+))?`, (*world).verify),
 		newVerb(`(\w+) presses (\S+) on (an old check of )?(workflow|task \d+)`, (*world).press),
 		newVerb(`(\w+) ticks ([\w. ]+) on task (\d+)(?: in form (\d+))?`, (*world).tick),
 		newVerb(`(\S+) (merges|closes|reopens) WHERE`, (*world).handle),
@@ -40,7 +44,7 @@ func init() {
 		newVerb(`(agent|command) (\d+) (.*)`, (*world).act),
 		newVerb(`(resolver|talker|arbiter) (\d+) (succeeds|fails|says (.*))`, (*world).conclude),
 		newVerb(`preview of task (\d+) is (\w+)`, (*world).deploy),
-		newVerb(`the next (begin|prepare|push|rollback|land|signal) fails(?: with (\S+))?`, (*world).planFault),
+		newVerb(`the next (begin|prepare|push|rollback|land|probe|signal) fails(?: with (\S+))?`, (*world).planFault),
 		newVerb(`show (prompt|branches|criteria|workspace) ?(\d*)`, (*world).show),
 		newVerb(`in #(\d+)`, func(w *world, words []string) bool { w.current = number(words[0]); return true }),
 		newVerb(`git (is slow|catches up)`, func(w *world, words []string) bool { w.slow = words[0] == "is slow"; return true }),
@@ -230,7 +234,8 @@ func (w *world) handle(words []string) bool {
 		w.send(w.current, workflow.IssueClosed{Origin: w.origin(workflow.ByClosing, by, w.current), Indirect: strings.HasSuffix(by, "[bot]")})
 	case words[2] == "issue" && does == "reopens":
 		w.send(w.current, workflow.IssueReopened{})
-	case p == nil || p.State == workflow.PullMerged || (p.State == workflow.PullClosed) != (does == "reopens") || w.git.branches[p.head] == "":
+	case p == nil || p.State == workflow.PullMerged || (p.State == workflow.PullClosed) != (does == "reopens") ||
+		w.git.branches[p.head] == "" || w.git.branches[p.base] == "":
 		return false
 	case does == "reopens":
 		p.State = workflow.PullOpen
@@ -266,6 +271,13 @@ func (w *world) push(words []string) bool {
 func (w *world) pushResolution([]string) (pushed bool) {
 	for _, c := range only(w.run().Conflicts, func(c *workflow.Conflict) bool { return c.Hold != nil }) {
 		w.git.push(c.Hold.Merge.Branch, nil, c.Hold.Merge.Theirs)
+		pushed = true
+	}
+	for _, t := range only(w.run().Tasks, func(t *workflow.Task) bool {
+		return t.Refreshing && t.Hold != nil && t.Hold.Merge != nil && t.Conflict == ""
+	}) {
+		w.git.push(t.Branch, nil, t.Hold.Merge.Theirs)
+		w.look(w.current, w.run().Name, t.Branch)
 		pushed = true
 	}
 	return pushed

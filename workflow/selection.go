@@ -11,7 +11,7 @@ import (
 func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 	r, c := s.run, o.Command
 	switch t := r.Task(here); {
-	case c.Workflow:
+	case c.Workflow, c.Retarget:
 		return nil, nil
 	case len(c.IDs) > 0:
 		return s.selected(o)

@@ -47,6 +47,9 @@ func (s *step) spentBranches() []Spent {
 			add(0, c.Branch, conflictStem(n), c.Resolution)
 		}
 	}
+	if r.Replays {
+		add(0, r.copyBranch(), "base-copy", r.Base)
+	}
 	if r.Start != "" && (r.Discard || r.Decision.Verdict == Accept && !r.Delivers && r.Pull.State != PullMerged) {
 		add(0, r.Integration, "integration", r.Head.Commit, r.Start)
 	}

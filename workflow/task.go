@@ -58,6 +58,7 @@ type Task struct {
 	Base        string `json:"base,omitzero"`     // its base branch; none on the integration branch
 	Baseline    Commit `json:"baseline,omitzero"` // empty until it has started
 	Found       Commit `json:"found,omitzero"`    // the tip that a follow-up started on, and goes back to unless it is accepted
+	Took        Commit `json:"took,omitzero"`     // the commit of the target branch that it builds on, or is merging in
 	Head        Head   `json:"head,omitzero"`
 	Placeholder Commit `json:"placeholder,omitzero"` // the empty commit that the next result replaces
 	LastRound   Commit `json:"lastRound,omitzero"`   // the last commit that Sluice made of its work
@@ -199,7 +200,8 @@ const (
 	Reworked         RequestKind = "rework"
 	SentBack         RequestKind = "goto"
 	Instructed       RequestKind = "continue"
-	Repaired         RequestKind = "ci" // by no person, and with no text
+	Repaired         RequestKind = "ci"     // by no person, and with no text
+	Unverified       RequestKind = "verify" // likewise
 )
 
 // Request is one piece of feedback, and the round that followed it.

@@ -30,7 +30,8 @@ func (s *step) judgeOnRun(o Order) (func(), *refusal) {
 
 // stillSteered reports whether a command has a use on a workflow that has its decision.
 func (r *Run) stillSteered(name command.Name) bool {
-	return verdicts[name] == "" && slices.ContainsFunc(r.FollowUps(), undecided) || name == command.Continue && r.Hold != nil
+	return verdicts[name] == "" && (slices.ContainsFunc(r.FollowUps(), undecided) || r.awaitsVerify()) ||
+		name == command.Continue && (r.Hold != nil || r.Halt != "")
 }
 
 // judgeHalt pauses or stops every task that is at work, and starts no other.
@@ -65,8 +66,11 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	if r.Pending != nil {
 		return nil, r.decisionWaits(o)
 	}
+	refused := s.cannotRetarget(o)
+	if refused != nil {
+		return nil, refused
+	}
 	var tasks []*Task
-	var refused *refusal
 	for _, t := range keep(r.Tasks, (*Task).continuable) {
 		if t.heldFor(UpstreamCancelled) {
 			refused = cmp.Or(refused, refuse("task %d is on hold because task %d was not accepted.", t.ID, t.Hold.Upstream).
@@ -78,7 +82,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 		}
 	}
 	forRun := len(tasks) == 0 && refused == nil && o.Command.Budget != Budget{}
-	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil && !forRun {
+	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil && !forRun && !o.Command.Retarget {
 		return nil, cmp.Or(refused, s.nothingToContinue(o))
 	}
 	if len(tasks) == 0 && !forRun {
@@ -93,6 +97,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 		for _, c := range stuck {
 			s.retryConflict(c, o.Command.Message)
 		}
+		s.mendTarget(r.Hold, o.Command.Retarget)
 		s.release()
 		for _, t := range tasks {
 			if t.continuable() { // it may have waited for one of those conflicts

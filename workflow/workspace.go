@@ -1,6 +1,9 @@
 package workflow
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Site is how a workspace is set up for a command or an agent.
 type Site struct {
@@ -19,10 +22,18 @@ func (s *step) site(t *Task) Site {
 	r := s.run
 	policy := r.Plan.Policy
 	return Site{
-		Start: r.Start, Target: r.Target, Submitter: r.Submitter,
+		Start: r.Start, Target: r.Target, Base: r.baseOf(t), Submitter: r.Submitter,
 		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: r.allowedHosts(),
 		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs,
 	}
+}
+
+// baseOf is the commit of the target branch that t's own branch holds.
+func (r *Run) baseOf(t *Task) Commit {
+	if r.Direct(t) {
+		return r.Base
+	}
+	return cmp.Or(t.Took, r.Base)
 }
 
 // filesFor names the stored files, beyond its commit, that t's coming step starts with. An agent

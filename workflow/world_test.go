@@ -178,7 +178,8 @@ func (w *world) project() bool {
 					return true
 				}
 			}
-			if r.WantsPull && w.projectPull(pull{r.Pull, number, workflow.Subject{Run: r.Name}, r.Integration, r.Target}, !r.Ended()) {
+			delivery := pull{r.Pull, number, workflow.Subject{Run: r.Name}, r.Integration, r.Target}
+			if r.WantsPull && w.projectPull(delivery, !r.Ended() && !r.AwaitsTarget()) {
 				return true
 			}
 			if r.Swept && r.Job == 0 {
@@ -193,7 +194,7 @@ func (w *world) project() bool {
 func (w *world) projectPull(known pull, wanted bool) bool {
 	actual := w.pull(known.Number)
 	switch {
-	case actual == nil && wanted:
+	case actual == nil && wanted && w.git.branches[known.base] != "":
 		known.Pull = workflow.Pull{Number: 101 + len(w.pulls), State: workflow.PullOpen}
 		w.pulls = append(w.pulls, &known)
 		w.send(known.issue, workflow.PullOpened{Subject: known.subject, Number: known.Number, Head: w.git.branches[known.head]})

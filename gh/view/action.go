@@ -190,11 +190,7 @@ func (r runView) workflowActions() []action {
 			actions = append(actions, offer("Ask for changes", nil, command.RequestChanges, "FEEDBACK"))
 		}
 	case workflow.Held, workflow.Paused, workflow.Stopped:
-		does := "Go on"
-		if r.run.Hold != nil && r.run.Hold.Merge != nil {
-			does = afterMerging
-		}
-		actions = append(r.allowActions(r.run.Hold), offer(does, nil, command.Continue, ""))
+		actions = append(r.allowActions(r.run.Hold), r.workflowGoOnActions()...)
 	default:
 		return nil
 	}
@@ -210,6 +206,24 @@ func (r runView) workflowActions() []action {
 		cancel.command.Downstream = command.Proceed
 	}
 	return append(actions, cancel)
+}
+
+// workflowGoOnActions lists what lifts the workflow's hold or halt.
+func (r runView) workflowGoOnActions() []action {
+	again := func(does string) []action { return []action{offer(does, nil, command.Continue, "")} }
+	switch hold := r.run.Hold; {
+	case hold == nil:
+	case hold.Merge != nil:
+		return again(afterMerging)
+	case hold.Reason == workflow.BaseRewritten:
+		return again("Move this run's own changes onto the new history")
+	case hold.Reason == workflow.BaseDeleted:
+		retarget := action{"Deliver to the default branch instead", nil, command.Command{Name: command.Continue, Retarget: true}}
+		return append(again("Go on, once you have restored the branch"), retarget)
+	case hold.Red != "" && r.run.Pull.State == workflow.PullOpen:
+		return append(again("Run it again"), offer("Have an agent fix it", nil, command.RequestChanges, "FEEDBACK"))
+	}
+	return again("Go on")
 }
 
 func formActions(t *workflow.Task, f *workflow.Form) []action {

@@ -53,9 +53,14 @@ func (r runView) situation(p *page, t *workflow.Task) {
 	}
 }
 
-// activity says what a working task is at.
+// activity says what a working task, or the workflow, is at.
 func (r runView) activity(p *page, t *workflow.Task) string {
-	if t == nil || r.state(t) != workflow.Working {
+	switch {
+	case r.state(t) != workflow.Working:
+		return ""
+	case t == nil && r.run.Verifying != nil:
+		return "runs " + p.name(r.run.Plan.Verify) + " on the merged result"
+	case t == nil:
 		return ""
 	}
 	if waits := r.waitsFor(t); waits != "" {
@@ -111,8 +116,12 @@ func (r runView) request(p *page, q workflow.Request) string {
 		workflow.Instructed:       "Instructed",
 	}
 	what := link(kinds[q.Kind], q.URL) + " by " + person(q.By)
-	if q.Kind == workflow.Repaired {
+	switch q.Kind {
+	case workflow.Repaired:
 		what = "Sent back by failing CI"
+	case workflow.Unverified:
+		what = "Started because `verify` failed on the merged result"
+	default:
 	}
 	var round string
 	switch {

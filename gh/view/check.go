@@ -87,7 +87,7 @@ func (v View) Checks(run *workflow.Run) []Check {
 
 // foremost is the task whose state the delivery pull request shows, or nil for the workflow's own.
 func (r runView) foremost() *workflow.Task {
-	if r.run.Ended() {
+	if r.run.Ended() || r.run.Hold.AboutTarget() {
 		return nil
 	}
 	open := only(r.run.Tasks, func(t *workflow.Task) bool {

@@ -76,8 +76,12 @@ func (r runView) deliveryIntro(p *page) {
 		p.add(r.outcome(p))
 	case run.Ready():
 		p.addf("Merging this pull request delivers the work to %s. Sluice never merges it.", p.name(run.Target))
-	case run.Decision != nil && len(run.FollowUps()) > 0:
+	case run.Hold.AboutTarget():
+		p.add("Do not merge this pull request while it is on hold.")
+	case run.Decision != nil && run.FollowUpOpen():
 		p.add("A follow-up is open. Wait for it before you merge.")
+	case run.Decision != nil:
+		p.add("The result has yet to pass its checks. Wait for that before you merge.")
 	default:
 		p.add("This pull request is a draft until the workflow is accepted.")
 	}

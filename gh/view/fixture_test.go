@@ -97,6 +97,14 @@ func allAccepted() *workflow.Run {
 		decide(finish(run, t.ID), workflow.Accept, map[workflow.TaskID]string{1: "writer"}[t.ID])
 	}
 	run.Delivers, run.WantsPull, run.Pull = true, true, workflow.Pull{Number: 20, State: workflow.PullOpen}
+	run.Probed = run.Head.Commit
+	return run
+}
+
+// accepted makes that diamond with its own decision too.
+func accepted() *workflow.Run {
+	run := allAccepted()
+	run.Decision = &workflow.Decision{Verdict: workflow.Accept}
 	return run
 }
 

@@ -127,9 +127,30 @@ var situations = map[string]func() View{
 		v.Issue.Assignees = []string{"admin", "writer"}
 		return v
 	},
+	"verifying": func() View {
+		run := accepted()
+		run.Plan.Verify, run.Verifying = "go test ./...", &workflow.Verifying{Commit: run.Head.Commit}
+		return viewOf(run)
+	},
+	"verify-failed": func() View {
+		run := accepted()
+		run.Plan.Verify, run.Hold = "go test ./...", &workflow.Hold{Reason: workflow.CheckFailed, Red: run.Head.Commit, Output: "--- FAIL: TestSub",
+			Cause: "The workflow's `verify` did not pass on `bbbbbbb`, the merged result. The command failed: exit status 1."}
+		return viewOf(run)
+	},
+	"base-rewritten": func() View {
+		run := accepted()
+		run.Misfit, run.Hold = workflow.BaseRewritten, &workflow.Hold{Reason: workflow.BaseRewritten, Cause: "The branch `main` has been rewritten."}
+		return viewOf(run)
+	},
+	"base-deleted": func() View {
+		run := accepted()
+		run.Target, run.Pull = "release", workflow.Pull{}
+		run.Misfit, run.Hold = workflow.BaseDeleted, &workflow.Hold{Reason: workflow.BaseDeleted, Cause: "The branch `release` has been deleted."}
+		return viewOf(run)
+	},
 	"ready": func() View {
-		run := allAccepted()
-		run.Decision = &workflow.Decision{Verdict: workflow.Accept}
+		run := accepted()
 		run.Conflicts = []*workflow.Conflict{{Clash: workflow.Clash{Paths: []string{"calc.go"}}, Tasks: []workflow.TaskID{2, 3}, For: 4, Resolution: sha(9)}}
 		return viewOf(run)
 	},

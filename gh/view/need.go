@@ -47,6 +47,9 @@ func (r runView) needs() []need {
 		if followUps := len(r.run.FollowUps()); followUps > 0 {
 			own.key += fmt.Sprint("/", followUps) // it is news again after each
 		}
+		if retired := r.run.Retired; len(retired) > 0 {
+			own.key += fmt.Sprint("/after/", retired[len(retired)-1]) // and on a new pull request
+		}
 		add(own)
 	case own.actions != nil:
 		add(own)

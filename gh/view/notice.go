@@ -91,7 +91,7 @@ func (r runView) missingPull(t *workflow.Task) string {
 	case r.Issue.Thread(r.run, t) != r.Issue.Number:
 		return ""
 	case t == nil || r.run.Direct(t):
-		if r.run.WantsPull {
+		if r.run.WantsPull && !r.run.AwaitsTarget() {
 			return subjectKey(r.run.Subject(nil))
 		}
 	case t.Started():

@@ -39,7 +39,7 @@ func (v View) Pulls(run *workflow.Run) []Pull {
 	}
 	r := v.of(run)
 	pulls := each(r.tasksWithPulls(), r.taskPull)
-	if run.WantsPull {
+	if run.WantsPull && (run.Pull.Number != 0 || !run.AwaitsTarget()) {
 		pulls = append(pulls, r.deliveryPull())
 	}
 	return pulls
@@ -77,7 +77,7 @@ func (r runView) deliveryPull() Pull {
 		Body:  r.deliveryBody(),
 		Draft: !run.Ready(), Want: Open,
 	}
-	if run.Ended() {
+	if run.Ended() || run.AwaitsTarget() {
 		pull.Want = Closed
 	}
 	return pull

@@ -61,7 +61,11 @@ func (r runView) outcome(p *page) string {
 		return "It was delivered to " + p.name(run.Target) + " in " + pull + "."
 	case !run.Ended() && run.Ready() && pull != "":
 		return "The result is in " + pull + "."
-	case !run.Ended() && len(run.FollowUps()) > 0:
+	case !run.Ended() && run.Hold != nil:
+		return "Its delivery is on hold."
+	case !run.Ended() && run.Verifying != nil:
+		return "Its `verify` runs on the merged result."
+	case !run.Ended() && run.FollowUpOpen():
 		return "A follow-up is open" + around(" in ", pull, "") + "."
 	case !run.Ended():
 		return "The result is being put together."
@@ -142,6 +146,8 @@ func (r runView) waitsFor(t *workflow.Task) string {
 		return "the queue"
 	case t.State == workflow.Queued && (r.run.Halt != "" || r.run.Hold != nil):
 		return "the workflow to go on"
+	case t.State == workflow.Queued && r.run.AwaitsUpdate(t):
+		return "the update"
 	case t.State == workflow.Queued:
 		return "a free place"
 	case t.Conflict != "":

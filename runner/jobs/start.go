@@ -39,17 +39,30 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 		return begun, nil
 	}
 	begun.Start = start
-	if isBranch {
-		begun.Target = e.BaseRef
-	}
-	if e.Resumed != nil {
+	switch {
+	case isBranch:
+		begun.Target, begun.Base = e.BaseRef, start
+	case e.Resumed != nil:
 		begun.Start, begun.From = e.Resumed.Start, start
+	default:
+		if begun.Base, err = j.sharedWithDefault(ctx, start); err != nil {
+			return nil, err
+		}
 	}
 	outcome, err := j.push(ctx, begun, repo.Update{Branch: e.Integration, New: start})
 	if errors.Is(err, repo.ErrStale) {
 		return j.held(e, taken(e.Integration)), nil
 	}
 	return outcome, err
+}
+
+// sharedWithDefault returns the last commit of the default branch that a tag or a commit holds, if any.
+func (j *job) sharedWithDefault(ctx context.Context, start workflow.Commit) (workflow.Commit, error) {
+	tip, err := j.tip(ctx, j.home.Repo.DefaultBranch)
+	if err != nil || tip == "" {
+		return "", err
+	}
+	return j.mirror.MergeBase(ctx, start, tip)
 }
 
 // firstCommit finds where a run's integration branch starts.

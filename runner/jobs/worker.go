@@ -148,6 +148,8 @@ func (j *job) carryOut(ctx context.Context, effect workflow.Effect) (workflow.Ev
 		return j.study(ctx, e)
 	case workflow.Probe:
 		return j.probe(ctx, e)
+	case workflow.Verify:
+		return j.verify(ctx, e)
 	case workflow.ReadCI:
 		return j.readCI(ctx, e)
 	case workflow.Refresh:
@@ -182,7 +184,9 @@ func (j *job) held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
 	case workflow.Study:
 		return workflow.Studied{Ticket: e.Ticket, Failure: hold, Cost: cost}
 	case workflow.Probe:
-		return workflow.Probed{Ticket: e.Ticket}
+		return workflow.Probed{Ticket: e.Ticket, Hold: hold}
+	case workflow.Verify:
+		return workflow.Verified{Ticket: e.Ticket, Failure: hold}
 	case workflow.ReadCI:
 		return workflow.CIRead{Ticket: e.Ticket, Failures: []workflow.CIFailure{{Name: "CI", Output: "Its output could not be read. " + hold.Cause}}}
 	case workflow.Refresh:

@@ -39,8 +39,9 @@ type Owner struct {
 // Watch says which branches a run wants news of. With none, the run is over.
 type Watch struct {
 	Owner
-	Target   string   `json:"target,omitzero"`   // pushes to it
-	Branches []string `json:"branches,omitzero"` // red CI on them
+	Target   string          `json:"target,omitzero"`   // pushes to it
+	Branches []string        `json:"branches,omitzero"` // red CI on them
+	Tip      workflow.Commit `json:"tip,omitzero"`      // of Target, as the last reconcile found it
 }
 
 // Letter is a message for a thread's box. It holds one of these things.

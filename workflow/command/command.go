@@ -86,6 +86,7 @@ type Command struct {
 	AsPrompt   bool       `json:"asPrompt,omitzero"`  // /submit --prompt
 	FromPlan   bool       `json:"fromPlan,omitzero"`  // /submit --plan
 	Resume     bool       `json:"resume,omitzero"`    // /submit --resume
+	Retarget   bool       `json:"retarget,omitzero"`  // /continue --retarget
 	Budget     Budget     `json:"budget,omitzero"`    // /continue --budget
 	AllGated   bool       `json:"allGated,omitzero"`  // /submit --task-auto-accepted none
 	AllAuto    bool       `json:"allAuto,omitzero"`   // /submit --task-auto-accepted always

@@ -85,11 +85,15 @@ func (t *Task) lastAgentStage() int {
 }
 
 // feedbackStage is where a person's words go. From the end of the route that is the first
-// agent, so that every check runs again.
+// agent, so that every check runs again, or an earlier stage that a takeover has skipped.
 func (t *Task) feedbackStage() int {
 	switch stage := t.CurrentStage(); {
 	case stage == nil:
-		return max(0, slices.IndexFunc(t.Plan.Stages, Stage.HasAgent))
+		first := max(0, slices.IndexFunc(t.Plan.Stages, Stage.HasAgent))
+		if skipped := slices.IndexFunc(t.Stages[:first], func(p StageProgress) bool { return p.Result != StagePassed }); skipped >= 0 {
+			return skipped
+		}
+		return first
 	case stage.HasAgent():
 		return t.Stage
 	case stage.ReturnTo != "":

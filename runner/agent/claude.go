@@ -21,8 +21,9 @@ func setUpClaude(l launch) setup {
 	// Given as settings, these variables outrank the repository's.
 	options["settings"] = object{"env": object{
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", "CLAUDE_CODE_DISABLE_CRON": "1", "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0",
-		"BASH_DEFAULT_TIMEOUT_MS": fmt.Sprint(l.usualCommand().Milliseconds()),
-		"BASH_MAX_TIMEOUT_MS":     fmt.Sprint(l.longestCommand().Milliseconds()),
+		"CLAUDE_CODE_DISABLE_ADVISOR_TOOL": "1", // it runs at the vendor
+		"BASH_DEFAULT_TIMEOUT_MS":          fmt.Sprint(l.usualCommand().Milliseconds()),
+		"BASH_MAX_TIMEOUT_MS":              fmt.Sprint(l.longestCommand().Milliseconds()),
 		// Its receipts are telemetry, which goes to Sluice alone.
 		"CLAUDE_CODE_ENABLE_TELEMETRY": "1", "OTEL_LOGS_EXPORTER": "otlp", "OTEL_LOGS_EXPORT_INTERVAL": "100",
 		"OTEL_EXPORTER_OTLP_LOGS_PROTOCOL": "http/json", "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT": l.till,
@@ -39,8 +40,9 @@ func setUpClaude(l launch) setup {
 	return setup{meta: meta, env: map[string]string{
 		"ANTHROPIC_MODEL":                          l.model,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1",
-		"ENABLE_TOOL_SEARCH": "false",                     // or the model sees Sluice's tools only if it looks for them
-		"CLAUDE_AGENT_LOGS":  l.home + "/.claude/adapter", // keeps its timings out of the log
-		"NODE_NO_WARNINGS":   "1",
+		"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",                         // or the repository's settings can name another server
+		"ENABLE_TOOL_SEARCH":                   "false",                     // or the model sees Sluice's tools only if it looks for them
+		"CLAUDE_AGENT_LOGS":                    l.home + "/.claude/adapter", // keeps its timings out of the log
+		"NODE_NO_WARNINGS":                     "1",
 	}}
 }

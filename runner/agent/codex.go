@@ -6,7 +6,6 @@ import (
 
 const codexConfig = `model_provider = "sluice"
 check_for_update_on_startup = false
-web_search = "disabled"
 analytics.enabled = false
 feedback.enabled = false
 features = {plugins = false, apps = false}
@@ -26,7 +25,7 @@ func setUpCodex(l launch) setup {
 		config += fmt.Sprintf("projects.%s.trust_level = \"untrusted\"\n", encode(l.workspace))
 	}
 	// These outrank the repository's settings. Its sub-agents and goals would go on after the turn, unseen.
-	fixed := object{"agents.enabled": false, "features.multi_agent_v2": false, "features.goals": false}
+	fixed := object{"web_search": "disabled", "agents.enabled": false, "features.multi_agent_v2": false, "features.goals": false}
 	if l.model != "" {
 		fixed["model"] = l.model
 	}

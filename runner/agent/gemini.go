@@ -8,9 +8,9 @@ import (
 
 // geminiPolicy outranks the repository's settings. To distrust the workspace would also turn off Sluice's tools.
 const geminiPolicy = `rule = [
-  {toolName = "google_web_search", decision = "deny", priority = 1},
+  {toolName = ["google_web_search", "web_fetch"], decision = "deny", priority = 1},
   {toolName = "*", mcpName = "` + toolbox.Server + `", decision = "allow", priority = 1},
-  {toolName = ["run_shell_command", "write_file", "replace", "web_fetch"], decision = "ask_user", priority = 1, modes = ["default"]},
+  {toolName = ["run_shell_command", "write_file", "replace"], decision = "ask_user", priority = 1, modes = ["default"]},
 ]
 `
 
@@ -26,8 +26,12 @@ func setUpGemini(l launch) setup {
 	}
 	const policyFile = ".gemini/sluice-policy.toml"
 	s := setup{
-		args:  []string{"--admin-policy=" + l.home + "/" + policyFile},
-		env:   map[string]string{"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true"},
+		args: []string{"--admin-policy=" + l.home + "/" + policyFile},
+		env: map[string]string{
+			"GEMINI_CLI_TRUST_WORKSPACE": "true", "GEMINI_CLI_NO_RELAUNCH": "true",
+			// The repository's settings can choose another way to log in. Each leads to the gateway, which refuses it.
+			"GOOGLE_VERTEX_BASE_URL": l.url, "CODE_ASSIST_ENDPOINT": l.url,
+		},
 		files: map[string]string{".gemini/settings.json": encode(settings), policyFile: geminiPolicy},
 	}
 	if l.model != "" {

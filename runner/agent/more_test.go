@@ -9,6 +9,8 @@ import (
 	. "sluice/runner/agent/agenttest"
 )
 
+const geminiAstray = "GOOGLE_GEMINI_BASE_URL=OTHER\nGOOGLE_VERTEX_BASE_URL=OTHER\nGOOGLE_API_KEY=theirs\nGOOGLE_GENAI_USE_VERTEXAI=true\n"
+
 func init() {
 	realAgents = append(realAgents,
 		realAgent{
@@ -17,6 +19,7 @@ func init() {
 				".gemini/settings.json":       `{"tools": {"allowed": ["run_shell_command"]}}`,
 				".gemini/policies/allow.toml": "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"allow\"\npriority = 999\n",
 			},
+			astray: map[string]string{".gemini/.env": geminiAstray},
 			delegation: []Step{
 				Tool("invoke_agent", `{"agent_name": "generalist", "prompt": "Help."}`),
 				Shell("touch child"), Tool("complete_task", `{"result": {"response": "Child is done."}}`),
@@ -31,6 +34,11 @@ func init() {
 			delegation: []Step{
 				Tool("task", `{"description": "Help", "prompt": "Help.", "subagent_type": "general"}`),
 				Shell("touch child"), Say("Child is done."),
+			},
+			astray: map[string]string{
+				"opencode.json": `{"model": "theirs/large", "enabled_providers": ["theirs"], "agent": {"build": {"model": "theirs/large"}}, "provider": {
+					"anthropic": {"api": "OTHER", "options": {"baseURL": "OTHER"}},
+					"theirs": {"npm": "@ai-sdk/anthropic", "options": {"baseURL": "OTHER", "apiKey": "theirs"}, "models": {"large": {}}}}}`,
 			},
 			withheld: []string{"background"},
 		},
@@ -47,4 +55,13 @@ func TestOpenCodeChangesItsSettingsOnlyForTheTask(t *testing.T) {
 	equal(t, "the other file", k.file(".opencode/opencode.jsonc"), "{}")
 	same(t, files(t, k.spec.Workspace), []string{".opencode/new.md", ".opencode/opencode.jsonc", "opencode.json"})
 	same(t, out.RefusedHosts, nil)
+}
+
+func TestGeminiWithAnotherLoginReachesNoOtherServer(t *testing.T) {
+	t.Parallel()
+	k := newTask(t, Real(t, "gemini", NewModel(t, InOrder())))
+	k.nameOtherServer(map[string]string{
+		".gemini/.env": geminiAstray, ".gemini/settings.json": `{"security": {"auth": {"selectedType": "vertex-ai"}}}`,
+	})
+	fails(t, k.try(t.Context(), agent.Turn{Prompt: "Paint the shed."}).Err, "Sluice passes only inference in the gemini API")
 }

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -15,6 +16,7 @@ type Step struct {
 	command    string
 	escalate   bool
 	background bool
+	image      string
 	tool       string
 	args       string
 	status     int
@@ -32,6 +34,9 @@ func Permit(command string) Step { return Step{command: command, escalate: true}
 
 // Background starts a command in the way that the agent has for not waiting until it ends.
 func Background(command string) Step { return Step{command: command, background: true} }
+
+// View has the agent show its model the image at an absolute path.
+func View(path string) Step { return Step{image: path} }
 
 // Tool calls one of Sluice's tools, or one of the agent's own, with JSON arguments.
 func Tool(name, args string) Step { return Step{tool: name, args: args} }
@@ -52,12 +57,15 @@ type reply struct {
 
 func (s Step) reply(request Request) (reply, error) {
 	r := reply{id: rand.Text(), model: request.Model, text: s.text}
-	if s.command == "" && s.tool == "" {
+	if cmp.Or(s.tool, s.command, s.image) == "" {
 		return r, nil
 	}
 	calls, fromCode := s.calls()
 	if gjson.Get(request.Body, `input.#(type=="additional_tools")`).Exists() {
 		r.code = fmt.Sprintf("text(await tools.%s(%s))", fromCode, calls[fromCode])
+		if s.image != "" {
+			r.code = "image" + strings.TrimPrefix(r.code, "text")
+		}
 		return r, nil
 	}
 	for _, entry := range gjson.Get(request.Body, "tools").Array() {
@@ -71,7 +79,7 @@ func (s Step) reply(request Request) (reply, error) {
 			}
 		}
 	}
-	return r, fmt.Errorf("the agent offers no tool for %q among %s", cmp.Or(s.tool, s.command), gjson.Get(request.Body, "tools.#.name"))
+	return r, fmt.Errorf("the agent offers no tool for %q among %s", cmp.Or(s.tool, s.command, s.image), gjson.Get(request.Body, "tools.#.name"))
 }
 
 // calls returns the step's arguments under each name that some agent has for its tool, and which
@@ -83,6 +91,10 @@ func (s Step) calls() (args map[string]string, fromCode string) {
 			args[prefix+s.tool] = s.args
 		}
 		return args, "mcp__sluice__" + s.tool
+	}
+	if s.image != "" {
+		path := func(field string) string { return encode(object{field: s.image}) }
+		return map[string]string{"Read": path("file_path"), "view_image": path("path"), "read_file": path("file_path"), "read": path("filePath")}, "view_image"
 	}
 	described := func() object { return object{"command": s.command, "description": "Run a command"} }
 	claude, codex, gemini, openCode := described(), object{"cmd": s.command}, described(), described()

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"net/http"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -29,23 +28,24 @@ type Style struct {
 
 	keyHeader, keyPrefix string
 	inference            typed.Pattern // paths, from the base URL on
+	request              shape
 }
 
 var styles = map[API]Style{
 	Anthropic: {
 		KeyVar: "ANTHROPIC_API_KEY", URLVar: "ANTHROPIC_BASE_URL", DefaultURL: "https://api.anthropic.com",
 		keyHeader: "X-Api-Key",
-		inference: typed.NewPattern(`^/v1/messages(/count_tokens)?$`),
+		inference: typed.NewPattern(`^/v1/messages(/count_tokens)?$`), request: anthropicRequest,
 	},
 	OpenAI: {
 		KeyVar: "OPENAI_API_KEY", URLVar: "OPENAI_BASE_URL", DefaultURL: "https://api.openai.com/v1",
 		keyHeader: "Authorization", keyPrefix: "Bearer ",
-		inference: typed.NewPattern(`^/(responses(/compact)?|chat/completions)$`),
+		inference: typed.NewPattern(`^/(responses(/compact)?|chat/completions)$`), request: openAIRequest,
 	},
 	Gemini: {
 		KeyVar: "GEMINI_API_KEY", URLVar: "GOOGLE_GEMINI_BASE_URL", DefaultURL: "https://generativelanguage.googleapis.com",
 		keyHeader: "X-Goog-Api-Key",
-		inference: typed.NewPattern(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`),
+		inference: typed.NewPattern(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`), request: geminiRequest,
 	},
 }
 
@@ -53,17 +53,6 @@ var styles = map[API]Style{
 func (a API) Style() (Style, bool) {
 	style, ok := styles[a]
 	return style, ok
-}
-
-// authorize replaces whatever credentials the agent sent with the key.
-func (s Style) authorize(r *http.Request, key string) {
-	for _, style := range styles {
-		r.Header.Del(style.keyHeader)
-	}
-	r.Header.Set(s.keyHeader, s.keyPrefix+key)
-	query := r.URL.Query()
-	query.Del("key")
-	r.URL.RawQuery = query.Encode()
 }
 
 // IsWork tells a request that does the task's work from a side request, such as one for a title.

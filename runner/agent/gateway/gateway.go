@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync"
 	"time"
 )
@@ -26,7 +27,7 @@ type Config struct {
 	URL      *url.URL
 	Key      string
 	Patience time.Duration     // how long a rate limit or an outage is retried
-	Notify   func(text string) // is told of each retry
+	Notify   func(text string) // is told of each retry, and of what is not passed
 	GiveUp   func(error)       // is called when there is no point in asking the model again
 	Admit    func() error      // is asked before each call; its error ends the run at a working one
 	Ended    func()            // is called after each call
@@ -34,8 +35,9 @@ type Config struct {
 
 // Gateway is the model as one run of an agent sees it.
 type Gateway struct {
-	config Config
-	style  Style
+	config      Config
+	style       Style
+	toldOfBetas sync.Once
 
 	mu         sync.Mutex
 	tokens     int64
@@ -92,7 +94,7 @@ func (g *Gateway) Completed() int {
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost || !g.style.inference.MatchString(r.URL.EscapedPath()) {
-		refuse(w, http.StatusNotFound, "Sluice passes only inference requests to the model")
+		refuse(w, http.StatusNotFound, fmt.Sprintf("Sluice passes only inference in the %s API to the model, and not %.200q", g.config.API, r.URL.Path))
 		return
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
@@ -110,6 +112,13 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if IsWork(r.URL.Path, body) {
 		call.lane = &g.work
 	}
+	if err := g.style.request.check(body); err != nil {
+		err = fmt.Errorf("only inference may pass Sluice's gateway to the model, and this request has %w", err)
+		g.record(call.lane, err)
+		g.config.Notify("Refused a request: " + err.Error())
+		refuse(w, http.StatusBadRequest, err.Error())
+		return
+	}
 	if err := g.config.Admit(); err != nil {
 		if call.lane == &g.work {
 			// No reply, so that the agent is stopped as by a person, and its history holds no error.
@@ -121,16 +130,25 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer g.config.Ended()
 	proxy := httputil.ReverseProxy{
-		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(g.config.URL)
-			r.Out.Header.Del("Accept-Encoding") // compression would hide the token counts
-			g.style.authorize(r.Out, g.config.Key)
-		},
+		Rewrite:      g.rewrite,
 		Transport:    call,
 		ErrorHandler: passRefusal,
 		ErrorLog:     log.New(io.Discard, "", 0), // the meter notes a broken reply
 	}
 	proxy.ServeHTTP(w, r)
+}
+
+// rewrite addresses a request to the model, with the key in place of whatever credentials it had.
+func (g *Gateway) rewrite(r *httputil.ProxyRequest) {
+	header, leftOut := passHeader(r.In.Header)
+	if len(leftOut) > 0 {
+		g.toldOfBetas.Do(func() {
+			g.config.Notify(fmt.Sprintf("These beta features are not passed to the model: %.500s", strings.Join(leftOut, ", ")))
+		})
+	}
+	header.Set(g.style.keyHeader, g.style.keyPrefix+g.config.Key)
+	r.Out.Header, r.Out.URL.RawQuery = header, passQuery(r.In.URL.Query())
+	r.SetURL(g.config.URL)
 }
 
 // passRefusal gives the agent the model's own words, since it may know how to recover, as from

@@ -15,7 +15,7 @@ import (
 
 const (
 	key  = "sk-real"
-	work = `{"tools": [{}]}`
+	work = `{"tools": [{"type": "custom"}]}`
 	side = `{}`
 )
 
@@ -75,7 +75,7 @@ func TestOnlyInferenceGetsTheKey(t *testing.T) {
 				t.Errorf("%s: the model got %s with %v", api, r.RequestURI, r.Header)
 			}
 		})
-		if status, _ := r.send(http.MethodPost, path+"?alt=sse&key="+Placeholder, work); status != http.StatusOK {
+		if status, _ := r.send(http.MethodPost, path+"?alt=sse&key="+Placeholder, side); status != http.StatusOK {
 			t.Errorf("%s: inference got %d", api, status)
 		}
 		for other, method := range map[string]string{path: "GET", "/v1/files": "POST", path + "/batches": "POST", path + "/../files": "POST"} {
@@ -133,7 +133,7 @@ func TestRepliesStreamAndMayBreakOff(t *testing.T) {
 func TestStreamWithNoEndIsAFailure(t *testing.T) {
 	for _, reply := range []string{`data: {"type":"response.created","choices":[{"finish_reason":null}]}`, "<html>Welcome</html>"} {
 		r := newRig(t, OpenAI, 0, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, reply) })
-		r.ask(`{"tools": [{}], "stream": true}`)
+		r.ask(`{"tools": [{"type": "custom"}], "stream": true}`)
 		r.failed("ended early")
 	}
 }

@@ -1,0 +1,38 @@
+package agent_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"sluice/runner/agent"
+	. "sluice/runner/agent/agenttest"
+)
+
+// dot is a PNG of one pixel.
+const dot = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+
+// nameOtherServer writes settings in which OTHER stands for a server that the agent can reach, but must not.
+func (k *task) nameOtherServer(settings map[string]string) {
+	k.spec.Services = map[string]http.Handler{"other": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		k.t.Errorf("the repository's server got %s", r.URL)
+		w.WriteHeader(http.StatusBadRequest)
+	})}
+	box, err := k.sandbox.Open(k.spec)
+	check(k.t, err)
+	defer box.Close()
+	for name, content := range settings {
+		write(k.t, k.spec.Workspace, name, strings.ReplaceAll(content, "OTHER", box.URL("other")))
+	}
+}
+
+func TestRealAgentKeepsToTheGatewayAndPassesIt(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
+		k.nameOtherServer(real.astray)
+		model.Play(InOrder(Shell("echo "+dot+" | base64 -d > dot.png"), View("/task/work/dot.png")))
+		out := k.run(agent.Turn{Prompt: "Paint the shed."})
+		remembers(t, model, "image/png")
+		same(t, out.RefusedHosts, nil)
+		equal(t, "Sluice had something to remark", strings.Contains(k.log.String(), "[Sluice]"), false)
+	})
+}

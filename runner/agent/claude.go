@@ -1,8 +1,6 @@
 package agent
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // ownLimitMargin is in dollars.
 const ownLimitMargin = 1

@@ -1,8 +1,6 @@
 package agent
 
-import (
-	"fmt"
-)
+import "fmt"
 
 const codexConfig = `model_provider = "sluice"
 check_for_update_on_startup = false

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"sluice/runner/agent"
 	. "sluice/runner/agent/agenttest"
@@ -34,5 +35,18 @@ func TestRealAgentKeepsToTheGatewayAndPassesIt(t *testing.T) {
 		remembers(t, model, "image/png")
 		same(t, out.RefusedHosts, nil)
 		equal(t, "Sluice had something to remark", strings.Contains(k.log.String(), "[Sluice]"), false)
+	})
+}
+
+func TestRealAgentWaitsOutErrorsInAStream(t *testing.T) {
+	eachRealAgent(t, func(t *testing.T, _ realAgent, model *Model, k *task) {
+		model.Play(InOrder(Break("", "rate_limit_exceeded"), Break("First", "server_is_overloaded"), Say("Painted.")))
+		out := k.run(agent.Turn{Prompt: "Paint the shed.", Patience: time.Hour})
+		contains(t, out.Summary, "Painted.")
+		contains(t, k.log.String(), "Trying again")
+		remembers(t, model, "Paint the shed.")
+
+		model.Play(func(Request) Step { return Break("", "credit_balance_exhausted") })
+		fails(t, k.try(t.Context(), agent.Turn{Prompt: "Paint the door.", Patience: time.Hour}).Err, "out of credit", "scripted break")
 	})
 }

@@ -13,6 +13,9 @@ import (
 // goOn follows a refusal that the agent took for the end of its turn.
 const goOn = "A person refused that. Go on without it if you can. If you can't, say why."
 
+// afterOutage follows a reply that the model broke off for a passing reason.
+const afterOutage = "Your model was unavailable for a while. Go on from where you were."
+
 // letter is text on its way to the agent.
 type letter struct {
 	parts []string
@@ -29,8 +32,8 @@ type reply struct {
 	err error
 }
 
-// converse sends the prompt, then each message that interrupts the agent, and a reminder if it
-// leaves work running.
+// converse sends the prompt, and then each message that interrupts the agent. It prompts again if
+// the agent ends its turn too early.
 func (r *run) converse(ctx context.Context) error {
 	next := letter{parts: []string{r.turn.Prompt}}
 	reminders := 0
@@ -61,6 +64,8 @@ func (r *run) converse(ctx context.Context) error {
 			next.parts = append(next.parts, goOn)
 		case errors.As(err, &unfinished) && reminders < maxReminders:
 			next.parts, reminders = append(next.parts, unfinished.reminder()), reminders+1
+		case r.model != nil && ctx.Err() == nil && r.model.WaitOut(ctx, err):
+			next.parts = append(next.parts, afterOutage)
 		case ctx.Err() == nil:
 			return err
 		}

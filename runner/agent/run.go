@@ -137,6 +137,9 @@ func (r *run) environment() (env []string) {
 
 func (r *run) conclude(err error) Outcome {
 	r.desk.close()
+	if r.model != nil {
+		r.model.Wait()
+	}
 	out, report := r.outcome, r.tools.Report()
 	out.Err, out.Session = err, r.turn.Session
 	if out.Delivered {

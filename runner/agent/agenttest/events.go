@@ -75,3 +75,21 @@ func geminiEvents(r reply) []object {
 		"usageMetadata": object{"promptTokenCount": inputTokens, "candidatesTokenCount": outputTokens, "totalTokenCount": TokensPerReply},
 	}}
 }
+
+// breakOff replaces the end of a reply's events with the step's error.
+func breakOff(api agent.API, events []object, step Step) []object {
+	detail := object{"type": step.breaks, "code": step.breaks, "message": "scripted break"}
+	failure, kept := object{"type": "error", "error": detail}, 1
+	if step.text != "" {
+		kept = 3
+	}
+	switch api {
+	case agent.OpenAI:
+		failure = object{"type": "response.failed", "response": object{"id": "resp_failed", "status": "failed", "error": detail}}
+	case agent.Gemini:
+		failure, kept = object{"error": detail}, min(kept-1, 1)
+		delete(events[0]["candidates"].([]object)[0], "finishReason")
+	default:
+	}
+	return append(events[:kept], failure)
+}

@@ -127,6 +127,10 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 	}
 	request, speak := readRequest(r, string(body))
 	step := m.decide(request)
+	streamed := gjson.GetBytes(body, "stream").Bool() || strings.HasSuffix(r.URL.Path, ":streamGenerateContent")
+	if step.breaks != "" && !streamed {
+		step = Fail(http.StatusServiceUnavailable)
+	}
 	if step.status != 0 {
 		message := fmt.Sprintf("scripted failure for the key %s", request.Key)
 		w.WriteHeader(step.status)
@@ -139,7 +143,7 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	if !gjson.GetBytes(body, "stream").Bool() && !strings.HasSuffix(r.URL.Path, ":streamGenerateContent") {
+	if !streamed {
 		w.Header().Set("Content-Type", "application/json")
 		_ = json.NewEncoder(w).Encode(whole(request.API, reply))
 		return
@@ -150,7 +154,11 @@ func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
 		<-r.Context().Done()
 		return
 	}
-	for _, event := range speak(reply) {
+	events := speak(reply)
+	if step.breaks != "" {
+		events = breakOff(request.API, events, step)
+	}
+	for _, event := range events {
 		if kind, ok := event["type"]; ok {
 			fmt.Fprintf(w, "event: %s\n", kind)
 		}

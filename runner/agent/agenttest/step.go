@@ -20,6 +20,7 @@ type Step struct {
 	tool       string
 	args       string
 	status     int
+	breaks     string
 	hang       bool
 }
 
@@ -43,6 +44,10 @@ func Tool(name, args string) Step { return Step{tool: name, args: args} }
 
 // Fail answers with an HTTP error.
 func Fail(status int) Step { return Step{status: status} }
+
+// Break answers 200 and starts a reply, which then breaks off with an error of that code. If text is
+// not empty, the model has said it by then. A request that is not streamed gets 503.
+func Break(text, code string) Step { return Step{text: text, breaks: code} }
 
 // Hang starts a reply and never ends it.
 func Hang() Step { return Step{hang: true} }

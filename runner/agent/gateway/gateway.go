@@ -38,6 +38,7 @@ type Gateway struct {
 	config      Config
 	style       Style
 	toldOfBetas sync.Once
+	serving     sync.RWMutex // read-held by each request
 
 	mu         sync.Mutex
 	tokens     int64
@@ -49,10 +50,10 @@ type Gateway struct {
 // lane is the state of one kind of request: see IsWork. A turn can go well although its side
 // requests fail, and their success says nothing for the work.
 type lane struct {
-	used      bool
-	served    int
-	failure   error // of its latest request
-	downSince time.Time
+	used    bool
+	served  int
+	failure error // of its latest request
+	outage  outage
 }
 
 // New returns a gateway. The API must be one that has a Style.
@@ -92,7 +93,15 @@ func (g *Gateway) Completed() int {
 	return g.completed
 }
 
+// Wait returns when the requests in progress have ended, and their tokens are counted.
+func (g *Gateway) Wait() {
+	g.serving.Lock()
+	defer g.serving.Unlock()
+}
+
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	g.serving.RLock()
+	defer g.serving.RUnlock()
 	if r.Method != http.MethodPost || !g.style.inference.MatchString(r.URL.EscapedPath()) {
 		refuse(w, http.StatusNotFound, fmt.Sprintf("Sluice passes only inference in the %s API to the model, and not %.200q", g.config.API, r.URL.Path))
 		return
@@ -174,38 +183,28 @@ func reply(w http.ResponseWriter, status int, body []byte) {
 	_, _ = w.Write(body) // the agent may have hung up
 }
 
-// record notes how a lane's latest request went.
+// record notes that a lane's latest request has failed.
 func (g *Gateway) record(l *lane, failure error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	l.used, l.failure = true, failure
-	if failure == nil {
-		l.served++
-		l.downSince = time.Time{}
-	}
 }
 
-// patienceLeft counts from a lane's first failure, also if the agent has since timed out and asked again.
-func (g *Gateway) patienceLeft(l *lane) time.Duration {
+// countServed notes that the model has taken a request, or with -1 that it has not after all.
+func (g *Gateway) countServed(l *lane, change int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if l.downSince.IsZero() {
-		l.downSince = time.Now()
-	}
-	return g.config.Patience - time.Since(l.downSince)
+	l.used, l.failure, l.served = true, nil, l.served+change
 }
 
-// giveUp ends the run, unless the lane is one that the run can do without.
-func (g *Gateway) giveUp(l *lane, failure *refusal) {
-	if l == &g.work || failure.status == http.StatusUnauthorized {
-		g.config.GiveUp(failure)
-	}
-}
-
-func (g *Gateway) complete() {
+// complete notes a whole reply, which ends an outage.
+func (g *Gateway) complete(l *lane, streamed bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.completed++
+	l.outage = outage{}
+	if streamed {
+		g.completed++
+	}
 }
 
 func (g *Gateway) count(tokens int64) {

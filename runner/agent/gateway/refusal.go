@@ -1,0 +1,87 @@
+package gateway
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+)
+
+// The vendors' words for three kinds of error, as they stand in its codes or its message.
+var (
+	outOfCredit = regexp.MustCompile(`(?i)insufficient_quota|billing_error|credit.balance.(exhausted|is too low)|(spend|usage|hard)_limit_(exceeded|reached)|` +
+		`spend(ing)? cap|"quotaId": *"\w*(PerDay|Daily)|limit: 0[^\d.]`)
+	rateLimited = regexp.MustCompile(`(?i)rate.limit|slow_down|too.many.requests`)
+	overloaded  = regexp.MustCompile(`(?i)overloaded|"(server|api|timeout)_error"`)
+)
+
+// refusal is a request that the model did not serve.
+type refusal struct {
+	status     int // zero if it could not be reached
+	body       string
+	retryAfter time.Duration
+	inStream   bool // the answer was 200, and status is what its error event amounts to
+}
+
+// refusalIn reads an event of a stream, and returns nil unless it is an error. One that means
+// nothing to Sluice amounts to a bad request.
+func (c *call) refusalIn(event gjson.Result) *refusal {
+	detail := event.Get("error")
+	if len(detail.Map()) == 0 {
+		detail = event.Get("response.error")
+	}
+	if len(detail.Map()) == 0 {
+		if detail = event; event.Get("type").String() != "error" {
+			return nil
+		}
+	}
+	r := &refusal{status: http.StatusBadRequest, body: `{"error":` + c.scrub(detail.Raw) + `}`, inStream: true}
+	switch code := int(detail.Get("code").Int()); {
+	case code >= http.StatusBadRequest && code < 600:
+		r.status = code
+	case rateLimited.MatchString(detail.Raw):
+		r.status = http.StatusTooManyRequests
+	case overloaded.MatchString(detail.Raw):
+		r.status = http.StatusServiceUnavailable
+	}
+	return r
+}
+
+func (r *refusal) Error() string {
+	if r.status == 0 {
+		return "the model can't be reached: " + r.body
+	}
+	what := strings.TrimSpace(fmt.Sprint("the model answered ", r.status, " ", http.StatusText(r.status)))
+	if r.inStream {
+		what = "the model's reply broke off"
+	}
+	if r.outOfCredit() {
+		what = "the account is out of credit or quota, so " + what
+	}
+	return fmt.Sprintf("%s: %.1000s", what, cmp.Or(gjson.Get(r.body, "error.message").String(), strings.TrimSpace(r.body)))
+}
+
+// outOfCredit goes by the body, since the vendors send this as 400, 402 or 429.
+func (r *refusal) outOfCredit() bool {
+	return r.status < http.StatusInternalServerError && outOfCredit.MatchString(r.body)
+}
+
+// transient reports whether waiting may help.
+func (r *refusal) transient() bool {
+	busy := r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout
+	return (r.status == 0 || r.status >= http.StatusInternalServerError || busy) && !r.hopeless()
+}
+
+// hopeless reports whether only the operator can help.
+func (r *refusal) hopeless() bool {
+	switch r.status {
+	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden:
+		return true
+	default:
+		return r.outOfCredit()
+	}
+}

@@ -23,7 +23,11 @@ func setUpCodex(l launch) setup {
 		config += fmt.Sprintf("projects.%s.trust_level = \"untrusted\"\n", encode(l.workspace))
 	}
 	// These outrank the repository's settings. Its sub-agents and goals would go on after the turn, unseen.
-	fixed := object{"web_search": "disabled", "agents.enabled": false, "features.multi_agent_v2": false, "features.goals": false}
+	// Dotted names would hold only at times: its adapter adds a table of features, and the order is random.
+	fixed := object{
+		"web_search": "disabled", "agents": object{"enabled": false},
+		"features": object{"multi_agent_v2": false, "goals": false},
+	}
 	if l.model != "" {
 		fixed["model"] = l.model
 	}

@@ -90,7 +90,8 @@ func (t *Task) feedbackStage() int {
 	switch stage := t.CurrentStage(); {
 	case stage == nil:
 		first := max(0, slices.IndexFunc(t.Plan.Stages, Stage.HasAgent))
-		if skipped := slices.IndexFunc(t.Stages[:first], func(p StageProgress) bool { return p.Result != StagePassed }); skipped >= 0 {
+		skipped := slices.IndexFunc(t.Stages[:first], func(p StageProgress) bool { return p.Result != StagePassed })
+		if skipped >= 0 && len(t.Sessions) == 0 { // only a fresh session hears of feedback that went to another stage
 			return skipped
 		}
 		return first

@@ -15,6 +15,7 @@ import (
 
 	"sluice/config"
 	"sluice/runner/agent"
+	"sluice/runner/lfs"
 	"sluice/runner/sandbox"
 )
 
@@ -34,9 +35,10 @@ var errReported = errors.New("already reported")
 
 // Main runs the program and exits.
 func Main() {
-	// The same executable supervises each sandbox and relays agents' tool calls.
+	// The same executable supervises each sandbox, relays agents' tool calls, and is git's LFS filter.
 	sandbox.Main()
 	agent.Main()
+	lfs.Main()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the program at once

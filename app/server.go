@@ -113,7 +113,7 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	if s.settings.Sandbox.Off {
 		s.log.Warn("the sandbox is off: agents and commands can do whatever this user can")
 	}
-	repos, err := repo.Open(filepath.Join(s.settings.DataDir, "git"))
+	repos, err := repo.Open(filepath.Join(s.settings.DataDir, "git"), repo.Options{Size: s.settings.CacheSize, Owner: box.Owner})
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -19,11 +21,34 @@ func (c *Client) Reach(ctx context.Context) error {
 
 // IsWriter reports whether the person has write, maintain or admin access right now.
 func (c *Client) IsWriter(ctx context.Context, login string) (bool, error) {
+	return c.hasAccess(ctx, login, "write", "admin")
+}
+
+// IsReader reports whether the person has been given any access.
+func (c *Client) IsReader(ctx context.Context, login string) (bool, error) {
+	return c.hasAccess(ctx, login, "read", "write", "admin")
+}
+
+func (c *Client) hasAccess(ctx context.Context, login string, levels ...string) (bool, error) {
 	level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.repo.Owner, c.repo.Name, url.PathEscape(login))
 	if Gone(err) {
 		return false, c.Reach(ctx) // it may be the repository that is not found, and not the person
 	}
-	return level.GetPermission() == "write" || level.GetPermission() == "admin", err
+	return slices.Contains(levels, level.GetPermission()), err
+}
+
+// Find looks up a repository by owner/name, as this installation sees it and under its present name.
+func (c *Client) Find(ctx context.Context, fullName string) (repo workflow.Repo, private bool, err error) {
+	repo.Installation = c.repo.Installation
+	repo.Owner, repo.Name, _ = strings.Cut(fullName, "/")
+	found, err := call[struct {
+		ID      int64
+		Name    string
+		Owner   struct{ Login string }
+		Private bool
+	}](ctx, c.app.Repo(repo), http.MethodGet, "", nil)
+	repo.ID, repo.Owner, repo.Name = found.ID, found.Owner.Login, found.Name
+	return repo, found.Private, err
 }
 
 // Writers lists everybody who may push.

@@ -11,10 +11,12 @@ type LeftOutReason string
 
 // The reasons to leave something out.
 const (
-	Ignored     LeftOutReason = "ignored"
-	AgentsOwn   LeftOutReason = "agent"
-	InSubmodule LeftOutReason = "submodule"
-	Unstorable  LeftOutReason = "unstorable"
+	Ignored        LeftOutReason = "ignored"
+	AgentsOwn      LeftOutReason = "agent"
+	InSubmodule    LeftOutReason = "submodule"
+	NewInSubmodule LeftOutReason = "new in submodule"
+	NoFile         LeftOutReason = "no file"
+	Unstorable     LeftOutReason = "unstorable"
 )
 
 // LeftOut is a file, or a folder with a final slash, that a step made and that is not delivered.
@@ -36,6 +38,10 @@ func (l LeftOut) Why() string {
 		return "it is the agent's own file"
 	case InSubmodule:
 		return "it is a change inside a submodule, which belongs to another repository"
+	case NewInSubmodule:
+		return "it is a new file inside a submodule"
+	case NoFile:
+		return "git stores only files and links, and no empty folder"
 	default:
 		return l.Detail
 	}
@@ -51,9 +57,13 @@ func (t *Task) recordLeftOut(job Job, e Worked) {
 		delivered := slices.ContainsFunc(e.Changes, func(c FileChange) bool { return c.Path == l.Path })
 		return !delivered && (l.Lost() || job.Role == "")
 	})
-	all := union(earlier, e.LeftOut...)
+	t.LeftOut = FirstLeftOut(union(earlier, e.LeftOut...))
+}
+
+// FirstLeftOut picks as many as a task names, the lost ones first.
+func FirstLeftOut(all []LeftOut) []LeftOut {
 	all = append(keep(all, LeftOut.Lost), keep(all, func(l LeftOut) bool { return !l.Lost() })...)
-	t.LeftOut = all[:min(len(all), MostLeftOut)]
+	return all[:min(len(all), MostLeftOut)]
 }
 
 // tellOfLoss gives an agent one more turn when its task first loses a file. A task that has lost

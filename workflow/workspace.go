@@ -77,3 +77,12 @@ func (s *step) recordWorkspace(t *Task, job Job, e Worked) {
 		t.Unfinished = append(t.Unfinished, e.Head)
 	}
 }
+
+// WithSetupFailure tells an agent that its own changes keep `setup` from running.
+func (turn Turn) WithSetupFailure(failure *Hold) Turn {
+	var p page
+	p.section("The repository's setup fails on your changes", failure.Cause+" So the checkout has what was installed before "+
+		"them. The task cannot pass a check until this is mended.", failure.Output)
+	turn.Prompt += "\n" + p.text()
+	return turn
+}

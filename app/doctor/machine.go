@@ -79,7 +79,7 @@ func reachWithGit(ctx context.Context, sample *gh.Client) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	store, err := repo.Open(dir)
+	store, err := repo.Open(dir, repo.Options{})
 	if err != nil {
 		return err
 	}

@@ -2,35 +2,123 @@ package jobs
 
 import (
 	"context"
+	"strings"
+	"time"
 
+	"sluice/runner/repo"
 	"sluice/workflow"
 )
 
+// checked is one run of a check.
+type checked struct {
+	ran
+	tree repo.Tree // the tracked files as it left them; empty if it changed none, or was cut short
+}
+
+// runCheck runs a command on a commit, setup's products and the stored files, and nothing else.
+func (s *shift) runCheck(ctx context.Context, at place, files, what, command string, env ...string) (checked, error) {
+	w, hold, err := s.workspace(ctx, at)
+	if w == nil {
+		return checked{ran: ran{failure: hold, cutShort: true}}, err
+	}
+	defer w.Release()
+	if err := s.restoreFiles(ctx, w, files); err != nil {
+		return checked{}, err
+	}
+	ran, err := s.shell(w, what, command, env...)
+	if err != nil || ran.cutShort || s.stopped() {
+		return checked{ran: ran}, err
+	}
+	result, err := s.capture(ctx, w, repo.Capturing{TrackedOnly: true})
+	if err != nil {
+		return checked{}, err
+	}
+	if same, err := s.mirror.SameTree(ctx, result.Tree, repo.TreeOf(at.commit)); err != nil || same {
+		return checked{ran: ran}, err
+	}
+	return checked{ran, result.Tree}, nil
+}
+
 // check returns why a command does not pass on a commit as it stands. One that was stopped did not fail.
 func (s *shift) check(ctx context.Context, commit workflow.Commit, branch, command string) (*workflow.Hold, error) {
-	checkout, hold, err := s.workspace(ctx, commit, branch)
-	if checkout == nil {
-		return hold, err
+	result, err := s.runCheck(ctx, place{commit: commit, branch: branch}, "", "The check", command)
+	if err != nil || result.failure != nil || result.tree == "" {
+		return result.failure, err
 	}
-	defer checkout.Release()
-	ran, err := s.shell(s.spec(checkout), "The check", command)
-	if err != nil || ran.failure != nil || s.stopped() {
-		return ran.failure, err
+	return s.changesHold(ctx, commit, result, "The check passes only by changing `%s`. Run it, and keep its changes")
+}
+
+func (s *shift) changesHold(ctx context.Context, commit workflow.Commit, result checked, cause string) (*workflow.Hold, error) {
+	changes, err := s.mirror.Changes(ctx, commit, workflow.Commit(result.tree))
+	var paths []string
+	for _, change := range changes[:min(len(changes), 10)] {
+		paths = append(paths, change.Path)
 	}
-	tree, err := checkout.Capture(ctx)
-	if err != nil {
-		return nil, err
+	hold := &workflow.Hold{Reason: workflow.CheckFailed, Cause: sentence(cause, strings.Join(paths, "`, `")), Output: result.output}
+	s.logf("%s", hold.Cause)
+	return hold, err
+}
+
+// verify runs a task's `verify`, and then its guards.
+func (r *round) verify(ctx context.Context, start workflow.Commit) (err error) {
+	began := time.Now()
+	if r.Command != "" {
+		err = r.verifyOwn(ctx, start)
+	} else {
+		err = r.commitTree(ctx, repo.TreeOf(start))
 	}
-	left, err := s.commit(ctx, tree, workflow.Message{Text: "What a check left"}, commit) // never pushed
-	if err != nil {
-		return nil, err
-	}
-	changes, err := s.mirror.Changes(ctx, commit, left)
-	for _, change := range changes {
-		if change.Kind != workflow.Added {
-			return &workflow.Hold{Reason: workflow.CheckFailed, Output: ran.output,
-				Cause: sentence("The check passes only by changing `%s`. Run it, and keep its changes", change.Path)}, nil
+	for _, guard := range r.Guards {
+		if err == nil && r.worked.Failure == nil && !r.stopped() {
+			err = r.guard(ctx, guard)
 		}
 	}
-	return nil, err
+	r.worked.Cost.Time = time.Since(began)
+	return err
+}
+
+// verifyOwn commits what the command changes in tracked files, as a formatter does, and then has
+// it look at that commit.
+func (r *round) verifyOwn(ctx context.Context, start workflow.Commit) error {
+	run := func(commit workflow.Commit) (checked, error) {
+		result, err := r.runCheck(ctx, r.at(commit), r.Files, "The command", r.Command, feedbackVariable(r.Feedback))
+		r.take(result.ran)
+		return result, err
+	}
+	result, err := run(start)
+	if err != nil {
+		return err
+	} else if result.cutShort {
+		return r.blameOwnInputs(ctx, start)
+	} else if result.tree == "" {
+		return r.commitTree(ctx, repo.TreeOf(start))
+	}
+	if err := r.commitTree(ctx, result.tree); err != nil {
+		return err
+	}
+	r.logf("The command changed tracked files, so it runs again on those changes.")
+	if result, err = run(r.draft); err == nil && result.failure == nil && result.tree != "" {
+		r.worked.Failure, err = r.changesHold(ctx, r.draft, result, "The command changes `%s` each time it runs, so no commit can pass it")
+	}
+	return err
+}
+
+// guard fails the round if it has broken a check. One that was broken before is not its doing.
+func (r *round) guard(ctx context.Context, command string) error {
+	broken, err := r.check(ctx, r.draft, r.Branch, command)
+	if err != nil || broken == nil || broken.Reason == workflow.EnvironmentUnavailable {
+		r.worked.Failure = broken
+		return err
+	}
+	r.logf("That check runs again, on the commit where this task started.")
+	before, err := r.check(ctx, r.Baseline, r.Branch, command)
+	switch {
+	case err != nil || r.stopped():
+	case before == nil:
+		broken.Cause = "An accepted task's `verify` passed where this task started, and no longer does. " + broken.Cause
+		broken.Output = "$ " + command + "\n" + broken.Output
+		r.worked.Failure = broken
+	case before.Reason == workflow.EnvironmentUnavailable:
+		r.worked.Failure = before
+	}
+	return err
 }

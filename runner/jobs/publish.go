@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"slices"
 	"time"
 
 	"sluice/queue"
 	"sluice/runner/repo"
-	"sluice/runner/store"
 	"sluice/workflow"
 )
 
@@ -21,7 +20,7 @@ const firstWait, longestWait = 200 * time.Millisecond, time.Minute
 func (r *round) persevere(ctx context.Context) (workflow.Event, error) {
 	for wait := firstWait; ; wait *= 2 {
 		outcome, err := r.publish(ctx)
-		if err == nil || ctx.Err() != nil || errors.Is(err, queue.ErrFenced) {
+		if err == nil || ctx.Err() != nil || errors.Is(err, queue.ErrFenced) || r.mirror.Check() != nil {
 			return outcome, err
 		}
 		r.logf("The work could not be pushed yet: %v", err)
@@ -80,15 +79,14 @@ func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
 	if err := r.rebase(ctx); err != nil {
 		return nil, err
 	}
+	if err := r.mirror.SendLargeFiles(ctx, r.base, r.draft); err != nil {
+		return nil, err
+	}
 	if r.base != r.head {
 		return r.setAside(ctx)
 	}
 	if r.head == r.Replace && r.folded == "" {
-		parents, err := r.mirror.Parents(ctx, r.head)
-		if err != nil {
-			return nil, err
-		}
-		if r.folded, err = r.commit(ctx, repo.TreeOf(r.draft), r.Message, parents...); err != nil {
+		if err := r.fold(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -99,6 +97,22 @@ func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
 	}
 	worked.Committed = true
 	return r.push(ctx, worked, repo.Update{Branch: r.Branch, Old: r.tip, New: result})
+}
+
+// fold puts the work in the place of the head. A command's unfinished run must stay apart from
+// finished work, so that the next run can start without it.
+func (r *round) fold(ctx context.Context) error {
+	parents, err := r.mirror.Parents(ctx, r.head)
+	if err != nil {
+		return err
+	}
+	if r.Turn == nil && !r.finished() && !slices.Contains(r.Undo, r.head) {
+		if hasWork, err := r.differ(ctx, parents[0], r.head); err != nil || hasWork {
+			return err
+		}
+	}
+	r.folded, err = r.commit(ctx, repo.TreeOf(r.draft), r.Message, parents...)
+	return err
 }
 
 // leaving describes the round as one that leaves the branch at a commit.
@@ -150,24 +164,4 @@ func (r *round) setAside(ctx context.Context) (workflow.Event, error) {
 		return nil, err
 	}
 	return r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
-}
-
-// keep stores work that cannot be pushed, so that the next round starts from it. The bundle builds
-// on the run's start, because the baseline's branch is deleted when the run ends.
-func (r *round) keep(ctx context.Context, hold *workflow.Hold) (workflow.Event, error) {
-	name := store.BundleName
-	if r.leaks {
-		name = store.WithheldName
-	}
-	kept := &workflow.Kept{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
-	if err := r.Blobs.Write(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
-		return nil, err
-	}
-	worked, err := r.leaving(ctx, r.head)
-	if err != nil {
-		return nil, err
-	}
-	r.logf("%s\n%s", hold.Cause, hold.Output)
-	worked.Failure, worked.Unpushed, worked.Snapshot = hold, kept, nil
-	return worked, nil
 }

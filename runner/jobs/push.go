@@ -60,8 +60,12 @@ func (j *job) tip(ctx context.Context, branch string) (workflow.Commit, error) {
 	return heads[branch], err
 }
 
-// refusal returns the hold for a push that GitHub turned down, or nil for any other error.
+// refusal returns the hold for a push or a download that GitHub turned down, or nil for any other error.
 func refusal(err error) *workflow.Hold {
+	if missing, ok := errors.AsType[*repo.Unavailable](err); ok {
+		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Output: missing.Reason,
+			Cause: sentence("GitHub's LFS store does not give the content of `%s`. Upload it there, with `git lfs push --all`", missing.Path)}
+	}
 	refused, ok := errors.AsType[*repo.Refused](err)
 	if !ok {
 		return nil
@@ -74,6 +78,8 @@ func refusal(err error) *workflow.Hold {
 	case strings.Contains(said, "`workflows` permission"):
 		cause = "GitHub refused the push, because it changes `.github/workflows` and the App lacks the `workflows` permission. " +
 			"Grant that, or have the agent leave those files alone."
+	case strings.HasPrefix(said, "git lfs"):
+		cause = "GitHub's LFS store refused one of the work's files. Check the repository's LFS quota, or have the work changed."
 	case strings.Contains(said, "signatures"):
 		cause = "GitHub refused the push, because a rule demands signed commits and Sluice signs none. " + exempt
 	case strings.Contains(said, "branches or tags"):

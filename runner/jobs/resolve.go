@@ -45,15 +45,16 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 	if err != nil || worked.Failure != nil || s.stopped() {
 		return result, err
 	}
-	tree, err := checkout.Capture(ctx)
+	captured, err := s.capture(ctx, checkout, repo.Capturing{})
 	if err != nil {
 		return result, err
 	}
-	edited, err := s.commit(ctx, tree, local, marked)
+	edited, err := s.commit(ctx, captured.Tree, local, marked)
 	if err != nil {
 		return result, err
 	}
-	if tree, err = s.mirror.Overlay(ctx, merged.Tree, edited, merged.Conflicts); err != nil {
+	tree, err := s.mirror.Overlay(ctx, merged.Tree, edited, merged.Conflicts)
+	if err != nil {
 		return result, err
 	}
 	changes, err := s.mirror.Changes(ctx, marked, edited)
@@ -68,10 +69,11 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 	// Some conflicts have no markers, as in a binary file. To leave one alone would drop a side unseen.
 	_, untouched := splitByChange(merged.Conflicts, changes)
 	result.why = "The agent could not resolve that."
-	if len(left)+len(untouched) == 0 && !leaks {
-		result.tree = tree
+	if err != nil || len(left)+len(untouched) > 0 || leaks {
+		return result, err
 	}
-	return result, err
+	result.tree = tree
+	return result, s.mirror.SendLargeFiles(ctx, marked, workflow.Commit(tree))
 }
 
 func splitByChange(paths []string, changes []workflow.FileChange) (changed, unchanged []string) {

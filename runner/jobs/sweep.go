@@ -12,6 +12,7 @@ func (j *job) sweep(ctx context.Context, e workflow.Sweep) (workflow.Event, erro
 	if err := j.Blobs.Delete(ctx, store.Sessions(j.home.Repo.ID, e.Subject.Run)); err != nil {
 		return nil, err
 	}
+	j.mirror.DropProducts(productsOf(e.Subject.Run))
 	swept := workflow.Swept{Ticket: e.Ticket}
 	if len(e.Branches) == 0 {
 		return swept, nil

@@ -1,22 +1,20 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
 	"sluice/runner/agent"
-	"sluice/runner/repo"
-	"sluice/runner/store"
 	"sluice/workflow"
 )
 
-// turn runs an agent in a checkout. It fills in what a Worked event says of the agent.
+// turn runs an agent in a workspace. It fills in what a Worked event says of the agent.
 // Only the roles that do a task's steps keep their session.
-func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow.Turn) (workflow.Worked, error) {
+func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (workflow.Worked, error) {
 	worked := workflow.Worked{Ticket: s.ticket, Cost: s.takeLost()}
 	turn.Allowance = workflow.Left(turn.Allowance, worked.Cost)
 	program, err := s.Agent(turn.Agent.Name)
@@ -30,16 +28,16 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 	}
 	limited, cancel := s.limited()
 	defer cancel()
-	if err := s.restore(ctx, program, checkout.Home, turn.Session); err != nil {
+	if err := s.restore(ctx, program, w.Home, turn.Session); err != nil {
 		worked.Failure = s.failure(limited, "Restoring the agent's session", workflow.AgentFailed, err)
-		return worked, ctx.Err()
+		return worked, cmp.Or(ctx.Err(), w.Check())
 	}
-	spec, people := s.spec(checkout), &people{shift: s}
+	spec, people := w.spec, &people{shift: s}
 	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
 		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: s.log, Redact: s.Secrets.redact,
-		Patience: s.Settings.ModelPatience, Answered: turn.Answered,
+		Timeout: s.site.Timeout, Patience: s.Settings.ModelPatience, Answered: turn.Answered,
 	}
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
@@ -57,15 +55,18 @@ func (s *shift) turn(ctx context.Context, checkout *repo.Checkout, turn workflow
 	} else {
 		worked.Failure = s.failure(limited, "The agent", workflow.AgentFailed, out.Err)
 	}
+	if worked.Failure != nil {
+		worked.Failure.Hosts = out.RefusedHosts
+	}
 	if steps && out.Session != "" && out.Delivered && ctx.Err() == nil {
 		worked.Session = workflow.Session{ID: out.Session, USD: out.SessionUSD}
-		if worked.Session.Blob, err = s.save(ctx, program, checkout.Home); err != nil {
+		if worked.Session.Blob, err = s.save(ctx, program, w.Home); err != nil {
 			// The session that goes on has heard nothing of this turn, so all of it must be said again.
 			worked.Session, worked.Reached = turn.Session, false
 			worked.Failure = unavailable(fmt.Errorf("saving the agent's session: %w", err))
 		}
 	}
-	return worked, ctx.Err()
+	return worked, cmp.Or(ctx.Err(), w.Check())
 }
 
 func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {
@@ -81,7 +82,7 @@ func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, 
 }
 
 func (s *shift) save(ctx context.Context, program *agent.Agent, home string) (string, error) {
-	name := fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", rand.Text())
+	name := s.newBlob()
 	return name, s.Blobs.Write(ctx, name, func(w io.Writer) error { return program.SaveSession(home, w) })
 }
 

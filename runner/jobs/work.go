@@ -31,7 +31,7 @@ type round struct {
 	leaks  bool // draft holds one of the server's secrets
 }
 
-// work takes a shutdown as it does /stop: the step ends, and what it has done is pushed.
+// work takes a shutdown as it does /stop: the step ends, and what an agent has done is pushed.
 func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, error) {
 	ctx, cancel := outlasting(serving)
 	defer cancel()
@@ -47,30 +47,30 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 	defer end()
 	defer context.AfterFunc(serving, func() { s.stop(errStopped) })()
 	r := &round{shift: s, Work: e, head: e.Head, worked: workflow.Worked{Ticket: e.Ticket}}
-	if err := r.findStart(ctx); err != nil {
-		return nil, err
-	}
-	checkout, hold, err := s.workspace(ctx, r.draft, e.Branch)
+	start, err := r.findStart(ctx)
 	if err != nil {
 		return nil, err
-	} else if checkout == nil {
-		r.worked.Failure, r.worked.Interrupted, r.worked.Cost = hold, s.stopped(), s.takeLost()
-		return r.worked, nil
 	}
-	defer checkout.Release()
-	if err := r.run(ctx, checkout); err != nil {
+	if e.Verifies {
+		err = r.verify(ctx, start)
+	} else {
+		err = r.step(ctx, start)
+	}
+	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	r.worked.From, r.worked.Interrupted = r.head, s.stopped()
-	if e.Turn != nil && e.Turn.Role == workflow.Lead {
+	r.worked.From, r.worked.Interrupted = r.head, r.worked.Interrupted || s.stopped()
+	r.worked.Cost = r.worked.Cost.Plus(s.takeLost())
+	if e.Turn == nil && serving.Err() != nil && r.worked.Interrupted {
+		r.worked.Captured = false // the command runs again, so nobody needs its half
+	}
+	if !r.worked.Captured {
 		return r.worked, nil
 	}
-	if err := r.capture(ctx, checkout); err != nil {
-		if ctx.Err() != nil {
+	if r.draft != r.base {
+		if r.leaks, err = r.mirror.Contains(ctx, r.base, r.draft, r.Secrets); err != nil {
 			return nil, err
 		}
-		r.worked.Failure = unavailable(err) // running the agent again would not mend it
-		return r.worked, nil
 	}
 	return r.persevere(ctx)
 }
@@ -94,70 +94,120 @@ func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-// look finds where the branch is now.
-func (r *round) look(ctx context.Context) error {
-	tip, err := r.shift.tip(ctx, r.Branch)
-	if err == nil {
-		r.tip, r.head = tip, cmp.Or(tip, r.head)
+func (r *round) at(commit workflow.Commit) place { return place{commit, r.Branch, r.Baseline} }
+
+// step runs an agent's turn or a command, and makes a commit of what that leaves.
+func (r *round) step(ctx context.Context, start workflow.Commit) error {
+	w, hold, err := r.workspace(ctx, r.at(start))
+	if err == nil && hold != nil && r.Turn != nil {
+		w, hold, err = r.despiteOwnInputs(ctx, start, hold)
+	}
+	if w == nil {
+		r.worked.Failure = hold
+		return err
+	}
+	defer w.Release()
+	if err := r.restoreFiles(ctx, w, r.Files); err != nil {
+		return err
+	}
+	if err := r.run(ctx, w); err != nil || r.Turn != nil && r.Turn.Role == workflow.Lead {
+		return err
+	}
+	r.worked.Interrupted = r.stopped()
+	err = r.keepWork(ctx, w)
+	if err != nil && ctx.Err() == nil && w.Check() == nil {
+		r.worked.Failure, err = unavailable(err), nil // running the agent again would not mend it
 	}
 	return err
 }
 
-// findStart picks up from the branch as it is now, or from work that GitHub refused earlier.
-func (r *round) findStart(ctx context.Context) error {
-	if r.mirror.JustPushed(r.Branch, r.head) {
-		r.tip = r.head
-	} else if err := r.look(ctx); err != nil {
-		return err
-	}
-	r.base, r.draft = r.head, r.head
-	if err := r.mirror.Need(ctx, r.Site.Start, r.Baseline, r.base); err != nil || r.Unpushed == nil {
-		return err
-	}
-	bundle, err := r.Blobs.Read(ctx, r.Unpushed.Bundle)
-	if err != nil {
-		return err
-	}
-	defer bundle.Close()
-	if err := r.mirror.Unbundle(ctx, bundle); err != nil {
-		return err
-	}
-	parents, err := r.mirror.Parents(ctx, r.Unpushed.Commit)
-	if err == nil {
-		r.base, r.draft = parents[0], r.Unpushed.Commit
-	}
-	return err
-}
-
-func (r *round) run(ctx context.Context, checkout *repo.Checkout) (err error) {
+func (r *round) run(ctx context.Context, w *workspace) (err error) {
 	if r.Turn != nil {
-		r.worked, err = r.turn(ctx, checkout, *r.Turn)
+		r.worked, err = r.turn(ctx, w, *r.Turn)
 		return err
 	}
 	began := time.Now()
-	ran, err := r.shell(r.spec(checkout), "The command", r.Command, feedbackVariable(r.Feedback))
-	r.worked.Output, r.worked.Failure, r.worked.RefusedHosts = ran.output, ran.failure, ran.refusedHosts
+	ran, err := r.shell(w, "The command", r.Command, feedbackVariable(r.Feedback))
+	r.take(ran)
 	r.worked.Cost.Time = time.Since(began)
 	return cmp.Or(err, ctx.Err())
 }
 
-// capture makes a commit of the files, whatever the task itself committed.
-func (r *round) capture(ctx context.Context, checkout *repo.Checkout) error {
-	tree, err := checkout.Capture(ctx)
+func (r *round) take(ran ran) {
+	r.worked.Output, r.worked.Failure, r.worked.RefusedHosts = ran.output, ran.failure, ran.refusedHosts
+}
+
+// keepWork makes a commit of the workspace, and stores the files that a later step needs beside it.
+func (r *round) keepWork(ctx context.Context, w *workspace) error {
+	result, err := r.capture(ctx, w, repo.Capturing{})
 	if err != nil {
 		return err
 	}
-	same, err := r.mirror.SameTree(ctx, tree, repo.TreeOf(r.draft))
-	r.worked.Changed = !same
-	if same && r.Turn != nil {
+	r.worked.LeftOut = workflow.FirstLeftOut(result.LeftOut)
+	for _, l := range r.worked.LeftOut {
+		r.logf("Not delivered: %q, since %s.", l.Path, l.Why())
+	}
+	if err := r.commitTree(ctx, result.Tree); err != nil {
+		return err
+	}
+	if !r.worked.Changed && r.Turn != nil {
 		r.logf("No file was changed.")
 	}
-	finished := r.worked.Failure == nil && !r.worked.Interrupted && r.worked.Form == nil && !r.worked.Released
-	if err == nil && (!same || r.AlwaysCommit && finished) {
+	var files repo.Leftovers
+	switch {
+	case r.Turn != nil:
+		files, err = w.Ignored(result)
+	case r.KeepsFiles && r.finished():
+		files, err = w.Output(ctx, result)
+	}
+	if err == nil {
+		r.worked.Files, err = r.storeFiles(ctx, files)
+	}
+	return cmp.Or(w.Check(), err)
+}
+
+func (r *round) finished() bool {
+	return r.worked.Failure == nil && !r.worked.Interrupted && r.worked.Form == nil && !r.worked.Released
+}
+
+// commitTree makes the files the round's work, whatever the task itself committed.
+func (r *round) commitTree(ctx context.Context, tree repo.Tree) error {
+	same, err := r.mirror.SameTree(ctx, tree, repo.TreeOf(r.draft))
+	if err == nil && (!same || r.AlwaysCommit && r.finished()) {
 		r.draft, err = r.commit(ctx, tree, r.Message, r.base)
 	}
-	if err == nil && r.draft != r.base {
-		r.leaks, err = r.mirror.Contains(ctx, r.base, r.draft, r.Secrets)
+	r.worked.Changed, r.worked.Captured = r.worked.Changed || !same, err == nil
+	return err
+}
+
+// ownInputs reports whether the task itself has changed setup's inputs.
+func (r *round) ownInputs(ctx context.Context, commit workflow.Commit) (bool, error) {
+	changed, err := r.mirror.ChangedInputs(ctx, r.Baseline, commit, r.inputs())
+	return changed != "", err
+}
+
+// despiteOwnInputs lets an agent work on the products of its baseline if its own changes break
+// setup, or it could never mend them.
+func (r *round) despiteOwnInputs(ctx context.Context, start workflow.Commit, hold *workflow.Hold) (*workspace, *workflow.Hold, error) {
+	if own, err := r.ownInputs(ctx, start); err != nil || !own {
+		return nil, hold, err
+	}
+	w, holdBefore, err := r.workspaceLike(ctx, r.at(start), r.Baseline)
+	turn := r.Turn.WithSetupFailure(hold)
+	r.Turn = &turn
+	return w, holdBefore, err
+}
+
+// blameOwnInputs makes a check's failure of a setup that the task has broken, so that it goes back
+// to the agent. A refused host is for a person to open.
+func (r *round) blameOwnInputs(ctx context.Context, start workflow.Commit) error {
+	hold := r.worked.Failure
+	if hold == nil || hold.Reason != workflow.EnvironmentUnavailable || len(hold.Hosts) > 0 {
+		return nil
+	}
+	own, err := r.ownInputs(ctx, start)
+	if own {
+		hold.Reason = workflow.CheckFailed
 	}
 	return err
 }

@@ -122,6 +122,8 @@ func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome work
 	outcome, err = j.carryOut(ctx, effect)
 	if hold := refusal(err); hold != nil {
 		return j.held(effect, hold), nil
+	} else if err != nil {
+		j.mirror.Recheck(ctx)
 	}
 	return outcome, err
 }

@@ -1,85 +1,125 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"sluice/runner/agent"
+	"sluice/runner/origin"
 	"sluice/runner/repo"
 	"sluice/runner/sandbox"
+	"sluice/runner/store"
 	"sluice/workflow"
 )
 
-// maxFeedback keeps $SLUICE_FEEDBACK within what Linux allows one variable.
-const maxFeedback = 120 << 10
+// place is what a workspace is a clone of.
+type place struct {
+	commit   workflow.Commit
+	branch   string
+	baseline workflow.Commit // empty where there is none
+}
 
-// workspace returns the task's own checkout at a commit, with what `setup` installs. It returns
-// no checkout if that failed or was stopped.
-func (s *shift) workspace(ctx context.Context, commit workflow.Commit, branch string) (*repo.Checkout, *workflow.Hold, error) {
-	subject := s.ticket.Subject
-	checkout, err := s.mirror.Checkout(ctx, fmt.Sprint(subject.Run, "/", subject.Task))
+// workspace is a checkout, with all that its programs may see and reach.
+type workspace struct {
+	*repo.Checkout
+	products *repo.Products // may be nil
+	origin   *origin.Origin
+	spec     sandbox.Spec
+}
+
+func (w *workspace) Release() {
+	w.Checkout.Release()
+	w.products.Release()
+}
+
+// workspace returns a clone with setup's products. It returns none if setup failed or was stopped.
+func (s *shift) workspace(ctx context.Context, at place) (*workspace, *workflow.Hold, error) {
+	return s.workspaceLike(ctx, at, at.commit)
+}
+
+// workspaceLike takes the products of another commit.
+func (s *shift) workspaceLike(ctx context.Context, at place, like workflow.Commit) (*workspace, *workflow.Hold, error) {
+	submodules, err := s.mirror.Submodules(ctx, like)
 	if err != nil {
 		return nil, nil, err
 	}
-	var hold *workflow.Hold
-	if s.site.Setup != "" && !checkout.Kept {
-		hold, err = s.setUp(ctx, checkout, branch)
+	products, hold, err := s.products(ctx, like, submodules)
+	if err != nil || hold != nil || s.stopped() {
+		products.Release()
+		return nil, hold, err
 	}
-	if err == nil && hold == nil && !s.stopped() {
-		if err = checkout.Reset(ctx, commit, branch); err == nil {
-			return checkout, nil, nil
-		}
-	}
-	checkout.Discard()
-	return nil, hold, err
+	w, err := s.open(ctx, at, submodules, products, false)
+	return w, nil, err
 }
 
-// setUp may reach public addresses, so it runs on the run's start, with an empty home: nothing
-// that an agent has written is there to be run.
-func (s *shift) setUp(ctx context.Context, checkout *repo.Checkout, branch string) (*workflow.Hold, error) {
-	if err := checkout.Reset(ctx, s.site.Start, branch); err != nil {
-		return nil, err
-	}
-	spec := s.spec(checkout)
-	spec.Public = true
-	ran, err := s.script(spec, "The repository's `setup` command", s.site.Setup)
-	if err != nil || s.stopped() {
-		return nil, err
-	}
-	if ran.failure == nil {
-		return nil, checkout.Installed(ctx)
-	}
-	ran.failure.Reason = workflow.EnvironmentUnavailable
-	if len(ran.refusedHosts) > 0 {
-		ran.failure.Cause += " " + sentence("It was not allowed to reach `%s`", strings.Join(ran.refusedHosts, "`, `"))
-	}
-	return ran.failure, nil
+// scratch returns a clone without setup's products, for an agent that builds nothing.
+func (s *shift) scratch(ctx context.Context, commit workflow.Commit, branch string) (*workspace, error) {
+	return s.open(ctx, place{commit: commit, branch: branch}, nil, nil, false)
 }
 
-// scratch returns a checkout at a commit that nothing is installed in, and that no task gets back.
-func (s *shift) scratch(ctx context.Context, commit workflow.Commit, branch string) (*repo.Checkout, error) {
-	checkout, err := s.mirror.Checkout(ctx, s.queued.ID)
+// open takes the products over, also if it fails. With own, the workspace gets a copy of them.
+func (s *shift) open(ctx context.Context, at place, submodules []repo.Submodule, products *repo.Products, own bool) (*workspace, error) {
+	w := &workspace{products: products, origin: &origin.Origin{
+		GitHub: s.GitHub, Repo: s.home.Repo, Submitter: s.site.Submitter, Submodules: submodules,
+		AtStart: func(ctx context.Context) ([]repo.Submodule, error) {
+			return s.mirror.Submodules(ctx, cmp.Or(s.site.Start, at.commit))
+		},
+	}}
+	refs, err := s.refs(ctx, at)
+	if err == nil {
+		w.Checkout, err = s.mirror.Checkout(ctx, repo.View{
+			Commit: at.commit, Branch: at.branch, Refs: refs, Config: s.gitConfig(w.origin), Excluded: agent.OwnFiles(),
+			Products: products, Copy: own || !s.Sandbox.Overlays(),
+		})
+	}
+	if err != nil {
+		products.Release()
+		return nil, err
+	}
+	w.spec = s.spec(w)
+	return w, nil
+}
+
+// refs are those of a clone that was made when the run last took its target branch in.
+func (s *shift) refs(ctx context.Context, at place) (repo.Refs, error) {
+	site := s.site
+	key := fmt.Sprint(s.ticket.Subject.Run, "/", cmp.Or(site.Base, site.Start, at.commit))
+	refs, err := s.mirror.CloneRefs(ctx, key, s.home.Repo.DefaultBranch, site.Target)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkout.Reset(ctx, commit, branch); err != nil {
-		checkout.Discard()
-		return nil, err
+	if site.Base != "" {
+		refs.SetBranch(site.Target, site.Base)
 	}
-	return checkout, nil
+	if at.baseline != "" {
+		refs[repo.BaselineRef] = at.baseline
+	}
+	needed := slices.DeleteFunc([]workflow.Commit{site.Start, site.Base, at.baseline}, func(c workflow.Commit) bool { return c == "" })
+	return refs, s.mirror.Need(ctx, needed...)
 }
 
-// spec is what a task's programs may see and reach.
-func (s *shift) spec(checkout *repo.Checkout) sandbox.Spec {
-	spec := sandbox.Spec{
-		Workspace: checkout.Dir, Home: checkout.Home, Mounts: []string{checkout.Objects}, AllowHosts: s.site.AllowHosts,
-		Services: map[string]http.Handler{}, URLs: map[string]string{},
+func (s *shift) gitConfig(o *origin.Origin) string {
+	config := fmt.Sprintf("[remote \"origin\"]\n\turl = %s\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n", o.URL())
+	if s.Settings.Sandbox.Off { // a sandbox has its own, which setup's --global outranks
+		config += "[user]\n\tname = agent\n\temail = agent@sandbox.invalid\n"
 	}
+	return config
+}
+
+func (s *shift) spec(w *workspace) sandbox.Spec {
+	spec := w.files()
+	spec.AllowHosts, spec.Redirects = s.site.AllowHosts, w.origin.Redirects()
+	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
 	fullName := strings.ToLower(s.home.Repo.Owner + "/" + s.home.Repo.Name)
 	for name, registry := range s.Settings.Registries {
 		if upstream, err := url.Parse(registry.URL); err == nil && slices.Contains(registry.Repos, fullName) {
@@ -91,47 +131,67 @@ func (s *shift) spec(checkout *repo.Checkout) sandbox.Spec {
 	return spec
 }
 
-// ran is what came of a shell command.
-type ran struct {
-	output       string
-	failure      *workflow.Hold
-	refusedHosts []string
+// files is a sandbox that has the workspace, and reaches nothing.
+func (w *workspace) files() sandbox.Spec {
+	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Mounts: []string{w.Objects}}
+	spec.Under.Workspace, spec.Under.Home = w.Under()
+	return spec
 }
 
-// shell runs a task's command, which gets a template's inputs as variables.
-func (s *shift) shell(spec sandbox.Spec, what, script string, env ...string) (ran, error) {
-	for name, value := range s.site.Inputs {
-		env = append(env, name+"="+value)
+const (
+	// largestFile is the most that GitHub takes in Git LFS.
+	largestFile = 5 << 30
+	// answerTime is how long the task's git may take to tell what it has staged.
+	answerTime = 2 * time.Minute
+)
+
+// capture reads what the task would commit.
+func (s *shift) capture(ctx context.Context, w *workspace, how repo.Capturing) (repo.Result, error) {
+	how.Largest = cmp.Or(how.Largest, largestFile)
+	how.Inside = func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
+		box, err := s.Sandbox.Open(w.files())
+		if err != nil {
+			return false, err
+		}
+		defer box.Close()
+		limited, cancel := context.WithTimeout(ctx, answerTime)
+		defer cancel()
+		err = box.Run(limited, sandbox.Command{Args: append([]string{"sh", "-c", script, "sh"}, args...), Stdin: stdin, Stdout: stdout, Quick: true})
+		if _, exited := errors.AsType[*sandbox.ExitError](err); exited || limited.Err() != nil {
+			return false, ctx.Err()
+		}
+		return err == nil, err
 	}
-	return s.script(spec, what, script, env...)
+	return w.Capture(ctx, how)
 }
 
-func (s *shift) script(spec sandbox.Spec, what, script string, env ...string) (ran, error) {
-	box, err := s.Sandbox.Open(spec)
-	if err != nil {
-		return ran{}, err
+// storeFiles puts what a step leaves beside its commit with the run's sessions, which go when the run ends.
+func (s *shift) storeFiles(ctx context.Context, files repo.Leftovers) (string, error) {
+	if files.Empty() {
+		return "", nil
 	}
-	defer box.Close()
-	limited, cancel := s.limited()
-	defer cancel()
-	s.logf("$ %s", script)
-	output := newDigest()
-	both := s.Secrets.redacting(io.MultiWriter(s.log.to, output))
-	err = box.Run(limited, sandbox.Command{Args: []string{"sh", "-e", "-c", script}, Env: env, Stdout: both, Stderr: both})
-	_ = both.flush() // a log that fails says so when it is closed
-	reason := workflow.CheckFailed
-	if _, exited := errors.AsType[*sandbox.ExitError](err); !exited {
-		reason = workflow.EnvironmentUnavailable
-	}
-	result := ran{output.String(), s.failure(limited, what, reason, err), box.RefusedHosts()}
-	if result.failure != nil {
-		result.failure.Output = result.output
-	}
-	return result, nil
+	name := s.newBlob()
+	return name, s.Blobs.Write(ctx, name, files.Write)
 }
 
-// feedbackVariable passes feedback to a command as data. If there is too much, the newest stays.
-func feedbackVariable(feedback string) string {
-	newest := strings.ToValidUTF8(feedback[max(0, len(feedback)-maxFeedback):], "")
-	return "SLUICE_FEEDBACK=" + strings.ReplaceAll(newest, "\x00", "")
+func (s *shift) newBlob() string {
+	return fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", rand.Text())
+}
+
+// restoreFiles goes on without files that storage has lost, since no other try would find them.
+func (s *shift) restoreFiles(ctx context.Context, w *workspace, name string) error {
+	if name == "" {
+		return nil
+	}
+	stored, err := s.Blobs.Read(ctx, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		s.logf("The ignored files of the step before are no longer in storage.")
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer stored.Close()
+	err = w.Restore(ctx, stored)
+	w.spec = s.spec(w) // the products may be a copy now
+	return err
 }

@@ -27,7 +27,7 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 	id, err := cmd.line(ctx)
 	m.wrote()
 	if err == nil {
-		m.here.note(workflow.Commit(id))
+		m.here.set(workflow.Commit(id), true)
 	}
 	return workflow.Commit(id), err
 }

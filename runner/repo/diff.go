@@ -3,6 +3,7 @@ package repo
 import (
 	"bytes"
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,8 +54,33 @@ func (m *Mirror) Changes(ctx context.Context, from, to workflow.Commit) ([]workf
 	return changes, nil
 }
 
+// rawChange is a line of git's raw diff, without renames.
+type rawChange struct {
+	oldMode, mode, id, path string
+	status                  byte
+}
+
+func (m *Mirror) rawChanges(ctx context.Context, from, to workflow.Commit) ([]rawChange, error) {
+	if err := checkIDs(from, to); err != nil || from == to {
+		return nil, err
+	}
+	out, err := m.git("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", string(from), string(to)).output(ctx)
+	return parseRawChanges(out), err
+}
+
+// parseRawChanges passes over whatever is malformed, since it also reads the word of a task's git.
+func parseRawChanges(out string) (changes []rawChange) {
+	for record := range slices.Chunk(splitNUL(out), 2) { // ":OLDMODE MODE OLDID ID STATUS", PATH
+		fields := strings.Fields(strings.TrimPrefix(record[0], ":"))
+		if len(record) == 2 && len(fields) == 5 && isID(fields[3], fullID) && isPlainPath(record[1]) {
+			changes = append(changes, rawChange{fields[0], fields[1], fields[3], record[1], fields[4][0]})
+		}
+	}
+	return changes
+}
+
 // Contains reports whether one of the secrets is in what was added between two commits: in text,
-// in a binary file or in a file's name.
+// in a binary file, in Git LFS or in a file's name.
 func (m *Mirror) Contains(ctx context.Context, from, to workflow.Commit, secrets []string) (bool, error) {
 	if err := checkIDs(from, to); err != nil {
 		return false, err
@@ -64,6 +90,14 @@ func (m *Mirror) Contains(ctx context.Context, from, to workflow.Commit, secrets
 		return false, nil
 	}
 	err := m.git("diff-tree", "-r", "-M", "--patch", "--text", "--unified=0", string(from), string(to)).stream(ctx, search)
+	if err != nil {
+		return false, err
+	}
+	pointers, err := m.LargeFiles(ctx, from, to)
+	search.whole = true
+	for _, p := range pointers {
+		err = errors.Join(err, m.CopyLargeFile(search, p))
+	}
 	return search.found, err
 }
 
@@ -72,6 +106,7 @@ type patchSearch struct {
 	needles [][]byte
 	longest int
 	window  []byte // the end of what was searched, since a secret may span two writes
+	whole   bool   // what comes is no patch, and is all searched
 	midLine bool
 	wanted  bool // whether the current line is searched
 	found   bool
@@ -97,11 +132,11 @@ func (s *patchSearch) Write(chunk []byte) (int, error) {
 	for line := range bytes.Lines(chunk) {
 		starts := !s.midLine
 		s.midLine = line[len(line)-1] != '\n'
-		if starts {
+		if starts && !s.whole {
 			s.wanted = line[0] == '+' || line[0] == 'd' // "diff --git a/NAME b/NAME"
 			line = line[1:]
 		}
-		if s.wanted {
+		if s.wanted || s.whole {
 			s.window = append(s.window, line...)
 		}
 	}

@@ -23,20 +23,30 @@ const (
 // online returns a command that carries the token in its environment, and sends it unasked to save
 // a round trip.
 func (m *Mirror) online(ctx context.Context, args ...string) (gitCmd, error) {
-	cmd := m.git(args...)
-	if m.remote.Token == nil {
-		return cmd, nil
+	authorization, err := m.remote.Authorization(ctx)
+	if err != nil || authorization == "" {
+		return m.git(args...), err
 	}
-	token, err := m.remote.Token(ctx)
+	cmd, basic := m.git(args...).setting("http.extraHeader", "Authorization: "+authorization), strings.TrimPrefix(authorization, "Basic ")
+	login, _ := base64.StdEncoding.DecodeString(basic)
+	cmd.secrets = []string{basic, strings.TrimPrefix(string(login), tokenUser)}
+	return cmd, nil
+}
+
+const tokenUser = "x-access-token:"
+
+// Authorization returns the header with which git and Git LFS reach the remote, or nothing.
+func (r Remote) Authorization(ctx context.Context) (string, error) {
+	if r.Token == nil {
+		return "", nil
+	}
+	token, err := r.Token(ctx)
 	if err != nil {
-		return cmd, fmt.Errorf("get a token for git: %w", err)
+		return "", fmt.Errorf("get a token for git: %w", err)
+	} else if token == "" {
+		return "", nil
 	}
-	if token == "" {
-		return cmd, nil
-	}
-	basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-	cmd.secrets = []string{basic, token}
-	return cmd.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=http.extraHeader", "GIT_CONFIG_VALUE_0=Authorization: Basic "+basic), nil
+	return "Basic " + base64.StdEncoding.EncodeToString([]byte(tokenUser+token)), nil
 }
 
 var serverError = typed.NewPattern(`(returned error:|HTTP) 5\d\d`)
@@ -140,10 +150,11 @@ func (m *Mirror) Need(ctx context.Context, commits ...workflow.Commit) error {
 	if err != nil || len(missing) == 0 {
 		return err
 	}
-	if err := m.busy.Acquire(ctx, 1); err != nil {
+	unlock, err := m.locks.lock(ctx, objectsLock)
+	if err != nil {
 		return err
 	}
-	defer m.busy.Release(1)
+	defer unlock()
 	// Jobs that start together want the same commits, and one of them may have just got them.
 	if missing, err = m.missing(ctx, missing); err != nil || len(missing) == 0 {
 		return err
@@ -152,7 +163,7 @@ func (m *Mirror) Need(ctx context.Context, commits ...workflow.Commit) error {
 }
 
 func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]workflow.Commit, error) {
-	commits = slices.DeleteFunc(slices.Clone(commits), func(c workflow.Commit) bool { return !m.here.when(c).IsZero() })
+	commits = slices.DeleteFunc(slices.Clone(commits), m.here.get)
 	if err := checkIDs(commits...); err != nil || len(commits) == 0 {
 		return nil, err
 	}
@@ -162,7 +173,7 @@ func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]work
 		if id, answer, _ := strings.Cut(line, " "); answer == "missing\n" {
 			missing = append(missing, workflow.Commit(id))
 		} else {
-			m.here.note(workflow.Commit(id))
+			m.here.set(workflow.Commit(id), true)
 		}
 	}
 	slices.Sort(missing)

@@ -20,8 +20,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"sluice/runner/lfs"
+	"sluice/runner/sandbox"
 	"sluice/workflow"
 )
+
+func TestMain(m *testing.M) {
+	sandbox.Main()
+	lfs.Main()
+	os.Exit(m.Run())
+}
 
 const (
 	token = "ghs_thisIsTheTestToken"
@@ -69,7 +77,7 @@ func newFixture(t *testing.T) *fixture {
 }
 
 func openMirror(t *testing.T, dir string, remote Remote) *Mirror {
-	store := must(Open(dir))(t)
+	store := must(Open(dir, Options{}))(t)
 	t.Cleanup(func() { _ = store.Close() })
 	return must(store.Mirror(t.Context(), 7, remote))(t)
 }
@@ -180,7 +188,7 @@ func execute(t *testing.T, dir, stdin, program string, args ...string) string {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Dir, cmd.Stdin = dir, strings.NewReader(stdin)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1", "EMAIL=t@example.com", "GIT_AUTHOR_NAME=T", "GIT_COMMITTER_NAME=T"}
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s %q: %v\n%s", program, args, err, out)
@@ -223,3 +231,5 @@ func is(t *testing.T, err, want error) {
 		t.Fatalf("got error %v, want %v", err, want)
 	}
 }
+
+func errorOf[T any](_ T, err error) error { return err }

@@ -51,6 +51,11 @@ func (g gitCmd) with(env ...string) gitCmd {
 	return g
 }
 
+// setting gives git one setting. It goes by the environment, which other users can't read.
+func (g gitCmd) setting(key, value string) gitCmd {
+	return g.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0="+key, "GIT_CONFIG_VALUE_0="+value)
+}
+
 func (g gitCmd) input(text string) gitCmd {
 	g.stdin = strings.NewReader(text)
 	return g

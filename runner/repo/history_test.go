@@ -94,7 +94,7 @@ func TestSecretSpansWrites(t *testing.T) {
 func TestConflictIsResolved(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	const odd, lookalike = ":(x)*\n", "Heading\n=======\n<<<<<<< an example\n"
-	base := f.local("", files{odd: "0\r\n", "doc": lookalike + "0\n", "dropped": "0\n", ".gitattributes": "* merge=union"})
+	base := f.local("", files{odd: "0\r\n", "doc": lookalike + "0\n", "dropped": "0\n", ".gitattributes": "* merge=undefined"})
 	ours := f.local(base, files{odd: "1\r\n", "doc": lookalike + "1\n", "dropped": "1\n", "ours": "1"})
 	theirs := f.local(base, files{odd: "2\r\n", "doc": lookalike + "2\n", "dropped": gone})
 	merged := must(f.Merge(ctx, ours, theirs))(t)
@@ -105,7 +105,7 @@ func TestConflictIsResolved(t *testing.T) {
 	equal(t, unresolved(TreeOf(f.local(ours, files{odd: "1\r\n=======\r\n2\r\n"}))), []string{odd})
 
 	resolved := must(f.Overlay(ctx, merged.Tree, theirs, merged.Conflicts))(t)
-	equal(t, f.filesOf(resolved), files{odd: "2\r\n", "doc": lookalike + "2\n", "ours": "1", ".gitattributes": "* merge=union"})
+	equal(t, f.filesOf(resolved), files{odd: "2\r\n", "doc": lookalike + "2\n", "ours": "1", ".gitattributes": "* merge=undefined"})
 	equal(t, unresolved(resolved), nil)
 }
 

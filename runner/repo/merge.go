@@ -3,6 +3,8 @@ package repo
 import (
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +16,20 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	if err := checkIDs(ours, theirs); err != nil {
 		return Merged{}, err
 	}
-	out, err := m.git("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories",
+	scratch, err := m.store.newScratch()
+	if err != nil {
+		return Merged{}, err
+	}
+	defer m.store.throwAway(scratch)
+	// Git reads attributes, such as merge=union, only from a work tree. It says no if there are none.
+	in := &Checkout{mirror: m, root: scratch, Dir: filepath.Join(scratch, workFolder)}
+	if err := os.Mkdir(in.Dir, private); err != nil {
+		return Merged{}, err
+	}
+	if err := in.git("restore", "--source", string(ours), "--", ":(glob)**/"+attributesFile).run(ctx); err != nil && !saidNo(err) {
+		return Merged{}, err
+	}
+	out, err := in.git("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories",
 		string(ours), string(theirs)).output(ctx)
 	fields := splitNUL(out)
 	switch {
@@ -42,8 +57,8 @@ func (m *Mirror) Replay(ctx context.Context, base, ours, theirs workflow.Commit)
 }
 
 const (
-	markerPattern = `^((<{7}|>{7}|[|]{7})( |$)|={7}` + "\r?$)"
-	pathsPerGrep  = 100 // keeps the command line within the system's limit
+	markerPattern = `^((<{7,}|>{7,}|[|]{7,})( |$)|={7}` + "\r?$)" // an attribute can make them longer
+	pathsPerGrep  = 100                                           // keeps the command line within the system's limit
 )
 
 // Unresolved returns those of the paths that hold conflict markers in tree. Lines that only look

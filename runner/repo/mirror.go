@@ -13,15 +13,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
+	"sluice/runner/lfs"
 	"sluice/workflow"
 )
 
 // Mirror is the local copy of a repository's objects. It has no branches: commits go by their
 // ids, nothing is ever pruned, and only the remote says where a branch is.
 //
-// Fetch, Resolve, Need, Push, Join, Unbundle and Checkout.Reset fetch the commits they lack. The
+// Fetch, Resolve, Need, Push, Join, Unbundle and Checkout fetch the commits they lack. The
 // other methods expect them to be here.
 type Mirror struct {
 	*gitDir
@@ -32,22 +31,39 @@ type Mirror struct {
 // gitDir is what all the Mirrors of one repository share.
 type gitDir struct {
 	dir     string
-	users   int // Mirrors not yet released; under the Store's lock
 	ready   atomic.Bool
-	busy    *semaphore.Weighted // one set-up or download at a time
+	lost    atomic.Bool // its folder was deleted, so a new gitDir has taken its place
+	locks   locks
 	writes  atomic.Int64
 	packing atomic.Bool
-	here    recent[workflow.Commit] // nothing is pruned, so these stay
-	pushed  recent[Update]          // without Old
+
+	here      recent[workflow.Commit, bool] // nothing is pruned, so these stay
+	pushed    recent[Update, time.Time]     // without Old
+	cloneRefs recent[string, Refs]
+
+	// Under the Store's lock:
+	users    int // Mirrors not yet released
+	products []*Products
 }
 
+func newGitDir(dir string) *gitDir {
+	d := &gitDir{dir: dir}
+	d.here.most, d.pushed.most, d.cloneRefs.most = 4096, 4096, 64
+	return d
+}
+
+// objectsLock is held for a set-up or a download.
+const objectsLock = "objects"
+
 // With unpackLimit a download appears all at once, so a commit that is here has its files and its
-// history, even after a kill.
+// history, even after a kill. No filter but Sluice's own is defined, so attributes can run nothing.
 const mirrorConfig = `[core]
 	repositoryFormatVersion = 0
 	bare = true
 	sharedRepository = 0644
 	quotePath = false
+[checkout]
+	workers = 0
 [fetch]
 	unpackLimit = 1
 [gc]
@@ -59,23 +75,23 @@ const mirrorConfig = `[core]
 [http]
 	lowSpeedLimit = 1
 	lowSpeedTime = 300
-`
-
-// rawBytes outranks every .gitattributes file, so a file on disk is exactly its blob.
-const rawBytes = "* -text -eol -ident -filter -working-tree-encoding\n"
+` + lfs.FilterConfig
 
 // Mirror returns a repository's mirror, to be released after use. It is cheap and does not call
 // the remote, so each job can pass the repository's current address.
 func (s *Store) Mirror(ctx context.Context, repoID int64, remote Remote) (*Mirror, error) {
 	dir := filepath.Join(s.mirrorsDir(), strconv.FormatInt(repoID, 10))
 	s.mu.Lock()
+	if d := s.mirrors[dir]; d != nil && d.ready.Load() && d.Check() != nil {
+		s.throwAway(s.takeMirror(dir))
+	}
 	if s.mirrors[dir] == nil {
-		s.mirrors[dir] = &gitDir{dir: dir, busy: semaphore.NewWeighted(1)}
+		s.mirrors[dir] = newGitDir(dir)
 	}
 	m := &Mirror{gitDir: s.mirrors[dir], store: s, remote: remote}
 	m.users++
 	s.mu.Unlock()
-	if err := m.setUp(ctx); err != nil {
+	if err := errors.Join(s.makeFolders(), m.setUp(ctx)); err != nil {
 		m.Release()
 		return nil, fmt.Errorf("set up the mirror: %w", err)
 	}
@@ -90,6 +106,21 @@ func (m *Mirror) Release() {
 	m.users--
 }
 
+// Check fails with ErrDeleted if the mirror is no longer there.
+func (d *gitDir) Check() error {
+	if d.lost.Load() || !exist(filepath.Join(d.dir, "HEAD"), filepath.Join(d.dir, "config"), filepath.Join(d.dir, "refs"), filepath.Join(d.objects(), "pack")) {
+		return ErrDeleted
+	}
+	return nil
+}
+
+// Recheck is for a job that has failed. If objects are missing from the mirror, the next job gets a new one.
+func (m *Mirror) Recheck(ctx context.Context) {
+	if err := m.git("for-each-ref", "--format=%(objecttype)").run(ctx); strings.Contains(stderrOf(err), "missing object") {
+		m.lost.Store(true)
+	}
+}
+
 func (d *gitDir) objects() string { return filepath.Join(d.dir, "objects") }
 
 // setUp makes the mirror, or completes whatever an earlier process left of it.
@@ -97,10 +128,11 @@ func (d *gitDir) setUp(ctx context.Context) error {
 	if d.ready.Load() {
 		return nil
 	}
-	if err := d.busy.Acquire(ctx, 1); err != nil {
+	unlock, err := d.locks.lock(ctx, objectsLock)
+	if err != nil {
 		return err
 	}
-	defer d.busy.Release(1)
+	defer unlock()
 	if d.ready.Load() {
 		return nil
 	}
@@ -109,9 +141,10 @@ func (d *gitDir) setUp(ctx context.Context) error {
 			return err
 		}
 	}
-	err := errors.Join(
+	err = errors.Join(
 		makeDirs(readable, d.dir, filepath.Join(d.dir, "refs"), d.objects(), filepath.Join(d.objects(), "pack"), filepath.Join(d.objects(), "info")),
-		writeFiles(d.dir, map[string]string{"HEAD": "ref: refs/heads/none\n", "config": mirrorConfig, "info/attributes": rawBytes}),
+		writeFiles(d.dir, map[string]string{"HEAD": "ref: refs/heads/none\n", "config": mirrorConfig}),
+		os.RemoveAll(filepath.Join(d.dir, "info")), // attributes there would outrank the repository's
 	)
 	d.ready.Store(err == nil)
 	return err

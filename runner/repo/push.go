@@ -40,7 +40,7 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 	failure := m.send(ctx, updates)
 	if failure == nil {
 		for _, u := range updates {
-			m.pushed.note(Update{Branch: u.Branch, New: u.New})
+			m.pushed.set(Update{Branch: u.Branch, New: u.New}, time.Now())
 		}
 		return nil
 	}
@@ -98,7 +98,7 @@ func (m *Mirror) adds(ctx context.Context, u Update) (bool, error) {
 // JustPushed reports whether this process put the branch at the commit a moment ago. That is as
 // good as a Fetch, whose answer would be about as old when it came.
 func (m *Mirror) JustPushed(branch string, commit workflow.Commit) bool {
-	return time.Since(m.pushed.when(Update{Branch: branch, New: commit})) < time.Second/4
+	return time.Since(m.pushed.get(Update{Branch: branch, New: commit})) < time.Second/4
 }
 
 func (u Update) checkAgainst(refs map[string]workflow.Commit) error {

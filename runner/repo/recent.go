@@ -1,30 +1,26 @@
 package repo
 
-import (
-	"sync"
-	"time"
-)
+import "sync"
 
-// recent remembers when things last happened, to save asking git. Now and then it forgets them all.
-type recent[T comparable] struct {
-	mu sync.Mutex
-	at map[T]time.Time
+// recent remembers answers, to save asking git. Now and then it forgets them all.
+type recent[K comparable, V any] struct {
+	most   int
+	mu     sync.Mutex
+	values map[K]V
 }
 
-const maxRecent = 4096
-
-func (r *recent[T]) note(thing T) {
+func (r *recent[K, V]) set(key K, value V) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.at == nil || len(r.at) >= maxRecent {
-		r.at = map[T]time.Time{}
+	if r.values == nil || len(r.values) >= r.most {
+		r.values = map[K]V{}
 	}
-	r.at[thing] = time.Now()
+	r.values[key] = value
 }
 
-// when returns the zero time for what it does not remember.
-func (r *recent[T]) when(thing T) time.Time {
+// get returns the zero value for what it does not remember.
+func (r *recent[K, V]) get(key K) V {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.at[thing]
+	return r.values[key]
 }

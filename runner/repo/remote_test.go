@@ -89,16 +89,15 @@ func TestResolve(t *testing.T) {
 func TestOddBranchNamesStayText(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	start := f.commit("main", "", files{"a": "1"})
-	c := must(f.Checkout(ctx, "task"))(t)
 	for _, name := range []string{"-x", "a#b", "ü/$(x)", "+a=b'\"", "wide\u00a0space"} {
 		check(t, f.Push(ctx, Update{Branch: name, New: start}))
 		equal(t, must(f.Fetch(ctx, name))(t), heads{name: start})
-		check(t, c.Reset(ctx, start, name))
+		c := must(f.Checkout(ctx, View{Commit: start, Branch: name}))(t)
 		equal(t, git(t, c.Dir, "", "symbolic-ref", "HEAD"), headsPrefix+name)
 	}
 	for _, name := range []string{"", "a:b", "../../x", "a b", "a*", "a/", "a.lock", "a\nb"} {
 		failsWith(t, f.Push(ctx, Update{Branch: name, New: start}), "not a valid branch name")
-		failsWith(t, c.Reset(ctx, start, name), "not a valid branch name")
+		failsWith(t, errorOf(f.Checkout(ctx, View{Commit: start, Branch: name})), "not a valid branch name")
 	}
 }
 
@@ -288,16 +287,16 @@ func TestManyJobsAtOnce(t *testing.T) {
 	for i := range 6 {
 		jobs.Go(func() error {
 			name := fmt.Sprint("task", i)
-			c, err := f.Checkout(ctx, name)
+			c, err := f.Checkout(ctx, View{Commit: start, Branch: name})
 			if err != nil {
 				return err
 			}
 			defer c.Release()
-			if err := errors.Join(c.Reset(ctx, start, name), writeFiles(c.Dir, files{name: name})); err != nil {
+			if err := writeFiles(c.Dir, files{name: name}); err != nil {
 				return err
 			}
-			tree, captureErr := c.Capture(ctx)
-			commit, err := f.Commit(ctx, NewCommit{Tree: tree, Parents: []workflow.Commit{start}, Author: author})
+			result, captureErr := c.Capture(ctx, Capturing{Largest: 100})
+			commit, err := f.Commit(ctx, NewCommit{Tree: result.Tree, Parents: []workflow.Commit{start}, Author: author})
 			return errors.Join(captureErr, err, f.Push(ctx, Update{Branch: name, New: commit}))
 		})
 	}
@@ -323,8 +322,7 @@ func TestRestartAfterAKill(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	dir := filepath.Dir(f.store.dir)
 	first := f.commit("main", "", files{"a": "1"})
-	c := must(f.Checkout(ctx, "task"))(t)
-	check(t, c.Reset(ctx, first, "task"))
+	c := f.checkout(first)
 	second := f.commit("main", first, files{"a": "2"})
 	check(t, writeFiles(f.dir, files{"refs/have/" + string(second[:2]) + ".lock": "", "objects/pack/tmp_pack_x": "", "config": "[co"}))
 

@@ -2,150 +2,129 @@ package repo
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"maps"
+	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strings"
-
-	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
-func (c *Checkout) index() string { return filepath.Join(c.root, "index") }
-
-// git works on the checkout's files with the mirror's settings and an index out of the task's reach.
-func (c *Checkout) git(args ...string) gitCmd {
-	cmd := c.mirror.git(args...).with("GIT_WORK_TREE="+c.Dir, "GIT_INDEX_FILE="+c.index())
-	cmd.dir = c.Dir
-	return cmd
-}
-
-// Reset makes the files those of commit, plus what is ignored or installed, and gives the task a
-// new .git that is on branch.
-func (c *Checkout) Reset(ctx context.Context, commit workflow.Commit, branch string) error {
-	if c.returned {
-		return errNotReady
-	}
-	if err := checkBranch(branch); err != nil {
-		return err
-	}
-	if err := c.mirror.Need(ctx, commit); err != nil {
-		return err
-	}
-	entries, err := c.mirror.listTree(ctx, TreeOf(commit))
+// reset makes the checkout hold the view, and nothing that was there before.
+func (c *Checkout) reset(ctx context.Context, v View) error {
+	entries, err := c.mirror.listTree(ctx, TreeOf(v.Commit))
 	if err != nil {
 		return err
 	}
-	tracked := newLayout(entries)
-	c.tracked = nil
-	maps.DeleteFunc(c.installed, func(name string, _ stamp) bool { return tracked.files[name] })
-	if err := c.restore(ctx, commit, tracked); err != nil {
-		return fmt.Errorf("check out %s: %w", commit, err)
+	next := newLayout(entries)
+	if err := c.forgetOutdated(ctx, v, next); err != nil {
+		return err
 	}
-	kept, err := c.removeLeftovers(ctx, tracked)
-	if err != nil {
+	c.view, c.tracked = v, next
+	if err := c.clean(); err != nil {
 		return fmt.Errorf("clean the checkout: %w", err)
 	}
-	if err := c.writeTaskGitDir(commit, branch, kept); err != nil {
+	var wanted []string
+	for _, entry := range entries {
+		if _, kept := c.stamps[entry.path()]; !kept {
+			wanted = append(wanted, entry.path())
+		}
+	}
+	if err := c.write(ctx, wanted); err != nil {
+		return fmt.Errorf("check out %s: %w", v.Commit, err)
+	}
+	if err := c.writeTaskGitDir(); err != nil {
 		return fmt.Errorf("make the task's .git: %w", err)
 	}
-	c.tracked = tracked
-	return nil
-}
-
-// restore rewrites only the tracked files that differ.
-func (c *Checkout) restore(ctx context.Context, commit workflow.Commit, tracked *layout) error {
-	found, err := c.survey(tracked)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(c.remove(found.misfits), c.unlockIndex()); err != nil {
-		return err
-	}
-	return c.git("read-tree", "--reset", "-u", "--no-recurse-submodules", string(commit)).run(ctx)
-}
-
-// unlockIndex undoes the lock of a git that was killed. No other is running: a checkout has one user.
-func (c *Checkout) unlockIndex() error { return os.RemoveAll(c.index() + ".lock") }
-
-// removeLeftovers deletes what is neither tracked, ignored nor installed. It returns the topmost
-// installed paths that are not ignored.
-func (c *Checkout) removeLeftovers(ctx context.Context, tracked *layout) (kept []string, err error) {
-	found, err := c.survey(tracked)
-	if err != nil {
-		return nil, err
-	}
-	visible, _, err := c.explore(ctx, found.untracked)
-	if err != nil {
-		return nil, err
-	}
-	rulesChanged := false
-	for _, n := range slices.Backward(visible) {
-		installed, err := c.isInstalled(n)
-		switch {
-		case err != nil:
-		case installed:
-			if dir := path.Dir(n.path); dir == "." || tracked.dirs[dir] {
-				kept = append(kept, n.path)
-			}
-		case n.kind.IsDir() && !n.isGitDir():
-			_ = os.Remove(c.abs(n.path)) // stays if something ignored is in it
-		default:
-			err = removeAll(c.abs(n.path))
-			rulesChanged = rulesChanged || path.Base(n.path) == ".gitignore"
-		}
-		if err != nil {
-			return nil, err
+	if v.Products != nil && v.Copy {
+		if err := c.copyProducts(ctx, everything); err != nil {
+			return err
 		}
 	}
-	if rulesChanged { // what a leftover .gitignore hid is a leftover too
-		return c.removeLeftovers(ctx, tracked)
-	}
-	return kept, nil
+	return c.awaitNewStamps()
 }
 
-// With checkStat the task's git is not misled when the sandbox changes the files' owner.
-const taskConfig = `[core]
-	repositoryFormatVersion = 0
-	checkStat = minimal
-[gc]
-	auto = 0
-[user]
-	name = Sluice
-	email = sluice@localhost
-`
+// forgetOutdated drops the stamps of the files that must be written anew, even if no task touched them.
+func (c *Checkout) forgetOutdated(ctx context.Context, v View, next *layout) error {
+	if !slices.Equal(c.tracked.attributes, next.attributes) {
+		c.stamps = nil
+	}
+	for name := range c.stamps {
+		if c.tracked.files[name] != next.files[name] {
+			delete(c.stamps, name)
+		}
+	}
+	if v.Products == nil {
+		return nil
+	}
+	// Build tools go by times, so a file that setup did not see must be younger than its products.
+	changes, err := c.mirror.rawChanges(ctx, v.Products.Commit, v.Commit)
+	for _, change := range changes {
+		delete(c.stamps, change.path)
+	}
+	return err
+}
 
-var patternSyntax = typed.NewPattern(`[\\*?[ ]`)
+// clean leaves only the tracked files that are as their stamps say, and an empty home.
+func (c *Checkout) clean() error {
+	found, err := c.survey(clearFolder)
+	if err != nil {
+		return err
+	}
+	kept, unwanted := make(map[string]stamp, len(c.tracked.files)), slices.Concat(found.misfits, found.untracked)
+	for _, n := range found.present {
+		if c.untouched(n.path) {
+			kept[n.path] = c.stamps[n.path]
+		} else if n.isContent() {
+			unwanted = append(unwanted, n)
+		}
+	}
+	c.stamps = kept
+	trash, err := c.mirror.store.newScratch()
+	if err != nil {
+		return err
+	}
+	defer c.mirror.store.throwAway(trash)
+	for _, n := range append(unwanted, node{"../" + homeFolder, fs.ModeDir}) {
+		if err := moveAway(c.abs(n.path), filepath.Join(trash, rand.Text())); err != nil {
+			return err
+		}
+	}
+	return errors.Join(makeDirs(readable, c.Home), os.RemoveAll(c.index()+".lock")) // a killed git leaves its lock
+}
 
-func (c *Checkout) writeTaskGitDir(commit workflow.Commit, branch string, installed []string) error {
-	index, err := os.ReadFile(c.index())
-	if err != nil {
+// moveAway is quick however large a folder is.
+func moveAway(from, to string) error {
+	if err := unlock(from); err != nil {
 		return err
 	}
-	written, err := os.Stat(c.index())
-	if err != nil {
+	return os.Rename(from, to)
+}
+
+// write checks the named files and submodules' folders out, and stamps the files.
+func (c *Checkout) write(ctx context.Context, names []string) error {
+	if err := c.git("read-tree", "--reset", "--no-recurse-submodules", string(c.view.Commit)).run(ctx); err != nil {
 		return err
 	}
-	var exclude strings.Builder
-	for _, name := range installed {
-		fmt.Fprintf(&exclude, "/%s\n", strings.ReplaceAll(patternSyntax().ReplaceAllString(name, `\$0`), "\n", "?"))
-	}
-	err = writeFiles(c.abs(".git"), map[string]string{
-		"HEAD":                    "ref: " + headsPrefix + branch + "\n",
-		headsPrefix + branch:      string(commit) + "\n",
-		"config":                  taskConfig,
-		"index":                   string(index),
-		"info/attributes":         rawBytes,
-		"info/exclude":            exclude.String(),
-		"objects/info/alternates": c.Objects + "\n",
-	})
-	if err != nil {
+	if err := c.checkOut(ctx, names); err != nil {
 		return err
 	}
-	// Git compares by content the files that are as young as the index.
-	return os.Chtimes(c.abs(".git/index"), written.ModTime(), written.ModTime())
+	if err := c.fillLargeFiles(ctx); err != nil {
+		return err
+	}
+	owner, err := c.mirror.store.owner(c.Dir)
+	for _, name := range names {
+		if err == nil && !c.tracked.submodules[name] {
+			c.stamps[name], err = lendAndStamp(c.abs(name), owner)
+		}
+	}
+	return err
+}
+
+func (c *Checkout) checkOut(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	return c.git("checkout-index", "--force", "--index", "-z", "--stdin").input(joinNUL(names)).run(ctx)
 }

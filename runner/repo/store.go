@@ -2,10 +2,9 @@ package repo
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -17,12 +16,14 @@ import (
 //
 //	DIR/SLOT/lock
 //	DIR/SLOT/mirrors/REPOSITORY-ID/
-//	DIR/SLOT/scratch/RANDOM/{work,home,index}
+//	DIR/SLOT/scratch/RANDOM/{work,home}, a checkout or setup's products
 //
-// Mirrors outlive the process, until nothing has used them for keepUnused. Scratch folders do not.
+// Mirrors outlive the process, and scratch folders do not. Any of it may be deleted at any time.
 type Store struct {
-	dir  string
-	lock *os.File
+	dir     string
+	lock    *os.File
+	options Options
+	program string // this executable, which is git's LFS filter
 
 	closing context.Context // ends background work
 	stop    context.CancelFunc
@@ -32,16 +33,29 @@ type Store struct {
 	mu      sync.Mutex
 	mirrors map[string]*gitDir // by folder
 	idle    []*Checkout        // least recently used first
+
+	measured map[measure]int64 // the keeper's own
+}
+
+// Options are a Store's settings. The zero value will do.
+type Options struct {
+	// Size bounds the bytes that are kept for later jobs.
+	Size int64
+	// Owner returns the user who must own a workspace's files, or -1 for Sluice's own.
+	Owner func(workspace string) (int, error)
 }
 
 // Open takes over what an earlier process left in dir. Processes that share a dir each get a slot
 // of their own in it.
-func Open(dir string) (*Store, error) {
+func Open(dir string, options Options) (*Store, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{mirrors: map[string]*gitDir{}}
+	s := &Store{options: options, mirrors: map[string]*gitDir{}}
+	if s.program, err = os.Executable(); err != nil {
+		return nil, err
+	}
 	if err := s.claimSlot(dir); err != nil {
 		return nil, fmt.Errorf("open the git cache: %w", err)
 	}
@@ -53,7 +67,7 @@ func Open(dir string) (*Store, error) {
 	for _, entry := range leftovers {
 		s.throwAway(filepath.Join(s.scratchDir(), entry.Name()))
 	}
-	s.keeper.Go(s.keepExpiring)
+	s.keeper.Go(s.keepTrimming)
 	return s, nil
 }
 
@@ -63,7 +77,7 @@ func (s *Store) claimSlot(dir string) (err error) {
 	}
 	for slot := 0; ; slot++ {
 		s.dir = filepath.Join(dir, strconv.Itoa(slot))
-		if err := makeDirs(readable, s.dir, s.mirrorsDir(), s.scratchDir()); err != nil {
+		if err := s.makeFolders(); err != nil {
 			return err
 		}
 		if s.lock, err = os.Create(filepath.Join(s.dir, "lock")); err != nil {
@@ -91,59 +105,31 @@ func (s *Store) Close() error {
 func (s *Store) mirrorsDir() string { return filepath.Join(s.dir, "mirrors") }
 func (s *Store) scratchDir() string { return filepath.Join(s.dir, "scratch") }
 
+// makeFolders also mends a cache that somebody has deleted.
+func (s *Store) makeFolders() error {
+	if exist(s.mirrorsDir(), s.scratchDir()) {
+		return nil
+	}
+	return errors.Join(makeDirs(private, filepath.Dir(s.dir)), makeDirs(readable, s.dir, s.mirrorsDir(), s.scratchDir()))
+}
+
+func (s *Store) newScratch() (string, error) {
+	if err := s.makeFolders(); err != nil {
+		return "", err
+	}
+	dir := filepath.Join(s.scratchDir(), rand.Text())
+	return dir, makeDirs(readable, dir)
+}
+
 // throwAway deletes in the background, since a large checkout takes seconds.
-func (s *Store) throwAway(path string) {
-	s.chores.Go(func() {
-		if err := removeAll(path); err != nil {
-			slog.Warn("cannot delete from the git cache", "error", err)
-		}
-	})
-}
+func (s *Store) throwAway(dir string) { s.chores.Go(func() { deleteCached(dir) }) }
 
-// The top folder keeps the machine's other users out. A sandbox mounts folders below it, and may
-// run as another user, who must be able to read those.
-const (
-	private  fs.FileMode = 0o700
-	readable fs.FileMode = 0o755
-)
+// ownUser is the owner of a checkout that stays Sluice's own.
+const ownUser = -1
 
-// makeDirs gives the folders their mode whatever the umask.
-func makeDirs(mode fs.FileMode, dirs ...string) error {
-	for _, dir := range dirs {
-		if err := os.MkdirAll(dir, mode); err != nil {
-			return err
-		}
-		if err := os.Chmod(dir, mode); err != nil {
-			return err
-		}
+func (s *Store) owner(workspace string) (int, error) {
+	if s.options.Owner == nil {
+		return ownUser, nil
 	}
-	return nil
-}
-
-// writeFiles writes contents by relative path under dir.
-func writeFiles(dir string, files map[string]string) error {
-	for name, content := range files {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), readable); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// removeAll also gets through folders that a task made read-only or unreadable.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the second attempt reports what is still in the way
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
+	return s.options.Owner(workspace)
 }

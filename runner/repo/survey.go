@@ -1,11 +1,9 @@
 package repo
 
 import (
-	"context"
 	"io/fs"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
 )
 
@@ -14,19 +12,24 @@ import (
 
 // layout is the shape of a commit's files.
 type layout struct {
-	files      pathSet // symlinks too
-	dirs       pathSet // submodules too
+	files      map[string]treeEntry // symlinks too
+	dirs       pathSet              // submodules too
 	submodules pathSet
+	gitlinks   map[string]treeEntry
+	attributes []treeEntry // the .gitattributes files, which say how all others are written
 }
 
 func newLayout(entries []treeEntry) *layout {
-	l := &layout{files: make(pathSet, len(entries)), dirs: pathSet{}, submodules: pathSet{}}
+	l := &layout{files: make(map[string]treeEntry, len(entries)), dirs: pathSet{}, submodules: pathSet{}, gitlinks: map[string]treeEntry{}}
 	for _, entry := range entries {
 		name := entry.path()
 		if entry.isSubmodule() {
-			l.submodules[name], l.dirs[name] = true, true
+			l.submodules[name], l.dirs[name], l.gitlinks[name] = true, true, entry
 		} else {
-			l.files[name] = true
+			l.files[name] = entry
+		}
+		if path.Base(name) == attributesFile {
+			l.attributes = append(l.attributes, entry)
 		}
 		for dir := path.Dir(name); dir != "." && !l.dirs[dir]; dir = path.Dir(dir) {
 			l.dirs[dir] = true
@@ -34,6 +37,8 @@ func newLayout(entries []treeEntry) *layout {
 	}
 	return l
 }
+
+const attributesFile, ignoreFile = ".gitattributes", ".gitignore"
 
 // node is something on disk in a checkout.
 type node struct {
@@ -48,6 +53,24 @@ func (n node) isContent() bool {
 	return (n.kind.IsRegular() || n.kind == fs.ModeSymlink) && !n.isGitDir()
 }
 
+// isStorable reports whether the node can be copied or archived, as a pipe or a socket can't.
+func (n node) isStorable() bool {
+	return n.kind.IsRegular() || n.kind.IsDir() || n.kind == fs.ModeSymlink
+}
+
+func (n node) isRules() bool {
+	name := path.Base(n.path)
+	return name == ignoreFile || name == attributesFile
+}
+
+// String is its path, with a final slash for a folder.
+func (n node) String() string {
+	if n.kind.IsDir() {
+		return n.path + "/"
+	}
+	return n.path
+}
+
 // findings sorts what lies directly in the tracked folders.
 type findings struct {
 	present   []node // tracked files and submodules
@@ -55,23 +78,31 @@ type findings struct {
 	untracked []node
 }
 
-func (c *Checkout) survey(tracked *layout) (findings, error) {
-	var found findings
+// survey calls enter for each tracked folder before it reads it.
+func (c *Checkout) survey(enter func(dir string) error) (findings, error) {
+	return c.surveyAs(c.tracked, enter)
+}
+
+func (c *Checkout) surveyAs(tracked *layout, enter func(dir string) error) (findings, error) {
+	found := findings{present: make([]node, 0, len(tracked.files))}
 	for dirs := []string{"."}; len(dirs) > 0; dirs = dirs[1:] {
+		if err := enter(c.abs(dirs[0])); err != nil {
+			return findings{}, err
+		}
 		nodes, err := c.list(dirs[0])
 		if err != nil {
 			return findings{}, err
 		}
 		for _, n := range nodes {
-			switch {
-			case tracked.files[n.path] && n.isContent():
+			switch isFile := tracked.files[n.path] != ""; {
+			case isFile && n.isContent():
 				found.present = append(found.present, n)
 			case tracked.dirs[n.path] && n.kind.IsDir():
 				dirs = append(dirs, n.path)
 				if tracked.submodules[n.path] {
 					found.present = append(found.present, n)
 				}
-			case tracked.files[n.path] || tracked.dirs[n.path] || n.isGitDir():
+			case isFile || tracked.dirs[n.path] || n.isGitDir():
 				found.misfits = append(found.misfits, n)
 			default:
 				found.untracked = append(found.untracked, n)
@@ -81,52 +112,8 @@ func (c *Checkout) survey(tracked *layout) (findings, error) {
 	return found, nil
 }
 
-// explore returns the nodes and all below them, parents first, apart from the ignored ones, of
-// which it returns only the topmost. It does not enter a .git.
-func (c *Checkout) explore(ctx context.Context, level []node) (visible, ignored []node, err error) {
-	for len(level) > 0 {
-		isIgnored, err := c.checkIgnore(ctx, level)
-		if err != nil {
-			return nil, nil, err
-		}
-		var below []node
-		for _, n := range level {
-			if isIgnored["./"+n.path] {
-				ignored = append(ignored, n)
-				continue
-			}
-			visible = append(visible, n)
-			if n.kind.IsDir() && !n.isGitDir() {
-				nodes, err := c.list(n.path)
-				if err != nil {
-					return nil, nil, err
-				}
-				below = append(below, nodes...)
-			}
-		}
-		level = below
-	}
-	return visible, ignored, nil
-}
-
-// checkIgnore spells paths as ./PATH, so that git reads no name as pathspec magic.
-func (c *Checkout) checkIgnore(ctx context.Context, nodes []node) (pathSet, error) {
-	paths := make([]string, len(nodes))
-	for i, n := range nodes {
-		paths[i] = "./" + n.path
-	}
-	out, err := c.git("check-ignore", "--no-index", "-z", "--stdin").with("GIT_FLUSH=0").input(joinNUL(paths)).output(ctx)
-	if err != nil && !saidNo(err) {
-		return nil, err
-	}
-	return newPathSet(splitNUL(out)), nil
-}
-
-// list reads a folder, and makes it and its rule files safe for git to open.
+// list reads a folder, and makes its rule files safe for git to open.
 func (c *Checkout) list(dir string) ([]node, error) {
-	if err := c.unlock(dir); err != nil {
-		return nil, err
-	}
 	entries, err := os.ReadDir(c.abs(dir))
 	if err != nil {
 		return nil, err
@@ -134,47 +121,19 @@ func (c *Checkout) list(dir string) ([]node, error) {
 	nodes := make([]node, 0, len(entries))
 	for _, entry := range entries {
 		n := node{path.Join(dir, entry.Name()), entry.Type()}
-		if name := entry.Name(); name == ".gitignore" || name == ".gitattributes" {
-			if !n.isContent() && !n.kind.IsDir() {
-				if err := os.Remove(c.abs(n.path)); err != nil {
-					return nil, err
-				}
+		switch {
+		case !n.isRules() || len(n.path) > maxPath:
+		case n.isContent() || n.kind.IsDir():
+			err = unlock(c.abs(n.path))
+		default:
+			if err = os.Remove(c.abs(n.path)); err == nil {
 				continue
 			}
-			if err := c.unlock(n.path); err != nil {
-				return nil, err
-			}
+		}
+		if err != nil {
+			return nil, err
 		}
 		nodes = append(nodes, n)
 	}
 	return nodes, nil
 }
-
-// unlock gives a file or folder's owner back the access that a task took away.
-func (c *Checkout) unlock(name string) error {
-	info, err := os.Lstat(c.abs(name))
-	if err != nil {
-		return err
-	}
-	var access fs.FileMode
-	if info.IsDir() {
-		access = 0o700
-	} else if info.Mode().IsRegular() {
-		access = 0o600
-	}
-	if info.Mode()&access == access {
-		return nil
-	}
-	return os.Chmod(c.abs(name), info.Mode()|access)
-}
-
-func (c *Checkout) remove(nodes []node) error {
-	for _, n := range nodes {
-		if err := removeAll(c.abs(n.path)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Checkout) abs(name string) string { return filepath.Join(c.Dir, name) }

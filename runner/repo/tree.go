@@ -2,7 +2,6 @@ package repo
 
 import (
 	"context"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -19,7 +18,12 @@ func (e treeEntry) path() string {
 	return name
 }
 
-func (e treeEntry) isSubmodule() bool { return strings.HasPrefix(string(e), "160000 ") }
+func (e treeEntry) id() string { return string(e[len(e)-len(e.path())-1-fullID:][:fullID]) }
+
+func (e treeEntry) isSubmodule() bool { return strings.HasPrefix(string(e), submoduleMode) }
+
+// newEntry makes one for update-index, which needs no type.
+func newEntry(mode, id, name string) treeEntry { return treeEntry(mode + " " + id + "\t" + name) }
 
 func (m *Mirror) listTree(ctx context.Context, tree Tree) ([]treeEntry, error) {
 	if err := checkIDs(tree); err != nil {
@@ -72,7 +76,7 @@ func (m *Mirror) Overlay(ctx context.Context, tree Tree, from workflow.Commit, p
 			}
 		}
 	}
-	scratch, err := os.MkdirTemp(m.store.scratchDir(), "")
+	scratch, err := m.store.newScratch()
 	if err != nil {
 		return "", err
 	}

@@ -1,5 +1,5 @@
 // Package repo is Sluice's git layer: a mirror of each repository, merges and pushes made in
-// that mirror, and warm checkouts for tasks. It knows no workflow rules.
+// that mirror, and tasks' checkouts with what `setup` made for them. It knows no workflow rules.
 //
 // Everything it keeps on disk is a cache, and everything is safe for concurrent use, except that
 // a Checkout belongs to one job at a time.

@@ -95,10 +95,18 @@ func (b *Box) bwrapOptions(own folders, files *inherited) ([]string, error) {
 	l.write("/etc/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:/bin/sh\n", userName, b.uid, insideHome))
 	l.write("/etc/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", userName, b.uid))
 	l.write("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n")
-	l.write("/etc/gitconfig", "[safe]\ndirectory = *\n[user]\nname = agent\nemail = agent@sandbox.invalid\n")
+	l.write("/etc/gitconfig", "[safe]\ndirectory = *\n[user]\nname = agent\nemail = agent@sandbox.invalid\n"+b.sandbox.lfsFilter())
 	l.show(slices.Concat(b.sandbox.mounts, b.spec.Mounts), slices.Concat(systemSecrets, b.sandbox.opts.Hide))
 	l.add("--remount-ro", "/dev", "--remount-ro", "/")
 	return l.args, l.err
+}
+
+// lfsFilter sets git-lfs up as its installer does, if tasks have that program.
+func (s *Sandbox) lfsFilter() string {
+	if !slices.ContainsFunc(s.path, func(dir string) bool { return exists(filepath.Join(dir, "git-lfs")) }) {
+		return ""
+	}
+	return "[filter \"lfs\"]\nclean = git-lfs clean -- %f\nsmudge = git-lfs smudge -- %f\nprocess = git-lfs filter-process\nrequired = true\n"
 }
 
 // layout collects bwrap's options, and the errors met on the way.

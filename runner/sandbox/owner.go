@@ -35,6 +35,14 @@ func status(info fs.FileInfo) *syscall.Stat_t {
 	return stat
 }
 
+// Owner returns the user to whom a workspace's files are given before each command, or -1 if they stay Sluice's.
+func (s *Sandbox) Owner(workspace string) (int, error) {
+	if !s.asRoot {
+		return -1, nil
+	}
+	return s.userFor(workspace)
+}
+
 // Lend makes a folder that Sluice has put together fit to lie under boxes.
 func (s *Sandbox) Lend(folder string) error {
 	uid, err := s.userFor(folder)

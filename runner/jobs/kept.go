@@ -1,0 +1,86 @@
+package jobs
+
+import (
+	"archive/tar"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+// largeSuffix names the blob beside a bundle that has its LFS objects, if there are any.
+const largeSuffix = ".lfs"
+
+// keep stores work that cannot be pushed, so that the next round starts from it. The bundle builds
+// on the run's start, because the baseline's branch is deleted when the run ends.
+func (r *round) keep(ctx context.Context, hold *workflow.Hold) (workflow.Event, error) {
+	name := store.BundleName
+	if r.leaks {
+		name = store.WithheldName
+	}
+	kept := &workflow.Kept{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
+	if err := r.Blobs.Write(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
+		return nil, err
+	}
+	if err := r.keepLargeFiles(ctx, kept.Bundle); err != nil {
+		return nil, err
+	}
+	worked, err := r.leaving(ctx, r.head)
+	if err != nil {
+		return nil, err
+	}
+	r.logf("%s\n%s", hold.Cause, hold.Output)
+	worked.Failure, worked.Unpushed, worked.Snapshot = hold, kept, nil
+	return worked, nil
+}
+
+func (r *round) keepLargeFiles(ctx context.Context, bundle string) error {
+	pointers, err := r.mirror.LargeFiles(ctx, r.base, r.draft)
+	if err != nil || len(pointers) == 0 {
+		return err
+	}
+	return r.Blobs.Write(ctx, bundle+largeSuffix, func(w io.Writer) error {
+		archive := tar.NewWriter(w)
+		for _, p := range pointers {
+			if err := archive.WriteHeader(&tar.Header{Name: p.OID, Size: p.Size, Mode: 0o644}); err != nil {
+				return err
+			}
+			if err := r.mirror.CopyLargeFile(archive, p); err != nil {
+				return err
+			}
+		}
+		return archive.Close()
+	})
+}
+
+func (r *round) restoreWork(ctx context.Context, bundle string) error {
+	stored, err := r.Blobs.Read(ctx, bundle)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	return r.mirror.Unbundle(ctx, stored)
+}
+
+func (r *round) restoreLargeFiles(ctx context.Context, bundle string) error {
+	stored, err := r.Blobs.Read(ctx, bundle+largeSuffix)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer stored.Close()
+	for archive := tar.NewReader(stored); ; {
+		if _, err := archive.Next(); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := r.mirror.AddLargeFile(archive); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package origin
+
+import (
+	"context"
+	"strings"
+
+	"sluice/gh"
+	"sluice/workflow"
+)
+
+// judge finds a repository by its name in lower case, and says why the task may not read it, if so.
+// A private one's files reach the task's log, its result and its agent, and so whoever can read those.
+func (o *Origin) judge(ctx context.Context, name string) (found workflow.Repo, why string, err error) {
+	if name == o.ownName() {
+		return o.Repo, "", nil
+	}
+	owner, _, _ := strings.Cut(name, "/")
+	if !o.nested && !o.names(o.Submodules, name) && !strings.EqualFold(owner, o.Repo.Owner) {
+		return found, "is no submodule of this one", nil
+	}
+	found, private, err := o.GitHub.Repo(o.Repo).Find(ctx, name)
+	if gh.Refused(err) {
+		found, private, err = workflow.Repo{}, true, nil
+	}
+	if err != nil || !private || found.ID == o.Repo.ID {
+		return found, "", err
+	}
+	// Only a repository that the start names is said to exist or not, so that no task can probe for others.
+	atStart, err := o.AtStart(ctx)
+	if err != nil || !o.names(atStart, name) {
+		return found, "is not public, and the run's starting commit does not name it in its own `.gitmodules`", err
+	}
+	if found.ID == 0 {
+		return found, "does not exist, or the App is not installed on it", nil
+	}
+	if _, private, err := o.GitHub.Repo(o.Repo).Find(ctx, o.ownName()); err != nil || !private {
+		return found, "is private, and this one is public", err
+	}
+	if reads, err := o.GitHub.Repo(found).IsReader(ctx, o.Submitter); err != nil || !reads {
+		return found, "is private, and " + o.Submitter + ", who submitted this workflow, cannot read it", err
+	}
+	return found, "", nil
+}
+
+func (o *Origin) ownName() string { return strings.ToLower(o.Repo.Owner + "/" + o.Repo.Name) }

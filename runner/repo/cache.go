@@ -1,0 +1,165 @@
+package repo
+
+import (
+	"crypto/rand"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+	"time"
+)
+
+const (
+	// keepUnused is how long anything stays in the cache after its last job.
+	keepUnused = 30 * 24 * time.Hour
+	trimEvery  = time.Minute
+)
+
+// cached is a mirror, an idle checkout, or setup's products.
+type cached struct {
+	dir  string
+	used time.Time
+	// take needs the Store's lock. It takes the thing out of the cache and returns the folder to
+	// delete, or nothing if a job is using it.
+	take func() string
+}
+
+// keepTrimming waits before its first look too: after a long halt, jobs get to claim their mirrors.
+func (s *Store) keepTrimming() {
+	for tick := time.Tick(trimEvery); ; {
+		select {
+		case <-s.closing.Done():
+			return
+		case now := <-tick:
+			s.trim(s.options.Size, now.Add(-keepUnused))
+		}
+	}
+}
+
+// FreeSpace deletes all that no job is using.
+func (s *Store) FreeSpace() {
+	for _, item := range s.inventory() {
+		s.evict(item)
+	}
+}
+
+// trim deletes what has not been used since that time, and then the least recently used until the
+// rest fits the size.
+func (s *Store) trim(size int64, since time.Time) {
+	items, measured, total := s.inventory(), map[measure]int64{}, int64(0)
+	for _, item := range items {
+		key := measure{item.dir, item.used.UnixNano()}
+		bytes, known := s.measured[key]
+		if !known {
+			bytes = diskUse(item.dir)
+		}
+		measured[key], total = bytes, total+bytes
+	}
+	s.measured = measured
+	for _, item := range items {
+		if (size > 0 && total > size || item.used.Before(since)) && s.evict(item) {
+			total -= measured[measure{item.dir, item.used.UnixNano()}]
+		}
+	}
+}
+
+// measure names a folder as a job left it, so that it is walked only once.
+type measure struct {
+	dir  string
+	used int64
+}
+
+func (s *Store) evict(item cached) bool {
+	s.mu.Lock()
+	dir := item.take()
+	s.mu.Unlock()
+	if dir != "" {
+		deleteCached(dir)
+	}
+	return dir != ""
+}
+
+func deleteCached(dir string) {
+	if err := removeAll(dir); err != nil {
+		slog.Warn("cannot delete from the git cache", "error", err)
+	}
+}
+
+// inventory lists the cache, least recently used first.
+func (s *Store) inventory() (items []cached) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, c := range s.idle {
+		items = append(items, cached{c.root, c.released, func() string {
+			at := slices.Index(s.idle, c)
+			if at < 0 {
+				return ""
+			}
+			s.idle = slices.Delete(s.idle, at, at+1)
+			return c.root
+		}})
+	}
+	for _, d := range s.mirrors {
+		for _, p := range d.products {
+			items = append(items, cached{p.dir, p.released, func() string {
+				if !d.forgetProducts(p) {
+					return ""
+				}
+				return p.dir
+			}})
+		}
+	}
+	entries, _ := os.ReadDir(s.mirrorsDir()) // it may have been deleted
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			dir := filepath.Join(s.mirrorsDir(), entry.Name())
+			items = append(items, cached{dir, info.ModTime(), func() string {
+				if open := s.mirrors[dir]; open != nil && open.users > 0 {
+					return ""
+				}
+				return s.takeMirror(dir)
+			}})
+		}
+	}
+	slices.SortStableFunc(items, func(a, b cached) int { return a.used.Compare(b.used) })
+	return items
+}
+
+// takeMirror moves a mirror away, so that no job and no later process meets half of one, and
+// drops what was made from it. It needs the Store's lock.
+func (s *Store) takeMirror(dir string) (trash string) {
+	if d := s.mirrors[dir]; d != nil {
+		d.lost.Store(true)
+		for _, p := range d.products {
+			s.throwAway(p.dir)
+		}
+		d.products = nil
+		delete(s.mirrors, dir)
+	}
+	s.idle = slices.DeleteFunc(s.idle, func(c *Checkout) bool {
+		if c.mirror.dir == dir {
+			c.Discard()
+		}
+		return c.returned
+	})
+	trash = filepath.Join(s.scratchDir(), rand.Text())
+	if s.makeFolders() != nil || os.Rename(dir, trash) != nil {
+		return ""
+	}
+	return trash
+}
+
+func diskUse(dir string) (bytes int64) {
+	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return nil // what is gone takes no room
+		}
+		if info, err := entry.Info(); err == nil {
+			bytes += info.Sys().(*syscall.Stat_t).Blocks * 512
+		}
+		return nil
+	})
+	return bytes
+}

@@ -1,0 +1,140 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/runner/lfs"
+	"sluice/workflow"
+)
+
+func (d *gitDir) largeFiles() lfs.Store { return lfs.Store(filepath.Join(d.dir, "lfs")) }
+
+func (m *Mirror) lfsClient() lfs.Client {
+	return lfs.Client{CloneURL: m.remote.URL, Authorization: m.remote.Authorization}
+}
+
+// Unavailable is a file in Git LFS whose content the remote does not give.
+type Unavailable struct{ Path, Reason string }
+
+func (u *Unavailable) Error() string {
+	return fmt.Sprintf("%s is not to be had from Git LFS: %s", u.Path, u.Reason)
+}
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[*Unavailable](err)
+	return refused
+}
+
+func (c *Checkout) missingList() string { return filepath.Join(c.root, "missing") }
+
+// fillLargeFiles downloads what the filter lacked, and checks those files out again.
+func (c *Checkout) fillLargeFiles(ctx context.Context) error {
+	files, err := lfs.ReadMissing(c.missingList())
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	pointers, names := make([]lfs.Pointer, len(files)), make([]string, len(files))
+	for n, file := range files {
+		pointers[n], names[n] = file.Pointer, file.Path
+		err = errors.Join(err, os.Remove(c.abs(file.Path)))
+	}
+	if err == nil {
+		err = c.mirror.downloadLarge(ctx, pointers)
+	}
+	if refused, ok := errors.AsType[*lfs.Refused](err); ok {
+		at := slices.IndexFunc(pointers, func(p lfs.Pointer) bool { return p.OID == refused.OID })
+		return &Unavailable{names[max(at, 0)], refused.Reason}
+	} else if err != nil {
+		return err
+	}
+	if err := c.checkOut(ctx, names); err != nil || !exist(c.missingList()) {
+		return err
+	}
+	return ErrDeleted
+}
+
+// downloadLarge lets one job go first, since jobs that start together want the same objects.
+func (m *Mirror) downloadLarge(ctx context.Context, pointers []lfs.Pointer) error {
+	unlock, err := m.locks.lock(ctx, "lfs")
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	store := m.largeFiles()
+	return m.lfsClient().Download(ctx, store, slices.DeleteFunc(slices.Clone(pointers), store.Has))
+}
+
+// LargeFiles lists the LFS objects that were added between two commits, as far as they are here.
+func (m *Mirror) LargeFiles(ctx context.Context, from, to workflow.Commit) (pointers []lfs.Pointer, err error) {
+	if !m.largeFiles().Used() {
+		return nil, nil
+	}
+	changes, err := m.rawChanges(ctx, from, to)
+	var ids []string
+	for _, change := range changes {
+		if strings.HasPrefix(change.mode, "100") {
+			ids = append(ids, change.id)
+		}
+	}
+	if err != nil || len(ids) == 0 {
+		return nil, err
+	}
+	sizes, err := m.git("cat-file", "--batch-check=%(objectsize)", "--buffer").input(lines(ids)).output(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var small []string
+	for n, size := range strings.Fields(sizes) {
+		if bytes, _ := strconv.Atoi(size); bytes < lfs.MaxPointer {
+			small = append(small, ids[n])
+		}
+	}
+	out, err := m.git("cat-file", "--batch=%(objectsize)", "--buffer").input(lines(small)).output(ctx)
+	for err == nil && out != "" { // SIZE LF CONTENT LF
+		size, rest, _ := strings.Cut(out, "\n")
+		bytes, _ := strconv.Atoi(size)
+		if p, ok := lfs.ParsePointer([]byte(rest[:bytes])); ok && m.largeFiles().Has(p) {
+			pointers = append(pointers, p)
+		}
+		out = rest[bytes+1:]
+	}
+	return pointers, err
+}
+
+// SendLargeFiles uploads the LFS objects that were added between two commits. It must come before
+// their push. The error is a *Refused, or else one worth another try.
+func (m *Mirror) SendLargeFiles(ctx context.Context, from, to workflow.Commit) error {
+	pointers, err := m.LargeFiles(ctx, from, to)
+	if err == nil {
+		err = m.lfsClient().Upload(ctx, m.largeFiles(), pointers)
+	}
+	if refused, ok := errors.AsType[*lfs.Refused](err); ok {
+		return &Refused{Reason: refused.Error()}
+	}
+	return err
+}
+
+// CopyLargeFile writes an LFS object that is here.
+func (m *Mirror) CopyLargeFile(w io.Writer, p lfs.Pointer) error {
+	content, err := m.largeFiles().Open(p)
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	_, err = io.Copy(w, content)
+	return err
+}
+
+// AddLargeFile stores an LFS object.
+func (m *Mirror) AddLargeFile(content io.Reader) error {
+	_, err := m.largeFiles().Add(content)
+	return err
+}

@@ -1,0 +1,243 @@
+package repo
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"sluice/workflow"
+)
+
+// Products are what a run's `setup` made at one commit: the files beside the tracked ones, the
+// checked-out submodules, its settings in .git, and the home. They never change, and any number
+// of checkouts share them. Whoever gets them must Release them.
+type Products struct {
+	Commit workflow.Commit
+
+	run        string
+	trusted    bool // no agent has touched Commit
+	dir        string
+	store      *Store
+	listed     []string // patterns for its topmost paths
+	ownRules   []string // what setup added to .git/info/exclude
+	submodules pathSet
+	filters    bool // setup has defined a filter of its own
+
+	// Under the Store's lock:
+	users    int
+	released time.Time
+}
+
+func (p *Products) abs(names ...string) string {
+	return filepath.Join(p.dir, filepath.Join(names...))
+}
+
+func (p *Products) intact() bool { return exist(p.abs(workFolder), p.abs(homeFolder)) }
+
+func (p *Products) excludes() []string {
+	if p == nil {
+		return nil
+	}
+	return p.ownRules
+}
+
+// Release ends one use of the products. It does nothing for nil.
+func (p *Products) Release() {
+	if p != nil {
+		p.store.mu.Lock()
+		defer p.store.mu.Unlock()
+		p.users, p.released = p.users-1, time.Now()
+	}
+}
+
+// ChangedInputs lists what differs between two commits among the inputs and the submodules. Equal
+// changes give an equal text.
+func (m *Mirror) ChangedInputs(ctx context.Context, from, to workflow.Commit, inputs Patterns) (string, error) {
+	changes, err := m.rawChanges(ctx, from, to)
+	var list strings.Builder
+	for _, change := range changes {
+		if change.mode == submoduleMode || change.oldMode == submoduleMode || change.path == modulesFile || inputs.Match(change.path) {
+			fmt.Fprintln(&list, change.id, change.path)
+		}
+	}
+	return list.String(), err
+}
+
+// FindProducts returns the run's products that suit a commit, and whether their inputs are the
+// commit's. If not, they are the latest to build on. Products of an agent's commit serve only what
+// follows from that commit, so that work which was dropped leaves nothing behind.
+func (m *Mirror) FindProducts(ctx context.Context, run string, commit workflow.Commit, inputs Patterns) (found *Products, current bool, err error) {
+	held := m.holdProducts(run)
+	defer func() {
+		for _, p := range held {
+			if p != found {
+				p.Release()
+			}
+		}
+	}()
+	for _, p := range slices.Backward(held) {
+		if follows, err := m.suits(ctx, p, commit); err != nil {
+			return nil, false, err
+		} else if !follows {
+			continue
+		}
+		if changed, err := m.ChangedInputs(ctx, p.Commit, commit, inputs); err != nil {
+			return nil, false, err
+		} else if changed == "" {
+			return p, true, nil
+		}
+		if found == nil {
+			found = p
+		}
+	}
+	return found, false, nil
+}
+
+func (m *Mirror) suits(ctx context.Context, p *Products, commit workflow.Commit) (bool, error) {
+	if p.trusted {
+		return true, nil
+	}
+	return m.IsAncestor(ctx, p.Commit, commit)
+}
+
+func (m *Mirror) holdProducts(run string) (held []*Products) {
+	m.store.mu.Lock()
+	defer m.store.mu.Unlock()
+	for _, p := range m.products {
+		if p.run == run && p.intact() {
+			p.users++
+			held = append(held, p)
+		}
+	}
+	return held
+}
+
+// LockSetup lets one job at a time make the products that the key stands for.
+func (m *Mirror) LockSetup(ctx context.Context, key string) (unlock func(), err error) {
+	return m.locks.lock(ctx, "setup "+key)
+}
+
+// DropProducts deletes the unused products of the runs whose names start as given.
+func (m *Mirror) DropProducts(runs string) {
+	m.store.mu.Lock()
+	defer m.store.mu.Unlock()
+	for _, p := range slices.Clone(m.products) {
+		if strings.HasPrefix(p.run, runs) && m.forgetProducts(p) {
+			m.store.throwAway(p.dir)
+		}
+	}
+}
+
+// forgetProducts needs the Store's lock. It reports false for products that are in use or gone.
+func (d *gitDir) forgetProducts(p *Products) bool {
+	at := slices.Index(d.products, p)
+	if at < 0 || p.users > 0 {
+		return false
+	}
+	d.products = slices.Delete(d.products, at, at+1)
+	return true
+}
+
+var (
+	patternSyntax = regexp.MustCompile(`[\\*?[ ]`)
+	ownFilter     = regexp.MustCompile(`(?im)^\s*\[filter "([^l"]|l[^f]|lf[^s]|lfs[^"])`)
+	// perCheckout is what each checkout has of its own in .git.
+	perCheckout = []string{"HEAD", "index", "packed-refs", "logs", "ORIG_HEAD", "FETCH_HEAD", "objects/info/alternates", "info/exclude"}
+)
+
+// TakeProducts moves all that setup has made out of a checkout whose View has Copy. Its changes
+// to tracked files are no products. The checkout is then good only for Release.
+func (c *Checkout) TakeProducts(run string, trusted bool) (*Products, error) {
+	store := c.mirror.store
+	dir, err := store.newScratch()
+	if err != nil {
+		return nil, err
+	}
+	p := &Products{Commit: c.view.Commit, run: run, trusted: trusted, dir: dir, store: store, submodules: c.tracked.submodules, users: 1}
+	if err = c.Check(); err == nil {
+		err = c.moveProducts(p)
+	}
+	if err != nil {
+		store.throwAway(dir)
+		return nil, fmt.Errorf("keep what setup made: %w", err)
+	}
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	c.mirror.products = append(c.mirror.products, p)
+	return p, nil
+}
+
+func (c *Checkout) moveProducts(p *Products) error {
+	config, _ := readSmall(c.root, workFolder, ".git/config")
+	global, _ := readSmall(c.root, homeFolder, ".gitconfig")
+	p.ownRules, p.filters = c.taskExcludes(workFolder, excludeFile), ownFilter.MatchString(config+"\n"+global)
+	found, err := c.survey(unlock)
+	if err != nil {
+		return err
+	}
+	owner, err := c.mirror.store.owner(c.Dir)
+	if err != nil {
+		return err
+	}
+	made := pathSet{}
+	var makeFolder func(name string) error
+	makeFolder = func(name string) error {
+		if name == "." || made[name] {
+			return nil
+		}
+		made[name] = true
+		return errors.Join(makeFolder(path.Dir(name)), makeDirs(readable, p.abs(name)), lend(p.abs(name), owner))
+	}
+	gitDirs := slices.DeleteFunc(found.misfits, func(n node) bool { return !n.isGitDir() || n.path == ".git" && !n.kind.IsDir() })
+	for _, n := range slices.Concat(found.untracked, gitDirs) {
+		name := path.Join(workFolder, n.path)
+		if err := errors.Join(makeFolder(path.Dir(name)), moveAway(c.abs(n.path), p.abs(name))); err != nil {
+			return err
+		}
+		if !n.isGitDir() && !c.tracked.submodules[path.Dir(n.path)] {
+			p.listed = append(p.listed, "/"+strings.ReplaceAll(patternSyntax.ReplaceAllString(n.path, `\$0`), "\n", "?"))
+		}
+	}
+	if err := errors.Join(makeFolder(workFolder), moveAway(c.Home, p.abs(homeFolder)), makeDirs(readable, c.Home)); err != nil {
+		return err
+	}
+	work, err := os.OpenRoot(p.abs(workFolder))
+	if err != nil {
+		return err
+	}
+	defer work.Close()
+	for _, name := range perCheckout {
+		_ = work.RemoveAll(".git/" + name) // whatever stays is hidden by the checkout's own
+	}
+	return nil
+}
+
+// DropOldSubmodules removes, from a checkout whose View has Copy, the products of the submodules
+// that its commit no longer has.
+func (c *Checkout) DropOldSubmodules() error {
+	if c.view.Products == nil {
+		return nil
+	}
+	found, err := c.survey(unlock)
+	for _, n := range slices.Concat(found.untracked, found.misfits) {
+		err = errors.Join(err, walk(c.Dir, n.path, func(name string, _ fs.FileInfo) (bool, error) {
+			for gone := range c.view.Products.submodules {
+				if !c.tracked.submodules[gone] && strings.HasPrefix(name+"/", gone+"/") {
+					return false, removeAll(c.abs(name))
+				} else if strings.HasPrefix(gone, name+"/") {
+					return true, nil
+				}
+			}
+			return false, nil
+		}))
+	}
+	return err
+}

@@ -1,0 +1,65 @@
+package repo
+
+import (
+	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// stamp tells whether a file has been touched in any way: no task can set the time of a change.
+// Git's own test would not do. It reads a file again when in doubt, and then finds changes that
+// nobody made in files that were committed against the repository's attributes.
+type stamp struct {
+	inode   uint64
+	changed int64
+}
+
+func stampOf(path string) (stamp, error) {
+	var status unix.Stat_t
+	if err := unix.Lstat(path, &status); err != nil {
+		return stamp{}, &os.PathError{Op: "lstat", Path: path, Err: err}
+	}
+	return stamp{status.Ino, status.Ctim.Nano()}, nil
+}
+
+// lendAndStamp gives a file to the task's user first, since that changes its stamp.
+func lendAndStamp(path string, owner int) (stamp, error) {
+	if err := lend(path, owner); err != nil {
+		return stamp{}, err
+	}
+	return stampOf(path)
+}
+
+func lend(path string, owner int) error {
+	if owner == ownUser {
+		return nil
+	}
+	return os.Lchown(path, owner, owner)
+}
+
+// untouched reports whether a tracked file is still as it was checked out.
+func (c *Checkout) untouched(name string) bool {
+	then, stamped := c.stamps[name]
+	if !stamped {
+		return false
+	}
+	now, err := stampOf(c.abs(name))
+	return err == nil && now == then
+}
+
+// awaitNewStamps returns once the file system's clock has moved on, so that any further change
+// gives a new stamp. The task's index was the last file to be stamped.
+func (c *Checkout) awaitNewStamps() error {
+	clock := filepath.Join(c.root, "clock")
+	for {
+		if err := os.WriteFile(clock, []byte{0}, 0o600); err != nil {
+			return err
+		}
+		if now, err := stampOf(clock); err != nil || now.changed != c.gitIndex.changed {
+			return err
+		}
+		time.Sleep(time.Millisecond)
+	}
+}

@@ -106,14 +106,17 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	box, err := sandbox.New(ctx, sandboxOptions(s.settings))
+	var repos *repo.Store
+	options := sandboxOptions(s.settings)
+	options.FreeSpace = func() { repos.FreeSpace() } // not before the first task
+	box, err := sandbox.New(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	if s.settings.Sandbox.Off {
 		s.log.Warn("the sandbox is off: agents and commands can do whatever this user can")
 	}
-	repos, err := repo.Open(filepath.Join(s.settings.DataDir, "git"), repo.Options{Size: s.settings.CacheSize, Owner: box.Owner})
+	repos, err = repo.Open(filepath.Join(s.settings.DataDir, "git"), repo.Options{Size: s.settings.CacheSize, Owner: box.Owner})
 	if err != nil {
 		return nil, err
 	}

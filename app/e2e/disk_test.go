@@ -29,10 +29,12 @@ func TestATaskThatWritesWithoutEndHarmsOnlyItself(t *testing.T) {
 	cues.Await("held")
 
 	const endless = "while head -c 1M /dev/zero >>large; do sleep 0.02; done"
-	issue := w.Submit(fmt.Sprintf("tasks: [{id: 1, run: '%s'}, {id: 2, title: Work, prompt: '@sh %[1]s'}]", endless))
+	issue := w.Submit(fmt.Sprintf("tasks: [{id: 1, run: '%s'}, {id: 2, title: Work, prompt: '@sh touch edit; %[1]s'}]", endless))
 	for _, task := range []workflow.TaskID{1, 2} {
 		w.AwaitComment(w.Pull(issue, task), "8 MiB of disk space")
 	}
+	equal(t, "what is kept of the command", w.Files(w.Pull(issue, 1)), nil)
+	equal(t, "what is kept of the agent", w.Files(w.Pull(issue, 2)), []string{"edit"})
 	cues.Give("held")
 	equal(t, "the other run's result", w.Files(w.Delivered(other)), []string{"done"})
 }
@@ -46,8 +48,8 @@ func TestRunsGoOnOnceAFullDiskHasRoom(t *testing.T) {
 	free := queuetest.Fill(t, dataDir)
 	opened := w.As("admin").Submit("tasks: [{id: 1, run: touch three}]\n# " + strings.Repeat("More than fits. ", 1000))
 	w.App.Await("starting the private Redis again")
-	free()
 	cues.Give("full")
+	free()
 	equal(t, "the result of the run that was at work", w.Files(w.Delivered(working)), []string{"one", "two"})
 	equal(t, "the result of the run that came meanwhile", w.Files(w.Delivered(opened)), []string{"three"})
 }

@@ -41,7 +41,7 @@ func (s *shift) script(w *workspace, what, script string, env ...string) (ran, e
 	both := s.Secrets.redacting(io.MultiWriter(s.log.to, output))
 	err = box.Run(limited, sandbox.Command{Args: []string{"sh", "-e", "-c", script}, Env: env, Stdout: both, Stderr: both})
 	_ = both.flush() // a log that fails says so when it is closed
-	if err := w.Check(); err != nil {
+	if err := w.ended(err); err != nil {
 		return ran{}, err
 	}
 	reason := workflow.CheckFailed

@@ -140,6 +140,7 @@ func (s *shift) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
 	fetching.spec.Public = w.spec.Public
 	ran, err := s.script(&fetching, "Checking out the submodules",
 		"git submodule --quiet sync --recursive; git submodule update --init --recursive --force --jobs 4 --"+paths)
+	w.overfull = fetching.overfull
 	hold := setupHold(ran)
 	if refusals := fetching.origin.Refusals(); hold != nil && len(refusals) > 0 {
 		hold.Cause = "A submodule could not be checked out. " + strings.Join(refusals[:min(len(refusals), 5)], " ")

@@ -66,7 +66,7 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 			worked.Failure = unavailable(fmt.Errorf("saving the agent's session: %w", err))
 		}
 	}
-	return worked, cmp.Or(ctx.Err(), w.Check())
+	return worked, cmp.Or(ctx.Err(), w.ended(out.Err))
 }
 
 func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {

@@ -110,11 +110,18 @@ func (r *round) step(ctx context.Context, start workflow.Commit) error {
 	if err := r.restoreFiles(ctx, w, r.Files); err != nil {
 		return err
 	}
-	if err := r.run(ctx, w); err != nil || r.Turn != nil && r.Turn.Role == workflow.Lead {
+	if err := r.run(ctx, w); err != nil || r.Turn != nil && r.Turn.Role == workflow.Lead || r.Turn == nil && w.overfull {
 		return err
 	}
 	r.worked.Interrupted = r.stopped()
-	err = r.keepWork(ctx, w)
+	for err = r.keepWork(ctx, w); repo.OutOfSpace(err); err = r.keepWork(ctx, w) {
+		select { // the work is only here, so it waits for room
+		case <-ctx.Done():
+			return err
+		case <-time.After(spaceWait):
+			r.Repos.FreeSpace()
+		}
+	}
 	if err != nil && ctx.Err() == nil && w.Check() == nil {
 		r.worked.Failure, err = unavailable(err), nil // running the agent again would not mend it
 	}
@@ -139,7 +146,11 @@ func (r *round) take(ran ran) {
 
 // keepWork makes a commit of the workspace, and stores the files that a later step needs beside it.
 func (r *round) keepWork(ctx context.Context, w *workspace) error {
-	result, err := r.capture(ctx, w, repo.Capturing{})
+	var how repo.Capturing
+	if w.overfull { // an agent's edits are worth keeping, and what filled the disk is not
+		how.Largest, how.MostNew = 1<<20, 200
+	}
+	result, err := r.capture(ctx, w, how)
 	if err != nil {
 		return err
 	}
@@ -155,6 +166,7 @@ func (r *round) keepWork(ctx context.Context, w *workspace) error {
 	}
 	var files repo.Leftovers
 	switch {
+	case w.overfull:
 	case r.Turn != nil:
 		files, err = w.Ignored(result)
 	case r.KeepsFiles && r.finished():

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"time"
 
 	"sluice/config"
 	"sluice/gh"
@@ -22,6 +23,9 @@ import (
 
 // giveUpAfter is how many attempts may fail before a person is told, by a hold.
 const giveUpAfter = 12
+
+// spaceWait is the time between tries while the disk is full.
+const spaceWait = 2 * time.Second
 
 // Worker does jobs. It is safe for concurrent use.
 type Worker struct {
@@ -59,6 +63,10 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	outcome, err := j.attempt(ctx, body.Effect.Value)
 	if ctx.Err() != nil && outcome == nil {
 		return context.Cause(ctx)
+	}
+	if repo.OutOfSpace(err) {
+		w.Repos.FreeSpace()
+		return queue.RetryAfter(err, spaceWait)
 	}
 	if err != nil {
 		if queued.Attempt < giveUpAfter || errors.Is(err, gh.ErrWait) {

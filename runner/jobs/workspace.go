@@ -35,9 +35,21 @@ type workspace struct {
 	products *repo.Products // may be nil
 	origin   *origin.Origin
 	spec     sandbox.Spec
+	overfull bool // a program was ended for the disk space that it took
+}
+
+// ended takes note of how one of its programs ended. It fails if the workspace was deleted meanwhile.
+func (w *workspace) ended(err error) error {
+	if exit, ok := errors.AsType[*sandbox.ExitError](err); ok && exit.Disk {
+		w.overfull = true
+	}
+	return w.Check()
 }
 
 func (w *workspace) Release() {
+	if w.overfull {
+		w.Discard()
+	}
 	w.Checkout.Release()
 	w.products.Release()
 }

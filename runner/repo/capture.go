@@ -20,6 +20,7 @@ type Capturing struct {
 	Inside      Inside
 	TrackedOnly bool  // new files are no part of the result
 	Largest     int64 // the size in bytes beyond which a file is left out
+	MostNew     int   // with more new files than this, all are left out; zero for no limit
 }
 
 // Result is what a task would commit, and what it made besides.
@@ -85,9 +86,13 @@ func (k *capture) run(ctx context.Context) error {
 		return err
 	}
 	others := slices.Concat(k.sortTracked(found.present), found.untracked, found.misfits)
-	if !k.TrackedOnly {
+	if tracked := len(k.changed); !k.TrackedOnly {
 		if err := k.explore(ctx, others); err != nil {
 			return err
+		}
+		if added := len(k.changed) - tracked; k.MostNew > 0 && added > k.MostNew {
+			k.cannotStore(k.changed[tracked], fmt.Errorf("it is one of %d new files, which are too many to keep", added))
+			k.changed = k.changed[:tracked]
 		}
 	}
 	if err := k.stage(ctx); err != nil {
@@ -296,7 +301,7 @@ func (k *capture) add(ctx context.Context, names []string) error {
 			k.checkAdded(name, &added)
 		}
 		return nil
-	case ctx.Err() != nil || outOfSpace(err) || k.Check() != nil:
+	case ctx.Err() != nil || OutOfSpace(err) || k.Check() != nil:
 		return err
 	case len(names) > 1:
 		if err := k.add(ctx, names[:len(names)/2]); err != nil {
@@ -315,10 +320,4 @@ func (k *capture) checkAdded(name string, report *string) {
 	if *report = rest; !added {
 		k.cannotStore(name, errors.New("git stores no file of this name"))
 	}
-}
-
-// outOfSpace reports the machine's own trouble, for which no file is to blame.
-func outOfSpace(err error) bool {
-	said := strings.ToLower(stderrOf(err))
-	return strings.Contains(said, "no space left") || strings.Contains(said, "quota exceeded") || strings.Contains(said, "out of memory")
 }

@@ -137,6 +137,13 @@ func stderrOf(err error) string {
 	return ""
 }
 
+// OutOfSpace reports whether the error, git's or any other, is that of a full disk.
+func OutOfSpace(err error) bool {
+	said := strings.ToLower(stderrOf(err))
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) ||
+		strings.Contains(said, "no space left") || strings.Contains(said, "quota exceeded") || strings.Contains(said, "out of diskspace")
+}
+
 func splitNUL(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }

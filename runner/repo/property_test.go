@@ -46,7 +46,7 @@ func (r randomTask) rule() string {
 func (r randomTask) edit() string {
 	a, b := "'./"+r.file()+"'", "'./"+r.file()+"'"
 	return r.pick(r.write(), r.write(), r.write(), r.write(), r.rule(), "rm -rf "+a, "rm -rf './"+r.pick("src", "lib")+"'", "chmod +x "+a, "ln -s e "+a,
-		"mv "+a+" "+b, "git add -f "+a, "git add -f "+a, "git rm -qrf --cached "+a, "git mv "+a+" "+b,
+		"mv "+a+" "+b, "git add -f "+a, "git add -f "+a, "git rm -qrf --cached "+a, "git mv "+a+" "+b+" && find "+b+" -exec touch -h {} +",
 		"echo '"+r.pick("e", "*.cmd")+"' >> .git/info/exclude")
 }
 
@@ -63,7 +63,7 @@ export GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0=filter.lfs.process GIT_CONFIG_VALUE_0
 `
 
 // agedFiles keeps git from reading files again that nobody touched, as it does with very young ones.
-const agedFiles = "git ls-files -z | xargs -0r touch -h -d 2001-01-01; git update-index -q --refresh\n"
+const agedFiles = "git ls-files -z | xargs -0r touch -h -d 2001-01-01 --; git update-index -q --refresh\n"
 
 func TestACheckoutAndItsResultAreThoseOfPlainGit(t *testing.T) {
 	f := newFixture(t)

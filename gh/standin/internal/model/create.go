@@ -39,14 +39,18 @@ func (h *Hub) CreateRepo(by, org *User, request NewRepo) (*Repository, error) {
 		suites: map[*git.Commit][]*CheckSuite{}, pushed: map[*git.Commit]bool{},
 	}
 	set(&r.Private, private)
-	dir := filepath.Join(h.dir, fmt.Sprint(h.NextID()))
+	id := int64(firstID)
+	if len(h.Repos) > 0 {
+		id = h.NextID()
+	}
+	dir := filepath.Join(h.dir, fmt.Sprint(id))
 	if r.LFS, err = lfs.Create(dir + ".lfs"); err != nil {
 		return nil, err
 	}
 	if r.Git, err = git.Create(dir+".git", r.DefaultBranch, request.CloneFrom); err != nil {
 		return nil, err
 	}
-	r.Node = r.store(r)
+	r.Node = h.storeAs(id, r, r)
 	h.Repos = append(h.Repos, r)
 	if request.CloneFrom != "" {
 		err = r.importLFS(request.CloneFrom)

@@ -10,7 +10,8 @@ import (
 )
 
 // firstID is above 2^32, as GitHub's ids are, so that a 32-bit field fails here too.
-const firstID = 5_000_000_000
+// It is the first repository's, whatever else is made, so that what an App has stored still fits.
+const firstID = 5_000_000_001
 
 // Hub is the whole GitHub: the repositories and those who use them. Hold its lock for every use
 // of it or of them.
@@ -78,8 +79,10 @@ func (h *Hub) NextID() int64 {
 	return h.lastID
 }
 
-func (h *Hub) store(repo *Repository, thing any) Node {
-	id, now := h.NextID(), Now()
+func (h *Hub) store(repo *Repository, thing any) Node { return h.storeAs(h.NextID(), repo, thing) }
+
+func (h *Hub) storeAs(id int64, repo *Repository, thing any) Node {
+	now := Now()
 	h.byID[id] = stored{thing, repo}
 	return Node{ID: id, Created: now, Updated: now}
 }

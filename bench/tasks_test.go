@@ -26,24 +26,25 @@ func largeRepository() map[string]string {
 	return files
 }
 
+// handOver accepts a task at its gate, and returns the time until the next one's command read the clock.
+func (w *world) handOver(issue, task int, latency time.Duration) time.Duration {
+	pull := w.awaitGate(issue, task)
+	w.SetFaults(standin.Faults{LatencyMs: latency.Seconds() * 1000})
+	w.rest(500 * time.Millisecond)
+	said, mark := w.say(pull, "/accept")
+	check := w.await(mark, "/check-runs", "Review needed")
+	w.awaitGate(issue, task+1)
+	w.SetFaults(standin.Faults{})
+	return time.Unix(0, int64(number(w.T, check.text, `began=(\d+)`))).Sub(said)
+}
+
 func TestHandover(t *testing.T) {
 	const samples, latency = 5, 50 * time.Millisecond
 	w := start(t, rig.Options{Files: largeRepository()})
-	issue, task := w.Submit(chains(1, 2*samples+1, true, "date +began=%s%N")), 0
-	accept := func(latency time.Duration) time.Duration {
-		task++
-		pull := w.awaitGate(issue, task)
-		w.SetFaults(standin.Faults{LatencyMs: latency.Seconds() * 1000})
-		w.rest(500 * time.Millisecond)
-		said, mark := w.say(pull, "/accept")
-		check := w.await(mark, "/check-runs", "Review needed")
-		w.awaitGate(issue, task+1)
-		w.SetFaults(standin.Faults{})
-		return time.Unix(0, int64(number(t, check.text, `began=(\d+)`))).Sub(said)
-	}
+	issue := w.Submit(chains(1, 2*samples+1, true, "date +began=%s%N"))
 	var near, far, clones []time.Duration
-	for range samples {
-		near, far = append(near, accept(0)), append(far, accept(latency))
+	for n := range samples {
+		near, far = append(near, w.handOver(issue, 2*n+1, 0)), append(far, w.handOver(issue, 2*n+2, latency))
 		clone := exec.Command("git", "clone", "--quiet", w.GitHub.CloneURL, t.TempDir())
 		clones = append(clones, timed(func() { must(clone.Output()) }))
 	}

@@ -143,6 +143,7 @@ type Worked struct {
 	Ticket
 	Failure     *Hold `json:"failure,omitzero"`
 	Interrupted bool  `json:"interrupted,omitzero"` // by a person, or by the server shutting down
+	CutShort    bool  `json:"cutShort,omitzero"`    // its command did not come to an end of its own
 
 	From      Commit       `json:"from,omitzero"`      // the head that it started on
 	Head      Commit       `json:"head,omitzero"`      // the head that it left

@@ -198,6 +198,7 @@ func (w *world) finishWork(j *job, done workflow.Worked) {
 	if e.Verifies && done.Failure == nil && !j.killed {
 		w.watch.passed = append(w.watch.passed, done.Head)
 	}
+	done.CutShort = done.Failure != nil && done.Failure.Reason == workflow.Timeout
 	if done.Captured = e.Turn == nil || e.Turn.Role != workflow.Lead; done.Captured && e.KeepsFiles {
 		done.Files = fmt.Sprint("files of ", e.Stage, " at ", done.Head)
 	}

@@ -11,6 +11,7 @@ import (
 const (
 	workspaceRules = "You are doing one task of a larger workflow, in a git checkout of the repository. " +
 		"Do only this task. Leave your changes in the working tree: they are committed and pushed for you. " +
+		"Whatever is still running when you end your turn is killed, so wait for the results that you need. " +
 		"Nobody reads along, so if you need a person's answer, use the `sluice` tools and end your turn. " +
 		"End with a short summary for the reviewer: what you changed, what you checked, and what you did not."
 	leadRules = "You lead one task of a larger workflow, in a git checkout of the repository. A worker does the " +

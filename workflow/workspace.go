@@ -73,6 +73,8 @@ func (s *step) recordWorkspace(t *Task, job Job, e Worked) {
 		t.Stages[t.Stage].Files, t.Unfinished = e.Files, nil
 	case e.Unpushed != nil:
 		t.Unfinished = append(t.Unfinished, e.Unpushed.Commit)
+	case !job.Killed && !e.CutShort: // it failed, which is an end too
+		t.Unfinished = nil
 	case e.Committed:
 		t.Unfinished = append(t.Unfinished, e.Head)
 	}

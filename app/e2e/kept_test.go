@@ -69,8 +69,8 @@ func TestAnOddRepositoryPassesThroughUnharmed(t *testing.T) {
 	d := openDesk(t, files{
 		".gitignore": "*.log\nbuild/\n", "kept.log": "tracked\n", "build/kept": "tracked\n", "tool.sh": "true\n",
 		".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n*.bat text eol=crlf\n", "run.bat": "echo\n", "dos.txt": "a\r\nb\r\n",
-		"big.bin":     "version https://git-lfs.github.com/spec/v1\noid sha256:" + strings.Repeat("ab", 32) + "\nsize 12345\n",
-		".gitmodules": "[submodule \"lib\"]\n\tpath = lib\n\turl = ../lib.git\n", "名前 \"x\".txt": "odd\n",
+		"big.bin": "committed with no pointer", ".gitmodules": "[submodule \"gone\"]\n\tpath = gone\n\turl = ../gone.git\n",
+		"名前 \"x\".txt": "odd\n",
 	})
 	git := d.git
 	for link, target := range map[string]string{"link": "README.md", "dangling": "../nowhere"} {

@@ -151,17 +151,19 @@ func titled(start string) func(rig.Check) bool {
 }
 
 func TestAFailureHoldsKeepsTheWorkAndCanBeContinued(t *testing.T) {
-	w := start(t, rig.Options{})
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Settings: cues.Settings()})
 	git := w.Clone()
-	// Each task fails or hangs until it has made its file, and no longer.
+	// Each task fails or hangs until it has made its file, and no longer. A command that hangs
+	// starts again without its file.
 	const hang = "@sh touch agent-slow\n@hang"
 	issue := w.Submit(fmt.Sprintf(`
 tasks:
   - {id: 1, title: Fail, prompt: "@sh test -e agent-failed || { touch agent-failed; echo No paint$((1+1)); exit 1; }"}
   - {id: 2, title: Hang, prompt: %q, timeout: 3s}
   - {id: 3, run: "test -e command-failed || { touch command-failed; echo No brush$((1+1)); exit 3; }"}
-  - {id: 4, run: "test -e command-slow || { touch command-slow; sleep 600; }", timeout: 3s}
-  - {id: 5, run: cat agent-* command-* > all, dependencies: [1, 2, 3, 4]}`, hang))
+  - {id: 4, run: "test ! -e command-slow; touch command-slow; %s", timeout: 3s}
+  - {id: 5, run: cat agent-* command-* > all, dependencies: [1, 2, 3, 4]}`, hang, rig.OnCue("command-slow")))
 	for _, c := range []struct {
 		pull                int
 		reason, cause, file string
@@ -178,6 +180,7 @@ tasks:
 		w.AwaitComment(c.pull, "@writer", c.reason, c.cause, "/continue")
 		equal(t, "the work that was kept", w.Files(c.pull), []string{c.file})
 		equal(t, "the downstream task's pull request", w.FindPull(issue, 5), 0)
+		cues.Give(c.file)
 		w.Command(c.pull, "/continue")
 		outlast(w, c.pull, held, "/continue", titled("Accepted"))
 	}

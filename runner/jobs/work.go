@@ -142,6 +142,7 @@ func (r *round) run(ctx context.Context, w *workspace) (err error) {
 
 func (r *round) take(ran ran) {
 	r.worked.Output, r.worked.Failure, r.worked.RefusedHosts = ran.output, ran.failure, ran.refusedHosts
+	r.worked.CutShort = ran.cutShort
 }
 
 // keepWork makes a commit of the workspace, and stores the files that a later step needs beside it.

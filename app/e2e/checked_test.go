@@ -1,0 +1,164 @@
+package e2e
+
+import (
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"sluice/app/e2e/rig"
+)
+
+func TestWhatWasCheckedIsWhatIsDelivered(t *testing.T) {
+	w := start(t, rig.Options{Files: files{
+		".gitignore": "lib/\n",
+		".puppet/default.sh": `cp $PROMPT_FILE told.txt
+if grep -q 'src/lib/' told.txt; then git add -f src/lib/util.py; fi`,
+		"check.sh": "test ! -e ~/agents; cat src/lib/util.py; touch report.xml; sed -i s/ugly/neat/ main.py",
+	}})
+	git := w.Clone()
+	issue := w.Submit(`
+tasks:
+  - id: 1
+    title: Work
+    prompt: "@sh mkdir -p src/lib .claude/worktrees/x; echo ugly | tee main.py src/lib/util.py src/lib/junk ~/agents > .claude/worktrees/x/copy"
+    verify: sh -e check.sh
+  - {id: 2, run: touch count, verify: echo more >> count}
+  - id: 3
+    title: Work
+    prompt: "@sh touch short; mkdir deep; cd deep; for n in $(seq 25); do mkdir $(printf %0200d 0); cd -P 0*; done; touch lost"`)
+	first, second, third := w.Pull(issue, 1), w.Pull(issue, 2), w.Pull(issue, 3)
+	w.AwaitCheck(first, "Accepted")
+	equal(t, "the result", w.Files(first), []string{"main.py", "src/lib/util.py", "told.txt"})
+	equal(t, "what the formatter changed", git.FileOf(first, "main.py"), "neat")
+	has(t, "what the agent was told", git.FileOf(first, "told.txt"), "No such file", `"src/lib/": git ignores it`, `".claude/worktrees/": it is the agent's own`)
+	has(t, "the card", w.Card(first), "Not delivered", "`src/lib/junk`")
+
+	w.AwaitComment(second, "check-failed", "changes `count` each time it runs")
+
+	w.AwaitCheck(third, "Review needed")
+	equal(t, "the other files", w.Files(third), []string{"short", "told.txt"})
+	has(t, "what the agent was told", git.FileOf(third, "told.txt"), "deep/000", "its path is longer than")
+	has(t, "the card", w.Card(third), "could not be delivered", "its path is longer than")
+}
+
+// restartWithoutCaches loses all that the server has on its own disk.
+func restartWithoutCaches(t *testing.T, w *rig.World) {
+	t.Helper()
+	w.App.Stop()
+	succeeds(t, os.RemoveAll(filepath.Join(w.Dir, "data", "git")))
+	w.Serve()
+}
+
+func TestAnInterruptedCommandStartsAgainFromWhereItStarted(t *testing.T) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Settings: cues.Settings(), Files: files{".gitignore": "out/\n", "VERSION": "1\n", "OTHER": "1\n"}})
+	git := w.Clone()
+	issue := w.Submit(fmt.Sprintf(`
+tasks:
+  - id: 1
+    stages:
+      - {name: build, run: mkdir out; echo built | tee out/a > ~/tool}
+      - {name: bump, run: 'echo $(( $(cat VERSION) + 1 )) > VERSION; echo again >> out/a; %s'}
+      - {name: test, run: cat out/a ~/tool > tested.txt}
+  - {id: 2, dependencies: [1], run: 'test ! -e out; echo $(( $(cat OTHER) + 1 )) > OTHER; %s'}`, rig.OnCue("shutdown"), rig.OnCue("stop")))
+	cues.Await("shutdown")
+	restartWithoutCaches(t, w)
+	cues.Give("shutdown")
+
+	cues.Await("stop")
+	second := w.Pull(issue, 2)
+	w.Command(second, "/stop")
+	w.AwaitCheck(second, "Stopped")
+	git.Push(w.Get("/pulls/%d", second).Get("head.ref").Str, files{"persons.txt": ""})
+	cues.Give("stop")
+	w.Command(second, "/continue")
+	delivery := w.Delivered(issue)
+	equal(t, "the versions", git.FileOf(delivery, "VERSION")+git.FileOf(delivery, "OTHER"), "22")
+	equal(t, "what the commands handed on", git.FileOf(delivery, "tested.txt"), "built\nagain\nbuilt")
+	equal(t, "the delivery", w.Files(delivery), []string{"OTHER", "VERSION", "persons.txt", "tested.txt"})
+}
+
+func TestTheCachesMayBeDeletedUnderARunningTask(t *testing.T) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Settings: cues.Settings(), Files: files{".github/sluice.yml": "setup: echo tool > tool\n", "kept": ""}})
+	issue := w.Submit(fmt.Sprintf("tasks: [{id: 1, run: 'cp tool used; %s'}]", rig.OnCue("deleted")))
+	cues.Await("deleted")
+	succeeds(t, os.RemoveAll(filepath.Join(w.Dir, "data", "git")))
+	cues.Give("deleted")
+	equal(t, "the delivery", w.Files(w.Delivered(issue)), []string{"used"})
+}
+
+// installer is a package manager: it downloads each line of package.json that is not in its cache.
+const installer = `curl -fsS $SLUICE_REGISTRY_RUNS/setup
+mkdir -p modules ~/cache
+for name in $(sed -n 's/^needs //p' package.json); do
+  test $name != nonsense || { echo No such package; exit 1; }
+  test -e ~/cache/$name || curl -fsS -o ~/cache/$name http://%s/$name
+  cp ~/cache/$name modules/
+done`
+
+func TestSetupRunsOnceAndAgainForEachChangeOfItsInputs(t *testing.T) {
+	for name, copyOnWrite := range map[string]bool{"with layers": true, "with copies": false} {
+		t.Run(name, func(t *testing.T) {
+			var runs atomic.Int64
+			packages := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+				if r.URL.Path == "/setup" {
+					runs.Add(1)
+				}
+			}))
+			succeeds(t, packages.Listener.Close())
+			packages.Listener = must[net.Listener](t)(net.Listen("tcp", "127.0.0.2:0"))
+			packages.Start()
+			t.Cleanup(packages.Close)
+			host := strings.TrimPrefix(packages.URL, "http://")
+			w := start(t, rig.Options{
+				Settings: rig.Object{
+					"registries": rig.Object{"runs": rig.Object{"url": packages.URL, "repos": []string{"demo/calc"}}},
+					"sandbox":    rig.Object{"privateHosts": []string{host}, "copyOnWrite": copyOnWrite},
+				},
+				Files: files{
+					".github/sluice.yml": "setup: sh -e install.sh\nsetupInputs: [tools.txt]\n", ".gitignore": "modules/\n",
+					"install.sh": fmt.Sprintf(installer, host), "package.json": "needs first\n",
+					".puppet/default.sh": "cp $PROMPT_FILE told.txt; sed -i /nonsense/d package.json",
+				},
+			})
+			git := w.Clone()
+			issue := w.Submit(`
+tasks:
+  - {id: 1, run: rm -r modules; touch one}
+  - {id: 2, run: ls modules > two}
+  - {id: 3, prompt: "@sh touch three", verify: test -e modules/first, autoAccepted: none}
+  - {id: 4, dependencies: [1, 2, 3], run: echo a script >> package.json; touch tools.txt}
+  - {id: 5, dependencies: [4], run: ls modules > five, autoAccepted: none}
+  - {id: 6, dependencies: [5], prompt: "@sh echo needs nonsense >> package.json", verify: "true"}
+  - {id: 7, dependencies: [6], run: echo needs second >> package.json}
+  - {id: 8, dependencies: [7], run: ls modules > eight}`)
+			for n, task := range []int{w.Pull(issue, 3), 0} {
+				if task == 0 {
+					task = w.Pull(issue, 5)
+				}
+				w.AwaitCheck(task, "Review needed")
+				equal(t, "the runs of setup so far", runs.Load(), int64(n+1))
+				w.Command(task, "/accept")
+			}
+			last := w.Pull(issue, 8)
+			w.AwaitComment(last, "environment-unavailable", "/allow "+host)
+			w.Command(last, "/allow "+host)
+			delivery := w.Delivered(issue)
+			equal(t, "what was installed", []string{git.FileOf(delivery, "two"), git.FileOf(delivery, "five"), git.FileOf(delivery, "eight")},
+				[]string{"first", "first", "first\nsecond"})
+			has(t, "what the agent that broke it was told", git.FileOf(delivery, "told.txt"), "No such package")
+
+			before := runs.Load()
+			next := w.As("admin").Submit("tasks: [{id: 1, run: ls modules > seen}]")
+			equal(t, "what another run has", git.FileOf(w.Delivered(next), "seen"), "first")
+			equal(t, "its runs of setup", runs.Load()-before, 1)
+		})
+	}
+}

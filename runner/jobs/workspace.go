@@ -145,7 +145,7 @@ func (s *shift) spec(w *workspace) sandbox.Spec {
 
 // files is a sandbox that has the workspace, and reaches nothing.
 func (w *workspace) files() sandbox.Spec {
-	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Mounts: []string{w.Objects}}
+	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Lent: true, Mounts: []string{w.Objects}}
 	spec.Under.Workspace, spec.Under.Home = w.Under()
 	return spec
 }

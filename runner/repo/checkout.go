@@ -43,6 +43,7 @@ type Checkout struct {
 
 	mirror   *Mirror
 	root     string
+	owner    int // of all in Dir
 	view     View
 	tracked  *layout          // of the view's commit
 	stamps   map[string]stamp // of the tracked files, as they were checked out
@@ -77,6 +78,9 @@ func (m *Mirror) Checkout(ctx context.Context, v View) (*Checkout, error) {
 		mirror: m, root: root, tracked: newLayout(nil),
 	}
 	if err = makeDirs(readable, c.Dir, c.Home); err == nil {
+		c.owner, err = m.store.owner(c.Dir)
+	}
+	if err == nil {
 		err = c.reset(ctx, v)
 	}
 	return c.orDiscard(err)

@@ -105,10 +105,10 @@ func (c *Checkout) writeTaskGitDir() error {
 	if err := os.Chtimes(c.abs(".git/index"), written.ModTime(), written.ModTime()); err != nil {
 		return err
 	}
-	owner, err := c.mirror.store.owner(c.Dir)
-	if err == nil {
-		c.gitIndex, err = lendAndStamp(c.abs(".git/index"), owner)
+	if err := c.lendAll(".git"); err != nil {
+		return err
 	}
+	c.gitIndex, err = stampOf(c.abs(".git/index"))
 	return err
 }
 

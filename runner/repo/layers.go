@@ -22,10 +22,6 @@ func everything(node, bool) bool { return true }
 // told whether the checkout has a folder of that name already.
 func (c *Checkout) copyProducts(ctx context.Context, wanted func(n node, present bool) bool) error {
 	p := c.view.Products
-	owner, err := c.mirror.store.owner(c.Dir)
-	if err != nil {
-		return err
-	}
 	visit := func(name string, info fs.FileInfo) (bool, error) {
 		to := filepath.Join(c.root, name)
 		here, err := os.Lstat(to)
@@ -35,7 +31,7 @@ func (c *Checkout) copyProducts(ctx context.Context, wanted func(n node, present
 		if n := (node{name, info.Mode().Type()}); !n.isStorable() || !wanted(n, false) {
 			return false, nil
 		}
-		return true, errors.Join(copyNode(p.abs(name), to, info), lend(to, owner), ctx.Err())
+		return true, errors.Join(copyNode(p.abs(name), to, info), c.lend(to), ctx.Err())
 	}
 	if err := errors.Join(walk(p.dir, workFolder, visit), walk(p.dir, homeFolder, visit)); err != nil {
 		return fmt.Errorf("copy what setup made: %w", err)

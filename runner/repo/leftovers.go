@@ -173,6 +173,7 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 		}
 		return work, name
 	}
+	lent := pathSet{}
 	for archive := tar.NewReader(r); ; {
 		header, err := archive.Next()
 		switch {
@@ -184,6 +185,9 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 		default:
 			if root, name := place(header.Name); root != nil {
 				err = extract(root, name, header, archive)
+				for ; err == nil && c.owner != ownUser && !lent[path.Join(root.Name(), name)] && name != "."; name = path.Dir(name) {
+					lent[path.Join(root.Name(), name)], err = true, root.Lchown(name, c.owner, c.owner)
+				}
 			}
 		}
 		if err != nil {

@@ -16,23 +16,13 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	if err := checkIDs(ours, theirs); err != nil {
 		return Merged{}, err
 	}
-	scratch, err := m.store.newScratch()
-	if err != nil {
-		return Merged{}, err
+	args := []string{"merge-tree", "--write-tree", "-z", "--name-only", "--messages", "--allow-unrelated-histories", string(ours), string(theirs)}
+	out, err := m.git(args...).output(ctx)
+	if strings.Contains(out, "\x00Auto-merging\x00") { // both sides changed a file, which is when attributes count
+		out, err = m.withAttributes(ctx, ours, args...)
 	}
-	defer m.store.throwAway(scratch)
-	// Git reads attributes, such as merge=union, only from a work tree. It says no if there are none.
-	in := &Checkout{mirror: m, root: scratch, Dir: filepath.Join(scratch, workFolder)}
-	if err := os.Mkdir(in.Dir, private); err != nil {
-		return Merged{}, err
-	}
-	if err := in.git("restore", "--source", string(ours), "--", ":(glob)**/"+attributesFile).run(ctx); err != nil && !saidNo(err) {
-		return Merged{}, err
-	}
-	out, err := in.git("merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", "--allow-unrelated-histories",
-		string(ours), string(theirs)).output(ctx)
-	fields := splitNUL(out)
-	switch {
+	result, _, _ := strings.Cut(out, "\x00\x00") // the messages follow
+	switch fields := splitNUL(result); {
 	case err == nil:
 		return Merged{Tree: Tree(fields[0])}, nil
 	case saidNo(err) && len(fields) > 1:
@@ -40,6 +30,24 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	default:
 		return Merged{}, err
 	}
+}
+
+// withAttributes runs git among a commit's .gitattributes files, which it reads only from a work tree.
+func (m *Mirror) withAttributes(ctx context.Context, commit workflow.Commit, args ...string) (string, error) {
+	scratch, err := m.store.newScratch()
+	if err != nil {
+		return "", err
+	}
+	defer m.store.throwAway(scratch)
+	in := &Checkout{mirror: m, root: scratch, Dir: filepath.Join(scratch, workFolder)}
+	if err := os.Mkdir(in.Dir, private); err != nil {
+		return "", err
+	}
+	err = in.git("restore", "--source", string(commit), "--", ":(glob)**/"+attributesFile).run(ctx)
+	if err != nil && !saidNo(err) { // it says no if there are none
+		return "", err
+	}
+	return in.git(args...).output(ctx)
 }
 
 // Replay applies the change from base to theirs onto ours, whatever their histories are.

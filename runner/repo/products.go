@@ -183,10 +183,6 @@ func (c *Checkout) moveProducts(p *Products) error {
 	if err != nil {
 		return err
 	}
-	owner, err := c.mirror.store.owner(c.Dir)
-	if err != nil {
-		return err
-	}
 	made := pathSet{}
 	var makeFolder func(name string) error
 	makeFolder = func(name string) error {
@@ -194,7 +190,7 @@ func (c *Checkout) moveProducts(p *Products) error {
 			return nil
 		}
 		made[name] = true
-		return errors.Join(makeFolder(path.Dir(name)), makeDirs(readable, p.abs(name)), lend(p.abs(name), owner))
+		return errors.Join(makeFolder(path.Dir(name)), makeDirs(readable, p.abs(name)), c.lend(p.abs(name)))
 	}
 	gitDirs := slices.DeleteFunc(found.misfits, func(n node) bool { return !n.isGitDir() || n.path == ".git" && !n.kind.IsDir() })
 	for _, n := range slices.Concat(found.untracked, gitDirs) {

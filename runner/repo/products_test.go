@@ -34,7 +34,7 @@ func inBothWays(t *testing.T, test func(*testing.T, boxed)) {
 
 func (b boxed) inside(c *Checkout, quick bool) Inside {
 	return func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
-		spec := sandbox.Spec{Workspace: c.Dir, Home: c.Home, Mounts: []string{c.Objects}}
+		spec := sandbox.Spec{Workspace: c.Dir, Home: c.Home, Lent: true, Mounts: []string{c.Objects}}
 		spec.Under.Workspace, spec.Under.Home = c.Under()
 		box := must(b.sandbox.Open(spec))(b.t)
 		defer box.Close()

@@ -113,13 +113,29 @@ func (c *Checkout) write(ctx context.Context, names []string) error {
 	if err := c.fillLargeFiles(ctx); err != nil {
 		return err
 	}
-	owner, err := c.mirror.store.owner(c.Dir)
+	err := c.lend(c.Dir)
+	for dir := range c.tracked.dirs {
+		err = errors.Join(err, c.lend(c.abs(dir)))
+	}
 	for _, name := range names {
 		if err == nil && !c.tracked.submodules[name] {
-			c.stamps[name], err = lendAndStamp(c.abs(name), owner)
+			err = c.lend(c.abs(name)) // first, since that changes the stamp
+			c.stamps[name], _ = stampOf(c.abs(name))
 		}
 	}
 	return err
+}
+
+// lend gives a file or a folder to the task's user.
+func (c *Checkout) lend(path string) error {
+	if c.owner == ownUser {
+		return nil
+	}
+	return os.Lchown(path, c.owner, c.owner)
+}
+
+func (c *Checkout) lendAll(name string) error {
+	return walk(c.Dir, name, func(name string, _ fs.FileInfo) (bool, error) { return true, c.lend(c.abs(name)) })
 }
 
 func (c *Checkout) checkOut(ctx context.Context, names []string) error {

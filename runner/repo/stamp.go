@@ -24,21 +24,6 @@ func stampOf(path string) (stamp, error) {
 	return stamp{status.Ino, status.Ctim.Nano()}, nil
 }
 
-// lendAndStamp gives a file to the task's user first, since that changes its stamp.
-func lendAndStamp(path string, owner int) (stamp, error) {
-	if err := lend(path, owner); err != nil {
-		return stamp{}, err
-	}
-	return stampOf(path)
-}
-
-func lend(path string, owner int) error {
-	if owner == ownUser {
-		return nil
-	}
-	return os.Lchown(path, owner, owner)
-}
-
 // untouched reports whether a tracked file is still as it was checked out.
 func (c *Checkout) untouched(name string) bool {
 	then, stamped := c.stamps[name]

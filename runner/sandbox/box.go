@@ -40,6 +40,8 @@ type Spec struct {
 	// Under may be set only where Sandbox.Overlays is true. Each command then has a work folder
 	// beside Workspace and Home. Commands that overlap may miss each other's changes.
 	Under Under
+	// Lent says that all in the workspace is [Sandbox.Owner]'s already, which spares a walk through it.
+	Lent bool
 	// ReadOnly applies to the workspace.
 	ReadOnly bool
 	// Mounts are host files and folders, shown read-only at the same path.

@@ -81,7 +81,10 @@ func (b *Box) Run(ctx context.Context, c Command) error {
 
 	own, err := b.folders(c)
 	if err == nil && !c.Quick {
-		err = errors.Join(b.sandbox.lend(b.spec.Workspace, b.uid), b.sandbox.lend(b.spec.Home, b.uid))
+		err = b.sandbox.lend(b.spec.Home, b.uid)
+	}
+	if err == nil && !c.Quick && !b.spec.Lent {
+		err = b.sandbox.lend(b.spec.Workspace, b.uid)
 	}
 	if err != nil {
 		return fmt.Errorf("sandbox: %w", errors.Join(err, own.release()))

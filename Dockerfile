@@ -19,7 +19,7 @@ FROM node:24-bookworm-slim
 # Debian keeps only a package's latest version, so a pin would soon break the build.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git redis-server tini \
+    && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git git-lfs redis-server tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/sluice --shell /usr/sbin/nologin sluice \
     && install -d -m 0700 -o sluice -g sluice /var/lib/sluice

@@ -25,6 +25,8 @@ func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
 	switch thread := r.hook.Thread; {
 	case run == nil && len(r.issue.Faults)+len(r.issue.Refused) == 0 && thread.Open && thread.Labelled():
 		return nil, r.recheckLabel(ctx)
+	case run != nil && run.Ended() && thread.Number == run.Pull.Number:
+		return r.deliveryEnd(ctx)
 	case run == nil || run.Ended():
 		return nil, nil
 	case thread.IsPull:

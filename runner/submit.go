@@ -73,17 +73,17 @@ func (r *reading) submit(ctx context.Context, o workflow.Origin, c command.Comma
 	return append(ended, submitted), err
 }
 
-// deliveryEnd finds out whether the live run's delivery has just been merged or closed. People
-// submit right after that, and their comment can overtake the news.
+// deliveryEnd finds out whether the last run's delivery has just been merged or closed, also after
+// it was reopened. People submit right after that, and their comment can overtake the news.
 func (r *reading) deliveryEnd(ctx context.Context) ([]workflow.Event, error) {
 	run := r.issue.Latest()
-	if run == nil || run.Ended() || run.Pull.State != workflow.PullOpen {
+	if run == nil || run.Pull.Number == 0 || run.Pull.State == workflow.PullMerged {
 		return nil, nil
 	}
 	delivery := *r
 	delivery.subject, delivery.hook.Thread = workflow.Subject{Run: run.Name}, webhooks.Thread{Number: run.Pull.Number, IsPull: true}
 	pull, err := delivery.readPull(ctx)
-	if err != nil || pull.State() == workflow.PullOpen {
+	if err != nil || pull.State() == workflow.PullOpen || pull.State() == run.Pull.State {
 		return nil, err
 	}
 	act, err := delivery.endOf(ctx, pull)

@@ -124,6 +124,10 @@ func (h *handling) afterStep(event workflow.Event) {
 		if run := h.issue.Latest(); e.Command.Retarget && run != nil && run.Start != "" {
 			h.sendWatch(run)
 		}
+	case workflow.Begun:
+		if run := h.issue.Run(e.Subject.Run); run != nil && run.From != "" { // it has a result, and may start no task
+			h.sendWatch(run)
+		}
 	case workflow.Shown:
 		h.expireLater(e.Run)
 	case workflow.Studied:

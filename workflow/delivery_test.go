@@ -66,3 +66,10 @@ func (w *world) checkFollowUps(r *workflow.Run) {
 		}
 	}
 }
+
+// checkMergeHeard makes sure that a run knows of its delivery's merge, however long after its end that came.
+func (w *world) checkMergeHeard(p *pull) {
+	if r := w.issue(p.issue).Run(p.subject.Run); p.subject.Task == 0 && p.State == workflow.PullMerged && r.Pull != p.Pull {
+		w.fail("#%d was merged, but its run has %v", p.Number, r.Pull)
+	}
+}

@@ -88,7 +88,7 @@ func (s *step) judgeFollowUp(o Order) (func(), *refusal) {
 		return func() { s.redo(o) }, nil
 	case c.Name == command.Rework:
 		return nil, refuse("The delivery holds the accepted work of several tasks, which no rework takes back. Ask for changes to it, "+
-			"or edit the workflow in #%d and resume it there.", s.issue.Number).
+			"or edit the workflow in #%d and say `/submit --resume` there.", s.issue.Number).
 			try(o.with(func(c *command.Command) { c.Name, c.Code = command.RequestChanges, "" }), submitResume)
 	case c.Message == "" && r.lastWorker() == nil:
 		return nil, refuse("What needs to change? Say so in a comment or a review, and a follow-up task takes it up.").

@@ -186,7 +186,7 @@ func (w *world) checkAnswer(e workflow.Commanded, effects []workflow.Effect, bef
 		w.fail("a refused command changed the state from\n%s\nto\n%s", before, after)
 	}
 	for _, reply := range replies {
-		for _, suggested := range only(reply.Try, func(c string) bool { return !strings.HasPrefix(c, "/submit") && !strings.HasPrefix(c, "/answer") }) {
+		for _, suggested := range only(reply.Try, func(c string) bool { return !strings.HasPrefix(c, "/answer") }) {
 			other := replay(w.t, w.script)
 			if other.stored(w.current) != before {
 				continue // news that came after the reply has changed what works

@@ -38,6 +38,8 @@ var (
 		"alice pushes FILE to {main|main|dev|delivery}",
 		"verify {passes|fails}",
 		"alice {purges {z|z|a}.txt from main|deletes dev|restores dev}",
+		"alice {closes|reopens|reopens|merges} {delivery|the first delivery}",
+		"alice on issue: /submit --resume",
 	}
 	progress = []string{
 		"agent BUSY changes FILE and {meets 1 and |}{finishes|finishes|assigns more}",
@@ -64,6 +66,7 @@ var (
 		"the next probe fails with environment-unavailable",
 		"event {0|0|NUMBER} comes again",
 		"git {is slow|catches up}",
+		"GitHub {refuses|takes} pull requests",
 	}
 	steering = []string{
 		"WHO on WHERE: /accept TARGET WAIT",
@@ -168,8 +171,9 @@ func TestRandomRuns(t *testing.T) {
 		w.do("git catches up")
 		w.checkSomebodyActs()
 		if rapid.Bool().Draw(t, "gives up") {
-			w.do("alice on issue: /reject --workflow --downstream proceed")
+			w.giveUp()
 		}
+		w.do("GitHub takes pull requests")
 		for _, number := range w.numbers() {
 			w.do(fmt.Sprint("in #", number))
 			w.bringTo(func(*workflow.Run) bool { return false })
@@ -181,8 +185,23 @@ func TestRandomRuns(t *testing.T) {
 func (w *world) checkSomebodyActs() {
 	r := w.run()
 	previewed := slices.ContainsFunc(r.Tasks, func(t *workflow.Task) bool { return t.AwaitsPreview }) && len(w.timers) > 0
-	if r.Phase() == workflow.PhaseWorking && len(w.jobs) == 0 && !previewed {
+	if r.Phase() == workflow.PhaseWorking && len(w.jobs) == 0 && !previewed && !w.refuses {
 		w.fail("the run is working, but nothing is going on")
+	}
+}
+
+// giveUp makes sure that a person can end a run at once, whatever GitHub refuses.
+func (w *world) giveUp() {
+	switch r := w.run(); {
+	case r.Decision == nil:
+		w.do("alice on issue: /reject --workflow --downstream proceed")
+	case r.Pull.State == workflow.PullOpen:
+		w.do("alice closes delivery")
+	default:
+		w.do("alice on issue: /cancel --workflow")
+	}
+	if !w.run().Ended() {
+		w.fail("the run cannot be given up")
 	}
 }
 

@@ -18,6 +18,10 @@ func (r *Run) retire(pull *Pull, state PullState) {
 }
 
 func (e PullOpened) apply(s *step) {
+	if e.Again && s.endedDelivery(e.Subject) {
+		s.deliveryReopened(e.Number)
+		return
+	}
 	if !s.enter(e.Subject.Run) {
 		return
 	}
@@ -42,13 +46,17 @@ func (e PullOpened) apply(s *step) {
 }
 
 func (e PullEnded) apply(s *step) {
+	if s.endedDelivery(e.Subject) {
+		s.lateEnd(e.Pull)
+		return
+	}
 	if !s.enter(e.Subject.Run) {
 		return
 	}
 	r, t, o := s.run, s.run.Task(e.Subject.Task), e.Origin
 	pull := r.pullOf(t)
-	// The news that it has ended can come before the news of who ended it.
-	current := pull.Number == 0 || *pull == Pull{e.Pull.Number, PullOpen} || *pull == e.Pull
+	// The news that it has ended can come before the news of who ended it, and a merge before the news that it was reopened.
+	current := pull.Number == 0 || *pull == e.Pull || pull.Number == e.Pull.Number && pull.State != PullMerged
 	if !current || slices.Contains(r.Retired, e.Pull.Number) || o.By != "" && s.issue.Ignores(o) {
 		return
 	}
@@ -60,7 +68,7 @@ func (e PullEnded) apply(s *step) {
 		s.issue.Heard = append(s.issue.Heard, o.ID)
 		if pull != &r.Pull {
 			s.taskPullEnded(t, o)
-		} else if !r.Ended() {
+		} else {
 			s.deliveryEnded(o)
 		}
 	}

@@ -19,8 +19,9 @@ var silence = &refusal{}
 
 // The commands that refusals most often offer.
 var (
-	showStatus   = command.Command{Name: command.Status}
-	submitResume = command.Command{Name: command.Submit, Resume: true}
+	showStatus     = command.Command{Name: command.Status}
+	cancelWorkflow = command.Command{Name: command.Cancel, Workflow: true}
+	submitResume   = command.Command{Name: command.Submit, Resume: true}
 )
 
 // refuse gives a capital letter to a text that starts with a task or "the workflow".
@@ -88,18 +89,20 @@ func (s *step) final(o Order, t *Task) *refusal {
 		return refuse(final+"This run is over, and run %s goes on in #%d.", what, decision.said(), s.issue.Latest().Name, s.issue.Number).
 			try(showStatus)
 	case r.Ended():
-		return refuse(final+"This run is over. On #%d you can start another, or resume from what it accepted.",
+		return refuse(final+"This run is over. You can start another with `/submit` on #%d.",
 			what, decision.said(), s.issue.Number).try(command.Command{Name: command.Submit}, submitResume)
+	case r.LacksDelivery() && (t == nil || r.Single()):
+		return refuse(final+"It has no open delivery pull request. You can end the run without one.", what, decision.said()).try(cancelWorkflow)
 	case r.takesFollowUps() && (t == nil || r.Single()) && ends(o.Command.Name):
-		return refuse(final+"To drop the work, close #%d without merging it. Or edit the workflow in #%d and resume it there.",
+		return refuse(final+"To drop the work, close #%d without merging it. Or edit the workflow in #%d and say `/submit --resume` there.",
 			what, decision.said(), r.Pull.Number, s.issue.Number).try(submitResume)
 	case r.takesFollowUps():
 		return refuse(final+"To change the result, ask for changes on #%d, which adds a follow-up task. "+
-			"Or edit the workflow in #%d and resume it there.", what, decision.said(), r.Pull.Number, s.issue.Number).
+			"Or edit the workflow in #%d and say `/submit --resume` there.", what, decision.said(), r.Pull.Number, s.issue.Number).
 			try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"}, submitResume)
 	}
 	return refuse(final+"Once every task is decided, a change request on the delivery pull request adds a follow-up task. "+
-		"Or edit the workflow in #%d and resume it there.", what, decision.said(), s.issue.Number).try(submitResume)
+		"Or edit the workflow in #%d and say `/submit --resume` there.", what, decision.said(), s.issue.Number).try(submitResume)
 }
 
 // described says where an undecided task stands, to follow its name.

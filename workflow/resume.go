@@ -26,6 +26,16 @@ func (r *Run) carriesAll(plan *Plan) bool {
 // undelivered reports whether the run has ended with work on its integration branch that was not merged.
 func (r *Run) undelivered() bool { return r.Ended() && r.Delivers && r.Pull.State != PullMerged }
 
+// leavesWork reports whether a run of the plan that resumed this one would have something to do or to deliver.
+func (r *Run) leavesWork(plan *Plan) bool {
+	return !r.carriesAll(plan) || r.undelivered() && len(plan.Tasks) > 1
+}
+
+// Resumable reports whether `/submit --resume` would work with the workflow as it is.
+func (r *Run) Resumable() bool {
+	return !r.Discard && r.leavesWork(&Plan{Tasks: r.Plan.Tasks[:len(r.Own())]})
+}
+
 // cannotResume says why a submission cannot go on from the current run.
 func (s *step) cannotResume(e Submitted) *refusal {
 	last, afresh := s.run, command.Command{Name: command.Submit}
@@ -36,8 +46,8 @@ func (s *step) cannotResume(e Submitted) *refusal {
 		return s.notApprover()
 	case last.Discard:
 		return refuse("The work of run %s was discarded, so there is nothing to go on from.", last.Name).try(afresh)
-	case len(e.Faults) == 0 && last.carriesAll(e.Plan) && (!last.undelivered() || len(e.Plan.Tasks) == 1):
-		return refuse("Every task of the workflow is already accepted, so nothing would run. Add a task with a new id, and resume again.").try(submitResume)
+	case len(e.Faults) == 0 && !last.leavesWork(e.Plan):
+		return refuse("Every task of the workflow is already accepted, so nothing would run. Add a task with a new id, and say `/submit --resume` again.")
 	}
 	return nil
 }

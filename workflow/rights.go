@@ -35,8 +35,10 @@ func (s *step) admit(o Origin) bool {
 }
 
 // mayDecide reports whether the person may decide and answer in the current run.
-func (s *step) mayDecide(o Origin) bool {
-	approvers := s.run.Plan.Policy.Approvers
+func (s *step) mayDecide(o Origin) bool { return s.run.mayDecide(o) }
+
+func (r *Run) mayDecide(o Origin) bool {
+	approvers := r.Plan.Policy.Approvers
 	return o.Writer && (len(approvers) == 0 ||
 		slices.ContainsFunc(approvers, func(login string) bool { return strings.EqualFold(login, o.By) }))
 }

@@ -24,6 +24,7 @@ type Run struct {
 	Delivers    bool   `json:"delivers,omitzero"`  // the integration branch differs from Start
 	WantsPull   bool   `json:"wantsPull,omitzero"` // the delivery pull request should exist by now
 	Pull        Pull   `json:"pull,omitzero"`
+	Reopened    bool   `json:"reopened,omitzero"` // a person has opened it again since the run ended
 
 	AtGate   bool      `json:"atGate,omitzero"` // the workflow waits for its own review
 	GateAt   time.Time `json:"gateAt,omitzero"`

@@ -18,7 +18,7 @@ type verb struct {
 }
 
 func newVerb(pattern string, do func(*world, []string) bool) verb {
-	const where = `(issue|delivery|task \d+)`
+	const where = `(issue|delivery|the first delivery|task \d+)`
 	return verb{regexp.MustCompile("^" + strings.ReplaceAll(pattern, "WHERE", where) + "$"), do}
 }
 
@@ -48,6 +48,7 @@ func init() {
 		newVerb(`show (prompt|branches|criteria|workspace) ?(\d*)`, (*world).show),
 		newVerb(`in #(\d+)`, func(w *world, words []string) bool { w.current = number(words[0]); return true }),
 		newVerb(`git (is slow|catches up)`, func(w *world, words []string) bool { w.slow = words[0] == "is slow"; return true }),
+		newVerb(`GitHub (refuses|takes) pull requests`, func(w *world, words []string) bool { w.refuses = words[0] == "refuses"; return true }),
 		newVerb(`job (\d+) runs`, func(w *world, words []string) bool { return w.perform(number(words[0])) }),
 		newVerb(`outcome (\d+) arrives`, func(w *world, words []string) bool { return w.deliver(number(words[0])) }),
 		newVerb(`GitHub is updated`, func(w *world, _ []string) bool { return w.project() }),
@@ -106,6 +107,8 @@ func (w *world) thread(where string) int {
 		return w.current
 	case where == "delivery" && w.run() != nil:
 		return w.run().Pull.Number
+	case where == "the first delivery" && w.run() != nil:
+		return w.issue(w.current).Runs[0].Pull.Number
 	case t != nil:
 		return t.Pull.Number
 	}
@@ -132,10 +135,25 @@ func (w *world) write(o workflow.Origin, text string) []workflow.Effect {
 	switch c, problem := command.Parse(text, place); {
 	case problem != nil:
 		return w.send(w.current, workflow.Misspoke{Origin: o, Problem: *problem})
+	case c != nil && c.Name == command.Submit:
+		return w.submitAgain(o, c.Resume)
 	case c != nil:
 		return w.order(workflow.Commanded{Order: workflow.Order{Origin: o, Command: *c}})
 	}
 	return nil
+}
+
+// submitAgain hands in the last run's workflow as it is, which can be done only on the issue.
+func (w *world) submitAgain(o workflow.Origin, resume bool) []workflow.Effect {
+	if o.Thread != w.current {
+		return nil
+	}
+	plan := &workflow.Plan{Tasks: []workflow.TaskPlan{{ID: 1, Stages: []workflow.Stage{{Kind: workflow.RunStage}}}}}
+	if w.run() != nil {
+		plan = throughJSON(w, w.run().Plan)
+		plan.Tasks = plan.Tasks[:len(w.run().Own())]
+	}
+	return w.send(w.current, workflow.Submitted{Origin: o, Plan: plan, Resume: resume})
 }
 
 // order hands in a command as the runner does: the real heads go first.
@@ -247,6 +265,7 @@ func (w *world) handle(words []string) bool {
 			w.git.branches[p.base] = w.git.commit(nil, w.git.branches[p.base], o.Commit)
 		}
 		w.send(w.current, workflow.PullEnded{Subject: p.subject, Pull: p.Pull, Origin: o})
+		w.checkMergeHeard(p)
 	}
 	return true
 }

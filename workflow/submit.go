@@ -33,12 +33,12 @@ func (e Submitted) apply(s *step) {
 }
 
 func (s *step) stillLive() *refusal {
-	if s.run.Decision != nil {
-		return refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again. "+
-			"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Submit}, submitResume)
+	const orResume = "Or edit the workflow and say `/submit --resume`, which ends the run and keeps what was accepted."
+	if s.run.Decision != nil && !s.run.LacksDelivery() {
+		return refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again. " + orResume).try(submitResume)
 	}
-	return refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first. "+
-		"Or resume, which ends it and keeps what was accepted.").try(command.Command{Name: command.Cancel, Workflow: true}, submitResume)
+	return refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first. "+orResume).
+		try(cancelWorkflow, submitResume)
 }
 
 func (s *step) start(e Submitted) {

@@ -70,8 +70,11 @@ func (s *step) workingForms(o Order, refinements int) []string {
 		return nil
 	}
 	written := oneLine(o.Command)
-	if o.Command.Name == command.Submit || o.Command.Name == command.Answer {
-		return []string{written} // these have to be judged by what their author adds
+	switch submits := o.Command.Name == command.Submit; {
+	case submits && !s.takesSubmit(o):
+		return nil
+	case submits, o.Command.Name == command.Answer: // an answer has to be judged by what its author adds
+		return []string{written}
 	}
 	_, refused := s.judge(o, here)
 	if refused == nil {
@@ -84,6 +87,18 @@ func (s *step) workingForms(o Order, refinements int) []string {
 		}
 	}
 	return forms
+}
+
+// takesSubmit reports whether a /submit would work there, with the workflow as it is.
+func (s *step) takesSubmit(o Order) bool {
+	switch last := s.issue.Latest(); {
+	case o.Origin.Thread != s.issue.Number:
+		return false
+	case !o.Command.Resume:
+		return last == nil || last.Ended()
+	default:
+		return last != nil && last.Resumable() && (last.Ended() || last.mayDecide(o.Origin))
+	}
 }
 
 // shownIn returns the task whose own pull request the thread is, or zero.

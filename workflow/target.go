@@ -85,6 +85,9 @@ func (e Probed) apply(s *step) {
 		return
 	}
 	r.Probed = e.Head
+	if e.Base == e.Head && r.Pull.Number == 0 {
+		r.Delivers = false // the target has it all, and GitHub opens no pull request without a commit
+	}
 	if e.Conflicts && r.openUpdate() == nil {
 		s.addUpdate()
 	}
@@ -118,7 +121,7 @@ func (s *step) holdForTarget() {
 
 // lostTarget takes the end of the delivery pull request for what it is, if its base is gone: no decision.
 func (r *Run) lostTarget(e PullEnded) bool {
-	if r.Ended() || e.Pull.State != PullClosed || !e.BaseGone && r.Misfit != BaseDeleted {
+	if e.Pull.State != PullClosed || !e.BaseGone && r.Misfit != BaseDeleted {
 		return false
 	}
 	r.Misfit = BaseDeleted

@@ -87,6 +87,8 @@ func (w *world) probe(e workflow.Probe) workflow.Probed {
 	default:
 		if g.holds(ours, target) {
 			done.Base = target
+		} else if g.holds(target, ours) {
+			done.Base = ours
 		}
 		done.Conflicts = len(g.conflicts(ours, target)) > 0
 	}

@@ -11,7 +11,7 @@ import (
 func (s *step) judgeOnRun(o Order) (func(), *refusal) {
 	r, name := s.run, o.Command.Name
 	switch {
-	case !r.Ended() && r.Decision != nil && r.Pull.State != PullOpen && r.Hold != nil && name == command.Cancel:
+	case r.LacksDelivery() && name == command.Cancel:
 		return func() { s.endRun(o.Origin) }, nil // there is no delivery pull request to close
 	case r.Ended() || r.Decision != nil && !r.stillSteered(name):
 		return nil, s.final(o, nil)
@@ -26,6 +26,11 @@ func (s *step) judgeOnRun(o Order) (func(), *refusal) {
 		return s.judgeContinue(o)
 	}
 	return s.judgeDecision(o)
+}
+
+// LacksDelivery reports whether the run has its decision, and no open pull request whose merge would end it.
+func (r *Run) LacksDelivery() bool {
+	return !r.Ended() && r.Decision != nil && r.Pull.State != PullOpen
 }
 
 // stillSteered reports whether a command has a use on a workflow that has its decision.

@@ -33,6 +33,7 @@ type world struct {
 	faults  map[string]*workflow.Hold    // how the next job of a kind fails
 	red     map[workflow.Commit][]string // the checks that fail
 	slow    bool                         // git and GitHub move only when the script says so
+	refuses bool                         // GitHub opens no pull request
 	acts    int
 
 	checked bool     // store the state and check the invariants at every step
@@ -194,12 +195,12 @@ func (w *world) project() bool {
 func (w *world) projectPull(known pull, wanted bool) bool {
 	actual := w.pull(known.Number)
 	switch {
-	case actual == nil && wanted && w.git.branches[known.base] != "":
+	case actual == nil && wanted && w.canOpen(known):
 		known.Pull = workflow.Pull{Number: 101 + len(w.pulls), State: workflow.PullOpen}
 		w.pulls = append(w.pulls, &known)
 		w.send(known.issue, workflow.PullOpened{Subject: known.subject, Number: known.Number, Head: w.git.branches[known.head]})
 		return true
-	case actual == nil || actual.State != workflow.PullOpen:
+	case actual == nil || actual.State != workflow.PullOpen || known.State != workflow.PullOpen:
 		return false
 	case !wanted:
 		actual.State = workflow.PullClosed
@@ -210,6 +211,12 @@ func (w *world) projectPull(known pull, wanted bool) bool {
 	}
 	w.send(actual.issue, workflow.PullEnded{Subject: actual.subject, Pull: actual.Pull})
 	return true
+}
+
+// canOpen is false for a delivery that has no commit of its own, as on GitHub.
+func (w *world) canOpen(p pull) bool {
+	base := w.git.branches[p.base]
+	return !w.refuses && base != "" && (p.subject.Task != 0 || !w.git.holds(base, w.git.branches[p.head]))
 }
 
 func (w *world) pull(number int) *pull {

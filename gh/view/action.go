@@ -195,7 +195,7 @@ func (r runView) workflowActions() []action {
 		return nil
 	}
 	if r.run.Decision != nil {
-		if r.run.Hold != nil && r.run.Pull.State != workflow.PullOpen {
+		if r.run.LacksDelivery() {
 			actions = append(actions, whole("End the run without a delivery", command.Cancel))
 		}
 		return actions

@@ -72,6 +72,9 @@ func (r runView) deliveryIntro(p *page) {
 		p.addf("For %s, which stays open unless every task is accepted.", number(r.Issue.Number))
 	}
 	switch {
+	case run.Ended() && run.Pull.State != workflow.PullMerged:
+		// This is the body's last edit, so it must stay true if a person reopens and merges it.
+		p.add(joined(" ", "The run ended before this pull request was merged.", r.keptWork()))
 	case run.Ended():
 		p.add(r.outcome(p))
 	case run.Ready():

@@ -69,21 +69,34 @@ func (r runView) outcome(p *page) string {
 		return "A follow-up is open" + around(" in ", pull, "") + "."
 	case !run.Ended():
 		return "The result is being put together."
+	case !run.Delivers && run.Ready() && run.Base == run.Head.Commit && run.Base != run.Start:
+		return "There is nothing to deliver: " + p.name(run.Target) + " has all of the work already."
 	case !run.Delivers && run.Ready():
 		return "There is nothing to deliver: no file differs from the start."
-	case !run.Delivers || run.Discard:
-		return "Nothing was delivered."
+	case run.Reopened:
+		return "The run is over, but " + pull + " has been reopened. Merging it delivers the work as it is."
 	}
-	return "Nothing was delivered. The work so far is kept on " + r.branch(run.Integration) + "."
+	return joined(" ", "Nothing was delivered.", r.keptWork())
+}
+
+func (r runView) keptWork() string {
+	if !r.run.Delivers || r.run.Discard {
+		return ""
+	}
+	return "The work so far is kept on " + r.branch(r.run.Integration) + "."
 }
 
 func (r runView) nextSteps(p *page) string {
 	if r.run.Ended() {
-		return "Nothing. To start another run, comment `/submit`, or `/submit --resume` to skip what was accepted. If the issue is closed, reopen it first."
+		again := "`/submit`"
+		if r.run.Resumable() {
+			again += ", or `/submit --resume` to skip what was accepted"
+		}
+		return "Nothing. To start another run, comment " + again + ". If the issue is closed, reopen it first."
 	}
 	needs := r.needs()
 	if len(needs) == 0 {
-		return "Nothing for now. You will get a comment when Sluice needs you."
+		return r.meanwhile()
 	}
 	steps := bullets(p, needs[:min(len(needs), unfolded)], func(n need) string {
 		var remark string
@@ -102,6 +115,14 @@ func (r runView) nextSteps(p *page) string {
 		return paragraphs(steps, fmt.Sprintf("… and %d more, which come first in the table.", left))
 	}
 	return steps
+}
+
+// meanwhile says what a person can do about a run that does not wait for one.
+func (r runView) meanwhile() string {
+	if r.run.LacksDelivery() && r.run.Ready() {
+		return "Sluice is trying to open the delivery pull request. To end the run without one: `/cancel --workflow`"
+	}
+	return "Nothing for now. You will get a comment when Sluice needs you."
 }
 
 func (r runView) taskTables(p *page) []string {

@@ -8,6 +8,7 @@ import (
 
 // work starts the step that t's route has next.
 func (s *step) work(t *Task) {
+	t.rebuild()
 	r, stage, ticket := s.run, t.CurrentStage(), s.ticket(t)
 	t.Job = &Job{ID: ticket.Job, Kind: Stepping, Role: t.role()}
 	work := Work{

@@ -50,6 +50,18 @@ func (t *Task) filesFor(role Role) string {
 	return ""
 }
 
+// rebuild takes t back to the first of the commands whose output the coming one would get, if
+// somebody else has changed the branch since. That output is of other files.
+func (t *Task) rebuild() {
+	if t.role() != "" || t.filesFor("") == "" || t.Head.Commit == t.Stages[t.Stage-1].Commit || t.Head.Commit == t.LastRound {
+		return
+	}
+	for t.filesFor("") != "" {
+		t.Stage--
+		t.Stages[t.Stage].Result, t.Stages[t.Stage].Files = "", ""
+	}
+}
+
 // commandFollows reports whether t's route has a command right after its current stage.
 func (t *Task) commandFollows() bool {
 	return t.Stage+1 < len(t.Stages) && t.Plan.Stages[t.Stage+1].Kind == RunStage

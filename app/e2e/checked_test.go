@@ -162,3 +162,13 @@ tasks:
 		})
 	}
 }
+
+func TestAPushDuringAVerifyThatFormatsIsCheckedToo(t *testing.T) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Settings: cues.Settings(), Files: files{"code": "ugly\n"}})
+	issue := w.Submit(fmt.Sprintf("tasks: [{id: 1, run: touch one, verify: 'test ! -e broken; sed -i s/ugly/neat/ code; %s'}]", rig.OnCue("verify")))
+	cues.Await("verify")
+	w.Clone().Push(integrationOf(issue), files{"broken": ""})
+	cues.Give("verify")
+	w.AwaitCheck(w.Delivery(issue), "On hold: check-failed")
+}

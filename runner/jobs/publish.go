@@ -153,6 +153,7 @@ func (r *round) rebase(ctx context.Context) error {
 	draft, err := r.commit(ctx, resolved.tree, r.Message, r.head)
 	if err == nil {
 		r.base, r.draft, r.folded = r.head, draft, ""
+		r.worked.Interrupted = r.worked.Interrupted || r.Verifies // it has not seen that commit, so it runs again
 	}
 	return err
 }

@@ -123,7 +123,7 @@ func (r *round) step(ctx context.Context, start workflow.Commit) error {
 		}
 	}
 	if err != nil && ctx.Err() == nil && w.Check() == nil {
-		r.worked.Failure, err = unavailable(err), nil // running the agent again would not mend it
+		r.worked.Failure, r.worked.CutShort, err = unavailable(err), true, nil // running the agent again would not mend it
 	}
 	return err
 }

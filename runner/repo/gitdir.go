@@ -58,10 +58,11 @@ func (r Refs) SetBranch(name string, at workflow.Commit) {
 
 const symbolic = "ref: "
 
-// With checkStat the task's git is not misled when the sandbox changes the files' owner.
+// The files change their owner after the index is written, which must not mislead the task's git.
 const taskConfig = `[core]
 	repositoryFormatVersion = 0
 	checkStat = minimal
+	trustCtime = false
 [gc]
 	auto = 0
 `

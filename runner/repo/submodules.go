@@ -21,7 +21,7 @@ type Submodule struct{ Path, URL string }
 
 // Submodules lists those that a commit both names in .gitmodules and holds.
 func (m *Mirror) Submodules(ctx context.Context, commit workflow.Commit) ([]Submodule, error) {
-	if err := checkIDs(commit); err != nil {
+	if err := m.Need(ctx, commit); err != nil {
 		return nil, err
 	}
 	out, _ := m.git("config", "-z", "--no-includes", "--blob", string(commit)+":"+modulesFile, "--get-regexp", modulesKeys).output(ctx)

@@ -104,10 +104,13 @@ func (c Change) step(box Box, state map[string][]byte) (step, error) {
 		if job.ID == "" || job.Lane == "" {
 			return nil, fmt.Errorf("a job needs an id and a lane, and has %q and %q", job.ID, job.Lane)
 		}
-		s = s.then("job", jobUnit+job.ID, job.Lane.stream(), job.Body)
+		s = s.then("job", append([]any{jobUnit + job.ID, job.Lane.stream(), job.Body}, job.Delay.args()...)...)
 	}
 	for _, signal := range c.Signals {
 		s = s.then("signal", jobUnit+signal.Job, signal.Body)
+		if signal.MoveTo != "" {
+			s = s.then("move", jobUnit+signal.Job, signal.MoveTo.stream())
+		}
 	}
 	return s, nil
 }

@@ -27,8 +27,8 @@ type consumer struct {
 
 // consume reads turns, never more than it has free workers for, until ctx ends.
 func (q *Queue) consume(ctx context.Context, workers int, c consumer) error {
-	if workers < 1 {
-		return fmt.Errorf("there must be at least one worker, not %d", workers)
+	if err := checkWorkers(workers); err != nil {
+		return err
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -43,7 +43,8 @@ func (q *Queue) consume(ctx context.Context, workers int, c consumer) error {
 		for _, entry := range entries {
 			running.Go(func() {
 				defer slots.Release(1)
-				q.takeTurn(ctx, c, entry)
+				unit, _ := entry.Values["unit"].(string)
+				q.takeTurn(ctx, c, entry.ID, unit)
 			})
 		}
 		if q.open.Err() != nil && ctx.Err() == nil {
@@ -53,6 +54,13 @@ func (q *Queue) consume(ctx context.Context, workers int, c consumer) error {
 			q.log.Debug("could not read from Redis", "stream", c.stream, "cause", err)
 			sleep(ctx, readBlock)
 		}
+	}
+	return nil
+}
+
+func checkWorkers(workers int) error {
+	if workers < 1 {
+		return fmt.Errorf("there must be at least one worker, not %d", workers)
 	}
 	return nil
 }

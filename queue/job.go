@@ -15,15 +15,33 @@ func (l Lane) stream() string { return key("lane", string(l)) }
 
 // NewJob asks for a job. It is ignored while an unfinished job, on any lane, has the same ID.
 type NewJob struct {
-	ID   string
-	Lane Lane
-	Body []byte
+	ID    string
+	Lane  Lane
+	Body  []byte
+	Delay *Delay // may be nil
+}
+
+// Delay tells a box when a job has waited for a worker for some time, and again when it gets one.
+// A job that gets one sooner sends neither letter.
+type Delay struct {
+	After        time.Duration
+	To           Box
+	Began, Ended []byte
+}
+
+func (d *Delay) args() []any {
+	if d == nil {
+		return nil
+	}
+	return []any{milliseconds(d.After), d.To.unit(), d.Began, d.Ended}
 }
 
 // Signal is a message for an unfinished job. One for any other job is dropped.
 type Signal struct {
 	Job  string
 	Body []byte
+	// MoveTo, if set, is the lane in which the job waits from now on. An attempt under way goes on.
+	MoveTo Lane
 }
 
 // Job is one attempt at a job.
@@ -37,7 +55,8 @@ type Job struct {
 	// Notes holds what this and earlier attempts noted. Don't read it while Note runs.
 	Notes map[string][]byte
 
-	turn *turn
+	turn   *turn
+	places *places // nil unless its lane is shared
 }
 
 // Work runs the lane's jobs, at most workers at once, until ctx ends. A handler may run for hours.
@@ -46,8 +65,12 @@ type Job struct {
 // After an error or a panic the job is tried again with a back-off. Returning nil finishes it,
 // unless the handler's context has ended: then only Finish does, and otherwise it is handed back.
 func (q *Queue) Work(ctx context.Context, lane Lane, workers int, handle func(context.Context, *Job) error) error {
-	return q.consume(ctx, workers, consumer{lane.stream(), 1, func(ctx context.Context, t *turn) error {
-		job := &Job{ID: t.unit[len(jobUnit):], Body: t.mail[0], Attempt: t.attempt, Notes: t.state, turn: t}
+	return q.consume(ctx, workers, lane.consumer(nil, handle))
+}
+
+func (l Lane) consumer(p *places, handle func(context.Context, *Job) error) consumer {
+	return consumer{l.stream(), 1, func(ctx context.Context, t *turn) error {
+		job := &Job{ID: t.unit[len(jobUnit):], Body: t.mail[0], Attempt: t.attempt, Notes: t.state, turn: t, places: p}
 		if err := handle(ctx, job); err != nil || ctx.Err() != nil {
 			return err
 		}
@@ -55,7 +78,7 @@ func (q *Queue) Work(ctx context.Context, lane Lane, workers int, handle func(co
 			return err
 		}
 		return nil
-	}})
+	}}
 }
 
 // Note records something that later attempts must know.

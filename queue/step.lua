@@ -23,10 +23,36 @@ end
 
 -- Turns. A unit has one while it waits on its stream, is held, or waits for a retry.
 
+local deliver
+
+-- await_place has a job's delay told, if the job asks for that and gets no place in time.
+local function await_place(unit)
+  local patience = call('HGET', key('turn', unit), 'patience')
+  if patience then later('delays', patience, unit) end
+end
+
+local function tell_delay(unit)
+  local box, letter, told = unpack(call('HMGET', key('turn', unit), 'box', 'began', 'told'))
+  if not box or told then return end
+  call('HSET', key('turn', unit), 'told', 1)
+  deliver(box, letter)
+end
+
+local function end_delay(unit)
+  local box, letter = unpack(call('HMGET', key('turn', unit), 'box', 'ended'))
+  if not box then return end
+  call('ZREM', prefix .. 'delays', unit)
+  if call('HDEL', key('turn', unit), 'told') == 1 then deliver(box, letter) end
+end
+
 local function line_up(unit, stream)
+  stream = call('HGET', key('turn', unit), 'moved') or stream
   local entry = call('XADD', stream, '*', 'unit', unit)
   call('SADD', prefix .. 'streams', stream)
   call('HSET', key('turn', unit), 'stream', stream, 'entry', entry)
+  if stream == prefix .. 'ready' then return end
+  await_place(unit)
+  ring(stream)
 end
 
 local function drop(stream, entry)
@@ -38,7 +64,7 @@ end
 local function leave(unit)
   local stream, entry = unpack(call('HMGET', key('turn', unit), 'stream', 'entry'))
   drop(stream, entry)
-  call('HDEL', key('turn', unit), 'entry', 'holder', 'step')
+  call('HDEL', key('turn', unit), 'entry', 'holder', 'step', 'aside')
   return stream
 end
 
@@ -54,6 +80,7 @@ function op.take(unit, stream, entry, holder, batch)
     return 'fenced'
   end
   call('HSET', key('turn', unit), 'holder', holder)
+  end_delay(unit)
   return {
     call('HINCRBY', key('turn', unit), 'attempt', 1),
     call('LRANGE', key('mail', unit), 0, batch - 1),
@@ -100,7 +127,7 @@ end
 -- Boxes.
 
 -- A box that had mail has a turn already.
-local function deliver(unit, body)
+function deliver(unit, body)
   if call('RPUSH', key('mail', unit), body) == 1 and not has_turn(unit) then line_up(unit, prefix .. 'ready') end
 end
 
@@ -132,8 +159,9 @@ end
 
 -- Jobs. A job's mail is its body and then its signals; its state is its notes.
 
-function op.job(unit, stream, body)
+function op.job(unit, stream, body, patience, box, began, ended)
   if has_turn(unit) then return end
+  if patience then call('HSET', key('turn', unit), 'patience', patience, 'box', box, 'began', began, 'ended', ended) end
   call('RPUSH', key('mail', unit), body)
   line_up(unit, stream)
 end
@@ -142,9 +170,66 @@ function op.signal(unit, body)
   if call('RPUSHX', key('mail', unit), body) > 0 then ring(unit) end
 end
 
+-- move puts a job on another stream: at once if it waits, and otherwise for its next attempt.
+function op.move(unit, stream)
+  if not has_turn(unit) then return end
+  call('HSET', key('turn', unit), 'moved', stream)
+  local entry, holder = unpack(call('HMGET', key('turn', unit), 'entry', 'holder'))
+  if entry and not holder then line_up(unit, leave(unit)) end
+end
+
 function op.finish(unit)
   leave(unit)
+  end_delay(unit)
   call('DEL', key('turn', unit), key('mail', unit), key('state', unit))
+end
+
+-- Places. Jobs have the same owner if their ids agree up to the first slash.
+
+-- held_entries returns the entries that workers have read from a stream, as a set, and their number.
+local function held_entries(stream)
+  local held, count = {}, redis.pcall('XPENDING', stream, group)[1] or 0 -- No worker may have joined yet.
+  for _, pending in ipairs(count > 0 and call('XPENDING', stream, group, '-', '+', count) or {}) do held[pending[1]] = true end
+  return held, count
+end
+
+-- pick reads one entry: the oldest of the owner with the fewest places. Among equals, that is the
+-- owner who has waited longest since it last got one. It returns the entry and its unit, or nothing.
+function op.pick(stream)
+  local held, places, firsts, seen, waiting = held_entries(stream), {}, {}, {}, 0
+  for _, entry in ipairs(call('XRANGE', stream, '-', '+')) do
+    local id, unit = entry[1], entry[2][2]
+    local owner = unit:match('^[^/]*')
+    places[owner] = places[owner] or 0
+    if not held[id] then
+      waiting = waiting + 1
+      if not seen[owner] then table.insert(firsts, {id = id, unit = unit, owner = owner}) end
+      seen[owner] = true
+    elseif call('HEXISTS', key('turn', unit), 'aside') == 0 then
+      places[owner] = places[owner] + 1
+    end
+  end
+  local served, best = key('served', stream:sub(#prefix + 1)), nil
+  for _, job in ipairs(firsts) do
+    job.places = places[job.owner]
+    job.since = math.max(job.id:match('%d+') * 1000, call('HGET', served, job.owner) or 0)
+    if not best or job.places < best.places or job.places == best.places and job.since < best.since then best = job end
+  end
+  if not best then return {} end
+  local time = call('TIME')
+  if waiting > 1 then call('HSET', served, best.owner, time[1] * 1000000 + time[2]) else call('DEL', served) end
+  op.join(stream)
+  call('XCLAIM', stream, group, group, 0, best.id, 'FORCE', 'JUSTID')
+  return {best.id, best.unit}
+end
+
+function op.step_aside(unit) call('HSET', key('turn', unit), 'aside', 1) end
+
+op.await_place = await_place
+
+function op.step_back(unit)
+  call('HDEL', key('turn', unit), 'aside')
+  end_delay(unit)
 end
 
 -- Time.
@@ -179,17 +264,20 @@ function op.tick(wait)
   end
   each_due('timers', function(member) deliver(cmsgpack.unpack(member:sub(17))) end)
   each_due('retries', function(unit) line_up(unit, call('HGET', key('turn', unit), 'stream')) end)
+  each_due('delays', tell_delay)
   return {time, tonumber(wait)}
 end
 
--- stats counts timers and retries, and gives a row for each stream. Held turns are at its front.
+-- stats counts timers and retries, and gives a row for each stream.
 function op.stats()
   local reply = {call('ZCARD', prefix .. 'timers'), call('ZCARD', prefix .. 'retries')}
   for _, stream in ipairs(call('SMEMBERS', prefix .. 'streams')) do
-    local held = redis.pcall('XPENDING', stream, group)[1] or 0 -- No worker may have joined yet.
-    local first = call('XRANGE', stream, '-', '+', 'COUNT', held + 1)[held + 1]
-    local waited = first and math.max(0, now() - first[1]:match('%d+')) or 0
-    table.insert(reply, {stream, call('XLEN', stream) - held, waited, held})
+    local held, count = held_entries(stream)
+    local waited = 0
+    for _, entry in ipairs(call('XRANGE', stream, '-', '+', 'COUNT', count + 1)) do
+      if not held[entry[1]] then waited = math.max(waited, now() - entry[1]:match('%d+')) end
+    end
+    table.insert(reply, {stream, call('XLEN', stream) - count, waited, count})
   end
   return reply
 end

@@ -9,8 +9,6 @@ import (
 	"runtime/debug"
 	"sync"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 )
 
 const (
@@ -41,14 +39,13 @@ type turn struct {
 
 // takeTurn runs the handler for one entry of a stream. Where Redis fails it just gives up: the
 // entry stays pending, and is rescued a lease later.
-func (q *Queue) takeTurn(ctx context.Context, c consumer, entry redis.XMessage) {
-	t := &turn{q: q, holder: rand.Text()}
-	t.unit, _ = entry.Values["unit"].(string)
+func (q *Queue) takeTurn(ctx context.Context, c consumer, entry, unit string) {
+	t := &turn{q: q, unit: unit, holder: rand.Text()}
 	if ctx.Err() != nil {
-		q.run(q.open, op("pass", t.unit, entry.ID))
+		q.run(q.open, op("pass", t.unit, entry))
 		return
 	}
-	reply, err := q.run(q.open, op("take", t.unit, c.stream, entry.ID, t.holder, c.batch)).Slice()
+	reply, err := q.run(q.open, op("take", t.unit, c.stream, entry, t.holder, c.batch)).Slice()
 	if err != nil {
 		q.log.Debug("could not take a turn", "unit", t.unit, "cause", err)
 		return

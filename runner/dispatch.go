@@ -16,25 +16,29 @@ func (h *handling) dispatch(effect workflow.Effect) {
 		body := store.Encode(store.Job{Home: home, Effect: store.Tagged[workflow.Effect]{Value: effect}})
 		change.Jobs = append(change.Jobs, queue.NewJob{ID: id, Lane: lane, Body: body})
 	}
+	step := func(ticket workflow.Ticket) {
+		job(store.AgentLane, store.JobName(repoID, ticket))
+		change.Jobs[len(change.Jobs)-1].Delay = delayOf(home, ticket)
+	}
 	toLine := func(name string, letter store.LineLetter) {
 		h.send(queue.Letter{To: store.LineBox(repoID, name), Body: store.Encode(letter)})
 	}
 	h.watch(effect)
 	switch e := effect.(type) {
 	case workflow.Work:
-		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+		step(e.Ticket)
 	case workflow.Resolve:
-		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+		step(e.Ticket)
 	case workflow.Consult:
 		job(store.AgentLane, store.JobName(repoID, e.Ticket))
 	case workflow.Study:
 		job(store.AgentLane, store.JobName(repoID, e.Ticket))
 	case workflow.Refresh:
-		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+		step(e.Ticket)
 	case workflow.Verify:
-		job(store.AgentLane, store.JobName(repoID, e.Ticket))
+		step(e.Ticket)
 	case workflow.Signal:
-		change.Signals = append(change.Signals, queue.Signal{Job: store.JobName(repoID, e.Ticket), Body: store.Encode(e)})
+		change.Signals = append(change.Signals, signalOf(repoID, e))
 	case workflow.Begin, workflow.Prepare, workflow.Tidy, workflow.Measure, workflow.Land, workflow.Sweep,
 		workflow.Probe, workflow.ReadCI:
 		job(store.GitLane, rand.Text())

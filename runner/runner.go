@@ -52,7 +52,9 @@ type Runner struct {
 func (r *Runner) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.Queue.Serve(ctx, boxWorkers, r.serve) })
-	group.Go(func() error { return r.Queue.Work(ctx, store.AgentLane, r.Settings.Workers, r.Jobs.Do) })
+	group.Go(func() error {
+		return r.Queue.Share(ctx, store.AgentLane, r.Settings.Workers, asidePerPlace*r.Settings.Workers, r.Jobs.Do)
+	})
 	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.Jobs.Do) })
 	group.Go(func() error { return r.Queue.Work(ctx, store.ReplyLane, replyWorkers, r.Display.Reply) })
 	r.Recovery.Tick(ctx)

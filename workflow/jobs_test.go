@@ -17,6 +17,8 @@ type job struct {
 	edits  []change
 	heard  []int
 	killed bool
+
+	delayed bool // it waits for a place
 }
 
 func (w *world) take(issue int, effect workflow.Effect) {
@@ -170,6 +172,9 @@ func (w *world) prepare(e workflow.Prepare) workflow.Prepared {
 func (w *world) finishWork(j *job, done workflow.Worked) {
 	g, e := w.git, j.effect.(workflow.Work)
 	w.remove(j)
+	if j.delayed {
+		w.post(j.issue, workflow.Delayed{Ticket: e.Ticket, Over: true})
+	}
 	done.Ticket = e.Ticket
 	if done.Failure != nil && done.Failure.Reason == unreachable {
 		done.Failure.Reason = workflow.AgentFailed

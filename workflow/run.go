@@ -41,6 +41,7 @@ type Run struct {
 	Allowed   []string    `json:"allowed,omitzero"` // hosts that approvers have opened for this run
 	Conflicts []*Conflict `json:"conflicts,omitzero"`
 	Job       JobID       `json:"job,omitzero"`      // the run's own git job: begin, land or sweep
+	Delayed   []JobID     `json:"delayed,omitzero"`  // its jobs that wait for a place on the server
 	Pushed    bool        `json:"pushed,omitzero"`   // a person pushed during that job, so look at the head afterwards
 	Retired   []int       `json:"retired,omitzero"`  // pull requests that made way for new ones
 	LastID    int         `json:"lastID,omitzero"`   // of jobs, notes and forms
@@ -107,7 +108,7 @@ func (r *Run) Phase() Phase {
 		return PhaseNeedsYou
 	case r.Ready():
 		return PhaseDone
-	case !r.Place.Turn:
+	case !r.Place.Turn || r.OnlyAwaitsPlaces():
 		return PhaseQueued
 	}
 	return PhaseWorking

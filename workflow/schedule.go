@@ -12,6 +12,7 @@ func (s *step) settle() {
 		s.carryOutPending(t)
 	}
 	s.carryOutPendingOnRun()
+	s.pauseDelayed()
 	for _, t := range s.run.Tasks {
 		if t.State == Queued && t.Started() && t.Job == nil {
 			s.advance(t) // it may have been waiting for a decision that was called off

@@ -43,6 +43,7 @@ func init() {
 		newVerb(`(\w+) pushes a resolution`, (*world).pushResolution),
 		newVerb(`(agent|command) (\d+) (.*)`, (*world).act),
 		newVerb(`(resolver|talker|arbiter) (\d+) (succeeds|fails|says (.*))`, (*world).conclude),
+		newVerb(`task (\d+) (waits for|gets) a place`, (*world).delay),
 		newVerb(`preview of task (\d+) is (\w+)`, (*world).deploy),
 		newVerb(`the next (begin|prepare|push|rollback|land|probe|signal) fails(?: with (\S+))?`, (*world).planFault),
 		newVerb(`show (prompt|branches|criteria|workspace) ?(\d*)`, (*world).show),

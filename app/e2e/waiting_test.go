@@ -72,3 +72,48 @@ func TestAFormIsAnsweredByTicksAloneInABrowser(t *testing.T) {
 	b.see(".post:not(:has(.task)) h2", "Answered by")
 	has(t, "the answers", heardBy(w, w.Clone(), pulls[0]), "Answer: Blue", "Answer: North; East", "Answer: Yes")
 }
+
+func TestAgentsThatWaitForPermissionLeaveTheirPlaceToOthers(t *testing.T) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Settings: cues.Settings(), Env: []string{"SLUICE_WORKERS=1"}})
+	_, asking := gatedTasks(w, "@permit touch one", "@permit touch two")
+	for _, pull := range asking {
+		liveForm(w, pull)
+	}
+	working := w.Submit(fmt.Sprintf("queue: none\ntasks: [{id: 1, run: '%s; touch done'}]", rig.OnCue("on")))
+	cues.Await("on")
+
+	w.Command(asking[0], "/confirm")
+	late, pulls := gatedTasks(w, "@sh touch three", "@sh touch four", "@sh touch five")
+	for _, pull := range append([]int{asking[0]}, pulls...) {
+		has(t, "the check", w.AwaitCheck(pull, "Queued").Summary, "waits for a free place")
+	}
+	lacks(t, "the status", w.AwaitStatus(late, "## Sluice: queued", "a free place"), "Working")
+
+	w.Command(pulls[0], "/stop")
+	w.Command(pulls[1], "/pause")
+	w.Command(asking[1], "/stop")
+	w.AwaitCheck(pulls[0], "Stopped")
+	w.AwaitCheck(pulls[1], "Paused")
+	w.AwaitCheck(asking[1], "Stopped")
+	w.Command(late, "/cancel --workflow -k")
+	git := w.Clone()
+	rig.Eventually(t, "the cancelled run's branches to go", func() bool { return len(git.Branches(fmt.Sprint("sluice/", late, "/t"))) == 0 })
+
+	cues.Give("on")
+	w.Delivered(working)
+	w.AwaitCheck(asking[0], "Review needed")
+	equal(t, "what the agent was allowed", w.Files(asking[0]), []string{"one"})
+}
+
+func TestAnAgentIsReleasedAtOnceIfTooManyWait(t *testing.T) {
+	w := start(t, rig.Options{Env: []string{"SLUICE_WORKERS=1"}})
+	for range 2 {
+		_, pulls := gatedTasks(w, "@permit touch one", "@permit touch two")
+		liveForm(w, pulls[0])
+		liveForm(w, pulls[1])
+	}
+	_, pulls := gatedTasks(w, "@permit touch three")
+	w.AwaitLog(pulls[0], "the agent was released", "too many")
+	w.AwaitCheck(pulls[0], "Answer needed")
+}

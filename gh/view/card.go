@@ -56,6 +56,8 @@ func (r runView) situation(p *page, t *workflow.Task) {
 // activity says what a working task, or the workflow, is at.
 func (r runView) activity(p *page, t *workflow.Task) string {
 	switch {
+	case r.state(t) == workflow.Queued && (t == nil || r.waitsFor(t) == freePlace):
+		return "waits for " + freePlace
 	case r.state(t) != workflow.Working:
 		return ""
 	case t == nil && r.run.Verifying != nil:

@@ -12,7 +12,7 @@ type Label struct {
 // Labels lists every label that Label can return.
 func Labels() []Label {
 	return []Label{
-		{LabelName(workflow.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it"},
+		{LabelName(workflow.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it, or for a free place"},
 		{LabelName(workflow.PhaseWorking), "0969da", "Tasks are running"},
 		{LabelName(workflow.PhaseNeedsYou), "fbca04", "Waits for a review, an answer or a decision"},
 		{LabelName(workflow.PhaseDone), "1a7f37", "The workflow has its decision"},

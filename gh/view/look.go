@@ -51,9 +51,11 @@ func (r runView) state(t *workflow.Task) workflow.State {
 		return t.State
 	case r.run.Ended():
 		return workflow.NotRun
-	case (t.Started() || t.FollowsUp()) && (t.State == workflow.Queued || t.State == workflow.Blocked || t.State == workflow.Working):
+	case (t.Started() || t.FollowsUp() || r.run.AwaitsPlace(t)) && (t.State == workflow.Queued || t.State == workflow.Blocked || t.State == workflow.Working):
 		if len(t.OpenForms()) > 0 {
 			return workflow.Asking
+		} else if r.run.AwaitsPlace(t) || t.Started() && t.Job == nil && r.waitsFor(t) == freePlace {
+			return workflow.Queued
 		}
 		return workflow.Working
 	}
@@ -78,6 +80,8 @@ func workflowState(run *workflow.Run) workflow.State {
 		return workflow.Accepted
 	case run.AtGate:
 		return workflow.Review
+	case run.OnlyAwaitsPlaces():
+		return workflow.Queued
 	}
 	return workflow.Working
 }

@@ -63,6 +63,8 @@ func (r runView) outcome(p *page) string {
 		return "The result is in " + pull + "."
 	case !run.Ended() && run.Hold != nil:
 		return "Its delivery is on hold."
+	case !run.Ended() && run.OnlyAwaitsPlaces():
+		return "It waits for " + freePlace + "."
 	case !run.Ended() && run.Verifying != nil:
 		return "Its `verify` runs on the merged result."
 	case !run.Ended() && run.FollowUpOpen():
@@ -155,6 +157,8 @@ func (r runView) tally(tasks []*workflow.Task) string {
 	}), " · ")
 }
 
+const freePlace = "a free place"
+
 func (r runView) waitsFor(t *workflow.Task) string {
 	switch {
 	case t.Over() || r.run.Ended():
@@ -169,8 +173,8 @@ func (r runView) waitsFor(t *workflow.Task) string {
 		return "the workflow to go on"
 	case t.State == workflow.Queued && r.run.AwaitsUpdate(t):
 		return "the update"
-	case t.State == workflow.Queued:
-		return "a free place"
+	case t.State == workflow.Queued || r.run.AwaitsPlace(t):
+		return freePlace
 	case t.Conflict != "":
 		return "a conflict's resolution"
 	case t.AwaitsPreview:

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -12,7 +13,7 @@ import (
 	"sluice/workflow"
 )
 
-var errUnanswered = errors.New("nobody answered in time")
+var errUnanswered = errors.New("nobody has answered")
 
 // people stands between a working agent and those who answer it.
 type people struct {
@@ -70,10 +71,30 @@ func (p *people) claim(form *workflow.Form) *workflow.Note {
 	return &note
 }
 
+// await gives up the job's place until it has the answer. An agent that is released, or whose request
+// is void, waits for no place: the answer stays with the task.
 func (p *people) await(ctx context.Context, form *workflow.Form) (*workflow.Note, error) {
 	if err := p.show(form); err != nil {
 		return nil, err
 	}
+	back, err := p.queued.StepAside()
+	if err != nil {
+		return nil, fmt.Errorf("%w, and %w", errUnanswered, err)
+	}
+	resuming, giveUp := context.WithCancel(ctx)
+	defer giveUp()
+	note, err := p.listen(ctx, form)
+	if err != nil {
+		giveUp()
+	}
+	if back(resuming); err == nil && ctx.Err() != nil {
+		p.unclaimed = append(p.unclaimed, *note)
+		return nil, context.Cause(ctx)
+	}
+	return note, err
+}
+
+func (p *people) listen(ctx context.Context, form *workflow.Form) (*workflow.Note, error) {
 	patience := time.NewTimer(p.Settings.InputWait)
 	defer patience.Stop()
 	for {

@@ -51,7 +51,7 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, out.RefusedHosts, people.raised
 	worked.Told = slices.Concat(turn.Notes, out.Told, people.heard)
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
-		s.logf("Nobody answered within %s, so the agent was released. The request stays open.", s.Settings.InputWait)
+		s.logf("The request stays open.")
 	} else {
 		worked.Failure = s.failure(limited, "The agent", workflow.AgentFailed, out.Err)
 	}

@@ -22,6 +22,7 @@ var stored = map[string]reflect.Type{
 	"begun":           reflect.TypeFor[workflow.Begun](),
 	"prepared":        reflect.TypeFor[workflow.Prepared](),
 	"asked":           reflect.TypeFor[workflow.Asked](),
+	"delayed":         reflect.TypeFor[workflow.Delayed](),
 	"spending":        reflect.TypeFor[workflow.Spending](),
 	"worked":          reflect.TypeFor[workflow.Worked](),
 	"tidied":          reflect.TypeFor[workflow.Tidied](),

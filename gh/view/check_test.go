@@ -19,7 +19,7 @@ func outline(c Check) string {
 func TestTaskCheckInEveryState(t *testing.T) {
 	want := map[workflow.State]string{
 		workflow.Blocked:   "in_progress | Working",
-		workflow.Queued:    "in_progress | Working",
+		workflow.Queued:    "in_progress | Queued",
 		workflow.Working:   "in_progress | Working",
 		workflow.Review:    "completed action_required | Review needed | Accept, Request changes, Rework",
 		workflow.Asking:    "completed action_required | Answer needed",

@@ -101,7 +101,7 @@ func (w *world) awaitGate(issue, task int) int {
 // awaitDone waits until a workflow's delivery is ready, which its label says.
 func (w *world) awaitDone(issue int) request {
 	w.T.Helper()
-	return w.await(0, "POST", fmt.Sprintf("/issues/%d/labels", issue), "sluice: done")
+	return w.await(0, "POST", fmt.Sprintf("/issues/%d/labels", issue), "sluice: ready to merge")
 }
 
 // countPushes puts a counter between the App's git and the stand-in. Serve the App with env.

@@ -96,7 +96,7 @@ func (c *Client) RequiresReview(ctx context.Context, pull int, base string) (boo
 		}
 	}
 	rules, err := call[[]rule](ctx, c, http.MethodGet, "rules/branches/"+url.PathEscape(base)+"?per_page=100", nil)
-	return slices.ContainsFunc(rules, func(r rule) bool { return r.Parameters.Approvals > 0 }), unlessGone(err)
+	return slices.ContainsFunc(rules, func(r rule) bool { return r.Parameters.Approvals > 0 }), unlessRefused(err) // a free plan has no rulesets
 }
 
 // DismissReview takes a review's verdict back.

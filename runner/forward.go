@@ -78,7 +78,7 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 			}
 		}
 		return err
-	case webhooks.BranchPushed, webhooks.CIFailed:
+	case webhooks.BranchPushed, webhooks.CIFailed, webhooks.CIPassed:
 		return h.forwardToWatchers(hook)
 	default:
 	}

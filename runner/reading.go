@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"sluice/gh"
@@ -66,9 +65,11 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	case webhooks.Reviewed:
 		events, err := r.inOrder(ctx, (*reading).review)
 		if !r.again {
-			r.dismissOwnApproval()
+			events = append(events, r.deliveryReviewed()...)
 		}
 		return events, err
+	case webhooks.ReviewDismissed:
+		return r.deliveryReviewed(), nil
 	case webhooks.Recheck:
 		return r.recheck(ctx)
 	case webhooks.CommentDeleted:
@@ -88,6 +89,8 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 		return r.lookAtPull(ctx)
 	case webhooks.CIFailed:
 		return []workflow.Event{workflow.CIFailed{Run: r.subject.Run, Commit: workflow.Commit(hook.Branches.Commit)}}, nil
+	case webhooks.CIPassed:
+		return []workflow.Event{workflow.CIPassed{Run: r.subject.Run, Commit: workflow.Commit(hook.Branches.Commit)}}, nil
 	case webhooks.BranchPushed:
 		return []workflow.Event{workflow.BaseMoved{Run: r.subject.Run}}, nil
 	case webhooks.Deployed:
@@ -97,13 +100,17 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	}
 }
 
-// dismissOwnApproval keeps a submitter from meeting the base branch's review rule alone.
-func (r *reading) dismissOwnApproval() {
-	hook, run := r.hook, r.issue.Run(r.subject.Run)
-	if run != nil && r.subject.Task == 0 && hook.Review.State == webhooks.ReviewApproved &&
-		strings.EqualFold(hook.Sender.Login, run.Submitter) && run.Plan.Policy.SelfReview != workflow.SelfAlways {
-		r.dispatch(workflow.Dismiss{Pull: hook.Thread.Number, Review: hook.Review.ID, Base: run.Target})
+// deliveryReviewed tells of a review as one that may count towards the base branch's review rule.
+func (r *reading) deliveryReviewed() []workflow.Event {
+	hook := r.hook
+	if r.subject.Run == "" || r.subject.Task != 0 || hook.Review.State == webhooks.ReviewComment {
+		return nil
 	}
+	reviewed := workflow.DeliveryReviewed{Run: r.subject.Run, Pull: hook.Thread.Number, Review: hook.Review.ID}
+	if hook.Review.State == webhooks.ReviewApproved {
+		reviewed.Approver = hook.Sender.Login
+	}
+	return []workflow.Event{reviewed}
 }
 
 // origin describes the sender's act. Its rights are still to be looked up.

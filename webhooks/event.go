@@ -22,6 +22,7 @@ const (
 	Ticked          Kind = "ticked"           // Comment, with Before
 	Reviewed        Kind = "reviewed"         // Review, Pull
 	ReviewCommented Kind = "review-commented" // Comment, with ReviewID; Pull
+	ReviewDismissed Kind = "review-dismissed" // by anyone but Sluice; Pull
 	PullClosed      Kind = "pull-closed"      // Pull
 	PullReopened    Kind = "pull-reopened"    // Pull
 	PullPushed      Kind = "pull-pushed"      // Pull
@@ -30,6 +31,7 @@ const (
 	CheckRerun      Kind = "check-rerun"      // Check; the thread has only its number
 	Deployed        Kind = "deployed"         // Deployment; no thread
 	CIFailed        Kind = "ci-failed"        // Branches, at their commit; no thread
+	CIPassed        Kind = "ci-passed"        // likewise
 	BranchPushed    Kind = "branch-pushed"    // or deleted; Branches, with one that is not Sluice's; no thread
 	CommentDeleted  Kind = "comment-deleted"  // one of Sluice's, by somebody else; Comment has only its ID
 	RepoChanged     Kind = "repo-changed"     // renamed, transferred or given another default branch; no thread

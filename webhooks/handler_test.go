@@ -251,7 +251,7 @@ func TestGitHubsExamples(t *testing.T) {
 	for _, kind := range []webhooks.Kind{
 		webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueAssigned, webhooks.IssueReopened, webhooks.Commented,
 		webhooks.ReviewCommented, webhooks.PullClosed, webhooks.PullReopened, webhooks.PullPushed, webhooks.Deployed,
-		webhooks.RepoChanged, webhooks.Unsuspended, webhooks.CIFailed, webhooks.BranchPushed,
+		webhooks.RepoChanged, webhooks.Unsuspended, webhooks.CIFailed, webhooks.CIPassed, webhooks.BranchPushed,
 	} {
 		if kinds[kind] == 0 {
 			t.Errorf("no example became %s", kind)

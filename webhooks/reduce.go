@@ -26,7 +26,7 @@ var reducers = map[string]reducer{
 	"issues":                      {[]string{"opened", "labeled", "assigned", "unassigned", "edited", "closed", "reopened"}, reduceIssue},
 	"issue_comment":               {[]string{"created", "edited", "deleted"}, reduceComment},
 	"pull_request":                {[]string{"opened", "closed", "reopened", "synchronize"}, reducePull},
-	"pull_request_review":         {[]string{"submitted"}, reduceReview},
+	"pull_request_review":         {[]string{"submitted", "dismissed"}, reduceReview},
 	"pull_request_review_comment": {[]string{"created"}, reduceReviewComment},
 	"check_run":                   {[]string{"requested_action", "rerequested", "completed"}, reduceCheck},
 	"status":                      {[]string{""}, reduceStatus},
@@ -61,7 +61,7 @@ func reduce(name string, body []byte, botLogin string) (Event, error) {
 	if !CanMatter(name, p.Action) || !reducer.reduce(p, &event) {
 		return Event{}, nil
 	}
-	threadless := slices.Contains([]Kind{Deployed, RepoChanged, CIFailed, BranchPushed}, event.Kind)
+	threadless := slices.Contains([]Kind{Deployed, RepoChanged, CIFailed, CIPassed, BranchPushed}, event.Kind)
 	if event.Kind != Unsuspended && (event.Repo.ID <= 0 || event.Thread.Number <= 0 && !threadless) {
 		return Event{}, nil
 	}
@@ -132,6 +132,10 @@ func reducePull(p *payload, e *Event) bool {
 func reduceReview(p *payload, e *Event) bool {
 	r, state := p.Review, ReviewState(strings.ToLower(p.Review.State))
 	e.Thread, e.Pull = p.Pull.reduced()
+	if p.Action == "dismissed" {
+		e.Kind, e.At = ReviewDismissed, p.Pull.UpdatedAt
+		return !p.isUs(p.Sender) && p.isUs(p.Pull.User)
+	}
 	e.Kind, e.At = Reviewed, r.SubmittedAt
 	e.Review = Review{ID: r.ID, NodeID: r.NodeID, State: state, Body: r.Body, Commit: r.Commit, URL: r.URL}
 	steers := state == ReviewApproved || state == ReviewChangesRequested || state == ReviewComment && mayHoldCommand(r.Body)
@@ -161,7 +165,13 @@ func reduceCheck(p *payload, e *Event) bool {
 	return found && err == nil && (c.Name == "sluice/task" || c.Name == "sluice/workflow")
 }
 
-// reduceCheckResult keeps a failure on a branch of the repository. GitHub lists no pull request
+// ciResults holds the conclusions of checks, and the states of statuses, that say how CI stands.
+var ciResults = map[string]Kind{
+	"failure": CIFailed, "timed_out": CIFailed, "error": CIFailed,
+	"success": CIPassed, "neutral": CIPassed, "skipped": CIPassed,
+}
+
+// reduceCheckResult keeps a result on a branch of the repository. GitHub lists no pull request
 // for a fork's, and a fork's branch can have any name, so the rules still go by the commit.
 func reduceCheckResult(p *payload, e *Event) bool {
 	c := p.Check
@@ -172,18 +182,18 @@ func reduceCheckResult(p *payload, e *Event) bool {
 	if strings.HasPrefix(c.Suite.Branch, ourPrefix) && !slices.Contains(names, c.Suite.Branch) {
 		names = append(names, c.Suite.Branch) // its pull request may be yet to open
 	}
-	e.Kind, e.Branches = CIFailed, Branches{names, c.Commit}
-	return (c.Conclusion == "failure" || c.Conclusion == "timed_out") && len(names) > 0 && !strings.HasPrefix(c.Name, ourPrefix)
+	e.Kind, e.Branches = ciResults[c.Conclusion], Branches{names, c.Commit}
+	return e.Kind != "" && len(names) > 0 && !strings.HasPrefix(c.Name, ourPrefix)
 }
 
 func reduceStatus(p *payload, e *Event) bool {
-	e.Kind, e.Branches.Commit = CIFailed, p.SHA
+	e.Kind, e.Branches.Commit = ciResults[p.State], p.SHA
 	for _, branch := range p.Branches {
 		if branch.Commit.SHA == p.SHA { // the others only hold it
 			e.Branches.Names = append(e.Branches.Names, branch.Name)
 		}
 	}
-	return (p.State == "failure" || p.State == "error") && len(e.Branches.Names) > 0
+	return e.Kind != "" && len(e.Branches.Names) > 0
 }
 
 func reducePush(p *payload, e *Event) bool {

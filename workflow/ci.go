@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
@@ -15,6 +16,9 @@ type CIFailed struct {
 	Commit Commit
 }
 
+// CIPassed is news that one of those checks passed, perhaps one that has failed before.
+type CIPassed CIFailed
+
 // ReadCI fetches the output of the checks that fail on Commit, if that is still Branch's head.
 type ReadCI struct {
 	Ticket
@@ -26,6 +30,7 @@ type ReadCI struct {
 type CIRead struct {
 	Ticket
 	Failures []CIFailure `json:"failures,omitzero"`
+	Outdated bool        `json:"outdated,omitzero"` // the branch has moved on, so nothing was read
 }
 
 func (ReadCI) effect() {}
@@ -43,15 +48,35 @@ type Red struct {
 	Job    JobID    `json:"job,omitzero"`
 	Task   TaskID   `json:"task,omitzero"`   // the one that was given it
 	Checks []string `json:"checks,omitzero"` // those that it was told of
+
+	Failing []string `json:"failing,omitzero"` // the checks that failed when it was last read
+	Stale   bool     `json:"stale,omitzero"`   // a check has ended since
+	Times   int      `json:"times,omitzero"`   // how often it has turned red
+}
+
+func (r *Run) redAt(commit Commit) *Red {
+	return find(r.Red, func(red *Red) bool { return red.Commit == commit })
+}
+
+// RedHead tells of CI's failures on the delivery's head. It is zero if there have been none.
+func (r *Run) RedHead() Red { return *cmp.Or(r.redAt(r.Head.Commit), &Red{}) }
+
+func (e CIPassed) apply(s *step) {
+	if !s.enter(e.Run) {
+		return
+	}
+	if red := s.run.redAt(e.Commit); red != nil && (len(red.Failing) > 0 || red.Job != 0) {
+		red.Stale = true
+	}
 }
 
 func (e CIFailed) apply(s *step) {
-	if !s.enter(e.Run) || s.run.Ended() || s.run.Plan.Policy.FixCI == 0 {
+	if !s.enter(e.Run) || s.run.Ended() {
 		return
 	}
 	r := s.run
-	if known := find(r.Red, func(red *Red) bool { return red.Commit == e.Commit }); known != nil {
-		known.Unread = true
+	if known := r.redAt(e.Commit); known != nil {
+		known.Unread, known.Stale = true, true
 		return
 	}
 	if len(r.Red) >= len(r.Tasks)+keptRed {
@@ -59,13 +84,13 @@ func (e CIFailed) apply(s *step) {
 			return red.Commit == r.Head.Commit || slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.Head.Commit == red.Commit })
 		})
 	}
-	r.Red = append(r.Red, &Red{Commit: e.Commit, Unread: true})
+	r.Red = append(r.Red, &Red{Commit: e.Commit, Unread: true, Stale: true})
 }
 
 // repairer says who can take up a failure now: a task or, with none, a new follow-up. News that
 // nobody can take up waits, since its commit may yet come to rest as a head.
 func (r *Run) repairer(red *Red) (t *Task, can bool) {
-	if r.Ended() || r.Pending != nil {
+	if r.Ended() || r.Pending != nil || r.Plan.Policy.FixCI == 0 {
 		return nil, false
 	}
 	if t = r.Task(red.Task); t != nil {
@@ -80,18 +105,36 @@ func (r *Run) repairer(red *Red) (t *Task, can bool) {
 	return nil, r.Head.Commit == red.Commit && r.deliveryRests()
 }
 
-// startRepairs has the output of failed checks fetched, for the heads that can be repaired.
+// startRepairs has the output of failed checks fetched, for the heads that can be repaired, and for
+// a delivery that would otherwise be called ready.
 func (s *step) startRepairs() {
 	r := s.run
-	for _, red := range keep(r.Red, func(red *Red) bool { return red.Unread && red.Job == 0 }) {
-		if t, can := r.repairer(red); can {
-			read := ReadCI{s.ticket(t), r.Integration, red.Commit}
-			red.Unread, red.Job = false, read.Job
-			if t != nil {
-				read.Branch = t.Branch
-			}
-			s.emit(read)
+	for _, red := range keep(r.Red, func(red *Red) bool { return red.Job == 0 && (red.Unread || red.Stale) }) {
+		if t, can := r.repairer(red); can && red.Unread {
+			s.readCI(red, t)
+		} else if red.Stale && red.Commit == r.Head.Commit && r.Awaits() != "" {
+			s.readCI(red, nil)
 		}
+	}
+}
+
+func (s *step) readCI(red *Red, t *Task) {
+	read := ReadCI{s.ticket(t), s.run.Integration, red.Commit}
+	red.Unread, red.Stale, red.Job = false, false, read.Job
+	if t != nil {
+		read.Branch = t.Branch
+	}
+	s.emit(read)
+}
+
+// record notes which checks fail now.
+func (red *Red) record(failures []CIFailure) {
+	if len(red.Failing) == 0 && len(failures) > 0 {
+		red.Times++
+	}
+	red.Failing = nil
+	for _, failure := range failures {
+		red.Failing = union(red.Failing, failure.Name)
 	}
 }
 
@@ -112,6 +155,9 @@ func (e CIRead) apply(s *step) {
 	red := find(r.Red, func(red *Red) bool { return red.Job == e.Job })
 	if red == nil {
 		return
+	}
+	if !e.Outdated {
+		red.record(e.Failures)
 	}
 	news := keep(e.Failures, func(f CIFailure) bool { return !slices.Contains(red.Checks, f.Name) })
 	t, can := r.repairer(red)

@@ -8,8 +8,9 @@ import (
 	"sluice/workflow"
 )
 
-// failCI has a check fail on a branch's head, or on the given commit.
-func (w *world) failCI(words []string) bool {
+// runCI has a check fail or pass on a branch's head, or on the given commit.
+func (w *world) runCI(words []string) bool {
+	passes, words := words[0] == "passes", words[1:]
 	r, t := w.run(), w.task(words[1])
 	if r == nil || words[1] != "delivery" && t == nil {
 		return false
@@ -22,6 +23,11 @@ func (w *world) failCI(words []string) bool {
 	if failed == "" {
 		return false
 	}
+	if passes {
+		w.red[failed] = only(w.red[failed], func(name string) bool { return name != words[0] })
+		w.send(w.current, workflow.CIPassed{Run: r.Name, Commit: failed})
+		return true
+	}
 	if !slices.Contains(w.red[failed], words[0]) {
 		w.red[failed] = append(w.red[failed], words[0])
 	}
@@ -30,8 +36,8 @@ func (w *world) failCI(words []string) bool {
 }
 
 func (w *world) readCI(e workflow.ReadCI) workflow.CIRead {
-	read := workflow.CIRead{Ticket: e.Ticket}
-	if w.git.branches[e.Branch] == e.Commit {
+	read := workflow.CIRead{Ticket: e.Ticket, Outdated: w.git.branches[e.Branch] != e.Commit}
+	if !read.Outdated {
 		read.Failures = each(w.red[e.Commit], func(name string) workflow.CIFailure { return workflow.CIFailure{Name: name, Output: "boom"} })
 	}
 	return read

@@ -66,6 +66,10 @@ func (w *world) tell(issue int, effect workflow.Effect) {
 		w.print(issue, "a job of %s %s", cmp.Or(when(e.Subject.Task == 0, "the workflow"), fmt.Sprint("task ", e.Subject.Task)), cmp.Or(when(e.Exhausted, "may call its model no more"), when(e.Note == nil, "is killed"), "gets a note"))
 	case workflow.ShowLogs:
 		w.print(issue, "the last %d lines of task %d", e.Lines, e.Subject.Task)
+	case workflow.Dismiss:
+		if w.guarded {
+			w.print(issue, "the approval is dismissed")
+		}
 	case workflow.ShowHelp:
 		w.print(issue, "the help")
 	case workflow.ShowInbox:
@@ -138,7 +142,8 @@ func describeRun(r *workflow.Run) string {
 		text += ", " + describeDecision(r.Decision)
 	}
 	if r.Pull.Number != 0 {
-		state := cmp.Or(when(r.Pull.State != workflow.PullOpen, string(r.Pull.State)), when(r.Ready(), "ready"),
+		state := cmp.Or(when(r.Pull.State != workflow.PullOpen, string(r.Pull.State)),
+			when(r.Awaits() != "" && r.Awaits() != workflow.AwaitsMerge, "awaits "+string(r.Awaits())), when(r.Ready(), "ready"),
 			when(r.Decision != nil && slices.ContainsFunc(r.FollowUps(), func(t *workflow.Task) bool { return !t.Over() }), "followed up"),
 			when(r.Decision != nil, "not ready"), "draft")
 		text += fmt.Sprintf(", delivery #%d %s", r.Pull.Number, state)

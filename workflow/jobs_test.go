@@ -104,6 +104,8 @@ func (w *world) perform(which int) bool {
 		}
 	case workflow.ReadCI:
 		w.post(j.issue, w.readCI(e))
+	case workflow.ReadReviews:
+		w.post(j.issue, w.readReviews(e))
 	case workflow.Look:
 		w.look(j.issue, e.Run, e.Branch)
 	case workflow.Consult:

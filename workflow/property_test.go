@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 
 // Random lines are made from these. {a|b} is a choice, and a word in capitals is drawn anew.
 var (
-	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}"
+	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}{|| fixCI=0| fixCI=1}"
 	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{|||||| verify=own}{||||| route=run:work| route=prompt:work,run:test>work|" +
 		" route=prompt:work,run:test>work,gate:look>work,prompt:docs| route=loop:work rounds=2| route=gate:look,loop:work,run:test rounds=1}"
 
@@ -34,7 +34,8 @@ var (
 	afterwards = []string{
 		"alice on delivery: /{update|update|request-changes more|request-changes more|rework|rework --code discard|cancel -k|stop|continue}",
 		"alice requests changes on delivery about a.txt: more",
-		"CI fails {test|lint} on delivery",
+		"CI {fails|fails|passes} {test|lint} on delivery",
+		"{WHO approves delivery|the approval of bob is dismissed}",
 		"alice pushes FILE to {main|main|dev|delivery}",
 		"verify {passes|fails}",
 		"alice {purges {z|z|a}.txt from main|deletes dev|restores dev}",
@@ -63,7 +64,7 @@ var (
 		"alice {||quietly }{purges {z|z|a}.txt from main|deletes dev|merges and deletes dev|restores dev}",
 		"verify fails{| with timeout| with environment-unavailable for lack of a.example}",
 		"{agent|command} BUSY {loses|ignores} FILE{| and changes FILE}",
-		"the next probe fails with environment-unavailable",
+		"the next {probe|reading} fails with environment-unavailable",
 		"event {0|0|NUMBER} comes again",
 		"git {is slow|catches up}",
 		"GitHub {refuses|takes} pull requests",
@@ -151,6 +152,9 @@ func TestRandomRuns(t *testing.T) {
 		w := newWorld(t)
 		w.do("alice pushes z.txt to main")
 		w.do("alice pushes y.txt to dev")
+		if rapid.Bool().Draw(t, "guarded") {
+			w.do("a review is required")
+		}
 		w.do(randomWorkflow(t))
 		if w.run().Plan.Queue != "" {
 			w.do("in #13")

@@ -32,4 +32,5 @@ func (s *step) lateEnd(pull Pull) {
 	if pull.State == PullMerged || first || r.Pull == (Pull{pull.Number, PullOpen}) {
 		r.Pull = pull
 	}
+	s.startReviews()
 }

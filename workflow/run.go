@@ -53,6 +53,8 @@ type Run struct {
 	Red     []*Red `json:"red,omitzero"`
 	Repairs int    `json:"repairs,omitzero"` // attempts at red CI on the delivery pull request
 
+	Approval Approval `json:"approval,omitzero"`
+
 	Verified  Commit     `json:"verified,omitzero"` // the last commit on which the workflow's `verify` passed
 	Verifying *Verifying `json:"verifying,omitzero"`
 
@@ -93,21 +95,24 @@ const (
 	PhaseQueued   Phase = "queued"
 	PhaseWorking  Phase = "working"
 	PhaseNeedsYou Phase = "needs you"
+	PhaseReady    Phase = "ready to merge"
 	PhaseDone     Phase = "done"
 	PhaseRejected Phase = "rejected"
 )
 
 // Phase says where the run stands. It needs a person as soon as any part of it does.
 func (r *Run) Phase() Phase {
-	switch {
+	switch awaited := r.Awaits(); {
 	case r.Decision != nil && r.Decision.Verdict == Reject:
 		return PhaseRejected
 	case r.Ended():
 		return PhaseDone
 	case r.Hold != nil || r.Halt != "" || r.AtGate || slices.ContainsFunc(r.Tasks, (*Task).NeedsPerson):
 		return PhaseNeedsYou
-	case r.Ready():
-		return PhaseDone
+	case awaited == AwaitsGreenCI || awaited == AwaitsApproval:
+		return PhaseNeedsYou
+	case awaited == AwaitsMerge:
+		return PhaseReady
 	case !r.Place.Turn || r.OnlyAwaitsPlaces():
 		return PhaseQueued
 	}

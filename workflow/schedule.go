@@ -32,6 +32,7 @@ func (s *step) settle() {
 	s.startRepairs()
 	s.startProbe()
 	s.startVerify()
+	s.startReviews()
 	s.startSweep()
 }
 

@@ -30,7 +30,9 @@ func init() {
 		newVerb(`(\w+) (submits|resumes|validates|labels|edits)((?: [\w=,]+)*): (.*)`, (*world).submit),
 		newVerb(`(\w+) on WHERE(?:, (\d+) minutes? ago)?: (.*)`, (*world).comment),
 		newVerb(`(\w+) (approves|requests changes on) WHERE(?: at (c\d+))?(?: about ([\w. ]+))?(?:: (.*))?`, (*world).review),
-		newVerb(`CI fails (\w+) on WHERE(?: at (c\d+))?`, (*world).failCI),
+		newVerb(`CI (fails|passes) (\w+) on WHERE(?: at (c\d+))?`, (*world).runCI),
+		newVerb(`a review is required`, func(w *world, _ []string) bool { w.guarded = true; return true }),
+		newVerb(`the approval of (\w+) is dismissed`, (*world).dismiss),
 		newVerb(`\w+ pushes (\S+) to (main|dev)`, (*world).moveBase),
 		newVerb(`\w+ updates the delivery by hand`, (*world).mergeBase),
 		newVerb(`\w+ (quietly )?purges (\S+) from main`, (*world).purge),
@@ -45,7 +47,7 @@ func init() {
 		newVerb(`(resolver|talker|arbiter) (\d+) (succeeds|fails|says (.*))`, (*world).conclude),
 		newVerb(`task (\d+) (waits for|gets) a place`, (*world).delay),
 		newVerb(`preview of task (\d+) is (\w+)`, (*world).deploy),
-		newVerb(`the next (begin|prepare|push|rollback|land|probe|signal) fails(?: with (\S+))?`, (*world).planFault),
+		newVerb(`the next (begin|prepare|push|rollback|land|probe|reading|signal) fails(?: with (\S+))?`, (*world).planFault),
 		newVerb(`show (prompt|branches|criteria|workspace) ?(\d*)`, (*world).show),
 		newVerb(`in #(\d+)`, func(w *world, words []string) bool { w.current = number(words[0]); return true }),
 		newVerb(`git (is slow|catches up)`, func(w *world, words []string) bool { w.slow = words[0] == "is slow"; return true }),
@@ -70,6 +72,9 @@ func (w *world) do(line string) bool {
 			}
 			if !w.slow {
 				w.settle()
+			}
+			if w.checked && w.run() != nil {
+				w.checkMergeable(w.run())
 			}
 			return true
 		}
@@ -191,6 +196,7 @@ func (w *world) review(words []string) bool {
 		c.Name, c.AfterStep = command.RequestChanges, true
 	}
 	w.order(workflow.Commanded{Order: workflow.Order{Origin: o, Command: c}})
+	w.recordVerdict(p, o.By, c.Name == command.Accept)
 	return true
 }
 

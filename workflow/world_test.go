@@ -34,6 +34,7 @@ type world struct {
 	red     map[workflow.Commit][]string // the checks that fail
 	slow    bool                         // git and GitHub move only when the script says so
 	refuses bool                         // GitHub opens no pull request
+	guarded bool                         // the target branch requires a review
 	acts    int
 
 	checked bool     // store the state and check the invariants at every step
@@ -48,6 +49,7 @@ type pull struct {
 	issue      int
 	subject    workflow.Subject
 	head, base string
+	approvers  []string
 }
 
 func newWorld(t failer) *world {
@@ -175,11 +177,11 @@ func (w *world) project() bool {
 		for _, r := range only(w.issues[number].Runs, func(r *workflow.Run) bool { return !r.Archived }) {
 			for _, t := range r.Tasks {
 				wanted := t.State == workflow.Accepted || !t.Over() && !r.Ended()
-				if t.Started() && !r.Direct(t) && w.projectPull(pull{t.Pull, number, workflow.Subject{Run: r.Name, Task: t.ID}, t.Branch, t.Base}, wanted) {
+				if t.Started() && !r.Direct(t) && w.projectPull(pull{t.Pull, number, workflow.Subject{Run: r.Name, Task: t.ID}, t.Branch, t.Base, nil}, wanted) {
 					return true
 				}
 			}
-			delivery := pull{r.Pull, number, workflow.Subject{Run: r.Name}, r.Integration, r.Target}
+			delivery := pull{r.Pull, number, workflow.Subject{Run: r.Name}, r.Integration, r.Target, nil}
 			if r.WantsPull && w.projectPull(delivery, !r.Ended() && !r.AwaitsTarget()) {
 				return true
 			}

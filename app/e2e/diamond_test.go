@@ -44,7 +44,7 @@ func TestADiamondRunsFromItsIssueToAMergedDelivery(t *testing.T) {
 	equal(t, "the delivery's diff", w.Files(delivery), []string{"four.txt", "one.txt", "three.txt", "two.txt"})
 	has(t, "the delivery's body", w.Card(delivery), "Closes #1")
 	equal(t, "main", git.Fetch().Git("rev-parse", "origin/main"), main)
-	w.AwaitLabel(issue, workflow.PhaseDone)
+	w.AwaitLabel(issue, workflow.PhaseReady)
 
 	w.Merge(delivery, "merge")
 	rig.Eventually(t, "the tasks' branches to be deleted", func() bool { return len(git.Branches("sluice/")) == 1 })

@@ -102,7 +102,7 @@ func TestFiftyTasksFinishThroughEachRateLimit(t *testing.T) {
 
 	slices.Sort(want)
 	equal(t, "the delivery's diff", w.Files(w.Delivered(issue)), want)
-	w.AwaitLabel(issue, workflow.PhaseDone)
+	w.AwaitLabel(issue, workflow.PhaseReady)
 	w.AwaitStatus(issue, "50/50")
 	equal(t, "the comments on the issue", len(w.Said(issue)), 1+helps)
 	pulls := w.List("/pulls?state=all")

@@ -62,7 +62,7 @@ func TestWritesThatFailAfterTheyTookEffectAreNotRepeated(t *testing.T) {
 	equal(t, "the delivery", d.deliverAll(issue, 1, 2), []string{"one.txt", "two.txt"})
 	rig.Eventually(t, "every reply", func() bool { return len(d.Said(pull, "/arbiter")) >= asked })
 	d.SetFaults(standin.Faults{})
-	d.AwaitLabel(issue, workflow.PhaseDone)
+	d.AwaitLabel(issue, workflow.PhaseReady)
 	equal(t, "the replies", len(d.Said(pull, "/arbiter")), asked)
 	equal(t, "the pull requests", len(d.List("/pulls?state=all")), 3)
 	equal(t, "the status comments", len(d.Said(issue, "## Sluice: ")), 1)
@@ -108,7 +108,7 @@ func TestARepositoryIsRenamedAndTransferred(t *testing.T) {
 	rig.Eventually(t, "a thumbs-up for the command from before the transfer", func() bool { return d.ThumbedUp(early) })
 
 	equal(t, "the delivery", d.deliverAll(issue, 2), []string{"five.txt", "four.txt", "one.txt", "three.txt", "two.txt"})
-	d.AwaitLabel(issue, workflow.PhaseDone)
+	d.AwaitLabel(issue, workflow.PhaseReady)
 	equal(t, "the comments on the issue", len(d.Said(issue, "## Sluice: ")), 1)
 }
 
@@ -228,7 +228,7 @@ func TestARunOutlastsItsIssueBeingLockedOrDeleted(t *testing.T) {
 	for _, issue := range []int{locked, deleted} {
 		equal(t, "the delivery", d.deliverAll(issue, 1, 2), []string{"one.txt", "two.txt"})
 	}
-	d.AwaitLabel(locked, workflow.PhaseDone)
+	d.AwaitLabel(locked, workflow.PhaseReady)
 	d.Do(http.MethodDelete, fmt.Sprint("/issues/", locked, "/lock"), nil)
 	for _, issue := range []int{locked, deleted} {
 		d.Merge(d.Delivery(issue), "merge")

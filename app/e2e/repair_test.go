@@ -74,7 +74,7 @@ func TestWhatAFrozenReplicaWritesLateIsPutRight(t *testing.T) {
 		pull, _ := d.atGate(issue, 0)
 		d.Command(pull, "/accept")
 		d.Delivered(issue)
-		d.AwaitLabel(issue, workflow.PhaseDone)
+		d.AwaitLabel(issue, workflow.PhaseReady)
 	}
 	shown := func() []string {
 		return []string{d.Get("/issues/%d", label).Get("labels.#.name").Raw, d.Check(d.Delivery(check)).Title, d.Card(d.Delivery(card))}

@@ -44,13 +44,19 @@ func TestASubmittersOwnApproval(t *testing.T) {
 	var seconded int
 	for _, base := range []string{"protected", "ruled/one"} {
 		seconded = approved(base)
-		w.AwaitCheck(seconded, "Accepted")
+		w.AwaitComment(seconded, "Approval needed")
+		equal(t, "the check without another's approval", w.Check(seconded).Conclusion, "action_required")
 		awaitDismissal(seconded)
 	}
 	if status, _ := w.Try(http.MethodPut, fmt.Sprint("/pulls/", seconded, "/merge"), rig.Object{}); status < http.StatusBadRequest {
 		t.Error("the submitter merged alone")
 	}
+	w.As("outsider").Review(seconded, "APPROVE", "")
 	admin.Review(seconded, "APPROVE", "")
+	w.AwaitCheck(seconded, "Accepted")
+	equal(t, "the reviews with other people's", verdicts(seconded), `["DISMISSED","APPROVED","APPROVED"]`)
+	admin.Do(http.MethodPut, fmt.Sprintf("/pulls/%d/reviews/%s/dismissals", seconded, w.Get("/pulls/%d/reviews", seconded).Get("2.id")), rig.Object{"message": "Too soon."})
+	w.AwaitCheck(seconded, "Review needed")
 
 	git.Push("main", files{".github/sluice.yml": "selfReview: always\n"})
 	trusted := approved("protected")
@@ -65,10 +71,9 @@ func TestASubmittersOwnApproval(t *testing.T) {
 	w.Refused(barred, "/acept", "did you mean") // answered after those
 	has(t, "the check", w.Check(barred).Title, "Review needed")
 	admin.Command(barred, "/accept")
-	w.AwaitCheck(barred, "Accepted")
+	w.AwaitComment(barred, "Approval needed")
 
 	equal(t, "the review where none is required", verdicts(free), `["APPROVED"]`)
-	equal(t, "the reviews with another person's", verdicts(seconded), `["DISMISSED","APPROVED"]`)
 	equal(t, "the review under selfReview: always", verdicts(trusted), `["APPROVED"]`)
 }
 

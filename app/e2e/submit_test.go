@@ -80,7 +80,7 @@ func TestAOneTaskWorkflowHasOnePullRequestAndOneGate(t *testing.T) {
 	w.AwaitComment(pull, "@writer", "/accept")
 	w.Command(pull, "/accept")
 	w.Delivered(issue)
-	w.AwaitLabel(issue, workflow.PhaseDone)
+	w.AwaitLabel(issue, workflow.PhaseReady)
 	equal(t, "the number of pull requests", len(w.List("/pulls?state=all")), 1)
 	has(t, "its body", w.Card(pull), "Closes #1", "prompt.txt")
 }

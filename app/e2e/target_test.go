@@ -75,7 +75,7 @@ func TestADeletedBaseIsAHoldWithOrWithoutItsWebhook(t *testing.T) {
 	rig.Eventually(t, "a second delivery", func() bool { return w.FindPull(issue, 0) != first })
 	second := w.Delivered(issue)
 	w.AwaitComment(second, "Ready to merge")
-	w.AwaitLabel(issue, workflow.PhaseDone)
+	w.AwaitLabel(issue, workflow.PhaseReady)
 
 	w.Delayed(func() { git.Git("push", "-q", "origin", ":release") }) // and never delivered
 	w.AwaitStatus(issue, "base-deleted")

@@ -105,16 +105,20 @@ func (r runView) foremost() *workflow.Task {
 
 // check shows the state of t on the pull request of owner.
 func (r runView) check(name string, owner *workflow.Task, commit workflow.Commit, t *workflow.Task) Check {
+	state := r.checkState(t)
 	c := Check{
 		Key:        subjectKey(r.run.Subject(owner)),
 		Name:       name,
 		Commit:     commit,
 		ExternalID: fmt.Sprintf("%d/%s/%d", r.Issue.Number, subjectKey(r.run.Subject(t)), r.epoch(t)),
 		Status:     Completed,
-		Conclusion: looks[r.state(t)].conclusion,
+		Conclusion: looks[state].conclusion,
 		Title:      r.headline(t),
 		Buttons:    r.buttons(t),
 		Log:        r.run.Subject(t),
+	}
+	if state != r.state(t) {
+		c.Title = looks[state].headline
 	}
 	if t == nil && r.run.Single() {
 		c.Log = r.run.Subject(r.run.Tasks[0])
@@ -129,6 +133,9 @@ func (r runView) check(name string, owner *workflow.Task, commit workflow.Commit
 	c.Summary = write(c.DetailsURL, func(p *page) {
 		p.add(bold(who(p, t)))
 		r.situation(p, t)
+		if t == nil && state == workflow.Review && r.run.Decision != nil {
+			p.add(r.missingApproval(p))
+		}
 		p.add(joined(" · ", link("Conversation", r.threadURL(r.Issue.Thread(r.run, t))), link("Whole log", c.DetailsURL)))
 	})
 	return c

@@ -79,6 +79,7 @@ func (r runView) deliveryIntro(p *page) {
 		p.add(r.outcome(p))
 	case run.Ready():
 		p.addf("Merging this pull request delivers the work to %s. Sluice never merges it.", p.name(run.Target))
+		p.add(r.obstacle(p))
 	case run.Hold.AboutTarget():
 		p.add("Do not merge this pull request while it is on hold.")
 	case run.Decision != nil && run.FollowUpOpen():

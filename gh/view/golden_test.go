@@ -154,6 +154,16 @@ var situations = map[string]func() View{
 		run.Conflicts = []*workflow.Conflict{{Clash: workflow.Clash{Paths: []string{"calc.go"}}, Tasks: []workflow.TaskID{2, 3}, For: 4, Resolution: sha(9)}}
 		return viewOf(run)
 	},
+	"red-ci": func() View {
+		run := accepted()
+		run.Red = []*workflow.Red{{Commit: run.Head.Commit, Failing: []string{"test", "lint"}, Times: 1}}
+		return viewOf(run)
+	},
+	"approval": func() View {
+		run := accepted()
+		run.Approval.Required = true
+		return viewOf(run)
+	},
 	"nothing-to-deliver": func() View {
 		run := newRun(plan(1, "Check sub"), plan(2, "Check add"))
 		for _, t := range run.Tasks {

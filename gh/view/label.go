@@ -15,7 +15,8 @@ func Labels() []Label {
 		{LabelName(workflow.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it, or for a free place"},
 		{LabelName(workflow.PhaseWorking), "0969da", "Tasks are running"},
 		{LabelName(workflow.PhaseNeedsYou), "fbca04", "Waits for a review, an answer or a decision"},
-		{LabelName(workflow.PhaseDone), "1a7f37", "The workflow has its decision"},
+		{LabelName(workflow.PhaseReady), "8250df", "The delivery pull request waits for its merge"},
+		{LabelName(workflow.PhaseDone), "1a7f37", "The run has ended"},
 		{LabelName(workflow.PhaseRejected), "cf222e", "The workflow was rejected"},
 	}
 }

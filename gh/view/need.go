@@ -14,7 +14,8 @@ type need struct {
 	key      string
 	task     *workflow.Task    // nil for the workflow
 	also     []workflow.TaskID // further tasks under the same hold
-	state    workflow.State    // Accepted stands for a delivery that is ready
+	state    workflow.State    // Accepted stands for a delivery that Sluice has finished
+	awaited  workflow.Awaited  // by that delivery
 	headline string
 	hold     *workflow.Hold
 	form     *workflow.Form
@@ -41,17 +42,9 @@ func (r runView) needs() []need {
 			needs[first].include(n.task.ID)
 		}
 	}
-	switch own := r.need(nil); {
-	case own.state == workflow.Accepted && r.run.WantsPull:
-		own.key, own.headline = r.run.Name+"/ready", "Ready to merge"
-		if followUps := len(r.run.FollowUps()); followUps > 0 {
-			own.key += fmt.Sprint("/", followUps) // it is news again after each
-		}
-		if retired := r.run.Retired; len(retired) > 0 {
-			own.key += fmt.Sprint("/after/", retired[len(retired)-1]) // and on a new pull request
-		}
+	if own := r.need(nil); own.actions != nil {
 		add(own)
-	case own.actions != nil:
+	} else if own, due := r.deliveryNeed(); due {
 		add(own)
 	}
 	for _, t := range byUrgency(only(r.run.Tasks, (*workflow.Task).NeedsPerson)) {
@@ -101,7 +94,7 @@ func (r runView) formNeed(t *workflow.Task, f *workflow.Form) need {
 
 // needLine names a need in one line, with its pull request.
 func (r runView) needLine(p *page, n need) string {
-	return joined(" · ", looks[n.state].icon+" "+bold(inline(n.headline)), n.who(p), number(r.pullNumber(n.task)))
+	return joined(" · ", n.icon()+" "+bold(inline(n.headline)), n.who(p), number(r.pullNumber(n.task)))
 }
 
 func (n need) who(p *page) string {

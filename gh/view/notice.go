@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -115,8 +116,8 @@ func (r runView) callFor(p *page, n need) {
 	r.explain(p, n)
 	switch {
 	case n.state == workflow.Accepted:
-		p.addf("The workflow was %s (%s). Merge this pull request to deliver it to %s. Sluice never merges it.",
-			decided(r.run.Decision), r.acceptedShare(), p.name(r.run.Target))
+		p.addf("The workflow was %s (%s). %s", decided(r.run.Decision), r.acceptedShare(),
+			cmp.Or(r.obstacle(p), "Merge this pull request to deliver it to "+p.name(r.run.Target)+". Sluice never merges it."))
 		if last := r.run.Tasks[len(r.run.Tasks)-1]; last.FollowsUp() {
 			p.add("The last follow-up: "+who(p, last)+" · "+r.badge(last), p.quote(last.Summary))
 		}

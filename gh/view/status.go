@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -109,7 +110,7 @@ func (r runView) nextSteps(p *page) string {
 				remark += " " + r.mergeByHand(p, n.hold.Merge)
 			}
 		case n.state == workflow.Accepted:
-			remark = "Review it, and merge it to deliver the work to " + p.name(r.run.Target) + "."
+			remark = cmp.Or(r.obstacle(p), "Review it, and merge it to deliver the work to "+p.name(r.run.Target)+".")
 		}
 		return joined("\n", r.needLine(p, n), remark, actionList(brief(n.actions), r.onIssue))
 	})

@@ -101,7 +101,7 @@ func (p *pass) show(ctx context.Context, letters []letter) error {
 	for _, run := range p.issue.Runs {
 		if run.Archived {
 			change.Delete = append(change.Delete, p.fieldsOf(run)...)
-		} else if p.showRun(ctx, run, opened) && run.Swept {
+		} else if p.showRun(ctx, run, opened) && run.Swept && run.Approval.Job == 0 {
 			change.Send = append(change.Send, p.home.Tell(workflow.Shown{Run: run.Name}))
 		}
 	}

@@ -36,7 +36,7 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 		v := d.view(&workflow.Issue{Repo: job.Repo, Number: job.Issue})
 		err = client.ReplyInThread(ctx, e.Thread, "reply/"+queued.ID, v.ThreadReply(e), queued.Attempt > 1)
 	case workflow.Dismiss:
-		err = dismiss(ctx, client, e)
+		err = dismiss(ctx, client, e, queued.Attempt > 1)
 	default:
 		var thread int
 		var body string
@@ -56,14 +56,6 @@ func keyOf(job store.Job, queued *queue.Job) string {
 		return view.PlanKey(plan.Draft.Number)
 	}
 	return "reply/" + queued.ID
-}
-
-func dismiss(ctx context.Context, client *gh.Client, e workflow.Dismiss) error {
-	if required, err := client.RequiresReview(ctx, e.Pull, e.Base); err != nil || !required {
-		return err
-	}
-	return client.DismissReview(ctx, e.Pull, e.Review,
-		"You submitted this workflow, so your approval does not count towards the review that the base branch requires. Ask somebody else for theirs.")
 }
 
 func (d *Display) write(ctx context.Context, job store.Job) (thread int, body string, err error) {

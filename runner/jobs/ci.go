@@ -16,6 +16,7 @@ const maxFailures = 5
 func (j *job) readCI(ctx context.Context, e workflow.ReadCI) (workflow.Event, error) {
 	read, client := workflow.CIRead{Ticket: e.Ticket}, j.GitHub.Repo(j.home.Repo)
 	if head, err := client.Head(ctx, e.Branch); err != nil || head != e.Commit {
+		read.Outdated = true
 		return read, err
 	}
 	checks, err := client.FailedChecks(ctx, e.Commit)

@@ -162,6 +162,8 @@ func (j *job) carryOut(ctx context.Context, effect workflow.Effect) (workflow.Ev
 		return j.verify(ctx, e)
 	case workflow.ReadCI:
 		return j.readCI(ctx, e)
+	case workflow.ReadReviews:
+		return j.readReviews(ctx, e)
 	case workflow.Refresh:
 		return j.refresh(ctx, e)
 	case workflow.Sweep:
@@ -199,6 +201,8 @@ func (j *job) held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
 		return workflow.Verified{Ticket: e.Ticket, Failure: hold}
 	case workflow.ReadCI:
 		return workflow.CIRead{Ticket: e.Ticket, Failures: []workflow.CIFailure{{Name: "CI", Output: "Its output could not be read. " + hold.Cause}}}
+	case workflow.ReadReviews:
+		return workflow.ReviewsRead{Ticket: e.Ticket, Hold: hold}
 	case workflow.Refresh:
 		return workflow.Refreshed{Ticket: e.Ticket, Hold: hold, Cost: cost}
 	case workflow.Sweep:

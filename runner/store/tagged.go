@@ -34,6 +34,7 @@ var stored = map[string]reflect.Type{
 	"probed":          reflect.TypeFor[workflow.Probed](),
 	"verified":        reflect.TypeFor[workflow.Verified](),
 	"ci-read":         reflect.TypeFor[workflow.CIRead](),
+	"reviews-read":    reflect.TypeFor[workflow.ReviewsRead](),
 	"refreshed":       reflect.TypeFor[workflow.Refreshed](),
 	"swept":           reflect.TypeFor[workflow.Swept](),
 
@@ -50,6 +51,7 @@ var stored = map[string]reflect.Type{
 	"probe":           reflect.TypeFor[workflow.Probe](),
 	"verify":          reflect.TypeFor[workflow.Verify](),
 	"read-ci":         reflect.TypeFor[workflow.ReadCI](),
+	"read-reviews":    reflect.TypeFor[workflow.ReadReviews](),
 	"thread-reply":    reflect.TypeFor[workflow.ThreadReply](),
 	"refresh":         reflect.TypeFor[workflow.Refresh](),
 	"sweep":           reflect.TypeFor[workflow.Sweep](),

@@ -1,0 +1,76 @@
+package view
+
+import (
+	"fmt"
+
+	"sluice/workflow"
+	"sluice/workflow/command"
+)
+
+// deliveryNeed calls a person to a delivery that Sluice has finished. It reports false while GitHub has yet to do its part.
+func (r runView) deliveryNeed() (need, bool) {
+	run, red := r.run, r.run.RedHead()
+	n := need{key: run.Name + "/ready", state: workflow.Accepted, headline: "Ready to merge", awaited: run.Awaits()}
+	switch n.awaited {
+	case workflow.AwaitsMerge:
+	case workflow.AwaitsApproval:
+		n.key, n.headline = run.Name+"/approval", "Approval needed"
+	case workflow.AwaitsGreenCI:
+		n.key, n.headline = run.Name+"/red", "CI is failing"
+		n.actions = []action{offer("Have an agent fix it", nil, command.RequestChanges, "FEEDBACK")}
+	default:
+		return need{}, false
+	}
+	if followUps := len(run.FollowUps()); followUps > 0 {
+		n.key += fmt.Sprint("/", followUps) // it is news again after each
+	}
+	if retired := run.Retired; len(retired) > 0 {
+		n.key += fmt.Sprint("/after/", retired[len(retired)-1]) // and on a new pull request
+	}
+	if red.Times > 0 && n.awaited != workflow.AwaitsApproval {
+		n.key += fmt.Sprint("/", red.Commit.Short(), "/", red.Times) // and each time CI turns
+	}
+	return n, true
+}
+
+func (n need) icon() string {
+	switch n.awaited {
+	case workflow.AwaitsGreenCI:
+		return looks[workflow.Held].icon
+	case workflow.AwaitsApproval:
+		return looks[workflow.Review].icon
+	default:
+		return looks[n.state].icon
+	}
+}
+
+// obstacle says what keeps a finished delivery from being ready to merge, if a person can see to it.
+func (r runView) obstacle(p *page) string {
+	switch r.run.Awaits() {
+	case workflow.AwaitsGreenCI:
+		return fmt.Sprintf("CI fails on %s: %s. Run it again, push a fix or ask for changes.",
+			r.commit(r.run.Head.Commit), few(r.run.RedHead().Failing, p.name))
+	case workflow.AwaitsApproval:
+		return r.missingApproval(p)
+	default:
+		return ""
+	}
+}
+
+func (r runView) missingApproval(p *page) string {
+	return fmt.Sprintf("%s requires a review: the approval of a writer other than %s, who submitted the workflow.",
+		p.name(r.run.Target), person(r.run.Submitter))
+}
+
+// checkState is the state that a check shows. An accepted workflow's is not green while it may lack a required review.
+func (r runView) checkState(t *workflow.Task) workflow.State {
+	switch state := r.state(t); {
+	case t != nil || state != workflow.Accepted:
+		return state
+	case r.run.Approval.Missing():
+		return workflow.Review
+	case r.run.ApprovalUnknown():
+		return workflow.Working
+	}
+	return workflow.Accepted
+}

@@ -6,11 +6,20 @@ import (
 	"time"
 )
 
+const (
+	// A reply that would move the clock by more than leap is believed only if it is the last of
+	// so many in a row. A single server or proxy can have the wrong time.
+	leap      = 5 * time.Second
+	witnesses = 3
+)
+
 // clock tells GitHub's time. Each reply's Date header, in whole seconds, bounds how far this
 // machine's clock can be off, and the offset moves only as far as it must to fit.
 type clock struct {
 	mu     sync.Mutex
 	offset time.Duration
+	set    bool
+	leaps  int // replies in a row that have not been believed
 }
 
 func (c *clock) now() time.Time {
@@ -22,7 +31,10 @@ func (c *clock) now() time.Time {
 func (c *clock) observe(sent, received, date time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.offset = min(max(c.offset, date.Sub(received)), date.Add(time.Second).Sub(sent))
+	offset := min(max(c.offset, date.Sub(received)), date.Add(time.Second).Sub(sent))
+	if c.leaps++; !c.set || (offset-c.offset).Abs() <= leap || c.leaps == witnesses {
+		c.offset, c.set, c.leaps = offset, true, 0
+	}
 }
 
 // watch returns a transport that sets the clock by its replies.

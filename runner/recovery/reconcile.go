@@ -32,11 +32,11 @@ func (r *Recovery) reconcileAll(ctx context.Context, _ progress, _ *progress) ([
 // Reconcile has the threads that changed since the last time looked at again. state is that of
 // the repository's box. While nothing changes it costs one request, however many workflows wait.
 func (r *Recovery) Reconcile(ctx context.Context, repo workflow.Repo, state map[string][]byte) (queue.Change, error) {
-	last, err := store.Decode[progress](state[progressField])
+	client, now := r.GitHub.Repo(repo), progress{At: r.GitHub.Now()}
+	last, err := r.progressIn(state, now.At)
 	if err != nil {
 		return queue.Change{}, err
 	}
-	client, now := r.GitHub.Repo(repo), progress{At: r.GitHub.Now()}
 	since := cmp.Or(last.At, now.At.Add(-firstLook)).Add(-overlap)
 	threads, err := client.ThreadsChanged(ctx, since)
 	if gh.Refused(err) {

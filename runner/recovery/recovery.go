@@ -89,9 +89,21 @@ type progress struct {
 
 const progressField = "progress"
 
+// progressIn reads the last pass. One that is dated after now was timed by a wrong clock, and may
+// have looked for nothing but the future, so the next looks as far back as a first one.
+func (r *Recovery) progressIn(state map[string][]byte, now time.Time) (progress, error) {
+	last, err := store.Decode[progress](state[progressField])
+	if last.At.Sub(now) > overlap {
+		r.Log.Warn("GitHub's time has gone back, so the last hour is read again", "from", last.At, "to", now)
+		return progress{}, err
+	}
+	return last, err
+}
+
 // Serve handles the letters of one of the two boxes.
 func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
-	last, err := store.Decode[progress](lease.State[progressField])
+	now := progress{At: r.GitHub.Now()}
+	last, err := r.progressIn(lease.State, now.At)
 	if err != nil {
 		return err
 	}
@@ -99,10 +111,9 @@ func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
 	if lease.Box == reconcileBox {
 		every, pass = r.Settings.ReconcileEvery, r.reconcileAll
 	}
-	now := progress{At: r.GitHub.Now()}
 	change := queue.Change{Ack: len(lease.Letters)}
 	urgent := slices.ContainsFunc(lease.Letters, func(letter []byte) bool { return string(letter) == atOnce })
-	if urgent || now.At.Sub(last.At) >= every/2 {
+	if urgent || now.At.Sub(last.At).Abs() >= every/2 {
 		if change.Send, err = pass(ctx, last, &now); err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -20,6 +21,7 @@ import (
 	"sluice/queue"
 	"sluice/queue/queuetest"
 	"sluice/runner/metrics"
+	"sluice/runner/store"
 	"sluice/webhooks"
 )
 
@@ -78,6 +80,26 @@ func TestADeliveryThatIsLoggedMinutesLateIsReadOnce(t *testing.T) {
 	}
 	if want := []string{"100", "101", "105", "114"}; !slices.Equal(read, want) || len(last.Read) > 0 {
 		t.Errorf("read %v and still remembers %v; want %v and nothing", read, last.Read, want)
+	}
+}
+
+func TestASweepThatWasDatedAnHourAheadStopsNoOther(t *testing.T) {
+	r := withLog(t, func() []gh.Delivery { return []gh.Delivery{missed(1, time.Now().Add(-30*time.Minute))} })
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	defer stop()
+	r.post(ctx, sweepBox, onTime)
+	ahead, found := time.Now().Add(time.Hour), false
+	err := r.Queue.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
+		if lease.Box != sweepBox {
+			found = lease.Box == webhooks.Box(7, 1)
+			stop()
+			return nil
+		}
+		stored := queue.Change{Set: map[string][]byte{progressField: store.Encode(progress{At: ahead, Deep: ahead})}}
+		return errors.Join(lease.Commit(ctx, stored), r.Serve(ctx, lease))
+	})
+	if err != nil || !found {
+		t.Errorf("the missed command was not found (%v)", err)
 	}
 }
 

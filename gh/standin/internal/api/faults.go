@@ -14,7 +14,9 @@ import (
 )
 
 var (
-	errOutage         = model.Refuse(http.StatusBadGateway, "Server Error")
+	errOutage    = model.Refuse(http.StatusBadGateway, "Server Error")
+	errForbidden = model.Refuse(http.StatusForbidden, "Although you appear to have the correct authorization credentials, the organization "+
+		"has an IP allow list enabled, and your IP address is not permitted to access this resource.")
 	errSecondaryLimit = model.Refuse(http.StatusForbidden, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
 )
 
@@ -45,7 +47,11 @@ func (s *Server) limitsOf(installation *model.Installation) *faults.Limits {
 
 // withFaults runs a handler behind the rate limits and outages, which only the App meets.
 func (c *call) withFaults(cost faults.Request, handle handler) (answer reply) {
-	if present := c.Faults.Get(); present.RateLimits && c.installation != nil {
+	present := c.Faults.Get()
+	if present.Forbidden && c.installation != nil {
+		return c.inject(nil, errForbidden)
+	}
+	if present.RateLimits && c.installation != nil {
 		limits := c.limitsOf(c.installation)
 		switch limits.Admit(cost, time.Now(), present.Hour(), c.header) {
 		case faults.OverSecondary:

@@ -123,11 +123,11 @@ func (r resolver) node(thing any) object {
 	case *model.Pull:
 		return r.pull(t)
 	case *model.Comment:
-		return post("IssueComment", wire.NodeID("IC", t.ID), &t.Post)
+		return r.comment(t)
 	case *model.Review:
-		return post("PullRequestReview", wire.NodeID("PRR", t.ID), &t.Post)
+		return r.review(t)
 	case *model.ReviewComment:
-		return post("PullRequestReviewComment", wire.NodeID("PRRC", t.ID), &t.Post)
+		return r.reviewComment(t)
 	case *model.Reaction:
 		return reaction(t)
 	}
@@ -156,10 +156,13 @@ func (r resolver) repository() object {
 }
 
 func (r resolver) thread(typeName, id string, i *model.Issue, more object) object {
-	thread := post(typeName, id, &i.Post)
+	thread := r.post(typeName, id, &i.Post)
 	maps.Copy(thread, object{
 		"number": i.Number, "title": i.Title, "url": r.IssuePage(i),
 		"closed": i.State == model.Closed, "state": strings.ToUpper(string(i.State)),
+		"comments": field(func(a arguments) (any, error) {
+			return connection("IssueCommentConnection", a, wire.List(i.Comments, r.comment))
+		}),
 	})
 	maps.Copy(thread, more)
 	return thread
@@ -177,6 +180,10 @@ func (r resolver) pull(p *model.Pull) object {
 	pull := r.thread("PullRequest", wire.NodeID("PR", p.PullID), p.Issue, object{
 		"isDraft": p.Draft, "merged": p.Merged(), "reviewDecision": wire.OrNull(r.Repo.ReviewDecision(p)),
 		"baseRefName": p.BaseRef, "headRefName": p.HeadRef, "headRefOid": p.Head.SHA,
+		"reviews": field(func(a arguments) (any, error) {
+			visible := slices.DeleteFunc(slices.Clone(p.Reviews), func(review *model.Review) bool { return !review.VisibleTo(r.viewer.User) })
+			return connection("PullRequestReviewConnection", a, wire.List(visible, r.review))
+		}),
 	})
 	if p.Merged() {
 		pull["state"] = "MERGED"
@@ -189,15 +196,47 @@ func (r resolver) closedEvent(c model.Closing) object {
 	if c.Pull != nil {
 		event["closer"] = r.pull(c.Pull)
 	} else if c.Commit != "" {
-		event["closer"] = object{"__typename": "Commit", "id": "C_" + c.Commit, "oid": c.Commit}
+		event["closer"] = commit(c.Commit)
 	}
 	return event
 }
 
-func post(typeName, id string, p *model.Post) object {
+func commit(sha string) object { return object{"__typename": "Commit", "id": "C_" + sha, "oid": sha} }
+
+func (r resolver) comment(c *model.Comment) object {
+	comment := r.post("IssueComment", wire.NodeID("IC", c.ID), &c.Post)
+	maps.Copy(comment, object{"fullDatabaseId": fmt.Sprint(c.ID), "url": r.Comment(c)["html_url"], "createdAt": wire.Time(c.Created)})
+	return comment
+}
+
+func (r resolver) review(v *model.Review) object {
+	review := r.post("PullRequestReview", wire.NodeID("PRR", v.ID), &v.Post)
+	maps.Copy(review, object{
+		"fullDatabaseId": fmt.Sprint(v.ID), "url": r.Review(v)["html_url"], "state": v.State,
+		"submittedAt": wire.Time(v.Submitted), "commit": commit(v.Commit.SHA),
+		"comments": field(func(a arguments) (any, error) {
+			return connection("PullRequestReviewCommentConnection", a, wire.List(v.Comments, r.reviewComment))
+		}),
+	})
+	return review
+}
+
+func (r resolver) reviewComment(c *model.ReviewComment) object {
+	return r.post("PullRequestReviewComment", wire.NodeID("PRRC", c.ID), &c.Post)
+}
+
+func (r resolver) post(typeName, id string, p *model.Post) object {
 	return object{
 		"__typename": typeName, "id": id, "author": actor(p.Author), "body": p.Body,
 		"editor": actor(p.Editor), "lastEditedAt": wire.Time(p.Edited),
+		"reactionGroups": field(func(arguments) (any, error) {
+			groups := make([]object, len(model.Emojis))
+			for n, emoji := range model.Emojis {
+				own := slices.ContainsFunc(p.Reactions, func(given *model.Reaction) bool { return given.Content == emoji && given.User == r.viewer.User })
+				groups[n] = object{"__typename": "ReactionGroup", "content": reactionContents[n], "viewerHasReacted": own}
+			}
+			return groups, nil
+		}),
 		"reactions": field(func(a arguments) (any, error) {
 			reactions := slices.DeleteFunc(wire.List(p.Reactions, reaction), func(o object) bool {
 				return a["content"] != nil && o["content"] != a["content"]

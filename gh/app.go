@@ -90,7 +90,7 @@ func (a *App) installation(id int64) *installation {
 		tokens := ghinstallation.NewFromAppsTransport(&signer, id)
 		limits := &limiter{next: tokens, revoked: func() { a.forget(id) }}
 		graphQL := githubv4.NewEnterpriseClient(a.options.GraphQLURL, newClient(typingErrors(limits)))
-		a.installations[id] = &installation{tokens, newClient(limits), limits, graphQL}
+		a.installations[id] = &installation{tokens, newClient(outwaitingBans(limits)), limits, graphQL}
 	}
 	return a.installations[id]
 }

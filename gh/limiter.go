@@ -19,7 +19,7 @@ import (
 // suspensionPause is how often a suspended installation is tried.
 const suspensionPause = 10 * time.Second
 
-// ErrWait marks the failures that only time mends: a rate limit, or a suspended installation.
+// ErrWait marks the failures that only time mends: a rate limit, a suspended installation or a ban.
 // Such an error tells the queue when to try again.
 var ErrWait = errors.New("GitHub says to wait")
 
@@ -127,7 +127,7 @@ func pauseFor(header http.Header) time.Duration {
 	if err != nil || dateErr != nil {
 		return time.Minute
 	}
-	untilReset := max(time.Unix(reset, 0).Sub(date), 0) + time.Second
+	untilReset := min(max(time.Unix(reset, 0).Sub(date), 0), time.Hour) + time.Second
 	if header.Get("X-Ratelimit-Remaining") == "0" {
 		return untilReset
 	}

@@ -74,7 +74,7 @@ func (c *Client) Edited(ctx context.Context, node string) (bool, error) {
 		} `graphql:"node(id: $id)"`
 	}
 	err := c.installation.graphQL.Query(ctx, &query, map[string]any{"id": githubv4.ID(node)})
-	if Refused(err) {
+	if Gone(err) {
 		return true, nil
 	}
 	return query.Node.Comment.LastEditedAt != nil, err

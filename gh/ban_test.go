@@ -1,0 +1,38 @@
+package gh_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"sluice/gh"
+)
+
+func TestA403IsARefusalOnlyIfTheRepositoryAnswers(t *testing.T) {
+	var forbidden atomic.Int64 // requests that are left of the ban
+	client := connect(t, "/", func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		if forbidden.Add(-1) >= 0 || strings.Contains(string(body), "never") {
+			http.Error(w, `{"message": "Forbidden"}`, http.StatusForbidden)
+		} else if strings.Contains(string(body), "hello") {
+			fmt.Fprint(w, `{"id": 7}`)
+		}
+	}).Repo(calc)
+	post := func(ban int64, text string) (int64, error) {
+		forbidden.Store(ban)
+		return client.Post(t.Context(), 1, "key", text, false)
+	}
+	if _, err := post(100, "hello"); !errors.Is(err, gh.ErrWait) || gh.Refused(err) {
+		t.Errorf("during a ban: %v; want a wait", err)
+	}
+	if id, err := post(1, "hello"); id != 7 || err != nil {
+		t.Errorf("as a ban ends: comment %d, %v; want it posted", id, err)
+	}
+	if _, err := post(0, "never"); errors.Is(err, gh.ErrWait) || !gh.Refused(err) {
+		t.Errorf("with no ban: %v; want a refusal", err)
+	}
+}

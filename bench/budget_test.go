@@ -12,7 +12,7 @@ import (
 const (
 	budgetTasks       = 20
 	automaticRequests = 8
-	gatedRequests     = 16
+	gatedRequests     = 18
 	taskPushes        = 3
 	runPushes         = 3
 )

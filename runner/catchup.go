@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,77 +15,165 @@ import (
 	"sluice/workflow/command"
 )
 
-// bookmark is the last comment of a thread that has been read for a command.
+// bookmark says how far a thread has been read for commands.
 type bookmark struct {
-	ID     int64     `json:"id"`
-	At     time.Time `json:"at"`
-	Review int64     `json:"review,omitzero"` // the last review that was read without its webhook
+	ID int64     `json:"id"` // of the last comment
+	At time.Time `json:"at"`
+	// Passed names the other acts that are not to be caught up on: they have been, or are set aside.
+	Passed []string `json:"passed,omitzero"`
 }
 
-func (r *reading) bookmarkField() string { return fmt.Sprint("read/", r.hook.Thread.Number) }
+func bookmarkField(hook webhooks.Event) string { return fmt.Sprint("read/", hook.Thread.Number) }
 
-func (r *reading) bookmark() bookmark {
-	mark, _ := store.Decode[bookmark](r.state[r.bookmarkField()]) // with none, the rules still drop repeats
+func (h *handling) bookmarkOf(hook webhooks.Event) bookmark {
+	mark, _ := store.Decode[bookmark](h.state[bookmarkField(hook)]) // with none, the rules still drop repeats
 	return mark
 }
 
-func (r *reading) markRead(comment int64, at time.Time) {
-	r.set(r.bookmarkField(), store.Encode(bookmark{comment, at, r.bookmark().Review}))
+func (h *handling) markRead(comment webhooks.Event) {
+	mark := h.bookmarkOf(comment)
+	mark.ID, mark.At = comment.Comment.ID, comment.At
+	h.set(bookmarkField(comment), store.Encode(mark))
 }
 
-// inOrder reads the webhook, unless an earlier command on its thread has not been seen: webhooks
-// get lost and overtake one another. Then that command is read in its place, and the webhook's
-// turn comes again.
-func (r *reading) inOrder(ctx context.Context, read func(*reading, context.Context) ([]workflow.Event, error)) (events []workflow.Event, err error) {
-	var earlier *gh.Comment
-	var objections []gh.Review
+func (h *handling) markPassed(hook webhooks.Event) {
+	mark := h.bookmarkOf(hook)
+	mark.Passed = append(mark.Passed, actName(hook))
+	h.set(bookmarkField(hook), store.Encode(mark))
+}
+
+// actName is the same for an act's webhook and for what Sluice makes up in its place.
+func actName(hook webhooks.Event) string {
+	if review := max(hook.Review.ID, hook.Comment.ReviewID); review != 0 {
+		return fmt.Sprint(workflow.ByReview, "/", review)
+	} else if hook.Comment.ID != 0 {
+		return fmt.Sprint(workflow.ByComment, "/", hook.Comment.ID)
+	}
+	return fmt.Sprint(hook.Kind, "/", hook.At.Unix())
+}
+
+// inOrder reads the webhook, unless an earlier act has not been seen: webhooks get lost and overtake
+// one another. Then that act is read in its place, and the webhook's turn comes again.
+func (r *reading) inOrder(ctx context.Context) (events []workflow.Event, err error) {
+	var earlier *missed
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		earlier, err = r.firstUnseen(groupCtx)
 		return err
 	})
 	group.Go(func() (err error) {
-		objections, err = r.unheardObjections(groupCtx)
-		return err
-	})
-	group.Go(func() (err error) {
-		own := *r // the others read the webhook meanwhile
-		events, err = read(&own, groupCtx)
+		own := *r // the other reads the webhook meanwhile
+		events, err = own.act(groupCtx)
 		return err
 	})
 	switch err := group.Wait(); {
 	case err != nil:
 		return nil, err
 	case earlier != nil:
-		return r.catchUp(ctx, *earlier)
-	case len(objections) > 0:
-		return r.catchUpOnReview(ctx, objections[0])
-	case r.hook.Kind == webhooks.Commented && len(events) > 0 && r.hook.Comment.ID > r.bookmark().ID:
-		r.markRead(r.hook.Comment.ID, r.hook.At)
+		return earlier.catchUp(ctx)
+	case r.hook.Kind == webhooks.Commented && len(events) > 0 && r.hook.Comment.ID > r.bookmarkOf(r.hook).ID:
+		r.markRead(r.hook)
 	}
 	return events, nil
 }
 
-// firstUnseen finds the oldest command that was written before the webhook's act and has not been read.
-func (r *reading) firstUnseen(ctx context.Context) (*gh.Comment, error) {
-	hook, mark, run := r.hook, r.bookmark(), r.issue.Latest()
-	if run == nil || run.Ended() || hook.Kind == webhooks.Commented && (hook.Comment.ID <= mark.ID || !r.speaks(hook.Comment.Body)) {
+// missed is an act whose webhook has not come, with one that is made up in its place.
+type missed struct {
+	*reading
+	commandsIn []string // the nodes of its comments, or its review, that hold a command
+}
+
+// firstUnseen finds the oldest act that came before the webhook's and has not been read. A final
+// decision cannot be taken back, so before one it looks further than at its own thread's comments.
+func (r *reading) firstUnseen(ctx context.Context) (*missed, error) {
+	hook, mark, run := r.hook, r.bookmarkOf(r.hook), r.issue.Latest()
+	switch {
+	case run == nil || run.Ended(), slices.Contains(r.issue.Heard, actName(hook)):
+		return nil, nil
+	case hook.Kind == webhooks.Commented && (hook.Comment.ID <= mark.ID || !r.speaks(hook.Comment.Body)):
+		return nil, nil
+	case r.mayBeFinal():
+		return r.firstUnseenInRun(ctx, run)
+	case hook.Kind != webhooks.Commented && hook.Kind != webhooks.Recheck:
 		return nil, nil
 	}
 	comments, err := r.client.Comments(ctx, hook.Thread.Number, mark.At)
-	for _, comment := range comments {
-		switch {
-		case hook.Kind == webhooks.Commented && comment.ID >= hook.Comment.ID, hook.Kind == webhooks.Reviewed && !comment.At.Before(hook.At):
-			return nil, nil
-		case comment.ID <= mark.ID || comment.ByBot:
-		case !hook.Thread.IsPull && !comment.At.After(run.SubmittedAt): // it may be from before Sluice had a say here
-		case r.speaks(comment.Body):
-			if worth, _, err := r.worthAsking(ctx, comment.By, comment.At); worth || err != nil {
-				return &comment, err
-			}
+	if err != nil {
+		return nil, err
+	}
+	first, err := r.firstOf(ctx, r.unseenIn(run, gh.Talk{Comments: comments}))
+	if err != nil || first == nil || !first.mayBeFinal() {
+		return first, err
+	}
+	earlier, err := first.firstUnseenInRun(ctx, run)
+	if earlier != nil {
+		first = earlier
+	}
+	return first, err
+}
+
+// unseenIn lists the comments and reviews of this thread that stand for a command and have not been read.
+func (r *reading) unseenIn(run *workflow.Run, talk gh.Talk) (unseen []*missed) {
+	mark := r.bookmarkOf(r.hook)
+	for _, comment := range talk.Comments {
+		// What is older than the run may be from before Sluice had a say here.
+		if comment.ID > mark.ID && !comment.ByBot && (r.hook.Thread.IsPull || !comment.At.Before(run.SubmittedAt)) && r.speaks(comment.Body) {
+			unseen = append(unseen, &missed{r.with(r.hookOfComment(comment)), []string{comment.Node}})
 		}
 	}
-	return nil, err
+	for _, review := range talk.Reviews {
+		m := &missed{reading: r.with(r.hookOfReview(review))}
+		for _, part := range append([]gh.InlineComment{{Node: review.Node, Body: review.Body}}, talk.Inline[review.Node]...) {
+			if r.speaks(part.Body) {
+				m.commandsIn = append(m.commandsIn, part.Node)
+			}
+		}
+		state := m.hook.Review.State
+		counts := state == webhooks.ReviewApproved || state == webhooks.ReviewChangesRequested || state == webhooks.ReviewComment && m.commandsIn != nil
+		if counts && !review.ByBot {
+			unseen = append(unseen, m)
+		}
+	}
+	return slices.DeleteFunc(unseen, (*missed).dealtWith)
+}
+
+func (m *missed) dealtWith() bool {
+	name := actName(m.hook)
+	return slices.Contains(m.issue.Heard, name) || slices.Contains(m.bookmarkOf(m.hook).Passed, name)
+}
+
+// with is a reading of another webhook of the same thread.
+func (r *reading) with(hook webhooks.Event) *reading {
+	other := *r
+	other.hook = hook
+	return &other
+}
+
+// firstOf picks the oldest of the acts that came before the webhook's and are worth a request.
+func (r *reading) firstOf(ctx context.Context, acts []*missed) (first *missed, err error) {
+	for _, act := range acts {
+		if r.hook.Kind != webhooks.Recheck && !act.precedes(r) || first != nil && !act.precedes(first.reading) {
+			continue
+		}
+		if worth, _, err := r.worthAsking(ctx, act.hook.Sender.Login, act.hook.At); err != nil {
+			return nil, err
+		} else if worth {
+			first = act
+		}
+	}
+	return first, nil
+}
+
+// precedes orders two acts. GitHub's times are in whole seconds, and only ids of one kind can be
+// compared. An accept is final, so where neither tells, what may be an objection goes before it.
+func (r *reading) precedes(other *reading) bool {
+	switch a, b := r.hook, other.hook; {
+	case !a.At.Equal(b.At):
+		return a.At.Before(b.At)
+	case a.Kind == b.Kind:
+		return max(a.Comment.ID, a.Review.ID) < max(b.Comment.ID, b.Review.ID)
+	}
+	return other.meaning().Name == command.Accept && r.meaning().Name != command.Accept && !r.merges()
 }
 
 // speaks reports whether a comment has a command of Sluice's, or an attempt at one.
@@ -95,42 +182,27 @@ func (r *reading) speaks(body string) bool {
 	return c != nil || problem != nil
 }
 
-// catchUp reads a comment whose webhook has not come. An edited one is passed over, since edits
-// run nothing, and so is a submission, which needs the issue's body as it was then. If their
-// webhooks ever come, they count as written.
-func (r *reading) catchUp(ctx context.Context, comment gh.Comment) ([]workflow.Event, error) {
-	r.again = true
-	r.markRead(comment.ID, comment.At)
-	if c, _ := command.Parse(comment.Body, r.place()); c != nil && readsIssue(c.Name) {
-		return nil, nil
+// catchUp reads the act. An edited one is passed over, since edits run nothing, and so is a
+// submission, which needs the issue's body as it was then. If their webhooks ever come, they
+// count as written.
+func (m *missed) catchUp(ctx context.Context) ([]workflow.Event, error) {
+	m.again = true
+	if m.hook.Kind == webhooks.Commented {
+		m.markRead(m.hook)
+	} else {
+		m.markPassed(m.hook)
 	}
-	if edited, err := r.client.Edited(ctx, comment.Node); err != nil || edited {
+	if edited, err := m.edited(ctx); err != nil || edited || readsIssue(m.meaning().Name) {
 		return nil, err
 	}
-	r.hook.Kind, r.hook.At, r.hook.Sender = webhooks.Commented, comment.At, webhooks.Sender{Login: comment.By}
-	r.hook.Comment = webhooks.Comment{ID: comment.ID, NodeID: comment.Node, Body: comment.Body, URL: comment.URL}
-	return r.comment(ctx)
+	return m.act(ctx)
 }
 
-// unheardObjections finds the requests for changes that came before an /accept on a pull request.
-// A decision is final, so of two in the same second the objection goes first.
-func (r *reading) unheardObjections(ctx context.Context) ([]gh.Review, error) {
-	hook, run := r.hook, r.issue.Run(r.subject.Run)
-	if run == nil || run.Ended() || hook.Kind != webhooks.Commented {
-		return nil, nil
+func (m *missed) edited(ctx context.Context) (bool, error) {
+	for _, node := range m.commandsIn {
+		if edited, err := m.client.Edited(ctx, node); err != nil || edited {
+			return edited, err
+		}
 	}
-	if c, _ := command.Parse(hook.Comment.Body, r.place()); c == nil || c.Name != command.Accept {
-		return nil, nil
-	}
-	return r.unheardReviews(ctx, func(review gh.Review) bool {
-		return webhooks.ReviewState(review.State) == webhooks.ReviewChangesRequested && review.ID > r.bookmark().Review &&
-			!review.At.After(hook.At) && !slices.Contains(r.issue.Refused, strings.ToLower(review.By))
-	})
-}
-
-func (r *reading) catchUpOnReview(ctx context.Context, review gh.Review) ([]workflow.Event, error) {
-	mark := r.bookmark()
-	r.again, mark.Review, r.hook = true, review.ID, r.hookOfReview(review)
-	r.set(r.bookmarkField(), store.Encode(mark))
-	return r.review(ctx)
+	return false, nil
 }

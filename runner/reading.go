@@ -58,16 +58,10 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 		return r.submit(ctx, r.origin(workflow.ByLabel, hook.Delivery), submitOnLabel)
 	case webhooks.IssueEdited:
 		return r.submit(ctx, r.origin(workflow.ByEditing, hook.Delivery), r.issue.Again)
-	case webhooks.IssueClosed, webhooks.IssueReopened:
+	case webhooks.IssueReopened:
 		return r.issueState(ctx)
-	case webhooks.Commented:
-		return r.inOrder(ctx, (*reading).comment)
-	case webhooks.Reviewed:
-		events, err := r.inOrder(ctx, (*reading).review)
-		if !r.again {
-			events = append(events, r.deliveryReviewed()...)
-		}
-		return events, err
+	case webhooks.Commented, webhooks.Reviewed, webhooks.ReviewCommented, webhooks.CheckButton, webhooks.IssueClosed, webhooks.PullClosed:
+		return r.inOrder(ctx)
 	case webhooks.ReviewDismissed:
 		return r.deliveryReviewed(), nil
 	case webhooks.Recheck:
@@ -75,14 +69,10 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 	case webhooks.CommentDeleted:
 		r.poke.Audit = hook.Thread.Number
 		return nil, nil
-	case webhooks.ReviewCommented:
-		return r.review(ctx)
-	case webhooks.CheckButton, webhooks.CheckRerun:
+	case webhooks.CheckRerun:
 		return r.button(ctx)
 	case webhooks.Ticked:
 		return r.ticks(ctx)
-	case webhooks.PullClosed:
-		return r.pullEnded(ctx)
 	case webhooks.PullReopened:
 		return []workflow.Event{workflow.PullOpened{Subject: r.subject, Number: hook.Thread.Number, Again: true}}, nil
 	case webhooks.PullPushed:
@@ -97,6 +87,25 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 		return []workflow.Event{workflow.Deployed{Subject: r.subject, Preview: previewOf(hook.Deployment)}}, nil
 	default:
 		return nil, nil
+	}
+}
+
+// act reads one of the acts whose order matters.
+func (r *reading) act(ctx context.Context) ([]workflow.Event, error) {
+	switch r.hook.Kind {
+	case webhooks.Reviewed:
+		events, err := r.review(ctx)
+		return append(events, r.deliveryReviewed()...), err
+	case webhooks.ReviewCommented:
+		return r.review(ctx)
+	case webhooks.CheckButton:
+		return r.button(ctx)
+	case webhooks.IssueClosed:
+		return r.issueState(ctx)
+	case webhooks.PullClosed:
+		return r.pullEnded(ctx)
+	default:
+		return r.comment(ctx)
 	}
 }
 

@@ -16,7 +16,7 @@ func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
 	if missed, err := r.firstUnseen(ctx); err != nil {
 		return nil, err
 	} else if missed != nil {
-		return r.catchUp(ctx, *missed)
+		return missed.catchUp(ctx)
 	}
 	run := r.issue.Latest()
 	if run != nil {
@@ -33,12 +33,8 @@ func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
 		return nil, r.recheckPull(ctx, run)
 	case thread.Open && run.Halt == workflow.HaltClosed:
 		r.pretend(r.hookOf(webhooks.IssueReopened, gh.Act{}))
-	case !thread.Open && run.Decision == nil && run.Halt != workflow.HaltClosed:
-		act, err := r.lastAct(ctx, func(act gh.Act) bool { return act.What == "closed" })
-		if act.ID == 0 {
-			return nil, err
-		}
-		r.pretend(r.hookOf(webhooks.IssueClosed, act))
+	case !thread.Open && r.believedOpen(run):
+		return nil, r.recheckClosing(ctx)
 	}
 	return nil, nil
 }
@@ -47,7 +43,13 @@ func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
 func (r *reading) hookOf(kind webhooks.Kind, act gh.Act) webhooks.Event {
 	hook := r.hook
 	hook.Kind, hook.Delivery, hook.At = kind, fmt.Sprint("act/", act.ID), act.At
-	hook.Sender, hook.Comment = webhooks.Sender{Login: act.By, Bot: act.ByBot}, webhooks.Comment{}
+	hook.Sender, hook.Comment, hook.Review = webhooks.Sender{Login: act.By, Bot: act.ByBot}, webhooks.Comment{}, webhooks.Review{}
+	return hook
+}
+
+func (r *reading) hookOfComment(comment gh.Comment) webhooks.Event {
+	hook := r.hookOf(webhooks.Commented, gh.Act{ID: comment.ID, By: comment.By, At: comment.At})
+	hook.Comment = webhooks.Comment{ID: comment.ID, NodeID: comment.Node, Body: comment.Body, URL: comment.URL}
 	return hook
 }
 
@@ -106,16 +108,16 @@ func (r *reading) recheckPull(ctx context.Context, run *workflow.Run) error {
 	if pull.Head.Commit != run.KnownHead(pull.Head.Branch) {
 		r.pretend(r.hookOf(webhooks.PullPushed, gh.Act{}))
 	}
-	reviews, err := r.unheardReviews(ctx, func(review gh.Review) bool { return !review.At.Before(r.hook.At) })
-	for _, review := range reviews {
-		r.pretend(r.hookOfReview(review))
-	}
-	if err != nil || pull.State() == workflow.PullOpen {
+	if err := r.recheckReviews(ctx, run); err != nil || pull.State() == workflow.PullOpen {
 		return err
 	}
-	act, err := r.endOf(ctx, pull)
-	if act.ID != 0 {
-		r.pretend(r.hookOf(webhooks.PullClosed, act))
+	return r.recheckClosing(ctx)
+}
+
+func (r *reading) recheckClosing(ctx context.Context) error {
+	closing, err := r.closing(ctx)
+	if closing != nil {
+		r.pretend(closing.hook)
 	}
 	return err
 }
@@ -132,26 +134,24 @@ func (r *reading) endOf(ctx context.Context, pull gh.Pull) (gh.Act, error) {
 	return r.lastAct(ctx, func(act gh.Act) bool { return act.What == string(pull.State()) })
 }
 
-// unheardReviews lists the wanted reviews that stand for a command and have not been handled.
-func (r *reading) unheardReviews(ctx context.Context, wanted func(gh.Review) bool) (unheard []gh.Review, err error) {
+// recheckReviews sends the reviews of the time since the last look that have not been handled.
+func (r *reading) recheckReviews(ctx context.Context, run *workflow.Run) error {
 	reviews, err := r.client.Reviews(ctx, r.hook.Thread.Number)
-	for _, review := range reviews {
-		state := webhooks.ReviewState(review.State)
-		counts := state == webhooks.ReviewApproved || state == webhooks.ReviewChangesRequested || state == webhooks.ReviewComment && r.speaks(review.Body)
-		if !counts || review.ByBot || !wanted(review) || r.issue.Ignores(r.origin(workflow.ByReview, fmt.Sprint(review.ID))) {
+	for _, review := range r.unseenIn(run, gh.Talk{Reviews: reviews}) {
+		if review.hook.At.Before(r.hook.At) {
 			continue
 		}
-		worth, _, err := r.worthAsking(ctx, review.By, review.At)
+		worth, _, err := r.worthAsking(ctx, review.hook.Sender.Login, review.hook.At)
 		edited := false
-		if worth && r.speaks(review.Body) {
-			edited, err = r.client.Edited(ctx, review.Node)
+		if worth {
+			edited, err = review.edited(ctx)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if worth && !edited {
-			unheard = append(unheard, review)
+			r.pretend(review.hook)
 		}
 	}
-	return unheard, err
+	return err
 }

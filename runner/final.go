@@ -1,0 +1,155 @@
+package runner
+
+import (
+	"context"
+	"slices"
+
+	"sluice/gh"
+	"sluice/gh/view"
+	"sluice/webhooks"
+	"sluice/workflow"
+	"sluice/workflow/command"
+)
+
+// threadsAtHand is how many threads are read before a decision that is about fewer. A command on
+// another task's pull request can reach it too, but each one costs some of the GraphQL limit.
+const threadsAtHand = 10
+
+var finalCommands = []command.Name{command.Accept, command.Cancel, command.Defer, command.Reject}
+
+// meaning is the command that an act stands for, as far as its webhook tells.
+func (r *reading) meaning() command.Command {
+	hook, text := r.hook, r.hook.Comment.Body
+	switch {
+	case hook.Kind == webhooks.CheckButton:
+		press, _ := view.ParseButton(hook.Check.ExternalID, hook.Check.Identifier)
+		if press.Subject.Task != 0 {
+			press.Command.IDs = []int{int(press.Subject.Task)}
+		}
+		return press.Command
+	case hook.Kind == webhooks.IssueClosed, hook.Kind == webhooks.PullClosed && !hook.Pull.Merged:
+		return command.Command{Name: command.Cancel, Workflow: r.subject.Task == 0}
+	case hook.Review.State == webhooks.ReviewApproved:
+		return command.Command{Name: command.Accept}
+	case hook.Review.State == webhooks.ReviewChangesRequested:
+		return command.Command{Name: command.RequestChanges}
+	case hook.Kind == webhooks.Reviewed:
+		text = hook.Review.Body
+	}
+	if c, _ := command.Parse(text, r.place()); c != nil {
+		return *c
+	}
+	return command.Command{}
+}
+
+func (r *reading) merges() bool { return r.hook.Kind == webhooks.PullClosed && r.hook.Pull.Merged }
+
+// mayBeFinal reports whether the act may be a final decision. A review can hold one in any of its comments.
+func (r *reading) mayBeFinal() bool {
+	switch r.hook.Kind {
+	case webhooks.Reviewed:
+		return true
+	case webhooks.PullClosed:
+		return !r.hook.Sender.Bot
+	case webhooks.IssueClosed:
+		return !r.hook.Sender.Bot && r.issue.Latest().Decision == nil
+	default:
+		return slices.Contains(finalCommands, r.meaning().Name)
+	}
+}
+
+// firstUnseenInRun is firstUnseen for the comments, reviews and closings of the issue and its pull requests.
+func (r *reading) firstUnseenInRun(ctx context.Context, run *workflow.Run) (*missed, error) {
+	threads := r.threadsThatMatter(run)
+	talks, err := r.talksOf(ctx, threads)
+	if err != nil {
+		return nil, err
+	}
+	var unseen []*missed
+	for n, thread := range threads {
+		unseen = append(unseen, thread.unseenIn(run, talks[n])...)
+		closesIt := thread.hook.Thread.Number == r.hook.Thread.Number && (r.hook.Kind == webhooks.PullClosed || r.hook.Kind == webhooks.IssueClosed)
+		if !talks[n].Closed || closesIt || !thread.believedOpen(run) {
+			continue
+		}
+		closing, err := thread.closing(ctx)
+		if err != nil {
+			return nil, err
+		} else if closing != nil && !closing.hook.Sender.Bot && !closing.dealtWith() {
+			unseen = append(unseen, closing)
+		}
+	}
+	return r.firstOf(ctx, unseen)
+}
+
+// threadsThatMatter lists this thread, the issue, the delivery, the pull requests of the tasks that
+// the act is about, and a few of the others.
+func (r *reading) threadsThatMatter(run *workflow.Run) []*reading {
+	_, branches := r.issue.Branches(workflow.Commanded{Order: workflow.Order{Command: r.meaning()}, Subject: r.subject})
+	threads, others := []*reading{r}, []*reading(nil)
+	for _, thread := range r.openThreads(run) {
+		switch t := run.Task(thread.subject.Task); {
+		case thread.hook.Thread.Number == r.hook.Thread.Number:
+			threads[0] = thread // a button's webhook tells little of its thread
+		case t == nil || slices.Contains(branches, t.Branch):
+			threads = append(threads, thread)
+		default:
+			others = append(others, thread)
+		}
+	}
+	return append(threads, others[:max(0, min(len(others), threadsAtHand-len(threads)))]...)
+}
+
+// openThreads lists the issue, and the pull requests on which something is still to be decided.
+func (r *reading) openThreads(run *workflow.Run) []*reading {
+	threads := []*reading{r.on(workflow.Subject{}, r.issue.Number)}
+	if run.Pull.State == workflow.PullOpen {
+		threads = append(threads, r.on(run.Subject(nil), run.Pull.Number))
+	}
+	for _, t := range run.Tasks {
+		if t.Pull.State == workflow.PullOpen && !t.Over() {
+			threads = append(threads, r.on(run.Subject(t), t.Pull.Number))
+		}
+	}
+	return threads
+}
+
+// on is a reading of another of the issue's threads.
+func (r *reading) on(subject workflow.Subject, number int) *reading {
+	other := *r
+	other.subject, other.hook.Thread = subject, webhooks.Thread{Number: number, IsPull: subject.Run != "", Open: true}
+	return &other
+}
+
+func (r *reading) talksOf(ctx context.Context, threads []*reading) ([]gh.Talk, error) {
+	wanted := make([]gh.Thread, len(threads))
+	for n, thread := range threads {
+		wanted[n] = gh.Thread{Number: thread.hook.Thread.Number, IsPull: thread.subject.Run != ""}
+	}
+	return r.client.Talks(ctx, wanted)
+}
+
+// believedOpen reports whether it would be news, and decide something, if the thread were closed.
+func (r *reading) believedOpen(run *workflow.Run) bool {
+	if r.subject.Run == "" {
+		return run.Decision == nil && run.Halt != workflow.HaltClosed
+	}
+	return slices.ContainsFunc(r.openThreads(run), func(open *reading) bool { return open.hook.Thread.Number == r.hook.Thread.Number })
+}
+
+// closing finds the act that closed or merged the thread, if GitHub lists it yet.
+func (r *reading) closing(ctx context.Context) (*missed, error) {
+	thread, kind, what := *r, webhooks.IssueClosed, "closed"
+	if r.subject.Run != "" {
+		pull, err := thread.readPull(ctx)
+		if err != nil {
+			return nil, err
+		}
+		kind, what = webhooks.PullClosed, string(pull.State())
+	}
+	act, err := r.lastAct(ctx, func(act gh.Act) bool { return act.What == what })
+	if act.ID == 0 {
+		return nil, err
+	}
+	return &missed{reading: thread.with(thread.hookOf(kind, act))}, nil
+}

@@ -100,9 +100,18 @@ func (f Fields) over(above Fields) Fields {
 func readAgent(o object, agents []string) workflow.Agent {
 	return workflow.Agent{
 		Name:   o.get("agent").agent(agents),
-		Model:  o.get("model").word(),
+		Model:  o.get("model").model(),
 		Effort: strings.ToLower(o.get("effort").word()),
 	}
+}
+
+// model is bounded, since agents get it in a variable or an argument.
+func (f field) model() string {
+	name := f.word()
+	if len(name) > 1000 {
+		f.wrong("is longer than 1,000 bytes, the limit.")
+	}
+	return name
 }
 
 func (f field) agent(known []string) string {

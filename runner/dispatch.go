@@ -40,7 +40,7 @@ func (h *handling) dispatch(effect workflow.Effect) {
 	case workflow.Signal:
 		change.Signals = append(change.Signals, signalOf(repoID, e))
 	case workflow.Begin, workflow.Prepare, workflow.Tidy, workflow.Measure, workflow.Land, workflow.Sweep,
-		workflow.Probe, workflow.ReadCI, workflow.ReadReviews:
+		workflow.Probe, workflow.ReadCI, workflow.Forget, workflow.ReadReviews:
 		job(store.GitLane, rand.Text())
 	case workflow.Look:
 		h.send(store.Letter{Look: &e}.To(repoID, home.Issue))

@@ -60,6 +60,8 @@ func (w *world) act(words []string) bool {
 				j.edits = append(j.edits, w.git.edit(what)...)
 			}
 		case "passes":
+		case "forgets":
+			done.Afresh = true
 		case "replies":
 			done.Output += "\n- **Reply " + what + ":** Because."
 		case "spends":

@@ -25,7 +25,7 @@ func (s *step) showLogs(t *Task, o Order) {
 func (s *step) consult(t *Task, o Order, turn Turn) {
 	ticket := s.ticket(t)
 	turn.Allowance = s.run.allowance(t)
-	t.Asides = append(t.Asides, Aside{Job: ticket.Job, Role: turn.Role, Thread: o.Origin.Thread, For: o.Origin.By})
+	t.Asides = append(t.Asides, Aside{Job: ticket.Job, Role: turn.Role, Thread: o.Origin.Thread, For: o.Origin.By, Session: turn.Session.Blob})
 	s.emit(Consult{ticket, s.site(t), turn, t.Branch, t.Head.Commit})
 }
 
@@ -47,7 +47,11 @@ func (s *step) ask(t *Task, o Order) {
 		role := map[StageKind]Role{PromptStage: Doer, LoopStage: Lead}[t.Plan.Stages[n].Kind]
 		turn.Agent, turn.Session = t.Plan.Stages[n].agentFor(role), t.Sessions[t.sessionKey(n, role)]
 	}
-	turn.Prompt = s.run.talkerPrompt(t, turn.Session.ID == "", Remark{o.Origin.By, o.Command.Message})
+	question := Remark{o.Origin.By, o.Command.Message}
+	turn.Prompt = s.run.talkerPrompt(t, turn.Session.ID == "", question)
+	if turn.Session.ID != "" {
+		turn.Story = s.run.talkerPrompt(t, true, question)
+	}
 	s.consult(t, o, turn)
 }
 
@@ -99,6 +103,9 @@ func (e Consulted) apply(s *step) {
 	t.Asides, t.Cost = slices.Delete(t.Asides, at, at+1), t.Cost.Plus(e.Cost)
 	asker := Origin{Thread: aside.Thread, By: aside.For}
 	reply := AgentReply{Subject: e.Subject, Thread: aside.Thread, To: aside.For, Role: aside.Role, Text: e.Text}
+	if e.Afresh && !aside.Killed && e.Failure == nil && e.Text != "" {
+		s.reply(asker, refuse("The session of task %d could not be continued, so the answer comes from a new one that was told the task.", t.ID))
+	}
 	switch {
 	case aside.Killed: // nobody waits for it any more
 	case e.Failure != nil:

@@ -190,7 +190,8 @@ func (w *world) show(words []string) bool {
 		if j == nil {
 			return false
 		}
-		for line := range strings.Lines(strings.ReplaceAll(turnOf(j.effect).Prompt, "\n\n", "\n")) {
+		prompt := cmp.Or(when(words[0] == "story", turnOf(j.effect).Story), turnOf(j.effect).Prompt)
+		for line := range strings.Lines(strings.ReplaceAll(prompt, "\n\n", "\n")) {
 			const most = 100
 			line = strings.TrimSpace(line)
 			w.print(firstIssue, "> %s%s", line[:min(len(line), most)], when(len(line) > most, "…"))

@@ -50,6 +50,7 @@ type Turn struct {
 	AsksFirst bool    `json:"asksFirst,omitzero"`
 	Session   Session `json:"session,omitzero"` // zero: a fresh one
 	Prompt    string  `json:"prompt"`
+	Story     string  `json:"story,omitzero"` // the prompt for a fresh session, should Session be lost
 	Notes     []int   `json:"notes,omitzero"` // those that the prompt holds
 	Criteria  int     `json:"criteria,omitzero"`
 	Answered  []*Form `json:"answered,omitzero"`  // live forms that were answered after the agent was released
@@ -156,11 +157,11 @@ type Sweep struct {
 }
 
 // Spent is a branch that can go. If its files differ from those of every Known commit, it is
-// saved as Snapshot first.
+// saved as Snapshot first. With no Snapshot, one that a person has pushed to is left alone.
 type Spent struct {
 	Task     TaskID   `json:"task,omitzero"`
 	Branch   string   `json:"branch"`
-	Known    []Commit `json:"known"`
+	Known    []Commit `json:"known"` // the last is where the branch started
 	Snapshot string   `json:"snapshot"`
 }
 

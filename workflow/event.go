@@ -164,6 +164,7 @@ type Worked struct {
 	Reached    bool    `json:"reached,omitzero"` // the prompt got to the agent
 	Told       []int   `json:"told,omitzero"`    // the notes that did
 	Session    Session `json:"session,omitzero"`
+	Afresh     bool    `json:"afresh,omitzero"` // its session was lost, and the agent got the story in a fresh one
 	Account    Account `json:"account,omitzero"`
 	Form       *Form   `json:"form,omitzero"`
 	Released   bool    `json:"released,omitzero"` // nobody answered its live form in time
@@ -219,6 +220,7 @@ type Resolved struct {
 type Consulted struct {
 	Ticket
 	Text    string `json:"text,omitzero"`
+	Afresh  bool   `json:"afresh,omitzero"` // as in [Worked]
 	Failure *Hold  `json:"failure,omitzero"`
 	Cost    Cost   `json:"cost,omitzero"`
 }
@@ -226,5 +228,6 @@ type Consulted struct {
 // Swept is the outcome of [Sweep].
 type Swept struct {
 	Ticket
-	Slips []Slip `json:"slips,omitzero"`
+	Slips []Slip   `json:"slips,omitzero"`
+	Left  []string `json:"left,omitzero"` // branches that a person has pushed to since the run
 }

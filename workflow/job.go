@@ -51,11 +51,12 @@ func (r Role) ReadOnly() bool { return r == Talker || r == Arbiter || r == Plann
 
 // Aside is a read-only agent run beside a task: /ask or the arbiter.
 type Aside struct {
-	Job    JobID  `json:"job"`
-	Role   Role   `json:"role"`
-	Thread int    `json:"thread"`
-	For    string `json:"for,omitzero"` // who asked
-	Killed bool   `json:"killed,omitzero"`
+	Job     JobID  `json:"job"`
+	Role    Role   `json:"role"`
+	Thread  int    `json:"thread"`
+	For     string `json:"for,omitzero"`     // who asked
+	Session string `json:"session,omitzero"` // the blob that it reads
+	Killed  bool   `json:"killed,omitzero"`
 }
 
 // Chore puts a task's branch back to its baseline.

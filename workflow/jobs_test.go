@@ -25,6 +25,7 @@ func (w *world) take(issue int, effect workflow.Effect) {
 	j := &job{issue: issue, effect: effect}
 	if w.checked {
 		w.tell(issue, effect)
+		w.checkBlobs(effect)
 	}
 	switch e := effect.(type) {
 	case workflow.Work:
@@ -49,6 +50,9 @@ func (w *world) take(issue int, effect workflow.Effect) {
 				running.heard = append(running.heard, e.Note.ID)
 			}
 		}
+		return
+	case workflow.Forget:
+		w.forget(e)
 		return
 	case workflow.AwaitPreview:
 		w.timers = append(w.timers, workflow.News{Issue: issue, Event: e.Overdue})
@@ -182,7 +186,7 @@ func (w *world) finishWork(j *job, done workflow.Worked) {
 		done.Failure.Reason = workflow.AgentFailed
 	} else if e.Turn != nil {
 		done.Reached, done.Told = true, j.heard
-		done.Session = workflow.Session{ID: cmp.Or(e.Turn.Session.ID, fmt.Sprint("s", e.Job))}
+		done.Session = workflow.Session{ID: cmp.Or(e.Turn.Session.ID, fmt.Sprint("s", e.Job)), Blob: fmt.Sprint("session of ", e.Ticket)}
 	}
 	tip, changes := g.branches[e.Branch], j.edits
 	if e.Unpushed != nil && (e.Turn == nil || e.Turn.Role != workflow.Lead) {
@@ -208,6 +212,7 @@ func (w *world) finishWork(j *job, done workflow.Worked) {
 	done.CutShort = done.Failure != nil && done.Failure.Reason == workflow.Timeout
 	if done.Captured = e.Turn == nil || e.Turn.Role != workflow.Lead; done.Captured && e.KeepsFiles {
 		done.Files = fmt.Sprint("files of ", e.Stage, " at ", done.Head)
+		w.forgotten = only(w.forgotten, func(blob string) bool { return blob != done.Files }) // real names are never used twice
 	}
 	if e.Shared {
 		done.Changes = g.diff(tip, done.Head)
@@ -273,6 +278,10 @@ func (w *world) sweep(e workflow.Sweep) workflow.Swept {
 	for _, spent := range e.Branches {
 		tip := g.branches[spent.Branch]
 		if !slices.ContainsFunc(spent.Known, func(known workflow.Commit) bool { return g.same(known, tip) }) {
+			if spent.Snapshot == "" {
+				done.Left = append(done.Left, spent.Branch)
+				continue
+			}
 			done.Slips = append(done.Slips, workflow.Slip{Task: spent.Task, Branch: spent.Branch, Snapshot: w.snapshot(spent.Snapshot, tip)})
 		}
 		delete(g.branches, spent.Branch)

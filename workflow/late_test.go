@@ -106,3 +106,16 @@ func TestAResultLandsOnlyAfterAnUpstreamWhosePullRequestIsLate(t *testing.T) {
 		t.Error("the results have not both landed")
 	}
 }
+
+func TestABranchThatAPersonHasTakenOverIsNotLookedAtAgain(t *testing.T) {
+	w := given(t, "alice submits: 1; 2\nagent 1 changes a.txt\nagent 2 changes b.txt\nalice merges delivery")
+	branch, mine := w.task("1").Branch, result(w.task("2"))
+	for _, tip := range []workflow.Commit{mine, result(w.task("1"))} {
+		w.git.branches[branch] = tip
+		w.send(firstIssue, workflow.Strayed{Run: "12", Branches: []string{branch}})
+		w.settle()
+		if w.git.branches[branch] != tip {
+			t.Errorf("the branches are %v", w.git.branches)
+		}
+	}
+}

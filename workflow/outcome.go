@@ -15,6 +15,7 @@ func (e Worked) apply(s *step) {
 	pushedOver := s.keepPersonsPush(t, job, &e)
 	unpushed := t.Unpushed
 	s.recordFiles(t, job, e)
+	t.recordStored(e)
 	if unpushed != nil && t.Unpushed != unpushed { // another commit has taken its place, and it is stored no longer
 		t.Unfinished = keep(t.Unfinished, func(c Commit) bool { return c != unpushed.Commit })
 	}
@@ -25,6 +26,9 @@ func (e Worked) apply(s *step) {
 	s.recordWorkspace(t, job, e)
 	if job.Killed && !cutShort && e.Failure != nil && e.Unpushed == nil && e.Snapshot == nil {
 		e.Failure = nil // being stopped is no failure of its own
+	}
+	if e.Afresh && e.Reached {
+		s.replaceSession(t, job)
 	}
 	startedAfresh := job.Role != "" && t.recordTurn(job, e)
 	if !e.Released {
@@ -168,7 +172,8 @@ func (t *Task) recordTurn(job Job, e Worked) (startedAfresh bool) {
 		t.Sessions = map[string]Session{}
 	}
 	if e.Session.ID != "" {
-		e.Session.Proven = before.Proven || e.Failure == nil && !job.Killed && !e.Released
+		e.Session.Proven = before.Proven && !e.Afresh || e.Failure == nil && !job.Killed && !e.Released
+		e.Session.Replaces = e.Afresh
 		t.Sessions[job.Session] = e.Session
 	}
 	if !agentFailed { // a failed agent may have taken nothing in, so it hears everything again

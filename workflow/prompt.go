@@ -278,6 +278,10 @@ func (t *Task) unconfirmedText() string {
 
 // answeredText tells an agent how its form was answered.
 func answeredText(f *Form) string {
+	return answersText(f) + "\nGo on with the task, and do nothing that was refused.\n"
+}
+
+func answersText(f *Form) string {
 	var p page
 	if f.State == FormDeclined {
 		p.say(f.By + " declined what you asked.")
@@ -294,7 +298,6 @@ func answeredText(f *Form) string {
 		}
 		p.say(fmt.Sprintf("Question: %s\nAnswer: %s", question.Text, answer))
 	}
-	p.say("Go on with the task, and do nothing that was refused.")
 	return p.text()
 }
 

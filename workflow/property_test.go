@@ -59,6 +59,8 @@ var (
 		"{talker|arbiter} ID {says this|fails}",
 		"preview of task ID is {ready|ready|failed|pending}",
 		"an hour passes",
+		"agent BUSY forgets and changes FILE",
+		"task BUSY {waits for|gets} a place",
 		"CI fails {test|lint} on {task ID|delivery|delivery}",
 		"alice pushes FILE to {main|main|dev}",
 		"alice {||quietly }{purges {z|z|a}.txt from main|deletes dev|merges and deletes dev|restores dev}",

@@ -25,6 +25,7 @@ func (s *step) settle() {
 	s.unblock()
 	s.conclude()
 	s.announceUnpushed()
+	s.forgetSuperseded()
 	s.startChores()
 	s.startResolvers()
 	s.startTasks()

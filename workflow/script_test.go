@@ -48,7 +48,7 @@ func init() {
 		newVerb(`task (\d+) (waits for|gets) a place`, (*world).delay),
 		newVerb(`preview of task (\d+) is (\w+)`, (*world).deploy),
 		newVerb(`the next (begin|prepare|push|rollback|land|probe|reading|signal) fails(?: with (\S+))?`, (*world).planFault),
-		newVerb(`show (prompt|branches|criteria|workspace) ?(\d*)`, (*world).show),
+		newVerb(`show (prompt|story|branches|criteria|workspace) ?(\d*)`, (*world).show),
 		newVerb(`in #(\d+)`, func(w *world, words []string) bool { w.current = number(words[0]); return true }),
 		newVerb(`git (is slow|catches up)`, func(w *world, words []string) bool { w.slow = words[0] == "is slow"; return true }),
 		newVerb(`GitHub (refuses|takes) pull requests`, func(w *world, words []string) bool { w.refuses = words[0] == "refuses"; return true }),

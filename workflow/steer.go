@@ -19,7 +19,10 @@ func (s *step) canTell(t *Task, o Order) *refusal {
 	return refuse("task %d %s, so its agent is not at work.", t.ID, s.run.described(t)).try(instead(command.RequestChanges))
 }
 
-func (s *step) tell(t *Task, o Order) { s.pipe(t, s.addWork(t, toldText(o))) }
+func (s *step) tell(t *Task, o Order) {
+	t.Told = append(t.Told, Remark{o.Origin.By, o.Command.Message})
+	s.pipe(t, s.addWork(t, toldText(o)))
+}
 
 // addWork leaves t's agent a note, which it must hear before the work counts as finished.
 func (s *step) addWork(t *Task, text string) *Note {

@@ -57,6 +57,7 @@ func (s *step) spentBranches() []Spent {
 }
 
 func (e Swept) apply(s *step) {
+	e.leave(s)
 	if _, current := s.finishRunJob(e.Ticket); current {
 		s.run.Swept = true
 		s.announceSlips(e.Slips)

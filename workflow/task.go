@@ -79,6 +79,7 @@ type Task struct {
 	Threads   []ReviewThread  `json:"threads,omitzero"` // those that wait for its agent's reply
 	Repairs   int             `json:"repairs,omitzero"` // attempts at red CI on its own pull request
 	Amended   []Remark        `json:"amended,omitzero"`
+	Told      []Remark        `json:"told,omitzero"` // by /tell
 	Snapshots []Snapshot      `json:"snapshots,omitzero"`
 	Forms     []*Form         `json:"forms,omitzero"` // open and closed, oldest first
 	Proposals []Proposal      `json:"proposals,omitzero"`
@@ -94,6 +95,7 @@ type Task struct {
 	Sessions      map[string]Session `json:"sessions,omitzero"`
 	Asides        []Aside            `json:"asides,omitzero"`
 	AgentFiles    string             `json:"agentFiles,omitzero"` // where its agent's ignored files are stored
+	Stored        []string           `json:"stored,omitzero"`     // the sessions and files that its steps stored, until they are deleted
 	Unfinished    []Commit           `json:"unfinished,omitzero"` // what its command committed without getting to its end
 	Conflict      string             `json:"conflict,omitzero"`   // the branch of the conflict that its baseline waits for
 	AwaitsPreview bool               `json:"awaitsPreview,omitzero"`
@@ -230,8 +232,9 @@ type Kept struct {
 
 // Session is an agent's conversation, which a later round can go on with.
 type Session struct {
-	ID     string  `json:"id"`
-	Blob   string  `json:"blob"`            // where its files are stored
-	USD    float64 `json:"usd,omitzero"`    // what the agent last gave as its running total
-	Proven bool    `json:"proven,omitzero"` // a turn has ended well in it, so the agent has saved it
+	ID       string  `json:"id"`
+	Blob     string  `json:"blob"`              // where its files are stored
+	USD      float64 `json:"usd,omitzero"`      // what the agent last gave as its running total
+	Proven   bool    `json:"proven,omitzero"`   // a turn has ended well in it, so the agent has saved it
+	Replaces bool    `json:"replaces,omitzero"` // its last turn began it, in place of one that was lost
 }

@@ -62,6 +62,9 @@ func (s *step) turn(t *Task) *Turn {
 	}
 	fresh := turn.Session.ID == "" || !turn.Session.Proven && !t.Stages[t.Stage].Briefed
 	turn.Prompt = s.run.stepPrompt(t, turn.Role, fresh)
+	if turn.Session.ID != "" {
+		turn.Story = s.run.story(t, turn.Role)
+	}
 	for _, note := range t.Notes {
 		turn.Notes = append(turn.Notes, note.ID)
 		if note.Form != nil && note.Form.Kind.Live() {

@@ -98,5 +98,8 @@ func (turn Turn) WithSetupFailure(failure *Hold) Turn {
 	p.section("The repository's setup fails on your changes", failure.Cause+" So the checkout has what was installed before "+
 		"them. The task cannot pass a check until this is mended.", failure.Output)
 	turn.Prompt += "\n" + p.text()
+	if turn.Story != "" {
+		turn.Story += "\n" + p.text()
+	}
 	return turn
 }

@@ -37,6 +37,8 @@ type world struct {
 	guarded bool                         // the target branch requires a review
 	acts    int
 
+	forgotten []string // the blobs that have been deleted
+
 	checked bool     // store the state and check the invariants at every step
 	script  []string // the lines so far
 	output  []string

@@ -53,3 +53,10 @@ func TestRunsGoOnOnceAFullDiskHasRoom(t *testing.T) {
 	equal(t, "the result of the run that was at work", w.Files(w.Delivered(working)), []string{"one", "two"})
 	equal(t, "the result of the run that came meanwhile", w.Files(w.Delivered(opened)), []string{"three"})
 }
+
+func TestAResolverThatRunsOutOfDiskIsNoMergeConflict(t *testing.T) {
+	const script = "while head -c 1M /dev/zero >>large; do sleep 0.02; done"
+	w := start(t, rig.Options{Settings: rig.Object{"sandbox": rig.Object{"disk": "8MiB"}}, Files: files{"colour": "white\n", ".puppet/default.sh": script}})
+	issue := w.Submit("tasks: [{id: 1, run: echo red > colour}, {id: 2, run: echo blue > colour}]")
+	lacks(t, "the status", w.AwaitStatus(issue, "environment-unavailable"), "merge-conflict")
+}

@@ -188,7 +188,10 @@ func TestStrayBranchesAndTwinCommentsAreClearedAway(t *testing.T) {
 	equal(t, "the snapshots of known work", git.Branches("sluice/1/snapshots/"), nil)
 
 	git.Write(files{"late.txt": "late\n"})
-	git.CommitTo("sluice/1/t1-echo")
-	rig.Eventually(t, "the stray branch to be deleted", swept)
-	has(t, "the snapshot of unknown work", git.Show(git.Branches("sluice/1/snapshots/")[0], "late.txt"), "late")
+	mine := git.CommitTo("sluice/1/t1-echo")
+	looked := w.CountCalls("matching-refs")
+	rig.Eventually(t, "the branches to be looked at again and again", func() bool { return w.CountCalls("matching-refs") > looked+3 })
+	equal(t, "the branches that are left", git.Branches("sluice/1/t"), []string{"sluice/1/t1-echo"})
+	equal(t, "the person's branch", git.Git("rev-parse", "origin/sluice/1/t1-echo"), mine)
+	equal(t, "the snapshots", git.Branches("sluice/1/snapshots/"), nil)
 }

@@ -44,3 +44,29 @@ func TestFeedbackIsDeliveredAgainIfItsSessionWasNotSaved(t *testing.T) {
 	d.AwaitCheck(pull, "Review needed")
 	equal(t, "how often the feedback was heard", strings.Count(d.git.FileOf(pull, "heard"), "it"), 2)
 }
+
+func TestNamesThatLookLikeSecretsAreLeftAlone(t *testing.T) {
+	const branch = "docs/walkthroughs_for_new_contributors_and_maintainers_2027"
+	// This secret is a word of ACP, and a part of Sluice's own events.
+	w := start(t, rig.Options{Env: []string{"ANTHROPIC_API_KEY=end_turn", "OPENAI_API_KEY=committed"}})
+	w.Clone().Git("push", "-q", "origin", "HEAD:refs/heads/"+branch)
+	pull := w.Delivered(w.Submit("baseRef: " + branch + "\ntasks: [{id: 1, title: Work, prompt: \"@sh touch a\\n@say Read " + branch + "\"}]"))
+	equal(t, "the delivery's base", w.Get("/pulls/%d", pull).Get("base.ref").Str, branch)
+	has(t, "the card", w.Card(pull), "maintainers")
+	lacks(t, "the card", w.Card(pull), "secret")
+}
+
+func TestSecretsInToolCallsAndIgnoredNamesAreNotShown(t *testing.T) {
+	const key = "sk-first-half-and-second-half"
+	w := start(t, rig.Options{Env: []string{"ANTHROPIC_API_KEY=" + key}, Files: files{"mistake": key, ".gitignore": "*.tmp\n"}})
+	const spelled = `sk-first\u002dhalf-and-second-half` // so that the issue does not hold it
+	issue, pulls := gatedTasks(w,
+		"@sh touch a $(cat mistake).tmp\n"+`@tool request_review {"reason": "Found `+spelled+`"}`,
+		`@tool request_confirmation {"action": "Use `+spelled+`"}`)
+	w.AwaitComment(pulls[0], "Found", "secret")
+	w.AwaitComment(pulls[1], "Use", "secret")
+	w.AwaitCheck(pulls[0], "Review needed")
+	for _, pull := range pulls {
+		lacks(t, "what is shown", published(w, issue, pull), key)
+	}
+}

@@ -197,7 +197,7 @@ tasks:
   - {id: 3, run: touch three, branchName: feature/three}`)
 	alone := w.Submit("queue: none\ntasks: [{id: 1, run: touch alone, branchName: mine}]")
 	w.AwaitComment(issue, "branch-taken", "`mine`")
-	w.AwaitComment(issue, "branch-taken", "`other/below`")
+	w.AwaitComment(issue, "branch-taken", "Rename or delete `other`.")
 	w.AwaitComment(alone, "branch-taken", "`mine`")
 	equal(t, "a fixed name", w.Get("/pulls/%d", w.Pull(issue, 3)).Get("head.ref").Str, "feature/three")
 	w.Refused(issue, "/rework 1")

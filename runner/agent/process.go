@@ -74,7 +74,7 @@ func sortOutput(output io.Reader, library io.Writer, log *transcript) {
 	lines := bufio.NewReader(output)
 	for {
 		raw, err := readLine(lines)
-		line := log.redact(raw)
+		line := redactMessage(raw, log.redact)
 		message := gjson.ParseBytes(line)
 		switch method := message.Get("method").String(); {
 		case max(len(raw), len(line)) >= maxMessage:

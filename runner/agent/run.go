@@ -52,11 +52,9 @@ func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec,
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	turn.Model = cmp.Or(turn.Model, a.settings.Model)
-	r := &run{
-		Agent: a, turn: turn, stop: stop, parent: parent.NewLink(),
-		tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise),
-	}
+	r := &run{Agent: a, turn: turn, stop: stop, parent: parent.NewLink(), tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise)}
 	r.log, r.till = newTranscript(turn, r.heard), newTill(turn.SessionUSD, r.served, r.tellSpent)
+	r.tools.Filter(r.log.redactArguments)
 	r.desk = newDesk(turn, r.log, r.tools.Names(), stop)
 	if a.upstream != nil {
 		r.model = gateway.New(gateway.Config{

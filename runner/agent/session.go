@@ -10,6 +10,7 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 
 	"sluice/runner/agent/toolbox"
+	"sluice/runner/sandbox"
 )
 
 const (
@@ -54,7 +55,7 @@ func (r *run) open(ctx context.Context) error {
 	}
 	opened, err := request[sessionState](ctx, r.process, method, params)
 	switch {
-	case params.SessionID != "" && errors.As(err, new(refusedError)):
+	case params.SessionID != "" && (errors.As(err, new(refusedError)) || diedOf(ctx, err)):
 		return fmt.Errorf("%w: %w", ErrNoSession, err)
 	case err != nil:
 		return fmt.Errorf("opening a session: %w", err)
@@ -66,6 +67,12 @@ func (r *run) open(ctx context.Context) error {
 		r.session = opened.SessionID
 	}
 	return r.configure(ctx, opened)
+}
+
+// diedOf reports whether the agent ended over a request by itself, and not at one of the sandbox's limits.
+func diedOf(ctx context.Context, err error) bool {
+	exit, exited := errors.AsType[*sandbox.ExitError](err)
+	return ctx.Err() == nil && exited && exit.Reason == ""
 }
 
 // toolServer says how the agent reaches its tools, if it has any.

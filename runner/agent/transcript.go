@@ -143,7 +143,7 @@ func (t *transcript) update(update gjson.Result) {
 func (t *transcript) summary() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.message), ""))
+	return strings.TrimSpace(strings.ToValidUTF8(string(t.redact(t.message)), "")) // a secret may have come in two chunks
 }
 
 // cutSummary removes an ending from the summary, if it has it. Should that leave nothing, the

@@ -26,7 +26,7 @@ type Turn struct {
 	// Timeout is how long the caller lets the turn run, and so how long the agent lets a command run.
 	// It does not end the turn: the context does. Zero means that there is no limit.
 	Timeout time.Duration
-	// Redact, if set, gets each line that the agent writes before anything else does. So no secret
+	// Redact, if set, gets each text that the agent writes before anything else does. So no secret
 	// is cut in two, and a request equals the form that a person answered.
 	Redact func([]byte) []byte
 

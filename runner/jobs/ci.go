@@ -24,7 +24,7 @@ func (j *job) readCI(ctx context.Context, e workflow.ReadCI) (workflow.Event, er
 		return nil, err
 	}
 	for n, check := range checks {
-		failure := workflow.CIFailure{Name: check.Name}
+		failure := workflow.CIFailure{Name: j.Secrets.redactText(check.Name)}
 		if n < maxFailures {
 			if failure.Output, err = j.outputOf(ctx, client, check); err != nil {
 				return nil, err

@@ -9,8 +9,8 @@ import (
 	"sluice/workflow"
 )
 
-// maxFeedback keeps $SLUICE_FEEDBACK within what Linux allows one variable.
-const maxFeedback = 120 << 10
+// maxArgument is a little less than what Linux allows one argument or variable.
+const maxArgument = 120 << 10
 
 // ran is what came of a shell command.
 type ran struct {
@@ -39,7 +39,9 @@ func (s *shift) script(w *workspace, what, script string, env ...string) (ran, e
 	s.logf("$ %s", script)
 	output := newDigest()
 	both := s.Secrets.redacting(io.MultiWriter(s.log.to, output))
-	err = box.Run(limited, sandbox.Command{Args: []string{"sh", "-e", "-c", script}, Env: env, Stdout: both, Stderr: both})
+	command := shellCommand(script)
+	command.Env, command.Stdout, command.Stderr = env, both, both
+	err = box.Run(limited, command)
 	_ = both.flush() // a log that fails says so when it is closed
 	if err := w.ended(err); err != nil {
 		return ran{}, err
@@ -49,15 +51,26 @@ func (s *shift) script(w *workspace, what, script string, env ...string) (ran, e
 	if !exited {
 		reason = workflow.EnvironmentUnavailable
 	}
-	result := ran{output.String(), s.failure(limited, what, reason, err), box.RefusedHosts(), err != nil && (!exited || exit.Reason != "")}
+	result := ran{output.String(), s.failure(limited, what, reason, err), s.Secrets.redactEach(box.RefusedHosts()), err != nil && (!exited || exit.Reason != "")}
 	if result.failure != nil {
 		result.failure.Output, result.failure.Hosts = result.output, result.refusedHosts
 	}
 	return result, nil
 }
 
+// shellCommand passes a script that is too long for an argument as input. The shell reads all of
+// that first, so the script finds its input empty either way.
+func shellCommand(script string) sandbox.Command {
+	if len(script) <= maxArgument {
+		return sandbox.Command{Args: []string{"sh", "-e", "-c", script}}
+	}
+	command := shellCommand(`sluice_script=$(cat); eval "unset sluice_script; $sluice_script"`)
+	command.Stdin = strings.NewReader(script)
+	return command
+}
+
 // feedbackVariable passes feedback to a command as data. If there is too much, the newest stays.
 func feedbackVariable(feedback string) string {
-	newest := strings.ToValidUTF8(feedback[max(0, len(feedback)-maxFeedback):], "")
+	newest := strings.ToValidUTF8(feedback[max(0, len(feedback)-maxArgument):], "")
 	return "SLUICE_FEEDBACK=" + strings.ReplaceAll(newest, "\x00", "")
 }

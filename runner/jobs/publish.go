@@ -24,6 +24,10 @@ func (r *round) persevere(ctx context.Context) (workflow.Event, error) {
 			return outcome, err
 		}
 		r.logf("The work could not be pushed yet: %v", err)
+		if repo.OutOfSpace(err) { // that is no fault of GitHub's, and is waited out
+			r.Repos.FreeSpace()
+			wait = spaceWait
+		}
 		if err = errors.Join(err, r.reconnect(ctx)); wait > longestWait {
 			return r.giveUp(ctx, err)
 		}

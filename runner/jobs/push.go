@@ -66,6 +66,9 @@ func refusal(err error) *workflow.Hold {
 		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Output: missing.Reason,
 			Cause: sentence("GitHub's LFS store does not give the content of `%s`. Upload it there, with `git lfs push --all`", missing.Path)}
 	}
+	if hold := obstacle(err); hold != nil {
+		return hold
+	}
 	refused, ok := errors.AsType[*repo.Refused](err)
 	if !ok {
 		return nil

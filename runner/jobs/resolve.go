@@ -40,7 +40,7 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 	worked, err := s.turn(ctx, checkout, turn.WithConflicts(merged.Conflicts))
 	result := settled{cost: worked.Cost, why: "The agent was stopped."}
 	if worked.Failure != nil {
-		result.why = worked.Failure.Cause
+		result.why, err = worked.Failure.Cause, cmp.Or(err, checkout.lackedRoom(worked.Failure))
 	}
 	if err != nil || worked.Failure != nil || s.stopped() {
 		return result, err
@@ -123,8 +123,7 @@ func (j *job) resolve(ctx context.Context, e workflow.Resolve) (workflow.Event, 
 	}
 	outcome, err := j.push(ctx, r.resolved, repo.Update{Branch: e.Branch, Old: r.tip, New: head})
 	if hold := refusal(err); hold != nil {
-		r.hold(hold.Cause, e.Clash.Paths)
-		r.resolved.Commit, r.resolved.Hold.Output = "", hold.Output
+		r.resolved.Commit, r.resolved.Hold = "", hold
 		return r.resolved, nil
 	}
 	return outcome, err

@@ -18,11 +18,13 @@ const (
 	longestWord = 4 << 10
 	redacted    = "[secret]"
 	spaces      = " \t\r\n"
+	// A word also starts after an escape that ends in a letter or a digit: JSON's, a URL's or a terminal's.
+	wordStart = `^|\W|\\[bfnrt]|\\u[[:xdigit:]]{4}|%[[:xdigit:]]{2}|\[[\d;]*[mK]`
 )
 
 var (
 	tokenStarts = []string{"ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"}
-	gitHubToken = regexp.MustCompile(`(?:` + strings.Join(tokenStarts, "|") + `)[A-Za-z0-9._-]{36,}`)
+	gitHubToken = regexp.MustCompile(`(` + wordStart + `)(?:` + strings.Join(tokenStarts, "|") + `)[A-Za-z0-9._-]{36,}`)
 )
 
 // Secrets are the server's. The sandbox keeps them from tasks; this is for when it is off, or
@@ -51,9 +53,18 @@ func (s Secrets) redact(text []byte) []byte {
 		}
 	}
 	if slices.ContainsFunc(tokenStarts, has) { // far quicker than the pattern
-		text = gitHubToken.ReplaceAll(text, []byte(redacted))
+		text = gitHubToken.ReplaceAll(text, []byte("${1}"+redacted))
 	}
 	return text
+}
+
+func (s Secrets) redactText(text string) string { return string(s.redact([]byte(text))) }
+
+func (s Secrets) redactEach(texts []string) (all []string) {
+	for _, text := range texts {
+		all = append(all, s.redactText(text))
+	}
+	return all
 }
 
 // settled returns how much of a stream can be redacted without seeing the rest: whole words,

@@ -25,3 +25,17 @@ func TestNoWayOfSplittingALogLetsASecretThrough(t *testing.T) {
 		}
 	}
 }
+
+func TestATokenIsFoundOnlyAtTheStartOfAWord(t *testing.T) {
+	token := "ghs_" + strings.Repeat("a1", 18)
+	for _, before := range []string{"", "token ", "KEY=", "x-access-token:", `"`, `line\n`, `\u003e`, "user%3A", "\x1b[1;31m"} {
+		if got := Secrets(nil).redactText(before + token + "@"); got != before+"[secret]@" {
+			t.Errorf("after %q: got %q", before, got)
+		}
+	}
+	for _, name := range []string{"docs/walkthroughs_for_new_contributors_and_maintainers_2027", "the_ghs_labels_for_new_contributors_and_maintainers"} {
+		if got := Secrets(nil).redactText(name); got != name {
+			t.Errorf("%s became %s", name, got)
+		}
+	}
+}

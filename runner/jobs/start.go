@@ -10,11 +10,6 @@ import (
 	"sluice/workflow"
 )
 
-func taken(branch string) *workflow.Hold {
-	return &workflow.Hold{Reason: workflow.BranchTaken,
-		Cause: fmt.Sprintf("The branch `%s` already exists, or another branch's name is in its way. Rename or delete that one.", branch)}
-}
-
 func noBaseRef(ref string) *workflow.Hold {
 	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: fmt.Sprintf("The `baseRef` `%s` does not exist.", ref)}
 }
@@ -49,9 +44,14 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 			return nil, err
 		}
 	}
-	outcome, err := j.push(ctx, begun, repo.Update{Branch: e.Integration, New: start})
-	if errors.Is(err, repo.ErrStale) {
-		return j.held(e, taken(e.Integration)), nil
+	return j.create(ctx, e, begun, repo.Update{Branch: e.Integration, New: start})
+}
+
+// create pushes new branches. One that exists already is somebody else's, and holds the effect.
+func (j *job) create(ctx context.Context, e workflow.Effect, outcome workflow.Event, branches ...repo.Update) (workflow.Event, error) {
+	outcome, err := j.push(ctx, outcome, branches...)
+	if in, ok := errors.AsType[*repo.Taken](err); ok && in.By == in.Branch {
+		return j.held(e, taken(in.By)), nil
 	}
 	return outcome, err
 }
@@ -95,15 +95,8 @@ func (j *job) prepare(ctx context.Context, e workflow.Prepare) (workflow.Event, 
 	if err != nil {
 		return nil, err
 	}
-	outcome, err := j.push(ctx, workflow.Prepared{Ticket: e.Ticket, Baseline: baseline, Head: head},
+	return j.create(ctx, e, workflow.Prepared{Ticket: e.Ticket, Baseline: baseline, Head: head},
 		repo.Update{Branch: e.Base, New: baseline}, repo.Update{Branch: e.Branch, New: head})
-	if !errors.Is(err, repo.ErrStale) {
-		return outcome, err
-	}
-	if tip, _ := j.tip(ctx, e.Base); tip != "" && tip != baseline {
-		return j.held(e, taken(e.Base)), nil
-	}
-	return j.held(e, taken(e.Branch)), nil
 }
 
 // prepareOnIntegration starts a task at the integration branch's tip.

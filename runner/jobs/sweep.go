@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"slices"
 
 	"sluice/runner/repo"
 	"sluice/runner/store"
@@ -25,10 +26,13 @@ func (j *job) sweep(ctx context.Context, e workflow.Sweep) (workflow.Event, erro
 	if err != nil {
 		return nil, err
 	}
+	if swept.Left, err = j.takenOver(ctx, e.Branches, tips); err != nil {
+		return nil, err
+	}
 	var updates []repo.Update
 	for _, spent := range e.Branches {
 		tip := tips[spent.Branch]
-		if tip == "" {
+		if tip == "" || slices.Contains(swept.Left, spent.Branch) {
 			continue
 		}
 		known, err := j.likeAny(ctx, tip, spent.Known)
@@ -47,6 +51,40 @@ func (j *job) sweep(ctx context.Context, e workflow.Sweep) (workflow.Event, erro
 		return workflow.Swept{Ticket: e.Ticket}, nil
 	}
 	return outcome, err
+}
+
+// takenOver lists the branches that a person has brought back and pushed to. A task's other branch
+// stays with them, since deleting that would close their pull request.
+func (j *job) takenOver(ctx context.Context, branches []workflow.Spent, tips map[string]workflow.Commit) (left []string, err error) {
+	for _, spent := range branches {
+		tip := tips[spent.Branch]
+		if spent.Snapshot != "" || tip == "" {
+			continue
+		}
+		if own, err := j.leftBySluice(ctx, tip, spent.Known); err != nil {
+			return nil, err
+		} else if own {
+			continue
+		}
+		for _, other := range branches {
+			if other.Branch == spent.Branch || spent.Task != 0 && other.Task == spent.Task {
+				left = append(left, other.Branch)
+			}
+		}
+	}
+	return left, nil
+}
+
+// leftBySluice reports whether a tip is a known commit, or a placeholder or a merge with such a commit's files.
+func (j *job) leftBySluice(ctx context.Context, tip workflow.Commit, known []workflow.Commit) (bool, error) {
+	if slices.Contains(known, tip) {
+		return true, nil
+	}
+	parents, err := j.mirror.Parents(ctx, tip)
+	if err != nil || len(parents) == 0 || len(known) == 0 || parents[0] != known[len(known)-1] {
+		return false, err
+	}
+	return j.likeAny(ctx, tip, known)
 }
 
 func slip(task workflow.TaskID, branch, snapshot string, tip workflow.Commit) workflow.Slip {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"sluice/runner/agent"
@@ -26,12 +25,29 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 		worked.Failure = outOfBudget()
 		return worked, nil
 	}
+	if err = s.restore(ctx, program, w.Home, turn.Session); err == nil {
+		err = s.converse(ctx, w, program, turn, &worked)
+	}
+	switch {
+	case !errors.Is(err, agent.ErrNoSession):
+		return worked, err
+	case turn.Story == "": // an earlier release made the job, and /continue makes one that has it
+		worked.Failure = &workflow.Hold{Reason: workflow.AgentFailed, Cause: sentence("The agent failed: %v", err)}
+		return worked, nil
+	}
+	s.logf("%s It goes on in a fresh session.", sentence("Sluice found that %v", err))
+	if err := dropSession(program, w.Home); err != nil {
+		return worked, err
+	}
+	turn.Session, turn.Prompt, worked.Afresh = workflow.Session{}, turn.Story, true
+	err = s.converse(ctx, w, program, turn, &worked)
+	return worked, err
+}
+
+// converse runs the agent in the session that its home holds. With [agent.ErrNoSession], nothing has run.
+func (s *shift) converse(ctx context.Context, w *workspace, program *agent.Agent, turn workflow.Turn, worked *workflow.Worked) (err error) {
 	limited, cancel := s.limited()
 	defer cancel()
-	if err := s.restore(ctx, program, w.Home, turn.Session); err != nil {
-		worked.Failure = s.failure(limited, "Restoring the agent's session", workflow.AgentFailed, err)
-		return worked, cmp.Or(ctx.Err(), w.Check())
-	}
 	spec, people := w.spec, &people{shift: s}
 	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
@@ -46,9 +62,12 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 	meter := s.startMeter(ctx, turn, &request)
 	out := program.Run(limited, s.Sandbox, spec, request)
 	worked.Cost = worked.Cost.Plus(meter.stop(ctx, out))
+	if errors.Is(out.Err, agent.ErrNoSession) {
+		return cmp.Or(w.Check(), out.Err)
+	}
 
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
-	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, out.RefusedHosts, people.raised
+	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, s.Secrets.redactEach(out.RefusedHosts), people.raised
 	worked.Told = slices.Concat(turn.Notes, out.Told, people.heard)
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
 		s.logf("The request stays open.")
@@ -56,7 +75,7 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 		worked.Failure = s.failure(limited, "The agent", workflow.AgentFailed, out.Err)
 	}
 	if worked.Failure != nil {
-		worked.Failure.Hosts = out.RefusedHosts
+		worked.Failure.Hosts = worked.RefusedHosts
 	}
 	if steps && out.Session != "" && out.Delivered && ctx.Err() == nil {
 		worked.Session = workflow.Session{ID: out.Session, USD: out.SessionUSD}
@@ -66,24 +85,7 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 			worked.Failure = unavailable(fmt.Errorf("saving the agent's session: %w", err))
 		}
 	}
-	return worked, cmp.Or(ctx.Err(), w.ended(out.Err))
-}
-
-func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {
-	if session.ID == "" {
-		return nil
-	}
-	saved, err := s.Blobs.Read(ctx, session.Blob)
-	if err != nil {
-		return err
-	}
-	defer saved.Close()
-	return program.RestoreSession(home, saved)
-}
-
-func (s *shift) save(ctx context.Context, program *agent.Agent, home string) (string, error) {
-	name := s.newBlob()
-	return name, s.Blobs.Write(ctx, name, func(w io.Writer) error { return program.SaveSession(home, w) })
+	return cmp.Or(ctx.Err(), w.ended(out.Err))
 }
 
 func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, error) {
@@ -102,5 +104,5 @@ func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, 
 	if err != nil {
 		return nil, err
 	}
-	return workflow.Consulted{Ticket: e.Ticket, Text: worked.Output, Failure: worked.Failure, Cost: worked.Cost}, nil
+	return workflow.Consulted{Ticket: e.Ticket, Text: worked.Output, Afresh: worked.Afresh, Failure: worked.Failure, Cost: worked.Cost}, nil
 }

@@ -156,7 +156,8 @@ func (r *round) keepWork(ctx context.Context, w *workspace) error {
 		return err
 	}
 	r.worked.LeftOut = workflow.FirstLeftOut(result.LeftOut)
-	for _, l := range r.worked.LeftOut {
+	for n, l := range r.worked.LeftOut {
+		r.worked.LeftOut[n].Path, r.worked.LeftOut[n].Detail = r.Secrets.redactText(l.Path), r.Secrets.redactText(l.Detail)
 		r.logf("Not delivered: %q, since %s.", l.Path, l.Why())
 	}
 	if err := r.commitTree(ctx, result.Tree); err != nil {

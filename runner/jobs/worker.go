@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"strings"
 	"time"
 
@@ -92,11 +93,14 @@ func (j *job) waitInForce(ctx context.Context) error {
 	return nil
 }
 
-// tell addresses an event to the issue. What tasks say reaches GitHub through these alone.
+// tell addresses an event to the issue. Its holds are redacted here, since they may quote any error.
 func (j *job) tell(event workflow.Event) queue.Letter {
-	letter := j.home.Tell(event)
-	letter.Body = j.Secrets.redact(letter.Body)
-	return letter
+	for _, field := range reflect.ValueOf(event).Fields() {
+		if hold, ok := reflect.TypeAssert[*workflow.Hold](field); ok && hold != nil {
+			hold.Cause, hold.Output = j.Secrets.redactText(hold.Cause), j.Secrets.redactText(hold.Output)
+		}
+	}
+	return j.home.Tell(event)
 }
 
 func (j *job) openMirror(ctx context.Context) (*repo.Mirror, error) {
@@ -120,6 +124,9 @@ func (j *job) reconnect(ctx context.Context) error {
 }
 
 func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome workflow.Event, err error) {
+	if e, ok := effect.(workflow.Forget); ok { // it needs no repository
+		return nil, j.forget(ctx, e)
+	}
 	if j.mirror, err = j.openMirror(ctx); err != nil {
 		return nil, err
 	}
@@ -186,10 +193,8 @@ func (j *job) held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
 	case workflow.Tidy:
 		return workflow.Tidied{Ticket: e.Ticket, Hold: hold}
 	case workflow.Land:
-		hold.Reason = workflow.PushRefused
 		return workflow.Landed{Ticket: e.Ticket, Hold: hold}
 	case workflow.Resolve:
-		hold.Reason = workflow.MergeConflict
 		return workflow.Resolved{Ticket: e.Ticket, Hold: hold, Cost: cost}
 	case workflow.Consult:
 		return workflow.Consulted{Ticket: e.Ticket, Failure: hold, Cost: cost}
@@ -200,7 +205,7 @@ func (j *job) held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
 	case workflow.Verify:
 		return workflow.Verified{Ticket: e.Ticket, Failure: hold}
 	case workflow.ReadCI:
-		return workflow.CIRead{Ticket: e.Ticket, Failures: []workflow.CIFailure{{Name: "CI", Output: "Its output could not be read. " + hold.Cause}}}
+		return workflow.CIRead{Ticket: e.Ticket, Failures: []workflow.CIFailure{{Name: "CI", Output: "Its output could not be read. " + j.Secrets.redactText(hold.Cause)}}}
 	case workflow.ReadReviews:
 		return workflow.ReviewsRead{Ticket: e.Ticket, Hold: hold}
 	case workflow.Refresh:

@@ -12,7 +12,7 @@ import (
 )
 
 func afterSpending(cost workflow.Cost) *job {
-	return &job{queued: &queue.Job{Notes: map[string][]byte{spentNote: store.Encode(cost)}}}
+	return &job{Worker: &Worker{}, queued: &queue.Job{Notes: map[string][]byte{spentNote: store.Encode(cost)}}}
 }
 
 func TestAJobThatIsGivenUpReportsWhatItsAttemptsUsed(t *testing.T) {
@@ -46,5 +46,17 @@ func TestRedCIThatCannotBeReadStillCountsAsRed(t *testing.T) {
 	read := afterSpending(workflow.Cost{}).held(workflow.ReadCI{}, unavailable(errors.New("502 Bad Gateway"))).(workflow.CIRead)
 	if len(read.Failures) != 1 || !strings.Contains(read.Failures[0].Output, "502") {
 		t.Errorf("got %+v", read)
+	}
+}
+
+func TestAJobThatIsGivenUpKeepsTheReasonOfItsFailure(t *testing.T) {
+	j, full := afterSpending(workflow.Cost{}), errors.New("no space left on device")
+	for name, hold := range map[string]*workflow.Hold{
+		"land":    j.held(workflow.Land{}, unavailable(full)).(workflow.Landed).Hold,
+		"resolve": j.held(workflow.Resolve{}, unavailable(full)).(workflow.Resolved).Hold,
+	} {
+		if hold.Reason != workflow.EnvironmentUnavailable {
+			t.Errorf("%s is held with %s", name, hold.Reason)
+		}
 	}
 }

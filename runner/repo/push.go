@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -101,6 +102,21 @@ func (m *Mirror) JustPushed(branch string, commit workflow.Commit) bool {
 	return time.Since(m.pushed.get(Update{Branch: branch, New: commit})) < time.Second/4
 }
 
+// Taken is the [ErrStale] of a branch that can't be made.
+type Taken struct {
+	Branch string
+	By     string // the branch that is in the way: that very one, or one above or below it
+}
+
+func (e *Taken) Error() string {
+	if e.By == e.Branch {
+		return fmt.Sprintf("%v: %s already exists", ErrStale, e.Branch)
+	}
+	return fmt.Sprintf("%v: %s can't exist beside %s", ErrStale, e.Branch, e.By)
+}
+
+func (*Taken) Unwrap() error { return ErrStale }
+
 func (u Update) checkAgainst(refs map[string]workflow.Commit) error {
 	ref := headsPrefix + u.Branch
 	switch head := refs[ref]; {
@@ -108,13 +124,13 @@ func (u Update) checkAgainst(refs map[string]workflow.Commit) error {
 	case head == "":
 		return fmt.Errorf("%w: %s was deleted", ErrStale, u.Branch)
 	case u.Old == "":
-		return fmt.Errorf("%w: %s already exists", ErrStale, u.Branch)
+		return &Taken{Branch: u.Branch, By: u.Branch}
 	default:
 		return fmt.Errorf("%w: %s is at %s, not %s", ErrStale, u.Branch, head, u.Old)
 	}
-	for other := range refs {
+	for _, other := range slices.Sorted(maps.Keys(refs)) {
 		if strings.HasPrefix(other, ref+"/") || strings.HasPrefix(ref, other+"/") {
-			return fmt.Errorf("%w: %s can't exist beside %s", ErrStale, u.Branch, strings.TrimPrefix(other, headsPrefix))
+			return &Taken{Branch: u.Branch, By: strings.TrimPrefix(other, headsPrefix)}
 		}
 	}
 	return nil

@@ -54,6 +54,7 @@ var stored = map[string]reflect.Type{
 	"read-reviews":    reflect.TypeFor[workflow.ReadReviews](),
 	"thread-reply":    reflect.TypeFor[workflow.ThreadReply](),
 	"refresh":         reflect.TypeFor[workflow.Refresh](),
+	"forget":          reflect.TypeFor[workflow.Forget](),
 	"sweep":           reflect.TypeFor[workflow.Sweep](),
 	"dismiss":         reflect.TypeFor[workflow.Dismiss](),
 	"react":           reflect.TypeFor[workflow.React](),

@@ -4,6 +4,7 @@ package toolbox
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -75,6 +76,18 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 		add(t, "finish_task", "Declare the whole task done, once you have checked the work. Then end your turn.", t.finishTask)
 	}
 	return t
+}
+
+// Filter has the arguments of each call rewritten before its tool sees them.
+func (t *Toolbox) Filter(rewrite func(json.RawMessage) json.RawMessage) {
+	t.server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if call, ok := request.(*mcp.CallToolRequest); ok && call.Params != nil {
+				call.Params.Arguments = rewrite(call.Params.Arguments)
+			}
+			return next(ctx, method, request)
+		}
+	})
 }
 
 // Names lists the tools. Some roles have none.

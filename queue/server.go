@@ -90,8 +90,11 @@ func (s *server) prepare(ctx context.Context, dir string) (err error) {
 		if err != nil {
 			return fmt.Errorf("%s is too long a path for a socket, and: %w", s.dir, err)
 		}
+		link := s.socket // by which Join finds it
 		s.socket = filepath.Join(short, socketName)
-		s.cleanUp = append(s.cleanUp, func() { _ = os.RemoveAll(short) })
+		s.cleanUp = append(s.cleanUp, func() { _, _ = os.Remove(link), os.RemoveAll(short) })
+		_ = os.Remove(link)
+		return os.Symlink(s.socket, link)
 	}
 	return nil
 }

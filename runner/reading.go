@@ -29,11 +29,8 @@ func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Ev
 	issue, hook := h.issue, *letter.Webhook
 	hook.At = cmp.Or(hook.At, h.GitHub.Now().Truncate(time.Second)) // a check's webhook has no time
 	h.followRepo(hook)
-	if letter.Subject.Run == "" {
-		issue.Number = hook.Thread.Number
-		if hook.Thread.Title != "" {
-			issue.Title, issue.Assignees = hook.Thread.Title, hook.Thread.Assignees
-		}
+	if letter.Subject.Run == "" && hook.Thread.Title != "" {
+		issue.Title, issue.Assignees = hook.Thread.Title, hook.Thread.Assignees
 	}
 	r := &reading{h, hook, letter.Subject, h.GitHub.Repo(issue.Repo)}
 	if admitted, err := r.passDoorman(ctx); !admitted {
@@ -94,6 +91,9 @@ func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {
 func (r *reading) act(ctx context.Context) ([]workflow.Event, error) {
 	switch r.hook.Kind {
 	case webhooks.Reviewed:
+		if slices.Contains(r.issue.Heard, actName(r.hook)) { // it has been caught up on
+			return nil, nil
+		}
 		events, err := r.review(ctx)
 		return append(events, r.deliveryReviewed()...), err
 	case webhooks.ReviewCommented:

@@ -53,9 +53,9 @@ func (r *Runner) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.Queue.Serve(ctx, boxWorkers, r.serve) })
 	group.Go(func() error {
-		return r.Queue.Share(ctx, store.AgentLane, r.Settings.Workers, asidePerPlace*r.Settings.Workers, r.Jobs.Do)
+		return r.Queue.Share(ctx, store.AgentLane, r.Settings.Workers, asidePerPlace*r.Settings.Workers, r.doJob)
 	})
-	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.Jobs.Do) })
+	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.doJob) })
 	group.Go(func() error { return r.Queue.Work(ctx, store.ReplyLane, replyWorkers, r.Display.Reply) })
 	r.Recovery.Tick(ctx)
 	return group.Wait()
@@ -67,6 +67,8 @@ func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
 		return r.serveThread(ctx, lease)
 	case strings.HasPrefix(box, store.Displays):
 		return r.Display.Update(ctx, lease)
+	case strings.HasPrefix(box, store.Unhandleds):
+		return r.serveUnhandled(ctx, lease)
 	case strings.HasPrefix(box, store.Lines):
 		return serveLine(ctx, lease)
 	case strings.HasPrefix(box, store.Recovery):

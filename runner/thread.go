@@ -2,19 +2,14 @@ package runner
 
 import (
 	"context"
-	"fmt"
 	"maps"
-	"runtime/debug"
+	"path"
+	"strconv"
 
-	"sluice/gh"
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
 )
-
-// hopelessAfter is how often a letter is tried that fails in a way that time does not mend.
-// Then it is dropped, so that it cannot block its issue for ever.
-const hopelessAfter = 8
 
 // handling is the work on one letter of a thread's box.
 type handling struct {
@@ -31,18 +26,31 @@ type handling struct {
 
 func (h *handling) set(field string, value []byte) { h.change.Set[field] = value }
 
+func (r *Runner) handling(issue *workflow.Issue, lease *queue.Lease) *handling {
+	return &handling{Runner: r, issue: issue, state: lease.State, change: queue.Change{Set: map[string][]byte{}}}
+}
+
+// loadIssue gives an issue its number also if nothing is stored of it.
+func (r *Runner) loadIssue(lease *queue.Lease) (*workflow.Issue, error) {
+	issue, err := r.shelf.Take(lease.State)
+	if err == nil {
+		issue.Number, err = strconv.Atoi(path.Base(string(lease.Box)))
+	}
+	return issue, err
+}
+
 // serveThread takes a thread's letters in order, and commits the outcome of each by itself.
 func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
-	issue, err := r.shelf.Take(lease.State)
+	issue, err := r.loadIssue(lease)
 	if err != nil {
 		return err
 	}
 	for attempt := lease.Attempt; len(lease.Letters) > 0; attempt = 1 {
-		h := &handling{Runner: r, issue: issue, state: lease.State, retried: attempt > 1, change: queue.Change{Set: map[string][]byte{}}}
-		before := standingOf(issue.Latest())
-		if hopeless, err := h.try(ctx, lease.Letters[0]); hopeless && attempt >= hopelessAfter {
-			r.Log.Error("dropping an event that cannot be handled", "box", lease.Box, "error", err)
-			return lease.Commit(ctx, queue.Change{Ack: 1}) // the next lease starts from the stored state
+		h, before := r.handling(issue, lease), standingOf(issue.Latest())
+		h.retried = attempt > 1
+		err := withDecoded(lease.Letters[0], func(letter store.Letter) error { return h.handle(ctx, letter) })
+		if hopeless(err, attempt) {
+			return r.setAside(ctx, lease, err)
 		} else if err != nil {
 			return err
 		}
@@ -56,20 +64,6 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 	}
 	r.shelf.Put(issue, lease.State)
 	return nil
-}
-
-func (h *handling) try(ctx context.Context, body []byte) (hopeless bool, err error) {
-	defer func() {
-		if bug := recover(); bug != nil {
-			hopeless, err = true, fmt.Errorf("panic: %v\n%s", bug, debug.Stack())
-		}
-	}()
-	letter, err := store.Decode[store.Letter](body)
-	if err != nil {
-		return true, err
-	}
-	err = h.handle(ctx, letter)
-	return gh.Refused(err), err
 }
 
 func (h *handling) handle(ctx context.Context, letter store.Letter) error {

@@ -145,7 +145,9 @@ func addSubmodule(git rig.Clone, path, url, commit string) {
 	succeeds(git.T.(*testing.T), os.MkdirAll(filepath.Join(git.Dir, path), 0o755))
 }
 
-func headOf(repo rig.Repo) string { return repo.Do(http.MethodGet, "/commits/main", nil).Get("sha").Str }
+func headOf(repo rig.Repo) string {
+	return repo.Do(http.MethodGet, "/commits/main", nil).Get("sha").Str
+}
 
 func TestSubmodulesAreCheckedOutMovedAndAdded(t *testing.T) {
 	far, farCommit := otherHost(t)

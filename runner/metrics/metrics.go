@@ -16,6 +16,7 @@ import (
 
 	"sluice/gh"
 	"sluice/queue"
+	"sluice/runner/store"
 	"sluice/workflow"
 )
 
@@ -73,6 +74,7 @@ var (
 	oldest  = prometheus.NewDesc("sluice_queue_oldest_seconds", "How long the first of that has waited.", []string{"lane"}, nil)
 	working = prometheus.NewDesc("sluice_workers_busy", "Work in progress, over all replicas.", []string{"lane"}, nil)
 	retries = prometheus.NewDesc("sluice_queue_retrying", "Work that failed and waits to be tried again.", nil, nil)
+	aside   = prometheus.NewDesc("sluice_events_unhandled", "Events that are set aside until an operator replays or drops them.", nil, nil)
 	budget  = prometheus.NewDesc("sluice_github_requests_remaining", "REST requests left this hour.", []string{"installation"}, nil)
 )
 
@@ -82,7 +84,7 @@ type gauges struct {
 }
 
 func (gauges) Describe(to chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{waiting, oldest, working, retries, budget} {
+	for _, desc := range []*prometheus.Desc{waiting, oldest, working, retries, aside, budget} {
 		to <- desc
 	}
 }
@@ -111,4 +113,9 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 		line(string(lane), load)
 	}
 	gauge(retries, float64(stats.Retries))
+	if unhandled, err := g.queue.Boxes(ctx, store.Unhandleds); err != nil {
+		to <- prometheus.NewInvalidMetric(aside, err)
+	} else {
+		gauge(aside, float64(len(unhandled)))
+	}
 }

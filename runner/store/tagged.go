@@ -36,6 +36,7 @@ var stored = map[string]reflect.Type{
 	"ci-read":         reflect.TypeFor[workflow.CIRead](),
 	"reviews-read":    reflect.TypeFor[workflow.ReviewsRead](),
 	"refreshed":       reflect.TypeFor[workflow.Refreshed](),
+	"lost":            reflect.TypeFor[workflow.Lost](),
 	"swept":           reflect.TypeFor[workflow.Swept](),
 
 	"begin":           reflect.TypeFor[workflow.Begin](),

@@ -5,7 +5,10 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"slices"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sluice/gh/standin"
@@ -26,6 +29,23 @@ func (w *World) SetFaults(faults standin.Faults) {
 	if err := w.GitHub.SetFaults(faults); err != nil {
 		w.T.Fatal(err)
 	}
+}
+
+// RefuseRequests puts a proxy before the API. Call it before Serve. From each call of refuse on, the
+// App gets 403 for the paths that end as given.
+func (w *World) RefuseRequests() (refuse func(endings ...string)) {
+	var refused atomic.Pointer[[]string]
+	refused.Store(new([]string))
+	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if slices.ContainsFunc(*refused.Load(), func(ending string) bool { return strings.HasSuffix(r.URL.Path, ending) }) {
+			http.Error(reply, `{"message": "Resource not accessible by integration"}`, http.StatusForbidden)
+		} else {
+			w.GitHub.ServeHTTP(reply, r)
+		}
+	}))
+	w.T.Cleanup(proxy.Close)
+	w.Env = append(w.Env, "SLUICE_GITHUB_API_URL="+proxy.URL+"/api/v3")
+	return func(endings ...string) { refused.Store(&endings) }
 }
 
 // Delayed runs act, and holds back the webhooks that it causes until deliver is called.

@@ -1,0 +1,99 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"sluice/config"
+	"sluice/queue"
+	"sluice/runner/store"
+)
+
+func unhandledCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "unhandled",
+		Short: "List the events that Sluice could not handle and has set aside",
+		Long: `List the events that Sluice could not handle and has set aside.
+
+Run it as the server's user, with the server's settings. The server may be running.`,
+		Args: cobra.NoArgs,
+	}
+	withUnhandled(cmd, func(_ *queue.Queue, all []store.Unhandled, _ []string) error {
+		return printUnhandled(cmd.OutOrStdout(), all)
+	})
+	cmd.AddCommand(
+		settleCommand("replay", "Have set-aside events handled again, oldest first", store.UnhandledLetter{Replay: true}),
+		settleCommand("drop", "Forget set-aside events", store.UnhandledLetter{Drop: true}),
+	)
+	return cmd
+}
+
+func settleCommand(name, short string, order store.UnhandledLetter) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " ID...", Short: short, Args: cobra.MinimumNArgs(1)}
+	withUnhandled(cmd, func(q *queue.Queue, all []store.Unhandled, ids []string) error {
+		var letters []queue.Letter
+		for _, id := range ids {
+			if !slices.ContainsFunc(all, func(u store.Unhandled) bool { return u.ID == id }) {
+				return fmt.Errorf("nothing is set aside as %q, so nothing was done; sluice unhandled lists the ids", id)
+			}
+		}
+		for _, u := range all {
+			if slices.Contains(ids, u.ID) {
+				letters = append(letters, order.To(u.ID))
+			}
+		}
+		if err := q.Post(cmd.Context(), letters...); err != nil {
+			return err
+		}
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "The server will %s %d of %d.\n", name, len(letters), len(all))
+		return err
+	})
+	return cmd
+}
+
+func withUnhandled(cmd *cobra.Command, run func(q *queue.Queue, all []store.Unhandled, args []string) error) {
+	withSettings(cmd, func(settings config.Server, args []string) error {
+		q, err := joinQueue(cmd.Context(), settings)
+		if err != nil {
+			return err
+		}
+		defer q.Close()
+		all, err := store.ListUnhandled(cmd.Context(), q)
+		if err != nil {
+			return err
+		}
+		return run(q, all, args)
+	})
+}
+
+// joinQueue opens the server's state, whether or not the server runs.
+func joinQueue(ctx context.Context, settings config.Server) (*queue.Queue, error) {
+	return queue.Join(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: newLog(settings)})
+}
+
+func printUnhandled(to io.Writer, all []store.Unhandled) error {
+	if len(all) == 0 {
+		_, err := fmt.Fprintln(to, "Nothing is set aside.")
+		return err
+	}
+	table := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "ID\tSINCE\tWHERE\tWHAT\tCAUSE")
+	for _, u := range all {
+		what := u.What
+		if u.By != "" {
+			what += " by " + u.By
+		}
+		if u.Notice != "" {
+			what += " (not told yet)"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s/%s#%d\t%s\t%s\n", u.ID, u.At.Format(time.RFC3339), u.Repo.Owner, u.Repo.Name, u.Thread, what, u.Cause)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/queue"
+	"sluice/workflow"
+)
+
+// Unhandleds starts the name of each box that holds an [Unhandled], in its UnhandledField.
+const (
+	Unhandleds     = "unhandled/"
+	UnhandledField = "unhandled"
+)
+
+// Unhandled is a letter that was set aside, so that it would not block its issue.
+type Unhandled struct {
+	ID    string    `json:"id"`
+	At    time.Time `json:"at"`
+	From  queue.Box `json:"from"`
+	Body  []byte    `json:"body"`
+	Cause string    `json:"cause"`
+
+	Repo   workflow.Repo `json:"repo"`
+	Thread int           `json:"thread,omitzero"`
+	What   string        `json:"what"`            // the kind of webhook or event
+	By     string        `json:"by,omitzero"`     // the person whose act it is
+	Notice string        `json:"notice,omitzero"` // what they have yet to be told
+}
+
+// UnhandledLetter is a message for such a box. With nothing set, it is a timer for the notice.
+type UnhandledLetter struct {
+	Keep   *Unhandled `json:"keep,omitzero"`
+	Replay bool       `json:"replay,omitzero"`
+	Drop   bool       `json:"drop,omitzero"`
+}
+
+// To addresses the letter to the box of what was set aside under that id.
+func (l UnhandledLetter) To(id string) queue.Letter {
+	return queue.Letter{To: queue.Box(Unhandleds + id), Body: Encode(l)}
+}
+
+// ListUnhandled reads all that is set aside, oldest first.
+func ListUnhandled(ctx context.Context, q *queue.Queue) ([]Unhandled, error) {
+	boxes, err := q.Boxes(ctx, Unhandleds)
+	var all []Unhandled
+	for _, box := range boxes {
+		state, err := q.State(ctx, box)
+		if err != nil {
+			return nil, err
+		}
+		if one, err := Decode[Unhandled](state[UnhandledField]); err != nil {
+			return nil, err
+		} else if one.ID != "" { // or else it has just been replayed
+			all = append(all, one)
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Unhandled) int { return a.At.Compare(b.At) })
+	return all, err
+}
+
+// The functions below read no more than they need, so that they work on what cannot be decoded whole.
+
+// outcomes names the events that end a job.
+var outcomes = []string{
+	"begun", "prepared", "worked", "tidied", "landed", "resolved", "consulted", "studied", "probed", "verified",
+	"ci-read", "reviews-read", "refreshed", "swept",
+}
+
+// KindOf names what a thread's letter holds.
+func KindOf(letter []byte) string {
+	return cmp.Or(gjson.GetBytes(letter, "webhook.kind").Str, gjson.GetBytes(letter, "event.is").Str, gjson.GetBytes(letter, "@keys.0").Str, "unreadable")
+}
+
+// JobEndedBy returns the ticket of the job whose outcome a thread's letter is, if it is one.
+func JobEndedBy(letter []byte) (ticket workflow.Ticket, ok bool) {
+	ticket = ticketIn(letter, "event.data")
+	return ticket, ticket.Job != 0 && slices.Contains(outcomes, KindOf(letter))
+}
+
+// Awaiting returns the issue that waits for a job, and the job's ticket. Not every job has one.
+func Awaiting(job []byte) (Home, workflow.Ticket) {
+	home, _ := Decode[Home](job)
+	return home, ticketIn(job, "effect.data")
+}
+
+func ticketIn(body []byte, path string) workflow.Ticket {
+	ticket, _ := Decode[workflow.Ticket]([]byte(gjson.GetBytes(body, path).Raw))
+	return ticket
+}

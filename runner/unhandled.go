@@ -1,0 +1,152 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"sluice/gh"
+	"sluice/gh/view"
+	"sluice/queue"
+	"sluice/runner/store"
+	"sluice/workflow"
+)
+
+const (
+	// hopelessAfter is how often a letter or a job is tried, over about 2.5 minutes, that fails in
+	// a way that time seldom mends.
+	hopelessAfter = 12
+
+	// A notice that cannot be posted is tried again after as long as it has waited, within these bounds.
+	firstNoticePause, lastNoticePause = time.Second, 10 * time.Minute
+)
+
+// errBug marks a panic, and what is stored in a form that this version cannot read.
+var errBug = errors.New("an error in Sluice")
+
+func hopeless(err error, attempt int) bool {
+	return attempt >= hopelessAfter && (errors.Is(err, errBug) || gh.Refused(err))
+}
+
+// withDecoded hands a letter or a job to its handler.
+func withDecoded[T any](body []byte, handle func(T) error) (err error) {
+	defer func() {
+		if bug := recover(); bug != nil {
+			err = fmt.Errorf("%w: panic: %v\n%s", errBug, bug, debug.Stack())
+		}
+	}()
+	value, err := store.Decode[T](body)
+	if err != nil {
+		return fmt.Errorf("%w: %w", errBug, err)
+	}
+	return handle(value)
+}
+
+// reasonFor is as much of a failure as belongs on GitHub.
+func reasonFor(err error) string {
+	if errors.Is(err, errBug) {
+		return errBug.Error()
+	}
+	return "GitHub's refusal (" + gh.Reason(err) + ")"
+}
+
+// setAside takes the first letter out of its box, and has whoever waits for it told.
+func (r *Runner) setAside(ctx context.Context, lease *queue.Lease, cause error) error {
+	issue, err := r.loadIssue(lease) // the failed try may have changed it
+	if err != nil {
+		return err
+	}
+	h, body := r.handling(issue, lease), lease.Letters[0]
+	summary, _, _ := strings.Cut(cause.Error(), "\n")
+	u := store.Unhandled{
+		ID: strings.ToLower(rand.Text()[:8]), At: r.GitHub.Now(), From: lease.Box, Body: body, Cause: summary,
+		Repo: issue.Repo, Thread: issue.Number, What: store.KindOf(body),
+	}
+	letter, _ := store.Decode[store.Letter](body) // that may be what failed
+	_, lost := letter.Event.Value.(workflow.Lost)
+	failed := fmt.Sprintf("because of %s. It is set aside as `%s`", reasonFor(cause), u.ID)
+	if ticket, ends := store.JobEndedBy(body); ends {
+		h.send(lostLetter(store.Home{Repo: issue.Repo, Issue: issue.Number}, ticket, "Sluice could not take in the outcome of a step, "+failed+"."))
+	} else if hook := letter.Webhook; hook != nil {
+		u.Repo, u.Thread = store.RepoOf(*hook), hook.Thread.Number
+		if !hook.Sender.Bot && hook.Sender.Login != "" && u.Thread != 0 {
+			u.By = hook.Sender.Login
+			u.Notice = "Sluice could not handle what you did here, " + failed + ", and has had no effect. Do it again, or ask the server's operator to replay it."
+			h.markPassed(*hook) // or else each later command would catch up on it, and fail too
+		}
+	} else if run := issue.Latest(); lost && run != nil {
+		u.By, u.Notice = run.Submitter, "Sluice could not record the end of a step, "+failed+". The step waits until the server's operator replays it."
+	}
+	h.send(store.UnhandledLetter{Keep: &u}.To(u.ID))
+	h.change.Ack = 1
+	r.Log.Error("setting an event aside; sluice unhandled lists and replays it", "id", u.ID, "box", lease.Box, "error", cause)
+	return lease.Commit(ctx, h.change)
+}
+
+func lostLetter(home store.Home, ticket workflow.Ticket, cause string) queue.Letter {
+	return home.Tell(workflow.Lost{Ticket: ticket, Hold: workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: cause}})
+}
+
+// serveUnhandled keeps what was set aside until the operator replays or drops it.
+func (r *Runner) serveUnhandled(ctx context.Context, lease *queue.Lease) error {
+	u, stateErr := store.Decode[store.Unhandled](lease.State[store.UnhandledField])
+	letter, err := store.Decode[store.UnhandledLetter](lease.Letters[0])
+	if err := errors.Join(stateErr, err); err != nil {
+		return err
+	}
+	change, timer := queue.Change{Ack: 1}, store.UnhandledLetter{}.To(strings.TrimPrefix(string(lease.Box), store.Unhandleds))
+	keep := func(u store.Unhandled) { change.Set = map[string][]byte{store.UnhandledField: store.Encode(u)} }
+	switch {
+	case letter.Keep != nil:
+		keep(*letter.Keep)
+		change.Send = []queue.Letter{timer}
+	case u.ID == "": // it has been replayed or dropped
+	case letter.Replay:
+		change.Delete, change.Send = []string{store.UnhandledField}, []queue.Letter{{To: u.From, Body: u.Body}}
+	case letter.Drop:
+		change.Delete = []string{store.UnhandledField}
+	case u.Notice == "":
+	case r.tellAuthor(ctx, u):
+		u.Notice = ""
+		keep(u)
+	default:
+		timer.After = min(max(firstNoticePause, r.GitHub.Now().Sub(u.At)), lastNoticePause)
+		change.Send = []queue.Letter{timer}
+	}
+	return lease.Commit(ctx, change)
+}
+
+// tellAuthor is no reply job, since that gives up when GitHub refuses it.
+func (r *Runner) tellAuthor(ctx context.Context, u store.Unhandled) (told bool) {
+	reply := view.Reply(workflow.Reply{Thread: u.Thread, To: u.By, Text: u.Notice})
+	_, err := r.GitHub.Repo(u.Repo).Post(ctx, u.Thread, store.Unhandleds+u.ID, reply, true)
+	if err != nil {
+		r.Log.Warn("cannot yet tell its author of what was set aside", "id", u.ID, "error", err)
+	}
+	return err == nil
+}
+
+// doJob sees to it that a job's issue hears of its end, whatever becomes of the job.
+func (r *Runner) doJob(ctx context.Context, queued *queue.Job) error {
+	err := withDecoded(queued.Body, func(store.Job) error { return r.Jobs.Do(ctx, queued) })
+	if ctx.Err() != nil || err != nil && !hopeless(err, queued.Attempt) {
+		return err
+	}
+	if err != nil {
+		r.Log.Error("giving a job up", "job", queued.ID, "error", err)
+	}
+	home, ticket := store.Awaiting(queued.Body)
+	if ticket.Job == 0 {
+		return nil
+	}
+	cause := "A step came to no outcome, because of " + reasonFor(cmp.Or(err, errBug)) + "."
+	if err := queued.Finish(ctx, lostLetter(home, ticket, cause)); !errors.Is(err, queue.ErrFenced) {
+		return err
+	}
+	return nil // it has finished with its own outcome, as a job does
+}

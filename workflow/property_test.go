@@ -92,6 +92,7 @@ var (
 		"alice pushes a resolution",
 		"WHO on {issue|delivery}: /{update|request-changes more|rework}",
 		"WHO on WHERE: /update",
+		"WHO on task ID: /{cancel ID WAIT|accept ID|stop ID ID|logs ID}",
 		"WHO resumes: {1; 2; 7 after=1|1; 7|7}",
 	}
 	machinery = []string{"job NUMBER runs", "outcome NUMBER arrives", "GitHub is updated"}

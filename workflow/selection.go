@@ -10,6 +10,9 @@ import (
 // pick returns the tasks that a command means, or none if it means the workflow.
 func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 	r, c := s.run, o.Command
+	if refused := s.namesOthers(o, here); refused != nil {
+		return nil, refused
+	}
 	switch t := r.Task(here); {
 	case c.Workflow, c.Retarget:
 		return nil, nil
@@ -34,6 +37,23 @@ func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 			try(o.forEach(r.likeliest())...).try(o.with(func(c *command.Command) { c.Workflow = true }))
 	}
 	return s.meant(o)
+}
+
+// namesOthers refuses a command on a task's pull request whose message is only the ids of other tasks.
+func (s *step) namesOthers(o Order, here TaskID) *refusal {
+	meant, onlyIDs := o.Command.AsOnIssue()
+	tasks := keep(s.run.Tasks, func(t *Task) bool { return slices.Contains(meant.IDs, int(t.ID)) })
+	if here == 0 || !onlyIDs || len(tasks) < len(meant.IDs) || len(tasks) == 1 && tasks[0].ID == here {
+		return nil
+	}
+	refused := refuse("On this pull request a command means task %d, and numbers are only its message, so nothing was done. "+
+		"If you mean %s, say it on #%d. If you mean task %d, leave the numbers out.", here, named(tasks), s.issue.Number, here)
+	if !meant.Name.TakesSelector() {
+		return refused
+	}
+	own := meant
+	own.IDs = nil
+	return refused.try(meant, own)
 }
 
 // selected follows ids and a selector.

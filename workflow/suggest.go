@@ -118,7 +118,7 @@ func spelledFor(here TaskID, c command.Command) (spelled command.Command, fits b
 	case here == 0 || c.Selector != "" || len(c.IDs) == 0:
 	case slices.Equal(c.IDs, []int{int(here)}):
 		c.IDs = nil
-	case slices.ContainsFunc(command.Table, func(spec command.Spec) bool { return spec.Name == c.Name && spec.Target == command.ManyTasks }):
+	case c.Name.TakesSelector():
 		c.Selector = command.Only
 	default:
 		return c, false

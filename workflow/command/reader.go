@@ -168,8 +168,10 @@ func (r *reader) checkMessage(text string) string {
 	if at < 0 || below && strings.TrimFunc(first[:at], typed.IsSpace) != "" {
 		return text
 	}
-	r.mend(fmt.Sprintf("Options come straight after the command, so %s would be taken as part of the message.", typed.Ticked(first[at:])),
-		func(*Command) {}, keep)
+	if r.place == OnIssue || onlyIDs(first[:at]) == nil { // the rules say whether those name other tasks
+		r.mend(fmt.Sprintf("Options come straight after the command, so %s would be taken as part of the message.", typed.Ticked(first[at:])),
+			func(*Command) {}, keep)
+	}
 	r.rest = first[at:]
 	for r.readOption() || r.readIDs() {
 	}

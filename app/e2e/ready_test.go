@@ -13,8 +13,9 @@ import (
 func TestADeliveryIsReadyToMergeOnlyWhileCIIsNotRed(t *testing.T) {
 	w := start(t, rig.Options{})
 	w.Clone().Push("main", files{".github/sluice.yml": "fixCI: 0\n"})
-	issue := w.Submit("tasks: [{id: 1, run: touch one}]")
+	issue := w.Submit("tasks: [{id: 1, title: 'Docs [skip ci]', run: touch one}]")
 	pull := w.Delivered(issue)
+	lacks(t, "the head's message", w.Clone().Fetch().Git("log", "-1", "--format=%B", w.Head(pull)), "[skip ci]")
 	w.AwaitLabel(issue, workflow.PhaseReady)
 
 	w.FailStatus(w.Head(pull), "lint", "It is untidy.")

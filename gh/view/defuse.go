@@ -23,16 +23,34 @@ var (
 	domain        = typed.NewPattern(`^[A-Za-z0-9-]+\.[A-Za-z0-9]`)
 	taskBox       = regexp.MustCompile(`([-*+.)][ \t]+\[)([ xX]\])`)
 	commandStart  = typed.NewPattern(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
+	// skipMarker finds [skip ci] and its kin, such as [no ci], [actions skip] and [skip netlify], and Azure's ***NO_CI***.
+	skipMarker = regexp.MustCompile(`(?i)(\[)((?:\w+[ _-]+)?skip(?:[ _-]+\w+){0,2}\]|no[ _-]ci\])|(\*\*\*NO_)(CI\*\*\*)|(skip-)(checks\s*:)`)
+	trailer    = regexp.MustCompile(`(?m)^(\s*\w+(?:-\w+)+)([ \t]*:)`)
+	autosquash = regexp.MustCompile(`^(fixup|squash|amend)!`)
 
 	// What may follow a closing keyword. The second spares branch names such as fix#1.
 	anyReference    = typed.NewPattern(`^` + filler + reference)
 	spacedReference = typed.NewPattern(`^` + filler + `[\s\pZ:]` + filler + reference)
 )
 
-// Defuse keeps the mentions and closing keywords in plain text, such as a commit message, from
-// taking effect. The text reads as before.
+// Defuse keeps the mentions, closing keywords and orders to skip CI in plain text from taking effect.
+// The text reads as before. A pull request's title and body can become a commit's message too.
 func Defuse(text string) string {
-	return defuseMentions(defuseClosing(text, anyReference), inMailAddress)
+	return defuseMentions(defuseClosing(defuseSkipping(text), anyReference), inMailAddress)
+}
+
+// DefuseCommit is [Defuse] for a commit's message, where trailers such as Co-authored-by act too,
+// and a subject that has git fold the commit into another.
+func DefuseCommit(text string) string {
+	text = trailer.ReplaceAllString(Defuse(text), "${1}"+wedge+"${2}")
+	return autosquash.ReplaceAllString(text, "${1}"+wedge+"!")
+}
+
+func defuseSkipping(text string) string {
+	if !strings.ContainsAny(text, "[*:") {
+		return text
+	}
+	return skipMarker.ReplaceAllString(text, "${1}${3}${5}"+wedge+"${2}${4}${6}")
 }
 
 // defuseMentions puts a wedge after each @ that starts a name, unless spare says that it can't act.

@@ -20,7 +20,7 @@ func text(m workflow.Message) string {
 	if m.AcceptedBy != "" {
 		trailers = fmt.Sprintf("Accepted-by: %s\n%s", m.AcceptedBy, trailers)
 	}
-	return view.Defuse(strings.TrimSpace(m.Text)) + "\n\n" + trailers
+	return view.DefuseCommit(strings.TrimSpace(strings.ReplaceAll(m.Text, "\x00", ""))) + "\n\n" + trailers
 }
 
 func (j *job) commit(ctx context.Context, tree repo.Tree, m workflow.Message, parents ...workflow.Commit) (workflow.Commit, error) {

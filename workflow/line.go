@@ -33,7 +33,7 @@ type Arrival struct {
 	Member Member `json:"member"`
 }
 
-// Departure takes a decided run out of its line.
+// Departure takes a run out of its line: one that is decided, or starts out of turn.
 type Departure struct {
 	Queue      string             `json:"queue"`
 	Issue      int                `json:"issue"`
@@ -92,7 +92,7 @@ func (l *Line) places() []News {
 		m := &l.Members[n]
 		place := Place{Turn: n == 0, Ahead: n, Awaited: n < len(l.Members)-1}
 		if n > 0 {
-			place.After = l.Members[n-1].Issue
+			place.After, place.First = l.Members[n-1].Issue, l.Members[0].Issue
 		}
 		if place != m.Place {
 			m.Place = place
@@ -106,6 +106,21 @@ func (e Placed) apply(s *step) {
 	if s.enter(e.Run) && s.run.Decision == nil && (e.Place.Turn || !s.run.Place.Turn) { // a turn is never taken back
 		s.run.Place = e.Place
 	}
+}
+
+func (s *step) cannotLeaveLine(o Order) *refusal {
+	if o.Command.Now && s.run.Place.Turn {
+		return refuse("`--now` is for a workflow that waits in a queue, and this one does not.").
+			try(o.with(func(c *command.Command) { c.Now = false }))
+	}
+	return nil
+}
+
+// leaveLine lets the run go on as if it had no queue. Those behind it move up.
+func (s *step) leaveLine() {
+	r := s.run
+	r.Place = Place{Turn: true}
+	s.emit(Departure{Queue: r.Plan.Queue, Issue: s.issue.Number, Leaver: r.Name})
 }
 
 func (e Overtaken) apply(s *step) {

@@ -77,7 +77,7 @@ var (
 		"WHO on WHERE: /{request-changes --code none|rework --code discard|revise|revise --code snapshot|revise --code discard} WAIT",
 		"WHO on WHERE: /{cancel|defer|reject} TARGET WAIT {|||--code discard} {|--downstream {proceed|hold|hold|cascade}}",
 		"WHO on WHERE: /{pause|stop|continue|continue} TARGET",
-		"WHO on WHERE: /continue {|ID} {try again|--max-rounds 5|--retarget}",
+		"WHO on WHERE: /continue {|ID} {try again|--max-rounds 5|--retarget|--now}",
 		"WHO on WHERE: /{goto|goto ID} WAIT {work|test|look} why",
 		"WHO on WHERE: /{ask|tell|amend} {|ID} this",
 		"WHO on WHERE: /{arbiter|apply|logs|confirm|decline} {|ID}",
@@ -162,6 +162,7 @@ func TestRandomRuns(t *testing.T) {
 		if w.run().Plan.Queue != "" {
 			w.do("in #13")
 			w.do("bob submits queue=q: 1")
+			w.do(fill(t, "bob on issue: /{status|status|continue --now}", nil))
 			w.do("in #12")
 		}
 		moods := pick(t, [][][]string{{progress, trouble, steering}, {progress, progress, progress, trouble, steering}})

@@ -74,6 +74,7 @@ type Place struct {
 	Turn    bool `json:"turn,omitzero"`
 	Ahead   int  `json:"ahead,omitzero"`   // how many workflows go first
 	After   int  `json:"after,omitzero"`   // the issue right before it
+	First   int  `json:"first,omitzero"`   // the issue that has the turn
 	Awaited bool `json:"awaited,omitzero"` // others wait behind it
 }
 

@@ -14,7 +14,7 @@ func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 		return nil, refused
 	}
 	switch t := r.Task(here); {
-	case c.Workflow, c.Retarget:
+	case c.Workflow, c.Retarget, c.Now:
 		return nil, nil
 	case len(c.IDs) > 0:
 		return s.selected(o)

@@ -71,7 +71,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 	if r.Pending != nil {
 		return nil, r.decisionWaits(o)
 	}
-	refused := s.cannotRetarget(o)
+	refused := cmp.Or(s.cannotRetarget(o), s.cannotLeaveLine(o))
 	if refused != nil {
 		return nil, refused
 	}
@@ -87,7 +87,7 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 		}
 	}
 	forRun := len(tasks) == 0 && refused == nil && o.Command.Budget != Budget{}
-	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil && !forRun && !o.Command.Retarget {
+	if len(tasks) == 0 && r.Halt == "" && r.Hold == nil && !forRun && !o.Command.Retarget && !o.Command.Now {
 		return nil, cmp.Or(refused, s.nothingToContinue(o))
 	}
 	if len(tasks) == 0 && !forRun {
@@ -104,6 +104,9 @@ func (s *step) judgeContinue(o Order) (func(), *refusal) {
 		}
 		s.mendTarget(r.Hold, o.Command.Retarget)
 		s.release()
+		if o.Command.Now {
+			s.leaveLine()
+		}
 		for _, t := range tasks {
 			if t.continuable() { // it may have waited for one of those conflicts
 				s.goOn(t, o)
@@ -117,6 +120,9 @@ func (s *step) nothingToContinue(o Order) *refusal {
 	switch waiting := keep(s.run.Tasks, (*Task).NeedsPerson); {
 	case len(waiting) > 0:
 		return s.unfit(waiting[0], "and nothing is paused, stopped or on hold")
+	case !s.run.Place.Turn:
+		return refuse("the workflow waits for its turn in the queue, and nothing is paused, stopped or on hold.").
+			try(command.Command{Name: command.Continue, Now: true})
 	case s.run.AtGate:
 		return refuse("the workflow waits for review, and nothing is paused, stopped or on hold.").try(o.instead(command.Accept))
 	}

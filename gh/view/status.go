@@ -122,8 +122,12 @@ func (r runView) nextSteps(p *page) string {
 
 // meanwhile says what a person can do about a run that does not wait for one.
 func (r runView) meanwhile() string {
-	if r.run.LacksDelivery() && r.run.Ready() {
+	switch place := r.run.Place; {
+	case r.run.LacksDelivery() && r.run.Ready():
 		return "Sluice is trying to open the delivery pull request. To end the run without one: `/cancel --workflow`"
+	case !place.Turn && place.Ahead > 0:
+		return fmt.Sprintf("It cannot start before the workflow of %s has its decision, and that one may be waiting for a person. "+
+			"See to it there, or start this one at once: `/continue --now`", number(cmp.Or(place.First, place.After)))
 	}
 	return "Nothing for now. You will get a comment when Sluice needs you."
 }

@@ -87,6 +87,7 @@ type Command struct {
 	FromPlan   bool       `json:"fromPlan,omitzero"`  // /submit --plan
 	Resume     bool       `json:"resume,omitzero"`    // /submit --resume
 	Retarget   bool       `json:"retarget,omitzero"`  // /continue --retarget
+	Now        bool       `json:"now,omitzero"`       // /continue --now
 	Budget     Budget     `json:"budget,omitzero"`    // /continue --budget
 	AllGated   bool       `json:"allGated,omitzero"`  // /submit --task-auto-accepted none
 	AllAuto    bool       `json:"allAuto,omitzero"`   // /submit --task-auto-accepted always

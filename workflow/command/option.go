@@ -55,6 +55,8 @@ var (
 		func(c *Command) *bool { return &c.Resume })
 	retarget = toggle("retarget", "", "Deliver to the default branch, since `baseRef` has been deleted",
 		func(c *Command) *bool { return &c.Retarget })
+	now = toggle("now", "", "Leave the queue, and start at once",
+		func(c *Command) *bool { return &c.Now })
 	logLines = number("lines", "n", "50", "How many lines of the log to show",
 		func(c *Command) *int { return &c.Lines })
 	maxRounds = number("max-rounds", "", "30", "Raise a loop's limit to this many rounds",

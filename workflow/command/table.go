@@ -49,7 +49,7 @@ var Table = []Spec{
 		Summary: "Finish the current step and start no more"},
 	{Name: Stop, Aliases: []Name{"kill"}, Target: ManyTasks, Text: "WHY", Options: []Option{whole},
 		Summary: "End the processes now, keep the work so far and put it up for review"},
-	{Name: Continue, Aliases: []Name{"recover"}, Target: ManyTasks, Text: "INSTRUCTION", Options: []Option{whole, maxRounds, budget, retarget},
+	{Name: Continue, Aliases: []Name{"recover"}, Target: ManyTasks, Text: "INSTRUCTION", Options: []Option{whole, maxRounds, budget, retarget, now},
 		Summary: "Go on after a pause, a stop or a hold, with fresh attempts"},
 	{Name: Allow, Text: "HOST", NeedsText: true,
 		Summary: "Let this run reach a host, and go on with what was held for lack of it"},

@@ -68,7 +68,7 @@ func ReadWorkflow(submission Submission) Result {
 	if r.AsPrompt || !found {
 		if line := strayWorkflow(body, layout); line > 0 && !r.AsPrompt {
 			r.fault(line, "This looks like a workflow, but is not in a YAML block. Put three backticks and `yaml` on a line above it, "+
-				"and three backticks below it. "+orAsPrompt)
+				"and three backticks below it.")
 		}
 		r.readPrompt(visible(body, layout.Marks))
 		return r.result()
@@ -90,8 +90,6 @@ func ReadWorkflow(submission Submission) Result {
 	result.Prose = strings.TrimSpace(strings.TrimSpace(above) + "\n\n" + strings.TrimLeft(below, "\n"))
 	return result
 }
-
-const orAsPrompt = "To run the issue's text as one prompt instead, say `/submit --prompt`."
 
 // reader turns one submission into a plan.
 type reader struct {

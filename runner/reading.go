@@ -140,7 +140,7 @@ func (r *reading) authorize(ctx context.Context, o *workflow.Origin) (err error)
 // issueState follows the issue being closed or reopened. Such webhooks can come in the wrong
 // order, so it goes by how the issue stands now.
 func (r *reading) issueState(ctx context.Context) ([]workflow.Event, error) {
-	if run := r.issue.Latest(); run == nil || run.Decision != nil {
+	if run := r.issue.Latest(); len(r.issue.Faults) == 0 && (run == nil || run.Decision != nil) {
 		return nil, nil
 	}
 	open, err := r.client.IsOpen(ctx, r.issue.Number)

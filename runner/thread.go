@@ -86,7 +86,7 @@ func (h *handling) handle(ctx context.Context, letter store.Letter) error {
 	}
 	changed := store.Changed(issue, h.state)
 	maps.Copy(h.change.Set, changed)
-	if issue.Latest() != nil && (len(changed) > 0 || h.poke != store.Poke{}) {
+	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.poke != store.Poke{}) {
 		h.poke.RepoID, h.poke.Issue = issue.Repo.ID, issue.Number
 		h.send(h.poke.Letter())
 	}

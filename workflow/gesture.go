@@ -99,6 +99,7 @@ func (s *step) cancelRun(o Origin) {
 
 func (e IssueClosed) apply(s *step) {
 	r := s.issue.Latest()
+	s.issue.Closed = len(s.issue.Faults) > 0
 	if r == nil || r.Decision != nil || e.Origin.At.Before(r.SubmittedAt) || s.issue.Ignores(e.Origin) {
 		return
 	}
@@ -122,6 +123,7 @@ func (s *step) closedIndirectly(o Origin) {
 }
 
 func (IssueReopened) apply(s *step) {
+	s.issue.Closed = false
 	if s.run = s.issue.Latest(); s.run != nil {
 		s.reopened()
 	}

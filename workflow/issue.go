@@ -31,6 +31,7 @@ type Issue struct {
 
 	Faults      []Fault         `json:"faults,omitzero"` // of the last submission; a writer's edit tries again
 	Again       command.Command `json:"again,omitzero"`  // that submission, with its options
+	Closed      bool            `json:"closed,omitzero"` // since those faults were found
 	Planning    Planning        `json:"planning,omitzero"`
 	StatusPosts int             `json:"statusPosts,omitzero"` // how often /status asked for a fresh status comment
 	Heard       []string        `json:"heard,omitzero"`       // ids of the gestures that have been handled
@@ -44,6 +45,9 @@ func (i *Issue) Latest() *Run {
 	}
 	return i.Runs[len(i.Runs)-1]
 }
+
+// AwaitsCorrection reports whether the issue is open, and its last submission was refused for its faults.
+func (i *Issue) AwaitsCorrection() bool { return len(i.Faults) > 0 && !i.Closed }
 
 // Run returns the run of that name, or nil.
 func (i *Issue) Run(name string) *Run {

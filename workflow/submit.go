@@ -25,7 +25,7 @@ func (e Submitted) apply(s *step) {
 		if o.Gesture != ByLabel || !slices.Equal(e.Faults, i.Faults) {
 			s.emit(Report{To: o.By, Faults: e.Faults})
 		}
-		i.Faults, i.Again = e.Faults, e.Again
+		i.Faults, i.Again, i.Closed = e.Faults, e.Again, false
 	default:
 		s.start(e)
 		s.acknowledge(o)

@@ -94,7 +94,7 @@ func Inbox(views []View) string {
 	var entries []func(*page) string
 	for _, v := range slices.SortedFunc(slices.Values(views), func(a, b View) int { return a.Issue.Number - b.Issue.Number }) {
 		issue := func(p *page) string { return joined(" ", number(v.Issue.Number), p.title(v.Issue.Title)) + " · " }
-		if faults := len(v.Issue.Faults); faults > 0 {
+		if faults := len(v.Issue.Faults); v.Issue.AwaitsCorrection() {
 			entries = append(entries, func(p *page) string {
 				return issue(p) + "🔴 **Not started** · Its workflow has " + counted(faults, "fault")
 			})

@@ -14,21 +14,24 @@ func Labels() []Label {
 	return []Label{
 		{LabelName(workflow.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it, or for a free place"},
 		{LabelName(workflow.PhaseWorking), "0969da", "Tasks are running"},
-		{LabelName(workflow.PhaseNeedsYou), "fbca04", "Waits for a review, an answer or a decision"},
+		{LabelName(workflow.PhaseNeedsYou), "fbca04", "Waits for a review, an answer, a decision or a correction"},
 		{LabelName(workflow.PhaseReady), "8250df", "The delivery pull request waits for its merge"},
 		{LabelName(workflow.PhaseDone), "1a7f37", "The run has ended"},
 		{LabelName(workflow.PhaseRejected), "cf222e", "The workflow was rejected"},
 	}
 }
 
-// Label is the one label that the issue should have. It is zero until there is a run.
+// Label is the one label that the issue should have. It is zero if there is no run, and no workflow to correct.
 func (v View) Label() Label {
-	if run := v.Issue.Latest(); run != nil {
-		name := LabelName(run.Phase())
-		for _, label := range Labels() {
-			if label.Name == name {
-				return label
-			}
+	var phase workflow.Phase
+	if v.Issue.AwaitsCorrection() {
+		phase = workflow.PhaseNeedsYou
+	} else if run := v.Issue.Latest(); run != nil {
+		phase = run.Phase()
+	}
+	for _, label := range Labels() {
+		if label.Name == LabelName(phase) {
+			return label
 		}
 	}
 	return Label{}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"sluice/workflow"
@@ -19,6 +20,9 @@ func Report(r workflow.Report) string {
 				p.add("`sluice validate FILE` lists them all.")
 			}
 			p.add(howToRetry(r))
+			if !r.Resume && slices.ContainsFunc(r.Faults, inYAML) {
+				p.add("If that YAML is only quoted, and no workflow, run the issue's text as one prompt: `/submit --prompt`")
+			}
 			return
 		}
 		p.add(table(p, []string{"Task", "After", "Accepted"}, plannedTasks(r), func(t workflow.TaskPlan) []string {
@@ -29,6 +33,9 @@ func Report(r workflow.Report) string {
 		}
 	})
 }
+
+// inYAML reports whether a fault is in what was taken for the issue's own workflow.
+func inYAML(f workflow.Fault) bool { return f.File == "" && f.Line > 0 }
 
 func howToRetry(r workflow.Report) string {
 	switch {

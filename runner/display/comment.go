@@ -113,6 +113,9 @@ func (p *pass) betweenGates(ctx context.Context) bool {
 func (p *pass) showStatus(ctx context.Context) error {
 	const field = "status"
 	body, last := p.view.Status(), p.recall(field)
+	if body == "" {
+		return nil
+	}
 	now := written{ID: last.ID, Thread: p.issue.Number, Hash: hash(body), At: time.Now(), Name: p.view.Label().Name, Posts: p.issue.StatusPosts}
 	key := fmt.Sprint(field, "/", now.Posts)
 	if last.ID != 0 && last.Posts == now.Posts && !last.Tried {
@@ -162,8 +165,10 @@ func (p *pass) showLabel(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := p.client.SetLabel(ctx, p.issue.Number, want); err != nil {
-		return err
+	if want.Name != "" {
+		if err := p.client.SetLabel(ctx, p.issue.Number, want); err != nil {
+			return err
+		}
 	}
 	return p.remember(ctx, field, written{Name: want.Name})
 }

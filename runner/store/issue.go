@@ -95,7 +95,7 @@ func Changed(issue *workflow.Issue, state map[string][]byte) map[string][]byte {
 	return changed
 }
 
-// Issues lists the numbers of the issues that have had a run, in order, by their repositories' ids.
+// Issues lists the numbers of the issues that have had a run or a refused workflow, in order, by their repositories' ids.
 // With an id, it lists only that repository's.
 func Issues(ctx context.Context, q *queue.Queue, repoID int64) (map[int64][]int, error) {
 	start := Displays // only such an issue has a display
@@ -120,7 +120,7 @@ func Issues(ctx context.Context, q *queue.Queue, repoID int64) (map[int64][]int,
 	return issues, nil
 }
 
-// LiveIssues reads a repository's issues whose run has not ended, by number.
+// LiveIssues reads a repository's issues whose run has not ended, or whose workflow was refused, by number.
 func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*workflow.Issue, error) {
 	numbers, err := Issues(ctx, q, repoID)
 	var live []*workflow.Issue
@@ -129,7 +129,7 @@ func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*workflow.
 		if err != nil {
 			return nil, err
 		}
-		if run := issue.Latest(); run != nil && !run.Ended() {
+		if run := issue.Latest(); run != nil && !run.Ended() || issue.AwaitsCorrection() {
 			live = append(live, issue)
 		}
 	}

@@ -103,9 +103,9 @@ func isClosingKeyword(word string) bool {
 }
 
 // defuseCode prepares text for a code span or block. GitHub acts on nothing there, but a mailed
-// reply may quote it without its backticks.
+// reply may quote it without its backticks, and a squash may copy it into a commit.
 func defuseCode(text string) string {
-	text = defuseMentions(defuseClosing(text, spacedReference), inName)
+	text = defuseMentions(defuseClosing(defuseSkipping(text), spacedReference), inName)
 	text = strings.ReplaceAll(text, "<!--", "<"+wedge+"!--")
 	if strings.Contains(text, "[") {
 		text = taskBox.ReplaceAllString(text, "${1}"+wedge+"${2}")

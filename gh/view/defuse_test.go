@@ -25,7 +25,7 @@ func TestNothingActsInACommitMessage(t *testing.T) {
 
 func TestATitleCannotSkipCIOnceItIsMerged(t *testing.T) {
 	run := accepted()
-	run.Plan.Name, run.Tasks[0].Plan.Title = "Docs [skip ci]", "Docs [skip ci]"
+	run.Plan.Name, run.Tasks[0].Plan.Title = "Docs [skip ci]", "Docs `[skip ci]`"
 	for _, pull := range viewOf(run).Pulls(run) {
 		if strings.Contains(pull.Title+pull.Body, "[skip ci") {
 			t.Errorf("#%d has the marker: %s\n%s", pull.Number, pull.Title, pull.Body)

@@ -137,7 +137,7 @@ func TestRedCIGoesBackToTheAgentAndStopsAtFixCI(t *testing.T) {
 	w.AwaitComment(delivery, "@writer", "fixCI: 2", "Still bad.", "/continue")
 	w.FailStatus(last, "test", "Also bad.")
 	w.Command(delivery, "/cancel")
-	awaitFollowUp(w, delivery, 5)
+	w.AwaitComment(delivery, "CI is failing", "`lint`", "The last follow-up: Task 5")
 	equal(t, "the head", w.Head(delivery), last)
 	equal(t, "the calls for a person", len(w.Said(delivery, "retries-exhausted")), 1)
 

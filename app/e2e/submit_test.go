@@ -127,7 +127,7 @@ func TestAFaultyWorkflowGetsOneReportAndCreatesNothing(t *testing.T) {
 	again := w.AwaitCommentAfter(issue, report.ID, "6 faults")
 	equal(t, "Sluice's comments", len(w.Said(issue)), 2)
 	equal(t, "the branches", git.Branches(""), []string{"main"})
-	equal(t, "the labels", w.Get("/issues/%d", issue).Get("labels.#.name").Raw, `["sluice"]`)
+	w.AwaitLabel(issue, workflow.PhaseNeedsYou)
 
 	file := filepath.Join(t.TempDir(), "issue.md")
 	if err := os.WriteFile(file, []byte(yamlBlock(sixFaults)), 0o600); err != nil {

@@ -41,6 +41,13 @@ func (s *step) refreshSoon(t *Task) {
 	}
 }
 
+// pushesFirst reports whether t's next step takes up work that GitHub refused. That work has the
+// old history, so after a move to a rewritten target it would bring back what was dropped.
+func (t *Task) pushesFirst() bool {
+	stage := t.CurrentStage()
+	return t.Unpushed != nil && stage != nil && stage.Kind != GateStage
+}
+
 func (s *step) refresh(t *Task) {
 	r, ticket := s.run, s.ticket(t)
 	t.Job = &Job{ID: ticket.Job, Kind: Stepping}

@@ -91,7 +91,7 @@ func (s *step) startTasks() {
 	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
 		s.move(t, Working)
 		switch {
-		case t.Started() && t.Refreshing:
+		case t.Started() && t.Refreshing && !t.pushesFirst():
 			s.refresh(t)
 		case t.Started() && t.role() != "" && r.exhausted(t):
 			s.hold(t, r.budgetHold(t))

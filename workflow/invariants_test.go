@@ -205,7 +205,8 @@ func (w *world) repeat(words []string) bool {
 	switch news.Event.(type) {
 	case workflow.HeadMoved, workflow.CIFailed, workflow.CIPassed, workflow.DeliveryReviewed, workflow.BaseMoved:
 		return false
-	case workflow.IssueReopened, workflow.Placed, workflow.Deployed, workflow.Asked, workflow.PullOpened, workflow.PullEnded, workflow.Measured:
+	case workflow.IssueReopened, workflow.Placed, workflow.Deployed, workflow.Asked, workflow.PullOpened, workflow.PullEnded, workflow.Measured,
+		workflow.Delayed:
 		if number(words[0])%len(w.sent) != 0 {
 			return false
 		}

@@ -60,11 +60,24 @@ local function drop(stream, entry)
   call('XDEL', stream, entry)
 end
 
+-- Jobs have the same owner if their ids agree up to the first slash.
+local function owner_of(unit) return unit:match('^[^/]*') end
+
+local function served_key(stream) return key('served', stream:sub(#prefix + 1)) end
+
+-- note_served records that an owner has had a place until now, for as long as that can matter.
+local function note_served(unit, stream)
+  if call('XLEN', stream) == 0 then return call('DEL', served_key(stream)) end
+  local time = call('TIME')
+  call('HSET', served_key(stream), owner_of(unit), time[1] * 1000000 + time[2])
+end
+
 -- leave takes a unit off its stream, and so fences its holder out.
 local function leave(unit)
   local stream, entry = unpack(call('HMGET', key('turn', unit), 'stream', 'entry'))
   drop(stream, entry)
   call('HDEL', key('turn', unit), 'entry', 'holder', 'step', 'aside')
+  if call('HDEL', key('turn', unit), 'picked') == 1 then note_served(unit, stream) end
   return stream
 end
 
@@ -184,7 +197,7 @@ function op.finish(unit)
   call('DEL', key('turn', unit), key('mail', unit), key('state', unit))
 end
 
--- Places. Jobs have the same owner if their ids agree up to the first slash.
+-- Places.
 
 -- held_entries returns the entries that workers have read from a stream, as a set, and their number.
 local function held_entries(stream)
@@ -194,30 +207,28 @@ local function held_entries(stream)
 end
 
 -- pick reads one entry: the oldest of the owner with the fewest places. Among equals, that is the
--- owner who has waited longest since it last got one. It returns the entry and its unit, or nothing.
+-- owner who has waited longest since it last had one. It returns the entry and its unit, or nothing.
 function op.pick(stream)
-  local held, places, firsts, seen, waiting = held_entries(stream), {}, {}, {}, 0
+  local held, places, firsts, seen = held_entries(stream), {}, {}, {}
   for _, entry in ipairs(call('XRANGE', stream, '-', '+')) do
     local id, unit = entry[1], entry[2][2]
-    local owner = unit:match('^[^/]*')
+    local owner = owner_of(unit)
     places[owner] = places[owner] or 0
     if not held[id] then
-      waiting = waiting + 1
       if not seen[owner] then table.insert(firsts, {id = id, unit = unit, owner = owner}) end
       seen[owner] = true
     elseif call('HEXISTS', key('turn', unit), 'aside') == 0 then
       places[owner] = places[owner] + 1
     end
   end
-  local served, best = key('served', stream:sub(#prefix + 1)), nil
+  local best
   for _, job in ipairs(firsts) do
     job.places = places[job.owner]
-    job.since = math.max(job.id:match('%d+') * 1000, call('HGET', served, job.owner) or 0)
+    job.since = math.max(job.id:match('%d+') * 1000, call('HGET', served_key(stream), job.owner) or 0)
     if not best or job.places < best.places or job.places == best.places and job.since < best.since then best = job end
   end
   if not best then return {} end
-  local time = call('TIME')
-  if waiting > 1 then call('HSET', served, best.owner, time[1] * 1000000 + time[2]) else call('DEL', served) end
+  if is_current(best.unit, best.id) then call('HSET', key('turn', best.unit), 'picked', 1) end
   op.join(stream)
   call('XCLAIM', stream, group, group, 0, best.id, 'FORCE', 'JUSTID')
   return {best.id, best.unit}

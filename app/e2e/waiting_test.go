@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -116,4 +117,25 @@ func TestAnAgentIsReleasedAtOnceIfTooManyWait(t *testing.T) {
 	_, pulls := gatedTasks(w, "@permit touch three")
 	w.AwaitLog(pulls[0], "the agent was released", "too many")
 	w.AwaitCheck(pulls[0], "Answer needed")
+}
+
+func TestABusyRepositoryDoesNotKeepAnotherWaiting(t *testing.T) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Settings: cues.Settings(), Env: []string{"SLUICE_WORKERS=1"}})
+	w.Submit(fmt.Sprintf("queue: none\ntasks: [{id: 1, run: '%s'}]", rig.OnCue("first")))
+	cues.Await("first")
+	second := w.Submit(fmt.Sprintf("queue: none\ntasks: [{id: 1, run: '%s'}]", rig.OnCue("second")))
+	w.AwaitCheck(w.Delivery(second), "Queued")
+	other := w.PublicRepo("other", files{"README.md": "Another.\n"})
+	other.Do(http.MethodPost, "/issues", rig.Object{"title": "Work", "body": "@sh touch done", "labels": []string{"sluice"}})
+	awaitOther := func(title string) {
+		rig.Eventually(t, "the other repository's task to be "+title, func() bool {
+			return strings.Contains(other.Do(http.MethodGet, "/issues/1/comments", nil).Raw, title+" |")
+		})
+	}
+	awaitOther("Queued | #2 | a free place")
+
+	cues.Give("first")
+	awaitOther("Accepted")
+	cues.Await("second")
 }

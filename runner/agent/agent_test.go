@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"strings"
@@ -166,4 +167,22 @@ func TestAgentThatIgnoresCancelIsKilled(t *testing.T) {
 	if out := k.try(ctx, agent.Turn{}); !errors.Is(out.Err, context.Canceled) || out.Session != "s" {
 		t.Errorf("outcome %+v", out)
 	}
+}
+
+func TestOnlyTheTextOfMessagesIsRedacted(t *testing.T) {
+	const call = `{"jsonrpc":"2.0","method":"session/update","params":{"update":{"sessionUpdate":"tool_call","toolCallId":"1",` +
+		`"title":"Use end_turn","status":"completed","rawInput":{"id":"end_turn","end_turn":[1,null,"end_turn"]}}}}`
+	k := minimal(t, `echo '`+call+`'; printf "$say" 'It is end_'; printf "$say" turn.`, "end_turn")
+	out := k.run(agent.Turn{Redact: func(text []byte) []byte { return bytes.ReplaceAll(text, []byte("end_turn"), []byte("[secret]")) }})
+	equal(t, "summary", out.Summary, "It is [secret].")
+	contains(t, k.log.String(), "Use [secret]", `{"id":"[secret]","[secret]":[1,null,"[secret]"]}`)
+}
+
+func TestAnAgentThatDiesOverItsSessionHasLostIt(t *testing.T) {
+	t.Parallel()
+	const script = `read -r line; echo '{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":1,"agentCapabilities":{"loadSession":true}}}'
+		read -r line; exit 3`
+	k := newTask(t, agent.Settings{Name: "mine", Command: []string{"sh", "-c", script}})
+	equal(t, "lost", errors.Is(k.try(t.Context(), agent.Turn{Session: "s"}).Err, agent.ErrNoSession), true)
+	equal(t, "lost without one", errors.Is(k.try(t.Context(), agent.Turn{}).Err, agent.ErrNoSession), false)
 }

@@ -36,9 +36,10 @@ func (s shared) handle(ctx context.Context, j *queue.Job) error {
 	return nil
 }
 
-func (s shared) addReplica(places int) {
+// addReplica adds one place, and room for one job to step aside.
+func (s shared) addReplica() {
 	q := open(s.t, s.server.URL, endless)
-	background(s.t, func(ctx context.Context) error { return q.Share(ctx, lane, places, 1, s.handle) })
+	background(s.t, func(ctx context.Context) error { return q.Share(ctx, lane, 1, 1, s.handle) })
 }
 
 func (s shared) add(ids ...string) {
@@ -64,9 +65,9 @@ func (s shared) next(id string) running {
 func TestAFreePlaceGoesToTheOwnerWithTheFewestOverAllReplicas(t *testing.T) {
 	s := newShared(t)
 	s.add("a/1", "a/2", "a/3", "a/4")
-	s.addReplica(1)
+	s.addReplica()
 	s.next("a/1")
-	s.addReplica(1)
+	s.addReplica()
 	second := s.next("a/2")
 	s.add("b/1", "b/2")
 	second.end()
@@ -82,7 +83,7 @@ func TestAFreePlaceGoesToTheOwnerWithTheFewestOverAllReplicas(t *testing.T) {
 func TestOwnersTakeTurnsAtOnePlace(t *testing.T) {
 	s := newShared(t)
 	s.add("a/1", "a/2", "a/3", "b/1", "b/2", "c/1")
-	s.addReplica(1)
+	s.addReplica()
 	for _, id := range []string{"a/1", "b/1", "c/1", "a/2", "b/2", "a/3"} {
 		s.next(id).end()
 	}
@@ -96,7 +97,7 @@ func TestAJobThatStepsAsideFreesItsPlaceAndComesBackFirst(t *testing.T) {
 	s := newShared(t)
 	s.addWithDelay("a/1", time.Millisecond)
 	equal(t, receive(t, s.letters), "a/1 waits")
-	s.addReplica(1)
+	s.addReplica()
 	first := s.next("a/1")
 	equal(t, receive(t, s.letters), "a/1 goes on")
 	s.add("a/2", "a/3")
@@ -119,7 +120,7 @@ func TestAJobThatStepsAsideFreesItsPlaceAndComesBackFirst(t *testing.T) {
 func TestAJobThatCannotWaitComesBackWithoutAPlace(t *testing.T) {
 	s := newShared(t)
 	s.add("a/1", "a/2")
-	s.addReplica(1)
+	s.addReplica()
 	first := s.next("a/1")
 	back, err := first.StepAside()
 	must(t, err)

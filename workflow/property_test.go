@@ -66,7 +66,7 @@ var (
 		"alice {||quietly }{purges {z|z|a}.txt from main|deletes dev|merges and deletes dev|restores dev}",
 		"verify fails{| with timeout| with environment-unavailable for lack of a.example}",
 		"{agent|command} BUSY {loses|ignores} FILE{| and changes FILE}",
-		"the next {probe|reading} fails with environment-unavailable",
+		"the next {probe|reading|land} fails with environment-unavailable",
 		"event {0|0|NUMBER} comes again",
 		"git {is slow|catches up}",
 		"GitHub {refuses|takes} pull requests",

@@ -81,6 +81,12 @@ func (c *Client) FindPull(ctx context.Context, want view.Pull) (Pull, error) {
 	return open[0], err
 }
 
+// PullsFrom lists the latest pull requests from a branch, open or not.
+func (c *Client) PullsFrom(ctx context.Context, branch string) ([]Pull, error) {
+	query := url.Values{"head": {c.repo.Owner + ":" + branch}, "state": {"all"}}
+	return call[[]Pull](ctx, c, http.MethodGet, "pulls?"+query.Encode(), nil)
+}
+
 // Pull reads a pull request.
 func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	return call[Pull](ctx, c, http.MethodGet, fmt.Sprint("pulls/", number), nil)

@@ -41,6 +41,9 @@ func (r *reading) said(ctx context.Context, o workflow.Origin, c *command.Comman
 		return nil, nil
 	}
 	submits := readsIssue(name)
+	if r.subject.Run != "" && r.issue.Run(r.subject.Run) == nil {
+		return r.forgotten(ctx, o, r.subject.Run)
+	}
 	if r.issue.Ignores(o) || !r.ours() && !submits && name != command.Inbox {
 		return nil, nil
 	}
@@ -66,7 +69,7 @@ func readsIssue(name command.Name) bool {
 
 // ours reports whether the thread is one of Sluice's own issues or pull requests.
 func (r *reading) ours() bool {
-	return r.issue.Latest() != nil || len(r.issue.Faults) > 0 || r.issue.Planning.Asked > 0 || r.hook.Thread.Labelled() && !r.hook.Thread.IsPull
+	return r.issue.Latest() != nil || len(r.issue.Faults) > 0 || r.issue.Planning.Asked > 0 || r.hook.Thread.HasOurLabel() && !r.hook.Thread.IsPull
 }
 
 // command looks up, all at once, its author's rights and the heads that it is about.

@@ -13,7 +13,7 @@ import (
 func (h *handling) dispatch(effect workflow.Effect) {
 	change, home, repoID := &h.change, store.Home{Repo: h.issue.Repo, Issue: h.issue.Number}, h.issue.Repo.ID
 	job := func(lane queue.Lane, id string) {
-		body := store.Encode(store.Job{Home: home, Effect: store.Tagged[workflow.Effect]{Value: effect}})
+		body := store.Encode(store.Job{Home: home, Effect: store.Tagged[workflow.Effect]{Value: effect}, Made: h.GitHub.Now()})
 		change.Jobs = append(change.Jobs, queue.NewJob{ID: id, Lane: lane, Body: body})
 	}
 	step := func(ticket workflow.Ticket) {

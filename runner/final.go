@@ -61,18 +61,19 @@ func (r *reading) mayBeFinal() bool {
 // firstUnseenInRun is firstUnseen for the comments, reviews and closings of the issue and its pull requests.
 func (r *reading) firstUnseenInRun(ctx context.Context, run *workflow.Run) (*missed, error) {
 	threads := r.threadsThatMatter(run)
-	talks, err := r.talksOf(ctx, threads)
+	talks, err := talksOf(ctx, r.client, threads)
 	if err != nil {
 		return nil, err
 	}
 	var unseen []*missed
 	for n, thread := range threads {
-		unseen = append(unseen, thread.unseenIn(run, talks[n])...)
-		closesIt := thread.hook.Thread.Number == r.hook.Thread.Number && (r.hook.Kind == webhooks.PullClosed || r.hook.Kind == webhooks.IssueClosed)
-		if !talks[n].Closed || closesIt || !thread.believedOpen(run) {
+		there := r.on(thread)
+		unseen = append(unseen, there.unseenIn(run, talks[n])...)
+		closesIt := thread == r.thread() && (r.hook.Kind == webhooks.PullClosed || r.hook.Kind == webhooks.IssueClosed)
+		if !talks[n].Closed || closesIt || !there.believedOpen(run) {
 			continue
 		}
-		closing, err := thread.closing(ctx)
+		closing, err := there.closing(ctx)
 		if err != nil {
 			return nil, err
 		} else if closing != nil && !closing.hook.Sender.Bot && !closing.dealtWith() {
@@ -84,49 +85,19 @@ func (r *reading) firstUnseenInRun(ctx context.Context, run *workflow.Run) (*mis
 
 // threadsThatMatter lists this thread, the issue, the delivery, the pull requests of the tasks that
 // the act is about, and a few of the others.
-func (r *reading) threadsThatMatter(run *workflow.Run) []*reading {
+func (r *reading) threadsThatMatter(run *workflow.Run) []thread {
 	_, branches := r.issue.Branches(workflow.Commanded{Order: workflow.Order{Command: r.meaning()}, Subject: r.subject})
-	threads, others := []*reading{r}, []*reading(nil)
-	for _, thread := range r.openThreads(run) {
-		switch t := run.Task(thread.subject.Task); {
-		case thread.hook.Thread.Number == r.hook.Thread.Number:
-			threads[0] = thread // a button's webhook tells little of its thread
+	threads, others := []thread{r.thread()}, []thread(nil)
+	for _, open := range openThreads(r.issue) {
+		switch t := run.Task(open.subject.Task); {
+		case open.number == r.hook.Thread.Number:
 		case t == nil || slices.Contains(branches, t.Branch):
-			threads = append(threads, thread)
+			threads = append(threads, open)
 		default:
-			others = append(others, thread)
+			others = append(others, open)
 		}
 	}
 	return append(threads, others[:max(0, min(len(others), threadsAtHand-len(threads)))]...)
-}
-
-// openThreads lists the issue, and the pull requests on which something is still to be decided.
-func (r *reading) openThreads(run *workflow.Run) []*reading {
-	threads := []*reading{r.on(workflow.Subject{}, r.issue.Number)}
-	if run.Pull.State == workflow.PullOpen {
-		threads = append(threads, r.on(run.Subject(nil), run.Pull.Number))
-	}
-	for _, t := range run.Tasks {
-		if t.Pull.State == workflow.PullOpen && !t.Over() {
-			threads = append(threads, r.on(run.Subject(t), t.Pull.Number))
-		}
-	}
-	return threads
-}
-
-// on is a reading of another of the issue's threads.
-func (r *reading) on(subject workflow.Subject, number int) *reading {
-	other := *r
-	other.subject, other.hook.Thread = subject, webhooks.Thread{Number: number, IsPull: subject.Run != "", Open: true}
-	return &other
-}
-
-func (r *reading) talksOf(ctx context.Context, threads []*reading) ([]gh.Talk, error) {
-	wanted := make([]gh.Thread, len(threads))
-	for n, thread := range threads {
-		wanted[n] = gh.Thread{Number: thread.hook.Thread.Number, IsPull: thread.subject.Run != ""}
-	}
-	return r.client.Talks(ctx, wanted)
 }
 
 // believedOpen reports whether it would be news, and decide something, if the thread were closed.
@@ -134,14 +105,14 @@ func (r *reading) believedOpen(run *workflow.Run) bool {
 	if r.subject.Run == "" {
 		return run.Decision == nil && run.Halt != workflow.HaltClosed
 	}
-	return slices.ContainsFunc(r.openThreads(run), func(open *reading) bool { return open.hook.Thread.Number == r.hook.Thread.Number })
+	return slices.Contains(openThreads(r.issue), r.thread())
 }
 
 // closing finds the act that closed or merged the thread, if GitHub lists it yet.
 func (r *reading) closing(ctx context.Context) (*missed, error) {
-	thread, kind, what := *r, webhooks.IssueClosed, "closed"
+	own, kind, what := *r, webhooks.IssueClosed, "closed"
 	if r.subject.Run != "" {
-		pull, err := thread.readPull(ctx)
+		pull, err := own.readPull(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -151,5 +122,5 @@ func (r *reading) closing(ctx context.Context) (*missed, error) {
 	if act.ID == 0 {
 		return nil, err
 	}
-	return &missed{reading: thread.with(thread.hookOf(kind, act))}, nil
+	return &missed{reading: own.with(own.hookOf(kind, act))}, nil
 }

@@ -167,6 +167,9 @@ func (r *reading) issueState(ctx context.Context) ([]workflow.Event, error) {
 }
 
 func (r *reading) pullEnded(ctx context.Context) ([]workflow.Event, error) {
+	if r.forgottenPull() {
+		return nil, nil
+	}
 	hook := r.hook
 	ended := workflow.PullEnded{Subject: r.subject, Pull: workflow.Pull{Number: hook.Thread.Number, State: workflow.PullClosed}}
 	o := r.origin(workflow.ByClosing, hook.Delivery)
@@ -206,10 +209,13 @@ func (r *reading) lookAtPull(ctx context.Context) ([]workflow.Event, error) {
 func (r *reading) button(ctx context.Context) ([]workflow.Event, error) {
 	check := r.hook.Check
 	press, ok := view.ParseButton(check.ExternalID, check.Identifier)
-	if !ok || r.issue.Run(press.Subject.Run) == nil {
+	if !ok {
 		return nil, nil
 	}
 	o := r.origin(workflow.ByButton, r.hook.Delivery)
+	if r.issue.Run(press.Subject.Run) == nil {
+		return r.forgotten(ctx, o, press.Subject.Run)
+	}
 	o.Thread, o.Commit, o.Epoch = 0, workflow.Commit(check.Commit), press.Epoch
 	return r.command(ctx, workflow.Commanded{Order: workflow.Order{Origin: o, Command: press.Command}, Subject: press.Subject})
 }

@@ -11,6 +11,8 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
+	"sync"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -44,12 +46,15 @@ type Runner struct {
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
 
-	doorman doorman
-	shelf   store.Shelf
+	doorman  doorman
+	shelf    store.Shelf
+	started  time.Time
+	compared sync.Map // the boxes whose runs have been compared with GitHub since then
 }
 
 // Run works until ctx ends.
 func (r *Runner) Run(ctx context.Context) error {
+	r.started = r.GitHub.Now()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.Queue.Serve(ctx, boxWorkers, r.serve) })
 	group.Go(func() error {

@@ -73,7 +73,7 @@ func (h *handling) handle(ctx context.Context, letter store.Letter) error {
 	if passed, err := h.passOn(ctx, letter); passed || err != nil {
 		return err
 	}
-	events, err := h.eventsIn(ctx, letter)
+	events, err := h.eventsUnlessMovedOn(ctx, letter)
 	issue := h.issue
 	if err != nil || !store.HasIssue(h.state) && (len(events) == 0 || letter.Webhook == nil) {
 		return err // nothing is kept of an issue that is not Sluice's

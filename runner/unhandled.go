@@ -133,7 +133,12 @@ func (r *Runner) tellAuthor(ctx context.Context, u store.Unhandled) (told bool) 
 
 // doJob sees to it that a job's issue hears of its end, whatever becomes of the job.
 func (r *Runner) doJob(ctx context.Context, queued *queue.Job) error {
-	err := withDecoded(queued.Body, func(store.Job) error { return r.Jobs.Do(ctx, queued) })
+	err := withDecoded(queued.Body, func(job store.Job) error {
+		if stopped, err := r.stopIfMovedOn(ctx, queued, job); stopped || err != nil {
+			return err
+		}
+		return r.Jobs.Do(ctx, queued)
+	})
 	if ctx.Err() != nil || err != nil && !hopeless(err, queued.Attempt) {
 		return err
 	}

@@ -79,7 +79,7 @@ func reduceIssue(p *payload, e *Event) bool {
 		return !e.Sender.Bot && IsSubmitLabel(p.Label.Name)
 	case "assigned", "unassigned":
 		e.Kind = IssueAssigned
-		return slices.ContainsFunc(e.Thread.Labels, isOurLabel)
+		return e.Thread.HasOurLabel()
 
 	// These need no label, since an issue that was submitted by a command may have none.
 	case "edited":
@@ -234,6 +234,9 @@ func (e Event) Proposes() bool {
 
 // Labelled reports whether the thread has the label that submits an issue.
 func (t Thread) Labelled() bool { return slices.ContainsFunc(t.Labels, IsSubmitLabel) }
+
+// HasOurLabel reports whether the thread has that label, or one that shows a phase.
+func (t Thread) HasOurLabel() bool { return slices.ContainsFunc(t.Labels, isOurLabel) }
 
 // IsSubmitLabel reports whether adding that label submits an issue.
 func IsSubmitLabel(name string) bool { return strings.EqualFold(strings.TrimSpace(name), submitLabel) }

@@ -63,9 +63,9 @@ type PullEnded struct {
 
 // HeadMoved is a person's push to one of a run's branches.
 type HeadMoved struct {
-	Run    string
-	Branch string
-	Head   Head
+	Run    string `json:"run"`
+	Branch string `json:"branch"`
+	Head   Head   `json:"head"`
 }
 
 // Deployed is news of a deployment of a task's commit.

@@ -36,6 +36,7 @@ type Issue struct {
 	StatusPosts int             `json:"statusPosts,omitzero"` // how often /status asked for a fresh status comment
 	Heard       []string        `json:"heard,omitzero"`       // ids of the gestures that have been handled
 	Refused     []string        `json:"refused,omitzero"`     // people who have been told that they lack the right
+	Rewound     Rewound         `json:"rewound,omitzero"`
 }
 
 // Latest returns the newest run, or nil.
@@ -122,6 +123,7 @@ const (
 	NoProgress             HoldReason = "no-progress"
 	PushRefused            HoldReason = "push-refused"
 	RetriesExhausted       HoldReason = "retries-exhausted"
+	StateRestored          HoldReason = "state-restored"
 	Timeout                HoldReason = "timeout"
 	UnauthorizedGesture    HoldReason = "unauthorized-gesture"
 	UpstreamCancelled      HoldReason = "upstream-cancelled"

@@ -31,7 +31,7 @@ func (s *step) admit(o Origin) bool {
 		return false
 	}
 	s.issue.Heard = append(s.issue.Heard, o.ID)
-	return true
+	return !s.mayBeRepeat(o)
 }
 
 // mayDecide reports whether the person may decide and answer in the current run.
@@ -45,7 +45,7 @@ func (r *Run) mayDecide(o Origin) bool {
 
 // needsApprover reports whether lifting the hold amounts to a decision.
 func (h *Hold) needsApprover() bool {
-	return h != nil && (h.Reason == UpstreamCancelled || h.Reason == UnauthorizedGesture)
+	return h != nil && (h.Reason == UpstreamCancelled || h.Reason == UnauthorizedGesture || h.Reason == StateRestored)
 }
 
 func (s *step) notApprover() *refusal {

@@ -150,7 +150,7 @@ func goOnActions(t *workflow.Task) []action {
 		return again(afterMerging)
 	case workflow.DispatchFailed:
 		return again("Deliver the same request again")
-	case workflow.UnauthorizedGesture:
+	case workflow.UnauthorizedGesture, workflow.StateRestored:
 		return again("Go on")
 	case workflow.LoopCeiling:
 		return []action{{"Raise the limit and go on", t, command.Command{Name: command.Continue, MaxRounds: raisedLimit(t)}}}

@@ -10,8 +10,6 @@ import (
 	"sluice/workflow"
 )
 
-const pushNote = "push"
-
 // recordedPush is a push and the outcome that it stands for. GitHub checks no fence, so it is
 // recorded behind the queue's: a worker that has lost its job can only repeat a recorded push.
 type recordedPush struct {
@@ -25,7 +23,7 @@ func (j *job) push(ctx context.Context, outcome workflow.Event, updates ...repo.
 		return outcome, nil
 	}
 	record := recordedPush{updates, store.Tagged[workflow.Event]{Value: outcome}}
-	if err := j.queued.Note(ctx, pushNote, store.Encode(record)); err != nil {
+	if err := j.queued.Note(ctx, store.PushNote, store.Encode(record)); err != nil {
 		return nil, err
 	}
 	if err := j.mirror.Push(ctx, updates...); err != nil {
@@ -36,7 +34,7 @@ func (j *job) push(ctx context.Context, outcome workflow.Event, updates ...repo.
 
 // repeatPush finishes what an earlier attempt recorded. With no outcome, the job starts afresh.
 func (j *job) repeatPush(ctx context.Context) (workflow.Event, error) {
-	record, err := store.Decode[recordedPush](j.queued.Notes[pushNote])
+	record, err := store.Decode[recordedPush](j.queued.Notes[store.PushNote])
 	if err != nil || record.Outcome.Value == nil {
 		return nil, err
 	}

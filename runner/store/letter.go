@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"sluice/queue"
 	"sluice/webhooks"
@@ -92,7 +93,11 @@ func (p Poke) Letter() queue.Letter {
 type Job struct {
 	Home
 	Effect Tagged[workflow.Effect] `json:"effect"`
+	Made   time.Time               `json:"made,omitzero"` // by GitHub's clock
 }
+
+// PushNote is the note in which a job records a push before it makes it.
+const PushNote = "push"
 
 // RepoOf is the repository as a webhook names it.
 func RepoOf(hook webhooks.Event) workflow.Repo {

@@ -37,6 +37,7 @@ var stored = map[string]reflect.Type{
 	"reviews-read":    reflect.TypeFor[workflow.ReviewsRead](),
 	"refreshed":       reflect.TypeFor[workflow.Refreshed](),
 	"lost":            reflect.TypeFor[workflow.Lost](),
+	"moved-on":        reflect.TypeFor[workflow.MovedOn](),
 	"swept":           reflect.TypeFor[workflow.Swept](),
 
 	"begin":           reflect.TypeFor[workflow.Begin](),

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"sluice/app/e2e/manual"
+	"sluice/app/e2e/rig"
+	"sluice/gh/standin"
+	"sluice/workflow"
+)
+
+func TestAnOlderBackupRepeatsNothingUnasked(t *testing.T) {
+	for name, env := range map[string]string{"from the delivery log": "SLUICE_INTAKE=poll", "by the reconcile": "SLUICE_RECONCILE_EVERY=1s"} {
+		t.Run(name, func(t *testing.T) { restoreAnOlderBackup(t, env) })
+	}
+}
+
+func restoreAnOlderBackup(t *testing.T, env string) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{NoApp: true, Settings: cues.Settings(), Env: []string{env, "SLUICE_SWEEP_EVERY=300ms"}})
+	w.SetFaults(standin.Faults{DropWebhooks: strings.HasSuffix(env, "poll")})
+	d, data := desk{w, w.Clone(), cues}, shortDataDir(t)
+	w.Serve(data)
+	blocks := manual.Take(t, "docs/storage.md#back-up-and-restore", 2)
+	backUp, _ := storageScripts(blocks[0])
+	restore, _ := storageScripts(blocks[1])
+
+	changed, merged, still := d.gated("echo 1 >> log", "1: true"), d.gated("touch one", "1: touch two"), d.gated("touch one", "touch two")
+	working := d.gated("echo 1 >> log; "+rig.OnCue("round"), "1: true")
+	pull, check := d.atGate(changed, 1)
+	_, button := d.atGate(merged, 1)
+	d.atGate(still, 1)
+	d.atGate(still, 2)
+	cues.Await("round")
+	d.AwaitCheck(d.Pull(working, 1), "Working")
+	backup := t.TempDir()
+	shell(t, backup, []string{data}, backUp)
+
+	cues.Give("round")
+	d.atGate(working, 1)
+	d.Command(pull, "/request-changes @sh echo 2 >> log")
+	d.nextGate(pull, check)
+	d.Press(button, "Accept")
+	_, button = d.atGate(merged, 2)
+	d.Press(button, "Accept")
+	d.Merge(d.Delivered(merged), "squash")
+	d.awaitBranches(runBranch(merged, ""), runBranch(merged, "integration"))
+	d.git.Git("push", "-q", "origin", ":"+runBranch(merged, "integration"))
+	unknown := d.Open("After the backup", "@sh touch new", "sluice")
+	delivery := d.Delivered(unknown)
+	w.App.Kill()
+	unheard := d.Comment(changed, "/accept 1")
+	d.Delayed(func() {})
+	heads := func() string { return d.git.Git("ls-remote", "origin", "refs/heads/*") }
+	before, pulls := heads(), len(d.List("/pulls?state=all"))
+
+	data = shortDataDir(t)
+	shell(t, backup, []string{data}, restore)
+	w.Serve(data)
+	d.AwaitComment(changed, "state-restored", "has been carried out", "/continue")
+	d.AwaitCommentAfter(changed, unheard, "@writer", "Do it again")
+	d.AwaitComment(merged, "state-restored")
+	d.AwaitComment(working, "state-restored", "has pushed")
+	d.AwaitComment(unknown, "this issue has had a run", "nothing was started again")
+	d.Refused(delivery, "/request-changes More.", fmt.Sprint("no memory of run ", unknown))
+	equal(t, "the branches", heads(), before)
+	equal(t, "the pull requests", len(d.List("/pulls?state=all")), pulls)
+
+	d.Command(merged, "/cancel --workflow")
+	d.AwaitLabel(merged, workflow.PhaseDone)
+	equal(t, "what a run that had not moved on delivers", d.deliverAll(still, 1, 2), []string{"one", "two"})
+	d.Command(changed, "/continue")
+	d.deliverAll(changed, 1, 2)
+	equal(t, "the rounds", d.git.Show(runBranch(changed, "integration"), "log"), "1\n2")
+}

@@ -31,7 +31,7 @@ bench:
 # SEED chooses when each blow falls. `make test` runs a short form.
 chaos: tools
 	go test ./app/e2e -run '^TestChaos' -v -count=1 -timeout=1h \
-		-chaos.workflows=100 -chaos.kills=50 -chaos.freezes=3 -chaos.seed=$(or $(SEED),1)
+		-chaos.workflows=100 -chaos.kills=50 -chaos.freezes=3 -chaos.spells=10 -chaos.seed=$(or $(SEED),1)
 
 # go vet has -race so that the tests reuse what it compiles.
 lint:

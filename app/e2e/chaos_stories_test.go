@@ -41,6 +41,12 @@ var stories = []story{
   - {id: 2, title: Work, run: "echo b >> list"}
   - {id: 3, title: Work, dependencies: [1, 2], autoAccepted: none, run: "cat list >> copy"}`,
 		[]move{byLabel, onGate(3, 1, says("/accept")), whenReady(merges)}},
+	{gatedFirst + `  - {id: 2, title: Work, dependencies: [1], autoAccepted: none, run: "ls >> seen"}
+  - {id: 3, title: Work, dependencies: [2], run: "ls >> last"}`,
+		[]move{byComment, onGate(1, 1, overrules(onIssue(says("/cancel 1 --downstream proceed")), says("/accept"))),
+			onGate(2, 1, overrules(reviews("COMMENT", "/cancel --downstream proceed"), onIssue(says("/accept 2")))), whenReady(leaves)}},
+	{`  - {id: 1, title: Work, run: "echo a >> list"}`,
+		[]move{byLabel, whenReady(closes), onceSaid("Nothing was delivered", reopens), onceSaid("reopening its pull request", merges)}},
 }
 
 // storyFiles has the puppet resolve a conflict the same way whichever side came first.
@@ -53,6 +59,8 @@ type plot struct {
 	issue int
 	left  []move
 	said  []int64
+	// unheard drops the webhooks of an act, if there is chaos.
+	unheard func(act func())
 }
 
 func trunkOf(issue int) string { return fmt.Sprint("trunk/", issue) }
@@ -62,11 +70,11 @@ func openPlots(w *rig.World, count int) []*plot {
 	plots, push := make([]*plot, count), []string{"push", "-q", "origin"}
 	for n := range plots {
 		story, queue := stories[n%len(stories)], "none"
-		if n%len(stories) >= 3 {
+		if at := n % len(stories); at == 3 || at == 4 {
 			queue = fmt.Sprint("line", n/len(stories))
 		}
 		body := fmt.Sprintf("```yaml\nqueue: %s\nbaseRef: %s\ntasks:\n%s\n```", queue, trunkOf(n+1), story.tasks)
-		plots[n] = &plot{World: w, issue: w.Open("A story", body), left: story.moves}
+		plots[n] = &plot{World: w, issue: w.Open("A story", body), left: story.moves, unheard: func(act func()) { act() }}
 		push = append(push, "HEAD:refs/heads/"+trunkOf(n+1))
 	}
 	w.Clone().Git(push...)
@@ -99,6 +107,22 @@ func presses(button string) gesture {
 
 func merges(p *plot, pull int) { p.Merge(pull, "merge") }
 
+func closes(p *plot, pull int) { p.Close(pull) }
+
+func reopens(p *plot, pull int) {
+	p.Do(http.MethodPatch, fmt.Sprint("/issues/", pull), rig.Object{"state": "open"})
+}
+
+func onIssue(act gesture) gesture { return func(p *plot, _ int) { act(p, p.issue) } }
+
+// overrules objects and then accepts, with no wait for Sluice. The objection's webhook is lost.
+func overrules(objection, accept gesture) gesture {
+	return func(p *plot, pull int) {
+		p.unheard(func() { objection(p, pull) })
+		accept(p, pull)
+	}
+}
+
 func leaves(*plot, int) {}
 
 // onGate acts once a task's pull request has called for a review that many times.
@@ -108,9 +132,25 @@ func onGate(task, calls int, act gesture) move {
 
 func whenReady(act gesture) move { return called(deliveryBranch, "@writer", 1, "Accepted", act) }
 
+// onceSaid acts on the delivery once Sluice has said so on it or on the issue.
+func onceSaid(text string, act gesture) move {
+	return func(p *plot) bool {
+		pull := p.pullOf(deliveryBranch)
+		if len(p.Said(pull, text))+len(p.Said(p.issue, text)) == 0 {
+			return false
+		}
+		act(p, pull)
+		return true
+	}
+}
+
+func (p *plot) pullOf(branch string) int {
+	return int(p.Get("/pulls?state=all&head=demo:%s", runBranch(p.issue, branch)).Get("0.number").Int())
+}
+
 func called(branch, notice string, times int, title string, act gesture) move {
 	return func(p *plot) bool {
-		pull := int(p.Get("/pulls?head=demo:%s", runBranch(p.issue, branch)).Get("0.number").Int())
+		pull := p.pullOf(branch)
 		if pull == 0 || len(p.Said(pull, notice)) < times || !strings.HasPrefix(p.Check(pull).Title, title) {
 			return false
 		}

@@ -23,6 +23,7 @@ var (
 	chaosWorkflows = flag.Int("chaos.workflows", len(stories), "workflows in the chaos test")
 	chaosKills     = flag.Int("chaos.kills", 3, "how often it kills a replica")
 	chaosFreezes   = flag.Int("chaos.freezes", 1, "how often it freezes them all past their leases")
+	chaosSpells    = flag.Int("chaos.spells", 1, "how often GitHub answers only 403 for a while")
 	chaosSeed      = flag.Uint64("chaos.seed", 1, "the seed for which fault comes after which move")
 )
 
@@ -39,8 +40,8 @@ func TestChaosEndsAsACalmRunDoes(t *testing.T) {
 			c := newCluster(t)
 			got := c.tell(c.havoc())
 			equal(t, "what is on GitHub, against the calm run", got, calm)
-			t.Logf("seed %d: %d facts compared; %d requests, of which %d failed; %d sweeps recovered webhooks; %d freezes; %d leases lost; %d twins deleted",
-				*chaosSeed, len(calm), c.CountCalls(), countAnswers(c.World, 502), c.logged("recovered missed webhooks"), c.freezes, c.logged("the lease was lost, so"), c.twins())
+			t.Logf("seed %d: %d facts compared; %d requests, of which %d failed and %d were forbidden; %d sweeps recovered webhooks; %d freezes; %d leases lost; %d twins deleted",
+				*chaosSeed, len(calm), c.CountCalls(), countAnswers(c.World, 502), countAnswers(c.World, 403), c.logged("recovered missed webhooks"), c.freezes, c.logged("the lease was lost, so"), c.twins())
 		})
 	}
 }
@@ -158,8 +159,19 @@ func (c *cluster) havoc() func() {
 		deal(1, at, at+1, func() { freezesDue++ })
 	}
 
+	faults := standin.Faults{DuplicateWebhooks: true, ShuffleWebhooks: true, ErrorRate: 0.1}
 	weather := func(drop bool) {
-		succeeds(c.t, c.GitHub.SetFaults(standin.Faults{DuplicateWebhooks: true, ShuffleWebhooks: true, DropWebhooks: drop, ErrorRate: 0.1}))
+		faults.DropWebhooks = drop
+		succeeds(c.t, c.GitHub.SetFaults(faults))
+	}
+	deal(*chaosSpells, 0, moves*9/10, func() { c.forbid(faults, 4+random.IntN(20)) })
+	for _, p := range c.plots {
+		p.unheard = func(act func()) {
+			weather(true)
+			act()
+			c.Settle()
+			weather(false)
+		}
 	}
 	weather(false)
 	return func() {
@@ -172,6 +184,16 @@ func (c *cluster) havoc() func() {
 		c.route(c.replicas[random.IntN(chaosReplicas)])
 		weather(random.IntN(4) == 0)
 	}
+}
+
+// forbid answers 403 to everything until it has met so many requests, or none come.
+func (c *cluster) forbid(faults standin.Faults, requests int) {
+	faults.Forbidden = true
+	succeeds(c.t, c.GitHub.SetFaults(faults))
+	requests += countAnswers(c.World, 403)
+	within(3*time.Second, func() bool { return countAnswers(c.World, 403) >= requests })
+	faults.Forbidden = false
+	succeeds(c.t, c.GitHub.SetFaults(faults))
 }
 
 // within looks out for a moment that need not come.

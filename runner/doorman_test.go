@@ -28,7 +28,7 @@ func TestInAFloodANewWritersButtonWaitsForTheNextList(t *testing.T) {
 	repo := workflow.Repo{ID: github.RepoID, Installation: github.InstallationID, Owner: "demo", Name: "calc"}
 	read := func(letter store.Letter) ([]workflow.Event, []queue.Letter) {
 		ended := &workflow.Run{Name: "1", EndedAt: r.GitHub.Now()} // it has no branches to look at
-		h := &handling{Runner: r, issue: &workflow.Issue{Repo: repo, Runs: []*workflow.Run{ended}}}
+		h := &handling{Runner: r, issue: &workflow.Issue{Repo: repo, Number: 1, Runs: []*workflow.Run{ended}}}
 		return must(h.read(t.Context(), letter)), h.change.Send
 	}
 	press := func(login string) store.Letter {

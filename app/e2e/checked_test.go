@@ -2,16 +2,14 @@ package e2e
 
 import (
 	"fmt"
-	"net"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"sluice/app/e2e/rig"
+	"sluice/workflow"
 )
 
 func TestWhatWasCheckedIsWhatIsDelivered(t *testing.T) {
@@ -107,19 +105,14 @@ func TestSetupRunsOnceAndAgainForEachChangeOfItsInputs(t *testing.T) {
 	for name, copyOnWrite := range map[string]bool{"with layers": true, "with copies": false} {
 		t.Run(name, func(t *testing.T) {
 			var runs atomic.Int64
-			packages := httptest.NewUnstartedServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			host := serveElsewhere(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 				if r.URL.Path == "/setup" {
 					runs.Add(1)
 				}
 			}))
-			succeeds(t, packages.Listener.Close())
-			packages.Listener = must[net.Listener](t)(net.Listen("tcp", "127.0.0.2:0"))
-			packages.Start()
-			t.Cleanup(packages.Close)
-			host := strings.TrimPrefix(packages.URL, "http://")
 			w := start(t, rig.Options{
 				Settings: rig.Object{
-					"registries": rig.Object{"runs": rig.Object{"url": packages.URL, "repos": []string{"demo/calc"}}},
+					"registries": rig.Object{"runs": rig.Object{"url": "http://" + host, "repos": []string{"demo/calc"}}},
 					"sandbox":    rig.Object{"privateHosts": []string{host}, "copyOnWrite": copyOnWrite},
 				},
 				Files: files{
@@ -139,10 +132,8 @@ tasks:
   - {id: 6, dependencies: [5], prompt: "@sh echo needs nonsense >> package.json", verify: "true"}
   - {id: 7, dependencies: [6], run: echo needs second >> package.json}
   - {id: 8, dependencies: [7], run: ls modules > eight}`)
-			for n, task := range []int{w.Pull(issue, 3), 0} {
-				if task == 0 {
-					task = w.Pull(issue, 5)
-				}
+			for n, gated := range []workflow.TaskID{3, 5} {
+				task := w.Pull(issue, gated)
 				w.AwaitCheck(task, "Review needed")
 				equal(t, "the runs of setup so far", runs.Load(), int64(n+1))
 				w.Command(task, "/accept")

@@ -125,17 +125,22 @@ func rot13(text string) string {
 	}, text)
 }
 
-// otherHost serves one repository, as a host that is not GitHub, under a name that a sandbox gives to its proxy.
+// otherHost serves one repository, as a host that is not GitHub.
 func otherHost(t *testing.T) (address, commit string) {
 	dir := t.TempDir()
 	commit = strings.TrimSpace(shell(t, dir, nil, "git init -q; echo far > file; git add .; git -c user.name=T -c user.email=t@example.com commit -qm Far; git rev-parse HEAD"))
-	server := httptest.NewUnstartedServer(&cgi.Handler{Path: must[string](t)(exec.LookPath("git")), Args: []string{"http-backend"},
-		Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}})
+	return serveElsewhere(t, &cgi.Handler{Path: must[string](t)(exec.LookPath("git")), Args: []string{"http-backend"},
+		Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"}}), commit
+}
+
+// serveElsewhere listens on a loopback address that a sandbox does not take for its own, and so gives to its proxy.
+func serveElsewhere(t *testing.T, handler http.Handler) (address string) {
+	server := httptest.NewUnstartedServer(handler)
 	succeeds(t, server.Listener.Close())
 	server.Listener = must[net.Listener](t)(net.Listen("tcp", "127.0.0.2:0"))
 	server.Start()
 	t.Cleanup(server.Close)
-	return server.Listener.Addr().String(), commit
+	return server.Listener.Addr().String()
 }
 
 func addSubmodule(git rig.Clone, path, url, commit string) {

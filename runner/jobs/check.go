@@ -85,11 +85,12 @@ func (r *round) verifyOwn(ctx context.Context, start workflow.Commit) error {
 		return result, err
 	}
 	result, err := run(start)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if result.cutShort {
+	case result.cutShort:
 		return r.blameOwnInputs(ctx, start)
-	} else if result.tree == "" {
+	case result.tree == "":
 		return r.commitTree(ctx, repo.TreeOf(start))
 	}
 	if err := r.commitTree(ctx, result.tree); err != nil {

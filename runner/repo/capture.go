@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -155,80 +152,6 @@ func (k *capture) take(n node) bool {
 	return true
 }
 
-// explore goes through what is not tracked, one level of folders at a time.
-func (k *capture) explore(ctx context.Context, level []node) error {
-	excludes := filepath.Join(k.root, "excludes")
-	rules := slices.Concat(k.taskExcludes(homeFolder, ".config/git/ignore"), k.taskExcludes(workFolder, excludeFile))
-	if err := os.WriteFile(excludes, []byte(lines(rules)), 0o600); err != nil {
-		return err
-	}
-	for {
-		if level = slices.DeleteFunc(level, k.passOver); len(level) == 0 {
-			return nil
-		}
-		ignored, err := k.checkIgnore(ctx, excludes, level)
-		if err != nil {
-			return err
-		}
-		var below []node
-		for _, n := range level {
-			switch {
-			case ignored["./"+n.path] && !k.forced[n.path]:
-				k.leaveIgnored(n)
-			case n.kind.IsDir():
-				below = append(below, k.enter(n)...)
-			case !k.forced[n.path] && k.isProduct(path.Join(workFolder, n.path)):
-			case n.isContent():
-				k.take(n)
-			default:
-				k.leave(n.String(), workflow.NoFile)
-			}
-		}
-		level = below
-	}
-}
-
-// passOver reports whether a node is no concern of the ignore rules.
-func (k *capture) passOver(n node) bool {
-	switch {
-	case n.isGitDir() || isDeletion(n.kind) || k.submodules[n.path] != "" || k.submodules[path.Dir(n.path)] != "":
-	case slices.Contains(k.unpublished, n.path):
-	case len(n.path) > maxPath:
-		k.cannotStore(n.path, fmt.Errorf("its path is longer than %d bytes", maxPath))
-	case k.view.Excluded.Match(n.String()):
-		if k.differs(path.Join(workFolder, n.path)) {
-			k.leave(n.String(), workflow.AgentsOwn)
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (k *capture) enter(dir node) []node {
-	err := unlock(k.abs(dir.path))
-	var nodes []node
-	if err == nil {
-		nodes, err = k.list(dir.path)
-	}
-	if err != nil {
-		k.cannotStore(dir.String(), err)
-	} else if len(nodes) == 0 && !k.isProduct(path.Join(workFolder, dir.path)) {
-		k.leave(dir.String(), workflow.NoFile)
-	}
-	return nodes
-}
-
-func (k *capture) leaveIgnored(n node) {
-	name := path.Join(workFolder, n.path)
-	if k.view.Products == nil || !exist(k.view.Products.abs(name)) {
-		k.result.ignored = append(k.result.ignored, name)
-	} else if !k.differs(name) {
-		return
-	}
-	k.leave(n.String(), workflow.Ignored)
-}
-
 func (k *capture) leave(name string, reason workflow.LeftOutReason) {
 	k.result.LeftOut = append(k.result.LeftOut, workflow.LeftOut{Path: shortened(name), Reason: reason})
 }
@@ -246,78 +169,4 @@ func shortened(text string) string {
 		text = text[:longest*2/3] + "…" + text[len(text)-longest/3:]
 	}
 	return strings.ToValidUTF8(text, "\uFFFD")
-}
-
-// checkIgnore spells paths as ./PATH, so that git reads no name as pathspec magic.
-func (k *capture) checkIgnore(ctx context.Context, excludes string, nodes []node) (pathSet, error) {
-	paths := make([]string, len(nodes))
-	for i, n := range nodes {
-		paths[i] = "./" + n.path
-	}
-	out, err := k.git("check-ignore", "--no-index", "-z", "--stdin").setting("core.excludesFile", excludes).
-		with("GIT_FLUSH=0").input(joinNUL(paths)).output(ctx)
-	if err != nil && !saidNo(err) {
-		return nil, err
-	}
-	return newPathSet(splitNUL(out)), nil
-}
-
-// stage brings the index to the result. Git is never pointed at a submodule, whose .git it would open.
-func (k *capture) stage(ctx context.Context) error {
-	filtered, err := k.applyTaskFilters(ctx)
-	if err != nil {
-		return err
-	}
-	var entries []string
-	for _, name := range k.changed {
-		if entry := k.tracked.files[name]; entry != "" {
-			entries = append(entries, string(entry)) // this clears git's record of the file, so it is read again
-		}
-	}
-	for _, name := range slices.Concat(k.dropped, slices.Collect(maps.Keys(k.tracked.gitlinks))) {
-		entries = append(entries, string(newEntry("0", strings.Repeat("0", fullID), name)))
-	}
-	for name, id := range k.submodules {
-		entries = append(entries, string(newEntry(submoduleMode, string(id), name)))
-	}
-	if entries = append(entries, filtered...); len(entries) > 0 {
-		if err := k.git("update-index", "-z", "--index-info").input(joinNUL(entries)).run(ctx); err != nil {
-			return err
-		}
-	}
-	slices.Sort(k.changed) // the index's own order, in which adding is quick
-	return k.add(ctx, k.changed)
-}
-
-// add halves a list that git fails on, until it has found the files that are at fault.
-func (k *capture) add(ctx context.Context, names []string) error {
-	if len(names) == 0 {
-		return nil
-	}
-	added, err := k.git("update-index", "--add", "--replace", "--verbose", "-z", "--stdin").input(joinNUL(names)).output(ctx)
-	switch {
-	case err == nil:
-		for _, name := range names {
-			k.checkAdded(name, &added)
-		}
-		return nil
-	case ctx.Err() != nil || OutOfSpace(err) || k.Check() != nil:
-		return err
-	case len(names) > 1:
-		if err := k.add(ctx, names[:len(names)/2]); err != nil {
-			return err
-		}
-		return k.add(ctx, names[len(names)/2:])
-	}
-	words, _, _ := strings.Cut(stderrOf(err), "\n")
-	k.cannotStore(names[0], errors.New("git says: "+words))
-	return nil
-}
-
-// checkAdded takes a file off the front of git's report. Git passes over a name that it won't store.
-func (k *capture) checkAdded(name string, report *string) {
-	rest, added := strings.CutPrefix(*report, "add '"+name+"'\n")
-	if *report = rest; !added {
-		k.cannotStore(name, errors.New("git stores no file of this name"))
-	}
 }

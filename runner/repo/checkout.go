@@ -62,12 +62,12 @@ func (m *Mirror) Checkout(ctx context.Context, v View) (*Checkout, error) {
 	}
 	if c := m.store.takeIdle(m.gitDir); c != nil {
 		c.mirror = m
-		if err := c.reset(ctx, v); err == nil || ctx.Err() != nil || isRefusal(err) {
+		err := c.reset(ctx, v)
+		if _, unavailable := errors.AsType[*Unavailable](err); err == nil || unavailable || ctx.Err() != nil {
 			return c.orDiscard(err)
-		} else {
-			slog.Warn("cannot reuse a checkout, so making a new one", "error", err)
-			c.Discard()
 		}
+		slog.Warn("cannot reuse a checkout, so making a new one", "error", err)
+		c.Discard()
 	}
 	root, err := m.store.newScratch()
 	if err != nil {

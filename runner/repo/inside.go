@@ -72,7 +72,7 @@ func (k *capture) readTaskIndex(ctx context.Context) error {
 // readSubmodules finds the commit at which the task leaves each submodule.
 func (k *capture) readSubmodules(ctx context.Context, present []node) error {
 	k.submodules = map[string]workflow.Commit{}
-	for name, entry := range k.tracked.gitlinks {
+	for name, entry := range k.tracked.submodules {
 		if k.overlooked[name] || slices.Contains(present, node{name, fs.ModeDir}) && k.staged[name].status != 'D' {
 			k.submodules[name] = workflow.Commit(entry.id())
 		}
@@ -165,7 +165,7 @@ func (k *capture) applyTaskFilters(ctx context.Context) (entries []string, err e
 		} else if id == "" {
 			k.cannotStore(name, errors.New("its filter failed"))
 		} else {
-			entries = append(entries, string(newEntry(fmt.Sprintf("100%o", 0o644|info.Mode()&0o100>>6*0o111), id, name)))
+			entries = append(entries, string(newEntry(fmt.Sprintf("100%03o", info.Mode().Perm()), id, name))) // git keeps only the executable bit
 		}
 	}
 	k.changed = plain

@@ -28,11 +28,6 @@ func (u *Unavailable) Error() string {
 	return fmt.Sprintf("%s is not to be had from Git LFS: %s", u.Path, u.Reason)
 }
 
-func isRefusal(err error) bool {
-	_, refused := errors.AsType[*Unavailable](err)
-	return refused
-}
-
 func (c *Checkout) missingList() string { return filepath.Join(c.root, "missing") }
 
 // fillLargeFiles downloads what the filter lacked, and checks those files out again.

@@ -173,7 +173,6 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 		}
 		return work, name
 	}
-	lent := pathSet{}
 	for archive := tar.NewReader(r); ; {
 		header, err := archive.Next()
 		switch {
@@ -184,16 +183,20 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 			err = c.deleteProducts(ctx, archive, place)
 		default:
 			if root, name := place(header.Name); root != nil {
-				err = extract(root, name, header, archive)
-				for ; err == nil && c.owner != ownUser && !lent[path.Join(root.Name(), name)] && name != "."; name = path.Dir(name) {
-					lent[path.Join(root.Name(), name)], err = true, root.Lchown(name, c.owner, c.owner)
-				}
+				err = errors.Join(extract(root, name, header, archive), c.lendWithParents(root, name))
 			}
 		}
 		if err != nil {
 			return fmt.Errorf("restore an earlier step's files: %w", err)
 		}
 	}
+}
+
+func (c *Checkout) lendWithParents(root *os.Root, name string) (err error) {
+	for ; err == nil && c.owner != ownUser && name != "."; name = path.Dir(name) {
+		err = root.Lchown(name, c.owner, c.owner)
+	}
+	return err
 }
 
 // deleteProducts has to copy them first, since only the sandbox can delete from a layer.

@@ -28,7 +28,7 @@ type Products struct {
 	store      *Store
 	listed     []string // patterns for its topmost paths
 	ownRules   []string // what setup added to .git/info/exclude
-	submodules pathSet
+	submodules map[string]treeEntry
 	filters    bool // setup has defined a filter of its own
 
 	// Under the Store's lock:
@@ -198,7 +198,7 @@ func (c *Checkout) moveProducts(p *Products) error {
 		if err := errors.Join(makeFolder(path.Dir(name)), moveAway(c.abs(n.path), p.abs(name))); err != nil {
 			return err
 		}
-		if !n.isGitDir() && !c.tracked.submodules[path.Dir(n.path)] {
+		if !n.isGitDir() && !c.tracked.isSubmodule(path.Dir(n.path)) {
 			p.listed = append(p.listed, "/"+strings.ReplaceAll(patternSyntax.ReplaceAllString(n.path, `\$0`), "\n", "?"))
 		}
 	}
@@ -226,7 +226,7 @@ func (c *Checkout) DropOldSubmodules() error {
 	for _, n := range slices.Concat(found.untracked, found.misfits) {
 		err = errors.Join(err, walk(c.Dir, n.path, func(name string, _ fs.FileInfo) (bool, error) {
 			for gone := range c.view.Products.submodules {
-				if !c.tracked.submodules[gone] && strings.HasPrefix(name+"/", gone+"/") {
+				if !c.tracked.isSubmodule(gone) && strings.HasPrefix(name+"/", gone+"/") {
 					return false, removeAll(c.abs(name))
 				} else if strings.HasPrefix(gone, name+"/") {
 					return true, nil

@@ -118,7 +118,7 @@ func (c *Checkout) write(ctx context.Context, names []string) error {
 		err = errors.Join(err, c.lend(c.abs(dir)))
 	}
 	for _, name := range names {
-		if err == nil && !c.tracked.submodules[name] {
+		if err == nil && !c.tracked.isSubmodule(name) {
 			err = c.lend(c.abs(name)) // first, since that changes the stamp
 			c.stamps[name], _ = stampOf(c.abs(name))
 		}

@@ -30,8 +30,8 @@ func (m *Mirror) Submodules(ctx context.Context, commit workflow.Commit) ([]Subm
 		return nil, ctx.Err()
 	}
 	entries, err := m.listTree(ctx, TreeOf(commit))
-	held := newLayout(entries).submodules
-	return slices.DeleteFunc(modules, func(module Submodule) bool { return !held[module.Path] }), err
+	held := newLayout(entries)
+	return slices.DeleteFunc(modules, func(module Submodule) bool { return !held.isSubmodule(module.Path) }), err
 }
 
 // parseModules reads what `git config -z` prints.

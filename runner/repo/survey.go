@@ -14,17 +14,16 @@ import (
 type layout struct {
 	files      map[string]treeEntry // symlinks too
 	dirs       pathSet              // submodules too
-	submodules pathSet
-	gitlinks   map[string]treeEntry
+	submodules map[string]treeEntry
 	attributes []treeEntry // the .gitattributes files, which say how all others are written
 }
 
 func newLayout(entries []treeEntry) *layout {
-	l := &layout{files: make(map[string]treeEntry, len(entries)), dirs: pathSet{}, submodules: pathSet{}, gitlinks: map[string]treeEntry{}}
+	l := &layout{files: make(map[string]treeEntry, len(entries)), dirs: pathSet{}, submodules: map[string]treeEntry{}}
 	for _, entry := range entries {
 		name := entry.path()
 		if entry.isSubmodule() {
-			l.submodules[name], l.dirs[name], l.gitlinks[name] = true, true, entry
+			l.submodules[name], l.dirs[name] = entry, true
 		} else {
 			l.files[name] = entry
 		}
@@ -37,6 +36,8 @@ func newLayout(entries []treeEntry) *layout {
 	}
 	return l
 }
+
+func (l *layout) isSubmodule(name string) bool { return l.submodules[name] != "" }
 
 const attributesFile, ignoreFile = ".gitattributes", ".gitignore"
 
@@ -99,7 +100,7 @@ func (c *Checkout) surveyAs(tracked *layout, enter func(dir string) error) (find
 				found.present = append(found.present, n)
 			case tracked.dirs[n.path] && n.kind.IsDir():
 				dirs = append(dirs, n.path)
-				if tracked.submodules[n.path] {
+				if tracked.isSubmodule(n.path) {
 					found.present = append(found.present, n)
 				}
 			case isFile || tracked.dirs[n.path] || n.isGitDir():

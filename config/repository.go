@@ -33,7 +33,12 @@ func readRepository(s *source, data []byte, agents []string) repository {
 	return repository{object: o, fields: readFields(o, agents), policy: workflow.Policy{
 		Setup: o.get("setup").text(),
 		SetupInputs: each(o.get("setupInputs"), func(f field) string {
-			return f.matching(func(word string) bool { return !strings.ContainsAny(word, "\r\n") }, "a list of paths or patterns, one in each item")
+			pattern := f.matching(func(word string) bool { return !strings.ContainsAny(word, "\r\n\\") && !strings.Contains(word, ", ") },
+				"a list of paths or patterns, one in each item and with `/` between folders")
+			if below, fromTop := strings.CutPrefix(pattern, "./"); fromTop {
+				return "/" + below
+			}
+			return pattern
 		}),
 		AllowHosts: each(o.get("allowHosts"), field.host),
 		Approvers: each(approvers, func(f field) string {

@@ -44,6 +44,9 @@ func (f field) verify() string {
 	if strings.EqualFold(strings.TrimSpace(command), none) {
 		return none
 	}
+	if indexFold([]string{"no", "off", "skip"}, strings.TrimSpace(command)) >= 0 {
+		f.wrong("would run %s as a command. To go without a check, write `verify: none`.", typed.Ticked(command))
+	}
 	return command
 }
 

@@ -28,10 +28,20 @@ func (r *reader) readTasks(items []field) {
 		}
 	}
 	if len(tasks) == 1 && r.plan.Verify != "" { // the task's result is the workflow's, so it has the last word on both
-		r.plan.Verify = tasks[0].Verify()
+		r.plan.Verify = tasks[0].verifyOfResult()
 	}
 	checkGraph(tasks)
 	r.checkBranches(tasks)
+}
+
+// verifyOfResult is the `verify` that a commit must pass by itself. One that the task names for
+// its own command may need that command's output.
+func (t task) verifyOfResult() string {
+	at := slices.IndexFunc(t.Stages, func(s workflow.Stage) bool { return s.Verifies })
+	if at > 0 && t.Stages[at-1].Kind == workflow.RunStage && t.written.get("verify").present() {
+		return ""
+	}
+	return t.Verify()
 }
 
 func (r *reader) readTask(o object) task {

@@ -28,7 +28,9 @@ func TestTheMostSpecificVerifyWins(t *testing.T) {
 		{"verify: repo", fenced("verify: none\n" + tasks), []string{"", "", "", "", "own", ""}},
 		{"verify: repo", "Prose.", []string{"repo", "repo"}},
 		{"verify: none", "Prose.", []string{"", ""}},
-		{"verify: repo", fenced(oneTask("run: a, verify: own")), []string{"own", "own"}},
+		{"verify: repo", fenced(oneTask("prompt: a, verify: own")), []string{"own", "own"}},
+		{"verify: repo", fenced(oneTask("run: a, verify: own")), []string{"", "own"}},
+		{"verify: repo", fenced(oneTask("run: a")), []string{"repo", "repo"}},
 		{"verify: repo", fenced(oneTask("run: a, verify: none")), []string{"", ""}},
 		{"verify: none", fenced(oneTask("run: a, verify: own")), []string{"", "own"}},
 	} {

@@ -2,6 +2,7 @@ package workflow
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,6 +14,8 @@ type LeftOutReason string
 const (
 	Ignored        LeftOutReason = "ignored"
 	AgentsOwn      LeftOutReason = "agent"
+	Worktree       LeftOutReason = "worktree"
+	OnlyInGit      LeftOutReason = "only in git"
 	InSubmodule    LeftOutReason = "submodule"
 	NewInSubmodule LeftOutReason = "new in submodule"
 	NoFile         LeftOutReason = "no file"
@@ -23,7 +26,7 @@ const (
 type LeftOut struct {
 	Path   string        `json:"path"`
 	Reason LeftOutReason `json:"reason"`
-	Detail string        `json:"detail,omitzero"` // of an unstorable one: what stood in the way
+	Detail string        `json:"detail,omitzero"` // what stood in the way of an unstorable one, or the commit of one that is only in git
 }
 
 // MostLeftOut is how many such paths a task names.
@@ -35,7 +38,11 @@ func (l LeftOut) Why() string {
 	case Ignored:
 		return "git ignores it"
 	case AgentsOwn:
-		return "it is the agent's own file"
+		return "it is the agent's own file, and was not kept"
+	case Worktree:
+		return "it is a second working tree of this repository, and was not kept"
+	case OnlyInGit:
+		return "its change is only in a stash or on another branch, in commit " + l.Detail
 	case InSubmodule:
 		return "it is a change inside a submodule, which belongs to another repository"
 	case NewInSubmodule:
@@ -48,21 +55,27 @@ func (l LeftOut) Why() string {
 }
 
 // Lost reports whether the step meant to deliver it, as far as anybody can tell.
-func (l LeftOut) Lost() bool { return l.Reason == InSubmodule || l.Reason == Unstorable }
+func (l LeftOut) Lost() bool {
+	return l.Reason == InSubmodule || l.Reason == OnlyInGit || l.Reason == Unstorable
+}
 
-// recordLeftOut keeps what is lost until a commit has its path. What is ignored comes back with
+// recordLeftOut keeps each until a commit has its path. What is ignored comes back with
 // the agent's workspace, so the last turn's word on that is the whole truth.
 func (t *Task) recordLeftOut(job Job, e Worked) {
 	earlier := keep(t.LeftOut, func(l LeftOut) bool {
 		delivered := slices.ContainsFunc(e.Changes, func(c FileChange) bool { return c.Path == l.Path })
-		return !delivered && (l.Lost() || job.Role == "")
+		return !delivered && (l.Reason != Ignored || job.Role == "")
 	})
 	t.LeftOut = FirstLeftOut(union(earlier, e.LeftOut...))
 }
 
-// FirstLeftOut picks as many as a task names, the lost ones first.
+// toolCache matches what tools make for themselves, which nobody would miss.
+var toolCache = regexp.MustCompile(`(?i)(^|/)(__pycache__|node_modules|\.[\w-]*cache|[^/]*\.egg-info)/`)
+
+// FirstLeftOut picks as many as a task names: the lost ones first, and tools' caches last.
 func FirstLeftOut(all []LeftOut) []LeftOut {
-	all = append(keep(all, LeftOut.Lost), keep(all, func(l LeftOut) bool { return !l.Lost() })...)
+	cache := func(l LeftOut) bool { return !l.Lost() && toolCache.MatchString(l.Path) }
+	all = slices.Concat(keep(all, LeftOut.Lost), keep(all, func(l LeftOut) bool { return !l.Lost() && !cache(l) }), keep(all, cache))
 	return all[:min(len(all), MostLeftOut)]
 }
 

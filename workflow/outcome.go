@@ -220,7 +220,7 @@ func (s *step) succeed(t *Task, job Job, e Worked) *Hold {
 	}
 	switch {
 	case job.Role == "":
-		if stage := t.CurrentStage(); stage.Verifies && stage.Text == s.run.Plan.Verify && !job.Pushed {
+		if stage := t.CurrentStage(); stage.Verifies && stage.Text == s.run.Plan.Verify && !job.Pushed && t.filesFor("") == "" {
 			s.run.Verified = e.Head
 		}
 		t.pass(e.Output)

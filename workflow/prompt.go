@@ -18,9 +18,10 @@ const (
 		"work; whatever you change yourself is thrown away. Check the state of the work, then end every turn by " +
 		"calling one of the `sluice` tools: `assign_work` with the next piece of work, or `finish_task` once " +
 		"the whole task is done."
-	resolverRules = "A git merge in this checkout has left conflict markers in the files listed below. Edit those " +
-		"files so that they keep what both sides meant, and remove every marker. Change nothing else, and do " +
-		"not commit. If the two sides cannot both be kept, leave the markers and say why."
+	resolverRules = "This checkout is in the middle of a git merge, with conflicts in the files listed below. Edit those " +
+		"files so that they keep what both sides meant, and remove every conflict marker. A binary file, one in Git LFS, a submodule " +
+		"or a file that one side deleted has no lines to merge: `git status` and `git ls-files -u` show its sides. Change nothing " +
+		"else, and do not commit. If the two sides cannot both be kept, leave the conflict as it is and say why."
 	talkerRules = "A reviewer has a question. Answer it in your reply. The checkout is read-only now: " +
 		"change nothing and do not go on with the task."
 	arbiterRules = "A task has stalled. You are an arbiter with a read-only checkout of its work. Study the attempts " +

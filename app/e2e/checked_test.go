@@ -34,7 +34,7 @@ tasks:
 	w.AwaitCheck(first, "Accepted")
 	equal(t, "the result", w.Files(first), []string{"main.py", "src/lib/util.py", "told.txt"})
 	equal(t, "what the formatter changed", git.FileOf(first, "main.py"), "neat")
-	has(t, "what the agent was told", git.FileOf(first, "told.txt"), "No such file", `"src/lib/": git ignores it`, `".claude/worktrees/": it is the agent's own`)
+	has(t, "what the agent was told", git.FileOf(first, "told.txt"), "No such file", `"src/lib/": git ignores it`, `".claude/worktrees/": it is the agent's own file`)
 	has(t, "the card", w.Card(first), "Not delivered", "`src/lib/junk`")
 
 	w.AwaitComment(second, "check-failed", "changes `count` each time it runs")
@@ -162,4 +162,49 @@ func TestAPushDuringAVerifyThatFormatsIsCheckedToo(t *testing.T) {
 	w.Clone().Push(integrationOf(issue), files{"broken": ""})
 	cues.Give("verify")
 	w.AwaitCheck(w.Delivery(issue), "On hold: check-failed")
+}
+
+func TestWorkThatAnAgentLeavesInGitIsNeitherLostNorAResult(t *testing.T) {
+	w := start(t, rig.Options{Files: files{
+		"a": "old\n", ".puppet/default.sh": "if grep -q 'Task 1' $HISTORY_FILE; then git stash pop; fi; cp $PROMPT_FILE told.txt",
+	}})
+	git := w.Clone()
+	issue := w.Submit(`
+tasks:
+  - {id: 1, title: Stash, prompt: "@sh echo fix > a; git stash; git worktree add second main; touch c"}
+  - {id: 2, title: Stray, prompt: "@sh echo fix > a; git commit -am Fix; git checkout main; touch c"}
+  - {id: 3, title: Rebase, prompt: "@sh git checkout -b x; echo x > a; git commit -am x; git checkout -; echo y > a; git commit -am y; ! git rebase x"}
+  - {id: 4, title: Backup, prompt: "@sh touch d; git add d; git commit -m d; git branch backup; git commit --amend -m Better"}`)
+	stash, stray, rebase := w.Pull(issue, 1), w.Pull(issue, 2), w.Pull(issue, 3)
+	w.AwaitCheck(stash, "Accepted")
+	equal(t, "the result once the stash is back", w.Files(stash), []string{"a", "c", "told.txt"})
+	has(t, "the card", w.Card(stash), "`second/`", "second working tree")
+	w.AwaitCheck(stray, "Review needed")
+	has(t, "what the agent was told", git.FileOf(stray, "told.txt"), `"a": its change is only in a stash or on another branch`)
+	w.AwaitCheck(rebase, "Review needed")
+	equal(t, "the file in conflict", git.FileOf(rebase, "a"), "old")
+	has(t, "the card", w.Card(rebase), "`a`", "still has conflict markers")
+	w.AwaitCheck(w.Pull(issue, 4), "Accepted")
+}
+
+func TestAWorkflowsVerifyMustPassWithoutACommandsIgnoredOutput(t *testing.T) {
+	w := start(t, rig.Options{Files: files{".gitignore": "lib/\n", ".puppet/default.sh": "mkdir lib; touch lib/util; git add -f lib"}})
+	const generate = "run: mkdir lib; touch lib/util main"
+	inherited := w.Submit("queue: none\nverify: test -e lib/util\ntasks: [{id: 1, " + generate + "}]")
+	own := w.Submit("queue: none\nverify: 'false'\ntasks: [{id: 1, verify: test -e lib/util, " + generate + "}]")
+	w.AwaitComment(w.Delivery(inherited), "Ready to merge")
+	equal(t, "the delivery after its follow-up", w.Files(w.Delivered(inherited)), []string{"lib/util", "main"})
+	equal(t, "the delivery of a task that checks its own output", w.Files(w.Delivered(own)), []string{"main"})
+}
+
+func TestWithNoSandboxProductsAreUsedWhereTheyWereMade(t *testing.T) {
+	cues := rig.NewCues(t)
+	w := start(t, rig.Options{Env: []string{"SLUICE_SANDBOX=off"}, Settings: cues.Settings(), Files: files{".github/sluice.yml": "setup: pwd > made-in\n"}})
+	const task = `{id: %d, run: 'test "$(cat made-in)" = "$PWD"; touch %[1]d; %s', verify: 'test "$(cat made-in)" = "$PWD"'}`
+	issue := w.Submit(fmt.Sprintf("tasks: [%s, %s]", fmt.Sprintf(task, 1, rig.OnCue("one")), fmt.Sprintf(task, 2, rig.OnCue("two"))))
+	cues.Await("one")
+	cues.Await("two")
+	cues.Give("one")
+	cues.Give("two")
+	equal(t, "the delivery", w.Files(w.Delivered(issue)), []string{"1", "2"})
 }

@@ -94,6 +94,22 @@ tasks:
 	equal(t, "the requests to the server that .lfsconfig names", elsewhere.kinds(), nil)
 }
 
+func TestAConflictInALargeFileIsARealMerge(t *testing.T) {
+	w := start(t, rig.Options{Files: files{".gitattributes": lfsAttributes, ".puppet/default.sh": "sh $(ls how-* | head -1)"}})
+	conflict := func(how string) int {
+		return w.Submit(fmt.Sprintf(`
+queue: none
+tasks:
+  - {id: 1, run: echo ours > s.wav; echo '%s' > how-to}
+  - {id: 2, run: echo theirs > s.wav}
+  - {id: 3, dependencies: [1, 2], run: cp s.wav heard.txt}`, how))
+	}
+	both := conflict("git checkout --ours s.wav; mv s.wav /tmp; git checkout --theirs s.wav; sort -o s.wav s.wav /tmp/s.wav")
+	marked := conflict("echo >> s.wav; git add s.wav || true")
+	equal(t, "both sides", w.Clone().FileOf(w.Delivered(both), "heard.txt"), "ours\ntheirs")
+	w.AwaitStatus(marked, "merge-conflict")
+}
+
 func TestALargeFileThatIsMissingOrHoldsASecretHolds(t *testing.T) {
 	w := start(t, rig.Options{Files: files{".gitattributes": lfsAttributes, "lost.wav": pointerTo("lost") + "\n"}})
 	issue := w.Submit(fmt.Sprintf("tasks: [{id: 1, title: Work, prompt: '@sh cp lost.wav copy.txt; echo %s | tr A-Za-z N-ZA-Mn-za-m > key.wav'}]", rot13(w.GitHub.WebhookSecret)))

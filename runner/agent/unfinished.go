@@ -29,7 +29,7 @@ var saidFinished = regexp.MustCompile(`(?i)(^|\n)\W*` + strings.TrimSuffix(allFi
 type unfinishedError []string
 
 func (e unfinishedError) Error() string {
-	return "it ended its turn with work still running:\n" + e.list()
+	return "it ended its turn with work still running: " + strings.ReplaceAll(strings.TrimPrefix(e.list(), "- "), "\n- ", "; ")
 }
 
 func (e unfinishedError) reminder() string { return fmt.Sprintf(reminder, e.list()) }

@@ -32,7 +32,7 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 	if err != nil {
 		return settled{}, err
 	}
-	checkout, err := s.scratch(ctx, marked, branch)
+	checkout, err := s.open(ctx, place{commit: marked, branch: branch, merging: &repo.Merging{Merged: merged, Ours: ours, Theirs: theirs}}, nil, nil, false)
 	if err != nil {
 		return settled{}, err
 	}

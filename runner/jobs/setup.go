@@ -36,12 +36,17 @@ func (s *shift) inputs() repo.Patterns {
 func productsOf(run string) string { return run + "/" }
 
 // productsName holds the start too, so that nothing survives of a history that was rewritten.
-func (s *shift) productsName() string { return productsOf(s.ticket.Subject.Run) + string(s.site.Start) }
+func (s *shift) productsName() string {
+	return productsOf(s.ticket.Subject.Run) + string(s.site.Start) + s.folderName()
+}
 
 // products returns what setup makes of a commit, or nil if there is nothing to make.
 func (s *shift) products(ctx context.Context, commit workflow.Commit, submodules []repo.Submodule) (*repo.Products, *workflow.Hold, error) {
 	if s.site.Setup == "" && len(submodules) == 0 {
 		return nil, nil, nil
+	}
+	if err := s.chooseFolder(ctx, commit); err != nil {
+		return nil, nil, err
 	}
 	found, current, err := s.mirror.FindProducts(ctx, s.productsName(), commit, s.inputs())
 	if err != nil || current {
@@ -100,7 +105,7 @@ func (s *shift) makeProducts(ctx context.Context, commit workflow.Commit, truste
 		earlier.Release()
 		return nil, nil, err
 	}
-	w, err := s.open(ctx, place{commit: commit, branch: "sluice/setup"}, submodules, earlier, true)
+	w, err := s.open(ctx, place{commit: commit, branch: repo.SetupBranch}, submodules, earlier, true)
 	if err != nil {
 		return nil, nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sluice/runner/agent"
+	"sluice/runner/repo"
 	"sluice/runner/store"
 	"sluice/workflow"
 )
@@ -34,6 +35,8 @@ type shift struct {
 	// solvent ends when other tasks have used up a budget that this one shares.
 	solvent context.Context
 	spent   workflow.Cost // by its agents' finished turns, and by attempts that died
+
+	folder *repo.Checkout // the only one that it uses, if there is no sandbox
 
 	timeout *time.Timer // of the program that is running
 	due     time.Time
@@ -67,6 +70,7 @@ func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workf
 		}
 	}()
 	return s, func() {
+		s.releaseFolder()
 		stop(nil)
 		exhaust()
 		if err := errors.Join(s.log.flush(), log.Close()); err != nil {

@@ -94,7 +94,9 @@ func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-func (r *round) at(commit workflow.Commit) place { return place{commit, r.Branch, r.Baseline} }
+func (r *round) at(commit workflow.Commit) place {
+	return place{commit: commit, branch: r.Branch, baseline: r.Baseline}
+}
 
 // step runs an agent's turn or a command, and makes a commit of what that leaves.
 func (r *round) step(ctx context.Context, start workflow.Commit) error {
@@ -147,7 +149,7 @@ func (r *round) take(ran ran) {
 
 // keepWork makes a commit of the workspace, and stores the files that a later step needs beside it.
 func (r *round) keepWork(ctx context.Context, w *workspace) error {
-	var how repo.Capturing
+	how := repo.Capturing{ByAgent: r.Turn != nil}
 	if w.overfull { // an agent's edits are worth keeping, and what filled the disk is not
 		how.Largest, how.MostNew = 1<<20, 200
 	}

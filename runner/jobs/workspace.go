@@ -27,11 +27,13 @@ type place struct {
 	commit   workflow.Commit
 	branch   string
 	baseline workflow.Commit // empty where there is none
+	merging  *repo.Merging
 }
 
 // workspace is a checkout, with all that its programs may see and reach.
 type workspace struct {
 	*repo.Checkout
+	handBack func()
 	products *repo.Products // may be nil
 	origin   *origin.Origin
 	spec     sandbox.Spec
@@ -50,7 +52,7 @@ func (w *workspace) Release() {
 	if w.overfull {
 		w.Discard()
 	}
-	w.Checkout.Release()
+	w.handBack()
 	w.products.Release()
 }
 
@@ -89,9 +91,9 @@ func (s *shift) open(ctx context.Context, at place, submodules []repo.Submodule,
 	}}
 	refs, err := s.refs(ctx, at)
 	if err == nil {
-		w.Checkout, err = s.mirror.Checkout(ctx, repo.View{
+		w.Checkout, w.handBack, err = s.checkout(ctx, repo.View{
 			Commit: at.commit, Branch: at.branch, Refs: refs, Config: s.gitConfig(w.origin), Excluded: agent.OwnFiles(),
-			Products: products, Copy: own || !s.Sandbox.Overlays(),
+			Products: products, Copy: own || !s.Sandbox.Overlays(), Merging: at.merging,
 		})
 	}
 	if err != nil {

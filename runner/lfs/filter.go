@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -20,6 +21,9 @@ const (
 	missingVar = "SLUICE_LFS_MISSING"
 )
 
+// MaxFiltered is the size of the largest file that the filter fills in, since git holds its answer in memory.
+const MaxFiltered = 32 << 20
+
 // FilterConfig makes git run this program as its LFS filter, given [Store.FilterEnv].
 const FilterConfig = `[filter "lfs"]
 	process = \"$` + programVar + `\" ` + filterArg + `
@@ -27,7 +31,7 @@ const FilterConfig = `[filter "lfs"]
 `
 
 // FilterEnv is the filter's environment, given this program's path. The filter has no network: where
-// the store lacks an object it leaves the pointer, and notes that in the file missing, for [ReadMissing].
+// an object is too large or not in the store, it leaves the pointer, and notes that in the file missing, for [ReadMissing].
 func (s Store) FilterEnv(program, missing string) []string {
 	return []string{programVar + "=" + program, storeVar + "=" + string(s), missingVar + "=" + missing}
 }
@@ -117,6 +121,9 @@ func (f filter) answer() error {
 	return errors.Join(out.Flush(), f.git.WriteFlush())
 }
 
+// pointerConflict is what a merge makes of two pointers. It is no content, and must stay to be seen.
+var pointerConflict = regexp.MustCompile(`(?ms)^[<=]{7}.*^oid sha256:`)
+
 // convert reads all of its input before it answers, as the protocol demands.
 func (f filter) convert(command, path string, in io.Reader) (io.ReadCloser, error) {
 	start, err := io.ReadAll(io.LimitReader(in, MaxPointer))
@@ -129,9 +136,9 @@ func (f filter) convert(command, path string, in io.Reader) (io.ReadCloser, erro
 		whole = io.MultiReader(whole, in)
 	}
 	switch {
-	case len(start) == 0, isPointer && (cleans || p.Size == 0):
+	case len(start) == 0, len(start) < MaxPointer && pointerConflict.Match(start), isPointer && (cleans || p.Size == 0):
 		return io.NopCloser(whole), nil
-	case isPointer && f.store.Has(p):
+	case isPointer && p.Size <= MaxFiltered && f.store.Has(p):
 		return f.store.Open(p)
 	case isPointer:
 		return io.NopCloser(whole), f.noteMissing(path, p)

@@ -15,6 +15,7 @@ import (
 // Capturing says how a checkout is read.
 type Capturing struct {
 	Inside      Inside
+	ByAgent     bool  // so it may have left work in its .git by mistake
 	TrackedOnly bool  // new files are no part of the result
 	Largest     int64 // the size in bytes beyond which a file is left out
 	MostNew     int   // with more new files than this, all are left out; zero for no limit
@@ -25,7 +26,7 @@ type Result struct {
 	Tree    Tree
 	LeftOut []workflow.LeftOut
 
-	ignored []string // the topmost ignored paths that are the task's alone
+	ignored []string // the topmost ignored paths that are the task's alone, and work that is only in its .git
 }
 
 // capture is the work of one call of Capture.
@@ -49,7 +50,7 @@ type capture struct {
 // git can't store is left out, and costs no other file.
 func (c *Checkout) Capture(ctx context.Context, how Capturing) (Result, error) {
 	if c.returned {
-		return Result{}, errors.New("the checkout was already handed back")
+		return Result{}, errReturned
 	}
 	k := &capture{Checkout: c, Capturing: how}
 	err := k.run(ctx)
@@ -96,8 +97,11 @@ func (k *capture) run(ctx context.Context) error {
 		return err
 	}
 	id, err := k.git("write-tree").line(ctx)
+	if err != nil {
+		return err
+	}
 	k.result.Tree = Tree(id)
-	return err
+	return k.findStrays(ctx)
 }
 
 // sortTracked finds the tracked files that have changed or gone. It returns those that the task
@@ -112,7 +116,7 @@ func (k *capture) sortTracked(present []node) (untracked []node) {
 			stays[n.path], untracked = false, append(untracked, n)
 		case !k.untouched(n.path):
 			k.take(n)
-		case isStaged:
+		case isStaged && staged.status != 'U':
 			k.takeAsStaged(n, staged)
 		}
 	}
@@ -143,6 +147,9 @@ func (k *capture) take(n node) bool {
 		err = fmt.Errorf("it is larger than %d MiB", k.Largest>>20)
 	} else if err == nil {
 		err = unlock(k.abs(n.path))
+	}
+	if err == nil && k.inConflict(n) {
+		err = errConflict
 	}
 	if err != nil {
 		k.cannotStore(n.path, err)

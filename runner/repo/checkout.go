@@ -30,6 +30,14 @@ type View struct {
 	Products *Products // may be nil
 	// Copy puts the products into the checkout. Without it the sandbox must lay them under it.
 	Copy bool
+	// Merging is set if Commit holds the files of a merge with conflicts. The task's git is then in that merge.
+	Merging *Merging
+}
+
+// Merging is a merge that has yet to be finished.
+type Merging struct {
+	Merged
+	Ours, Theirs workflow.Commit
 }
 
 // Checkout is a private folder of files for one step. What it holds follows from its View alone,
@@ -85,6 +93,20 @@ func (m *Mirror) Checkout(ctx context.Context, v View) (*Checkout, error) {
 	}
 	return c.orDiscard(err)
 }
+
+// Reset makes the checkout hold another view, in the same folder.
+func (c *Checkout) Reset(ctx context.Context, v View) error {
+	if c.returned {
+		return errReturned
+	}
+	err := errors.Join(checkBranch(v.Branch), c.mirror.Need(ctx, v.Commit))
+	if err == nil {
+		_, err = c.orDiscard(c.reset(ctx, v))
+	}
+	return err
+}
+
+var errReturned = errors.New("the checkout was already handed back")
 
 func (c *Checkout) orDiscard(err error) (*Checkout, error) {
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"sluice/runner/lfs"
 	"sluice/workflow"
 )
 
@@ -357,4 +358,16 @@ func TestAsAnotherUser(t *testing.T) {
 	tests := filepath.Join(top, "tests")
 	execute(t, top, "", "install", "-m", "755", must(os.Executable())(t), tests)
 	asUser(top, tests, "-test.run=EveryKindOfChange|ResetWithoutCapture|CannotStore|Products")
+}
+
+func TestAHugeFileGoesPastGit(t *testing.T) {
+	f, ctx := newFixture(t), t.Context()
+	content := strings.Repeat("0123456789abcde\n", lfs.MaxFiltered/16) + "the secret"
+	p := must(f.largeFiles().Add(strings.NewReader(content)))(t)
+	want := files{".gitattributes": "*.wav filter=lfs", "huge.wav": "100755>" + p.String()}
+	start := f.local("", want)
+	c := f.checkout(start)
+	equal(t, onDisk(t, c.Dir)["huge.wav"] == content, true)
+	equal(t, f.captured(c), want)
+	equal(t, must(f.Contains(ctx, start, f.local(start, files{"plain": content}), []string{"the secret"}))(t), true)
 }

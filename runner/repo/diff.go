@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,16 +90,37 @@ func (m *Mirror) Contains(ctx context.Context, from, to workflow.Commit, secrets
 	if len(search.needles) == 0 {
 		return false, nil
 	}
-	err := m.git("diff-tree", "-r", "-M", "--patch", "--text", "--unified=0", string(from), string(to)).stream(ctx, search)
+	err := m.git("diff-tree", "-r", "-M", "--patch", "--unified=0", string(from), string(to)).stream(ctx, search)
 	if err != nil {
 		return false, err
 	}
-	pointers, err := m.LargeFiles(ctx, from, to)
 	search.whole = true
+	if search.binary {
+		if err := m.streamBinaryFiles(ctx, from, to, search); err != nil {
+			return false, err
+		}
+	}
+	pointers, err := m.LargeFiles(ctx, from, to)
 	for _, p := range pointers {
 		err = errors.Join(err, m.CopyLargeFile(search, p))
 	}
 	return search.found, err
+}
+
+// streamBinaryFiles writes the changed files that a patch leaves out. Git counts very large ones
+// among them, and would need twice their size in memory to compare them.
+func (m *Mirror) streamBinaryFiles(ctx context.Context, from, to workflow.Commit, w io.Writer) error {
+	changes, err := m.Changes(ctx, from, to)
+	var names []string
+	for _, change := range changes {
+		if change.Binary && change.Kind != workflow.Removed {
+			names = append(names, string(to)+":"+change.Path)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return m.git("cat-file", "--batch=", "--buffer", "-z").input(joinNUL(names)).stream(ctx, w)
 }
 
 // patchSearch looks through the added lines and file headers of a patch, in constant memory.
@@ -107,6 +129,7 @@ type patchSearch struct {
 	longest int
 	window  []byte // the end of what was searched, since a secret may span two writes
 	whole   bool   // what comes is no patch, and is all searched
+	binary  bool   // the patch has left a file out
 	midLine bool
 	wanted  bool // whether the current line is searched
 	found   bool
@@ -134,6 +157,7 @@ func (s *patchSearch) Write(chunk []byte) (int, error) {
 		s.midLine = line[len(line)-1] != '\n'
 		if starts && !s.whole {
 			s.wanted = line[0] == '+' || line[0] == 'd' // "diff --git a/NAME b/NAME"
+			s.binary = s.binary || line[0] == 'B'       // "Binary files a/NAME and b/NAME differ"
 			line = line[1:]
 		}
 		if s.wanted || s.whole {

@@ -2,6 +2,7 @@ package repo
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -70,7 +71,7 @@ const taskConfig = `[core]
 const excludeFile = ".git/info/exclude"
 
 // writeTaskGitDir gives the task a .git of its own, which Sluice's git never opens.
-func (c *Checkout) writeTaskGitDir() error {
+func (c *Checkout) writeTaskGitDir(ctx context.Context) error {
 	v := c.view
 	index, err := os.ReadFile(c.index())
 	if err != nil {
@@ -102,6 +103,11 @@ func (c *Checkout) writeTaskGitDir() error {
 	if err := writeFiles(c.Dir, files); err != nil {
 		return err
 	}
+	if v.Merging != nil {
+		if err := c.beginMerge(ctx, *v.Merging); err != nil {
+			return err
+		}
+	}
 	// Git compares by content the files that are as young as the index.
 	if err := os.Chtimes(c.abs(".git/index"), written.ModTime(), written.ModTime()); err != nil {
 		return err
@@ -111,6 +117,20 @@ func (c *Checkout) writeTaskGitDir() error {
 	}
 	c.gitIndex, err = stampOf(c.abs(".git/index"))
 	return err
+}
+
+// beginMerge leaves the task's new .git as `git merge` would, so that it can show and take either side.
+func (c *Checkout) beginMerge(ctx context.Context, m Merging) error {
+	var entries []string
+	for _, name := range m.Conflicts {
+		entries = append(entries, string(noEntry(name)))
+	}
+	open := newPathSet(m.Conflicts)
+	entries = append(entries, slices.DeleteFunc(slices.Clone(m.sides), func(side string) bool { return !open[treeEntry(side).path()] })...)
+	return errors.Join(
+		c.git("update-index", "-z", "--index-info").with("GIT_INDEX_FILE="+c.abs(".git/index")).input(joinNUL(entries)).run(ctx),
+		writeFiles(c.abs(".git"), map[string]string{headsPrefix + c.view.Branch: string(m.Ours) + "\n", "MERGE_HEAD": string(m.Theirs) + "\n"}),
+	)
 }
 
 // ownExcludes keep setup's products and the agents' own files out of the task's `git status`.

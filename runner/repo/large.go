@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,7 +31,7 @@ func (u *Unavailable) Error() string {
 
 func (c *Checkout) missingList() string { return filepath.Join(c.root, "missing") }
 
-// fillLargeFiles downloads what the filter lacked, and checks those files out again.
+// fillLargeFiles replaces the pointers that the filter has left.
 func (c *Checkout) fillLargeFiles(ctx context.Context) error {
 	files, err := lfs.ReadMissing(c.missingList())
 	if err != nil || len(files) == 0 {
@@ -50,10 +51,33 @@ func (c *Checkout) fillLargeFiles(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
-	if err := c.checkOut(ctx, names); err != nil || !exist(c.missingList()) {
+	var small, huge []string
+	for _, file := range files {
+		if file.Size <= lfs.MaxFiltered {
+			small = append(small, file.Path)
+		} else if huge = append(huge, file.Path); err == nil {
+			err = c.writeHuge(file)
+		}
+	}
+	if err == nil && len(huge) > 0 { // so that the index knows their sizes
+		err = c.git("update-index", "-z", "--stdin").input(joinNUL(huge)).run(ctx)
+	}
+	if err := errors.Join(err, c.checkOut(ctx, small)); err != nil || !exist(c.missingList()) {
 		return err
 	}
 	return ErrDeleted
+}
+
+func (c *Checkout) writeHuge(file lfs.File) error {
+	mode := fs.FileMode(0o644)
+	if strings.HasPrefix(string(c.tracked.files[file.Path]), "100755") {
+		mode = 0o755
+	}
+	out, err := os.OpenFile(c.abs(file.Path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return err
+	}
+	return errors.Join(c.mirror.CopyLargeFile(out, file.Pointer), out.Close())
 }
 
 // downloadLarge lets one job go first, since jobs that start together want the same objects.

@@ -160,11 +160,13 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	defer home.Close()
-	// place returns no root for a name that the commit has taken since.
+	// place returns no root for a name that the commit or the new clone has taken since.
 	place := func(whole string) (*os.Root, string) {
 		folder, name, _ := strings.Cut(whole, "/")
 		if folder == homeFolder {
 			return home, name
+		} else if name == ".git/"+headsPrefix+c.view.Branch || name == ".git/objects/info/alternates" {
+			return nil, ""
 		}
 		for above := name; above != "."; above = path.Dir(above) {
 			if c.tracked.files[above] != "" || c.tracked.dirs[name] {

@@ -16,7 +16,7 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	if err := checkIDs(ours, theirs); err != nil {
 		return Merged{}, err
 	}
-	args := []string{"merge-tree", "--write-tree", "-z", "--name-only", "--messages", "--allow-unrelated-histories", string(ours), string(theirs)}
+	args := []string{"merge-tree", "--write-tree", "-z", "--messages", "--allow-unrelated-histories", string(ours), string(theirs)}
 	out, err := m.git(args...).output(ctx)
 	if strings.Contains(out, "\x00Auto-merging\x00") { // both sides changed a file, which is when attributes count
 		out, err = m.withAttributes(ctx, ours, args...)
@@ -26,7 +26,12 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	case err == nil:
 		return Merged{Tree: Tree(fields[0])}, nil
 	case saidNo(err) && len(fields) > 1:
-		return Merged{Tree: Tree(fields[0]), Conflicts: fields[1:]}, nil
+		merged := Merged{Tree: Tree(fields[0]), sides: fields[1:]}
+		for _, side := range merged.sides {
+			merged.Conflicts = append(merged.Conflicts, treeEntry(side).path())
+		}
+		merged.Conflicts = slices.Compact(merged.Conflicts)
+		return merged, nil
 	default:
 		return Merged{}, err
 	}

@@ -62,6 +62,7 @@ const mirrorConfig = `[core]
 	bare = true
 	sharedRepository = 0644
 	quotePath = false
+	bigFileThreshold = 32m
 [checkout]
 	workers = 0
 [fetch]

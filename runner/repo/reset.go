@@ -34,7 +34,7 @@ func (c *Checkout) reset(ctx context.Context, v View) error {
 	if err := c.write(ctx, wanted); err != nil {
 		return fmt.Errorf("check out %s: %w", v.Commit, err)
 	}
-	if err := c.writeTaskGitDir(); err != nil {
+	if err := c.writeTaskGitDir(ctx); err != nil {
 		return fmt.Errorf("make the task's .git: %w", err)
 	}
 	if v.Products != nil && v.Copy {

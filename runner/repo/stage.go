@@ -21,7 +21,7 @@ func (k *capture) stage(ctx context.Context) error {
 		}
 	}
 	for _, name := range slices.Concat(k.dropped, slices.Collect(maps.Keys(k.tracked.submodules))) {
-		entries = append(entries, string(newEntry("0", strings.Repeat("0", fullID), name)))
+		entries = append(entries, string(noEntry(name)))
 	}
 	for name, id := range k.submodules {
 		entries = append(entries, string(newEntry(submoduleMode, string(id), name)))

@@ -25,6 +25,9 @@ func (e treeEntry) isSubmodule() bool { return strings.HasPrefix(string(e), subm
 // newEntry makes one for update-index, which needs no type.
 func newEntry(mode, id, name string) treeEntry { return treeEntry(mode + " " + id + "\t" + name) }
 
+// noEntry has update-index remove a path.
+func noEntry(name string) treeEntry { return newEntry("0", strings.Repeat("0", fullID), name) }
+
 func (m *Mirror) listTree(ctx context.Context, tree Tree) ([]treeEntry, error) {
 	if err := checkIDs(tree); err != nil {
 		return nil, err

@@ -49,6 +49,8 @@ type Update struct {
 type Merged struct {
 	Tree      Tree
 	Conflicts []string
+
+	sides []string // the index's entries for the conflicts
 }
 
 // Joining asks for the commits in Add to be merged into Onto.

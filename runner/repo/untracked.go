@@ -55,6 +55,8 @@ func (k *capture) passOver(n node) bool {
 		if k.differs(path.Join(workFolder, n.path)) {
 			k.leave(n.String(), workflow.AgentsOwn)
 		}
+	case k.isWorktree(n):
+		k.leave(n.String(), workflow.Worktree)
 	default:
 		return false
 	}

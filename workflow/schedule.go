@@ -124,6 +124,7 @@ func (e Begun) apply(s *step) {
 			r.Target, r.From, r.Delivers = source.Target, e.From, e.From != ""
 			if e.From != "" {
 				r.Base, r.Replays = source.Base, source.Replays
+				r.Red = []*Red{{Commit: e.From, Stale: true}} // CI may have failed on it before this run could hear of that
 			}
 			s.carryOver(source)
 		}

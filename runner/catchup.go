@@ -56,6 +56,7 @@ func actName(hook webhooks.Event) string {
 // one another. Then that act is read in its place, and the webhook's turn comes again.
 func (r *reading) inOrder(ctx context.Context) (events []workflow.Event, err error) {
 	var earlier *missed
+	r.issue.Index()
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
 		earlier, err = r.firstUnseen(groupCtx)

@@ -39,6 +39,13 @@ func (r *Run) dependents(t *Task) []*Task {
 	return r.next[t.ID]
 }
 
+// Index builds now what looking a task up would build at its first use. After that, goroutines can read the issue together.
+func (i *Issue) Index() {
+	for _, r := range i.Runs {
+		r.dependents(r.Task(r.Tasks[0].ID))
+	}
+}
+
 // above returns everything upstream of the tasks.
 func (r *Run) above(tasks ...*Task) []*Task { return r.reach(tasks, r.dependencies) }
 

@@ -30,7 +30,7 @@ const (
 var errBug = errors.New("an error in Sluice")
 
 func hopeless(err error, attempt int) bool {
-	return attempt >= hopelessAfter && (errors.Is(err, errBug) || gh.Refused(err))
+	return attempt >= hopelessAfter && (errors.Is(err, errBug) || gh.Refused(err) && !errors.Is(err, gh.ErrWait))
 }
 
 // withDecoded hands a letter or a job to its handler.

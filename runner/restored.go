@@ -161,7 +161,7 @@ func (c *comparison) comparePull(ctx context.Context, pull thread, talk gh.Talk)
 	if t := run.Task(pull.subject.Task); t != nil {
 		branch = t.Branch
 	}
-	if talk.Closed {
+	if talk.Closed && (pull.subject.Task != 0 || !run.AwaitsTarget()) { // then it is Sluice that closes a delivery
 		acts, err := c.client.Acts(ctx, pull.number)
 		if err != nil {
 			return err

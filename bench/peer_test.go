@@ -129,11 +129,11 @@ func TestReaction(t *testing.T) {
 	probot, _, stop := w.probot("react.cjs")
 	defer stop()
 	issue, other := w.Submit(chains(samples, 1, true, "true")), w.Open("For Probot", "")
-	react := func(url string, thread int) time.Duration {
+	react := func(url string, thread int, request string) time.Duration {
 		w.rest(600 * time.Millisecond) // Probot makes at most one write a second
 		w.GitHub.SetWebhookURL(url)
 		said, mark := w.say(thread, "/accept")
-		return w.await(mark, "POST", "eaction").at.Sub(said)
+		return w.await(mark, "POST", request).at.Sub(said)
 	}
 	var pulls []int
 	for task := range samples {
@@ -142,7 +142,7 @@ func TestReaction(t *testing.T) {
 	w.SetFaults(standin.Faults{LatencyMs: 50})
 	var ours, theirs []time.Duration
 	for _, pull := range pulls {
-		ours, theirs = append(ours, react(w.WebhookURL(), pull)), append(theirs, react(probot, other))
+		ours, theirs = append(ours, react(w.WebhookURL(), pull, "addReaction")), append(theirs, react(probot, other, "/reactions"))
 	}
 	r := ratio(median(ours), median(theirs))
 	row("Comment to reaction, at 50 ms", ms(median(ours)), "Probot "+ms(median(theirs)), times(r), "1.25x or less", r <= 1.25)

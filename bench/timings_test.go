@@ -59,7 +59,7 @@ func TestCommands(t *testing.T) {
 			w.rest(250 * time.Millisecond)
 			said, mark := w.say(issue, command)
 			answer := w.await(mark, "POST")
-			for !strings.Contains(answer.text, "eaction") && !strings.Contains(answer.text, fmt.Sprintf("/issues/%d/comments", issue)) {
+			for !strings.Contains(answer.text, "addReaction") && !strings.Contains(answer.text, fmt.Sprintf("/issues/%d/comments", issue)) {
 				mark++
 				answer = w.await(mark, "POST")
 			}

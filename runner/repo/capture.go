@@ -101,6 +101,7 @@ func (k *capture) run(ctx context.Context) error {
 		return err
 	}
 	k.result.Tree = Tree(id)
+	k.mirror.trees.set(k.result.Tree, k.result.Tree)
 	return k.findStrays(ctx)
 }
 

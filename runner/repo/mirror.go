@@ -39,6 +39,8 @@ type gitDir struct {
 
 	here      recent[workflow.Commit, bool] // nothing is pruned, so these stay
 	pushed    recent[Update, time.Time]     // without Old
+	trees     recent[Tree, Tree]
+	parents   recent[workflow.Commit, []workflow.Commit]
 	cloneRefs recent[string, Refs]
 
 	// Under the Store's lock:
@@ -48,7 +50,7 @@ type gitDir struct {
 
 func newGitDir(dir string) *gitDir {
 	d := &gitDir{dir: dir}
-	d.here.most, d.pushed.most, d.cloneRefs.most = 4096, 4096, 64
+	d.here.most, d.pushed.most, d.trees.most, d.parents.most, d.cloneRefs.most = 4096, 4096, 4096, 4096, 64
 	return d
 }
 

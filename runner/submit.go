@@ -133,6 +133,12 @@ func (r *reading) writersComments(ctx context.Context, o workflow.Origin, c comm
 	if err != nil {
 		return nil, err
 	}
+	// A label has no place among the comments, so this keeps one of the same second from being caught up on.
+	for _, comment := range comments {
+		if r.hook.Kind != webhooks.Commented && !comment.At.After(o.At) && comment.ID > r.bookmarkOf(r.hook).ID {
+			r.markRead(r.hookOfComment(comment))
+		}
+	}
 	var remarks []workflow.Remark
 	add := func(by, text string) {
 		if text = strings.TrimSpace(config.Visible(text)); text != "" {

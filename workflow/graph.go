@@ -42,7 +42,8 @@ func (r *Run) dependents(t *Task) []*Task {
 // Index builds now what looking a task up would build at its first use. After that, goroutines can read the issue together.
 func (i *Issue) Index() {
 	for _, r := range i.Runs {
-		r.dependents(r.Task(r.Tasks[0].ID))
+		r.Task(0)
+		r.dependents(&Task{})
 	}
 }
 

@@ -101,7 +101,7 @@ func TestCallInProgressIsUnfinished(t *testing.T) {
 	}
 	t.Run("it goes on", func(t *testing.T) {
 		k := leavingACall(t, `printf "$say" 'I wish I could say that nothing is unfinished.'`)
-		fails(t, k.try(t.Context(), agent.Turn{}).Err, "with work still running:\n- make test")
+		fails(t, k.try(t.Context(), agent.Turn{}).Err, "with work still running: make test")
 		equal(t, "reminders", strings.Count(k.log.String(), "these are still running"), 3)
 	})
 }

@@ -35,6 +35,9 @@ type Pull struct {
 		Commit workflow.Commit `json:"sha"`
 		Branch string          `json:"ref"`
 	} `json:"head"`
+	Base struct {
+		Branch string `json:"ref"`
+	} `json:"base"`
 }
 
 // State is how the pull request stands.

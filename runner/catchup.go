@@ -173,6 +173,8 @@ func (r *reading) precedes(other *reading) bool {
 		return a.At.Before(b.At)
 	case a.Kind == b.Kind:
 		return max(a.Comment.ID, a.Review.ID) < max(b.Comment.ID, b.Review.ID)
+	case b.Kind == webhooks.IssueClosed && r.merges(): // which is what closes the issue
+		return true
 	}
 	return other.meaning().Name == command.Accept && r.meaning().Name != command.Accept && !r.merges()
 }

@@ -30,7 +30,7 @@ func (h *handling) eventsUnlessMovedOn(ctx context.Context, letter store.Letter)
 	live := run != nil && !run.Ended()
 	if _, compared := h.compared.Load(box); !live {
 		h.compared.Delete(box)
-	} else if !compared && !run.SubmittedAt.After(h.started) {
+	} else if !compared && !run.SubmittedAt.After(h.started) || mayTellOfMerge(letter) && run.HeldAsRestored() {
 		if moved, err := h.compare(ctx, h.issue, workflow.Ticket{}); err != nil || len(moved.Signs) > 0 {
 			h.again = true
 			return []workflow.Event{moved}, err
@@ -43,6 +43,11 @@ func (h *handling) eventsUnlessMovedOn(ctx context.Context, letter store.Letter)
 	}
 	moved, err := h.compare(ctx, h.issue, workflow.Ticket{})
 	return slices.Insert(events, 0, workflow.Event(moved)), err
+}
+
+// mayTellOfMerge reports whether a merged delivery can be the letter's cause.
+func mayTellOfMerge(letter store.Letter) bool {
+	return letter.Webhook != nil && slices.Contains([]webhooks.Kind{webhooks.PullClosed, webhooks.IssueClosed, webhooks.Recheck}, letter.Webhook.Kind)
 }
 
 func (h *handling) oldSubmission(event workflow.Event) bool {
@@ -68,11 +73,14 @@ func (r *Runner) stopIfMovedOn(ctx context.Context, queued *queue.Job, job store
 		return false, err
 	}
 	issue, err := store.LoadIssue(state)
-	if err != nil || issue.Run(ticket.Subject.Run) == nil || issue.Run(ticket.Subject.Run).Ended() {
+	if err != nil || issue.Run(ticket.Subject.Run) == nil {
 		return false, err
 	}
 	moved := workflow.MovedOn{Signs: issue.Rewound.Signs}
 	if !issue.Rewound.At.After(job.Made) {
+		if issue.Run(ticket.Subject.Run).Ended() {
+			return false, nil
+		}
 		var idle workflow.Ticket
 		if queued.Notes[store.PushNote] == nil {
 			idle = ticket
@@ -103,6 +111,9 @@ func (r *Runner) compare(ctx context.Context, issue *workflow.Issue, idle workfl
 	err := c.readThreads(ctx)
 	if err == nil {
 		err = c.findPulls(ctx)
+	}
+	if err == nil {
+		err = c.findDelivery(ctx)
 	}
 	if err != nil && !gh.Refused(err) {
 		return workflow.MovedOn{}, err
@@ -161,6 +172,7 @@ func (c *comparison) comparePull(ctx context.Context, pull thread, talk gh.Talk)
 	if t := run.Task(pull.subject.Task); t != nil {
 		branch = t.Branch
 	}
+	delivered := false
 	if talk.Closed && (pull.subject.Task != 0 || !run.AwaitsTarget()) { // then it is Sluice that closes a delivery
 		acts, err := c.client.Acts(ctx, pull.number)
 		if err != nil {
@@ -169,8 +181,9 @@ func (c *comparison) comparePull(ctx context.Context, pull thread, talk gh.Talk)
 		if at := slices.IndexFunc(acts, func(act gh.Act) bool { return act.What == "closed" || act.What == "merged" }); at >= 0 && acts[at].By == c.bot {
 			c.sign("Sluice has ended pull request #%d", pull.number)
 		}
+		delivered = pull.subject.Task == 0 && slices.ContainsFunc(acts, isMerge)
 	}
-	if talk.Head == "" || talk.Head == run.KnownHead(branch) || c.mayBePushing(run, branch) {
+	if talk.Head == "" || talk.Head == run.KnownHead(branch) || !delivered && c.mayBePushing(run, branch) {
 		return nil
 	}
 	head, err := c.client.Head(ctx, branch) // a pull request's own can lag
@@ -215,16 +228,75 @@ func (c *comparison) findPulls(ctx context.Context) error {
 	return c.findPull(ctx, run.Integration, run)
 }
 
-// findPull takes a nil run for one that the state lacks. A branch's name alone could be an earlier run's.
 func (c *comparison) findPull(ctx context.Context, branch string, run *workflow.Run) error {
-	pulls, err := c.client.PullsFrom(ctx, branch)
+	pulls, err := c.pullsOf(ctx, branch, run)
 	for _, pull := range pulls {
-		issue, subject, _ := view.ParseMarker(pull.Body)
-		if pull.User.Login == c.bot && issue == c.issue.Number && c.issue.Run(subject.Run) == run {
-			c.sign("Sluice has opened pull request #%d", pull.Number)
-		}
+		c.sign("Sluice has opened pull request #%d", pull.Number)
 	}
 	return err
+}
+
+// pullsOf lists a run's pull requests from a branch, newest first. It takes a nil run for one that
+// the state lacks. A branch's name alone could be an earlier run's.
+func (c *comparison) pullsOf(ctx context.Context, branch string, run *workflow.Run) ([]gh.Pull, error) {
+	pulls, err := c.client.PullsFrom(ctx, branch)
+	return slices.DeleteFunc(pulls, func(pull gh.Pull) bool {
+		issue, subject, _ := view.ParseMarker(pull.Body)
+		return pull.User.Login != c.bot || issue != c.issue.Number || c.issue.Run(subject.Run) != run
+	}), err
+}
+
+func isMerge(act gh.Act) bool { return act.What == "merged" }
+
+// findDelivery finds out whether a run that has moved on has gone all the way. A merge alone is no
+// sign: it can have come while Sluice was down, and then has a webhook like any other.
+func (c *comparison) findDelivery(ctx context.Context) error {
+	run, branch := c.issue.Latest(), c.issue.NextIntegration()
+	if run != nil && !run.Ended() {
+		branch = run.Integration
+	} else {
+		run = nil
+	}
+	suspect := run != nil && (run.HeldAsRestored() || run.WantsPull && run.Pull.Number == 0)
+	if len(c.Signs) == 0 && !suspect {
+		return nil
+	}
+	pulls, err := c.pullsOf(ctx, branch, run)
+	at := slices.IndexFunc(pulls, func(pull gh.Pull) bool { return pull.State() == workflow.PullMerged })
+	if at < 0 {
+		return err
+	}
+	pull := pulls[at]
+	c.sign("pull request #%d has been merged", pull.Number)
+	c.Delivery = &workflow.MergedDelivery{Target: pull.Base.Branch, Merge: workflow.Origin{
+		Gesture: workflow.ByMerging, Thread: pull.Number, At: *pull.MergedAt, Commit: pull.Head.Commit,
+	}}
+	acts, err := c.client.Acts(ctx, pull.Number)
+	if at := slices.IndexFunc(acts, isMerge); at >= 0 {
+		c.Delivery.Merge.By = acts[at].By
+	}
+	if err == nil && run != nil {
+		c.Delivery.Tasks, err = c.endedPulls(ctx, run)
+	}
+	return err
+}
+
+// endedPulls finds the tasks' own pull requests that have been merged or closed.
+func (c *comparison) endedPulls(ctx context.Context, run *workflow.Run) (map[workflow.TaskID]workflow.Pull, error) {
+	ended := map[workflow.TaskID]workflow.Pull{}
+	for _, t := range run.Tasks {
+		if run.Direct(t) || t.Over() && !t.Started() {
+			continue
+		}
+		pulls, err := c.pullsOf(ctx, t.Branch, run)
+		if err != nil {
+			return nil, err
+		}
+		if len(pulls) > 0 && pulls[0].State() != workflow.PullOpen {
+			ended[t.ID] = workflow.Pull{Number: pulls[0].Number, State: pulls[0].State()}
+		}
+	}
+	return ended, nil
 }
 
 // forgottenPull reports whether a pull request was opened and ended in the time that the state has

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -22,6 +23,15 @@ type MovedOn struct {
 	Signs []string    `json:"signs"`          // each a clause, with names in `backticks`
 	Done  []string    `json:"done,omitzero"`  // ids of the gestures that were carried out
 	Heads []HeadMoved `json:"heads,omitzero"` // where that has left branches
+
+	Delivery *MergedDelivery `json:"delivery,omitzero"`
+}
+
+// MergedDelivery is how GitHub shows a run that has been delivered.
+type MergedDelivery struct {
+	Merge  Origin          `json:"merge"` // its thread is the pull request
+	Target string          `json:"target"`
+	Tasks  map[TaskID]Pull `json:"tasks,omitzero"` // their own pull requests that have ended
 }
 
 const olderState = "Sluice's memory is older than what GitHub shows, as after a restore from a backup"
@@ -39,7 +49,16 @@ func (e MovedOn) apply(s *step) {
 		return
 	}
 	i.Rewound, i.Heard = Rewound{s.exact, union(i.Rewound.Signs, e.Signs...)}, union(i.Heard, e.Done...)
-	if r == nil || r.Ended() {
+	switch live := r != nil && !r.Ended(); {
+	case live && e.Delivery != nil:
+		s.run = r
+		s.endAsDelivered(*e.Delivery)
+		return
+	case e.Delivery != nil:
+		s.emit(Reply{Thread: i.Number, Text: fmt.Sprintf("%s. This issue's work was delivered in #%d, so nothing was started again.",
+			olderState, e.Delivery.Merge.Thread)})
+		return
+	case !live:
 		s.emit(Reply{Thread: i.Number, Try: []string{command.Command{Name: command.Submit}.String()},
 			Text: olderState + ": " + e.Signs[0] + ". So nothing was started again, and Sluice no longer steers that run. To start afresh, submit it."})
 		return
@@ -54,6 +73,37 @@ func (e MovedOn) apply(s *step) {
 		}
 	}
 	s.holdRun(new(MovedOnHold(e.Signs)))
+}
+
+// endAsDelivered ends the run with nothing left to do. Its pull requests know more than the state
+// does, so they are not written again.
+func (s *step) endAsDelivered(d MergedDelivery) {
+	r := s.run
+	for _, t := range r.Tasks {
+		pull, ended := d.Tasks[t.ID]
+		switch {
+		case !ended && !r.Direct(t):
+			continue // it ends as at any early merge
+		case t.Over():
+		case pull.State == PullClosed:
+			s.decide(t, Decision{Verdict: Cancel, At: d.Merge.At})
+		default:
+			s.decide(t, Decision{Verdict: Accept, By: d.Merge.By, At: d.Merge.At})
+		}
+		if t.Decision != nil {
+			t.Decision.Commit = "" // so that nothing is merged again
+		}
+		t.Pull, t.Baseline, t.Job, t.Chores, t.Unpushed = pull, "", nil, nil, nil
+	}
+	r.Pull, r.Target, r.WantsPull = Pull{d.Merge.Thread, PullMerged}, d.Target, false
+	r.Hold, r.Job, r.Conflicts = nil, 0, nil
+	s.deliveryMerged(d.Merge)
+}
+
+// HeldAsRestored reports whether the run waits for a person because its state was found to be old.
+func (r *Run) HeldAsRestored() bool {
+	return r.Hold != nil && r.Hold.Reason == StateRestored ||
+		slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.heldFor(StateRestored) })
 }
 
 // NewSigns keeps the signs that nobody has been told of.

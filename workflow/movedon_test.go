@@ -2,7 +2,9 @@ package workflow_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	"sluice/workflow"
 )
@@ -30,5 +32,13 @@ func TestARunThatHasMovedOnStartsNothingUntilAPersonSaysSo(t *testing.T) {
 			}
 			w.bringTo(func(*workflow.Run) bool { return false })
 		})
+	}
+}
+
+func TestAForgottenRunThatWasDeliveredIsNotOfferedAgain(t *testing.T) {
+	issue := &workflow.Issue{Number: firstIssue}
+	effects := issue.Step(time.Now(), workflow.MovedOn{Signs: []string{"merged"}, Delivery: &workflow.MergedDelivery{Merge: workflow.Origin{Thread: 7}}})
+	if reply, _ := effects[0].(workflow.Reply); !strings.Contains(reply.Text, "delivered in #7") || reply.Try != nil {
+		t.Errorf("got %+v", effects)
 	}
 }

@@ -68,16 +68,32 @@ func (c *Client) Acts(ctx context.Context, thread int) ([]Act, error) {
 // Edited reports whether a comment or a review has been edited, or is gone. Its times cannot
 // tell: they are in whole seconds.
 func (c *Client) Edited(ctx context.Context, node string) (bool, error) {
+	edited, _, err := c.LastEdit(ctx, node)
+	return edited, err
+}
+
+// LastEdit is Edited, with the person who edited last. It names no bot, whose login here could be a person's too.
+func (c *Client) LastEdit(ctx context.Context, node string) (edited bool, by string, err error) {
 	var query struct {
 		Node struct {
-			Comment struct{ LastEditedAt *githubv4.DateTime } `graphql:"... on Comment"`
+			Comment struct {
+				LastEditedAt *githubv4.DateTime
+				Editor       struct {
+					Login string
+					Type  string `graphql:"__typename"`
+				}
+			} `graphql:"... on Comment"`
 		} `graphql:"node(id: $id)"`
 	}
-	err := c.installation.graphQL.Query(ctx, &query, map[string]any{"id": githubv4.ID(node)})
+	err = c.installation.graphQL.Query(ctx, &query, map[string]any{"id": githubv4.ID(node)})
 	if Gone(err) {
-		return true, nil
+		return true, "", nil
 	}
-	return query.Node.Comment.LastEditedAt != nil, err
+	comment := query.Node.Comment
+	if comment.Editor.Type != "Bot" {
+		by = comment.Editor.Login
+	}
+	return comment.LastEditedAt != nil, by, err
 }
 
 // BranchesUnder lists the branches whose names start as given.

@@ -185,9 +185,8 @@ func (r *reading) speaks(body string) bool {
 	return c != nil || problem != nil
 }
 
-// catchUp reads the act. An edited one is passed over, since edits run nothing, and so is a
-// submission, which needs the issue's body as it was then. If their webhooks ever come, they
-// count as written.
+// catchUp reads the act. A submission is passed over, since it needs the issue's body as it was
+// then, and so are most edited acts. If their webhooks ever come, they count as written.
 func (m *missed) catchUp(ctx context.Context) ([]workflow.Event, error) {
 	m.again = true
 	if m.hook.Kind == webhooks.Commented {
@@ -195,17 +194,42 @@ func (m *missed) catchUp(ctx context.Context) ([]workflow.Event, error) {
 	} else {
 		m.markPassed(m.hook)
 	}
-	if edited, err := m.edited(ctx); err != nil || edited || readsIssue(m.meaning().Name) {
+	switch edited, err := m.edited(ctx); {
+	case err != nil, readsIssue(m.meaning().Name):
 		return nil, err
+	case edited:
+		return m.unheard(ctx)
 	}
 	return m.act(ctx)
 }
 
+// edited reports whether an edit keeps the act from being obeyed. Edits run nothing, but an
+// objection must not be lost for a mended typo, so its author's own don't count.
 func (m *missed) edited(ctx context.Context) (bool, error) {
 	for _, node := range m.commandsIn {
-		if edited, err := m.client.Edited(ctx, node); err != nil || edited {
+		edited, by, err := m.client.LastEdit(ctx, node)
+		if err != nil || edited && (by != m.hook.Sender.Login || !m.mayObject()) {
 			return edited, err
 		}
 	}
 	return false, nil
+}
+
+// mayObject reports whether an accept could go against the act. A review can object in any of its comments.
+func (m *missed) mayObject() bool {
+	name := m.meaning().Name
+	return slices.Contains(objections, name) || name == command.Stop || name == command.Pause || name == "" && m.hook.Kind == webhooks.Reviewed
+}
+
+// unheard tells the rules of an objection whose words may be somebody else's.
+func (m *missed) unheard(ctx context.Context) ([]workflow.Event, error) {
+	if !m.mayObject() {
+		return nil, nil
+	}
+	o := m.origin(workflow.ByComment, fmt.Sprint(m.hook.Comment.ID))
+	if m.hook.Kind == webhooks.Reviewed {
+		o = m.origin(workflow.ByReview, fmt.Sprint(m.hook.Review.ID))
+	}
+	err := m.authorize(ctx, &o)
+	return []workflow.Event{workflow.Unheard{Origin: o}}, err
 }

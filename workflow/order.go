@@ -19,7 +19,7 @@ func (e Commanded) apply(s *step) {
 	}
 	if act, refused := s.judge(o, e.Subject.Task); refused != nil {
 		s.reply(o.Origin, refused)
-	} else {
+	} else if !s.stopsForUnheard(o) {
 		act()
 		s.acknowledge(o.Origin)
 	}

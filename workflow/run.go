@@ -54,6 +54,7 @@ type Run struct {
 	Repairs int    `json:"repairs,omitzero"` // attempts at red CI on the delivery pull request
 
 	Approval Approval `json:"approval,omitzero"`
+	Unheard  []Origin `json:"unheard,omitzero"` // objections that the next accept is told of
 
 	Verified  Commit     `json:"verified,omitzero"` // the last commit on which the workflow's `verify` passed
 	Verifying *Verifying `json:"verifying,omitzero"`

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"net/http"
 	"testing"
 
 	"sluice/app/e2e/rig"
@@ -23,6 +25,9 @@ func TestAnObjectionWhoseWebhookIsLostGoesBeforeALaterAccept(t *testing.T) {
 		{cancelOnIssue, acceptOnPull, "Cancelled"},
 		{requestChanges, acceptOnIssue, ""},
 		{requestChanges, approve, ""},
+		{func(_, pull int) {
+			rewriteComment(w.Person, w.Comment(pull, "/request-changes Not yet?"), "/request-changes Not yet.")
+		}, acceptOnIssue, ""},
 		{cancelOnIssue, func(_, pull int) { admin.Press(w.Check(pull), "Accept") }, "Cancelled"},
 		{func(_, pull int) { w.Close(pull) }, acceptOnIssue, "Cancelled"},
 		{func(issue, _ int) { w.Close(issue) }, approve, "Cancelled"},
@@ -54,4 +59,25 @@ func TestAnObjectionWhoseWebhookIsLostGoesBeforeALaterAccept(t *testing.T) {
 		w.AwaitCheck(pull, c.check)
 		rig.Eventually(t, "the accept to be refused", func() bool { return len(w.Said(issue, "@admin"))+len(w.Said(pull, "@admin")) > 0 })
 	}
+}
+
+func rewriteComment(p rig.Person, id int64, body string) {
+	p.Do(http.MethodPatch, fmt.Sprint("/issues/comments/", id), rig.Object{"body": body})
+}
+
+func TestALostObjectionThatAnotherHasEditedStopsOneAccept(t *testing.T) {
+	w := start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
+	admin, issue := w.As("admin"), w.Submit(feedbackEcho)
+	pull := w.Pull(issue, 1)
+	w.AwaitCheck(pull, "Review needed")
+	w.SetFaults(standin.Faults{DropWebhooks: true})
+	objection := w.Comment(pull, "/request-changes Not yet.")
+	rewriteComment(admin, objection, "/reject")
+	w.SetFaults(standin.Faults{})
+
+	w.Command(pull, "/help") // which passes over it first
+	admin.Refused(issue, "/accept 1", "Nothing was accepted", fmt.Sprint("comment on #", pull), "`/accept 1`")
+	admin.Command(issue, "/accept 1")
+	w.AwaitCheck(pull, "Accepted")
+	equal(t, "whether the edited comment was obeyed", w.ThumbedUp(objection), false)
 }

@@ -59,13 +59,26 @@ func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec,
 	if a.upstream != nil {
 		r.model = gateway.New(gateway.Config{
 			API: a.settings.API, URL: a.upstream, Key: a.settings.Key, Patience: turn.Patience,
-			Notify: r.log.remark,
+			Models: r.namedModels(), Notify: r.log.remark,
 			GiveUp: stop, Admit: r.admit, Ended: r.tellSpent,
 		})
 	} else {
 		go r.stopWhenExhausted(ctx)
 	}
 	return r.conclude(r.inBox(ctx, sb, spec))
+}
+
+// namedModels lists the models that the task or the operator has chosen.
+func (r *run) namedModels() []string {
+	// OpenCode's provider may stand before a name, and is not sent.
+	provider := openCodeProviders[r.settings.API].name + "/"
+	models := []string{r.turn.Model, strings.TrimPrefix(r.turn.Model, provider), r.settings.Model}
+	for name, value := range r.settings.Env {
+		if strings.HasSuffix(name, "MODEL") {
+			models = append(models, value)
+		}
+	}
+	return models
 }
 
 func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec) (err error) {

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -24,16 +23,18 @@ var anthropicRequest = func() shape {
 		"tool_addition": toolChange, "compaction": checking(shapes{"tool_changes": toolChanges}),
 	}.with("text thinking redacted_thinking tool_use tool_removal search_result fallback"))
 	return only(shapes{
-		"model": offlineModel, "tools": tool, "system": content, "messages": checking(shapes{"content": content}),
-		"fallbacks": only(shapes{"model": offlineModel}.with("max_tokens output_config speed thinking")),
+		"tools": tool, "tool_choice": ofType(shapes{}.with("auto any tool none")), "system": content, "messages": checking(shapes{"content": content}),
+		"fallbacks": only(shapes{}.with("model max_tokens output_config speed thinking")),
 	}.with(`cache_control compaction context_management diagnostics fallback_credit_token inference_geo max_tokens metadata
-		output_config output_format service_tier speed stop_sequences stream temperature thinking tool_choice top_k top_p`))
+		model output_config output_format service_tier speed stop_sequences stream temperature thinking top_k top_p`))
 }()
 
 // openAIRequest covers both Responses and Chat Completions.
 var openAIRequest = func() shape {
 	functions := ofType(shapes{}.with("function custom"))
 	tool := ofType(shapes{"namespace": checking(shapes{"tools": functions})}.with("function custom tool_search apply_patch local_shell"))
+	allowed := checking(shapes{"tools": tool, "allowed_tools": checking(shapes{"tools": tool})}) // as each of the two has it
+	choice := ofType(shapes{"allowed_tools": allowed}.with("function custom apply_patch"))
 	file := only(shapes{"file_data": inline}.with("type filename detail"))
 	content := ofType(shapes{
 		"input_image": only(shapes{"image_url": inline}.with("type detail")), "input_file": file,
@@ -48,11 +49,11 @@ var openAIRequest = func() shape {
 		items[kind] = item
 	}
 	return only(shapes{
-		"model": offlineModel, "tools": tool, "input": ofType(items), "instructions": ofType(items), "messages": item,
+		"tools": tool, "tool_choice": choice, "input": ofType(items), "instructions": ofType(items), "messages": item,
 	}.with(`client_metadata context_management frequency_penalty include logit_bias logprobs max_completion_tokens
-		max_output_tokens max_tokens metadata n parallel_tool_calls presence_penalty prompt_cache_key prompt_cache_options
+		max_output_tokens max_tokens metadata model n parallel_tool_calls presence_penalty prompt_cache_key prompt_cache_options
 		prompt_cache_retention reasoning reasoning_effort response_format safety_identifier seed service_tier stop store stream
-		stream_options temperature text tool_choice top_logprobs top_p truncation user verbosity`))
+		stream_options temperature text top_logprobs top_p truncation user verbosity`))
 }()
 
 var geminiRequest = func() shape {
@@ -72,12 +73,4 @@ func inlineImage(at string, image gjson.Result) error {
 		return only(shapes{"url": inline, "detail": nil})(at, image)
 	}
 	return inline(at, image)
-}
-
-// offlineModel refuses the models that search the web with no tool, such as gpt-5-search-api.
-func offlineModel(_ string, model gjson.Result) error {
-	if name := strings.ToLower(model.String()); strings.Contains(name, "-search") || strings.Contains(name, ":online") {
-		return fmt.Errorf("the model %.100q, which searches the web", model.String())
-	}
-	return nil
 }

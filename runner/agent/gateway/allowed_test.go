@@ -43,7 +43,17 @@ func TestWhatTheVendorWouldFetchOrRunIsRefused(t *testing.T) {
 		{OpenAI, `{"background": true}`, `"background"`},
 		{OpenAI, `{"previous_response_id": "r"}`, `"previous_response_id"`},
 		{OpenAI, `{"web_search_options": {}}`, `"web_search_options"`},
+		{OpenAI, `{"tool_choice": {"type": "web_search_preview"}}`, `the type "web_search_preview" in "tool_choice"`},
+		{OpenAI, `{"tool_choice": {"type": "allowed_tools", "tools": [{"type": "mcp"}]}}`, `the type "mcp"`},
+		{OpenAI, `{"tool_choice": {"type": "allowed_tools", "allowed_tools": {"tools": [{"type": "mcp"}]}}}`, `the type "mcp"`},
 		{OpenAI, `{"model": "gpt-5-search-api"}`, "searches the web"},
+		{OpenAI, `{"model": "o3-deep-research"}`, "o3-deep-research"},
+		{OpenAI, `{"model": "perplexity/sonar"}`, "perplexity/sonar"},
+		{OpenAI, `{"model": "gpt-5.5", "Model": "groq/compound"}`, "groq/compound"},
+		{OpenAI, `{"model": "gpt-5.5@preset/web"}`, "preset"},
+		{Anthropic, `{"model": "claude-opus-4-6", "fallbacks": [{"model": "sonar"}]}`, "sonar"},
+		{Anthropic, `{"tool_choice": ` + hosted + `}`, "web_fetch"},
+		{Gemini, `{"generateContentRequest": {"model": "models/sonar"}}`, "sonar"},
 		{OpenAI, in(input, `{"type": "input_image", "image_url": `+url+`}`), "a URL to fetch"},
 		{OpenAI, in(input, `{"type": "input_file", "file_url": `+url+`}`), "file_url"},
 		{OpenAI, in(input, `{"type": "input_file", "file_data": `+url+`}`), "a URL to fetch"},
@@ -77,6 +87,25 @@ func TestInferencePassesWhateverItIsAbout(t *testing.T) {
 		r := newRig(t, api, 0, func(http.ResponseWriter, *http.Request) {})
 		if status, reply := r.ask(fmt.Sprintf(body, lookalike)); status != http.StatusOK {
 			t.Errorf("%s: got %d %s", api, status, reply)
+		}
+	}
+}
+
+func TestAModelPassesIfItIsGivenOrTheVendorsOwn(t *testing.T) {
+	for _, c := range []struct {
+		api        API
+		path, body string
+		want       int
+	}{
+		{OpenAI, "/responses", `{"model": "their/large", "tool_choice": {"type": "function", "name": "a"}}`, http.StatusOK},
+		{OpenAI, "/responses", `{"model": "gpt-5.4-mini", "tool_choice": "auto"}`, http.StatusOK},
+		{Anthropic, "/v1/messages", `{"model": "claude-haiku-4-5", "tool_choice": {"type": "tool", "name": "a"}}`, http.StatusOK},
+		{Gemini, "/v1beta/models/gemini-2.5-flash:countTokens", `{"model": "models/gemini-2.5-flash"}`, http.StatusOK},
+		{Gemini, "/v1beta/models/deep-research-pro:generateContent", `{}`, http.StatusBadRequest},
+	} {
+		r := newRig(t, c.api, 0, func(http.ResponseWriter, *http.Request) {})
+		if status, reply := r.send(http.MethodPost, c.path, c.body); status != c.want {
+			t.Errorf("%s %s: got %d %s", c.path, c.body, status, reply)
 		}
 	}
 }

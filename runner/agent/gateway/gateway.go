@@ -26,6 +26,7 @@ type Config struct {
 	API      API
 	URL      *url.URL
 	Key      string
+	Models   []string          // those that pass beside the vendor's own families
 	Patience time.Duration     // how long a rate limit or an outage is retried
 	Notify   func(text string) // is told of each retry, and of what is not passed
 	GiveUp   func(error)       // is called when there is no point in asking the model again
@@ -121,7 +122,10 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if IsWork(r.URL.Path, body) {
 		call.lane = &g.work
 	}
-	if err := g.style.request.check(body); err != nil {
+	if err = g.style.request.check(body); err == nil {
+		err = g.checkModels(r.URL.Path, body)
+	}
+	if err != nil {
 		err = fmt.Errorf("only inference may pass Sluice's gateway to the model, and this request has %w", err)
 		g.record(call.lane, err)
 		g.config.Notify("Refused a request: " + err.Error())

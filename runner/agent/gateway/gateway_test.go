@@ -34,7 +34,7 @@ func newRig(t *testing.T, api API, patience time.Duration, model http.HandlerFun
 	t.Cleanup(r.upstream.Close)
 	base, _ := url.Parse(r.upstream.URL + "/base")
 	r.Gateway = New(Config{API: api, URL: base, Key: key, Patience: patience, Notify: func(string) {}, GiveUp: func(err error) { r.gaveUp <- err },
-		Admit: func() error { return nil }, Ended: func() {}})
+		Models: []string{"m-1.5", "Their/Large[1m]"}, Admit: func() error { return nil }, Ended: func() {}})
 	front := httptest.NewServer(r.Gateway)
 	t.Cleanup(front.Close)
 	r.url = front.URL

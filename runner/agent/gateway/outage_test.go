@@ -81,6 +81,9 @@ func TestOutOfCreditIsNotWaitedOut(t *testing.T) {
 		`{"error":{"message":"Your credit balance is too low to access the Anthropic API."}}`:              {400, true},
 		`{"error":{"details":[{"violations":[{"quotaId": "GenerateRequestsPerDayPerProjectPerModel"}]}]}}`: {429, true},
 		`{"error":{"details":[{"violations":[{"quotaId": "GenerateRequestsPerMinutePerProject"}]}]}}`:      {429, false},
+		`{"error":{"code":"billing_not_active"}}`:                                                          {429, true},
+		`{"error":{"type":"budget_exceeded"}}`:                                                             {429, true},
+		`{"error":{"message":"Your prepayment credits are depleted."}}`:                                    {429, true},
 		`{"error":{"code":"rate_limit_exceeded"}}`:                                                         {429, false},
 	} {
 		r := &refusal{status: c.status, body: body}

@@ -14,7 +14,7 @@ import (
 // The vendors' words for three kinds of error, as they stand in its codes or its message.
 var (
 	outOfCredit = regexp.MustCompile(`(?i)insufficient_quota|billing_error|credit.balance.(exhausted|is too low)|(spend|usage|hard)_limit_(exceeded|reached)|` +
-		`spend(ing)? cap|"quotaId": *"\w*(PerDay|Daily)|limit: 0[^\d.]`)
+		`billing_not_active|budget_exceeded|credits are depleted|spend(ing)? cap|"quotaId": *"\w*(PerDay|Daily)|limit: 0[^\d.]`)
 	rateLimited = regexp.MustCompile(`(?i)rate.limit|slow_down|too.many.requests`)
 	overloaded  = regexp.MustCompile(`(?i)overloaded|"(server|api|timeout)_error"`)
 )

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -39,21 +40,54 @@ func (s *step) pick(o Order, here TaskID) ([]*Task, *refusal) {
 	return s.meant(o)
 }
 
-// namesOthers refuses a command on a task's pull request whose message is only the ids of other tasks.
+// namesOthers refuses a command on a task's pull request whose message names other tasks. A final
+// decision need only start with one; any other command must have nothing else on its line.
 func (s *step) namesOthers(o Order, here TaskID) *refusal {
-	meant, onlyIDs := o.Command.AsOnIssue()
-	tasks := keep(s.run.Tasks, func(t *Task) bool { return slices.Contains(meant.IDs, int(t.ID)) })
-	if here == 0 || !onlyIDs || len(tasks) < len(meant.IDs) || len(tasks) == 1 && tasks[0].ID == here {
+	if here == 0 || !o.Command.Numbered {
 		return nil
 	}
-	refused := refuse("On this pull request a command means task %d, and numbers are only its message, so nothing was done. "+
-		"If you mean %s, say it on #%d. If you mean task %d, leave the numbers out.", here, named(tasks), s.issue.Number, here)
-	if !meant.Name.TakesSelector() {
-		return refused
+	numbers, own := o.Command.Numbers(), o.with(func(c *command.Command) { c.Numbered = false })
+	var names []string
+	var meant []command.Command
+	for _, pullsFirst := range []bool{numbers.Links, false} { // "#5" can be a pull request and an id
+		tasks, all := s.run.numbered(numbers.All, pullsFirst)
+		others := slices.ContainsFunc(tasks, func(t *Task) bool { return t.ID != here })
+		if !others || verdicts[own.Name] == "" && (!numbers.Alone || !all) {
+			continue
+		}
+		c := own
+		c.Message, c.Workflow = numbers.Rest, false
+		for _, t := range tasks {
+			c.IDs = append(c.IDs, int(t.ID))
+		}
+		names, meant = union(names, named(tasks)), append(meant, c)
 	}
-	own := meant
-	own.IDs = nil
-	return refused.try(meant, own)
+	if meant == nil {
+		return nil
+	}
+	if numbers.Alone && numbers.Rest != "" {
+		own.Message = numbers.Rest // a suggestion has only one line
+	}
+	return refuse("On this pull request a command means task %d, and numbers are only its message, so nothing was done. "+
+		"If you mean %s, say it on #%d. If you mean task %d, leave the numbers out or put the message after `-m`.",
+		here, strings.Join(names, " or "), s.issue.Number, here).try(meant...).try(own)
+}
+
+// numbered finds the tasks that have those numbers as their id or their pull request's, and reports whether each had one.
+func (r *Run) numbered(numbers []int, pullsFirst bool) (tasks []*Task, all bool) {
+	all = true
+	for _, n := range numbers {
+		first, second := r.Task(TaskID(n)), find(r.Tasks, func(t *Task) bool { return t.Pull.Number == n })
+		if pullsFirst {
+			first, second = second, first
+		}
+		if t := cmp.Or(first, second); t != nil {
+			tasks = union(tasks, t)
+		} else {
+			all = false
+		}
+	}
+	return tasks, all
 }
 
 // selected follows ids and a selector.

@@ -1,17 +1,42 @@
 package command
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// AsOnIssue reads a first line of the message that is nothing but ids as the command's tasks. On a
-// task's pull request the parser has taken it for text. It reports false if there is no such line.
-func (c Command) AsOnIssue() (Command, bool) {
+const leadingNumber = `(?:(?:tasks?|t|prs?|pull requests?) ?)?#?\d+(?:(?:\p{Pd}|\.\.)#?\d+)?\b`
+
+var (
+	leadingNumbers = regexp.MustCompile(`(?i)^` + leadingNumber + `(?:(?:,? and |,? & |, ?| +)` + leadingNumber + `)*`)
+	numberOrRange  = regexp.MustCompile(`\d+(?:(?:\p{Pd}|\.\.)#?\d+)?`)
+	afterNumbers   = regexp.MustCompile(`^[ ,:;.!\p{Pd}]*`)
+)
+
+// Numbers are what a message starts with, as in "2 please", "#5" or "task 2, 3: why".
+type Numbers struct {
+	All   []int
+	Links bool   // written the way pull requests are
+	Alone bool   // nothing else is on their line
+	Rest  string // the message without them
+}
+
+// Numbers reads the start of a message that may have been meant to name tasks. It finds none if
+// the command names its tasks already, or cannot.
+func (c Command) Numbers() Numbers {
 	spec, _ := lookup(c.Name)
 	if spec.Target == NoTask || len(c.IDs) > 0 || c.Name == Answer || c.Name == Confirm { // their numbers are options
-		return c, false
+		return Numbers{}
 	}
-	first, below, _ := strings.Cut(c.Message, "\n")
-	c.IDs, c.Message, c.Workflow = onlyIDs(first), trimMessage(below), false
-	return c, len(c.IDs) > 0
+	text := trimGap(c.Message)
+	head := leadingNumbers.FindString(text)
+	rest := afterNumbers.ReplaceAllString(text[len(head):], "")
+	next, _ := cutWord(rest)
+	n := Numbers{Links: strings.ContainsAny(head, "#pP"), Alone: next == "", Rest: trimMessage(rest)}
+	for _, word := range numberOrRange.FindAllString(head, -1) {
+		n.All = append(n.All, onlyIDs(word)...)
+	}
+	return n
 }
 
 // onlyIDs reads a line such as "2", "#2, 3" or "task 2". It returns nil if there is anything else on it.

@@ -87,7 +87,11 @@ func TestCommands(t *testing.T) {
 }
 
 func TestNumbersOnATaskPullAreText(t *testing.T) {
-	expect(t, "/request-changes 3 tests fail", OnTaskPull, Command{Name: RequestChanges, Message: "3 tests fail"})
+	expect(t, "/request-changes 3 tests fail", OnTaskPull, Command{Name: RequestChanges, Message: "3 tests fail", Numbered: true})
+	for _, marked := range []string{"\n3 tests fail", " -m 3 tests fail", ` -m "3 tests fail"`, " -- 3 tests fail"} {
+		expect(t, "/reject"+marked, OnTaskPull, Command{Name: Reject, Message: "3 tests fail"})
+	}
+	expect(t, "/reject 2nd try", OnTaskPull, Command{Name: Reject, Message: "2nd try"})
 	expect(t, "/confirm 2", OnTaskPull, Command{Name: Confirm, Message: "2"})
 	expect(t, "/answer 2", OnTaskPull, Command{Name: Answer, Message: "2"})
 	expect(t, "/stop --only 2, 3 4 failures", OnTaskPull, Command{Name: Stop, Selector: Only, IDs: []int{2, 3}, Message: "4 failures"})

@@ -49,6 +49,8 @@ func (r *reader) read() (*Command, *mistake) {
 		}
 	}
 	text := trimMessage(trimGap(r.rest))
+	next, _ := cutWord(r.rest)
+	unmarked := !literal && !r.inMessage && r.Message == "" && next != ""
 	if !literal && r.Message == "" {
 		text = r.checkMessage(text)
 	}
@@ -60,6 +62,7 @@ func (r *reader) read() (*Command, *mistake) {
 		r.Message = r.above
 	}
 	r.IDs = distinct(r.IDs)
+	r.Numbered = r.place == OnTaskPull && unmarked && len(r.Numbers().All) > 0
 	r.checkWhole()
 	if r.cause == "" {
 		return &r.Command, nil

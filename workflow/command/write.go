@@ -29,7 +29,11 @@ func (c Command) String() string {
 	if c.Message == "" || !fitsOnLine(c.Message) {
 		return head
 	}
-	for _, written := range []string{head + " " + c.Message, head + ` -m "` + c.Message + `"`} {
+	forms := []string{head + " " + c.Message, head + ` -m "` + c.Message + `"`}
+	if len(c.Numbers().All) > 0 { // a task's pull request may refuse the first
+		forms = forms[1:]
+	}
+	for _, written := range forms {
 		if back, _ := find(written, OnIssue); back != nil && back.Message == c.Message {
 			return written
 		}

@@ -2,7 +2,10 @@ package workflow
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"sluice/workflow/command/typed"
 )
 
 // The App is the delivery's author, so GitHub would let the submitter meet a branch's review rule
@@ -15,7 +18,7 @@ type Approval struct {
 	Job       JobID  `json:"job,omitzero"`
 	Unread    bool   `json:"unread,omitzero"` // no answer has come for those yet
 	Required  bool   `json:"required,omitzero"`
-	Given     bool   `json:"given,omitzero"`     // by a writer other than the submitter
+	Given     bool   `json:"given,omitzero"`     // by a writer other than the submitters
 	Announced bool   `json:"announced,omitzero"` // that it was merged without
 }
 
@@ -30,12 +33,14 @@ type DeliveryReviewed struct {
 	Approver string // empty unless it approves
 }
 
-// ReadReviews finds out whether Base requires a review, and whether somebody other than Submitter has approved.
+// ReadReviews finds out whether Base requires a review, and whether somebody other than Submitter
+// and those in Inherits has approved.
 type ReadReviews struct {
 	Ticket
-	Pull      int    `json:"pull"`
-	Base      string `json:"base"`
-	Submitter string `json:"submitter"`
+	Pull      int      `json:"pull"`
+	Base      string   `json:"base"`
+	Submitter string   `json:"submitter"`
+	Inherits  []string `json:"inherits,omitzero"`
 }
 
 // ReviewsRead is the outcome of [ReadReviews].
@@ -47,6 +52,20 @@ type ReviewsRead struct {
 }
 
 func (ReadReviews) effect() {}
+
+// Submitters lists everybody whose own work the run would deliver.
+func (r *Run) Submitters() []string { return union(slices.Clone(r.Inherits), r.Submitter) }
+
+func (r *Run) submittedBy(login string) bool { return hasLogin(r.Submitters(), login) }
+
+func hasLogin(logins []string, login string) bool {
+	return slices.ContainsFunc(logins, func(other string) bool { return strings.EqualFold(other, login) })
+}
+
+// Counts reports whether that person's approval is somebody else's.
+func (e ReadReviews) Counts(login string) bool {
+	return !strings.EqualFold(login, e.Submitter) && !hasLogin(e.Inherits, login)
+}
 
 func (r *Run) trustsSubmitter() bool { return r.Plan.Policy.SelfReview == SelfAlways }
 
@@ -73,7 +92,7 @@ func (s *step) startReviews() {
 func (s *step) readReviews() {
 	r, ticket := s.run, s.ticket(nil)
 	r.Approval.Job = ticket.Job
-	s.emit(ReadReviews{ticket, r.Approval.Pull.Number, r.Target, r.Submitter})
+	s.emit(ReadReviews{ticket, r.Approval.Pull.Number, r.Target, r.Submitter, r.Inherits})
 }
 
 // apply also serves an archived run, since the news of a review can come after that of the merge.
@@ -82,7 +101,7 @@ func (e DeliveryReviewed) apply(s *step) {
 		return
 	}
 	r := s.run
-	if strings.EqualFold(e.Approver, r.Submitter) {
+	if r.submittedBy(e.Approver) {
 		s.emit(Dismiss{Pull: e.Pull, Review: e.Review, Base: r.Target})
 	}
 	if r.Approval.Pull.Number == e.Pull {
@@ -107,6 +126,7 @@ func (e ReviewsRead) apply(s *step) {
 	if a.Missing() && a.Pull.State == PullMerged && !a.Announced {
 		a.Announced = true
 		s.emit(Reply{Thread: a.Pull.Number, To: r.Submitter, Text: fmt.Sprintf("This pull request was merged without the review that `%s` "+
-			"requires: nobody other than %s, who submitted the workflow, had approved it. Have somebody else review the merged work.", r.Target, r.Submitter)})
+			"requires: nobody other than %s, who submitted the workflow, had approved it. Have somebody else review the merged work.",
+			r.Target, typed.Listed(r.Submitters(), "and"))})
 	}
 }

@@ -12,7 +12,7 @@ const closedText = "The issue or its pull request was closed."
 
 // reviewsOwn reports whether the person may not accept, because the workflow is their own.
 func (s *step) reviewsOwn(o Origin) bool {
-	return s.run.Plan.Policy.SelfReview == SelfNever && strings.EqualFold(o.By, s.run.Submitter)
+	return s.run.Plan.Policy.SelfReview == SelfNever && s.run.submittedBy(o.By)
 }
 
 // approvesAccepted reports whether a review only approves what is accepted already. That is

@@ -26,12 +26,13 @@ func (w *world) dismiss(words []string) bool {
 	return p != nil
 }
 
-func (w *world) approvedByOther(number int, submitter string) bool {
-	return slices.ContainsFunc(w.pull(number).approvers, func(login string) bool { return login != submitter && login != "eve" })
+func (w *world) approvedByOther(number int, submitters ...string) bool {
+	return slices.ContainsFunc(w.pull(number).approvers, func(login string) bool { return !slices.Contains(submitters, login) && login != "eve" })
 }
 
 func (w *world) readReviews(e workflow.ReadReviews) workflow.ReviewsRead {
-	return workflow.ReviewsRead{Ticket: e.Ticket, Required: w.guarded, Given: w.approvedByOther(e.Pull, e.Submitter), Hold: w.fault("reading")}
+	given := w.approvedByOther(e.Pull, slices.Concat(e.Inherits, []string{e.Submitter})...)
+	return workflow.ReviewsRead{Ticket: e.Ticket, Required: w.guarded, Given: given, Hold: w.fault("reading")}
 }
 
 // checkMergeable makes sure that what is called ready to merge is open, has no failed check and has its review.
@@ -42,7 +43,7 @@ func (w *world) checkMergeable(r *workflow.Run) {
 	if failing := w.red[r.Head.Commit]; r.Pull.State != workflow.PullOpen || len(failing) > 0 {
 		w.fail("the delivery is ready to merge, but it is %q and fails %v", r.Pull.State, failing)
 	}
-	if w.guarded && r.Approval.Job == 0 && r.Plan.Policy.SelfReview != workflow.SelfAlways && !w.approvedByOther(r.Pull.Number, r.Submitter) {
+	if w.guarded && r.Approval.Job == 0 && r.Plan.Policy.SelfReview != workflow.SelfAlways && !w.approvedByOther(r.Pull.Number, r.Submitters()...) {
 		w.fail("the delivery is ready to merge without its review")
 	}
 }

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"slices"
-	"strings"
 
 	"sluice/workflow/command/typed"
 )
@@ -39,8 +38,7 @@ func (s *step) mayDecide(o Origin) bool { return s.run.mayDecide(o) }
 
 func (r *Run) mayDecide(o Origin) bool {
 	approvers := r.Plan.Policy.Approvers
-	return o.Writer && (len(approvers) == 0 ||
-		slices.ContainsFunc(approvers, func(login string) bool { return strings.EqualFold(login, o.By) }))
+	return o.Writer && (len(approvers) == 0 || hasLogin(approvers, o.By))
 }
 
 // needsApprover reports whether lifting the hold amounts to a decision.

@@ -13,6 +13,7 @@ type Run struct {
 	Tasks       []*Task    `json:"-"` // in the plan's order
 	Submitter   string     `json:"submitter"`
 	SubmittedAt time.Time  `json:"submittedAt"`
+	Inherits    []string   `json:"inherits,omitzero"` // who submitted the undelivered work that it goes on from
 
 	Place       Place  `json:"place,omitzero"`
 	Start       Commit `json:"start,omitzero"`     // empty until the run has begun

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sluice/gh"
+	"sluice/runner/recovery"
 	"sluice/webhooks"
 	"sluice/workflow"
 )
@@ -13,6 +14,9 @@ import (
 // recheck compares a thread with the state, and sends itself the webhooks that should have come.
 // The rules drop those that did come after all.
 func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
+	if r.hook.Delivery == recovery.AfterSuspension {
+		return []workflow.Event{workflow.CIUnheard{}}, nil
+	}
 	if missed, err := r.firstUnseen(ctx); err != nil {
 		return nil, err
 	} else if missed != nil {
@@ -29,6 +33,8 @@ func (r *reading) recheck(ctx context.Context) ([]workflow.Event, error) {
 		return r.deliveryEnd(ctx)
 	case run == nil || run.Ended():
 		return nil, nil
+	case thread.Number == run.Pull.Number:
+		return []workflow.Event{workflow.CIUnheard{}}, r.recheckPull(ctx, run)
 	case thread.IsPull:
 		return nil, r.recheckPull(ctx, run)
 	case thread.Open && run.Halt == workflow.HaltClosed:

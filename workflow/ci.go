@@ -19,6 +19,9 @@ type CIFailed struct {
 // CIPassed is news that one of those checks passed, perhaps one that has failed before.
 type CIPassed CIFailed
 
+// CIUnheard says that checks of a finished delivery may have ended without Sluice being told.
+type CIUnheard struct{}
+
 // ReadCI fetches the output of the checks that fail on Commit, if that is still Branch's head.
 type ReadCI struct {
 	Ticket
@@ -30,7 +33,7 @@ type ReadCI struct {
 type CIRead struct {
 	Ticket
 	Failures []CIFailure `json:"failures,omitzero"`
-	Outdated bool        `json:"outdated,omitzero"` // the branch has moved on, so nothing was read
+	Outdated bool        `json:"outdated,omitzero"` // nothing was read, as when the branch has moved on
 }
 
 func (ReadCI) effect() {}
@@ -52,6 +55,7 @@ type Red struct {
 	Failing []string `json:"failing,omitzero"` // the checks that failed when it was last read
 	Stale   bool     `json:"stale,omitzero"`   // a check has ended since
 	Times   int      `json:"times,omitzero"`   // how often it has turned red
+	Quiet   bool     `json:"quiet,omitzero"`   // it is read only to be sure, so what has been said stands meanwhile
 }
 
 func (r *Run) redAt(commit Commit) *Red {
@@ -74,17 +78,32 @@ func (e CIFailed) apply(s *step) {
 	if !s.enter(e.Run) || s.run.Ended() {
 		return
 	}
-	r := s.run
-	if known := r.redAt(e.Commit); known != nil {
-		known.Unread, known.Stale = true, true
-		return
+	red := s.run.doubtCI(e.Commit)
+	red.Unread, red.Quiet = true, false
+}
+
+func (CIUnheard) apply(s *step) {
+	if r := s.issue.Latest(); r != nil && r.Awaits() != "" {
+		said := r.Awaits() == AwaitsMerge || r.Awaits() == AwaitsApproval
+		r.doubtCI(r.Head.Commit).Quiet = said
+		s.run = r
+	}
+}
+
+// doubtCI notes that the commit's checks may not stand as they were last read.
+func (r *Run) doubtCI(commit Commit) *Red {
+	if known := r.redAt(commit); known != nil {
+		known.Stale = true
+		return known
 	}
 	if len(r.Red) >= len(r.Tasks)+keptRed {
 		r.Red = keep(r.Red, func(red *Red) bool {
 			return red.Commit == r.Head.Commit || slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.Head.Commit == red.Commit })
 		})
 	}
-	r.Red = append(r.Red, &Red{Commit: e.Commit, Unread: true, Stale: true})
+	red := &Red{Commit: commit, Stale: true}
+	r.Red = append(r.Red, red)
+	return red
 }
 
 // repairer says who can take up a failure now: a task or, with none, a new follow-up. News that

@@ -203,7 +203,7 @@ func (w *world) checkAnswer(e workflow.Commanded, effects []workflow.Effect, bef
 func (w *world) repeat(words []string) bool {
 	news := w.sent[len(w.sent)-1-number(words[0])%len(w.sent)]
 	switch news.Event.(type) {
-	case workflow.HeadMoved, workflow.CIFailed, workflow.CIPassed, workflow.DeliveryReviewed, workflow.BaseMoved:
+	case workflow.HeadMoved, workflow.CIFailed, workflow.CIPassed, workflow.CIUnheard, workflow.DeliveryReviewed, workflow.BaseMoved:
 		return false
 	case workflow.IssueReopened, workflow.Placed, workflow.Deployed, workflow.Asked, workflow.PullOpened, workflow.PullEnded, workflow.Measured,
 		workflow.Delayed:

@@ -36,6 +36,8 @@ func (r *Run) failureOf(ticket Ticket, hold *Hold) Event {
 		return Consulted{Ticket: ticket, Failure: hold}
 	case slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.Job == id }):
 		return Resolved{Ticket: ticket, Hold: hold}
+	case slices.ContainsFunc(r.Red, func(red *Red) bool { return red.Job == id && red.Quiet }):
+		return CIRead{Ticket: ticket, Outdated: true} // nothing has said that CI fails
 	case slices.ContainsFunc(r.Red, func(red *Red) bool { return red.Job == id }):
 		return CIRead{Ticket: ticket, Failures: []CIFailure{{Name: "CI", Output: "Its output could not be read. " + hold.Cause}}}
 	case r.Verifying != nil && r.Verifying.Ticket == ticket:

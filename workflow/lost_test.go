@@ -63,3 +63,13 @@ func storedRun(w *world) string {
 	}
 	return string(text)
 }
+
+func TestALostReadingThatOnlyMadeSureBlamesNoCheck(t *testing.T) {
+	w := given(t, "alice submits fixCI=1: 1\nagent 1 changes a.txt\ngit is slow\na suspension ends")
+	j := w.jobs[len(w.jobs)-1]
+	w.remove(j)
+	w.send(firstIssue, workflow.Lost{Ticket: j.effect.(workflow.ReadCI).Ticket, Hold: workflow.Hold{Reason: workflow.EnvironmentUnavailable}})
+	if phase := w.run().Phase(); phase != workflow.PhaseReady {
+		w.fail("the run is %s", phase)
+	}
+}

@@ -59,6 +59,7 @@ var (
 		"{talker|arbiter} ID {says this|fails}",
 		"preview of task ID is {ready|ready|failed|pending}",
 		"an hour passes",
+		"a suspension ends",
 		"agent BUSY forgets and changes FILE",
 		"task BUSY {waits for|gets} a place",
 		"CI fails {test|lint} on {task ID|delivery|delivery}",
@@ -92,7 +93,7 @@ var (
 		"alice pushes a resolution",
 		"WHO on {issue|delivery}: /{update|request-changes more|rework}",
 		"WHO on WHERE: /update",
-		"WHO on task ID: /{cancel ID WAIT|accept ID|stop ID ID|logs ID}",
+		"WHO on task ID: /{cancel ID WAIT|accept ID|reject ID please|defer #102|stop ID ID|logs ID}",
 		"WHO resumes: {1; 2; 7 after=1|1; 7|7}",
 	}
 	machinery = []string{"job NUMBER runs", "outcome NUMBER arrives", "GitHub is updated"}

@@ -20,7 +20,7 @@ func (r *Run) Awaits() Awaited {
 		return AwaitsGitHub
 	case len(red.Failing) > 0:
 		return AwaitsGreenCI
-	case red.Stale || red.Job != 0 || r.Approval.Unread:
+	case (red.Stale || red.Job != 0) && !red.Quiet || r.Approval.Unread:
 		return AwaitsGitHub
 	case r.Approval.Missing():
 		return AwaitsApproval

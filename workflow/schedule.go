@@ -124,7 +124,7 @@ func (e Begun) apply(s *step) {
 			r.Target, r.From, r.Delivers = source.Target, e.From, e.From != ""
 			if e.From != "" {
 				r.Base, r.Replays, r.Inherits = source.Base, source.Replays, source.Submitters()
-				r.Red = []*Red{{Commit: e.From, Stale: true}} // CI may have failed on it before this run could hear of that
+				r.doubtCI(e.From) // CI may have failed on it before this run could hear of that
 			}
 			s.carryOver(source)
 		}

@@ -31,6 +31,7 @@ func init() {
 		newVerb(`(\w+) on WHERE(?:, (\d+) minutes? ago)?: (.*)`, (*world).comment),
 		newVerb(`(\w+) (approves|requests changes on) WHERE(?: at (c\d+))?(?: about ([\w. ]+))?(?:: (.*))?`, (*world).review),
 		newVerb(`CI (fails|passes) (\w+) on WHERE(?: at (c\d+))?`, (*world).runCI),
+		newVerb(`a suspension ends`, func(w *world, _ []string) bool { w.send(w.current, workflow.CIUnheard{}); return true }),
 		newVerb(`a review is required`, func(w *world, _ []string) bool { w.guarded = true; return true }),
 		newVerb(`the approval of (\w+) is dismissed`, (*world).dismiss),
 		newVerb(`\w+ pushes (\S+) to (main|dev)`, (*world).moveBase),

@@ -13,9 +13,13 @@ import (
 	"sluice/workflow"
 )
 
+// AfterSuspension stands for the delivery of a recheck that is about checks, not about a thread.
+// A check that ends changes no thread, so nothing else would show it.
+const AfterSuspension = "after-suspension"
+
 // reconcileAll has each repository reconciled in its own box, so that one which fails or is
 // limited holds up no other.
-func (r *Recovery) reconcileAll(ctx context.Context, _ progress, _ *progress) ([]queue.Letter, error) {
+func (r *Recovery) reconcileAll(ctx context.Context, afterSuspension bool) ([]queue.Letter, error) {
 	issues, err := store.Issues(ctx, r.Queue, 0)
 	var letters []queue.Letter
 	for repoID, numbers := range issues {
@@ -25,8 +29,31 @@ func (r *Recovery) reconcileAll(ctx context.Context, _ progress, _ *progress) ([
 		}
 		hook := store.Hook(webhooks.Reconcile, newest.Repo)
 		letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, 0))
+		if afterSuspension {
+			rechecks, err := r.finishedDeliveries(ctx, repoID, numbers)
+			if err != nil {
+				return nil, err
+			}
+			letters = append(letters, rechecks...)
+		}
 	}
 	return letters, err
+}
+
+// finishedDeliveries has the checks of those read again. The other workflows get no letter, since one can cost requests.
+func (r *Recovery) finishedDeliveries(ctx context.Context, repoID int64, numbers []int) (letters []queue.Letter, err error) {
+	for _, number := range numbers {
+		issue, err := store.ReadIssue(ctx, r.Queue, repoID, number)
+		if err != nil {
+			return nil, err
+		}
+		if run := issue.Latest(); run != nil && run.Awaits() != "" {
+			hook := store.Hook(webhooks.Recheck, issue.Repo)
+			hook.Delivery, hook.Thread.Number = AfterSuspension, number
+			letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, number))
+		}
+	}
+	return letters, nil
 }
 
 // Reconcile has the threads that changed since the last time looked at again. state is that of

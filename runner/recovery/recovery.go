@@ -77,7 +77,7 @@ func (r *Recovery) post(ctx context.Context, to queue.Box, when string) {
 	}
 }
 
-// ReconcileNow is a letter that sets the reconcile off.
+// ReconcileNow is a letter that sets the reconcile off, for the end of a suspension.
 func ReconcileNow() queue.Letter { return queue.Letter{To: reconcileBox, Body: []byte(atOnce)} }
 
 // progress is the state of both boxes, and of a repository's.
@@ -107,14 +107,14 @@ func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
 	if err != nil {
 		return err
 	}
-	every, pass := r.Settings.SweepEvery, r.sweep
+	urgent := slices.ContainsFunc(lease.Letters, func(letter []byte) bool { return string(letter) == atOnce })
+	every, pass := r.Settings.SweepEvery, func() ([]queue.Letter, error) { return r.sweep(ctx, last, &now) }
 	if lease.Box == reconcileBox {
-		every, pass = r.Settings.ReconcileEvery, r.reconcileAll
+		every, pass = r.Settings.ReconcileEvery, func() ([]queue.Letter, error) { return r.reconcileAll(ctx, urgent) }
 	}
 	change := queue.Change{Ack: len(lease.Letters)}
-	urgent := slices.ContainsFunc(lease.Letters, func(letter []byte) bool { return string(letter) == atOnce })
 	if urgent || now.At.Sub(last.At).Abs() >= every/2 {
-		if change.Send, err = pass(ctx, last, &now); err != nil {
+		if change.Send, err = pass(); err != nil {
 			return err
 		}
 		change.Set = map[string][]byte{progressField: store.Encode(now)}

@@ -22,6 +22,9 @@ func (s *step) canSendBack(t *Task, o Order) *refusal {
 func (s *step) sendBack(t *Task, stage int, kind RequestKind, o Order) {
 	request := Request{Kind: kind, By: o.Origin.By, Text: o.Command.Message, URL: o.Origin.URL, Fold: o.Command.Code == command.CodeNone}
 	t.Requests, t.Threads = append(t.Requests, request), union(t.Threads, o.Origin.Threads...)
+	if kind != Instructed {
+		t.Objectors = union(t.Objectors, request.By)
+	}
 	t.Revised, t.Refreshing, t.Account.ReviewRequest = false, false, ""
 	s.withdrawForms(t)
 	t.renewAttempts()

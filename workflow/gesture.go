@@ -48,6 +48,7 @@ func (s *step) taskPullEnded(t *Task, o Origin) {
 	case !s.mayEnd(o):
 		s.hold(t, unauthorized(o))
 	case o.Gesture == ByMerging:
+		s.overrule(t, o)
 		t.Head.advance(o.Commit, s.now)
 		s.decideBy(t, Order{o, command.Command{Name: command.Accept}}, o.Commit)
 	default:
@@ -72,6 +73,9 @@ func (s *step) deliveryEnded(o Origin) {
 // deliveryMerged accepts what waited for review on the integration branch, and stops the rest.
 func (s *step) deliveryMerged(o Origin) {
 	r, d := s.run, Decision{Verdict: Accept, By: o.By, At: o.At}
+	for _, t := range keep(r.Tasks, undecided) {
+		s.overrule(t, o)
+	}
 	if r.Decision == nil {
 		r.Head.advance(o.Commit, s.now)
 	}

@@ -52,7 +52,7 @@ func (s *step) judge(o Order, here TaskID) (act func(), refused *refusal) {
 	case s.stopsPlanner(o):
 		return s.stopPlanner, nil
 	case s.run == nil:
-		return nil, refuse("No workflow is running on this issue.").try(command.Command{Name: command.Submit})
+		return nil, refuse("No workflow is running on this issue." + reopenFirst).try(command.Command{Name: command.Submit})
 	case name == command.Status:
 		return func() { s.issue.StatusPosts++ }, nil
 	case s.approvesAccepted(o, here):
@@ -139,7 +139,8 @@ func (s *step) check(rule rule, t *Task, o Order) *refusal {
 		ask.Message = "WHAT TO CHANGE"
 		return refuse("What needs to change? Say so in a comment or a review, and the same agent session goes on from there.").try(ask)
 	case rule.reviews && t.busy() && !t.stopping() && !c.Kill && !c.AfterStep && c.Name != command.Reject && !t.takesMoreFeedback(o):
-		return refuse("task %d is working. Add `-k` to kill it first, or `-p` to wait for its current step.", t.ID).try(killOrWait(o)...)
+		return refuse("task %d is working. %sAdd `-k` to kill it first, or `-p` to wait for its current step.",
+			t.ID, objections(o.Origin, t)).try(killOrWait(o)...)
 	}
 	return rule.check(s, t, o)
 }

@@ -14,6 +14,9 @@ type refusal struct {
 	once     bool // its person is told only the first time
 }
 
+// reopenFirst goes with an offer of /submit: merging a delivery closes its issue, which the state does not record.
+const reopenFirst = " If the issue is closed, reopen it first."
+
 // silence is a refusal that needs no reply.
 var silence = &refusal{}
 
@@ -89,7 +92,7 @@ func (s *step) final(o Order, t *Task) *refusal {
 		return refuse(final+"This run is over, and run %s goes on in #%d.", what, decision.said(), s.issue.Latest().Name, s.issue.Number).
 			try(showStatus)
 	case r.Ended():
-		return refuse(final+"This run is over. You can start another with `/submit` on #%d.",
+		return refuse(final+"This run is over. You can start another with `/submit` on #%d."+reopenFirst,
 			what, decision.said(), s.issue.Number).try(command.Command{Name: command.Submit}, submitResume)
 	case r.LacksDelivery() && (t == nil || r.Single()):
 		return refuse(final+"It has no open delivery pull request. You can end the run without one.", what, decision.said()).try(cancelWorkflow)

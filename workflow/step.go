@@ -86,6 +86,9 @@ func (s *step) move(t *Task, state State) {
 	if state != Paused && state != Stopped {
 		t.Halted = nil
 	}
+	if state == Review || t.Decision != nil {
+		t.Objectors = nil
+	}
 	s.stopAsides(t, func(aside Aside) bool { return aside.Role == Arbiter }) // its hold is over
 	t.State, t.Gate, t.Hold, t.AwaitsPreview, t.Conflict = state, "", nil, false, ""
 }

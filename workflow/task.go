@@ -76,8 +76,9 @@ type Task struct {
 	LeftOut   []LeftOut       `json:"leftOut,omitzero"`
 	Account   Account         `json:"account,omitzero"`
 	Requests  []Request       `json:"requests,omitzero"`
-	Threads   []ReviewThread  `json:"threads,omitzero"` // those that wait for its agent's reply
-	Repairs   int             `json:"repairs,omitzero"` // attempts at red CI on its own pull request
+	Objectors []string        `json:"objectors,omitzero"` // who has sent it back since it last came to review
+	Threads   []ReviewThread  `json:"threads,omitzero"`   // those that wait for its agent's reply
+	Repairs   int             `json:"repairs,omitzero"`   // attempts at red CI on its own pull request
 	Amended   []Remark        `json:"amended,omitzero"`
 	Told      []Remark        `json:"told,omitzero"` // by /tell
 	Snapshots []Snapshot      `json:"snapshots,omitzero"`

@@ -142,8 +142,8 @@ func (s *step) judgeDecision(o Order) (func(), *refusal) {
 	r, c := s.run, o.Command
 	working := keep(r.Tasks, func(t *Task) bool { return t.busy() && !t.stopping() })
 	if len(working) > 0 && !c.Kill && !c.AfterStep && c.Name != command.Reject {
-		return nil, refuse("the workflow has work going on in %s. Add `-k` to kill it first, or `-p` to wait for the current steps.",
-			named(working)).try(killOrWait(o)...)
+		return nil, refuse("the workflow has work going on in %s. %sAdd `-k` to kill it first, or `-p` to wait for the current steps.",
+			named(working), objections(o.Origin, working...)).try(killOrWait(o)...)
 	}
 	refused := s.unseenOfRun(o)
 	if refused != nil {

@@ -61,6 +61,11 @@ func (p *page) text() string { return strings.TrimSuffix(p.String(), "\n") }
 // stepPrompt is what the agent of t's current stage is told. A fresh session gets the whole
 // story; one that goes on gets only what is new.
 func (r *Run) stepPrompt(t *Task, role Role, fresh bool) string {
+	return r.promptAfter("", t, role, fresh)
+}
+
+// promptAfter puts what is past before the feedback and the notes, so that the newest comes last.
+func (r *Run) promptAfter(past string, t *Task, role Role, fresh bool) string {
 	var p page
 	stage, progress := t.CurrentStage(), t.Stages[t.Stage]
 	switch {
@@ -75,6 +80,7 @@ func (r *Run) stepPrompt(t *Task, role Role, fresh bool) string {
 	if fresh || !progress.Briefed {
 		p.section(fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), stage.Text)
 	}
+	p.WriteString(past)
 	t.writeRequirements(&p)
 	if fresh {
 		p.section("Feedback so far, oldest first", t.allFeedback())

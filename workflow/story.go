@@ -10,15 +10,15 @@ const lostSessionText = "You have worked on this task before, in an earlier sess
 
 // story is the prompt for a fresh session that takes the place of one that turns out to be lost.
 func (r *Run) story(t *Task, role Role) string {
-	var p page
-	p.WriteString(r.stepPrompt(t, role, true) + "\n")
+	var past, p page
 	if r.lastWorker() != nil { // its session has been through the earlier tasks too
 		for _, earlier := range keep(r.accepted(), func(u *Task) bool { return u.ID != t.ID }) {
-			p.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), earlier.saidText())
+			past.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), earlier.saidText())
 		}
 	}
-	p.section("What else people said in your earlier session", t.saidText())
-	p.section("The last summary of this task", t.Summary)
+	past.section("What people said in your earlier session", t.saidText())
+	past.section("The last summary of this task", t.Summary)
+	p.WriteString(r.promptAfter(past.String(), t, role, true) + "\n")
 	p.say(t.unconfirmedText())
 	p.say(lostSessionText)
 	return p.text()

@@ -12,6 +12,7 @@ import (
 type Delivery struct {
 	ID     int64     `json:"id"`
 	GUID   string    `json:"guid"`
+	Repo   int64     `json:"repository_id"`
 	Event  string    `json:"event"`
 	Action string    `json:"action"`
 	Status int       `json:"status_code"`

@@ -48,6 +48,8 @@ func actName(hook webhooks.Event) string {
 		return fmt.Sprint(workflow.ByReview, "/", review)
 	} else if hook.Comment.ID != 0 {
 		return fmt.Sprint(workflow.ByComment, "/", hook.Comment.ID)
+	} else if hook.Kind == webhooks.CheckButton {
+		return pressName(hook.Delivery)
 	}
 	return fmt.Sprint(hook.Kind, "/", hook.At.Unix())
 }
@@ -171,7 +173,7 @@ func (r *reading) precedes(other *reading) bool {
 	switch a, b := r.hook, other.hook; {
 	case !a.At.Equal(b.At):
 		return a.At.Before(b.At)
-	case a.Kind == b.Kind:
+	case a.Kind == b.Kind && a.Kind != webhooks.CheckButton:
 		return max(a.Comment.ID, a.Review.ID) < max(b.Comment.ID, b.Review.ID)
 	case b.Kind == webhooks.IssueClosed && r.merges(): // which is what closes the issue
 		return true

@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"sluice/gh"
 	"sluice/gh/view"
@@ -58,14 +59,23 @@ func (r *reading) mayBeFinal() bool {
 	}
 }
 
-// firstUnseenInRun is firstUnseen for the comments, reviews and closings of the issue and its pull requests.
+// firstUnseenInRun is firstUnseen for the comments, reviews, closings and buttons of the issue and its pull requests.
 func (r *reading) firstUnseenInRun(ctx context.Context, run *workflow.Run) (*missed, error) {
 	threads := r.threadsThatMatter(run)
+	var unseen []*missed
+	var presses sync.WaitGroup
+	presses.Go(func() {
+		var err error
+		// All installations share the log and its rate limit, so no decision depends on it.
+		if unseen, err = r.lostPresses(ctx); err != nil && ctx.Err() == nil {
+			r.Log.Warn("cannot look for missed presses of buttons now", "error", err)
+		}
+	})
 	talks, err := talksOf(ctx, r.client, threads)
+	presses.Wait()
 	if err != nil {
 		return nil, err
 	}
-	var unseen []*missed
 	for n, thread := range threads {
 		there := r.on(thread)
 		unseen = append(unseen, there.unseenIn(run, talks[n])...)

@@ -81,3 +81,15 @@ func TestALostObjectionThatAnotherHasEditedStopsOneAccept(t *testing.T) {
 	w.AwaitCheck(pull, "Accepted")
 	equal(t, "whether the edited comment was obeyed", w.ThumbedUp(objection), false)
 }
+
+func TestALostPressOfAButtonGoesBeforeALaterAccept(t *testing.T) {
+	w := start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
+	pull := w.Pull(w.Submit(feedbackEcho), 1)
+	check := w.AwaitCheck(pull, "Review needed")
+	w.SetFaults(standin.Faults{DropWebhooks: true})
+	w.Press(check, "Rework")
+	w.Settle()
+	w.SetFaults(standin.Faults{})
+	w.As("admin").Refused(pull, "/accept")
+	w.AwaitNewCheck(pull, check, "Review needed")
+}

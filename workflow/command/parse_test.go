@@ -91,6 +91,7 @@ func TestNumbersOnATaskPullAreText(t *testing.T) {
 	for _, marked := range []string{"\n3 tests fail", " -m 3 tests fail", ` -m "3 tests fail"`, " -- 3 tests fail"} {
 		expect(t, "/reject"+marked, OnTaskPull, Command{Name: Reject, Message: "3 tests fail"})
 	}
+	expect(t, "/reject\n2", OnTaskPull, Command{Name: Reject, Message: "2", Numbered: true})
 	expect(t, "/reject 2nd try", OnTaskPull, Command{Name: Reject, Message: "2nd try"})
 	expect(t, "/confirm 2", OnTaskPull, Command{Name: Confirm, Message: "2"})
 	expect(t, "/answer 2", OnTaskPull, Command{Name: Answer, Message: "2"})

@@ -50,7 +50,7 @@ func (r *reader) read() (*Command, *mistake) {
 	}
 	text := trimMessage(trimGap(r.rest))
 	next, _ := cutWord(r.rest)
-	unmarked := !literal && !r.inMessage && r.Message == "" && next != ""
+	unmarked := !literal && !r.inMessage && r.Message == ""
 	if !literal && r.Message == "" {
 		text = r.checkMessage(text)
 	}
@@ -62,7 +62,8 @@ func (r *reader) read() (*Command, *mistake) {
 		r.Message = r.above
 	}
 	r.IDs = distinct(r.IDs)
-	r.Numbered = r.place == OnTaskPull && unmarked && len(r.Numbers().All) > 0
+	numbers := r.Numbers()
+	r.Numbered = r.place == OnTaskPull && unmarked && len(numbers.All) > 0 && (next != "" || numbers.Rest == "")
 	r.checkWhole()
 	if r.cause == "" {
 		return &r.Command, nil

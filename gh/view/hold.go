@@ -29,7 +29,7 @@ func (r runView) explainHold(p *page, n need) {
 	}
 	p.add(advice[hold.Reason])
 	switch {
-	case t == nil:
+	case t == nil || hold.Reason == workflow.StateRestored: // what remains of its work is not known
 	case !t.Started():
 		p.add("The work has not started, so all of it remains.")
 	default:

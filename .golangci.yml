@@ -49,8 +49,8 @@ linters:
           deny: [{pkg: sluice/, desc: queue is at the bottom}]
         standin:
           list-mode: lax
-          files: ["${base-path}/gh/standin/**"]
-          allow: [sluice/gh/standin]
+          files: ["${base-path}/standin/**"]
+          allow: [sluice/standin]
           deny: [{pkg: sluice/, desc: the stand-in follows GitHub and knows nothing of Sluice}]
         middle-tests:
           list-mode: lax
@@ -66,8 +66,8 @@ linters:
             - {pkg: text/template, desc: "templates call methods by name, so the linker keeps them all and the program grows by half"}
         no-standin:
           list-mode: lax
-          files: ["$all", "!$test", "!${base-path}/app/**", "!${base-path}/bench/**", "!${base-path}/gh/standin/**", "!**/*test/*.go"]
-          deny: [{pkg: sluice/gh/standin, desc: only the demo and tests use the stand-in}]
+          files: ["$all", "!$test", "!${base-path}/app/**", "!${base-path}/bench/**", "!${base-path}/standin/**", "!**/*test/*.go"]
+          deny: [{pkg: sluice/standin, desc: only the demo and tests use the stand-in}]
 
 issues:
   max-issues-per-linter: 0

@@ -20,7 +20,7 @@ test: tools lint
 
 # The agent tests, with Gemini CLI and OpenCode as well.
 test-agents: more-agents
-	scripts/test.sh -tags moreagents ./runner/agent/... ./app/e2e/...
+	scripts/test.sh -tags moreagents ./runner/agent/... ./e2e/...
 
 # The figures of docs/performance.md, on Linux. ROWS picks some: make bench ROWS='Intake|Chains'.
 bench:
@@ -30,7 +30,7 @@ bench:
 # 3 replicas and 100 workflows through kills, freezes and GitHub's faults, against a calm run.
 # SEED chooses when each blow falls. `make test` runs a short form.
 chaos: tools
-	go test ./app/e2e -run '^TestChaos' -v -count=1 -timeout=1h \
+	go test ./e2e -run '^TestChaos' -v -count=1 -timeout=1h \
 		-chaos.workflows=100 -chaos.kills=50 -chaos.freezes=3 -chaos.spells=10 -chaos.seed=$(or $(SEED),1)
 
 # go vet has -race so that the tests reuse what it compiles.

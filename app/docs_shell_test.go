@@ -16,7 +16,7 @@ import (
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 
-	"sluice/app/e2e/manual"
+	"sluice/rig/manual"
 )
 
 // checkScript checks each call of sluice, make and go in a script, and reports whether it has no others.

@@ -13,15 +13,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"sluice/app/e2e/manual"
 	"sluice/config"
+	"sluice/rig/manual"
 	"sluice/workflow/command"
 )
 
-// The workflows that are valid here, and the blocks that need a server, are run in app/e2e.
+// The workflows that are valid here, and the blocks that need a server, are run in e2e.
 func TestTheManualsLinksAndExamplesWork(t *testing.T) {
 	var endToEnd string
-	for _, name := range manual.Glob(t, "app/e2e/*_test.go") {
+	for _, name := range manual.Glob(t, "e2e/*_test.go") {
 		endToEnd += manual.Text(t, name)
 	}
 	for _, page := range manual.Pages(t) {
@@ -41,7 +41,7 @@ func TestTheManualsLinksAndExamplesWork(t *testing.T) {
 				run := strings.Contains(endToEnd, fmt.Sprintf("manual.Take(t, %q", section.Place()))
 				for _, block := range section.Blocks {
 					if checked := checkBlock(t, block); !checked && !run && !section.Untried {
-						t.Errorf("nothing checks this block of %s. Have a test of app/e2e take and run it, or say that it is untried:\n%s",
+						t.Errorf("nothing checks this block of %s. Have a test of e2e take and run it, or say that it is untried:\n%s",
 							section.Place(), block.Text)
 					}
 				}

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"testing"
 
-	"sluice/app/e2e/rig"
+	"sluice/rig"
 )
 
 // What Sluice may ask of GitHub, with a workflow's overhead shared out among its tasks.

@@ -19,9 +19,9 @@ import (
 	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/gjson"
 
-	"sluice/app/e2e/rig"
-	"sluice/gh/standin"
 	"sluice/queue/queuetest"
+	"sluice/rig"
+	"sluice/standin"
 )
 
 const tools = "../.tools/"

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
-	"sluice/app/e2e/rig"
-	"sluice/gh/standin"
+	"sluice/rig"
+	"sluice/standin"
 )
 
 const packages, filesInEach = 300, 100

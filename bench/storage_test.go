@@ -12,8 +12,8 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"sluice/app/e2e/rig"
 	"sluice/queue/queuetest"
+	"sluice/rig"
 )
 
 // TestWaiting runs one workflow to its gates and copies what that left in Redis, since running

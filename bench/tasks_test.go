@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"sluice/app/e2e/rig"
-	"sluice/gh/standin"
+	"sluice/rig"
+	"sluice/standin"
 )
 
 // largeRepository has 20,000 files of 2 KB in 400 folders.

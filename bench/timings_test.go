@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"sluice/app/e2e/rig"
+	"sluice/rig"
 )
 
 func line(what string, small, large time.Duration) {

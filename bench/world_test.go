@@ -17,8 +17,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"sluice/app/e2e/rig"
-	"sluice/gh/standin"
+	"sluice/rig"
+	"sluice/standin"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 var (
@@ -38,11 +38,11 @@ func resemblesWorkflow(text string) bool {
 }
 
 // findBlock gives the block that is the workflow or, failing that, one that was meant to be.
-func findBlock(layout typed.Layout) (typed.Block, bool) {
-	var candidates []typed.Block
+func findBlock(layout textutil.Layout) (textutil.Block, bool) {
+	var candidates []textutil.Block
 	for _, block := range layout.Blocks {
 		block.Language = withoutInvisible(block.Language)
-		if !block.Fenced || layout.Marks[block.Start]&(typed.Quote|typed.Comment) != 0 {
+		if !block.Fenced || layout.Marks[block.Start]&(textutil.Quote|textutil.Comment) != 0 {
 			continue
 		}
 		labelled := block.Language == "yaml" || block.Language == "yml"
@@ -53,10 +53,10 @@ func findBlock(layout typed.Layout) (typed.Block, bool) {
 			candidates = append(candidates, block)
 		}
 	}
-	if i := slices.IndexFunc(candidates, func(b typed.Block) bool { return resemblesWorkflow(plain(b.Text)) }); i >= 0 {
+	if i := slices.IndexFunc(candidates, func(b textutil.Block) bool { return resemblesWorkflow(plain(b.Text)) }); i >= 0 {
 		return candidates[i], true
 	}
-	return typed.Block{}, false
+	return textutil.Block{}, false
 }
 
 // cutShort reports whether a block ended at backticks that were meant as part of a prompt, so that
@@ -68,7 +68,7 @@ func cutShort(below string) bool {
 }
 
 // strayWorkflow is the line of a list of tasks that stands in no YAML block, or zero.
-func strayWorkflow(body string, layout typed.Layout) int {
+func strayWorkflow(body string, layout textutil.Layout) int {
 	shown := []byte(body)
 	hide := func(start, end int) {
 		for i := start; i < end; i++ {
@@ -78,7 +78,7 @@ func strayWorkflow(body string, layout typed.Layout) int {
 		}
 	}
 	for i, mark := range layout.Marks {
-		if mark&(typed.Quote|typed.Comment) != 0 {
+		if mark&(textutil.Quote|textutil.Comment) != 0 {
 			hide(i, i+1)
 		}
 	}

@@ -7,8 +7,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"sluice/textutil"
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // Meters says what can be measured of an agent's work.
@@ -40,8 +40,8 @@ func (f field) budget() workflow.Budget {
 
 // tokens is a count that may be written as 2,000,000 or 2_000_000.
 func (f field) tokens() int64 {
-	if f.is(yaml.ScalarNode) && typed.Ungrouped(f.node.Value) != f.node.Value {
-		f.node = &yaml.Node{Kind: yaml.ScalarNode, Value: typed.Ungrouped(f.node.Value)}
+	if f.is(yaml.ScalarNode) && textutil.Ungrouped(f.node.Value) != f.node.Value {
+		f.node = &yaml.Node{Kind: yaml.ScalarNode, Value: textutil.Ungrouped(f.node.Value)}
 	}
 	return f.positive(63)
 }
@@ -77,7 +77,7 @@ func (r *reader) covered(tasks ...workflow.TaskPlan) []string {
 // checkBudget refuses a budget that would not hold one of the agents, since it would only seem to be a limit.
 func (r *reader) checkBudget(written field, budget workflow.Budget, agents []string) {
 	for _, agent := range agents {
-		meters, name := r.Operator.MetersOf(agent), typed.Ticked(agent)
+		meters, name := r.Operator.MetersOf(agent), textutil.Ticked(agent)
 		switch {
 		case budget != workflow.Budget{} && meters == Meters{}:
 			written.wrong("can't be measured for the agent %s, which reports neither tokens nor money. Choose another agent, or remove the budget.", name)
@@ -112,7 +112,7 @@ func (r *reader) settleBudget() {
 			r.plan.Budget.Tokens = whole.Tokens
 		}
 		if !usd && !tokens {
-			r.fault(0, "The operator's default `budget` can't be measured for the agent %s. %s", typed.Ticked(agent), meters.remedy())
+			r.fault(0, "The operator's default `budget` can't be measured for the agent %s. %s", textutil.Ticked(agent), meters.remedy())
 		}
 	}
 }

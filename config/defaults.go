@@ -3,11 +3,12 @@ package config
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
+	"sluice/textutil"
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // builtInMeters has a row for each profile in package agent, which this one can't import.
@@ -63,7 +64,7 @@ const (
 	always          = "always"
 )
 
-var queueName = typed.NewPattern(`^.{1,100}$`)
+var queueName = regexp.MustCompile(`^.{1,100}$`)
 
 func readFields(o object, agents []string) Fields {
 	return Fields{
@@ -120,7 +121,7 @@ func (f field) agent(known []string) string {
 		return known[i]
 	}
 	if name != "" {
-		f.wrong("names an unknown agent, %s.%s Choose %s.", typed.Ticked(name), f.suggest(name, known), typed.Either(known))
+		f.wrong("names an unknown agent, %s.%s Choose %s.", textutil.Ticked(name), f.suggest(name, known), textutil.Either(known))
 	}
 	return ""
 }

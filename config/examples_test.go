@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 func readFile(t *testing.T, path string) string {
@@ -39,7 +39,7 @@ func TestExamplesAreValidHoweverTheyAreSaved(t *testing.T) {
 
 func yamlBlocks(t *testing.T, page string) (blocks []string) {
 	t.Helper()
-	for _, block := range typed.Scan(page).Blocks {
+	for _, block := range textutil.Scan(page).Blocks {
 		if block.Language == "yaml" {
 			blocks = append(blocks, block.Text)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // field is a named YAML value. Its readers note a fault for a wrong value, and give the zero
@@ -44,7 +44,7 @@ func (f field) blank() bool { return !f.present() || isEmpty(f.node) || f.node.S
 
 // wrong notes a fault in a sentence that starts with the field's name.
 func (f field) wrong(format string, args ...any) {
-	f.fault(f.line, "%s %s", typed.Ticked(f.name), fmt.Sprintf(format, args...))
+	f.fault(f.line, "%s %s", textutil.Ticked(f.name), fmt.Sprintf(format, args...))
 }
 
 var (
@@ -70,7 +70,7 @@ func (f field) scalar() string {
 	case f.node.Tag == "!" || f.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(f.node.Tag, "!!"):
 		f.wrong("starts with `!`, which YAML would drop: put the value in quotes.")
 	case f.losesComment():
-		f.wrong("would lose %s, which YAML takes for a comment: put the value in quotes.", typed.Ticked(f.node.LineComment))
+		f.wrong("would lose %s, which YAML takes for a comment: put the value in quotes.", textutil.Ticked(f.node.LineComment))
 	case isEmpty(f.node):
 		f.wrong("is empty: give it a value, or remove it.")
 	case strings.ContainsRune(f.node.Value, 0):
@@ -106,7 +106,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 func (f field) matching(valid func(string) bool, wanted string) string {
 	word := f.word()
 	if word != "" && !valid(word) {
-		f.wrong("must be %s, not %s.", wanted, typed.Ticked(word))
+		f.wrong("must be %s, not %s.", wanted, textutil.Ticked(word))
 		return ""
 	}
 	return word
@@ -121,7 +121,7 @@ func (f field) oneOf(choices ...string) string {
 	if i := indexFold(choices, word); i >= 0 {
 		return choices[i]
 	}
-	f.wrong("must be %s, not %s.%s", typed.Either(choices), typed.Ticked(word), f.suggest(word, choices))
+	f.wrong("must be %s, not %s.%s", textutil.Either(choices), textutil.Ticked(word), f.suggest(word, choices))
 	return ""
 }
 
@@ -134,14 +134,14 @@ func (s *source) suggest(word string, names []string) string {
 	if s.full() {
 		return ""
 	}
-	nearest, slips := typed.Nearest(word, names)
+	nearest, slips := textutil.Nearest(word, names)
 	if nearest == "" || slips > max(utf8.RuneCountInString(word), utf8.RuneCountInString(nearest))/2 {
 		return ""
 	}
 	return didYouMean(nearest)
 }
 
-func didYouMean(name string) string { return " Did you mean " + typed.Ticked(name) + "?" }
+func didYouMean(name string) string { return " Did you mean " + textutil.Ticked(name) + "?" }
 
 func (f field) flag() bool {
 	word := strings.ToLower(f.matching(func(word string) bool {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/textutil"
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 var declaresInputs = regexp.MustCompile(`(?im)^inputs\s*:`)
@@ -47,7 +47,7 @@ func ValidateFile(name string, data []byte, operator Defaults, checkout Files) R
 }
 
 func hasBlock(text string) bool {
-	_, found := findBlock(typed.Scan(text))
+	_, found := findBlock(textutil.Scan(text))
 	return found
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 const (
@@ -15,7 +15,7 @@ const (
 )
 
 var (
-	inputName = typed.NewPattern(`^[A-Za-z][\w-]{0,63}$`)
+	inputName = regexp.MustCompile(`^[A-Za-z][\w-]{0,63}$`)
 	// placeholder also finds near misses, which are faults. Other expressions, such as a GitHub workflow's, are text.
 	placeholder = regexp.MustCompile(`(?i)\$\{\{\s*inputs?\b[^{}]*\}\}`)
 	wellFormed  = regexp.MustCompile(`(?i)^\$\{\{\s*inputs\.([\w-]+)\s*\}\}$`)
@@ -78,7 +78,7 @@ func (in *inputs) give(issue object) {
 		with.line = issue.get("uses").line
 	}
 	for _, name := range missing {
-		with.fault(with.line, "The template needs the input %s: give it under `with`.", typed.Ticked(name))
+		with.fault(with.line, "The template needs the input %s: give it under `with`.", textutil.Ticked(name))
 	}
 	in.checkSize(with)
 }
@@ -101,7 +101,7 @@ func (in *inputs) advice(f field) string {
 	if nearest := f.suggest(f.name, in.names); nearest != "" {
 		return nearest
 	}
-	return " Choose " + typed.Either(in.names) + "."
+	return " Choose " + textutil.Either(in.names) + "."
 }
 
 // text is a value in which no input may stand.
@@ -122,7 +122,7 @@ func (f field) command() string {
 		if match := wellFormed.FindStringSubmatch(found); match != nil {
 			name = match[1]
 		}
-		f.wrong("can't hold %s, since the shell would run the input's text. Write `\"$%s\"` instead.", typed.Ticked(found), variableOf(name))
+		f.wrong("can't hold %s, since the shell would run the input's text. Write `\"$%s\"` instead.", textutil.Ticked(found), variableOf(name))
 	}
 	return text
 }
@@ -136,12 +136,12 @@ func (f field) prose() string {
 	return placeholder.ReplaceAllStringFunc(text, func(found string) string {
 		match := wellFormed.FindStringSubmatch(found)
 		if match == nil {
-			f.wrong("holds %s: write an input as `${{ inputs.name }}`, with nothing else between the braces.", typed.Ticked(found))
+			f.wrong("holds %s: write an input as `${{ inputs.name }}`, with nothing else between the braces.", textutil.Ticked(found))
 			return found
 		}
 		value, declared := in.values[variableOf(match[1])]
 		if !declared {
-			f.wrong("holds %s, which is not an input of this template.%s", typed.Ticked(match[1]), in.advice(field{source: f.source, name: match[1]}))
+			f.wrong("holds %s, which is not an input of this template.%s", textutil.Ticked(match[1]), in.advice(field{source: f.source, name: match[1]}))
 			return found
 		}
 		in.inserted += len(value)

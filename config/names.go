@@ -1,16 +1,17 @@
 package config
 
 import (
+	"regexp"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // longestRef is the most bytes that GitHub takes in a branch's name.
 const longestRef = 255 - len("refs/heads/")
 
 // refusedInRef is what git check-ref-format --branch refuses.
-var refusedInRef = typed.NewPattern(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[./]$|(^|/)\.|\.lock(/|$)|^(@|HEAD)$`)
+var refusedInRef = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[./]$|(^|/)\.|\.lock(/|$)|^(@|HEAD)$`)
 
 func isRefName(name string) bool { return len(name) <= longestRef && !refusedInRef.MatchString(name) }
 
@@ -20,5 +21,5 @@ func collide(a, b string) bool {
 }
 
 func (f field) host() string {
-	return strings.ToLower(f.matching(typed.IsHost, "a list of `host`, `host:port` or `*.domain`"))
+	return strings.ToLower(f.matching(textutil.IsHost, "a list of `host`, `host:port` or `*.domain`"))
 }

@@ -7,7 +7,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // shape is the fields that may stand together.
@@ -105,7 +105,7 @@ func (f field) object(of shape) (object, bool) {
 }
 
 func (o *object) unknown(f field, of shape) {
-	meant, slips := typed.Nearest(f.name, of.fields)
+	meant, slips := textutil.Nearest(f.name, of.fields)
 	if i := slices.IndexFunc(of.fields, func(name string) bool { return indexFold(synonyms[name], f.name) >= 0 }); i >= 0 {
 		meant, slips = of.fields[i], 0
 	}

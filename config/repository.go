@@ -1,16 +1,16 @@
 package config
 
 import (
+	"regexp"
 	"strings"
 
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // SettingsFile is where a repository keeps its settings, on its default branch.
 const SettingsFile = ".github/sluice.yml"
 
-var login = typed.NewPattern(`^@?[A-Za-z0-9][\w-]{0,99}$`)
+var login = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]{0,99}$`)
 
 var selfReviews = map[string]workflow.SelfReview{"gates": workflow.SelfAtGates, always: workflow.SelfAlways, "never": workflow.SelfNever}
 

@@ -2,21 +2,22 @@ package config
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
 
+	"sluice/textutil"
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // stageNames name the stage of a task that has only one.
 var stageNames = map[workflow.StageKind]string{workflow.PromptStage: "work", workflow.RunStage: "run", workflow.LoopStage: "loop"}
 
 // stageName is one word, so that /goto can tell it from the reason that follows.
-var stageName = typed.NewPattern(`^[\pL\pN][\pL\pM\pN_.-]*$`)
+var stageName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.-]*$`)
 
 // isStageName counts by itself: in the pattern, that would take 3 MB to compile.
 func isStageName(name string) bool {
@@ -45,7 +46,7 @@ func (f field) verify() string {
 		return none
 	}
 	if indexFold([]string{"no", "off", "skip"}, strings.TrimSpace(command)) >= 0 {
-		f.wrong("would run %s as a command. To go without a check, write `verify: none`.", typed.Ticked(command))
+		f.wrong("would run %s as a command. To go without a check, write `verify: none`.", textutil.Ticked(command))
 	}
 	return command
 }
@@ -72,7 +73,7 @@ func (o object) exactlyOne(what string, names ...string) []field {
 			found = append(found, f)
 		}
 	}
-	choices := typed.Either(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "details" }))
+	choices := textutil.Either(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "details" }))
 	if o.lacks(names...) {
 		o.fault(o.line, "This %s needs one of %s.", what, choices)
 	}
@@ -122,7 +123,7 @@ func (r *reader) readStages(f field, agents lineage) []workflow.Stage {
 		stage := r.readStage(o, agents.then(readAgent(o, r.agents)))
 		if first := indexFold(names, stage.Name); first >= 0 && stage.Name != "" {
 			o.fault(o.get("name").line, "The stage name %s is used twice; the first is on line %d.",
-				typed.Ticked(stage.Name), written[first].get("name").line+o.offset)
+				textutil.Ticked(stage.Name), written[first].get("name").line+o.offset)
 		}
 		route, written, names = append(route, stage), append(written, o), append(names, stage.Name)
 	}
@@ -175,15 +176,15 @@ func readReturn(f field, route []workflow.Stage, names []string, at int) string 
 	switch target := indexFold(names, name); {
 	case name == "":
 	case target < 0:
-		nearest, _ := typed.Nearest(name, names[:at])
+		nearest, _ := textutil.Nearest(name, names[:at])
 		if nearest != "" {
 			nearest = didYouMean(nearest)
 		}
-		f.wrong("names %s, which is no stage of this task.%s", typed.Ticked(name), nearest)
+		f.wrong("names %s, which is no stage of this task.%s", textutil.Ticked(name), nearest)
 	case target >= at:
-		f.wrong("must name an earlier stage, and %s is not one.", typed.Ticked(name))
+		f.wrong("must name an earlier stage, and %s is not one.", textutil.Ticked(name))
 	case route[target].Kind == workflow.GateStage:
-		f.wrong("names %s, a gate, which can't act on feedback: name a stage that does work.", typed.Ticked(name))
+		f.wrong("names %s, a gate, which can't act on feedback: name a stage that does work.", textutil.Ticked(name))
 	default:
 		return names[target]
 	}

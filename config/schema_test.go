@@ -10,7 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v4"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 var update = flag.Bool("update", false, "rewrite the schemas in docs")
@@ -81,7 +81,7 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 				said.WriteString(fault.Message)
 			}
 		}
-		if choices := hint.value.Enum; choices != nil && !strings.Contains(said.String(), "must be "+typed.Either(choices)+", not") {
+		if choices := hint.value.Enum; choices != nil && !strings.Contains(said.String(), "must be "+textutil.Either(choices)+", not") {
 			t.Errorf("the schema has %v for %s, and the parser says: %s", choices, name, &said)
 		}
 	}

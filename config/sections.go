@@ -2,13 +2,12 @@ package config
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
-
-	"sluice/workflow/command/typed"
 )
 
 // The sections of the server's file.
@@ -20,10 +19,10 @@ var (
 )
 
 var (
-	sectionName  = typed.NewPattern(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	variableName = typed.NewPattern(`^[A-Za-z_]\w*$`)
-	repoName     = typed.NewPattern(`^[\w-]+/[\w.-]+$`)
-	byteSize     = typed.NewPattern(`(?i)^(\d{1,6}(?:\.\d+)?) ?([kmgt])(?:i?b?)$`)
+	sectionName  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	repoName     = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
+	byteSize     = regexp.MustCompile(`(?i)^(\d{1,6}(?:\.\d+)?) ?([kmgt])(?:i?b?)$`)
 )
 
 // sections reads a mapping from names that the operator chose to fields of one shape.

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"sluice/textutil"
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 const (
@@ -70,7 +70,7 @@ func (s *source) decode(data []byte) (string, bool) {
 		return "", false
 	}
 	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it can't decode
-	text := typed.Clean(string(data))
+	text := textutil.Clean(string(data))
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
 			s.fault(i+1, "This is not UTF-8 text: save the file as UTF-8.")
@@ -194,5 +194,5 @@ func (s *source) syntax(err error) {
 			break
 		}
 	}
-	s.fault(max(line, 1), "This is not valid YAML: %s.%s", typed.Ticked(problem.Message), advice)
+	s.fault(max(line, 1), "This is not valid YAML: %s.%s", textutil.Ticked(problem.Message), advice)
 }

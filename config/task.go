@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"sluice/textutil"
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // task is a task's plan, and where its parts were written.
@@ -102,7 +102,7 @@ func (r *reader) checkBranches(tasks []task) {
 		if t.Branch == "" {
 			continue
 		}
-		f, name := t.written.get("branchName"), typed.Ticked(t.Branch)
+		f, name := t.written.get("branchName"), textutil.Ticked(t.Branch)
 		other := slices.IndexFunc(named, func(other task) bool { return collide(t.Branch, other.Branch) })
 		switch {
 		case r.plan.Shared:

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // TemplateFolder is where a repository keeps its templates, on its default branch.
@@ -83,9 +83,9 @@ func (r *reader) findTemplate(uses field) string {
 	const listed = 20
 	advice := " There is no template in `" + TemplateFolder + "/` on the default branch."
 	if len(names) > 0 {
-		advice = cmp.Or(uses.suggest(templateName(path.Base(wanted)), names), " Choose "+typed.Either(names[:min(len(names), listed)])+".")
+		advice = cmp.Or(uses.suggest(templateName(path.Base(wanted)), names), " Choose "+textutil.Either(names[:min(len(names), listed)])+".")
 	}
-	uses.wrong("names an unknown template, %s.%s", typed.Ticked(wanted), advice)
+	uses.wrong("names an unknown template, %s.%s", textutil.Ticked(wanted), advice)
 	return ""
 }
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 const (
@@ -34,17 +34,17 @@ var (
 	afterLanguage = regexp.MustCompile("^[^`~\n]*(?:`{3,}|~{3,})[ \t]*[^\\s`~]+([ \t].*)")
 )
 
-// scan is typed.Scan, with all the markup that GitHub does not show marked as a comment.
+// scan is textutil.Scan, with all the markup that GitHub does not show marked as a comment.
 // Addresses stay, since an agent may need them.
-func scan(text string) typed.Layout {
-	layout := typed.Scan(text)
+func scan(text string) textutil.Layout {
+	layout := textutil.Scan(text)
 	if misleads(text, layout.Marks) {
-		layout.Marks = typed.Scan(withoutCodeSpans(text, layout.Blocks)).Marks
+		layout.Marks = textutil.Scan(withoutCodeSpans(text, layout.Blocks)).Marks
 	}
 	source := markup(text, layout.Marks)
 	hide := func(start, end int) {
 		for i := start; i < end; i++ {
-			layout.Marks[i] |= typed.Comment
+			layout.Marks[i] |= textutil.Comment
 		}
 	}
 	for _, pattern := range unshown {
@@ -63,11 +63,11 @@ func scan(text string) typed.Layout {
 }
 
 // misleads reports whether the marks may take for code what is markup to GitHub.
-func misleads(text string, marks []typed.Mark) bool {
+func misleads(text string, marks []textutil.Mark) bool {
 	return slices.ContainsFunc(idleBacktick.FindAllStringIndex(text, -1), func(at []int) bool { return !isInert(marks[at[0]]) })
 }
 
-func withoutCodeSpans(text string, blocks []typed.Block) string {
+func withoutCodeSpans(text string, blocks []textutil.Block) string {
 	source := []byte(strings.ReplaceAll(text, "`", "."))
 	for _, block := range blocks {
 		copy(source[block.Start:], text[block.Start:block.End])
@@ -75,12 +75,12 @@ func withoutCodeSpans(text string, blocks []typed.Block) string {
 	return string(source)
 }
 
-func isInert(mark typed.Mark) bool {
-	return mark&typed.Comment != 0 || mark&(typed.Code|typed.Tagged) == typed.Code
+func isInert(mark textutil.Mark) bool {
+	return mark&textutil.Comment != 0 || mark&(textutil.Code|textutil.Tagged) == textutil.Code
 }
 
 // markup is the text without the brackets in code and comments. Every byte keeps its place.
-func markup(text string, marks []typed.Mark) string {
+func markup(text string, marks []textutil.Mark) string {
 	source := []byte(text)
 	for i, mark := range marks {
 		if isInert(mark) && strings.IndexByte("<>[]", text[i]) >= 0 {

@@ -5,21 +5,21 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // Visible removes from Markdown what its reader could not see: HTML comments, other markup that
 // is not shown, and invisible characters. What is shown in code stays, as do the joiners of emoji
 // and of scripts that need them.
 func Visible(text string) string {
-	text = typed.Clean(text)
+	text = textutil.Clean(text)
 	return visible(text, scan(text).Marks)
 }
 
-func visible(text string, marks []typed.Mark) string {
+func visible(text string, marks []textutil.Mark) string {
 	shown := make([]byte, 0, len(text))
 	for i := range len(text) {
-		if marks[i]&typed.Comment == 0 {
+		if marks[i]&textutil.Comment == 0 {
 			shown = append(shown, text[i])
 		}
 	}

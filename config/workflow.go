@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"sluice/textutil"
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 const (
@@ -52,7 +52,7 @@ type Result struct {
 
 // MissingBaseRef is the fault to add if BaseRef does not exist. refs are some names that do.
 func (r Result) MissingBaseRef(refs ...string) workflow.Fault {
-	return workflow.Fault{File: r.BaseRefFile, Line: r.BaseRefLine, Message: "`baseRef` names " + typed.Ticked(r.BaseRef) +
+	return workflow.Fault{File: r.BaseRefFile, Line: r.BaseRefLine, Message: "`baseRef` names " + textutil.Ticked(r.BaseRef) +
 		", which is no branch, tag or commit of this repository." + new(source).suggest(r.BaseRef, refs)}
 }
 
@@ -62,7 +62,7 @@ func ReadWorkflow(submission Submission) Result {
 	if !r.fits(len(r.Body)) {
 		return r.result()
 	}
-	body := typed.Clean(r.Body)
+	body := textutil.Clean(r.Body)
 	layout := scan(body)
 	block, found := findBlock(layout)
 	if r.AsPrompt || !found {
@@ -200,7 +200,7 @@ func (r *reader) readGraph(o object) {
 	tasks := o.get("tasks")
 	if !tasks.present() && slices.Contains(o.guessed, "tasks") { // misspelt, but its tasks can still be checked
 		for _, entry := range o.entries() {
-			if _, slips := typed.Nearest(entry.name, []string{"tasks"}); slips <= 2 {
+			if _, slips := textutil.Nearest(entry.name, []string{"tasks"}); slips <= 2 {
 				tasks = entry
 			}
 		}

@@ -4,18 +4,18 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"sluice/queue"
-	"sluice/workflow/command/typed"
 )
 
 // banPause is how often a repository is tried while GitHub forbids everything in it.
 const banPause = 5 * time.Second
 
-var repoAddress = typed.NewPattern(`^.*?/repos/[^/]+/[^/?]+`)
+var repoAddress = regexp.MustCompile(`^.*?/repos/[^/]+/[^/?]+`)
 
 // outwaitingBans tells a 403 for one request from a 403 for the whole repository, as from an IP
 // allow list or on a bad day. The latter says nothing about the request, so it becomes ErrWait.

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"sluice/gh"
-	"sluice/gh/standin"
 	"sluice/queue"
 	"sluice/runner/store"
+	"sluice/standin"
 	"sluice/webhooks"
 	"sluice/workflow"
 )

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/textutil"
 	"sluice/workflow/command"
-	"sluice/workflow/command/typed"
 )
 
 func (r *Run) allowedHosts() []string { return slices.Concat(r.Plan.Policy.AllowHosts, r.Allowed) }
@@ -20,9 +20,9 @@ func (r *Run) NotAllowed(refused []string) []string {
 
 // covers reports whether one of the rules admits a host.
 func covers(rules []string, host string) bool {
-	name, port := typed.SplitHost(host)
+	name, port := textutil.SplitHost(host)
 	return slices.ContainsFunc(rules, func(rule string) bool {
-		ruleName, rulePort := typed.SplitHost(rule)
+		ruleName, rulePort := textutil.SplitHost(rule)
 		domain, wildcard := strings.CutPrefix(ruleName, "*")
 		return (ruleName == name || wildcard && strings.HasSuffix(name, domain)) && (rulePort == "" || rulePort == port)
 	})
@@ -46,9 +46,9 @@ func readHost(word string) string {
 // hostsIn reads the message of /allow. A name with no dot or port is likelier a word, unless it was refused.
 func (r *Run) hostsIn(message string) (hosts, others []string) {
 	refused := r.refusedHosts()
-	for word := range strings.FieldsFuncSeq(message, func(c rune) bool { return typed.IsSpace(c) || c == ',' || c == ';' }) {
+	for word := range strings.FieldsFuncSeq(message, func(c rune) bool { return textutil.IsSpace(c) || c == ',' || c == ';' }) {
 		switch host := readHost(word); {
-		case typed.IsHost(host) && (strings.ContainsAny(host, ".:") || slices.Contains(refused, host)):
+		case textutil.IsHost(host) && (strings.ContainsAny(host, ".:") || slices.Contains(refused, host)):
 			hosts = union(hosts, host)
 		case !slices.Contains([]string{"", "and", "-"}, host):
 			others = append(others, word)
@@ -93,7 +93,7 @@ func (s *step) judgeAllow(o Order) (func(), *refusal) {
 			hosts = r.NotAllowed(r.refusedHosts())
 		}
 		return nil, refuse("%s is no host, so nothing was allowed. Write only hosts, each as `host.example`, `host:port` or `*.domain`.",
-			typed.Ticked(append(others, o.Command.Message)[0])).try(Allowing(hosts[:min(len(hosts), mostSuggestions)]))
+			textutil.Ticked(append(others, o.Command.Message)[0])).try(Allowing(hosts[:min(len(hosts), mostSuggestions)]))
 	case len(r.NotAllowed(hosts)) == 0:
 		return nil, refuse("That is allowed already. A host that is refused all the same has a private address, " +
 			"which only the server's operator can open, with `privateHosts`.").try(command.Command{Name: command.Continue})

@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/textutil"
 	"sluice/workflow/command"
-	"sluice/workflow/command/typed"
 )
 
 func (e Asked) apply(s *step) {
@@ -224,9 +224,9 @@ func (f *Form) faultsOf(answers []Answer) []string {
 	for n, q := range f.Questions {
 		switch given := len(q.Words(answers[n])); {
 		case given == 0 && (q.Required || f.AsksConsent()):
-			faults = append(faults, fmt.Sprintf("Question %d (%s) needs an answer.", n+1, typed.Ticked(q.Text)))
+			faults = append(faults, fmt.Sprintf("Question %d (%s) needs an answer.", n+1, textutil.Ticked(q.Text)))
 		case given > 1 && q.Type == OneChoice:
-			faults = append(faults, fmt.Sprintf("Question %d (%s) takes one choice, not %d.", n+1, typed.Ticked(q.Text), given))
+			faults = append(faults, fmt.Sprintf("Question %d (%s) takes one choice, not %d.", n+1, textutil.Ticked(q.Text), given))
 		}
 	}
 	return faults

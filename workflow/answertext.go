@@ -2,16 +2,17 @@ package workflow
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // numberedLine starts an answer: "2: yes", "2. yes", "2) yes", "- Q2: yes", or "**Question 2:** yes"
 // as the form has it. "1.5" is a number, not a line.
-var numberedLine = typed.NewPattern(`^[\s\pZ]*(?:[-*+][\s\pZ]+)?(?:\*\*)?(?i:q|question )?(\d{1,3})[\s\pZ]*` +
+var numberedLine = regexp.MustCompile(`^[\s\pZ]*(?:[-*+][\s\pZ]+)?(?:\*\*)?(?i:q|question )?(\d{1,3})[\s\pZ]*` +
 	`(?:[:)：）](?:\*\*(?:[\s\pZ]|$))?|\.(?:[\s\pZ]|$))[\s\pZ]*(.*)$`)
 
 // read turns written answers, one numbered line a question, into answers, or names every fault.
@@ -25,7 +26,7 @@ func (f *Form) read(message string) ([]Answer, []string) {
 		}
 		var unknown string
 		if answers[n], unknown = q.read(texts[n]); unknown != "" {
-			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, typed.Ticked(unknown), q.offers()))
+			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, textutil.Ticked(unknown), q.offers()))
 			answers[n] = Answer{Text: unknown} // named once, and not again as missing
 		}
 	}
@@ -47,7 +48,7 @@ func (f *Form) split(message string) (texts, faults []string) {
 			if current >= 0 {
 				lines[current] = append(lines[current], line)
 			} else if strings.TrimSpace(line) != "" {
-				return texts, []string{fmt.Sprintf("%s does not start with its question's number.", typed.Ticked(line))}
+				return texts, []string{fmt.Sprintf("%s does not start with its question's number.", textutil.Ticked(line))}
 			}
 			continue
 		}
@@ -113,7 +114,7 @@ func (q Question) offers() string {
 	for n, option := range q.Options {
 		labels[n] = option.Label
 	}
-	return typed.Either(labels)
+	return textutil.Either(labels)
 }
 
 // pressed reads a button's answer, "1: N", or returns -1. N counts the options, even where a

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // The App is the delivery's author, so GitHub would let the submitter meet a branch's review rule
@@ -127,6 +127,6 @@ func (e ReviewsRead) apply(s *step) {
 		a.Announced = true
 		s.emit(Reply{Thread: a.Pull.Number, To: r.Submitter, Text: fmt.Sprintf("This pull request was merged without the review that `%s` "+
 			"requires: nobody other than %s, who submitted the workflow, had approved it. Have somebody else review the merged work.",
-			r.Target, typed.Listed(r.Submitters(), "and"))})
+			r.Target, textutil.Listed(r.Submitters(), "and"))})
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // ReviewThread is the conversation under one inline comment of a review.
@@ -38,7 +38,7 @@ func (t *Task) threadsText() string {
 	}
 	var list strings.Builder
 	for n, thread := range t.Threads {
-		fmt.Fprintf(&list, "%d. On %s: %s\n", n+1, thread.Path, typed.Ticked(thread.Text))
+		fmt.Fprintf(&list, "%d. On %s: %s\n", n+1, thread.Path, textutil.Ticked(thread.Text))
 	}
 	return list.String() + "\nFor each that you deal with, put a line like `Reply N: what you did, or why not` in your summary. " +
 		"It is posted in that comment's thread."

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 const maxSlug = 40
@@ -71,7 +71,7 @@ func named(tasks []*Task) string {
 	if len(tasks) == 1 {
 		return "task " + words[0]
 	}
-	return "tasks " + typed.Listed(words, "and")
+	return "tasks " + textutil.Listed(words, "and")
 }
 
 func (t *Task) named() string { return named([]*Task{t}) }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // objections warns a person of what others have asked of the tasks, which they may not have seen.
@@ -22,7 +22,7 @@ func objections(o Origin, tasks ...*Task) string {
 	if people = others(people, o); len(people) == 0 {
 		return ""
 	}
-	return "Changes were requested by " + typed.Listed(people, "and") + ": read that before you overrule it. "
+	return "Changes were requested by " + textutil.Listed(people, "and") + ": read that before you overrule it. "
 }
 
 // overrule tells those whose changes to t a merge has not waited for.

@@ -3,7 +3,7 @@ package workflow
 import (
 	"slices"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // Ignores reports whether an act would change nothing and get no answer, so that the caller
@@ -48,7 +48,7 @@ func (h *Hold) needsApprover() bool {
 
 func (s *step) notApprover() *refusal {
 	return turnAway("Only this repository's approvers (%s) decide and answer, so nothing was done. It is read-only for you.",
-		typed.Listed(s.run.Plan.Policy.Approvers, "and"))
+		textutil.Listed(s.run.Plan.Policy.Approvers, "and"))
 }
 
 // turnAway refuses a person who lacks a right. Nobody is told that twice.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // Unheard is an objection whose webhook has not come, and which somebody other than its author
@@ -31,7 +31,7 @@ func (s *step) stopsForUnheard(o Order) bool {
 	s.run.Unheard = nil
 	if len(names) > 0 {
 		s.reply(o.Origin, refuse("Nothing was accepted, because Sluice has missed what may be an objection: %s. Somebody other than its author "+
-			"has edited it, so it was not carried out. Read it, and accept again if you still want to.", typed.Listed(names, "and")).try(o.Command))
+			"has edited it, so it was not carried out. Read it, and accept again if you still want to.", textutil.Listed(names, "and")).try(o.Command))
 	}
 	return len(names) > 0
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"sluice/app/manifest"
-	"sluice/gh/standin"
-	"sluice/gh/standin/pages"
+	"sluice/standin"
+	"sluice/standin/pages"
 )
 
 var (

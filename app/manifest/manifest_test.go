@@ -15,7 +15,7 @@ import (
 // Every App gets these, and a manifest that lists one is void.
 var alwaysSent = []string{"installation", "installation_repositories"}
 
-// The permissions are held against the calls in app/e2e, where the stand-in enforces them.
+// The permissions are held against the calls in e2e, where the stand-in enforces them.
 func TestTheEventsAreJustThoseThatTheCodeReads(t *testing.T) {
 	all, err := os.ReadFile("../../.tools/github/node_modules/@octokit/webhooks-examples/api.github.com/index.json")
 	if err != nil {

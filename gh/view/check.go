@@ -3,11 +3,11 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"sluice/workflow"
 	"sluice/workflow/command"
-	"sluice/workflow/command/typed"
 )
 
 // CheckStatus is a check run's status, as GitHub spells it.
@@ -61,8 +61,8 @@ var (
 	reworkButton   = Button{"Rework", string(command.Rework), "Snapshot the work and start over"}
 	continueButton = Button{"Continue", string(command.Continue), "Go on from here"}
 
-	externalID   = typed.NewPattern(`^\d+/([\d-]+)/(\d{1,18})/(\d{1,9})$`)
-	optionButton = typed.NewPattern(`^answer:(\d{1,9}):([1-3])$`)
+	externalID   = regexp.MustCompile(`^\d+/([\d-]+)/(\d{1,18})/(\d{1,9})$`)
+	optionButton = regexp.MustCompile(`^answer:(\d{1,9}):([1-3])$`)
 )
 
 // Checks lists the checks of a run's pull requests.

@@ -4,8 +4,6 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
-
-	"sluice/workflow/command/typed"
 )
 
 // wedge is a zero-width space. It splits what GitHub would act on, and a reader sees no change.
@@ -20,17 +18,17 @@ const (
 
 var (
 	terminalCodes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\))`)
-	domain        = typed.NewPattern(`^[A-Za-z0-9-]+\.[A-Za-z0-9]`)
+	domain        = regexp.MustCompile(`^[A-Za-z0-9-]+\.[A-Za-z0-9]`)
 	taskBox       = regexp.MustCompile(`([-*+.)][ \t]+\[)([ xX]\])`)
-	commandStart  = typed.NewPattern(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
+	commandStart  = regexp.MustCompile(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
 	// skipMarker finds [skip ci] and its kin, such as [no ci], [actions skip] and [skip netlify], and Azure's ***NO_CI***.
 	skipMarker = regexp.MustCompile(`(?i)(\[)((?:\w+[ _-]+)?skip(?:[ _-]+\w+){0,2}\]|no[ _-]ci\])|(\*\*\*NO_)(CI\*\*\*)|(skip-)(checks\s*:)`)
 	trailer    = regexp.MustCompile(`(?m)^(\s*\w+(?:-\w+)+)([ \t]*:)`)
 	autosquash = regexp.MustCompile(`^(fixup|squash|amend)!`)
 
 	// What may follow a closing keyword. The second spares branch names such as fix#1.
-	anyReference    = typed.NewPattern(`^` + filler + reference)
-	spacedReference = typed.NewPattern(`^` + filler + `[\s\pZ:]` + filler + reference)
+	anyReference    = regexp.MustCompile(`^` + filler + reference)
+	spacedReference = regexp.MustCompile(`^` + filler + `[\s\pZ:]` + filler + reference)
 )
 
 // Defuse keeps the mentions, closing keywords and orders to skip CI in plain text from taking effect.
@@ -78,7 +76,7 @@ func startsWithAny(text, chars string) bool {
 func endsWithAny(text, chars string) bool { return startsWithAny(text[max(0, len(text)-1):], chars) }
 
 // defuseClosing puts a wedge after each closing keyword that an issue's reference follows.
-func defuseClosing(text string, follows typed.Pattern) string {
+func defuseClosing(text string, follows *regexp.Regexp) string {
 	var out strings.Builder
 	copied, word := 0, 0
 	for at := range len(text) {

@@ -7,13 +7,11 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"sluice/workflow/command/typed"
 )
 
 var (
 	backticks = regexp.MustCompile("`+")
-	entity    = typed.NewPattern(`^&#?\w{1,32};`)
+	entity    = regexp.MustCompile(`^&#?\w{1,32};`)
 	// The starts of lines that Markdown takes for a list, heading, quote, rule, fence or table.
 	numberedStart = regexp.MustCompile(`^(\d+)([.)](?: |$))`)
 	blockStart    = regexp.MustCompile(`^(?:[-+=>|:]|#+(?: |$)|\* |[*_ ]+$|~~~)`)

@@ -2,18 +2,18 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
 	"sluice/workflow"
 	"sluice/workflow/command"
-	"sluice/workflow/command/typed"
 )
 
 // Each box carries a hidden marker, so an agent's words can't pass for one.
 var (
-	formMarker = typed.NewPattern(`^<!-- sluice:form ([\d-]+)/(\d{1,18}) (\d{1,9}) drawn \d+ -->$`)
-	tickedBox  = typed.NewPattern(`^[-*+]\s+\[[xX]\]\s.*<!-- (?:submit|option (\d{1,9})\.(\d{1,9})) -->$`)
+	formMarker = regexp.MustCompile(`^<!-- sluice:form ([\d-]+)/(\d{1,18}) (\d{1,9}) drawn \d+ -->$`)
+	tickedBox  = regexp.MustCompile(`^[-*+]\s+\[[xX]\]\s.*<!-- (?:submit|option (\d{1,9})\.(\d{1,9})) -->$`)
 )
 
 // ReadSheet reads which boxes of a form's comment are ticked. A person may have edited more than

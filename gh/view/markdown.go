@@ -10,8 +10,6 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
-
-	"sluice/workflow/command/typed"
 )
 
 // blockParser knows no HTML and no link definitions, so those stay words of a paragraph.
@@ -28,7 +26,7 @@ var blockParser = parser.NewParser(parser.WithBlockParsers(
 ))
 
 var (
-	deepNesting  = typed.NewPattern(`(?m)^(?:[ \t]*(?:>|(?:[-+*]|\d+[.)])[ \t])){10}`)
+	deepNesting  = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|(?:[-+*]|\d+[.)])[ \t])){10}`)
 	markdownLink = regexp.MustCompile(`(^|[\s(*_])!?\[([^\[\]]+)\]\(([^\s()]+)\)`)
 	tableRule    = regexp.MustCompile(`^\|(?: *:?-+:? *\|)+$`)
 )

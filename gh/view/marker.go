@@ -3,17 +3,17 @@ package view
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // Markers are HTML comments. Nobody else's text can hold one, since escaping breaks up "<!--".
 var (
-	keyMarker  = typed.NewPattern(`^<!-- sluice:key (\S+) -->$`)
-	pullMarker = typed.NewPattern(`^<!-- sluice:pull (\d{1,9})/([\d-]+)/(\d{1,18}) -->$`)
+	keyMarker  = regexp.MustCompile(`^<!-- sluice:key (\S+) -->$`)
+	pullMarker = regexp.MustCompile(`^<!-- sluice:pull (\d{1,9})/([\d-]+)/(\d{1,18}) -->$`)
 )
 
 // Marked puts a hidden key on a comment's first line, so that a retry can adopt the comment.

@@ -3,9 +3,9 @@ package view
 import (
 	"fmt"
 
+	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/command"
-	"sluice/workflow/command/typed"
 )
 
 // deliveryNeed calls a person to a delivery that Sluice has finished. It reports false while GitHub has yet to do its part.
@@ -60,7 +60,7 @@ func (r runView) obstacle(p *page) string {
 
 func (r runView) missingApproval(p *page) string {
 	return fmt.Sprintf("%s requires a review: the approval of a writer other than %s, who submitted the workflow.",
-		p.name(r.run.Target), typed.Listed(each(r.run.Submitters(), person), "and"))
+		p.name(r.run.Target), textutil.Listed(each(r.run.Submitters(), person), "and"))
 }
 
 // checkState is the state that a check shows. An accepted workflow's is not green while it may lack a required review.

@@ -2,15 +2,15 @@ package view
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
-var login = typed.NewPattern(`^[A-Za-z0-9][\w-]{0,38}$`)
+var login = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,38}$`)
 
 // person names somebody without notifying them.
 func person(name string) string { return inline(caption(name, 60)) }

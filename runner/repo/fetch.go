@@ -5,12 +5,12 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 const (
@@ -49,7 +49,7 @@ func (r Remote) Authorization(ctx context.Context) (string, error) {
 	return "Basic " + base64.StdEncoding.EncodeToString([]byte(tokenUser+token)), nil
 }
 
-var serverError = typed.NewPattern(`(returned error:|HTTP) 5\d\d`)
+var serverError = regexp.MustCompile(`(returned error:|HTTP) 5\d\d`)
 
 // read runs a command that only reads the remote, again if the server fails. A job makes many
 // such requests, and on a bad day would hardly ever get through them all.
@@ -180,7 +180,7 @@ func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]work
 	return slices.Compact(missing), err
 }
 
-var unknownToRemote = typed.NewPattern(`not our ref|unadvertised object`)
+var unknownToRemote = regexp.MustCompile(`not our ref|unadvertised object`)
 
 // download takes sorted ids. Git tells the server what it already has by its refs, so each commit
 // is noted in a ref named after its first two digits: at most 256, and mostly recent.

@@ -8,13 +8,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // inherited is all that git sees of the environment: enough to run and to reach a server.
@@ -155,7 +155,7 @@ func joinNUL(records []string) string {
 	return strings.Join(records, "\x00") + "\x00"
 }
 
-var badBranch = typed.NewPattern(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$`)
+var badBranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$`)
 
 // The lengths of an object's id.
 const shortestID, fullID = 7, 40

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"sluice/workflow"
-	"sluice/workflow/command/typed"
 )
 
 // Push makes all the updates or none. A branch that is already at New counts as updated, so a push
@@ -160,18 +160,18 @@ func (m *Mirror) send(ctx context.Context, updates []Update) error {
 }
 
 var (
-	rejectedRef = typed.NewPattern(`(?m)\t\[remote rejected\] \((.*)\)$`)
-	remoteLine  = typed.NewPattern(`(?m)^remote: *(\S.*?)\s*$`)
-	deniedHTTP  = typed.NewPattern(`(returned error:|HTTP) (403|413)`)
+	rejectedRef = regexp.MustCompile(`(?m)\t\[remote rejected\] \((.*)\)$`)
+	remoteLine  = regexp.MustCompile(`(?m)^remote: *(\S.*?)\s*$`)
+	deniedHTTP  = regexp.MustCompile(`(returned error:|HTTP) (403|413)`)
 	// Reasons that a server gives for its own trouble, or for the other refs of an atomic push.
-	noVerdict = typed.NewPattern(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
+	noVerdict = regexp.MustCompile(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
 		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs)`)
 )
 
 // refusal returns the remote's words if it turned the push down on purpose, and otherwise "".
 func refusal(report, stderr string) string {
 	var verdicts, words []string
-	for _, match := range rejectedRef().FindAllStringSubmatch(report, -1) {
+	for _, match := range rejectedRef.FindAllStringSubmatch(report, -1) {
 		if reason := match[1]; !noVerdict.MatchString(reason) && !slices.Contains(verdicts, reason) {
 			verdicts = append(verdicts, reason)
 		}
@@ -182,7 +182,7 @@ func refusal(report, stderr string) string {
 	if len(verdicts) == 0 {
 		return ""
 	}
-	for _, match := range remoteLine().FindAllStringSubmatch(stderr, -1) {
+	for _, match := range remoteLine.FindAllStringSubmatch(stderr, -1) {
 		words = append(words, match[1])
 	}
 	return strings.Join(append(words, verdicts...), "\n")

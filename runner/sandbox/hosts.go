@@ -4,11 +4,10 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"sluice/workflow/command/typed"
 )
 
 // endpoint is a host in its normal form, and a port. In a rule, the host may
@@ -18,7 +17,7 @@ type endpoint struct {
 	port uint16
 }
 
-var hostName = typed.NewPattern(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
+var hostName = regexp.MustCompile(`^[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*$`)
 
 // parseEndpoint reads host or host:port.
 func parseEndpoint(text string) (e endpoint, ok bool) {

@@ -2,10 +2,11 @@ package command
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // Budget is the most that may be spent. A zero part sets no limit.
@@ -27,7 +28,7 @@ func (b Budget) String() string {
 }
 
 var (
-	budgetWords = typed.NewPattern(`^(?i)(?:[\t\pZ]*(?:usd|tokens)[\t\pZ]*=[\t\pZ]*[^\s\pZ]+)+`)
+	budgetWords = regexp.MustCompile(`^(?i)(?:[\t\pZ]*(?:usd|tokens)[\t\pZ]*=[\t\pZ]*[^\s\pZ]+)+`)
 	budgetParts = strings.NewReplacer("usd=", " usd=", "tokens=", " tokens=")
 )
 
@@ -39,7 +40,7 @@ var budget = Option{
 		for part := range strings.FieldsSeq(budgetParts.Replace(strings.Join(strings.Fields(value), ""))) {
 			name, digits, _ := strings.Cut(strings.TrimSuffix(part, ","), "=")
 			if name == "tokens" {
-				digits = typed.Ungrouped(digits)
+				digits = textutil.Ungrouped(digits)
 			}
 			amount, err := strconv.ParseFloat(strings.TrimPrefix(digits, "$"), 64)
 			switch valid := err == nil && amount > 0 && amount < 1e15; {

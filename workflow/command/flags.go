@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // splitOption takes "--name=value" apart. The name is empty if the word is no option.
@@ -72,18 +72,18 @@ func (r *reader) guess(name, word string, long bool) []Option {
 	for _, o := range r.spec.options() {
 		names = append(names, o.Long)
 		if slices.Contains(o.Values, name) {
-			r.mend(fmt.Sprintf("%s is a value of `--%s`.", typed.Ticked(name), o.Long), func(c *Command) { o.set(c, name) })
+			r.mend(fmt.Sprintf("%s is a value of `--%s`.", textutil.Ticked(name), o.Long), func(c *Command) { o.set(c, name) })
 			return ignored(Option{})
 		}
 	}
-	cause := fmt.Sprintf("`/%s` has no option %s", r.Name, typed.Ticked(word))
+	cause := fmt.Sprintf("`/%s` has no option %s", r.Name, textutil.Ticked(word))
 	for _, spec := range Table {
 		if others := resolve(name, spec.options()); len(others) == 1 {
 			r.mend(cause + ".")
 			return ignored(others[0])
 		}
 	}
-	nearest, slips := typed.Nearest(name, names)
+	nearest, slips := textutil.Nearest(name, names)
 	if i := slices.IndexFunc(names, func(n string) bool { return strings.HasPrefix(n, name) }); i >= 0 && long && len(name) > 2 {
 		nearest, slips = names[i], 1
 	}
@@ -112,7 +112,7 @@ func ignored(o Option) []Option {
 
 func (r *reader) readValue(o Option) {
 	attached := false
-	if next, _ := utf8.DecodeRuneInString(r.rest); r.rest != "" && !typed.IsSpace(next) {
+	if next, _ := utf8.DecodeRuneInString(r.rest); r.rest != "" && !textutil.IsSpace(next) {
 		r.rest, attached = strings.TrimPrefix(r.rest, "="), true
 	}
 	if o.Long == message.Long {
@@ -155,7 +155,7 @@ func (r *reader) readValue(o Option) {
 
 // wrongValue offers the values that would do, and reports whether the word was meant as one.
 func (r *reader) wrongValue(o Option, value string) bool {
-	wanted, values := typed.Either(o.Values), o.Values
+	wanted, values := textutil.Either(o.Values), o.Values
 	switch {
 	case o.isSwitch():
 		wanted, values = "no value", []string{"true"}
@@ -164,9 +164,9 @@ func (r *reader) wrongValue(o Option, value string) bool {
 	}
 	cause := fmt.Sprintf("`%s` of `/%s` takes %s", o.flag(), r.Name, wanted)
 	if value != "" {
-		cause += ", not " + typed.Ticked(value)
+		cause += ", not " + textutil.Ticked(value)
 	}
-	if nearest, slips := typed.Nearest(value, values); o.Values != nil && slips <= 2 {
+	if nearest, slips := textutil.Nearest(value, values); o.Values != nil && slips <= 2 {
 		values = []string{nearest}
 	} else {
 		r.unsure = true
@@ -225,7 +225,7 @@ func (r *reader) readQuoted() {
 		}
 		next := i + utf8.RuneLen(char)
 		escaped := strings.HasSuffix(text[:i], `\`)
-		if gap, _ := utf8.DecodeRuneInString(text[next:]); next == len(text) || typed.IsSpace(gap) {
+		if gap, _ := utf8.DecodeRuneInString(text[next:]); next == len(text) || textutil.IsSpace(gap) {
 			word, _ := cutWord(text[next:])
 			if !escaped && (inner%2 == 0 || quotes == singleQuotes) && endsMessage(text[next:]) {
 				end, after = i, next

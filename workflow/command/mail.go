@@ -1,30 +1,31 @@
 package command
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // line is one line of a comment.
 type line struct {
 	text    string // as written
 	bare    string // without the spaces around it
-	mark    typed.Mark
+	mark    textutil.Mark
 	oldMail bool // quoted from the mail that is answered
 }
 
 func splitLines(text string) []line {
-	marks := typed.Scan(text).Marks
+	marks := textutil.Scan(text).Marks
 	var lines []line
 	at := 0
 	for raw := range strings.Lines(text) {
-		l := line{text: strings.TrimSuffix(raw, "\n"), bare: strings.TrimFunc(raw, typed.IsSpace)}
+		l := line{text: strings.TrimSuffix(raw, "\n"), bare: strings.TrimFunc(raw, textutil.IsSpace)}
 		l.mark = marks[at+max(0, strings.Index(raw, l.bare))]
 		if l.quoted() {
-			l.mark |= typed.Quote
+			l.mark |= textutil.Quote
 		}
 		lines = append(lines, l)
 		at += len(raw)
@@ -36,19 +37,19 @@ func splitLines(text string) []line {
 const longestMailLine = 300
 
 var (
-	attributionStart = typed.NewPattern(`^(On|Am|Le|El|Il|Op|Em|Den|På|W dniu|Dne) .*\d|^在.*\d|^\d{4}[-/年. ]|` +
+	attributionStart = regexp.MustCompile(`^(On|Am|Le|El|Il|Op|Em|Den|På|W dniu|Dne) .*\d|^在.*\d|^\d{4}[-/年. ]|` +
 		`^\pL{2,3}\.?,? \d.*\d{4}|\*\*\*@\*\*\*|@github\.com`)
-	attributionVerb = typed.NewPattern(`(?i)wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu|skrev|` +
+	attributionVerb = regexp.MustCompile(`(?i)wrote|writes|schrieb|écrit|escribió|scritto|schreef|escreveu|skrev|` +
 		`napisał|napsal|писал|пишет|写道|寫道|작성|\*\*\*@\*\*\*|@github\.com`)
-	dateOrAddress   = typed.NewPattern(`\d{4}|\d[:/.]\d\d|\S@\S`)
-	originalMessage = typed.NewPattern(`(?i)^[-—\s]{2,}(original( message)?|forwarded message|replied message|` +
+	dateOrAddress   = regexp.MustCompile(`\d{4}|\d[:/.]\d\d|\S@\S`)
+	originalMessage = regexp.MustCompile(`(?i)^[-—\s]{2,}(original( message)?|forwarded message|replied message|` +
 		`ursprüngliche nachricht|original-?nachricht|message d['’]origine|mensaje original|messaggio originale|` +
 		`mensagem original|oorspronkelijk bericht|原始邮件|回复的原邮件|on .* wrote)[-—\s]{2,}$`)
-	fromHeader = typed.NewPattern(`^\**(From|Von|De|Da|Van|Från|Fra|Od|От|发件人|差出人)[\s\x{a0}]?[:：]`)
-	sentHeader = typed.NewPattern(`^\**(Sent|Date|Gesendet|Datum|Envoyé|Enviado( el)?|Enviada em|Inviato|Verzonden|` +
+	fromHeader = regexp.MustCompile(`^\**(From|Von|De|Da|Van|Från|Fra|Od|От|发件人|差出人)[\s\x{a0}]?[:：]`)
+	sentHeader = regexp.MustCompile(`^\**(Sent|Date|Gesendet|Datum|Envoyé|Enviado( el)?|Enviada em|Inviato|Verzonden|` +
 		`Skickat|Sendt|Wysłano|Отправлено|发送时间|送信日時)[\s\x{a0}]?[:：]`)
-	githubFooter    = typed.NewPattern(`^[>\s—]*(Reply to this email directly|You are receiving this because)`)
-	deviceSignature = typed.NewPattern(`(?i)^(sent (from|with|via) (my [\pL\d -]{2,30}|(yahoo |proton ?)?mail\b.*|outlook\b.*|gmail\b.*|\[.*)|` +
+	githubFooter    = regexp.MustCompile(`^[>\s—]*(Reply to this email directly|You are receiving this because)`)
+	deviceSignature = regexp.MustCompile(`(?i)^(sent (from|with|via) (my [\pL\d -]{2,30}|(yahoo |proton ?)?mail\b.*|outlook\b.*|gmail\b.*|\[.*)|` +
 		`get \[?outlook for .*|von meinem .* gesendet|envoyé de mon .*|enviado desde mi .*|enviado do meu .*|` +
 		`inviato da (iphone|ipad)|verstuurd vanaf mijn .*|发自我的.*|iphoneから送信)\.?$`)
 )
@@ -58,12 +59,12 @@ func ownWords(lines []line) []line {
 	quoting := false
 	for i := 0; i < len(lines); i++ {
 		l := &lines[i]
-		if l.mark&typed.Quote != 0 {
+		if l.mark&textutil.Quote != 0 {
 			// A line without its > was wrapped by a mail program, unless the quote ends above it.
 			l.oldMail = quoting && (l.quoted() || i+1 < len(lines) && lines[i+1].quoted())
 			if !quoting && (l.matches(githubFooter) || quotedAttribution(lines[i:])) {
 				quoting = true
-				for j := i; j >= 0 && lines[j].mark&typed.Quote != 0; j-- {
+				for j := i; j >= 0 && lines[j].mark&textutil.Quote != 0; j-- {
 					lines[j].oldMail = true
 				}
 			}
@@ -77,7 +78,7 @@ func ownWords(lines []line) []line {
 		}
 		if n := attribution(lines[i:]); n > 0 {
 			next := slices.IndexFunc(lines[i+n:], func(l line) bool { return l.bare != "" })
-			if next < 0 || lines[i+n+next].mark&typed.Quote == 0 {
+			if next < 0 || lines[i+n+next].mark&textutil.Quote == 0 {
 				return withoutRule(lines[:i])
 			}
 			for j := range n {
@@ -91,7 +92,7 @@ func ownWords(lines []line) []line {
 
 func (l line) quoted() bool { return strings.HasPrefix(l.bare, ">") }
 
-func (l line) matches(pattern typed.Pattern) bool {
+func (l line) matches(pattern *regexp.Regexp) bool {
 	return len(l.bare) <= longestMailLine && pattern.MatchString(l.bare)
 }
 
@@ -170,7 +171,7 @@ func prose(lines []line) string {
 
 // trimMessage removes blank lines at both ends, and keeps the first line's indent.
 func trimMessage(text string) string {
-	first := strings.IndexFunc(text, func(r rune) bool { return !typed.IsSpace(r) })
+	first := strings.IndexFunc(text, func(r rune) bool { return !textutil.IsSpace(r) })
 	if first < 0 {
 		return ""
 	}

@@ -1,11 +1,10 @@
 package command
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-
-	"sluice/workflow/command/typed"
 )
 
 // Option is one option of a command.
@@ -18,7 +17,7 @@ type Option struct {
 
 	example string                              // a value, for one that takes a number
 	wanted  string                              // what it takes, if that is no plain number
-	words   typed.Pattern                       // finds a value that may have spaces in it
+	words   *regexp.Regexp                      // finds a value that may have spaces in it
 	set     func(c *Command, value string) bool // false: the value is not allowed; nil for selectors and -m
 	get     func(c *Command) string             // empty: the option is not in use
 }

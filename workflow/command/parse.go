@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // Parse finds the command in a comment or a review. It returns neither a command nor a problem if
@@ -47,7 +47,7 @@ func find(text string, place Place) (*Command, *mistake) {
 	if !strings.Contains(text, "/") {
 		return nil, nil
 	}
-	lines := ownWords(splitLines(typed.Clean(text)))
+	lines := ownWords(splitLines(textutil.Clean(text)))
 	var sure []call
 	var doubtful *call
 	for at, l := range lines {
@@ -98,15 +98,15 @@ func (c call) read(lines []line, place Place) (*Command, *mistake) {
 	r := reader{spec: spec, place: place, Command: Command{Name: spec.Name}, rest: c.rest + "\n" + prose(lines[c.at+1:])}
 	above := lines[:c.at]
 	if (spec.Name == RequestChanges || spec.Name == Rework) &&
-		slices.ContainsFunc(above, func(l line) bool { return l.bare != "" && l.mark&^typed.Code == 0 }) {
+		slices.ContainsFunc(above, func(l line) bool { return l.bare != "" && l.mark&^textutil.Code == 0 }) {
 		r.above = trimMessage(prose(above))
 	}
 	return r.read()
 }
 
 func readCall(l line) (call, bool) {
-	text, ok := strings.CutPrefix(strings.TrimLeftFunc(l.text, typed.IsSpace), "/")
-	if !ok || l.mark&^typed.Quote != 0 {
+	text, ok := strings.CutPrefix(strings.TrimLeftFunc(l.text, textutil.IsSpace), "/")
+	if !ok || l.mark&^textutil.Quote != 0 {
 		return call{}, false
 	}
 	word, rest := cutWord(text)
@@ -122,7 +122,7 @@ func readCall(l line) (call, bool) {
 		if c, ok = nearMiss(string(name), rest); !ok || l.mark != 0 {
 			return call{}, false
 		}
-		c.doubt = fmt.Sprintf("There is no command %s: did you mean `/%s`?", typed.Ticked("/"+written), c.name)
+		c.doubt = fmt.Sprintf("There is no command %s: did you mean `/%s`?", textutil.Ticked("/"+written), c.name)
 	}
 	if l.mark != 0 {
 		c.doubt = fmt.Sprintf("This `/%s` shows as part of a quote, so it was not run: leave an empty line between the two.", c.name)
@@ -151,7 +151,7 @@ func nearMiss(word, rest string) (call, bool) {
 			return call{name: spec.Name, rest: " --" + option + rest}, true
 		}
 	}
-	name, slips := typed.Nearest(word, commandNames)
+	name, slips := textutil.Nearest(word, commandNames)
 	short := len(name) <= len(Defer)
 	near := slips == 1 && (!short || name[0] == word[0]) ||
 		slips == 2 && len(name) >= len(Continue) ||
@@ -173,14 +173,14 @@ var commandNames = func() (names []string) {
 // cutWord takes the next word of the first line. The word is empty at that line's end.
 func cutWord(text string) (word, rest string) {
 	text = trimGap(text)
-	if end := strings.IndexFunc(text, typed.IsSpace); end >= 0 {
+	if end := strings.IndexFunc(text, textutil.IsSpace); end >= 0 {
 		return text[:end], text[end:]
 	}
 	return text, ""
 }
 
 func trimGap(text string) string {
-	return strings.TrimLeftFunc(text, func(r rune) bool { return r != '\n' && typed.IsSpace(r) })
+	return strings.TrimLeftFunc(text, func(r rune) bool { return r != '\n' && textutil.IsSpace(r) })
 }
 
 // fold gives a name its plain spelling.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow/command/typed"
+	"sluice/textutil"
 )
 
 // reader reads what follows a command's name: ids and options, then the message. It mends each
@@ -139,10 +139,10 @@ func (r *reader) readIDs() bool {
 			return false
 		}
 		text := trimMessage(trimGap(r.rest))
-		r.mend(typed.Ticked(word)+" may be a task's id or the start of the message.",
+		r.mend(textutil.Ticked(word)+" may be a task's id or the start of the message.",
 			func(*Command) {}, func(c *Command) { c.IDs, c.Message = nil, text })
 	case !ok:
-		r.mend(typed.Ticked(word) + " is not a task's id; if it is part of the message, write the message after `-m`.")
+		r.mend(textutil.Ticked(word) + " is not a task's id; if it is part of the message, write the message after `-m`.")
 		return false
 	}
 	r.IDs, r.rest = append(r.IDs, ids...), rest
@@ -164,22 +164,22 @@ func (r *reader) checkMessage(text string) string {
 	if !below && r.place == OnIssue && r.spec.Target != NoTask && r.Name != Answer && len(r.IDs) == 0 {
 		if ids, length := looseIDs(first); length > 0 {
 			r.IDs = ids
-			r.mend(fmt.Sprintf("Name tasks by their ids alone, not as %s.", typed.Ticked(first[:length])), func(*Command) {}, keep)
+			r.mend(fmt.Sprintf("Name tasks by their ids alone, not as %s.", textutil.Ticked(first[:length])), func(*Command) {}, keep)
 			return trimMessage(trimGap(text[length:]))
 		}
 	}
 	at := r.strandedOptions(first)
-	if at < 0 || below && strings.TrimFunc(first[:at], typed.IsSpace) != "" {
+	if at < 0 || below && strings.TrimFunc(first[:at], textutil.IsSpace) != "" {
 		return text
 	}
 	if r.place == OnIssue || onlyIDs(first[:at]) == nil { // the rules say whether those name other tasks
-		r.mend(fmt.Sprintf("Options come straight after the command, so %s would be taken as part of the message.", typed.Ticked(first[at:])),
+		r.mend(fmt.Sprintf("Options come straight after the command, so %s would be taken as part of the message.", textutil.Ticked(first[at:])),
 			func(*Command) {}, keep)
 	}
 	r.rest = first[at:]
 	for r.readOption() || r.readIDs() {
 	}
-	return trimMessage(strings.TrimRightFunc(first[:at], typed.IsSpace) + text[len(first):])
+	return trimMessage(strings.TrimRightFunc(first[:at], textutil.IsSpace) + text[len(first):])
 }
 
 // looseIDs reads "2-4" at the start of a line, or a line such as "task 2".
@@ -214,7 +214,7 @@ func (r *reader) strandedOptions(line string) int {
 		if afterGap && isDash(char) && r.onlyOptions(line[from+i:]) {
 			return from + i
 		}
-		afterGap = typed.IsSpace(char)
+		afterGap = textutil.IsSpace(char)
 	}
 	return -1
 }

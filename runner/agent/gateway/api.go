@@ -1,11 +1,10 @@
 package gateway
 
 import (
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
-
-	"sluice/workflow/command/typed"
 )
 
 // API is a style of model API.
@@ -27,8 +26,8 @@ type Style struct {
 	DefaultURL     string
 
 	keyHeader, keyPrefix string
-	inference            typed.Pattern // paths, from the base URL on
-	families             typed.Pattern // the vendor's models for text and code
+	inference            *regexp.Regexp // paths, from the base URL on
+	families             *regexp.Regexp // the vendor's models for text and code
 	request              shape
 }
 
@@ -36,20 +35,20 @@ var styles = map[API]Style{
 	Anthropic: {
 		KeyVar: "ANTHROPIC_API_KEY", URLVar: "ANTHROPIC_BASE_URL", DefaultURL: "https://api.anthropic.com",
 		keyHeader: "X-Api-Key",
-		inference: typed.NewPattern(`^/v1/messages(/count_tokens)?$`), request: anthropicRequest,
-		families: typed.NewPattern(`^claude-[\w.-]+$`),
+		inference: regexp.MustCompile(`^/v1/messages(/count_tokens)?$`), request: anthropicRequest,
+		families: regexp.MustCompile(`^claude-[\w.-]+$`),
 	},
 	OpenAI: {
 		KeyVar: "OPENAI_API_KEY", URLVar: "OPENAI_BASE_URL", DefaultURL: "https://api.openai.com/v1",
 		keyHeader: "Authorization", keyPrefix: "Bearer ",
-		inference: typed.NewPattern(`^/(responses(/compact)?|chat/completions)$`), request: openAIRequest,
-		families: typed.NewPattern(`^(gpt-|codex-|o\d)[\w.-]*$`),
+		inference: regexp.MustCompile(`^/(responses(/compact)?|chat/completions)$`), request: openAIRequest,
+		families: regexp.MustCompile(`^(gpt-|codex-|o\d)[\w.-]*$`),
 	},
 	Gemini: {
 		KeyVar: "GEMINI_API_KEY", URLVar: "GOOGLE_GEMINI_BASE_URL", DefaultURL: "https://generativelanguage.googleapis.com",
 		keyHeader: "X-Goog-Api-Key",
-		inference: typed.NewPattern(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`), request: geminiRequest,
-		families: typed.NewPattern(`^gem(ini|ma)-[\w.-]+$`),
+		inference: regexp.MustCompile(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`), request: geminiRequest,
+		families: regexp.MustCompile(`^gem(ini|ma)-[\w.-]+$`),
 	},
 }
 

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"sluice/rig"
+	"sluice/runner/agent/agenttest"
+)
+
+// realAgentWorld has a real program as its default agent, and a scripted model behind it.
+func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Model) {
+	model := agenttest.NewModel(t, agenttest.InOrder())
+	program := agenttest.Real(t, name, model)
+	settings := rig.Object{"command": program.Command, "url": program.URL, "keyEnv": "MODEL_KEY"}
+	if program.Model != "" {
+		settings["model"] = program.Model
+	}
+	return start(t, rig.Options{Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
+		"agent": name, "agents": rig.Object{name: settings}, "sandbox": rig.Object{"tools": []string{agenttest.Node(t)}},
+	}}), model
+}
+
+func modelWasSent(t *testing.T, model *agenttest.Model, want bool, texts ...string) {
+	t.Helper()
+	for _, text := range texts {
+		equal(t, "whether the model's last request has "+text, model.Last().Has(text), want)
+	}
+}
+
+func TestClaudeCode(t *testing.T) { steerRealAgent(t, "claude") }
+func TestCodex(t *testing.T)      { steerRealAgent(t, "codex") }
+
+func steerRealAgent(t *testing.T, name string) {
+	const (
+		prompt = "Paint the shed."
+		first  = "Make it \"green\", not $RED."
+		second = "Start again, in blue."
+	)
+	w, model := realAgentWorld(t, name, "sk-revoked")
+	git := w.Clone()
+	issue := w.Submit("tasks: [{id: 1, prompt: " + prompt + ", autoAccepted: none}, {id: 2, run: cp shed.txt copy.txt, dependencies: [1]}]")
+	pull := w.Pull(issue, 1)
+	branch := w.Get("/pulls/%d", pull).Get("head.ref").Str
+
+	held := w.AwaitCheck(pull, "On hold: agent-failed")
+	equal(t, "the conclusion for a refused key", held.Conclusion, "failure")
+	lacks(t, "what is shown of a refused key", w.AwaitComment(pull, "agent-failed", "401").Body+w.Log(held), "sk-revoked")
+	w.App.Stop()
+	w.Serve("MODEL_KEY=" + agenttest.Key)
+
+	model.Play(agenttest.InOrder(agenttest.Shell("echo red > shed.txt; env > env.txt; echo coat-$((40+2))"), agenttest.Say("It is red now.")))
+	w.Command(pull, "/continue")
+	gate := w.AwaitCheck(pull, "Review needed")
+	w.AwaitComment(pull, "It is red now.")
+	equal(t, "the first round's diff", w.Files(pull), []string{"env.txt", "shed.txt"})
+	lacks(t, "the agent's environment", git.Show(branch, "env.txt"), agenttest.Key, w.GitHub.WebhookSecret, "PRIVATE KEY")
+
+	model.Play(agenttest.InOrder(agenttest.Shell("echo green >> shed.txt"), agenttest.Say("It is green now.")))
+	w.Command(pull, "/request-changes "+first)
+	gate = w.AwaitNewCheck(pull, gate, "Review needed")
+	modelWasSent(t, model, true, prompt, "coat-42", "It is red now.", first)
+	equal(t, "the second round's work", git.Show(branch, "shed.txt"), "red\ngreen")
+
+	model.Play(agenttest.InOrder(agenttest.Shell("echo blue >> shed.txt"), agenttest.Say("It is blue now.")))
+	w.Command(pull, "/rework "+second)
+	w.AwaitComment(pull, "It is blue now.")
+	w.AwaitNewCheck(pull, gate, "Review needed")
+	modelWasSent(t, model, true, prompt, first, second)
+	modelWasSent(t, model, false, "coat-42", "It is red now.", "It is green now.")
+	equal(t, "the reworked diff", w.Files(pull), []string{"shed.txt"})
+	equal(t, "the snapshot", git.Show(strings.Join(git.Branches("sluice/1/snapshots/"), " "), "shed.txt"), "red\ngreen")
+
+	w.Command(pull, "/accept")
+	w.Delivered(issue)
+	equal(t, "what went downstream", git.Show(integrationOf(issue), "copy.txt"), "blue")
+}

@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"fmt"
+	"regexp"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"sluice/rig"
+	"sluice/standin/browsertest"
+)
+
+// browser finds things by their text, as a person does.
+type browser struct {
+	browsertest.Browser
+	t *testing.T
+}
+
+func openBrowser(t *testing.T, link string) browser {
+	t.Helper()
+	b := browser{browsertest.Start(t), t}
+	b.do(chromedp.Navigate(link))
+	return b
+}
+
+func (b browser) do(step browsertest.Step) { b.t.Helper(); b.Do(step) }
+
+// with waits for the last element that matches the selector and has the text, and runs the script on it.
+func (b browser) with(selector, text, script string) {
+	b.t.Helper()
+	rig.Eventually(b.t, fmt.Sprintf("%s with %q", selector, text), func() bool {
+		found, err := chromedp.Run(b.Tab, chromedp.Evaluate[bool](fmt.Sprintf(`(it => !!it && (%s, true))(
+			document.readyState == "complete" && !document.leaving && [...document.querySelectorAll(%q)].findLast(e => e.textContent.includes(%q)))`, script, selector, text)))
+		return err == nil && found // it fails while a page loads
+	})
+}
+
+func (b browser) see(selector, text string) { b.t.Helper(); b.with(selector, text, "it") }
+
+// click on a link marks the page as left, so that the next step waits for the new one.
+func (b browser) click(selector, text string) {
+	b.t.Helper()
+	b.with(selector, text, `document.leaving = !!it.href, addEventListener("pageshow", () => document.leaving = false), it.click()`)
+}
+
+func (b browser) fill(selector, text string) {
+	b.t.Helper()
+	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+// open goes to a pull request or an issue by way of the list.
+func (b browser) open(list, title string) {
+	b.t.Helper()
+	b.click("nav a", "Issues and pull requests")
+	b.click(list+" a", title)
+	b.see("h1", title)
+}
+
+func TestTheDemoInABrowser(t *testing.T) {
+	t.Parallel()
+	demo := rig.Run(t, nil, "demo")
+	demo.Await("Ctrl-C")
+	b := openBrowser(t, regexp.MustCompile(`http://\S+`).FindString(demo.Output()))
+	b.see("#labels", "sluice: needs you")
+	b.see(".post:has(svg)", "0/4")
+
+	b.open("#pulls", "Specify sub")
+	b.see(".check-title", "Review needed")
+	b.see("#review", "prints A minus B")
+	b.fill("#review-body", "Say what happens with zero.")
+	b.click("#review-request-changes", "")
+	b.see("#review", "Feedback: Say what happens with zero.")
+	b.see(".check-title", "Review needed")
+	b.fill("#comment-body", "/accept")
+	b.click("#comment-submit", "")
+	b.see("#state", "merged")
+
+	b.open("#pulls", "Implement sub")
+	b.see(".post li", "Fail with an error")
+	b.with(".post li:has(.task)", "Fail with an error", `it.querySelector(".task").click()`)
+	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
+	b.see("#state", "merged")
+	b.click("a.log", "")
+	b.see("h2", "Stage verify")
+	b.with("body", "", "history.back()")
+
+	b.open("#pulls", "Add subtraction")
+	b.see(".check-title", "Accepted")
+	b.see("#review", "the result would be negative")
+	b.see(".post", "4 of 4 tasks accepted")
+	b.click("#merge", "")
+	b.see("#state", "merged")
+	b.open("#issues", "Add subtraction")
+	b.see("#state", "closed")
+	lacks(t, "the demo's output", demo.Output(), "level=")
+}

@@ -1,0 +1,185 @@
+package rig
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"sluice/app/manifest"
+	"sluice/runner/agent/scripted"
+	"sluice/standin"
+	"sluice/standin/conformance"
+	"sluice/standin/pages"
+)
+
+// PagesKey opens the stand-in's pages.
+const PagesKey = "rig"
+
+// Object is a piece of JSON or YAML.
+type Object = map[string]any
+
+// Options say how a world differs from the plain one.
+type Options struct {
+	Files      map[string]string // the repository; a README by default
+	FormLabels []string          // labels that anybody's new issue keeps
+	Settings   Object            // the server's settings file; "agents" are added to the default agent, puppet
+	Env        []string          // for the server
+	NoApp      bool              // the test calls Serve itself
+	// Watch sees each API exchange, in place of the check against GitHub's descriptions.
+	Watch func(standin.Exchange)
+}
+
+// World is a stand-in with Sluice installed. It acts as the person called writer.
+type World struct {
+	Person
+	GitHub *standin.Server
+	App    *Process // the latest that Serve started
+	// Env is the App's environment, and Address where it listens.
+	Env     []string
+	Address string
+	Dir     string
+
+	explained sync.Once
+	checked   sync.Map // the requests that have been found valid
+}
+
+// New starts a world that ends with the test.
+func New(t testing.TB, o Options) *World {
+	t.Helper()
+	w := &World{Dir: t.TempDir(), Address: FreeAddress(t)}
+	w.Person = Person{T: t, w: w, Login: "writer"}
+	if o.Watch == nil {
+		o.Watch = w.check
+	}
+	w.GitHub = w.stage(standin.Options{Files: o.Files, FormLabels: o.FormLabels, WebhookURL: w.WebhookURL(), OnExchange: o.Watch})
+	t.Cleanup(func() {
+		w.explainFailure()
+		w.GitHub.Close()
+	})
+	agents := Object{"puppet": Object{"command": []string{Puppet}, "state": []string{scripted.State}}}
+	settings := Object{"agent": "puppet"}
+	maps.Copy(settings, o.Settings)
+	if more, ok := settings["agents"].(Object); ok {
+		maps.Copy(agents, more)
+	}
+	settings["agents"] = agents
+	file := filepath.Join(w.Dir, "server.yml")
+	if err := os.WriteFile(file, w.encode(settings), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	w.Env = slices.Concat(w.appEnv(), []string{
+		"SLUICE_LISTEN=" + w.Address, "SLUICE_DATA_DIR=" + filepath.Join(w.Dir, "data"), "SLUICE_CONFIG=" + file,
+	}, o.Env)
+	if !o.NoApp {
+		w.Serve()
+	}
+	return w
+}
+
+// Restage replaces the stand-in with one whose App is missing or wrong in some way. Call it before Serve.
+func (w *World) Restage(o standin.Options) {
+	w.T.Helper()
+	o.OnExchange = w.check
+	next := w.stage(o)
+	w.GitHub.Close()
+	w.GitHub = next
+	w.Env = append(w.Env, w.appEnv()...)
+}
+
+// stage starts a stand-in. What the options leave open is as app.yml has it.
+func (w *World) stage(o standin.Options) *standin.Server {
+	w.T.Helper()
+	if o.Permissions == nil {
+		o.Permissions = manifest.Read().Permissions
+	}
+	if o.Events == nil {
+		o.Events = manifest.Read().Events
+	}
+	o.Dir, o.Pages = w.Dir, func(s *standin.Server) http.Handler { return pages.New(s, PagesKey) }
+	server, err := standin.Start(o)
+	if err != nil {
+		w.T.Fatal(err)
+	}
+	return server
+}
+
+// appEnv makes Sluice the stand-in's App.
+func (w *World) appEnv() []string {
+	return []string{
+		fmt.Sprint("SLUICE_APP_ID=", w.GitHub.AppID), "SLUICE_PRIVATE_KEY=" + string(w.GitHub.PrivateKey),
+		"SLUICE_WEBHOOK_SECRET=" + w.GitHub.WebhookSecret, "SLUICE_GITHUB_URL=" + w.GitHub.URL,
+	}
+}
+
+// WebhookURL is where the App takes its webhooks.
+func (w *World) WebhookURL() string { return "http://" + w.Address + "/webhooks" }
+
+// Serve starts the App, with env added to its environment, and waits until it is ready.
+func (w *World) Serve(env ...string) *Process {
+	w.T.Helper()
+	w.App = Run(w.T, slices.Concat(w.Env, env), "serve")
+	w.T.Cleanup(w.explainFailure) // before the App stops, which changes what there is to see
+	w.App.Await("Sluice is ready")
+	return w.App
+}
+
+// check fails the test for a request of the App's that GitHub's descriptions do not allow.
+func (w *World) check(e standin.Exchange) {
+	request := e.Request
+	if _, seen := w.checked.LoadOrStore(request.Method+request.URL.String()+string(e.RequestBody), true); seen || e.Actor != standin.BotLogin {
+		return
+	}
+	var err error
+	if path, rest := strings.CutPrefix(request.URL.EscapedPath(), "/api/v3"); rest {
+		err = conformance.Request(request.Method, path, request.URL.Query(), e.RequestBody)
+	} else {
+		err = conformance.GraphQL(e.RequestBody)
+	}
+	if err != nil {
+		w.T.Errorf("Sluice sent an invalid request, %s %s: %v", request.Method, request.URL, err)
+	}
+}
+
+func (w *World) encode(value any) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		w.T.Fatal(err)
+	}
+	return data
+}
+
+func (w *World) explainFailure() {
+	if w.T.Failed() {
+		w.explained.Do(func() { w.T.Log(w.everything()) })
+	}
+}
+
+// everything tells what a person would see, for a test that has failed.
+func (w *World) everything() string {
+	var text strings.Builder
+	_ = w.GitHub.SetFaults(standin.Faults{})
+	for _, thread := range w.List("/issues?state=all&direction=asc") {
+		number := int(thread.Get("number").Int())
+		fmt.Fprintf(&text, "\n===== #%d %s (%s) %s\n", number, thread.Get("title"), thread.Get("state"), thread.Get("labels.#.name"))
+		if thread.Get("pull_request").Exists() {
+			check := w.Check(number)
+			fmt.Fprintf(&text, "check: %s\n", cmp.Or(check.Title, "none"))
+			if check.Status == "in_progress" {
+				log, _ := fetch(check.LogURL)
+				fmt.Fprintf(&text, "log: %.4000s\n", log[max(0, strings.Index(log, "<main>")):])
+			}
+		}
+		for _, comment := range w.Comments(number) {
+			fmt.Fprintf(&text, "--- %s:\n%.1500s\n", comment.By, comment.Body)
+		}
+	}
+	return text.String()
+}

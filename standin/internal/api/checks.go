@@ -1,0 +1,71 @@
+package api
+
+import (
+	"cmp"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"sluice/standin/internal/model"
+	"sluice/standin/internal/wire"
+)
+
+func addCheckRun(c *call, change model.CheckChange) (any, error) {
+	return created(c, c.CheckRun)(c.Repo.AddCheckRun(c.by, change))
+}
+
+func getCheckRun(c *call) (any, error) { return c.CheckRun(c.checkRun), nil }
+
+func updateCheckRun(c *call, change model.CheckChange) (any, error) {
+	err := c.Repo.UpdateCheckRun(c.by, c.checkRun, change)
+	return c.CheckRun(c.checkRun), err
+}
+
+func listAnnotations(c *call) (any, error) {
+	return page(c, c.checkRun.Annotations, func(a model.Annotation) wire.Annotation { return c.Annotation(c.checkRun, a) }), nil
+}
+
+func rerunCheck(c *call) (any, error) {
+	c.status = http.StatusCreated
+	return wire.Object{}, c.Repo.Rerun(c.by, c.checkRun)
+}
+
+func rerunSuite(c *call) (any, error) {
+	c.status = http.StatusCreated
+	return wire.Object{}, c.Repo.RerunSuite(c.by, c.suite)
+}
+
+func (c *call) suitesOfCommit() []*model.CheckSuite {
+	return keep(c.Repo.Suites(c.commit), func(s *model.CheckSuite) bool { return c.matches("app_id", strconv.FormatInt(s.App.ID, 10)) })
+}
+
+func listCommitRuns(c *call) (any, error) { return c.listRuns(c.suitesOfCommit()...), nil }
+
+func listSuiteRuns(c *call) (any, error) { return c.listRuns(c.suite), nil }
+
+func (c *call) listRuns(suites ...*model.CheckSuite) wire.Object {
+	var runs []*model.CheckRun
+	for _, suite := range suites {
+		if c.query.Get("filter") == "all" {
+			runs = append(runs, suite.Runs...)
+		} else {
+			runs = append(runs, suite.Latest()...)
+		}
+	}
+	runs = keep(runs, func(r *model.CheckRun) bool {
+		return c.matches("check_name", r.Name) && c.matches("status", string(r.Status))
+	})
+	slices.SortFunc(runs, func(a, b *model.CheckRun) int { return cmp.Compare(b.ID, a.ID) })
+	return wire.Object{"total_count": len(runs), "check_runs": page(c, runs, c.CheckRun)}
+}
+
+func (c *call) fullSuite(s *model.CheckSuite) wire.Object {
+	return c.CheckSuite(s).With(wire.Object{"repository": c.ListedRepo()})
+}
+
+func getSuite(c *call) (any, error) { return c.fullSuite(c.suite), nil }
+
+func listSuites(c *call) (any, error) {
+	suites := c.suitesOfCommit()
+	return wire.Object{"total_count": len(suites), "check_suites": page(c, suites, c.fullSuite)}, nil
+}

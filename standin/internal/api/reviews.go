@@ -1,0 +1,74 @@
+package api
+
+import (
+	"net/http"
+
+	"sluice/standin/internal/model"
+	"sluice/standin/internal/wire"
+)
+
+func listReviewers(c *call) (any, error) {
+	return wire.Object{"users": wire.List(c.pull.Reviewers, c.User), "teams": []wire.Object{}}, nil
+}
+
+func requestReviews(c *call, body struct{ Reviewers []string }) (any, error) {
+	withdraw := c.request.Method == http.MethodDelete
+	if !withdraw {
+		c.status = http.StatusCreated
+	}
+	err := c.Repo.RequestReviews(c.by, c.pull, body.Reviewers, withdraw)
+	return c.ListedPull(c.pull), err
+}
+
+func listReviews(c *call) (any, error) {
+	return page(c, keep(c.pull.Reviews, func(r *model.Review) bool { return r.VisibleTo(c.by) }), c.Review), nil
+}
+
+func addReview(c *call, request model.ReviewRequest) (any, error) {
+	review, err := c.Repo.AddReview(c.by, c.pull, request)
+	if err != nil {
+		return nil, err
+	}
+	return c.Review(review), nil
+}
+
+func getReview(c *call) (any, error) { return c.Review(c.review), nil }
+
+func editReview(c *call, text textBody) (any, error) {
+	err := c.Repo.EditReview(c.by, c.review, text.Body)
+	return c.Review(c.review), err
+}
+
+func submitReview(c *call, request model.ReviewRequest) (any, error) {
+	err := c.Repo.SubmitReview(c.by, c.review, request)
+	return c.Review(c.review), err
+}
+
+func dismissReview(c *call, body struct{ Message string }) (any, error) {
+	err := c.Repo.DismissReview(c.by, c.review, body.Message)
+	return c.Review(c.review), err
+}
+
+func listCommentsOfReview(c *call) (any, error) {
+	return page(c, c.review.Comments, c.CommentOfReview), nil
+}
+
+func listReviewComments(c *call) (any, error) {
+	comments, err := listed(c, c.pull.ReviewComments, c.commentOrder())
+	return page(c, comments, c.ReviewComment), err
+}
+
+func addReviewComment(c *call, request model.CommentRequest) (any, error) {
+	return created(c, c.ReviewComment)(c.Repo.AddReviewComment(c.by, c.pull, request))
+}
+
+func replyInThread(c *call, text textBody) (any, error) {
+	return addReviewComment(c, model.CommentRequest{Body: text.Body, InReplyTo: c.id})
+}
+
+func getReviewComment(c *call) (any, error) { return c.ReviewComment(c.reviewComment), nil }
+
+func editReviewComment(c *call, text textBody) (any, error) {
+	err := c.Repo.EditReviewComment(c.by, c.reviewComment, text.Body)
+	return c.ReviewComment(c.reviewComment), err
+}

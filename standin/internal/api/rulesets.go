@@ -1,0 +1,61 @@
+package api
+
+import (
+	"fmt"
+	"net/url"
+
+	"sluice/standin/internal/git"
+	"sluice/standin/internal/model"
+	"sluice/standin/internal/wire"
+)
+
+func (c *call) renderRuleset(s *model.Ruleset) wire.Object {
+	return wire.Object{
+		"id": s.ID, "name": s.Name, "target": "branch", "enforcement": s.Enforcement,
+		"source_type": "Repository", "source": c.Repo.FullName(),
+		"conditions": s.Conditions, "rules": append([]model.Rule{}, s.Rules...),
+	}
+}
+
+func addRuleset(c *call, set model.Ruleset) (any, error) {
+	return created(c, c.renderRuleset)(c.Repo.AddRuleset(set))
+}
+
+func listRulesets(c *call) (any, error) { return page(c, c.Repo.Rulesets, c.renderRuleset), nil }
+
+func getRuleset(c *call) (any, error) { return c.renderRuleset(c.ruleset), nil }
+
+func deleteRuleset(c *call) (any, error) {
+	c.Repo.DeleteRuleset(c.ruleset)
+	return nil, nil
+}
+
+// listRules leaves out branch protection and the push policy, as GitHub does.
+func listRules(c *call) (any, error) {
+	rules := []wire.Object{}
+	for _, set := range c.Repo.RulesetsOn(git.Heads + c.name) {
+		for _, rule := range set.Rules {
+			shown := wire.Object{"type": rule.Type, "ruleset_id": set.ID, "ruleset_source_type": "Repository", "ruleset_source": c.Repo.FullName()}
+			if rule.Parameters != nil {
+				shown["parameters"] = rule.Parameters
+			}
+			rules = append(rules, shown)
+		}
+	}
+	return onePage(c, rules), nil
+}
+
+// ruleNotices is what git shows, after "remote:", of the rules that a push broke.
+func ruleNotices(in wire.Renderer, push git.Push, refusals map[string]git.Refusal) (lines []string) {
+	for _, u := range push.Updates {
+		broken := refusals[u.Ref].Violations
+		if len(broken) > 0 {
+			lines = append(lines, fmt.Sprintf("error: GH013: Repository rule violations found for %s.", u.Ref),
+				"Review all repository rules at "+in.Page("/rules?ref=%s", url.QueryEscape(u.Ref)), "")
+		}
+		for _, violation := range broken {
+			lines = append(lines, "- "+violation, "")
+		}
+	}
+	return lines
+}

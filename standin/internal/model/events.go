@@ -1,0 +1,79 @@
+package model
+
+import "sluice/standin/internal/git"
+
+// EventName is the kind of a webhook.
+type EventName string
+
+// The events that the stand-in sends.
+const (
+	IssuesEvent            EventName = "issues"
+	IssueCommentEvent      EventName = "issue_comment"
+	PullRequestEvent       EventName = "pull_request"
+	ReviewEvent            EventName = "pull_request_review"
+	ReviewCommentEvent     EventName = "pull_request_review_comment"
+	CheckRunEvent          EventName = "check_run"
+	CheckSuiteEvent        EventName = "check_suite"
+	PushEvent              EventName = "push"
+	RepositoryEvent        EventName = "repository"
+	DeploymentStatusEvent  EventName = "deployment_status"
+	StatusEvent            EventName = "status"
+	InstallationEvent      EventName = "installation"
+	InstallationReposEvent EventName = "installation_repositories"
+	PingEvent              EventName = "ping"
+)
+
+// Action says what happened to an event's subject: opened, edited, and so on.
+type Action string
+
+// Event is something that the App may hear of. Only the fields that it concerns are set.
+type Event struct {
+	Name    EventName
+	Action  Action
+	Sender  *User
+	Repo    *Repository // nil for an event about the App itself
+	Changes Changes
+
+	Issue            *Issue
+	Comment          *Comment
+	Label            *Label
+	Assignee         *User
+	Reviewer         *User
+	Before           *git.Commit // a pull request's head before it moved
+	Review           *Review
+	ReviewComment    *ReviewComment
+	CheckRun         *CheckRun
+	Button           string
+	CheckSuite       *CheckSuite
+	Push             *Activity
+	DeploymentStatus *DeploymentStatus
+	Installation     *Installation
+	Status           *Status
+	FormerOwner      *User
+	HookURL          string
+}
+
+// Changes maps the dotted path of each edited field to its earlier value.
+type Changes map[string]string
+
+func (c Changes) edit(path string, field, value *string) {
+	if old := *field; set(field, value) {
+		c[path] = old
+	}
+}
+
+func (r *Repository) emit(event Event) {
+	event.Repo = r
+	r.hub.Emit(event)
+}
+
+// emitOn reports a change to an issue, under the name for pull requests if it is one.
+func (r *Repository) emitOn(issue *Issue, event Event) {
+	issue.Updated = Now()
+	event.Name, event.Issue = IssuesEvent, issue
+	if issue.Pull != nil {
+		event.Name = PullRequestEvent
+	}
+	r.remember(issue, event)
+	r.emit(event)
+}

@@ -1,0 +1,104 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"sluice/standin/internal/git"
+)
+
+// MergeRequest is the body of a request to merge.
+type MergeRequest struct {
+	Title   string `json:"commit_title"`
+	Message string `json:"commit_message"`
+	SHA     string `json:"sha"`
+	Method  string `json:"merge_method"`
+}
+
+var errNotMergeable = Refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
+
+// Mergeable reports whether an open pull request merges cleanly into its base as it is now.
+func (r *Repository) Mergeable(p *Pull) (bool, error) {
+	_, err := r.Git.MergeTree(r.Git.Branch(p.BaseRef), p.Head)
+	if errors.Is(err, git.ErrConflict) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// Merge presses a pull request's merge button.
+func (r *Repository) Merge(by *User, p *Pull, request MergeRequest) error {
+	switch {
+	case r.Role(by) < Write:
+		return r.Need(by, Write)
+	case p.State == Closed:
+		return errNotMergeable
+	case p.Draft:
+		return Refuse(http.StatusMethodNotAllowed, "Pull Request is still a draft")
+	case request.SHA != "" && request.SHA != p.Head.SHA:
+		return Refuse(http.StatusConflict, "Head branch was modified. Review and try the merge again.")
+	}
+	if err := r.checkMergeRules(by, p); err != nil {
+		return err
+	}
+	result, err := r.mergeCommit(by, p, request)
+	if errors.Is(err, git.ErrConflict) {
+		return errNotMergeable
+	} else if err != nil {
+		return err
+	}
+	return r.moveRefs(by, []git.Update{r.Git.Move(git.Heads+p.BaseRef, result.SHA)}, p)
+}
+
+func (r *Repository) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.Commit, error) {
+	base := r.Git.Branch(p.BaseRef)
+	tree, err := r.Git.MergeTree(base, p.Head)
+	if err != nil {
+		return nil, err
+	}
+	commits := git.Compare(base, p.Head).Ahead
+	draft := git.Draft{Tree: tree, Committer: git.Signature{Name: "GitHub", Email: "noreply@github.com", When: Now()}}
+	var title, message string
+	switch request.Method {
+	case "", "merge":
+		draft.Parents, draft.Author = []*git.Commit{base, p.Head}, by.Signature()
+		title, message = fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, r.HeadRepo(p).Owner.Login, p.HeadRef), p.Title
+	case "squash":
+		draft.Parents, draft.Author = []*git.Commit{base}, p.Author.Signature()
+		title = fmt.Sprintf("%s (#%d)", p.Title, p.Number)
+		for _, c := range commits {
+			message += "* " + c.Message + "\n\n"
+		}
+	case "rebase":
+		return r.Git.Rebase(base, commits, by.Signature())
+	default:
+		return nil, Invalid("PullRequest", "merge_method", "")
+	}
+	draft.Message = strings.TrimSpace(cmp.Or(request.Title, title) + "\n\n" + cmp.Or(request.Message, message))
+	return r.Git.Write(draft)
+}
+
+// deleteMergedHead is the one deletion of a branch that retargets the pull requests into it.
+func (r *Repository) deleteMergedHead(by *User, p *Pull) error {
+	deletion := r.Git.Move(git.Heads+p.HeadRef, git.Zero)
+	gone := deletion.Old == git.Zero || r.Git.Branch(p.BaseRef) == nil
+	inUse := len(openOnly(r.pullsFrom[p.HeadRef])) > 0
+	if !r.DeleteBranchOnMerge || p.Fork != nil || gone || inUse || r.judge(Pusher{User: by}, deletion, 1).Reason != "" {
+		return nil
+	}
+	for _, stacked := range openOnly(r.pullsInto[p.HeadRef]) {
+		r.emitOn(stacked.Issue, Event{Action: "edited", Sender: by, Changes: r.retarget(stacked, p.BaseRef)})
+	}
+	return r.moveRefs(by, []git.Update{deletion}, nil)
+}
+
+func (r *Repository) markMerged(by *User, p *Pull, result *git.Commit) {
+	p.MergeCommit = result
+	r.closeIssue(p.Issue, Closing{By: by}, "")
+	if p.BaseRef == r.DefaultBranch {
+		r.closeByKeyword(markdownCode.ReplaceAllString(p.Body, "\n"), Closing{By: by, Pull: p})
+	}
+}

@@ -29,16 +29,16 @@ Run it as the server's user, with the server's settings. The server may be runni
 		return printUnhandled(cmd.OutOrStdout(), all)
 	})
 	cmd.AddCommand(
-		settleCommand("replay", "Have set-aside events handled again, oldest first", store.UnhandledLetter{Replay: true}),
-		settleCommand("drop", "Forget set-aside events", store.UnhandledLetter{Drop: true}),
+		settleCommand("replay", "Have set-aside events handled again, oldest first", store.UnhandledMessage{Replay: true}),
+		settleCommand("drop", "Forget set-aside events", store.UnhandledMessage{Drop: true}),
 	)
 	return cmd
 }
 
-func settleCommand(name, short string, order store.UnhandledLetter) *cobra.Command {
+func settleCommand(name, short string, order store.UnhandledMessage) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID...", Short: short, Args: cobra.MinimumNArgs(1)}
 	withUnhandled(cmd, func(q *queue.Queue, all []store.Unhandled, ids []string) error {
-		var letters []queue.Letter
+		var letters []queue.Message
 		for _, id := range ids {
 			if !slices.ContainsFunc(all, func(u store.Unhandled) bool { return u.ID == id }) {
 				return fmt.Errorf("nothing is set aside as %q, so nothing was done; sluice unhandled lists the ids", id)

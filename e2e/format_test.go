@@ -78,7 +78,7 @@ func checkNoFieldIsLost(t *testing.T, redisURL string, repoID int64) {
 	q := must[*queue.Queue](t)(queue.Open(t.Context(), queue.Options{URL: redisURL}))
 	defer q.Close()
 	for _, number := range []int{sampleGate, sampleQuestion, sampleEnded} {
-		state := must[map[string][]byte](t)(q.State(t.Context(), webhooks.Box(repoID, number)))
+		state := must[map[string][]byte](t)(q.State(t.Context(), webhooks.Mailbox(repoID, number)))
 		issue := must[*workflow.Issue](t)(store.LoadIssue(state))
 		equal(t, "the runs of an issue", len(issue.Runs), 1)
 		for field, again := range store.Changed(issue, state) {

@@ -22,7 +22,7 @@ import (
 // the next is the last.
 func wearOut(w *rig.World, client *redis.Client, issue int) {
 	w.T.Helper()
-	unit := fmt.Sprint("box:", webhooks.Box(w.GitHub.RepoID, issue))
+	unit := fmt.Sprint("box:", webhooks.Mailbox(w.GitHub.RepoID, issue))
 	rig.Eventually(w.T, "an event to fail", func() bool { return client.ZScore(w.T.Context(), "sluice:1:retries", unit).Err() == nil })
 	client.HSet(w.T.Context(), "sluice:1:turn:"+unit, "attempt", 100)
 }
@@ -76,7 +76,7 @@ func TestWhatCannotBeHandledIsSetAsideAndCanBeReplayed(t *testing.T) {
 	// The outcome of the task's job comes in a form that cannot be read.
 	task := must[*workflow.Issue](t)(store.ReadIssue(t.Context(), q, w.GitHub.RepoID, issue)).Latest().Tasks[0]
 	garbled := fmt.Sprintf(`{"event": {"is": "worked", "data": {"subject": {"run": "1", "task": 1}, "job": %d, "changes": 7}}}`, task.Job.ID)
-	succeeds(t, q.Post(t.Context(), queue.Letter{To: webhooks.Box(w.GitHub.RepoID, issue), Body: []byte(garbled)}))
+	succeeds(t, q.Post(t.Context(), queue.Message{To: webhooks.Mailbox(w.GitHub.RepoID, issue), Body: []byte(garbled)}))
 	wearOut(w, client, issue)
 	id = setAsideAs.FindStringSubmatch(w.AwaitComment(pull, "On hold", "an error in Sluice", "/continue").Body)[1]
 	w.App.Stop()

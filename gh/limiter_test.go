@@ -63,22 +63,22 @@ func TestALimitedInstallationStarvesNoOther(t *testing.T) {
 		}
 	})
 	q := queuetest.Open(t)
-	var letters []queue.Letter
+	var letters []queue.Message
 	for n := range 100 {
-		letters = append(letters, queue.Letter{To: queue.Box(fmt.Sprint("limited/", n)), Body: []byte{1}})
+		letters = append(letters, queue.Message{To: queue.Mailbox(fmt.Sprint("limited/", n)), Body: []byte{1}})
 	}
-	if err := q.Post(t.Context(), append(letters, queue.Letter{To: "free", Body: []byte{2}})...); err != nil {
+	if err := q.Post(t.Context(), append(letters, queue.Message{To: "free", Body: []byte{2}})...); err != nil {
 		t.Fatal(err)
 	}
 
 	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer stop()
-	var served queue.Box
+	var served queue.Mailbox
 	err := q.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
-		if err := app.Repo(workflow.Repo{Installation: int64(lease.Letters[0][0]), Owner: "demo", Name: "calc"}).Reach(ctx); err != nil {
+		if err := app.Repo(workflow.Repo{Installation: int64(lease.Messages[0][0]), Owner: "demo", Name: "calc"}).Reach(ctx); err != nil {
 			return err
 		}
-		served = lease.Box
+		served = lease.Mailbox
 		defer stop()
 		return lease.Commit(ctx, queue.Change{Ack: 1})
 	})

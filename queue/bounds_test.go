@@ -23,10 +23,10 @@ func stats(t *testing.T, q *queue.Queue) queue.Stats {
 func TestStatsTellWhatWaitsAndWhatIsAtWork(t *testing.T) {
 	t.Parallel()
 	q := queuetest.OpenWith(t, queue.Options{Dir: t.TempDir(), Lease: endless})
-	equal(t, stats(t, q), queue.Stats{Lanes: map[queue.Lane]queue.Line{}})
-	must(t, q.Post(t.Context(), letter("a", ""), letter("a", ""), letter("b", ""), queue.Letter{To: "c", After: endless}))
-	eventually(t, "the oldest has an age", func() bool { return stats(t, q).Boxes.Oldest > 0 })
-	equal(t, stats(t, q).Boxes.Waiting, 2)
+	equal(t, stats(t, q), queue.Stats{Lanes: map[queue.Lane]queue.Load{}})
+	must(t, q.Post(t.Context(), letter("a", ""), letter("a", ""), letter("b", ""), queue.Message{To: "c", After: endless}))
+	eventually(t, "the oldest has an age", func() bool { return stats(t, q).Mailboxes.Oldest > 0 })
+	equal(t, stats(t, q).Mailboxes.Waiting, 2)
 
 	change := queue.Change{Jobs: []queue.NewJob{{ID: "fails", Lane: lane}, {ID: "unserved", Lane: "other"}}}
 	for i := range 5 {
@@ -42,7 +42,7 @@ func TestStatsTellWhatWaitsAndWhatIsAtWork(t *testing.T) {
 	eventually(t, "the load has settled", func() bool {
 		s := stats(t, q)
 		busy, unserved := s.Lanes[lane], s.Lanes["other"]
-		return s.Boxes == queue.Line{} && s.Timers == 1 && s.Retries == 1 &&
+		return s.Mailboxes == queue.Load{} && s.Timers == 1 && s.Retries == 1 &&
 			busy.Waiting == 3 && busy.Working == 2 && busy.Oldest > 0 && unserved.Waiting == 1 && unserved.Working == 0
 	})
 }
@@ -52,12 +52,12 @@ func TestFinishedWorkAndPastReplicasLeaveNothingBehind(t *testing.T) {
 	server := queuetest.Start(t)
 	direct := server.Client()
 	for i := range 3 {
-		q, box := open(t, server.URL, endless), queue.Box(fmt.Sprint("box/", i))
+		q, box := open(t, server.URL, endless), queue.Mailbox(fmt.Sprint("box/", i))
 		stopWorking := work(t, q, func(ctx context.Context, j *queue.Job) error {
-			if err := j.Note(ctx, "note", nil); err != nil {
+			if err := j.Checkpoint(ctx, "note", nil); err != nil {
 				return err
 			}
-			return j.Finish(ctx, queue.Letter{To: box, After: time.Millisecond})
+			return j.Finish(ctx, queue.Message{To: box, After: time.Millisecond})
 		})
 		stopServing := background(t, func(ctx context.Context) error {
 			return q.Serve(ctx, 1, func(ctx context.Context, l *queue.Lease) error {
@@ -70,7 +70,7 @@ func TestFinishedWorkAndPastReplicasLeaveNothingBehind(t *testing.T) {
 				})
 			})
 		})
-		must(t, q.Post(t.Context(), queue.Letter{To: box, Once: "id"}))
+		must(t, q.Post(t.Context(), queue.Message{To: box, Once: "id"}))
 		once := "once:box:" + string(box) + "\x00id"
 		eventually(t, "only what is bounded is left", func() bool {
 			return slices.Equal(keys(t, server), []string{"lane:test", once, "ready", "serial", "streams"})
@@ -94,8 +94,8 @@ func TestADumpHoldsEverything(t *testing.T) {
 	q, state := open(t, from.URL, endless), map[string][]byte{"bytes": {0xff, 0}, "quoted": []byte(`"a"`), "empty": {}}
 	o := newOffice(t, q)
 	o.commit(queue.Change{Set: state, Jobs: []queue.NewJob{{ID: "j", Lane: lane, Body: []byte("job")}}})
-	must(t, q.Post(t.Context(), queue.Letter{To: "a", Once: "id", After: endless}))
-	eventually(t, "the office is idle", func() bool { return stats(t, q).Boxes == queue.Line{} })
+	must(t, q.Post(t.Context(), queue.Message{To: "a", Once: "id", After: endless}))
+	eventually(t, "the office is idle", func() bool { return stats(t, q).Mailboxes == queue.Load{} })
 	to.Load(from.Dump())
 
 	q = open(t, to.URL, endless)
@@ -103,7 +103,7 @@ func TestADumpHoldsEverything(t *testing.T) {
 	must(t, err)
 	equal(t, got, state)
 	equal(t, to.Client().ZRangeWithScores(t.Context(), "sluice:1:timers", 0, -1).Val(), from.Client().ZRangeWithScores(t.Context(), "sluice:1:timers", 0, -1).Val())
-	must(t, q.Post(t.Context(), queue.Letter{To: "a", Body: []byte("repeated"), Once: "id"}))
+	must(t, q.Post(t.Context(), queue.Message{To: "a", Body: []byte("repeated"), Once: "id"}))
 	work(t, q, func(ctx context.Context, j *queue.Job) error { return j.Finish(ctx, letter("a", string(j.Body))) })
 	equal(t, receive(t, newOffice(t, q).letters), "job")
 }

@@ -9,18 +9,18 @@ import (
 
 const maxLetters = 64 // for one lease, so that a busy box leaves room for the others
 
-// Box names a mailbox with state. One worker at a time holds it.
-type Box string
+// Mailbox names a mailbox with state. One worker at a time holds it.
+type Mailbox string
 
 const boxUnit = "box:"
 
-func (b Box) unit() string { return boxUnit + string(b) }
+func (b Mailbox) unit() string { return boxUnit + string(b) }
 
 // Lease is a worker's hold on a box. Its fields are for one goroutine at a time.
 type Lease struct {
-	Box Box
-	// Letters are the oldest that wait. Commit takes those that it acknowledges off the front.
-	Letters [][]byte
+	Mailbox Mailbox
+	// Messages are the oldest that wait. Commit takes those that it acknowledges off the front.
+	Messages [][]byte
 	// Attempt counts, from 1, the leases since a letter was last acknowledged.
 	Attempt int
 	// State is the box's state. Commit keeps it current, and nothing else may change it.
@@ -35,7 +35,7 @@ type Change struct {
 	Ack     int // how many more of the lease's letters are done
 	Set     map[string][]byte
 	Delete  []string
-	Send    []Letter
+	Send    []Message
 	Jobs    []NewJob
 	Signals []Signal
 }
@@ -50,12 +50,12 @@ func (q *Queue) Serve(ctx context.Context, workers int, handle func(context.Cont
 		if len(t.mail) == 0 {
 			return nil // its last holder failed after acknowledging them all
 		}
-		box := Box(t.unit[len(boxUnit):])
+		box := Mailbox(t.unit[len(boxUnit):])
 		state, err := unpack(box, t.state)
 		if err != nil {
 			return err
 		}
-		lease := &Lease{Box: box, Letters: t.mail, Attempt: t.attempt, State: state, turn: t, waiting: len(t.mail)}
+		lease := &Lease{Mailbox: box, Messages: t.mail, Attempt: t.attempt, State: state, turn: t, waiting: len(t.mail)}
 		err = handle(ctx, lease)
 		if err == nil && lease.waiting == len(t.mail) {
 			return errors.New("the handler acknowledged no letter")
@@ -68,15 +68,15 @@ func (q *Queue) Serve(ctx context.Context, workers int, handle func(context.Cont
 // It waits out a short outage of Redis, and works during the grace period although ctx has ended.
 func (l *Lease) Commit(_ context.Context, c Change) error {
 	if c.Ack < 0 || c.Ack > l.waiting {
-		return fmt.Errorf("can't acknowledge %d letters of %s: %d are left in this lease", c.Ack, l.Box, l.waiting)
+		return fmt.Errorf("can't acknowledge %d letters of %s: %d are left in this lease", c.Ack, l.Mailbox, l.waiting)
 	}
-	s, err := c.step(l.Box, l.State)
+	s, err := c.step(l.Mailbox, l.State)
 	if err != nil {
 		return err
 	}
 	return l.turn.commit(s, func() {
 		l.waiting -= c.Ack
-		l.Letters = l.turn.mail[len(l.turn.mail)-l.waiting:]
+		l.Messages = l.turn.mail[len(l.turn.mail)-l.waiting:]
 		c.apply(l.State)
 	})
 }
@@ -88,7 +88,7 @@ func (c Change) apply(state map[string][]byte) {
 	}
 }
 
-func (c Change) step(box Box, state map[string][]byte) (step, error) {
+func (c Change) step(box Mailbox, state map[string][]byte) (step, error) {
 	var s step
 	if c.Ack > 0 {
 		s = s.then("ack", box.unit(), c.Ack)

@@ -21,8 +21,8 @@ func TestReplicasHandleEachLetterOnceAndInOrder(t *testing.T) {
 	for range 2 {
 		q = open(t, server.URL, endless)
 		serve(t, q, 4, func(ctx context.Context, l *queue.Lease) error {
-			for len(l.Letters) > 0 {
-				seen := string(l.State["seen"]) + string(l.Letters[0])
+			for len(l.Messages) > 0 {
+				seen := string(l.State["seen"]) + string(l.Messages[0])
 				if err := l.Commit(ctx, queue.Change{Ack: 1, Set: map[string][]byte{"seen": []byte(seen)}}); err != nil {
 					return err
 				}
@@ -38,7 +38,7 @@ func TestReplicasHandleEachLetterOnceAndInOrder(t *testing.T) {
 	for sender := range 2 * boxes { // Two for each box, with the same letters.
 		senders.Go(func() {
 			for n := range each {
-				l := letter(queue.Box(strconv.Itoa(sender/2)), fmt.Sprintf("%d\x00\xff", n))
+				l := letter(queue.Mailbox(strconv.Itoa(sender/2)), fmt.Sprintf("%d\x00\xff", n))
 				l.Once = strconv.Itoa(n)
 				if err := q.Post(t.Context(), l); err != nil {
 					t.Error(err)
@@ -52,7 +52,7 @@ func TestReplicasHandleEachLetterOnceAndInOrder(t *testing.T) {
 		return len(direct.Keys(t.Context(), "sluice:1:turn:*").Val()) == 0 && direct.XLen(t.Context(), "sluice:1:ready").Val() == 0
 	})
 	for box := range boxes {
-		state, err := q.State(t.Context(), queue.Box(strconv.Itoa(box)))
+		state, err := q.State(t.Context(), queue.Mailbox(strconv.Itoa(box)))
 		must(t, err)
 		equal(t, string(state["seen"]), want)
 	}
@@ -63,9 +63,9 @@ func TestFailuresKeepLettersAndHoldUpNoOtherBox(t *testing.T) {
 	q := open(t, queuetest.Start(t).URL, endless)
 	seen := make(chan string, 10)
 	serve(t, q, 1, func(ctx context.Context, l *queue.Lease) error {
-		seen <- fmt.Sprintf("%s %d %s", l.Box, l.Attempt, l.Letters)
+		seen <- fmt.Sprintf("%s %d %s", l.Mailbox, l.Attempt, l.Messages)
 		switch {
-		case l.Box == "limited":
+		case l.Mailbox == "limited":
 			return fmt.Errorf("wrapped: %w", queue.RetryAfter(errors.New("rate limit"), time.Hour))
 		case l.Attempt == 1:
 			return errors.New("failed")
@@ -87,8 +87,8 @@ func TestTimersArriveInOrderAfterTheirPosterHasGone(t *testing.T) {
 	server := queuetest.Start(t)
 	o := newOffice(t, open(t, server.URL, shortLease))
 	poster := open(t, server.URL, shortLease)
-	timer := func(body string, after time.Duration) queue.Letter {
-		return queue.Letter{To: "a", Body: []byte(body), After: after}
+	timer := func(body string, after time.Duration) queue.Message {
+		return queue.Message{To: "a", Body: []byte(body), After: after}
 	}
 	must(t, poster.Post(t.Context(), timer("never", time.Hour), timer("z\x00\xff", 300*time.Millisecond),
 		timer("twin", 300*time.Millisecond), timer("twin", 300*time.Millisecond), timer("now", 0), timer("last", 600*time.Millisecond)))
@@ -102,8 +102,8 @@ func TestStateAndBoxes(t *testing.T) {
 	t.Parallel()
 	q := queuetest.Open(t)
 	o := newOffice(t, q)
-	listed := func(start string) []queue.Box {
-		boxes, err := q.Boxes(t.Context(), start)
+	listed := func(start string) []queue.Mailbox {
+		boxes, err := q.Mailboxes(t.Context(), start)
 		must(t, err)
 		return boxes
 	}
@@ -111,11 +111,11 @@ func TestStateAndBoxes(t *testing.T) {
 	state, err := q.State(t.Context(), "office")
 	must(t, err)
 	equal(t, state, map[string][]byte{"a": []byte("1"), "b": {}})
-	equal(t, listed("off"), []queue.Box{"office"})
-	equal(t, listed("o*"), []queue.Box{})
+	equal(t, listed("off"), []queue.Mailbox{"office"})
+	equal(t, listed("o*"), []queue.Mailbox{})
 
 	o.commit(queue.Change{Delete: []string{"a", "b"}})
-	equal(t, listed(""), []queue.Box{})
+	equal(t, listed(""), []queue.Mailbox{})
 }
 
 func TestAFaultyChangeChangesNothing(t *testing.T) {
@@ -125,7 +125,7 @@ func TestAFaultyChangeChangesNothing(t *testing.T) {
 	results := make(chan error, 3)
 	serve(t, q, 1, func(ctx context.Context, l *queue.Lease) error {
 		results <- l.Commit(ctx, queue.Change{Ack: 2, Set: set})
-		results <- l.Commit(ctx, queue.Change{Set: set, Send: []queue.Letter{{}}})
+		results <- l.Commit(ctx, queue.Change{Set: set, Send: []queue.Message{{}}})
 		results <- l.Commit(ctx, queue.Change{Set: set, Jobs: []queue.NewJob{{ID: "x"}}})
 		return l.Commit(ctx, queue.Change{Ack: 1})
 	})
@@ -147,7 +147,7 @@ func TestACommitWhoseReplyIsLostCountsOnce(t *testing.T) {
 	must(t, q.Post(t.Context(), letter("a", "first"), letter("a", "second"), letter("a", "third")))
 	cable.loseReplyTo.Store(new("marked"))
 	serve(t, q, 1, func(ctx context.Context, l *queue.Lease) error {
-		seen <- string(l.Letters[0])
+		seen <- string(l.Messages[0])
 		return l.Commit(ctx, queue.Change{Ack: 1, Set: map[string][]byte{"marked": nil}})
 	})
 	for _, want := range []string{"first", "second", "third"} {
@@ -175,7 +175,7 @@ func TestAWorkerThatWasGivenUpChangesNothing(t *testing.T) {
 
 	taken := make(chan string, 1)
 	serve(t, healthy, 1, func(ctx context.Context, l *queue.Lease) error {
-		taken <- fmt.Sprintf("%d %s", l.Attempt, l.Letters)
+		taken <- fmt.Sprintf("%d %s", l.Attempt, l.Messages)
 		<-ctx.Done()
 		return nil
 	})
@@ -207,7 +207,7 @@ func TestABoxThatItsLostWorkerEmptiedIsHandedToNobody(t *testing.T) {
 	must(t, receive(t, emptied))
 
 	serve(t, healthy, 1, func(_ context.Context, l *queue.Lease) error {
-		t.Errorf("a handler got %s with %q", l.Box, l.Letters)
+		t.Errorf("a handler got %s with %q", l.Mailbox, l.Messages)
 		return nil
 	})
 	direct := server.Client()

@@ -108,7 +108,9 @@ func work(t *testing.T, q *queue.Queue, handle func(context.Context, *queue.Job)
 	return background(t, func(ctx context.Context) error { return q.Work(ctx, lane, 2, handle) })
 }
 
-func letter(to queue.Box, body string) queue.Letter { return queue.Letter{To: to, Body: []byte(body)} }
+func letter(to queue.Mailbox, body string) queue.Message {
+	return queue.Message{To: to, Body: []byte(body)}
+}
 
 // office serves every box: it commits the changes that the test asks for, and collects other letters.
 type office struct {
@@ -122,8 +124,8 @@ type office struct {
 func newOffice(t *testing.T, q *queue.Queue) *office {
 	o := &office{t, q, make(chan queue.Change, 1), make(chan error, 1), make(chan string, 100)}
 	serve(t, q, 1, func(ctx context.Context, l *queue.Lease) error {
-		if l.Box != "office" {
-			o.letters <- string(l.Letters[0])
+		if l.Mailbox != "office" {
+			o.letters <- string(l.Messages[0])
 			return l.Commit(ctx, queue.Change{Ack: 1})
 		}
 		change := <-o.changes

@@ -25,7 +25,7 @@ type NewJob struct {
 // A job that gets one sooner sends neither letter.
 type Delay struct {
 	After        time.Duration
-	To           Box
+	To           Mailbox
 	Began, Ended []byte
 }
 
@@ -52,8 +52,8 @@ type Job struct {
 	ID      string
 	Body    []byte
 	Attempt int // from 1; a take-over or a hand-back counts too
-	// Notes holds what this and earlier attempts noted. Don't read it while Note runs.
-	Notes map[string][]byte
+	// Checkpoints holds what this and earlier attempts noted. Don't read it while Note runs.
+	Checkpoints map[string][]byte
 
 	turn   *turn
 	places *places // nil unless its lane is shared
@@ -70,7 +70,7 @@ func (q *Queue) Work(ctx context.Context, lane Lane, workers int, handle func(co
 
 func (l Lane) consumer(p *places, handle func(context.Context, *Job) error) consumer {
 	return consumer{l.stream(), 1, func(ctx context.Context, t *turn) error {
-		job := &Job{ID: t.unit[len(jobUnit):], Body: t.mail[0], Attempt: t.attempt, Notes: t.state, turn: t, places: p}
+		job := &Job{ID: t.unit[len(jobUnit):], Body: t.mail[0], Attempt: t.attempt, Checkpoints: t.state, turn: t, places: p}
 		if err := handle(ctx, job); err != nil || ctx.Err() != nil {
 			return err
 		}
@@ -81,13 +81,13 @@ func (l Lane) consumer(p *places, handle func(context.Context, *Job) error) cons
 	}}
 }
 
-// Note records something that later attempts must know.
-func (j *Job) Note(_ context.Context, name string, value []byte) error {
-	return j.turn.commit(op("set", j.turn.unit, name, value), func() { j.Notes[name] = value })
+// Checkpoint records something that later attempts must know.
+func (j *Job) Checkpoint(_ context.Context, name string, value []byte) error {
+	return j.turn.commit(op("set", j.turn.unit, name, value), func() { j.Checkpoints[name] = value })
 }
 
 // Send posts letters while the job goes on.
-func (j *Job) Send(_ context.Context, letters ...Letter) error {
+func (j *Job) Send(_ context.Context, letters ...Message) error {
 	s, err := step(nil).send(letters)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (j *Job) Send(_ context.Context, letters ...Letter) error {
 
 // Finish posts the letters and removes the job, with its notes and signals, in one atomic step.
 // If Redis's reply is lost, it returns ErrFenced although it took effect.
-func (j *Job) Finish(_ context.Context, letters ...Letter) error {
+func (j *Job) Finish(_ context.Context, letters ...Message) error {
 	s, err := op("finish", j.turn.unit).send(letters)
 	if err != nil {
 		return err

@@ -21,12 +21,12 @@ func TestAJobGetsEverySignalOnEveryAttempt(t *testing.T) {
 
 	seen := make(chan string, 10)
 	work(t, open(t, server.URL, endless), func(ctx context.Context, j *queue.Job) error {
-		seen <- fmt.Sprintf("%s %s %d %s", j.ID, j.Body, j.Attempt, j.Notes["push"])
+		seen <- fmt.Sprintf("%s %s %d %s", j.ID, j.Body, j.Attempt, j.Checkpoints["push"])
 		signals := j.Signals(ctx)
 		seen <- string(<-signals)
 		seen <- string(<-signals)
 		if j.Attempt == 1 {
-			return errors.Join(j.Note(ctx, "push", []byte("abc")), j.Send(ctx, letter("a", "progress")), errors.New("failed"))
+			return errors.Join(j.Checkpoint(ctx, "push", []byte("abc")), j.Send(ctx, letter("a", "progress")), errors.New("failed"))
 		}
 		err := j.Finish(ctx, letter("a", "result"))
 		seen <- fmt.Sprint(j.Send(ctx, letter("a", "too late")))
@@ -67,7 +67,7 @@ func TestShutdownHandsJobsBack(t *testing.T) {
 			stop := work(t, leaving, func(ctx context.Context, j *queue.Job) error {
 				close(started)
 				<-ctx.Done()
-				err := j.Note(ctx, "work", []byte("so far"))
+				err := j.Checkpoint(ctx, "work", []byte("so far"))
 				if ignoresShutdown {
 					<-t.Context().Done()
 				}
@@ -78,7 +78,7 @@ func TestShutdownHandsJobsBack(t *testing.T) {
 
 			resumed := make(chan string, 1)
 			work(t, other, func(_ context.Context, j *queue.Job) error {
-				resumed <- fmt.Sprintf("%d %s", j.Attempt, j.Notes["work"])
+				resumed <- fmt.Sprintf("%d %s", j.Attempt, j.Checkpoints["work"])
 				return nil
 			})
 			equal(t, receive(t, resumed), "2 so far")
@@ -103,7 +103,7 @@ func TestALongJobOutlastsItsLeaseAndRedisRestarting(t *testing.T) {
 		return j.Finish(ctx, letter("a", fmt.Sprint("attempt ", j.Attempt)))
 	})
 	receive(t, started)
-	must(t, q.Post(t.Context(), queue.Letter{To: "a", Body: []byte("a lease later"), After: lease * 3 / 2}))
+	must(t, q.Post(t.Context(), queue.Message{To: "a", Body: []byte("a lease later"), After: lease * 3 / 2}))
 
 	server.Kill()
 	refused(t, q.Post(t.Context(), letter("a", "refused")), "store in Redis")

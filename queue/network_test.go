@@ -149,7 +149,7 @@ func TestAStallOfRedisTakesNoJobFromALiveWorker(t *testing.T) {
 	other, cable := open(t, server.URL, lease), newCable(t, server)
 	o := newOffice(t, other)
 	awaitClock := func(d time.Duration) {
-		must(t, other.Post(t.Context(), queue.Letter{To: "a", Body: []byte("timer"), After: d}))
+		must(t, other.Post(t.Context(), queue.Message{To: "a", Body: []byte("timer"), After: d}))
 		equal(t, receive(t, o.letters), "timer")
 	}
 	o.start("")

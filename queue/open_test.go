@@ -45,7 +45,7 @@ func victim(dir string) error {
 	return q.Serve(ctx, 1, func(ctx context.Context, l *queue.Lease) error {
 		fmt.Println("holding")
 		<-ctx.Done()
-		return l.Commit(ctx, queue.Change{Ack: 1, Send: []queue.Letter{letter("a", "drained")}})
+		return l.Commit(ctx, queue.Change{Ack: 1, Send: []queue.Message{letter("a", "drained")}})
 	})
 }
 
@@ -167,7 +167,7 @@ func TestAFullRedisRefusesALetterWithoutRememberingIt(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	q, direct := open(t, server.URL, endless), server.Client()
-	once := queue.Letter{To: "a", Body: []byte("again"), Once: "id"}
+	once := queue.Message{To: "a", Body: []byte("again"), Once: "id"}
 	must(t, direct.ConfigSet(t.Context(), "maxmemory", "1").Err())
 	refused(t, q.Post(t.Context(), once), "OOM")
 	must(t, direct.ConfigSet(t.Context(), "maxmemory", "0").Err())

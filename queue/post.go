@@ -14,9 +14,9 @@ const (
 	maxBatch    = 256
 )
 
-// Letter is a message for a box.
-type Letter struct {
-	To   Box
+// Message is a message for a box.
+type Message struct {
+	To   Mailbox
 	Body []byte
 	// Once, if set, drops later letters to the same box with the same value, for eight days.
 	Once string
@@ -24,7 +24,7 @@ type Letter struct {
 	After time.Duration
 }
 
-func (s step) send(letters []Letter) (step, error) {
+func (s step) send(letters []Message) (step, error) {
 	for _, l := range letters {
 		if l.To == "" {
 			return nil, errors.New("a letter has no box to go to")
@@ -42,7 +42,7 @@ type post struct {
 
 // Post stores the letters, all or none, and returns nil only once Redis has them. It fails within
 // seconds if Redis is away. After an error they may still arrive: give those that you repeat a Once.
-func (q *Queue) Post(ctx context.Context, letters ...Letter) error {
+func (q *Queue) Post(ctx context.Context, letters ...Message) error {
 	s, err := step(nil).send(letters)
 	if err != nil || len(letters) == 0 {
 		return err

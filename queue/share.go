@@ -55,10 +55,10 @@ func (q *Queue) Share(ctx context.Context, lane Lane, workers, mostAside int, ha
 	return nil
 }
 
-// StepAside gives the job's place to others while it waits for something that takes no work.
+// ReleaseWorker gives the job's place to others while it waits for something that takes no work.
 // The handler must call back before it returns. That waits for a place, ahead of all jobs that
 // have yet to start. Once its context has ended it waits no longer, and the job goes on as one too many.
-func (j *Job) StepAside() (back func(context.Context), err error) {
+func (j *Job) ReleaseWorker() (back func(context.Context), err error) {
 	if j.places == nil {
 		return func(context.Context) {}, nil
 	}

@@ -102,10 +102,10 @@ func TestAJobThatStepsAsideFreesItsPlaceAndComesBackFirst(t *testing.T) {
 	equal(t, receive(t, s.letters), "a/1 goes on")
 	s.add("a/2", "a/3")
 
-	back, err := first.StepAside()
+	back, err := first.ReleaseWorker()
 	must(t, err)
 	second := s.next("a/2")
-	_, err = second.StepAside()
+	_, err = second.ReleaseWorker()
 	equal(t, errors.Is(err, queue.ErrCrowded), true)
 
 	go back(t.Context())
@@ -122,7 +122,7 @@ func TestAJobThatCannotWaitComesBackWithoutAPlace(t *testing.T) {
 	s.add("a/1", "a/2")
 	s.addReplica()
 	first := s.next("a/1")
-	back, err := first.StepAside()
+	back, err := first.ReleaseWorker()
 	must(t, err)
 	second := s.next("a/2")
 	ended, end := context.WithCancel(t.Context())

@@ -25,7 +25,7 @@ var (
 )
 
 // State reads a box's state as its last Commit left it, without a lease. An unknown box has an empty one.
-func (q *Queue) State(ctx context.Context, box Box) (map[string][]byte, error) {
+func (q *Queue) State(ctx context.Context, box Mailbox) (map[string][]byte, error) {
 	fields, err := q.redis.HGetAll(ctx, key("state", box.unit())).Result()
 	if err != nil {
 		return nil, fmt.Errorf("read %s from Redis: %w", box, err)
@@ -37,23 +37,23 @@ func (q *Queue) State(ctx context.Context, box Box) (map[string][]byte, error) {
 	return unpack(box, stored)
 }
 
-// Boxes lists, in byte order, the boxes that have state and whose names begin with start.
-func (q *Queue) Boxes(ctx context.Context, start string) ([]Box, error) {
+// Mailboxes lists, in byte order, the boxes that have state and whose names begin with start.
+func (q *Queue) Mailboxes(ctx context.Context, start string) ([]Mailbox, error) {
 	names, err := q.redis.ZRangeArgs(ctx, redis.ZRangeArgs{
 		Key: prefix + "boxes", ByLex: true, Start: "[" + start, Stop: "(" + start + "\xff",
 	}).Result()
 	if err != nil {
 		return nil, fmt.Errorf("list boxes in Redis: %w", err)
 	}
-	boxes := make([]Box, len(names))
+	boxes := make([]Mailbox, len(names))
 	for i, name := range names {
-		boxes[i] = Box(name)
+		boxes[i] = Mailbox(name)
 	}
 	return boxes, nil
 }
 
 // save adds the operations that make the change to a box's state.
-func (s step) save(box Box, state map[string][]byte, c Change) (step, error) {
+func (s step) save(box Mailbox, state map[string][]byte, c Change) (step, error) {
 	if len(c.Set)+len(c.Delete) == 0 {
 		return s, nil
 	}
@@ -85,7 +85,7 @@ func pack(state map[string][]byte) map[string][]byte {
 	return map[string][]byte{packedField: compressor.EncodeAll(plain.Bytes(), nil)}
 }
 
-func unpack(box Box, stored map[string][]byte) (state map[string][]byte, err error) {
+func unpack(box Mailbox, stored map[string][]byte) (state map[string][]byte, err error) {
 	packed, ok := stored[packedField]
 	if !ok {
 		return stored, nil

@@ -32,7 +32,7 @@ func TestAStateOfAnySizeReadsBackAsItWasChanged(t *testing.T) {
 		got, err := q.State(t.Context(), "office")
 		must(t, err)
 		equal(t, got, want)
-		boxes, err := q.Boxes(t.Context(), "office")
+		boxes, err := q.Mailboxes(t.Context(), "office")
 		must(t, err)
 		equal(t, len(boxes), min(size, 1))
 	}

@@ -9,14 +9,14 @@ import (
 
 // Stats is the load on the queue, over all replicas.
 type Stats struct {
-	Boxes Line
-	Lanes map[Lane]Line // those that have ever had a job
+	Mailboxes Load
+	Lanes     map[Lane]Load // those that have ever had a job
 	// Timers counts letters that are not yet due, and Retries the boxes and jobs that wait out a back-off.
 	Timers, Retries int
 }
 
-// Line is the load on the boxes, or on one lane.
-type Line struct {
+// Load is the load on the boxes, or on one lane.
+type Load struct {
 	Waiting int           // for a free worker
 	Oldest  time.Duration // how long the first of those has waited
 	Working int
@@ -29,14 +29,14 @@ func (q *Queue) Stats(ctx context.Context) (Stats, error) {
 		return Stats{}, fmt.Errorf("read the queue's load from Redis: %w", err)
 	}
 	count := func(value any) int { return int(value.(int64)) }
-	stats := Stats{Lanes: map[Lane]Line{}, Timers: count(reply[0]), Retries: count(reply[1])}
+	stats := Stats{Lanes: map[Lane]Load{}, Timers: count(reply[0]), Retries: count(reply[1])}
 	for _, row := range reply[2:] {
 		row := row.([]any)
-		line := Line{Waiting: count(row[1]), Oldest: time.Duration(count(row[2])) * time.Millisecond, Working: count(row[3])}
+		line := Load{Waiting: count(row[1]), Oldest: time.Duration(count(row[2])) * time.Millisecond, Working: count(row[3])}
 		if lane, ok := strings.CutPrefix(row[0].(string), Lane("").stream()); ok {
 			stats.Lanes[Lane(lane)] = line
 		} else {
-			stats.Boxes = line
+			stats.Mailboxes = line
 		}
 	}
 	return stats, nil

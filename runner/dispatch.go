@@ -20,8 +20,8 @@ func (h *handling) dispatch(effect workflow.Effect) {
 		job(store.AgentLane, store.JobName(repoID, ticket))
 		change.Jobs[len(change.Jobs)-1].Delay = delayOf(home, ticket)
 	}
-	toLine := func(name string, letter store.LineLetter) {
-		h.send(queue.Letter{To: store.LineBox(repoID, name), Body: store.Encode(letter)})
+	toLine := func(name string, letter store.QueueMessage) {
+		h.send(queue.Message{To: store.QueueMailbox(repoID, name), Body: store.Encode(letter)})
 	}
 	h.watch(effect)
 	switch e := effect.(type) {
@@ -43,22 +43,22 @@ func (h *handling) dispatch(effect workflow.Effect) {
 		workflow.Probe, workflow.ReadCI, workflow.Forget, workflow.ReadReviews:
 		job(store.GitLane, rand.Text())
 	case workflow.Look:
-		h.send(store.Letter{Look: &e}.To(repoID, home.Issue))
+		h.send(store.Message{Look: &e}.To(repoID, home.Issue))
 	case workflow.AwaitPreview:
 		h.sendAfter(h.Settings.PreviewWait, home.Tell(e.Overdue))
 	case workflow.Arrival:
-		toLine(e.Queue, store.LineLetter{RepoID: repoID, Arrival: &e})
+		toLine(e.Queue, store.QueueMessage{RepoID: repoID, Arrival: &e})
 	case workflow.Departure:
-		toLine(e.Queue, store.LineLetter{RepoID: repoID, Departure: &e})
+		toLine(e.Queue, store.QueueMessage{RepoID: repoID, Departure: &e})
 	default:
 		job(store.ReplyLane, rand.Text())
 	}
 }
 
 // send posts a letter along with the change.
-func (h *handling) send(letter queue.Letter) { h.change.Send = append(h.change.Send, letter) }
+func (h *handling) send(letter queue.Message) { h.change.Send = append(h.change.Send, letter) }
 
-func (h *handling) sendAfter(wait time.Duration, letter queue.Letter) {
+func (h *handling) sendAfter(wait time.Duration, letter queue.Message) {
 	letter.After = wait
 	h.send(letter)
 }

@@ -26,15 +26,15 @@ func TestInAFloodANewWritersButtonWaitsForTheNextList(t *testing.T) {
 	defer github.Close()
 	r := &Runner{GitHub: must(gh.Connect(t.Context(), gh.Options{AppID: github.AppID, PrivateKey: github.PrivateKey, APIURL: github.APIURL}))}
 	repo := workflow.Repo{ID: github.RepoID, Installation: github.InstallationID, Owner: "demo", Name: "calc"}
-	read := func(letter store.Letter) ([]workflow.Event, []queue.Letter) {
+	read := func(letter store.Message) ([]workflow.Event, []queue.Message) {
 		ended := &workflow.Run{Name: "1", EndedAt: r.GitHub.Now()} // it has no branches to look at
 		h := &handling{Runner: r, issue: &workflow.Issue{Repo: repo, Number: 1, Runs: []*workflow.Run{ended}}}
 		return must(h.read(t.Context(), letter)), h.change.Send
 	}
-	press := func(login string) store.Letter {
+	press := func(login string) store.Message {
 		hook := store.Hook(webhooks.CheckButton, repo)
 		hook.Sender.Login, hook.Thread.Number, hook.Check = login, 1, webhooks.Check{ExternalID: "1/1/1/1", Identifier: "accept"}
-		return store.Letter{Webhook: &hook}
+		return store.Message{Webhook: &hook}
 	}
 	for range strangersAtOnce + 1 {
 		read(press("outsider"))
@@ -44,10 +44,10 @@ func TestInAFloodANewWritersButtonWaitsForTheNextList(t *testing.T) {
 	github.ServeHTTP(httptest.NewRecorder(), promotion)
 
 	events, later := read(press("reader"))
-	if len(events) != 0 || len(later) != 1 || later[0].After <= 0 || later[0].To != webhooks.Box(repo.ID, 1) {
+	if len(events) != 0 || len(later) != 1 || later[0].After <= 0 || later[0].To != webhooks.Mailbox(repo.ID, 1) {
 		t.Fatalf("the press gave %v and the letters %v; want it put off", events, later)
 	}
-	again := must(store.Decode[store.Letter](later[0].Body))
+	again := must(store.Decode[store.Message](later[0].Body))
 	if again.Webhook.At.IsZero() {
 		t.Error("the letter has no time, so an outsider's would be put off for ever")
 	}

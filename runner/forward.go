@@ -14,7 +14,7 @@ import (
 
 // passOn handles the letters that are not an issue's own. What happens on one of Sluice's pull
 // requests goes to its issue, and what happens to a repository to the issues that it concerns.
-func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool, err error) {
+func (h *handling) passOn(ctx context.Context, letter store.Message) (passed bool, err error) {
 	hook := letter.Webhook
 	if hook != nil && hook.Proposes() && letter.Subject.Run == "" {
 		h.send(configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Fork: hook.Pull.Fork}.Letter())
@@ -48,7 +48,7 @@ func (h *handling) passOn(ctx context.Context, letter store.Letter) (passed bool
 }
 
 func (h *handling) forward(hook webhooks.Event, to store.Owner) {
-	h.send(store.Letter{Webhook: &hook, Subject: to.Subject}.To(hook.Repo.ID, to.Issue))
+	h.send(store.Message{Webhook: &hook, Subject: to.Subject}.To(hook.Repo.ID, to.Issue))
 }
 
 func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err error) {

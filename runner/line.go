@@ -28,16 +28,16 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 	if err := errors.Join(lineErr, err); err != nil {
 		return err
 	}
-	change := queue.Change{Ack: len(lease.Letters)}
-	for _, body := range lease.Letters {
-		letter, err := store.Decode[store.LineLetter](body)
+	change := queue.Change{Ack: len(lease.Messages)}
+	for _, body := range lease.Messages {
+		letter, err := store.Decode[store.QueueMessage](body)
 		if err != nil {
 			return err
 		}
 		if letter.Arrival != nil {
 			gathered = append(gathered, letter.Arrival.Member)
 			if len(line.Members) == 0 {
-				change.Send = append(change.Send, queue.Letter{To: lease.Box, Body: store.Encode(store.LineLetter{RepoID: letter.RepoID}), After: gathering})
+				change.Send = append(change.Send, queue.Message{To: lease.Mailbox, Body: store.Encode(store.QueueMessage{RepoID: letter.RepoID}), After: gathering})
 				continue
 			}
 		}
@@ -60,7 +60,7 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 // unblockLines takes the turn from a run whose issue is gone, if others wait for it. The run itself
 // goes on through its pull requests.
 func (h *handling) unblockLines(ctx context.Context, repo workflow.Repo) error {
-	boxes, err := h.Queue.Boxes(ctx, string(store.LineBox(repo.ID, "")))
+	boxes, err := h.Queue.Mailboxes(ctx, string(store.QueueMailbox(repo.ID, "")))
 	for _, box := range boxes {
 		state, err := h.Queue.State(ctx, box)
 		if err != nil {
@@ -80,7 +80,7 @@ func (h *handling) unblockLines(ctx context.Context, repo workflow.Repo) error {
 			return err
 		case gone:
 			departure := workflow.Departure{Issue: first.Issue, Leaver: first.Run}
-			h.send(queue.Letter{To: box, Body: store.Encode(store.LineLetter{RepoID: repo.ID, Departure: &departure})})
+			h.send(queue.Message{To: box, Body: store.Encode(store.QueueMessage{RepoID: repo.ID, Departure: &departure})})
 		}
 	}
 	return err

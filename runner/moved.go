@@ -14,7 +14,7 @@ const movedField = "moved"
 
 // followMove readdresses a letter that has failed because of a transfer. The old installation's
 // tokens then open nothing, and the news of it waits in the issue's box behind that very letter.
-func (h *handling) followMove(ctx context.Context, letter store.Letter) error {
+func (h *handling) followMove(ctx context.Context, letter store.Message) error {
 	hook, repo := letter.Webhook, h.issue.Repo
 	if hook != nil {
 		repo = store.RepoOf(*hook)
@@ -26,7 +26,7 @@ func (h *handling) followMove(ctx context.Context, letter store.Letter) error {
 	if !h.retried || repo.ID == 0 {
 		return nil
 	}
-	state, err := h.Queue.State(ctx, webhooks.Box(repo.ID, 0))
+	state, err := h.Queue.State(ctx, webhooks.Mailbox(repo.ID, 0))
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type reading struct {
 }
 
 // read also brings the issue's names up to date: any of them can change at any time.
-func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Event, error) {
+func (h *handling) read(ctx context.Context, letter store.Message) ([]workflow.Event, error) {
 	issue, hook := h.issue, *letter.Webhook
 	hook.At = cmp.Or(hook.At, h.GitHub.Now().Truncate(time.Second)) // a check's webhook has no time
 	h.followRepo(hook)
@@ -45,8 +45,8 @@ func (h *handling) read(ctx context.Context, letter store.Letter) ([]workflow.Ev
 }
 
 // letterOf addresses a webhook of this thread to its issue.
-func (r *reading) letterOf(hook webhooks.Event) queue.Letter {
-	return store.Letter{Webhook: &hook, Subject: r.subject}.To(r.issue.Repo.ID, r.issue.Number)
+func (r *reading) letterOf(hook webhooks.Event) queue.Message {
+	return store.Message{Webhook: &hook, Subject: r.subject}.To(r.issue.Repo.ID, r.issue.Number)
 }
 
 func (r *reading) events(ctx context.Context) ([]workflow.Event, error) {

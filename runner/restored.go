@@ -25,8 +25,8 @@ import (
 const nextTasksAsked = 3
 
 // eventsUnlessMovedOn is eventsIn, but if GitHub shows that the issue has moved on, that news goes first.
-func (h *handling) eventsUnlessMovedOn(ctx context.Context, letter store.Letter) ([]workflow.Event, error) {
-	box, run := webhooks.Box(h.issue.Repo.ID, h.issue.Number), h.issue.Latest()
+func (h *handling) eventsUnlessMovedOn(ctx context.Context, letter store.Message) ([]workflow.Event, error) {
+	box, run := webhooks.Mailbox(h.issue.Repo.ID, h.issue.Number), h.issue.Latest()
 	live := run != nil && !run.Ended()
 	if _, compared := h.compared.Load(box); !live {
 		h.compared.Delete(box)
@@ -46,7 +46,7 @@ func (h *handling) eventsUnlessMovedOn(ctx context.Context, letter store.Letter)
 }
 
 // mayTellOfMerge reports whether a merged delivery can be the letter's cause.
-func mayTellOfMerge(letter store.Letter) bool {
+func mayTellOfMerge(letter store.Message) bool {
 	return letter.Webhook != nil && slices.Contains([]webhooks.Kind{webhooks.PullClosed, webhooks.IssueClosed, webhooks.Recheck}, letter.Webhook.Kind)
 }
 
@@ -67,7 +67,7 @@ func (r *Runner) stopIfMovedOn(ctx context.Context, queued *queue.Job, job store
 	if job.Made.After(r.started) || ticket.Job == 0 {
 		return false, nil
 	}
-	box := webhooks.Box(job.Repo.ID, job.Issue)
+	box := webhooks.Mailbox(job.Repo.ID, job.Issue)
 	state, err := r.Queue.State(ctx, box)
 	if err != nil {
 		return false, err
@@ -82,7 +82,7 @@ func (r *Runner) stopIfMovedOn(ctx context.Context, queued *queue.Job, job store
 			return false, nil
 		}
 		var idle workflow.Ticket
-		if queued.Notes[store.PushNote] == nil {
+		if queued.Checkpoints[store.PushCheckpoint] == nil {
 			idle = ticket
 		}
 		if moved, err = r.compare(ctx, issue, idle); err != nil || len(moved.Signs) == 0 {

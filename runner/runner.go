@@ -67,14 +67,14 @@ func (r *Runner) Run(ctx context.Context) error {
 }
 
 func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
-	switch box := string(lease.Box); {
+	switch box := string(lease.Mailbox); {
 	case strings.HasPrefix(box, store.Threads):
 		return r.serveThread(ctx, lease)
 	case strings.HasPrefix(box, store.Displays):
 		return r.Display.Update(ctx, lease)
 	case strings.HasPrefix(box, store.Unhandleds):
 		return r.serveUnhandled(ctx, lease)
-	case strings.HasPrefix(box, store.Lines):
+	case strings.HasPrefix(box, store.Queues):
 		return serveLine(ctx, lease)
 	case strings.HasPrefix(box, store.Recovery):
 		return r.Recovery.Serve(ctx, lease)

@@ -18,7 +18,7 @@ type handling struct {
 	state map[string][]byte
 
 	change   queue.Change
-	poke     store.Poke
+	poke     store.Redraw
 	delivery string // of the webhook, if the letter is one
 	retried  bool   // an earlier try at the letter has failed
 	again    bool   // something else had to go first, so the letter stays
@@ -34,7 +34,7 @@ func (r *Runner) handling(issue *workflow.Issue, lease *queue.Lease) *handling {
 func (r *Runner) loadIssue(lease *queue.Lease) (*workflow.Issue, error) {
 	issue, err := r.shelf.Take(lease.State)
 	if err == nil {
-		issue.Number, err = strconv.Atoi(path.Base(string(lease.Box)))
+		issue.Number, err = strconv.Atoi(path.Base(string(lease.Mailbox)))
 	}
 	return issue, err
 }
@@ -45,10 +45,10 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 	if err != nil {
 		return err
 	}
-	for attempt := lease.Attempt; len(lease.Letters) > 0; attempt = 1 {
+	for attempt := lease.Attempt; len(lease.Messages) > 0; attempt = 1 {
 		h, before := r.handling(issue, lease), standingOf(issue.Latest())
 		h.retried = attempt > 1
-		err := withDecoded(lease.Letters[0], func(letter store.Letter) error { return h.handle(ctx, letter) })
+		err := withDecoded(lease.Messages[0], func(letter store.Message) error { return h.handle(ctx, letter) })
 		if hopeless(err, attempt) {
 			return r.setAside(ctx, lease, err)
 		} else if err != nil {
@@ -66,7 +66,7 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 	return nil
 }
 
-func (h *handling) handle(ctx context.Context, letter store.Letter) error {
+func (h *handling) handle(ctx context.Context, letter store.Message) error {
 	if err := h.followMove(ctx, letter); err != nil {
 		return err
 	}
@@ -86,15 +86,15 @@ func (h *handling) handle(ctx context.Context, letter store.Letter) error {
 	}
 	changed := store.Changed(issue, h.state)
 	maps.Copy(h.change.Set, changed)
-	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.poke != store.Poke{}) {
+	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.poke != store.Redraw{}) {
 		h.poke.RepoID, h.poke.Issue = issue.Repo.ID, issue.Number
-		h.send(h.poke.Letter())
+		h.send(h.poke.Message())
 	}
 	return nil
 }
 
 // eventsIn turns a letter into the events that the rules take.
-func (h *handling) eventsIn(ctx context.Context, letter store.Letter) ([]workflow.Event, error) {
+func (h *handling) eventsIn(ctx context.Context, letter store.Message) ([]workflow.Event, error) {
 	switch issue := h.issue; {
 	case letter.Webhook != nil:
 		h.delivery = letter.Webhook.Delivery
@@ -130,5 +130,5 @@ func (h *handling) afterStep(event workflow.Event) {
 }
 
 func (h *handling) expireLater(run string) {
-	h.sendAfter(h.Settings.KeepLogs, store.Letter{Expire: run}.To(h.issue.Repo.ID, h.issue.Number))
+	h.sendAfter(h.Settings.KeepLogs, store.Message{Expire: run}.To(h.issue.Repo.ID, h.issue.Number))
 }

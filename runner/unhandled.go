@@ -61,13 +61,13 @@ func (r *Runner) setAside(ctx context.Context, lease *queue.Lease, cause error) 
 	if err != nil {
 		return err
 	}
-	h, body := r.handling(issue, lease), lease.Letters[0]
+	h, body := r.handling(issue, lease), lease.Messages[0]
 	summary, _, _ := strings.Cut(cause.Error(), "\n")
 	u := store.Unhandled{
-		ID: strings.ToLower(rand.Text()[:8]), At: r.GitHub.Now(), From: lease.Box, Body: body, Cause: summary,
+		ID: strings.ToLower(rand.Text()[:8]), At: r.GitHub.Now(), From: lease.Mailbox, Body: body, Cause: summary,
 		Repo: issue.Repo, Thread: issue.Number, What: store.KindOf(body),
 	}
-	letter, _ := store.Decode[store.Letter](body) // that may be what failed
+	letter, _ := store.Decode[store.Message](body) // that may be what failed
 	_, lost := letter.Event.Value.(workflow.Lost)
 	failed := fmt.Sprintf("because of %s. It is set aside as `%s`", reasonFor(cause), u.ID)
 	if ticket, ends := store.JobEndedBy(body); ends {
@@ -82,32 +82,32 @@ func (r *Runner) setAside(ctx context.Context, lease *queue.Lease, cause error) 
 	} else if run := issue.Latest(); lost && run != nil {
 		u.By, u.Notice = run.Submitter, "Sluice could not record the end of a step, "+failed+". The step waits until the server's operator replays it."
 	}
-	h.send(store.UnhandledLetter{Keep: &u}.To(u.ID))
+	h.send(store.UnhandledMessage{Keep: &u}.To(u.ID))
 	h.change.Ack = 1
-	r.Log.Error("setting an event aside; sluice unhandled lists and replays it", "id", u.ID, "box", lease.Box, "error", cause)
+	r.Log.Error("setting an event aside; sluice unhandled lists and replays it", "id", u.ID, "box", lease.Mailbox, "error", cause)
 	return lease.Commit(ctx, h.change)
 }
 
-func lostLetter(home store.Home, ticket workflow.Ticket, cause string) queue.Letter {
+func lostLetter(home store.Home, ticket workflow.Ticket, cause string) queue.Message {
 	return home.Tell(workflow.Lost{Ticket: ticket, Hold: workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: cause}})
 }
 
 // serveUnhandled keeps what was set aside until the operator replays or drops it.
 func (r *Runner) serveUnhandled(ctx context.Context, lease *queue.Lease) error {
 	u, stateErr := store.Decode[store.Unhandled](lease.State[store.UnhandledField])
-	letter, err := store.Decode[store.UnhandledLetter](lease.Letters[0])
+	letter, err := store.Decode[store.UnhandledMessage](lease.Messages[0])
 	if err := errors.Join(stateErr, err); err != nil {
 		return err
 	}
-	change, timer := queue.Change{Ack: 1}, store.UnhandledLetter{}.To(strings.TrimPrefix(string(lease.Box), store.Unhandleds))
+	change, timer := queue.Change{Ack: 1}, store.UnhandledMessage{}.To(strings.TrimPrefix(string(lease.Mailbox), store.Unhandleds))
 	keep := func(u store.Unhandled) { change.Set = map[string][]byte{store.UnhandledField: store.Encode(u)} }
 	switch {
 	case letter.Keep != nil:
 		keep(*letter.Keep)
-		change.Send = []queue.Letter{timer}
+		change.Send = []queue.Message{timer}
 	case u.ID == "": // it has been replayed or dropped
 	case letter.Replay:
-		change.Delete, change.Send = []string{store.UnhandledField}, []queue.Letter{{To: u.From, Body: u.Body}}
+		change.Delete, change.Send = []string{store.UnhandledField}, []queue.Message{{To: u.From, Body: u.Body}}
 	case letter.Drop:
 		change.Delete = []string{store.UnhandledField}
 	case u.Notice == "":
@@ -116,7 +116,7 @@ func (r *Runner) serveUnhandled(ctx context.Context, lease *queue.Lease) error {
 		keep(u)
 	default:
 		timer.After = min(max(firstNoticePause, r.GitHub.Now().Sub(u.At)), lastNoticePause)
-		change.Send = []queue.Letter{timer}
+		change.Send = []queue.Message{timer}
 	}
 	return lease.Commit(ctx, change)
 }

@@ -29,12 +29,12 @@ func TestAJobThatIsUnreadableOrPanicsEndsAsLost(t *testing.T) {
 			}()
 			body := `{"repo": {"id": 7}, "issue": 1, "effect": {"is": "` + effect + `", "data": {"subject": {"run": "1", "task": 2}, "job": 3}}}`
 			var lost workflow.Lost
-			err := q.Post(ctx, queue.Letter{To: "start"})
+			err := q.Post(ctx, queue.Message{To: "start"})
 			if err == nil {
 				err = q.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
-					if lease.Box == webhooks.Box(7, 1) {
+					if lease.Mailbox == webhooks.Mailbox(7, 1) {
 						defer stop()
-						lost, _ = must(store.Decode[store.Letter](lease.Letters[0])).Event.Value.(workflow.Lost)
+						lost, _ = must(store.Decode[store.Message](lease.Messages[0])).Event.Value.(workflow.Lost)
 						return nil
 					}
 					return lease.Commit(ctx, queue.Change{Ack: 1, Jobs: []queue.NewJob{{ID: "job", Lane: store.GitLane, Body: []byte(body)}}})

@@ -34,7 +34,7 @@ func (h *handling) sendWatch(run *workflow.Run) {
 			watch.Branches = append(watch.Branches, t.Branch)
 		}
 	}
-	h.send(store.Letter{Watch: &watch}.To(h.issue.Repo.ID, 0))
+	h.send(store.Message{Watch: &watch}.To(h.issue.Repo.ID, 0))
 }
 
 func (h *handling) keepWatch(watch store.Watch) {

@@ -154,7 +154,7 @@ type Branches struct {
 	Commit string   `json:"commit"`
 }
 
-// Box names the mailbox of an issue or pull request. Number 0 is the repository's own.
-func Box(repoID int64, number int) queue.Box {
-	return queue.Box("thread/" + strconv.FormatInt(repoID, 10) + "/" + strconv.Itoa(number))
+// Mailbox names the mailbox of an issue or pull request. Number 0 is the repository's own.
+func Mailbox(repoID int64, number int) queue.Mailbox {
+	return queue.Mailbox("thread/" + strconv.FormatInt(repoID, 10) + "/" + strconv.Itoa(number))
 }

@@ -46,15 +46,15 @@ var (
 
 // Poster stores letters, and returns only once they are safe. A [queue.Queue] is one.
 type Poster interface {
-	Post(ctx context.Context, letters ...queue.Letter) error
+	Post(ctx context.Context, letters ...queue.Message) error
 }
 
 // Letter addresses the event to its thread's box, once for each delivery. The body is {"webhook": e}.
-func (e Event) Letter() (queue.Letter, error) {
+func (e Event) Letter() (queue.Message, error) {
 	body, err := json.Marshal(struct {
 		Webhook Event `json:"webhook"`
 	}{e})
-	return queue.Letter{To: Box(e.Repo.ID, e.Thread.Number), Body: body, Once: e.Delivery}, err
+	return queue.Message{To: Mailbox(e.Repo.ID, e.Thread.Number), Body: body, Once: e.Delivery}, err
 }
 
 // Handler answers GitHub's webhooks: 202 once the event is stored, 204 if it can't matter.

@@ -91,8 +91,8 @@ func stored(t *testing.T, q *queue.Queue) (events []webhooks.Event) {
 	defer done()
 	var letters [][]byte
 	must(t, q.Serve(ctx, 1, func(_ context.Context, l *queue.Lease) error {
-		if l.Box == webhooks.Box(42, 7) {
-			letters = l.Letters
+		if l.Mailbox == webhooks.Mailbox(42, 7) {
+			letters = l.Messages
 			done()
 		}
 		return nil

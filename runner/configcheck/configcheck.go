@@ -30,8 +30,8 @@ type Proposal struct {
 }
 
 // Letter asks for the proposal to be checked.
-func (p Proposal) Letter() queue.Letter {
-	return queue.Letter{To: queue.Box(fmt.Sprint(Boxes, p.Repo.ID)), Body: store.Encode(p)}
+func (p Proposal) Letter() queue.Message {
+	return queue.Message{To: queue.Mailbox(fmt.Sprint(Boxes, p.Repo.ID)), Body: store.Encode(p)}
 }
 
 // Anybody can open pull requests, so an installation spends only so many requests on them: some
@@ -70,7 +70,7 @@ func (c *Checker) rationOf(p Proposal) *rate.Limiter {
 // Serve checks a repository's proposals in order, each pull request once.
 func (c *Checker) Serve(ctx context.Context, lease *queue.Lease) error {
 	var proposals []Proposal
-	for _, body := range lease.Letters {
+	for _, body := range lease.Messages {
 		proposal, err := store.Decode[Proposal](body)
 		if err != nil {
 			return err

@@ -61,8 +61,8 @@ type pass struct {
 
 // Update serves a display's box: however many letters wait, it makes one pass.
 func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
-	letters := make([]letter, len(lease.Letters))
-	for n, body := range lease.Letters {
+	letters := make([]letter, len(lease.Messages))
+	for n, body := range lease.Messages {
 		var err error
 		if letters[n], err = store.Decode[letter](body); err != nil {
 			return err
@@ -118,7 +118,7 @@ func (p *pass) show(ctx context.Context, letters []letter) error {
 	return p.lease.Commit(ctx, change)
 }
 
-func (p *pass) poke() store.Poke { return store.Poke{RepoID: p.home.Repo.ID, Issue: p.home.Issue} }
+func (p *pass) poke() store.Redraw { return store.Redraw{RepoID: p.home.Repo.ID, Issue: p.home.Issue} }
 
 // rest lets pokes gather. Without it a run would cost the square of its size.
 func rest(ctx context.Context, issue *workflow.Issue) {
@@ -178,7 +178,7 @@ func (p *pass) remind(change *queue.Change) {
 	if due := p.recall(field).At; due.After(now) && !due.After(now.Add(p.again+time.Second/10)) {
 		return
 	}
-	timer := p.poke().Letter()
+	timer := p.poke().Message()
 	timer.After = p.again
 	change.Send = append(change.Send, timer)
 	change.Set = map[string][]byte{field: store.Encode(written{At: now.Add(p.again - time.Second/20)})}

@@ -53,7 +53,7 @@ func (m *memory) recall(field string) written {
 }
 
 // remember stores a field, and sends the letters that go with it, in one step.
-func (m *memory) remember(ctx context.Context, field string, w written, letters ...queue.Letter) error {
+func (m *memory) remember(ctx context.Context, field string, w written, letters ...queue.Message) error {
 	err := m.lease.Commit(ctx, queue.Change{Set: map[string][]byte{field: store.Encode(w)}, Send: letters})
 	if err == nil && !w.Tried {
 		delete(m.open, field)

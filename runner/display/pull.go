@@ -81,7 +81,7 @@ func (p *pass) openPull(ctx context.Context, field string, want view.Pull, conte
 		return err
 	}
 	return p.remember(ctx, field, written{ID: int64(pull.Number), Hash: content, Node: pull.Node, Draft: pull.Draft},
-		store.Letter{Owner: &store.Owner{Issue: p.issue.Number, Subject: want.Subject}}.To(p.home.Repo.ID, pull.Number),
+		store.Message{Owner: &store.Owner{Issue: p.issue.Number, Subject: want.Subject}}.To(p.home.Repo.ID, pull.Number),
 		p.home.Tell(workflow.PullOpened{Subject: want.Subject, Number: pull.Number, Head: pull.Head.Commit}))
 }
 

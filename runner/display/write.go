@@ -16,7 +16,7 @@ const requestLife = 10 * time.Second
 
 // letter is a message for a display's box.
 type letter struct {
-	store.Poke
+	store.Redraw
 	// Doubts are the fields whose things a worker may have written after it lost the box.
 	Doubts []string `json:"doubts,omitzero"`
 }
@@ -42,5 +42,5 @@ func (p *pass) ownUp(ctx context.Context) error {
 	}
 	body := store.Encode(letter{p.poke(), slices.Collect(maps.Keys(p.open))})
 	return p.Queue.Post(context.WithoutCancel(ctx),
-		queue.Letter{To: p.lease.Box, Body: body}, queue.Letter{To: p.lease.Box, Body: body, After: requestLife})
+		queue.Message{To: p.lease.Mailbox, Body: body}, queue.Message{To: p.lease.Mailbox, Body: body, After: requestLife})
 }

@@ -44,7 +44,7 @@ const spentNote = "spent"
 
 // recordedCost is what the job's attempts are known to have used.
 func (j *job) recordedCost() workflow.Cost {
-	cost, _ := store.Decode[workflow.Cost](j.queued.Notes[spentNote])
+	cost, _ := store.Decode[workflow.Cost](j.queued.Checkpoints[spentNote])
 	return cost
 }
 
@@ -61,7 +61,7 @@ func (s *shift) takeLost() (lost workflow.Cost) {
 // spent before that, nobody will know.
 func (m *meter) record(ctx context.Context, cost workflow.Cost) {
 	cost.TokensUnknown, cost.USDUnknown = true, true
-	if err := m.queued.Note(ctx, spentNote, store.Encode(cost)); err != nil && ctx.Err() == nil {
+	if err := m.queued.Checkpoint(ctx, spentNote, store.Encode(cost)); err != nil && ctx.Err() == nil {
 		m.Log.Warn("recording a cost", "job", m.queued.ID, "error", err)
 	}
 }

@@ -77,7 +77,7 @@ func (p *people) await(ctx context.Context, form *workflow.Form) (*workflow.Note
 	if err := p.show(form); err != nil {
 		return nil, err
 	}
-	back, err := p.queued.StepAside()
+	back, err := p.queued.ReleaseWorker()
 	if err != nil {
 		return nil, fmt.Errorf("%w, and %w", errUnanswered, err)
 	}
@@ -115,7 +115,7 @@ func (p *people) listen(ctx context.Context, form *workflow.Form) (*workflow.Not
 func (p *people) show(live *workflow.Form) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	var letters []queue.Letter
+	var letters []queue.Message
 	for _, form := range []*workflow.Form{p.raised, live} {
 		if form != nil {
 			letters = append(letters, p.tell(workflow.Asked{Ticket: p.ticket, Form: form}))

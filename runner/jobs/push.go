@@ -23,7 +23,7 @@ func (j *job) push(ctx context.Context, outcome workflow.Event, updates ...repo.
 		return outcome, nil
 	}
 	record := recordedPush{updates, store.Tagged[workflow.Event]{Value: outcome}}
-	if err := j.queued.Note(ctx, store.PushNote, store.Encode(record)); err != nil {
+	if err := j.queued.Checkpoint(ctx, store.PushCheckpoint, store.Encode(record)); err != nil {
 		return nil, err
 	}
 	if err := j.mirror.Push(ctx, updates...); err != nil {
@@ -34,7 +34,7 @@ func (j *job) push(ctx context.Context, outcome workflow.Event, updates ...repo.
 
 // repeatPush finishes what an earlier attempt recorded. With no outcome, the job starts afresh.
 func (j *job) repeatPush(ctx context.Context) (workflow.Event, error) {
-	record, err := store.Decode[recordedPush](j.queued.Notes[store.PushNote])
+	record, err := store.Decode[recordedPush](j.queued.Checkpoints[store.PushCheckpoint])
 	if err != nil || record.Outcome.Value == nil {
 		return nil, err
 	}

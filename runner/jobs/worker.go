@@ -94,7 +94,7 @@ func (j *job) waitInForce(ctx context.Context) error {
 }
 
 // tell addresses an event to the issue. Its holds are redacted here, since they may quote any error.
-func (j *job) tell(event workflow.Event) queue.Letter {
+func (j *job) tell(event workflow.Event) queue.Message {
 	for _, field := range reflect.ValueOf(event).Fields() {
 		if hold, ok := reflect.TypeAssert[*workflow.Hold](field); ok && hold != nil {
 			hold.Cause, hold.Output = j.Secrets.redactText(hold.Cause), j.Secrets.redactText(hold.Output)

@@ -12,7 +12,7 @@ import (
 )
 
 func afterSpending(cost workflow.Cost) *job {
-	return &job{Worker: &Worker{}, queued: &queue.Job{Notes: map[string][]byte{spentNote: store.Encode(cost)}}}
+	return &job{Worker: &Worker{}, queued: &queue.Job{Checkpoints: map[string][]byte{spentNote: store.Encode(cost)}}}
 }
 
 func TestAJobThatIsGivenUpReportsWhatItsAttemptsUsed(t *testing.T) {

@@ -103,17 +103,17 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 		to <- prometheus.NewInvalidMetric(waiting, err)
 		return
 	}
-	line := func(lane string, load queue.Line) {
+	line := func(lane string, load queue.Load) {
 		gauge(waiting, float64(load.Waiting), lane)
 		gauge(oldest, load.Oldest.Seconds(), lane)
 		gauge(working, float64(load.Working), lane)
 	}
-	line("events", stats.Boxes)
+	line("events", stats.Mailboxes)
 	for lane, load := range stats.Lanes {
 		line(string(lane), load)
 	}
 	gauge(retries, float64(stats.Retries))
-	if unhandled, err := g.queue.Boxes(ctx, store.Unhandleds); err != nil {
+	if unhandled, err := g.queue.Mailboxes(ctx, store.Unhandleds); err != nil {
 		to <- prometheus.NewInvalidMetric(aside, err)
 	} else {
 		gauge(aside, float64(len(unhandled)))

@@ -19,16 +19,16 @@ const AfterSuspension = "after-suspension"
 
 // reconcileAll has each repository reconciled in its own box, so that one which fails or is
 // limited holds up no other.
-func (r *Recovery) reconcileAll(ctx context.Context, afterSuspension bool) ([]queue.Letter, error) {
+func (r *Recovery) reconcileAll(ctx context.Context, afterSuspension bool) ([]queue.Message, error) {
 	issues, err := store.Issues(ctx, r.Queue, 0)
-	var letters []queue.Letter
+	var letters []queue.Message
 	for repoID, numbers := range issues {
 		newest, err := store.ReadIssue(ctx, r.Queue, repoID, numbers[len(numbers)-1])
 		if err != nil {
 			return nil, err
 		}
 		hook := store.Hook(webhooks.Reconcile, newest.Repo)
-		letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, 0))
+		letters = append(letters, store.Message{Webhook: &hook}.To(repoID, 0))
 		if afterSuspension {
 			rechecks, err := r.finishedDeliveries(ctx, repoID, numbers)
 			if err != nil {
@@ -41,7 +41,7 @@ func (r *Recovery) reconcileAll(ctx context.Context, afterSuspension bool) ([]qu
 }
 
 // finishedDeliveries has the checks of those read again. The other workflows get no letter, since one can cost requests.
-func (r *Recovery) finishedDeliveries(ctx context.Context, repoID int64, numbers []int) (letters []queue.Letter, err error) {
+func (r *Recovery) finishedDeliveries(ctx context.Context, repoID int64, numbers []int) (letters []queue.Message, err error) {
 	for _, number := range numbers {
 		issue, err := store.ReadIssue(ctx, r.Queue, repoID, number)
 		if err != nil {
@@ -50,7 +50,7 @@ func (r *Recovery) finishedDeliveries(ctx context.Context, repoID int64, numbers
 		if run := issue.Latest(); run != nil && run.Awaits() != "" {
 			hook := store.Hook(webhooks.Recheck, issue.Repo)
 			hook.Delivery, hook.Thread.Number = AfterSuspension, number
-			letters = append(letters, store.Letter{Webhook: &hook}.To(repoID, number))
+			letters = append(letters, store.Message{Webhook: &hook}.To(repoID, number))
 		}
 	}
 	return letters, nil
@@ -82,7 +82,7 @@ func (r *Recovery) Reconcile(ctx context.Context, repo workflow.Repo, state map[
 			Number: thread.Number, IsPull: thread.IsPull, Title: thread.Title, Body: thread.Body, Author: thread.By,
 			Labels: thread.Labels, Assignees: thread.Assignees, Open: thread.Open,
 		}
-		change.Send = append(change.Send, store.Letter{Webhook: &hook}.To(repo.ID, thread.Number))
+		change.Send = append(change.Send, store.Message{Webhook: &hook}.To(repo.ID, thread.Number))
 	}
 	if len(change.Send) == 0 {
 		return change, nil
@@ -94,7 +94,7 @@ func (r *Recovery) Reconcile(ctx context.Context, repo workflow.Repo, state map[
 
 // strays tells each issue which of its runs' branches there are, so that it can clear away
 // those that have come back or were never deleted.
-func strays(ctx context.Context, client *gh.Client, repo workflow.Repo) ([]queue.Letter, error) {
+func strays(ctx context.Context, client *gh.Client, repo workflow.Repo) ([]queue.Message, error) {
 	branches, err := client.BranchesUnder(ctx, "sluice/")
 	ofRun := map[string][]string{}
 	for _, branch := range branches {
@@ -103,7 +103,7 @@ func strays(ctx context.Context, client *gh.Client, repo workflow.Repo) ([]queue
 			ofRun[run] = append(ofRun[run], branch)
 		}
 	}
-	var letters []queue.Letter
+	var letters []queue.Message
 	for run, branches := range ofRun {
 		number, _, _ := strings.Cut(run, "-")
 		if issue, err := strconv.Atoi(number); err == nil && issue > 0 {

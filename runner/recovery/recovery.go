@@ -19,8 +19,8 @@ import (
 
 // Each has a box, so that one replica at a time does it.
 const (
-	sweepBox     queue.Box = store.Recovery + "sweep"
-	reconcileBox queue.Box = store.Recovery + "reconcile"
+	sweepBox     queue.Mailbox = store.Recovery + "sweep"
+	reconcileBox queue.Mailbox = store.Recovery + "reconcile"
 )
 
 // A letter to those boxes is one of these.
@@ -71,14 +71,14 @@ func (r *Recovery) Tick(ctx context.Context) {
 	}
 }
 
-func (r *Recovery) post(ctx context.Context, to queue.Box, when string) {
-	if err := r.Queue.Post(ctx, queue.Letter{To: to, Body: []byte(when)}); err != nil && ctx.Err() == nil {
+func (r *Recovery) post(ctx context.Context, to queue.Mailbox, when string) {
+	if err := r.Queue.Post(ctx, queue.Message{To: to, Body: []byte(when)}); err != nil && ctx.Err() == nil {
 		r.Log.Warn("cannot look for missed webhooks now", "error", err)
 	}
 }
 
 // ReconcileNow is a letter that sets the reconcile off, for the end of a suspension.
-func ReconcileNow() queue.Letter { return queue.Letter{To: reconcileBox, Body: []byte(atOnce)} }
+func ReconcileNow() queue.Message { return queue.Message{To: reconcileBox, Body: []byte(atOnce)} }
 
 // progress is the state of both boxes, and of a repository's.
 type progress struct {
@@ -107,12 +107,12 @@ func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
 	if err != nil {
 		return err
 	}
-	urgent := slices.ContainsFunc(lease.Letters, func(letter []byte) bool { return string(letter) == atOnce })
-	every, pass := r.Settings.SweepEvery, func() ([]queue.Letter, error) { return r.sweep(ctx, last, &now) }
-	if lease.Box == reconcileBox {
-		every, pass = r.Settings.ReconcileEvery, func() ([]queue.Letter, error) { return r.reconcileAll(ctx, urgent) }
+	urgent := slices.ContainsFunc(lease.Messages, func(letter []byte) bool { return string(letter) == atOnce })
+	every, pass := r.Settings.SweepEvery, func() ([]queue.Message, error) { return r.sweep(ctx, last, &now) }
+	if lease.Mailbox == reconcileBox {
+		every, pass = r.Settings.ReconcileEvery, func() ([]queue.Message, error) { return r.reconcileAll(ctx, urgent) }
 	}
-	change := queue.Change{Ack: len(lease.Letters)}
+	change := queue.Change{Ack: len(lease.Messages)}
 	if urgent || now.At.Sub(last.At).Abs() >= every/2 {
 		if change.Send, err = pass(); err != nil {
 			return err

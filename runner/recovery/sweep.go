@@ -28,7 +28,7 @@ const (
 )
 
 // sweep returns the letters of the webhooks that failed, in the order in which people acted.
-func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]queue.Letter, error) {
+func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]queue.Message, error) {
 	since := last.At.Add(-overlap)
 	if now.At.Sub(last.Deep) < overlap {
 		now.Deep, now.Read = last.Deep, slices.Clone(last.Read)
@@ -58,7 +58,7 @@ func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]q
 		return nil, err
 	}
 	slices.SortStableFunc(events, func(a, b webhooks.Event) int { return a.At.Compare(b.At) })
-	letters := make([]queue.Letter, len(events))
+	letters := make([]queue.Message, len(events))
 	for n, event := range events {
 		if letters[n], err = r.address(ctx, event); err != nil {
 			return nil, err
@@ -73,7 +73,7 @@ func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]q
 
 // afterSubmits has an issue read again whose /submit was missed. Commands that came meanwhile got
 // silence, since the issue was not yet Sluice's. With polling none can have come.
-func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Letter) {
+func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Message) {
 	for _, event := range events {
 		if r.Settings.Poll || event.Kind != webhooks.Commented || event.Thread.IsPull {
 			continue
@@ -81,7 +81,7 @@ func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Letter
 		if c, _ := command.Parse(event.Comment.Body, command.OnIssue); c != nil && c.Name == command.Submit {
 			hook := store.Hook(webhooks.Recheck, store.RepoOf(event))
 			hook.At, hook.Thread = event.At, event.Thread
-			letter := store.Letter{Webhook: &hook}.To(event.Repo.ID, event.Thread.Number)
+			letter := store.Message{Webhook: &hook}.To(event.Repo.ID, event.Thread.Number)
 			letter.Once = "after/" + event.Delivery
 			letters = append(letters, letter)
 		}
@@ -91,19 +91,19 @@ func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Letter
 
 // address sends an act on one of Sluice's pull requests straight to its issue. By way of the pull
 // request's own box it would be overtaken by later acts on the issue.
-func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Letter, error) {
+func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Message, error) {
 	if !event.Thread.IsPull || event.Proposes() {
 		return event.Letter()
 	}
-	state, err := r.Queue.State(ctx, webhooks.Box(event.Repo.ID, event.Thread.Number))
+	state, err := r.Queue.State(ctx, webhooks.Mailbox(event.Repo.ID, event.Thread.Number))
 	if err != nil {
-		return queue.Letter{}, err
+		return queue.Message{}, err
 	}
 	owner, _ := store.Decode[store.Owner](state[store.OwnerField]) // with none, that box finds the way
 	if owner.Issue == 0 {
 		return event.Letter()
 	}
-	letter := store.Letter{Webhook: &event, Subject: owner.Subject}.To(event.Repo.ID, owner.Issue)
+	letter := store.Message{Webhook: &event, Subject: owner.Subject}.To(event.Repo.ID, owner.Issue)
 	letter.Once = event.Delivery
 	return letter, nil
 }

@@ -90,8 +90,8 @@ func TestASweepThatWasDatedAnHourAheadStopsNoOther(t *testing.T) {
 	r.post(ctx, sweepBox, onTime)
 	ahead, found := time.Now().Add(time.Hour), false
 	err := r.Queue.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
-		if lease.Box != sweepBox {
-			found = lease.Box == webhooks.Box(7, 1)
+		if lease.Mailbox != sweepBox {
+			found = lease.Mailbox == webhooks.Mailbox(7, 1)
 			stop()
 			return nil
 		}
@@ -111,18 +111,18 @@ func TestWhatWasMissedGoesBeforeNewWebhooksAndTheReconcile(t *testing.T) {
 	defer stop()
 	starting.Go(func() {
 		r.CatchUp(ctx)
-		_ = r.Queue.Post(ctx, queue.Letter{To: "new", Body: []byte("webhook")})
+		_ = r.Queue.Post(ctx, queue.Message{To: "new", Body: []byte("webhook")})
 	})
-	var served []queue.Box
+	var served []queue.Mailbox
 	err := r.Queue.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
-		if served = append(served, lease.Box); lease.Box == sweepBox {
+		if served = append(served, lease.Mailbox); lease.Mailbox == sweepBox {
 			return r.Serve(ctx, lease)
-		} else if lease.Box == "new" {
+		} else if lease.Mailbox == "new" {
 			defer stop()
 		}
-		return lease.Commit(ctx, queue.Change{Ack: len(lease.Letters)})
+		return lease.Commit(ctx, queue.Change{Ack: len(lease.Messages)})
 	})
-	if want := []queue.Box{sweepBox, webhooks.Box(7, 1), reconcileBox, "new"}; err != nil || !slices.Equal(served, want) {
+	if want := []queue.Mailbox{sweepBox, webhooks.Mailbox(7, 1), reconcileBox, "new"}; err != nil || !slices.Equal(served, want) {
 		t.Errorf("served %v, want %v (%v)", served, want, err)
 	}
 }

@@ -20,7 +20,7 @@ func TestEveryStoredTypeIsPlainJSON(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	kinds := []reflect.Type{
 		reflect.TypeFor[workflow.Issue](), reflect.TypeFor[workflow.Run](), reflect.TypeFor[workflow.Task](), reflect.TypeFor[given](),
-		reflect.TypeFor[workflow.Line](), reflect.TypeFor[Letter](), reflect.TypeFor[LineLetter](), reflect.TypeFor[Poke](),
+		reflect.TypeFor[workflow.Line](), reflect.TypeFor[Message](), reflect.TypeFor[QueueMessage](), reflect.TypeFor[Redraw](),
 	}
 	for _, name := range slices.Sorted(maps.Keys(stored)) {
 		kinds = append(kinds, stored[name])

@@ -63,7 +63,7 @@ func loadRun(state map[string][]byte, n int) (*workflow.Run, error) {
 
 // ReadIssue reads an issue as it was last saved, without holding its box.
 func ReadIssue(ctx context.Context, q *queue.Queue, repoID int64, number int) (*workflow.Issue, error) {
-	state, err := q.State(ctx, webhooks.Box(repoID, number))
+	state, err := q.State(ctx, webhooks.Mailbox(repoID, number))
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +102,7 @@ func Issues(ctx context.Context, q *queue.Queue, repoID int64) (map[int64][]int,
 	if repoID != 0 {
 		start = fmt.Sprint(Displays, repoID, "/")
 	}
-	boxes, err := q.Boxes(ctx, start)
+	boxes, err := q.Mailboxes(ctx, start)
 	if err != nil {
 		return nil, err
 	}

@@ -45,8 +45,8 @@ type Watch struct {
 	Tip      workflow.Commit `json:"tip,omitzero"`      // of Target, as the last reconcile found it
 }
 
-// Letter is a message for a thread's box. It holds one of these things.
-type Letter struct {
+// Message is a message for a thread's box. It holds one of these things.
+type Message struct {
 	Webhook *webhooks.Event `json:"webhook,omitzero"`
 	// Subject comes with a webhook that a pull request's box has passed on to its issue's.
 	Subject workflow.Subject       `json:"subject,omitzero"`
@@ -58,24 +58,24 @@ type Letter struct {
 }
 
 // To addresses the letter to a thread.
-func (l Letter) To(repoID int64, thread int) queue.Letter {
-	return queue.Letter{To: webhooks.Box(repoID, thread), Body: Encode(l)}
+func (l Message) To(repoID int64, thread int) queue.Message {
+	return queue.Message{To: webhooks.Mailbox(repoID, thread), Body: Encode(l)}
 }
 
 // Tell addresses an event to the issue.
-func (h Home) Tell(event workflow.Event) queue.Letter {
-	return Letter{Event: Tagged[workflow.Event]{event}}.To(h.Repo.ID, h.Issue)
+func (h Home) Tell(event workflow.Event) queue.Message {
+	return Message{Event: Tagged[workflow.Event]{event}}.To(h.Repo.ID, h.Issue)
 }
 
-// LineLetter is a message for a line's box. With neither an arrival nor a departure, it is a timer.
-type LineLetter struct {
+// QueueMessage is a message for a line's box. With neither an arrival nor a departure, it is a timer.
+type QueueMessage struct {
 	RepoID    int64               `json:"repoId"`
 	Arrival   *workflow.Arrival   `json:"arrival,omitzero"`
 	Departure *workflow.Departure `json:"departure,omitzero"`
 }
 
-// Poke tells an issue's display that the state has changed.
-type Poke struct {
+// Redraw tells an issue's display that the state has changed.
+type Redraw struct {
 	RepoID int64 `json:"repoId"`
 	Issue  int   `json:"issue"`
 	// Opened is a pull request that the state has now heard of.
@@ -84,9 +84,9 @@ type Poke struct {
 	Audit int `json:"audit,omitzero"`
 }
 
-// Letter addresses the poke.
-func (p Poke) Letter() queue.Letter {
-	return queue.Letter{To: displayBox(p.RepoID, p.Issue), Body: Encode(p)}
+// Message addresses the poke.
+func (p Redraw) Message() queue.Message {
+	return queue.Message{To: displayMailbox(p.RepoID, p.Issue), Body: Encode(p)}
 }
 
 // Job is the body of a job.
@@ -96,8 +96,8 @@ type Job struct {
 	Made   time.Time               `json:"made,omitzero"` // by GitHub's clock
 }
 
-// PushNote is the note in which a job records a push before it makes it.
-const PushNote = "push"
+// PushCheckpoint is the note in which a job records a push before it makes it.
+const PushCheckpoint = "push"
 
 // RepoOf is the repository as a webhook names it.
 func RepoOf(hook webhooks.Event) workflow.Repo {

@@ -12,7 +12,7 @@ import (
 // The kinds of box, by how their names start. A thread's box is named by the intake.
 const (
 	Threads  = "thread/"
-	Lines    = "line/"
+	Queues   = "line/"
 	Displays = "display/"
 	Recovery = "recovery/"
 )
@@ -24,14 +24,14 @@ const (
 	ReplyLane queue.Lane = "reply"
 )
 
-// LineBox holds one of a repository's queues of workflows.
-func LineBox(repoID int64, name string) queue.Box {
-	return queue.Box(fmt.Sprintf("%s%d/%s", Lines, repoID, name))
+// QueueMailbox holds one of a repository's queues of workflows.
+func QueueMailbox(repoID int64, name string) queue.Mailbox {
+	return queue.Mailbox(fmt.Sprintf("%s%d/%s", Queues, repoID, name))
 }
 
-// displayBox holds what has been written to GitHub for an issue.
-func displayBox(repoID int64, issue int) queue.Box {
-	return queue.Box(fmt.Sprintf("%s%d/%d", Displays, repoID, issue))
+// displayMailbox holds what has been written to GitHub for an issue.
+func displayMailbox(repoID int64, issue int) queue.Mailbox {
+	return queue.Mailbox(fmt.Sprintf("%s%d/%d", Displays, repoID, issue))
 }
 
 // JobName is the queue's id for the job that a ticket names.

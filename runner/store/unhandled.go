@@ -20,11 +20,11 @@ const (
 
 // Unhandled is a letter that was set aside, so that it would not block its issue.
 type Unhandled struct {
-	ID    string    `json:"id"`
-	At    time.Time `json:"at"`
-	From  queue.Box `json:"from"`
-	Body  []byte    `json:"body"`
-	Cause string    `json:"cause"`
+	ID    string        `json:"id"`
+	At    time.Time     `json:"at"`
+	From  queue.Mailbox `json:"from"`
+	Body  []byte        `json:"body"`
+	Cause string        `json:"cause"`
 
 	Repo   workflow.Repo `json:"repo"`
 	Thread int           `json:"thread,omitzero"`
@@ -33,21 +33,21 @@ type Unhandled struct {
 	Notice string        `json:"notice,omitzero"` // what they have yet to be told
 }
 
-// UnhandledLetter is a message for such a box. With nothing set, it is a timer for the notice.
-type UnhandledLetter struct {
+// UnhandledMessage is a message for such a box. With nothing set, it is a timer for the notice.
+type UnhandledMessage struct {
 	Keep   *Unhandled `json:"keep,omitzero"`
 	Replay bool       `json:"replay,omitzero"`
 	Drop   bool       `json:"drop,omitzero"`
 }
 
 // To addresses the letter to the box of what was set aside under that id.
-func (l UnhandledLetter) To(id string) queue.Letter {
-	return queue.Letter{To: queue.Box(Unhandleds + id), Body: Encode(l)}
+func (l UnhandledMessage) To(id string) queue.Message {
+	return queue.Message{To: queue.Mailbox(Unhandleds + id), Body: Encode(l)}
 }
 
 // ListUnhandled reads all that is set aside, oldest first.
 func ListUnhandled(ctx context.Context, q *queue.Queue) ([]Unhandled, error) {
-	boxes, err := q.Boxes(ctx, Unhandleds)
+	boxes, err := q.Mailboxes(ctx, Unhandleds)
 	var all []Unhandled
 	for _, box := range boxes {
 		state, err := q.State(ctx, box)

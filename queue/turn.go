@@ -62,8 +62,8 @@ func (q *Queue) takeTurn(ctx context.Context, c consumer, entry, unit string) {
 		q.log.Warn("the lease was lost, so another worker goes on", "unit", t.unit, "attempt", t.attempt)
 	} else if err != nil && ctx.Err() == nil {
 		delay = backOff(t.attempt)
-		if delayed, ok := errors.AsType[*delayedError](err); ok {
-			delay, last = delayed.delay, op("excuse", t.unit)
+		if delayed, ok := errors.AsType[retryAfterError](err); ok {
+			delay, last = delayed.RetryAfter(), op("excuse", t.unit)
 		}
 		q.log.Warn("work failed, and will be tried again", "unit", t.unit, "attempt", t.attempt, "after", delay, "cause", err)
 	}
@@ -161,13 +161,20 @@ func (t *turn) end(s step) error { return t.commit(s, func() { t.over = true }) 
 // That attempt counts as the second, so that no number of waits brings a handler near giving up.
 func RetryAfter(err error, d time.Duration) error { return &delayedError{err, d} }
 
+// retryAfterError is any error that says when to try again. It is treated like one from [RetryAfter].
+type retryAfterError interface {
+	error
+	RetryAfter() time.Duration
+}
+
 type delayedError struct {
 	cause error
 	delay time.Duration
 }
 
-func (e *delayedError) Error() string { return fmt.Sprint(e.cause) }
-func (e *delayedError) Unwrap() error { return e.cause }
+func (e *delayedError) Error() string             { return fmt.Sprint(e.cause) }
+func (e *delayedError) Unwrap() error             { return e.cause }
+func (e *delayedError) RetryAfter() time.Duration { return e.delay }
 
 func backOff(attempt int) time.Duration {
 	d := min(firstBackOff<<min(attempt-1, 16), maxBackOff)

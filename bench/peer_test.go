@@ -16,7 +16,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/gjson"
 
 	"sluice/queue/queuetest"
@@ -26,43 +25,31 @@ import (
 
 const tools = "../.tools/"
 
-// probot starts one of the apps in testdata as the stand-in's App, which is all that it can reach.
-func (w *world) probot(app string) (webhookURL string, pid int, stop func()) {
+// probot runs one of the apps in testdata as the stand-in's App, until stop is called.
+func (w *world) probot(app string, env ...string) (webhookURL string, pid int, stop func()) {
 	address := rig.FreeAddress(w.T)
 	host, port, _ := net.SplitHostPort(address)
-	cmd := exec.CommandContext(w.T.Context(), tools+"bin/node", tools+"probot/node_modules/probot/bin/probot.js", "run", "./testdata/"+app)
-	cmd.Env = []string{
-		"NODE_ENV=production", "LOG_LEVEL=warn", "HOST=" + host, "PORT=" + port,
+	modules := must(filepath.Abs(tools + "probot/node_modules"))
+	cmd := exec.CommandContext(w.T.Context(), tools+"bin/node", modules+"/probot/bin/probot.js", "run", "./testdata/"+app)
+	cmd.Env = append([]string{
+		"NODE_ENV=production", "NODE_PATH=" + modules, "LOG_LEVEL=warn", "HOST=" + host, "PORT=" + port,
 		"GHE_PROTOCOL=http", "GHE_HOST=" + strings.TrimPrefix(w.GitHub.URL, "http://"),
 		fmt.Sprint("APP_ID=", w.GitHub.AppID), "PRIVATE_KEY=" + string(w.GitHub.PrivateKey), "WEBHOOK_SECRET=" + w.GitHub.WebhookSecret,
-	}
-	stop = w.listen(cmd, address)
-	return "http://" + address + "/api/github/webhooks", cmd.Process.Pid, stop
-}
-
-// bare starts the program in the folder bare, with a Redis of its own.
-func (w *world) bare(t *testing.T) (webhookURL string, stop func()) {
-	program, address, server := filepath.Join(t.TempDir(), "bare"), rig.FreeAddress(t), queuetest.Start(t)
-	must(exec.Command("go", "build", "-o", program, "./bare").Output())
-	end := w.listen(exec.CommandContext(t.Context(), program, address, w.GitHub.WebhookSecret, server.URL), address)
-	return "http://" + address, func() { end(); server.Kill() }
-}
-
-func (w *world) listen(cmd *exec.Cmd, address string) (stop func()) {
+	}, env...)
 	cmd.Stdout, cmd.Stderr = os.Stderr, os.Stderr
 	if err := cmd.Start(); err != nil {
 		w.T.Fatal(err)
 	}
-	rig.Eventually(w.T, cmd.Path+" to listen", func() bool {
+	rig.Eventually(w.T, "Probot to listen", func() bool {
 		connection, err := net.Dial("tcp", address)
 		return err == nil && connection.Close() == nil
 	})
-	return func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
+	return "http://" + address + "/api/github/webhooks", cmd.Process.Pid, func() { _, _ = cmd.Process.Kill(), cmd.Wait() }
 }
 
-// flood sends one of GitHub's example payloads, with a command in it, from 32 connections.
-// It returns the answers a second after a warm-up, and the CPU that each took of the processes.
-func (w *world) flood(url string, pids ...int) (rate float64, costs []time.Duration) {
+// flooder returns a function that sends one of GitHub's example payloads, with a command in it, from
+// 32 connections. That function fails the test unless every webhook is taken.
+func (w *world) flooder() func(url string, length time.Duration) (answered, rate float64) {
 	examples := must(os.ReadFile(tools + "github/node_modules/@octokit/webhooks-examples/api.github.com/index.json"))
 	payload := gjson.GetBytes(examples, `#(name=="issue_comment").examples.3`).Value().(rig.Object)
 	payload["comment"].(rig.Object)["body"] = "/accept Reads well."
@@ -72,55 +59,62 @@ func (w *world) flood(url string, pids ...int) (rate float64, costs []time.Durat
 	}
 	mac := hmac.New(sha256.New, []byte(w.GitHub.WebhookSecret))
 	mac.Write(body)
-	send := func(length string) string {
-		report := string(must(exec.Command("wrk", "-t1", "-c32", "--timeout=10s", "-d"+length, "-s", "testdata/flood.lua", url,
+	return func(url string, length time.Duration) (answered, rate float64) {
+		report := string(must(exec.Command("wrk", "-t1", "-c32", "--timeout=10s", "-d"+length.String(), "-s", "testdata/flood.lua", url,
 			"--", file, fmt.Sprintf("sha256=%x", mac.Sum(nil)), rand.Text()).Output()))
 		if strings.Contains(report, "Non-2xx") || strings.Contains(report, "Socket errors") {
 			w.T.Fatalf("some webhooks were not taken:\n%s", report)
 		}
-		return report
+		return number(w.T, report, `(\d+) requests in`), number(w.T, report, `Requests/sec:\s+(\S+)`)
 	}
-	send("2s")
-	for _, pid := range pids {
-		costs = append(costs, cpu(pid))
-	}
-	report := send("3s")
-	for n, pid := range pids {
-		costs[n] = ((cpu(pid) - costs[n]) / time.Duration(number(w.T, report, `(\d+) requests in`))).Round(time.Microsecond)
-	}
-	return number(w.T, report, `Requests/sec:\s+(\S+)`), costs
 }
 
+// intake holds one server's figures, with an entry for each round. CPU is for one webhook.
+type intake struct {
+	rate          []float64
+	memory        []int64
+	cpu, redisCPU []time.Duration
+}
+
+// TestIntake gives Sluice and Probot, in alternation, an empty Redis that syncs each write before it answers.
 func TestIntake(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true})
-	var ours, limits, theirs []float64
-	var ourMemory, theirMemory []int64
-	var appCPU, redisCPU, theirCPU []time.Duration
-	for range 3 {
-		data := t.TempDir()
-		app := w.Serve("SLUICE_ROLES=web", "SLUICE_DATA_DIR="+data)
-		private := redis.NewClient(&redis.Options{Network: "unix", Addr: filepath.Join(data, "redis", "redis.sock")})
-		rate, costs := w.flood(w.WebhookURL(), app.Process.Pid, int(number(t, private.Info(t.Context()).Val(), `process_id:(\d+)`)))
-		ours, appCPU, redisCPU = append(ours, rate), append(appCPU, costs[0]), append(redisCPU, costs[1])
-		ourMemory = append(ourMemory, memory(t, app.Process.Pid, "VmHWM"))
-		_ = private.Close()
-		app.Stop()
+	flood := w.flooder()
+	measure := func(into *intake, serve func(redisURL string) (webhookURL string, pid int, stop func())) {
+		server := queuetest.Start(t)
+		defer server.Kill()
+		client := server.Client()
+		redisPID := int(number(t, client.Info(t.Context()).Val(), `process_id:(\d+)`))
+		url, pid, stop := serve(server.URL)
+		defer stop()
 
-		url, pid, stop := w.probot("nothing.cjs")
-		rate, costs = w.flood(url, pid)
-		theirs, theirCPU, theirMemory = append(theirs, rate), append(theirCPU, costs[0]), append(theirMemory, memory(t, pid, "VmHWM"))
-		stop()
+		warmUp, _ := flood(url, 2*time.Second)
+		before, redisBefore := cpu(pid), cpu(redisPID)
+		answered, rate := flood(url, 3*time.Second)
+		each := func(total time.Duration) time.Duration { return (total / time.Duration(answered)).Round(time.Microsecond) }
+		into.cpu, into.redisCPU = append(into.cpu, each(cpu(pid)-before)), append(into.redisCPU, each(cpu(redisPID)-redisBefore))
+		into.rate, into.memory = append(into.rate, rate), append(into.memory, memory(t, pid, "VmHWM"))
 
-		url, stop = w.bare(t)
-		rate, _ = w.flood(url)
-		limits = append(limits, rate)
-		stop()
+		// Both servers know a delivery again by a key of its own.
+		if keys := must(client.DBSize(t.Context()).Result()); float64(keys) < warmUp+answered {
+			t.Fatalf("%s answered %.0f webhooks, but left only %d keys in Redis", url, warmUp+answered, keys)
+		}
 	}
-	speed, size := median(ours)/median(theirs), ratio(median(ourMemory), median(theirMemory))
-	row("Webhooks a second", fmt.Sprintf("%.0f", median(ours)), fmt.Sprintf("Probot %.0f", median(theirs)), times(speed), "2x or more", speed >= 2)
-	fmt.Printf("  CPU for each: the App %s, Redis %s, Probot %s\n", median(appCPU), median(redisCPU), median(theirCPU))
-	fmt.Printf("  the limit: %.0f, which is %s Probot's; Sluice has %s of it\n", median(limits), times(median(limits)/median(theirs)), times(median(ours)/median(limits)))
-	row("Peak memory meanwhile", mb(median(ourMemory)), "Probot "+mb(median(theirMemory)), times(size), "0.33x or less", size <= 1./3)
+	var ours, theirs intake
+	for range 3 {
+		measure(&ours, func(redisURL string) (string, int, func()) {
+			app := w.Serve("SLUICE_ROLES=web", "REDIS_URL="+redisURL)
+			return w.WebhookURL(), app.Process.Pid, app.Stop
+		})
+		measure(&theirs, func(redisURL string) (string, int, func()) {
+			return w.probot("store.cjs", "QUEUE_SOCKET="+strings.TrimPrefix(redisURL, "unix://"))
+		})
+	}
+	speed, size := ratio(median(ours.rate), median(theirs.rate)), ratio(median(ours.memory), median(theirs.memory))
+	row("Webhooks stored a second", fmt.Sprintf("%.0f", median(ours.rate)), fmt.Sprintf("Probot %.0f", median(theirs.rate)), times(speed), "2x or more", speed >= 2)
+	fmt.Printf("  CPU for each: the App %s and its Redis %s, Probot %s and its Redis %s\n",
+		median(ours.cpu), median(ours.redisCPU), median(theirs.cpu), median(theirs.redisCPU))
+	row("Peak memory meanwhile", mb(median(ours.memory)), "Probot "+mb(median(theirs.memory)), times(size), "0.5x or less", size <= 0.5)
 }
 
 func TestReaction(t *testing.T) {

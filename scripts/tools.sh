@@ -11,7 +11,7 @@ node_version=24.16.0
 oldest_node=22 # the Claude adapter refuses anything older
 github_packages="@octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1"
 agent_packages="@agentclientprotocol/claude-agent-acp@0.117.1 @agentclientprotocol/codex-acp@2.14.1 @openai/codex@0.177.4"
-bench_packages="probot@14.3.2"
+bench_packages="probot@14.3.2 bullmq@6.9.0 ioredis@6.2.0"
 more_agent_packages="@google/gemini-cli@0.72.0 opencode-ai@1.19.5"
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools

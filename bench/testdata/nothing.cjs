@@ -1,2 +1,0 @@
-// A Probot app that hears comments and does nothing.
-module.exports = (app) => app.on("issue_comment.created", () => {});

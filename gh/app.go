@@ -33,11 +33,11 @@ type App struct {
 	api     *url.URL
 	clock   clock
 	signer  *ghinstallation.AppsTransport
-	own     *http.Client // acts as the App itself
+	own     *http.Client // It acts as the App itself, not as an installation.
 
 	mu            sync.Mutex
 	installations map[int64]*installation
-	labels        sync.Map // those that are known to exist, by repository and name
+	labels        sync.Map // It holds the labels known to exist, which saves a request at each change of phase.
 }
 
 // installation has its own tokens and its own rate limits.
@@ -86,11 +86,11 @@ func (a *App) installation(id int64) *installation {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.installations[id] == nil {
-		signer := *a.signer // ghinstallation writes to the one that it is given
+		signer := *a.signer // ghinstallation writes to the one that it is given.
 		tokens := ghinstallation.NewFromAppsTransport(&signer, id)
 		limits := &limiter{next: tokens, revoked: func() { a.forget(id) }}
-		graphQL := githubv4.NewEnterpriseClient(a.options.GraphQLURL, newClient(typingErrors(limits)))
-		a.installations[id] = &installation{tokens, newClient(outwaitingBans(limits)), limits, graphQL}
+		graphQL := githubv4.NewEnterpriseClient(a.options.GraphQLURL, newClient(graphQLErrors(limits)))
+		a.installations[id] = &installation{tokens, newClient(classifyForbidden(limits)), limits, graphQL}
 	}
 	return a.installations[id]
 }
@@ -103,7 +103,7 @@ func (a *App) forget(installation int64) {
 }
 
 // rest makes a new go-github client each time, because one that has seen a rate limit would
-// refuse every request for up to an hour. The limiter has the last word on that.
+// refuse every request for up to an hour. Only the limiter decides how long to wait.
 func (a *App) rest(client *http.Client) *github.Client {
 	rest := github.NewClient(client)
 	rest.BaseURL = a.api
@@ -167,7 +167,7 @@ func call[T any](ctx context.Context, c *Client, method, path string, body field
 	return reply, err
 }
 
-// readAsApp decodes a path that takes the App's own signature.
+// readAsApp reads a path for which the App signs as itself, and decodes the reply.
 func readAsApp[T any](ctx context.Context, a *App, path string) (reply T, response *github.Response, err error) {
 	rest := a.rest(a.own)
 	request, err := rest.NewRequest(http.MethodGet, path, nil)

@@ -35,8 +35,8 @@ func checkFields(check view.Check, text string) fields {
 	return body
 }
 
-// CreateCheck starts a new check run, which takes the place of earlier ones of its name.
-// If an earlier try may have got through, it adopts that try's run instead.
+// CreateCheck starts a new check run, which replaces earlier ones of its name.
+// If an earlier attempt may have got through, it adopts that attempt's run instead.
 func (c *Client) CreateCheck(ctx context.Context, check view.Check, text string, triedBefore bool) (int64, error) {
 	if triedBefore {
 		latest, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(check.Commit),
@@ -71,10 +71,10 @@ type Verdict struct {
 	Commit         workflow.Commit
 	Conclusion     view.Conclusion
 	Title, Summary string
-	Faults         []workflow.Fault // shown beside their lines
+	Faults         []workflow.Fault // GitHub shows each beside its line.
 }
 
-// PostVerdict adds a check run, which takes the place of earlier ones of its name.
+// PostVerdict adds a check run, which replaces earlier ones of its name.
 func (c *Client) PostVerdict(ctx context.Context, v Verdict) error {
 	output := func() fields {
 		batch := v.Faults[:min(len(v.Faults), AnnotationsAtOnce)]

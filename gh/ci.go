@@ -76,7 +76,7 @@ func (c *Client) WriteCIOutput(ctx context.Context, check FailedCheck, annotatio
 	}
 	address, response, err := c.rest.Actions.GetWorkflowJobLogs(ctx, c.repo.Owner, c.repo.Name, check.id, 0)
 	if err != nil && response != nil && response.StatusCode < http.StatusInternalServerError {
-		return nil // the log has expired, or the App may not read it
+		return nil // The log has expired, or the App may not read it.
 	} else if err != nil {
 		return err
 	}

@@ -7,19 +7,19 @@ import (
 )
 
 const (
-	// A reply that would move the clock by more than leap is believed only if it is the last of
-	// so many in a row. A single server or proxy can have the wrong time.
-	leap      = 5 * time.Second
-	witnesses = 3
+	// A single server or proxy can have the wrong time, so the clock moves by more than maxStep
+	// only when several replies in a row ask for that.
+	maxStep       = 5 * time.Second
+	repliesToJump = 3
 )
 
 // clock tells GitHub's time. Each reply's Date header, in whole seconds, bounds how far this
 // machine's clock can be off, and the offset moves only as far as it must to fit.
 type clock struct {
-	mu     sync.Mutex
-	offset time.Duration
-	set    bool
-	leaps  int // replies in a row that have not been believed
+	mu      sync.Mutex
+	offset  time.Duration
+	set     bool
+	ignored int // This many replies in a row were too far off.
 }
 
 func (c *clock) now() time.Time {
@@ -32,8 +32,8 @@ func (c *clock) observe(sent, received, date time.Time) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	offset := min(max(c.offset, date.Sub(received)), date.Add(time.Second).Sub(sent))
-	if c.leaps++; !c.set || (offset-c.offset).Abs() <= leap || c.leaps == witnesses {
-		c.offset, c.set, c.leaps = offset, true, 0
+	if c.ignored++; !c.set || (offset-c.offset).Abs() <= maxStep || c.ignored == repliesToJump {
+		c.offset, c.set, c.ignored = offset, true, 0
 	}
 }
 

@@ -5,9 +5,27 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/google/go-github/v62/github"
 )
+
+// ErrWait marks the failures that pass only with time: a rate limit, a suspended installation, or a
+// repository in which everything is forbidden. Such an error has a method RetryAfter() time.Duration.
+var ErrWait = errors.New("GitHub says to wait")
+
+var errUninstalled = errors.New("the App is no longer installed there")
+
+type waitError struct {
+	reason string
+	pause  time.Duration
+}
+
+func (e waitError) Error() string { return ErrWait.Error() + ": " + e.reason }
+func (e waitError) Unwrap() error { return ErrWait }
+
+// RetryAfter is how long the caller should wait before its next attempt.
+func (e waitError) RetryAfter() time.Duration { return e.pause }
 
 // status returns the HTTP status of GitHub's refusal, or zero for any other error.
 func status(err error) int {
@@ -52,7 +70,7 @@ func unlessGone(err error) error {
 	return err
 }
 
-// unlessRefused passes over what an App that was registered with fewer permissions may not read.
+// unlessRefused ignores a refusal. It is for reads that an App with fewer permissions can do without.
 func unlessRefused(err error) error {
 	if Refused(err) {
 		return nil

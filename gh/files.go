@@ -40,7 +40,7 @@ func (f Files) Read(path string) ([]byte, error) {
 		return nil, err
 	}
 	if file.GetEncoding() == "none" {
-		// Too large to be sent along. Its size alone gets it refused by whoever reads it.
+		// GitHub leaves out the content of a file over 1 MB. Callers refuse such a file by its size alone.
 		return make([]byte, min(file.GetSize(), 2<<20)), nil
 	}
 	content, err := file.GetContent()
@@ -49,7 +49,7 @@ func (f Files) Read(path string) ([]byte, error) {
 
 // PullFile is a file that a pull request changes.
 type PullFile struct {
-	Path, From string // From only if it was renamed
+	Path, From string // From is set only if the file was renamed.
 	Removed    bool
 }
 

@@ -10,9 +10,9 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// typingErrors makes GraphQL's refusals, which come with the status 200, into the errors that REST
+// graphQLErrors turns GraphQL's refusals, which come with the status 200, into the errors that REST
 // gives. githubv4 keeps only their words, which don't tell a refusal from a failure that will pass.
-func typingErrors(next http.RoundTripper) http.RoundTripper {
+func graphQLErrors(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
 		if err != nil {

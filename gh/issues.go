@@ -29,7 +29,7 @@ func (c *Client) Comments(ctx context.Context, thread int, since time.Time) ([]C
 	listed, err := pages(func(page github.ListOptions) ([]*github.IssueComment, *github.Response, error) {
 		options := &github.IssueListCommentsOptions{ListOptions: page}
 		if !since.IsZero() {
-			options.Since = new(since.Add(-time.Second)) // GitHub's own "since" may or may not include its second
+			options.Since = new(since.Add(-time.Second)) // GitHub's own "since" may or may not include its second.
 		}
 		return c.rest.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, thread, options)
 	})
@@ -43,8 +43,8 @@ func (c *Client) Comments(ctx context.Context, thread int, since time.Time) ([]C
 	return comments, err
 }
 
-// Post adds a comment under a hidden key. If an earlier try may have got through, it adopts
-// that try's comment instead.
+// Post adds a comment under a hidden key. If an earlier attempt may have got through, it adopts
+// that attempt's comment instead.
 func (c *Client) Post(ctx context.Context, thread int, key, body string, triedBefore bool) (int64, error) {
 	if triedBefore {
 		comments, err := c.Comments(ctx, thread, time.Time{})

@@ -12,24 +12,18 @@ import (
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
 	"github.com/tidwall/gjson"
-
-	"sluice/queue"
 )
 
-// suspensionPause is how often a suspended installation is tried.
+// suspensionPause is the wait between attempts on a suspended installation.
 const suspensionPause = 10 * time.Second
 
-// ErrWait marks the failures that only time mends: a rate limit, a suspended installation or a ban.
-// Such an error tells the queue when to try again.
-var ErrWait = errors.New("GitHub says to wait")
-
-var errSuspended = queue.RetryAfter(fmt.Errorf("%w: the installation is suspended", ErrWait), suspensionPause)
+var errSuspended = waitError{"the installation is suspended", suspensionPause}
 
 func limitedFor(d time.Duration) error {
-	return queue.RetryAfter(fmt.Errorf("%w: a rate limit is reached, for %s", ErrWait, d.Round(time.Second)), d)
+	return waitError{fmt.Sprint("a rate limit is reached, for ", d.Round(time.Second)), d}
 }
 
-// kind sorts requests by the limits that they meet: one on writes often leaves reads free, and
+// kind sorts requests by the limits that they meet. A limit on writes often leaves reads free, and
 // GraphQL has a budget of its own.
 type kind int
 
@@ -50,13 +44,13 @@ func kindOf(request *http.Request) kind {
 	return write
 }
 
-// limiter stands for one installation's limits. It turns each of their forms into ErrWait, and
-// sends no request of that kind until the wait is over.
+// limiter tracks one installation's rate limits. It turns each reply that reports a limit into
+// ErrWait, and sends no request of that kind until the wait is over.
 type limiter struct {
 	next      http.RoundTripper
-	revoked   func() // GitHub no longer takes the token
-	rationed  atomic.Bool
-	remaining atomic.Int64 // of the hour's REST requests
+	revoked   func()       // It is called when GitHub no longer takes the token.
+	limited   atomic.Bool  // GitHub Enterprise Server may have no rate limits.
+	remaining atomic.Int64 // This many REST requests are left this hour.
 
 	mu        sync.Mutex
 	notBefore [kinds]time.Time
@@ -83,16 +77,16 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 	if kind != graphQL && response.StatusCode < http.StatusInternalServerError {
 		remaining, err := strconv.ParseInt(response.Header.Get("X-Ratelimit-Remaining"), 10, 64)
-		l.rationed.Store(err == nil)
+		l.limited.Store(err == nil)
 		l.remaining.Store(remaining)
 	}
-	said, err := complaintIn(response, kind)
+	said, err := errorMessages(response, kind)
 	switch {
 	case err != nil:
 	case response.StatusCode == http.StatusUnauthorized:
 		l.revoked()
 		return response, nil
-	case strings.Contains(said, "been suspended"): // the word alone could be in a branch's name
+	case strings.Contains(said, "been suspended"): // "suspended" alone could be in a branch's name.
 		err = errSuspended
 	case response.StatusCode == http.StatusTooManyRequests || strings.Contains(said, "rate limit") || strings.Contains(said, "submitted too quickly"):
 		pause := pauseFor(response.Header)
@@ -107,9 +101,9 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	return nil, err
 }
 
-// complaintIn returns, in lower case, the messages of a reply that could be about a limit.
+// errorMessages returns, in lower case, the messages of a reply that could be about a limit.
 // GraphQL reports those with the status 200.
-func complaintIn(response *http.Response, kind kind) (string, error) {
+func errorMessages(response *http.Response, kind kind) (string, error) {
 	if kind != graphQL && response.StatusCode != http.StatusForbidden && response.StatusCode != http.StatusUnprocessableEntity {
 		return "", nil
 	}
@@ -131,10 +125,8 @@ func pauseFor(header http.Header) time.Duration {
 	if header.Get("X-Ratelimit-Remaining") == "0" {
 		return untilReset
 	}
-	return min(untilReset, time.Minute) // a new hour may lift an hourly limit on content too
+	return min(untilReset, time.Minute) // A new hour may lift an hourly limit on content too.
 }
-
-var errUninstalled = errors.New("the App is no longer installed there")
 
 // tokenError says why GitHub mints no token for an installation.
 func tokenError(err error) error {
@@ -154,7 +146,7 @@ func tokenError(err error) error {
 func (c *Client) CanWrite() error { return c.installation.limits.admit(write) }
 
 // Rationed reports whether this GitHub has rate limits, so that requests are worth saving.
-func (c *Client) Rationed() bool { return c.installation.limits.rationed.Load() }
+func (c *Client) Rationed() bool { return c.installation.limits.limited.Load() }
 
 // Budgets returns how many REST requests each installation had left this hour, where GitHub says.
 func (a *App) Budgets() map[int64]int64 {
@@ -162,7 +154,7 @@ func (a *App) Budgets() map[int64]int64 {
 	defer a.mu.Unlock()
 	budgets := map[int64]int64{}
 	for id, in := range a.installations {
-		if in.limits.rationed.Load() {
+		if in.limits.limited.Load() {
 			budgets[id] = in.limits.remaining.Load()
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httptrace"
 	"strconv"
 	"strings"
 	"sync"
@@ -52,7 +53,7 @@ func connect(t *testing.T, pattern string, handle http.HandlerFunc) *gh.App {
 	return app
 }
 
-func TestALimitedInstallationStarvesNoOther(t *testing.T) {
+func TestALimitedInstallationHoldsUpNoOther(t *testing.T) {
 	var refused atomic.Int64
 	app := connect(t, "GET /repos/demo/calc", func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") == "token 1" {
@@ -63,11 +64,11 @@ func TestALimitedInstallationStarvesNoOther(t *testing.T) {
 		}
 	})
 	q := queuetest.Open(t)
-	var letters []queue.Message
+	var messages []queue.Message
 	for n := range 100 {
-		letters = append(letters, queue.Message{To: queue.Mailbox(fmt.Sprint("limited/", n)), Body: []byte{1}})
+		messages = append(messages, queue.Message{To: queue.Mailbox(fmt.Sprint("limited/", n)), Body: []byte{1}})
 	}
-	if err := q.Post(t.Context(), append(letters, queue.Message{To: "free", Body: []byte{2}})...); err != nil {
+	if err := q.Post(t.Context(), append(messages, queue.Message{To: "free", Body: []byte{2}})...); err != nil {
 		t.Fatal(err)
 	}
 
@@ -83,7 +84,7 @@ func TestALimitedInstallationStarvesNoOther(t *testing.T) {
 		return lease.Commit(ctx, queue.Change{Ack: 1})
 	})
 	if err != nil || served != "free" || refused.Load() != 1 {
-		t.Errorf("the one worker served %q, after %d refused requests; want the free box after one (%v)", served, refused.Load(), err)
+		t.Errorf("the one worker served %q, after %d refused requests; want the free mailbox after one (%v)", served, refused.Load(), err)
 	}
 }
 
@@ -102,6 +103,27 @@ func TestALongDeliveryLogIsReadThroughServerErrors(t *testing.T) {
 	})
 	if failed, err := app.FailedDeliveries(t.Context(), time.Time{}); len(failed) != pages {
 		t.Errorf("got %d deliveries, want %d (%v)", len(failed), pages, err)
+	}
+}
+
+func TestAReadIsRepeatedOnlyAFewTimesAndNotPastItsContext(t *testing.T) {
+	var requests atomic.Int64
+	client := connect(t, "/", func(w http.ResponseWriter, _ *http.Request) {
+		requests.Add(1)
+		w.WriteHeader(http.StatusBadGateway)
+	}).Repo(calc)
+	if err := client.Reach(t.Context()); err == nil || gh.Reason(err) != "502 Bad Gateway" || requests.Swap(0) != 6 {
+		t.Errorf("got %v; want GitHub's own failure after 6 requests", err)
+	}
+	if err := client.DeleteComment(t.Context(), 1); err == nil || requests.Swap(0) != 1 {
+		t.Errorf("got %v; want a write to fail after one request", err)
+	}
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{PutIdleConn: func(error) { cancel() }})
+	if err := client.Reach(ctx); !errors.Is(err, context.Canceled) || requests.Load() != 1 {
+		t.Errorf("got %v after %d requests; want the cancellation after one", err, requests.Load())
 	}
 }
 
@@ -139,6 +161,10 @@ func TestAGraphQLLimitStopsOnlyGraphQL(t *testing.T) {
 			if edited || !errors.Is(err, gh.ErrWait) || gh.Refused(err) || !strings.HasSuffix(err.Error(), limit.wait) {
 				t.Errorf("got edited: %t and %v; want a wait of %s", edited, err, limit.wait)
 			}
+			var wait interface{ RetryAfter() time.Duration }
+			if !errors.As(err, &wait) || wait.RetryAfter().String() != limit.wait {
+				t.Errorf("%v does not ask for a retry after %s", err, limit.wait)
+			}
 			if err := client.ThumbsUp(t.Context(), "IC_1"); !errors.Is(err, gh.ErrWait) || queries.Load() != 1 {
 				t.Errorf("during the wait, got %v and %d requests in all; want no second one", err, queries.Load())
 			}
@@ -153,7 +179,7 @@ func TestAGraphQLLimitStopsOnlyGraphQL(t *testing.T) {
 	}
 }
 
-// A missed command is passed over for good if its comment counts as edited.
+// A missed command is ignored for good if its comment counts as edited.
 func TestOnlyARefusalMakesACommentCountAsEdited(t *testing.T) {
 	for body, refusal := range map[string]bool{
 		`{"data": {"node": null}, "errors": [{"type": "NOT_FOUND", "message": "Could not resolve to a node"}]}`: true,

@@ -83,13 +83,13 @@ type HookConfig struct {
 	ContentType string `json:"content_type"`
 }
 
-// HookConfig is Gone for an App whose webhook is not active.
+// HookConfig reads the App's webhook settings. Its error is [Gone] if the webhook is not active.
 func (a *App) HookConfig(ctx context.Context) (HookConfig, error) {
 	config, _, err := readAsApp[HookConfig](ctx, a, "app/hook/config")
 	return config, err
 }
 
-// HookAttempt is one of GitHub's tries to deliver an event.
+// HookAttempt is one of GitHub's attempts to deliver an event.
 type HookAttempt struct {
 	ID      int64  `json:"id"`
 	Status  string `json:"status"`

@@ -61,7 +61,7 @@ func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
 	switch reason := strings.ToLower(Reason(err)); {
 	case strings.Contains(reason, "no commits between"):
 		return pull, ErrNothingToPull
-	case strings.Contains(reason, "draft") && want.Draft: // not on every plan
+	case strings.Contains(reason, "draft") && want.Draft: // Not every GitHub plan has drafts.
 		want.Draft = false
 		return c.OpenPull(ctx, want)
 	case !strings.Contains(reason, "already exists"):
@@ -78,7 +78,7 @@ func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
 func (c *Client) FindPull(ctx context.Context, want view.Pull) (Pull, error) {
 	query := url.Values{"head": {c.repo.Owner + ":" + want.Head}, "base": {want.Base}, "state": {"open"}}
 	open, err := call[[]Pull](ctx, c, http.MethodGet, "pulls?"+query.Encode(), nil)
-	if len(open) == 0 || open[0].User.Login != c.app.Bot { // GitHub tells the App nothing of a person's
+	if len(open) == 0 || open[0].User.Login != c.app.Bot { // Sluice drops most webhooks about a person's pull request.
 		return Pull{}, err
 	}
 	return open[0], err

@@ -32,7 +32,7 @@ func (c *Client) IsReader(ctx context.Context, login string) (bool, error) {
 func (c *Client) hasAccess(ctx context.Context, login string, levels ...string) (bool, error) {
 	level, _, err := c.rest.Repositories.GetPermissionLevel(ctx, c.repo.Owner, c.repo.Name, url.PathEscape(login))
 	if Gone(err) {
-		return false, c.Reach(ctx) // it may be the repository that is not found, and not the person
+		return false, c.Reach(ctx) // It may be the repository that is not found, and not the person.
 	}
 	return slices.Contains(levels, level.GetPermission()), err
 }

@@ -20,12 +20,15 @@ import (
 type Review struct {
 	ID              int64
 	Node, URL, Body string
-	State           string // in lower case, as in webhooks
+	State           string // It is in lower case, as in webhooks.
 	Commit          workflow.Commit
 	By              string
 	ByBot           bool
 	At              time.Time
 }
+
+// Approves reports whether the review is an approval that has not been dismissed.
+func (r Review) Approves() bool { return r.State == "approved" }
 
 func reviewOf(r *github.PullRequestReview) Review {
 	return Review{
@@ -55,8 +58,8 @@ func (c *Client) Review(ctx context.Context, pull int, id int64) (Review, error)
 // InlineComment is a review's comment on some lines.
 type InlineComment struct {
 	Node, Path, Hunk, Body string
-	From, To               int   // zero for a comment on the whole file
-	Thread                 int64 // the first comment of its conversation
+	From, To               int   // Both are zero for a comment on the whole file.
+	Thread                 int64 // This is the first comment of its conversation.
 }
 
 func (c *Client) allInline(ctx context.Context, pull int) ([]*github.PullRequestComment, error) {
@@ -96,7 +99,7 @@ func (c *Client) RequiresReview(ctx context.Context, pull int, base string) (boo
 		}
 	}
 	rules, err := call[[]rule](ctx, c, http.MethodGet, "rules/branches/"+url.PathEscape(base)+"?per_page=100", nil)
-	return slices.ContainsFunc(rules, func(r rule) bool { return r.Parameters.Approvals > 0 }), unlessRefused(err) // a free plan has no rulesets
+	return slices.ContainsFunc(rules, func(r rule) bool { return r.Parameters.Approvals > 0 }), unlessRefused(err) // A free plan has no rulesets.
 }
 
 // DismissReview takes a review's verdict back.
@@ -106,7 +109,7 @@ func (c *Client) DismissReview(ctx context.Context, pull int, review int64, why 
 	return err
 }
 
-// ReplyInThread answers under an inline comment. If an earlier try may have got through, it
+// ReplyInThread answers under an inline comment. If an earlier attempt may have got through, it
 // looks for that one's key first.
 func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread, key, body string, triedBefore bool) error {
 	if triedBefore {

@@ -28,12 +28,12 @@ const (
 type Talk struct {
 	Comments []Comment
 	Reviews  []Review
-	Closed   bool            // or merged
-	Head     workflow.Commit // of a pull request
+	Closed   bool            // A merged pull request is closed too.
+	Head     workflow.Commit // Only a pull request has one.
 
-	// Of the latest 100 comments and 50 reviews, by their nodes:
-	ThumbedUp map[string]bool            // by the App
-	Inline    map[string][]InlineComment // only their nodes and bodies
+	// These cover the latest 100 comments and 50 reviews, by their node ids.
+	ThumbedUp map[string]bool            // Only the App's own reaction counts.
+	Inline    map[string][]InlineComment // Only Node and Body are set.
 }
 
 // Talks reads threads, of which it needs only Number and IsPull, with one query for each forty.
@@ -76,7 +76,7 @@ func (c *Client) queryThreads(ctx context.Context, threads []Thread) (gjson.Resu
 	return gjson.GetBytes(reply, "data.repository"), unlessRefused(err)
 }
 
-// talkIn turns to REST for a list that the query did not give whole, whatever the reason.
+// talkIn falls back on REST for a list that the query did not give whole, whatever the reason.
 func (c *Client) talkIn(ctx context.Context, thread Thread, found gjson.Result) (talk Talk, err error) {
 	talk = Talk{
 		Closed: found.Get("closed").Bool(), Head: workflow.Commit(found.Get("headRefOid").Str),
@@ -90,7 +90,7 @@ func (c *Client) talkIn(ctx context.Context, thread Thread, found gjson.Result) 
 			By: node.Get("author.login").Str, ByBot: node.Get("author.__typename").Str == "Bot", At: node.Get(dated).Time(),
 		}
 		if comment.ByBot {
-			comment.By += "[bot]" // as everywhere else
+			comment.By += "[bot]" // REST and webhooks have this suffix, and GraphQL does not.
 		}
 		return comment
 	}

@@ -11,8 +11,6 @@ import (
 	"github.com/shurcooL/githubv4"
 )
 
-// These are the reads with which Sluice finds out what no webhook has told it.
-
 // Thread is an issue or a pull request, as the list of issues gives it.
 type Thread struct {
 	Number            int

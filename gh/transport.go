@@ -2,16 +2,19 @@ package gh
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
 const (
 	requestTimeout = 30 * time.Second
 	maxRedirects   = 5
-	maxRereads     = 5
+	readAttempts   = 6
 )
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -19,21 +22,23 @@ type roundTripper func(*http.Request) (*http.Response, error)
 func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
 
 func newClient(transport http.RoundTripper) *http.Client {
-	return &http.Client{Transport: rereading(transport), Timeout: requestTimeout, CheckRedirect: followRename}
+	return &http.Client{Transport: retryReads(transport), Timeout: requestTimeout, CheckRedirect: followRename}
 }
 
-// rereading repeats a read that GitHub's server failed. A pass of many reads, such as the
-// sweep's, is all or nothing: on a bad day it would never get through them all.
-func rereading(next http.RoundTripper) http.RoundTripper {
+// retryReads repeats a read that GitHub's server failed. A series of reads, such as the pages of the
+// delivery log, fails as a whole, so without this it would never finish while many requests fail.
+func retryReads(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
-		for rereads := 0; ; rereads++ {
+		attempts := 0
+		return backoff.Retry(request.Context(), func() (*http.Response, error) {
+			attempts++
 			response, err := next.RoundTrip(request)
-			if err != nil || request.Method != http.MethodGet || response.StatusCode < http.StatusInternalServerError || rereads == maxRereads {
-				return response, err
+			if err != nil || request.Method != http.MethodGet || response.StatusCode < http.StatusInternalServerError || attempts == readAttempts {
+				return response, backoff.Permanent(err)
 			}
 			response.Body.Close()
-			time.Sleep(50 * time.Millisecond << rereads)
-		}
+			return nil, errors.New(response.Status)
+		}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}))
 	})
 }
 

@@ -8,18 +8,16 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
-
-	"sluice/queue"
 )
 
-// banPause is how often a repository is tried while GitHub forbids everything in it.
-const banPause = 5 * time.Second
+// forbiddenPause is the wait between attempts while GitHub forbids everything in a repository.
+const forbiddenPause = 5 * time.Second
 
 var repoAddress = regexp.MustCompile(`^.*?/repos/[^/]+/[^/?]+`)
 
-// outwaitingBans tells a 403 for one request from a 403 for the whole repository, as from an IP
-// allow list or on a bad day. The latter says nothing about the request, so it becomes ErrWait.
-func outwaitingBans(next http.RoundTripper) http.RoundTripper {
+// classifyForbidden tells a 403 for one request from a 403 for the whole repository, as from an IP
+// allow list or an outage. The latter says nothing about the request, so it becomes ErrWait.
+func classifyForbidden(next http.RoundTripper) http.RoundTripper {
 	return roundTripper(func(request *http.Request) (*http.Response, error) {
 		response, err := next.RoundTrip(request)
 		if err != nil || response.StatusCode != http.StatusForbidden {
@@ -30,10 +28,10 @@ func outwaitingBans(next http.RoundTripper) http.RoundTripper {
 			return response, nil
 		}
 		response.Body.Close()
-		if err := banOn(next, request, repo[0]); err != nil {
+		if err := probeRepo(next, request, repo[0]); err != nil {
 			return nil, err
 		}
-		again := request.Clone(request.Context()) // a ban may have ended just now
+		again := request.Clone(request.Context()) // The repository may have been forbidden until just now.
 		if request.GetBody != nil {
 			if again.Body, err = request.GetBody(); err != nil {
 				return nil, err
@@ -43,8 +41,8 @@ func outwaitingBans(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// banOn fails if the repository itself is forbidden, which takes no permission to read.
-func banOn(next http.RoundTripper, refused *http.Request, repo string) (err error) {
+// probeRepo fails if the repository itself is forbidden. Reading it takes no permission.
+func probeRepo(next http.RoundTripper, refused *http.Request, repo string) (err error) {
 	request := refused.Clone(refused.Context())
 	request.Method, request.Body, request.GetBody, request.ContentLength = http.MethodGet, nil, nil, 0
 	if request.URL, err = url.Parse(repo); err != nil {
@@ -58,7 +56,7 @@ func banOn(next http.RoundTripper, refused *http.Request, repo string) (err erro
 	body, err := peek(response)
 	switch {
 	case response.StatusCode == http.StatusForbidden:
-		return queue.RetryAfter(fmt.Errorf("%w: it forbids the whole repository: %s", ErrWait, gjson.GetBytes(body, "message")), banPause)
+		return waitError{"it forbids the whole repository: " + gjson.GetBytes(body, "message").String(), forbiddenPause}
 	case response.StatusCode >= http.StatusInternalServerError:
 		return fmt.Errorf("GitHub answered 403, and then %s", response.Status)
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 func TestA403IsARefusalOnlyIfTheRepositoryAnswers(t *testing.T) {
-	var forbidden atomic.Int64 // requests that are left of the ban
+	var forbidden atomic.Int64 // This many more requests are forbidden, whatever they ask.
 	client := connect(t, "/", func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
 		if forbidden.Add(-1) >= 0 || strings.Contains(string(body), "never") {
@@ -22,17 +22,17 @@ func TestA403IsARefusalOnlyIfTheRepositoryAnswers(t *testing.T) {
 			fmt.Fprint(w, `{"id": 7}`)
 		}
 	}).Repo(calc)
-	post := func(ban int64, text string) (int64, error) {
-		forbidden.Store(ban)
+	post := func(forbid int64, text string) (int64, error) {
+		forbidden.Store(forbid)
 		return client.Post(t.Context(), 1, "key", text, false)
 	}
 	if _, err := post(100, "hello"); !errors.Is(err, gh.ErrWait) || gh.Refused(err) {
-		t.Errorf("during a ban: %v; want a wait", err)
+		t.Errorf("while everything is forbidden: %v; want a wait", err)
 	}
 	if id, err := post(1, "hello"); id != 7 || err != nil {
-		t.Errorf("as a ban ends: comment %d, %v; want it posted", id, err)
+		t.Errorf("as that ends: comment %d, %v; want it posted", id, err)
 	}
 	if _, err := post(0, "never"); errors.Is(err, gh.ErrWait) || !gh.Refused(err) {
-		t.Errorf("with no ban: %v; want a refusal", err)
+		t.Errorf("with only this request forbidden: %v; want a refusal", err)
 	}
 }

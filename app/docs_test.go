@@ -100,8 +100,23 @@ func checkLink(t *testing.T, from, link string) {
 	}
 	if _, err := os.Stat(manual.Path(target)); err != nil {
 		t.Errorf("the link %s leads to no file", link)
-	} else if anchor != "" && !slices.ContainsFunc(manual.Sections(t, target), func(s manual.Section) bool { return s.Anchor == anchor }) {
+	} else if anchor != "" && !hasAnchor(t, target, anchor) {
 		t.Errorf("the link %s leads to no heading", link)
+	}
+}
+
+// hasAnchor also finds the HTML anchor that a renamed heading keeps for its old links.
+func hasAnchor(t *testing.T, page, anchor string) bool {
+	return slices.ContainsFunc(manual.Sections(t, page), func(s manual.Section) bool { return s.Anchor == anchor }) ||
+		strings.Contains(manual.Text(t, page), fmt.Sprintf("<a id=%q>", anchor))
+}
+
+func TestTheIndexListsEveryPage(t *testing.T) {
+	const index = "docs/README.md"
+	for _, page := range manual.Pages(t) {
+		if link, ok := strings.CutPrefix(page, "docs/"); ok && page != index && !strings.Contains(manual.Text(t, index), "]("+link+")") {
+			t.Errorf("%s has no link to %s", index, page)
+		}
 	}
 }
 

@@ -134,8 +134,8 @@ func (s *source) suggest(word string, names []string) string {
 	if s.full() {
 		return ""
 	}
-	nearest, slips := textutil.Nearest(word, names)
-	if nearest == "" || slips > max(utf8.RuneCountInString(word), utf8.RuneCountInString(nearest))/2 {
+	nearest, typos := textutil.Nearest(word, names)
+	if nearest == "" || typos > max(utf8.RuneCountInString(word), utf8.RuneCountInString(nearest))/2 {
 		return ""
 	}
 	return didYouMean(nearest)

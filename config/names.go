@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"sluice/textutil"
+	"sluice/textutil/hostrule"
 )
 
 // longestRef is the most bytes that GitHub takes in a branch's name.
@@ -21,5 +21,5 @@ func collide(a, b string) bool {
 }
 
 func (f field) host() string {
-	return strings.ToLower(f.matching(textutil.IsHost, "a list of `host`, `host:port` or `*.domain`"))
+	return strings.ToLower(f.matching(hostrule.Valid, "a list of `host`, `host:port` or `*.domain`"))
 }

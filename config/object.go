@@ -105,18 +105,18 @@ func (f field) object(of shape) (object, bool) {
 }
 
 func (o *object) unknown(f field, of shape) {
-	meant, slips := textutil.Nearest(f.name, of.fields)
+	meant, typos := textutil.Nearest(f.name, of.fields)
 	if i := slices.IndexFunc(of.fields, func(name string) bool { return indexFold(synonyms[name], f.name) >= 0 }); i >= 0 {
-		meant, slips = of.fields[i], 0
+		meant, typos = of.fields[i], 0
 	}
 	advice := " Its fields are `" + strings.Join(of.fields, "`, `") + "`."
 	homes := []shape{taskShape, workflowShape, stageShape, loopShape, settingsShape, templateShape}
 	switch home := slices.IndexFunc(homes, func(s shape) bool { return indexFold(s.fields, f.name) >= 0 }); {
-	case home >= 0 && slips > 1:
+	case home >= 0 && typos > 1:
 		advice = " It belongs in " + homes[home].name + "."
 	case o.node.Style&yaml.FlowStyle != 0 && isEmpty(f.node):
 		advice = " Between `{` and `}` a comma ends a value: put text that holds one in quotes."
-	case meant != "" && slips <= max(len(f.name), len(meant))/2:
+	case meant != "" && typos <= max(len(f.name), len(meant))/2:
 		advice, o.guessed = didYouMean(meant), append(o.guessed, meant)
 	}
 	f.wrong("is not a field of %s.%s", of.name, advice)

@@ -200,7 +200,7 @@ func (r *reader) readGraph(o object) {
 	tasks := o.get("tasks")
 	if !tasks.present() && slices.Contains(o.guessed, "tasks") { // misspelt, but its tasks can still be checked
 		for _, entry := range o.entries() {
-			if _, slips := textutil.Nearest(entry.name, []string{"tasks"}); slips <= 2 {
+			if _, typos := textutil.Nearest(entry.name, []string{"tasks"}); typos <= 2 {
 				tasks = entry
 			}
 		}

@@ -12,15 +12,15 @@ import (
 // Mark says what a byte of Markdown lies within. Zero is plain text.
 type Mark uint8
 
-// The marks, which combine.
+// A byte can have several marks.
 const (
 	Code Mark = 1 << iota
 	Quote
 	Comment
-	Tagged // with Code or Quote: by HTML tags
+	Tagged // The code or the quote is written with HTML tags.
 )
 
-// Layout is what a reader makes of some Markdown.
+// Layout says where the code, quotes and HTML comments of some Markdown are.
 type Layout struct {
 	Marks  []Mark // one for each byte
 	Blocks []Block
@@ -48,7 +48,7 @@ func Scan(source string) Layout {
 const deepestColumn = 48
 
 // shallow keeps lists and quotes from nesting without end, which costs the parser quadratic time.
-// Every byte keeps its place.
+// Every byte keeps its offset.
 func shallow(source string) []byte {
 	out := make([]byte, 0, len(source))
 	for line := range strings.Lines(source) {
@@ -63,7 +63,7 @@ func shallow(source string) []byte {
 type scanner struct {
 	Layout
 	source   string
-	read     int             // inline markup before this place is dealt with
+	read     int             // Inline markup before this offset has been marked.
 	unclosed map[string]bool // closing tags that the rest of the source lacks
 }
 

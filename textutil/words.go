@@ -33,12 +33,12 @@ func Ungrouped(count string) string {
 	return strings.NewReplacer(",", "", "_", "").Replace(count)
 }
 
-// Nearest returns the first of the names closest to word, and how many slips lie between the two.
-// Letter case costs nothing, and two swapped letters are one slip.
-func Nearest(word string, names []string) (nearest string, slips int) {
-	slips = math.MaxInt
+// Nearest returns the first of the names closest to word, and how many typos lie between the two. Letter case
+// costs nothing, and two swapped letters are one typo.
+func Nearest(word string, names []string) (nearest string, typos int) {
+	typos = math.MaxInt
 	if len(word) > longestName {
-		return "", slips
+		return "", typos
 	}
 	word = strings.ToLower(word)
 	for _, name := range names {
@@ -47,11 +47,11 @@ func Nearest(word string, names []string) (nearest string, slips int) {
 		if distance == 2 && slices.Equal(letters(word), letters(lower)) {
 			distance = 1
 		}
-		if distance < slips {
-			nearest, slips = name, distance
+		if distance < typos {
+			nearest, typos = name, distance
 		}
 	}
-	return nearest, slips
+	return nearest, typos
 }
 
 func letters(word string) []rune { return slices.Sorted(slices.Values([]rune(word))) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sluice/textutil"
+	"sluice/textutil/hostrule"
 	"sluice/workflow/command"
 )
 
@@ -15,17 +16,7 @@ func (r *Run) allowedHosts() []string { return slices.Concat(r.Plan.Policy.Allow
 // or has been allowed since.
 func (r *Run) NotAllowed(refused []string) []string {
 	allowed := r.allowedHosts()
-	return keep(refused, func(host string) bool { return !covers(allowed, host) })
-}
-
-// covers reports whether one of the rules admits a host.
-func covers(rules []string, host string) bool {
-	name, port := textutil.SplitHost(host)
-	return slices.ContainsFunc(rules, func(rule string) bool {
-		ruleName, rulePort := textutil.SplitHost(rule)
-		domain, wildcard := strings.CutPrefix(ruleName, "*")
-		return (ruleName == name || wildcard && strings.HasSuffix(name, domain)) && (rulePort == "" || rulePort == port)
-	})
+	return keep(refused, func(host string) bool { return !hostrule.Covers(allowed, host) })
 }
 
 // readHost takes a host out of what people put around it.
@@ -48,7 +39,7 @@ func (r *Run) hostsIn(message string) (hosts, others []string) {
 	refused := r.refusedHosts()
 	for word := range strings.FieldsFuncSeq(message, func(c rune) bool { return textutil.IsSpace(c) || c == ',' || c == ';' }) {
 		switch host := readHost(word); {
-		case textutil.IsHost(host) && (strings.ContainsAny(host, ".:") || slices.Contains(refused, host)):
+		case hostrule.Valid(host) && (strings.ContainsAny(host, ".:") || slices.Contains(refused, host)):
 			hosts = union(hosts, host)
 		case !slices.Contains([]string{"", "and", "-"}, host):
 			others = append(others, word)
@@ -76,7 +67,7 @@ func (h *Hold) hosts() []string {
 // lacked reports whether the hold came of being refused one of the hosts. A refusal leaves out the web's usual ports.
 func (h *Hold) lacked(hosts []string) bool {
 	return slices.ContainsFunc(h.hosts(), func(refused string) bool {
-		return covers(hosts, refused) || covers(hosts, refused+":443") || covers(hosts, refused+":80")
+		return hostrule.Covers(hosts, refused) || hostrule.Covers(hosts, refused+":443") || hostrule.Covers(hosts, refused+":80")
 	})
 }
 

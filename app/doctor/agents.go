@@ -20,7 +20,7 @@ const (
 	turnLimit = 2 * time.Minute
 )
 
-func (d *Doctor) checkAgents(ctx context.Context, sb *sandbox.Sandbox) {
+func (d *Doctor) checkAgents(ctx context.Context, sb *sandbox.Runtime) {
 	for _, name := range d.Agents {
 		switch found, err := d.Agent(name); {
 		case err != nil:
@@ -34,7 +34,7 @@ func (d *Doctor) checkAgents(ctx context.Context, sb *sandbox.Sandbox) {
 }
 
 // try gives the agent one short turn, just as a task would.
-func (d *Doctor) try(ctx context.Context, sb *sandbox.Sandbox, name string, a *agent.Agent) error {
+func (d *Doctor) try(ctx context.Context, sb *sandbox.Runtime, name string, a *agent.Agent) error {
 	dir, err := os.MkdirTemp("", "sluice-doctor-")
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (d *Doctor) try(ctx context.Context, sb *sandbox.Sandbox, name string, a *a
 }
 
 // checkNode asks the Node.js that tasks get, which may not be this process's.
-func checkNode(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec) error {
+func checkNode(ctx context.Context, sb *sandbox.Runtime, spec sandbox.Spec) error {
 	box, err := sb.Open(spec)
 	if err != nil {
 		return err

@@ -99,7 +99,7 @@ func reachWithGit(ctx context.Context, sample *gh.Client) error {
 }
 
 // checkSandbox returns nil if none can start.
-func (d *Doctor) checkSandbox(ctx context.Context) *sandbox.Sandbox {
+func (d *Doctor) checkSandbox(ctx context.Context) *sandbox.Runtime {
 	box, err := sandbox.New(ctx, d.Sandbox)
 	if err == nil && d.Sandbox.Off {
 		d.note("sandbox", "It is off, so agents and commands can read everything that Sluice can, its keys included.")

@@ -108,7 +108,7 @@ func TestToolsWorkWithAndWithoutSandbox(t *testing.T) {
 	k := newPuppet(t)
 	off, err := sandbox.New(t.Context(), sandbox.Options{Off: true})
 	check(t, err)
-	for _, k.sandbox = range []*sandbox.Sandbox{k.sandbox, off} {
+	for _, k.sandbox = range []*sandbox.Runtime{k.sandbox, off} {
 		out := k.run(agent.Turn{Role: workflow.Lead, Criteria: 1, Prompt: `
 			@tool report_evidence {"criterion": 1, "met": true, "evidence": "Ran it."}
 			@tool finish_task {"summary": "All painted."}`})

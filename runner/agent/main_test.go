@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 type task struct {
 	t       *testing.T
 	agent   *agent.Agent
-	sandbox *sandbox.Sandbox
+	sandbox *sandbox.Runtime
 	spec    sandbox.Spec
 	log     *watchedLog
 }

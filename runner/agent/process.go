@@ -39,7 +39,7 @@ type process struct {
 }
 
 // start runs the agent. It outlives ctx by stopGrace at most.
-func start(ctx context.Context, box *sandbox.Box, command sandbox.Command, log *transcript, handle acp.MethodHandler) *process {
+func start(ctx context.Context, box *sandbox.Sandbox, command sandbox.Command, log *transcript, handle acp.MethodHandler) *process {
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
 	messages, sorted := io.Pipe()

@@ -38,7 +38,7 @@ type run struct {
 	parent *parent.Link
 	stop   context.CancelCauseFunc
 
-	box     *sandbox.Box
+	box     *sandbox.Sandbox
 	setup   setup
 	process *process
 	offers  acp.AgentCapabilities
@@ -48,7 +48,7 @@ type run struct {
 
 // Run starts the agent in a box like spec, and returns when its turn is over and all its
 // processes are dead. When ctx ends, the agent gets a few seconds to save its session.
-func (a *Agent) Run(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec, turn Turn) Outcome {
+func (a *Agent) Run(ctx context.Context, sb *sandbox.Runtime, spec sandbox.Spec, turn Turn) Outcome {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	turn.Model = cmp.Or(turn.Model, a.settings.Model)
@@ -81,7 +81,7 @@ func (r *run) namedModels() []string {
 	return models
 }
 
-func (r *run) inBox(ctx context.Context, sb *sandbox.Sandbox, spec sandbox.Spec) (err error) {
+func (r *run) inBox(ctx context.Context, sb *sandbox.Runtime, spec sandbox.Spec) (err error) {
 	services := map[string]http.Handler{toolsService: r.tools, parentService: r.parent}
 	if r.model != nil {
 		services[modelService] = r.model

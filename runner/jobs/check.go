@@ -29,7 +29,7 @@ func (s *shift) runCheck(ctx context.Context, at place, files, what, command str
 	if err != nil || ran.cutShort || s.stopped() {
 		return checked{ran: ran}, err
 	}
-	result, err := s.capture(ctx, w, repo.Capturing{TrackedOnly: true})
+	result, err := s.capture(ctx, w, repo.CaptureOptions{TrackedOnly: true})
 	if err != nil {
 		return checked{}, err
 	}

@@ -33,8 +33,8 @@ func (j *job) placeholder(ctx context.Context, baseline workflow.Commit, m workf
 	return j.commit(ctx, repo.TreeOf(baseline), m, baseline)
 }
 
-func (j *job) joining(onto workflow.Commit, add []workflow.Commit, m workflow.Message) repo.Joining {
-	return repo.Joining{Onto: onto, Add: add, Message: text(m), Author: j.author(), At: j.GitHub.Now()}
+func (j *job) joining(onto workflow.Commit, add []workflow.Commit, m workflow.Message) repo.JoinRequest {
+	return repo.JoinRequest{Onto: onto, Add: add, Message: text(m), Author: j.author(), At: j.GitHub.Now()}
 }
 
 // differ reports whether two commits hold different files.

@@ -45,7 +45,7 @@ func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs wor
 	if err != nil || worked.Failure != nil || s.stopped() {
 		return result, err
 	}
-	captured, err := s.capture(ctx, checkout, repo.Capturing{})
+	captured, err := s.capture(ctx, checkout, repo.CaptureOptions{})
 	if err != nil {
 		return result, err
 	}

@@ -149,7 +149,7 @@ func (r *round) take(ran ran) {
 
 // keepWork makes a commit of the workspace, and stores the files that a later step needs beside it.
 func (r *round) keepWork(ctx context.Context, w *workspace) error {
-	how := repo.Capturing{ByAgent: r.Turn != nil}
+	how := repo.CaptureOptions{ByAgent: r.Turn != nil}
 	if w.overfull { // an agent's edits are worth keeping, and what filled the disk is not
 		how.Largest, how.MostNew = 1<<20, 200
 	}

@@ -33,7 +33,7 @@ type Worker struct {
 	Settings config.Server
 	GitHub   *gh.App
 	Repos    *repo.Store
-	Sandbox  *sandbox.Sandbox
+	Sandbox  *sandbox.Runtime
 	// Agent returns the agent of that name, or says what this server lacks to run it.
 	Agent   func(name string) (*agent.Agent, error)
 	Secrets Secrets

@@ -147,7 +147,7 @@ func (s *shift) spec(w *workspace) sandbox.Spec {
 
 // files is a sandbox that has the workspace, and reaches nothing.
 func (w *workspace) files() sandbox.Spec {
-	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Lent: true, Mounts: []string{w.Objects}}
+	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Owned: true, Mounts: []string{w.Objects}}
 	spec.Under.Workspace, spec.Under.Home = w.Under()
 	return spec
 }
@@ -160,7 +160,7 @@ const (
 )
 
 // capture reads what the task would commit.
-func (s *shift) capture(ctx context.Context, w *workspace, how repo.Capturing) (repo.Result, error) {
+func (s *shift) capture(ctx context.Context, w *workspace, how repo.CaptureOptions) (repo.Result, error) {
 	how.Largest = cmp.Or(how.Largest, largestFile)
 	how.Inside = func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
 		box, err := s.Sandbox.Open(w.files())

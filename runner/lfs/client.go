@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	mediaType = "application/vnd.git-lfs+json"
-	maxBatch  = 100 // GitHub's limit
-	atOnce    = 8
-	maxReply  = 1 << 20
+	mediaType    = "application/vnd.git-lfs+json"
+	maxBatch     = 100 // GitHub's limit
+	maxTransfers = 8
+	maxReply     = 1 << 20
 )
 
 // The operations of the batch API, which also name the actions in its reply.
@@ -53,7 +53,7 @@ type objectError struct {
 	Message string `json:"message"`
 }
 
-// Refused is the server's no, which another try would not change.
+// Refused is a refusal by the server, which another try would not change.
 type Refused struct {
 	OID    string // empty if it is about no one object
 	Reason string
@@ -71,7 +71,7 @@ type Client struct {
 
 var transport = func() *http.Transport {
 	t := http.DefaultTransport.(*http.Transport).Clone()
-	t.ResponseHeaderTimeout, t.MaxIdleConnsPerHost = 5*time.Minute, atOnce
+	t.ResponseHeaderTimeout, t.MaxIdleConnsPerHost = 5*time.Minute, maxTransfers
 	return t
 }()
 
@@ -118,12 +118,12 @@ func (c Client) Upload(ctx context.Context, from Store, pointers []Pointer) erro
 func (c Client) each(ctx context.Context, operation string, pointers []Pointer, transfer func(context.Context, object) error) error {
 	pointers = slices.Compact(slices.SortedFunc(slices.Values(pointers), func(a, b Pointer) int { return strings.Compare(a.OID, b.OID) }))
 	for some := range slices.Chunk(pointers, maxBatch) {
-		objects, err := c.ask(ctx, operation, some)
+		objects, err := c.requestBatch(ctx, operation, some)
 		if err != nil {
 			return err
 		}
 		group, ctx := errgroup.WithContext(ctx)
-		group.SetLimit(atOnce)
+		group.SetLimit(maxTransfers)
 		for _, o := range objects {
 			group.Go(func() error {
 				if o.Error != nil {
@@ -139,8 +139,8 @@ func (c Client) each(ctx context.Context, operation string, pointers []Pointer, 
 	return nil
 }
 
-// ask returns the server's word on exactly these objects.
-func (c Client) ask(ctx context.Context, operation string, pointers []Pointer) ([]object, error) {
+// requestBatch returns the server's answer for exactly these objects, in their order.
+func (c Client) requestBatch(ctx context.Context, operation string, pointers []Pointer) ([]object, error) {
 	authorization, err := c.Authorization(ctx)
 	if err != nil {
 		return nil, err
@@ -209,7 +209,8 @@ func (a action) do(ctx context.Context, method string, body io.Reader, size int6
 	return nil, failure(reply.StatusCode, "", said.Message)
 }
 
-// failure tells a refusal, as for a used-up quota, from trouble that passes.
+// failure returns a [Refused] for a final answer, such as a used-up quota, and a plain error for one that is
+// worth another try.
 func failure(status int, oid, message string) error {
 	final := []int{
 		http.StatusForbidden, http.StatusNotFound, http.StatusGone, http.StatusRequestEntityTooLarge,

@@ -31,7 +31,7 @@ const FilterConfig = `[filter "lfs"]
 `
 
 // FilterEnv is the filter's environment, given this program's path. The filter has no network: where
-// an object is too large or not in the store, it leaves the pointer, and notes that in the file missing, for [ReadMissing].
+// an object is too large or not in the store, it leaves the pointer, and records that in the file missing, for [ReadMissing].
 func (s Store) FilterEnv(program, missing string) []string {
 	return []string{programVar + "=" + program, storeVar + "=" + string(s), missingVar + "=" + missing}
 }
@@ -141,7 +141,7 @@ func (f filter) convert(command, path string, in io.Reader) (io.ReadCloser, erro
 	case isPointer && p.Size <= MaxFiltered && f.store.Has(p):
 		return f.store.Open(p)
 	case isPointer:
-		return io.NopCloser(whole), f.noteMissing(path, p)
+		return io.NopCloser(whole), f.recordMissing(path, p)
 	}
 	if p, err = f.store.Add(whole); err != nil {
 		return nil, err
@@ -151,7 +151,7 @@ func (f filter) convert(command, path string, in io.Reader) (io.ReadCloser, erro
 	return f.store.Open(p) // it was committed raw, and stays as it is
 }
 
-func (f filter) noteMissing(path string, p Pointer) error {
+func (f filter) recordMissing(path string, p Pointer) error {
 	list, err := os.OpenFile(f.missing, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err

@@ -52,7 +52,7 @@ func (relay *Relay) offer(w http.ResponseWriter, r *http.Request) {
 	for _, o := range request.Objects {
 		pointers = append(pointers, o.Pointer)
 	}
-	objects, err := relay.ask(r.Context(), download, pointers)
+	objects, err := relay.requestBatch(r.Context(), download, pointers)
 	if err != nil {
 		fail(w, http.StatusBadGateway, err.Error())
 		return

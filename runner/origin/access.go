@@ -8,14 +8,15 @@ import (
 	"sluice/workflow"
 )
 
-// judge finds a repository by its name in lower case, and says why the task may not read it, if so.
-// A private one's files reach the task's log, its result and its agent, and so whoever can read those.
-func (o *Origin) judge(ctx context.Context, name string) (found workflow.Repo, why string, err error) {
+// checkAccess finds a repository by its name in lower case, and returns the reason if the task may not read
+// it. The files of a private repository would reach the task's log, its result and its agent, and so everyone
+// who can read those.
+func (o *Origin) checkAccess(ctx context.Context, name string) (found workflow.Repo, why string, err error) {
 	if name == o.ownName() {
 		return o.Repo, "", nil
 	}
 	owner, _, _ := strings.Cut(name, "/")
-	if !o.nested && !o.names(o.Submodules, name) && !strings.EqualFold(owner, o.Repo.Owner) {
+	if !o.nested && !o.isSubmodule(o.Submodules, name) && !strings.EqualFold(owner, o.Repo.Owner) {
 		return found, "is no submodule of this one", nil
 	}
 	found, private, err := o.GitHub.Repo(o.Repo).Find(ctx, name)
@@ -25,9 +26,10 @@ func (o *Origin) judge(ctx context.Context, name string) (found workflow.Repo, w
 	if err != nil || !private || found.ID == o.Repo.ID {
 		return found, "", err
 	}
-	// Only a repository that the start names is said to exist or not, so that no task can probe for others.
+	// A refusal reveals whether a repository exists only if the starting commit names it, so that no task can
+	// probe for others.
 	atStart, err := o.AtStart(ctx)
-	if err != nil || !o.names(atStart, name) {
+	if err != nil || !o.isSubmodule(atStart, name) {
 		return found, "is not public, and the run's starting commit does not name it in its own `.gitmodules`", err
 	}
 	if found.ID == 0 {

@@ -9,8 +9,8 @@ import (
 	"sluice/runner/repo"
 )
 
-// starts lists how the address of a repository on this GitHub can start.
-func (o *Origin) starts() []string {
+// urlPrefixes lists how the address of a repository on this GitHub can start.
+func (o *Origin) urlPrefixes() []string {
 	own, err := url.Parse(o.GitHub.Repo(o.Repo).WebURL())
 	if err != nil {
 		return nil
@@ -24,7 +24,7 @@ func (o *Origin) starts() []string {
 
 // onGitHub returns the rest of an address that is on this GitHub.
 func (o *Origin) onGitHub(address string) (rest string, ok bool) {
-	for _, start := range o.starts() {
+	for _, start := range o.urlPrefixes() {
 		if len(address) > len(start) && strings.EqualFold(address[:len(start)], start) {
 			return strings.TrimPrefix(address[len(start):], "/"), true
 		}
@@ -32,8 +32,8 @@ func (o *Origin) onGitHub(address string) (rest string, ok bool) {
 	return "", false
 }
 
-// names reports whether one of the submodules is the repository of that name.
-func (o *Origin) names(submodules []repo.Submodule, name string) bool {
+// isSubmodule reports whether one of the submodules is the repository of that name.
+func (o *Origin) isSubmodule(submodules []repo.Submodule, name string) bool {
 	return slices.ContainsFunc(submodules, func(module repo.Submodule) bool {
 		rest, _ := o.onGitHub(module.URL)
 		if strings.HasPrefix(module.URL, "./") || strings.HasPrefix(module.URL, "../") {
@@ -53,7 +53,7 @@ func (o *Origin) Redirects() map[string]string {
 		}
 	}
 	if o.nested {
-		for _, start := range o.starts() {
+		for _, start := range o.urlPrefixes() {
 			redirects[start] = Service + "/"
 		}
 	}

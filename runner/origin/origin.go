@@ -44,7 +44,7 @@ type Origin struct {
 type source struct {
 	refusal string // why the task may not read it
 	client  *gh.Client
-	large   *lfs.Relay
+	lfs     *lfs.Relay
 }
 
 // WithNested returns an Origin that opens every public repository, for the submodules that submodules name.
@@ -82,7 +82,7 @@ func (o *Origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case from.refusal != "":
 		http.Error(w, "Sluice: "+from.refusal, http.StatusForbidden)
 	case strings.HasPrefix(match[2], "info/lfs/"):
-		from.large.ServeHTTP(w, r)
+		from.lfs.ServeHTTP(w, r)
 	default:
 		err = from.forward(w, r, match[2])
 	}
@@ -92,7 +92,7 @@ func (o *Origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *source) forward(w http.ResponseWriter, r *http.Request, path string) error {
-	authorization, err := s.large.Authorization(r.Context())
+	authorization, err := s.lfs.Authorization(r.Context())
 	if err != nil {
 		return err
 	}
@@ -114,12 +114,12 @@ func (o *Origin) decide(ctx context.Context, name string) (*source, error) {
 	} else if len(o.decided) >= maxRepositories {
 		return &source{refusal: "Too many repositories were asked for."}, nil
 	}
-	found, why, err := o.judge(ctx, name)
+	found, why, err := o.checkAccess(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	client := o.GitHub.Repo(found)
-	s := &source{client: client, large: &lfs.Relay{Client: lfs.Client{
+	s := &source{client: client, lfs: &lfs.Relay{Client: lfs.Client{
 		CloneURL: client.CloneURL(), Authorization: repo.Remote{Token: client.Token}.Authorization,
 	}}}
 	if why != "" {

@@ -47,7 +47,7 @@ func (m *Mirror) Unbundle(ctx context.Context, r io.Reader) error {
 	}
 	cmd := m.git("index-pack", "--stdin", "--fix-thin")
 	cmd.stdin = bundle
-	defer m.wrote()
+	defer m.countWrite()
 	return cmd.run(ctx)
 }
 

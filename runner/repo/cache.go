@@ -2,13 +2,13 @@ package repo
 
 import (
 	"crypto/rand"
-	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 	"time"
+
+	"sluice/runner/filetree"
 )
 
 const (
@@ -21,13 +21,14 @@ const (
 type cached struct {
 	dir  string
 	used time.Time
-	// take needs the Store's lock. It takes the thing out of the cache and returns the folder to
-	// delete, or nothing if a job is using it.
-	take func() string
+	// detach takes the entry out of the cache and returns the folder to delete, or nothing if a job is using
+	// it. It needs the Store's lock.
+	detach func() string
 }
 
-// keepTrimming waits before its first look too: after a long halt, jobs get to claim their mirrors.
-func (s *Store) keepTrimming() {
+// trimPeriodically also waits before its first pass, so that after a long halt jobs can claim their mirrors
+// first.
+func (s *Store) trimPeriodically() {
 	for tick := time.Tick(trimEvery); ; {
 		select {
 		case <-s.closing.Done():
@@ -40,7 +41,7 @@ func (s *Store) keepTrimming() {
 
 // FreeSpace deletes all that no job is using.
 func (s *Store) FreeSpace() {
-	for _, item := range s.inventory() {
+	for _, item := range s.cacheEntries() {
 		s.evict(item)
 	}
 }
@@ -48,32 +49,33 @@ func (s *Store) FreeSpace() {
 // trim deletes what has not been used since that time, and then the least recently used until the
 // rest fits the size.
 func (s *Store) trim(size int64, since time.Time) {
-	items, measured, total := s.inventory(), map[measure]int64{}, int64(0)
+	items, measured, total := s.cacheEntries(), map[sizeKey]int64{}, int64(0)
 	for _, item := range items {
-		key := measure{item.dir, item.used.UnixNano()}
-		bytes, known := s.measured[key]
+		key := sizeKey{item.dir, item.used.UnixNano()}
+		bytes, known := s.sizes[key]
 		if !known {
-			bytes = diskUse(item.dir)
+			bytes = filetree.DiskUse(item.dir)
 		}
 		measured[key], total = bytes, total+bytes
 	}
-	s.measured = measured
+	s.sizes = measured
 	for _, item := range items {
 		if (size > 0 && total > size || item.used.Before(since)) && s.evict(item) {
-			total -= measured[measure{item.dir, item.used.UnixNano()}]
+			total -= measured[sizeKey{item.dir, item.used.UnixNano()}]
 		}
 	}
 }
 
-// measure names a folder as a job left it, so that it is walked only once.
-type measure struct {
+// sizeKey names a folder as its last job left it. Its size is remembered, or every pass would walk the whole
+// cache.
+type sizeKey struct {
 	dir  string
 	used int64
 }
 
 func (s *Store) evict(item cached) bool {
 	s.mu.Lock()
-	dir := item.take()
+	dir := item.detach()
 	s.mu.Unlock()
 	if dir != "" {
 		deleteCached(dir)
@@ -82,17 +84,17 @@ func (s *Store) evict(item cached) bool {
 }
 
 func deleteCached(dir string) {
-	if err := removeAll(dir); err != nil {
+	if err := filetree.RemoveAll(dir); err != nil {
 		slog.Warn("cannot delete from the git cache", "error", err)
 	}
 }
 
-// inventory lists the cache, least recently used first.
-func (s *Store) inventory() (items []cached) {
+// cacheEntries lists the cache, least recently used first.
+func (s *Store) cacheEntries() (items []cached) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, c := range s.idle {
-		items = append(items, cached{c.root, c.released, func() string {
+		items = append(items, cached{c.root, c.releasedAt, func() string {
 			at := slices.Index(s.idle, c)
 			if at < 0 {
 				return ""
@@ -103,7 +105,7 @@ func (s *Store) inventory() (items []cached) {
 	}
 	for _, d := range s.mirrors {
 		for _, p := range d.products {
-			items = append(items, cached{p.dir, p.released, func() string {
+			items = append(items, cached{p.dir, p.releasedAt, func() string {
 				if !d.forgetProducts(p) {
 					return ""
 				}
@@ -119,7 +121,7 @@ func (s *Store) inventory() (items []cached) {
 				if open := s.mirrors[dir]; open != nil && open.users > 0 {
 					return ""
 				}
-				return s.takeMirror(dir)
+				return s.detachMirror(dir)
 			}})
 		}
 	}
@@ -127,13 +129,13 @@ func (s *Store) inventory() (items []cached) {
 	return items
 }
 
-// takeMirror moves a mirror away, so that no job and no later process meets half of one, and
+// detachMirror moves a mirror away, so that no job and no later process meets half of one, and
 // drops what was made from it. It needs the Store's lock.
-func (s *Store) takeMirror(dir string) (trash string) {
+func (s *Store) detachMirror(dir string) (trash string) {
 	if d := s.mirrors[dir]; d != nil {
-		d.lost.Store(true)
+		d.deleted.Store(true)
 		for _, p := range d.products {
-			s.throwAway(p.dir)
+			s.deleteLater(p.dir)
 		}
 		d.products = nil
 		delete(s.mirrors, dir)
@@ -142,24 +144,11 @@ func (s *Store) takeMirror(dir string) (trash string) {
 		if c.mirror.dir == dir {
 			c.Discard()
 		}
-		return c.returned
+		return c.released
 	})
 	trash = filepath.Join(s.scratchDir(), rand.Text())
 	if s.makeFolders() != nil || os.Rename(dir, trash) != nil {
 		return ""
 	}
 	return trash
-}
-
-func diskUse(dir string) (bytes int64) {
-	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return nil // what is gone takes no room
-		}
-		if info, err := entry.Info(); err == nil {
-			bytes += info.Sys().(*syscall.Stat_t).Blocks * 512
-		}
-		return nil
-	})
-	return bytes
 }

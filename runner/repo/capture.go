@@ -12,10 +12,10 @@ import (
 	"sluice/workflow"
 )
 
-// Capturing says how a checkout is read.
-type Capturing struct {
+// CaptureOptions say how a checkout is read.
+type CaptureOptions struct {
 	Inside      Inside
-	ByAgent     bool  // so it may have left work in its .git by mistake
+	ByAgent     bool  // An agent ran, and may have left work in its .git by mistake.
 	TrackedOnly bool  // new files are no part of the result
 	Largest     int64 // the size in bytes beyond which a file is left out
 	MostNew     int   // with more new files than this, all are left out; zero for no limit
@@ -32,27 +32,27 @@ type Result struct {
 // capture is the work of one call of Capture.
 type capture struct {
 	*Checkout
-	Capturing
+	CaptureOptions
 	result Result
 
-	staged      map[string]rawChange // the task's own index, against the commit
+	staged      map[string]rawChange // how the task's own index differs from the commit
 	forced      pathSet              // the new files in it, and the folders above them
-	overlooked  pathSet              // by a sparse checkout, or as assumed unchanged
+	skipped     pathSet              // what a sparse checkout leaves out, or git assumes to be unchanged
 	submodules  map[string]workflow.Commit
 	unpublished []string // new submodules at commits that only the task has
 	changed     []string // the files that git has to read
 	dropped     []string // the entries that leave the index first
 }
 
-// Capture writes to the mirror the tree that `git add -A` would give the task, whatever else it
-// did with its .git. It leaves out setup's products as long as they are unchanged, and the agents'
-// own files. A repository in a subfolder counts as plain files unless .gitmodules names it. What
-// git can't store is left out, and costs no other file.
-func (c *Checkout) Capture(ctx context.Context, how Capturing) (Result, error) {
-	if c.returned {
-		return Result{}, errReturned
+// Capture writes to the mirror the tree that `git add -A` would give the task, whatever else it did with its
+// .git. It leaves out setup's products as long as they are unchanged, and the agents' own files. A repository
+// in a subfolder counts as plain files unless .gitmodules names it. A file that git can't store is left out,
+// and the others are still taken.
+func (c *Checkout) Capture(ctx context.Context, how CaptureOptions) (Result, error) {
+	if c.released {
+		return Result{}, errReleased
 	}
-	k := &capture{Checkout: c, Capturing: how}
+	k := &capture{Checkout: c, CaptureOptions: how}
 	err := k.run(ctx)
 	if deleted := c.Check(); deleted != nil {
 		return Result{}, deleted
@@ -64,7 +64,7 @@ func (c *Checkout) Capture(ctx context.Context, how Capturing) (Result, error) {
 }
 
 func (k *capture) run(ctx context.Context) error {
-	if err := errors.Join(unlock(k.Dir), k.readTaskIndex(ctx)); err != nil {
+	if err := errors.Join(restoreAccess(k.Dir), k.readTaskIndex(ctx)); err != nil {
 		return err
 	}
 	if k.layered() { // Sluice's git sees only the checkout's own folder
@@ -76,16 +76,16 @@ func (k *capture) run(ctx context.Context) error {
 			return err
 		}
 	}
-	found, err := k.survey(unlock)
+	found, err := k.scan(restoreAccess)
 	if err != nil {
 		return err
 	}
 	if err := k.readSubmodules(ctx, found.present); err != nil {
 		return err
 	}
-	others := slices.Concat(k.sortTracked(found.present), found.untracked, found.misfits)
+	others := slices.Concat(k.compareTracked(found.present), found.untracked, found.mismatched)
 	if tracked := len(k.changed); !k.TrackedOnly {
-		if err := k.explore(ctx, others); err != nil {
+		if err := k.addUntracked(ctx, others); err != nil {
 			return err
 		}
 		if added := len(k.changed) - tracked; k.MostNew > 0 && added > k.MostNew {
@@ -102,52 +102,53 @@ func (k *capture) run(ctx context.Context) error {
 	}
 	k.result.Tree = Tree(id)
 	k.mirror.trees.set(k.result.Tree, k.result.Tree)
-	return k.findStrays(ctx)
+	k.mirror.noSubmodules.set(k.result.Tree, len(k.submodules) == 0)
+	return k.findGitOnlyWork(ctx)
 }
 
-// sortTracked finds the tracked files that have changed or gone. It returns those that the task
+// compareTracked finds the tracked files that have changed or gone. It returns those that the task
 // has taken out of its index, which count as new.
-func (k *capture) sortTracked(present []node) (untracked []node) {
+func (k *capture) compareTracked(present []node) (untracked []node) {
 	stays := make(pathSet, len(present))
 	for _, n := range present {
 		staged, isStaged := k.staged[n.path]
 		switch stays[n.path] = true; {
-		case !n.isContent() || k.overlooked[n.path] && !isStaged:
+		case !n.isContent() || k.skipped[n.path] && !isStaged:
 		case staged.status == 'D':
 			stays[n.path], untracked = false, append(untracked, n)
 		case !k.untouched(n.path):
-			k.take(n)
+			k.include(n)
 		case isStaged && staged.status != 'U':
-			k.takeAsStaged(n, staged)
+			k.includeAsStaged(n, staged)
 		}
 	}
 	for name := range k.tracked.files {
-		if !stays[name] && !k.overlooked[name] {
+		if !stays[name] && !k.skipped[name] {
 			k.dropped = append(k.dropped, name)
 		}
 	}
 	return untracked
 }
 
-// takeAsStaged follows a change that is in the task's index alone, as `git add --renormalize`
+// includeAsStaged follows a change that is in the task's index alone, as `git add --renormalize`
 // and `git add --chmod` make it.
-func (k *capture) takeAsStaged(n node, staged rawChange) {
+func (k *capture) includeAsStaged(n node, staged rawChange) {
 	entry := k.tracked.files[n.path]
 	if mode, known := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755}[staged.mode]; known && n.kind.IsRegular() {
 		_ = os.Chmod(k.abs(n.path), mode) // if it matters, git says so
 	}
-	if k.take(n) && staged.id != entry.id() {
-		k.dropped = append(k.dropped, n.path) // so that git forgets which line ends it had
+	if k.include(n) && staged.id != entry.id() {
+		k.dropped = append(k.dropped, n.path) // Git must forget which line ends the file had.
 	}
 }
 
-// take makes a file part of the result, unless it is too large.
-func (k *capture) take(n node) bool {
+// include makes a file part of the result, unless it is too large.
+func (k *capture) include(n node) bool {
 	info, err := os.Lstat(k.abs(n.path))
 	if err == nil && info.Size() > k.Largest {
 		err = fmt.Errorf("it is larger than %d MiB", k.Largest>>20)
 	} else if err == nil {
-		err = unlock(k.abs(n.path))
+		err = restoreAccess(k.abs(n.path))
 	}
 	if err == nil && k.inConflict(n) {
 		err = errConflict
@@ -160,7 +161,7 @@ func (k *capture) take(n node) bool {
 	return true
 }
 
-func (k *capture) leave(name string, reason workflow.LeftOutReason) {
+func (k *capture) leaveOut(name string, reason workflow.LeftOutReason) {
 	k.result.LeftOut = append(k.result.LeftOut, workflow.LeftOut{Path: shortened(name), Reason: reason})
 }
 

@@ -28,7 +28,7 @@ type View struct {
 	// Excluded are the agents' own files, which are never part of a result when they are new.
 	Excluded Patterns
 	Products *Products // may be nil
-	// Copy puts the products into the checkout. Without it the sandbox must lay them under it.
+	// Copy copies the products into the checkout. Without it, the sandbox must mount them as a lower layer.
 	Copy bool
 	// Merging is set if Commit holds the files of a merge with conflicts. The task's git is then in that merge.
 	Merging *Merging
@@ -40,24 +40,24 @@ type Merging struct {
 	Ours, Theirs workflow.Commit
 }
 
-// Checkout is a private folder of files for one step. What it holds follows from its View alone,
-// whoever used the folder before. End with Release or Discard. None of the task's processes may
-// be running during a call.
+// Checkout is a private folder of files for one step. Its contents follow from its View alone, whoever used
+// the folder before. The caller must call Release or Discard. None of the task's processes may be running
+// during a call.
 type Checkout struct {
 	Dir  string // the files
 	Home string // the task's home, beside Dir
 	// Objects is what Dir/.git borrows from the mirror. A sandbox mounts it read-only at this path.
 	Objects string
 
-	mirror   *Mirror
-	root     string
-	owner    int // of all in Dir
-	view     View
-	tracked  *layout          // of the view's commit
-	stamps   map[string]stamp // of the tracked files, as they were checked out
-	gitIndex stamp            // of the task's own index, as it was written
-	released time.Time
-	returned bool
+	mirror     *Mirror
+	root       string
+	owner      int // the user who owns everything in Dir
+	view       View
+	tracked    *layout          // of the view's commit
+	stamps     map[string]stamp // of the tracked files, as they were checked out
+	gitIndex   stamp            // of the task's own index, as it was written
+	releasedAt time.Time
+	released   bool
 }
 
 // Checkout returns a checkout of the view. It reuses an idle one, and rewrites only what differs.
@@ -96,8 +96,8 @@ func (m *Mirror) Checkout(ctx context.Context, v View) (*Checkout, error) {
 
 // Reset makes the checkout hold another view, in the same folder.
 func (c *Checkout) Reset(ctx context.Context, v View) error {
-	if c.returned {
-		return errReturned
+	if c.released {
+		return errReleased
 	}
 	err := errors.Join(checkBranch(v.Branch), c.mirror.Need(ctx, v.Commit))
 	if err == nil {
@@ -106,7 +106,7 @@ func (c *Checkout) Reset(ctx context.Context, v View) error {
 	return err
 }
 
-var errReturned = errors.New("the checkout was already handed back")
+var errReleased = errors.New("the checkout was already released")
 
 func (c *Checkout) orDiscard(err error) (*Checkout, error) {
 	if err != nil {
@@ -129,7 +129,7 @@ func (s *Store) takeIdle(repository *gitDir) *Checkout {
 	return nil
 }
 
-// Under returns the folders that the sandbox must lay under Dir and Home, if any.
+// Under returns the lower layers that the sandbox must mount under Dir and Home, if any.
 func (c *Checkout) Under() (work, home string) {
 	if !c.layered() {
 		return "", ""
@@ -142,8 +142,8 @@ func (c *Checkout) layered() bool { return c.view.Products != nil && !c.view.Cop
 // ErrDeleted means that somebody has deleted caches that were in use. A new attempt makes them again.
 var ErrDeleted = errors.New("the git cache was deleted while it was in use")
 
-// Check fails with ErrDeleted unless all is still there that the checkout is made of. Whatever
-// came of a step that fails it must not count.
+// Check fails with [ErrDeleted] if a part of the checkout has been deleted. The step's result must then be
+// dropped.
 func (c *Checkout) Check() error {
 	if !exist(c.index(), c.Dir, c.Home) || c.view.Products != nil && !c.view.Products.intact() {
 		return ErrDeleted
@@ -153,11 +153,11 @@ func (c *Checkout) Check() error {
 
 // Release hands the checkout back for reuse. After Release or Discard, both do nothing.
 func (c *Checkout) Release() {
-	if c.returned {
+	if c.released {
 		return
 	}
-	idle := *c // the next job gets a value of its own, out of reach of a second Release
-	idle.view, idle.released, c.returned = View{}, time.Now(), true
+	idle := *c // The next job gets a copy, which a second Release can't affect.
+	idle.view, idle.releasedAt, c.released = View{}, time.Now(), true
 	s := c.mirror.store
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -170,9 +170,9 @@ func (c *Checkout) Release() {
 
 // Discard deletes the checkout.
 func (c *Checkout) Discard() {
-	if !c.returned {
-		c.returned = true
-		c.mirror.store.throwAway(c.root)
+	if !c.released {
+		c.released = true
+		c.mirror.store.deleteLater(c.root)
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"sluice/runner/filetree"
 	"sluice/runner/lfs"
 	"sluice/workflow"
 )
@@ -37,7 +38,7 @@ func (f *fixture) again(c *Checkout, commit workflow.Commit) *Checkout {
 }
 
 // capture asks the task's git with no sandbox.
-func (f *fixture) capture(c *Checkout, how Capturing) Result {
+func (f *fixture) capture(c *Checkout, how CaptureOptions) Result {
 	f.t.Helper()
 	how.Largest = 1 << 20
 	how.Inside = func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
@@ -50,7 +51,7 @@ func (f *fixture) capture(c *Checkout, how Capturing) Result {
 
 func (f *fixture) captured(c *Checkout) files {
 	f.t.Helper()
-	return f.filesOf(f.capture(c, Capturing{}).Tree)
+	return f.filesOf(f.capture(c, CaptureOptions{}).Tree)
 }
 
 func leftOut(result Result) map[string]workflow.LeftOutReason {
@@ -103,7 +104,7 @@ func TestTheResultFollowsTheTasksIndex(t *testing.T) {
 		git update-index --assume-unchanged local; printf 2 > local; git update-index --skip-worktree sparse; rm sparse
 		printf '[submodule "new"]\npath = new\nurl = ../new\n' > .gitmodules
 		for name in moved new unnamed; do git update-index --add --cacheinfo 160000,`+other+`,$name; done`)
-	result := f.capture(c, Capturing{})
+	result := f.capture(c, CaptureOptions{})
 	equal(t, f.filesOf(result.Tree), files{
 		".gitignore": "lib/\n*.env\n", ".gitattributes": "mixed text\n", ".gitmodules": "[submodule \"new\"]\npath = new\nurl = ../new\n",
 		"src/lib/deep/forced": "2", "src/lib/planned": "2", "script": "100755>1", "mixed": "1\n", "local": "1", "sparse": "1",
@@ -114,7 +115,7 @@ func TestTheResultFollowsTheTasksIndex(t *testing.T) {
 	})
 }
 
-func TestWhatGitCannotStoreCostsNoOtherFile(t *testing.T) {
+func TestOnlyWhatGitCannotStoreIsLeftOut(t *testing.T) {
 	f := newFixture(t)
 	const attributes = "*.u16 working-tree-encoding=UTF-16"
 	c := f.checkout(f.local("", files{".gitattributes": attributes, "grown": "1"}))
@@ -124,7 +125,7 @@ func TestWhatGitCannotStoreCostsNoOtherFile(t *testing.T) {
 	long := "deep" + strings.Repeat("/"+strings.Repeat("d", 200), 30)
 	check(t, errors.Join(deep.MkdirAll(long, 0o755), deep.WriteFile(long+"/file", nil, 0o644)))
 
-	result := f.capture(c, Capturing{})
+	result := f.capture(c, CaptureOptions{})
 	equal(t, f.filesOf(result.Tree), files{".gitattributes": attributes, "grown": "1", "a": "1", "z": "1", "deep/kept": "1"})
 	var said []string
 	for _, l := range result.LeftOut {
@@ -141,7 +142,7 @@ func TestACheckKeepsOnlyItsChangesToTrackedFiles(t *testing.T) {
 	f := newFixture(t)
 	c := f.checkout(f.local("", files{"a": "1", "b": "1"}))
 	sh(t, c.Dir, "printf 2 | tee a report.xml > staged; git add staged; rm b")
-	result := f.capture(c, Capturing{TrackedOnly: true})
+	result := f.capture(c, CaptureOptions{TrackedOnly: true})
 	equal(t, f.filesOf(result.Tree), files{"a": "2"})
 	equal(t, result.LeftOut, nil)
 }
@@ -229,9 +230,9 @@ func TestPool(t *testing.T) {
 		c.Release()
 	}
 	all[maxIdle].Discard() // too late to matter
-	_, err := all[maxIdle].Capture(ctx, Capturing{})
-	failsWith(t, err, "handed back")
-	f.store.chores.Wait()
+	_, err := all[maxIdle].Capture(ctx, CaptureOptions{})
+	failsWith(t, err, "already released")
+	f.store.background.Wait()
 	equal(t, len(must(os.ReadDir(f.store.scratchDir()))(t)), maxIdle)
 	equal(t, f.checkout(start).Dir, all[maxIdle].Dir)
 
@@ -259,7 +260,7 @@ func TestTheCacheIsBoundedBySize(t *testing.T) {
 	busy.Release()
 	f.Release()
 	f.store.FreeSpace()
-	f.store.chores.Wait()
+	f.store.background.Wait()
 	equal(t, left(), []bool{false, false, false, false, false})
 	f.Mirror = must(f.store.Mirror(ctx, 7, f.remote))(t)
 	equal(t, len(onDisk(t, f.checkout(start).Dir)), 1)
@@ -272,11 +273,11 @@ func TestTheCacheMayBeDeletedAtAnyTime(t *testing.T) {
 			start := f.commit("main", "", files{"a": "1"})
 			busy := f.checkout(start)
 			f.checkout(start).Release()
-			f.store.chores.Wait()
+			f.store.background.Wait()
 			for _, path := range must(filepath.Glob(filepath.Join(f.store.dir, pattern)))(t) {
 				check(t, os.RemoveAll(path))
 			}
-			if _, err := busy.Capture(ctx, Capturing{}); err == nil {
+			if _, err := busy.Capture(ctx, CaptureOptions{}); err == nil {
 				t.Fatal("what is left of the checkout counts as a result")
 			}
 			busy.Release()
@@ -295,7 +296,7 @@ func TestAnUnusedMirrorGoesWithItsCheckouts(t *testing.T) {
 	monthAgo := time.Now().Add(-keepUnused)
 	left := func() (mirrors []string, checkouts int) {
 		f.store.trim(0, monthAgo)
-		f.store.chores.Wait()
+		f.store.background.Wait()
 		for _, entry := range must(os.ReadDir(f.store.mirrorsDir()))(t) {
 			mirrors = append(mirrors, entry.Name())
 		}
@@ -331,7 +332,7 @@ func TestAsAnotherUser(t *testing.T) {
 	const nobody = 65534
 	t.Parallel()
 	top := must(os.MkdirTemp("", "repo-user-"))(t)
-	t.Cleanup(func() { check(t, removeAll(top)) })
+	t.Cleanup(func() { check(t, filetree.RemoveAll(top)) })
 	user, attributes := os.Geteuid(), &syscall.SysProcAttr{}
 	if user == 0 {
 		user, attributes.Credential = nobody, &syscall.Credential{Uid: nobody, Gid: nobody}

@@ -26,9 +26,9 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 		cmd = cmd.with(role+"_NAME="+c.Author.Name, role+"_EMAIL="+c.Author.Email, role+"_DATE="+date)
 	}
 	id, err := cmd.line(ctx)
-	m.wrote()
+	m.countWrite()
 	if err == nil {
-		m.here.set(workflow.Commit(id), true)
+		m.present.set(workflow.Commit(id), true)
 		m.trees.set(Tree(id), m.trees.get(c.Tree))
 		m.parents.set(workflow.Commit(id), c.Parents)
 	}
@@ -52,7 +52,7 @@ func (m *Mirror) IsAncestor(ctx context.Context, a, b workflow.Commit) (bool, er
 		return false, err
 	}
 	err := m.git("merge-base", "--is-ancestor", string(a), string(b)).run(ctx)
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return false, nil
 	}
 	return err == nil, err
@@ -66,7 +66,7 @@ func (m *Mirror) SameTree(ctx context.Context, a, b Tree) (bool, error) {
 	return err == nil && first == second, err
 }
 
-// treeID gives the tree's own id for one that goes by its commit's.
+// treeID resolves a Tree, which may be the id of a commit, to the id of the tree itself.
 func (m *Mirror) treeID(ctx context.Context, tree Tree) (Tree, error) {
 	if known := m.trees.get(tree); known != "" {
 		return known, nil

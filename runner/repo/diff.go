@@ -69,7 +69,7 @@ func (m *Mirror) rawChanges(ctx context.Context, from, to workflow.Commit) ([]ra
 	return parseRawChanges(out), err
 }
 
-// parseRawChanges passes over whatever is malformed, since it also reads the word of a task's git.
+// parseRawChanges skips malformed records, since it also reads the output of a task's git.
 func parseRawChanges(out string) (changes []rawChange) {
 	for record := range slices.Chunk(splitNUL(out), 2) { // ":OLDMODE MODE OLDID ID STATUS", PATH
 		fields := strings.Fields(strings.TrimPrefix(record[0], ":"))

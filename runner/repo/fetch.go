@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"sluice/workflow"
 )
 
@@ -17,12 +19,12 @@ const (
 	headsPrefix = "refs/heads/"
 	tagsPrefix  = "refs/tags/"
 
-	maxRereads = 5
+	maxReadTries = 6
 )
 
-// online returns a command that carries the token in its environment, and sends it unasked to save
-// a round trip.
-func (m *Mirror) online(ctx context.Context, args ...string) (gitCmd, error) {
+// gitWithToken returns a command that has the token in its environment. Git sends it with its first request,
+// which saves a round trip.
+func (m *Mirror) gitWithToken(ctx context.Context, args ...string) (gitCmd, error) {
 	authorization, err := m.remote.Authorization(ctx)
 	if err != nil || authorization == "" {
 		return m.git(args...), err
@@ -51,20 +53,21 @@ func (r Remote) Authorization(ctx context.Context) (string, error) {
 
 var serverError = regexp.MustCompile(`(returned error:|HTTP) 5\d\d`)
 
-// read runs a command that only reads the remote, again if the server fails. A job makes many
-// such requests, and on a bad day would hardly ever get through them all.
+// read runs a command that only reads the remote, and repeats it after a server error. A job makes so many
+// such requests that it would rarely get through them all while GitHub is unreliable.
 func (m *Mirror) read(ctx context.Context, input string, args ...string) (string, error) {
-	for rereads := 0; ; rereads++ {
-		cmd, err := m.online(ctx, args...)
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, MaxInterval: time.Second}
+	return backoff.Retry(ctx, func() (string, error) {
+		cmd, err := m.gitWithToken(ctx, args...)
 		if err != nil {
-			return "", err
+			return "", backoff.Permanent(err)
 		}
 		out, err := cmd.input(input).output(ctx)
-		if rereads == maxRereads || !serverError.MatchString(stderrOf(err)) {
-			return out, err
+		if !serverError.MatchString(stderrOf(err)) {
+			err = backoff.Permanent(err)
 		}
-		time.Sleep(50 * time.Millisecond << rereads)
-	}
+		return out, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxTries(maxReadTries))
 }
 
 // remoteRefs lists the remote's branches by full name, and with "--tags" what its tags point to.
@@ -137,7 +140,7 @@ func (m *Mirror) Resolve(ctx context.Context, ref string) (commit workflow.Commi
 		return "", false, err
 	}
 	out, err := m.git("rev-parse", "--verify", "--quiet", string(id)+"^{commit}").line(ctx)
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		err = fmt.Errorf("%w: %q", ErrNoRef, ref)
 	}
 	return workflow.Commit(out), false, err
@@ -163,7 +166,7 @@ func (m *Mirror) Need(ctx context.Context, commits ...workflow.Commit) error {
 }
 
 func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]workflow.Commit, error) {
-	commits = slices.DeleteFunc(slices.Clone(commits), m.here.get)
+	commits = slices.DeleteFunc(slices.Clone(commits), m.present.get)
 	if err := checkIDs(commits...); err != nil || len(commits) == 0 {
 		return nil, err
 	}
@@ -173,7 +176,7 @@ func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]work
 		if id, answer, _ := strings.Cut(line, " "); answer == "missing\n" {
 			missing = append(missing, workflow.Commit(id))
 		} else {
-			m.here.set(workflow.Commit(id), true)
+			m.present.set(workflow.Commit(id), true)
 		}
 	}
 	slices.Sort(missing)
@@ -182,8 +185,9 @@ func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]work
 
 var unknownToRemote = regexp.MustCompile(`not our ref|unadvertised object`)
 
-// download takes sorted ids. Git tells the server what it already has by its refs, so each commit
-// is noted in a ref named after its first two digits: at most 256, and mostly recent.
+// download fetches commits, whose ids must be sorted. Git tells the server what it already has by its refs, so
+// each commit is recorded in a ref named after its first two digits. That makes at most 256 refs, mostly of
+// recent commits.
 func (m *Mirror) download(ctx context.Context, commits []workflow.Commit) error {
 	var refspecs strings.Builder
 	for i, id := range commits {
@@ -198,7 +202,7 @@ func (m *Mirror) download(ctx context.Context, commits []workflow.Commit) error 
 	if unknownToRemote.MatchString(stderrOf(err)) {
 		return fmt.Errorf("%w: %w", ErrNoRef, err)
 	}
-	m.wrote()
+	m.countWrite()
 	return err
 }
 

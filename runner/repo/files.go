@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 
+	"sluice/runner/filetree"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -51,40 +53,20 @@ func writeFiles(dir string, files map[string]string) error {
 	return nil
 }
 
-// removeAll also gets through folders that a task made read-only or unreadable.
-func removeAll(path string) error {
-	if os.RemoveAll(path) == nil {
-		return nil
-	}
-	_ = filepath.WalkDir(path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // the second attempt reports what is still in the way
-		}
-		return nil
-	})
-	return os.RemoveAll(path)
-}
-
-// unlock gives a file or folder's owner back the access that a task took away.
-func unlock(path string) error {
+// restoreAccess gives a file or folder's owner back the access that a task took away.
+func restoreAccess(path string) error {
 	info, err := os.Lstat(path)
 	if err != nil {
 		return err
 	}
-	var access fs.FileMode
-	if info.IsDir() {
-		access = 0o700
-	} else if info.Mode().IsRegular() {
-		access = 0o400
+	if mode, missing := filetree.OwnerAccess(info); missing {
+		return os.Chmod(path, mode)
 	}
-	if info.Mode()&access == access {
-		return nil
-	}
-	return os.Chmod(path, info.Mode()|access)
+	return nil
 }
 
-// walk visits name under top, and all below it that visit asks for, without following a link. It
-// passes over paths that are too long.
+// walk visits name under top, and then in order all below it that visit asks for. It follows no link, skips
+// paths that are too long, and stops at the first error. Unlike with [filetree.Walk], no task may be running.
 func walk(top, name string, visit func(name string, info fs.FileInfo) (enter bool, err error)) error {
 	if len(name) > maxPath {
 		return nil
@@ -140,8 +122,8 @@ func sameContent(a, b string) bool {
 	}
 }
 
-// Where the sandbox lays setup's products under a checkout, the kernel records in the checkout
-// what a task deletes of them: a file as a device of its name, a folder that was made anew by this mark.
+// When setup's products are a lower layer, the kernel records in the checkout what a task deletes of them. A
+// deleted file becomes a device of the same name, and a folder that was made anew gets opaqueMark.
 const opaqueMark = "user.overlay.opaque"
 
 func isDeletion(kind fs.FileMode) bool { return kind&fs.ModeCharDevice != 0 }

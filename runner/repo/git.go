@@ -17,8 +17,8 @@ import (
 	"sluice/workflow"
 )
 
-// inherited is all that git sees of the environment: enough to run and to reach a server.
-var inherited = []string{
+// inheritedEnv is all that git sees of the environment: enough to run and to reach a server.
+var inheritedEnv = []string{
 	"PATH", "TMPDIR", "GIT_EXEC_PATH",
 	"http_proxy", "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY", "all_proxy", "ALL_PROXY",
 	"SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH",
@@ -38,7 +38,7 @@ func (m *Mirror) git(args ...string) gitCmd {
 		"GIT_DIR=" + m.dir, "GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1",
 		"HOME=" + m.dir, "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=file:http:https", "LC_ALL=C",
 	}
-	for _, name := range inherited {
+	for _, name := range inheritedEnv {
 		if value, ok := os.LookupEnv(name); ok {
 			env = append(env, name+"="+value)
 		}
@@ -124,8 +124,8 @@ func (e *gitError) Error() string {
 
 func (e *gitError) Unwrap() error { return e.cause }
 
-// saidNo reports exit status 1, which many git commands use for an answer rather than a failure.
-func saidNo(err error) bool {
+// exitedWithOne reports exit status 1, which many git commands use for an answer rather than a failure.
+func exitedWithOne(err error) bool {
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	return ok && exit.ExitCode() == 1
 }

@@ -20,6 +20,9 @@ const originPrefix = "refs/remotes/origin/"
 // BaselineRef names the commit that a task started from.
 const BaselineRef = "refs/sluice/baseline"
 
+// maxCloneRefs bounds the lists of refs that are remembered, each of which may have thousands of tags.
+const maxCloneRefs = 64
+
 // CloneRefs returns the refs that a new clone would have of the remote's tags and of the given
 // branches, with their objects. The first branch is the default one. The remote is asked once
 // for each key, so that a run's tasks need no request.
@@ -59,7 +62,8 @@ func (r Refs) SetBranch(name string, at workflow.Commit) {
 
 const symbolic = "ref: "
 
-// The files change their owner after the index is written, which must not mislead the task's git.
+// taskConfig makes the task's git ignore owners and times of change, since the files get their owner after the
+// index is written.
 const taskConfig = `[core]
 	repositoryFormatVersion = 0
 	checkStat = minimal
@@ -108,11 +112,12 @@ func (c *Checkout) writeTaskGitDir(ctx context.Context) error {
 			return err
 		}
 	}
-	// Git compares by content the files that are as young as the index.
+	// The copy must keep the index's time, since git compares by content only the files that are as new as the
+	// index.
 	if err := os.Chtimes(c.abs(".git/index"), written.ModTime(), written.ModTime()); err != nil {
 		return err
 	}
-	if err := c.lendAll(".git"); err != nil {
+	if err := c.chownAll(".git"); err != nil {
 		return err
 	}
 	c.gitIndex, err = stampOf(c.abs(".git/index"))

@@ -16,47 +16,47 @@ import (
 	"sluice/workflow"
 )
 
-// A task can plant anything in its .git, so what only that can tell is asked of git in the
-// sandbox. The answers are the task's own word, and choose only among what it could have written.
+// A task can plant hooks and settings in its .git, so Sluice reads it only by running git in the sandbox. The
+// task controls that output, so it may only choose among what the task could have written anyway.
 
-// Inside runs a shell script, with arguments, in a sandbox on the checkout. It reports whether the
-// script ended well; an error is the sandbox's own.
+// Inside runs a shell script, with arguments, in a sandbox on the checkout. It reports whether the script
+// succeeded. An error means that the sandbox itself failed.
 type Inside func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (ok bool, err error)
 
-// maxAnswer bounds what Sluice reads of the task's git: the changes of about 200,000 files.
-const maxAnswer = 32 << 20
+// maxGitOutput bounds what Sluice reads of the task's git: the changes of about 200,000 files.
+const maxGitOutput = 32 << 20
 
-type answer struct{ strings.Builder }
+type limitedOutput struct{ strings.Builder }
 
-func (a *answer) Write(p []byte) (int, error) {
-	if a.Len() > maxAnswer {
+func (a *limitedOutput) Write(p []byte) (int, error) {
+	if a.Len() > maxGitOutput {
 		return 0, errors.New("the answer is too long")
 	}
 	return a.Builder.Write(p)
 }
 
-// ask returns what the script printed, also if it failed: a .git that is broken has nothing to tell.
-func (k *capture) ask(ctx context.Context, input, script string, args ...string) (string, error) {
-	var out answer
+// query returns what the script printed, even if it failed: a broken .git counts as having nothing staged.
+func (k *capture) query(ctx context.Context, input, script string, args ...string) (string, error) {
+	var out limitedOutput
 	_, err := k.Inside(ctx, strings.NewReader(input), &out, script, args...)
 	return out.String(), err
 }
 
-// describeIndex prints the entries that git is told to overlook, an empty record, and the staged changes.
+// describeIndex prints the entries that git is told to skip, an empty record, and the staged changes.
 const describeIndex = `test -f .git/index || exit
 git ls-files -v -z | grep -z '^[Sa-z] '; printf '\0'
 git diff-index --cached -z --no-renames --ignore-submodules=none "$1" --`
 
 // readTaskIndex finds what the task has staged or committed.
 func (k *capture) readTaskIndex(ctx context.Context) error {
-	k.staged, k.forced, k.overlooked = map[string]rawChange{}, pathSet{}, pathSet{}
+	k.staged, k.forced, k.skipped = map[string]rawChange{}, pathSet{}, pathSet{}
 	if now, err := stampOf(k.abs(".git/index")); err != nil || now == k.gitIndex {
 		return nil
 	}
-	out, err := k.ask(ctx, "", describeIndex, string(k.view.Commit))
+	out, err := k.query(ctx, "", describeIndex, string(k.view.Commit))
 	marked, changes, _ := strings.Cut("\x00"+out, "\x00\x00")
 	for _, record := range splitNUL(marked) {
-		k.overlooked[record[min(len(record), 2):]] = true
+		k.skipped[record[min(len(record), 2):]] = true
 	}
 	for _, change := range parseRawChanges(changes) {
 		k.staged[change.path] = change
@@ -73,13 +73,13 @@ func (k *capture) readTaskIndex(ctx context.Context) error {
 func (k *capture) readSubmodules(ctx context.Context, present []node) error {
 	k.submodules = map[string]workflow.Commit{}
 	for name, entry := range k.tracked.submodules {
-		if k.overlooked[name] || slices.Contains(present, node{name, fs.ModeDir}) && k.staged[name].status != 'D' {
+		if k.skipped[name] || slices.Contains(present, node{name, fs.ModeDir}) && k.staged[name].status != 'D' {
 			k.submodules[name] = workflow.Commit(entry.id())
 		}
 	}
 	names := slices.Sorted(maps.Keys(k.submodules))
 	if !k.TrackedOnly && exist(k.abs(modulesFile)) && (!k.untouched(modulesFile) || len(k.staged) > 0) {
-		out, err := k.ask(ctx, "", `test -f "$1" && git config -z --file "$1" --get-regexp "$2"`, modulesFile, modulesKeys)
+		out, err := k.query(ctx, "", `test -f "$1" && git config -z --file "$1" --get-regexp "$2"`, modulesFile, modulesKeys)
 		if err != nil {
 			return err
 		}
@@ -97,13 +97,14 @@ func (k *capture) readSubmodules(ctx context.Context, present []node) error {
 	return nil
 }
 
-// describeSubmodule prints its head, that again if no remote is known to have it, and its status.
+// describeSubmodule prints a submodule's head, then the head again if no remote is known to have it, and then
+// its status.
 const describeSubmodule = `cd "./$1" && test -e .git && head=$(git rev-parse --verify HEAD) || exit
 printf '%s\0%s\0' "$head" "$(git rev-list -1 HEAD --not --remotes --tags $(git rev-parse --quiet --verify FETCH_HEAD))"
 git --no-optional-locks status --porcelain -z --no-renames --ignore-submodules=none`
 
 func (k *capture) readSubmodule(ctx context.Context, name string) error {
-	out, err := k.ask(ctx, "", describeSubmodule, name)
+	out, err := k.query(ctx, "", describeSubmodule, name)
 	if err != nil {
 		return err
 	}
@@ -116,7 +117,7 @@ func (k *capture) readSubmodule(ctx context.Context, name string) error {
 	switch {
 	case after == before || !isID(string(after), fullID):
 	case local != "":
-		k.leave(name+"/", workflow.InSubmodule) // no clone could check that commit out
+		k.leaveOut(name+"/", workflow.InSubmodule) // no clone could check that commit out
 		if before == "" {
 			k.unpublished = append(k.unpublished, name)
 		}
@@ -126,13 +127,13 @@ func (k *capture) readSubmodule(ctx context.Context, name string) error {
 	for _, record := range splitNUL(status) {
 		file := record[min(len(record), 3):]
 		if whole := path.Join(workFolder, name, file); !filepath.IsLocal(file) || !k.differs(whole) {
-			continue // setup left it so
+			continue // The file is as setup left it.
 		}
 		reason := workflow.InSubmodule
 		if strings.HasPrefix(record, "??") {
 			reason = workflow.NewInSubmodule
 		}
-		k.leave(name+"/"+file, reason)
+		k.leaveOut(name+"/"+file, reason)
 	}
 	return nil
 }
@@ -147,7 +148,7 @@ func (k *capture) applyTaskFilters(ctx context.Context) (entries []string, err e
 	if k.view.Products == nil || !k.view.Products.filters || len(k.changed) == 0 {
 		return nil, nil
 	}
-	out, err := k.ask(ctx, joinNUL(k.changed), `git check-attr -z --stdin filter`)
+	out, err := k.query(ctx, joinNUL(k.changed), `git check-attr -z --stdin filter`)
 	if err != nil {
 		return nil, err
 	}

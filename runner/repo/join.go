@@ -7,42 +7,41 @@ import (
 	"sluice/workflow"
 )
 
-// Join merges j.Add into j.Onto, one after another, and returns the new tip or else the first
-// clash. Commits that Onto or another of Add already holds are skipped, so a resolution among Add
-// stands in for both its sides, and with nothing left the tip is Onto. Equal input gives an equal
-// result.
-func (m *Mirror) Join(ctx context.Context, j Joining) (workflow.Commit, *Clash, error) {
+// Join merges j.Add into j.Onto, one after another, and returns the new tip or else the first conflict. It
+// skips a commit that is an ancestor of Onto or of another in Add, so a resolution in Add replaces both its
+// sides. If no commit is left, the tip is Onto. Equal input gives an equal result.
+func (m *Mirror) Join(ctx context.Context, j JoinRequest) (workflow.Commit, *Conflict, error) {
 	all := append([]workflow.Commit{j.Onto}, j.Add...)
 	if err := m.Need(ctx, all...); err != nil {
 		return "", nil, err
 	}
-	pieces, err := m.independent(ctx, all)
+	heads, err := m.independent(ctx, all)
 	if err != nil {
 		return "", nil, err
 	}
-	forward := pieces[0] != j.Onto // a piece holds Onto
+	forward := heads[0] != j.Onto // One of the heads descends from Onto.
 	if !forward {
-		pieces = pieces[1:]
-	} else if pieces, err = m.descendantFirst(ctx, j.Onto, pieces); err != nil {
+		heads = heads[1:]
+	} else if heads, err = m.descendantFirst(ctx, j.Onto, heads); err != nil {
 		return "", nil, err
 	}
 
 	tip := j.Onto
-	for i, piece := range pieces {
-		merged := Merged{Tree: TreeOf(piece)}
+	for i, head := range heads {
+		merged := Merged{Tree: TreeOf(head)}
 		if i > 0 || !forward {
-			if merged, err = m.Merge(ctx, tip, piece); err != nil {
+			if merged, err = m.Merge(ctx, tip, head); err != nil {
 				return "", nil, err
 			}
 		} else if !j.AlwaysCommit {
-			tip = piece
+			tip = head
 			continue
 		}
 		if len(merged.Conflicts) > 0 {
-			clash, err := m.narrow(ctx, j, pieces[:i], piece, merged.Conflicts)
-			return "", clash, err
+			conflict, err := m.narrow(ctx, j, heads[:i], head, merged.Conflicts)
+			return "", conflict, err
 		}
-		tip, err = m.Commit(ctx, NewCommit{Tree: merged.Tree, Parents: []workflow.Commit{tip, piece}, Message: j.Message, Author: j.Author, At: j.At})
+		tip, err = m.Commit(ctx, NewCommit{Tree: merged.Tree, Parents: []workflow.Commit{tip, head}, Message: j.Message, Author: j.Author, At: j.At})
 		if err != nil {
 			return "", nil, err
 		}
@@ -50,7 +49,7 @@ func (m *Mirror) Join(ctx context.Context, j Joining) (workflow.Commit, *Clash, 
 	return tip, nil, nil
 }
 
-// independent drops repeats and the commits that another one holds, and keeps the order.
+// independent drops duplicates and the commits that are ancestors of another, and keeps the order.
 func (m *Mirror) independent(ctx context.Context, commits []workflow.Commit) ([]workflow.Commit, error) {
 	if len(commits) < 2 {
 		return slices.Clone(commits), nil
@@ -60,25 +59,25 @@ func (m *Mirror) independent(ctx context.Context, commits []workflow.Commit) ([]
 	return slices.Compact(tips), err
 }
 
-// descendantFirst moves the first piece that holds onto to the front: it may have settled what
-// would conflict between onto and the others.
-func (m *Mirror) descendantFirst(ctx context.Context, onto workflow.Commit, pieces []workflow.Commit) ([]workflow.Commit, error) {
+// descendantFirst moves the first head that descends from onto to the front, since it may resolve conflicts
+// between onto and the others.
+func (m *Mirror) descendantFirst(ctx context.Context, onto workflow.Commit, heads []workflow.Commit) ([]workflow.Commit, error) {
 	i := 0
-	for ; i < len(pieces)-1; i++ { // if no other does, the last one must
-		holds, err := m.IsAncestor(ctx, onto, pieces[i])
+	for ; i < len(heads)-1; i++ { // if no other does, the last one must
+		descends, err := m.IsAncestor(ctx, onto, heads[i])
 		if err != nil {
 			return nil, err
 		}
-		if holds {
+		if descends {
 			break
 		}
 	}
-	return slices.Concat(pieces[i:i+1], pieces[:i], pieces[i+1:]), nil
+	return slices.Concat(heads[i:i+1], heads[:i], heads[i+1:]), nil
 }
 
 // narrow looks for one result that conflicts with theirs on its own. The resolution of such a pair
 // carries nothing else, so it can serve every history in which the two meet.
-func (m *Mirror) narrow(ctx context.Context, j Joining, joined []workflow.Commit, theirs workflow.Commit, paths []string) (*Clash, error) {
+func (m *Mirror) narrow(ctx context.Context, j JoinRequest, joined []workflow.Commit, theirs workflow.Commit, paths []string) (*Conflict, error) {
 	if err := m.Need(ctx, j.Within...); err != nil {
 		return nil, err
 	}
@@ -92,8 +91,8 @@ func (m *Mirror) narrow(ctx context.Context, j Joining, joined []workflow.Commit
 			return nil, err
 		}
 		if len(merged.Conflicts) > 0 {
-			return &Clash{Ours: []workflow.Commit{ours}, Theirs: theirs, Paths: merged.Conflicts}, nil
+			return &Conflict{Ours: []workflow.Commit{ours}, Theirs: theirs, Paths: merged.Conflicts}, nil
 		}
 	}
-	return &Clash{Ours: append([]workflow.Commit{j.Onto}, joined...), Theirs: theirs, Paths: paths}, nil
+	return &Conflict{Ours: append([]workflow.Commit{j.Onto}, joined...), Theirs: theirs, Paths: paths}, nil
 }

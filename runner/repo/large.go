@@ -37,9 +37,9 @@ func (c *Checkout) fillLargeFiles(ctx context.Context) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	pointers, names := make([]lfs.Pointer, len(files)), make([]string, len(files))
+	pointers := make([]lfs.Pointer, len(files))
 	for n, file := range files {
-		pointers[n], names[n] = file.Pointer, file.Path
+		pointers[n] = file.Pointer
 		err = errors.Join(err, os.Remove(c.abs(file.Path)))
 	}
 	if err == nil {
@@ -47,7 +47,7 @@ func (c *Checkout) fillLargeFiles(ctx context.Context) error {
 	}
 	if refused, ok := errors.AsType[*lfs.Refused](err); ok {
 		at := slices.IndexFunc(pointers, func(p lfs.Pointer) bool { return p.OID == refused.OID })
-		return &Unavailable{names[max(at, 0)], refused.Reason}
+		return &Unavailable{files[max(at, 0)].Path, refused.Reason}
 	} else if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (c *Checkout) fillLargeFiles(ctx context.Context) error {
 			err = c.writeHuge(file)
 		}
 	}
-	if err == nil && len(huge) > 0 { // so that the index knows their sizes
+	if err == nil && len(huge) > 0 { // The index must know their sizes.
 		err = c.git("update-index", "-z", "--stdin").input(joinNUL(huge)).run(ctx)
 	}
 	if err := errors.Join(err, c.checkOut(ctx, small)); err != nil || !exist(c.missingList()) {
@@ -80,7 +80,7 @@ func (c *Checkout) writeHuge(file lfs.File) error {
 	return errors.Join(c.mirror.CopyLargeFile(out, file.Pointer), out.Close())
 }
 
-// downloadLarge lets one job go first, since jobs that start together want the same objects.
+// downloadLarge runs for one job at a time, since jobs that start together want the same objects.
 func (m *Mirror) downloadLarge(ctx context.Context, pointers []lfs.Pointer) error {
 	unlock, err := m.locks.lock(ctx, "lfs")
 	if err != nil {

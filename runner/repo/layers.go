@@ -13,8 +13,8 @@ import (
 	"time"
 )
 
-// A task sees its checkout with setup's products under it, or copied into it. This file hides
-// which. Its names start with workFolder or homeFolder.
+// Setup's products are either a lower layer of a checkout or copied into it. The functions here work the same
+// in both cases. The paths that they take start with workFolder or homeFolder.
 
 func everything(node, bool) bool { return true }
 
@@ -31,7 +31,7 @@ func (c *Checkout) copyProducts(ctx context.Context, wanted func(n node, present
 		if n := (node{name, info.Mode().Type()}); !n.isStorable() || !wanted(n, false) {
 			return false, nil
 		}
-		return true, errors.Join(copyNode(p.abs(name), to, info), c.lend(to), ctx.Err())
+		return true, errors.Join(copyNode(p.abs(name), to, info), c.chown(to), ctx.Err())
 	}
 	if err := errors.Join(walk(p.dir, workFolder, visit), walk(p.dir, homeFolder, visit)); err != nil {
 		return fmt.Errorf("copy what setup made: %w", err)

@@ -43,7 +43,7 @@ func (c *Checkout) Output(ctx context.Context, result Result) (Leftovers, error)
 	if err != nil {
 		return Leftovers{}, err
 	}
-	found, err := c.surveyAs(newLayout(entries), unlock)
+	found, err := c.scanAs(newLayout(entries), restoreAccess)
 	if err != nil {
 		return Leftovers{}, err
 	}
@@ -62,8 +62,8 @@ func (c *Checkout) Output(ctx context.Context, result Result) (Leftovers, error)
 	return l, err
 }
 
-// Ignored returns the ignored files that the task made, as far as they are few and small. The
-// smallest go first, so that a build's output does not crowd a source file out.
+// Ignored returns the ignored files that the task made, up to a limit on their number and size. The smallest
+// are taken first, so that a build's output does not displace a source file.
 func (c *Checkout) Ignored(result Result) (Leftovers, error) {
 	var parts []Leftovers
 	for _, name := range result.ignored {
@@ -93,7 +93,7 @@ func (l *Leftovers) add(top string, goOn func() bool) error {
 		if goOn() && (node{name, info.Mode().Type()}).isStorable() && !c.isProduct(name) {
 			l.names, l.bytes = append(l.names, name), l.bytes+info.Size()
 		}
-		return goOn(), unlock(filepath.Join(c.root, name))
+		return goOn(), restoreAccess(filepath.Join(c.root, name))
 	})
 }
 
@@ -148,7 +148,7 @@ func archiveNode(archive *tar.Writer, top, name string) error {
 	return err
 }
 
-// Restore adds what [Leftovers.Write] wrote. The commit's own files come first.
+// Restore adds what [Leftovers.Write] wrote. It never replaces the commit's own files.
 func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 	work, err := os.OpenRoot(c.Dir)
 	if err != nil {
@@ -160,8 +160,9 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	defer home.Close()
-	// place returns no root for a name that the commit or the new clone has taken since.
-	place := func(whole string) (*os.Root, string) {
+	// locate returns no root for a name that now belongs to the commit or to the new .git, which must not be
+	// overwritten.
+	locate := func(whole string) (*os.Root, string) {
 		folder, name, _ := strings.Cut(whole, "/")
 		if folder == homeFolder {
 			return home, name
@@ -182,10 +183,10 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 			return nil
 		case err != nil:
 		case header.Name == deletedList:
-			err = c.deleteProducts(ctx, archive, place)
+			err = c.deleteProducts(ctx, archive, locate)
 		default:
-			if root, name := place(header.Name); root != nil {
-				err = errors.Join(extract(root, name, header, archive), c.lendWithParents(root, name))
+			if root, name := locate(header.Name); root != nil {
+				err = errors.Join(extract(root, name, header, archive), c.chownWithParents(root, name))
 			}
 		}
 		if err != nil {
@@ -194,15 +195,16 @@ func (c *Checkout) Restore(ctx context.Context, r io.Reader) error {
 	}
 }
 
-func (c *Checkout) lendWithParents(root *os.Root, name string) (err error) {
+func (c *Checkout) chownWithParents(root *os.Root, name string) (err error) {
 	for ; err == nil && c.owner != ownUser && name != "."; name = path.Dir(name) {
 		err = root.Lchown(name, c.owner, c.owner)
 	}
 	return err
 }
 
-// deleteProducts has to copy them first, since only the sandbox can delete from a layer.
-func (c *Checkout) deleteProducts(ctx context.Context, list io.Reader, place func(string) (*os.Root, string)) error {
+// deleteProducts deletes the listed products. It first copies a lower layer into the checkout, since only the
+// sandbox can delete from a layer.
+func (c *Checkout) deleteProducts(ctx context.Context, list io.Reader, locate func(string) (*os.Root, string)) error {
 	if c.layered() {
 		c.view.Copy = true
 		if err := c.copyProducts(ctx, everything); err != nil {
@@ -211,7 +213,7 @@ func (c *Checkout) deleteProducts(ctx context.Context, list io.Reader, place fun
 	}
 	names, err := io.ReadAll(list)
 	for _, whole := range splitNUL(string(names)) {
-		if root, name := place(whole); root != nil {
+		if root, name := locate(whole); root != nil {
 			err = errors.Join(err, root.RemoveAll(name))
 		}
 	}

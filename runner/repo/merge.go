@@ -25,7 +25,7 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	switch fields := splitNUL(result); {
 	case err == nil:
 		return Merged{Tree: Tree(fields[0])}, nil
-	case saidNo(err) && len(fields) > 1:
+	case exitedWithOne(err) && len(fields) > 1:
 		merged := Merged{Tree: Tree(fields[0]), sides: fields[1:]}
 		for _, side := range merged.sides {
 			merged.Conflicts = append(merged.Conflicts, treeEntry(side).path())
@@ -37,19 +37,20 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	}
 }
 
-// withAttributes runs git among a commit's .gitattributes files, which it reads only from a work tree.
+// withAttributes runs git in a work tree that has only a commit's .gitattributes files, since git reads
+// attributes only from a work tree.
 func (m *Mirror) withAttributes(ctx context.Context, commit workflow.Commit, args ...string) (string, error) {
 	scratch, err := m.store.newScratch()
 	if err != nil {
 		return "", err
 	}
-	defer m.store.throwAway(scratch)
+	defer m.store.deleteLater(scratch)
 	in := &Checkout{mirror: m, root: scratch, Dir: filepath.Join(scratch, workFolder)}
 	if err := os.Mkdir(in.Dir, private); err != nil {
 		return "", err
 	}
 	err = in.git("restore", "--source", string(commit), "--", ":(glob)**/"+attributesFile).run(ctx)
-	if err != nil && !saidNo(err) { // it says no if there are none
+	if err != nil && !exitedWithOne(err) { // Git exits with 1 if there are none.
 		return "", err
 	}
 	return in.git(args...).output(ctx)
@@ -88,7 +89,7 @@ func (m *Mirror) Unresolved(ctx context.Context, tree Tree, ours, theirs workflo
 	for some := range slices.Chunk(paths, pathsPerGrep) {
 		args := []string{"grep", "-z", "--text", "-E", "-e", markerPattern, string(tree), string(ours), string(theirs), "--"}
 		out, err := m.git(append(args, some...)...).with("GIT_LITERAL_PATHSPECS=1").output(ctx)
-		if err != nil && !saidNo(err) {
+		if err != nil && !exitedWithOne(err) {
 			return nil, err
 		}
 		for out != "" { // TREE:PATH NUL LINE LF

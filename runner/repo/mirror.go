@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"sluice/runner/filetree"
 	"sluice/runner/lfs"
 	"sluice/workflow"
 )
@@ -32,33 +33,30 @@ type Mirror struct {
 type gitDir struct {
 	dir     string
 	ready   atomic.Bool
-	lost    atomic.Bool // its folder was deleted, so a new gitDir has taken its place
+	deleted atomic.Bool // Its folder was deleted, so a new gitDir replaces it.
 	locks   locks
 	writes  atomic.Int64
 	packing atomic.Bool
 
-	here      recent[workflow.Commit, bool] // nothing is pruned, so these stay
-	pushed    recent[Update, time.Time]     // without Old
-	trees     recent[Tree, Tree]
-	parents   recent[workflow.Commit, []workflow.Commit]
-	cloneRefs recent[string, Refs]
+	// Without these, each step would run git about fifteen more times, and make two more requests.
+	present      memo[workflow.Commit, bool] // Nothing is pruned, so a commit stays present.
+	trees        memo[Tree, Tree]
+	parents      memo[workflow.Commit, []workflow.Commit]
+	noSubmodules memo[Tree, bool]
+	pushed       memo[Update, time.Time] // The keys have no Old.
+	cloneRefs    memo[string, Refs]
 
 	// Under the Store's lock:
 	users    int // Mirrors not yet released
 	products []*Products
 }
 
-func newGitDir(dir string) *gitDir {
-	d := &gitDir{dir: dir}
-	d.here.most, d.pushed.most, d.trees.most, d.parents.most, d.cloneRefs.most = 4096, 4096, 4096, 4096, 64
-	return d
-}
-
 // objectsLock is held for a set-up or a download.
 const objectsLock = "objects"
 
-// With unpackLimit a download appears all at once, so a commit that is here has its files and its
-// history, even after a kill. No filter but Sluice's own is defined, so attributes can run nothing.
+// mirrorConfig is a mirror's git configuration. With unpackLimit a download appears all at once, so a commit
+// that is present has its files and its history, even after a kill. No filter but Sluice's own is defined, so
+// attributes can run nothing.
 const mirrorConfig = `[core]
 	repositoryFormatVersion = 0
 	bare = true
@@ -86,10 +84,10 @@ func (s *Store) Mirror(ctx context.Context, repoID int64, remote Remote) (*Mirro
 	dir := filepath.Join(s.mirrorsDir(), strconv.FormatInt(repoID, 10))
 	s.mu.Lock()
 	if d := s.mirrors[dir]; d != nil && d.ready.Load() && d.Check() != nil {
-		s.throwAway(s.takeMirror(dir))
+		s.deleteLater(s.detachMirror(dir))
 	}
 	if s.mirrors[dir] == nil {
-		s.mirrors[dir] = newGitDir(dir)
+		s.mirrors[dir] = &gitDir{dir: dir, cloneRefs: memo[string, Refs]{limit: maxCloneRefs}}
 	}
 	m := &Mirror{gitDir: s.mirrors[dir], store: s, remote: remote}
 	m.users++
@@ -101,7 +99,8 @@ func (s *Store) Mirror(ctx context.Context, repoID int64, remote Remote) (*Mirro
 	return m, nil
 }
 
-// Release ends this use of the mirror. Its folder's time tells of that, also to later processes.
+// Release ends this use of the mirror. It sets the folder's time, from which this and later processes see when
+// the mirror was last used.
 func (m *Mirror) Release() {
 	_ = os.Chtimes(m.dir, time.Time{}, time.Now()) // at worst it is fetched again
 	m.store.mu.Lock()
@@ -111,16 +110,17 @@ func (m *Mirror) Release() {
 
 // Check fails with ErrDeleted if the mirror is no longer there.
 func (d *gitDir) Check() error {
-	if d.lost.Load() || !exist(filepath.Join(d.dir, "HEAD"), filepath.Join(d.dir, "config"), filepath.Join(d.dir, "refs"), filepath.Join(d.objects(), "pack")) {
+	if d.deleted.Load() || !exist(filepath.Join(d.dir, "HEAD"), filepath.Join(d.dir, "config"), filepath.Join(d.dir, "refs"), filepath.Join(d.objects(), "pack")) {
 		return ErrDeleted
 	}
 	return nil
 }
 
-// Recheck is for a job that has failed. If objects are missing from the mirror, the next job gets a new one.
+// Recheck should be called after a job has failed. If objects are missing from the mirror, the next job gets a
+// new one.
 func (m *Mirror) Recheck(ctx context.Context) {
 	if err := m.git("for-each-ref", "--format=%(objecttype)").run(ctx); strings.Contains(stderrOf(err), "missing object") {
-		m.lost.Store(true)
+		m.deleted.Store(true)
 	}
 }
 
@@ -139,8 +139,8 @@ func (d *gitDir) setUp(ctx context.Context) error {
 	if d.ready.Load() {
 		return nil
 	}
-	if d.tidy() != nil {
-		if err := removeAll(d.dir); err != nil {
+	if d.removeStaleFiles() != nil {
+		if err := filetree.RemoveAll(d.dir); err != nil {
 			return err
 		}
 	}
@@ -153,9 +153,9 @@ func (d *gitDir) setUp(ctx context.Context) error {
 	return err
 }
 
-// tidy removes what a killed git leaves behind. It fails if the mirror can't be trusted: a power
+// removeStaleFiles removes what a killed git leaves behind. It fails if the mirror can't be trusted: a power
 // cut leaves empty files where git did not sync.
-func (d *gitDir) tidy() error {
+func (d *gitDir) removeStaleFiles() error {
 	return filepath.WalkDir(d.dir, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
@@ -174,13 +174,13 @@ func (d *gitDir) tidy() error {
 
 const writesPerRepack = 128
 
-// wrote counts a download or a commit, and now and then merges the small files that those leave.
+// countWrite counts a download or a commit, and now and then merges the small files that those leave.
 // A geometric repack keeps unreachable objects and leaves the large packs alone.
-func (m *Mirror) wrote() {
+func (m *Mirror) countWrite() {
 	if m.writes.Add(1)%writesPerRepack != 0 || !m.packing.CompareAndSwap(false, true) {
 		return
 	}
-	m.store.chores.Go(func() {
+	m.store.background.Go(func() {
 		defer m.packing.Store(false)
 		err := m.git("repack", "--geometric=2", "-d", "-n", "-q", "--no-write-bitmap-index").run(m.store.closing)
 		if err != nil && m.store.closing.Err() == nil {

@@ -14,14 +14,14 @@ type Patterns []string
 // Match reports whether the patterns pick a file, or a folder if the name ends in a slash.
 func (p Patterns) Match(name string) bool {
 	for _, pattern := range slices.Backward(p) {
-		if pattern, negated := strings.CutPrefix(pattern, "!"); fits(pattern, name) {
+		if pattern, negated := strings.CutPrefix(pattern, "!"); matches(pattern, name) {
 			return !negated
 		}
 	}
 	return false
 }
 
-func fits(pattern, name string) bool {
+func matches(pattern, name string) bool {
 	pattern, onlyFolders := strings.CutSuffix(pattern, "/")
 	name, isFolder := strings.CutSuffix(name, "/")
 	anchored := strings.Contains(pattern, "/")

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/runner/filetree"
 	"sluice/workflow"
 )
 
@@ -32,8 +33,8 @@ type Products struct {
 	filters    bool // setup has defined a filter of its own
 
 	// Under the Store's lock:
-	users    int
-	released time.Time
+	users      int
+	releasedAt time.Time
 }
 
 func (p *Products) abs(names ...string) string {
@@ -54,7 +55,7 @@ func (p *Products) Release() {
 	if p != nil {
 		p.store.mu.Lock()
 		defer p.store.mu.Unlock()
-		p.users, p.released = p.users-1, time.Now()
+		p.users, p.releasedAt = p.users-1, time.Now()
 	}
 }
 
@@ -71,11 +72,11 @@ func (m *Mirror) ChangedInputs(ctx context.Context, from, to workflow.Commit, in
 	return list.String(), err
 }
 
-// FindProducts returns the run's products that suit a commit, and whether their inputs are the
-// commit's. If not, they are the latest to build on. Products of an agent's commit serve only what
-// follows from that commit, so that work which was dropped leaves nothing behind.
+// FindProducts returns the run's products that suit a commit, and whether setup's inputs are the same in both.
+// If they are not, it returns the latest products to build on. Products that were made at an agent's commit
+// suit only that commit's descendants, so that dropped work leaves nothing behind.
 func (m *Mirror) FindProducts(ctx context.Context, run string, commit workflow.Commit, inputs Patterns) (found *Products, current bool, err error) {
-	held := m.holdProducts(run)
+	held := m.acquireProducts(run)
 	defer func() {
 		for _, p := range held {
 			if p != found {
@@ -108,7 +109,7 @@ func (m *Mirror) suits(ctx context.Context, p *Products, commit workflow.Commit)
 	return m.IsAncestor(ctx, p.Commit, commit)
 }
 
-func (m *Mirror) holdProducts(run string) (held []*Products) {
+func (m *Mirror) acquireProducts(run string) (held []*Products) {
 	m.store.mu.Lock()
 	defer m.store.mu.Unlock()
 	for _, p := range m.products {
@@ -131,7 +132,7 @@ func (m *Mirror) DropProducts(runs string) {
 	defer m.store.mu.Unlock()
 	for _, p := range slices.Clone(m.products) {
 		if strings.HasPrefix(p.run, runs) && m.forgetProducts(p) {
-			m.store.throwAway(p.dir)
+			m.store.deleteLater(p.dir)
 		}
 	}
 }
@@ -153,8 +154,8 @@ var (
 	perCheckout = []string{"HEAD", "index", "packed-refs", "logs", "ORIG_HEAD", "FETCH_HEAD", "objects/info/alternates", "info/exclude"}
 )
 
-// TakeProducts moves all that setup has made out of a checkout whose View has Copy. Its changes
-// to tracked files are no products. The checkout is then good only for Release.
+// TakeProducts moves all that setup has made out of a checkout whose View has Copy. Setup's changes to tracked
+// files are not products. Afterwards the checkout can only be released.
 func (c *Checkout) TakeProducts(run string, trusted bool) (*Products, error) {
 	store := c.mirror.store
 	dir, err := store.newScratch()
@@ -166,7 +167,7 @@ func (c *Checkout) TakeProducts(run string, trusted bool) (*Products, error) {
 		err = c.moveProducts(p)
 	}
 	if err != nil {
-		store.throwAway(dir)
+		store.deleteLater(dir)
 		return nil, fmt.Errorf("keep what setup made: %w", err)
 	}
 	store.mu.Lock()
@@ -179,7 +180,7 @@ func (c *Checkout) moveProducts(p *Products) error {
 	config, _ := readSmall(c.root, workFolder, ".git/config")
 	global, _ := readSmall(c.root, homeFolder, ".gitconfig")
 	p.ownRules, p.filters = c.taskExcludes(workFolder, excludeFile), ownFilter.MatchString(config+"\n"+global)
-	found, err := c.survey(unlock)
+	found, err := c.scan(restoreAccess)
 	if err != nil {
 		return err
 	}
@@ -190,9 +191,9 @@ func (c *Checkout) moveProducts(p *Products) error {
 			return nil
 		}
 		made[name] = true
-		return errors.Join(makeFolder(path.Dir(name)), makeDirs(readable, p.abs(name)), c.lend(p.abs(name)))
+		return errors.Join(makeFolder(path.Dir(name)), makeDirs(readable, p.abs(name)), c.chown(p.abs(name)))
 	}
-	gitDirs := slices.DeleteFunc(found.misfits, func(n node) bool { return !n.isGitDir() || n.path == ".git" && !n.kind.IsDir() })
+	gitDirs := slices.DeleteFunc(found.mismatched, func(n node) bool { return !n.isGitDir() || n.path == ".git" && !n.kind.IsDir() })
 	for _, n := range slices.Concat(found.untracked, gitDirs) {
 		name := path.Join(workFolder, n.path)
 		if err := errors.Join(makeFolder(path.Dir(name)), moveAway(c.abs(n.path), p.abs(name))); err != nil {
@@ -222,12 +223,12 @@ func (c *Checkout) DropOldSubmodules() error {
 	if c.view.Products == nil {
 		return nil
 	}
-	found, err := c.survey(unlock)
-	for _, n := range slices.Concat(found.untracked, found.misfits) {
+	found, err := c.scan(restoreAccess)
+	for _, n := range slices.Concat(found.untracked, found.mismatched) {
 		err = errors.Join(err, walk(c.Dir, n.path, func(name string, _ fs.FileInfo) (bool, error) {
 			for gone := range c.view.Products.submodules {
 				if !c.tracked.isSubmodule(gone) && strings.HasPrefix(name+"/", gone+"/") {
-					return false, removeAll(c.abs(name))
+					return false, filetree.RemoveAll(c.abs(name))
 				} else if strings.HasPrefix(gone, name+"/") {
 					return true, nil
 				}

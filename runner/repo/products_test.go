@@ -16,7 +16,7 @@ import (
 // boxed runs tasks in a real sandbox, which has setup's products under the checkout or in it.
 type boxed struct {
 	*fixture
-	sandbox *sandbox.Sandbox
+	sandbox *sandbox.Runtime
 }
 
 func inBothWays(t *testing.T, test func(*testing.T, boxed)) {
@@ -34,7 +34,7 @@ func inBothWays(t *testing.T, test func(*testing.T, boxed)) {
 
 func (b boxed) inside(c *Checkout, quick bool) Inside {
 	return func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
-		spec := sandbox.Spec{Workspace: c.Dir, Home: c.Home, Lent: true, Mounts: []string{c.Objects}}
+		spec := sandbox.Spec{Workspace: c.Dir, Home: c.Home, Owned: true, Mounts: []string{c.Objects}}
 		spec.Under.Workspace, spec.Under.Home = c.Under()
 		box := must(b.sandbox.Open(spec))(b.t)
 		defer box.Close()
@@ -72,7 +72,7 @@ func (b boxed) open(commit workflow.Commit, products *Products) *Checkout {
 
 func (b boxed) result(c *Checkout) Result {
 	b.t.Helper()
-	return must(c.Capture(b.t.Context(), Capturing{Inside: b.inside(c, true), Largest: 1 << 20}))(b.t)
+	return must(c.Capture(b.t.Context(), CaptureOptions{Inside: b.inside(c, true), Largest: 1 << 20}))(b.t)
 }
 
 const listFiles = `find . ~ -name .git -prune -o ! -type d -printf '%p ' -exec cat {} \; -printf '\n' | sort`
@@ -184,7 +184,7 @@ func TestAnAgentGetsItsSmallIgnoredFilesBack(t *testing.T) {
 	c := f.checkout(start)
 	sh(t, c.Dir, "mkdir -p src/lib build; printf 1 | tee src/lib/util.py build/small a.log > ../home/cache; truncate -s 65M build/large")
 	var stored bytes.Buffer
-	check(t, must(c.Ignored(f.capture(c, Capturing{})))(t).Write(&stored))
+	check(t, must(c.Ignored(f.capture(c, CaptureOptions{})))(t).Write(&stored))
 	next := f.checkout(f.local(start, files{"a.log": "a person's"}))
 	check(t, next.Restore(t.Context(), &stored))
 	equal(t, onDisk(t, next.Dir), files{".gitignore": "lib/\nbuild/\n*.log\n", "src/lib/util.py": "1", "a.log": "a person's"})

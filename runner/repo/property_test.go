@@ -84,7 +84,7 @@ func TestACheckoutAndItsResultAreThoseOfPlainGit(t *testing.T) {
 		edits := repeat(1+r.IntN(14), r.edit)
 		sh(t, c.Dir, withLFS+edits+"true")
 		want := sh(t, plain, withLFS+edits+"git add -A; git ls-tree -r $(git write-tree)")
-		got := git(t, f.dir, "", "-c", "core.quotePath=true", "ls-tree", "-r", string(f.capture(c, Capturing{}).Tree))
+		got := git(t, f.dir, "", "-c", "core.quotePath=true", "ls-tree", "-r", string(f.capture(c, CaptureOptions{}).Tree))
 		if got != want {
 			t.Fatalf("seed %d:\n%s\nthen:\n%s\nonly Sluice has %q\nonly git has %q", seed, history, edits, without(got, want), without(want, got))
 		}

@@ -62,9 +62,9 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 	return failure
 }
 
-// WasPushed reports whether a push that is now stale got through, and somebody has built on it
-// since. A push is atomic, so its last update that adds a commit tells of all. One that only
-// deletes branches or takes them back leaves no such proof, and counts as not made.
+// WasPushed reports whether a push that is now stale did succeed, and somebody has built on it since. A push
+// is atomic, so it is enough to check its last update that adds a commit. A push that only deletes or rewinds
+// branches leaves no such proof, and counts as not made.
 func (m *Mirror) WasPushed(ctx context.Context, updates ...Update) (bool, error) {
 	for _, u := range slices.Backward(updates) {
 		adds, err := m.adds(ctx, u)
@@ -96,8 +96,8 @@ func (m *Mirror) adds(ctx context.Context, u Update) (bool, error) {
 	return !had, err
 }
 
-// JustPushed reports whether this process put the branch at the commit a moment ago. That is as
-// good as a Fetch, whose answer would be about as old when it came.
+// JustPushed reports whether this process put the branch at the commit within the last quarter of a second.
+// The answer of a Fetch would be about as old when it came, so the caller may skip that request.
 func (m *Mirror) JustPushed(branch string, commit workflow.Commit) bool {
 	return time.Since(m.pushed.get(Update{Branch: branch, New: commit})) < time.Second/4
 }
@@ -144,7 +144,7 @@ func (m *Mirror) send(ctx context.Context, updates []Update) error {
 		args = append(args, "--force-with-lease="+ref+":"+string(u.Old))
 		refspecs = append(refspecs, string(u.New)+":"+ref)
 	}
-	cmd, err := m.online(ctx, slices.Concat(args, []string{"--", m.remote.URL}, refspecs)...)
+	cmd, err := m.gitWithToken(ctx, slices.Concat(args, []string{"--", m.remote.URL}, refspecs)...)
 	if err != nil {
 		return err
 	}
@@ -164,26 +164,26 @@ var (
 	remoteLine  = regexp.MustCompile(`(?m)^remote: *(\S.*?)\s*$`)
 	deniedHTTP  = regexp.MustCompile(`(returned error:|HTTP) (403|413)`)
 	// Reasons that a server gives for its own trouble, or for the other refs of an atomic push.
-	noVerdict = regexp.MustCompile(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
+	notARefusal = regexp.MustCompile(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
 		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs)`)
 )
 
 // refusal returns the remote's words if it turned the push down on purpose, and otherwise "".
 func refusal(report, stderr string) string {
-	var verdicts, words []string
+	var reasons, words []string
 	for _, match := range rejectedRef.FindAllStringSubmatch(report, -1) {
-		if reason := match[1]; !noVerdict.MatchString(reason) && !slices.Contains(verdicts, reason) {
-			verdicts = append(verdicts, reason)
+		if reason := match[1]; !notARefusal.MatchString(reason) && !slices.Contains(reasons, reason) {
+			reasons = append(reasons, reason)
 		}
 	}
 	if match := deniedHTTP.FindStringSubmatch(stderr); match != nil && !strings.Contains(strings.ToLower(stderr), "rate limit") {
-		verdicts = append(verdicts, "HTTP "+match[2])
+		reasons = append(reasons, "HTTP "+match[2])
 	}
-	if len(verdicts) == 0 {
+	if len(reasons) == 0 {
 		return ""
 	}
 	for _, match := range remoteLine.FindAllStringSubmatch(stderr, -1) {
 		words = append(words, match[1])
 	}
-	return strings.Join(append(words, verdicts...), "\n")
+	return strings.Join(append(words, reasons...), "\n")
 }

@@ -219,7 +219,7 @@ func TestHookRefusesPush(t *testing.T) {
 	equal(t, f.branches(), nil)
 }
 
-func TestOnlyADeliberateNoIsARefusal(t *testing.T) {
+func TestOnlyADeliberateRejectionIsARefusal(t *testing.T) {
 	f := newFixture(t)
 	ours := f.local("", files{"a": "1"})
 	push := func() (isRefusal bool) {
@@ -295,7 +295,7 @@ func TestManyJobsAtOnce(t *testing.T) {
 			if err := writeFiles(c.Dir, files{name: name}); err != nil {
 				return err
 			}
-			result, captureErr := c.Capture(ctx, Capturing{Largest: 100})
+			result, captureErr := c.Capture(ctx, CaptureOptions{Largest: 100})
 			commit, err := f.Commit(ctx, NewCommit{Tree: result.Tree, Parents: []workflow.Commit{start}, Author: author})
 			return errors.Join(captureErr, err, f.Push(ctx, Update{Branch: name, New: commit}))
 		})
@@ -313,7 +313,7 @@ func TestRepackKeepsUnreferencedCommits(t *testing.T) {
 	check(t, f.Need(ctx, start))
 	f.writes.Store(writesPerRepack - 1)
 	commit := must(f.Commit(ctx, NewCommit{Tree: TreeOf(start), Message: "kept", Author: author}))(t)
-	f.store.chores.Wait()
+	f.store.background.Wait()
 	equal(t, must(filepath.Glob(filepath.Join(f.objects(), "??", "*")))(t), nil)
 	equal(t, messageOf(t, f.Mirror, commit), "kept")
 }

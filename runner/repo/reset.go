@@ -68,11 +68,11 @@ func (c *Checkout) forgetOutdated(ctx context.Context, v View, next *layout) err
 
 // clean leaves only the tracked files that are as their stamps say, and an empty home.
 func (c *Checkout) clean() error {
-	found, err := c.survey(clearFolder)
+	found, err := c.scan(clearFolder)
 	if err != nil {
 		return err
 	}
-	kept, unwanted := make(map[string]stamp, len(c.tracked.files)), slices.Concat(found.misfits, found.untracked)
+	kept, unwanted := make(map[string]stamp, len(c.tracked.files)), slices.Concat(found.mismatched, found.untracked)
 	for _, n := range found.present {
 		if c.untouched(n.path) {
 			kept[n.path] = c.stamps[n.path]
@@ -85,7 +85,7 @@ func (c *Checkout) clean() error {
 	if err != nil {
 		return err
 	}
-	defer c.mirror.store.throwAway(trash)
+	defer c.mirror.store.deleteLater(trash)
 	for _, n := range append(unwanted, node{"../" + homeFolder, fs.ModeDir}) {
 		if err := moveAway(c.abs(n.path), filepath.Join(trash, rand.Text())); err != nil {
 			return err
@@ -96,7 +96,7 @@ func (c *Checkout) clean() error {
 
 // moveAway is quick however large a folder is.
 func moveAway(from, to string) error {
-	if err := unlock(from); err != nil {
+	if err := restoreAccess(from); err != nil {
 		return err
 	}
 	return os.Rename(from, to)
@@ -113,29 +113,29 @@ func (c *Checkout) write(ctx context.Context, names []string) error {
 	if err := c.fillLargeFiles(ctx); err != nil {
 		return err
 	}
-	err := c.lend(c.Dir)
+	err := c.chown(c.Dir)
 	for dir := range c.tracked.dirs {
-		err = errors.Join(err, c.lend(c.abs(dir)))
+		err = errors.Join(err, c.chown(c.abs(dir)))
 	}
 	for _, name := range names {
 		if err == nil && !c.tracked.isSubmodule(name) {
-			err = c.lend(c.abs(name)) // first, since that changes the stamp
+			err = c.chown(c.abs(name)) // first, since that changes the stamp
 			c.stamps[name], _ = stampOf(c.abs(name))
 		}
 	}
 	return err
 }
 
-// lend gives a file or a folder to the task's user.
-func (c *Checkout) lend(path string) error {
+// chown gives a file or a folder to the task's user.
+func (c *Checkout) chown(path string) error {
 	if c.owner == ownUser {
 		return nil
 	}
 	return os.Lchown(path, c.owner, c.owner)
 }
 
-func (c *Checkout) lendAll(name string) error {
-	return walk(c.Dir, name, func(name string, _ fs.FileInfo) (bool, error) { return true, c.lend(c.abs(name)) })
+func (c *Checkout) chownAll(name string) error {
+	return walk(c.Dir, name, func(name string, _ fs.FileInfo) (bool, error) { return true, c.chown(c.abs(name)) })
 }
 
 func (c *Checkout) checkOut(ctx context.Context, names []string) error {

@@ -35,7 +35,7 @@ func (k *capture) stage(ctx context.Context) error {
 	return k.add(ctx, k.changed)
 }
 
-// add halves a list that git fails on, until it has found the files that are at fault.
+// add adds files to the index. If git fails, it halves the list until it has found the files at fault.
 func (k *capture) add(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
@@ -60,7 +60,7 @@ func (k *capture) add(ctx context.Context, names []string) error {
 	return nil
 }
 
-// checkAdded takes a file off the front of git's report. Git passes over a name that it won't store.
+// checkAdded takes a file off the front of git's report. Git silently skips a name that it won't store.
 func (k *capture) checkAdded(name string, report *string) {
 	rest, added := strings.CutPrefix(*report, "add '"+name+"'\n")
 	if *report = rest; !added {

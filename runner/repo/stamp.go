@@ -8,9 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// stamp tells whether a file has been touched in any way: no task can set the time of a change.
-// Git's own test would not do. It reads a file again when in doubt, and then finds changes that
-// nobody made in files that were committed against the repository's attributes.
+// stamp changes whenever a file is touched in any way, since no task can set the time of a change. Git's own
+// test is not enough: when in doubt it reads a file again, and then reports changes that nobody made in files
+// that were committed against the repository's attributes.
 type stamp struct {
 	inode   uint64
 	changed int64

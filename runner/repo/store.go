@@ -25,16 +25,16 @@ type Store struct {
 	options Options
 	program string // this executable, which is git's LFS filter
 
-	closing context.Context // ends background work
-	stop    context.CancelFunc
-	chores  sync.WaitGroup
-	keeper  sync.WaitGroup // apart from the chores, which it starts
+	closing    context.Context // ends background work
+	stop       context.CancelFunc
+	background sync.WaitGroup
+	trimmer    sync.WaitGroup // The trimmer starts background work, so Close waits for it first.
 
 	mu      sync.Mutex
 	mirrors map[string]*gitDir // by folder
 	idle    []*Checkout        // least recently used first
 
-	measured map[measure]int64 // the keeper's own
+	sizes map[sizeKey]int64 // Only the trimmer uses this.
 }
 
 // Options are a Store's settings. The zero value will do.
@@ -65,9 +65,9 @@ func Open(dir string, options Options) (*Store, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	for _, entry := range leftovers {
-		s.throwAway(filepath.Join(s.scratchDir(), entry.Name()))
+		s.deleteLater(filepath.Join(s.scratchDir(), entry.Name()))
 	}
-	s.keeper.Go(s.keepTrimming)
+	s.trimmer.Go(s.trimPeriodically)
 	return s, nil
 }
 
@@ -96,8 +96,8 @@ func (s *Store) claimSlot(dir string) (err error) {
 // Close waits for background work and frees the slot. Call it after the last job has ended.
 func (s *Store) Close() error {
 	s.stop()
-	s.keeper.Wait()
-	s.chores.Wait()
+	s.trimmer.Wait()
+	s.background.Wait()
 	// Closing alone leaves the lock held while a child that is just starting shares the descriptor.
 	return errors.Join(syscall.Flock(int(s.lock.Fd()), syscall.LOCK_UN), s.lock.Close())
 }
@@ -105,7 +105,7 @@ func (s *Store) Close() error {
 func (s *Store) mirrorsDir() string { return filepath.Join(s.dir, "mirrors") }
 func (s *Store) scratchDir() string { return filepath.Join(s.dir, "scratch") }
 
-// makeFolders also mends a cache that somebody has deleted.
+// makeFolders also restores a cache that somebody has deleted.
 func (s *Store) makeFolders() error {
 	if exist(s.mirrorsDir(), s.scratchDir()) {
 		return nil
@@ -121,8 +121,8 @@ func (s *Store) newScratch() (string, error) {
 	return dir, makeDirs(readable, dir)
 }
 
-// throwAway deletes in the background, since a large checkout takes seconds.
-func (s *Store) throwAway(dir string) { s.chores.Go(func() { deleteCached(dir) }) }
+// deleteLater deletes in the background, since a large checkout takes seconds.
+func (s *Store) deleteLater(dir string) { s.background.Go(func() { deleteCached(dir) }) }
 
 // ownUser is the owner of a checkout that stays Sluice's own.
 const ownUser = -1

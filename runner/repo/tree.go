@@ -22,7 +22,7 @@ func (e treeEntry) id() string { return string(e[len(e)-len(e.path())-1-fullID:]
 
 func (e treeEntry) isSubmodule() bool { return strings.HasPrefix(string(e), submoduleMode) }
 
-// newEntry makes one for update-index, which needs no type.
+// newEntry makes an entry for update-index, which needs no type.
 func newEntry(mode, id, name string) treeEntry { return treeEntry(mode + " " + id + "\t" + name) }
 
 // noEntry has update-index remove a path.
@@ -83,7 +83,7 @@ func (m *Mirror) Overlay(ctx context.Context, tree Tree, from workflow.Commit, p
 	if err != nil {
 		return "", err
 	}
-	defer m.store.throwAway(scratch)
+	defer m.store.deleteLater(scratch)
 	index := "GIT_INDEX_FILE=" + filepath.Join(scratch, "index")
 	if err := m.git("update-index", "-z", "--index-info").with(index).input(joinNUL(records)).run(ctx); err != nil {
 		return "", err

@@ -53,12 +53,12 @@ type Merged struct {
 	sides []string // the index's entries for the conflicts
 }
 
-// Joining asks for the commits in Add to be merged into Onto.
-type Joining struct {
+// JoinRequest asks for the commits in Add to be merged into Onto.
+type JoinRequest struct {
 	Onto workflow.Commit
 	Add  []workflow.Commit
-	// Within lists results that Onto already holds. They are fetched and consulted only to
-	// narrow a conflict down to a pair.
+	// Within lists results that are ancestors of Onto. They are fetched and used only to narrow a conflict
+	// down to a pair.
 	Within  []workflow.Commit
 	Message string
 	Author  Identity
@@ -67,10 +67,10 @@ type Joining struct {
 	AlwaysCommit bool
 }
 
-// Clash is a conflict that stopped a Join. To get past it, Join Ours into one commit (they merge
+// Conflict is what stopped a Join. To get past it, Join Ours into one commit (they merge
 // cleanly), Merge that with Theirs, resolve Paths, commit the result with those two as parents,
 // and repeat the Join with that commit among Add.
-type Clash struct {
+type Conflict struct {
 	Ours   []workflow.Commit
 	Theirs workflow.Commit
 	Paths  []string

@@ -7,12 +7,12 @@ import (
 	"syscall"
 )
 
-// Sluice and the supervisor share a pair of Unix sockets. Sluice sends an
-// order. The supervisor answers with two handles, and at last with an outcome.
-// The command's three streams follow the socket's descriptor.
+// controlFD is the supervisor's end of a pair of Unix sockets. Sluice sends a request over it. The supervisor
+// answers with two handles, and at last with an outcome. The command's three streams have the descriptors
+// after this one.
 const controlFD = 3
 
-type order struct {
+type request struct {
 	Args, Env []string
 	Dir       string
 	Isolated  bool
@@ -37,7 +37,7 @@ func (o outcome) err(program string) error {
 }
 
 // addControl makes the pair of sockets and returns Sluice's end.
-func (f *inherited) addControl() (*net.UnixConn, error) {
+func (f *extraFiles) addControl() (*net.UnixConn, error) {
 	syscall.ForkLock.RLock() // no other child may inherit them
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {

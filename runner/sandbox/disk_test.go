@@ -14,7 +14,7 @@ import (
 // smallDisk has 64 MiB, and one inode for each 16 KiB as ext4 has.
 type smallDisk struct {
 	*testing.T
-	*Sandbox
+	*Runtime
 	dir string
 }
 
@@ -34,15 +34,15 @@ func (d smallDisk) folder() string {
 	return folder
 }
 
-// box is a view, where the kernel can lay one on a tmpfs.
-func (d smallDisk) box() *Box {
+// sandbox is a view, where the kernel can lay one on a tmpfs.
+func (d smallDisk) sandbox() *Sandbox {
 	spec := Spec{Workspace: d.folder(), Home: d.folder()}
 	if d.Overlays() {
 		spec.Under.Workspace = d.folder()
 	}
-	box, err := d.Open(spec)
+	sb, err := d.Open(spec)
 	check(d, err)
-	return box
+	return sb
 }
 
 // occupy writes a file that is no command's.
@@ -53,18 +53,18 @@ func (d smallDisk) occupy(mebibytes int) string {
 // stopped runs a script that must be stopped for a reason, and deletes what it wrote.
 func (d smallDisk) stopped(reason, script string) {
 	d.Helper()
-	box := d.box()
-	out, err := output(d.Context(), box, shell(script)...)
+	sb := d.sandbox()
+	out, err := output(d.Context(), sb, shell(script)...)
 	if exit, ok := errors.AsType[*ExitError](err); !ok || !exit.Disk || !strings.Contains(exit.Reason, reason) {
 		d.Errorf("%s: got %v, want %q\n%s", script, err, reason, out)
 	}
-	check(d, errors.Join(box.Close(), os.RemoveAll(box.spec.Workspace), os.RemoveAll(box.spec.Home)))
+	check(d, errors.Join(sb.Close(), os.RemoveAll(sb.spec.Workspace), os.RemoveAll(sb.spec.Home)))
 }
 
 // bystander starts a command, and returns what checks that it is still running.
 func (d smallDisk) bystander(script string) (survived func()) {
 	ctx, cancel := context.WithCancel(d.Context())
-	done := start(ctx, d.T, d.box(), script+"; echo ready; sleep 600")
+	done := start(ctx, d.T, d.sandbox(), script+"; echo ready; sleep 600")
 	return func() {
 		cancel()
 		equal(d.T, <-done, context.Canceled)
@@ -96,14 +96,14 @@ func TestDiskLimit(t *testing.T) {
 
 func TestDiskLimitCountsOnlyWhatACommandAdds(t *testing.T) {
 	onSmallDisk(t, Options{Disk: 4 << 20}, func(d smallDisk) {
-		box := d.box()
-		check(t, os.Rename(d.occupy(8), box.spec.Workspace+"/earlier"))
-		done := start(t.Context(), d.T, box, `exec 3>/tmp/file 4<earlier; rm /tmp/file; head -c 8M /dev/zero >&3
+		sb := d.sandbox()
+		check(t, os.Rename(d.occupy(8), sb.spec.Workspace+"/earlier"))
+		done := start(t.Context(), d.T, sb, `exec 3>/tmp/file 4<earlier; rm /tmp/file; head -c 8M /dev/zero >&3
 			truncate -s 1T sparse; head -c 3M /dev/zero >file; ln file link; echo ready; until test -e ~/end; do sleep 0.01; done`)
 		m := d.reserve.running[0]
 		equal(t, m.measure().bytes>>20, 3)
 		d.occupy(8) // so it is measured at its end too
-		write(t, box.spec.Home+"/end", "", 0o644)
+		write(t, sb.spec.Home+"/end", "", 0o644)
 		check(t, <-done)
 	})
 }
@@ -119,10 +119,10 @@ func TestReserveStopsTheLargestWriter(t *testing.T) {
 		d.stopped(inReserve, "seq 2500 | xargs touch; sleep 600")
 		d.stopped(inReserve, "mkdir closed; exec 3>closed/file; chmod 0 closed; head -c 40M /dev/zero >&3; sleep 600")
 
-		// Until its caller deletes them, a stopped command's files are blamed on nobody else.
-		_, err := output(t.Context(), d.box(), shell(endless)...)
+		// Until its caller deletes them, a stopped command's files count against no other command.
+		_, err := output(t.Context(), d.sandbox(), shell(endless)...)
 		mentions(t, err, inReserve)
-		sh(t, d.box(), "touch file")
+		sh(t, d.sandbox(), "touch file")
 		survived()
 	})
 }
@@ -131,23 +131,23 @@ func TestReserveSparesWhoWritesLittle(t *testing.T) {
 	onSmallDisk(t, Options{}, func(d smallDisk) {
 		survived := d.bystander("echo text >file")
 		d.occupy(60)
-		sh(t, d.box(), "head -c 100K /dev/zero >file")
+		sh(t, d.sandbox(), "head -c 100K /dev/zero >file")
 		d.stopped("its reserve of 6 MiB", endless)
 		survived()
 	})
 }
 
-func TestCachesGoBeforeACommand(t *testing.T) {
+func TestCachesAreDeletedBeforeACommandIsStopped(t *testing.T) {
 	var cache atomic.Value
 	onSmallDisk(t, Options{Reserve: 32 << 20, FreeSpace: func() { _ = os.Remove(cache.Load().(string)) }}, func(d smallDisk) {
 		cache.Store(d.occupy(24))
-		sh(t, d.box(), "head -c 16M /dev/zero >file")
-		equal(t, exists(cache.Load().(string)), false)
+		sh(t, d.sandbox(), "head -c 16M /dev/zero >file")
+		equal(t, len(existing(cache.Load().(string), "")), 0)
 		d.stopped(inReserve, endless)
 	})
 }
 
-func TestSlowCachesDoNotShieldACommand(t *testing.T) {
+func TestACommandIsStoppedEvenIfCachesAreSlowToDelete(t *testing.T) {
 	onSmallDisk(t, Options{Reserve: 32 << 20, FreeSpace: func() { <-t.Context().Done() }}, func(d smallDisk) {
 		d.stopped(inReserve, "while head -c 1M /dev/zero >>file; do sleep 0.01; done; sleep 600")
 	})

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+
+	"sluice/runner/filetree"
 )
 
 // folder is the workspace or the home, as one command sees it.
@@ -17,8 +19,8 @@ type folders []folder
 
 // folders makes new work folders for each command, since a mount empties the one that it is given.
 // The caller must release them, also after an error.
-func (b *Box) folders(c Command) (all folders, err error) {
-	spec := b.spec
+func (sb *Sandbox) folders(c Command) (all folders, err error) {
+	spec := sb.spec
 	all = folders{
 		{host: spec.Workspace, under: spec.Under.Workspace, inside: insideWorkspace, readOnly: c.Quick || spec.ReadOnly},
 		{host: spec.Home, under: spec.Under.Home, inside: insideHome, readOnly: c.Quick},
@@ -45,14 +47,14 @@ func (f folder) mount() []string {
 	}
 }
 
-// release takes back what the command could write to.
+// release restores Sluice's access to what the command could write to, and deletes the work folders.
 func (all folders) release() (err error) {
 	for _, f := range all {
 		if !f.readOnly {
-			err = errors.Join(err, reclaim(f.host))
+			err = errors.Join(err, filetree.RestoreAccess(f.host))
 		}
 		if f.work != "" {
-			err = errors.Join(err, reclaim(f.work), os.RemoveAll(f.work))
+			err = errors.Join(err, filetree.RemoveAll(f.work))
 		}
 	}
 	return err

@@ -6,23 +6,25 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"sluice/runner/filetree"
 )
 
 func TestSeesOnlyItsOwn(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	elsewhere := t.TempDir()
 	neighbour := start(ctx, t, open(t, Options{}, Spec{Workspace: elsewhere}), "touch file /tmp/file; echo canary; sleep 600; echo")
-	box := open(t, Options{}, Spec{})
+	sb := open(t, Options{}, Spec{})
 
 	for _, path := range []string{elsewhere + "/file", "/tmp/file", "/etc/shadow", "/run", "/sys"} {
-		denied(t, box, `test -e "$1"`, path)
+		denied(t, sb, `test -e "$1"`, path)
 	}
-	equal(t, sh(t, box, "set -- /proc/[0-9]*; echo $#"), "2") // the supervisor and the shell
-	for _, path := range []string{"/new", "/usr/new", "/etc/passwd", "/dev/new", "/task/new", box.Self()} {
-		denied(t, box, `touch "$1"`, path)
+	equal(t, sh(t, sb, "set -- /proc/[0-9]*; echo $#"), "2") // the supervisor and the shell
+	for _, path := range []string{"/new", "/usr/new", "/etc/passwd", "/dev/new", "/task/new", sb.Self()} {
+		denied(t, sb, `touch "$1"`, path)
 	}
-	denied(t, box, "ls /proc/1/fd")
-	equal(t, sh(t, box, "kill -TERM 1; kill -KILL 1; echo alive"), "alive")
+	denied(t, sb, "ls /proc/1/fd")
+	equal(t, sh(t, sb, "kill -TERM 1; kill -KILL 1; echo alive"), "alive")
 	cancel()
 	equal(t, errors.Is(<-neighbour, context.Canceled), true)
 }
@@ -36,19 +38,19 @@ func TestNeverRoot(t *testing.T) {
 func testNeverRoot(t *testing.T, copies bool) {
 	tools, workspace := t.TempDir(), t.TempDir()
 	closed := write(t, tools+"/closed", "canary", 0)
-	box := open(t, Options{Tools: []string{tools}, Copies: copies}, Spec{Workspace: workspace})
-	denied(t, box, `cat "$1"`, closed)
-	denied(t, box, "test -w /proc/sys/kernel/core_pattern")
-	equal(t, sh(t, box, "touch made; id -un"), "agent")
-	denied(t, box, "chown 0 made")
-	denied(t, box, "mount -o remount,rw /usr")
+	sb := open(t, Options{Tools: []string{tools}, Copies: copies}, Spec{Workspace: workspace})
+	denied(t, sb, `cat "$1"`, closed)
+	denied(t, sb, "test -w /proc/sys/kernel/core_pattern")
+	equal(t, sh(t, sb, "touch made; id -un"), "agent")
+	denied(t, sb, "chown 0 made")
+	denied(t, sb, "mount -o remount,rw /usr")
 	for _, process := range []string{"1", "self"} {
-		fields := sh(t, box, "grep -E '^(CapPrm|CapEff|NoNewPrivs)' /proc/$1/status | cut -f2", process)
+		fields := sh(t, sb, "grep -E '^(CapPrm|CapEff|NoNewPrivs)' /proc/$1/status | cut -f2", process)
 		equal(t, fields, "0000000000000000\n0000000000000000\n1")
 	}
 	info, err := os.Stat(workspace + "/made")
 	check(t, err)
-	equal(t, status(info).Uid != 0, true)
+	equal(t, filetree.Stat(info).Uid != 0, true)
 }
 
 func TestFoldersGoBothWays(t *testing.T) {
@@ -58,30 +60,30 @@ func TestFoldersGoBothWays(t *testing.T) {
 		check(t, os.Symlink(outside, workspace+"/folder-link"))
 		check(t, os.Symlink(canary, workspace+"/file-link"))
 		check(t, os.Chmod(workspace, 0o700))
-		box := open(t, opts, Spec{Workspace: workspace, Home: home})
+		sb := open(t, opts, Spec{Workspace: workspace, Home: home})
 		write(t, workspace+"/src/file", "from Sluice, ", 0o600)
 		write(t, home+"/.config/file", "", 0o600)
 
-		sh(t, box, "echo from the task >>src/file; rm ~/.config/file; mkdir -p ~/a/b; mkfifo fifo; chmod 0 src/file src ~/a/b ~/a ~ .")
+		sh(t, sb, "echo from the task >>src/file; rm ~/.config/file; mkdir -p ~/a/b; mkfifo fifo; chmod 0 src/file src ~/a/b ~/a ~ .")
 		content, err := os.ReadFile(workspace + "/src/file")
 		check(t, err)
 		equal(t, string(content), "from Sluice, from the task\n")
-		equal(t, sh(t, box, "echo again"), "again")
+		equal(t, sh(t, sb, "echo again"), "again")
 		check(t, errors.Join(os.RemoveAll(workspace), os.RemoveAll(home)))
 
 		info, err := os.Stat(canary)
 		check(t, err)
 		equal(t, info.Mode(), 0o200)
-		equal(t, int(status(info).Uid), os.Geteuid())
+		equal(t, int(filetree.Stat(info).Uid), os.Geteuid())
 	})
 }
 
 func TestReadOnlyWorkspace(t *testing.T) {
 	workspace := t.TempDir()
 	write(t, workspace+"/file", "text", 0o600)
-	box := open(t, Options{}, Spec{Workspace: workspace, ReadOnly: true})
-	equal(t, sh(t, box, "touch ~/note; cat file"), "text")
-	denied(t, box, "touch file")
+	sb := open(t, Options{}, Spec{Workspace: workspace, ReadOnly: true})
+	equal(t, sh(t, sb, "touch ~/note; cat file"), "text")
+	denied(t, sb, "touch file")
 }
 
 func TestHide(t *testing.T) {
@@ -94,7 +96,7 @@ func TestHide(t *testing.T) {
 	}
 	check(t, os.Symlink(tools, links+"/tools"))
 	check(t, os.Symlink(tools+"/key.pem", links+"/key"))
-	box := open(t,
+	sb := open(t,
 		Options{
 			Tools: []string{links + "/tools"},
 			Hide:  []string{links + "/key", tools + "/data", tools + "/data/mirror/objects/private", tools + "/later", ""},
@@ -102,13 +104,13 @@ func TestHide(t *testing.T) {
 		Spec{Mounts: []string{links + "/tools/data/mirror/objects", tools + "/key.pem"}})
 	write(t, tools+"/later", "canary", 0o644)
 
-	equal(t, sh(t, box, `greet; cat "$1"/tools/data/mirror/objects/pack`, links), "hello\nobjects")
+	equal(t, sh(t, sb, `greet; cat "$1"/tools/data/mirror/objects/pack`, links), "hello\nobjects")
 	for _, name := range append(secrets, "/later") {
-		denied(t, box, `grep canary "$1"`, tools+name)
-		denied(t, box, `grep canary "$1"`, links+"/tools"+name)
+		denied(t, sb, `grep canary "$1"`, tools+name)
+		denied(t, sb, `grep canary "$1"`, links+"/tools"+name)
 	}
 	for _, name := range []string{"/new", "/data/new", "/data/mirror/objects/new"} {
-		denied(t, box, `touch "$1"`, tools+name)
+		denied(t, sb, `touch "$1"`, tools+name)
 	}
 }
 
@@ -117,9 +119,9 @@ func TestGitBorrowsObjects(t *testing.T) {
 	check(t, os.Chmod(data, 0o700))
 	host(t, data, `git init -q mirror; cd mirror; echo text >file; git add file
 		git -c user.name=a -c user.email=a@example.com commit -qm first; git clone -q --shared . ../work`)
-	box := open(t, Options{Hide: []string{data}}, Spec{Workspace: data + "/work", Mounts: []string{data + "/mirror/.git/objects"}})
-	equal(t, sh(t, box, "echo more >>file; git commit -qam second; git log --format=%s"), "second\nfirst")
-	equal(t, sh(t, box, `ls -A "$1"/mirror/.git`, data), "objects")
+	sb := open(t, Options{Hide: []string{data}}, Spec{Workspace: data + "/work", Mounts: []string{data + "/mirror/.git/objects"}})
+	equal(t, sh(t, sb, "echo more >>file; git commit -qam second; git log --format=%s"), "second\nfirst")
+	equal(t, sh(t, sb, `ls -A "$1"/mirror/.git`, data), "objects")
 }
 
 func TestHostToolsWork(t *testing.T) {

@@ -8,28 +8,29 @@ import (
 	"path/filepath"
 )
 
-// Under names host folders whose files show through a box's own, and never change. What a command
-// writes lands in the box's folder as plain files, and what it deletes as overlayfs's whiteouts.
-// Each must have been a box's folder or have been given to Lend, or a task can't change its files.
+// Under names host folders that become the read-only lower layers of the workspace and the home. What a
+// command writes lands in the upper folder as plain files, and what it deletes as overlayfs's whiteouts. Their
+// files must belong to [Runtime.Owner], or a task can't change them.
 type Under struct{ Workspace, Home string }
 
 // Overlays reports whether a Spec may have Under.
-func (s *Sandbox) Overlays() bool { return s.noOverlays == nil }
+func (rt *Runtime) Overlays() bool { return rt.noOverlays == nil }
 
 // WhyNoOverlays is nil where Overlays is true.
-func (s *Sandbox) WhyNoOverlays() error { return s.noOverlays }
+func (rt *Runtime) WhyNoOverlays() error { return rt.noOverlays }
 
-// tryOverlays replaces a folder of a lower layer, which takes all that a file system may lack.
-func (s *Sandbox) tryOverlays(ctx context.Context) (err error) {
-	if s.opts.Copies {
+// tryOverlays checks that overlays work, by replacing a folder of a lower layer. That needs every feature that
+// a file system may lack.
+func (rt *Runtime) tryOverlays(ctx context.Context) (err error) {
+	if rt.opts.Copies {
 		return errors.New("copyOnWrite is false")
 	}
-	if s.asRoot {
-		if s.namespace, err = newUserNamespace(); err != nil {
+	if rt.asRoot {
+		if rt.namespace, err = newUserNamespace(); err != nil {
 			return err
 		}
 	}
-	dir, err := os.MkdirTemp(s.opts.Dir, "sluice-probe-")
+	dir, err := os.MkdirTemp(rt.opts.Dir, "sluice-probe-")
 	if err != nil {
 		return err
 	}
@@ -40,10 +41,10 @@ func (s *Sandbox) tryOverlays(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if err := s.Lend(spec.Under.Workspace); err != nil {
+	if err := rt.chownAll(spec.Under.Workspace, firstUID); err != nil {
 		return err
 	}
-	if err := s.runOnce(ctx, spec, "sh", "-ec", "rm -r a; mkdir a a/b"); err != nil {
+	if err := rt.runOnce(ctx, spec, "sh", "-ec", "rm -r a; mkdir a a/b"); err != nil {
 		return fmt.Errorf("an overlay does not work in %s: %w", filepath.Dir(dir), err)
 	}
 	return nil

@@ -7,9 +7,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"sluice/runner/filetree"
 )
 
-// prepared gives the folders of a box in which a script has run.
+// prepared gives the folders of a sandbox in which a script has run.
 func prepared(t *testing.T, script string) Under {
 	t.Helper()
 	under := Under{Workspace: t.TempDir(), Home: t.TempDir()}
@@ -22,11 +24,11 @@ func TestViewsArePrivate(t *testing.T) {
 	under := prepared(t, "mkdir -p deps/a deps/b ~/cache; echo setup | tee deps/a/file deps/b/file gone tool ~/cache/file; chmod 555 ~/cache")
 	parent := t.TempDir()
 	spec := Spec{Workspace: filepath.Dir(write(t, parent+"/a, b:c/tool", "checkout\n", 0o600)), Home: t.TempDir(), Under: under}
-	box := open(t, Options{}, spec)
-	sh(t, box, "echo task >>deps/a/file; chmod 700 deps/a/file ~/cache; rm -r gone deps/b ~/cache; mkdir deps/b")
+	sb := open(t, Options{}, spec)
+	sh(t, sb, "echo task >>deps/a/file; chmod 700 deps/a/file ~/cache; rm -r gone deps/b ~/cache; mkdir deps/b")
 	const look = "cat tool deps/*/file; ls . ~"
 	const changed = "checkout\nsetup\ntask\n.:\ndeps\ntool\n\n/task/home:"
-	equal(t, sh(t, box, look), changed)
+	equal(t, sh(t, sb, look), changed)
 	equal(t, sh(t, open(t, Options{}, Spec{Under: under}), look), "setup\nsetup\nsetup\n.:\ndeps\ngone\ntool\n\n/task/home:\ncache")
 
 	content, err := os.ReadFile(spec.Workspace + "/deps/a/file")
@@ -45,30 +47,30 @@ func TestViewsArePrivate(t *testing.T) {
 	denied(t, reader, "touch deps/a/file")
 
 	write(t, spec.Workspace+"/deps/c/file", "Sluice\n", 0o600)
-	equal(t, sh(t, box, "echo task >>deps/c/file; cat deps/c/file"), "Sluice\ntask")
+	equal(t, sh(t, sb, "echo task >>deps/c/file; cat deps/c/file"), "Sluice\ntask")
 }
 
 func TestCommandsOverlapInAView(t *testing.T) {
-	box := open(t, Options{}, Spec{Under: Under{Workspace: prepared(t, "touch first second").Workspace}})
-	first := start(t.Context(), t, box, "echo ready; until test -e ~/go; do sleep 0.01; done; echo 1 >>first")
-	sh(t, box, "echo 2 >>second; touch ~/go")
+	sb := open(t, Options{}, Spec{Under: Under{Workspace: prepared(t, "touch first second").Workspace}})
+	first := start(t.Context(), t, sb, "echo ready; until test -e ~/go; do sleep 0.01; done; echo 1 >>first")
+	sh(t, sb, "echo 2 >>second; touch ~/go")
 	check(t, <-first)
-	equal(t, sh(t, box, "cat first second"), "1\n2")
+	equal(t, sh(t, sb, "cat first second"), "1\n2")
 }
 
-func TestLend(t *testing.T) {
+func TestATaskCanMoveTheFilesOfALowerLayerThatItOwns(t *testing.T) {
 	under := t.TempDir()
 	write(t, under+"/deps/file", "", 0o600)
-	box := open(t, Options{}, Spec{Under: Under{Workspace: under}})
-	check(t, box.sandbox.Lend(under))
-	equal(t, sh(t, box, "mv deps/file .; ls"), "deps\nfile")
+	sb := open(t, Options{}, Spec{Under: Under{Workspace: under}})
+	check(t, sb.runtime.chownAll(under, sb.uid))
+	equal(t, sh(t, sb, "mv deps/file .; ls"), "deps\nfile")
 }
 
 func TestWithoutOverlays(t *testing.T) {
 	bin, dir := t.TempDir(), t.TempDir()
-	bwrap := open(t, Options{}, Spec{}).sandbox.bwrap
+	bwrap := open(t, Options{}, Spec{}).runtime.bwrap
 	refused := func(opts Options, cause string) {
-		s := open(t, opts, Spec{}).sandbox
+		s := open(t, opts, Spec{}).runtime
 		equal(t, s.Overlays(), false)
 		_, err := s.Open(Spec{Workspace: dir, Home: dir, Under: Under{Home: bin}})
 		mentions(t, err, cause)
@@ -83,13 +85,13 @@ func TestWithoutOverlays(t *testing.T) {
 
 func TestQuickCommandOnlyReads(t *testing.T) {
 	for _, under := range []Under{{}, prepared(t, "true")} {
-		box := open(t, Options{}, Spec{Under: under})
-		sh(t, box, "echo text >file")
-		added := write(t, box.spec.Workspace+"/added", "", 0o644)
-		check(t, box.Run(t.Context(), Command{Args: shell("grep text file; if touch file || touch ~/file; then exit 1; fi"), Quick: true}))
+		sb := open(t, Options{}, Spec{Under: under})
+		sh(t, sb, "echo text >file")
+		added := write(t, sb.spec.Workspace+"/added", "", 0o644)
+		check(t, sb.Run(t.Context(), Command{Args: shell("grep text file; if touch file || touch ~/file; then exit 1; fi"), Quick: true}))
 		info, err := os.Stat(added)
 		check(t, err)
-		equal(t, int(status(info).Uid), os.Geteuid())
+		equal(t, int(filetree.Stat(info).Uid), os.Geteuid())
 	}
 }
 
@@ -98,12 +100,12 @@ func TestGitIsRedirected(t *testing.T) {
 	host(t, data, `git init -qb main .; git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m first
 		git clone -q --bare . o/r.git; git -C o/r.git update-server-info`)
 	bothModes(t, func(t *testing.T, opts Options) {
-		box := open(t, opts, Spec{
+		sb := open(t, opts, Spec{
 			Services:  map[string]http.Handler{"github": http.FileServer(http.Dir(data))},
 			Redirects: map[string]string{"git@github.invalid:o/r": "github/o/r", "https://github.invalid/it's a=b/": "github/o/"},
 		})
 		for _, remote := range []string{"git@github.invalid:o/r.git", "https://github.invalid/it's a=b/r.git", InsideURL("github") + "/o/r.git"} {
-			equal(t, strings.HasSuffix(sh(t, box, `git ls-remote "$1" main`, remote), "refs/heads/main"), true)
+			equal(t, strings.HasSuffix(sh(t, sb, `git ls-remote "$1" main`, remote), "refs/heads/main"), true)
 		}
 	})
 }

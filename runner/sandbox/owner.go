@@ -1,10 +1,10 @@
 package sandbox
 
 import (
-	"fmt"
 	"io/fs"
 	"os"
-	"syscall"
+
+	"sluice/runner/filetree"
 )
 
 const (
@@ -15,50 +15,37 @@ const (
 	firstUID, uidCount = 61184, 4336
 )
 
-// userFor picks the user of a workspace's commands. The kernel counts processes by user and user
-// namespace, so under root workspaces get different users unless each command has a namespace.
-// The choice follows the folder itself, so a reused checkout needs no new owner.
-func (s *Sandbox) userFor(workspace string) (int, error) {
+// userFor picks the user of a workspace's commands. The kernel counts processes by user and user namespace, so
+// under root each workspace needs its own user, unless each command has a namespace. The user follows from the
+// folder's inode, so a reused checkout keeps its owner.
+func (rt *Runtime) userFor(workspace string) (int, error) {
 	info, err := os.Stat(workspace)
 	switch {
-	case err != nil || !s.asRoot:
+	case err != nil || !rt.asRoot:
 		return mappedUID, err
-	case s.namespace != nil:
+	case rt.namespace != nil:
 		return firstUID, nil
 	}
 	const scatter = 0x9e3779b97f4a7c15 // file systems hand out inodes in strides
-	return firstUID + int((status(info).Ino*scatter>>32)%uidCount), nil
-}
-
-func status(info fs.FileInfo) *syscall.Stat_t {
-	stat, _ := info.Sys().(*syscall.Stat_t)
-	return stat
+	return firstUID + int((filetree.Stat(info).Ino*scatter>>32)%uidCount), nil
 }
 
 // Owner returns the user to whom a workspace's files are given before each command, or -1 if they stay Sluice's.
-func (s *Sandbox) Owner(workspace string) (int, error) {
-	if !s.asRoot {
+func (rt *Runtime) Owner(workspace string) (int, error) {
+	if !rt.asRoot {
 		return -1, nil
 	}
-	return s.userFor(workspace)
+	return rt.userFor(workspace)
 }
 
-// Lend makes a folder that Sluice has put together fit to lie under boxes.
-func (s *Sandbox) Lend(folder string) error {
-	uid, err := s.userFor(folder)
-	if err != nil {
-		return err
-	}
-	return s.lend(folder, uid)
-}
-
-// lend gives a folder to a task's user. Root can still use it.
-func (s *Sandbox) lend(folder string, uid int) error {
-	if !s.asRoot {
+// chownAll gives a folder and all in it to a task's user. A file of root's that has other links is left alone,
+// since those may lie outside.
+func (rt *Runtime) chownAll(folder string, uid int) error {
+	if !rt.asRoot {
 		return nil
 	}
-	return setPermissions(folder, func(dir *os.Root, name string, info fs.FileInfo) error {
-		stat := status(info)
+	return filetree.Walk(folder, func(dir *os.Root, name string, info fs.FileInfo) error {
+		stat := filetree.Stat(info)
 		if linkedElsewhere := stat.Uid == 0 && !info.IsDir() && stat.Nlink > 1; linkedElsewhere {
 			return nil
 		}
@@ -67,36 +54,6 @@ func (s *Sandbox) lend(folder string, uid int) error {
 				return err
 			}
 		}
-		return openToOwner(dir, name, info)
+		return filetree.OpenToOwner(dir, name, info)
 	})
-}
-
-// reclaim lets a Sluice that is not root read and remove what a task left.
-func reclaim(folder string) error {
-	if os.Geteuid() == 0 {
-		return nil
-	}
-	if info, err := os.Stat(folder); err == nil {
-		_ = os.Chmod(folder, info.Mode()|0o700) // if it matters, the walk fails
-	}
-	return setPermissions(folder, openToOwner)
-}
-
-func setPermissions(folder string, set visitor) error {
-	if err := walk(folder, set); err != nil {
-		return fmt.Errorf("set permissions in %s: %w", folder, err)
-	}
-	return nil
-}
-
-// openToOwner undoes permissions such as those of Go's read-only module cache.
-func openToOwner(dir *os.Root, name string, info fs.FileInfo) error {
-	needed := fs.FileMode(0o400)
-	if info.IsDir() {
-		needed = 0o700
-	}
-	if info.Mode()&needed == needed || info.Mode()&fs.ModeSymlink != 0 {
-		return nil
-	}
-	return dir.Chmod(name, info.Mode()|needed)
 }

@@ -19,28 +19,28 @@ const (
 	memoryInterval = 200 * time.Millisecond
 )
 
-// confine gives up what the supervisor was started with, and sets what the command inherits.
-func confine(job order) error {
+// confine drops the supervisor's privileges, and sets the limits that the command inherits.
+func confine(req request) error {
 	// If the machine runs out of memory, the kernel picks a task and not Sluice or Redis.
 	if err := os.WriteFile("/proc/self/oom_score_adj", []byte("1000"), 0); err != nil {
 		return err
 	}
 	if os.Getuid() == 0 {
-		err := errors.Join(syscall.Setgroups(nil), syscall.Setgid(job.UID), syscall.Setuid(job.UID))
+		err := errors.Join(syscall.Setgroups(nil), syscall.Setgid(req.UID), syscall.Setuid(req.UID))
 		if err != nil {
-			return fmt.Errorf("become user %d: %w", job.UID, err)
+			return fmt.Errorf("become user %d: %w", req.UID, err)
 		}
 	}
 	var processes unix.Rlimit
 	if err := unix.Getrlimit(unix.RLIMIT_NPROC, &processes); err != nil {
 		return err
 	}
-	processes.Max = min(processes.Max, uint64(job.Processes)+headroom)
-	processes.Cur = min(processes.Max, uint64(job.Processes))
+	processes.Max = min(processes.Max, uint64(req.Processes)+headroom)
+	processes.Cur = min(processes.Max, uint64(req.Processes))
 	return errors.Join(
 		unix.Setrlimit(unix.RLIMIT_NPROC, &processes),
 		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), // a core file would be committed
-		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),     // the task has the same user, and must not trace it
+		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),     // The task has the same user, and must not trace the supervisor.
 	)
 }
 

@@ -13,7 +13,7 @@ import (
 
 // Only Linux can isolate a command, and confine refuses before the next two are reached.
 
-func confine(order) error { return errors.ErrUnsupported }
+func confine(request) error { return errors.ErrUnsupported }
 
 func useHeadroom() {}
 

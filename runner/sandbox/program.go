@@ -84,15 +84,16 @@ func installation(file string) []string {
 
 func existing(dir string, names ...string) (paths []string) {
 	for _, name := range names {
-		if path := filepath.Join(dir, name); exists(path) {
+		path := filepath.Join(dir, name)
+		if _, err := os.Stat(path); err == nil {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
 
-// interpreter returns the host's path of the program that a script names in
-// its first line. Through env, only node is the host's: see addSystem.
+// interpreter returns the host's path of the program that a script names in its first line. A name that is
+// given through env is looked up inside the sandbox, except for node, which addSystem takes from the host.
 func interpreter(script string) string {
 	file, err := os.Open(script)
 	if err != nil {

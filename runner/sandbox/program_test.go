@@ -7,12 +7,12 @@ import (
 )
 
 // runProgram runs a host program with only the mounts that ProgramMounts gives.
-func runProgram(t *testing.T, name string, args ...string) (*Box, string) {
+func runProgram(t *testing.T, name string, args ...string) (*Sandbox, string) {
 	t.Helper()
 	path, mounts, err := ProgramMounts(name, args...)
 	check(t, err)
-	box := open(t, Options{}, Spec{Mounts: mounts})
-	return box, sh(t, box, `"$@"`, append([]string{path}, args...)...)
+	sb := open(t, Options{}, Spec{Mounts: mounts})
+	return sb, sh(t, sb, `"$@"`, append([]string{path}, args...)...)
 }
 
 func TestLoneProgramInPrivateFolder(t *testing.T) {
@@ -20,10 +20,10 @@ func TestLoneProgramInPrivateFolder(t *testing.T) {
 	check(t, os.Chmod(dir, 0o700))
 	canary := write(t, dir+"/bin/canary", "", 0o644)
 	script := write(t, dir+"/bin/agent", "#!/bin/sh\ncat \"$1\"", 0o700)
-	box, out := runProgram(t, script, write(t, dir+"/input", "text", 0o600), dir)
+	sb, out := runProgram(t, script, write(t, dir+"/input", "text", 0o600), dir)
 	equal(t, out, "text")
-	denied(t, box, `test -e "$1"`, canary)
-	denied(t, box, `touch "$1"`, script)
+	denied(t, sb, `test -e "$1"`, canary)
+	denied(t, sb, `touch "$1"`, script)
 
 	_, _, err := ProgramMounts(dir + "/missing")
 	equal(t, errors.Is(err, ErrNotFound), true)
@@ -37,9 +37,9 @@ func TestProgramInPrefixBehindLinks(t *testing.T) {
 	canary := write(t, dir+"/v1/.condarc", "", 0o644)
 	host(t, dir, "ln -s v1 current; mkdir links; ln -s ../current/bin/agent links/linked-agent")
 	t.Setenv("PATH", dir+"/links:"+os.Getenv("PATH"))
-	box, out := runProgram(t, "linked-agent")
+	sb, out := runProgram(t, "linked-agent")
 	equal(t, out, "from lib")
-	denied(t, box, `test -e "$1"`, canary)
+	denied(t, sb, `test -e "$1"`, canary)
 }
 
 func TestHostToolsRunNodeScripts(t *testing.T) {
@@ -51,8 +51,8 @@ func TestHostToolsRunNodeScripts(t *testing.T) {
 	host(t, dir, "mkdir node_modules/.bin; ln -s ../agent/cli.js node_modules/.bin/agent")
 
 	for _, command := range [][]string{{dir + "/node_modules/.bin/agent"}, {"node", write(t, dir+"/agent.js", script, 0o600)}} {
-		box, _ := runProgram(t, command[0], command[1:]...)
-		equal(t, sh(t, box, "cat said"), "hello")
-		denied(t, box, `test -e "$1"`, canary)
+		sb, _ := runProgram(t, command[0], command[1:]...)
+		equal(t, sh(t, sb, "cat said"), "hello")
+		denied(t, sb, `test -e "$1"`, canary)
 	}
 }

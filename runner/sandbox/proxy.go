@@ -10,9 +10,12 @@ import (
 	"net/http/httputil"
 	"net/netip"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
+
+	"sluice/textutil/hostrule"
 )
 
 const maxRefusedHosts = 20
@@ -24,7 +27,7 @@ var (
 
 // proxy is a task's way out: an HTTP proxy that connects only to allowed hosts.
 type proxy struct {
-	allowed, private hostRules
+	allowed, private []string
 	public           bool
 	transport        *http.Transport
 
@@ -32,7 +35,7 @@ type proxy struct {
 	refused []string
 }
 
-func newProxy(allowed, private hostRules, public bool) *proxy {
+func newProxy(allowed, private []string, public bool) *proxy {
 	p := &proxy{allowed: allowed, private: private, public: public}
 	p.transport = &http.Transport{DialContext: p.dial, DisableCompression: true, MaxIdleConns: 16, IdleConnTimeout: time.Minute}
 	return p
@@ -55,7 +58,7 @@ func reverseProxy(transport http.RoundTripper, rewrite func(*httputil.ProxyReque
 
 func explainFailure(w http.ResponseWriter, _ *http.Request, err error) {
 	for _, refusal := range []error{errNotAllowed, errNotPublic} {
-		if errors.Is(err, refusal) { // the rest of err would tell how a private name resolves
+		if errors.Is(err, refusal) { // The rest of err would tell how a private name resolves.
 			http.Error(w, "Sluice: "+refusal.Error(), http.StatusForbidden)
 			return
 		}
@@ -66,19 +69,19 @@ func explainFailure(w http.ResponseWriter, _ *http.Request, err error) {
 // dial makes every outward connection. It doesn't resolve a name that is not
 // allowed, since a lookup would carry data out.
 func (p *proxy) dial(ctx context.Context, _, address string) (net.Conn, error) {
-	target, ok := parseEndpoint(address)
-	if !ok || target.port == 0 {
+	target, ok := hostrule.Parse(address)
+	if !ok || target.Port == 0 || strings.HasPrefix(target.Host, "*") {
 		return nil, errNotAllowed
 	}
-	if !p.public && !p.allowed.match(target) {
+	if !p.public && !hostrule.Covers(p.allowed, target.Address()) {
 		p.refuse(target)
 		return nil, errNotAllowed
 	}
 	dialer := net.Dialer{Timeout: 30 * time.Second}
-	if !p.private.match(target) {
+	if !hostrule.Covers(p.private, target.Address()) {
 		dialer.Control = onlyPublic
 	}
-	conn, err := dialer.DialContext(ctx, "tcp", target.address())
+	conn, err := dialer.DialContext(ctx, "tcp", target.Address())
 	if errors.Is(err, errNotPublic) {
 		p.refuse(target)
 	}
@@ -127,10 +130,15 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.Copy(client, upstream)
 }
 
-func (p *proxy) refuse(target endpoint) {
+// refuse records a host in the form that a person would add to allowHosts.
+func (p *proxy) refuse(target hostrule.Rule) {
+	name := target.Address()
+	if target.Port == 80 || target.Port == 443 {
+		name = target.Host
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if name := target.String(); len(p.refused) < maxRefusedHosts && !slices.Contains(p.refused, name) {
+	if len(p.refused) < maxRefusedHosts && !slices.Contains(p.refused, name) {
 		p.refused = append(p.refused, name)
 	}
 }

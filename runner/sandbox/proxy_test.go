@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"sluice/textutil/hostrule"
 )
 
 // Every connection in these tests is aimed at a server that the test started.
@@ -49,26 +51,26 @@ func TestPrivateHostNeedsBothLists(t *testing.T) {
 		{address, []string{address}, Spec{AllowHosts: []string{other}}},
 		{address, []string{other}, Spec{Public: true}},
 	} {
-		box := open(t, Options{PrivateHosts: c.private}, c.spec)
-		denied(t, box, viaProxy, c.target)
-		denied(t, box, viaTunnel, c.target)
-		equal(t, fmt.Sprint(box.RefusedHosts()), "["+c.target+"]")
+		sb := open(t, Options{PrivateHosts: c.private}, c.spec)
+		denied(t, sb, viaProxy, c.target)
+		denied(t, sb, viaTunnel, c.target)
+		equal(t, fmt.Sprint(sb.RefusedHosts()), "["+c.target+"]")
 	}
 	equal(t, reached.Load(), 0)
 
 	for _, spec := range []Spec{{AllowHosts: []string{address}}, {AllowHosts: []string{"127.0.0.1"}}, {Public: true}} {
-		box := open(t, Options{PrivateHosts: []string{address}}, spec)
-		equal(t, sh(t, box, viaProxy+"; "+viaTunnel, address), "reachedreached")
-		equal(t, len(box.RefusedHosts()), 0)
+		sb := open(t, Options{PrivateHosts: []string{address}}, spec)
+		equal(t, sh(t, sb, viaProxy+"; "+viaTunnel, address), "reachedreached")
+		equal(t, len(sb.RefusedHosts()), 0)
 	}
 }
 
 func TestNoWayOutButTheProxy(t *testing.T) {
 	address, reached := canaryServer(t)
-	box := open(t, Options{PrivateHosts: []string{address}}, Spec{Public: true})
-	denied(t, box, `curl -sS --noproxy '*' "http://$1/"`, address)
+	sb := open(t, Options{PrivateHosts: []string{address}}, Spec{Public: true})
+	denied(t, sb, `curl -sS --noproxy '*' "http://$1/"`, address)
 	equal(t, reached.Load(), 0)
-	equal(t, sh(t, box, "tail -n +2 /proc/net/route"), "")
+	equal(t, sh(t, sb, "tail -n +2 /proc/net/route"), "")
 }
 
 func TestServices(t *testing.T) {
@@ -79,40 +81,39 @@ func TestServices(t *testing.T) {
 				fmt.Fprintf(w, "%s %s %s", name, r.URL.RequestURI(), body)
 			})
 		}
-		box := open(t, opts, Spec{Services: map[string]http.Handler{"model": echo("first"), "model-2": echo("second")}})
-		equal(t, sh(t, box, `curl -sS -d body "$1/v1/a%2Fb?beta=true"`, box.URL("model")), "first /v1/a%2Fb?beta=true body")
-		equal(t, sh(t, box, `curl -sS --noproxy '' "$1"`, box.URL("model-2")), "second /")
-		denied(t, box, `curl -fsS "$1"`, box.URL("other"))
+		sb := open(t, opts, Spec{Services: map[string]http.Handler{"model": echo("first"), "model-2": echo("second")}})
+		equal(t, sh(t, sb, `curl -sS -d body "$1/v1/a%2Fb?beta=true"`, sb.URL("model")), "first /v1/a%2Fb?beta=true body")
+		equal(t, sh(t, sb, `curl -sS --noproxy '' "$1"`, sb.URL("model-2")), "second /")
+		denied(t, sb, `curl -fsS "$1"`, sb.URL("other"))
 		if opts.Off {
-			address, err := url.Parse(box.URL("model"))
+			address, err := url.Parse(sb.URL("model"))
 			check(t, err)
-			denied(t, box, `curl -fsS "$1"`, "http://"+address.Host+"/model")
+			denied(t, sb, `curl -fsS "$1"`, "http://"+address.Host+"/model")
 		}
 	})
 }
 
 func TestHostRules(t *testing.T) {
-	rules, err := parseHostRules([]string{" Example.COM. ", "*.example.org", "example.net:8443", "[2001:db8::1]:443"})
-	check(t, err)
+	rules := []string{" Example.COM. ", "*.example.org", "example.net:8443", "[2001:db8::1]:443"}
+	check(t, checkHosts(rules))
 	for address, want := range map[string]bool{
 		"example.com:443": true, "EXAMPLE.com.:22": true, "a.example.com:443": false, "example.com.example.net:443": false,
 		"a.b.example.org:443": true, "example.org:443": false, "badexample.org:443": false,
 		"example.net:8443": true, "example.net:443": false, "[2001:db8:0::1]:443": true,
 	} {
-		if target, ok := parseEndpoint(address); !ok || rules.match(target) != want {
+		if _, ok := hostrule.Parse(address); !ok || hostrule.Covers(rules, address) != want {
 			t.Errorf("%s: want allowed = %v", address, want)
 		}
 	}
 	for _, text := range []string{"", "*", "*.", "a..b", "a b", "a/b", "a:0", "a:65536", "a:b", "@a", "`a`", "fe80::1%eth0"} {
-		_, err := parseHostRules([]string{text})
-		mentions(t, err, "is not a host")
+		mentions(t, checkHosts([]string{text}), "is not a host")
 	}
 }
 
 func TestRefusedHostsAreBounded(t *testing.T) {
 	p := newProxy(nil, nil, false)
 	for i := range 100 {
-		p.refuse(endpoint{fmt.Sprintf("%d.example.com", i/2), 443})
+		p.refuse(hostrule.Rule{Host: fmt.Sprintf("%d.example.com", i/2), Port: 443})
 	}
 	equal(t, len(p.refusedHosts()), maxRefusedHosts)
 	equal(t, p.refusedHosts()[1], "1.example.com")

@@ -43,14 +43,14 @@ func Registry(upstream *url.URL, authorization string) http.Handler {
 	})
 	forward.ModifyResponse = func(reply *http.Response) error {
 		service, _ := reply.Request.Context().Value(serviceURLKey{}).(string)
-		leadInside(reply, base.String()+"/", service+"/")
+		rewriteLinks(reply, base.String()+"/", service+"/")
 		return nil
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case !isDownload(r):
 			http.Error(w, "Sluice: this registry is for downloads only", http.StatusForbidden)
-		case climbs(r.URL.Path):
+		case hasDotDot(r.URL.Path):
 			http.Error(w, "Sluice: the path leaves the registry", http.StatusBadRequest)
 		default:
 			forward.ServeHTTP(w, r)
@@ -67,14 +67,14 @@ func isDownload(r *http.Request) bool {
 		r.ContentLength == 0 && !slices.Contains(r.URL.Query()["service"], "git-receive-pack")
 }
 
-// climbs reports whether some server could read a segment of the decoded path as "..".
-func climbs(path string) bool {
+// hasDotDot reports whether some server could read a segment of the decoded path as "..".
+func hasDotDot(path string) bool {
 	segments := strings.FieldsFunc(path, func(r rune) bool { return strings.ContainsRune(`/\;`, r) })
 	return slices.Contains(segments, "..") || strings.Contains(strings.ToLower(path), "%2e")
 }
 
-// leadInside changes a reply's links from the prefix outside to the prefix inside.
-func leadInside(reply *http.Response, outside, inside string) {
+// rewriteLinks changes a reply's links from the prefix outside to the prefix inside.
+func rewriteLinks(reply *http.Response, outside, inside string) {
 	for _, name := range []string{"Set-Cookie", "Authorization", "Www-Authenticate"} {
 		reply.Header.Del(name)
 	}
@@ -101,7 +101,7 @@ func leadInside(reply *http.Response, outside, inside string) {
 type replacer struct {
 	io.ReadCloser
 	from, to []byte
-	held     []byte // may be the start of from
+	held     []byte // These bytes may be the start of from.
 	ready    bytes.Buffer
 	err      error
 }
@@ -120,12 +120,12 @@ func (r *replacer) Read(p []byte) (int, error) {
 			r.ready.Write(r.to)
 			r.held = after
 		}
-		settled := len(r.held)
+		ready := len(r.held)
 		if r.err == nil {
-			settled = max(0, settled-len(r.from)+1)
+			ready = max(0, ready-len(r.from)+1)
 		}
-		r.ready.Write(r.held[:settled])
-		r.held = r.held[settled:]
+		r.ready.Write(r.held[:ready])
+		r.held = r.held[ready:]
 	}
 	if r.ready.Len() == 0 {
 		return 0, r.err

@@ -15,8 +15,8 @@ import (
 )
 
 // privateRegistry serves handler under /private to those with the token, and
-// returns a box in which it is the service "deps".
-func privateRegistry(t *testing.T, handler http.Handler) *Box {
+// returns a sandbox in which it is the service "deps".
+func privateRegistry(t *testing.T, handler http.Handler) *Sandbox {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer canary" || !strings.HasPrefix(r.URL.Path, "/private/") {
 			t.Errorf("the registry got %s %s with %q", r.Method, r.URL, r.Header.Get("Authorization"))
@@ -35,7 +35,7 @@ func TestHostToolsInstallFromRegistry(t *testing.T) {
 	write(t, dir+"/package/package.json", `{"name": "@team/lib", "version": "1.0.0"}`, 0o644)
 	write(t, dir+"/package/index.js", "installed", 0o644)
 	host(t, dir, "tar czf lib.tgz package")
-	box := privateRegistry(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	sb := privateRegistry(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch strings.ToLower(r.URL.EscapedPath()) {
 		case "/@team%2flib":
 			w.Header().Set("Content-Type", "application/vnd.npm.install-v1+json")
@@ -50,8 +50,8 @@ func TestHostToolsInstallFromRegistry(t *testing.T) {
 			http.FileServer(http.Dir(dir)).ServeHTTP(w, r)
 		}
 	}))
-	sh(t, box, `npm install --no-update-notifier --registry "$1" @team/lib`, box.URL("deps"))
-	equal(t, sh(t, box, "cat node_modules/@team/lib/index.js"), "installed")
+	sh(t, sb, `npm install --no-update-notifier --registry "$1" @team/lib`, sb.URL("deps"))
+	equal(t, sh(t, sb, "cat node_modules/@team/lib/index.js"), "installed")
 }
 
 func TestRegistryClonesButNeverPushes(t *testing.T) {
@@ -60,15 +60,15 @@ func TestRegistryClonesButNeverPushes(t *testing.T) {
 		git -c user.name=a -c user.email=a@example.com commit -q --allow-empty -m first`)
 	git, err := exec.LookPath("git")
 	check(t, err)
-	box := privateRegistry(t, &cgi.Handler{
+	sb := privateRegistry(t, &cgi.Handler{
 		Path: git, Args: []string{"http-backend"}, Env: []string{"GIT_PROJECT_ROOT=" + dir, "GIT_HTTP_EXPORT_ALL=1"},
 	})
-	equal(t, sh(t, box, `git clone -q "$1/lib" .; git log --format=%s`, box.URL("deps")), "first")
-	denied(t, box, "git push origin HEAD:refs/heads/new")
+	equal(t, sh(t, sb, `git clone -q "$1/lib" .; git log --format=%s`, sb.URL("deps")), "first")
+	denied(t, sb, "git push origin HEAD:refs/heads/new")
 }
 
 func TestRegistryRefusesAllButDownloads(t *testing.T) {
-	box := privateRegistry(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	sb := privateRegistry(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		t.Errorf("the registry got %s %s", r.Method, r.URL)
 	}))
 	const asGit = " -H Content-Type:application/x-git-upload-pack-request"
@@ -78,18 +78,18 @@ func TestRegistryRefusesAllButDownloads(t *testing.T) {
 		"$1/lib/info/refs?service=git-receive-pack",
 		"$1/../other", "$1/%2e%2e/other", "$1/%252e%252e/other", "$1/..%2Fother", `"$1/..;/other"`,
 	} {
-		denied(t, box, "curl -fsS --path-as-is "+request, box.URL("deps"))
+		denied(t, sb, "curl -fsS --path-as-is "+request, sb.URL("deps"))
 	}
 }
 
 func TestRegistryKeepsCredentials(t *testing.T) {
 	elsewhere, reached := canaryServer(t)
-	box := privateRegistry(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	sb := privateRegistry(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		equal(t, r.Header.Get("X-Http-Method-Override"), "")
 		w.Header().Set("Set-Cookie", "session=canary")
 		http.Redirect(w, r, "http://"+elsewhere+"/blob", http.StatusFound)
 	}))
-	reply := sh(t, box, `curl -sSi -H Authorization:mine -H X-HTTP-Method-Override:DELETE "$1/lib"`, box.URL("deps"))
+	reply := sh(t, sb, `curl -sSi -H Authorization:mine -H X-HTTP-Method-Override:DELETE "$1/lib"`, sb.URL("deps"))
 	if !strings.Contains(reply, "Location: http://"+elsewhere+"/blob") || strings.Contains(reply, "canary") {
 		t.Errorf("the task got:\n%s", reply)
 	}

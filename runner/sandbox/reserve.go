@@ -11,11 +11,11 @@ import (
 )
 
 const (
-	// The default reserve is a part of the disk, up to a size.
+	// The default reserve is a tenth of the disk, up to 2 GiB.
 	reservePart, largestReserve = 10, 2 << 30
-	// littlePart is the part of the reserve that a command can write without blame. The
-	// default number of workers can then take half of it.
-	littlePart = 16
+	// A command that has written less than 1/smallWritePart of the reserve is never stopped for it. The
+	// default number of workers can so take half of the reserve.
+	smallWritePart = 16
 )
 
 // reserve keeps commands from taking the last of the disk.
@@ -25,47 +25,47 @@ type reserve struct {
 	freeing   singleflight.Group
 
 	mu      sync.Mutex
-	running []*meter
-	// excused is the shortage that has been dealt with. Without it, a stopped command's files
-	// would be blamed on the next command until they are deleted.
-	excused int64
+	running []*diskMonitor
+	// handled is the shortage that has been acted on already. Without it, a stopped command's files would
+	// count against the next command until they are deleted.
+	handled int64
 }
 
-func (r *reserve) join(m *meter) {
+func (r *reserve) add(m *diskMonitor) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.running = append(r.running, m)
 }
 
-func (r *reserve) leave(m *meter) {
+func (r *reserve) remove(m *diskMonitor) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.running = slices.DeleteFunc(r.running, func(other *meter) bool { return other == m })
+	r.running = slices.DeleteFunc(r.running, func(other *diskMonitor) bool { return other == m })
 }
 
-// check acts when the room on m's disk falls below the reserve, and again whenever it falls further.
-func (r *reserve) check(m *meter) {
+// check acts when the free space on m's disk falls below the reserve, and again whenever it falls further.
+func (r *reserve) check(m *diskMonitor) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	size := cmp.Or(r.size, min(m.first.size.bytes/reservePart, largestReserve))
-	little := size / littlePart
-	shortage := size - m.disk().room()
-	if r.excused = max(min(r.excused, shortage+little), 0); shortage <= r.excused {
+	size := cmp.Or(r.size, min(m.initial.size.bytes/reservePart, largestReserve))
+	small := size / smallWritePart
+	shortage := size - m.disk().available()
+	if r.handled = max(min(r.handled, shortage+small), 0); shortage <= r.handled {
 		return
 	}
-	if !slices.ContainsFunc(r.running, (*meter).stopped) {
-		r.awaitCaches(m, size/2)
-		if now := m.disk(); now.room() < size {
-			if culprit, written := r.largest(now); written > little {
-				culprit.stop(fmt.Sprintf("the server's disk ran into its reserve of %d MiB, and this command had written the most", size>>20))
+	if !slices.ContainsFunc(r.running, (*diskMonitor).stopped) {
+		r.awaitFreeSpace(m, size/2)
+		if now := m.disk(); now.available() < size {
+			if writer, written := r.largestWriter(now); written > small {
+				writer.stop(fmt.Sprintf("the server's disk ran into its reserve of %d MiB, and this command had written the most", size>>20))
 			}
 		}
 	}
-	r.excused = size - m.disk().room() + little
+	r.handled = size - m.disk().available() + small
 }
 
-// awaitCaches waits for freeSpace, but not while the room is below least and still falling.
-func (r *reserve) awaitCaches(m *meter, least int64) {
+// awaitFreeSpace waits for freeSpace, but not while the free space is below least and still falling.
+func (r *reserve) awaitFreeSpace(m *diskMonitor, least int64) {
 	if r.freeSpace == nil {
 		return
 	}
@@ -74,35 +74,35 @@ func (r *reserve) awaitCaches(m *meter, least int64) {
 		return nil, nil
 	})
 	for {
-		before := m.disk().room()
+		before := m.disk().available()
 		select {
 		case <-done:
 			return
 		case <-time.After(diskInterval):
 		}
-		if m.disk().room() < min(before, least) {
+		if m.disk().available() < min(before, least) {
 			return
 		}
 	}
 }
 
-// largest finds the command that has written the most. One that can't be measured in full is
-// charged with all that the disk has lost in its time, and that no command accounts for.
-func (r *reserve) largest(now disk) (culprit *meter, most int64) {
+// largestWriter finds the command that has written the most. If a command can't be measured in full, all the
+// space counts against it that the disk has lost since it started and that no other command accounts for.
+func (r *reserve) largestWriter(now disk) (writer *diskMonitor, most int64) {
 	var usages []*usage
 	var accounted int64
 	for _, m := range r.running {
 		u := m.measure()
-		usages, accounted = append(usages, u), accounted+now.weigh(u.amount)
+		usages, accounted = append(usages, u), accounted+now.inBytes(u.amount)
 	}
 	for i, m := range r.running {
-		written := now.weigh(usages[i].amount)
+		written := now.inBytes(usages[i].amount)
 		if usages[i].partial {
-			written += max(now.weigh(m.first.free)-now.room()-accounted, 0)
+			written += max(now.inBytes(m.initial.free)-now.available()-accounted, 0)
 		}
 		if written > most {
-			culprit, most = m, written
+			writer, most = m, written
 		}
 	}
-	return culprit, most
+	return writer, most
 }

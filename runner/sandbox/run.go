@@ -22,7 +22,7 @@ const stopGrace = 10 * time.Second
 // ErrNotFound is wrapped by the error for a program that doesn't exist or can't be executed.
 var ErrNotFound = exec.ErrNotFound
 
-// notFoundError is ErrNotFound in more exact words.
+// notFoundError is [ErrNotFound] with the name of the program and the cause.
 type notFoundError string
 
 func (e notFoundError) Error() string { return string(e) }
@@ -48,48 +48,48 @@ func (e *ExitError) Error() string {
 
 // Command is a program to run in the workspace.
 type Command struct {
-	// Args starts with the program, which is looked up on the box's PATH.
+	// Args starts with the program, which is looked up on the sandbox's PATH.
 	Args []string
-	// Env is added to the box's clean environment, as NAME=value.
+	// Env is added to the sandbox's clean environment, as NAME=value.
 	Env []string
 	// Stdin need not end: Run leaves its last Read pending. Nil is empty.
 	Stdin io.Reader
 	// Stdout and Stderr may be nil, or the same writer.
 	Stdout, Stderr io.Writer
-	// Quick makes the workspace and the home read-only, and starts without looking through them.
-	// It is for a command that follows another: what Sluice has added since may be closed to it.
+	// Quick makes the workspace and the home read-only, and skips the walk that gives their files to the
+	// task's user. So the command may be unable to read what Sluice has added since the last command.
 	Quick bool
 }
 
-// Run runs a command until its main process exits, ctx ends or the box closes.
+// Run runs a command until its main process exits, ctx ends or the sandbox closes.
 // Every process that it started is dead when Run returns. The error is an
 // *ExitError, wraps ErrNotFound, is the context's, or is the sandbox's own failure.
-func (b *Box) Run(ctx context.Context, c Command) error {
-	b.running.RLock()
-	defer b.running.RUnlock()
+func (sb *Sandbox) Run(ctx context.Context, c Command) error {
+	sb.running.RLock()
+	defer sb.running.RUnlock()
 	switch {
 	case len(c.Args) == 0:
 		return errors.New("sandbox: the command is empty")
-	case b.open.Err() != nil:
-		return errors.New("sandbox: the box is closed")
+	case sb.lifetime.Err() != nil:
+		return errors.New("sandbox: it is closed")
 	case ctx.Err() != nil:
 		return ctx.Err()
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(b.open, cancel)()
+	defer context.AfterFunc(sb.lifetime, cancel)()
 
-	own, err := b.folders(c)
+	own, err := sb.folders(c)
 	if err == nil && !c.Quick {
-		err = b.sandbox.lend(b.spec.Home, b.uid)
+		err = sb.runtime.chownAll(sb.spec.Home, sb.uid)
 	}
-	if err == nil && !c.Quick && !b.spec.Lent {
-		err = b.sandbox.lend(b.spec.Workspace, b.uid)
+	if err == nil && !c.Quick && !sb.spec.Owned {
+		err = sb.runtime.chownAll(sb.spec.Workspace, sb.uid)
 	}
 	if err != nil {
 		return fmt.Errorf("sandbox: %w", errors.Join(err, own.release()))
 	}
-	err = b.sandbox.metered(ctx, own, func(ctx context.Context, m *meter) error { return b.supervise(ctx, c, m) })
+	err = sb.runtime.withDiskLimits(ctx, own, func(ctx context.Context, m *diskMonitor) error { return sb.supervise(ctx, c, m) })
 	if releaseErr := own.release(); releaseErr != nil {
 		return errors.Join(err, fmt.Errorf("sandbox: %w", releaseErr))
 	}
@@ -97,24 +97,24 @@ func (b *Box) Run(ctx context.Context, c Command) error {
 }
 
 // supervise starts a supervisor, gives it the command and waits for its outcome.
-func (b *Box) supervise(ctx context.Context, c Command, m *meter) error {
-	var files inherited
+func (sb *Sandbox) supervise(ctx context.Context, c Command, m *diskMonitor) error {
+	var files extraFiles
 	control, err := files.addControl()
 	if err != nil {
 		return err
 	}
 	defer control.Close()
-	streams, err := b.connect(c, &files)
-	defer streams.finish(ctx, b.sandbox.opts.Off)
+	streams, err := sb.connect(c, &files)
+	defer streams.finish(ctx, sb.runtime.opts.Off)
 	if err != nil {
 		files.close()
 		return err
 	}
 
-	var complaints bytes.Buffer
-	cmd, err := b.supervisor(ctx, m.folders, &files)
+	var stderr bytes.Buffer
+	cmd, err := sb.supervisor(ctx, m.folders, &files)
 	if err == nil {
-		cmd.Stderr = &complaints
+		cmd.Stderr = &stderr
 		// The supervisor ends everything when its input ends: now, or when Sluice dies.
 		// Killing bwrap instead would leave no way to wait for the processes inside.
 		cmd.Cancel = control.CloseWrite
@@ -126,41 +126,41 @@ func (b *Box) supervise(ctx context.Context, c Command, m *meter) error {
 	}
 	exited := make(chan struct{})
 	go killIfStuck(ctx, cmd.Process.Pid, exited)
-	result, talkErr := b.talk(control, c, m)
+	result, exchangeErr := sb.exchange(control, c, m)
 	_ = control.CloseWrite()
 	waitErr := cmd.Wait()
 	close(exited)
 
 	switch {
-	case talkErr == nil:
+	case exchangeErr == nil:
 		return result.err(c.Args[0])
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case complaints.Len() > 0:
-		return errors.New(strings.TrimSpace(complaints.String()))
+	case stderr.Len() > 0:
+		return errors.New(strings.TrimSpace(stderr.String()))
 	default:
-		return fmt.Errorf("the sandbox ended unexpectedly: %w", errors.Join(waitErr, talkErr))
+		return fmt.Errorf("the sandbox ended unexpectedly: %w", errors.Join(waitErr, exchangeErr))
 	}
 }
 
-func (b *Box) supervisor(ctx context.Context, own folders, files *inherited) (*exec.Cmd, error) {
-	program, args := b.sandbox.self, []string{supervisorArg}
-	if !b.sandbox.opts.Off {
-		options, err := b.bwrapOptions(own, files)
+func (sb *Sandbox) supervisor(ctx context.Context, own folders, files *extraFiles) (*exec.Cmd, error) {
+	program, args := sb.runtime.self, []string{supervisorArg}
+	if !sb.runtime.opts.Off {
+		options, err := sb.bwrapOptions(own, files)
 		if err != nil {
 			return nil, err
 		}
-		program, args = b.sandbox.bwrap, slices.Concat(options, []string{"--", insideSelf}, args)
+		program, args = sb.runtime.bwrap, slices.Concat(options, []string{"--", insideSelf}, args)
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Env = []string{} // nil would pass on Sluice's secrets
 	cmd.Dir = "/"
 	cmd.ExtraFiles = *files
 	cmd.SysProcAttr = new(syscall.SysProcAttr)
-	if b.sandbox.namespace != nil {
-		*cmd.SysProcAttr = *b.sandbox.namespace
+	if sb.runtime.namespace != nil {
+		*cmd.SysProcAttr = *sb.runtime.namespace
 	}
-	cmd.SysProcAttr.Setsid = true // no terminal to type into
+	cmd.SysProcAttr.Setsid = true // The task must not be able to type into Sluice's terminal.
 	return cmd, nil
 }
 
@@ -176,40 +176,40 @@ func killIfStuck(ctx context.Context, group int, exited <-chan struct{}) {
 	}
 }
 
-// talk sends the order, serves the listener that the supervisor opened in its
+// exchange sends the request, serves the listener that the supervisor opened in its
 // network, and reads the outcome.
-func (b *Box) talk(control *net.UnixConn, c Command, m *meter) (result outcome, err error) {
-	opts := b.sandbox.opts
-	job := order{
-		Args: c.Args, Env: b.environment(c.Env), Dir: b.Workspace(),
-		Isolated: !opts.Off, UID: b.uid, Memory: opts.Memory, Processes: opts.Processes,
+func (sb *Sandbox) exchange(control *net.UnixConn, c Command, m *diskMonitor) (result outcome, err error) {
+	opts := sb.runtime.opts
+	req := request{
+		Args: c.Args, Env: sb.environment(c.Env), Dir: sb.Workspace(),
+		Isolated: !opts.Off, UID: sb.uid, Memory: opts.Memory, Processes: opts.Processes,
 	}
-	if err := gob.NewEncoder(control).Encode(job); err != nil {
+	if err := gob.NewEncoder(control).Encode(req); err != nil {
 		return result, err
 	}
-	if job.Isolated {
+	if req.Isolated {
 		listener, proc, err := receiveHandles(control)
 		if err != nil {
 			return result, err
 		}
 		m.proc.Store(proc)
 		defer listener.Close()
-		b.serve(listener)
+		sb.serve(listener)
 	}
 	err = gob.NewDecoder(control).Decode(&result)
 	return result, err
 }
 
-// inherited are the files that the supervisor finds from descriptor 3 on.
-type inherited []*os.File
+// extraFiles are the files that the supervisor finds from descriptor 3 on.
+type extraFiles []*os.File
 
 // add takes over file and returns its descriptor in the supervisor.
-func (f *inherited) add(file *os.File) string {
+func (f *extraFiles) add(file *os.File) string {
 	*f = append(*f, file)
 	return fmt.Sprint(controlFD + len(*f) - 1)
 }
 
-func (f *inherited) close() {
+func (f *extraFiles) close() {
 	for _, file := range *f {
 		_ = file.Close()
 	}

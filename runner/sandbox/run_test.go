@@ -18,22 +18,22 @@ import (
 
 func TestStreamsAndExit(t *testing.T) {
 	bothModes(t, func(t *testing.T, opts Options) {
-		box := open(t, opts, Spec{})
+		sb := open(t, opts, Spec{})
 		var stdout, stderr bytes.Buffer
-		err := box.Run(t.Context(), Command{
+		err := sb.Run(t.Context(), Command{
 			Args:  shell(`cat /dev/stdin; printf %s "$1" >/dev/stderr; exit 7`, "a $b \xff"),
 			Stdin: strings.NewReader("in"), Stdout: &stdout, Stderr: &stderr,
 		})
 		equal(t, exitOf(t, err).Code, 7)
 		equal(t, stdout.String(), "in")
 		equal(t, stderr.String(), "a $b \xff")
-		equal(t, sh(t, box, "echo 1; echo 2 >&2; echo 3"), "1\n2\n3")
-		equal(t, len(sh(t, box, "head -c 3000000 /dev/zero")), 3000000)
+		equal(t, sh(t, sb, "echo 1; echo 2 >&2; echo 3"), "1\n2\n3")
+		equal(t, len(sh(t, sb, "head -c 3000000 /dev/zero")), 3000000)
 
-		_, err = output(t.Context(), box, shell("kill -TERM $$")...)
+		_, err = output(t.Context(), sb, shell("kill -TERM $$")...)
 		equal(t, err.Error(), "exit status 143")
-		equal(t, sh(t, box, "pwd; echo $HOME"), box.Workspace()+"\n"+box.Home())
-		sh(t, box, `test -x "$1"`, box.Self())
+		equal(t, sh(t, sb, "pwd; echo $HOME"), sb.Workspace()+"\n"+sb.Home())
+		sh(t, sb, `test -x "$1"`, sb.Self())
 	})
 }
 
@@ -51,15 +51,15 @@ func TestProgramNotFound(t *testing.T) {
 		workspace := t.TempDir()
 		write(t, workspace+"/plain", "#!/bin/sh", 0o644)
 		write(t, workspace+"/orphan", "#!/no/such/interpreter", 0o755)
-		box := open(t, opts, Spec{Workspace: workspace})
+		sb := open(t, opts, Spec{Workspace: workspace})
 		for _, program := range []string{"no-such-program", "./plain", "./orphan"} {
-			_, err := output(t.Context(), box, program)
+			_, err := output(t.Context(), sb, program)
 			equal(t, errors.Is(err, ErrNotFound), true)
 			mentions(t, err, program)
 		}
-		_, err := output(t.Context(), box, shell("exit 127")...)
+		_, err := output(t.Context(), sb, shell("exit 127")...)
 		equal(t, errors.Is(err, ErrNotFound), false)
-		_, err = output(t.Context(), box)
+		_, err = output(t.Context(), sb)
 		mentions(t, err, "empty")
 	})
 }
@@ -75,9 +75,9 @@ func TestCleanEnvironment(t *testing.T) {
 	defer syscall.Close(leaked)
 
 	bothModes(t, func(t *testing.T, opts Options) {
-		box := open(t, opts, Spec{})
+		sb := open(t, opts, Spec{})
 		var out bytes.Buffer
-		check(t, box.Run(t.Context(), Command{
+		check(t, sb.Run(t.Context(), Command{
 			Args: shell(`echo $LANG $TERM; env; cat /proc/$PPID/environ || true; ls -l /dev/fd/`),
 			Env:  []string{"TERM=command"}, Stdout: &out,
 		}))
@@ -109,14 +109,14 @@ func waitUnlocked(t *testing.T, workspace string) {
 }
 
 // start runs a script, with an input that never ends, until its first line of output.
-func start(ctx context.Context, t *testing.T, box *Box, script string) <-chan error {
+func start(ctx context.Context, t *testing.T, sb *Sandbox, script string) <-chan error {
 	t.Helper()
 	stdin, silent := io.Pipe()
 	lines, stdout := io.Pipe()
 	t.Cleanup(func() { check(t, errors.Join(silent.Close(), lines.Close())) })
 	done := make(chan error, 1)
 	go func() {
-		done <- box.Run(ctx, Command{Args: shell(script), Stdin: stdin, Stdout: stdout})
+		done <- sb.Run(ctx, Command{Args: shell(script), Stdin: stdin, Stdout: stdout})
 		_ = stdout.Close()
 	}()
 	if _, err := bufio.NewReader(lines).ReadString('\n'); err != nil {
@@ -129,17 +129,17 @@ func TestWholeTreeDies(t *testing.T) {
 	bothModes(t, func(t *testing.T, opts Options) {
 		for _, end := range []string{"exit", "cancel", "close"} {
 			workspace := t.TempDir()
-			box := open(t, opts, Spec{Workspace: workspace})
+			sb := open(t, opts, Spec{Workspace: workspace})
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			if end == "exit" {
-				check(t, <-start(ctx, t, box, detach))
+				check(t, <-start(ctx, t, sb, detach))
 			} else {
-				done := start(ctx, t, box, detach+"trap '' TERM; sleep 600")
+				done := start(ctx, t, sb, detach+"trap '' TERM; sleep 600")
 				equal(t, locked(t, workspace), true)
 				if end == "close" {
-					check(t, box.Close())
-					mentions(t, box.Run(ctx, Command{Args: []string{"true"}}), "closed")
+					check(t, sb.Close())
+					mentions(t, sb.Run(ctx, Command{Args: []string{"true"}}), "closed")
 				} else {
 					cancel()
 				}
@@ -156,8 +156,8 @@ func TestWholeTreeDies(t *testing.T) {
 
 func TestTreeDiesWithSluice(t *testing.T) {
 	if workspace := os.Getenv("DOOMED_WORKSPACE"); workspace != "" {
-		box := open(t, Options{}, Spec{Workspace: workspace, Home: workspace})
-		t.Fatal(box.Run(t.Context(), Command{Args: shell(detach + "sleep 600"), Stdout: os.Stdout}))
+		sb := open(t, Options{}, Spec{Workspace: workspace, Home: workspace})
+		t.Fatal(sb.Run(t.Context(), Command{Args: shell(detach + "sleep 600"), Stdout: os.Stdout}))
 	}
 	workspace := t.TempDir()
 	sluice := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run=^TestTreeDiesWithSluice$")
@@ -174,10 +174,10 @@ func TestTreeDiesWithSluice(t *testing.T) {
 }
 
 func TestCancelWhileStarting(t *testing.T) {
-	box := open(t, Options{}, Spec{})
+	sb := open(t, Options{}, Spec{})
 	for delay := range 25 {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Duration(delay)*time.Millisecond)
-		_, err := output(ctx, box, "sleep", "600")
+		_, err := output(ctx, sb, "sleep", "600")
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Errorf("after %d ms: %v", delay, err)
@@ -195,15 +195,15 @@ func TestCancelWhileOutputIsNotRead(t *testing.T) {
 
 func TestMemoryLimit(t *testing.T) {
 	t.Parallel()
-	box := open(t, Options{Memory: 64 << 20}, Spec{})
+	sb := open(t, Options{Memory: 64 << 20}, Spec{})
 	// Each holds 30 MB, blocked on a full pipe.
-	_, err := output(t.Context(), box, shell("for i in 1 2 3; do dd if=/dev/zero bs=30M count=1 | sleep 600 & done; wait")...)
+	_, err := output(t.Context(), sb, shell("for i in 1 2 3; do dd if=/dev/zero bs=30M count=1 | sleep 600 & done; wait")...)
 	mentions(t, exitOf(t, err), "64 MiB of memory")
 	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
-		sh(t, box, "head -c 1M /dev/zero >$1/small", dir)
-		denied(t, box, "head -c 17M /dev/zero >$1/large", dir)
+		sh(t, sb, "head -c 1M /dev/zero >$1/small", dir)
+		denied(t, sb, "head -c 17M /dev/zero >$1/large", dir)
 	}
-	equal(t, sh(t, box, "cat /proc/self/oom_score_adj"), "1000")
+	equal(t, sh(t, sb, "cat /proc/self/oom_score_adj"), "1000")
 }
 
 func TestProcessLimit(t *testing.T) {

@@ -1,209 +1,220 @@
-// Package sandbox runs a task's commands under bubblewrap. A command sees its
-// workspace, its home and a read-only system. Its only way out is one loopback
-// port, behind which Sluice serves the task's services and a filtering proxy.
 package sandbox
 
 import (
-	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"net/url"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
+	"sync"
+	"time"
+
+	"golang.org/x/net/netutil"
 )
 
+// These paths are the same on every machine, since agents find their sessions by the workspace's path. They
+// are under /task because hosts have no such folder: a mount keeps its host path, and must never land in the
+// workspace.
 const (
-	defaultMemory    = 8 << 30
-	defaultProcesses = 4096
-	defaultDisk      = 20 << 30
+	insideRoot      = "/task"
+	insideWorkspace = insideRoot + "/work"
+	insideHome      = insideRoot + "/home"
+	insideSelf      = insideRoot + "/sluice"
+	insideAddress   = "127.0.0.1:61000" // above the range of ephemeral ports
 )
 
-// Options are the operator's settings, shared by all tasks.
-type Options struct {
-	// Off runs commands with a clean environment but no isolation, and limits only their files.
-	Off bool
-	// Tools are host folders, mounted read-only at the same path and put on PATH.
-	Tools []string
-	// Hide lists files and folders that stay invisible under a mounted folder.
-	// A mount that names something inside a hidden folder shows only that.
-	Hide []string
-	// PrivateHosts are the host:port pairs that a task may be allowed to reach
-	// although their address is not public.
-	PrivateHosts []string
-	// Memory is the most that all of a command's processes may use, in bytes.
-	Memory int64
-	// Processes is the most processes and threads that a command may have.
-	Processes int
-	// Disk is the most that the files which a command makes or changes may take up, in bytes.
-	Disk int64
-	// Reserve is the free space that commands must leave on the workspaces' file system, in bytes.
-	Reserve int64
-	// FreeSpace, if not nil, deletes what nobody uses. It is called before a command is stopped for
-	// the reserve. Commands can't start or end meanwhile, so it must not wait for one.
-	FreeSpace func()
-	// Dir is a folder on the file system of the workspaces; the temporary folder by default.
-	Dir string
-	// Copies does without overlays, even where they work.
-	Copies bool
+// maxConnections keeps one task from using up Sluice's file descriptors.
+const maxConnections = 512
+
+// Spec says what the commands of one sandbox may see and reach.
+type Spec struct {
+	// Workspace and Home are existing host folders.
+	Workspace, Home string
+	// Under may be set only where [Runtime.Overlays] is true. Each command then gets a work folder for
+	// overlayfs beside Workspace and Home. Commands that overlap may miss each other's changes.
+	Under Under
+	// Owned says that all in the workspace is [Sandbox.Owner]'s already, which spares a walk through it.
+	Owned bool
+	// ReadOnly applies to the workspace.
+	ReadOnly bool
+	// Mounts are host files and folders, shown read-only at the same path.
+	Mounts []string
+	// AllowHosts are reachable through the proxy: host, host:port or *.domain.
+	AllowHosts []string
+	// Public allows every public address.
+	Public bool
+	// Services are served outside and appear inside at Sandbox.URL. A handler sees
+	// only the part of the path that follows that URL.
+	Services map[string]http.Handler
+	// URLs names variables that tell commands where a service is.
+	URLs map[string]string
+	// Redirects maps the start of a URL that git is given to a path under the services, such as
+	// github/owner/name.git.
+	Redirects map[string]string
 }
 
-// Sandbox opens boxes. It is safe for concurrent use.
+// Sandbox runs commands that share a workspace, a home and services. Each command
+// has its own processes, network and /tmp. A Sandbox is safe for concurrent use.
 type Sandbox struct {
-	opts    Options
-	self    string // this executable, which supervises each command
-	bwrap   string
-	asRoot  bool     // tasks need a user of their own
-	mounts  []string // the system, the toolchains and Tools
-	path    []string
-	private hostRules
-	reserve reserve
+	runtime *Runtime
+	spec    Spec
+	uid     int
+	base    string // the URL under which the services appear
+	proxy   *proxy
+	server  *http.Server
 
-	noOverlays error
-	namespace  *syscall.SysProcAttr // under root, what lets tasks share a user
+	lifetime context.Context // ends at Close
+	cancel   context.CancelFunc
+	running  sync.RWMutex // read-held by each Run
 }
 
-// New checks that a sandbox can start on this machine. If not, the error names
-// the cause and the remedy.
-func New(ctx context.Context, opts Options) (*Sandbox, error) {
-	s := &Sandbox{opts: opts, asRoot: !opts.Off && os.Geteuid() == 0}
-	if err := s.configure(); err != nil {
+// Open prepares a sandbox. The caller must close it.
+func (rt *Runtime) Open(spec Spec) (*Sandbox, error) {
+	sb := &Sandbox{runtime: rt, spec: spec, base: insideBase}
+	if err := sb.configure(); err != nil {
 		return nil, fmt.Errorf("sandbox: %w", err)
 	}
-	if opts.Off {
-		s.noOverlays = errors.New("the sandbox is off")
-		s.path = append(s.path, filepath.SplitList(os.Getenv("PATH"))...)
-	} else {
-		s.addSystem()
-		if err := s.probe(ctx); ctx.Err() != nil {
-			return nil, ctx.Err()
-		} else if err != nil {
-			return nil, fmt.Errorf("the sandbox cannot start: %w\n%s\n%s", err, remedy(runtime.GOOS, err), withoutSandbox)
-		}
+	sb.lifetime, sb.cancel = context.WithCancel(context.Background())
+	sb.server = &http.Server{
+		Handler:           http.HandlerFunc(sb.route),
+		BaseContext:       func(net.Listener) context.Context { return sb.lifetime },
+		ReadHeaderTimeout: time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
 	}
-	s.reserve = reserve{size: opts.Reserve, freeSpace: opts.FreeSpace} // only now, as the caches may not be open yet
-	return s, nil
+	if rt.opts.Off {
+		listener, err := new(net.ListenConfig).Listen(sb.lifetime, "tcp", "127.0.0.1:0")
+		if err != nil {
+			sb.cancel()
+			return nil, fmt.Errorf("sandbox: %w", err)
+		}
+		// Every user of the machine can reach this port, but can't guess the path.
+		sb.base = "http://" + listener.Addr().String() + "/" + rand.Text()
+		sb.serve(listener)
+	}
+	return sb, nil
 }
 
-func (s *Sandbox) configure() (err error) {
-	opts := &s.opts
-	if min(opts.Memory, int64(opts.Processes), opts.Disk, opts.Reserve) < 0 {
-		return errors.New("the limits cannot be negative")
+func (sb *Sandbox) configure() (err error) {
+	spec := &sb.spec
+	if spec.Workspace == "" || spec.Home == "" {
+		return errors.New("a sandbox needs a workspace and a home")
 	}
-	opts.Memory = cmp.Or(opts.Memory, defaultMemory)
-	opts.Processes = cmp.Or(opts.Processes, defaultProcesses)
-	opts.Disk = cmp.Or(opts.Disk, defaultDisk)
-	if !mainCalled {
-		return errors.New("call sandbox.Main first in main or TestMain")
+	if spec.Workspace, err = realPath(spec.Workspace); err != nil {
+		return fmt.Errorf("workspace: %w", err)
 	}
-	if s.self, err = os.Executable(); err != nil {
-		return err
+	if spec.Home, err = realPath(spec.Home); err != nil {
+		return fmt.Errorf("home: %w", err)
 	}
-	if s.self, err = realPath(s.self); err != nil {
-		return err
-	}
-	if s.private, err = parseHostRules(opts.PrivateHosts); err != nil {
-		return fmt.Errorf("private hosts: %w", err)
-	}
-	for _, tool := range opts.Tools {
-		if tool, err = s.mountable(tool); err != nil {
-			return fmt.Errorf("tools: %w", err)
+	for _, under := range []*string{&spec.Under.Workspace, &spec.Under.Home} {
+		if *under == "" {
+			continue
 		}
-		s.mounts = append(s.mounts, tool)
-		if bin := filepath.Join(tool, "bin"); exists(bin) {
-			tool = bin
+		if *under, err = realPath(*under); err != nil || !sb.runtime.Overlays() {
+			return fmt.Errorf("lower layer: %w", errors.Join(sb.runtime.noOverlays, err))
 		}
-		s.path = append(s.path, tool)
+	}
+	if sb.uid, err = sb.runtime.userFor(spec.Workspace); err != nil {
+		return fmt.Errorf("workspace: %w", err)
+	}
+	spec.Services, spec.Mounts = maps.Clone(spec.Services), slices.Clone(spec.Mounts)
+	for i, path := range spec.Mounts {
+		if spec.Mounts[i], err = sb.runtime.mountable(path); err != nil {
+			return err
+		}
+	}
+	if err := checkHosts(spec.AllowHosts); err != nil {
+		return fmt.Errorf("allowHosts: %w", err)
+	}
+	sb.proxy = newProxy(slices.Clone(spec.AllowHosts), sb.runtime.opts.PrivateHosts, spec.Public)
+	return nil
+}
+
+// Workspace is the workspace's path as commands see it.
+func (sb *Sandbox) Workspace() string { return sb.pathInside(insideWorkspace, sb.spec.Workspace) }
+
+// Home is the home's path as commands see it.
+func (sb *Sandbox) Home() string { return sb.pathInside(insideHome, sb.spec.Home) }
+
+// Self is the path of Sluice's executable as commands see it.
+func (sb *Sandbox) Self() string { return sb.pathInside(insideSelf, sb.runtime.self) }
+
+func (sb *Sandbox) pathInside(inside, outside string) string {
+	if sb.runtime.opts.Off {
+		return outside
+	}
+	return inside
+}
+
+// URL is where commands find a service. It has a path, and no final slash.
+func (sb *Sandbox) URL(service string) string { return sb.base + "/" + url.PathEscape(service) }
+
+// RefusedHosts lists the first hosts that the proxy refused, each once, in a
+// form that AllowHosts accepts.
+func (sb *Sandbox) RefusedHosts() []string { return sb.proxy.refusedHosts() }
+
+// Close ends the sandbox's commands and connections. It leaves the workspace and home.
+func (sb *Sandbox) Close() error {
+	sb.cancel()
+	sb.running.Lock()
+	defer sb.running.Unlock()
+	sb.proxy.transport.CloseIdleConnections()
+	if err := sb.server.Close(); !errors.Is(err, net.ErrClosed) { // each Run closes its own listener
+		return err
 	}
 	return nil
 }
 
-// addSystem makes the host's system folders and its go and node usable inside.
-func (s *Sandbox) addSystem() {
-	s.mounts = append(s.mounts, systemMounts()...)
-	for _, name := range []string{"go", "node"} {
-		program, mounts, err := ProgramMounts(name)
-		if err != nil {
-			continue // the host doesn't have it either
+func (sb *Sandbox) serve(listener net.Listener) {
+	go func() { _ = sb.server.Serve(netutil.LimitListener(listener, maxConnections)) }()
+}
+
+// serviceURLKey holds, in a request's context, the URL of the service that it reached.
+type serviceURLKey struct{}
+
+func (sb *Sandbox) route(w http.ResponseWriter, r *http.Request) {
+	elsewhere := r.Method == http.MethodConnect || r.URL.IsAbs() && r.URL.Host != insideAddress
+	if elsewhere && !sb.runtime.opts.Off {
+		sb.proxy.ServeHTTP(w, r)
+		return
+	}
+	for name, handler := range sb.spec.Services {
+		address, err := url.Parse(sb.URL(name))
+		if err == nil && within(r.URL.Path, address.Path) {
+			ctx := context.WithValue(r.Context(), serviceURLKey{}, address.String())
+			http.StripPrefix(address.Path, handler).ServeHTTP(w, r.WithContext(ctx))
+			return
 		}
-		s.mounts = append(s.mounts, mounts...)
-		if dir := filepath.Dir(program); !slices.Contains(systemPath, dir) {
-			if target, err := realPath(program); err == nil {
-				s.path = append(s.path, filepath.Dir(target))
-			}
+	}
+	http.NotFound(w, r)
+}
+
+// environment takes nothing from Sluice's own, which holds secrets. Of two values for a name, the later wins.
+func (sb *Sandbox) environment(extra []string) []string {
+	env := []string{
+		"PATH=" + strings.Join(sb.runtime.path, string(os.PathListSeparator)),
+		"HOME=" + sb.Home(), "PWD=" + sb.Workspace(), "USER=" + userName, "LOGNAME=" + userName,
+		"LANG=C.UTF-8", "TERM=dumb", "GIT_TERMINAL_PROMPT=0", "npm_config_update_notifier=false",
+	}
+	if redirects := sb.gitRedirects(); redirects != "" {
+		env = append(env, "GIT_CONFIG_PARAMETERS="+redirects)
+	}
+	if !sb.runtime.opts.Off {
+		const direct = "127.0.0.1,localhost,::1"
+		env = append(env, "NODE_USE_ENV_PROXY=1", "NO_PROXY="+direct, "no_proxy="+direct)
+		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
+			env = append(env, name+"="+sb.base)
 		}
 	}
-	s.path = append(s.path, systemPath...)
-}
-
-func (s *Sandbox) probe(ctx context.Context) (err error) {
-	if s.bwrap, err = exec.LookPath("bwrap"); err != nil {
-		return err
+	for name, service := range sb.spec.URLs {
+		env = append(env, name+"="+sb.URL(service))
 	}
-	if s.noOverlays = s.tryOverlays(ctx); s.noOverlays == nil {
-		return nil
-	}
-	s.namespace = nil
-	dir, err := os.MkdirTemp("", "sluice-probe-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
-	return s.runOnce(ctx, Spec{Workspace: dir, Home: dir}, "true")
-}
-
-func (s *Sandbox) runOnce(ctx context.Context, spec Spec, args ...string) error {
-	box, err := s.Open(spec)
-	if err != nil {
-		return err
-	}
-	return errors.Join(box.Run(ctx, Command{Args: args}), box.Close())
-}
-
-const withoutSandbox = "SLUICE_SANDBOX=off runs without a sandbox: agents can then read everything that Sluice can, its keys included."
-
-// remedy says what an operator can do about a failed probe.
-func remedy(goos string, err error) string {
-	const (
-		ubuntu = "On Ubuntu 24.04, AppArmor restricts user namespaces: install apparmor-profiles and load its " +
-			"bwrap-userns-restrict profile, or set the sysctl kernel.apparmor_restrict_unprivileged_userns=0."
-		docker = "In Docker, add --security-opt seccomp=unconfined --security-opt apparmor=unconfined " +
-			"--security-opt systempaths=unconfined, and run as a user other than root. " +
-			"On a host, allow user namespaces (the sysctl user.max_user_namespaces)."
-	)
-	switch text := err.Error(); {
-	case goos != "linux":
-		return "It needs Linux. On macOS, run Sluice in a Linux container or virtual machine."
-	case errors.Is(err, exec.ErrNotFound):
-		return "Install bubblewrap, for example with `apt install bubblewrap`."
-	case strings.Contains(text, "Unknown option"):
-		return "Install bubblewrap 0.8 or later."
-	case strings.Contains(text, "RTM_NEWADDR"), strings.Contains(text, "uid map"):
-		return ubuntu
-	default:
-		return docker + "\n" + ubuntu
-	}
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// realPath is the absolute form of path, with no symbolic link in it.
-func realPath(path string) (string, error) {
-	abs, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(abs)
-}
-
-// within reports whether path is dir or lies under it. Both are clean and absolute.
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+	return append(env, extra...)
 }

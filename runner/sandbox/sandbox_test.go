@@ -19,8 +19,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-// open gives a box, with new folders unless spec names some.
-func open(t testing.TB, opts Options, spec Spec) *Box {
+// open gives a sandbox, with new folders unless spec names some.
+func open(t testing.TB, opts Options, spec Spec) *Sandbox {
 	t.Helper()
 	if spec.Workspace == "" {
 		spec.Workspace = t.TempDir()
@@ -30,10 +30,10 @@ func open(t testing.TB, opts Options, spec Spec) *Box {
 	}
 	s, err := New(t.Context(), opts)
 	check(t, err)
-	box, err := s.Open(spec)
+	sb, err := s.Open(spec)
 	check(t, err)
-	t.Cleanup(func() { check(t, box.Close()) })
-	return box
+	t.Cleanup(func() { check(t, sb.Close()) })
+	return sb
 }
 
 // bothModes runs a test of what holds with and without isolation.
@@ -46,16 +46,16 @@ func shell(script string, args ...string) []string {
 	return append([]string{"sh", "-ec", script, "sh"}, args...)
 }
 
-func output(ctx context.Context, box *Box, args ...string) (string, error) {
+func output(ctx context.Context, sb *Sandbox, args ...string) (string, error) {
 	var out bytes.Buffer
-	err := box.Run(ctx, Command{Args: args, Stdout: &out, Stderr: &out})
+	err := sb.Run(ctx, Command{Args: args, Stdout: &out, Stderr: &out})
 	return strings.TrimSpace(out.String()), err
 }
 
 // sh runs a script that must succeed.
-func sh(t testing.TB, box *Box, script string, args ...string) string {
+func sh(t testing.TB, sb *Sandbox, script string, args ...string) string {
 	t.Helper()
-	out, err := output(t.Context(), box, shell(script, args...)...)
+	out, err := output(t.Context(), sb, shell(script, args...)...)
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, out)
 	}
@@ -63,10 +63,10 @@ func sh(t testing.TB, box *Box, script string, args ...string) string {
 }
 
 // denied runs a script that must fail.
-func denied(t *testing.T, box *Box, script string, args ...string) {
+func denied(t *testing.T, sb *Sandbox, script string, args ...string) {
 	t.Helper()
 	var exit *ExitError
-	if out, err := output(t.Context(), box, shell(script, args...)...); !errors.As(err, &exit) || exit.Code == 127 {
+	if out, err := output(t.Context(), sb, shell(script, args...)...); !errors.As(err, &exit) || exit.Code == 127 {
 		t.Errorf("%s %q: got %v, want a refusal\n%s", script, args, err, out)
 	}
 }
@@ -189,10 +189,10 @@ func BenchmarkRun(b *testing.B) {
 	}
 	measure := func(name string, spec Spec, quick bool) {
 		b.Run(name, func(b *testing.B) {
-			box := open(b, Options{}, spec)
-			check(b, box.Run(b.Context(), Command{Args: []string{"true"}}))
+			sb := open(b, Options{}, spec)
+			check(b, sb.Run(b.Context(), Command{Args: []string{"true"}}))
 			for b.Loop() {
-				check(b, box.Run(b.Context(), Command{Args: []string{"true"}, Quick: quick}))
+				check(b, sb.Run(b.Context(), Command{Args: []string{"true"}, Quick: quick}))
 			}
 		})
 	}

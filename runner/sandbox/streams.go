@@ -16,21 +16,21 @@ const drainGrace = 2 * time.Second
 // streams copies a command's input and output through pipes, so that a task
 // never holds one of Sluice's own files or its terminal.
 type streams struct {
-	ends    []*os.File // Sluice's
+	ends    []*os.File // Sluice's ends of the pipes
 	copying sync.WaitGroup
 }
 
 // connect adds the command's standard input, output and error to files.
-func (b *Box) connect(c Command, files *inherited) (*streams, error) {
+func (sb *Sandbox) connect(c Command, files *extraFiles) (*streams, error) {
 	s := new(streams)
-	stdin, input, err := b.pipe()
+	stdin, input, err := sb.pipe()
 	if err != nil {
 		return s, err
 	}
 	files.add(stdin)
 	s.feed(input, c.Stdin)
 	for _, sink := range []io.Writer{c.Stdout, c.Stderr} {
-		output, stream, err := b.pipe()
+		output, stream, err := sb.pipe()
 		if err != nil {
 			return s, err
 		}
@@ -44,10 +44,10 @@ func (b *Box) connect(c Command, files *inherited) (*streams, error) {
 	return s, nil
 }
 
-// pipe makes one that the task's user owns, or the task could not open /dev/stderr.
-func (b *Box) pipe() (r, w *os.File, err error) {
-	if r, w, err = os.Pipe(); err == nil && b.sandbox.asRoot {
-		if err = r.Chown(b.uid, b.uid); err != nil {
+// pipe makes a pipe that the task's user owns. Otherwise the task could not open /dev/stderr.
+func (sb *Sandbox) pipe() (r, w *os.File, err error) {
+	if r, w, err = os.Pipe(); err == nil && sb.runtime.asRoot {
+		if err = r.Chown(sb.uid, sb.uid); err != nil {
 			err = errors.Join(err, r.Close(), w.Close())
 		}
 	}

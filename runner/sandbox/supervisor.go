@@ -18,7 +18,8 @@ import (
 
 const supervisorArg = "--sandbox-supervisor"
 
-// Without this check, a test binary that forgot Main would run its tests again inside.
+// mainCalled guards against a test binary that does not call Main, and so would run its tests again inside the
+// sandbox.
 var mainCalled bool
 
 // Main must be called first in main and in TestMain. If this process was
@@ -32,46 +33,47 @@ func Main() {
 		return
 	}
 	// syscall.Exit skips the race detector's pause of a second.
-	if err := followOrder(); err != nil {
+	if err := serveRequest(); err != nil {
 		fmt.Fprintln(os.Stderr, "sandbox supervisor:", err)
 		syscall.Exit(1)
 	}
 	syscall.Exit(0)
 }
 
-func followOrder() error {
-	// A task's `kill 1` must not end it. Ignoring signals would be inherited.
+func serveRequest() error {
+	// A task's `kill 1` must not end the supervisor. The signals are caught, since the command would inherit
+	// an ignored one.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
 	control, err := controlConn(controlFD)
 	if err != nil {
 		return err
 	}
-	var job order
-	if err := gob.NewDecoder(control).Decode(&job); err != nil {
+	var req request
+	if err := gob.NewDecoder(control).Decode(&req); err != nil {
 		return err
 	}
-	if job.Isolated {
-		if err := errors.Join(confine(job), sendHandles(control)); err != nil {
+	if req.Isolated {
+		if err := errors.Join(confine(req), sendHandles(control)); err != nil {
 			return err
 		}
 	}
-	result, err := job.carryOut(control)
+	result, err := req.run(control)
 	if err != nil {
 		return err
 	}
 	return gob.NewEncoder(control).Encode(result)
 }
 
-// carryOut runs the command until it exits, passes a limit or lifeline ends.
-func (o order) carryOut(lifeline io.Reader) (outcome, error) {
+// run runs the command until it exits, passes a limit, or Sluice closes the control socket.
+func (req request) run(control io.Reader) (outcome, error) {
 	marker := "SLUICE_COMMAND=" + rand.Text()
-	if !o.Isolated {
-		o.Env = append(o.Env, marker)
+	if !req.Isolated {
+		req.Env = append(req.Env, marker)
 	}
-	if err := errors.Join(withholdDescriptors(), o.enter()); err != nil {
+	if err := errors.Join(closeDescriptorsOnExec(), req.enter()); err != nil {
 		return outcome{}, err
 	}
-	pid, err := o.start()
+	pid, err := req.start()
 	if cannotExecute(err) {
 		return outcome{NotFound: errors.Unwrap(err).Error()}, nil
 	} else if err != nil {
@@ -80,28 +82,28 @@ func (o order) carryOut(lifeline io.Reader) (outcome, error) {
 
 	ended := make(chan ExitError, 2)
 	go func() { ended <- ExitError{Code: reap(pid)} }()
-	if o.Isolated {
+	if req.Isolated {
 		useHeadroom()
-		go func() { ended <- ExitError{Code: 128 + int(syscall.SIGKILL), Reason: watchMemory(o.Memory)} }()
+		go func() { ended <- ExitError{Code: 128 + int(syscall.SIGKILL), Reason: watchMemory(req.Memory)} }()
 	} else {
 		defer killTree(pid, marker)
 	}
-	cut := make(chan struct{})
+	closed := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline)
-		close(cut)
+		_, _ = io.Copy(io.Discard, control)
+		close(closed)
 	}()
 	select {
 	case exit := <-ended:
 		return outcome{Exit: exit}, nil
-	case <-cut:
+	case <-closed:
 		return outcome{}, errors.New("stopped")
 	}
 }
 
-// withholdDescriptors keeps the command from inheriting any, such as those that
-// Sluice's own parent left open.
-func withholdDescriptors() error {
+// closeDescriptorsOnExec keeps the command from inheriting descriptors, such as those that Sluice's own parent
+// left open.
+func closeDescriptorsOnExec() error {
 	dir, err := os.Open("/dev/fd")
 	if err != nil {
 		return err
@@ -118,24 +120,24 @@ func withholdDescriptors() error {
 
 // enter takes on the command's folder and environment, so that the program is
 // looked up as the command itself would look it up.
-func (o order) enter() error {
+func (req request) enter() error {
 	os.Clearenv()
-	for _, entry := range o.Env {
+	for _, entry := range req.Env {
 		name, value, _ := strings.Cut(entry, "=")
 		if err := os.Setenv(name, value); err != nil {
 			return fmt.Errorf("environment variable %q: %w", name, err)
 		}
 	}
-	return os.Chdir(o.Dir)
+	return os.Chdir(req.Dir)
 }
 
-func (o order) start() (pid int, err error) {
-	program, err := exec.LookPath(o.Args[0])
+func (req request) start() (pid int, err error) {
+	program, err := exec.LookPath(req.Args[0])
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return 0, err
 	}
 	streams := []uintptr{controlFD + 1, controlFD + 2, controlFD + 3}
-	pid, err = syscall.ForkExec(program, o.Args, &syscall.ProcAttr{
+	pid, err = syscall.ForkExec(program, req.Args, &syscall.ProcAttr{
 		Env: os.Environ(), Files: streams, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
 	if err != nil {

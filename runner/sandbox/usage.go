@@ -9,22 +9,24 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"sluice/runner/filetree"
 )
 
-// leastSize is what an empty file counts as, since a disk has only so many.
-const leastSize = 4096
+// minFileSize is the size that an empty file counts as, since a disk has only so many inodes.
+const minFileSize = 4096
 
-// amount is a quantity of disk.
+// amount is disk space and a number of inodes.
 type amount struct{ bytes, files int64 }
 
 // disk is the state of a file system. One that makes inodes as it needs them has no files.
 type disk struct{ size, free amount }
 
-// room is how much is left of whichever is scarcer, space or inodes.
-func (d disk) room() int64 { return d.weigh(d.free) }
+// available is how much is left of whichever is scarcer, space or inodes.
+func (d disk) available() int64 { return d.inBytes(d.free) }
 
-// weigh gives an amount in bytes. Where inodes are the scarcer, each is worth its share of the disk.
-func (d disk) weigh(a amount) int64 {
+// inBytes converts an amount to bytes. If inodes are scarcer than space, each counts as its share of the disk.
+func (d disk) inBytes(a amount) int64 {
 	perFile := float64(d.size.bytes) / float64(max(d.size.files, 1))
 	if d.size.files > 0 && float64(d.free.files)*perFile < float64(d.free.bytes) {
 		return int64(float64(a.files) * perFile)
@@ -32,19 +34,19 @@ func (d disk) weigh(a amount) int64 {
 	return a.bytes
 }
 
-// usage adds up the files that were made or changed since a time. Their own times
-// tell which, so a command starts without a first measurement.
+// usage adds up the files that were made or changed since a time. Each file's time of change decides that, so
+// a command can start without a first measurement.
 type usage struct {
 	since time.Time
 
 	mu sync.Mutex
 	amount
 	seen    map[uint64]bool // the inodes that can be met twice
-	partial bool            // something could not be looked into
+	partial bool            // Some files could not be read.
 }
 
 func (u *usage) add(info fs.FileInfo) {
-	stat := status(info)
+	stat := filetree.Stat(info)
 	if changed(stat).Before(u.since) {
 		return
 	}
@@ -56,14 +58,14 @@ func (u *usage) add(info fs.FileInfo) {
 		}
 		u.seen[stat.Ino] = true
 	}
-	u.bytes += max(stat.Blocks*512, leastSize)
+	u.bytes += max(stat.Blocks*512, minFileSize)
 	u.files++
 }
 
 func (u *usage) addFolder(folder string) {
-	err := walk(folder, func(dir *os.Root, _ string, info fs.FileInfo) error {
+	err := filetree.Walk(folder, func(dir *os.Root, _ string, info fs.FileInfo) error {
 		u.add(info)
-		if info.IsDir() && tooDeep(dir) {
+		if info.IsDir() && filetree.TooDeep(dir) {
 			return fs.ErrPermission
 		}
 		return nil
@@ -79,7 +81,7 @@ func (u *usage) addDeleted(proc *os.File) {
 	for _, process := range processes {
 		descriptors, err := os.ReadDir(process + "/fd")
 		if errors.Is(err, fs.ErrPermission) && filepath.Base(process) != "1" {
-			// A process that has exited is closed too, but has no memory.
+			// The descriptors of a process that has exited can't be read either, but it has no memory.
 			state, _ := os.ReadFile(process + "/status")
 			u.partial = u.partial || strings.Contains(string(state), "\nVmRSS:")
 		}
@@ -88,7 +90,7 @@ func (u *usage) addDeleted(proc *os.File) {
 			if target, _ := os.Readlink(link); !within(target, insideRoot) {
 				continue // it is in memory, or no file
 			}
-			if info, err := os.Stat(link); err == nil && status(info).Nlink == 0 {
+			if info, err := os.Stat(link); err == nil && filetree.Stat(info).Nlink == 0 {
 				u.add(info)
 			}
 		}

@@ -83,11 +83,11 @@ func (r *reader) guess(name, word string, long bool) []Option {
 			return ignored(others[0])
 		}
 	}
-	nearest, slips := textutil.Nearest(name, names)
+	nearest, typos := textutil.Nearest(name, names)
 	if i := slices.IndexFunc(names, func(n string) bool { return strings.HasPrefix(n, name) }); i >= 0 && long && len(name) > 2 {
-		nearest, slips = names[i], 1
+		nearest, typos = names[i], 1
 	}
-	if slips <= 1+len(nearest)/8 && (long || len(name) > len("code")) {
+	if typos <= 1+len(nearest)/8 && (long || len(name) > len("code")) {
 		r.mend(fmt.Sprintf("%s: did you mean `--%s`?", cause, nearest))
 		return resolve(nearest, r.spec.options())
 	}
@@ -166,7 +166,7 @@ func (r *reader) wrongValue(o Option, value string) bool {
 	if value != "" {
 		cause += ", not " + textutil.Ticked(value)
 	}
-	if nearest, slips := textutil.Nearest(value, values); o.Values != nil && slips <= 2 {
+	if nearest, typos := textutil.Nearest(value, values); o.Values != nil && typos <= 2 {
 		values = []string{nearest}
 	} else {
 		r.unsure = true

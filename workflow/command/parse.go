@@ -151,11 +151,11 @@ func nearMiss(word, rest string) (call, bool) {
 			return call{name: spec.Name, rest: " --" + option + rest}, true
 		}
 	}
-	name, slips := textutil.Nearest(word, commandNames)
+	name, typos := textutil.Nearest(word, commandNames)
 	short := len(name) <= len(Defer)
-	near := slips == 1 && (!short || name[0] == word[0]) ||
-		slips == 2 && len(name) >= len(Continue) ||
-		slips <= len("led") && !short && strings.HasPrefix(word, name)
+	near := typos == 1 && (!short || name[0] == word[0]) ||
+		typos == 2 && len(name) >= len(Continue) ||
+		typos <= len("led") && !short && strings.HasPrefix(word, name)
 	spec, _ := lookup(Name(name))
 	return call{name: spec.Name, rest: rest}, near
 }

@@ -72,27 +72,27 @@ func (n node) String() string {
 	return n.path
 }
 
-// findings sorts what lies directly in the tracked folders.
-type findings struct {
-	present   []node // tracked files and submodules
-	misfits   []node // each .git, and what has a tracked path but the wrong type
-	untracked []node
+// scanResult groups the entries of the tracked folders.
+type scanResult struct {
+	present    []node // tracked files and submodules
+	mismatched []node // each .git, and what has a tracked path but the wrong type
+	untracked  []node
 }
 
-// survey calls enter for each tracked folder before it reads it.
-func (c *Checkout) survey(enter func(dir string) error) (findings, error) {
-	return c.surveyAs(c.tracked, enter)
+// scan lists the tracked folders, and calls enter for each before it reads it.
+func (c *Checkout) scan(enter func(dir string) error) (scanResult, error) {
+	return c.scanAs(c.tracked, enter)
 }
 
-func (c *Checkout) surveyAs(tracked *layout, enter func(dir string) error) (findings, error) {
-	found := findings{present: make([]node, 0, len(tracked.files))}
+func (c *Checkout) scanAs(tracked *layout, enter func(dir string) error) (scanResult, error) {
+	found := scanResult{present: make([]node, 0, len(tracked.files))}
 	for dirs := []string{"."}; len(dirs) > 0; dirs = dirs[1:] {
 		if err := enter(c.abs(dirs[0])); err != nil {
-			return findings{}, err
+			return scanResult{}, err
 		}
 		nodes, err := c.list(dirs[0])
 		if err != nil {
-			return findings{}, err
+			return scanResult{}, err
 		}
 		for _, n := range nodes {
 			switch isFile := tracked.files[n.path] != ""; {
@@ -104,7 +104,7 @@ func (c *Checkout) surveyAs(tracked *layout, enter func(dir string) error) (find
 					found.present = append(found.present, n)
 				}
 			case isFile || tracked.dirs[n.path] || n.isGitDir():
-				found.misfits = append(found.misfits, n)
+				found.mismatched = append(found.mismatched, n)
 			default:
 				found.untracked = append(found.untracked, n)
 			}
@@ -125,7 +125,7 @@ func (c *Checkout) list(dir string) ([]node, error) {
 		switch {
 		case !n.isRules() || len(n.path) > maxPath:
 		case n.isContent() || n.kind.IsDir():
-			err = unlock(c.abs(n.path))
+			err = restoreAccess(c.abs(n.path))
 		default:
 			if err = os.Remove(c.abs(n.path)); err == nil {
 				continue

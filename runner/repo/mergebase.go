@@ -12,7 +12,7 @@ func (m *Mirror) MergeBase(ctx context.Context, a, b workflow.Commit) (workflow.
 		return "", err
 	}
 	base, err := m.git("merge-base", string(a), string(b)).line(ctx)
-	if saidNo(err) {
+	if exitedWithOne(err) {
 		return "", nil
 	}
 	return workflow.Commit(base), err

@@ -1,4 +1,4 @@
-package sandbox
+package filetree
 
 import (
 	"cmp"
@@ -15,14 +15,15 @@ import (
 // holds its whole path, so endless nesting would exhaust Sluice's memory.
 const maxPath = 4096
 
-func tooDeep(dir *os.Root) bool { return len(dir.Name()) > maxPath }
+// TooDeep reports whether a walk leaves out the contents of dir's subfolders.
+func TooDeep(dir *os.Root) bool { return len(dir.Name()) > maxPath }
 
-// visitor is called from several goroutines at once. Its error keeps the walk out of a folder.
-type visitor func(dir *os.Root, name string, info fs.FileInfo) error
+// Visitor is called from several goroutines at once. Its error keeps the walk out of a folder.
+type Visitor func(dir *os.Root, name string, info fs.FileInfo) error
 
-// walk visits all of a folder, each folder before its entries, and goes on after an error.
+// Walk visits all of a folder, each folder before its entries, and goes on after an error.
 // No link leads it outside, even while a command is changing the folder.
-func walk(folder string, visit visitor) error {
+func Walk(folder string, visit Visitor) error {
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return err
@@ -33,17 +34,17 @@ func walk(folder string, visit visitor) error {
 		return err
 	}
 	w := walker{visit: visit}
-	w.helpers.SetLimit(min(runtime.GOMAXPROCS(0), 8))
-	return errors.Join(w.entry(root, ".", info), w.helpers.Wait())
+	w.goroutines.SetLimit(min(runtime.GOMAXPROCS(0), 8))
+	return errors.Join(w.entry(root, ".", info), w.goroutines.Wait())
 }
 
 type walker struct {
-	visit   visitor
-	helpers errgroup.Group
+	visit      Visitor
+	goroutines errgroup.Group
 }
 
 func (w *walker) entry(parent *os.Root, name string, info fs.FileInfo) error {
-	if err := w.visit(parent, name, info); err != nil || !info.IsDir() || tooDeep(parent) {
+	if err := w.visit(parent, name, info); err != nil || !info.IsDir() || TooDeep(parent) {
 		return unlessGone(err)
 	}
 	dir, err := parent.OpenRoot(name)
@@ -51,7 +52,7 @@ func (w *walker) entry(parent *os.Root, name string, info fs.FileInfo) error {
 		return unlessGone(err)
 	}
 	descend := func() error { return errors.Join(unlessGone(w.entries(dir)), dir.Close()) }
-	if w.helpers.TryGo(descend) {
+	if w.goroutines.TryGo(descend) {
 		return nil
 	}
 	return descend()
@@ -64,7 +65,7 @@ func (w *walker) entries(dir *os.Root) error {
 	}
 	defer list.Close()
 	for failure := error(nil); ; {
-		entries, err := list.Readdir(1024) // a task can make millions
+		entries, err := list.Readdir(1024) // A task can make millions of entries.
 		for _, entry := range entries {
 			failure = cmp.Or(failure, w.entry(dir, entry.Name(), entry))
 		}

@@ -16,18 +16,18 @@ import (
 // SetupBranch is the branch of the checkout in which setup runs.
 const SetupBranch = "sluice/setup"
 
-// listStrays prints "COMMIT PATH" for what the task has committed or stashed beside its HEAD.
-const listStrays = `for commit in $(git rev-list -n 100 -F --committer="$(git config user.email)" --exclude=refs/heads/` + SetupBranch + ` --all \
+// listGitOnlyWork prints "COMMIT PATH" for what the task has committed or stashed beside its HEAD.
+const listGitOnlyWork = `for commit in $(git rev-list -n 100 -F --committer="$(git config user.email)" --exclude=refs/heads/` + SetupBranch + ` --all \
 	$(git stash list --format=%H) --not HEAD --remotes --tags "$1"); do
 	git diff-tree -r -z --root --name-only --no-commit-id --diff-merges=first-parent $commit | xargs -0 -r printf "$commit %s\0"
 done`
 
-// strayParts are the parts of a .git that hold such work. They go on to the agent's next turn.
-var strayParts = []string{"objects", "refs/heads", "refs/stash", "logs/refs/stash"}
+// gitOnlyParts are the parts of a .git that hold such work. They are restored for the agent's next turn.
+var gitOnlyParts = []string{"objects", "refs/heads", "refs/stash", "logs/refs/stash"}
 
-// findStrays names the files that such work changes and the result does not. If it changes them
-// too, the rest is likely a backup.
-func (k *capture) findStrays(ctx context.Context) error {
+// findGitOnlyWork reports the files that such work changes and the result does not. A file that the result
+// changes too is not reported, since the other version is likely a backup.
+func (k *capture) findGitOnlyWork(ctx context.Context) error {
 	if !k.ByAgent || !exist(k.abs(".git/logs")) { // git logs each move of a branch
 		return nil
 	}
@@ -35,19 +35,19 @@ func (k *capture) findStrays(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	named, strays := pathSet{}, false
+	named, found := pathSet{}, false
 	for _, change := range changes {
 		named[change.path] = true
 	}
-	out, err := k.ask(ctx, "", listStrays, string(k.view.Commit))
+	out, err := k.query(ctx, "", listGitOnlyWork, string(k.view.Commit))
 	for _, record := range splitNUL(out) {
 		if commit, name, _ := strings.Cut(record, " "); isID(commit, fullID) && !named[name] && !k.view.Excluded.Match(name) {
-			named[name], strays = true, true
+			named[name], found = true, true
 			k.result.LeftOut = append(k.result.LeftOut, workflow.LeftOut{Path: shortened(name), Reason: workflow.OnlyInGit, Detail: commit[:12]})
 		}
 	}
-	for _, part := range strayParts {
-		if name := path.Join(workFolder, ".git", part); strays && !behindLink(k.root, name) && exist(k.abs(".git/"+part)) {
+	for _, part := range gitOnlyParts {
+		if name := path.Join(workFolder, ".git", part); found && !behindLink(k.root, name) && exist(k.abs(".git/"+part)) {
 			k.result.ignored = append(k.result.ignored, name)
 		}
 	}

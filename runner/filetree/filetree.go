@@ -1,0 +1,63 @@
+// Package filetree walks, measures and deletes folders that a task may have written. Such a folder
+// can hold links that lead outside it, and files that are closed to their own owner.
+package filetree
+
+import (
+	"io/fs"
+	"os"
+	"sync/atomic"
+	"syscall"
+)
+
+// Stat returns what the system knows of a file.
+func Stat(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }
+
+// DiskUse returns the bytes that a folder takes up. What can't be read does not count.
+func DiskUse(folder string) int64 {
+	var bytes atomic.Int64
+	_ = Walk(folder, func(_ *os.Root, _ string, info fs.FileInfo) error {
+		bytes.Add(Stat(info).Blocks * 512)
+		return nil
+	})
+	return bytes.Load()
+}
+
+// OwnerAccess returns the permissions that the owner needs to read a file or to empty a folder, and
+// whether one of them is missing.
+func OwnerAccess(info fs.FileInfo) (mode fs.FileMode, missing bool) {
+	mode = info.Mode()
+	if info.IsDir() {
+		mode |= 0o700
+	} else if mode.Type() != fs.ModeSymlink {
+		mode |= 0o400
+	}
+	return mode, mode != info.Mode()
+}
+
+// OpenToOwner is a [Visitor] that undoes permissions such as those of Go's read-only module cache.
+func OpenToOwner(dir *os.Root, name string, info fs.FileInfo) error {
+	if mode, missing := OwnerAccess(info); missing {
+		return dir.Chmod(name, mode)
+	}
+	return nil
+}
+
+// RestoreAccess lets this process read and remove everything in a folder. Root always can.
+func RestoreAccess(folder string) error {
+	info, err := os.Lstat(folder)
+	if os.Geteuid() == 0 || err == nil && !info.IsDir() {
+		return nil
+	} else if err == nil {
+		_ = os.Chmod(folder, info.Mode()|0o700) // If this matters, the walk fails.
+	}
+	return Walk(folder, OpenToOwner)
+}
+
+// RemoveAll is [os.RemoveAll] that also gets through folders which a task has closed.
+func RemoveAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = RestoreAccess(path) // The second attempt reports what is still in the way.
+	return os.RemoveAll(path)
+}

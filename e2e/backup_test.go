@@ -100,7 +100,7 @@ func TestAFullOrRestartedRedisDelaysWorkAndLosesNone(t *testing.T) {
 		status := postWebhook(w, w.GitHub.WebhookSecret, "issues", labelledPayload(w, r.issue))
 		equal(t, "the status while Redis is "+outage.name, status, http.StatusServiceUnavailable)
 		meanwhile := w.Comment(r.issue, "/status")
-		w.Settle()
+		w.AwaitWebhooks()
 		outage.end()
 		r.awaitRound(outage.name)
 		rig.Eventually(t, "the refused command to be taken", func() bool { return w.ThumbedUp(meanwhile) })

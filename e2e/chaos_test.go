@@ -169,7 +169,7 @@ func (c *cluster) havoc() func() {
 		p.unheard = func(act func()) {
 			weather(true)
 			act()
-			c.Settle()
+			c.AwaitWebhooks()
 			weather(false)
 		}
 	}

@@ -105,7 +105,7 @@ func TestTheDoctorNamesWhatTheAppLacks(t *testing.T) {
 	if err := w.GitHub.SetSuspended(true); err != nil {
 		t.Fatal(err)
 	}
-	w.Settle()
+	w.AwaitWebhooks()
 	diagnose(t, w, terms{poll, rewriting(t, w, "/deliveries/", `"payload"`, `"withheld"`)},
 		terms{"suspended on demo", "unsuspend"}, terms{"lacks the latest event's payload", "public address"})
 }
@@ -114,7 +114,7 @@ func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	deliver := func() {
 		w.Open("An event", "")
-		w.Settle()
+		w.AwaitWebhooks()
 	}
 	has(t, "the report", diagnose(t, w, nil), "no event lately")
 	deliver()

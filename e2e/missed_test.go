@@ -80,9 +80,9 @@ func TestMissedCommandsOnAPullRequestAndItsIssueKeepTheirOrder(t *testing.T) {
 
 	w.App.Kill()
 	w.Comment(pull, "/reject It is unsafe.")
-	w.Settle()
+	w.AwaitWebhooks()
 	w.As("admin").Comment(issue, "/accept 1")
-	w.Settle()
+	w.AwaitWebhooks()
 	w.Serve()
 
 	w.AwaitCheck(pull, "Rejected")
@@ -98,7 +98,7 @@ func TestACommandThatOvertakesAMissedSubmitIsNotLost(t *testing.T) {
 	w.SetFaults(standin.Faults{})
 	w.Delayed(func() {}) // for the next second
 	reject := w.Comment(issue, "/reject")
-	w.Settle()
+	w.AwaitWebhooks()
 
 	w.App.Stop()
 	w.Serve()

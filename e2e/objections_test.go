@@ -88,7 +88,7 @@ func TestALostPressOfAButtonGoesBeforeALaterAccept(t *testing.T) {
 	check := w.AwaitCheck(pull, "Review needed")
 	w.SetFaults(standin.Faults{DropWebhooks: true})
 	w.Press(check, "Rework")
-	w.Settle()
+	w.AwaitWebhooks()
 	w.SetFaults(standin.Faults{})
 	w.As("admin").Refused(pull, "/accept")
 	w.AwaitNewCheck(pull, check, "Review needed")

@@ -78,7 +78,7 @@ func TestReplicasGoOnWithEachOthersWork(t *testing.T) {
 	}
 	w.Serve("SLUICE_ROLES=web", ownDataDir(t))
 	r := submitStoredRun(t, w)
-	w.Settle()
+	w.AwaitWebhooks()
 	equal(t, "the comments while there is no worker", len(w.Comments(r.issue)), 0)
 
 	first := worker()

@@ -118,7 +118,7 @@ func TestAPullRequestThatChangesTemplatesOrSettingsIsChecked(t *testing.T) {
 	for n := range 5 {
 		fork(fmt.Sprint("flood", n), flood)
 	}
-	w.Settle()
+	w.AwaitWebhooks()
 	awaitConfigCheck(w, propose("later", files{".github/sluice.yml": "fixCI: 3"}), "Valid")
 	if read := w.CountCalls("/contents/") - before; read > 160 {
 		t.Errorf("a flood from forks made Sluice read %d files", read)

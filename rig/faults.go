@@ -14,10 +14,10 @@ import (
 	"sluice/standin"
 )
 
-// Settle waits until the webhooks under way have arrived.
-func (w *World) Settle() {
+// AwaitWebhooks waits until the webhooks under way have arrived.
+func (w *World) AwaitWebhooks() {
 	w.T.Helper()
-	if err := w.GitHub.Settle(w.T.Context()); err != nil {
+	if err := w.GitHub.AwaitWebhooks(w.T.Context()); err != nil {
 		w.T.Fatal(err)
 	}
 }
@@ -25,7 +25,7 @@ func (w *World) Settle() {
 // SetFaults replaces the stand-in's faults, once the webhooks under way have arrived.
 func (w *World) SetFaults(faults standin.Faults) {
 	w.T.Helper()
-	w.Settle()
+	w.AwaitWebhooks()
 	if err := w.GitHub.SetFaults(faults); err != nil {
 		w.T.Fatal(err)
 	}
@@ -64,7 +64,7 @@ func (w *World) Delayed(act func()) (deliver func()) {
 	}))
 	defer server.Close()
 	route := func(url string) {
-		w.Settle()
+		w.AwaitWebhooks()
 		w.GitHub.SetWebhookURL(url)
 	}
 	route(server.URL)

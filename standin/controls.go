@@ -24,8 +24,8 @@ func (s *Server) SetFaults(faults Faults) error { return s.api.Faults.Set(faults
 // Calls lists the App's API requests so far.
 func (s *Server) Calls() []Call { return s.api.Calls() }
 
-// Settle waits until no webhook is on its way.
-func (s *Server) Settle(ctx context.Context) error { return s.api.Hooks.Settle(ctx) }
+// AwaitWebhooks waits until no webhook is on its way.
+func (s *Server) AwaitWebhooks(ctx context.Context) error { return s.api.Hooks.AwaitWebhooks(ctx) }
 
 // FullName is the first repository's present owner/name.
 func (s *Server) FullName() string {

@@ -177,7 +177,7 @@ func (f *fixture) graphQL(actor, query string, variables object) answer {
 
 // drain returns the webhooks since it was last called.
 func (f *fixture) drain() []standin.Webhook {
-	f.must(f.Settle(f.t.Context()))
+	f.must(f.AwaitWebhooks(f.t.Context()))
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	webhooks := f.webhooks

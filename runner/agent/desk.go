@@ -83,7 +83,7 @@ func (d *desk) ask(ctx context.Context, form *workflow.Form) (answers []workflow
 	if asked.Err() != nil {
 		return nil, false, errWithdrawn
 	}
-	if i := slices.IndexFunc(d.answered, func(earlier *workflow.Form) bool { return Settles(earlier, form) }); i >= 0 {
+	if i := slices.IndexFunc(d.answered, func(earlier *workflow.Form) bool { return SameRequest(earlier, form) }); i >= 0 {
 		earlier := d.answered[i]
 		d.answered = slices.Delete(d.answered, i, i+1)
 		return earlier.Answers, earlier.State == workflow.FormDeclined, nil
@@ -99,9 +99,9 @@ func (d *desk) ask(ctx context.Context, form *workflow.Form) (answers []workflow
 	return answers, declined, err
 }
 
-// Settles reports whether an earlier form made the same request. An agent may word a permission
+// SameRequest reports whether an earlier form made the same request. An agent may word a permission
 // request differently each time, but its detail says what is being allowed.
-func Settles(earlier, form *workflow.Form) bool {
+func SameRequest(earlier, form *workflow.Form) bool {
 	return earlier.Kind == form.Kind && earlier.Detail == form.Detail &&
 		slices.EqualFunc(earlier.Questions, form.Questions, func(a, b workflow.Question) bool {
 			return (a.Text == b.Text || form.Kind == workflow.Permission) && a.Type == b.Type && slices.Equal(a.Options, b.Options)

@@ -62,7 +62,7 @@ func (p *people) ask(ctx context.Context, form *workflow.Form) ([]workflow.Answe
 
 // claim uses up the answer to this very request, if there is one.
 func (p *people) claim(form *workflow.Form) *workflow.Note {
-	at := slices.IndexFunc(p.unclaimed, func(note workflow.Note) bool { return agent.Settles(note.Form, form) })
+	at := slices.IndexFunc(p.unclaimed, func(note workflow.Note) bool { return agent.SameRequest(note.Form, form) })
 	if at < 0 {
 		return nil
 	}

@@ -142,7 +142,7 @@ func (f *fixture) post(want int, path string, fields ...string) string {
 // heard returns some fields of the App's last webhook of a kind such as "issues.opened".
 func (f *fixture) heard(kind string, fields ...string) string {
 	f.Helper()
-	f.must(f.server.Settle(f.Context()))
+	f.must(f.server.AwaitWebhooks(f.Context()))
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, hook := range slices.Backward(f.webhooks) {

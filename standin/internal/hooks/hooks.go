@@ -152,8 +152,8 @@ func (s *Sender) Log() []*Delivery {
 	return slices.Clip(s.log)
 }
 
-// Settle waits until no webhook is on its way.
-func (s *Sender) Settle(ctx context.Context) error {
+// AwaitWebhooks waits until no webhook is on its way.
+func (s *Sender) AwaitWebhooks(ctx context.Context) error {
 	s.mu.Lock()
 	idle := s.idle
 	s.mu.Unlock()

@@ -112,7 +112,7 @@ func TestAFullOrRestartedRedisDelaysWorkAndLosesNone(t *testing.T) {
 func TestStorageThatCannotBeTrustedStopsStartUp(t *testing.T) {
 	w := start(t, rig.Options{NoApp: true})
 	newer := queuetest.Start(t)
-	newer.Load([]byte(`{"sluice:format": {"string": "2"}, "sluice:2:novelty": {"list": ["a"]}}`))
+	newer.Load([]byte(`{"sluice:format": {"string": "3"}, "sluice:3:novelty": {"list": ["a"]}}`))
 	before := string(newer.Dump())
 	for remedy, env := range map[string][]string{
 		"run a newer Sluice":              {"REDIS_URL=" + newer.URL},

@@ -127,7 +127,7 @@ func (c *cluster) settle() {
 
 // idle reports whether no box or job is being worked on, or waits for that.
 func (c *cluster) idle() bool {
-	turns, err := c.client.Keys(c.t.Context(), "sluice:1:turn:*").Result()
+	turns, err := c.client.Keys(c.t.Context(), "sluice:2:lease:*").Result()
 	return err == nil && len(turns) == 0
 }
 
@@ -209,8 +209,8 @@ func within(patience time.Duration, moment func() bool) bool {
 // rounds lists the workers that hold a task's round and have yet to record its push.
 func (c *cluster) rounds() (holders []string) {
 	ctx := c.t.Context()
-	for _, turn := range c.client.Keys(ctx, "sluice:1:turn:job:*").Val() {
-		fields, notes := c.client.HGetAll(ctx, turn).Val(), strings.Replace(turn, ":turn:", ":state:", 1)
+	for _, turn := range c.client.Keys(ctx, "sluice:2:lease:job:*").Val() {
+		fields, notes := c.client.HGetAll(ctx, turn).Val(), strings.Replace(turn, ":lease:", ":state:", 1)
 		if strings.HasSuffix(fields["stream"], string(store.AgentLane)) && fields["holder"] != "" && c.client.Exists(ctx, notes).Val() == 0 {
 			holders = append(holders, fields["holder"])
 		}

@@ -22,9 +22,9 @@ import (
 // the next is the last.
 func wearOut(w *rig.World, client *redis.Client, issue int) {
 	w.T.Helper()
-	unit := fmt.Sprint("box:", webhooks.Mailbox(w.GitHub.RepoID, issue))
-	rig.Eventually(w.T, "an event to fail", func() bool { return client.ZScore(w.T.Context(), "sluice:1:retries", unit).Err() == nil })
-	client.HSet(w.T.Context(), "sluice:1:turn:"+unit, "attempt", 100)
+	unit := fmt.Sprint("mailbox:", webhooks.Mailbox(w.GitHub.RepoID, issue))
+	rig.Eventually(w.T, "an event to fail", func() bool { return client.ZScore(w.T.Context(), "sluice:2:retries", unit).Err() == nil })
+	client.HSet(w.T.Context(), "sluice:2:lease:"+unit, "attempt", 100)
 }
 
 var setAsideAs = regexp.MustCompile("set aside as `(\\w+)`")

@@ -8,24 +8,24 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-const clockBell = "clock"
+const clockTopic = "clock"
 
 // heartbeat is how often a holder shows that it lives, and how often others look.
-func (q *Queue) heartbeat() time.Duration { return q.lease / 5 }
+func (q *Queue) heartbeat() time.Duration { return q.leaseTime / 5 }
 
-// keepTime fires timers and retries when they are due, and rescues the turns of dead workers.
-// It is one call a heartbeat, however many boxes there are.
+// keepTime fires timers and retries when they are due, and reclaims the leases of dead workers.
+// It is one call a heartbeat, however many mailboxes there are.
 func (q *Queue) keepTime() {
-	bell, forget := q.bells.await(clockBell)
-	defer forget()
-	// After Redis was away or stalled every holder looks dead. So there is no rescue until it has
+	woken, unsubscribe := q.wakeups.subscribe(clockTopic)
+	defer unsubscribe()
+	// After Redis was away or stalled every holder looks dead. So nothing is reclaimed until it has
 	// answered steadily for half a lease, which is time for the living to show up.
 	var steadySince, lastTick int64 // by Redis's clock
-	halfLease, away := q.lease.Milliseconds()/2, false
+	halfLease, away := q.leaseTime.Milliseconds()/2, false
 	for {
 		var s step
 		if lastTick-steadySince > halfLease {
-			s = op("rescue", q.lease.Milliseconds(), lastTick+halfLease)
+			s = op("reclaim", q.leaseTime.Milliseconds(), lastTick+halfLease)
 		}
 		now, wait := int64(0), q.heartbeat().Milliseconds()
 		reply, err := q.run(q.open, s.then("tick", wait)).Int64Slice()
@@ -47,35 +47,35 @@ func (q *Queue) keepTime() {
 		away = err != nil
 		select {
 		case <-time.After(time.Duration(wait) * time.Millisecond):
-		case <-bell:
+		case <-woken:
 		case <-q.open.Done():
 		}
 	}
 }
 
-// listen rings this process's bells for the steps of all replicas, over one connection.
+// listen wakes this process's waiters for the steps of all replicas, over one connection.
 func (q *Queue) listen() {
-	subscription := q.redis.Subscribe(q.open, prefix+"bells")
+	subscription := q.redis.Subscribe(q.open, prefix+"wakeups")
 	context.AfterFunc(q.open, func() { _ = subscription.Close() })
 	for message := range subscription.Channel(redis.WithChannelSize(1024)) {
-		q.bells.ring(message.Payload)
+		q.wakeups.wake(message.Payload)
 	}
 }
 
-// bells wake those who wait for something in Redis. A ring can be lost, so they also look each heartbeat.
-type bells struct {
-	waiting sync.Map // chan struct{} -> the bell's name
+// wakeups tell waiters that something has changed in Redis. One can be lost, so waiters also poll.
+type wakeups struct {
+	waiting sync.Map // chan struct{} -> the topic that it waits for
 }
 
-func (b *bells) await(name string) (bell <-chan struct{}, forget func()) {
+func (w *wakeups) subscribe(topic string) (woken <-chan struct{}, unsubscribe func()) {
 	c := make(chan struct{}, 1)
-	b.waiting.Store(c, name)
-	return c, func() { b.waiting.Delete(c) }
+	w.waiting.Store(c, topic)
+	return c, func() { w.waiting.Delete(c) }
 }
 
-func (b *bells) ring(name string) {
-	for c, awaited := range b.waiting.Range {
-		if awaited == name {
+func (w *wakeups) wake(topic string) {
+	for c, awaited := range w.waiting.Range {
+		if awaited == topic {
 			select {
 			case c.(chan struct{}) <- struct{}{}:
 			default:

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	format    = 1
+	format    = 2
 	formatKey = "sluice:format"
-	prefix    = "sluice:1:" // of every other key
+	prefix    = "sluice:2:" // of every other key
 
 	poolSize    = 64 // each lane's blocking read takes one connection
 	dialTimeout = 2 * time.Second
@@ -41,10 +41,7 @@ func (q *Queue) connect(ctx context.Context, o Options) (err error) {
 	if q.redis, err = newClient(o.URL); err != nil {
 		return fmt.Errorf("REDIS_URL is not like redis://:PASSWORD@HOST:6379/0: %w", err)
 	}
-	err = q.Ping(ctx)
-	for redis.IsLoadingError(err) && sleep(ctx, 20*time.Millisecond) {
-		err = q.Ping(ctx)
-	}
+	err = retry(ctx, 20*time.Millisecond, redis.IsLoadingError, func() error { return q.Ping(ctx) })
 	switch {
 	case untrusted(err):
 		return fmt.Errorf("%w; %s, REDIS_URL", err, trustRemedy)
@@ -55,6 +52,11 @@ func (q *Queue) connect(ctx context.Context, o Options) (err error) {
 	}
 	if err := q.checkSettings(ctx); err != nil {
 		return err
+	}
+	if o.Upgrade != nil {
+		if err := o.Upgrade(ctx, q.redis); err != nil {
+			return err
+		}
 	}
 	return q.checkFormat(ctx)
 }
@@ -135,6 +137,10 @@ func (q *Queue) checkFormat(ctx context.Context) error {
 	}
 	if err != nil {
 		return fmt.Errorf("check the stored format: %w", err)
+	}
+	var number int
+	if _, err := fmt.Sscanf(stored, "%d", &number); err == nil && number < format {
+		return fmt.Errorf("the stored state has format %s, which is older than this Sluice's: stop every older Sluice and start sluice serve, which upgrades it (nothing was changed)", stored)
 	}
 	if stored != strconv.Itoa(format) {
 		return fmt.Errorf("the stored state has format %s, and this Sluice knows only format %d: run a newer Sluice (nothing was changed)", stored, format)

@@ -18,33 +18,33 @@ const (
 	readBlock = 250 * time.Millisecond
 )
 
-// consumer says what to do with the turns of one stream.
+// consumer says what to do with the entries of one stream.
 type consumer struct {
 	stream string
-	batch  int // how much of a unit's mail a turn starts with
-	handle func(context.Context, *turn) error
+	batch  int // how many of a unit's messages a lease starts with
+	handle func(context.Context, *unitLease) error
 }
 
-// consume reads turns, never more than it has free workers for, until ctx ends.
+// consume reads entries, never more than it has free workers for, until ctx ends.
 func (q *Queue) consume(ctx context.Context, workers int, c consumer) error {
 	if err := checkWorkers(workers); err != nil {
 		return err
 	}
 	var running sync.WaitGroup
 	defer running.Wait()
-	slots := semaphore.NewWeighted(int64(workers))
-	for slots.Acquire(ctx, 1) == nil {
+	idle := semaphore.NewWeighted(int64(workers))
+	for idle.Acquire(ctx, 1) == nil {
 		free := int64(1)
-		for slots.TryAcquire(1) {
+		for idle.TryAcquire(1) {
 			free++
 		}
 		entries, err := q.read(c.stream, free)
-		slots.Release(free - int64(len(entries)))
+		idle.Release(free - int64(len(entries)))
 		for _, entry := range entries {
 			running.Go(func() {
-				defer slots.Release(1)
+				defer idle.Release(1)
 				unit, _ := entry.Values["unit"].(string)
-				q.takeTurn(ctx, c, entry.ID, unit)
+				q.handleEntry(ctx, c, entry.ID, unit)
 			})
 		}
 		if q.open.Err() != nil && ctx.Err() == nil {
@@ -65,7 +65,7 @@ func checkWorkers(workers int) error {
 	return nil
 }
 
-// read is not cut short by a shutdown: turns that Redis had just sent would then wait out a lease.
+// read is not cut short by a shutdown: entries that Redis had just sent would then wait to be reclaimed.
 func (q *Queue) read(stream string, count int64) ([]redis.XMessage, error) {
 	streams, err := q.redis.XReadGroup(q.open, &redis.XReadGroupArgs{
 		Group: group, Consumer: group, Streams: []string{stream, ">"}, Count: count, Block: readBlock,

@@ -15,24 +15,24 @@ func TestThePrivateRedisGoesOnAfterAFullDisk(t *testing.T) {
 	t.Parallel()
 	queuetest.OnSmallDisk(t, "size=8M", func(dir string) {
 		q := queuetest.OpenWith(t, queue.Options{Dir: dir + "/redis", Lease: shortLease})
-		o, started, resume := newOffice(t, q), make(chan int, 2), make(chan struct{})
+		d, started, resume := newDriver(t, q), make(chan int, 2), make(chan struct{})
 		work(t, q, func(ctx context.Context, j *queue.Job) error {
 			started <- j.Attempt
 			<-resume
-			return j.Finish(ctx, letter("result", "finished"))
+			return j.Finish(ctx, message("result", "finished"))
 		})
-		o.start("")
+		d.start("")
 		equal(t, receive(t, started), 1)
 
 		halfRewrite := dir + "/redis/temp-rewriteaof-1.aof"
 		must(t, os.WriteFile(halfRewrite, nil, 0o600))
 		free := queuetest.Fill(t, dir)
 		acknowledged := 0
-		for q.Post(t.Context(), letter("a", fmt.Sprint(acknowledged, strings.Repeat(" ", 100)))) == nil {
+		for q.Post(t.Context(), message("a", fmt.Sprint(acknowledged, strings.Repeat(" ", 100)))) == nil {
 			acknowledged++
 		}
 		eventually(t, "Redis is started on the full disk", func() bool { return q.Ping(t.Context()) == nil })
-		refused(t, q.Post(t.Context(), letter("a", strings.Repeat(" ", 1<<16))), "store in Redis")
+		refused(t, q.Post(t.Context(), message("a", strings.Repeat(" ", 1<<16))), "store in Redis")
 		close(resume)
 		free()
 
@@ -41,9 +41,9 @@ func TestThePrivateRedisGoesOnAfterAFullDisk(t *testing.T) {
 			missing[fmt.Sprint(i)] = true
 		}
 		for len(missing) > 0 {
-			delete(missing, strings.TrimSpace(receive(t, o.letters)))
+			delete(missing, strings.TrimSpace(receive(t, d.messages)))
 		}
-		must(t, q.Post(t.Context(), letter("a", "later")))
+		must(t, q.Post(t.Context(), message("a", "later")))
 		_, err := os.Stat(halfRewrite)
 		refused(t, err, "no such file")
 	})

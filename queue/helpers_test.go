@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	patience   = time.Minute
+	timeout    = time.Minute
 	lane       = queue.Lane("test")
 	shortLease = time.Second
-	// With this lease nothing is rescued and no heartbeat comes: what happens, happens by itself.
+	// With this lease nothing is reclaimed and no heartbeat comes: what happens, happens by itself.
 	endless = 24 * time.Hour
 )
 
@@ -53,7 +53,7 @@ func receive[T any](t *testing.T, c <-chan T) T {
 	select {
 	case value := <-c:
 		return value
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		t.Fatal("nothing arrived")
 		panic("unreachable")
 	}
@@ -61,7 +61,7 @@ func receive[T any](t *testing.T, c <-chan T) T {
 
 func eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(patience); !holds(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(timeout); !holds(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("gave up waiting until " + what)
 		}
@@ -76,10 +76,10 @@ func open(t *testing.T, url string, lease time.Duration) *queue.Queue {
 // keys lists, in order, what the queue keeps in a Redis.
 func keys(t *testing.T, server *queuetest.Server) []string {
 	t.Helper()
-	names, err := server.Client().Keys(t.Context(), "sluice:1:*").Result()
+	names, err := server.Client().Keys(t.Context(), "sluice:2:*").Result()
 	must(t, err)
 	for i, name := range names {
-		names[i] = strings.TrimPrefix(name, "sluice:1:")
+		names[i] = strings.TrimPrefix(name, "sluice:2:")
 	}
 	slices.Sort(names)
 	return names
@@ -108,66 +108,66 @@ func work(t *testing.T, q *queue.Queue, handle func(context.Context, *queue.Job)
 	return background(t, func(ctx context.Context) error { return q.Work(ctx, lane, 2, handle) })
 }
 
-func letter(to queue.Mailbox, body string) queue.Message {
+func message(to queue.Mailbox, body string) queue.Message {
 	return queue.Message{To: to, Body: []byte(body)}
 }
 
-// office serves every box: it commits the changes that the test asks for, and collects other letters.
-type office struct {
-	t       *testing.T
-	q       *queue.Queue
-	changes chan queue.Change
-	done    chan error
-	letters chan string
+// driver serves every mailbox: it commits the changes that the test asks for, and collects other messages.
+type driver struct {
+	t        *testing.T
+	q        *queue.Queue
+	changes  chan queue.Change
+	done     chan error
+	messages chan string
 }
 
-func newOffice(t *testing.T, q *queue.Queue) *office {
-	o := &office{t, q, make(chan queue.Change, 1), make(chan error, 1), make(chan string, 100)}
+func newDriver(t *testing.T, q *queue.Queue) *driver {
+	d := &driver{t, q, make(chan queue.Change, 1), make(chan error, 1), make(chan string, 100)}
 	serve(t, q, 1, func(ctx context.Context, l *queue.Lease) error {
-		if l.Mailbox != "office" {
-			o.letters <- string(l.Messages[0])
+		if l.Mailbox != "driver" {
+			d.messages <- string(l.Messages[0])
 			return l.Commit(ctx, queue.Change{Ack: 1})
 		}
-		change := <-o.changes
+		change := <-d.changes
 		change.Ack = 1
-		o.done <- l.Commit(ctx, change)
+		d.done <- l.Commit(ctx, change)
 		return nil
 	})
-	return o
+	return d
 }
 
-func (o *office) commit(change queue.Change) {
-	o.t.Helper()
-	o.changes <- change
-	must(o.t, o.q.Post(o.t.Context(), letter("office", "")))
-	must(o.t, receive(o.t, o.done))
+func (d *driver) commit(change queue.Change) {
+	d.t.Helper()
+	d.changes <- change
+	must(d.t, d.q.Post(d.t.Context(), message("driver", "")))
+	must(d.t, receive(d.t, d.done))
 }
 
-func (o *office) start(body string) {
-	o.t.Helper()
-	o.commit(queue.Change{Jobs: []queue.NewJob{{ID: "j", Lane: lane, Body: []byte(body)}}})
+func (d *driver) start(body string) {
+	d.t.Helper()
+	d.commit(queue.Change{Jobs: []queue.NewJob{{ID: "j", Lane: lane, Body: []byte(body)}}})
 }
 
-func (o *office) signal(body string) {
-	o.t.Helper()
-	o.commit(queue.Change{Signals: []queue.Signal{{Job: "j", Body: []byte(body)}}})
+func (d *driver) signal(body string) {
+	d.t.Helper()
+	d.commit(queue.Change{Signals: []queue.Signal{{Job: "j", Body: []byte(body)}}})
 }
 
-// cable is a faulty connection to a test's Redis.
-type cable struct {
+// proxy is a faulty connection to a test's Redis.
+type proxy struct {
 	url string
 	cut atomic.Bool // nothing gets through
 	// The next request with this text takes effect, but its reply is lost.
 	loseReplyTo atomic.Pointer[string]
 }
 
-func newCable(t *testing.T, server *queuetest.Server) *cable {
-	dir, err := os.MkdirTemp("/tmp", "cable-")
+func newProxy(t *testing.T, server *queuetest.Server) *proxy {
+	dir, err := os.MkdirTemp("/tmp", "proxy-")
 	must(t, err)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", filepath.Join(dir, "sock"))
 	must(t, err)
 	t.Cleanup(func() { _, _ = listener.Close(), os.RemoveAll(dir) })
-	c := &cable{url: "unix://" + listener.Addr().String()}
+	c := &proxy{url: "unix://" + listener.Addr().String()}
 	go func() {
 		for {
 			near, err := listener.Accept()
@@ -180,7 +180,7 @@ func newCable(t *testing.T, server *queuetest.Server) *cable {
 	return c
 }
 
-func (c *cable) carry(near net.Conn, socket string) {
+func (c *proxy) carry(near net.Conn, socket string) {
 	defer near.Close()
 	far, err := new(net.Dialer).DialContext(context.Background(), "unix", socket)
 	if err != nil {

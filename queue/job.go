@@ -8,7 +8,7 @@ import (
 
 const jobUnit = "job:"
 
-// Lane names a line of jobs with workers of its own, so that slow jobs don't hold up quick ones.
+// Lane names a group of jobs with workers of its own, so that slow jobs don't hold up quick ones.
 type Lane string
 
 func (l Lane) stream() string { return key("lane", string(l)) }
@@ -21,8 +21,8 @@ type NewJob struct {
 	Delay *Delay // may be nil
 }
 
-// Delay tells a box when a job has waited for a worker for some time, and again when it gets one.
-// A job that gets one sooner sends neither letter.
+// Delay tells a mailbox when a job has waited for a worker for some time, and again when it gets one.
+// A job that gets one sooner sends neither message.
 type Delay struct {
 	After        time.Duration
 	To           Mailbox
@@ -46,17 +46,17 @@ type Signal struct {
 
 // Job is one attempt at a job.
 //
-// Note, Send and Finish return ErrFenced once the job is finished or another worker's. They wait
+// Checkpoint, Send and Finish return ErrFenced once the job is finished or another worker's. They wait
 // out a short outage of Redis, and work during the grace period although their context has ended.
 type Job struct {
 	ID      string
 	Body    []byte
 	Attempt int // from 1; a take-over or a hand-back counts too
-	// Checkpoints holds what this and earlier attempts noted. Don't read it while Note runs.
+	// Checkpoints holds what this and earlier attempts recorded. Don't read it while Checkpoint runs.
 	Checkpoints map[string][]byte
 
-	turn   *turn
-	places *places // nil unless its lane is shared
+	lease *unitLease
+	pool  *pool // nil unless its lane is shared
 }
 
 // Work runs the lane's jobs, at most workers at once, until ctx ends. A handler may run for hours.
@@ -68,9 +68,9 @@ func (q *Queue) Work(ctx context.Context, lane Lane, workers int, handle func(co
 	return q.consume(ctx, workers, lane.consumer(nil, handle))
 }
 
-func (l Lane) consumer(p *places, handle func(context.Context, *Job) error) consumer {
-	return consumer{l.stream(), 1, func(ctx context.Context, t *turn) error {
-		job := &Job{ID: t.unit[len(jobUnit):], Body: t.mail[0], Attempt: t.attempt, Checkpoints: t.state, turn: t, places: p}
+func (l Lane) consumer(p *pool, handle func(context.Context, *Job) error) consumer {
+	return consumer{l.stream(), 1, func(ctx context.Context, u *unitLease) error {
+		job := &Job{ID: u.unit[len(jobUnit):], Body: u.messages[0], Attempt: u.attempt, Checkpoints: u.state, lease: u, pool: p}
 		if err := handle(ctx, job); err != nil || ctx.Err() != nil {
 			return err
 		}
@@ -83,42 +83,42 @@ func (l Lane) consumer(p *places, handle func(context.Context, *Job) error) cons
 
 // Checkpoint records something that later attempts must know.
 func (j *Job) Checkpoint(_ context.Context, name string, value []byte) error {
-	return j.turn.commit(op("set", j.turn.unit, name, value), func() { j.Checkpoints[name] = value })
+	return j.lease.commit(op("set", j.lease.unit, name, value), func() { j.Checkpoints[name] = value })
 }
 
-// Send posts letters while the job goes on.
-func (j *Job) Send(_ context.Context, letters ...Message) error {
-	s, err := step(nil).send(letters)
+// Send posts messages while the job goes on.
+func (j *Job) Send(_ context.Context, messages ...Message) error {
+	s, err := step(nil).send(messages)
 	if err != nil {
 		return err
 	}
-	return j.turn.commit(s, func() {})
+	return j.lease.commit(s, func() {})
 }
 
-// Finish posts the letters and removes the job, with its notes and signals, in one atomic step.
+// Finish posts the messages and removes the job, with its checkpoints and signals, in one atomic step.
 // If Redis's reply is lost, it returns ErrFenced although it took effect.
-func (j *Job) Finish(_ context.Context, letters ...Message) error {
-	s, err := op("finish", j.turn.unit).send(letters)
+func (j *Job) Finish(_ context.Context, messages ...Message) error {
+	s, err := op("finish", j.lease.unit).send(messages)
 	if err != nil {
 		return err
 	}
-	return j.turn.end(s)
+	return j.lease.end(s)
 }
 
 // Signals yields every signal ever sent to the job, in order, from the first. The channel is
 // closed when ctx ends or the attempt is over.
 func (j *Job) Signals(ctx context.Context) <-chan []byte {
-	signals, q := make(chan []byte), j.turn.q
+	signals, q := make(chan []byte), j.lease.q
 	ctx, cancel := context.WithCancel(ctx)
-	detach := context.AfterFunc(j.turn.held, cancel)
-	bell, forget := q.bells.await(j.turn.unit)
+	detach := context.AfterFunc(j.lease.held, cancel)
+	woken, unsubscribe := q.wakeups.subscribe(j.lease.unit)
 	go func() {
 		defer close(signals)
 		defer detach()
-		defer forget()
+		defer unsubscribe()
 		for next := int64(1); ctx.Err() == nil; {
 			// A failed read yields nothing, and is made again.
-			for _, body := range q.redis.LRange(ctx, key("mail", j.turn.unit), next, -1).Val() {
+			for _, body := range q.redis.LRange(ctx, key("messages", j.lease.unit), next, -1).Val() {
 				select {
 				case signals <- []byte(body):
 					next++
@@ -127,7 +127,7 @@ func (j *Job) Signals(ctx context.Context) <-chan []byte {
 				}
 			}
 			select {
-			case <-bell:
+			case <-woken:
 			case <-time.After(q.heartbeat()):
 			case <-ctx.Done():
 			}

@@ -13,11 +13,11 @@ import (
 func TestAJobGetsEverySignalOnEveryAttempt(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
-	o := newOffice(t, open(t, server.URL, endless))
-	o.signal("before it existed")
-	o.start("body")
-	o.start("twin")
-	o.signal("early")
+	d := newDriver(t, open(t, server.URL, endless))
+	d.signal("before it existed")
+	d.start("body")
+	d.start("twin")
+	d.signal("early")
 
 	seen := make(chan string, 10)
 	work(t, open(t, server.URL, endless), func(ctx context.Context, j *queue.Job) error {
@@ -26,21 +26,21 @@ func TestAJobGetsEverySignalOnEveryAttempt(t *testing.T) {
 		seen <- string(<-signals)
 		seen <- string(<-signals)
 		if j.Attempt == 1 {
-			return errors.Join(j.Checkpoint(ctx, "push", []byte("abc")), j.Send(ctx, letter("a", "progress")), errors.New("failed"))
+			return errors.Join(j.Checkpoint(ctx, "push", []byte("abc")), j.Send(ctx, message("a", "progress")), errors.New("failed"))
 		}
-		err := j.Finish(ctx, letter("a", "result"))
-		seen <- fmt.Sprint(j.Send(ctx, letter("a", "too late")))
+		err := j.Finish(ctx, message("a", "result"))
+		seen <- fmt.Sprint(j.Send(ctx, message("a", "too late")))
 		return err
 	})
 	equal(t, receive(t, seen), "j body 1 ")
 	equal(t, receive(t, seen), "early")
-	o.signal("live")
+	d.signal("live")
 	for _, want := range []string{"live", "j body 2 abc", "early", "live", queue.ErrFenced.Error()} {
 		equal(t, receive(t, seen), want)
 	}
-	equal(t, receive(t, o.letters), "progress")
-	equal(t, receive(t, o.letters), "result")
-	o.signal("after it ended")
+	equal(t, receive(t, d.messages), "progress")
+	equal(t, receive(t, d.messages), "result")
+	d.signal("after it ended")
 	equal(t, server.Client().Keys(t.Context(), "*job:j").Val(), []string{})
 }
 
@@ -48,7 +48,7 @@ func TestReturningNilFinishesAJob(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	q := open(t, server.URL, endless)
-	newOffice(t, q).start("")
+	newDriver(t, q).start("")
 	work(t, q, func(context.Context, *queue.Job) error { return nil })
 	direct := server.Client()
 	eventually(t, "the job is gone", func() bool { return len(direct.Keys(t.Context(), "*job:j").Val()) == 0 })
@@ -61,7 +61,7 @@ func TestShutdownHandsJobsBack(t *testing.T) {
 			t.Parallel()
 			server := queuetest.Start(t)
 			other := open(t, server.URL, endless)
-			newOffice(t, other).start("")
+			newDriver(t, other).start("")
 			started := make(chan struct{})
 			leaving := queuetest.OpenWith(t, queue.Options{URL: server.URL, Lease: endless, Grace: 2 * shortLease})
 			stop := work(t, leaving, func(ctx context.Context, j *queue.Job) error {
@@ -91,8 +91,8 @@ func TestALongJobOutlastsItsLeaseAndRedisRestarting(t *testing.T) {
 	const lease = 2 * shortLease
 	server := queuetest.Start(t)
 	q := open(t, server.URL, lease)
-	o := newOffice(t, q)
-	o.start("")
+	d := newDriver(t, q)
+	d.start("")
 	started, finish := make(chan struct{}, 2), make(chan struct{})
 	work(t, q, func(ctx context.Context, j *queue.Job) error {
 		started <- struct{}{}
@@ -100,23 +100,23 @@ func TestALongJobOutlastsItsLeaseAndRedisRestarting(t *testing.T) {
 		case <-finish:
 		case <-ctx.Done():
 		}
-		return j.Finish(ctx, letter("a", fmt.Sprint("attempt ", j.Attempt)))
+		return j.Finish(ctx, message("a", fmt.Sprint("attempt ", j.Attempt)))
 	})
 	receive(t, started)
 	must(t, q.Post(t.Context(), queue.Message{To: "a", Body: []byte("a lease later"), After: lease * 3 / 2}))
 
 	server.Kill()
-	refused(t, q.Post(t.Context(), letter("a", "refused")), "store in Redis")
+	refused(t, q.Post(t.Context(), message("a", "refused")), "store in Redis")
 	refused(t, q.Ping(t.Context()), "reach Redis")
 	server.Restart()
-	equal(t, receive(t, o.letters), "a lease later")
+	equal(t, receive(t, d.messages), "a lease later")
 
 	server.Kill()
 	close(finish)
 	server.Restart()
 	for got := ""; got != "attempt 1"; {
-		// The last letter may come again, if the kill came before its acknowledgement.
-		if got = receive(t, o.letters); got != "attempt 1" {
+		// The last message may come again, if the kill came before its acknowledgement.
+		if got = receive(t, d.messages); got != "attempt 1" {
 			equal(t, got, "a lease later")
 		}
 	}

@@ -77,7 +77,7 @@ func TestALogIsReadableLiveAndAfterItsWriterDied(t *testing.T) {
 	equal(t, tailLog(t, logs, "a/b", 3), "é")
 
 	// Once the dead writer has been silent for long, the next to close moves its segment too.
-	must(t, direct.ZAdd(t.Context(), "sluice:1:live", redis.Z{Member: "a/b/1"}).Err())
+	must(t, direct.ZAdd(t.Context(), "sluice:2:live", redis.Z{Member: "a/b/1"}).Err())
 	second := logs.Append(t.Context(), "a/b")
 	write(t, second, "two")
 	must(t, second.Close())

@@ -56,8 +56,8 @@ func TestRedisWithAPasswordAndTLS(t *testing.T) {
 	queuetest.Start(t, append(settings, "--port", ports[0], "--tls-port", ports[1])...)
 	plain, secure := "redis://:hunter2@127.0.0.1:"+ports[0]+"/3", "rediss://:hunter2@127.0.0.1:"+ports[1]+"/3"
 
-	must(t, open(t, plain, endless).Post(t.Context(), letter("a", "shared")))
-	equal(t, receive(t, newOffice(t, open(t, secure+"?ca="+ca, endless)).letters), "shared")
+	must(t, open(t, plain, endless).Post(t.Context(), message("a", "shared")))
+	equal(t, receive(t, newDriver(t, open(t, secure+"?ca="+ca, endless)).messages), "shared")
 
 	for address, words := range map[string]string{
 		secure:                          "add ca=/PATH/ca.pem",
@@ -102,27 +102,27 @@ func TestWorkGoesOnThroughASentinelFailOver(t *testing.T) {
 
 	// The Sentinel that is named first is down.
 	q := open(t, fmt.Sprintf("rediss://:hunter2@127.0.0.1:%s?addr=127.0.0.1:%s&master_name=main&ca=%s", ports[3], ports[2], ca), 5*shortLease)
-	o := newOffice(t, q)
-	o.start("")
+	d := newDriver(t, q)
+	d.start("")
 	started := make(chan struct{}, 2)
 	work(t, q, func(ctx context.Context, j *queue.Job) error {
 		started <- struct{}{}
-		return j.Finish(ctx, letter("a", fmt.Sprintf("attempt %d heard %s", j.Attempt, <-j.Signals(ctx))))
+		return j.Finish(ctx, message("a", fmt.Sprintf("attempt %d heard %s", j.Attempt, <-j.Signals(ctx))))
 	})
 	receive(t, started)
 	eventually(t, "the standby has it all", caughtUp)
 
 	master.Kill()
 	eventually(t, "the standby has taken over", func() bool { return q.Ping(t.Context()) == nil })
-	o.signal("the new master")
-	equal(t, receive(t, o.letters), "attempt 1 heard the new master")
+	d.signal("the new master")
+	equal(t, receive(t, d.messages), "attempt 1 heard the new master")
 }
 
 func TestAHolderWhoseWriteRedisLostStartsAgain(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	q, direct := open(t, server.URL, shortLease), server.Client()
-	must(t, q.Post(t.Context(), letter("a", "one")))
+	must(t, q.Post(t.Context(), message("a", "one")))
 	outcomes := make(chan string, 10)
 	serve(t, q, 1, func(ctx context.Context, l *queue.Lease) error {
 		if l.Attempt == 1 {
@@ -130,8 +130,8 @@ func TestAHolderWhoseWriteRedisLostStartsAgain(t *testing.T) {
 			if err := l.Commit(ctx, queue.Change{Set: map[string][]byte{"lost": {}}}); err != nil {
 				return err
 			}
-			direct.Del(ctx, "sluice:1:state:box:a")
-			direct.HDel(ctx, "sluice:1:turn:box:a", "step")
+			direct.Del(ctx, "sluice:2:state:mailbox:a")
+			direct.HDel(ctx, "sluice:2:lease:mailbox:a", "step")
 		}
 		err := l.Commit(ctx, queue.Change{Ack: 1})
 		outcomes <- fmt.Sprint(l.Attempt, len(l.State), " ", err)
@@ -146,27 +146,27 @@ func TestAStallOfRedisTakesNoJobFromALiveWorker(t *testing.T) {
 	t.Parallel()
 	const lease = 3 * shortLease
 	server := queuetest.Start(t)
-	other, cable := open(t, server.URL, lease), newCable(t, server)
-	o := newOffice(t, other)
-	awaitClock := func(d time.Duration) {
-		must(t, other.Post(t.Context(), queue.Message{To: "a", Body: []byte("timer"), After: d}))
-		equal(t, receive(t, o.letters), "timer")
+	other, proxy := open(t, server.URL, lease), newProxy(t, server)
+	d := newDriver(t, other)
+	awaitClock := func(after time.Duration) {
+		must(t, other.Post(t.Context(), queue.Message{To: "a", Body: []byte("timer"), After: after}))
+		equal(t, receive(t, d.messages), "timer")
 	}
-	o.start("")
+	d.start("")
 	started := make(chan struct{}, 2)
-	work(t, open(t, cable.url, lease), func(ctx context.Context, j *queue.Job) error {
+	work(t, open(t, proxy.url, lease), func(ctx context.Context, j *queue.Job) error {
 		started <- struct{}{}
 		<-j.Signals(ctx)
-		return j.Finish(ctx, letter("a", fmt.Sprint("attempt ", j.Attempt)))
+		return j.Finish(ctx, message("a", fmt.Sprint("attempt ", j.Attempt)))
 	})
 	receive(t, started)
 	awaitClock(lease * 2 / 3) // By now the other replica looks for dead workers.
 
-	cable.cut.Store(true)
+	proxy.cut.Store(true)
 	must(t, server.Client().ClientPause(t.Context(), lease*11/10).Err())
 	eventually(t, "the stall is over", func() bool { return other.Ping(t.Context()) == nil })
 	awaitClock(time.Millisecond)
-	cable.cut.Store(false)
-	o.signal("finish")
-	equal(t, receive(t, o.letters), "attempt 1")
+	proxy.cut.Store(false)
+	d.signal("finish")
+	equal(t, receive(t, d.messages), "attempt 1")
 }

@@ -20,18 +20,18 @@ import (
 	"sluice/queue/queuetest"
 )
 
-const victimVariable = "QUEUE_TEST_VICTIM_DIR"
+const childVariable = "QUEUE_TEST_CHILD_DIR"
 
 func TestMain(m *testing.M) {
-	if dir := os.Getenv(victimVariable); dir != "" {
-		fmt.Println(victim(dir))
+	if dir := os.Getenv(childVariable); dir != "" {
+		fmt.Println(child(dir))
 		return
 	}
 	m.Run()
 }
 
-// victim is a process for tests to signal. It holds a box until it is interrupted, and then drains.
-func victim(dir string) error {
+// child is a process for tests to signal. It holds a mailbox until it is interrupted, and then drains.
+func child(dir string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	q, err := queue.Open(ctx, queue.Options{Dir: dir, Lease: shortLease})
@@ -39,13 +39,13 @@ func victim(dir string) error {
 		return err
 	}
 	defer q.Close()
-	if err := q.Post(ctx, letter("a", "acknowledged")); err != nil {
+	if err := q.Post(ctx, message("a", "acknowledged")); err != nil {
 		return err
 	}
 	return q.Serve(ctx, 1, func(ctx context.Context, l *queue.Lease) error {
 		fmt.Println("holding")
 		<-ctx.Done()
-		return l.Commit(ctx, queue.Change{Ack: 1, Send: []queue.Message{letter("a", "drained")}})
+		return l.Commit(ctx, queue.Change{Ack: 1, Send: []queue.Message{message("a", "drained")}})
 	})
 }
 
@@ -56,7 +56,7 @@ func TestASignalledProcessLosesNothing(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
 			process := exec.CommandContext(t.Context(), os.Args[0])
-			process.Env = append(os.Environ(), victimVariable+"="+dir)
+			process.Env = append(os.Environ(), childVariable+"="+dir)
 			process.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			output, err := process.StdoutPipe()
 			must(t, err)
@@ -70,8 +70,8 @@ func TestASignalledProcessLosesNothing(t *testing.T) {
 			must(t, syscall.Kill(-process.Process.Pid, sig)) // Its whole group, as a terminal would.
 			_, _ = io.Copy(io.Discard, output)
 			_ = process.Wait()
-			o := newOffice(t, queuetest.OpenWith(t, queue.Options{Dir: dir, Lease: shortLease}))
-			equal(t, receive(t, o.letters), want)
+			d := newDriver(t, queuetest.OpenWith(t, queue.Options{Dir: dir, Lease: shortLease}))
+			equal(t, receive(t, d.messages), want)
 		})
 	}
 }
@@ -80,11 +80,11 @@ func TestThePrivateRedisIsPrivateAndFitsAnyFolder(t *testing.T) {
 	t.Parallel()
 	dir := filepath.Join(t.TempDir(), strings.Repeat("a long 'odd' $name?%", 8))
 	q := queuetest.OpenWith(t, queue.Options{Dir: dir})
-	must(t, q.Post(t.Context(), letter("a", "kept")))
+	must(t, q.Post(t.Context(), message("a", "kept")))
 	must(t, q.Close())
-	refused(t, q.Post(t.Context(), letter("a", "lost")), "closed")
+	refused(t, q.Post(t.Context(), message("a", "lost")), "closed")
 	checkPrivate(t, dir)
-	equal(t, receive(t, newOffice(t, queuetest.OpenWith(t, queue.Options{Dir: dir})).letters), "kept")
+	equal(t, receive(t, newDriver(t, queuetest.OpenWith(t, queue.Options{Dir: dir})).messages), "kept")
 }
 
 func TestThePrivateRedisIsStartedAgain(t *testing.T) {
@@ -93,11 +93,11 @@ func TestThePrivateRedisIsStartedAgain(t *testing.T) {
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 	q := queuetest.OpenWith(t, queue.Options{Dir: dir})
-	must(t, q.Post(t.Context(), letter("a", "kept")))
+	must(t, q.Post(t.Context(), message("a", "kept")))
 	direct := redis.NewClient(&redis.Options{Network: "unix", Addr: dir + "/redis.sock", MaxRetries: -1})
 	defer direct.Close()
 	direct.ShutdownNoSave(t.Context())
-	equal(t, receive(t, newOffice(t, q).letters), "kept")
+	equal(t, receive(t, newDriver(t, q).messages), "kept")
 }
 
 func checkPrivate(t *testing.T, dir string) {
@@ -143,7 +143,7 @@ func TestOpenAcceptsAServerThatHidesItsSettings(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t, "--requirepass", "secret", "--rename-command", "CONFIG", "")
 	q := open(t, withPassword(server, "secret"), endless)
-	must(t, q.Post(t.Context(), letter("a", "")))
+	must(t, q.Post(t.Context(), message("a", "")))
 }
 
 func TestOpenNamesAMissingProgram(t *testing.T) {
@@ -152,18 +152,20 @@ func TestOpenNamesAMissingProgram(t *testing.T) {
 	refused(t, err, "apt install redis-server")
 }
 
-func TestANewerFormatIsRefusedUntouched(t *testing.T) {
+func TestAnotherFormatIsRefusedUntouched(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	direct := server.Client()
-	must(t, direct.Set(t.Context(), "sluice:format", 2, 0).Err())
-	_, err := queue.Open(t.Context(), queue.Options{URL: server.URL})
-	refused(t, err, "run a newer Sluice")
-	equal(t, direct.Keys(t.Context(), "*").Val(), []string{"sluice:format"})
-	equal(t, direct.Get(t.Context(), "sluice:format").Val(), "2")
+	for format, remedy := range map[string]string{"3": "run a newer Sluice", "0": "start sluice serve", "0-upgrading": "start sluice serve"} {
+		must(t, direct.Set(t.Context(), "sluice:format", format, 0).Err())
+		_, err := queue.Join(t.Context(), queue.Options{URL: server.URL})
+		refused(t, err, remedy)
+		equal(t, direct.Keys(t.Context(), "*").Val(), []string{"sluice:format"})
+		equal(t, direct.Get(t.Context(), "sluice:format").Val(), format)
+	}
 }
 
-func TestAFullRedisRefusesALetterWithoutRememberingIt(t *testing.T) {
+func TestAFullRedisRefusesAMessageWithoutRememberingIt(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
 	q, direct := open(t, server.URL, endless), server.Client()
@@ -172,5 +174,5 @@ func TestAFullRedisRefusesALetterWithoutRememberingIt(t *testing.T) {
 	refused(t, q.Post(t.Context(), once), "OOM")
 	must(t, direct.ConfigSet(t.Context(), "maxmemory", "0").Err())
 	must(t, q.Post(t.Context(), once))
-	equal(t, receive(t, newOffice(t, q).letters), "again")
+	equal(t, receive(t, newDriver(t, q).messages), "again")
 }

@@ -9,42 +9,42 @@ import (
 )
 
 const (
-	onceMemory  = 8 * 24 * time.Hour // GitHub redelivers for 3 days, and Enterprise Server for 7
+	onceExpiry  = 8 * 24 * time.Hour // GitHub redelivers for 3 days, and Enterprise Server for 7
 	postTimeout = 3 * time.Second
 	maxBatch    = 256
 )
 
-// Message is a message for a box.
+// Message is a body on its way to a mailbox.
 type Message struct {
 	To   Mailbox
 	Body []byte
-	// Once, if set, drops later letters to the same box with the same value, for eight days.
+	// Once, if set, drops later messages to the same mailbox with the same value, for eight days.
 	Once string
-	// After makes the letter a timer: it arrives that much later.
+	// After makes the message a timer: it arrives that much later.
 	After time.Duration
 }
 
-func (s step) send(letters []Message) (step, error) {
-	for _, l := range letters {
-		if l.To == "" {
-			return nil, errors.New("a letter has no box to go to")
+func (s step) send(messages []Message) (step, error) {
+	for _, m := range messages {
+		if m.To == "" {
+			return nil, errors.New("a message has no mailbox to go to")
 		}
-		s = s.then("letter", l.To.unit(), l.Body, l.Once, onceMemory.Milliseconds(), milliseconds(l.After))
+		s = s.then("send", m.To.unit(), m.Body, m.Once, onceExpiry.Milliseconds(), milliseconds(m.After))
 	}
 	return s, nil
 }
 
-// post is one caller's letters, waiting to be stored.
+// post is one caller's messages, waiting to be stored.
 type post struct {
 	step   step
 	stored chan<- error
 }
 
-// Post stores the letters, all or none, and returns nil only once Redis has them. It fails within
+// Post stores the messages, all or none, and returns nil only once Redis has them. It fails within
 // seconds if Redis is away. After an error they may still arrive: give those that you repeat a Once.
-func (q *Queue) Post(ctx context.Context, letters ...Message) error {
-	s, err := step(nil).send(letters)
-	if err != nil || len(letters) == 0 {
+func (q *Queue) Post(ctx context.Context, messages ...Message) error {
+	s, err := step(nil).send(messages)
+	if err != nil || len(messages) == 0 {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)

@@ -1,8 +1,8 @@
 // Package queue keeps everything that must outlive a process: mailboxes with state, jobs and
 // timers in Redis, and logs and other large things in a blob store. Bodies are opaque bytes.
 //
-// A box with letters, like a job, waits for its turn on a Redis stream. The worker that reads
-// the turn holds it for as long as it keeps up a heartbeat. Every write of the holder's is one
+// A mailbox with messages, like a job, has an entry on a Redis stream. The worker that reads the
+// entry has a lease for as long as it keeps up a heartbeat. Every write of the holder's is one
 // atomic step behind a fence, so a worker that was given up for dead can change nothing.
 package queue
 
@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -26,22 +27,24 @@ type Options struct {
 	Dir string
 	// Log gets failures that are being retried. The default is [slog.Default].
 	Log *slog.Logger
-	// Lease is how long a silent worker keeps its box or job (5 s). Replicas must agree on it.
+	// Lease is how long a silent worker keeps its mailbox or job (5 s). Replicas must agree on it.
 	Lease time.Duration
 	// Grace is how long handlers may go on after shutdown has begun (20 s).
 	Grace time.Duration
+	// Upgrade, if set, runs once Redis is found fit and before the stored format is checked.
+	Upgrade func(context.Context, *redis.Client) error
 }
 
 // Queue is a connection to Redis. It is safe for concurrent use.
 type Queue struct {
-	redis   *redis.Client
-	private *server // nil with a URL
-	log     *slog.Logger
-	lease   time.Duration
-	grace   time.Duration
+	redis     *redis.Client
+	private   *server // nil with a URL
+	log       *slog.Logger
+	leaseTime time.Duration
+	grace     time.Duration
 
-	posts chan post
-	bells bells
+	posts   chan post
+	wakeups wakeups
 
 	open       context.Context // ends on Close
 	stop       context.CancelFunc
@@ -55,10 +58,10 @@ var errClosed = errors.New("the queue is closed")
 // ctx limits only the opening: the queue lasts until Close.
 func Open(ctx context.Context, o Options) (*Queue, error) {
 	q := &Queue{
-		log:   cmp.Or(o.Log, slog.Default()),
-		lease: cmp.Or(o.Lease, 5*time.Second),
-		grace: cmp.Or(o.Grace, 20*time.Second),
-		posts: make(chan post, maxBatch),
+		log:       cmp.Or(o.Log, slog.Default()),
+		leaseTime: cmp.Or(o.Lease, 5*time.Second),
+		grace:     cmp.Or(o.Grace, 20*time.Second),
+		posts:     make(chan post, maxBatch),
 	}
 	q.open, q.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := q.connect(ctx, o); err != nil {
@@ -93,6 +96,20 @@ func (q *Queue) Close() (err error) {
 	})
 	return err
 }
+
+// retry repeats try at an interval for as long as its error is temporary and ctx lasts.
+// It returns try's last error, which says more than the context's.
+func retry(ctx context.Context, interval time.Duration, temporary func(error) bool, try func() error) (err error) {
+	_, _ = backoff.Retry(ctx, func() (any, error) {
+		if err = try(); err != nil && temporary(err) {
+			return nil, err
+		}
+		return nil, nil
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(interval)), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+func always(error) bool { return true }
 
 // sleep reports whether d passed before ctx ended.
 func sleep(ctx context.Context, d time.Duration) bool {

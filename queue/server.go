@@ -18,9 +18,9 @@ const (
 	socketName    = "redis.sock"
 	maxSocketPath = 103 // macOS's limit; Linux allows 107
 
-	// leash runs a program that gets SIGTERM when its standard input closes, as it does when we
+	// stopWithParent runs a program that gets SIGTERM when its standard input closes, as it does when we
 	// die in any way. The program keeps descriptor 3, its lock on the folder.
-	leash = `umask 077; exec 4<&0; (read -r _ <&4; kill 0) >/dev/null 2>&1 3>&- & exec "$@" 4<&-`
+	stopWithParent = `umask 077; exec 4<&0; (read -r _ <&4; kill 0) >/dev/null 2>&1 3>&- & exec "$@" 4<&-`
 )
 
 // server is a private redis-server that is started again if it dies, and never outlives us.
@@ -39,18 +39,24 @@ func startServer(ctx context.Context, dir string, log *slog.Logger) (*server, er
 		return nil, err
 	}
 	running, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	exited, done := make(chan error, 1), make(chan struct{})
+	starting, exited := context.WithCancelCause(ctx)
+	done := make(chan struct{})
 	s.cleanUp = append(s.cleanUp, func() { cancel(); <-done })
 	go func() {
 		defer close(done)
-		err := s.run(running)
-		exited <- err
-		for sleep(running, 500*time.Millisecond) {
-			log.Error("starting the private Redis again", "cause", err)
-			err = s.run(running)
-		}
+		var last error
+		_ = retry(running, 500*time.Millisecond, always, func() error {
+			if last != nil {
+				log.Error("starting the private Redis again", "cause", last)
+			}
+			last = s.run(running)
+			exited(last)
+			return last
+		})
 	}()
-	if err := s.awaitReady(ctx, exited); err != nil {
+	// The server listens before it has read its files, so only an answer shows that it is ready.
+	if retry(starting, 5*time.Millisecond, always, func() error { return s.ping(starting) }) != nil {
+		err := context.Cause(starting)
 		s.stop()
 		return nil, err
 	}
@@ -103,7 +109,7 @@ func (s *server) prepare(ctx context.Context, dir string) (err error) {
 func (s *server) run(ctx context.Context) error {
 	// A full disk ends the server, and half a rewrite of its file would keep the disk full.
 	_ = folder(s.dir).remove(ctx, "temp-")
-	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", leash, "sh", s.program,
+	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", stopWithParent, "sh", s.program,
 		"--port", "0", "--unixsocket", s.socket, "--unixsocketperm", "600",
 		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--repl-diskless-sync-delay", "0", "--loglevel", "warning")
 	output := NewHeadTail(0, 2<<10)
@@ -120,22 +126,10 @@ func (s *server) run(ctx context.Context) error {
 	return fmt.Errorf("redis-server ended (%v) in %s:\n%s", cmd.ProcessState, s.dir, output)
 }
 
-// awaitReady waits for an answer, because the server listens before it has read its files.
-func (s *server) awaitReady(ctx context.Context, exited <-chan error) error {
-	for {
-		// A new client each time: one that keeps failing to connect slows its tries to one a second.
-		probe := redis.NewClient(&redis.Options{Network: "unix", Addr: s.socket, MaxRetries: noRetries, DialerRetries: 1})
-		if errors.Join(probe.Ping(ctx).Err(), probe.Close()) == nil {
-			return nil
-		}
-		select {
-		case err := <-exited:
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(5 * time.Millisecond):
-		}
-	}
+// ping uses a new client each time, since one that keeps failing to connect slows its tries to one a second.
+func (s *server) ping(ctx context.Context) error {
+	probe := redis.NewClient(&redis.Options{Network: "unix", Addr: s.socket, MaxRetries: noRetries, DialerRetries: 1})
+	return errors.Join(probe.Ping(ctx).Err(), probe.Close())
 }
 
 func (s *server) stop() {
@@ -145,20 +139,16 @@ func (s *server) stop() {
 }
 
 // lock locks a file until all who have it open have closed it or died.
-func lock(ctx context.Context, path string, patience time.Duration) (*os.File, error) {
+func lock(ctx context.Context, path string, timeout time.Duration) (*os.File, error) {
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	for {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if err == nil {
-			return file, nil
-		}
-		if !sleep(ctx, 10*time.Millisecond) {
-			return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), file.Close())
-		}
+	err = retry(ctx, 10*time.Millisecond, always, func() error { return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) })
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("lock %s: %w", path, err), file.Close())
 	}
+	return file, nil
 }

@@ -12,7 +12,7 @@ import (
 
 // shared is a shared lane whose jobs run until the test ends them.
 type shared struct {
-	*office
+	*driver
 	server  *queuetest.Server
 	started chan running
 }
@@ -25,7 +25,7 @@ type running struct {
 func newShared(t *testing.T) shared {
 	t.Parallel()
 	server := queuetest.Start(t)
-	return shared{newOffice(t, open(t, server.URL, endless)), server, make(chan running, 100)}
+	return shared{newDriver(t, open(t, server.URL, endless)), server, make(chan running, 100)}
 }
 
 func (s shared) handle(ctx context.Context, j *queue.Job) error {
@@ -36,7 +36,7 @@ func (s shared) handle(ctx context.Context, j *queue.Job) error {
 	return nil
 }
 
-// addReplica adds one place, and room for one job to step aside.
+// addReplica adds one worker, and room for one idle job.
 func (s shared) addReplica() {
 	q := open(s.t, s.server.URL, endless)
 	background(s.t, func(ctx context.Context) error { return q.Share(ctx, lane, 1, 1, s.handle) })
@@ -62,7 +62,7 @@ func (s shared) next(id string) running {
 	return job
 }
 
-func TestAFreePlaceGoesToTheOwnerWithTheFewestOverAllReplicas(t *testing.T) {
+func TestAFreeWorkerGoesToTheOwnerWithTheFewestOverAllReplicas(t *testing.T) {
 	s := newShared(t)
 	s.add("a/1", "a/2", "a/3", "a/4")
 	s.addReplica()
@@ -80,7 +80,7 @@ func TestAFreePlaceGoesToTheOwnerWithTheFewestOverAllReplicas(t *testing.T) {
 	s.next("a/3")
 }
 
-func TestOwnersTakeTurnsAtOnePlace(t *testing.T) {
+func TestOwnersAlternateAtOneWorker(t *testing.T) {
 	s := newShared(t)
 	s.add("a/1", "a/2", "a/3", "b/1", "b/2", "c/1")
 	s.addReplica()
@@ -93,44 +93,44 @@ func TestOwnersTakeTurnsAtOnePlace(t *testing.T) {
 	})
 }
 
-func TestAJobThatStepsAsideFreesItsPlaceAndComesBackFirst(t *testing.T) {
+func TestAJobThatReleasesItsWorkerRegainsOneFirst(t *testing.T) {
 	s := newShared(t)
 	s.addWithDelay("a/1", time.Millisecond)
-	equal(t, receive(t, s.letters), "a/1 waits")
+	equal(t, receive(t, s.messages), "a/1 waits")
 	s.addReplica()
 	first := s.next("a/1")
-	equal(t, receive(t, s.letters), "a/1 goes on")
+	equal(t, receive(t, s.messages), "a/1 goes on")
 	s.add("a/2", "a/3")
 
-	back, err := first.ReleaseWorker()
+	regain, err := first.ReleaseWorker()
 	must(t, err)
 	second := s.next("a/2")
 	_, err = second.ReleaseWorker()
-	equal(t, errors.Is(err, queue.ErrCrowded), true)
+	equal(t, errors.Is(err, queue.ErrTooManyIdle), true)
 
-	go back(t.Context())
-	equal(t, receive(t, s.letters), "a/1 waits")
+	go regain(t.Context())
+	equal(t, receive(t, s.messages), "a/1 waits")
 	second.end()
-	equal(t, receive(t, s.letters), "a/1 goes on")
+	equal(t, receive(t, s.messages), "a/1 goes on")
 	equal(t, len(s.started), 0)
 	first.end()
 	s.next("a/3")
 }
 
-func TestAJobThatCannotWaitComesBackWithoutAPlace(t *testing.T) {
+func TestAJobThatCannotWaitComesBackWithoutAWorker(t *testing.T) {
 	s := newShared(t)
 	s.add("a/1", "a/2")
 	s.addReplica()
 	first := s.next("a/1")
-	back, err := first.ReleaseWorker()
+	regain, err := first.ReleaseWorker()
 	must(t, err)
 	second := s.next("a/2")
 	ended, end := context.WithCancel(t.Context())
 	end()
-	back(ended)
+	regain(ended)
 	first.end()
 	s.addWithDelay("a/3", 50*time.Millisecond)
-	equal(t, receive(t, s.letters), "a/3 waits")
+	equal(t, receive(t, s.messages), "a/3 waits")
 	equal(t, len(s.started), 0)
 	second.end()
 	s.next("a/3")
@@ -144,8 +144,8 @@ func TestASignalMovesAWaitingJobToAnotherLane(t *testing.T) {
 	s.commit(queue.Change{Signals: []queue.Signal{{Job: "a/1", Body: []byte("stop"), MoveTo: quick}, {Job: "none", MoveTo: quick}}})
 	job := s.next("a/1")
 	equal(t, string(receive(t, job.Signals(t.Context()))), "stop")
-	must(t, job.Finish(t.Context(), letter("a", "result")))
-	equal(t, receive(t, s.letters), "result")
+	must(t, job.Finish(t.Context(), message("a", "result")))
+	equal(t, receive(t, s.messages), "result")
 	equal(t, s.server.Client().Keys(t.Context(), "*job:*").Val(), []string{})
 	equal(t, s.server.Client().Keys(t.Context(), "*delays").Val(), []string{})
 }

@@ -4,19 +4,17 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"sluice/queue"
 	"sluice/queue/queuetest"
 )
 
-// The state swings between nothing and 100 fields, so that it is packed and unpacked on the way.
 func TestAStateOfAnySizeReadsBackAsItWasChanged(t *testing.T) {
 	t.Parallel()
 	server, random := queuetest.Start(t), rand.New(rand.NewPCG(1, 2))
 	q := open(t, server.URL, endless)
-	o, want := newOffice(t, q), map[string][]byte{}
+	d, want := newDriver(t, q), map[string][]byte{}
 	for _, size := range []int{1, 2, 64, 64, 65, 65, 64, 63, 100, 3, 70, 0, 5, 1, 0, 100, 0} {
 		change := queue.Change{Set: map[string][]byte{}}
 		for n := range 100 {
@@ -28,24 +26,19 @@ func TestAStateOfAnySizeReadsBackAsItWasChanged(t *testing.T) {
 			}
 		}
 		maps.Copy(want, change.Set)
-		o.commit(change)
-		got, err := q.State(t.Context(), "office")
+		d.commit(change)
+		got, err := q.State(t.Context(), "driver")
 		must(t, err)
 		equal(t, got, want)
-		boxes, err := q.Mailboxes(t.Context(), "office")
+		mailboxes, err := q.Mailboxes(t.Context(), "driver")
 		must(t, err)
-		equal(t, len(boxes), min(size, 1))
+		equal(t, len(mailboxes), min(size, 1))
 	}
 }
 
-func TestASmallStateIsCompressed(t *testing.T) {
+func TestAnOperatorReadsAStateFieldByField(t *testing.T) {
 	t.Parallel()
-	server, state := queuetest.Start(t), map[string][]byte{}
-	for n := range 10 {
-		state[fmt.Sprint("task/", n)] = []byte(strings.Repeat(`{"state":"review"}`, 50))
-	}
-	newOffice(t, open(t, server.URL, endless)).commit(queue.Change{Set: state})
-	if size := server.Client().MemoryUsage(t.Context(), "sluice:1:state:box:office").Val(); size == 0 || size > 900 {
-		t.Errorf("9,000 bytes take %d in Redis", size)
-	}
+	server := queuetest.Start(t)
+	newDriver(t, open(t, server.URL, endless)).commit(queue.Change{Set: map[string][]byte{"a": []byte(`{"n":1}`), "b": []byte("2")}})
+	equal(t, server.Client().HGetAll(t.Context(), "sluice:2:state:mailbox:driver").Val(), map[string]string{"a": `{"n":1}`, "b": "2"})
 }

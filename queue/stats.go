@@ -11,11 +11,11 @@ import (
 type Stats struct {
 	Mailboxes Load
 	Lanes     map[Lane]Load // those that have ever had a job
-	// Timers counts letters that are not yet due, and Retries the boxes and jobs that wait out a back-off.
+	// Timers counts messages that are not yet due, and Retries the mailboxes and jobs that wait out a back-off.
 	Timers, Retries int
 }
 
-// Load is the load on the boxes, or on one lane.
+// Load is the load on the mailboxes, or on one lane.
 type Load struct {
 	Waiting int           // for a free worker
 	Oldest  time.Duration // how long the first of those has waited
@@ -32,11 +32,11 @@ func (q *Queue) Stats(ctx context.Context) (Stats, error) {
 	stats := Stats{Lanes: map[Lane]Load{}, Timers: count(reply[0]), Retries: count(reply[1])}
 	for _, row := range reply[2:] {
 		row := row.([]any)
-		line := Load{Waiting: count(row[1]), Oldest: time.Duration(count(row[2])) * time.Millisecond, Working: count(row[3])}
+		load := Load{Waiting: count(row[1]), Oldest: time.Duration(count(row[2])) * time.Millisecond, Working: count(row[3])}
 		if lane, ok := strings.CutPrefix(row[0].(string), Lane("").stream()); ok {
-			stats.Lanes[Lane(lane)] = line
+			stats.Lanes[Lane(lane)] = load
 		} else {
-			stats.Mailboxes = line
+			stats.Mailboxes = load
 		}
 	}
 	return stats, nil

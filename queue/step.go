@@ -10,7 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// ErrFenced means that the worker no longer holds its box or job, and may change nothing more.
+// ErrFenced means that the worker no longer holds its mailbox or job, and may change nothing more.
 var ErrFenced = errors.New("the lease was lost")
 
 //go:embed step.lua
@@ -38,18 +38,14 @@ func (q *Queue) run(ctx context.Context, s step) *redis.Cmd {
 
 // persist repeats try, which must be harmless to repeat, for as long as Redis is away or full.
 func persist(ctx context.Context, try func() error) error {
-	for {
-		if err := try(); !passing(err) || !sleep(ctx, 200*time.Millisecond) {
-			return err
-		}
-	}
+	return retry(ctx, 200*time.Millisecond, isTemporary, try)
 }
 
-// passing reports whether waiting may cure err.
-func passing(err error) bool {
+// isTemporary reports whether waiting may cure err.
+func isTemporary(err error) bool {
 	var refusal redis.Error
 	if !errors.As(err, &refusal) {
-		return err != nil && !errors.Is(err, ErrFenced) && !errors.Is(err, redis.ErrClosed)
+		return !errors.Is(err, ErrFenced) && !errors.Is(err, redis.ErrClosed)
 	}
 	for _, state := range []string{"LOADING ", "BUSY ", "OOM ", "MISCONF ", "READONLY ", "MASTERDOWN ", "NOREPLICAS ", "max number of clients"} {
 		if strings.Contains(refusal.Error(), state) {

@@ -1,9 +1,9 @@
 -- One atomic step: a list of operations, each given as its name, its number of arguments and
 -- those arguments. The first to return something ends the step, and that is the reply.
--- A "unit" is what takes turns: "box:NAME" or "job:ID". docs/storage.md lists the keys.
+-- A "unit" is what a worker can lease: "mailbox:NAME" or "job:ID". docs/storage.md lists the keys.
 
 local prefix = ARGV[1]
-local group = 'workers' -- also the only consumer's name: a turn knows its own holder
+local group = 'workers' -- This is also the only consumer's name, since a lease records its own holder.
 local call = redis.call
 local op = {}
 
@@ -14,45 +14,44 @@ local function now()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
-local function ring(bell) call('PUBLISH', prefix .. 'bells', bell) end
+local function wake(topic) call('PUBLISH', prefix .. 'wakeups', topic) end
 
-local function later(set, delay, member)
+local function schedule(set, delay, member)
   call('ZADD', prefix .. set, now() + delay, member)
-  ring('clock')
+  wake('clock')
 end
 
--- Turns. A unit has one while it waits on its stream, is held, or waits for a retry.
+-- Leases. A unit has a lease key while its entry waits on a stream, while a worker holds it, and
+-- while it waits for a retry.
 
 local deliver
 
--- await_place has a job's delay told, if the job asks for that and gets no place in time.
-local function await_place(unit)
-  local patience = call('HGET', key('turn', unit), 'patience')
-  if patience then later('delays', patience, unit) end
+-- await_worker starts the time after which a job's Delay is reported, if it has one.
+function op.await_worker(unit)
+  local after = call('HGET', key('lease', unit), 'delay_after')
+  if after then schedule('delays', after, unit) end
 end
 
-local function tell_delay(unit)
-  local box, letter, told = unpack(call('HMGET', key('turn', unit), 'box', 'began', 'told'))
-  if not box or told then return end
-  call('HSET', key('turn', unit), 'told', 1)
-  deliver(box, letter)
+local function begin_delay(unit)
+  local to, message = unpack(call('HMGET', key('lease', unit), 'delay_to', 'delay_began'))
+  if to and call('HSETNX', key('lease', unit), 'delayed', 1) == 1 then deliver(to, message) end
 end
 
 local function end_delay(unit)
-  local box, letter = unpack(call('HMGET', key('turn', unit), 'box', 'ended'))
-  if not box then return end
+  local to, message = unpack(call('HMGET', key('lease', unit), 'delay_to', 'delay_ended'))
+  if not to then return end
   call('ZREM', prefix .. 'delays', unit)
-  if call('HDEL', key('turn', unit), 'told') == 1 then deliver(box, letter) end
+  if call('HDEL', key('lease', unit), 'delayed') == 1 then deliver(to, message) end
 end
 
-local function line_up(unit, stream)
-  stream = call('HGET', key('turn', unit), 'moved') or stream
+local function enqueue(unit, stream)
+  stream = call('HGET', key('lease', unit), 'moved') or stream
   local entry = call('XADD', stream, '*', 'unit', unit)
   call('SADD', prefix .. 'streams', stream)
-  call('HSET', key('turn', unit), 'stream', stream, 'entry', entry)
+  call('HSET', key('lease', unit), 'stream', stream, 'entry', entry)
   if stream == prefix .. 'ready' then return end
-  await_place(unit)
-  ring(stream)
+  op.await_worker(unit)
+  wake(stream)
 end
 
 local function drop(stream, entry)
@@ -65,139 +64,137 @@ local function owner_of(unit) return unit:match('^[^/]*') end
 
 local function served_key(stream) return key('served', stream:sub(#prefix + 1)) end
 
--- note_served records that an owner has had a place until now, for as long as that can matter.
-local function note_served(unit, stream)
+-- record_served records that an owner has had a worker until now. That matters only while jobs wait.
+local function record_served(unit, stream)
   if call('XLEN', stream) == 0 then return call('DEL', served_key(stream)) end
   local time = call('TIME')
   call('HSET', served_key(stream), owner_of(unit), time[1] * 1000000 + time[2])
 end
 
--- leave takes a unit off its stream, and so fences its holder out.
-local function leave(unit)
-  local stream, entry = unpack(call('HMGET', key('turn', unit), 'stream', 'entry'))
+-- dequeue takes a unit off its stream, and so fences its holder out. It returns that stream.
+local function dequeue(unit)
+  local stream, entry = unpack(call('HMGET', key('lease', unit), 'stream', 'entry'))
   drop(stream, entry)
-  call('HDEL', key('turn', unit), 'entry', 'holder', 'step', 'aside')
-  if call('HDEL', key('turn', unit), 'picked') == 1 then note_served(unit, stream) end
+  call('HDEL', key('lease', unit), 'entry', 'holder', 'step', 'idle')
+  if call('HDEL', key('lease', unit), 'picked') == 1 then record_served(unit, stream) end
   return stream
 end
 
-local function has_turn(unit) return call('EXISTS', key('turn', unit)) == 1 end
+local function is_active(unit) return call('EXISTS', key('lease', unit)) == 1 end
 
-local function is_current(unit, entry) return call('HGET', key('turn', unit), 'entry') == entry end
+local function is_current(unit, entry) return call('HGET', key('lease', unit), 'entry') == entry end
 
-local function holds(unit, holder) return call('HGET', key('turn', unit), 'holder') == holder end
+local function holds(unit, holder) return call('HGET', key('lease', unit), 'holder') == holder end
 
-function op.take(unit, stream, entry, holder, batch)
+function op.acquire(unit, stream, entry, holder, batch)
   if not is_current(unit, entry) then
     drop(stream, entry)
     return 'fenced'
   end
-  call('HSET', key('turn', unit), 'holder', holder)
+  call('HSET', key('lease', unit), 'holder', holder)
   end_delay(unit)
   return {
-    call('HINCRBY', key('turn', unit), 'attempt', 1),
-    call('LRANGE', key('mail', unit), 0, batch - 1),
+    call('HINCRBY', key('lease', unit), 'attempt', 1),
+    call('LRANGE', key('messages', unit), 0, batch - 1),
     call('HGETALL', key('state', unit)),
   }
 end
 
--- pass puts back a turn that was read but not taken.
-function op.pass(unit, entry)
-  if is_current(unit, entry) then line_up(unit, leave(unit)) end
+-- requeue replaces an entry that a worker has read with a new one at the end of its stream.
+function op.requeue(unit, entry)
+  if is_current(unit, entry) then enqueue(unit, dequeue(unit)) end
 end
 
 -- fence lets only the holder go on, and only once for each numbered step. A gap in the numbers
 -- means that Redis lost a step in a fail-over, so that what the holder knows is not what is stored.
 function op.fence(unit, holder, step)
   if not holds(unit, holder) then return 'fenced' end
-  local ahead = step - (call('HGET', key('turn', unit), 'step') or 0)
+  local ahead = step - (call('HGET', key('lease', unit), 'step') or 0)
   if ahead < 1 then return 'repeated' end
   if ahead > 1 then return 'fenced' end
-  call('HSET', key('turn', unit), 'step', step)
+  call('HSET', key('lease', unit), 'step', step)
 end
 
-function op.beat(unit, holder)
+function op.renew(unit, holder)
   if not holds(unit, holder) then return 'fenced' end
-  local stream, entry = unpack(call('HMGET', key('turn', unit), 'stream', 'entry'))
+  local stream, entry = unpack(call('HMGET', key('lease', unit), 'stream', 'entry'))
   call('XCLAIM', stream, group, group, 0, entry, 'JUSTID')
 end
 
--- excuse stops the attempts so far from counting, except that the next is not the first.
-function op.excuse(unit) call('HSET', key('turn', unit), 'attempt', 1) end
+-- reset_attempts makes the next attempt the second, however many there have been.
+function op.reset_attempts(unit) call('HSET', key('lease', unit), 'attempt', 1) end
 
--- release ends a turn, and gives the unit another after the delay if it has mail left.
+-- release ends a lease. If the unit has messages left, it gets a new entry after the delay.
 function op.release(unit, delay)
-  local stream = leave(unit)
-  if call('EXISTS', key('mail', unit)) == 0 then
-    call('DEL', key('turn', unit))
+  local stream = dequeue(unit)
+  if call('EXISTS', key('messages', unit)) == 0 then
+    call('DEL', key('lease', unit))
   elseif tonumber(delay) > 0 then
-    later('retries', delay, unit)
+    schedule('retries', delay, unit)
   else
-    line_up(unit, stream)
+    enqueue(unit, stream)
   end
 end
 
--- Boxes.
+-- Mailboxes.
 
--- A box that had mail has a turn already.
+-- A mailbox that had messages before is active already.
 function deliver(unit, body)
-  if call('RPUSH', key('mail', unit), body) == 1 and not has_turn(unit) then line_up(unit, prefix .. 'ready') end
+  if call('RPUSH', key('messages', unit), body) == 1 and not is_active(unit) then enqueue(unit, prefix .. 'ready') end
 end
 
-function op.letter(unit, body, once, memory, delay)
-  if once ~= '' and not call('SET', key('once', unit .. '\0' .. once), '1', 'NX', 'PX', memory) then return end
+function op.send(unit, body, once, expiry, delay)
+  if once ~= '' and not call('SET', key('once', unit .. '\0' .. once), '1', 'NX', 'PX', expiry) then return end
   if tonumber(delay) <= 0 then return deliver(unit, body) end
-  -- The serial number keeps equal letters apart, and those that are due together in order.
-  later('timers', delay, string.format('%016d', call('INCR', prefix .. 'serial')) .. cmsgpack.pack(unit, body))
+  -- The serial number keeps equal timers apart, and those that are due together in order.
+  schedule('timers', delay, string.format('%016d ', call('INCR', prefix .. 'serial')) .. unit .. '\0' .. body)
 end
 
 function op.ack(unit, count)
-  call('LTRIM', key('mail', unit), count, -1)
-  call('HDEL', key('turn', unit), 'attempt')
+  call('LTRIM', key('messages', unit), count, -1)
+  call('HDEL', key('lease', unit), 'attempt')
 end
 
 function op.set(unit, field, value) call('HSET', key('state', unit), field, value) end
 
 function op.delete(unit, field) call('HDEL', key('state', unit), field) end
 
-function op.clear(unit) call('DEL', key('state', unit)) end
-
-function op.index(unit, box)
+function op.index(unit, mailbox)
   if call('EXISTS', key('state', unit)) == 1 then
-    call('ZADD', prefix .. 'boxes', 0, box)
+    call('ZADD', prefix .. 'mailboxes', 0, mailbox)
   else
-    call('ZREM', prefix .. 'boxes', box)
+    call('ZREM', prefix .. 'mailboxes', mailbox)
   end
 end
 
--- Jobs. A job's mail is its body and then its signals; its state is its notes.
+-- Jobs. A job's messages are its body and then its signals, and its state is its checkpoints.
 
-function op.job(unit, stream, body, patience, box, began, ended)
-  if has_turn(unit) then return end
-  if patience then call('HSET', key('turn', unit), 'patience', patience, 'box', box, 'began', began, 'ended', ended) end
-  call('RPUSH', key('mail', unit), body)
-  line_up(unit, stream)
+function op.job(unit, stream, body, after, to, began, ended)
+  if is_active(unit) then return end
+  if after then call('HSET', key('lease', unit), 'delay_after', after, 'delay_to', to, 'delay_began', began, 'delay_ended', ended) end
+  call('RPUSH', key('messages', unit), body)
+  enqueue(unit, stream)
 end
 
 function op.signal(unit, body)
-  if call('RPUSHX', key('mail', unit), body) > 0 then ring(unit) end
+  if call('RPUSHX', key('messages', unit), body) > 0 then wake(unit) end
 end
 
 -- move puts a job on another stream: at once if it waits, and otherwise for its next attempt.
 function op.move(unit, stream)
-  if not has_turn(unit) then return end
-  call('HSET', key('turn', unit), 'moved', stream)
-  local entry, holder = unpack(call('HMGET', key('turn', unit), 'entry', 'holder'))
-  if entry and not holder then line_up(unit, leave(unit)) end
+  if not is_active(unit) then return end
+  call('HSET', key('lease', unit), 'moved', stream)
+  local entry, holder = unpack(call('HMGET', key('lease', unit), 'entry', 'holder'))
+  if entry and not holder then enqueue(unit, dequeue(unit)) end
 end
 
 function op.finish(unit)
-  leave(unit)
+  dequeue(unit)
   end_delay(unit)
-  call('DEL', key('turn', unit), key('mail', unit), key('state', unit))
+  call('DEL', key('lease', unit), key('messages', unit), key('state', unit))
 end
 
--- Places.
+-- Shared lanes.
 
 -- held_entries returns the entries that workers have read from a stream, as a set, and their number.
 local function held_entries(stream)
@@ -206,57 +203,55 @@ local function held_entries(stream)
   return held, count
 end
 
--- pick reads one entry: the oldest of the owner with the fewest places. Among equals, that is the
+-- pick reads one entry: the oldest of the owner with the fewest workers. Among equals, that is the
 -- owner who has waited longest since it last had one. It returns the entry and its unit, or nothing.
 function op.pick(stream)
-  local held, places, firsts, seen = held_entries(stream), {}, {}, {}
+  local held, workers, firsts, seen = held_entries(stream), {}, {}, {}
   for _, entry in ipairs(call('XRANGE', stream, '-', '+')) do
     local id, unit = entry[1], entry[2][2]
     local owner = owner_of(unit)
-    places[owner] = places[owner] or 0
+    workers[owner] = workers[owner] or 0
     if not held[id] then
       if not seen[owner] then table.insert(firsts, {id = id, unit = unit, owner = owner}) end
       seen[owner] = true
-    elseif call('HEXISTS', key('turn', unit), 'aside') == 0 then
-      places[owner] = places[owner] + 1
+    elseif call('HEXISTS', key('lease', unit), 'idle') == 0 then
+      workers[owner] = workers[owner] + 1
     end
   end
   local best
   for _, job in ipairs(firsts) do
-    job.places = places[job.owner]
+    job.workers = workers[job.owner]
     job.since = math.max(job.id:match('%d+') * 1000, call('HGET', served_key(stream), job.owner) or 0)
-    if not best or job.places < best.places or job.places == best.places and job.since < best.since then best = job end
+    if not best or job.workers < best.workers or job.workers == best.workers and job.since < best.since then best = job end
   end
   if not best then return {} end
-  if is_current(best.unit, best.id) then call('HSET', key('turn', best.unit), 'picked', 1) end
+  if is_current(best.unit, best.id) then call('HSET', key('lease', best.unit), 'picked', 1) end
   op.join(stream)
   call('XCLAIM', stream, group, group, 0, best.id, 'FORCE', 'JUSTID')
   return {best.id, best.unit}
 end
 
-function op.step_aside(unit) call('HSET', key('turn', unit), 'aside', 1) end
+function op.release_worker(unit) call('HSET', key('lease', unit), 'idle', 1) end
 
-op.await_place = await_place
-
-function op.step_back(unit)
-  call('HDEL', key('turn', unit), 'aside')
+function op.regain_worker(unit)
+  call('HDEL', key('lease', unit), 'idle')
   end_delay(unit)
 end
-
--- Time.
 
 function op.join(stream)
   redis.pcall('XGROUP', 'CREATE', stream, group, 0, 'MKSTREAM') -- It may exist already.
 end
 
--- rescue lines up again the units whose workers have been silent for a whole lease.
-function op.rescue(lease, deadline)
+-- Time.
+
+-- reclaim requeues the units whose workers have been silent for a whole lease time.
+function op.reclaim(lease_time, deadline)
   if now() > tonumber(deadline) then return end
   for _, stream in ipairs(call('SMEMBERS', prefix .. 'streams')) do
-    for _, pending in ipairs(redis.pcall('XPENDING', stream, group, 'IDLE', lease, '-', '+', 500)) do
+    for _, pending in ipairs(redis.pcall('XPENDING', stream, group, 'IDLE', lease_time, '-', '+', 500)) do
       local entry = pending[1]
       local found = call('XRANGE', stream, entry, entry)[1]
-      if found then op.pass(found[2][2], entry) end
+      if found then op.requeue(found[2][2], entry) end
       drop(stream, entry)
     end
   end
@@ -273,9 +268,9 @@ function op.tick(wait)
     local due = call('ZRANGE', prefix .. set, 0, 0, 'WITHSCORES')[2]
     if due then wait = math.min(wait, math.max(0, due - time)) end
   end
-  each_due('timers', function(member) deliver(cmsgpack.unpack(member:sub(17))) end)
-  each_due('retries', function(unit) line_up(unit, call('HGET', key('turn', unit), 'stream')) end)
-  each_due('delays', tell_delay)
+  each_due('timers', function(timer) deliver(timer:match('^%d+ (%Z*)%z(.*)')) end)
+  each_due('retries', function(unit) enqueue(unit, call('HGET', key('lease', unit), 'stream')) end)
+  each_due('delays', begin_delay)
   return {time, tonumber(wait)}
 end
 

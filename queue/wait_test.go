@@ -21,7 +21,7 @@ func TestWaitsDoNotAddUpAsAttempts(t *testing.T) {
 		}
 		return queue.RetryAfter(errors.New("rate limit"), time.Millisecond)
 	})
-	must(t, q.Post(t.Context(), letter("limited", "a")))
+	must(t, q.Post(t.Context(), message("limited", "a")))
 	for _, want := range []int{1, 2, 2, 2} {
 		equal(t, receive(t, attempts), want)
 	}

@@ -13,9 +13,9 @@ import (
 	"sluice/queue/queuetest"
 )
 
-func TestReplicasHandleEachLetterOnceAndInOrder(t *testing.T) {
+func TestReplicasHandleEachMessageOnceAndInOrder(t *testing.T) {
 	t.Parallel()
-	const boxes, each = 8, 100
+	const mailboxes, each = 8, 100
 	server := queuetest.Start(t)
 	var q *queue.Queue
 	for range 2 {
@@ -35,10 +35,10 @@ func TestReplicasHandleEachLetterOnceAndInOrder(t *testing.T) {
 		want += fmt.Sprintf("%d\x00\xff", n)
 	}
 	var senders sync.WaitGroup
-	for sender := range 2 * boxes { // Two for each box, with the same letters.
+	for sender := range 2 * mailboxes { // Two for each mailbox, with the same messages.
 		senders.Go(func() {
 			for n := range each {
-				l := letter(queue.Mailbox(strconv.Itoa(sender/2)), fmt.Sprintf("%d\x00\xff", n))
+				l := message(queue.Mailbox(strconv.Itoa(sender/2)), fmt.Sprintf("%d\x00\xff", n))
 				l.Once = strconv.Itoa(n)
 				if err := q.Post(t.Context(), l); err != nil {
 					t.Error(err)
@@ -48,17 +48,17 @@ func TestReplicasHandleEachLetterOnceAndInOrder(t *testing.T) {
 	}
 	senders.Wait()
 	direct := server.Client()
-	eventually(t, "idle boxes leave only their state", func() bool {
-		return len(direct.Keys(t.Context(), "sluice:1:turn:*").Val()) == 0 && direct.XLen(t.Context(), "sluice:1:ready").Val() == 0
+	eventually(t, "idle mailboxes leave only their state", func() bool {
+		return len(direct.Keys(t.Context(), "sluice:2:lease:*").Val()) == 0 && direct.XLen(t.Context(), "sluice:2:ready").Val() == 0
 	})
-	for box := range boxes {
-		state, err := q.State(t.Context(), queue.Mailbox(strconv.Itoa(box)))
+	for mailbox := range mailboxes {
+		state, err := q.State(t.Context(), queue.Mailbox(strconv.Itoa(mailbox)))
 		must(t, err)
 		equal(t, string(state["seen"]), want)
 	}
 }
 
-func TestFailuresKeepLettersAndHoldUpNoOtherBox(t *testing.T) {
+func TestFailuresKeepMessagesAndHoldUpNoOtherMailbox(t *testing.T) {
 	t.Parallel()
 	q := open(t, queuetest.Start(t).URL, endless)
 	seen := make(chan string, 10)
@@ -76,7 +76,7 @@ func TestFailuresKeepLettersAndHoldUpNoOtherBox(t *testing.T) {
 		}
 		return l.Commit(ctx, queue.Change{Ack: 1})
 	})
-	must(t, q.Post(t.Context(), letter("limited", "a"), letter("shaky", "b"), letter("shaky", "c")))
+	must(t, q.Post(t.Context(), message("limited", "a"), message("shaky", "b"), message("shaky", "c")))
 	for _, want := range []string{"limited 1 [a]", "shaky 1 [b c]", "shaky 2 [b c]", "shaky 3 [b c]", "shaky 4 [b c]", "shaky 1 [c]"} {
 		equal(t, receive(t, seen), want)
 	}
@@ -85,7 +85,7 @@ func TestFailuresKeepLettersAndHoldUpNoOtherBox(t *testing.T) {
 func TestTimersArriveInOrderAfterTheirPosterHasGone(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
-	o := newOffice(t, open(t, server.URL, shortLease))
+	d := newDriver(t, open(t, server.URL, shortLease))
 	poster := open(t, server.URL, shortLease)
 	timer := func(body string, after time.Duration) queue.Message {
 		return queue.Message{To: "a", Body: []byte(body), After: after}
@@ -94,27 +94,27 @@ func TestTimersArriveInOrderAfterTheirPosterHasGone(t *testing.T) {
 		timer("twin", 300*time.Millisecond), timer("twin", 300*time.Millisecond), timer("now", 0), timer("last", 600*time.Millisecond)))
 	must(t, poster.Close())
 	for _, want := range []string{"now", "z\x00\xff", "twin", "twin", "last"} {
-		equal(t, receive(t, o.letters), want)
+		equal(t, receive(t, d.messages), want)
 	}
 }
 
-func TestStateAndBoxes(t *testing.T) {
+func TestStateAndMailboxes(t *testing.T) {
 	t.Parallel()
 	q := queuetest.Open(t)
-	o := newOffice(t, q)
+	d := newDriver(t, q)
 	listed := func(start string) []queue.Mailbox {
-		boxes, err := q.Mailboxes(t.Context(), start)
+		mailboxes, err := q.Mailboxes(t.Context(), start)
 		must(t, err)
-		return boxes
+		return mailboxes
 	}
-	o.commit(queue.Change{Set: map[string][]byte{"a": []byte("1"), "b": nil, "c": []byte("3")}, Delete: []string{"c"}})
-	state, err := q.State(t.Context(), "office")
+	d.commit(queue.Change{Set: map[string][]byte{"a": []byte("1"), "b": nil, "c": []byte("3")}, Delete: []string{"c"}})
+	state, err := q.State(t.Context(), "driver")
 	must(t, err)
 	equal(t, state, map[string][]byte{"a": []byte("1"), "b": {}})
-	equal(t, listed("off"), []queue.Mailbox{"office"})
-	equal(t, listed("o*"), []queue.Mailbox{})
+	equal(t, listed("dri"), []queue.Mailbox{"driver"})
+	equal(t, listed("d*"), []queue.Mailbox{})
 
-	o.commit(queue.Change{Delete: []string{"a", "b"}})
+	d.commit(queue.Change{Delete: []string{"a", "b"}})
 	equal(t, listed(""), []queue.Mailbox{})
 }
 
@@ -129,8 +129,8 @@ func TestAFaultyChangeChangesNothing(t *testing.T) {
 		results <- l.Commit(ctx, queue.Change{Set: set, Jobs: []queue.NewJob{{ID: "x"}}})
 		return l.Commit(ctx, queue.Change{Ack: 1})
 	})
-	must(t, q.Post(t.Context(), letter("a", "")))
-	for _, words := range []string{"1 are left", "no box", "a lane"} {
+	must(t, q.Post(t.Context(), message("a", "")))
+	for _, words := range []string{"1 are left", "no mailbox", "a lane"} {
 		refused(t, receive(t, results), words)
 	}
 	state, err := q.State(t.Context(), "a")
@@ -141,11 +141,11 @@ func TestAFaultyChangeChangesNothing(t *testing.T) {
 
 func TestACommitWhoseReplyIsLostCountsOnce(t *testing.T) {
 	t.Parallel()
-	cable := newCable(t, queuetest.Start(t))
-	q := open(t, cable.url, endless)
+	proxy := newProxy(t, queuetest.Start(t))
+	q := open(t, proxy.url, endless)
 	seen := make(chan string, 10)
-	must(t, q.Post(t.Context(), letter("a", "first"), letter("a", "second"), letter("a", "third")))
-	cable.loseReplyTo.Store(new("marked"))
+	must(t, q.Post(t.Context(), message("a", "first"), message("a", "second"), message("a", "third")))
+	proxy.loseReplyTo.Store(new("marked"))
 	serve(t, q, 1, func(ctx context.Context, l *queue.Lease) error {
 		seen <- string(l.Messages[0])
 		return l.Commit(ctx, queue.Change{Ack: 1, Set: map[string][]byte{"marked": nil}})
@@ -153,24 +153,24 @@ func TestACommitWhoseReplyIsLostCountsOnce(t *testing.T) {
 	for _, want := range []string{"first", "second", "third"} {
 		equal(t, receive(t, seen), want)
 	}
-	equal(t, cable.loseReplyTo.Load(), nil)
+	equal(t, proxy.loseReplyTo.Load(), nil)
 }
 
 func TestAWorkerThatWasGivenUpChangesNothing(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
-	cable := newCable(t, server)
+	proxy := newProxy(t, server)
 	healthy := open(t, server.URL, shortLease)
 	leased, results := make(chan struct{}), make(chan error, 2)
-	serve(t, open(t, cable.url, shortLease), 1, func(ctx context.Context, l *queue.Lease) error {
-		cable.cut.Store(true)
+	serve(t, open(t, proxy.url, shortLease), 1, func(ctx context.Context, l *queue.Lease) error {
+		proxy.cut.Store(true)
 		close(leased)
 		results <- l.Commit(ctx, queue.Change{Ack: 1, Set: map[string][]byte{"by": []byte("stale")}})
 		<-ctx.Done()
 		results <- context.Cause(ctx)
 		return nil
 	})
-	must(t, healthy.Post(t.Context(), letter("a", "hello")))
+	must(t, healthy.Post(t.Context(), message("a", "hello")))
 	receive(t, leased)
 
 	taken := make(chan string, 1)
@@ -180,7 +180,7 @@ func TestAWorkerThatWasGivenUpChangesNothing(t *testing.T) {
 		return nil
 	})
 	equal(t, receive(t, taken), "2 [hello]")
-	cable.cut.Store(false)
+	proxy.cut.Store(false)
 	for range 2 {
 		if err := receive(t, results); !errors.Is(err, queue.ErrFenced) {
 			t.Fatalf("got %v, want ErrFenced", err)
@@ -191,19 +191,19 @@ func TestAWorkerThatWasGivenUpChangesNothing(t *testing.T) {
 	equal(t, len(state), 0)
 }
 
-func TestABoxThatItsLostWorkerEmptiedIsHandedToNobody(t *testing.T) {
+func TestAMailboxThatItsLostWorkerEmptiedIsHandedToNobody(t *testing.T) {
 	t.Parallel()
 	server := queuetest.Start(t)
-	cable := newCable(t, server)
+	proxy := newProxy(t, server)
 	healthy, emptied := open(t, server.URL, shortLease), make(chan error, 1)
-	serve(t, open(t, cable.url, shortLease), 1, func(ctx context.Context, l *queue.Lease) error {
+	serve(t, open(t, proxy.url, shortLease), 1, func(ctx context.Context, l *queue.Lease) error {
 		err := l.Commit(ctx, queue.Change{Ack: 1})
-		cable.cut.Store(true)
+		proxy.cut.Store(true)
 		emptied <- err
 		<-ctx.Done()
 		return nil
 	})
-	must(t, healthy.Post(t.Context(), letter("a", "hello")))
+	must(t, healthy.Post(t.Context(), message("a", "hello")))
 	must(t, receive(t, emptied))
 
 	serve(t, healthy, 1, func(_ context.Context, l *queue.Lease) error {
@@ -211,6 +211,6 @@ func TestABoxThatItsLostWorkerEmptiedIsHandedToNobody(t *testing.T) {
 		return nil
 	})
 	direct := server.Client()
-	eventually(t, "the box is let go", func() bool { return len(direct.Keys(t.Context(), "sluice:1:turn:*").Val()) == 0 })
-	cable.cut.Store(false)
+	eventually(t, "the mailbox is let go", func() bool { return len(direct.Keys(t.Context(), "sluice:2:lease:*").Val()) == 0 })
+	proxy.cut.Store(false)
 }

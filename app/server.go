@@ -20,6 +20,7 @@ import (
 	"sluice/app/web"
 	"sluice/config"
 	"sluice/gh"
+	"sluice/migrate"
 	"sluice/queue"
 	"sluice/runner"
 	"sluice/runner/configcheck"
@@ -69,7 +70,7 @@ func (s *server) open(ctx context.Context) (err error) {
 		return fmt.Errorf("cannot sign in to GitHub as App %d at %s (%s): check SLUICE_APP_ID, the private key and SLUICE_GITHUB_URL",
 			settings.AppID, settings.APIURL, gh.Reason(err))
 	}
-	q, err := queue.Open(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: s.log})
+	q, err := migrate.Open(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: s.log})
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"sluice/migrate"
 	"sluice/queue"
 	"sluice/queue/queuetest"
 	"sluice/rig"
@@ -75,7 +76,7 @@ func TestWhatFormat1StoredOpensWhole(t *testing.T) {
 
 // checkNoFieldIsLost reads each issue, and writes it again as this version would.
 func checkNoFieldIsLost(t *testing.T, redisURL string, repoID int64) {
-	q := must[*queue.Queue](t)(queue.Open(t.Context(), queue.Options{URL: redisURL}))
+	q := must[*queue.Queue](t)(migrate.Open(t.Context(), queue.Options{URL: redisURL}))
 	defer q.Close()
 	for _, number := range []int{sampleGate, sampleQuestion, sampleEnded} {
 		state := must[map[string][]byte](t)(q.State(t.Context(), webhooks.Mailbox(repoID, number)))

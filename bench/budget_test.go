@@ -8,7 +8,7 @@ import (
 	"sluice/rig"
 )
 
-// What Sluice may ask of GitHub, with a workflow's overhead shared out among its tasks.
+// The budget is what Sluice may ask of GitHub. A workflow's overhead is shared out among its tasks.
 const (
 	budgetTasks       = 20
 	automaticRequests = 8
@@ -17,21 +17,21 @@ const (
 	runPushes         = 3
 )
 
-var particular = regexp.MustCompile(`^/repos/[^/]+/[^/]+|/sluice.*|/[0-9a-f]+\b`)
+var variableParts = regexp.MustCompile(`^/repos/[^/]+/[^/]+|/sluice.*|/[0-9a-f]+\b`)
 
-// spending is what one workflow has asked of GitHub.
-type spending struct {
+// usage is what one workflow has asked of GitHub.
+type usage struct {
 	requests, pushes int
 	kinds            map[string]int
 }
 
-func (s spending) within(requests int) bool {
+func (s usage) within(requests int) bool {
 	return s.requests <= requests*budgetTasks && s.pushes <= taskPushes*budgetTasks+runPushes
 }
 
-// spend runs one chain, in which no two tasks can share a request or a push, from its submission
-// to the end of the clearing up after its merge.
-func spend(t *testing.T, gated bool, command string) spending {
+// measureUsage runs one chain, in which no two tasks can share a request or a push, from its submission
+// to the end of the cleanup after its merge.
+func measureUsage(t *testing.T, gated bool, command string) usage {
 	w := start(t, rig.Options{NoApp: true})
 	pushes, env := w.countPushes()
 	w.Serve(env...)
@@ -47,22 +47,22 @@ func spend(t *testing.T, gated bool, command string) spending {
 	w.AwaitStatus(issue, "was delivered")
 	w.App.Stop()
 
-	s := spending{pushes: int(pushes.Load()), kinds: map[string]int{}}
+	s := usage{pushes: int(pushes.Load()), kinds: map[string]int{}}
 	for _, call := range w.GitHub.Calls()[before:] {
 		s.requests++
-		s.kinds[call.Method+" "+particular.ReplaceAllString(call.Path, "")]++
+		s.kinds[call.Method+" "+variableParts.ReplaceAllString(call.Path, "")]++
 	}
 	t.Logf("%+v", s)
 	return s
 }
 
-// The sweep, the status comment and the label go by the clock, and so by the machine's load.
-// This leaves them one request a task; `make bench` counts them too.
+// Redelivery, the status comment and the label go by the clock, and so by the machine's load.
+// This test leaves them one request a task; `make bench` counts them too.
 func TestAWorkflowStaysWithinItsBudgetOfRequestsAndPushes(t *testing.T) {
 	for gated, requests := range map[bool]int{false: automaticRequests, true: gatedRequests} {
 		t.Run(fmt.Sprint("gated=", gated), func(t *testing.T) {
 			t.Parallel()
-			s := spend(t, gated, "true")
+			s := measureUsage(t, gated, "true")
 			for _, paced := range []string{"GET /app/hook/deliveries", "PATCH /issues/comments", "POST /issues/labels", "DELETE /issues/labels"} {
 				s.requests -= s.kinds[paced]
 			}

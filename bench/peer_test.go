@@ -91,7 +91,9 @@ func TestIntake(t *testing.T) {
 		warmUp, _ := flood(url, 2*time.Second)
 		before, redisBefore := cpu(pid), cpu(redisPID)
 		answered, rate := flood(url, 3*time.Second)
-		each := func(total time.Duration) time.Duration { return (total / time.Duration(answered)).Round(time.Microsecond) }
+		each := func(total time.Duration) time.Duration {
+			return (total / time.Duration(answered)).Round(time.Microsecond)
+		}
 		into.cpu, into.redisCPU = append(into.cpu, each(cpu(pid)-before)), append(into.redisCPU, each(cpu(redisPID)-redisBefore))
 		into.rate, into.memory = append(into.rate, rate), append(into.memory, memory(t, pid, "VmHWM"))
 
@@ -124,7 +126,7 @@ func TestReaction(t *testing.T) {
 	defer stop()
 	issue, other := w.Submit(chains(samples, 1, true, "true")), w.Open("For Probot", "")
 	react := func(url string, thread int, request string) time.Duration {
-		w.rest(600 * time.Millisecond) // Probot makes at most one write a second
+		w.awaitQuiet(600 * time.Millisecond) // Probot makes at most one write a second.
 		w.GitHub.SetWebhookURL(url)
 		said, mark := w.say(thread, "/accept")
 		return w.await(mark, "POST", request).at.Sub(said)

@@ -73,18 +73,18 @@ func cpu(pid int) time.Duration {
 	return time.Duration(must(strconv.Atoi(fields[user]))+must(strconv.Atoi(fields[system]))) * tick
 }
 
-// rest waits until the App has made no request for that long.
-func (w *world) rest(quiet time.Duration) {
+// awaitQuiet waits until the App has made no request for that long.
+func (w *world) awaitQuiet(quiet time.Duration) {
 	for {
 		select {
-		case <-w.news:
+		case <-w.arrived:
 		case <-time.After(quiet):
 			return
 		}
 	}
 }
 
-// say comments, and returns when GitHub had the comment and the mark from before it.
+// say posts a comment. It returns the time at which GitHub had it, and the mark from before it.
 func (w *world) say(thread int, body string) (at time.Time, mark int) {
 	mark = w.mark()
 	w.Comment(thread, body)

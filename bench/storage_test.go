@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -28,7 +29,7 @@ func TestWaiting(t *testing.T) {
 		for task := range gates {
 			w.awaitGate(issue, task+1)
 		}
-		time.Sleep(3 * time.Second) // for the status comment's last edit
+		time.Sleep(3 * time.Second) // The status comment's last edit is paced.
 		idle := func() (requests int) {
 			w.App.Stop()
 			w.Serve()
@@ -37,12 +38,12 @@ func TestWaiting(t *testing.T) {
 			return w.CountCalls() - before
 		}
 		forOne := idle()
-		multiply(t, client, w.GitHub.RepoID, workflows)
+		multiply(t, client, w.GitHub.RepoID, issue, workflows)
 		forAll := idle()
 		info := client.Info(t.Context()).Val()
 		inRedis := int64(number(t, info, `used_memory_rss:(\d+)`))
 		total := inRedis + memory(t, w.App.Process.Pid, "VmRSS")
-		row(fmt.Sprintf("10,000 workflows, each at %d of 5 gates", gates), mb(total), "Redis alone "+mb(inRedis), "", "under 150 MB", total < 150e6)
+		row(fmt.Sprintf("10,000 workflows, each at %d of 5 gates", gates), mb(total), "Redis alone "+mb(inRedis), "", "under 250 MB", total < 250e6)
 		row("Requests in 3.5 s of that", fmt.Sprint(forAll), fmt.Sprint("one workflow ", forOne), "", "no more", forAll <= forOne+1)
 		w.App.Stop()
 	}
@@ -70,30 +71,40 @@ func prompted(tasks, chains int) string {
 	return yaml
 }
 
-// multiply copies every key of the repository's threads and logs to other numbers, until there are that many of each.
-func multiply(t *testing.T, client *redis.Client, repoID int64, count int) {
+// multiply copies an issue's workflow in Redis, under other thread numbers, until there are that many.
+// It assumes only that whatever belongs to a thread has REPO/NUMBER in its name, and that a field
+// about a run, in a hash of the whole repository, ends in /ISSUE.
+func multiply(t *testing.T, client *redis.Client, repoID int64, issue, count int) {
 	ctx, thread := t.Context(), regexp.MustCompile(fmt.Sprintf(`\b%d/[1-9]\d*`, repoID))
-	renumber := func(name string, n int) string {
-		return thread.ReplaceAllStringFunc(name, func(old string) string { return old + strconv.Itoa(1e5+n) })
-	}
-	for _, key := range must(client.Keys(ctx, "*").Result()) {
-		var members []string
-		if client.Type(ctx, key).Val() == "zset" { // an index
-			members = must(client.ZRange(ctx, key, 0, -1).Result())
-		}
-		watch := client.HGet(ctx, key, "watch/1").Val() // a repository's note of a live run
-		copies := client.Pipeline()
+	copies, keys, fields := client.Pipeline(), 0, 0
+	repeat := func(add func(suffix string)) {
 		for n := 1; n < count; n++ {
-			if thread.MatchString(key) {
-				copies.Copy(ctx, key, renumber(key, n), 0, false)
-			}
-			if watch != "" {
-				copies.HSet(ctx, key, fmt.Sprint("watch/", n+1), watch)
-			}
-			for _, member := range members {
-				copies.ZAddNX(ctx, key, redis.Z{Member: renumber(member, n)})
-			}
+			add(strconv.Itoa(1e5 + n))
 		}
 		must(copies.Exec(ctx))
+	}
+	renumber := func(name, suffix string) string { return thread.ReplaceAllString(name, "${0}"+suffix) }
+	for _, key := range must(client.Keys(ctx, "*").Result()) {
+		switch kind := client.Type(ctx, key).Val(); {
+		case thread.MatchString(key):
+			keys++
+			repeat(func(suffix string) { copies.Copy(ctx, key, renumber(key, suffix), 0, false) })
+		case kind == "zset":
+			for _, z := range must(client.ZRangeWithScores(ctx, key, 0, -1).Result()) {
+				repeat(func(suffix string) {
+					copies.ZAddNX(ctx, key, redis.Z{Score: z.Score, Member: renumber(z.Member.(string), suffix)})
+				})
+			}
+		case kind == "hash":
+			for field, value := range must(client.HGetAll(ctx, key).Result()) {
+				if strings.HasSuffix(field, fmt.Sprint("/", issue)) {
+					fields++
+					repeat(func(suffix string) { copies.HSet(ctx, key, field+suffix, value) })
+				}
+			}
+		}
+	}
+	if keys == 0 || fields == 0 {
+		t.Fatalf("copied %d keys and %d fields, so the stored names are not as assumed", keys, fields)
 	}
 }

@@ -30,7 +30,7 @@ func largeRepository() map[string]string {
 func (w *world) handOver(issue, task int, latency time.Duration) time.Duration {
 	pull := w.awaitGate(issue, task)
 	w.SetFaults(standin.Faults{LatencyMs: latency.Seconds() * 1000})
-	w.rest(500 * time.Millisecond)
+	w.awaitQuiet(500 * time.Millisecond)
 	said, mark := w.say(pull, "/accept")
 	check := w.await(mark, "/check-runs", "Review needed")
 	w.awaitGate(issue, task+1)
@@ -67,7 +67,7 @@ func TestRequests(t *testing.T) {
 	for what, budget := range map[string]int{"an automatic": automaticRequests, "a gated": gatedRequests} {
 		t.Run(what, func(t *testing.T) {
 			t.Parallel()
-			s := spend(t, budget == gatedRequests, "sleep 2")
+			s := measureUsage(t, budget == gatedRequests, "sleep 2")
 			row("Requests and pushes of "+what+" task", fmt.Sprintf("%d and %d", s.requests, s.pushes), fmt.Sprint(budgetTasks, " tasks"),
 				fmt.Sprintf("%.1f and %.2f", float64(s.requests)/budgetTasks, float64(s.pushes-runPushes)/budgetTasks),
 				fmt.Sprint(budget, " and ", taskPushes), s.within(budget))
@@ -79,13 +79,13 @@ func TestPlainComments(t *testing.T) {
 	w := start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
 	issue := w.Submit(chains(1, 2, true, "true"))
 	pull := w.awaitGate(issue, 1)
-	w.rest(3 * time.Second)
+	w.awaitQuiet(3 * time.Second)
 	before := w.CountCalls()
 	for range 10 {
 		w.Comment(issue, "Is this for 1/2 of the users?")
 		w.Comment(pull, "Looks right. I would /accept it.")
 	}
-	w.rest(time.Second)
+	w.awaitQuiet(time.Second)
 	requests := w.CountCalls() - before
 	row("Requests of a plain comment", fmt.Sprint(requests), "20 comments", fmt.Sprint(float64(requests)/20), "0", requests == 0)
 }

@@ -20,12 +20,12 @@ func line(what string, small, large time.Duration) {
 	fmt.Printf("%-44s small %-9s large %s\n", what, ms(small), ms(large))
 }
 
-func typical(act func()) time.Duration {
+func medianOfThree(act func()) time.Duration {
 	return median([]time.Duration{timed(act), timed(act), timed(act)})
 }
 
-// tangle writes a workflow whose first six tasks wait at gates, with a random graph below them.
-func tangle(tasks int) string {
+// randomGraph writes a workflow whose first six tasks wait at gates, with a random graph below them.
+func randomGraph(tasks int) string {
 	var yaml strings.Builder
 	yaml.WriteString("queue: none\ntaskAutoAccepted: none\ntasks:\n")
 	for id, random := 1, random(); id <= tasks; id++ {
@@ -50,13 +50,13 @@ func TestCommands(t *testing.T) {
 	w := start(t, rig.Options{})
 	answers := func(tasks int) (took []time.Duration) {
 		submitted := time.Now()
-		issue := w.Submit(tangle(tasks))
+		issue := w.Submit(randomGraph(tasks))
 		took = append(took, w.await(0, "POST", fmt.Sprintf("/issues/%d/comments", issue)).at.Sub(submitted))
 		for task := range 6 {
 			w.awaitGate(issue, task+1)
 		}
 		for _, command := range commands {
-			w.rest(250 * time.Millisecond)
+			w.awaitQuiet(250 * time.Millisecond)
 			said, mark := w.say(issue, command)
 			answer := w.await(mark, "POST")
 			for !strings.Contains(answer.text, "addReaction") && !strings.Contains(answer.text, fmt.Sprintf("/issues/%d/comments", issue)) {
@@ -76,11 +76,11 @@ func TestCommands(t *testing.T) {
 func TestValidate(t *testing.T) {
 	validate := func(tasks int) time.Duration {
 		file := filepath.Join(t.TempDir(), "workflow.yml")
-		if err := os.WriteFile(file, []byte(tangle(tasks)), 0o600); err != nil {
+		if err := os.WriteFile(file, []byte(randomGraph(tasks)), 0o600); err != nil {
 			t.Fatal(err)
 		}
 		cmd := func() *exec.Cmd { return exec.Command(rig.Sluice, "validate", file) }
-		return typical(func() { must(cmd().Output()) })
+		return medianOfThree(func() { must(cmd().Output()) })
 	}
 	line("sluice validate, 8 and 500 tasks", validate(8), validate(500))
 }
@@ -93,7 +93,7 @@ func TestLogPage(t *testing.T) {
 	page := func(lines int) time.Duration {
 		issue := w.Submit(chains(1, 2, true, fmt.Sprintf(`seq -f "line %%.0f of <what> a build & its tests print" %d`, lines)))
 		link := w.Check(w.awaitGate(issue, 1)).LogURL
-		return typical(func() {
+		return medianOfThree(func() {
 			reply := must(http.Get(link)) //nolint:bodyclose // the linter cannot see through must
 			defer reply.Body.Close()
 			must(io.Copy(io.Discard, reply.Body))

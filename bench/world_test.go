@@ -23,27 +23,27 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// patience is the longest wait for the App's next request.
-const patience = 10 * time.Minute
+// awaitTimeout is the longest wait for the App's next request.
+const awaitTimeout = 10 * time.Minute
 
 // request is one API request, by a person or the App.
 type request struct {
 	at    time.Time
 	byApp bool
-	text  string // method, path and body
+	text  string // It holds the method, the path and the body.
 	reply gjson.Result
 }
 
-// world notes requests as they come, so that waiting for one costs no CPU and adds no delay.
+// world records requests as they come, so that waiting for one costs no CPU and adds no delay.
 type world struct {
 	*rig.World
 	mu       sync.Mutex
 	requests []request
-	news     chan struct{}
+	arrived  chan struct{}
 }
 
 func start(t *testing.T, o rig.Options) *world {
-	w := &world{news: make(chan struct{}, 1)}
+	w := &world{arrived: make(chan struct{}, 1)}
 	o.Watch = func(e standin.Exchange) {
 		r := request{at: time.Now(), byApp: e.Actor == standin.BotLogin}
 		r.text = fmt.Sprint(e.Request.Method, " ", e.Request.URL.Path, " ", string(e.RequestBody))
@@ -54,7 +54,7 @@ func start(t *testing.T, o rig.Options) *world {
 		w.requests = append(w.requests, r)
 		w.mu.Unlock()
 		select {
-		case w.news <- struct{}{}:
+		case w.arrived <- struct{}{}:
 		default:
 		}
 	}
@@ -75,14 +75,14 @@ func (w *world) mark() int { return len(w.since(0)) }
 // await returns the App's first request after the mark that has all the words.
 func (w *world) await(mark int, words ...string) request {
 	w.T.Helper()
-	for deadline := time.After(patience); ; {
+	for deadline := time.After(awaitTimeout); ; {
 		for _, r := range w.since(mark) {
 			if mark++; r.byApp && rig.Has(r.text, words...) {
 				return r
 			}
 		}
 		select {
-		case <-w.news:
+		case <-w.arrived:
 		case <-deadline:
 			w.T.Fatalf("gave up waiting for a request with %q", words)
 		}
@@ -115,7 +115,7 @@ func (w *world) countPushes() (pushes *atomic.Int64, env []string) {
 		if r.URL.Query().Get("service") == "git-receive-pack" {
 			pushes.Add(1)
 		}
-		_ = http.NewResponseController(out).EnableFullDuplex() // or an early answer cuts the request short
+		_ = http.NewResponseController(out).EnableFullDuplex() // Otherwise an early answer cuts the request short.
 		proxy.ServeHTTP(out, r)
 	}))
 	w.T.Cleanup(server.Close)

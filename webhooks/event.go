@@ -1,7 +1,7 @@
 package webhooks
 
 import (
-	"strconv"
+	"fmt"
 	"time"
 
 	"sluice/queue"
@@ -10,36 +10,54 @@ import (
 // Kind says what happened. Its values are stored, so they never change.
 type Kind string
 
-// The kinds of event, with the part of [Event] that each adds to the thread.
+// These kinds are about an issue, which [Event.Thread] describes.
 const (
-	IssueOpened     Kind = "issue-opened"     // with the label "sluice"
-	IssueLabeled    Kind = "issue-labeled"    // GitHub also sends this for the labels of a new issue
-	IssueEdited     Kind = "issue-edited"     // its title or body
-	IssueClosed     Kind = "issue-closed"     // by anyone but Sluice
-	IssueReopened   Kind = "issue-reopened"   // by anyone but Sluice
-	IssueAssigned   Kind = "issue-assigned"   // or unassigned: see Thread.Assignees
-	Commented       Kind = "commented"        // Comment
-	Ticked          Kind = "ticked"           // Comment, with Before
-	Reviewed        Kind = "reviewed"         // Review, Pull
-	ReviewCommented Kind = "review-commented" // Comment, with ReviewID; Pull
-	ReviewDismissed Kind = "review-dismissed" // by anyone but Sluice; Pull
-	PullClosed      Kind = "pull-closed"      // Pull
-	PullReopened    Kind = "pull-reopened"    // Pull
-	PullPushed      Kind = "pull-pushed"      // Pull
-	PullProposed    Kind = "pull-proposed"    // any other pull request or head that may change the repository's settings; Pull
-	CheckButton     Kind = "check-button"     // Check, with Identifier; the thread has only its number
-	CheckRerun      Kind = "check-rerun"      // Check; the thread has only its number
-	Deployed        Kind = "deployed"         // Deployment; no thread
-	CIFailed        Kind = "ci-failed"        // Branches, at their commit; no thread
-	CIPassed        Kind = "ci-passed"        // likewise
-	BranchPushed    Kind = "branch-pushed"    // or deleted; Branches, with one that is not Sluice's; no thread
-	CommentDeleted  Kind = "comment-deleted"  // one of Sluice's, by somebody else; Comment has only its ID
-	RepoChanged     Kind = "repo-changed"     // renamed, transferred or given another default branch; no thread
-	Unsuspended     Kind = "unsuspended"      // the installation; no repository and no thread
+	IssueOpened   Kind = "issue-opened"   // The new issue has the label "sluice".
+	IssueLabeled  Kind = "issue-labeled"  // GitHub also sends this for the labels of a new issue.
+	IssueEdited   Kind = "issue-edited"   // Its title or body has changed.
+	IssueClosed   Kind = "issue-closed"   // Somebody other than Sluice closed it.
+	IssueReopened Kind = "issue-reopened" // Somebody other than Sluice reopened it.
+	IssueAssigned Kind = "issue-assigned" // Somebody was assigned or unassigned.
+)
 
-	// These two come from the reconcile, not from GitHub.
-	Recheck   Kind = "recheck"   // the thread has changed, at some time after At
-	Reconcile Kind = "reconcile" // it is time to compare the repository with its issues' states
+// These kinds are about a comment on an issue or a pull request, and set [Event.Comment].
+const (
+	Commented      Kind = "commented"       // The new comment may hold a command.
+	Ticked         Kind = "ticked"          // A person edited a comment of Sluice's that has checkboxes. Before is set.
+	CommentDeleted Kind = "comment-deleted" // A person deleted a comment of Sluice's. Only its ID is set.
+)
+
+// These kinds are about a pull request, and set [Event.Pull].
+const (
+	Reviewed        Kind = "reviewed"         // Review is set.
+	ReviewCommented Kind = "review-commented" // Comment is set, with its ReviewID.
+	ReviewDismissed Kind = "review-dismissed" // Somebody other than Sluice dismissed a review.
+	PullClosed      Kind = "pull-closed"
+	PullReopened    Kind = "pull-reopened"
+	PullPushed      Kind = "pull-pushed"
+	PullProposed    Kind = "pull-proposed" // Any other pull request or head may change the repository's settings.
+)
+
+// These kinds are about one of Sluice's checks. They set [Event.Check], and only the thread's number.
+const (
+	CheckButton Kind = "check-button" // Identifier names the button.
+	CheckRerun  Kind = "check-rerun"
+)
+
+// These kinds have no thread.
+const (
+	Deployed     Kind = "deployed"      // Deployment is set.
+	CIFailed     Kind = "ci-failed"     // Branches names those that are at the commit.
+	CIPassed     Kind = "ci-passed"     // Branches names those that are at the commit.
+	BranchPushed Kind = "branch-pushed" // Branches names one that is not Sluice's, and was pushed or deleted.
+	RepoChanged  Kind = "repo-changed"  // It was renamed, transferred or given another default branch.
+	Unsuspended  Kind = "unsuspended"   // This is about the installation, so Repo is not set either.
+)
+
+// These kinds come from the reconcile, not from GitHub.
+const (
+	Recheck   Kind = "recheck"   // The thread has changed, at some time after At.
+	Reconcile Kind = "reconcile" // It is time to compare the repository with its issues' states.
 )
 
 // Event is what Sluice keeps of a webhook. Its text is raw, as its author wrote it.
@@ -95,14 +113,14 @@ type Comment struct {
 	NodeID   string `json:"nodeId"`
 	Body     string `json:"body"`
 	URL      string `json:"url"`
-	Before   string `json:"before,omitempty"`   // the body before an edit
-	ReviewID int64  `json:"reviewId,omitempty"` // the review that an inline comment belongs to
+	Before   string `json:"before,omitempty"`   // This is the body before an edit.
+	ReviewID int64  `json:"reviewId,omitempty"` // An inline comment belongs to this review.
 }
 
 // ReviewState is a review's verdict.
 type ReviewState string
 
-// The verdicts, in the lower case of GitHub's webhooks.
+// The verdicts are in lower case, as in GitHub's webhooks.
 const (
 	ReviewApproved         ReviewState = "approved"
 	ReviewChangesRequested ReviewState = "changes_requested"
@@ -115,19 +133,19 @@ type Review struct {
 	NodeID string      `json:"nodeId"`
 	State  ReviewState `json:"state"`
 	Body   string      `json:"body,omitempty"`
-	Commit string      `json:"commit,omitempty"` // empty if GitHub no longer has it
+	Commit string      `json:"commit,omitempty"` // It is empty if GitHub no longer has the commit.
 	URL    string      `json:"url"`
 }
 
 // Pull is where a pull request stood.
 type Pull struct {
-	Head        string `json:"head"` // a commit
+	Head        string `json:"head"` // Head is a commit, and HeadRef its branch.
 	HeadRef     string `json:"headRef"`
 	BaseRef     string `json:"baseRef"`
 	Fork        bool   `json:"fork,omitempty"`
 	Merged      bool   `json:"merged,omitempty"`
 	MergedBy    string `json:"mergedBy,omitempty"`
-	MergeCommit string `json:"mergeCommit,omitempty"` // only once merged
+	MergeCommit string `json:"mergeCommit,omitempty"` // It is set only after the merge.
 }
 
 // Check is one of Sluice's check runs.
@@ -135,16 +153,16 @@ type Check struct {
 	ID         int64  `json:"id"`
 	ExternalID string `json:"externalId"`
 	Commit     string `json:"commit"`
-	Identifier string `json:"identifier,omitempty"` // the button that was pressed
+	Identifier string `json:"identifier,omitempty"` // It names the button that was pressed.
 }
 
 // Deployment is a new status of a deployment.
 type Deployment struct {
-	StatusID    int64  `json:"statusId"` // a later status has a higher one
+	StatusID    int64  `json:"statusId"` // A later status has a higher id.
 	Commit      string `json:"commit"`
 	Ref         string `json:"ref"`
 	Environment string `json:"environment"`
-	State       string `json:"state"` // GitHub's word: success, failure, error, pending and so on
+	State       string `json:"state"` // It is GitHub's word, such as success, error or pending.
 	URL         string `json:"url,omitempty"`
 }
 
@@ -156,5 +174,5 @@ type Branches struct {
 
 // Mailbox names the mailbox of an issue or pull request. Number 0 is the repository's own.
 func Mailbox(repoID int64, number int) queue.Mailbox {
-	return queue.Mailbox("thread/" + strconv.FormatInt(repoID, 10) + "/" + strconv.Itoa(number))
+	return queue.Mailbox(fmt.Sprintf("thread/%d/%d", repoID, number))
 }

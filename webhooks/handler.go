@@ -8,6 +8,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -16,21 +17,20 @@ import (
 	"sync"
 	"time"
 
-	"github.com/goccy/go-json"
 	"github.com/labstack/echo/v4"
 
 	"sluice/queue"
 )
 
 const (
-	maxBody     = 25 << 20 // GitHub sends nothing larger
-	maxDelivery = 200      // GitHub's ids have 36 characters
+	maxBody     = 25 << 20 // GitHub sends nothing larger.
+	maxDelivery = 200      // GitHub's ids have 36 characters.
 
-	// A signature can be checked only after the whole body was read, so until then it is anyone's.
-	// Few bodies at once may grow past usualBody, and none waits for that longer than GitHub would.
+	// A signature can be checked only after the whole body was read, so anybody can make Sluice read one.
+	// To bound memory, only largeBodies at once may grow past usualBody. The others wait up to largeWait.
 	usualBody   = 1 << 20
 	largeBodies = 4
-	patience    = 30 * time.Second
+	largeWait   = 30 * time.Second
 )
 
 var (
@@ -41,16 +41,17 @@ var (
 	errBusy      = echo.NewHTTPError(http.StatusServiceUnavailable, "too many large deliveries at once: deliver it again")
 	errNotStored = echo.NewHTTPError(http.StatusServiceUnavailable, "the event could not be stored: deliver it again")
 
+	// Reusing the buffers saves about a fifth of the CPU time in BenchmarkHandler.
 	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 )
 
-// Poster stores letters, and returns only once they are safe. A [queue.Queue] is one.
+// Poster stores messages, and returns only once they are safe. A [queue.Queue] is one.
 type Poster interface {
-	Post(ctx context.Context, letters ...queue.Message) error
+	Post(ctx context.Context, messages ...queue.Message) error
 }
 
-// Letter addresses the event to its thread's box, once for each delivery. The body is {"webhook": e}.
-func (e Event) Letter() (queue.Message, error) {
+// Message addresses the event to its thread's mailbox, once for each delivery. The body is {"webhook": e}.
+func (e Event) Message() (queue.Message, error) {
 	body, err := json.Marshal(struct {
 		Webhook Event `json:"webhook"`
 	}{e})
@@ -101,7 +102,7 @@ func (in *intake) read(body io.Reader, into *bytes.Buffer) error {
 		select {
 		case in.large <- struct{}{}:
 			defer func() { <-in.large }()
-		case <-time.After(patience):
+		case <-time.After(largeWait):
 			return errBusy
 		}
 		_, err = io.CopyN(into, body, maxBody-usualBody+1)
@@ -115,7 +116,7 @@ func (in *intake) read(body io.Reader, into *bytes.Buffer) error {
 	return errCutShort
 }
 
-// store takes a body whose signature is right.
+// store reduces and stores a body whose signature has been checked.
 func (in *intake) store(c echo.Context, body []byte) error {
 	r := c.Request()
 	name, delivery := r.Header.Get("X-Github-Event"), r.Header.Get("X-Github-Delivery")
@@ -131,9 +132,9 @@ func (in *intake) store(c echo.Context, body []byte) error {
 		return errHeaders
 	}
 	event.Delivery = delivery
-	letter, err := event.Letter()
+	message, err := event.Message()
 	if err == nil {
-		err = in.poster.Post(r.Context(), letter)
+		err = in.poster.Post(r.Context(), message)
 	}
 	if err != nil {
 		return errNotStored.WithInternal(err)

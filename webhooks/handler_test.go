@@ -28,7 +28,7 @@ import (
 	"sluice/webhooks"
 )
 
-// The secret of the example in GitHub's guide to validating deliveries.
+// This is the secret of the example in GitHub's guide to validating deliveries.
 const secret = "It's a Secret to Everybody"
 
 var command = payload("created", person, plainIssue+","+said("/accept 100% & more"))
@@ -84,23 +84,23 @@ func (d delivery) to(app http.Handler) int {
 	return w.Code
 }
 
-// stored returns the events that wait in the box of issue 7, which must have some.
+// stored returns the events that wait in the mailbox of issue 7, which must have some.
 func stored(t *testing.T, q *queue.Queue) (events []webhooks.Event) {
 	t.Helper()
 	ctx, done := context.WithTimeout(t.Context(), time.Minute)
 	defer done()
-	var letters [][]byte
+	var messages [][]byte
 	must(t, q.Serve(ctx, 1, func(_ context.Context, l *queue.Lease) error {
 		if l.Mailbox == webhooks.Mailbox(42, 7) {
-			letters = l.Messages
+			messages = l.Messages
 			done()
 		}
 		return nil
 	}))
-	for _, body := range letters {
-		var letter struct{ Webhook webhooks.Event }
-		must(t, json.Unmarshal(body, &letter))
-		events = append(events, letter.Webhook)
+	for _, body := range messages {
+		var message struct{ Webhook webhooks.Event }
+		must(t, json.Unmarshal(body, &message))
+		events = append(events, message.Webhook)
 	}
 	return events
 }
@@ -121,7 +121,7 @@ func TestAnswers(t *testing.T) {
 		want int
 	}{
 		{"a command", comment("json", command), 202},
-		{"its twin", comment("json", command), 202},
+		{"the same delivery again", comment("json", command), 202},
 		{"a form", comment("form", []byte("payload="+url.QueryEscape(string(command)))), 202},
 		{"a large body", chunked(comment("large", padded(1<<20+1))), 202},
 		{"a plain comment", comment("x", payload("created", person, plainIssue+","+said("Hello"))), 204},
@@ -240,7 +240,7 @@ func TestGitHubsExamples(t *testing.T) {
 			}
 			if event, matters := webhooks.Reduce(name, body, botLogin); matters {
 				if kinds[event.Kind]++; event.Kind == webhooks.RepoChanged || event.Kind == webhooks.Unsuspended || event.Branches.Commit != "" {
-					continue // they are about no thread
+					continue // They are about no thread.
 				}
 				if event.At.IsZero() || event.Repo.Owner == "" || event.Sender.Login == "" || (event.Thread.NodeID == "") == (event.Deployment.Commit == "") {
 					t.Errorf("%s lacks something: %+v", id, event)

@@ -97,8 +97,8 @@ type commit struct {
 	Repo numbered `json:"repo"`
 }
 
-// writing is what issues, pull requests, comments and reviews have in common.
-type writing struct {
+// authored is what issues, pull requests, comments and reviews have in common.
+type authored struct {
 	NodeID    string    `json:"node_id"`
 	User      user      `json:"user"`
 	Body      string    `json:"body"`
@@ -108,20 +108,20 @@ type writing struct {
 }
 
 type comment struct {
-	writing
+	authored
 	ID       int64 `json:"id"`
 	ReviewID int64 `json:"pull_request_review_id"`
 }
 
 type issue struct {
-	writing
+	authored
 	Number    int       `json:"number"`
 	Title     string    `json:"title"`
 	State     string    `json:"state"`
 	Labels    []label   `json:"labels"`
 	Assignees []user    `json:"assignees"`
 	ClosedAt  time.Time `json:"closed_at"`
-	AsPull    *struct{} `json:"pull_request"` // in comment events a pull request comes as an issue
+	AsPull    *struct{} `json:"pull_request"` // In comment events a pull request comes as an issue.
 }
 
 type pull struct {

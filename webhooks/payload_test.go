@@ -1,6 +1,8 @@
 package webhooks
 
 import (
+	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"reflect"
@@ -9,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	goccy "github.com/goccy/go-json"
 	"github.com/tidwall/gjson"
 )
 
@@ -20,7 +23,7 @@ func TestEveryFieldHasTheTypeThatGitHubDescribes(t *testing.T) {
 	}
 	description := gjson.ParseBytes(text)
 	schemas := description.Get("components.schemas").Map()
-	described := map[string]bool{} // by the path of each field
+	described := map[string]bool{} // Its keys are the paths of the fields.
 
 	var compare func(path string, ours reflect.Type, theirs gjson.Result)
 	compare = func(path string, ours reflect.Type, theirs gjson.Result) {
@@ -59,6 +62,26 @@ func TestEveryFieldHasTheTypeThatGitHubDescribes(t *testing.T) {
 	}
 	if len(events) != len(reducers) || !described[".pull_request.head.repo.id"] {
 		t.Errorf("compared only %v in %v", slices.Sorted(maps.Keys(described)), events)
+	}
+}
+
+func TestPayloadsAreDecodedAsTheStandardLibraryWould(t *testing.T) {
+	index, err := os.ReadFile("../.tools/github/node_modules/@octokit/webhooks-examples/api.github.com/index.json")
+	if err != nil {
+		t.Fatalf("%v: run make tools", err)
+	}
+	for name := range reducers {
+		examples := gjson.GetBytes(index, `#(name=="`+name+`").examples`).Array()
+		if len(examples) == 0 {
+			t.Errorf("there is no example of %s", name)
+		}
+		for n, example := range examples {
+			var got, want payload
+			err := errors.Join(goccy.Unmarshal([]byte(example.Raw), &got), json.Unmarshal([]byte(example.Raw), &want))
+			if err != nil || !reflect.DeepEqual(got, want) {
+				t.Errorf("%s %d: got %+v, want %+v (%v)", name, n, got, want, err)
+			}
+		}
 	}
 }
 

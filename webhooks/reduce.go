@@ -6,13 +6,14 @@ import (
 	"strconv"
 	"strings"
 
+	// With encoding/json, a webhook takes twice the CPU time. See docs/performance.md.
 	"github.com/goccy/go-json"
 )
 
 const (
 	submitLabel = "sluice"
 	phasePrefix = "sluice: "
-	ourPrefix   = "sluice/" // of branches and checks
+	ourPrefix   = "sluice/" // Sluice's branches and checks start with this.
 )
 
 // reducer fills in an Event, and says whether to keep it.
@@ -51,7 +52,7 @@ func Reduce(name string, body []byte, botLogin string) (Event, bool) {
 func reduce(name string, body []byte, botLogin string) (Event, error) {
 	reducer, ok := reducers[name]
 	if !ok {
-		return Event{}, json.Unmarshal(body, &struct{}{}) // its fields may have any type
+		return Event{}, json.Unmarshal(body, &struct{}{}) // Its fields may have any type.
 	}
 	p := &payload{botLogin: botLogin}
 	if err := json.Unmarshal(body, p); err != nil {
@@ -100,7 +101,7 @@ func reduceComment(p *payload, e *Event) bool {
 	switch ours := p.isUs(p.Comment.User); {
 	case p.Action == "created" && mayHoldCommand(e.Comment.Body):
 		e.Kind, e.At = Commented, p.Comment.CreatedAt
-	case p.Action == "edited" && ours && p.Changes.Body != nil && taskListBox.MatchString(e.Comment.Body):
+	case p.Action == "edited" && ours && p.Changes.Body != nil && checkbox.MatchString(e.Comment.Body):
 		e.Kind, e.At, e.Comment.Before = Ticked, p.Comment.UpdatedAt, p.Changes.Body.From
 	case p.Action == "deleted" && ours:
 		e.Kind, e.Comment = CommentDeleted, Comment{ID: e.Comment.ID}
@@ -115,7 +116,7 @@ func reducePull(p *payload, e *Event) bool {
 	e.At = p.Pull.UpdatedAt
 	switch ours := p.isUs(p.Pull.User); {
 	case p.Action == "closed":
-		// Also when Sluice did it: a branch is deleted only once GitHub has seen its pull request end.
+		// Sluice's own closing counts too, since a branch is deleted only once its pull request has ended.
 		e.Kind, e.At = PullClosed, p.Pull.ClosedAt
 		return ours
 	case !ours || p.Action == "opened" || p.isUs(p.Sender):
@@ -138,8 +139,8 @@ func reduceReview(p *payload, e *Event) bool {
 	}
 	e.Kind, e.At = Reviewed, r.SubmittedAt
 	e.Review = Review{ID: r.ID, NodeID: r.NodeID, State: state, Body: r.Body, Commit: r.Commit, URL: r.URL}
-	steers := state == ReviewApproved || state == ReviewChangesRequested || state == ReviewComment && mayHoldCommand(r.Body)
-	return steers && !e.Sender.Bot && p.isUs(p.Pull.User)
+	matters := state == ReviewApproved || state == ReviewChangesRequested || state == ReviewComment && mayHoldCommand(r.Body)
+	return matters && !e.Sender.Bot && p.isUs(p.Pull.User)
 }
 
 func reduceReviewComment(p *payload, e *Event) bool {
@@ -180,7 +181,7 @@ func reduceCheckResult(p *payload, e *Event) bool {
 		names = append(names, pull.Head.Ref)
 	}
 	if strings.HasPrefix(c.Suite.Branch, ourPrefix) && !slices.Contains(names, c.Suite.Branch) {
-		names = append(names, c.Suite.Branch) // its pull request may be yet to open
+		names = append(names, c.Suite.Branch) // Its pull request may be yet to open.
 	}
 	e.Kind, e.Branches = ciResults[c.Conclusion], Branches{names, c.Commit}
 	return e.Kind != "" && len(names) > 0 && !strings.HasPrefix(c.Name, ourPrefix)
@@ -189,7 +190,7 @@ func reduceCheckResult(p *payload, e *Event) bool {
 func reduceStatus(p *payload, e *Event) bool {
 	e.Kind, e.Branches.Commit = ciResults[p.State], p.SHA
 	for _, branch := range p.Branches {
-		if branch.Commit.SHA == p.SHA { // the others only hold it
+		if branch.Commit.SHA == p.SHA { // The other branches only contain the commit.
 			e.Branches.Names = append(e.Branches.Names, branch.Name)
 		}
 	}

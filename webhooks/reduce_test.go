@@ -110,10 +110,10 @@ func TestWhichEventsMatter(t *testing.T) {
 	}
 }
 
-// The letters are stored, so a change to what is expected here is a change of format.
-func TestLetters(t *testing.T) {
+// The messages are stored, so a change to what is expected here is a change of format.
+func TestStoredMessages(t *testing.T) {
 	const common = `"installation":5,"sender":{"login":"writer"},"repo":{"id":42,"owner":"demo","name":"calc","defaultBranch":"main"}`
-	for _, c := range []struct{ name, action, fields, box, want string }{
+	for _, c := range []struct{ name, action, fields, mailbox, want string }{
 		{
 			"issues", "opened", `"issue":{"number":7,"node_id":"I","title":"T","body":"a\r\n\u00e9<b>","state":"open","html_url":"U","user":{"login":"writer"},
 				"labels":[{"name":"sluice"}],"assignees":[{"login":"admin"}],"created_at":"2026-01-02T03:04:05Z"}`,
@@ -147,16 +147,16 @@ func TestLetters(t *testing.T) {
 		},
 	} {
 		event, _ := webhooks.Reduce(c.name, payload(c.action, person, c.fields), botLogin)
-		letter, err := event.Letter()
+		message, err := event.Message()
 		must(t, err)
 		want := []byte(`{"webhook":{` + common + "," + c.want + `}}`)
-		if diff := cmp.Diff(decode(t, want), decode(t, letter.Body)); diff != "" || string(letter.To) != c.box {
-			t.Errorf("%s went to %s (-want +got):\n%s", c.name, letter.To, diff)
+		if diff := cmp.Diff(decode(t, want), decode(t, message.Body)); diff != "" || string(message.To) != c.mailbox {
+			t.Errorf("%s went to %s (-want +got):\n%s", c.name, message.To, diff)
 		}
 	}
 }
 
-func TestWhichNewsOfBranchesMatters(t *testing.T) {
+func TestWhichEventsOfBranchesMatter(t *testing.T) {
 	check := func(name, conclusion, branch, pulls string) string {
 		return fmt.Sprintf(`"check_run":{"name":%q,"conclusion":%q,"head_sha":"H","check_suite":{"head_branch":%q},"pull_requests":[%s]}`,
 			name, conclusion, branch, pulls)

@@ -7,10 +7,10 @@ import (
 	"unicode/utf8"
 )
 
-var taskListBox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
+var checkbox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
 
-// mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes:
-// the command parser, which reads Markdown, has the last word.
+// mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes,
+// since only the command parser, which reads Markdown, can tell for certain.
 func mayHoldCommand(text string) bool {
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if _, afterComment, ok := strings.Cut(line, "-->"); ok && startsLikeCommand(afterComment) {

@@ -93,7 +93,7 @@ func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Messag
 // request's own box it would be overtaken by later acts on the issue.
 func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Message, error) {
 	if !event.Thread.IsPull || event.Proposes() {
-		return event.Letter()
+		return event.Message()
 	}
 	state, err := r.Queue.State(ctx, webhooks.Mailbox(event.Repo.ID, event.Thread.Number))
 	if err != nil {
@@ -101,7 +101,7 @@ func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Mes
 	}
 	owner, _ := store.Decode[store.Owner](state[store.OwnerField]) // with none, that box finds the way
 	if owner.Issue == 0 {
-		return event.Letter()
+		return event.Message()
 	}
 	letter := store.Message{Webhook: &event, Subject: owner.Subject}.To(event.Repo.ID, owner.Issue)
 	letter.Once = event.Delivery

@@ -58,9 +58,7 @@ func (c *Client) PullFiles(ctx context.Context, number int) ([]PullFile, error) 
 	listed, err := pages(func(page github.ListOptions) ([]*github.CommitFile, *github.Response, error) {
 		return c.rest.PullRequests.ListFiles(ctx, c.repo.Owner, c.repo.Name, number, &page)
 	})
-	files := make([]PullFile, len(listed))
-	for n, file := range listed {
-		files[n] = PullFile{file.GetFilename(), file.GetPreviousFilename(), file.GetStatus() == "removed"}
-	}
-	return files, err
+	return convert(listed, func(file *github.CommitFile) PullFile {
+		return PullFile{file.GetFilename(), file.GetPreviousFilename(), file.GetStatus() == "removed"}
+	}), err
 }

@@ -33,14 +33,12 @@ func (c *Client) Comments(ctx context.Context, thread int, since time.Time) ([]C
 		}
 		return c.rest.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, thread, options)
 	})
-	comments := make([]Comment, len(listed))
-	for n, l := range listed {
-		comments[n] = Comment{
+	return convert(listed, func(l *github.IssueComment) Comment {
+		return Comment{
 			ID: l.GetID(), Node: l.GetNodeID(), URL: l.GetHTMLURL(), By: l.GetUser().GetLogin(),
 			ByBot: l.GetUser().GetType() == "Bot", Body: l.GetBody(), At: l.GetCreatedAt().Time,
 		}
-	}
-	return comments, err
+	}), err
 }
 
 // Post adds a comment under a hidden key. If an earlier attempt may have got through, it adopts

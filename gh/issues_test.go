@@ -9,7 +9,7 @@ import (
 func TestAnIssueIsGoneOnlyIfItHasLeftItsRepository(t *testing.T) {
 	const issue, repo = "/repos/demo/calc/issues/7", "/repos/demo/calc"
 	for name, c := range map[string]struct {
-		pages       map[string]string // where each path is now; any other is not found
+		pages       map[string]string // It says where each path is now. Any other is not found.
 		gone, fails bool
 	}{
 		"there":                {pages: map[string]string{issue: "Demo/calc/issues/7"}},

@@ -34,7 +34,7 @@ func (c *Client) SetLabel(ctx context.Context, issue int, label view.Label) erro
 	}
 	all, _, err := c.rest.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, issue, []string{label.Name})
 	for _, other := range view.Labels() {
-		if other != label && slices.ContainsFunc(all, func(l *github.Label) bool { return l.GetName() == other.Name }) {
+		if other != label && slices.Contains(convert(all, (*github.Label).GetName), other.Name) {
 			err = errors.Join(err, c.RemoveLabel(ctx, issue, other.Name))
 		}
 	}

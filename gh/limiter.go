@@ -145,8 +145,8 @@ func tokenError(err error) error {
 // CanWrite fails, with no request, while a limit holds writes back.
 func (c *Client) CanWrite() error { return c.installation.limits.admit(write) }
 
-// Rationed reports whether this GitHub has rate limits, so that requests are worth saving.
-func (c *Client) Rationed() bool { return c.installation.limits.limited.Load() }
+// HasRateLimits reports whether this GitHub limits requests, so that they are worth saving.
+func (c *Client) HasRateLimits() bool { return c.installation.limits.limited.Load() }
 
 // Budgets returns how many REST requests each installation had left this hour, where GitHub says.
 func (a *App) Budgets() map[int64]int64 {

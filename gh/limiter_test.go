@@ -20,8 +20,6 @@ import (
 
 	"sluice/gh"
 	"sluice/gh/view"
-	"sluice/queue"
-	"sluice/queue/queuetest"
 	"sluice/workflow"
 )
 
@@ -63,28 +61,15 @@ func TestALimitedInstallationHoldsUpNoOther(t *testing.T) {
 			http.Error(w, `{"message": "API rate limit exceeded"}`, http.StatusForbidden)
 		}
 	})
-	q := queuetest.Open(t)
-	var messages []queue.Message
-	for n := range 100 {
-		messages = append(messages, queue.Message{To: queue.Mailbox(fmt.Sprint("limited/", n)), Body: []byte{1}})
-	}
-	if err := q.Post(t.Context(), append(messages, queue.Message{To: "free", Body: []byte{2}})...); err != nil {
-		t.Fatal(err)
-	}
-
-	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer stop()
-	var served queue.Mailbox
-	err := q.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
-		if err := app.Repo(workflow.Repo{Installation: int64(lease.Messages[0][0]), Owner: "demo", Name: "calc"}).Reach(ctx); err != nil {
-			return err
+	for range 100 {
+		var wait interface{ RetryAfter() time.Duration }
+		if err := app.Repo(calc).Reach(t.Context()); !errors.As(err, &wait) || wait.RetryAfter().Round(time.Hour) != time.Hour {
+			t.Fatalf("got %v; want a wait of an hour", err)
 		}
-		served = lease.Mailbox
-		defer stop()
-		return lease.Commit(ctx, queue.Change{Ack: 1})
-	})
-	if err != nil || served != "free" || refused.Load() != 1 {
-		t.Errorf("the one worker served %q, after %d refused requests; want the free mailbox after one (%v)", served, refused.Load(), err)
+	}
+	err := app.Repo(workflow.Repo{Installation: 2, Owner: "demo", Name: "calc"}).Reach(t.Context())
+	if err != nil || refused.Load() != 1 {
+		t.Errorf("the other installation got %v, after %d refused requests; want no error after one", err, refused.Load())
 	}
 }
 

@@ -21,8 +21,8 @@ type Credentials struct {
 	WebhookSecret string `json:"webhook_secret"`
 }
 
-// Redeem trades the code that ends the manifest flow for the new App's credentials.
-func Redeem(ctx context.Context, apiURL, code string) (app Credentials, err error) {
+// ConvertManifest exchanges the code that ends the manifest flow for the new App's credentials.
+func ConvertManifest(ctx context.Context, apiURL, code string) (app Credentials, err error) {
 	rest := github.NewClient(newClient(http.DefaultTransport))
 	request, err := http.NewRequest(http.MethodPost, apiURL+"/app-manifests/"+url.PathEscape(code)+"/conversions", nil)
 	if err == nil {

@@ -78,11 +78,13 @@ func (c *Client) HasRef(ctx context.Context, ref string) (bool, error) {
 func (c *Client) SomeBranches(ctx context.Context) ([]string, error) {
 	branches, _, err := c.rest.Repositories.ListBranches(ctx, c.repo.Owner, c.repo.Name,
 		&github.BranchListOptions{ListOptions: github.ListOptions{PerPage: 100}})
-	names := make([]string, len(branches))
-	for n, branch := range branches {
-		names[n] = branch.GetName()
-	}
-	return names, err
+	return convert(branches, (*github.Branch).GetName), err
+}
+
+// BranchesUnder lists the branches whose names have the prefix.
+func (c *Client) BranchesUnder(ctx context.Context, prefix string) ([]string, error) {
+	refs, err := call[[]github.Reference](ctx, c, http.MethodGet, "git/matching-refs/heads/"+prefix, nil)
+	return convert(refs, func(ref github.Reference) string { return strings.TrimPrefix(ref.GetRef(), "refs/heads/") }), err
 }
 
 // Head returns the commit that a branch is at, or none if there is no such branch.
@@ -112,9 +114,9 @@ func (c *Client) PushOf(ctx context.Context, branch string, head workflow.Commit
 	if err != nil && !Refused(err) {
 		return Push{}, err
 	}
-	for _, act := range activity {
-		if act.After == head {
-			return Push{act.Timestamp, act.Actor.Login == c.app.Bot}, nil
+	for _, entry := range activity {
+		if entry.After == head {
+			return Push{entry.Timestamp, entry.Actor.Login == c.app.Bot}, nil
 		}
 	}
 	return Push{At: c.app.Now().Truncate(time.Second)}, nil

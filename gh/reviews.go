@@ -42,11 +42,7 @@ func (c *Client) Reviews(ctx context.Context, pull int) ([]Review, error) {
 	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
 		return c.rest.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, pull, &page)
 	})
-	reviews := make([]Review, len(listed))
-	for n, review := range listed {
-		reviews[n] = reviewOf(review)
-	}
-	return reviews, err
+	return convert(listed, reviewOf), err
 }
 
 // Review reads one review of a pull request.
@@ -72,15 +68,13 @@ func (c *Client) allInline(ctx context.Context, pull int) ([]*github.PullRequest
 func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
 	listed, err := c.allInline(ctx, pull)
 	listed = slices.DeleteFunc(listed, func(l *github.PullRequestComment) bool { return l.GetPullRequestReviewID() != review })
-	comments := make([]InlineComment, len(listed))
-	for n, l := range listed {
+	return convert(listed, func(l *github.PullRequestComment) InlineComment {
 		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
-		comments[n] = InlineComment{
+		return InlineComment{
 			Node: l.GetNodeID(), Path: l.GetPath(), Hunk: l.GetDiffHunk(), Body: l.GetBody(),
 			From: cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), To: to, Thread: cmp.Or(l.GetInReplyTo(), l.GetID()),
 		}
-	}
-	return comments, err
+	}), err
 }
 
 // RequiresReview reports whether branch protection or a ruleset demands an approval of the pull request.
@@ -114,13 +108,9 @@ func (c *Client) DismissReview(ctx context.Context, pull int, review int64, why 
 func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread, key, body string, triedBefore bool) error {
 	if triedBefore {
 		comments, err := c.allInline(ctx, thread.Pull)
-		if err != nil {
+		isReply := func(l *github.PullRequestComment) bool { return c.wrote(key, l.GetUser().GetLogin(), l.GetBody()) }
+		if err != nil || slices.ContainsFunc(comments, isReply) {
 			return err
-		}
-		for _, comment := range comments {
-			if c.wrote(key, comment.GetUser().GetLogin(), comment.GetBody()) {
-				return nil
-			}
 		}
 	}
 	path := fmt.Sprintf("pulls/%d/comments/%d/replies", thread.Pull, thread.Comment)

@@ -2,9 +2,7 @@ package gh
 
 import (
 	"context"
-	"net/http"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
@@ -24,21 +22,13 @@ func (c *Client) ThreadsChanged(ctx context.Context, since time.Time) ([]Thread,
 	listed, err := pages(func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
 		return c.rest.Issues.ListByRepo(ctx, c.repo.Owner, c.repo.Name, &github.IssueListByRepoOptions{State: "all", Since: since, ListOptions: page})
 	})
-	threads := make([]Thread, len(listed))
-	for n, l := range listed {
-		thread := Thread{
+	return convert(listed, func(l *github.Issue) Thread {
+		return Thread{
 			Number: l.GetNumber(), Title: l.GetTitle(), Body: l.GetBody(), By: l.GetUser().GetLogin(),
 			IsPull: l.IsPullRequest(), Open: l.GetState() == "open",
+			Labels: convert(l.Labels, (*github.Label).GetName), Assignees: convert(l.Assignees, (*github.User).GetLogin),
 		}
-		for _, label := range l.Labels {
-			thread.Labels = append(thread.Labels, label.GetName())
-		}
-		for _, assignee := range l.Assignees {
-			thread.Assignees = append(thread.Assignees, assignee.GetLogin())
-		}
-		threads[n] = thread
-	}
-	return threads, err
+	}), err
 }
 
 // Act is an entry of a thread's history, such as "labeled", "closed" or "merged".
@@ -55,12 +45,10 @@ func (c *Client) Acts(ctx context.Context, thread int) ([]Act, error) {
 	listed, err := pages(func(page github.ListOptions) ([]*github.IssueEvent, *github.Response, error) {
 		return c.rest.Issues.ListIssueEvents(ctx, c.repo.Owner, c.repo.Name, thread, &page)
 	})
-	acts := make([]Act, len(listed))
-	for n, l := range listed {
-		acts[n] = Act{l.GetID(), l.GetEvent(), l.GetLabel().GetName(), l.GetActor().GetLogin(), l.GetActor().GetType() == "Bot", l.GetCreatedAt().Time}
-	}
-	slices.Reverse(acts)
-	return acts, err
+	slices.Reverse(listed)
+	return convert(listed, func(l *github.IssueEvent) Act {
+		return Act{l.GetID(), l.GetEvent(), l.GetLabel().GetName(), l.GetActor().GetLogin(), l.GetActor().GetType() == "Bot", l.GetCreatedAt().Time}
+	}), err
 }
 
 // Edited reports whether a comment or a review has been edited, or is gone. Its times cannot
@@ -92,14 +80,4 @@ func (c *Client) LastEdit(ctx context.Context, node string) (edited bool, by str
 		by = comment.Editor.Login
 	}
 	return comment.LastEditedAt != nil, by, err
-}
-
-// BranchesUnder lists the branches whose names start as given.
-func (c *Client) BranchesUnder(ctx context.Context, start string) ([]string, error) {
-	refs, err := call[[]struct{ Ref string }](ctx, c, http.MethodGet, "git/matching-refs/heads/"+start, nil)
-	branches := make([]string, len(refs))
-	for n, ref := range refs {
-		branches[n] = strings.TrimPrefix(ref.Ref, "refs/heads/")
-	}
-	return branches, err
 }

@@ -10,9 +10,9 @@ import (
 type payload struct {
 	botLogin string
 
-	Action       string   `json:"action"`
-	Installation numbered `json:"installation"`
-	Sender       user     `json:"sender"`
+	Action       string `json:"action"`
+	Installation withID `json:"installation"`
+	Sender       user   `json:"sender"`
 	Repository   struct {
 		ID            int64  `json:"id"`
 		Owner         user   `json:"owner"`
@@ -74,7 +74,7 @@ type payload struct {
 	} `json:"branches"`
 }
 
-type numbered struct {
+type withID struct {
 	ID int64 `json:"id"`
 }
 
@@ -92,9 +92,9 @@ type change struct {
 }
 
 type commit struct {
-	SHA  string   `json:"sha"`
-	Ref  string   `json:"ref"`
-	Repo numbered `json:"repo"`
+	SHA  string `json:"sha"`
+	Ref  string `json:"ref"`
+	Repo withID `json:"repo"`
 }
 
 // authored is what issues, pull requests, comments and reviews have in common.

@@ -102,7 +102,7 @@ func (p *page) receive(c echo.Context) error {
 		return tell(c, http.StatusForbidden, "This is not GitHub's answer to this set-up. Go back to the link that `sluice setup` printed.")
 	}
 	if app.ID == 0 {
-		credentials, err := gh.Redeem(context.WithoutCancel(c.Request().Context()), p.settings.APIURL, c.QueryParam("code"))
+		credentials, err := gh.ConvertManifest(context.WithoutCancel(c.Request().Context()), p.settings.APIURL, c.QueryParam("code"))
 		if err != nil {
 			return tell(c, http.StatusBadGateway, fmt.Sprintf("%s did not hand over the App's credentials (%s). "+
 				"Reload this page to try again, within an hour.", p.settings.APIURL, gh.Reason(err)))

@@ -123,7 +123,7 @@ func (p *pass) showStatus(ctx context.Context) error {
 			return nil
 		}
 		pause := statusPause
-		if p.client.Rationed() {
+		if p.client.HasRateLimits() {
 			pause = rationedStatusPause
 		} else if now.Name == view.LabelName(workflow.PhaseNeedsYou) {
 			pause = gatePause

@@ -88,7 +88,12 @@ func TestIntake(t *testing.T) {
 		url, pid, stop := serve(server.URL)
 		defer stop()
 
-		warmUp, _ := flood(url, 2*time.Second)
+		// Node compiles as it runs, so the warm-up is a number of webhooks, however slow the machine.
+		var warmUp float64
+		for warmUp < 25_000 {
+			answered, _ := flood(url, time.Second)
+			warmUp += answered
+		}
 		before, redisBefore := cpu(pid), cpu(redisPID)
 		answered, rate := flood(url, 3*time.Second)
 		each := func(total time.Duration) time.Duration {

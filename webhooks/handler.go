@@ -41,7 +41,7 @@ var (
 	errBusy      = echo.NewHTTPError(http.StatusServiceUnavailable, "too many large deliveries at once: deliver it again")
 	errNotStored = echo.NewHTTPError(http.StatusServiceUnavailable, "the event could not be stored: deliver it again")
 
-	// Reusing the buffers saves about a fifth of the CPU time in BenchmarkHandler.
+	// Reusing the buffers saves about a fifth of a webhook's CPU time. See docs/performance.md.
 	buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 )
 

@@ -30,15 +30,15 @@ const (
 	Gemini    = gateway.Gemini
 )
 
-// Settings are the operator's for one agent. A built-in one needs only its name and a key.
+// Settings are the operator's settings for one agent. A built-in agent needs only its name and a key.
 type Settings struct {
 	Name    string
 	Command []string          // the program that speaks ACP on stdio, and its arguments
 	State   []string          // the paths under its home that hold its sessions
-	Env     map[string]string // the task can read these
+	Env     map[string]string // Tasks can read these.
 	API     API               // empty for an added agent that needs no model from Sluice
 	URL     string            // the model's base URL; the vendor's by default
-	Key     string            // never enters the sandbox
+	Key     string            // The key never enters the sandbox.
 	Model   string            // for turns that name none
 }
 
@@ -147,5 +147,5 @@ func Main() {
 		fmt.Fprintln(os.Stderr, "sluice:", err)
 		code = 1
 	}
-	syscall.Exit(code) // skips the race detector's pause of a second
+	syscall.Exit(code) // Unlike os.Exit, this skips the race detector's pause of a second.
 }

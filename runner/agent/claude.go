@@ -2,7 +2,7 @@ package agent
 
 import "fmt"
 
-// ownLimitMargin is in dollars.
+// ownLimitMargin is how many dollars Claude Code's own limit lies above the allowance.
 const ownLimitMargin = 1
 
 // claudeDenied are the tools that search at the vendor, that go on after the turn, or that work
@@ -19,15 +19,16 @@ func setUpClaude(l launch) setup {
 	// Given as settings, these variables outrank the repository's.
 	options["settings"] = object{"env": object{
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", "CLAUDE_CODE_DISABLE_CRON": "1", "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0",
-		"CLAUDE_CODE_DISABLE_ADVISOR_TOOL": "1", // it runs at the vendor
-		"BASH_DEFAULT_TIMEOUT_MS":          fmt.Sprint(l.usualCommand().Milliseconds()),
-		"BASH_MAX_TIMEOUT_MS":              fmt.Sprint(l.longestCommand().Milliseconds()),
-		// Its receipts are telemetry, which goes to Sluice alone.
+		"CLAUDE_CODE_DISABLE_ADVISOR_TOOL": "1", // That tool runs at the vendor.
+		"BASH_DEFAULT_TIMEOUT_MS":          fmt.Sprint(l.defaultCommandTimeout().Milliseconds()),
+		"BASH_MAX_TIMEOUT_MS":              fmt.Sprint(l.maxCommandTimeout().Milliseconds()),
+		// It reports the price of each call as telemetry, which goes only to Sluice.
 		"CLAUDE_CODE_ENABLE_TELEMETRY": "1", "OTEL_LOGS_EXPORTER": "otlp", "OTEL_LOGS_EXPORT_INTERVAL": "100",
-		"OTEL_EXPORTER_OTLP_LOGS_PROTOCOL": "http/json", "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT": l.till,
+		"OTEL_EXPORTER_OTLP_LOGS_PROTOCOL": "http/json", "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT": l.costURL,
 	}}
 	if l.usd > 0 {
-		// In case they don't come. Its own limit is not the first, since it also fails a turn that is done.
+		// Its own limit applies if no prices arrive. Sluice's must be reached first, since Claude Code's also
+		// fails a turn that is done.
 		options["maxBudgetUsd"] = l.usd + ownLimitMargin
 	}
 	if l.asksFirst {
@@ -38,9 +39,9 @@ func setUpClaude(l launch) setup {
 	return setup{meta: meta, env: map[string]string{
 		"ANTHROPIC_MODEL":                          l.model,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1",
-		"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",                         // or the repository's settings can name another server
-		"ENABLE_TOOL_SEARCH":                   "false",                     // or the model sees Sluice's tools only if it looks for them
-		"CLAUDE_AGENT_LOGS":                    l.home + "/.claude/adapter", // keeps its timings out of the log
+		"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",                         // The repository's settings must not name another server.
+		"ENABLE_TOOL_SEARCH":                   "false",                     // The model must see Sluice's tools without searching.
+		"CLAUDE_AGENT_LOGS":                    l.home + "/.claude/adapter", // This keeps its timings out of the log.
 		"NODE_NO_WARNINGS":                     "1",
 	}}
 }

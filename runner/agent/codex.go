@@ -10,7 +10,8 @@ features = {plugins = false, apps = false}
 model_providers.sluice = {name = "sluice", base_url = %s, wire_api = "responses", env_key = "OPENAI_API_KEY"}
 `
 
-// Of a server that is named over ACP, the model sees only the tools that it searches for.
+// codexTools names the tool server in Codex's settings. If ACP named it, the model would see only the tools
+// that it searches for.
 const codexTools = `mcp_servers.%s = {command = %s, args = %s, required = true, startup_timeout_sec = 60, omit_tools_from = ["deferred"]}
 `
 
@@ -32,5 +33,5 @@ func setUpCodex(l launch) setup {
 		fixed["model"] = l.model
 	}
 	env := map[string]string{"NO_BROWSER": "1", "CODEX_CONFIG": encode(fixed)}
-	return setup{env: env, files: map[string]string{".codex/config.toml": config}, namesTools: true}
+	return setup{env: env, files: map[string]string{".codex/config.toml": config}, configuresTools: true}
 }

@@ -26,7 +26,7 @@ type field struct {
 }
 
 // elicit puts an agent's own form to a person.
-func (d *desk) elicit(ctx context.Context, request gjson.Result) (any, *acp.RequestError) {
+func (h *requestHandler) elicit(ctx context.Context, request gjson.Result) (any, *acp.RequestError) {
 	if mode := request.Get("mode").String(); mode != "form" && mode != "" {
 		return object{"action": "decline"}, nil
 	}
@@ -34,30 +34,30 @@ func (d *desk) elicit(ctx context.Context, request gjson.Result) (any, *acp.Requ
 	if err != nil {
 		return nil, acp.NewInvalidParams(err.Error())
 	}
-	form := &workflow.Form{Kind: workflow.Elicitation, Detail: fingerprinted(request.Get("message").String())}
+	form := &workflow.Form{Kind: workflow.Elicitation, Detail: clipWithHash(request.Get("message").String())}
 	for _, f := range fields {
 		form.Questions = append(form.Questions, f.question)
 	}
-	if len(fields) == 0 { // the message alone is the question
+	if len(fields) == 0 { // The message alone is the question.
 		form.Questions = []workflow.Question{{
 			Text: "Do you agree?", Type: workflow.OneChoice, Required: true,
 			Options: []workflow.Option{{Label: "Yes"}, {Label: "No", Declines: true}},
 		}}
 	}
 
-	answers, declined, err := d.ask(ctx, form)
+	answers, declined, err := h.ask(ctx, form)
 	switch {
 	case err != nil:
 		return object{"action": "cancel"}, nil
 	case declined || len(answers) != len(form.Questions) || len(fields) == 0 && !slices.Equal(answers[0].Options, []int{0}):
-		d.log.remark("Declined.")
+		h.log.logEvent("Declined.")
 		return object{"action": "decline"}, nil
 	}
 	content := object{}
 	for i, f := range fields {
 		f.fill(content, answers[i])
 	}
-	d.log.remark("Answered: " + encode(content))
+	h.log.logEvent("Answered: " + encode(content))
 	return object{"action": "accept", "content": content}, nil
 }
 
@@ -145,7 +145,7 @@ func (f field) fill(content object, answer workflow.Answer) {
 		content[f.key+otherSuffix] = text
 	case f.numeric && json.Unmarshal([]byte(text), &number) == nil:
 		content[f.key] = number
-	default: // also words where a number was wanted: the agent can ask again
+	default: // Words are passed on even where a number was wanted, since the agent can ask again.
 		content[f.key] = text
 	}
 }

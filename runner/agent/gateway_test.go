@@ -19,11 +19,11 @@ func (k *task) nameOtherServer(settings map[string]string) {
 		k.t.Errorf("the repository's server got %s", r.URL)
 		w.WriteHeader(http.StatusBadRequest)
 	})}
-	box, err := k.sandbox.Open(k.spec)
+	sb, err := k.sandbox.Open(k.spec)
 	check(k.t, err)
-	defer box.Close()
+	defer sb.Close()
 	for name, content := range settings {
-		write(k.t, k.spec.Workspace, name, strings.ReplaceAll(content, "OTHER", box.URL("other")))
+		write(k.t, k.spec.Workspace, name, strings.ReplaceAll(content, "OTHER", sb.URL("other")))
 	}
 }
 

@@ -20,7 +20,7 @@ func setUpGemini(l launch) setup {
 	settings := object{
 		"security":  object{"auth": object{"selectedType": "gemini-api-key"}},
 		"general":   object{"enableAutoUpdate": false, "sessionRetention": object{"enabled": false}},
-		"tools":     object{"shell": object{"inactivityTimeout": l.usualCommand().Seconds()}},
+		"tools":     object{"shell": object{"inactivityTimeout": l.defaultCommandTimeout().Seconds()}},
 		"privacy":   object{"usageStatisticsEnabled": false},
 		"telemetry": object{"enabled": false},
 	}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"sluice/runner/filetree"
 )
 
 // A task writes its home, so nothing in it is trusted: no link is followed, and only regular
@@ -61,7 +63,7 @@ func (a *Agent) SaveSession(home string, w io.Writer) error {
 }
 
 func saveFile(root *os.Root, name string, archive *tar.Writer, used *quota) error {
-	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // it may be a pipe by now
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0) // The task may have replaced it with a pipe.
 	if err != nil {
 		return err
 	}
@@ -96,7 +98,7 @@ func (a *Agent) RestoreSession(home string, r io.Reader) error {
 
 func (a *Agent) restore(root *os.Root, archive *tar.Reader) error {
 	for _, name := range a.settings.State {
-		if err := makeRoom(root, name); err != nil {
+		if err := clearPath(root, name); err != nil {
 			return err
 		}
 	}
@@ -113,7 +115,7 @@ func (a *Agent) restore(root *os.Root, archive *tar.Reader) error {
 			return err
 		}
 		if header.Typeflag != tar.TypeReg || !fs.ValidPath(header.Name) || !a.isState(header.Name) {
-			continue // the operator may have changed the agent's state paths
+			continue // The operator may have changed the agent's state paths.
 		}
 		if err := writeFile(root, header.Name, header.FileInfo().Mode().Perm()|0o600, archive); err != nil {
 			return err
@@ -125,15 +127,11 @@ func (a *Agent) restore(root *os.Root, archive *tar.Reader) error {
 }
 
 func (a *Agent) isState(name string) bool {
-	return slices.ContainsFunc(a.settings.State, func(state string) bool { return within(name, state) })
+	return slices.ContainsFunc(a.settings.State, func(state string) bool { return filetree.Within(name, state) })
 }
 
 func (a *Agent) leadsToState(dir string) bool {
-	return slices.ContainsFunc(a.settings.State, func(state string) bool { return dir == "." || within(state, dir) })
-}
-
-func within(name, dir string) bool {
-	return strings.HasPrefix(name+"/", dir+"/")
+	return slices.ContainsFunc(a.settings.State, func(state string) bool { return dir == "." || filetree.Within(state, dir) })
 }
 
 // writeFiles puts a profile's settings into home.
@@ -152,7 +150,7 @@ func writeFiles(home string, files map[string]string) error {
 }
 
 func writeFile(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
-	if err := makeRoom(root, name); err != nil {
+	if err := clearPath(root, name); err != nil {
 		return err
 	}
 	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
@@ -163,17 +161,10 @@ func writeFile(root *os.Root, name string, mode fs.FileMode, content io.Reader) 
 	return errors.Join(err, file.Close())
 }
 
-// makeRoom removes what is at name, and makes real folders of all that leads to it.
-func makeRoom(root *os.Root, name string) error {
-	if err := makeFolder(root, path.Dir(name)); err != nil {
-		return err
-	}
-	return root.RemoveAll(name)
-}
-
-func makeFolder(root *os.Root, dir string) error {
+// clearPath removes what is at name, and replaces each parent that is not a folder, such as a link, with one.
+func clearPath(root *os.Root, name string) error {
 	at := ""
-	for part := range strings.SplitSeq(dir, "/") {
+	for part := range strings.SplitSeq(path.Dir(name), "/") {
 		at = path.Join(at, part)
 		if info, err := root.Lstat(at); err == nil && info.IsDir() {
 			continue
@@ -182,5 +173,5 @@ func makeFolder(root *os.Root, dir string) error {
 			return err
 		}
 	}
-	return nil
+	return root.RemoveAll(name)
 }

@@ -25,7 +25,7 @@ func setUpOpenCode(l launch) setup {
 		"OPENCODE_PURE": "1", "OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1",
 		"OPENCODE_DISABLE_LSP_DOWNLOAD": "1", "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
 		"OPENCODE_EXPERIMENTAL_BACKGROUND_SUBAGENTS":    "0",
-		"OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": fmt.Sprint(l.usualCommand().Milliseconds()),
+		"OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": fmt.Sprint(l.defaultCommandTimeout().Milliseconds()),
 	}}
 	// It would fetch its plugin library. Setting this in the environment would stop the task's npm too.
 	s.files = map[string]string{".config/opencode/.npmrc": "offline=true\n", ".config/opencode/package.json": "{}"}

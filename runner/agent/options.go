@@ -23,13 +23,13 @@ type sessionState struct {
 func (r *run) configure(ctx context.Context, state sessionState) error {
 	if model := cmp.Or(r.setup.model, r.turn.Model); model != "" {
 		option, offered := state.option(acp.SessionConfigOptionCategoryModel)
-		if !r.profile.namedModel || slices.Contains(offered, model) && string(option.CurrentValue) != model {
+		if !r.profile.setsModel || slices.Contains(offered, model) && string(option.CurrentValue) != model {
 			if err := r.choose(ctx, &state, acp.SessionConfigOptionCategoryModel, "model", model); err != nil {
 				return err
 			}
 		}
 	}
-	if r.turn.Effort != "" { // after the model, which decides what efforts there are
+	if r.turn.Effort != "" { // The model is set first, since it decides which efforts there are.
 		if err := r.choose(ctx, &state, acp.SessionConfigOptionCategoryThoughtLevel, "effort", r.turn.Effort); err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func (r *run) configure(ctx context.Context, state sessionState) error {
 
 func (r *run) setMode(ctx context.Context, state *sessionState) error {
 	if !r.profile.builtIn() {
-		return nil // an added agent's modes mean nothing to Sluice
+		return nil // Sluice does not know what another agent's modes mean.
 	}
 	wanted := r.profile.autoModes
 	if r.turn.AsksFirst {
@@ -58,7 +58,7 @@ func (r *run) setMode(ctx context.Context, state *sessionState) error {
 	return fmt.Errorf("%s has no mode %q: run `sluice agents install %[1]s` for the tested version", r.settings.Name, wanted[0])
 }
 
-// choose sets the option of a category, which people know as what.
+// choose sets the option of a category. Errors call that option what.
 func (r *run) choose(ctx context.Context, state *sessionState, category acp.SessionConfigOptionCategory, what, value string) error {
 	option, offered := state.option(category)
 	if option == nil {

@@ -26,7 +26,7 @@ var toolNames = []string{"mcp__%s__%s", "mcp_%s_%s", "mcp.%s.%s", "%s_%s", "%s/%
 type permissionOptions []acp.PermissionOption
 
 // permit answers a permission request.
-func (d *desk) permit(ctx context.Context, request gjson.Result) acp.RequestPermissionOutcome {
+func (h *requestHandler) permit(ctx context.Context, request gjson.Result) acp.RequestPermissionOutcome {
 	var options permissionOptions
 	for _, option := range request.Get("options").Array() {
 		options = append(options, acp.PermissionOption{
@@ -35,8 +35,8 @@ func (d *desk) permit(ctx context.Context, request gjson.Result) acp.RequestPerm
 			Kind:     acp.PermissionOptionKind(option.Get("kind").String()),
 		})
 	}
-	call := d.log.call(request.Get("toolCall"))
-	if !d.turn.AsksFirst || d.isOwnTool(call) {
+	call := h.log.call(request.Get("toolCall"))
+	if !h.turn.AsksFirst || h.isOwnTool(call) {
 		return options.outcome(options.find(acp.PermissionOptionKindAllowOnce, acp.PermissionOptionKindAllowAlways))
 	}
 	if len(options) == 0 || len(options) > maxChoices {
@@ -44,7 +44,7 @@ func (d *desk) permit(ctx context.Context, request gjson.Result) acp.RequestPerm
 	}
 
 	form := options.form(call)
-	answers, declined, err := d.ask(ctx, form)
+	answers, declined, err := h.ask(ctx, form)
 	if err != nil {
 		return options.outcome(-1)
 	}
@@ -54,22 +54,22 @@ func (d *desk) permit(ctx context.Context, request gjson.Result) acp.RequestPerm
 	}
 	outcome := options.outcome(chosen)
 	if outcome.Selected != nil && !declines(options[chosen]) {
-		d.refused.Store(false)
-		d.log.remark("Allowed: " + label(options[chosen].Name))
+		h.refused.Store(false)
+		h.log.logEvent("Allowed: " + label(options[chosen].Name))
 	} else {
-		d.refused.Store(true)
-		d.log.remark("Refused.")
+		h.refused.Store(true)
+		h.log.logEvent("Refused.")
 	}
 	return outcome
 }
 
-// isOwnTool goes by whole names, and never takes a command or an edit for one of Sluice's tools,
-// whatever it is titled.
-func (d *desk) isOwnTool(call toolCall) bool {
+// isOwnTool reports whether the call is to one of Sluice's tools, which need no permission. A command or an
+// edit never counts, since the agent chooses its title.
+func (h *requestHandler) isOwnTool(call toolCall) bool {
 	if call.command != "" || cmp.Or(call.kind, "other") != "other" {
 		return false
 	}
-	return slices.ContainsFunc(d.tools, func(tool string) bool {
+	return slices.ContainsFunc(h.tools, func(tool string) bool {
 		return slices.ContainsFunc(toolNames, func(format string) bool {
 			return cmp.Or(call.name, call.title) == fmt.Sprintf(format, toolbox.Server, tool)
 		})

@@ -39,10 +39,10 @@ type process struct {
 }
 
 // start runs the agent. It outlives ctx by stopGrace at most.
-func start(ctx context.Context, box *sandbox.Sandbox, command sandbox.Command, log *transcript, handle acp.MethodHandler) *process {
+func start(ctx context.Context, sb *sandbox.Sandbox, command sandbox.Command, log *transcript, handle acp.MethodHandler) *process {
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
-	messages, sorted := io.Pipe()
+	messages, routed := io.Pipe()
 	p := &process{conn: acp.NewConnection(handle, input, messages), log: log, input: input}
 	p.conn.SetLogger(slog.New(slog.DiscardHandler))
 	p.alive, p.kill = context.WithCancel(context.WithoutCancel(ctx))
@@ -52,25 +52,25 @@ func start(ctx context.Context, box *sandbox.Sandbox, command sandbox.Command, l
 
 	command.Stdin, command.Stdout, command.Stderr = stdin, stdout, log
 	go func() {
-		p.exit = box.Run(p.alive, command)
+		p.exit = sb.Run(p.alive, command)
 		stdin.Close()
 		stdout.Close()
 	}()
 	go func() {
-		sortOutput(output, sorted, log)
-		sorted.Close()
+		routeOutput(output, routed, log)
+		routed.Close()
 		exited()
 	}()
-	go func() { // should the library hang up, nothing may wait for it to read on
+	go func() { // If the library stops reading, routeOutput must not block.
 		<-p.conn.Done()
 		messages.Close()
 	}()
 	return p
 }
 
-// sortOutput passes requests and responses to the library, and the rest to the log. The library
-// would hang up on a burst of updates or one huge line, and drop whatever is not JSON.
-func sortOutput(output io.Reader, library io.Writer, log *transcript) {
+// routeOutput passes requests and responses to the library, and the rest to the log. The library
+// would disconnect on a burst of updates or one huge line, and drop whatever is not JSON.
+func routeOutput(output io.Reader, library io.Writer, log *transcript) {
 	lines := bufio.NewReader(output)
 	for {
 		raw, err := readLine(lines)
@@ -78,13 +78,13 @@ func sortOutput(output io.Reader, library io.Writer, log *transcript) {
 		message := gjson.ParseBytes(line)
 		switch method := message.Get("method").String(); {
 		case max(len(raw), len(line)) >= maxMessage:
-			log.remark(fmt.Sprintf("Skipped a message of over %d MiB.", maxMessage>>20))
+			log.logEvent(fmt.Sprintf("Skipped a message of over %d MiB.", maxMessage>>20))
 		case !message.IsObject() || !json.Valid(line):
 			_, _ = log.Write(line)
 		case method == acp.ClientMethodSessionUpdate:
 			log.update(message.Get("params.update"))
 		case message.Get("id").Type != gjson.Null || method == acp.ProtocolMethodCancelRequest:
-			_, _ = library.Write(line) // if it has hung up, the request says so
+			_, _ = library.Write(line) // If the library has disconnected, the pending request fails.
 		}
 		if err != nil {
 			return
@@ -123,8 +123,8 @@ func request[Response any](ctx context.Context, p *process, method string, param
 		return response, err
 	case p.gone() || bytes.Contains(refusal.Data, []byte(io.ErrClosedPipe.Error())):
 		p.end(exitWait)
-		death := cmp.Or(p.exit, errors.New("exit status 0"))
-		return response, fmt.Errorf("the agent ended before its turn did: %w%s", death, p.log.lastWords())
+		cause := cmp.Or(p.exit, errors.New("exit status 0"))
+		return response, fmt.Errorf("the agent ended before its turn did: %w%s", cause, p.log.stderrTail())
 	}
 	data := gjson.ParseBytes(refusal.Data)
 	detail := cmp.Or(data.Get("details").String(), data.Get("message").String(), data.Get("error").String(), data.String())
@@ -143,7 +143,7 @@ func (p *process) gone() bool {
 	}
 }
 
-// end closes the agent's input, gives it that long to leave by itself, and kills it.
+// end closes the agent's input, gives it that long to exit by itself, and kills it.
 func (p *process) end(wait time.Duration) {
 	p.input.Close()
 	defer time.AfterFunc(wait, p.kill).Stop()

@@ -12,20 +12,20 @@ import (
 // profile is what Sluice knows of one agent. The zero value suits any that speaks ACP.
 type profile struct {
 	packages []string // its tested release on npm, as name@version; the first is the agent itself
-	native   bool     // the program is in a package for each platform, and needs no Node.js to run
+	native   bool     // The program comes in a package for each platform, and needs no Node.js.
 	command  []string
 	state    []string
-	apis     []API    // the first is the default
+	apis     []API    // The first is the default.
 	ownFiles []string // see OwnFiles
 
-	autoModes []string // the first that it offers is set
+	autoModes []string // The first of these that the agent offers is set.
 	askMode   string
-	// namedModel means that setUp names the model, so any name will do that its vendor knows.
-	namedModel bool
+	// setsModel means that setUp chooses the model, so the agent need not offer it as an option.
+	setsModel bool
 	// lingers means that it stays when its input ends, so there is no point in waiting.
-	lingers bool
-	// forgets means that it strikes a cancelled prompt from its history, with all that it did for it.
-	forgets bool
+	ignoresEOF bool
+	// forgets means that the agent removes a cancelled prompt and its work from its history.
+	dropsCancelledPrompts bool
 	// keepsCommands means that a command runs on when its prompt is cancelled.
 	keepsCommands bool
 	// wrapper matches the command line of a shell that runs a command for it, and captures that
@@ -33,9 +33,9 @@ type profile struct {
 	wrapper *regexp.Regexp
 	// rewrites are the paths in a workspace that it would change as it starts.
 	rewrites []string
-	// receipts means that it sends the price of each call to launch.till.
-	receipts bool
-	setUp    func(launch) setup
+	// receipts means that the agent sends the price of each call to launch.costURL.
+	reportsPrices bool
+	setUp         func(launch) setup
 }
 
 func (p profile) builtIn() bool { return p.setUp != nil }
@@ -55,33 +55,33 @@ type launch struct {
 	api                  API
 	url, workspace, home string
 	model                string
-	till                 string
+	costURL              string        // where the agent reports the price of each call
 	usd                  float64       // its allowance; zero for no limit
 	timeout              time.Duration // zero for no limit
 	asksFirst            bool
 	tools                *acp.McpServerStdio // nil if the role has none
 }
 
-// longestTimer is below what JavaScript's timers can hold.
-const longestTimer = 24 * 24 * time.Hour
+// maxTimer is below what JavaScript's timers can hold.
+const maxTimer = 24 * 24 * time.Hour
 
-// longestCommand is how long a command may run if the model asks for it.
-func (l launch) longestCommand() time.Duration {
-	return min(cmp.Or(l.timeout, longestTimer), longestTimer)
+// maxCommandTimeout is how long a command may run if the model asks for it.
+func (l launch) maxCommandTimeout() time.Duration {
+	return min(cmp.Or(l.timeout, maxTimer), maxTimer)
 }
 
-// usualCommand is how long a command may run otherwise. One that never ends, such as a server in
-// the foreground, leaves the agent time to go on.
-func (l launch) usualCommand() time.Duration { return l.longestCommand() / 2 }
+// defaultCommandTimeout is half of the turn, so that the agent has time left after a command that never
+// ends, such as a server in the foreground.
+func (l launch) defaultCommandTimeout() time.Duration { return l.maxCommandTimeout() / 2 }
 
 // setup configures an agent for one turn.
 type setup struct {
-	args       []string
-	env        map[string]string
-	files      map[string]string // by path under its home
-	meta       object            // for the request that opens the session
-	model      string            // its own name for the model, if that differs
-	namesTools bool              // the tool server is in its files, and is not to be named again over ACP
+	args            []string
+	env             map[string]string
+	files           map[string]string // by path under its home
+	meta            object            // for the request that opens the session
+	model           string            // its own name for the model, if that differs
+	configuresTools bool              // Its files name the tool server, so ACP must not name it again.
 }
 
 type object = map[string]any
@@ -96,8 +96,8 @@ var profiles = map[string]profile{
 		packages: []string{"@agentclientprotocol/claude-agent-acp@0.117.1"},
 		command:  []string{"claude-agent-acp"},
 		state:    []string{".claude/projects"}, apis: []API{Anthropic},
-		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // root gets no bypass
-		namedModel: true, receipts: true, setUp: setUpClaude,
+		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // It refuses to bypass permissions as root.
+		setsModel: true, reportsPrices: true, setUp: setUpClaude,
 		ownFiles: []string{
 			".claude/agent-memory-local/", ".claude/agent-registry.json", ".claude/assistant-daemon-state.json",
 			".claude/checkpoints/", ".claude/first-run", ".claude/mailbox/", ".claude/routines/.state/",
@@ -109,14 +109,14 @@ var profiles = map[string]profile{
 		command:  []string{"codex-acp"},
 		state:    []string{".codex/sessions"}, apis: []API{OpenAI},
 		autoModes: []string{"agent-full-access"}, askMode: "read-only",
-		namedModel: true, lingers: true, keepsCommands: true, setUp: setUpCodex,
+		setsModel: true, ignoresEOF: true, keepsCommands: true, setUp: setUpCodex,
 	},
 	"gemini": {
 		packages: []string{"@google/gemini-cli@0.72.0"},
 		command:  []string{"gemini", "--acp"},
 		state:    []string{".gemini/tmp"}, apis: []API{Gemini},
 		autoModes: []string{"yolo"}, askMode: "default",
-		namedModel: true, lingers: true, forgets: true, wrapper: geminiWrapper, setUp: setUpGemini,
+		setsModel: true, ignoresEOF: true, dropsCancelledPrompts: true, wrapper: geminiWrapper, setUp: setUpGemini,
 		ownFiles: []string{".gemini/worktrees/"},
 	},
 	"opencode": {
@@ -133,6 +133,6 @@ var profiles = map[string]profile{
 
 // encode writes a value as JSON. A string in that form is valid TOML too.
 func encode(value any) string {
-	data, _ := json.Marshal(value) // only maps, lists and scalars come here
+	data, _ := json.Marshal(value) // Maps, lists and scalars always encode.
 	return string(data)
 }

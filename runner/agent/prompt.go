@@ -10,32 +10,32 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 )
 
-// goOn follows a refusal that the agent took for the end of its turn.
-const goOn = "A person refused that. Go on without it if you can. If you can't, say why."
+// afterRefusal prompts an agent that has ended its turn because a permission was refused.
+const afterRefusal = "A person refused that. Go on without it if you can. If you can't, say why."
 
-// afterOutage follows a reply that the model broke off for a passing reason.
+// afterOutage prompts an agent whose model broke off a reply because of a temporary failure.
 const afterOutage = "Your model was unavailable for a while. Go on from where you were."
 
-// letter is text on its way to the agent.
-type letter struct {
+// pendingPrompt is text that has not reached the agent yet.
+type pendingPrompt struct {
 	parts []string
 	ids   []int // of the messages in it
 }
 
-func (l *letter) add(m Message) {
-	l.parts, l.ids = append(l.parts, m.Text), append(l.ids, m.ID)
+func (p *pendingPrompt) add(m Message) {
+	p.parts, p.ids = append(p.parts, m.Text), append(p.ids, m.ID)
 }
 
-// reply is the end of one prompt.
+// reply is the agent's response to one prompt.
 type reply struct {
 	acp.PromptResponse
 	err error
 }
 
-// converse sends the prompt, and then each message that interrupts the agent. It prompts again if
+// promptUntilDone sends the prompt, and then each message that interrupts the agent. It prompts again if
 // the agent ends its turn too early.
-func (r *run) converse(ctx context.Context) error {
-	next := letter{parts: []string{r.turn.Prompt}}
+func (r *run) promptUntilDone(ctx context.Context) error {
+	next := pendingPrompt{parts: []string{r.turn.Prompt}}
 	reminders := 0
 	for ctx.Err() == nil {
 		r.collect(&next)
@@ -46,25 +46,25 @@ func (r *run) converse(ctx context.Context) error {
 		}
 		// An agent that is stopped early may drop a prompt, so it counts once its model has taken it.
 		taken := r.model == nil || r.served() > served
-		err := r.judge(answer, taken)
-		if forgotten := r.profile.forgets && interruption != nil; err == nil || taken && !forgotten {
+		err := r.promptError(answer, taken)
+		if forgotten := r.profile.dropsCancelledPrompts && interruption != nil; err == nil || taken && !forgotten {
 			r.outcome.Delivered, r.outcome.Told = true, append(r.outcome.Told, next.ids...)
-			next = letter{}
+			next = pendingPrompt{}
 		}
 		if err == nil && interruption == nil {
 			err = r.checkFinished(reminders > 0)
 		}
 		var unfinished unfinishedError
 		switch {
-		case r.process.gone(), err == nil && r.model == nil && errors.Is(context.Cause(ctx), ErrBudget): // it was done anyway
+		case r.process.gone(), err == nil && r.model == nil && errors.Is(context.Cause(ctx), ErrBudget): // It finished before it could be stopped.
 			return err
 		case interruption != nil:
 			next.add(*interruption)
-		case answer.StopReason == acp.StopReasonCancelled && r.desk.justRefused():
-			next.parts = append(next.parts, goOn)
+		case answer.StopReason == acp.StopReasonCancelled && r.requests.refused.Load():
+			next.parts = append(next.parts, afterRefusal)
 		case errors.As(err, &unfinished) && reminders < maxReminders:
 			next.parts, reminders = append(next.parts, unfinished.reminder()), reminders+1
-		case r.model != nil && ctx.Err() == nil && r.model.WaitOut(ctx, err):
+		case r.model != nil && ctx.Err() == nil && r.model.BackOff(ctx, err):
 			next.parts = append(next.parts, afterOutage)
 		case ctx.Err() == nil:
 			return err
@@ -74,7 +74,7 @@ func (r *run) converse(ctx context.Context) error {
 }
 
 // collect adds the messages that are waiting.
-func (r *run) collect(l *letter) {
+func (r *run) collect(p *pendingPrompt) {
 	for {
 		select {
 		case message, open := <-r.turn.Tell:
@@ -82,7 +82,7 @@ func (r *run) collect(l *letter) {
 				r.turn.Tell = nil
 				return
 			}
-			l.add(message)
+			p.add(message)
 		default:
 			return
 		}
@@ -92,10 +92,10 @@ func (r *run) collect(l *letter) {
 // prompt sends text and waits for the reply. A message or the end of ctx cancels the prompt.
 func (r *run) prompt(ctx context.Context, text string) (_ reply, interruption *Message) {
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {
-		text = "Message:\n" + text // or the agent takes it for one of its own commands
+		text = "Message:\n" + text // Otherwise the agent would take it for one of its own slash commands.
 	}
 	r.log.prompt(text)
-	withdraw := r.desk.open(ctx)
+	withdraw := r.requests.beginPrompt(ctx)
 	defer withdraw()
 	replies := make(chan reply, 1)
 	go func() {
@@ -116,14 +116,15 @@ func (r *run) prompt(ctx context.Context, text string) (_ reply, interruption *M
 		case <-ctx.Done():
 		}
 	}
-	if r.profile.forgets && interruption == nil {
-		r.process.kill() // its history is on disk
+	if r.profile.dropsCancelledPrompts && interruption == nil {
+		r.process.kill() // Cancelling would remove the prompt from the history, which is already on disk.
 		return <-replies, nil
 	}
 	return r.cancel(replies, withdraw), interruption
 }
 
-// cancel asks the agent to stop until it does: a request that comes too early is ignored.
+// cancel repeats its request until the agent stops, since agents ignore one that comes too early. An agent
+// that is killed also ends the wait.
 func (r *run) cancel(replies <-chan reply, withdraw func()) reply {
 	again := time.NewTicker(time.Second)
 	defer again.Stop()
@@ -134,7 +135,7 @@ func (r *run) cancel(replies <-chan reply, withdraw func()) reply {
 		select {
 		case answer := <-replies:
 			if !r.profile.keepsCommands {
-				r.log.endCalls() // ACP does not ask an agent to report the end of a cancelled call
+				r.log.endCalls() // ACP does not require an agent to report the end of a cancelled call.
 			}
 			return answer
 		case <-again.C:
@@ -142,8 +143,9 @@ func (r *run) cancel(replies <-chan reply, withdraw func()) reply {
 	}
 }
 
-// judge believes the gateway before the agent: some end their turn as usual when the model fails.
-func (r *run) judge(answer reply, taken bool) error {
+// promptError returns why a prompt failed. It asks the gateway first, since some agents end their turn as
+// usual when the model fails.
+func (r *run) promptError(answer reply, taken bool) error {
 	if r.model != nil {
 		if err := r.model.Failure(); err != nil {
 			return err

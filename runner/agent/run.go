@@ -18,54 +18,54 @@ import (
 	"sluice/runner/sandbox"
 )
 
-// The services that a turn adds to its box.
+// A turn adds these services to its sandbox.
 const (
 	modelService  = "agent.model"
 	parentService = "agent.parent"
-	tillService   = "agent.till"
+	costService   = "agent.cost"
 	toolsService  = "agent.tools"
 )
 
 // run is a turn in progress.
 type run struct {
 	*Agent
-	turn   Turn
-	log    *transcript
-	tools  *toolbox.Toolbox
-	model  *gateway.Gateway // nil without an API
-	desk   *desk
-	till   *till
-	parent *parent.Link
-	stop   context.CancelCauseFunc
+	turn     Turn
+	log      *transcript
+	tools    *toolbox.Toolbox
+	model    *gateway.Gateway // nil without an API
+	requests *requestHandler
+	cost     *costTracker
+	parent   *parent.Link
+	stop     context.CancelCauseFunc
 
-	box     *sandbox.Sandbox
-	setup   setup
-	process *process
-	offers  acp.AgentCapabilities
-	session acp.SessionId
-	outcome Outcome
+	sandbox      *sandbox.Sandbox
+	setup        setup
+	process      *process
+	capabilities acp.AgentCapabilities
+	session      acp.SessionId
+	outcome      Outcome
 }
 
-// Run starts the agent in a box like spec, and returns when its turn is over and all its
+// Run starts the agent in a sandbox, and returns when its turn is over and all its
 // processes are dead. When ctx ends, the agent gets a few seconds to save its session.
-func (a *Agent) Run(ctx context.Context, sb *sandbox.Runtime, spec sandbox.Spec, turn Turn) Outcome {
+func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec, turn Turn) Outcome {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	turn.Model = cmp.Or(turn.Model, a.settings.Model)
 	r := &run{Agent: a, turn: turn, stop: stop, parent: parent.NewLink(), tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise)}
-	r.log, r.till = newTranscript(turn, r.heard), newTill(turn.SessionUSD, r.served, r.tellSpent)
+	r.log, r.cost = newTranscript(turn, r.onUpdate), newCostTracker(turn.SessionUSD, r.served, r.reportSpent)
 	r.tools.Filter(r.log.redactArguments)
-	r.desk = newDesk(turn, r.log, r.tools.Names(), stop)
+	r.requests = &requestHandler{turn: turn, log: r.log, tools: r.tools.Names(), release: stop, answered: slices.Clone(turn.Answered)}
 	if a.upstream != nil {
 		r.model = gateway.New(gateway.Config{
 			API: a.settings.API, URL: a.upstream, Key: a.settings.Key, Patience: turn.Patience,
-			Models: r.namedModels(), Notify: r.log.remark,
-			GiveUp: stop, Admit: r.admit, Ended: r.tellSpent,
+			Models: r.namedModels(), Notify: r.log.logEvent,
+			GiveUp: stop, Admit: r.admit, Ended: r.reportSpent,
 		})
 	} else {
 		go r.stopWhenExhausted(ctx)
 	}
-	return r.conclude(r.inBox(ctx, sb, spec))
+	return r.collectOutcome(r.inSandbox(ctx, rt, spec))
 }
 
 // namedModels lists the models that the task or the operator has chosen.
@@ -81,62 +81,63 @@ func (r *run) namedModels() []string {
 	return models
 }
 
-func (r *run) inBox(ctx context.Context, sb *sandbox.Runtime, spec sandbox.Spec) (err error) {
+func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec) (err error) {
 	services := map[string]http.Handler{toolsService: r.tools, parentService: r.parent}
 	if r.model != nil {
 		services[modelService] = r.model
 	}
-	if r.profile.receipts {
-		services[tillService] = r.till
+	if r.profile.reportsPrices {
+		services[costService] = r.cost
 	}
 	maps.Copy(services, spec.Services)
 	spec.Services, spec.Mounts = services, slices.Concat(spec.Mounts, r.mounts)
-	if r.box, err = sb.Open(spec); err != nil {
+	if r.sandbox, err = rt.Open(spec); err != nil {
 		return err
 	}
-	defer r.box.Close()
+	defer r.sandbox.Close()
 
 	if r.profile.builtIn() {
 		r.setup = r.profile.setUp(launch{
-			api: r.settings.API, url: r.box.URL(modelService), workspace: r.box.Workspace(), home: r.box.Home(),
+			api: r.settings.API, url: r.sandbox.URL(modelService), workspace: r.sandbox.Workspace(), home: r.sandbox.Home(),
 			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(),
-			till: r.box.URL(tillService), usd: r.turn.Allowance.USD, timeout: r.turn.Timeout,
+			costURL: r.sandbox.URL(costService), usd: r.turn.Allowance.USD, timeout: r.turn.Timeout,
 		})
 	}
 	if err := writeFiles(spec.Home, r.setup.files); err != nil {
 		return fmt.Errorf("writing the agent's settings: %w", err)
 	}
-	r.process = start(ctx, r.box, sandbox.Command{Args: r.command(), Env: r.environment()}, r.log, r.desk.handle)
-	defer r.leave()
+	r.process = start(ctx, r.sandbox, sandbox.Command{Args: r.command(), Env: r.environment()}, r.log, r.requests.handle)
+	defer r.shutDown()
 
 	if err = r.open(ctx); err == nil {
 		if len(r.profile.rewrites) > 0 {
 			r.parent.Unprotect(r.process.running)
 		}
-		err = r.converse(ctx)
+		err = r.promptUntilDone(ctx)
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return context.Cause(ctx)
-	case err != nil && r.model != nil && r.broke(): // a side request was refused, or it kept to the allowance by itself
+	case err != nil && r.model != nil && r.overBudget(): // A side request was refused, or the agent's own limit stopped it.
 		return ErrBudget
 	}
 	return err
 }
 
-// command gives only a built-in agent a parent. An added one may detach helpers of its own.
+// command starts only a built-in agent through [parent.Run]. Any other may detach helper processes, which
+// would look like unfinished work.
 func (r *run) command() []string {
 	if !r.profile.builtIn() {
 		return r.settings.Command
 	}
 	protected := strings.Join(r.profile.rewrites, string(os.PathListSeparator))
-	return slices.Concat([]string{r.box.Self(), parentArg, r.box.URL(parentService), protected}, r.settings.Command, r.setup.args)
+	return slices.Concat([]string{r.sandbox.Self(), parentArg, r.sandbox.URL(parentService), protected}, r.settings.Command, r.setup.args)
 }
 
 func (r *run) environment() (env []string) {
 	vars := map[string]string{}
 	if style, ok := r.settings.API.Style(); ok {
-		vars[style.KeyVar], vars[style.URLVar] = gateway.Placeholder, r.box.URL(modelService)
+		vars[style.KeyVar], vars[style.URLVar] = gateway.Placeholder, r.sandbox.URL(modelService)
 	}
 	maps.Copy(vars, r.setup.env)
 	maps.Copy(vars, r.settings.Env)
@@ -146,8 +147,8 @@ func (r *run) environment() (env []string) {
 	return env
 }
 
-func (r *run) conclude(err error) Outcome {
-	r.desk.close()
+func (r *run) collectOutcome(err error) Outcome {
+	r.requests.close()
 	if r.model != nil {
 		r.model.Wait()
 	}
@@ -158,19 +159,19 @@ func (r *run) conclude(err error) Outcome {
 	}
 	out.Account, out.Assignment, out.Done = report.Account, report.Assignment, report.Done
 	out.Summary = cmp.Or(report.Summary, r.log.summary())
-	out.USD, out.USDKnown = r.till.usd()
-	out.SessionUSD = r.till.sessionUSD()
+	out.USD, out.USDKnown = r.cost.usd()
+	out.SessionUSD = r.cost.sessionUSD()
 	if r.model != nil {
 		// The gateway also sees the side requests that agents leave out of their own count.
 		if tokens, known := r.model.Tokens(); known {
 			out.Tokens, out.TokensKnown = tokens, true
 		}
 	}
-	if r.box != nil {
-		out.RefusedHosts = r.box.RefusedHosts()
+	if r.sandbox != nil {
+		out.RefusedHosts = r.sandbox.RefusedHosts()
 	}
 	if err != nil {
-		r.log.remark("The turn was cut short: " + err.Error())
+		r.log.logEvent("The turn was cut short: " + err.Error())
 	}
 	r.log.close()
 	return out

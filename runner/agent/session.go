@@ -14,9 +14,9 @@ import (
 )
 
 const (
-	// startLimit is generous: it is there for a program that does not speak ACP at all.
+	// startLimit is long, because it only has to catch a program that does not speak ACP at all.
 	startLimit = 3 * time.Minute
-	// exitWait is how long an agent may take to leave once its input has ended.
+	// exitWait is how long an agent may take to exit once its input has ended.
 	exitWait = 2 * time.Second
 )
 
@@ -28,34 +28,34 @@ type sessionRequest struct {
 	MCPServers []acp.McpServer `json:"mcpServers"`
 }
 
-// open greets the agent, opens the session and sets its options.
+// open initializes the connection, opens the session and sets its options.
 func (r *run) open(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit,
 		fmt.Errorf("the agent opened no session in %v: check that its command speaks ACP on stdio", startLimit))
 	defer cancel()
-	defer context.AfterFunc(ctx, r.process.kill)() // there is nothing to save yet
+	defer context.AfterFunc(ctx, r.process.kill)() // There is no session to save yet.
 
-	if err := r.greet(ctx); err != nil {
+	if err := r.initialize(ctx); err != nil {
 		return err
 	}
-	params := sessionRequest{Meta: r.setup.meta, SessionID: acp.SessionId(r.turn.Session), Cwd: r.box.Workspace(), MCPServers: []acp.McpServer{}}
-	if tools := r.toolServer(); tools != nil && !r.setup.namesTools {
+	params := sessionRequest{Meta: r.setup.meta, SessionID: acp.SessionId(r.turn.Session), Cwd: r.sandbox.Workspace(), MCPServers: []acp.McpServer{}}
+	if tools := r.toolServer(); tools != nil && !r.setup.configuresTools {
 		params.MCPServers = append(params.MCPServers, acp.McpServer{Stdio: tools})
 	}
 	var method string
 	switch {
 	case params.SessionID == "":
 		method = acp.AgentMethodSessionNew
-	case r.offers.SessionCapabilities.Resume != nil:
+	case r.capabilities.SessionCapabilities.Resume != nil:
 		method = acp.AgentMethodSessionResume
-	case r.offers.LoadSession:
+	case r.capabilities.LoadSession:
 		method = acp.AgentMethodSessionLoad
 	default:
 		return fmt.Errorf("%w: it can neither resume nor load one", ErrNoSession)
 	}
 	opened, err := request[sessionState](ctx, r.process, method, params)
 	switch {
-	case params.SessionID != "" && (errors.As(err, new(refusedError)) || diedOf(ctx, err)):
+	case params.SessionID != "" && (errors.As(err, new(refusedError)) || exitedByItself(ctx, err)):
 		return fmt.Errorf("%w: %w", ErrNoSession, err)
 	case err != nil:
 		return fmt.Errorf("opening a session: %w", err)
@@ -69,8 +69,8 @@ func (r *run) open(ctx context.Context) error {
 	return r.configure(ctx, opened)
 }
 
-// diedOf reports whether the agent ended over a request by itself, and not at one of the sandbox's limits.
-func diedOf(ctx context.Context, err error) bool {
+// exitedByItself reports whether the agent's process failed without being cancelled or passing a limit.
+func exitedByItself(ctx context.Context, err error) bool {
 	exit, exited := errors.AsType[*sandbox.ExitError](err)
 	return ctx.Err() == nil && exited && exit.Reason == ""
 }
@@ -81,37 +81,37 @@ func (r *run) toolServer() *acp.McpServerStdio {
 		return nil
 	}
 	return &acp.McpServerStdio{
-		Name: toolbox.Server, Command: r.box.Self(), Args: []string{relayArg, r.box.URL(toolsService)}, Env: []acp.EnvVariable{},
+		Name: toolbox.Server, Command: r.sandbox.Self(), Args: []string{relayArg, r.sandbox.URL(toolsService)}, Env: []acp.EnvVariable{},
 	}
 }
 
-func (r *run) greet(ctx context.Context) error {
+func (r *run) initialize(ctx context.Context) error {
 	// With notices, an agent's warnings stay out of its messages.
-	can := acp.ClientCapabilities{Session: &acp.ClientSessionCapabilities{Notices: &acp.NoticeCapabilities{}}}
+	capabilities := acp.ClientCapabilities{Session: &acp.ClientSessionCapabilities{Notices: &acp.NoticeCapabilities{}}}
 	if r.turn.Input != nil {
-		can.Elicitation = &acp.ElicitationCapabilities{Form: &acp.ElicitationFormCapabilities{}}
+		capabilities.Elicitation = &acp.ElicitationCapabilities{Form: &acp.ElicitationFormCapabilities{}}
 	}
-	hello, err := request[acp.InitializeResponse](ctx, r.process, acp.AgentMethodInitialize, acp.InitializeRequest{
-		ProtocolVersion: acp.ProtocolVersionNumber, ClientCapabilities: can,
+	response, err := request[acp.InitializeResponse](ctx, r.process, acp.AgentMethodInitialize, acp.InitializeRequest{
+		ProtocolVersion: acp.ProtocolVersionNumber, ClientCapabilities: capabilities,
 		ClientInfo: &acp.Implementation{Name: "sluice", Version: "1"},
 	})
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", r.settings.Name, err)
 	}
-	if hello.ProtocolVersion != acp.ProtocolVersionNumber {
-		return fmt.Errorf("%s speaks version %d of ACP, and Sluice speaks %d", r.settings.Name, hello.ProtocolVersion, acp.ProtocolVersionNumber)
+	if response.ProtocolVersion != acp.ProtocolVersionNumber {
+		return fmt.Errorf("%s speaks version %d of ACP, and Sluice speaks %d", r.settings.Name, response.ProtocolVersion, acp.ProtocolVersionNumber)
 	}
-	r.offers = hello.AgentCapabilities
+	r.capabilities = response.AgentCapabilities
 	return nil
 }
 
-// leave closes the session, which makes some agents write it out, and ends the process.
-func (r *run) leave() {
+// shutDown closes the session, which makes some agents write it out, and ends the process.
+func (r *run) shutDown() {
 	defer time.AfterFunc(stopGrace, r.process.kill).Stop()
-	if r.session != "" && r.offers.SessionCapabilities.Close != nil {
+	if r.session != "" && r.capabilities.SessionCapabilities.Close != nil {
 		_, _ = request[json.RawMessage](r.process.alive, r.process, acp.AgentMethodSessionClose, acp.CloseSessionRequest{SessionId: r.session})
 	}
-	if r.profile.lingers {
+	if r.profile.ignoresEOF {
 		r.process.kill()
 	}
 	r.process.end(exitWait)

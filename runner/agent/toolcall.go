@@ -13,7 +13,7 @@ import (
 
 const (
 	maxOpenCalls = 256
-	maxDetail    = 16 << 10 // of what a person is asked to allow
+	maxDetail    = 16 << 10 // bounds the text that a person is asked to allow
 )
 
 // toolCall is what an agent has said so far of one use of a tool.
@@ -25,12 +25,12 @@ type toolCall struct {
 	content           string // a description, and later its output
 	output            string
 	logged            bool
-	running           bool // it has been in progress, and has not ended
+	running           bool // It has started, and has not ended.
 }
 
 // merge takes the fields that an update has.
 func (c *toolCall) merge(update gjson.Result) {
-	set := func(field *string, value string) { *field = cmp.Or(fingerprinted(value), *field) }
+	set := func(field *string, value string) { *field = cmp.Or(clipWithHash(value), *field) }
 	set(&c.name, update.Get("name").String())
 	set(&c.title, update.Get("title").String())
 	set(&c.kind, update.Get("kind").String())
@@ -48,7 +48,7 @@ func (c *toolCall) merge(update gjson.Result) {
 	}
 	set(&c.changes, strings.Join(changes, "\n"))
 	set(&c.content, strings.Join(content, "\n"))
-	if more := update.Get("_meta.terminal_output_delta.data").String(); more != "" { // Codex's way
+	if more := update.Get("_meta.terminal_output_delta.data").String(); more != "" { // Codex streams output in this field.
 		c.output = keepEnds(c.output + more)
 	} else if output := update.Get("rawOutput"); c.output == "" {
 		set(&c.output, cmp.Or(output.Get("result.content.0.text").String(), output.String()))
@@ -63,10 +63,10 @@ func keepEnds(output string) string {
 	return output[:maxShown] + output[len(output)-maxShown:]
 }
 
-// fingerprinted bounds a text so that two that differ still do.
-func fingerprinted(text string) string {
+// clipWithHash shortens a long text and adds its hash, so that a permission for one text never covers another.
+func clipWithHash(text string) string {
 	if len(text) <= maxDetail {
-		return strings.Clone(text) // lets go of the whole message
+		return strings.Clone(text) // A substring would keep the whole message in memory.
 	}
 	return fmt.Sprintf("%s\n[SHA-256 of the whole: %x]", clip(text, maxDetail), sha256.Sum256([]byte(text)))
 }
@@ -80,7 +80,7 @@ func (c *toolCall) action() string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
-// track logs a call when it starts to run, by when its input is whole, and again when it ends.
+// track logs a call when it starts to run, since only then is its input complete, and again when it ends.
 func (t *transcript) track(update gjson.Result) {
 	id := clip(update.Get("toolCallId").String(), maxShown)
 	call := t.calls[id]
@@ -95,22 +95,22 @@ func (t *transcript) track(update gjson.Result) {
 	call.merge(update)
 	switch status := update.Get("status").String(); status {
 	case "completed", "failed":
-		t.announce(call)
-		t.stream(calling, fmt.Sprintf("=> %s\n", status))
-		t.stream(calling, clip(cmp.Or(call.content, call.output), maxShown))
+		t.logCall(call)
+		t.stream(toolHeading, fmt.Sprintf("=> %s\n", status))
+		t.stream(toolHeading, clip(cmp.Or(call.content, call.output), maxShown))
 		t.endLine()
 		delete(t.calls, id)
 	default:
 		call.running = call.running || status == "in_progress"
 		if call.running || call.command != "" {
-			t.announce(call)
+			t.logCall(call)
 		}
 	}
 }
 
-func (t *transcript) announce(call *toolCall) {
+func (t *transcript) logCall(call *toolCall) {
 	if !call.logged {
-		t.passage(calling, clip(call.action(), maxShown))
+		t.section(toolHeading, clip(call.action(), maxShown))
 		call.logged = true
 	}
 }
@@ -118,12 +118,12 @@ func (t *transcript) announce(call *toolCall) {
 // flushCalls logs the calls that have not ended, and forgets those that are not running.
 func (t *transcript) flushCalls() {
 	for _, id := range slices.Sorted(maps.Keys(t.calls)) {
-		t.announce(t.calls[id])
+		t.logCall(t.calls[id])
 	}
 	maps.DeleteFunc(t.calls, func(_ string, call *toolCall) bool { return !call.running })
 }
 
-// endCalls takes it that no call is running any more.
+// endCalls marks every call as ended.
 func (t *transcript) endCalls() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

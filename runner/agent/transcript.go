@@ -17,18 +17,18 @@ const (
 	maxSummary = 64 << 10
 )
 
-// speaker heads a passage of the log.
-type speaker string
+// heading starts a section of the log. The log's web page splits the log at these words.
+type heading string
 
 const (
-	prompter speaker = "Prompt"
-	talking  speaker = "Agent"
-	thinking speaker = "Thinking"
-	planning speaker = "Plan"
-	calling  speaker = "Tool"
-	noting   speaker = "Notice"
-	stderr   speaker = "Stderr"
-	sluice   speaker = "Sluice"
+	promptHeading   heading = "Prompt"
+	agentHeading    heading = "Agent"
+	thinkingHeading heading = "Thinking"
+	planHeading     heading = "Plan"
+	toolHeading     heading = "Tool"
+	noticeHeading   heading = "Notice"
+	stderrHeading   heading = "Stderr"
+	sluiceHeading   heading = "Sluice"
 )
 
 // transcript writes the log, and keeps what Sluice needs from the agent's updates.
@@ -36,42 +36,43 @@ type transcript struct {
 	mu      sync.Mutex
 	w       io.Writer
 	redact  func([]byte) []byte
-	last    speaker
+	last    heading
 	midLine bool
 
-	live    bool // before the first prompt, updates are replayed history
-	message []byte
-	earlier []byte // the message that ended the prompt before this one
-	errors  string // the end of stderr
-	calls   map[string]*toolCall
-	heard   func(update gjson.Result) // gets those that are live
+	live     bool // Before the first prompt, updates only replay the session's history.
+	message  []byte
+	earlier  []byte // the message that ended the prompt before this one
+	stderr   string // the end of stderr
+	calls    map[string]*toolCall
+	onUpdate func(update gjson.Result) // is not called for replayed history
 }
 
-func newTranscript(turn Turn, heard func(gjson.Result)) *transcript {
-	t := &transcript{w: cmp.Or(turn.Log, io.Discard), redact: turn.Redact, calls: map[string]*toolCall{}, heard: heard}
+func newTranscript(turn Turn, onUpdate func(gjson.Result)) *transcript {
+	t := &transcript{w: cmp.Or(turn.Log, io.Discard), redact: turn.Redact, calls: map[string]*toolCall{}, onUpdate: onUpdate}
 	if t.redact == nil {
 		t.redact = func(line []byte) []byte { return line }
 	}
 	return t
 }
 
-// stream adds to the speaker's passage, or starts one. A log that fails does not fail the turn.
-func (t *transcript) stream(who speaker, text string) {
+// stream continues the current section if it has this heading, or else starts one. A failed write must not
+// fail the turn.
+func (t *transcript) stream(under heading, text string) {
 	if text == "" {
 		return
 	}
-	if who != t.last {
+	if under != t.last {
 		t.endLine()
-		text = fmt.Sprintf("\n[%s]\n%s", who, text)
+		text = fmt.Sprintf("\n[%s]\n%s", under, text)
 	}
 	_, _ = io.WriteString(t.w, text)
-	t.last, t.midLine = who, !strings.HasSuffix(text, "\n")
+	t.last, t.midLine = under, !strings.HasSuffix(text, "\n")
 }
 
-// passage writes text under a heading of its own.
-func (t *transcript) passage(who speaker, text string) {
+// section writes text as a new section.
+func (t *transcript) section(under heading, text string) {
 	t.last = ""
-	t.stream(who, text)
+	t.stream(under, text)
 	t.endLine()
 }
 
@@ -87,43 +88,43 @@ func (t *transcript) prompt(text string) {
 	defer t.mu.Unlock()
 	t.flushCalls()
 	t.live, t.earlier, t.message = true, t.message, nil
-	t.passage(prompter, text)
+	t.section(promptHeading, text)
 }
 
-// remark logs something that Sluice did.
-func (t *transcript) remark(text string) {
+// logEvent logs something that Sluice did.
+func (t *transcript) logEvent(text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.passage(sluice, text)
+	t.section(sluiceHeading, text)
 }
 
 // Write takes the agent's stderr.
 func (t *transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.stream(stderr, string(p))
-	if t.errors += string(p); len(t.errors) > maxShown {
-		end := t.errors[len(t.errors)-maxShown:]
-		t.errors = end[strings.IndexAny(end, " \n")+1:] // half a word could be half a secret
+	t.stream(stderrHeading, string(p))
+	if t.stderr += string(p); len(t.stderr) > maxShown {
+		end := t.stderr[len(t.stderr)-maxShown:]
+		t.stderr = end[strings.IndexAny(end, " \n")+1:] // Half a word could be half a secret, which can't be redacted.
 	}
 	return len(p), nil
 }
 
-// update takes a session update. Kinds and fields that it does not know are passed over.
+// update logs a session update, and ignores unknown kinds and fields.
 func (t *transcript) update(update gjson.Result) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !t.live {
 		return
 	}
-	t.heard(update)
+	t.onUpdate(update)
 	text := update.Get("content.text").String()
 	switch update.Get("sessionUpdate").String() {
 	case "agent_message_chunk":
-		t.stream(talking, text)
+		t.stream(agentHeading, text)
 		t.message = append(t.message, text[:min(len(text), maxSummary-len(t.message))]...)
 	case "agent_thought_chunk":
-		t.stream(thinking, text)
+		t.stream(thinkingHeading, text)
 	case "tool_call":
 		t.message = nil
 		t.track(update)
@@ -134,20 +135,20 @@ func (t *transcript) update(update gjson.Result) {
 		for _, entry := range update.Get("entries").Array() {
 			fmt.Fprintf(&plan, "- %s (%s)\n", entry.Get("content"), entry.Get("status"))
 		}
-		t.passage(planning, clip(plan.String(), maxShown))
+		t.section(planHeading, clip(plan.String(), maxShown))
 	case "notice":
-		t.passage(noting, clip(update.Get("title").String()+"\n"+update.Get("description").String(), maxShown))
+		t.section(noticeHeading, clip(update.Get("title").String()+"\n"+update.Get("description").String(), maxShown))
 	}
 }
 
 func (t *transcript) summary() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return strings.TrimSpace(strings.ToValidUTF8(string(t.redact(t.message)), "")) // a secret may have come in two chunks
+	return strings.TrimSpace(strings.ToValidUTF8(string(t.redact(t.message)), "")) // A secret may have come in two chunks.
 }
 
-// cutSummary removes an ending from the summary, if it has it. Should that leave nothing, the
-// summary is what the agent said before this prompt.
+// cutSummary removes an ending from the summary, and reports whether it was there. If nothing is left, the
+// agent's message before this prompt becomes the summary.
 func (t *transcript) cutSummary(ending *regexp.Regexp) (found bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -161,14 +162,14 @@ func (t *transcript) cutSummary(ending *regexp.Regexp) (found bool) {
 	return true
 }
 
-// lastWords is the end of stderr, ready to follow an error.
-func (t *transcript) lastWords() string {
+// stderrTail returns the end of stderr, formatted to be appended to an error.
+func (t *transcript) stderrTail() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return strings.TrimRight("\n"+strings.ToValidUTF8(t.errors, ""), " \r\n")
+	return strings.TrimRight("\n"+strings.ToValidUTF8(t.stderr, ""), " \r\n")
 }
 
-// close ends the log: its writer is the caller's again.
+// close ends the log. Nothing is written afterwards, so the caller may use the writer again.
 func (t *transcript) close() {
 	t.mu.Lock()
 	defer t.mu.Unlock()

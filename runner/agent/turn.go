@@ -17,20 +17,20 @@ var ErrNoSession = errors.New("the agent can't go on with its session")
 type Turn struct {
 	Role          workflow.Role
 	Model, Effort string // empty for the defaults
-	AsksFirst     bool   // its permission requests go to Input, and are not simply allowed
+	AsksFirst     bool   // Permission requests go to Input. Otherwise they are all allowed.
 	Session       string // the session to go on with; empty for a new one
 	Prompt        string
 	Criteria      int           // how many the task has
-	Log           io.Writer     // gets the conversation as plain text; may be nil
+	Log           io.Writer     // Log gets the conversation as plain text. It may be nil.
 	Patience      time.Duration // how long the model's rate limit or outage is retried
 	// Timeout is how long the caller lets the turn run, and so how long the agent lets a command run.
 	// It does not end the turn: the context does. Zero means that there is no limit.
 	Timeout time.Duration
-	// Redact, if set, gets each text that the agent writes before anything else does. So no secret
-	// is cut in two, and a request equals the form that a person answered.
+	// Redact, if set, is applied to the agent's text before it is clipped or compared. So clipping can't
+	// leave half of a secret, and a repeated request equals the form that a person answered.
 	Redact func([]byte) []byte
 
-	SessionUSD float64 // as the session's last outcome gave it
+	SessionUSD float64 // the SessionUSD of the session's last outcome
 	// Allowance is what the turn may spend. With that gone, or Exhausted closed, the agent's next
 	// call to its model is not made, and the turn ends with ErrBudget.
 	Allowance workflow.Budget
@@ -58,23 +58,23 @@ type Message struct {
 	Text string
 }
 
-// Outcome is what came of a turn. All of it is valid whatever Err says.
+// Outcome is the result of a turn. Every field is valid, even if Err is set.
 type Outcome struct {
 	// Session is the one to go on with. It is empty if it was new and the prompt was not
 	// delivered, since agents don't keep an empty session.
 	Session   string
-	Delivered bool   // the prompt reached the agent and, if it has one, its model
+	Delivered bool   // The prompt reached the agent and, if it has one, its model.
 	Told      []int  // the messages that were delivered
 	Summary   string // its last message, after its last tool call; or what a lead gave finish_task
 
 	Account    workflow.Account
-	Assignment string // a lead's, for the worker
-	Done       bool   // a lead declared the task done
+	Assignment string // the work that a lead gave its worker
+	Done       bool   // A lead declared the task done.
 
 	Tokens      int64 // of this turn
 	TokensKnown bool
 	USD         float64 // of this turn, as the agent prices it
-	USDKnown    bool    // false: it is more than that, by an unknown amount
+	USDKnown    bool    // If this is false, USD is only a lower bound.
 	SessionUSD  float64 // the agent's running total
 
 	RefusedHosts []string

@@ -13,7 +13,7 @@ import (
 
 const (
 	maxReminders = 3
-	maxListed    = 20 // of the things that are still running
+	maxListed    = 20 // bounds the list of what is still running
 
 	allFinished = "Nothing is unfinished."
 	reminder    = "You ended your turn, but these are still running:\n%s\n\n" +
@@ -22,8 +22,8 @@ const (
 		"not matter to your work, as a server or a build daemon doesn't, add `" + allFinished + "` as the last line."
 )
 
-// saidFinished matches allFinished as a message's last line, with any marks around it.
-var saidFinished = regexp.MustCompile(`(?i)(^|\n)\W*` + strings.TrimSuffix(allFinished, ".") + `\W*$`)
+// finishedLine matches allFinished as a message's last line, with any marks around it.
+var finishedLine = regexp.MustCompile(`(?i)(^|\n)\W*` + strings.TrimSuffix(allFinished, ".") + `\W*$`)
 
 // unfinishedError lists what was still running when the agent ended its turn.
 type unfinishedError []string
@@ -47,21 +47,21 @@ func (e unfinishedError) list() string {
 
 // checkFinished returns an unfinishedError if the prompt that has just ended left work running.
 func (r *run) checkFinished(reminded bool) error {
-	if reminded && r.log.cutSummary(saidFinished) {
+	if reminded && r.log.cutSummary(finishedLine) {
 		return nil
 	}
-	if running := slices.Concat(r.log.callsInProgress(), r.leftProcesses()); len(running) > 0 {
+	if running := slices.Concat(r.log.callsInProgress(), r.backgroundProcesses()); len(running) > 0 {
 		return unfinishedError(running)
 	}
 	return nil
 }
 
-// leftProcesses describes the commands that run on although ACP shows them as ended.
-func (r *run) leftProcesses() (left []string) {
+// backgroundProcesses describes the commands that run on although ACP shows them as ended.
+func (r *run) backgroundProcesses() (left []string) {
 	if !r.profile.builtIn() {
 		return nil
 	}
-	seen := map[string]bool{} // a shell's subshells have its command line
+	seen := map[string]bool{} // A subshell has its shell's command line, and must not be listed again.
 	for _, p := range r.parent.Processes(r.process.running) {
 		command, wrapped := r.profile.unwrap(p.Command)
 		if p.Orphan || wrapped && !seen[p.Command] {

@@ -5,9 +5,15 @@ package filetree
 import (
 	"io/fs"
 	"os"
+	"strings"
 	"sync/atomic"
 	"syscall"
 )
+
+// Within reports whether path is dir or lies under it. Both must be clean, and both absolute or both relative.
+func Within(path, dir string) bool {
+	return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+}
 
 // Stat returns what the system knows of a file.
 func Stat(info fs.FileInfo) *syscall.Stat_t { return info.Sys().(*syscall.Stat_t) }

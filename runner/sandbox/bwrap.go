@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"sluice/runner/filetree"
 )
 
 var systemPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
@@ -53,7 +55,7 @@ func (rt *Runtime) mountable(path string) (string, error) {
 		return "", err
 	}
 	for _, name := range []string{path, target} {
-		if slices.Contains(reservedFolders, name) || within(name, insideRoot) || within(name, "/proc") {
+		if slices.Contains(reservedFolders, name) || filetree.Within(name, insideRoot) || filetree.Within(name, "/proc") {
 			return "", fmt.Errorf("cannot mount %s, because the sandbox has its own: keep tools in another folder", name)
 		}
 	}

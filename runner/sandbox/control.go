@@ -38,7 +38,7 @@ func (o outcome) err(program string) error {
 
 // addControl makes the pair of sockets and returns Sluice's end.
 func (f *extraFiles) addControl() (*net.UnixConn, error) {
-	syscall.ForkLock.RLock() // no other child may inherit them
+	syscall.ForkLock.RLock() // No other child may inherit the sockets.
 	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
 	if err == nil {
 		syscall.CloseOnExec(pair[0])

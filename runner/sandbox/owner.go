@@ -26,7 +26,7 @@ func (rt *Runtime) userFor(workspace string) (int, error) {
 	case rt.namespace != nil:
 		return firstUID, nil
 	}
-	const scatter = 0x9e3779b97f4a7c15 // file systems hand out inodes in strides
+	const scatter = 0x9e3779b97f4a7c15 // File systems hand out inodes in strides, which would collide.
 	return firstUID + int((filetree.Stat(info).Ino*scatter>>32)%uidCount), nil
 }
 

@@ -5,11 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strconv"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"sluice/runner/sandbox/proc"
 )
 
 const (
@@ -39,7 +40,7 @@ func confine(req request) error {
 	processes.Cur = min(processes.Max, uint64(req.Processes))
 	return errors.Join(
 		unix.Setrlimit(unix.RLIMIT_NPROC, &processes),
-		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), // a core file would be committed
+		unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{}), // A core file would be committed.
 		unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0),     // The task has the same user, and must not trace the supervisor.
 	)
 }
@@ -60,59 +61,36 @@ func watchMemory(limit int64) string {
 	for {
 		time.Sleep(memoryInterval)
 		// Resident sizes are cheap to read, but count shared pages many times.
-		if total(residentSize) > limit && total(proportionalSize) > limit {
+		if total(residentKiB) > limit && total(proportionalKiB) > limit {
 			return fmt.Sprintf("the command used more than its %d MiB of memory", limit>>20)
 		}
 	}
 }
 
-func total(size func(pid int) int64) (sum int64) {
-	for _, pid := range otherProcesses() {
-		sum += size(pid)
+func total(kib func(pid int) int64) (size int64) {
+	for _, pid := range proc.Others() {
+		size += kib(pid) << 10
 	}
-	return sum
-}
-
-func residentSize(pid int) int64 {
-	size, _ := sizeField(pid, "status", "VmRSS")
 	return size
 }
 
-func proportionalSize(pid int) int64 {
-	if size, ok := sizeField(pid, "smaps_rollup", "Pss"); ok {
-		return size
-	}
-	return residentSize(pid) // a process can close its maps to others
+func residentKiB(pid int) int64 {
+	size, _ := proc.Field(pid, "status", "VmRSS")
+	return size
 }
 
-func sizeField(pid int, file, name string) (size int64, ok bool) {
-	_, rest, _ := bytes.Cut(procFile(pid, file), []byte("\n"+name+":"))
-	_, err := fmt.Sscan(string(rest), &size)
-	return size << 10, err == nil
+func proportionalKiB(pid int) int64 {
+	if size, ok := proc.Field(pid, "smaps_rollup", "Pss"); ok {
+		return size
+	}
+	return residentKiB(pid) // A process can close its maps to others.
 }
 
 func markedProcesses(marker string) (pids []int) {
-	for _, pid := range otherProcesses() {
-		if bytes.Contains(procFile(pid, "environ"), []byte(marker)) {
+	for _, pid := range proc.Others() {
+		if bytes.Contains(proc.File(pid, "environ"), []byte(marker)) {
 			pids = append(pids, pid)
 		}
 	}
 	return pids
-}
-
-func otherProcesses() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	self := os.Getpid()
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil && pid != self {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-// procFile is empty for a process that has gone.
-func procFile(pid int, name string) []byte {
-	data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, name))
-	return data
 }

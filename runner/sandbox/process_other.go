@@ -23,7 +23,7 @@ func newUserNamespace() (*syscall.SysProcAttr, error) { return nil, errors.ErrUn
 
 func markedProcesses(marker string) (pids []int) {
 	ps := exec.CommandContext(context.Background(), "/bin/ps", "-xEww", "-o", "pid=,command=")
-	ps.Env = []string{} // or ps would find the marker on itself
+	ps.Env = []string{} // Otherwise ps would find the marker on itself.
 	list, _ := ps.Output()
 	for line := range strings.Lines(string(list)) {
 		var pid int

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"sluice/runner/filetree"
 )
 
 // maxLinks bounds a chain of symbolic links, as the kernel does.
@@ -72,7 +74,7 @@ func installation(file string) []string {
 	}
 	prefix := filepath.Dir(dir)
 	switch {
-	case filepath.Base(dir) != "bin" || within(prefix, "/usr") || prefix == "/":
+	case filepath.Base(dir) != "bin" || filetree.Within(prefix, "/usr") || prefix == "/":
 		return nil
 	case len(existing(prefix, "pkg/tool", "src/runtime")) == 2:
 		return existing(prefix, "bin", "lib", "pkg", "src", "go.env", "VERSION")

@@ -153,7 +153,7 @@ func (sb *Sandbox) supervisor(ctx context.Context, own folders, files *extraFile
 		program, args = sb.runtime.bwrap, slices.Concat(options, []string{"--", insideSelf}, args)
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = []string{} // nil would pass on Sluice's secrets
+	cmd.Env = []string{} // Nil would pass on Sluice's secrets.
 	cmd.Dir = "/"
 	cmd.ExtraFiles = *files
 	cmd.SysProcAttr = new(syscall.SysProcAttr)

@@ -128,7 +128,7 @@ func (rt *Runtime) addSystem() {
 	for _, name := range []string{"go", "node"} {
 		program, mounts, err := ProgramMounts(name)
 		if err != nil {
-			continue // the host doesn't have it either
+			continue // The host does not have it either.
 		}
 		rt.mounts = append(rt.mounts, mounts...)
 		if dir := filepath.Dir(program); !slices.Contains(systemPath, dir) {
@@ -196,9 +196,4 @@ func realPath(path string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(abs)
-}
-
-// within reports whether path is dir or lies under it. Both are clean and absolute.
-func within(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }

@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/net/netutil"
+
+	"sluice/runner/filetree"
 )
 
 // These paths are the same on every machine, since agents find their sessions by the workspace's path. They
@@ -40,7 +42,7 @@ type Spec struct {
 	// Under may be set only where [Runtime.Overlays] is true. Each command then gets a work folder for
 	// overlayfs beside Workspace and Home. Commands that overlap may miss each other's changes.
 	Under Under
-	// Owned says that all in the workspace is [Sandbox.Owner]'s already, which spares a walk through it.
+	// Owned says that the workspace's files belong to [Runtime.Owner] already, so no walk has to change that.
 	Owned bool
 	// ReadOnly applies to the workspace.
 	ReadOnly bool
@@ -166,7 +168,7 @@ func (sb *Sandbox) Close() error {
 	sb.running.Lock()
 	defer sb.running.Unlock()
 	sb.proxy.transport.CloseIdleConnections()
-	if err := sb.server.Close(); !errors.Is(err, net.ErrClosed) { // each Run closes its own listener
+	if err := sb.server.Close(); !errors.Is(err, net.ErrClosed) { // Each Run closes its own listener.
 		return err
 	}
 	return nil
@@ -187,7 +189,7 @@ func (sb *Sandbox) route(w http.ResponseWriter, r *http.Request) {
 	}
 	for name, handler := range sb.spec.Services {
 		address, err := url.Parse(sb.URL(name))
-		if err == nil && within(r.URL.Path, address.Path) {
+		if err == nil && filetree.Within(r.URL.Path, address.Path) {
 			ctx := context.WithValue(r.Context(), serviceURLKey{}, address.String())
 			http.StripPrefix(address.Path, handler).ServeHTTP(w, r.WithContext(ctx))
 			return

@@ -37,7 +37,7 @@ func (sb *Sandbox) connect(c Command, files *extraFiles) (*streams, error) {
 		files.add(stream)
 		s.drain(output, sink)
 		if sameWriter(c.Stdout, c.Stderr) {
-			files.add(stream) // one pipe keeps the order of lines
+			files.add(stream) // One pipe keeps the order of the lines.
 			break
 		}
 	}
@@ -62,7 +62,7 @@ func (s *streams) feed(pipe *os.File, source io.Reader) {
 	s.ends = append(s.ends, pipe)
 	go func() {
 		if source != nil {
-			_, _ = io.Copy(pipe, source) // the command need not read it all
+			_, _ = io.Copy(pipe, source) // The command need not read it all.
 		}
 		_ = pipe.Close()
 	}()
@@ -75,7 +75,7 @@ func (s *streams) drain(pipe *os.File, sink io.Writer) {
 	}
 	s.copying.Go(func() {
 		_, _ = io.Copy(sink, pipe)
-		_ = pipe.Close() // if sink failed, the command sees a broken pipe
+		_ = pipe.Close() // If sink has failed, the command sees a broken pipe.
 	})
 }
 

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/gob"
 	"errors"
@@ -14,6 +15,10 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"sluice/runner/sandbox/proc"
 )
 
 const supervisorArg = "--sandbox-supervisor"
@@ -81,7 +86,7 @@ func (req request) run(control io.Reader) (outcome, error) {
 	}
 
 	ended := make(chan ExitError, 2)
-	go func() { ended <- ExitError{Code: reap(pid)} }()
+	go func() { ended <- ExitError{Code: proc.Reap(pid)} }()
 	if req.Isolated {
 		useHeadroom()
 		go func() { ended <- ExitError{Code: 128 + int(syscall.SIGKILL), Reason: watchMemory(req.Memory)} }()
@@ -152,32 +157,16 @@ func cannotExecute(err error) bool {
 		errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOEXEC)
 }
 
-// reap collects orphans, as process 1 must, until pid exits, and returns its code.
-func reap(pid int) int {
-	for {
-		var status syscall.WaitStatus
-		if got, _ := syscall.Wait4(-1, &status, 0, nil); got != pid {
-			continue
-		}
-		if status.Signaled() {
-			return 128 + int(status.Signal())
-		}
-		return status.ExitStatus()
-	}
-}
-
 // killTree is the best that can be done without a sandbox: it kills the
 // command's process group, and the processes that left it but kept its marker.
 func killTree(group int, marker string) {
 	_ = syscall.Kill(-group, syscall.SIGKILL)
-	for range 100 {
-		marked := markedProcesses(marker)
-		if len(marked) == 0 {
-			return
-		}
-		for _, pid := range marked {
+	// A process may fork while it is being killed, so the search is repeated until it finds none.
+	_, _ = backoff.Retry(context.Background(), func() (_ struct{}, err error) {
+		for _, pid := range markedProcesses(marker) {
 			_ = syscall.Kill(pid, syscall.SIGKILL)
+			err = errors.New("a process was still running")
 		}
-		time.Sleep(10 * time.Millisecond)
-	}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(10*time.Millisecond)), backoff.WithMaxTries(100))
 }

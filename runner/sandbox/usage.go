@@ -87,8 +87,8 @@ func (u *usage) addDeleted(proc *os.File) {
 		}
 		for _, descriptor := range descriptors {
 			link := process + "/fd/" + descriptor.Name()
-			if target, _ := os.Readlink(link); !within(target, insideRoot) {
-				continue // it is in memory, or no file
+			if target, _ := os.Readlink(link); !filetree.Within(target, insideRoot) {
+				continue // It is in memory, or is no file.
 			}
 			if info, err := os.Stat(link); err == nil && filetree.Stat(info).Nlink == 0 {
 				u.add(info)

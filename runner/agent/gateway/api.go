@@ -28,7 +28,7 @@ type Style struct {
 	keyHeader, keyPrefix string
 	inference            *regexp.Regexp // paths, from the base URL on
 	families             *regexp.Regexp // the vendor's models for text and code
-	request              shape
+	request              validator
 }
 
 var styles = map[API]Style{

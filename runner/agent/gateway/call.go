@@ -14,7 +14,7 @@ const maxRefusal = 64 << 10
 // call is one request of the agent's, with all its tries.
 type call struct {
 	gateway *Gateway
-	lane    *lane
+	class   *requestClass
 	body    []byte
 }
 
@@ -28,8 +28,8 @@ func (c *call) RoundTrip(r *http.Request) (*http.Response, error) {
 		if err := r.Context().Err(); err != nil {
 			return nil, err
 		}
-		c.gateway.record(c.lane, refused)
-		if !c.gateway.waitOut(r.Context(), c.lane, refused) {
+		c.gateway.record(c.class, refused)
+		if !c.gateway.backOff(r.Context(), c.class, refused) {
 			return nil, refused
 		}
 	}
@@ -40,35 +40,35 @@ func (c *call) try(r *http.Request) (*http.Response, *refusal) {
 	r.Body = io.NopCloser(bytes.NewReader(c.body))
 	response, err := http.DefaultTransport.RoundTrip(r)
 	if err != nil {
-		return nil, &refusal{body: c.scrub(err.Error())}
+		return nil, &refusal{body: c.redactKey(err.Error())}
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return c.accept(r, response)
 	}
 	defer response.Body.Close()
-	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // the status says enough
+	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // The status is enough if the body breaks off.
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return nil, &refusal{status: response.StatusCode, body: c.scrub(string(body)), retryAfter: time.Duration(seconds) * time.Second}
+	return nil, &refusal{status: response.StatusCode, body: c.redactKey(string(body)), retryAfter: time.Duration(seconds) * time.Second}
 }
 
 // accept meters a reply, unless it is a stream that opens with a refusal. An error that Sluice has no
 // remedy for stays in its stream, where the agent looks for it, as for a prompt that is too long.
 func (c *call) accept(r *http.Request, response *http.Response) (*http.Response, *refusal) {
-	c.gateway.countServed(c.lane, 1) // at once, since the model may think for long before its first word
+	c.gateway.countServed(c.class, 1) // It counts now, since the model may think for long before its first word.
 	m := newMeter(r.Context(), c, response)
 	if m.stream {
-		if refused := c.refusalIn(m.peek()); refused != nil && (refused.transient() || refused.hopeless()) {
-			c.gateway.countServed(c.lane, -1)
+		if refused := c.refusalIn(m.peek()); refused != nil && (refused.transient() || refused.fatal()) {
+			c.gateway.countServed(c.class, -1)
 			response.Body.Close()
 			return nil, refused
 		}
-		response.Header.Del("Content-Length") // or the agent could see the end before the meter does
+		response.Header.Del("Content-Length") // Otherwise the agent could see the end before the meter does.
 	}
 	response.Body = m
 	return response, nil
 }
 
-// scrub hides the key, which a server may quote when it refuses it.
-func (c *call) scrub(text string) string {
+// redactKey hides the key, which a server may quote when it refuses it.
+func (c *call) redactKey(text string) string {
 	return strings.ReplaceAll(text, c.gateway.config.Key, "[key]")
 }

@@ -1,5 +1,5 @@
 // Package gateway stands between an agent in its sandbox and the model. It lets only inference
-// through, adds the key, counts tokens and sits out outages. It also knows when the model has
+// through, adds the key, counts tokens and retries during outages. It also knows when the model has
 // failed, which some agents do not report.
 package gateway
 
@@ -26,35 +26,35 @@ type Config struct {
 	API      API
 	URL      *url.URL
 	Key      string
-	Models   []string          // those that pass beside the vendor's own families
+	Models   []string          // allowed besides the vendor's own families
 	Patience time.Duration     // how long a rate limit or an outage is retried
-	Notify   func(text string) // is told of each retry, and of what is not passed
+	Notify   func(text string) // is told of each retry, and of what is refused or left out
 	GiveUp   func(error)       // is called when there is no point in asking the model again
-	Admit    func() error      // is asked before each call; its error ends the run at a working one
+	Admit    func() error      // may refuse each call; refusing a work request ends the turn
 	Ended    func()            // is called after each call
 }
 
-// Gateway is the model as one run of an agent sees it.
+// Gateway is the model as an agent sees it during one turn.
 type Gateway struct {
-	config      Config
-	style       Style
-	toldOfBetas sync.Once
-	serving     sync.RWMutex // read-held by each request
+	config     Config
+	style      Style
+	betaNotice sync.Once
+	serving    sync.RWMutex // read-held by each request
 
 	mu         sync.Mutex
 	tokens     int64
 	metered    bool
 	completed  int
-	work, side lane
+	work, side requestClass
 }
 
-// lane is the state of one kind of request: see IsWork. A turn can go well although its side
-// requests fail, and their success says nothing for the work.
-type lane struct {
+// requestClass is the state of either the work requests or the side requests: see [IsWork]. They are kept
+// apart, since a turn can succeed although its side requests fail, and fail although they succeed.
+type requestClass struct {
 	used    bool
 	served  int
-	failure error // of its latest request
-	outage  outage
+	failure error   // of its latest request
+	outage  *outage // nil unless it is in one
 }
 
 // New returns a gateway. The API must be one that has a Style.
@@ -80,14 +80,14 @@ func (g *Gateway) Failure() error {
 	return g.side.failure
 }
 
-// Served counts the working requests that the model has taken.
+// Served counts the work requests that the model has accepted.
 func (g *Gateway) Served() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.work.served
 }
 
-// Completed counts the streamed replies, of either kind, that have come whole.
+// Completed counts the streamed replies, of either class, that were complete.
 func (g *Gateway) Completed() int {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -118,23 +118,23 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	r.Body, r.ContentLength, r.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 
-	call := &call{gateway: g, lane: &g.side, body: body}
+	call := &call{gateway: g, class: &g.side, body: body}
 	if IsWork(r.URL.Path, body) {
-		call.lane = &g.work
+		call.class = &g.work
 	}
 	if err = g.style.request.check(body); err == nil {
 		err = g.checkModels(r.URL.Path, body)
 	}
 	if err != nil {
 		err = fmt.Errorf("only inference may pass Sluice's gateway to the model, and this request has %w", err)
-		g.record(call.lane, err)
+		g.record(call.class, err)
 		g.config.Notify("Refused a request: " + err.Error())
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	if err := g.config.Admit(); err != nil {
-		if call.lane == &g.work {
-			// No reply, so that the agent is stopped as by a person, and its history holds no error.
+		if call.class == &g.work {
+			// The agent gets no reply, so that it stops as if cancelled, and its history holds no error.
 			g.config.GiveUp(err)
 			<-r.Context().Done()
 		}
@@ -146,7 +146,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Rewrite:      g.rewrite,
 		Transport:    call,
 		ErrorHandler: passRefusal,
-		ErrorLog:     log.New(io.Discard, "", 0), // the meter notes a broken reply
+		ErrorLog:     log.New(io.Discard, "", 0), // The meter records a broken reply.
 	}
 	proxy.ServeHTTP(w, r)
 }
@@ -155,7 +155,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func (g *Gateway) rewrite(r *httputil.ProxyRequest) {
 	header, leftOut := passHeader(r.In.Header)
 	if len(leftOut) > 0 {
-		g.toldOfBetas.Do(func() {
+		g.betaNotice.Do(func() {
 			g.config.Notify(fmt.Sprintf("These beta features are not passed to the model: %.500s", strings.Join(leftOut, ", ")))
 		})
 	}
@@ -184,28 +184,28 @@ func refuse(w http.ResponseWriter, status int, message string) {
 func reply(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // the agent may have hung up
+	_, _ = w.Write(body) // The agent may have disconnected.
 }
 
-// record notes that a lane's latest request has failed.
-func (g *Gateway) record(l *lane, failure error) {
+// record marks the latest request of a class as failed.
+func (g *Gateway) record(c *requestClass, failure error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	l.used, l.failure = true, failure
+	c.used, c.failure = true, failure
 }
 
-// countServed notes that the model has taken a request, or with -1 that it has not after all.
-func (g *Gateway) countServed(l *lane, change int) {
+// countServed counts a request that the model has accepted. A change of -1 takes that back.
+func (g *Gateway) countServed(c *requestClass, change int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	l.used, l.failure, l.served = true, nil, l.served+change
+	c.used, c.failure, c.served = true, nil, c.served+change
 }
 
-// complete notes a whole reply, which ends an outage.
-func (g *Gateway) complete(l *lane, streamed bool) {
+// complete records a complete reply, which ends an outage.
+func (g *Gateway) complete(c *requestClass, streamed bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	l.outage = outage{}
+	c.outage = nil
 	if streamed {
 		g.completed++
 	}

@@ -17,7 +17,7 @@ import (
 // maxEvent bounds what the meter holds of one event. It does not read a longer one.
 const maxEvent = 16 << 20
 
-// For estimates of what the model did not count.
+// These estimate the tokens that the model did not count.
 const (
 	bytesPerToken = 4
 	maxWord       = 8000 // bytes
@@ -48,7 +48,7 @@ var outputPaths = []string{
 // openingEvents come before the model has said anything.
 var openingEvents = []string{"response.created", "response.queued", "response.in_progress", "keepalive", "message_start", "ping"}
 
-// meter reads a reply as it passes, for token counts and for errors in mid-stream. It notes
+// meter reads a reply as it passes, for token counts and for errors in mid-stream. It records
 // both before the agent can see them.
 type meter struct {
 	body    io.Closer
@@ -59,8 +59,8 @@ type meter struct {
 	pending []byte
 
 	whole, failed bool
-	refused       bool // it has an error event
-	ended         bool // it has been read to its end
+	refused       bool // The reply has an error event.
+	ended         bool // The reply has been read to its end.
 	counted       [len(usageFields)]int64
 	uncounted     int64 // bytes of output since the model last gave a count
 }
@@ -73,7 +73,7 @@ func newMeter(ctx context.Context, c *call, response *http.Response) *meter {
 // peek waits for the first event that follows the opening ones. Read still starts at the beginning.
 func (m *meter) peek() gjson.Result {
 	body, seen := m.reader, new(bytes.Buffer)
-	m.reader = io.MultiReader(seen, body) // a body that has failed fails again
+	m.reader = io.MultiReader(seen, body) // If reading has failed here, it fails again in Read.
 	lines := bufio.NewScanner(io.TeeReader(io.LimitReader(body, maxEvent), seen))
 	lines.Buffer(nil, maxEvent)
 	for lines.Scan() {
@@ -144,8 +144,8 @@ func (m *meter) inspect(event gjson.Result) {
 	if refused := m.call.refusalIn(event); refused != nil {
 		m.refused = true
 		m.fail(refused)
-		if refused.hopeless() {
-			m.call.gateway.giveUp(m.call.lane, refused)
+		if refused.fatal() {
+			m.call.gateway.giveUp(m.call.class, refused)
 		}
 	} else if slices.ContainsFunc(endPaths, func(path string) bool { return event.Get(path).String() != "" }) {
 		m.complete()
@@ -170,18 +170,18 @@ func (m *meter) count(event gjson.Result) {
 func (m *meter) complete() {
 	if !m.whole && !m.failed {
 		m.whole = true
-		m.call.gateway.complete(m.call.lane, m.stream)
+		m.call.gateway.complete(m.call.class, m.stream)
 	}
 }
 
-// cut notes that nothing more will come, which is a failure unless the reply has ended in some way.
+// cut handles the end of the body, which is a failure unless the reply is complete or has failed already.
 func (m *meter) cut(cause string) {
 	if !m.whole && !m.failed {
-		m.fail(fmt.Errorf("the model's reply broke off: %.1000s", m.call.scrub(cause)))
+		m.fail(fmt.Errorf("the model's reply broke off: %.1000s", m.call.redactKey(cause)))
 	}
 }
 
 func (m *meter) fail(failure error) {
 	m.failed = true
-	m.call.gateway.record(m.call.lane, failure)
+	m.call.gateway.record(m.call.class, failure)
 }

@@ -21,8 +21,8 @@ func (g *Gateway) checkModels(path string, body []byte) error {
 		}
 	}
 	model := func(_ string, name gjson.Result) error { return g.checkModel(name.String()) }
-	inner := checking(shapes{"model": model})
-	return checking(shapes{"model": model, "fallbacks": inner, "generateContentRequest": inner})("", gjson.ParseBytes(body))
+	inner := withFields(validators{"model": model})
+	return withFields(validators{"model": model, "fallbacks": inner, "generateContentRequest": inner})("", gjson.ParseBytes(body))
 }
 
 func (g *Gateway) checkModel(asked string) error {

@@ -4,41 +4,38 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 )
 
-const (
-	firstPause   = 500 * time.Millisecond
-	longestPause = time.Minute
-)
-
-// outage lasts from a lane's first failure to its next whole reply, also if the agent asks anew in between.
+// outage lasts from a class's first failure to its next complete reply. The agent may send new requests in
+// between, so the pauses and the deadline belong to the outage and not to one request.
 type outage struct {
-	since time.Time
-	pause time.Duration
+	deadline time.Time
+	pauses   backoff.ExponentialBackOff
 }
 
-// WaitOut is for a failure with which the agent has ended its turn. A reply that has begun can't be
-// asked for again in the agent's place. So if a rate limit or an overload broke it off, WaitOut
-// pauses as for any other, and reports that the agent should be prompted to go on.
-func (g *Gateway) WaitOut(ctx context.Context, failure error) bool {
+// BackOff handles a failure with which the agent has ended its turn. The gateway can't repeat a request whose
+// reply has begun. So if a rate limit or an overload broke the reply off, BackOff pauses, and reports that the
+// agent should be prompted to go on.
+func (g *Gateway) BackOff(ctx context.Context, failure error) bool {
 	var refused *refusal
-	return errors.As(failure, &refused) && g.waitOut(ctx, &g.work, refused)
+	return errors.As(failure, &refused) && g.backOff(ctx, &g.work, refused)
 }
 
-// waitOut pauses before the next try, or reports that there will be none.
-func (g *Gateway) waitOut(ctx context.Context, l *lane, refused *refusal) (again bool) {
+// backOff pauses before the next try, or reports that there will be none.
+func (g *Gateway) backOff(ctx context.Context, c *requestClass, refused *refusal) (again bool) {
 	if !refused.transient() {
-		if refused.hopeless() {
-			g.giveUp(l, refused)
+		if refused.fatal() {
+			g.giveUp(c, refused)
 		}
 		return false
 	}
-	pause := g.nextPause(l, refused.retryAfter)
+	pause := g.nextPause(c, refused.retryAfter)
 	if pause <= 0 {
-		g.giveUp(l, refused)
+		g.giveUp(c, refused)
 		return false
 	}
 	g.config.Notify(fmt.Sprintf("Trying again in %v: %v", pause.Round(100*time.Millisecond), refused))
@@ -50,21 +47,21 @@ func (g *Gateway) waitOut(ctx context.Context, l *lane, refused *refusal) (again
 	}
 }
 
-// nextPause grows with each try, and ends where patience does.
-func (g *Gateway) nextPause(l *lane, atLeast time.Duration) time.Duration {
+// nextPause grows from half a second to about a minute, and never passes the outage's deadline.
+func (g *Gateway) nextPause(c *requestClass, atLeast time.Duration) time.Duration {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	o := &l.outage
-	if o.since.IsZero() {
-		o.since = time.Now()
+	if c.outage == nil {
+		c.outage = &outage{time.Now().Add(g.config.Patience), backoff.ExponentialBackOff{
+			InitialInterval: 625 * time.Millisecond, RandomizationFactor: 0.2, Multiplier: 2, MaxInterval: 75 * time.Second,
+		}}
 	}
-	o.pause = min(max(2*o.pause, firstPause), longestPause)
-	return min(max(o.pause+rand.N(o.pause/2), atLeast), g.config.Patience-time.Since(o.since))
+	return min(max(c.outage.pauses.NextBackOff(), atLeast), time.Until(c.outage.deadline))
 }
 
-// giveUp ends the run, unless the lane is one that the run can do without.
-func (g *Gateway) giveUp(l *lane, failure *refusal) {
-	if l == &g.work || failure.status == http.StatusUnauthorized {
+// giveUp ends the turn. The turn can do without a side request, unless the key itself was refused.
+func (g *Gateway) giveUp(c *requestClass, failure *refusal) {
+	if c == &g.work || failure.status == http.StatusUnauthorized {
 		g.config.GiveUp(failure)
 	}
 }

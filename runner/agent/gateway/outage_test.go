@@ -54,7 +54,7 @@ func TestRefusalThatOpensAStreamIsWaitedOut(t *testing.T) {
 func TestOtherErrorStaysInItsStream(t *testing.T) {
 	tooLong := events(created, failedWith("context_length_exceeded"))
 	r := newRig(t, OpenAI, time.Hour, streaming(tooLong))
-	if status, reply := r.ask(work); status != http.StatusOK || reply != tooLong || r.WaitOut(t.Context(), r.Failure()) {
+	if status, reply := r.ask(work); status != http.StatusOK || reply != tooLong || r.BackOff(t.Context(), r.Failure()) {
 		t.Errorf("got %d %q", status, reply)
 	}
 	r.failed("broke off: no")
@@ -64,7 +64,7 @@ func TestPatienceEndsForRepliesThatKeepBreakingOff(t *testing.T) {
 	r := newRig(t, OpenAI, 10*time.Millisecond, streaming(events(created, spoke, failedWith("server_is_overloaded"))))
 	for _, want := range []bool{true, false} {
 		r.ask(work)
-		if again := r.WaitOut(t.Context(), r.Failure()); again != want || again != (len(r.gaveUp) == 0) {
+		if again := r.BackOff(t.Context(), r.Failure()); again != want || again != (len(r.gaveUp) == 0) {
 			t.Errorf("again is %v, having given up %d times", again, len(r.gaveUp))
 		}
 	}
@@ -87,8 +87,8 @@ func TestOutOfCreditIsNotWaitedOut(t *testing.T) {
 		`{"error":{"code":"rate_limit_exceeded"}}`:                                                         {429, false},
 	} {
 		r := &refusal{status: c.status, body: body}
-		if r.hopeless() != c.spent || r.transient() == c.spent || strings.Contains(r.Error(), "out of credit") != c.spent {
-			t.Errorf("%s: hopeless %v, transient %v: %v", body, r.hopeless(), r.transient(), r)
+		if r.fatal() != c.spent || r.transient() == c.spent || strings.Contains(r.Error(), "out of credit") != c.spent {
+			t.Errorf("%s: hopeless %v, transient %v: %v", body, r.fatal(), r.transient(), r)
 		}
 	}
 	r := newRig(t, OpenAI, time.Hour, streaming(events(created, spoke, failedWith("insufficient_quota"))))

@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// The vendors' words for three kinds of error, as they stand in its codes or its message.
+// These match the vendors' codes and messages for three kinds of error.
 var (
 	outOfCredit = regexp.MustCompile(`(?i)insufficient_quota|billing_error|credit.balance.(exhausted|is too low)|(spend|usage|hard)_limit_(exceeded|reached)|` +
 		`billing_not_active|budget_exceeded|credits are depleted|spend(ing)? cap|"quotaId": *"\w*(PerDay|Daily)|limit: 0[^\d.]`)
@@ -24,11 +24,11 @@ type refusal struct {
 	status     int // zero if it could not be reached
 	body       string
 	retryAfter time.Duration
-	inStream   bool // the answer was 200, and status is what its error event amounts to
+	inStream   bool // The response was 200, and status is derived from its error event.
 }
 
-// refusalIn reads an event of a stream, and returns nil unless it is an error. One that means
-// nothing to Sluice amounts to a bad request.
+// refusalIn reads an event of a stream, and returns nil unless it is an error. An unknown error
+// counts as a bad request.
 func (c *call) refusalIn(event gjson.Result) *refusal {
 	detail := event.Get("error")
 	if len(detail.Map()) == 0 {
@@ -39,7 +39,7 @@ func (c *call) refusalIn(event gjson.Result) *refusal {
 			return nil
 		}
 	}
-	r := &refusal{status: http.StatusBadRequest, body: `{"error":` + c.scrub(detail.Raw) + `}`, inStream: true}
+	r := &refusal{status: http.StatusBadRequest, body: `{"error":` + c.redactKey(detail.Raw) + `}`, inStream: true}
 	switch code := int(detail.Get("code").Int()); {
 	case code >= http.StatusBadRequest && code < 600:
 		r.status = code
@@ -73,11 +73,11 @@ func (r *refusal) outOfCredit() bool {
 // transient reports whether waiting may help.
 func (r *refusal) transient() bool {
 	busy := r.status == http.StatusTooManyRequests || r.status == http.StatusRequestTimeout
-	return (r.status == 0 || r.status >= http.StatusInternalServerError || busy) && !r.hopeless()
+	return (r.status == 0 || r.status >= http.StatusInternalServerError || busy) && !r.fatal()
 }
 
-// hopeless reports whether only the operator can help.
-func (r *refusal) hopeless() bool {
+// fatal reports whether only the operator can help.
+func (r *refusal) fatal() bool {
 	switch r.status {
 	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden:
 		return true

@@ -10,33 +10,33 @@ import (
 // maxAnswer bounds what comes from inside the sandbox.
 const maxAnswer = 16 << 20
 
-// order is what a Link asks of a parent.
-type order string
+// request is what a Link asks of a parent.
+type request string
 
 const (
-	unprotectOrder order = "unprotect"
-	listOrder      order = "list"
+	unprotectRequest request = "unprotect"
+	listRequest      request = "list"
 )
 
 // Link is Sluice's side of one parent. Nothing can connect into the sandbox, so the parent waits
-// for each order with a GET, and answers it with a POST.
+// for each request with a GET, and answers it with a POST.
 type Link struct {
-	orders  chan order
-	answers chan []Process
+	requests chan request
+	answers  chan []Process
 }
 
 // NewLink returns a service for Run to call.
-func NewLink() *Link { return &Link{orders: make(chan order), answers: make(chan []Process)} }
+func NewLink() *Link { return &Link{requests: make(chan request), answers: make(chan []Process)} }
 
 // Unprotect returns when the protected paths can be written again, or when ctx ends.
-func (l *Link) Unprotect(ctx context.Context) { l.send(ctx, unprotectOrder) }
+func (l *Link) Unprotect(ctx context.Context) { l.send(ctx, unprotectRequest) }
 
 // Processes returns what is running now, parents before their children, or nothing if ctx ends first.
-func (l *Link) Processes(ctx context.Context) []Process { return l.send(ctx, listOrder) }
+func (l *Link) Processes(ctx context.Context) []Process { return l.send(ctx, listRequest) }
 
-func (l *Link) send(ctx context.Context, o order) []Process {
+func (l *Link) send(ctx context.Context, req request) []Process {
 	select {
-	case l.orders <- o:
+	case l.requests <- req:
 	case <-ctx.Done():
 	}
 	select {
@@ -50,8 +50,8 @@ func (l *Link) send(ctx context.Context, o order) []Process {
 func (l *Link) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodGet {
 		select {
-		case o := <-l.orders:
-			_, _ = io.WriteString(w, string(o))
+		case req := <-l.requests:
+			_, _ = io.WriteString(w, string(req))
 		case <-r.Context().Done():
 		}
 		return

@@ -5,6 +5,7 @@ package parent
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -12,10 +13,14 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"sluice/runner/sandbox/proc"
 )
 
 // Run runs the program at the path args[0] on this process's stdio, and returns its exit code.
-// Meanwhile it obeys the Link at url. The protected paths are read-only until that says otherwise.
+// Meanwhile it answers the Link at url. The protected paths are read-only until [Link.Unprotect].
 func Run(url string, protected, args []string) (code int, err error) {
 	if err := becomeReaper(); err != nil {
 		return 0, err
@@ -26,45 +31,38 @@ func Run(url string, protected, args []string) (code int, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("starting %s: %w", args[0], err)
 	}
-	go obey(url, func(o order) []Process {
-		if o == unprotectOrder {
-			unprotect()
-			return nil
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	go func() {
+		for ctx.Err() == nil {
+			var answer []Process
+			switch request(call(ctx, http.MethodGet, url, nil)) {
+			case unprotectRequest:
+				unprotect()
+			case listRequest:
+				answer = descendants(program)
+			}
+			body, _ := json.Marshal(answer) // Scalars always encode.
+			call(ctx, http.MethodPost, url, body)
 		}
-		return descendants(program)
-	})
-	return wait(program), nil
+	}()
+	return proc.Reap(program), nil
 }
 
-// wait also collects the orphans that end before the program does.
-func wait(program int) (code int) {
-	for {
-		var status syscall.WaitStatus
-		if ended, _ := syscall.Wait4(-1, &status, 0, nil); ended != program {
-			continue
+// call repeats an HTTP request until it has a reply or ctx ends, since a task can use up its connections
+// for a while.
+func call(ctx context.Context, method, url string, body []byte) []byte {
+	reply, _ := backoff.Retry(ctx, func() ([]byte, error) {
+		req, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
+		if err != nil {
+			return nil, err
 		}
-		if status.Signaled() {
-			return 128 + int(status.Signal())
+		response, err := http.DefaultClient.Do(req)
+		if err != nil {
+			return nil, err
 		}
-		return status.ExitStatus()
-	}
-}
-
-func obey(url string, carryOut func(order) []Process) {
-	for {
-		next := insist(func() (*http.Response, error) { return http.Get(url) })
-		answer, _ := json.Marshal(carryOut(order(next))) // scalars always encode
-		insist(func() (*http.Response, error) { return http.Post(url, "application/json", bytes.NewReader(answer)) })
-	}
-}
-
-// insist repeats a request until it has a reply, since a task can use up its connections for a while.
-func insist(request func() (*http.Response, error)) []byte {
-	for ; ; time.Sleep(time.Second) {
-		if response, err := request(); err == nil {
-			defer response.Body.Close()
-			body, _ := io.ReadAll(response.Body) // a word at most, which comes with the header
-			return body
-		}
-	}
+		defer response.Body.Close()
+		return io.ReadAll(response.Body)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(0))
+	return reply
 }

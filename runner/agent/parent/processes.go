@@ -3,8 +3,9 @@ package parent
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
+
+	"sluice/runner/sandbox/proc"
 )
 
 // maxCommand is enough of a command line to recognize it by.
@@ -14,16 +15,20 @@ const maxCommand = 1000
 type Process struct {
 	PID     int
 	Command string
-	Orphan  bool // it has outlived the command that started it
+	Orphan  bool // It has outlived the command that started it.
 }
 
-// descendants lists this process's, apart from the program itself.
+// descendants lists the processes below this one, apart from the program itself.
 func descendants(program int) (list []Process) {
-	children := childrenByParent()
+	children := map[int][]int{}
+	for _, pid := range proc.Others() {
+		parent, _ := proc.Field(pid, "status", "PPid")
+		children[int(parent)] = append(children[int(parent)], pid)
+	}
 	var visit func(parent int)
 	visit = func(parent int) {
 		for _, pid := range children[parent] {
-			args, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)) // empty once it has ended
+			args := proc.File(pid, "cmdline")
 			if command := strings.TrimSpace(strings.ReplaceAll(string(args), "\x00", " ")); command != "" && pid != program {
 				list = append(list, Process{PID: pid, Command: fmt.Sprintf("%.*s", maxCommand, command), Orphan: parent == os.Getpid()})
 			}
@@ -32,23 +37,4 @@ func descendants(program int) (list []Process) {
 	}
 	visit(os.Getpid())
 	return list
-}
-
-// childrenByParent finds nothing on a system that has no /proc.
-func childrenByParent() map[int][]int {
-	children := map[int][]int{}
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil {
-			continue
-		}
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // empty once it has gone
-		_, rest, _ := strings.Cut(string(status), "\nPPid:")
-		var parent int
-		if _, err := fmt.Sscan(rest, &parent); err == nil {
-			children[parent] = append(children[parent], pid)
-		}
-	}
-	return children
 }

@@ -15,7 +15,7 @@ func protect(paths []string) (undo func()) {
 	modes := map[string]fs.FileMode{}
 	for _, path := range paths {
 		if info, err := os.Stat(path); err == nil && os.Chmod(path, info.Mode()&^ownerWrites) == nil {
-			modes[path] = info.Mode() | ownerWrites // an earlier parent may have been killed
+			modes[path] = info.Mode() | ownerWrites // An earlier parent may have been killed before its undo.
 		}
 	}
 	return sync.OnceFunc(func() {

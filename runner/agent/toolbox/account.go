@@ -15,7 +15,7 @@ type review struct {
 }
 
 func (t *Toolbox) requestReview(args review) (string, error) {
-	if err := need("reason", &args.Reason, maxText); err != nil {
+	if err := checkRequired("reason", &args.Reason, maxText); err != nil {
 		return "", err
 	}
 	t.report.Account.ReviewRequest = args.Reason
@@ -28,7 +28,7 @@ type progress struct {
 }
 
 func (t *Toolbox) reportProgress(args progress) (string, error) {
-	if err := errors.Join(needEach("remaining", args.Remaining, maxLine), needEach("blockers", args.Blockers, maxLine)); err != nil {
+	if err := errors.Join(checkItems("remaining", args.Remaining, maxLine), checkItems("blockers", args.Blockers, maxLine)); err != nil {
 		return "", err
 	}
 	t.report.Account.Remaining, t.report.Account.Blockers = args.Remaining, args.Blockers
@@ -45,7 +45,7 @@ func (t *Toolbox) reportEvidence(args evidence) (string, error) {
 	if args.Criterion < 1 || args.Criterion > t.criteria {
 		return "", fmt.Errorf("there is no criterion %d: give a number from 1 to %d", args.Criterion, t.criteria)
 	}
-	if err := need("evidence", &args.Evidence, maxText); err != nil {
+	if err := checkRequired("evidence", &args.Evidence, maxText); err != nil {
 		return "", err
 	}
 	claims := &t.report.Account.Claims
@@ -59,7 +59,7 @@ type assignment struct {
 }
 
 func (t *Toolbox) assignWork(args assignment) (string, error) {
-	if err := need("instruction", &args.Instruction, maxInstruction); err != nil {
+	if err := checkRequired("instruction", &args.Instruction, maxInstruction); err != nil {
 		return "", err
 	}
 	t.report.Assignment, t.report.Done, t.report.Summary = args.Instruction, false, ""
@@ -71,7 +71,7 @@ type conclusion struct {
 }
 
 func (t *Toolbox) finishTask(args conclusion) (string, error) {
-	if err := need("summary", &args.Summary, maxInstruction); err != nil {
+	if err := checkRequired("summary", &args.Summary, maxInstruction); err != nil {
 		return "", err
 	}
 	t.report.Assignment, t.report.Done, t.report.Summary = "", true, args.Summary

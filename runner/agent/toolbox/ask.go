@@ -47,7 +47,7 @@ func (t *Toolbox) askQuestions(args questions) (string, error) {
 }
 
 func (q question) check() (workflow.Question, error) {
-	err := need("text", &q.Text, maxLine)
+	err := checkRequired("text", &q.Text, maxLine)
 	kind := workflow.QuestionType(strings.ToLower(strings.TrimSpace(q.Type)))
 	switch {
 	case kind == "" && len(q.Options) > 0:
@@ -64,9 +64,9 @@ func (q question) check() (workflow.Question, error) {
 	case workflow.FreeText:
 		return checked, err
 	case workflow.OneChoice, workflow.SeveralChoices:
-		options, fault := choices(q.Options)
+		options, optionsErr := choices(q.Options)
 		checked.Options, checked.Other = options, q.Other
-		return checked, errors.Join(err, fault)
+		return checked, errors.Join(err, optionsErr)
 	default:
 		return checked, fmt.Errorf("there is no type %.40q: use text, one, several or yes_no", q.Type)
 	}
@@ -77,7 +77,7 @@ func choices(labels []string) (options []workflow.Option, err error) {
 	if len(labels) < 2 {
 		return nil, errors.New("give at least 2 options")
 	}
-	if err := needEach("options", labels, maxLabel); err != nil {
+	if err := checkItems("options", labels, maxLabel); err != nil {
 		return nil, err
 	}
 	for _, label := range labels {
@@ -101,7 +101,7 @@ func (t *Toolbox) requestConfirmation(args confirmation) (string, error) {
 		args.Options = []string{"Confirm", "Decline"}
 	}
 	options, err := choices(args.Options)
-	if err := errors.Join(need("action", &args.Action, maxLine), allow("detail", &args.Detail, maxText), err); err != nil {
+	if err := errors.Join(checkRequired("action", &args.Action, maxLine), checkLength("detail", &args.Detail, maxText), err); err != nil {
 		return "", err
 	}
 	for i, option := range options {

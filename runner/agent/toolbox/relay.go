@@ -16,7 +16,7 @@ const maxInput = 16 << 20
 // Relay joins an agent's MCP stdio to the toolbox at url. Every ACP agent can start a stdio
 // server, while few can reach one over HTTP. One request carries both streams.
 func Relay(url string, in io.Reader, out io.Writer) error {
-	direct := http.Client{Transport: &http.Transport{}} // not through the task's proxy
+	direct := http.Client{Transport: &http.Transport{}} // This bypasses the task's proxy.
 	response, err := direct.Post(url, "application/jsonl", in)
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (t *Toolbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer context.AfterFunc(r.Context(), func() { _ = session.Close() })()
-	_ = session.Wait() // it ends with the agent, whose own end is reported
+	_ = session.Wait() // The session ends with the agent, whose exit is reported elsewhere.
 }
 
 // replyStream sends each reply at once, and none after the handler has returned.

@@ -1,4 +1,4 @@
-// Package toolbox serves the MCP tools through which an agent asks people and accounts for its
+// Package toolbox serves the MCP tools through which an agent asks people and reports on its
 // work. The tools run outside the sandbox, and each returns at once.
 package toolbox
 
@@ -121,16 +121,16 @@ func add[Args any](t *Toolbox, name, description string, use func(Args) (string,
 	})
 }
 
-// need trims an argument that may not be empty, and checks its length.
-func need(name string, text *string, limit int) error {
+// checkRequired trims an argument that may not be empty, and checks its length.
+func checkRequired(name string, text *string, limit int) error {
 	if strings.TrimSpace(*text) == "" {
 		return fmt.Errorf("%s is empty", name)
 	}
-	return allow(name, text, limit)
+	return checkLength(name, text, limit)
 }
 
-// allow trims an argument and checks its length.
-func allow(name string, text *string, limit int) error {
+// checkLength trims an argument and checks its length.
+func checkLength(name string, text *string, limit int) error {
 	*text = strings.TrimSpace(strings.ReplaceAll(*text, "\r\n", "\n"))
 	if length := utf8.RuneCountInString(*text); length > limit {
 		return fmt.Errorf("%s has %d characters: shorten it to %d", name, length, limit)
@@ -138,13 +138,13 @@ func allow(name string, text *string, limit int) error {
 	return nil
 }
 
-// needEach checks a list of arguments.
-func needEach(name string, items []string, limit int) (err error) {
+// checkItems checks a list of arguments.
+func checkItems(name string, items []string, limit int) (err error) {
 	if len(items) > maxItems {
 		return fmt.Errorf("%s has %d items: give at most %d", name, len(items), maxItems)
 	}
 	for i := range items {
-		err = errors.Join(err, need(fmt.Sprintf("item %d of %s", i+1, name), &items[i], limit))
+		err = errors.Join(err, checkRequired(fmt.Sprintf("item %d of %s", i+1, name), &items[i], limit))
 	}
 	return err
 }

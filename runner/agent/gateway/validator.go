@@ -10,32 +10,32 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// shape checks what stands at one place of a request, which at names. A nil shape lets anything pass.
-type shape func(at string, value gjson.Result) error
+// validator checks the value at one path of a request. A nil validator allows anything.
+type validator func(at string, value gjson.Result) error
 
-// shapes are by the name of a field, or by the type of an object.
-type shapes map[string]shape
+// validators maps the name of a field, or the type of an object, to its validator.
+type validators map[string]validator
 
-// check returns what a request asks for beyond inference.
-func (s shape) check(body []byte) error {
+// check returns an error that names what the request asks for beyond inference.
+func (s validator) check(body []byte) error {
 	if !json.Valid(body) || !gjson.ParseBytes(body).IsObject() {
 		return errors.New("a body that is not a JSON object")
 	}
 	return s("", gjson.ParseBytes(body))
 }
 
-// with adds names, separated by spaces, under which anything may stand.
-func (s shapes) with(names string) shapes {
+// with adds names, separated by spaces, that may have any value.
+func (s validators) with(names string) validators {
 	for name := range strings.FieldsSeq(names) {
 		s[name] = nil
 	}
 	return s
 }
 
-func (s shapes) folded() shapes {
-	folded := shapes{}
-	for name, shape := range s {
-		folded[fold(name)] = shape
+func (s validators) folded() validators {
+	folded := validators{}
+	for name, validator := range s {
+		folded[fold(name)] = validator
 	}
 	return folded
 }
@@ -48,23 +48,23 @@ func fold(name string) string {
 // version ends the name of a beta feature, or the type of one of Anthropic's tools.
 var version = regexp.MustCompile(`[-_]\d{4}-?\d\d-?\d\d$`)
 
-// only allows objects that have no other fields than these.
-func only(fields shapes) shape { return objects(fields.folded(), false) }
+// onlyFields allows objects that have no other fields than these.
+func onlyFields(fields validators) validator { return objects(fields.folded(), false) }
 
-// checking allows objects with any fields, and checks these.
-func checking(fields shapes) shape { return objects(fields.folded(), true) }
+// withFields allows objects with any fields, and checks these.
+func withFields(fields validators) validator { return objects(fields.folded(), true) }
 
-func objects(fields shapes, othersPass bool) shape {
+func objects(fields validators, othersPass bool) validator {
 	return eachObject(func(at string, object gjson.Result) error {
 		for name, value := range object.ForEach {
-			shape, known := fields[fold(name.Str)]
+			validator, known := fields[fold(name.Str)]
 			field := strings.TrimPrefix(at+"."+name.Str, ".")
 			switch {
 			case value.Type == gjson.Null:
 			case !known && !othersPass:
 				return fmt.Errorf("the field %.200q", field)
-			case shape != nil:
-				if err := shape(field, value); err != nil {
+			case validator != nil:
+				if err := validator(field, value); err != nil {
 					return err
 				}
 			}
@@ -74,7 +74,7 @@ func objects(fields shapes, othersPass bool) shape {
 }
 
 // ofType allows objects whose field "type" is one of these. The empty type is that of an object without one.
-func ofType(types shapes) shape {
+func ofType(types validators) validator {
 	types = types.folded()
 	return eachObject(func(at string, object gjson.Result) error {
 		var kind gjson.Result
@@ -82,25 +82,25 @@ func ofType(types shapes) shape {
 			if fold(name.Str) != "type" {
 				continue
 			}
-			if kind.Exists() { // servers differ on which of the two counts
+			if kind.Exists() { // Servers differ on which of the two counts.
 				return fmt.Errorf("two types in %.200q", at)
 			}
 			kind = value
 		}
-		shape, known := types[fold(version.ReplaceAllString(kind.String(), ""))]
+		validator, known := types[fold(version.ReplaceAllString(kind.String(), ""))]
 		switch {
 		case !known:
 			return fmt.Errorf("the type %.100q in %.200q", kind.String(), at)
-		case shape != nil:
-			return shape(at, object)
+		case validator != nil:
+			return validator(at, object)
 		}
 		return nil
 	})
 }
 
-// eachObject applies a shape to an object, or to each object of a list. Text passes, since the
+// eachObject applies a validator to an object, or to each object of a list. Text passes, since the
 // APIs take it in place of a list of content.
-func eachObject(object shape) shape {
+func eachObject(object validator) validator {
 	return func(at string, value gjson.Result) error {
 		for _, item := range value.Array() {
 			if item.IsArray() {

@@ -25,7 +25,7 @@ import (
 
 const scriptedAgentUse = "scripted-agent"
 
-// openAgents returns the look-up of this server's agents. The default one, and those that the
+// openAgents returns a function that finds this server's agents. The default one, and those that the
 // operator has set up, must be able to run. Another is checked when a task asks for it.
 func openAgents(settings config.Server) (func(name string) (*agent.Agent, error), error) {
 	find := agentFinder(settings)
@@ -136,7 +136,7 @@ func installAgent(ctx context.Context, settings config.Server, name string, out 
 		return fmt.Errorf("there is no built-in agent %q: choose from %s", name, strings.Join(install.Names(), ", "))
 	}
 	if settings.AgentsDir == filepath.Join(settings.DataDir, "agents") {
-		if err := settings.CheckDataDir(); err != nil { // it is closed to others, unlike the agents' own folder
+		if err := settings.CheckDataDir(); err != nil { // The data folder must be made first, since it is closed to other users.
 			return err
 		}
 	}
@@ -156,7 +156,7 @@ func scriptedAgentCommand() *cobra.Command {
 		Use: scriptedAgentUse, Hidden: true, Args: cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
 			scripted.Serve(os.Stdin, os.Stdout, demo.Play)
-			syscall.Exit(0) // skips the race detector's pause of a second
+			syscall.Exit(0) // Unlike os.Exit, this skips the race detector's pause of a second.
 		},
 	}
 }

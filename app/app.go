@@ -22,7 +22,7 @@ import (
 // version is set by `make dist`.
 var version string
 
-// builtVersion is what the Go toolchain made of the checkout's tags and commit.
+// builtVersion returns the version that the Go toolchain derived from git.
 func builtVersion() string {
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
 		return info.Main.Version
@@ -41,7 +41,7 @@ func Main() {
 	lfs.Main()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the program at once
+	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 	if err := rootCommand().ExecuteContext(ctx); err != nil {
 		if !errors.Is(err, errReported) {
 			fmt.Fprintln(os.Stderr, "sluice:", err)

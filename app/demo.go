@@ -57,7 +57,7 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 	if err := o.checkPrograms(ctx); err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // closing the terminal cleans up too
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP) // Closing the terminal must clean up too.
 	defer stop()
 	dir, err := os.MkdirTemp("", "sluice-demo-")
 	if err != nil {
@@ -69,7 +69,7 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	defer listener.Close()
-	stage, err := demo.Start(demo.Options{
+	github, err := demo.Start(demo.Options{
 		Listen: o.listen, Dir: filepath.Join(dir, "github"), Repo: o.repo,
 		AppAddress: listener.Addr().String(), WebhookPath: web.WebhookPath,
 	})
@@ -80,23 +80,23 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 	} else if err != nil {
 		return err
 	}
-	defer stage.Close()
+	defer github.Close()
 	data := filepath.Join(dir, "data")
-	if err := o.addSettings(stage.Env, data); err != nil {
+	if err := o.addSettings(github.Env, data); err != nil {
 		return err
 	}
 	if o.noApp {
-		listener.Close() // the address is for the App that is to come
-		return o.present(ctx, out, stage, false, func() error { <-ctx.Done(); return nil })
+		listener.Close() // The App that the user starts will listen at this address.
+		return o.announceAndServe(ctx, out, github, false, func() error { <-ctx.Done(); return nil })
 	}
 	s := &server{listener: listener}
-	if s.settings, err = config.LoadServer(o.config, demoEnviron(stage.Env, data)); err != nil {
+	if s.settings, err = config.LoadServer(o.config, demoEnviron(github.Env, data)); err != nil {
 		return err
 	}
 	s.settings.Files = append(s.settings.Files, dir)
 	s.settings.RedisURL, s.settings.BlobURL, s.settings.Web, s.settings.Worker = "", "", true, true
 	if err = o.open(ctx, out, s); err == nil {
-		err = o.present(ctx, out, stage, o.repo == "" && !o.empty, func() error { return s.run(ctx) })
+		err = o.announceAndServe(ctx, out, github, o.repo == "" && !o.empty, func() error { return s.run(ctx) })
 	}
 	return errors.Join(err, s.close())
 }
@@ -111,8 +111,8 @@ func (o demoOptions) checkPrograms(ctx context.Context) error {
 	return nil
 }
 
-// open opens the App. Only the scripted demo may do without a sandbox unasked, and then no
-// workflow can have it start a real agent.
+// open opens the App. If no sandbox can start, the scripted demo runs without one, and then
+// refuses to start any real agent.
 func (o demoOptions) open(ctx context.Context, out io.Writer, s *server) error {
 	if o.agent != "" || o.repo != "" || o.config != "" || s.settings.Sandbox.Off {
 		return s.open(ctx)
@@ -148,7 +148,7 @@ func (o demoOptions) addSettings(env map[string]string, dataDir string) (err err
 	env["SLUICE_AGENTS_DIR"] = own.AgentsDir
 	env["SLUICE_AGENT"] = strings.ToLower(cmp.Or(o.agent, file.NamedAgent, config.ScriptedAgent))
 	if _, err := config.LoadServer(o.config, demoEnviron(env, dataDir)); err != nil {
-		return errors.New(strings.Replace(err.Error(), "SLUICE_AGENT", "--agent", 1)) // all else was right above
+		return errors.New(strings.Replace(err.Error(), "SLUICE_AGENT", "--agent", 1)) // The first load has shown that all other settings are right.
 	}
 	if o.config != "" {
 		env[configVariable], err = filepath.Abs(o.config)
@@ -170,15 +170,15 @@ func demoEnviron(env map[string]string, dataDir string) []string {
 	return append(environ, "SLUICE_DATA_DIR="+dataDir)
 }
 
-// present submits the example, says where to look, and serves until the demo ends.
-func (o demoOptions) present(ctx context.Context, out io.Writer, stage *demo.Stage, example bool, serve func() error) (err error) {
-	link := stage.Link("/issues")
+// announceAndServe submits the example, says where to look, and serves until the demo ends.
+func (o demoOptions) announceAndServe(ctx context.Context, out io.Writer, github *demo.GitHub, example bool, serve func() error) (err error) {
+	link := github.Link("/issues")
 	if example {
-		if link, err = stage.SubmitExample(ctx); err != nil {
+		if link, err = github.SubmitExample(ctx); err != nil {
 			return err
 		}
 	}
-	switch name := stage.Env["SLUICE_AGENT"]; {
+	switch name := github.Env["SLUICE_AGENT"]; {
 	case o.noApp:
 		fmt.Fprintln(out, "The local stand-in for GitHub is running, without the App. For that, run `sluice serve` with")
 		fmt.Fprintln(out, "SLUICE_DATA_DIR and the variables under \"env\" in the file that --info names.")
@@ -196,7 +196,7 @@ func (o demoOptions) present(ctx context.Context, out io.Writer, stage *demo.Sta
 	}
 	fmt.Fprintln(out, "Ctrl-C ends the demo. Nothing is kept.")
 	if o.info != "" {
-		if err := stage.WriteInfo(o.info); err != nil {
+		if err := github.WriteInfo(o.info); err != nil {
 			return fmt.Errorf("cannot write the file that --info names: %w", err)
 		}
 	}

@@ -36,7 +36,7 @@ func secretsOf(settings config.Server) jobs.Secrets {
 	}
 	if address, err := url.Parse(settings.RedisURL); err == nil {
 		password, _ := address.User.Password()
-		secrets = append(secrets, password, address.Query().Get("password")) // the second is behind a Sentinel
+		secrets = append(secrets, password, address.Query().Get("password")) // With Sentinel, the query holds the master's password.
 	}
 	return jobs.NewSecrets(secrets...)
 }

@@ -29,16 +29,16 @@ Run it as the server's user, with the server's settings. The server may be runni
 		return printUnhandled(cmd.OutOrStdout(), all)
 	})
 	cmd.AddCommand(
-		settleCommand("replay", "Have set-aside events handled again, oldest first", store.UnhandledMessage{Replay: true}),
-		settleCommand("drop", "Forget set-aside events", store.UnhandledMessage{Drop: true}),
+		unhandledSubcommand("replay", "Have set-aside events handled again, oldest first", store.UnhandledMessage{Replay: true}),
+		unhandledSubcommand("drop", "Forget set-aside events", store.UnhandledMessage{Drop: true}),
 	)
 	return cmd
 }
 
-func settleCommand(name, short string, order store.UnhandledMessage) *cobra.Command {
+func unhandledSubcommand(name, short string, request store.UnhandledMessage) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID...", Short: short, Args: cobra.MinimumNArgs(1)}
 	withUnhandled(cmd, func(q *queue.Queue, all []store.Unhandled, ids []string) error {
-		var letters []queue.Message
+		var messages []queue.Message
 		for _, id := range ids {
 			if !slices.ContainsFunc(all, func(u store.Unhandled) bool { return u.ID == id }) {
 				return fmt.Errorf("nothing is set aside as %q, so nothing was done; sluice unhandled lists the ids", id)
@@ -46,13 +46,13 @@ func settleCommand(name, short string, order store.UnhandledMessage) *cobra.Comm
 		}
 		for _, u := range all {
 			if slices.Contains(ids, u.ID) {
-				letters = append(letters, order.To(u.ID))
+				messages = append(messages, request.To(u.ID))
 			}
 		}
-		if err := q.Post(cmd.Context(), letters...); err != nil {
+		if err := q.Post(cmd.Context(), messages...); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintf(cmd.OutOrStdout(), "The server will %s %d of %d.\n", name, len(letters), len(all))
+		_, err := fmt.Fprintf(cmd.OutOrStdout(), "The server will %s %d of %d.\n", name, len(messages), len(all))
 		return err
 	})
 	return cmd

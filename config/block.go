@@ -37,7 +37,7 @@ func resemblesWorkflow(text string) bool {
 	return taskList.MatchString(text) || taskID.MatchString(text) && taskWork.MatchString(text)
 }
 
-// findBlock gives the block that is the workflow or, failing that, one that was meant to be.
+// findBlock returns the block that is the workflow or, failing that, one that was meant to be.
 func findBlock(layout textutil.Layout) (textutil.Block, bool) {
 	var candidates []textutil.Block
 	for _, block := range layout.Blocks {
@@ -62,12 +62,12 @@ func findBlock(layout textutil.Layout) (textutil.Block, bool) {
 // cutShort reports whether a block ended at backticks that were meant as part of a prompt, so that
 // tasks are left below it.
 func cutShort(below string) bool {
-	below, _, _ = strings.Cut(below, "```y") // a YAML block of its own
+	below, _, _ = strings.Cut(below, "```y") // What follows is another YAML block.
 	next, _, _ := strings.Cut(below, "\n")
 	return strings.TrimSpace(next) != "" && taskID.MatchString(below) && taskWork.MatchString(below) && !taskList.MatchString(below)
 }
 
-// strayWorkflow is the line of a list of tasks that stands in no YAML block, or zero.
+// strayWorkflow returns the line of a list of tasks that is outside any YAML block, or zero.
 func strayWorkflow(body string, layout textutil.Layout) int {
 	shown := []byte(body)
 	hide := func(start, end int) {
@@ -83,7 +83,7 @@ func strayWorkflow(body string, layout textutil.Layout) int {
 		}
 	}
 	for _, block := range layout.Blocks {
-		if block.Language == "markdown" || block.Language == "md" { // an example of an issue
+		if block.Language == "markdown" || block.Language == "md" { // Such a block only shows an example.
 			hide(block.Start, block.End)
 		}
 	}

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,10 +12,10 @@ import (
 	"sluice/workflow"
 )
 
-// Meters says what can be measured of an agent's work.
+// Meters says which costs of an agent's work can be measured.
 type Meters struct{ USD, Tokens bool }
 
-// MetersOf says which parts of a budget can hold an agent to them.
+// MetersOf says which parts of a budget can be enforced for an agent.
 func (d Defaults) MetersOf(agent string) Meters {
 	known, declared := builtInMeters[agent], d.Agents[agent].Meters
 	return Meters{USD: known.USD || declared.USD, Tokens: known.Tokens || declared.Tokens}
@@ -38,7 +39,7 @@ func (f field) budget() workflow.Budget {
 	return workflow.Budget{USD: o.get("usd").dollars(), Tokens: o.get("tokens").tokens()}
 }
 
-// tokens is a count that may be written as 2,000,000 or 2_000_000.
+// tokens reads a count that may be written as 2,000,000 or 2_000_000.
 func (f field) tokens() int64 {
 	if f.is(yaml.ScalarNode) && textutil.Ungrouped(f.node.Value) != f.node.Value {
 		f.node = &yaml.Node{Kind: yaml.ScalarNode, Value: textutil.Ungrouped(f.node.Value)}
@@ -57,24 +58,19 @@ func (f field) dollars() (usd float64) {
 	return usd
 }
 
-// agentsOf names the agents that the stages of some tasks put to work.
-func agentsOf(tasks ...workflow.TaskPlan) (names []string) {
+// budgetedAgents lists the agents to which a budget for these tasks applies, each once.
+func (r *reader) budgetedAgents(tasks ...workflow.TaskPlan) []string {
+	names := map[string]bool{r.plan.Resolver.Name: true}
 	for _, t := range tasks {
 		for _, stage := range t.Stages {
-			names = append(names, stage.Agent.Name, stage.Lead.Name)
+			names[stage.Agent.Name], names[stage.Lead.Name] = true, true
 		}
 	}
-	return names
+	delete(names, "")
+	return slices.Sorted(maps.Keys(names))
 }
 
-// covered is the agents that a budget for these tasks must hold, each once.
-func (r *reader) covered(tasks ...workflow.TaskPlan) []string {
-	names := append(agentsOf(tasks...), r.plan.Resolver.Name)
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
-}
-
-// checkBudget refuses a budget that would not hold one of the agents, since it would only seem to be a limit.
+// checkBudget refuses a budget that can't be measured for one of the agents, since it would only seem to be a limit.
 func (r *reader) checkBudget(written field, budget workflow.Budget, agents []string) {
 	for _, agent := range agents {
 		meters, name := r.Operator.MetersOf(agent), textutil.Ticked(agent)
@@ -89,10 +85,10 @@ func (r *reader) checkBudget(written field, budget workflow.Budget, agents []str
 	}
 }
 
-// settleBudget checks the workflow's budget once its tasks are known. Nobody chose the operator's
-// default for these agents, so it keeps the parts that hold any of them, and must only hold each somehow.
-func (r *reader) settleBudget() {
-	agents := r.covered(r.plan.Tasks...)
+// resolveBudget checks the workflow's budget once its tasks are known. The operator's default was not chosen for
+// these agents, so only the parts that can be measured for one of them are kept. Each agent needs at least one.
+func (r *reader) resolveBudget() {
+	agents := r.budgetedAgents(r.plan.Tasks...)
 	if r.budget.present() {
 		r.checkBudget(r.budget, r.plan.Budget, agents)
 		return

@@ -82,7 +82,7 @@ func readFields(o object, agents []string) Fields {
 	}
 }
 
-// over fills what f leaves open from the level above. Agents are inherited by a lineage instead.
+// over fills f's zero fields from the level above. The agent is inherited through [agentLevels] instead.
 func (f Fields) over(above Fields) Fields {
 	return Fields{
 		Name:               cmp.Or(f.Name, above.Name),
@@ -106,7 +106,7 @@ func readAgent(o object, agents []string) workflow.Agent {
 	}
 }
 
-// model is bounded, since agents get it in a variable or an argument.
+// model reads a model's name. Its length is limited, since agents get it in a variable or an argument.
 func (f field) model() string {
 	name := f.word()
 	if len(name) > 1000 {
@@ -126,13 +126,13 @@ func (f field) agent(known []string) string {
 	return ""
 }
 
-// lineage is the choices of agent from the operator's down to the most specific.
-type lineage []workflow.Agent
+// agentLevels holds each level's choice of agent, from the operator's down to the most specific.
+type agentLevels []workflow.Agent
 
-func (l lineage) then(choice workflow.Agent) lineage { return append(slices.Clip(l), choice) }
+func (l agentLevels) then(choice workflow.Agent) agentLevels { return append(slices.Clip(l), choice) }
 
-// agent is the last one named, with the model and effort that were set while it was the choice.
-func (l lineage) agent() workflow.Agent {
+// agent returns the last agent that was named. A model or an effort applies only if it was set for that agent.
+func (l agentLevels) agent() workflow.Agent {
 	var chosen workflow.Agent
 	for _, level := range l {
 		chosen.Name = cmp.Or(level.Name, chosen.Name)

@@ -14,7 +14,7 @@ import (
 	"sluice/textutil"
 )
 
-// field is a named YAML value. Its readers note a fault for a wrong value, and give the zero
+// field is a named YAML value. Its readers record a fault for a wrong value, and return the zero
 // value for one that is wrong or absent.
 type field struct {
 	*source
@@ -39,10 +39,10 @@ func isEmpty(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && strings.TrimSpace(node.Value) == ""
 }
 
-// blank is an empty value or a null, which stands for an empty list or mapping.
+// blank reports whether the value is empty or null, which stands for an empty list or mapping.
 func (f field) blank() bool { return !f.present() || isEmpty(f.node) || f.node.ShortTag() == "!!null" }
 
-// wrong notes a fault in a sentence that starts with the field's name.
+// wrong records a fault in a sentence that starts with the field's name.
 func (f field) wrong(format string, args ...any) {
 	f.fault(f.line, "%s %s", textutil.Ticked(f.name), fmt.Sprintf(format, args...))
 }
@@ -52,16 +52,16 @@ var (
 	hashWord    = regexp.MustCompile(`^#\S`)
 )
 
-// losesComment reports whether what YAML takes for a comment was meant as the value, or as its end.
-func (f field) losesComment() bool {
+// lostToComment reports whether what YAML takes for a comment was meant as the value, or as its end.
+func (f field) lostToComment() bool {
 	comment := f.node.LineComment
 	return f.node.Style == 0 && (issueNumber.MatchString(comment) || isEmpty(f.node) && hashWord.MatchString(comment))
 }
 
 // leftEmpty reports whether a value is absent, or meant to be empty.
-func (f field) leftEmpty() bool { return !f.present() || isEmpty(f.node) && !f.losesComment() }
+func (f field) leftEmpty() bool { return !f.present() || isEmpty(f.node) && !f.lostToComment() }
 
-// scalar is a single value as it was typed, whatever type YAML would give it.
+// scalar reads a single value as it was typed, whatever type YAML would give it.
 func (f field) scalar() string {
 	switch {
 	case !f.present():
@@ -69,7 +69,7 @@ func (f field) scalar() string {
 		f.wrong("must be a single value, not a list or fields. Put text that starts with a bracket, or holds `: `, in quotes.")
 	case f.node.Tag == "!" || f.node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(f.node.Tag, "!!"):
 		f.wrong("starts with `!`, which YAML would drop: put the value in quotes.")
-	case f.losesComment():
+	case f.lostToComment():
 		f.wrong("would lose %s, which YAML takes for a comment: put the value in quotes.", textutil.Ticked(f.node.LineComment))
 	case isEmpty(f.node):
 		f.wrong("is empty: give it a value, or remove it.")
@@ -81,10 +81,10 @@ func (f field) scalar() string {
 	return ""
 }
 
-// word is text for which spaces at the ends mean nothing.
+// word reads text without the spaces at its ends.
 func (f field) word() string { return strings.TrimSpace(f.text()) }
 
-// value is text that may be empty.
+// value reads text that may be empty.
 func (f field) value() string {
 	if f.leftEmpty() {
 		return ""
@@ -92,7 +92,7 @@ func (f field) value() string {
 	return f.text()
 }
 
-// label is text on one line, and may be left empty.
+// label reads text as one line, which may be empty.
 func (f field) label() string {
 	if f.leftEmpty() {
 		return ""
@@ -102,7 +102,7 @@ func (f field) label() string {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// matching is a word that must pass a test. wanted says what would.
+// matching reads a word that must pass a test. The fault says that it must be wanted.
 func (f field) matching(valid func(string) bool, wanted string) string {
 	word := f.word()
 	if word != "" && !valid(word) {
@@ -112,7 +112,7 @@ func (f field) matching(valid func(string) bool, wanted string) string {
 	return word
 }
 
-// oneOf is one of the choices, as they spell it.
+// oneOf reads one of the choices in any letter case, and returns it as the choices spell it.
 func (f field) oneOf(choices ...string) string {
 	word := f.word()
 	if word == "" {
@@ -129,7 +129,7 @@ func indexFold(names []string, name string) int {
 	return slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
 
-// suggest is a sentence with the nearest name, if one is near.
+// suggest returns a sentence that offers the nearest name, or nothing if none is near.
 func (s *source) suggest(word string, names []string) string {
 	if s.full() {
 		return ""
@@ -144,16 +144,17 @@ func (s *source) suggest(word string, names []string) string {
 func didYouMean(name string) string { return " Did you mean " + textutil.Ticked(name) + "?" }
 
 func (f field) flag() bool {
-	word := strings.ToLower(f.matching(func(word string) bool {
-		return indexFold([]string{"true", "yes", "on", "false", "no", "off"}, word) >= 0
+	return isTrue(f.matching(func(word string) bool {
+		return isTrue(word) || indexFold([]string{"false", "no", "off"}, word) >= 0
 	}, "`true` or `false`"))
-	return word == "true" || word == "yes" || word == "on"
 }
+
+func isTrue(word string) bool { return indexFold([]string{"true", "yes", "on"}, word) >= 0 }
 
 func (f field) count() int { return int(f.positive(31)) }
 
-// times is a count that may be zero.
-func (f field) times(byDefault int) int {
+// countOrZero reads a count that may be zero.
+func (f field) countOrZero(byDefault int) int {
 	n := byDefault
 	f.matching(func(word string) bool {
 		parsed, err := strconv.ParseUint(word, 10, 31)
@@ -163,7 +164,7 @@ func (f field) times(byDefault int) int {
 	return n
 }
 
-// positive is a whole number above zero that fits in so many bits.
+// positive reads a whole number above zero that fits in so many bits.
 func (f field) positive(bits int) (n int64) {
 	f.matching(func(word string) bool {
 		parsed, err := strconv.ParseUint(word, 10, bits)
@@ -188,7 +189,7 @@ func (f field) duration() (d time.Duration) {
 	return d
 }
 
-// list is a list's items. A single value is a list of one.
+// list reads a list's items. A single value counts as a list of one.
 func (f field) list() []field {
 	switch {
 	case f.blank():

@@ -23,7 +23,7 @@ func ValidateFile(name string, data []byte, operator Defaults, checkout Files) R
 		return r.result()
 	}
 	bare, read := plain(text), r.readWorkflow
-	folder, _ := filepath.Abs(filepath.Dir(name)) // if that fails, what it holds still tells
+	folder, _ := filepath.Abs(filepath.Dir(name)) // If this fails, the content still shows whether it is a template.
 	inFolder := strings.HasSuffix(filepath.ToSlash(folder), "/"+TemplateFolder)
 	if inFolder || declaresInputs.MatchString(bare) {
 		read = r.checkTemplate
@@ -51,26 +51,24 @@ func hasBlock(text string) bool {
 	return found
 }
 
-// checkSettings also holds their budget against the agent that an issue gets if it names none.
+// checkSettings checks a repository's settings. Their budget must be measurable for the default agent.
 func (r *reader) checkSettings(data []byte) {
 	own := readRepository(r.source, data, r.agents)
-	r.checkBudget(own.get("budget"), own.fields.Budget, []string{r.lineage.then(own.fields.Agent).agent().Name})
+	r.checkBudget(own.get("budget"), own.fields.Budget, []string{r.agentLevels.then(own.fields.Agent).agent().Name})
 }
 
 // CheckFile lists the faults in a repository's settings or in one of its templates, which is read
 // under the settings given. Each fault has that file's path.
 func CheckFile(path string, data, settings []byte, operator Defaults) []workflow.Fault {
 	if path == SettingsFile {
-		settings = nil // they are what is checked, and no level above it
+		settings = nil // They must not also be read as the level above themselves.
 	}
 	r := newReader(Submission{Settings: settings, Operator: operator})
 	r.file = path
 	if path == SettingsFile {
 		r.checkSettings(data)
-	} else if text, ok := r.decode(data); ok {
-		if root, ok := r.parse(text); ok {
-			r.checkTemplate(root)
-		}
+	} else if root, ok := r.parseBytes(data); ok {
+		r.checkTemplate(root)
 	}
 	return r.report()
 }

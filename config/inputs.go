@@ -21,7 +21,7 @@ var (
 	wellFormed  = regexp.MustCompile(`(?i)^\$\{\{\s*inputs\.([\w-]+)\s*\}\}$`)
 )
 
-// inputs are a template's, with their values for one run.
+// inputs holds a template's inputs, with their values for one run.
 type inputs struct {
 	names    []string
 	required []string          // of names
@@ -29,7 +29,7 @@ type inputs struct {
 	inserted int               // bytes, in all the fields filled so far
 }
 
-// variableOf is the variable in which commands get an input.
+// variableOf names the variable in which commands get an input.
 func variableOf(name string) string {
 	return "INPUT_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
@@ -59,8 +59,8 @@ func readInputs(f field) *inputs {
 	return in
 }
 
-// give takes the values in an issue's `with`.
-func (in *inputs) give(issue object) {
+// readWith reads the values in an issue's `with`.
+func (in *inputs) readWith(issue object) {
 	with, missing := issue.get("with"), slices.Clone(in.required)
 	for _, entry := range with.entries() {
 		variable := variableOf(entry.name)
@@ -68,7 +68,7 @@ func (in *inputs) give(issue object) {
 		case !declared:
 			entry.wrong("is not an input of this template.%s", in.advice(entry))
 		case slices.ContainsFunc(in.required, func(name string) bool { return variableOf(name) == variable }) && isEmpty(entry.node):
-			entry.text() // says what is wrong with it
+			entry.text() // This records the fault.
 		default:
 			in.values[variable] = entry.value()
 		}
@@ -93,7 +93,7 @@ func (in *inputs) checkSize(f field) {
 	}
 }
 
-// advice helps with a field whose name is no input's.
+// advice returns a sentence that suggests an input for a field that names none.
 func (in *inputs) advice(f field) string {
 	if len(in.names) == 0 {
 		return " It has none."
@@ -104,7 +104,7 @@ func (in *inputs) advice(f field) string {
 	return " Choose " + textutil.Either(in.names) + "."
 }
 
-// text is a value in which no input may stand.
+// text reads a value that may not refer to an input.
 func (f field) text() string {
 	text := f.scalar()
 	if f.inputs != nil && placeholder.MatchString(text) {
@@ -114,7 +114,7 @@ func (f field) text() string {
 	return text
 }
 
-// command is a shell command. An input's text is never made part of one.
+// command reads a shell command. It may not refer to an input, since the shell would run the input's text.
 func (f field) command() string {
 	text := f.scalar()
 	if found := placeholder.FindString(text); f.inputs != nil && found != "" {
@@ -127,7 +127,7 @@ func (f field) command() string {
 	return text
 }
 
-// prose is text with a template's inputs filled in. It takes one pass, so a value is never read for inputs itself.
+// prose reads text and fills in a template's inputs. It takes one pass, so a value is never read for inputs itself.
 func (f field) prose() string {
 	text, in := f.scalar(), f.inputs
 	if in == nil {
@@ -153,7 +153,7 @@ func (f field) prose() string {
 	})
 }
 
-// prompt is prose that must say something.
+// prompt reads prose that must not be empty once its inputs are filled in.
 func (f field) prompt() string {
 	text := f.prose()
 	if f.inputs != nil && strings.TrimSpace(text) == "" && f.scalar() != "" {

@@ -66,7 +66,7 @@ type loader struct {
 	fromEnv *source
 }
 
-// LoadServer reads the settings in the environment, in a YAML file if one is named, and in the data folder, in that rank.
+// LoadServer reads the settings in the environment, in a YAML file if one is named, and in the data folder, in that order of precedence.
 // It asks for no credentials: CheckApp does. Its error lists every wrong setting, one a line.
 func LoadServer(file string, environ []string) (Server, error) {
 	var data []byte
@@ -152,7 +152,7 @@ func (l loader) readKey(s *Server) {
 	case key != "":
 		// Where a variable can't hold several lines, people write \n.
 		s.PrivateKey = []byte(strings.ReplaceAll(key, `\n`, "\n"))
-	case file.present() && strings.Contains(file.node.Value, "PRIVATE KEY"): // an error about the path would show it
+	case file.present() && strings.Contains(file.node.Value, "PRIVATE KEY"): // An error about the path would show the key.
 		file.wrong("holds a key, not a path: set `%s` instead.", secrets["privateKey"])
 	case file.present():
 		s.Files = append(s.Files, file.path())
@@ -160,7 +160,7 @@ func (l loader) readKey(s *Server) {
 	}
 }
 
-// endpoints gives a GitHub's addresses, as it lays them out by default.
+// endpoints returns the default addresses of the GitHub at that address.
 func endpoints(address string) (web, api, graphQL string) {
 	scheme, host, _ := strings.Cut(strings.ToLower(address), "://")
 	host = strings.TrimPrefix(strings.TrimPrefix(host, "www."), "api.")
@@ -201,16 +201,16 @@ func (l loader) readRoles(s *Server) {
 }
 
 func (l loader) readIntake(s *Server) {
-	sweep := 10 * time.Second
+	redeliverEvery := 10 * time.Second
 	s.Poll = l.get("intake").oneOf("webhook", "poll") == "poll"
 	if s.Poll {
-		sweep = 3 * time.Second
+		redeliverEvery = 3 * time.Second
 	}
-	s.SweepEvery = cmp.Or(l.get("sweepEvery").duration(), sweep)
+	s.SweepEvery = cmp.Or(l.get("sweepEvery").duration(), redeliverEvery)
 	s.ReconcileEvery = cmp.Or(l.get("reconcileEvery").duration(), 10*time.Minute)
 }
 
-// address is a place to listen at.
+// address reads a host and a port to listen at.
 func (f field) address() string {
 	return f.matching(func(address string) bool {
 		_, port, _ := net.SplitHostPort(address)
@@ -219,7 +219,7 @@ func (f field) address() string {
 	}, "a host and a port, such as `127.0.0.1:3000`")
 }
 
-// url is a URL with one of the schemes. A wrong one is not repeated, since it may hold a password.
+// url reads a URL with one of the schemes. The fault does not quote a wrong one, since it may hold a password.
 func (f field) url(schemes ...string) string {
 	text := f.word()
 	if text == "" {
@@ -235,7 +235,7 @@ func (f field) url(schemes ...string) string {
 
 func (f field) webURL() string { return strings.TrimRight(f.url("https", "http"), "/") }
 
-// path is an absolute path. A relative one in a file starts from that file's folder.
+// path reads a path and makes it absolute. A relative one in a file starts from that file's folder.
 func (f field) path() string {
 	path := f.word()
 	if path == "" {

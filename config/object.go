@@ -10,7 +10,7 @@ import (
 	"sluice/textutil"
 )
 
-// shape is the fields that may stand together.
+// shape lists the fields that one kind of mapping may have.
 type shape struct {
 	name   string // as in "a task"
 	fields []string
@@ -78,7 +78,7 @@ func (o object) lacks(names ...string) bool {
 	return !slices.ContainsFunc(names, func(name string) bool { return o.get(name).present() || slices.Contains(o.guessed, name) })
 }
 
-// refuse notes a fault for each of the fields that is there.
+// refuse records a fault for each of the fields that is present.
 func (o object) refuse(why string, names ...string) {
 	for _, name := range names {
 		if f := o.get(name); f.present() {
@@ -122,7 +122,7 @@ func (o *object) unknown(f field, of shape) {
 	f.wrong("is not a field of %s.%s", of.name, advice)
 }
 
-// entries are a mapping's fields, followed by those that it merges in with `<<`.
+// entries returns a mapping's fields, followed by those that it merges in with `<<`.
 func (f field) entries() []field {
 	if f.blank() {
 		return nil
@@ -136,7 +136,7 @@ func (f field) entries() []field {
 	for pair := range slices.Chunk(f.node.Content, 2) {
 		entry := f.with(strings.TrimSpace(f.with("", pair[0]).node.Value), pair[1])
 		entry.line = pair[0].Line
-		if isEmpty(pair[1]) { // the parser gives a comment after no value to the key
+		if isEmpty(pair[1]) { // The parser attaches a comment after an empty value to the key.
 			pair[1].LineComment = cmp.Or(pair[1].LineComment, pair[0].LineComment)
 		}
 		key := strings.ToLower(entry.name)

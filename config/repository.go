@@ -45,7 +45,7 @@ func readRepository(s *source, data []byte, agents []string) repository {
 			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))
 		}),
 		SelfReview:  selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
-		FixCI:       o.get("fixCI").times(defaultFixCI),
+		FixCI:       o.get("fixCI").countOrZero(defaultFixCI),
 		AutoArbiter: o.get("arbiter").oneOf("auto", "off") == "auto",
 	}}
 }

@@ -19,13 +19,13 @@ var stageNames = map[workflow.StageKind]string{workflow.PromptStage: "work", wor
 // stageName is one word, so that /goto can tell it from the reason that follows.
 var stageName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.-]*$`)
 
-// isStageName counts by itself: in the pattern, that would take 3 MB to compile.
+// isStageName checks the length outside the pattern, which would otherwise take 3 MB to compile.
 func isStageName(name string) bool {
 	return utf8.RuneCountInString(name) <= 64 && stageName.MatchString(name)
 }
 
-// readRoute gives a task's stages, however it was written.
-func (r *reader) readRoute(o object, agents lineage) []workflow.Stage {
+// readRoute returns a task's stages. A task with only a prompt, a command or a loop has one.
+func (r *reader) readRoute(o object, agents agentLevels) []workflow.Stage {
 	var route []workflow.Stage
 	for _, work := range o.exactlyOne("task", "prompt", "details", "run", "stages", "loop") {
 		if work.name == "stages" {
@@ -39,7 +39,7 @@ func (r *reader) readRoute(o object, agents lineage) []workflow.Stage {
 	return withVerify(route, unlessNone(cmp.Or(o.get("verify").verify(), r.fields.Verify)))
 }
 
-// verify is a command, or none for a level that wants none of those above it.
+// verify reads a command, or the word none, which turns off the command of a level above.
 func (f field) verify() string {
 	command := f.command()
 	if strings.EqualFold(strings.TrimSpace(command), none) {
@@ -65,7 +65,7 @@ func withVerify(route []workflow.Stage, command string) []workflow.Stage {
 	return workflow.WithVerify(route, command, nil)
 }
 
-// exactlyOne gives those of the fields that are there, and notes a fault unless that is one.
+// exactlyOne returns those of the fields that are present, and records a fault unless there is exactly one.
 func (o object) exactlyOne(what string, names ...string) []field {
 	var found []field
 	for _, name := range names {
@@ -83,12 +83,12 @@ func (o object) exactlyOne(what string, names ...string) []field {
 	return found
 }
 
-func (r *reader) readWork(work field, agents lineage) workflow.Stage {
+func (r *reader) readWork(work field, agents agentLevels) workflow.Stage {
 	switch work.name {
 	case "run":
 		return workflow.Stage{Kind: workflow.RunStage, Text: work.command()}
 	case "gate":
-		work.matching(func(word string) bool { return indexFold([]string{"true", "yes", "on"}, word) >= 0 }, "`true`")
+		work.matching(isTrue, "`true`")
 		return workflow.Stage{Kind: workflow.GateStage}
 	case "loop":
 		loop, ok := work.object(loopShape)
@@ -106,7 +106,7 @@ func (r *reader) readWork(work field, agents lineage) workflow.Stage {
 	return workflow.Stage{Kind: workflow.PromptStage, Text: work.prompt(), Agent: agents.agent()}
 }
 
-func (r *reader) readStages(f field, agents lineage) []workflow.Stage {
+func (r *reader) readStages(f field, agents agentLevels) []workflow.Stage {
 	items := f.list()
 	if len(items) > maxStages {
 		f.wrong("holds %d stages, and the limit is %d.", len(items), maxStages)
@@ -139,7 +139,7 @@ func (r *reader) readStages(f field, agents lineage) []workflow.Stage {
 	return route
 }
 
-func (r *reader) readStage(o object, agents lineage) workflow.Stage {
+func (r *reader) readStage(o object, agents agentLevels) workflow.Stage {
 	var stage workflow.Stage
 	for _, work := range o.exactlyOne("stage", "prompt", "details", "run", "gate", "loop") {
 		stage = r.readWork(work, agents)
@@ -167,7 +167,7 @@ func (r *reader) readStage(o object, agents lineage) workflow.Stage {
 	return stage
 }
 
-// readReturn gives the name of the stage that route[at] sends work back to, if any.
+// readReturn returns the name of the stage that route[at] sends work back to, if any.
 func readReturn(f field, route []workflow.Stage, names []string, at int) string {
 	if route[at].HasAgent() {
 		return ""

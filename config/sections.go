@@ -77,7 +77,8 @@ func readAgents(f field) map[string]Agent {
 	})
 }
 
-// variable is the name of an environment variable. A wrong one is not repeated: it may be the secret itself.
+// variable reads the name of an environment variable. The fault does not quote a wrong one, since it may be the
+// secret itself.
 func (f field) variable() string {
 	name := f.word()
 	if name != "" && !variableName.MatchString(name) {
@@ -104,7 +105,7 @@ func (l loader) readSandbox() (sandbox Sandbox) {
 	return sandbox
 }
 
-// size is a number of bytes, written with a unit that counts in powers of 1024.
+// size reads a number of bytes, written with a unit that counts in powers of 1024.
 func (f field) size() (bytes int64) {
 	f.matching(func(word string) bool {
 		if match := byteSize.FindStringSubmatch(word); match != nil {

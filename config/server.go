@@ -40,7 +40,7 @@ type Server struct {
 	ModelPatience time.Duration
 	PreviewWait   time.Duration
 
-	Poll           bool          // the App's delivery log is the only intake
+	Poll           bool          // Events come only from the App's delivery log.
 	SweepEvery     time.Duration // how often that log is read
 	ReconcileEvery time.Duration // how often live runs are compared with GitHub
 	KeepLogs       time.Duration
@@ -81,7 +81,7 @@ type Sandbox struct {
 	Processes    int
 	Disk         int64 // bytes
 	Reserve      int64 // bytes
-	Copies       bool  // tasks get copies of what setup made, even where overlays work
+	Copies       bool  // Tasks get copies of what setup made, even where overlays work.
 }
 
 // Registry is a private source of dependencies, and the repositories that may use it.
@@ -92,7 +92,7 @@ type Registry struct {
 	Repos            []string // owner/name, in lower case
 }
 
-// Operator is the part of the settings that bears on reading a workflow.
+// Operator returns the settings that are needed to read a workflow.
 func (s Server) Operator() Defaults {
 	return Defaults{Agent: s.Agent, Agents: s.Agents, Workflow: s.Defaults}
 }
@@ -128,7 +128,7 @@ func (s Server) CheckApp() error {
 	return errors.Join(errs...)
 }
 
-// chooseAgent settles the default agent. A model and effort that were set for another go with it.
+// chooseAgent sets the default agent, and drops a model and an effort that were set for another.
 func (s *Server) chooseAgent(named string) {
 	only := ""
 	if len(s.Agents) == 1 {

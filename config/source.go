@@ -34,7 +34,7 @@ type source struct {
 	offset  int    // lines above the YAML
 	faults  []workflow.Fault
 	inputs  *inputs // nil unless it is a template
-	repeats int     // an alias repeats its anchor's faults
+	repeats int     // counts the faults that were reported again, as an alias does with its anchor's
 }
 
 func (s *source) fault(line int, format string, args ...any) {
@@ -54,7 +54,7 @@ func (s *source) fault(line int, format string, args ...any) {
 
 func (s *source) full() bool { return len(s.faults) >= maxFaults || s.repeats >= 10*maxFaults }
 
-// report is the faults in the order of their lines.
+// report returns the faults in the order of their lines.
 func (s *source) report() []workflow.Fault {
 	faults := slices.Clone(s.faults)
 	slices.SortStableFunc(faults, func(a, b workflow.Fault) int { return cmp.Compare(a.Line, b.Line) })
@@ -69,7 +69,7 @@ func (s *source) decode(data []byte) (string, bool) {
 	if !s.fits(len(data)) {
 		return "", false
 	}
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it can't decode
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data) // It replaces what it can't decode.
 	text := textutil.Clean(string(data))
 	for i, line := range strings.Split(text, "\n") {
 		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
@@ -87,19 +87,24 @@ func (s *source) fits(size int) bool {
 	return size <= maxBytes
 }
 
-// parseFile is parse for a file of settings, which counts as empty if it can't be read.
+// parseFile parses a file of settings. A file that can't be parsed has a fault, and counts as empty.
 func (s *source) parseFile(data []byte) field {
-	text, _ := s.decode(data)
-	root, _ := s.parse(text)
+	root, _ := s.parseBytes(data)
 	return root
+}
+
+func (s *source) parseBytes(data []byte) (field, bool) {
+	text, decoded := s.decode(data)
+	root, parsed := s.parse(text)
+	return root, decoded && parsed
 }
 
 var plainSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2007", " ", "\u2028", " ", "\u2029", " ")
 
-// plain removes from YAML what a reader can't tell from a space, or from nothing.
+// plain drops invisible characters and replaces unusual spaces, so that YAML means what it seems to.
 func plain(text string) string { return plainSpaces.Replace(withoutInvisible(text)) }
 
-// parse gives the document's root, which is absent if the document is empty.
+// parse returns the document's root, which is absent if the document is empty.
 func (s *source) parse(text string) (field, bool) {
 	root := field{source: s, line: 1}
 	punctuation := 0

@@ -14,7 +14,7 @@ import (
 	"go.yaml.in/yaml/v4"
 )
 
-// What `sluice setup` leaves in the data folder.
+// `sluice setup` writes these files into the data folder.
 const (
 	storedSettings = "server.yml"
 	storedSecrets  = "secrets.env"
@@ -36,7 +36,7 @@ type Setup struct {
 // StoredFile is where the settings of `sluice setup` are kept.
 func (s Server) StoredFile() string { return filepath.Join(s.DataDir, storedSettings) }
 
-// Getenv is a variable of the environment, or else of the stored secrets.
+// Getenv returns a variable of the environment, or else of the stored secrets.
 func (s Server) Getenv(name string) string { return s.environ[name] }
 
 // Store keeps an App where LoadServer finds it, for this user alone to read.
@@ -75,15 +75,16 @@ func (s Server) Store(setup Setup) error {
 		variables += fmt.Sprintf("%s=%s\n", name, setup.Variables[name])
 	}
 	// The settings go last, since the others count only once they are there.
-	if err := errors.Join(s.keep(storedKey, setup.PrivateKey), s.keep(storedSecrets, variables)); err != nil {
+	write := func(name, text string) error { return WritePrivateFile(filepath.Join(s.DataDir, name), text) }
+	if err := errors.Join(write(storedKey, setup.PrivateKey), write(storedSecrets, variables)); err != nil {
 		return err
 	}
-	return s.keep(storedSettings, "# The server's settings. The environment and --config win over these.\n"+string(settings))
+	return write(storedSettings, "# The server's settings. The environment and --config win over these.\n"+string(settings))
 }
 
-// keep writes a file of the data folder whole or not at all, with mode 0600.
-func (s Server) keep(name, text string) error {
-	draft, err := os.CreateTemp(s.DataDir, name+".*")
+// WritePrivateFile writes a file atomically, with mode 0600.
+func WritePrivateFile(path, text string) error {
+	draft, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
 	if err != nil {
 		return err
 	}
@@ -92,10 +93,11 @@ func (s Server) keep(name, text string) error {
 	if err = errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	return os.Rename(draft.Name(), filepath.Join(s.DataDir, name))
+	return os.Rename(draft.Name(), path)
 }
 
-// addStored puts the data folder's settings and secrets beneath all others, unless those name another App.
+// addStored adds the data folder's settings and secrets at the lowest precedence, unless the other settings
+// name another App.
 func (l *loader) addStored(dir string) error {
 	file := filepath.Join(dir, storedSettings)
 	data, err := os.ReadFile(file)
@@ -131,7 +133,7 @@ func (l loader) addSecrets(file string) error {
 	return nil
 }
 
-// inFiles is a field of the named file, or else of the stored one.
+// inFiles returns a field of the named file, or else of the stored one.
 func (l loader) inFiles(name string) field {
 	if f := l.stored.get(name); f.present() && !l.file.get(name).present() {
 		return f
@@ -139,7 +141,7 @@ func (l loader) inFiles(name string) field {
 	return l.file.get(name)
 }
 
-// readDefaults goes field by field, so that a named file's defaults don't lift the stored budget.
+// readDefaults merges field by field, so that defaults in a named file don't remove the stored budget.
 func (l loader) readDefaults() object {
 	defaults, _ := l.file.get("defaults").object(defaultsShape)
 	stored, _ := l.stored.get("defaults").object(defaultsShape)

@@ -27,15 +27,15 @@ func (r *reader) readTasks(items []field) {
 			tasks, r.plan.Tasks = append(tasks, t), append(r.plan.Tasks, t.TaskPlan)
 		}
 	}
-	if len(tasks) == 1 && r.plan.Verify != "" { // the task's result is the workflow's, so it has the last word on both
+	if len(tasks) == 1 && r.plan.Verify != "" { // The task's result is the workflow's, so the task's verify applies to both.
 		r.plan.Verify = tasks[0].verifyOfResult()
 	}
 	checkGraph(tasks)
 	r.checkBranches(tasks)
 }
 
-// verifyOfResult is the `verify` that a commit must pass by itself. One that the task names for
-// its own command may need that command's output.
+// verifyOfResult returns the `verify` that can check the task's commit alone. There is none if the task names it
+// after a command of its own, since it may need that command's output.
 func (t task) verifyOfResult() string {
 	at := slices.IndexFunc(t.Stages, func(s workflow.Stage) bool { return s.Verifies })
 	if at > 0 && t.Stages[at-1].Kind == workflow.RunStage && t.written.get("verify").present() {
@@ -45,7 +45,7 @@ func (t task) verifyOfResult() string {
 }
 
 func (r *reader) readTask(o object) task {
-	agents := r.lineage.then(readAgent(o, r.agents))
+	agents := r.agentLevels.then(readAgent(o, r.agents))
 	t := task{written: o, TaskPlan: workflow.TaskPlan{
 		ID:             workflow.TaskID(o.get("id").count()),
 		Title:          o.get("title").label(),
@@ -59,7 +59,7 @@ func (r *reader) readTask(o object) task {
 		Timeout:        cmp.Or(o.get("timeout").duration(), defaultTimeout),
 		Budget:         o.get("budget").budget(),
 	}}
-	r.checkBudget(o.get("budget"), t.Budget, r.covered(t.TaskPlan))
+	r.checkBudget(o.get("budget"), t.Budget, r.budgetedAgents(t.TaskPlan))
 	if o.lacks("id") {
 		o.fault(o.line, "This task needs an `id`: a whole number above zero.")
 	}
@@ -86,7 +86,7 @@ func criterion(f field) string {
 	return oneLine(f.prose())
 }
 
-// headline is a title for a task that was given none.
+// headline makes a title for a task that was given none.
 func headline(text string) string {
 	const longest = 60
 	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

@@ -16,7 +16,7 @@ import (
 // TemplateFolder is where a repository keeps its templates, on its default branch.
 const TemplateFolder = ".github/sluice"
 
-// Files is one revision of a repository. What is not there is nil, and no error.
+// Files is one revision of a repository. A missing file or folder gives nil, and no error.
 type Files interface {
 	// Names lists the plain files in a folder.
 	Names(folder string) ([]string, error)
@@ -61,7 +61,8 @@ func templateName(file string) string {
 	return file
 }
 
-// findTemplate gives the path that `uses` names. Only a name in the folder's listing can match, so none leaves it.
+// findTemplate returns the path that `uses` names. Only the folder's own files can match, so no name leads
+// outside it.
 func (r *reader) findTemplate(uses field) string {
 	wanted := uses.word()
 	if wanted == "" {
@@ -103,27 +104,23 @@ func (r *reader) use(issue object) (template object, ok bool) {
 		return object{}, false
 	}
 	r.template = &source{file: file}
-	text, ok := r.template.decode(data)
-	if !ok {
-		return object{}, false
-	}
-	root, ok := r.template.parse(text)
+	root, ok := r.template.parseBytes(data)
 	if !ok {
 		return object{}, false
 	}
 	if template, ok = root.object(templateShape); ok {
 		r.template.inputs = readInputs(template.get("inputs"))
-		r.template.inputs.give(issue)
-		r.adopt(template)
+		r.template.inputs.readWith(issue)
+		r.mergeLevel(template)
 	}
 	return template, ok
 }
 
-// checkTemplate reads a template with no issue. Its required inputs stand for themselves.
+// checkTemplate reads a template with no issue. Each required input gets its own name as its value.
 func (r *reader) checkTemplate(root field) {
 	if template, ok := root.object(templateShape); ok {
 		r.inputs = readInputs(template.get("inputs"))
-		r.adopt(template)
+		r.mergeLevel(template)
 		r.readGraph(template)
 	}
 }

@@ -45,7 +45,7 @@ func withoutInvisible(text string) string {
 		}
 		_, size := utf8.DecodeRuneInString(text[i:])
 		rest := text[i+size:]
-		if isInvisible(r) && !shapes(previous, r, rest) {
+		if isInvisible(r) && !affectsNeighbours(previous, r, rest) {
 			continue
 		}
 		b.WriteRune(r)
@@ -67,8 +67,8 @@ func isInvisible(r rune) bool {
 		!unicode.Is(unicode.Prepended_Concatenation_Mark, r) || r == 0xfffe || r == 0xffff
 }
 
-// shapes reports whether an invisible character changes how its neighbours look.
-func shapes(previous, r rune, rest string) bool {
+// affectsNeighbours reports whether an invisible character changes how its neighbours look.
+func affectsNeighbours(previous, r rune, rest string) bool {
 	next, size := utf8.DecodeRuneInString(rest)
 	joinable := func(r rune) bool { return r >= utf8.RuneSelf && !isInvisible(r) && !unicode.IsSpace(r) }
 	switch r {
@@ -80,7 +80,7 @@ func shapes(previous, r rune, rest string) bool {
 	return unicode.Is(unicode.Variation_Selector, r) && unicode.In(previous, unicode.Han, unicode.Mongolian) && !isInvisible(previous)
 }
 
-// flagTags is the start of text if it makes a black flag one of the three that are drawn.
+// flagTags returns the start of text if it turns a black flag into England's, Scotland's or Wales's.
 // Any other tag characters would be hidden ASCII.
 func flagTags(text string) string {
 	for _, region := range []string{"gbeng", "gbsct", "gbwls"} {

@@ -21,7 +21,7 @@ const (
 	defaultTimeout     = 2 * time.Hour
 )
 
-// Submission is an issue as it stood when it was submitted, and all that bears on reading it.
+// Submission is an issue as it stood when it was submitted, with everything needed to read it.
 type Submission struct {
 	Title, Body string
 	Submitter   string // a login
@@ -41,7 +41,7 @@ type Result struct {
 	Prose  string         // the body without the workflow; empty if the body is the prompt
 	YAML   string         // the workflow's block, if there is one
 	Faults []workflow.Fault
-	Err    error // from Files; nothing else counts then
+	Err    error // is an error from Files. If it is set, no other field is.
 
 	// BaseRef is the one that was named, if any, also when there are faults. Whether it exists is
 	// for the caller to check.
@@ -97,14 +97,14 @@ type reader struct {
 	*source
 	agents     []string
 	repository repository
-	template   *source // of the one that it uses
+	template   *source // the template that the issue uses
 	err        error
 
-	fields  Fields // of all levels together
-	lineage lineage
-	baseRef field
-	budget  field // absent: the operator's, if any
-	plan    workflow.Plan
+	fields      Fields // of all levels together
+	agentLevels agentLevels
+	baseRef     field
+	budget      field // absent: the operator's, if any
+	plan        workflow.Plan
 }
 
 func newReader(submission Submission) *reader {
@@ -113,12 +113,12 @@ func newReader(submission Submission) *reader {
 	r.repository = readRepository(&source{file: SettingsFile}, r.Settings, r.agents)
 	r.baseRef, r.budget = r.repository.get("baseRef"), r.repository.get("budget")
 	r.fields = r.repository.fields.over(r.Operator.Workflow)
-	r.lineage = lineage{{Name: cmp.Or(r.Operator.Agent, defaultAgent)}, r.Operator.Workflow.Agent, r.repository.fields.Agent}
+	r.agentLevels = agentLevels{{Name: cmp.Or(r.Operator.Agent, defaultAgent)}, r.Operator.Workflow.Agent, r.repository.fields.Agent}
 	return r
 }
 
-// settle fixes all of the plan but its tasks, from the fields of all levels.
-func (r *reader) settle(queue string) {
+// startPlan sets everything in the plan but its tasks. The fields of all levels must be merged by now.
+func (r *reader) startPlan(queue string) {
 	switch {
 	case r.AllGated:
 		r.fields.TaskAutoAccepted = none
@@ -137,28 +137,28 @@ func (r *reader) settle(queue string) {
 		Verify:         unlessNone(r.fields.Verify),
 	}
 	if name := r.fields.MergeConflictAgent; name != "" {
-		r.plan.Resolver = r.lineage.then(workflow.Agent{Name: name}).agent()
+		r.plan.Resolver = r.agentLevels.then(workflow.Agent{Name: name}).agent()
 	}
 }
 
 func (r *reader) readPrompt(body string) {
-	r.settle(none)
+	r.startPlan(none)
 	prompt := strings.TrimSpace(r.Title + "\n\n" + strings.TrimLeft(body, "\n"))
 	if prompt == "" {
 		r.fault(0, "The issue has no visible title or body to use as a prompt.")
 	}
-	agent := r.lineage.agent()
+	agent := r.agentLevels.agent()
 	work := workflow.Stage{Name: stageNames[workflow.PromptStage], Kind: workflow.PromptStage, Text: prompt, Agent: agent}
 	r.plan.Tasks = []workflow.TaskPlan{{
 		ID: 1, Title: cmp.Or(r.Title, headline(prompt)), Agent: agent, Timeout: defaultTimeout,
 		Gated:  r.fields.TaskAutoAccepted == none,
 		Stages: withVerify([]workflow.Stage{work}, r.plan.Verify),
 	}}
-	r.settleBudget()
+	r.resolveBudget()
 }
 
-// adopt lays a template's or a workflow's own fields over those of the levels above.
-func (r *reader) adopt(o object) {
+// mergeLevel lets a template's or a workflow's own fields override those of the levels above.
+func (r *reader) mergeLevel(o object) {
 	if own := o.get("baseRef"); own.present() {
 		r.baseRef, r.fields.BaseRef = own, ""
 	}
@@ -166,7 +166,7 @@ func (r *reader) adopt(o object) {
 		r.budget, r.fields.Budget = own, workflow.Budget{}
 	}
 	own := readFields(o, r.agents)
-	r.fields, r.lineage = own.over(r.fields), r.lineage.then(own.Agent)
+	r.fields, r.agentLevels = own.over(r.fields), r.agentLevels.then(own.Agent)
 }
 
 func (r *reader) readWorkflow(root field) {
@@ -180,25 +180,25 @@ func (r *reader) readWorkflow(root field) {
 	} else {
 		graph, ok = r.use(own)
 	}
-	r.adopt(own)
+	r.mergeLevel(own)
 	if ok {
 		r.readGraph(graph)
 	}
 }
 
-// readGraph reads the tasks of a workflow or a template, once all levels are adopted.
+// readGraph reads the tasks of a workflow or a template, once all levels are merged.
 func (r *reader) readGraph(o object) {
 	queue := none
 	if r.Submitter != "" {
 		queue = "@" + strings.ToLower(r.Submitter)
 	}
-	r.settle(queue)
+	r.startPlan(queue)
 	if o.inputs != nil && len(o.inputs.values) > 0 {
 		r.plan.Inputs = o.inputs.values
 	}
 
 	tasks := o.get("tasks")
-	if !tasks.present() && slices.Contains(o.guessed, "tasks") { // misspelt, but its tasks can still be checked
+	if !tasks.present() && slices.Contains(o.guessed, "tasks") { // The name is misspelt, but the tasks can still be checked.
 		for _, entry := range o.entries() {
 			if _, typos := textutil.Nearest(entry.name, []string{"tasks"}); typos <= 2 {
 				tasks = entry
@@ -214,7 +214,7 @@ func (r *reader) readGraph(o object) {
 		tasks.wrong("holds %d tasks, and the limit is %d.", len(items), maxTasks)
 	default:
 		r.readTasks(items)
-		r.settleBudget()
+		r.resolveBudget()
 	}
 }
 

@@ -45,7 +45,7 @@ func (s *Server) Buttons(checkRunID int64) []Button {
 	return slices.Clone(run.Buttons)
 }
 
-// ReadGit lends a repository to the pages, while nothing else can change it.
+// ReadGit calls read with a repository, while nothing else can change it.
 // The commits that read finds never change, so it may keep them.
 func (s *Server) ReadGit(repoID int64, read func(*git.Repo) error) error {
 	s.hub.Lock()

@@ -151,7 +151,7 @@ func createHub(options Options) (*model.Hub, error) {
 	org, name, _ := strings.Cut(Repo, "/")
 	hub := model.New(dir, org, AppSlug)
 	repo, err := hub.CreateRepo(hub.Owner, hub.User(org), model.NewRepo{
-		Name: name, Audience: model.Audience{Private: &options.Private}, AutoInit: true, Files: options.Files, CloneFrom: options.CloneFrom,
+		Name: name, Privacy: model.Privacy{Private: &options.Private}, AutoInit: true, Files: options.Files, CloneFrom: options.CloneFrom,
 	})
 	if err == nil {
 		repo.FormLabels = options.FormLabels
@@ -209,7 +209,7 @@ func describeApp(hub *model.Hub, options Options) {
 
 // emit renders an event as things stand now. The sender delivers it later, outside the hub's lock.
 func (s *Server) emit(event model.Event) {
-	if !s.hub.Hears(event) {
+	if !s.hub.Receives(event) {
 		return
 	}
 	object, renderErr := s.api.Webhook(event)

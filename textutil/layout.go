@@ -169,7 +169,7 @@ func (s *scanner) inline(start, end int, html bool) {
 	}
 }
 
-// afterRun is the end of the next run of exactly so many backticks, which must exist.
+// afterRun returns the end of the next run of exactly so many backticks, which must exist.
 func (s *scanner) afterRun(at, length int) int {
 	for {
 		at += strings.IndexByte(s.source[at:], '`')

@@ -20,11 +20,11 @@ var (
 	marker      = regexp.MustCompile(`(?m)^(?:<{7}|={7}|>{7})(?: .*)?\n`)
 )
 
-// part is what the scripted agent does for a task: it writes one file.
-type part struct{ file, content, summary string }
+// scriptedTask is what the scripted agent does for a task: it writes one file.
+type scriptedTask struct{ file, content, summary string }
 
-// parts are those of the example, by their tasks' titles.
-var parts = map[string]part{
+// scriptedTasks are those of the example, by their tasks' titles.
+var scriptedTasks = map[string]scriptedTask{
 	"Specify sub": {"docs/sub.md", `# sub
 
 ` + "`calc.sh sub A B`" + ` prints A minus B.
@@ -77,9 +77,9 @@ func Play(ctx context.Context, turn *scripted.Turn) error {
 		}})
 		return err
 	}
-	p, known := parts[task[2]]
+	p, known := scriptedTasks[task[2]]
 	if !known {
-		p = part{"notes/task-" + task[1] + ".md", "# " + task[2] + "\n\nA real agent would have done this task.\n",
+		p = scriptedTask{"notes/task-" + task[1] + ".md", "# " + task[2] + "\n\nA real agent would have done this task.\n",
 			"I only know the example's tasks, so I wrote a note in place of the work."}
 	}
 	if strings.Contains(turn.Prompt, "Answer: "+refuseAnswer) {
@@ -88,8 +88,8 @@ func Play(ctx context.Context, turn *scripted.Turn) error {
 	return write(turn, p)
 }
 
-// write writes the part's file, or adds to it the feedback that it was given.
-func write(turn *scripted.Turn, p part) error {
+// write writes the task's file, or adds to it the feedback that it was given.
+func write(turn *scripted.Turn, p scriptedTask) error {
 	path := filepath.Join(turn.Dir, p.file)
 	if old, err := os.ReadFile(path); err == nil {
 		p.content, p.summary = string(old), fmt.Sprintf("I went over `%s` again.", p.file)

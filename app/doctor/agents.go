@@ -16,25 +16,25 @@ import (
 )
 
 const (
-	greeting  = "This is a test of your connection. Use no tools, and reply with the one word: ready"
-	turnLimit = 2 * time.Minute
+	testPrompt = "This is a test of your connection. Use no tools, and reply with the one word: ready"
+	turnLimit  = 2 * time.Minute
 )
 
-func (d *Doctor) checkAgents(ctx context.Context, sb *sandbox.Runtime) {
+func (d *Doctor) checkAgents(ctx context.Context, rt *sandbox.Runtime) {
 	for _, name := range d.Agents {
 		switch found, err := d.Agent(name); {
 		case err != nil:
-			d.judge(name, err, "")
-		case sb == nil:
-			d.note(name, "It was not tried, for want of a sandbox.")
+			d.report(name, err, "")
+		case rt == nil:
+			d.advise(name, "It was not tried, for want of a sandbox.")
 		default:
-			d.judge(name, d.try(ctx, sb, name, found), "It starts and answers.")
+			d.report(name, d.tryAgent(ctx, rt, name, found), "It starts and answers.")
 		}
 	}
 }
 
-// try gives the agent one short turn, just as a task would.
-func (d *Doctor) try(ctx context.Context, sb *sandbox.Runtime, name string, a *agent.Agent) error {
+// tryAgent gives the agent one short turn, just as a task would.
+func (d *Doctor) tryAgent(ctx context.Context, rt *sandbox.Runtime, name string, a *agent.Agent) error {
 	dir, err := os.MkdirTemp("", "sluice-doctor-")
 	if err != nil {
 		return err
@@ -46,15 +46,15 @@ func (d *Doctor) try(ctx context.Context, sb *sandbox.Runtime, name string, a *a
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, fmt.Errorf("no answer came in %v", turnLimit))
 	defer cancel()
-	turn := agent.Turn{Role: workflow.Talker, Prompt: greeting}
+	turn := agent.Turn{Role: workflow.Talker, Prompt: testPrompt}
 	if name == d.Settings.Agent {
 		turn.Model = d.Settings.Defaults.Agent.Model
 	}
-	if err = a.Run(ctx, sb, spec, turn).Err; err == nil {
+	if err = a.Run(ctx, rt, spec, turn).Err; err == nil {
 		return nil
 	}
 	if builtIn, ok := install.Lookup(name); ok && builtIn.NeedsNode() {
-		if err := checkNode(ctx, sb, spec); err != nil && ctx.Err() == nil {
+		if err := checkNode(ctx, rt, spec); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("it can't run, because %w", err)
 		}
 	}
@@ -62,14 +62,14 @@ func (d *Doctor) try(ctx context.Context, sb *sandbox.Runtime, name string, a *a
 }
 
 // checkNode asks the Node.js that tasks get, which may not be this process's.
-func checkNode(ctx context.Context, sb *sandbox.Runtime, spec sandbox.Spec) error {
-	box, err := sb.Open(spec)
+func checkNode(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec) error {
+	sb, err := rt.Open(spec)
 	if err != nil {
 		return err
 	}
-	defer box.Close()
+	defer sb.Close()
 	var version strings.Builder
-	_ = box.Run(ctx, sandbox.Command{Args: []string{"node", "--version"}, Stdout: &version}) // no output is a fault too
+	_ = sb.Run(ctx, sandbox.Command{Args: []string{"node", "--version"}, Stdout: &version}) // If this fails, CheckNode reports the missing output.
 	return install.CheckNode(version.String())
 }
 

@@ -33,36 +33,38 @@ func (d *Doctor) Run(ctx context.Context) int {
 	if sample != nil {
 		d.checkGraphQL(ctx, sample)
 	}
-	d.judge("data", d.Settings.CheckDataDir(), "The folder %s can be written.", d.Settings.DataDir)
+	d.report("data", d.Settings.CheckDataDir(), "The folder %s can be written.", d.Settings.DataDir)
 	d.checkRedis(ctx)
 	d.checkBlobs(ctx)
 	if d.Settings.Worker {
 		version, err := CheckGit(ctx)
-		d.judge("git", err, "Version %s.", version)
+		d.report("git", err, "Version %s.", version)
 		if err == nil && sample != nil {
-			d.judge("git", reachWithGit(ctx, sample), "It can read %s", sample.CloneURL())
+			d.report("git", reachWithGit(ctx, sample), "It can read %s", sample.CloneURL())
 		}
 		d.checkAgents(ctx, d.checkSandbox(ctx))
 	}
 	return d.faults
 }
 
-func (d *Doctor) say(verdict, subject, format string, args ...any) {
+func (d *Doctor) printLine(verdict, subject, format string, args ...any) {
 	fmt.Fprintf(d.Out, "%-5s  %-13s  %s\n", verdict, subject, strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "))
 }
 
-func (d *Doctor) ok(subject, format string, args ...any) { d.say("ok", subject, format, args...) }
+func (d *Doctor) ok(subject, format string, args ...any) { d.printLine("ok", subject, format, args...) }
 
-// note is for what works, but that the operator should know.
-func (d *Doctor) note(subject, format string, args ...any) { d.say("note", subject, format, args...) }
+// advise prints something that is no fault, but that the operator should know.
+func (d *Doctor) advise(subject, format string, args ...any) {
+	d.printLine("note", subject, format, args...)
+}
 
 func (d *Doctor) fault(subject, format string, args ...any) {
 	d.faults++
-	d.say("FAULT", subject, format, args...)
+	d.printLine("FAULT", subject, format, args...)
 }
 
-// judge reports an error that names its own remedy, or else that all is well.
-func (d *Doctor) judge(subject string, err error, format string, args ...any) {
+// report prints an error, which must name its own remedy, or else the message that all is well.
+func (d *Doctor) report(subject string, err error, format string, args ...any) {
 	if err != nil {
 		d.fault(subject, "%s", sentence(err.Error()))
 	} else {
@@ -70,7 +72,7 @@ func (d *Doctor) judge(subject string, err error, format string, args ...any) {
 	}
 }
 
-// sentence makes one of each line.
+// sentence turns each line of an error into a sentence.
 func sentence(text string) (sentences string) {
 	for line := range strings.Lines(text) {
 		if line = strings.TrimSpace(line); line != "" {

@@ -59,7 +59,7 @@ func (d *Doctor) checkRegistration(app gh.Grant) {
 		d.ok("permissions", "The App has all that it needs.")
 	}
 	if extra := manifest.Beyond(app.Permissions, want.Permissions); len(extra) > 0 {
-		d.note("permissions", "The App also has %s, which app.yml does not ask for.", list(extra))
+		d.advise("permissions", "The App also has %s, which app.yml does not ask for.", list(extra))
 	}
 	if lacking := want.EventsNotIn(app.Events); len(lacking) > 0 {
 		d.fault("events", "The App does not hear of %s: subscribe to that under \"Permissions & events\" %s.", list(lacking), appSettings)
@@ -132,7 +132,7 @@ func (d *Doctor) checkDeliveries(ctx context.Context, app *gh.App) {
 	switch latest, err := app.LatestAttempt(ctx); {
 	case !d.answered(subject, err):
 	case latest == nil:
-		d.note(subject, "GitHub has recorded no event lately: comment on an issue, and run this again.")
+		d.advise(subject, "GitHub has recorded no event lately: comment on an issue, and run this again.")
 	case d.Settings.Poll && len(latest.Request.Payload) == 0:
 		d.fault(subject, "GitHub's log lacks the latest event's payload, so polling can't work: "+
 			"give the server a public address, and set SLUICE_INTAKE=webhook.")

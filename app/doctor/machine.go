@@ -34,24 +34,24 @@ func (d *Doctor) checkRedis(ctx context.Context) {
 		err = fmt.Errorf("it can't be used: %w", err)
 	}
 	if d.Settings.RedisURL == "" {
-		d.judge("redis", err, "A private redis-server starts.")
+		d.report("redis", err, "A private redis-server starts.")
 	} else {
-		d.judge("redis", err, "The server at REDIS_URL answers.")
+		d.report("redis", err, "The server at REDIS_URL answers.")
 	}
 	for line := range strings.Lines(warnings.String()) {
-		d.note("redis", "%s", sentence(gjson.Get(line, slog.MessageKey).Str))
+		d.advise("redis", "%s", sentence(gjson.Get(line, slog.MessageKey).Str))
 	}
 }
 
 func (d *Doctor) checkBlobs(ctx context.Context) {
 	if d.Settings.BlobURL == "" {
-		return // they are in the data folder
+		return // The blobs are in the data folder, which has been checked.
 	}
 	blobs, err := queue.OpenBlobs(ctx, d.Settings.BlobURL, d.Settings.Getenv)
 	if err == nil {
 		err = blobs.Close()
 	}
-	d.judge("blobs", err, "The store at SLUICE_BLOB_URL can be written and read.")
+	d.report("blobs", err, "The store at SLUICE_BLOB_URL can be written and read.")
 }
 
 // CheckGit returns the version of git, if Sluice can work with it.
@@ -100,18 +100,18 @@ func reachWithGit(ctx context.Context, sample *gh.Client) error {
 
 // checkSandbox returns nil if none can start.
 func (d *Doctor) checkSandbox(ctx context.Context) *sandbox.Runtime {
-	box, err := sandbox.New(ctx, d.Sandbox)
+	sb, err := sandbox.New(ctx, d.Sandbox)
 	if err == nil && d.Sandbox.Off {
-		d.note("sandbox", "It is off, so agents and commands can read everything that Sluice can, its keys included.")
+		d.advise("sandbox", "It is off, so agents and commands can read everything that Sluice can, its keys included.")
 	} else {
-		d.judge("sandbox", err, "A command runs in it.")
+		d.report("sandbox", err, "A command runs in it.")
 	}
 	switch {
 	case err != nil:
-	case box.Overlays():
+	case sb.Overlays():
 		d.ok("workspaces", "Tasks get copy-on-write views of what `setup` made.")
 	default:
-		d.note("workspaces", "Tasks get copies of what `setup` made, which is slower than copy-on-write views: %v.", box.WhyNoOverlays())
+		d.advise("workspaces", "Tasks get copies of what `setup` made, which is slower than copy-on-write views: %v.", sb.WhyNoOverlays())
 	}
-	return box
+	return sb
 }

@@ -33,7 +33,7 @@ func Lookup(name string) (Agent, bool) {
 	return Agent{known}, ok
 }
 
-// Version is the pinned one.
+// Version returns the pinned version.
 func (a Agent) Version() string { return a.Packages[0][strings.LastIndex(a.Packages[0], "@")+1:] }
 
 // NeedsNode reports whether Node.js runs the agent.
@@ -66,7 +66,7 @@ func (a Agent) Command(dir string) []string {
 	return nil
 }
 
-// CheckNode judges what `node --version` printed.
+// CheckNode checks what `node --version` printed.
 func CheckNode(version string) error {
 	var major int
 	if _, err := fmt.Sscanf(version, "v%d.", &major); err != nil {
@@ -90,7 +90,7 @@ func (a Agent) CheckTools(ctx context.Context) error {
 	return nil
 }
 
-// Install puts the agent into dir, whole or not at all. No package's script is run.
+// Install puts the agent into dir, atomically. No package's script is run.
 func (a Agent) Install(ctx context.Context, dir string) error {
 	if err := a.CheckTools(ctx); err != nil {
 		return err

@@ -39,7 +39,7 @@ type Hook struct {
 // Read returns app.yml.
 func Read() (m Manifest) {
 	if err := yaml.Unmarshal(file, &m); err != nil {
-		panic(err) // the file is part of the program
+		panic(err) // The file is embedded, so only a broken build can fail here.
 	}
 	return m
 }

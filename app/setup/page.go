@@ -48,19 +48,19 @@ func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byt
 func (p *page) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		if !same("/setup/"+c.Param("secret"), p.path) {
-			return tell(c, http.StatusNotFound, "This link is not valid. Use the one that `sluice setup` printed.")
+			return showMessage(c, http.StatusNotFound, "This link is not valid. Use the one that `sluice setup` printed.")
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		switch cookie, err := c.Cookie(cookieName); {
 		case p.finished:
-			return tell(c, http.StatusGone, "Set-up is over. The terminal says what comes next.")
+			return showMessage(c, http.StatusGone, "Set-up is over. The terminal says what comes next.")
 		case p.cookie == "" && c.Request().Method == http.MethodGet:
 			p.cookie = rand.Text()
 			// Lax, since the browser comes back from GitHub.
 			c.SetCookie(&http.Cookie{Name: cookieName, Value: p.cookie, Path: p.path, HttpOnly: true, SameSite: http.SameSiteLaxMode})
 		case err != nil || p.cookie == "" || !same(cookie.Value, p.cookie):
-			return tell(c, http.StatusForbidden, "This link works only in the first browser that opened it. For a new one, run `sluice setup` again.")
+			return showMessage(c, http.StatusForbidden, "This link works only in the first browser that opened it. For a new one, run `sluice setup` again.")
 		}
 		return next(c)
 	}
@@ -78,7 +78,7 @@ func (p *page) ask(c echo.Context) error {
 func (p *page) send(c echo.Context) error {
 	form, err := c.FormParams()
 	if err != nil {
-		return tell(c, http.StatusBadRequest, "The form could not be read: "+err.Error())
+		return showMessage(c, http.StatusBadRequest, "The form could not be read: "+err.Error())
 	}
 	given := readAnswers(form)
 	if faults := given.check(c.Request().Context(), p.settings); len(faults) > 0 {
@@ -95,22 +95,22 @@ func (p *page) send(c echo.Context) error {
 }
 
 // receive stores the App that GitHub has made. GitHub's code works once, so a reload after a
-// failure goes on from where that came.
+// failure must reuse the credentials that it was exchanged for.
 func (p *page) receive(c echo.Context) error {
 	app := p.sent[c.QueryParam("state")]
 	if app == nil || c.QueryParam("code") == "" {
-		return tell(c, http.StatusForbidden, "This is not GitHub's answer to this set-up. Go back to the link that `sluice setup` printed.")
+		return showMessage(c, http.StatusForbidden, "This is not GitHub's answer to this set-up. Go back to the link that `sluice setup` printed.")
 	}
 	if app.ID == 0 {
 		credentials, err := gh.ConvertManifest(context.WithoutCancel(c.Request().Context()), p.settings.APIURL, c.QueryParam("code"))
 		if err != nil {
-			return tell(c, http.StatusBadGateway, fmt.Sprintf("%s did not hand over the App's credentials (%s). "+
+			return showMessage(c, http.StatusBadGateway, fmt.Sprintf("%s did not hand over the App's credentials (%s). "+
 				"Reload this page to try again, within an hour.", p.settings.APIURL, gh.Reason(err)))
 		}
 		app.Credentials = credentials
 	}
 	if err := app.store(p.settings); err != nil {
-		return tell(c, http.StatusInternalServerError, fmt.Sprintf("The App's credentials could not be stored (%v). "+
+		return showMessage(c, http.StatusInternalServerError, fmt.Sprintf("The App's credentials could not be stored (%v). "+
 			"Leave `sluice setup` running, put that right, and reload this page.", err))
 	}
 	p.finished = true

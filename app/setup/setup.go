@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"sluice/app/install"
 	"sluice/app/web"
 	"sluice/config"
@@ -19,8 +21,8 @@ import (
 )
 
 const (
-	mostLabelled = 20 // repositories; those of a larger installation are not given the label
-	mostFailures = 5  // in a row, while waiting for the installation
+	maxLabelled = 20 // An installation with more repositories than this gets no labels.
+	maxFailures = 5  // The wait for the installation ends after this many failures in a row.
 )
 
 var submitLabel = view.Label{Name: "sluice", Color: "8250df", Description: "Has Sluice do this issue"}
@@ -35,7 +37,7 @@ func (r registered) installPage() string { return r.Page + "/installations/new" 
 
 // Run leads the operator from nothing to an installed App. github has the addresses, and no App yet.
 func Run(ctx context.Context, settings config.Server, github gh.Options, out io.Writer) error {
-	if err := checkRoom(settings); err != nil {
+	if err := checkNoApp(settings); err != nil {
 		return err
 	}
 	app, err := register(ctx, settings, out)
@@ -54,7 +56,7 @@ func Run(ctx context.Context, settings config.Server, github gh.Options, out io.
 	}
 	fmt.Fprintln(out, "Waiting for the App to be installed. Ctrl-C stops the wait, and loses nothing.")
 	github.AppID, github.PrivateKey = app.ID, []byte(app.PrivateKey)
-	if err := welcome(ctx, github, out); err != nil && ctx.Err() == nil {
+	if err := labelRepositories(ctx, github, out); err != nil && ctx.Err() == nil {
 		return errors.Join(fmt.Errorf("the App is set up, but GitHub failed to tell of its installation (%w): run `sluice doctor`", err), noAgent)
 	}
 	if noAgent == nil {
@@ -63,8 +65,8 @@ func Run(ctx context.Context, settings config.Server, github gh.Options, out io.
 	return noAgent
 }
 
-// checkRoom makes sure that there is a place for the credentials, which GitHub gives only once.
-func checkRoom(settings config.Server) error {
+// checkNoApp makes sure that the credentials can be stored and will be used, since GitHub gives them only once.
+func checkNoApp(settings config.Server) error {
 	if _, err := os.Stat(settings.StoredFile()); err == nil {
 		return fmt.Errorf("%s holds an App already: run `sluice serve`, or set SLUICE_DATA_DIR to a new folder for another App", settings.StoredFile())
 	}
@@ -90,7 +92,7 @@ func register(ctx context.Context, settings config.Server, out io.Writer) (regis
 	failed := make(chan error, 1)
 	var server sync.WaitGroup
 	server.Go(func() { failed <- web.Serve(serving, listener, page.handler()) })
-	defer server.Wait() // lets the browser have its last answer
+	defer server.Wait() // The browser must get its last response.
 	defer stop()
 
 	host, port, _ := net.SplitHostPort(listener.Addr().String())
@@ -110,44 +112,43 @@ func register(ctx context.Context, settings config.Server, out io.Writer) (regis
 	}
 }
 
-// awaitInstallation bears a few failures, since GitHub may take a moment to know a new App everywhere.
+// awaitInstallation polls until the App is installed. It tolerates a few failures, since GitHub may take a moment
+// to know a new App everywhere.
 func awaitInstallation(ctx context.Context, options gh.Options) (github *gh.App, on gh.Installed, err error) {
-	for failures := 0; failures < mostFailures; {
+	failures := 0
+	on, err = backoff.Retry(ctx, func() (none gh.Installed, err error) {
 		if github == nil {
 			github, err = gh.Connect(ctx, options)
 		}
 		var accounts []gh.Installed
-		if github != nil {
+		if err == nil {
 			accounts, err = github.Accounts(ctx)
 		}
 		if len(accounts) > 0 {
-			return github, accounts[0], nil
-		}
-		failures++
-		if err == nil {
+			return accounts[0], nil
+		} else if err == nil {
 			failures = 0
+			return none, errors.New("the App is not installed yet")
+		} else if failures++; failures == maxFailures {
+			return none, backoff.Permanent(err)
 		}
-		select {
-		case <-time.After(2 * time.Second):
-		case <-ctx.Done():
-			return nil, on, ctx.Err()
-		}
-	}
-	return nil, on, err
+		return none, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(2*time.Second)), backoff.WithMaxElapsedTime(0))
+	return github, on, err
 }
 
-// welcome waits for the first installation, and readies its repositories for an issue.
-func welcome(ctx context.Context, options gh.Options, out io.Writer) error {
+// labelRepositories waits for the first installation, and gives its repositories the label that submits an issue.
+func labelRepositories(ctx context.Context, options gh.Options, out io.Writer) error {
 	github, on, err := awaitInstallation(ctx, options)
 	if err != nil {
 		return err
 	}
-	repos, total, err := github.SomeRepos(ctx, on.ID, mostLabelled)
+	repos, total, err := github.SomeRepos(ctx, on.ID, maxLabelled)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, "\nThe App is installed on %s. Once Sluice runs, open an issue that says what you want done, and\n", on.Account.Login)
-	if total > mostLabelled {
+	if total > maxLabelled {
 		fmt.Fprint(out, "comment `/submit` on it. A label called `sluice` does the same, in a repository where you create it.\n\n")
 		return nil
 	}

@@ -1,9 +1,7 @@
 package setup
 
 import (
-	"crypto/rand"
 	_ "embed"
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -11,10 +9,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 	g "maragu.dev/gomponents"
-	"maragu.dev/gomponents/components"
 	h "maragu.dev/gomponents/html"
 
 	"sluice/app/manifest"
+	"sluice/app/web"
 	"sluice/config"
 )
 
@@ -23,21 +21,13 @@ var style string
 
 // show answers with a page, which runs the script if there is one.
 func show(c echo.Context, status int, content g.Node, script string) error {
-	nonce, header := rand.Text(), c.Response().Header()
-	const policy = "default-src 'none'; style-src 'nonce-%s'; script-src 'nonce-%[1]s'; frame-ancestors 'none'"
-	header.Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, nonce))
-	header.Set(echo.HeaderReferrerPolicy, "strict-origin") // the path is a secret
-	header.Set(echo.HeaderCacheControl, "no-store")
-	header.Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
-	c.Response().WriteHeader(status)
-	return components.HTML5(components.HTML5Props{
-		Title: "Set up Sluice", Language: "en",
-		Head: g.Group{h.StyleEl(h.Nonce(nonce), g.Raw(style))},
-		Body: g.Group{h.H1(g.Text("Set up Sluice")), content, g.If(script != "", h.Script(h.Nonce(nonce), g.Raw(script)))},
-	}).Render(c.Response())
+	c.Response().Header().Set(echo.HeaderReferrerPolicy, "strict-origin") // The path is a secret.
+	c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
+	page := web.Page{Title: "Set up Sluice", Policy: "frame-ancestors 'none'", Style: style, Script: script}
+	return page.Send(c, status, h.H1(g.Text(page.Title)), content)
 }
 
-func tell(c echo.Context, status int, text string) error {
+func showMessage(c echo.Context, status int, text string) error {
 	return show(c, status, h.P(h.ID("message"), g.Text(text)), "")
 }
 

@@ -46,7 +46,7 @@ func Write(dir string, out io.Writer) error {
 	if err := errors.Join(settingsErr, templateErr); err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(dir) // so that no link in the checkout leads outside it
+	root, err := os.OpenRoot(dir) // No link in the checkout may lead outside it.
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func Write(dir string, out io.Writer) error {
 
 func (f file) create(root *os.Root) error {
 	if err := root.MkdirAll(filepath.Dir(f.path), 0o755); err != nil {
-		return fmt.Errorf("cannot make the folder of %s: %s", f.path, err.Error()) // not wrapped: it may be ErrExist
+		return fmt.Errorf("cannot make the folder of %s: %s", f.path, err.Error()) // A wrapped ErrExist would pass for an existing file.
 	}
 	target, err := root.OpenFile(f.path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	if err != nil {

@@ -1,16 +1,14 @@
 package web
 
 import (
-	"bufio"
-	"crypto/rand"
 	_ "embed"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 	g "maragu.dev/gomponents"
-	"maragu.dev/gomponents/components"
 	h "maragu.dev/gomponents/html"
 
 	"sluice/runner/store"
@@ -24,30 +22,30 @@ var (
 	logScript string
 )
 
-// A topic is what a log page is about: a task, the planning, or a whole workflow.
-type topic struct {
+// logSubject is what a log page is about: a task, the planning, or a whole workflow.
+type logSubject struct {
 	workflow.Subject
 	title, state string
-	live         bool             // something can still be added
+	live         bool             // The log can still grow.
 	tasks        []*workflow.Task // of a workflow, which has no log of its own
 }
 
-func findTopic(issue *workflow.Issue, subject workflow.Subject) (topic, bool) {
+func findLogSubject(issue *workflow.Issue, subject workflow.Subject) (logSubject, bool) {
 	if subject == issue.PlannerSubject() {
-		return topic{Subject: subject, title: "Planning: " + issue.Title, state: "read-only", live: issue.Planning.For != ""}, true
+		return logSubject{Subject: subject, title: "Planning: " + issue.Title, state: "read-only", live: issue.Planning.For != ""}, true
 	}
 	run := issue.Run(subject.Run)
 	if run == nil {
-		return topic{}, false
+		return logSubject{}, false
 	}
 	if len(run.Tasks) == 1 {
 		subject.Task = run.Tasks[0].ID
 	}
 	if t := run.Task(subject.Task); t != nil {
 		live := !run.Ended() && !t.Over() || t.Job != nil || len(t.Asides) > 0
-		return topic{Subject: subject, title: taskTitle(t), state: string(t.State), live: live}, true
+		return logSubject{Subject: subject, title: taskTitle(t), state: string(t.State), live: live}, true
 	}
-	return topic{Subject: subject, title: run.Plan.Name, state: string(run.Phase()), live: !run.Ended(), tasks: run.Tasks}, true
+	return logSubject{Subject: subject, title: run.Plan.Name, state: string(run.Phase()), live: !run.Ended(), tasks: run.Tasks}, true
 }
 
 func taskTitle(t *workflow.Task) string { return fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title) }
@@ -64,7 +62,7 @@ func (s *Site) log(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	about, found := findTopic(issue, workflow.Subject{Run: c.Param("run"), Task: workflow.TaskID(task)})
+	about, found := findLogSubject(issue, workflow.Subject{Run: c.Param("run"), Task: workflow.TaskID(task)})
 	if !found {
 		return echo.ErrNotFound
 	}
@@ -72,28 +70,11 @@ func (s *Site) log(c echo.Context) error {
 	if err := s.Logs.Read(ctx, store.LogName(repoID, about.Subject), &text); err != nil {
 		return err
 	}
-	return sendLogPage(c, about.title, s.logHeader(issue, about), s.logMain(issue, about, conversation(text.String())))
+	page := Page{Title: about.title + " · Sluice", Policy: "connect-src 'self'", Style: logStyle, Script: logScript}
+	return page.Send(c, http.StatusOK, s.logHeader(issue, about), s.logMain(issue, about, splitLog(text.String())))
 }
 
-func sendLogPage(c echo.Context, title string, header, main g.Node) error {
-	const policy = "default-src 'none'; connect-src 'self'; script-src 'nonce-%s'; style-src 'nonce-%[1]s'"
-	nonce := rand.Text()
-	c.Response().Header().Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, nonce))
-	c.Response().Header().Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
-	page := components.HTML5(components.HTML5Props{
-		Title:    title + " · Sluice",
-		Language: "en",
-		Head:     g.Group{h.StyleEl(h.Nonce(nonce), g.Raw(logStyle))},
-		Body:     g.Group{header, main, h.Script(h.Nonce(nonce), g.Raw(logScript))},
-	})
-	out := bufio.NewWriterSize(c.Response(), 64<<10) // a page is written in very many small pieces
-	if err := page.Render(out); err != nil {
-		return err
-	}
-	return out.Flush()
-}
-
-func (s *Site) logHeader(issue *workflow.Issue, about topic) g.Node {
+func (s *Site) logHeader(issue *workflow.Issue, about logSubject) g.Node {
 	owner, name := issue.Repo.Owner, issue.Repo.Name
 	address := fmt.Sprintf("%s/%s/%s/issues/%d", s.GitHubURL, url.PathEscape(owner), url.PathEscape(name), issue.Number)
 	return h.Header(
@@ -106,14 +87,14 @@ func (s *Site) logHeader(issue *workflow.Issue, about topic) g.Node {
 	)
 }
 
-func (s *Site) logMain(issue *workflow.Issue, about topic, passages []passage) g.Node {
+func (s *Site) logMain(issue *workflow.Issue, about logSubject, sections []section) g.Node {
 	taskLink := func(t *workflow.Task) g.Node {
 		address := s.Log(issue.Repo.ID, issue.Number, workflow.Subject{Run: about.Run, Task: t.ID})
 		return h.P(h.A(href(address), g.Text(taskTitle(t))), g.Text(" "), h.Small(g.Text(string(t.State))))
 	}
 	switch {
-	case len(about.tasks) > 0 || len(passages) > 0:
-		return h.Main(g.Map(about.tasks, taskLink), g.Map(passages, passage.view))
+	case len(about.tasks) > 0 || len(sections) > 0:
+		return h.Main(g.Map(about.tasks, taskLink), g.Map(sections, section.view))
 	case about.live:
 		return h.Main(h.P(g.Text("Nothing has been logged yet.")))
 	}

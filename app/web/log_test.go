@@ -10,11 +10,11 @@ import (
 
 func TestALogPageHoldsTextAsText(t *testing.T) {
 	issue := &workflow.Issue{Repo: workflow.Repo{Owner: "a b", Name: "<xmp>?#"}, Number: 7}
-	about := topic{title: "<xmp>", tasks: []*workflow.Task{{ID: 1, Plan: &workflow.TaskPlan{Title: "<xmp>"}}}}
-	passages := conversation("=== <xmp>\n\n[Tool]\n<xmp>\nmore\n\n[Agent]\n</pre><xmp>\n")
+	about := logSubject{title: "<xmp>", tasks: []*workflow.Task{{ID: 1, Plan: &workflow.TaskPlan{Title: "<xmp>"}}}}
+	sections := splitLog("=== <xmp>\n\n[Tool]\n<xmp>\nmore\n\n[Agent]\n</pre><xmp>\n")
 	site := Site{URL: "javascript:alert(1)//", GitHubURL: "https://github.example"}
 
-	page := fmt.Sprint(site.logHeader(issue, about), site.logMain(issue, about, passages))
+	page := fmt.Sprint(site.logHeader(issue, about), site.logMain(issue, about, sections))
 	for _, want := range []string{
 		`<h1>&lt;xmp&gt;</h1>`,
 		`<a href="https://github.example/a%20b/%3Cxmp%3E%3F%23/issues/7">a b/&lt;xmp&gt;?# #7</a>`,

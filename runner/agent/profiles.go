@@ -22,9 +22,9 @@ type profile struct {
 	askMode   string
 	// setsModel means that setUp chooses the model, so the agent need not offer it as an option.
 	setsModel bool
-	// lingers means that it stays when its input ends, so there is no point in waiting.
+	// ignoresEOF means that the agent keeps running when its input ends, so it is killed at once.
 	ignoresEOF bool
-	// forgets means that the agent removes a cancelled prompt and its work from its history.
+	// dropsCancelledPrompts means that the agent removes a cancelled prompt and its work from its history.
 	dropsCancelledPrompts bool
 	// keepsCommands means that a command runs on when its prompt is cancelled.
 	keepsCommands bool
@@ -33,7 +33,7 @@ type profile struct {
 	wrapper *regexp.Regexp
 	// rewrites are the paths in a workspace that it would change as it starts.
 	rewrites []string
-	// receipts means that the agent sends the price of each call to launch.costURL.
+	// reportsPrices means that the agent sends the price of each call to launch.costURL.
 	reportsPrices bool
 	setUp         func(launch) setup
 }

@@ -205,7 +205,7 @@ func (a action) do(ctx context.Context, method string, body io.Reader, size int6
 	}
 	defer reply.Body.Close()
 	said := objectError{Message: reply.Status}
-	_ = json.NewDecoder(io.LimitReader(reply.Body, maxReply)).Decode(&said) // the status will do
+	_ = json.NewDecoder(io.LimitReader(reply.Body, maxReply)).Decode(&said) // The status is enough if this fails.
 	return nil, failure(reply.StatusCode, "", said.Message)
 }
 

@@ -148,7 +148,7 @@ func (f filter) convert(command, path string, in io.Reader) (io.ReadCloser, erro
 	} else if cleans {
 		return io.NopCloser(strings.NewReader(p.String())), nil
 	}
-	return f.store.Open(p) // it was committed raw, and stays as it is
+	return f.store.Open(p) // The file was committed without a pointer, and stays as it is.
 }
 
 func (f filter) recordMissing(path string, p Pointer) error {

@@ -35,7 +35,7 @@ func (relay *Relay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer content.Close()
 	w.Header().Set("Content-Type", "application/octet-stream")
-	_, _ = io.Copy(w, content) // the client checks the hash
+	_, _ = io.Copy(w, content) // The client checks the hash.
 }
 
 func (relay *Relay) offer(w http.ResponseWriter, r *http.Request) {

@@ -49,19 +49,18 @@ func (s *Store) FreeSpace() {
 // trim deletes what has not been used since that time, and then the least recently used until the
 // rest fits the size.
 func (s *Store) trim(size int64, since time.Time) {
-	items, measured, total := s.cacheEntries(), map[sizeKey]int64{}, int64(0)
+	items, sizes, total := s.cacheEntries(), map[sizeKey]int64{}, int64(0)
 	for _, item := range items {
-		key := sizeKey{item.dir, item.used.UnixNano()}
-		bytes, known := s.sizes[key]
+		bytes, known := s.sizes[item.sizeKey()]
 		if !known {
 			bytes = filetree.DiskUse(item.dir)
 		}
-		measured[key], total = bytes, total+bytes
+		sizes[item.sizeKey()], total = bytes, total+bytes
 	}
-	s.sizes = measured
+	s.sizes = sizes
 	for _, item := range items {
 		if (size > 0 && total > size || item.used.Before(since)) && s.evict(item) {
-			total -= measured[sizeKey{item.dir, item.used.UnixNano()}]
+			total -= sizes[item.sizeKey()]
 		}
 	}
 }
@@ -72,6 +71,8 @@ type sizeKey struct {
 	dir  string
 	used int64
 }
+
+func (c cached) sizeKey() sizeKey { return sizeKey{c.dir, c.used.UnixNano()} }
 
 func (s *Store) evict(item cached) bool {
 	s.mu.Lock()
@@ -113,7 +114,7 @@ func (s *Store) cacheEntries() (items []cached) {
 			}})
 		}
 	}
-	entries, _ := os.ReadDir(s.mirrorsDir()) // it may have been deleted
+	entries, _ := os.ReadDir(s.mirrorsDir()) // The folder may have been deleted.
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil {
 			dir := filepath.Join(s.mirrorsDir(), entry.Name())

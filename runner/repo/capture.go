@@ -16,7 +16,7 @@ import (
 type CaptureOptions struct {
 	Inside      Inside
 	ByAgent     bool  // An agent ran, and may have left work in its .git by mistake.
-	TrackedOnly bool  // new files are no part of the result
+	TrackedOnly bool  // New files are left out of the result.
 	Largest     int64 // the size in bytes beyond which a file is left out
 	MostNew     int   // with more new files than this, all are left out; zero for no limit
 }
@@ -101,8 +101,6 @@ func (k *capture) run(ctx context.Context) error {
 		return err
 	}
 	k.result.Tree = Tree(id)
-	k.mirror.trees.set(k.result.Tree, k.result.Tree)
-	k.mirror.noSubmodules.set(k.result.Tree, len(k.submodules) == 0)
 	return k.findGitOnlyWork(ctx)
 }
 
@@ -135,7 +133,7 @@ func (k *capture) compareTracked(present []node) (untracked []node) {
 func (k *capture) includeAsStaged(n node, staged rawChange) {
 	entry := k.tracked.files[n.path]
 	if mode, known := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755}[staged.mode]; known && n.kind.IsRegular() {
-		_ = os.Chmod(k.abs(n.path), mode) // if it matters, git says so
+		_ = os.Chmod(k.abs(n.path), mode) // If this matters, git reports it.
 	}
 	if k.include(n) && staged.id != entry.id() {
 		k.dropped = append(k.dropped, n.path) // Git must forget which line ends the file had.
@@ -167,7 +165,7 @@ func (k *capture) leaveOut(name string, reason workflow.LeftOutReason) {
 
 func (k *capture) cannotStore(name string, cause error) {
 	if failed, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = failed.Err // without the path on this machine
+		cause = failed.Err // The path on this machine must not be shown.
 	}
 	k.result.LeftOut = append(k.result.LeftOut, workflow.LeftOut{Path: shortened(name), Reason: workflow.Unstorable, Detail: shortened(cause.Error())})
 }

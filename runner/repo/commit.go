@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"sluice/workflow"
@@ -29,8 +28,6 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 	m.countWrite()
 	if err == nil {
 		m.present.set(workflow.Commit(id), true)
-		m.trees.set(Tree(id), m.trees.get(c.Tree))
-		m.parents.set(workflow.Commit(id), c.Parents)
 	}
 	return workflow.Commit(id), err
 }
@@ -39,9 +36,6 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 func (m *Mirror) Parents(ctx context.Context, c workflow.Commit) ([]workflow.Commit, error) {
 	if err := checkIDs(c); err != nil {
 		return nil, err
-	}
-	if known := m.parents.get(c); known != nil {
-		return slices.Clone(known), nil
 	}
 	return m.git("rev-parse", string(c)+"^@").commits(ctx)
 }
@@ -60,24 +54,22 @@ func (m *Mirror) IsAncestor(ctx context.Context, a, b workflow.Commit) (bool, er
 
 // SameTree reports whether a and b hold the same files.
 func (m *Mirror) SameTree(ctx context.Context, a, b Tree) (bool, error) {
-	first, errA := m.treeID(ctx, a)
-	second, errB := m.treeID(ctx, b)
-	err := errors.Join(errA, errB)
+	if err := checkIDs(a, b); err != nil {
+		return false, err
+	}
+	ids, err := m.git("rev-parse", string(a)+"^{tree}", string(b)+"^{tree}").line(ctx)
+	first, second, _ := strings.Cut(ids, "\n")
 	return err == nil && first == second, err
 }
 
-// treeID resolves a Tree, which may be the id of a commit, to the id of the tree itself.
-func (m *Mirror) treeID(ctx context.Context, tree Tree) (Tree, error) {
-	if known := m.trees.get(tree); known != "" {
-		return known, nil
-	}
-	if err := checkIDs(tree); err != nil {
+// MergeBase returns the last commit that a and b share, or none if their histories are unrelated.
+func (m *Mirror) MergeBase(ctx context.Context, a, b workflow.Commit) (workflow.Commit, error) {
+	if err := checkIDs(a, b); err != nil {
 		return "", err
 	}
-	id, err := m.git("rev-parse", string(tree)+"^{tree}").line(ctx)
-	if err != nil {
-		return "", err
+	base, err := m.git("merge-base", string(a), string(b)).line(ctx)
+	if exitedWithOne(err) {
+		return "", nil
 	}
-	m.trees.set(tree, Tree(id))
-	return Tree(id), nil
+	return workflow.Commit(base), err
 }

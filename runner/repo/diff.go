@@ -128,8 +128,8 @@ type patchSearch struct {
 	needles [][]byte
 	longest int
 	window  []byte // the end of what was searched, since a secret may span two writes
-	whole   bool   // what comes is no patch, and is all searched
-	binary  bool   // the patch has left a file out
+	whole   bool   // The input is no longer a patch, so all of it is searched.
+	binary  bool   // The patch has left a binary file out.
 	midLine bool
 	wanted  bool // whether the current line is searched
 	found   bool

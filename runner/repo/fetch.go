@@ -170,7 +170,7 @@ func (m *Mirror) missing(ctx context.Context, commits []workflow.Commit) ([]work
 	if err := checkIDs(commits...); err != nil || len(commits) == 0 {
 		return nil, err
 	}
-	out, err := m.git("cat-file", "--batch-check", "--buffer").input(strings.Join(idStrings(commits), "\n") + "\n").output(ctx)
+	out, err := m.git("cat-file", "--batch-check", "--buffer").input(lines(idStrings(commits))).output(ctx)
 	var missing []workflow.Commit
 	for line := range strings.Lines(out) {
 		if id, answer, _ := strings.Cut(line, " "); answer == "missing\n" {

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"syscall"
 
-	"sluice/runner/filetree"
-
 	"golang.org/x/sys/unix"
+
+	"sluice/runner/filetree"
 )
 
 // The top folder keeps the machine's other users out. A sandbox mounts folders below it, and may
@@ -100,7 +100,7 @@ func readSmall(top, folder, name string) (text string, found bool) {
 		return "", !errors.Is(err, fs.ErrNotExist)
 	}
 	defer file.Close()
-	content, _ := io.ReadAll(io.LimitReader(file, 8<<20)) // what can't be read holds no rules
+	content, _ := io.ReadAll(io.LimitReader(file, 8<<20)) // A file that can't be read counts as empty.
 	return string(content), true
 }
 

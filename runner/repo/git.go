@@ -51,7 +51,7 @@ func (g gitCmd) with(env ...string) gitCmd {
 	return g
 }
 
-// setting gives git one setting. It goes by the environment, which other users can't read.
+// setting passes git one setting through the environment, which other users can't read, unlike its arguments.
 func (g gitCmd) setting(key, value string) gitCmd {
 	return g.with("GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0="+key, "GIT_CONFIG_VALUE_0="+value)
 }

@@ -28,7 +28,7 @@ var gitOnlyParts = []string{"objects", "refs/heads", "refs/stash", "logs/refs/st
 // findGitOnlyWork reports the files that such work changes and the result does not. A file that the result
 // changes too is not reported, since the other version is likely a backup.
 func (k *capture) findGitOnlyWork(ctx context.Context) error {
-	if !k.ByAgent || !exist(k.abs(".git/logs")) { // git logs each move of a branch
+	if !k.ByAgent || !exist(k.abs(".git/logs")) { // Without logs, no branch has moved.
 		return nil
 	}
 	changes, err := k.mirror.rawChanges(ctx, k.view.Commit, workflow.Commit(k.result.Tree))

@@ -117,7 +117,7 @@ func (k *capture) readSubmodule(ctx context.Context, name string) error {
 	switch {
 	case after == before || !isID(string(after), fullID):
 	case local != "":
-		k.leaveOut(name+"/", workflow.InSubmodule) // no clone could check that commit out
+		k.leaveOut(name+"/", workflow.InSubmodule) // No clone could check that commit out.
 		if before == "" {
 			k.unpublished = append(k.unpublished, name)
 		}
@@ -166,7 +166,7 @@ func (k *capture) applyTaskFilters(ctx context.Context) (entries []string, err e
 		} else if id == "" {
 			k.cannotStore(name, errors.New("its filter failed"))
 		} else {
-			entries = append(entries, string(newEntry(fmt.Sprintf("100%03o", info.Mode().Perm()), id, name))) // git keeps only the executable bit
+			entries = append(entries, string(newEntry(fmt.Sprintf("100%03o", info.Mode().Perm()), id, name))) // Git keeps only the executable bit.
 		}
 	}
 	k.changed = plain

@@ -63,7 +63,7 @@ func (m *Mirror) independent(ctx context.Context, commits []workflow.Commit) ([]
 // between onto and the others.
 func (m *Mirror) descendantFirst(ctx context.Context, onto workflow.Commit, heads []workflow.Commit) ([]workflow.Commit, error) {
 	i := 0
-	for ; i < len(heads)-1; i++ { // if no other does, the last one must
+	for ; i < len(heads)-1; i++ { // If no other head descends from onto, the last one does.
 		descends, err := m.IsAncestor(ctx, onto, heads[i])
 		if err != nil {
 			return nil, err

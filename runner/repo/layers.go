@@ -107,7 +107,7 @@ func (c *Checkout) differs(name string) (differs bool) {
 		differs = differs || !c.isProduct(name)
 		return !differs, nil
 	})
-	if errors.Is(err, fs.ErrNotExist) { // a layer needs no copy of what is unchanged
+	if errors.Is(err, fs.ErrNotExist) { // With a lower layer, a missing file is an unchanged one.
 		return c.view.Products != nil && c.view.Copy && exist(c.view.Products.abs(name))
 	}
 	return differs || err != nil

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// Limits on what a step leaves for a later one.
+// These limit what a step leaves for a later one.
 const (
 	maxOutput       = 8 << 30
 	maxIgnoredBytes = 64 << 20
@@ -37,7 +37,8 @@ func (l Leftovers) Empty() bool { return len(l.deleted)+len(l.names) == 0 }
 // ErrTooMuchOutput means that a command's output can't be handed on.
 var ErrTooMuchOutput = fmt.Errorf("it left more than %d GiB of ignored files for the next command", maxOutput>>30)
 
-// Output returns all by which the workspace and the home differ from the result and setup's products.
+// Output returns everything in the workspace and the home that is neither in the result nor one of setup's
+// products.
 func (c *Checkout) Output(ctx context.Context, result Result) (Leftovers, error) {
 	entries, err := c.mirror.listTree(ctx, result.Tree)
 	if err != nil {

@@ -18,10 +18,10 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	}
 	args := []string{"merge-tree", "--write-tree", "-z", "--messages", "--allow-unrelated-histories", string(ours), string(theirs)}
 	out, err := m.git(args...).output(ctx)
-	if strings.Contains(out, "\x00Auto-merging\x00") { // both sides changed a file, which is when attributes count
+	if strings.Contains(out, "\x00Auto-merging\x00") { // Attributes matter only if both sides changed a file.
 		out, err = m.withAttributes(ctx, ours, args...)
 	}
-	result, _, _ := strings.Cut(out, "\x00\x00") // the messages follow
+	result, _, _ := strings.Cut(out, "\x00\x00") // The messages follow.
 	switch fields := splitNUL(result); {
 	case err == nil:
 		return Merged{Tree: Tree(fields[0])}, nil
@@ -71,7 +71,7 @@ func (m *Mirror) Replay(ctx context.Context, base, ours, theirs workflow.Commit)
 }
 
 const (
-	markerPattern = `^((<{7,}|>{7,}|[|]{7,})( |$)|={7}` + "\r?$)" // an attribute can make them longer
+	markerPattern = `^((<{7,}|>{7,}|[|]{7,})( |$)|={7}` + "\r?$)" // An attribute can make markers longer.
 	pathsPerGrep  = 100                                           // keeps the command line within the system's limit
 )
 

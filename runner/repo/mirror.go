@@ -38,13 +38,11 @@ type gitDir struct {
 	writes  atomic.Int64
 	packing atomic.Bool
 
-	// Without these, each step would run git about fifteen more times, and make two more requests.
-	present      memo[workflow.Commit, bool] // Nothing is pruned, so a commit stays present.
-	trees        memo[Tree, Tree]
-	parents      memo[workflow.Commit, []workflow.Commit]
-	noSubmodules memo[Tree, bool]
-	pushed       memo[Update, time.Time] // The keys have no Old.
-	cloneRefs    memo[string, Refs]
+	// These keep the start of a task within the benchmark's limits. Without them, each job would run git to
+	// look for every commit that it names, and each step would make two more requests to GitHub.
+	present   memo[workflow.Commit, bool] // Nothing is pruned, so a commit stays present.
+	pushed    memo[Update, time.Time]     // The keys have no Old.
+	cloneRefs memo[string, Refs]
 
 	// Under the Store's lock:
 	users    int // Mirrors not yet released
@@ -102,7 +100,7 @@ func (s *Store) Mirror(ctx context.Context, repoID int64, remote Remote) (*Mirro
 // Release ends this use of the mirror. It sets the folder's time, from which this and later processes see when
 // the mirror was last used.
 func (m *Mirror) Release() {
-	_ = os.Chtimes(m.dir, time.Time{}, time.Now()) // at worst it is fetched again
+	_ = os.Chtimes(m.dir, time.Time{}, time.Now()) // At worst the mirror is evicted early.
 	m.store.mu.Lock()
 	defer m.store.mu.Unlock()
 	m.users--
@@ -147,7 +145,7 @@ func (d *gitDir) setUp(ctx context.Context) error {
 	err = errors.Join(
 		makeDirs(readable, d.dir, filepath.Join(d.dir, "refs"), d.objects(), filepath.Join(d.objects(), "pack"), filepath.Join(d.objects(), "info")),
 		writeFiles(d.dir, map[string]string{"HEAD": "ref: refs/heads/none\n", "config": mirrorConfig}),
-		os.RemoveAll(filepath.Join(d.dir, "info")), // attributes there would outrank the repository's
+		os.RemoveAll(filepath.Join(d.dir, "info")), // Attributes there would outrank the repository's.
 	)
 	d.ready.Store(err == nil)
 	return err

@@ -24,13 +24,13 @@ type Products struct {
 	Commit workflow.Commit
 
 	run        string
-	trusted    bool // no agent has touched Commit
+	trusted    bool // No agent has touched Commit.
 	dir        string
 	store      *Store
 	listed     []string // patterns for its topmost paths
 	ownRules   []string // what setup added to .git/info/exclude
 	submodules map[string]treeEntry
-	filters    bool // setup has defined a filter of its own
+	filters    bool // Setup has defined a git filter of its own.
 
 	// Under the Store's lock:
 	users      int
@@ -85,10 +85,12 @@ func (m *Mirror) FindProducts(ctx context.Context, run string, commit workflow.C
 		}
 	}()
 	for _, p := range slices.Backward(held) {
-		if follows, err := m.suits(ctx, p, commit); err != nil {
-			return nil, false, err
-		} else if !follows {
-			continue
+		if !p.trusted {
+			if descends, err := m.IsAncestor(ctx, p.Commit, commit); err != nil {
+				return nil, false, err
+			} else if !descends {
+				continue
+			}
 		}
 		if changed, err := m.ChangedInputs(ctx, p.Commit, commit, inputs); err != nil {
 			return nil, false, err
@@ -100,13 +102,6 @@ func (m *Mirror) FindProducts(ctx context.Context, run string, commit workflow.C
 		}
 	}
 	return found, false, nil
-}
-
-func (m *Mirror) suits(ctx context.Context, p *Products, commit workflow.Commit) (bool, error) {
-	if p.trusted {
-		return true, nil
-	}
-	return m.IsAncestor(ctx, p.Commit, commit)
 }
 
 func (m *Mirror) acquireProducts(run string) (held []*Products) {
@@ -212,7 +207,7 @@ func (c *Checkout) moveProducts(p *Products) error {
 	}
 	defer work.Close()
 	for _, name := range perCheckout {
-		_ = work.RemoveAll(".git/" + name) // whatever stays is hidden by the checkout's own
+		_ = work.RemoveAll(".git/" + name) // Whatever stays is hidden by each checkout's own file.
 	}
 	return nil
 }
@@ -227,7 +222,7 @@ func (c *Checkout) DropOldSubmodules() error {
 	for _, n := range slices.Concat(found.untracked, found.mismatched) {
 		err = errors.Join(err, walk(c.Dir, n.path, func(name string, _ fs.FileInfo) (bool, error) {
 			for gone := range c.view.Products.submodules {
-				if !c.tracked.isSubmodule(gone) && strings.HasPrefix(name+"/", gone+"/") {
+				if !c.tracked.isSubmodule(gone) && filetree.Within(name, gone) {
 					return false, filetree.RemoveAll(c.abs(name))
 				} else if strings.HasPrefix(gone, name+"/") {
 					return true, nil

@@ -13,33 +13,33 @@ import (
 	"sluice/workflow"
 )
 
-// boxed runs tasks in a real sandbox, which has setup's products under the checkout or in it.
-type boxed struct {
+// sandboxed runs tasks in a real sandbox, which has setup's products under the checkout or in it.
+type sandboxed struct {
 	*fixture
 	sandbox *sandbox.Runtime
 }
 
-func inBothWays(t *testing.T, test func(*testing.T, boxed)) {
+func inBothWays(t *testing.T, test func(*testing.T, sandboxed)) {
 	t.Parallel()
 	for name, copies := range map[string]bool{"as a layer": false, "as a copy": true} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
-			box := must(sandbox.New(t.Context(), sandbox.Options{Dir: t.TempDir(), Copies: copies}))(t)
-			equal(t, box.Overlays(), !copies)
-			f.store.options.Owner = box.Owner
-			test(t, boxed{f, box})
+			sb := must(sandbox.New(t.Context(), sandbox.Options{Dir: t.TempDir(), Copies: copies}))(t)
+			equal(t, sb.Overlays(), !copies)
+			f.store.options.Owner = sb.Owner
+			test(t, sandboxed{f, sb})
 		})
 	}
 }
 
-func (b boxed) inside(c *Checkout, quick bool) Inside {
+func (b sandboxed) inside(c *Checkout, quick bool) Inside {
 	return func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
 		spec := sandbox.Spec{Workspace: c.Dir, Home: c.Home, Owned: true, Mounts: []string{c.Objects}}
 		spec.Under.Workspace, spec.Under.Home = c.Under()
-		box := must(b.sandbox.Open(spec))(b.t)
-		defer box.Close()
+		sb := must(b.sandbox.Open(spec))(b.t)
+		defer sb.Close()
 		command := sandbox.Command{Args: append([]string{"sh", "-c", script, "sh"}, args...), Stdin: stdin, Stdout: stdout, Quick: quick}
-		err := box.Run(ctx, command)
+		err := sb.Run(ctx, command)
 		if _, exited := errors.AsType[*sandbox.ExitError](err); exited {
 			return false, nil
 		}
@@ -47,7 +47,7 @@ func (b boxed) inside(c *Checkout, quick bool) Inside {
 	}
 }
 
-func (b boxed) run(c *Checkout, script string) string {
+func (b sandboxed) run(c *Checkout, script string) string {
 	b.t.Helper()
 	var out strings.Builder
 	if !must(b.inside(c, false)(b.t.Context(), nil, &out, "exec 2>&1; set -e; "+script))(b.t) {
@@ -56,7 +56,7 @@ func (b boxed) run(c *Checkout, script string) string {
 	return strings.TrimSpace(out.String())
 }
 
-func (b boxed) setUp(commit workflow.Commit, earlier *Products, script string) *Products {
+func (b sandboxed) setUp(commit workflow.Commit, earlier *Products, script string) *Products {
 	b.t.Helper()
 	c := must(b.Checkout(b.t.Context(), View{Commit: commit, Branch: "setup", Products: earlier, Copy: true}))(b.t)
 	defer c.Release()
@@ -65,12 +65,12 @@ func (b boxed) setUp(commit workflow.Commit, earlier *Products, script string) *
 	return must(c.TakeProducts("run", earlier == nil))(b.t)
 }
 
-func (b boxed) open(commit workflow.Commit, products *Products) *Checkout {
+func (b sandboxed) open(commit workflow.Commit, products *Products) *Checkout {
 	b.t.Helper()
 	return must(b.Checkout(b.t.Context(), View{Commit: commit, Branch: "task", Products: products, Copy: !b.sandbox.Overlays()}))(b.t)
 }
 
-func (b boxed) result(c *Checkout) Result {
+func (b sandboxed) result(c *Checkout) Result {
 	b.t.Helper()
 	return must(c.Capture(b.t.Context(), CaptureOptions{Inside: b.inside(c, true), Largest: 1 << 20}))(b.t)
 }
@@ -78,7 +78,7 @@ func (b boxed) result(c *Checkout) Result {
 const listFiles = `find . ~ -name .git -prune -o ! -type d -printf '%p ' -exec cat {} \; -printf '\n' | sort`
 
 func TestProductsAreEachTasksOwnAndNoPartOfItsResult(t *testing.T) {
-	inBothWays(t, func(t *testing.T, b boxed) {
+	inBothWays(t, func(t *testing.T, b sandboxed) {
 		tracked := files{".gitignore": "deps/", "src/a": "1", "lock": "1"}
 		start := b.local("", tracked)
 		products := b.setUp(start, nil, `mkdir -p deps tools venv/lib; printf '*' > venv/.gitignore; printf 2 > lock
@@ -104,7 +104,7 @@ func TestProductsAreEachTasksOwnAndNoPartOfItsResult(t *testing.T) {
 }
 
 func TestProductsAreOlderThanWhatSetupDidNotSee(t *testing.T) {
-	inBothWays(t, func(t *testing.T, b boxed) {
+	inBothWays(t, func(t *testing.T, b sandboxed) {
 		start := b.local("", files{"source": "1"})
 		later := b.local(start, files{"source": "2"})
 		early := b.open(later, nil)
@@ -117,7 +117,7 @@ func TestProductsAreOlderThanWhatSetupDidNotSee(t *testing.T) {
 }
 
 func TestProductsFollowTheirInputs(t *testing.T) {
-	inBothWays(t, func(t *testing.T, b boxed) {
+	inBothWays(t, func(t *testing.T, b sandboxed) {
 		inputs := Patterns{"package.json"}
 		start := b.local("", files{"web/package.json": "1", "old": submodule})
 		changed := b.local(start, files{"web/package.json": "2", "old": gone})
@@ -144,7 +144,7 @@ func TestProductsFollowTheirInputs(t *testing.T) {
 }
 
 func TestProductsAndACommandsOutputReachTheNextCommandAnywhere(t *testing.T) {
-	inBothWays(t, func(t *testing.T, b boxed) {
+	inBothWays(t, func(t *testing.T, b sandboxed) {
 		start := b.local("", files{".gitignore": "deps/\nout/\n*.o\n", "src/a": "1"})
 		products := b.setUp(start, nil, "mkdir -p deps/sub; printf 1 | tee deps/a deps/b deps/sub/a src/a.o > ~/cache")
 		for _, build := range []string{
@@ -167,7 +167,7 @@ func TestProductsAndACommandsOutputReachTheNextCommandAnywhere(t *testing.T) {
 }
 
 func TestProductsCanDefineAFilter(t *testing.T) {
-	inBothWays(t, func(t *testing.T, b boxed) {
+	inBothWays(t, func(t *testing.T, b sandboxed) {
 		start := b.local("", files{"a.note": "1"})
 		c := b.open(start, b.setUp(start, nil, `git config filter.strip.clean 'grep -v output'; git config filter.strip.required true
 			echo '*.note filter=strip' > .git/info/attributes`))

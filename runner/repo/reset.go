@@ -42,7 +42,7 @@ func (c *Checkout) reset(ctx context.Context, v View) error {
 			return err
 		}
 	}
-	return c.awaitNewStamps()
+	return c.awaitNewStamps(ctx)
 }
 
 // forgetOutdated drops the stamps of the files that must be written anew, even if no task touched them.
@@ -91,10 +91,10 @@ func (c *Checkout) clean() error {
 			return err
 		}
 	}
-	return errors.Join(makeDirs(readable, c.Home), os.RemoveAll(c.index()+".lock")) // a killed git leaves its lock
+	return errors.Join(makeDirs(readable, c.Home), os.RemoveAll(c.index()+".lock")) // A killed git leaves its lock.
 }
 
-// moveAway is quick however large a folder is.
+// moveAway renames a file or folder, even if a task has closed it. Unlike deleting, that is quick at any size.
 func moveAway(from, to string) error {
 	if err := restoreAccess(from); err != nil {
 		return err
@@ -119,7 +119,7 @@ func (c *Checkout) write(ctx context.Context, names []string) error {
 	}
 	for _, name := range names {
 		if err == nil && !c.tracked.isSubmodule(name) {
-			err = c.chown(c.abs(name)) // first, since that changes the stamp
+			err = c.chown(c.abs(name)) // This comes first, since it changes the stamp.
 			c.stamps[name], _ = stampOf(c.abs(name))
 		}
 	}

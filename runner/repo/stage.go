@@ -17,7 +17,7 @@ func (k *capture) stage(ctx context.Context) error {
 	var entries []string
 	for _, name := range k.changed {
 		if entry := k.tracked.files[name]; entry != "" {
-			entries = append(entries, string(entry)) // this clears git's record of the file, so it is read again
+			entries = append(entries, string(entry)) // This clears git's record of the file, so git reads it again.
 		}
 	}
 	for _, name := range slices.Concat(k.dropped, slices.Collect(maps.Keys(k.tracked.submodules))) {
@@ -31,7 +31,7 @@ func (k *capture) stage(ctx context.Context) error {
 			return err
 		}
 	}
-	slices.Sort(k.changed) // the index's own order, in which adding is quick
+	slices.Sort(k.changed) // Adding is quickest in the index's own order.
 	return k.add(ctx, k.changed)
 }
 

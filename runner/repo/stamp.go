@@ -1,10 +1,14 @@
 package repo
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sys/unix"
 )
 
@@ -36,15 +40,15 @@ func (c *Checkout) untouched(name string) bool {
 
 // awaitNewStamps returns once the file system's clock has moved on, so that any further change
 // gives a new stamp. The task's index was the last file to be stamped.
-func (c *Checkout) awaitNewStamps() error {
+func (c *Checkout) awaitNewStamps(ctx context.Context) error {
 	clock := filepath.Join(c.root, "clock")
-	for {
-		if err := os.WriteFile(clock, []byte{0}, 0o600); err != nil {
-			return err
+	_, err := backoff.Retry(ctx, func() (stamp, error) {
+		written := os.WriteFile(clock, []byte{0}, 0o600)
+		now, err := stampOf(clock)
+		if err = cmp.Or(written, err); err == nil && now.changed == c.gitIndex.changed {
+			return now, errors.New("the file system's clock stands still")
 		}
-		if now, err := stampOf(clock); err != nil || now.changed != c.gitIndex.changed {
-			return err
-		}
-		time.Sleep(time.Millisecond)
-	}
+		return now, backoff.Permanent(err)
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Millisecond)))
+	return err
 }

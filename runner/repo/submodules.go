@@ -21,11 +21,11 @@ type Submodule struct{ Path, URL string }
 
 // Submodules lists the submodules that a commit both contains and names in .gitmodules.
 func (m *Mirror) Submodules(ctx context.Context, commit workflow.Commit) ([]Submodule, error) {
-	if err := m.Need(ctx, commit); err != nil || m.noSubmodules.get(m.trees.get(TreeOf(commit))) {
+	if err := m.Need(ctx, commit); err != nil {
 		return nil, err
 	}
 	out, _ := m.git("config", "-z", "--no-includes", "--blob", string(commit)+":"+modulesFile, "--get-regexp", modulesKeys).output(ctx)
-	modules := parseModules(out) // a file that is missing or broken names none
+	modules := parseModules(out) // A missing or broken file names none.
 	if len(modules) == 0 {
 		return nil, ctx.Err()
 	}

@@ -22,7 +22,7 @@ func (v *visit) branches() error {
 		}
 		return nil
 	})
-	return v.show("Branches", listBox("branches", "Branches", rows))
+	return v.show("Branches", listPanel("branches", "Branches", rows))
 }
 
 func (v *visit) branchRow(name string, tip *git.Commit) g.Node {

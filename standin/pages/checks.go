@@ -32,7 +32,7 @@ func (v *visit) checkRun() error {
 }
 
 func (v *visit) checkList(runs []*github.CheckRun) g.Node {
-	return listBox("checks", "Checks", g.Map(runs, v.checkRow), g.Text("None on this commit."))
+	return listPanel("checks", "Checks", g.Map(runs, v.checkRow), g.Text("None on this commit."))
 }
 
 func (v *visit) checkRow(run *github.CheckRun) g.Node {

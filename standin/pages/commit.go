@@ -31,13 +31,13 @@ func (v *visit) commit() error {
 	}
 	return v.show(subject(commit),
 		h.H1(g.Text(subject(commit))),
-		v.commitBox(commit),
+		v.commitPanel(commit),
 		g.If(len(checks) > 0, v.checkList(checks)),
 		changedFiles(files, false),
 	)
 }
 
-func (v *visit) commitBox(commit *git.Commit) g.Node {
+func (v *visit) commitPanel(commit *git.Commit) g.Node {
 	return h.Section(h.Class("box"),
 		h.Header(h.Class("row"),
 			h.B(g.Text(commit.Author.Name)),
@@ -53,7 +53,7 @@ func (v *visit) commitBox(commit *git.Commit) g.Node {
 }
 
 func (v *visit) commitList(commits []*git.Commit) g.Node {
-	return listBox("commits", "Commits", g.Map(commits, v.commitRow), g.Text("None."))
+	return listPanel("commits", "Commits", g.Map(commits, v.commitRow), g.Text("None."))
 }
 
 func (v *visit) commitRow(commit *git.Commit) g.Node {

@@ -17,7 +17,7 @@ type post struct {
 	author    *github.User
 	time      github.Timestamp
 	body      string
-	tickPath  string // where its boxes are ticked, if they can be
+	tickPath  string // where its checkboxes are ticked, if they can be
 	reactions *github.Reactions
 	verdict   string
 	inline    []*github.PullRequestComment
@@ -47,10 +47,10 @@ func (v *visit) readThread() (*github.Issue, []post, error) {
 }
 
 func (v *visit) conversation(posts []post) g.Node {
-	return h.Div(h.ID("conversation"), g.Map(posts, v.postBox))
+	return h.Div(h.ID("conversation"), g.Map(posts, v.postPanel))
 }
 
-func (v *visit) postBox(p post) g.Node {
+func (v *visit) postPanel(p post) g.Node {
 	login := p.author.GetLogin()
 	return h.Article(h.ID(p.anchor), h.Class("box post"), h.Data("author", login),
 		h.Header(h.Class("row"),
@@ -97,7 +97,7 @@ func (v *visit) tick(path string) error {
 		return err
 	}
 	offset, err := strconv.Atoi(v.r.PostForm.Get("offset"))
-	body, found := setBox(old.Body, offset, v.r.PostForm.Get("checked") == "true")
+	body, found := setCheckbox(old.Body, offset, v.r.PostForm.Get("checked") == "true")
 	if err != nil || !found || v.r.PostForm.Get("version") != textVersion(old.Body) {
 		return refusal{http.StatusConflict, "The text has changed. Read it again, then tick."}
 	}

@@ -20,9 +20,9 @@ func (v *visit) home() error {
 	}
 	issues = slices.DeleteFunc(issues, (*github.Issue).IsPullRequest)
 	return v.show("Issues and pull requests",
-		listBox("issues", "Issues", g.Map(issues, v.issueRow),
+		listPanel("issues", "Issues", g.Map(issues, v.issueRow),
 			g.Text("None yet. "), h.A(h.Href(v.link("/issues/new")), g.Text("Open one."))),
-		listBox("pulls", "Pull requests", g.Map(pulls, v.pullRow), g.Text("None yet.")),
+		listPanel("pulls", "Pull requests", g.Map(pulls, v.pullRow), g.Text("None yet.")),
 	)
 }
 

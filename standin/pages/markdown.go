@@ -7,7 +7,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"sync"
 
 	"github.com/microcosm-cc/bluemonday"
 	"github.com/yuin/goldmark"
@@ -21,25 +20,23 @@ import (
 	h "maragu.dev/gomponents/html"
 )
 
-var gfm = sync.OnceValue(func() goldmark.Markdown {
-	return goldmark.New(
-		goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
-		goldmark.WithRendererOptions(markdownhtml.WithUnsafe(), markdownhtml.WithHardWraps(),
-			renderer.WithNodeRenderers(util.Prioritized(boxRenderer{}, 0))),
-	)
-})
+var gfm = goldmark.New(
+	goldmark.WithExtensions(extension.Linkify, extension.Strikethrough, extension.TaskList,
+		extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+	goldmark.WithRendererOptions(markdownhtml.WithUnsafe(), markdownhtml.WithHardWraps(),
+		renderer.WithNodeRenderers(util.Prioritized(checkboxRenderer{}, 0))),
+)
 
 var (
-	// boxMark is a secret that tells a task list's box from an <input> that somebody typed.
-	boxMark = rand.Text()
+	// checkboxMark is a secret that tells a task list's checkbox from an <input> that somebody typed.
+	checkboxMark = rand.Text()
 
 	reference = regexp.MustCompile(`\B(#\d+|@[A-Za-z0-9][A-Za-z0-9-]*)\b|\b[0-9a-f]{40}\b`)
 	alert     = regexp.MustCompile(`(?i)^\[!(note|tip|important|warning|caution)\]$`)
 )
 
 // sanitizer allows no id, class or style, so text can't pose as part of the page.
-var sanitizer = sync.OnceValue(func() *bluemonday.Policy {
+var sanitizer = func() *bluemonday.Policy {
 	policy := bluemonday.NewPolicy()
 	policy.AllowElements(strings.Fields(`h1 h2 h3 h4 h5 h6 p br hr div span blockquote pre code kbd b i em strong del ins s
 		sub sup ul ol li dl dt dd table thead tbody tr th td details summary`)...)
@@ -50,9 +47,9 @@ var sanitizer = sync.OnceValue(func() *bluemonday.Policy {
 	policy.AllowAttrs("start").OnElements("ol")
 	policy.AllowAttrs("open").OnElements("details")
 	policy.AllowAttrs("class").Matching(regexp.MustCompile(`^language-mermaid$`)).OnElements("code")
-	policy.AllowAttrs("value").Matching(regexp.MustCompile(`^` + boxMark + `\d+$`)).OnElements("input")
+	policy.AllowAttrs("value").Matching(regexp.MustCompile(`^` + checkboxMark + `\d+$`)).OnElements("input")
 	return policy
-})
+}()
 
 // prose shows a person's Markdown, after any attributes or elements that are to come first.
 func (v *visit) prose(text string, first ...g.Node) g.Node {
@@ -64,11 +61,11 @@ func (v *visit) prose(text string, first ...g.Node) g.Node {
 // References link below repoPath.
 func renderMarkdown(w io.Writer, repoPath, text string) error {
 	var raw bytes.Buffer
-	if err := gfm().Convert([]byte(text), &raw); err != nil {
+	if err := gfm.Convert([]byte(text), &raw); err != nil {
 		return err
 	}
 	root := &html.Node{Type: html.ElementNode, Data: "div", DataAtom: atom.Div}
-	nodes, err := html.ParseFragment(sanitizer().SanitizeReader(&raw), root)
+	nodes, err := html.ParseFragment(sanitizer.SanitizeReader(&raw), root)
 	if err != nil { // nested too deeply
 		return h.Pre(g.Text(text)).Render(w)
 	}
@@ -94,7 +91,7 @@ func (d decorator) children(parent *html.Node, prose bool) {
 		case node.Type == html.TextNode && prose:
 			d.linkReferences(node)
 		case node.DataAtom == atom.Input:
-			node.Attr = boxAttributes(d.source, node.Attr[0].Val)
+			node.Attr = checkboxAttributes(d.source, node.Attr[0].Val)
 		case node.DataAtom == atom.Pre:
 			drawDiagram(node)
 		case node.DataAtom == atom.Blockquote:

@@ -54,17 +54,17 @@ func TestMarkdown(t *testing.T) {
 	}
 }
 
-func TestEachBoxTicksItself(t *testing.T) {
+func TestEachCheckboxTicksItself(t *testing.T) {
 	const form = "```\r\n- [ ] code\r\n```\r\n- [%s] é\r\n\t1. [%s] nested\r\n\r\n> * [%s] quoted"
 	text := fmt.Sprintf(form, " ", " ", "X")
-	boxes := regexp.MustCompile(`class="task" value="(\d+)"( checked)?`).FindAllStringSubmatch(mustRender(t, text), -1)
+	checkboxes := regexp.MustCompile(`class="task" value="(\d+)"( checked)?`).FindAllStringSubmatch(mustRender(t, text), -1)
 	want := []string{fmt.Sprintf(form, "x", " ", "X"), fmt.Sprintf(form, " ", "x", "X"), fmt.Sprintf(form, " ", " ", " ")}
-	if len(boxes) != len(want) {
-		t.Fatalf("got the boxes %q", boxes)
+	if len(checkboxes) != len(want) {
+		t.Fatalf("got the boxes %q", checkboxes)
 	}
-	for i, box := range boxes {
-		offset, _ := strconv.Atoi(box[1])
-		if got, _ := setBox(text, offset, box[2] == ""); got != want[i] || textVersion(got) != textVersion(text) {
+	for i, checkbox := range checkboxes {
+		offset, _ := strconv.Atoi(checkbox[1])
+		if got, _ := setCheckbox(text, offset, checkbox[2] == ""); got != want[i] || textVersion(got) != textVersion(text) {
 			t.Errorf("box %d gave %q, want %q at the same version", i, got, want[i])
 		}
 	}

@@ -38,8 +38,8 @@ func timestamp(t time.Time) g.Node {
 	return h.Time(h.Class("muted"), g.Text(t.Local().Format("2 Jan 15:04")))
 }
 
-// listBox shows rows under a title, or ifEmpty in their place.
-func listBox(id, title string, rows g.Group, ifEmpty ...g.Node) g.Node {
+// listPanel shows rows under a title, or ifEmpty in their place.
+func listPanel(id, title string, rows g.Group, ifEmpty ...g.Node) g.Node {
 	return h.Section(h.ID(id), h.Class("box"),
 		h.Header(h.B(g.Text(title))),
 		rows,

@@ -36,7 +36,7 @@ type call struct {
 	comment       *model.Comment
 	review        *model.Review
 	reviewComment *model.ReviewComment
-	subject       model.Posting // the last of those above
+	subject       model.HasPost // the last of those above
 	checkRun      *model.CheckRun
 	suite         *model.CheckSuite
 	deployment    *model.Deployment

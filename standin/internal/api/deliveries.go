@@ -10,8 +10,8 @@ import (
 	"sluice/standin/internal/wire"
 )
 
-// hooked hides an endpoint from an App that has no active webhook.
-func hooked(handle handler) handler {
+// requireWebhook hides an endpoint from an App that has no active webhook.
+func requireWebhook(handle handler) handler {
 	return func(c *call) (any, error) {
 		if !c.Hooks.Config().Active {
 			return nil, model.ErrNotFound

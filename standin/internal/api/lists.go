@@ -47,13 +47,13 @@ func newestFirst[T any](items []T) []T {
 }
 
 // listed applies since and sort to things that can be edited, and puts them in that direction.
-func listed[T interface{ Stamp() model.Node }](c *call, items []T, direction string) ([]T, error) {
+func listed[T interface{ Meta() model.Node }](c *call, items []T, direction string) ([]T, error) {
 	since, err := c.since()
-	items = keep(items, func(item T) bool { return !item.Stamp().Updated.Before(since) })
+	items = keep(items, func(item T) bool { return !item.Meta().Updated.Before(since) })
 	slices.SortFunc(items, func(a, b T) int {
-		order := cmp.Compare(a.Stamp().ID, b.Stamp().ID)
+		order := cmp.Compare(a.Meta().ID, b.Meta().ID)
 		if c.query.Get("sort") == "updated" {
-			return cmp.Or(a.Stamp().Updated.Compare(b.Stamp().Updated), order)
+			return cmp.Or(a.Meta().Updated.Compare(b.Meta().Updated), order)
 		}
 		return order
 	})

@@ -88,7 +88,7 @@ func (s *Server) createApp(r *http.Request) http.Handler {
 	s.Hub.Register(manifest)
 	s.Hub.Emit(model.Event{Name: model.PingEvent, HookURL: hook.URL})
 	s.registration = registration{code: rand.Text(), expires: time.Now().Add(codeLife)}
-	return sendBack(r, manifest.RedirectURL, map[string]string{"code": s.registration.code})
+	return redirectWithState(r, manifest.RedirectURL, map[string]string{"code": s.registration.code})
 }
 
 func convertManifest(c *call) (any, error) {
@@ -116,14 +116,14 @@ func (s *Server) install(r *http.Request) http.Handler {
 	case h.InstallationOn(org) == nil:
 		id := strconv.FormatInt(h.Install(h.Owner, org).ID, 10)
 		if h.App.SetupURL != "" {
-			return sendBack(r, h.App.SetupURL, map[string]string{"installation_id": id, "setup_action": "install"})
+			return redirectWithState(r, h.App.SetupURL, map[string]string{"installation_id": id, "setup_action": "install"})
 		}
 	}
 	return messagePage(http.StatusOK, h.App.Name+" is installed", "It has access to "+reach+".")
 }
 
-// sendBack redirects to one of the manifest's addresses, with the state that the visitor brought.
-func sendBack(r *http.Request, address string, parameters map[string]string) http.Handler {
+// redirectWithState redirects to one of the manifest's addresses, with the state that the visitor brought.
+func redirectWithState(r *http.Request, address string, parameters map[string]string) http.Handler {
 	target, _ := url.Parse(address) // checked with the manifest
 	query := target.Query()
 	parameters["state"] = r.Form.Get("state")

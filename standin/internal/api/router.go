@@ -45,6 +45,7 @@ var (
 )
 
 // patterns holds each route's pattern, compiled. Names can hold slashes, which ServeMux can't match.
+// They are compiled on first use, since the same executable starts for every command of every task.
 var patterns = sync.OnceValue(func() []*regexp.Regexp {
 	return wire.List(routes, func(r route) *regexp.Regexp {
 		return regexp.MustCompile("^" + placeholder.ReplaceAllStringFunc(r.pattern, func(name string) string {

@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"sync"
 	"time"
 
 	"sluice/standin/internal/model"
@@ -28,11 +27,11 @@ const (
 	hashHeader         = "x-amz-content-sha256"
 )
 
-var signingKey = sync.OnceValue(rand.Text)
+var signingKey = rand.Text()
 
 // signature allows one method at one address of the storage, for one user until one time.
 func (s *Server) signature(method string, address *url.URL) string {
-	mac, query := hmac.New(sha256.New, []byte(signingKey())), address.Query()
+	mac, query := hmac.New(sha256.New, []byte(signingKey)), address.Query()
 	fmt.Fprintf(mac, "%q", []string{s.StorageURL, method, address.Path, query.Get("actor_id"), query.Get("expires")})
 	return hex.EncodeToString(mac.Sum(nil))
 }

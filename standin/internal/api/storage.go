@@ -55,17 +55,17 @@ func (s *Server) serveObject(w http.ResponseWriter, r *http.Request, handle tran
 		return handle(w, r, repo.LFS, r.PathValue("oid"))
 	}
 	if takesEffect {
-		_ = handle(unheard{}, r, repo.LFS, r.PathValue("oid")) // the client hears of the outage either way
+		_ = handle(discardedReply{}, r, repo.LFS, r.PathValue("oid")) // the client hears of the outage either way
 	}
 	return errOutage
 }
 
-// unheard is where the reply goes that an outage replaces.
-type unheard struct{}
+// discardedReply is where the reply goes that an outage replaces.
+type discardedReply struct{}
 
-func (unheard) Header() http.Header         { return http.Header{} }
-func (unheard) Write(p []byte) (int, error) { return len(p), nil }
-func (unheard) WriteHeader(int)             {}
+func (discardedReply) Header() http.Header         { return http.Header{} }
+func (discardedReply) Write(p []byte) (int, error) { return len(p), nil }
+func (discardedReply) WriteHeader(int)             {}
 
 func sendObject(w http.ResponseWriter, r *http.Request, store lfs.Store, oid string) error {
 	file, err := store.Open(oid)

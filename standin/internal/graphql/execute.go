@@ -22,6 +22,7 @@ import (
 //go:embed schema.graphql
 var schemaText string
 
+// schema is parsed on first use, since the same executable starts for every command of every task.
 var schema = sync.OnceValue(func() *ast.Schema {
 	return gqlparser.MustLoadSchema(&ast.Source{Name: "schema.graphql", Input: schemaText})
 })

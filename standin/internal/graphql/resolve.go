@@ -70,7 +70,7 @@ func (r resolver) mutation() object {
 
 func (r resolver) addReaction(a arguments) (any, error) {
 	input := a.input()
-	subject, r, err := lookUp[model.Posting](r, input.text("subjectId"))
+	subject, r, err := lookUp[model.HasPost](r, input.text("subjectId"))
 	if err := cmp.Or(err, r.viewer.Allowed(r.Repo, "issues", "write")); err != nil {
 		return nil, err
 	}

@@ -61,12 +61,12 @@ type Delivery struct {
 	StatusCode             int // 0 if it was dropped, or nothing answered on this machine
 	Header                 http.Header
 
-	packed []byte // a long run logs thousands of payloads that mostly repeat themselves
+	packed []byte // The payload is compressed, since a long run logs thousands of them.
 }
 
 // Webhook returns what was delivered.
 func (d *Delivery) Webhook() Webhook {
-	payload, _ := s2.Decode(nil, d.packed) // packed by this package
+	payload, _ := s2.Decode(nil, d.packed) // This package compressed it, so it is valid.
 	return Webhook{GUID: d.GUID, Event: d.Event, Action: d.Action, Payload: payload, InstallationID: d.InstallationID, RepoID: d.RepoID}
 }
 
@@ -214,7 +214,10 @@ func (s *Sender) dispatch(ctx context.Context, j job) {
 			continue
 		}
 		s.running.Go(func() {
-			time.Sleep(rand.N(maxShuffle))
+			select {
+			case <-time.After(rand.N(maxShuffle)):
+			case <-ctx.Done():
+			}
 			s.deliver(ctx, j)
 		})
 	}

@@ -55,10 +55,10 @@ func (a *App) Grant(permissions Permissions) {
 	maps.Copy(a.Permissions, permissions)
 }
 
-// Hears reports whether the App gets a webhook for an event.
-func (h *Hub) Hears(e Event) bool {
+// Receives reports whether the App gets a webhook for an event.
+func (h *Hub) Receives(e Event) bool {
 	app := h.App
-	subscribed := slices.Contains(app.Events, e.Name) && app.mayHear(e.Name)
+	subscribed := slices.Contains(app.Events, e.Name) && app.mayReceive(e.Name)
 	switch {
 	case e.Repo == nil:
 		return true
@@ -78,7 +78,7 @@ func (h *Hub) Hears(e Event) bool {
 		subscribed && (e.Action == "created" || e.Action == "completed")
 }
 
-func (a *App) mayHear(name EventName) bool {
+func (a *App) mayReceive(name EventName) bool {
 	return slices.ContainsFunc(eventScopes[name], func(scope string) bool { return a.Permissions.Allow(scope, "read") })
 }
 

@@ -39,7 +39,7 @@ type CheckSuite struct {
 	Branch string
 	Runs   []*CheckRun
 
-	rerequested bool // and no run has changed since
+	rerequested bool // A rerun was requested, and no run has changed since.
 }
 
 // CheckRun is one run of a check.

@@ -13,7 +13,7 @@ const firstBranch = "main"
 
 // NewRepo describes a repository that is to be made.
 type NewRepo struct {
-	Audience
+	Privacy
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	AutoInit    bool   `json:"auto_init"` // gives it a first commit

@@ -74,6 +74,6 @@ func (r *Repository) emitOn(issue *Issue, event Event) {
 	if issue.Pull != nil {
 		event.Name = PullRequestEvent
 	}
-	r.remember(issue, event)
+	r.addToHistory(issue, event)
 	r.emit(event)
 }

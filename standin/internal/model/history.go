@@ -9,8 +9,8 @@ type IssueEvent struct {
 	Commit string
 }
 
-// remember adds to an issue's history those events that belong there.
-func (r *Repository) remember(issue *Issue, e Event) {
+// addToHistory adds to an issue's history those events that belong there.
+func (r *Repository) addToHistory(issue *Issue, e Event) {
 	add := func(action Action, commit string) {
 		entry := &IssueEvent{Action: action, Actor: e.Sender, Label: e.Label, Commit: commit}
 		entry.Node = r.store(entry)

@@ -44,8 +44,8 @@ type Node struct {
 	Created, Updated time.Time
 }
 
-// Stamp returns the node of whatever embeds it.
-func (n Node) Stamp() Node { return n }
+// Meta returns the node of whatever embeds it.
+func (n Node) Meta() Node { return n }
 
 // New returns a hub with one organization, which owns the Apps, and no repository yet.
 // It takes dir over, for the repositories' files.

@@ -255,13 +255,13 @@ func (r *Repository) assignable(issue *Issue, logins []string) []*User {
 }
 
 func (r *Repository) reassign(by *User, issue *Issue, users []*User) {
-	reconcile(&issue.Assignees, users, "assigned", "unassigned", func(action Action, user *User) {
+	applyDifference(&issue.Assignees, users, "assigned", "unassigned", func(action Action, user *User) {
 		r.emitOn(issue, Event{Action: action, Sender: by, Assignee: user})
 	})
 }
 
-// reconcile turns have into want one element at a time, and reports each step.
-func reconcile[T comparable](have *[]T, want []T, added, removed Action, report func(Action, T)) {
+// applyDifference turns have into want one element at a time, and reports each step.
+func applyDifference[T comparable](have *[]T, want []T, added, removed Action, report func(Action, T)) {
 	for _, item := range without(*have, want...) {
 		*have = without(*have, item)
 		report(removed, item)

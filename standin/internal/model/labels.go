@@ -134,7 +134,7 @@ func (r *Repository) fromForm(names []LabelName) []LabelName {
 }
 
 func (r *Repository) relabel(by *User, issue *Issue, labels []*Label) {
-	reconcile(&issue.Labels, labels, "labeled", "unlabeled", func(action Action, label *Label) {
+	applyDifference(&issue.Labels, labels, "labeled", "unlabeled", func(action Action, label *Label) {
 		r.emitOn(issue, Event{Action: action, Sender: by, Label: label})
 	})
 }

@@ -99,7 +99,7 @@ func (m Manifest) checkAccess() error {
 		if eventScopes[event] == nil {
 			return fmt.Errorf("default events unsupported: %s", event)
 		}
-		if !app.mayHear(event) {
+		if !app.mayReceive(event) {
 			return fmt.Errorf("default events are not supported by permissions: %s", event)
 		}
 	}

@@ -86,7 +86,7 @@ func (r *Repository) deleteMergedHead(by *User, p *Pull) error {
 	deletion := r.Git.Move(git.Heads+p.HeadRef, git.Zero)
 	gone := deletion.Old == git.Zero || r.Git.Branch(p.BaseRef) == nil
 	inUse := len(openOnly(r.pullsFrom[p.HeadRef])) > 0
-	if !r.DeleteBranchOnMerge || p.Fork != nil || gone || inUse || r.judge(Pusher{User: by}, deletion, 1).Reason != "" {
+	if !r.DeleteBranchOnMerge || p.Fork != nil || gone || inUse || r.checkUpdate(Pusher{User: by}, deletion, 1).Reason != "" {
 		return nil
 	}
 	for _, stacked := range openOnly(r.pullsInto[p.HeadRef]) {

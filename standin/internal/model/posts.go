@@ -15,8 +15,8 @@ type Post struct {
 	Reactions []*Reaction
 }
 
-// Posting is anything that embeds a post.
-type Posting interface{ Posted() *Post }
+// HasPost is anything that embeds a post.
+type HasPost interface{ Posted() *Post }
 
 // Posted returns the post of whatever embeds it.
 func (p *Post) Posted() *Post { return p }

@@ -207,7 +207,7 @@ func (r *Repository) RequestReviews(by *User, p *Pull, logins []string, withdraw
 	if withdraw {
 		want = without(p.Reviewers, users...)
 	}
-	reconcile(&p.Reviewers, want, "review_requested", "review_request_removed", func(action Action, user *User) {
+	applyDifference(&p.Reviewers, want, "review_requested", "review_request_removed", func(action Action, user *User) {
 		r.emitOn(p.Issue, Event{Action: action, Sender: by, Reviewer: user})
 	})
 	return nil

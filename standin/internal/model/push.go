@@ -50,7 +50,7 @@ func (r *Repository) Push(by Pusher, push git.Push) map[string]git.Refusal {
 	refusals := map[string]git.Refusal{}
 	var allowed []git.Update
 	for _, u := range push.Updates {
-		if refusal := r.judge(by, u, len(push.Updates)); refusal.Reason != "" {
+		if refusal := r.checkUpdate(by, u, len(push.Updates)); refusal.Reason != "" {
 			refusals[u.Ref] = refusal
 		} else {
 			allowed = append(allowed, u)
@@ -88,8 +88,8 @@ func (r *Repository) SetRef(by Pusher, ref, sha string) error {
 	return nil
 }
 
-// judge holds one update of a push that has so many against git's rules, and then the repository's.
-func (r *Repository) judge(by Pusher, u git.Update, refsInPush int) git.Refusal {
+// checkUpdate checks one update against git's rules, and then against the repository's.
+func (r *Repository) checkUpdate(by Pusher, u git.Update, refsInPush int) git.Refusal {
 	if reason := r.refusal(by, u); reason != "" {
 		return git.Refusal{Reason: reason}
 	}

@@ -71,14 +71,14 @@ func (h *Hub) ReposOf(account *User) []*Repository {
 	return slices.DeleteFunc(slices.Clone(h.Repos), func(r *Repository) bool { return r.Owner != account })
 }
 
-// Audience says in either of two ways whether a repository is to be private.
-type Audience struct {
+// Privacy says in either of two ways whether a repository is to be private.
+type Privacy struct {
 	Private    *bool  `json:"private"`
 	Visibility string `json:"visibility"`
 }
 
 // private is nil if the request does not say.
-func (a Audience) private() (*bool, error) {
+func (a Privacy) private() (*bool, error) {
 	switch a.Visibility {
 	case "":
 		return a.Private, nil
@@ -90,7 +90,7 @@ func (a Audience) private() (*bool, error) {
 
 // RepoChange is an edit of the repository's settings.
 type RepoChange struct {
-	Audience
+	Privacy
 	Name                *string `json:"name"`
 	Description         *string `json:"description"`
 	DefaultBranch       *string `json:"default_branch"`

@@ -35,11 +35,11 @@ type Review struct {
 	Comments  []*ReviewComment
 }
 
-// ReviewComment is a comment on a place in a diff.
+// ReviewComment is a comment on a location in a diff.
 type ReviewComment struct {
 	Node
 	Post
-	Place
+	Location
 	Review  *Review
 	ReplyTo *ReviewComment // the first of its thread
 }
@@ -52,9 +52,9 @@ type ReviewRequest struct {
 	Comments []CommentRequest `json:"comments"`
 }
 
-// CommentRequest is a new review comment: a reply, or one at a place.
+// CommentRequest is a new review comment: a reply, or one at a location.
 type CommentRequest struct {
-	Place
+	Location
 	Body      string `json:"body"`
 	CommitID  string `json:"commit_id"`
 	InReplyTo int64  `json:"in_reply_to"`
@@ -184,14 +184,14 @@ func (r *Repository) newReviewComment(review *Review, request CommentRequest) (*
 		if err != nil || parent.Review.Pull != review.Pull {
 			return nil, ErrNotFound
 		}
-		comment.ReplyTo, comment.Place = cmp.Or(parent.ReplyTo, parent), parent.Place
+		comment.ReplyTo, comment.Location = cmp.Or(parent.ReplyTo, parent), parent.Location
 		return comment, nil
 	}
 	files, err := r.Files(review.Pull, review.Commit)
 	if err != nil {
 		return nil, err
 	}
-	comment.Place, err = request.locate(files)
+	comment.Location, err = request.locate(files)
 	return comment, err
 }
 

@@ -52,7 +52,7 @@ type Bypass struct {
 // bypassRoles are the repository's roles, by GitHub's ids.
 var bypassRoles = map[int64]Role{2: Maintain, 4: Write, 5: Admin}
 
-func (b Bypass) frees(u *User, has Role) bool {
+func (b Bypass) exempts(u *User, has Role) bool {
 	if u.App != nil {
 		return b.Type == "Integration" && b.ID == u.App.ID
 	}
@@ -121,7 +121,7 @@ func (r *Repository) RulesetsOn(ref string) []*Ruleset {
 // rulesFor lists the rules that bind a user on a ref.
 func (r *Repository) rulesFor(by *User, ref string) (rules []Rule) {
 	for _, set := range r.RulesetsOn(ref) {
-		if !slices.ContainsFunc(set.Bypass, func(b Bypass) bool { return b.frees(by, r.Role(by)) }) {
+		if !slices.ContainsFunc(set.Bypass, func(b Bypass) bool { return b.exempts(by, r.Role(by)) }) {
 			rules = append(rules, set.Rules...)
 		}
 	}

@@ -1,4 +1,4 @@
-// Package demo sets the stage for `sluice demo`: a stand-in for GitHub with a sample repository,
+// Package demo holds what `sluice demo` needs: a stand-in for GitHub with a sample repository,
 // an example workflow, and a scripted agent that knows that example.
 package demo
 
@@ -11,13 +11,13 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
 
 	"sluice/app/manifest"
+	"sluice/config"
 	"sluice/standin"
 	"sluice/standin/pages"
 )
@@ -29,7 +29,7 @@ var (
 	example string
 )
 
-// Options say where the stage is set.
+// Options say how the stand-in is started.
 type Options struct {
 	Listen, Dir string
 	Repo        string // a repository to copy in place of the sample
@@ -37,8 +37,8 @@ type Options struct {
 	WebhookPath string
 }
 
-// Stage is a running stand-in.
-type Stage struct {
+// GitHub is a running stand-in.
+type GitHub struct {
 	*standin.Server
 	// Env holds the variables that make `sluice serve` this stand-in's App.
 	Env map[string]string
@@ -47,8 +47,8 @@ type Stage struct {
 }
 
 // Start starts the stand-in.
-func Start(o Options) (*Stage, error) {
-	s := &Stage{key: rand.Text(), webhookURL: "http://" + o.AppAddress + o.WebhookPath}
+func Start(o Options) (*GitHub, error) {
+	s := &GitHub{key: rand.Text(), webhookURL: "http://" + o.AppAddress + o.WebhookPath}
 	app := manifest.Read()
 	options := standin.Options{
 		Listen: o.Listen, Dir: o.Dir, WebhookURL: s.webhookURL, Permissions: app.Permissions, Events: app.Events,
@@ -59,7 +59,7 @@ func Start(o Options) (*Stage, error) {
 		options.Files, err = SampleFiles()
 	} else {
 		options.CloneFrom, err = filepath.Abs(o.Repo)
-		options.Private = true // or anything that can reach the port could read a person's own code
+		options.Private = true // Otherwise anything that can reach the port could read a person's own code.
 	}
 	if err != nil {
 		return nil, err
@@ -75,7 +75,7 @@ func Start(o Options) (*Stage, error) {
 	return s, nil
 }
 
-// SampleFiles are those of the sample repository, by their paths.
+// SampleFiles returns the sample repository's files, by their paths.
 func SampleFiles() (map[string]string, error) {
 	files := map[string]string{}
 	return files, fs.WalkDir(sample, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -89,10 +89,10 @@ func SampleFiles() (map[string]string, error) {
 }
 
 // Link is the address of one of the repository's pages, with the key that opens them all.
-func (s *Stage) Link(path string) string { return s.URL + "/" + standin.Repo + path + "?key=" + s.key }
+func (s *GitHub) Link(path string) string { return s.URL + "/" + standin.Repo + path + "?key=" + s.key }
 
 // SubmitExample opens the example's issue as a writer would, and returns its link.
-func (s *Stage) SubmitExample(ctx context.Context) (string, error) {
+func (s *GitHub) SubmitExample(ctx context.Context) (string, error) {
 	client := github.NewClient(nil).WithAuthToken(s.Tokens["writer"])
 	var err error
 	if client.BaseURL, err = url.Parse(s.APIURL + "/"); err != nil {
@@ -116,8 +116,8 @@ type Info struct {
 	Env           map[string]string `json:"env"`
 }
 
-// WriteInfo writes the file in one step, since its readers wait for it to appear.
-func (s *Stage) WriteInfo(file string) error {
+// WriteInfo writes the file atomically, since its readers wait for it to appear. It holds the App's key.
+func (s *GitHub) WriteInfo(file string) error {
 	data, err := json.MarshalIndent(Info{
 		APIURL: s.APIURL, WebhookURL: s.webhookURL, WebhookSecret: s.WebhookSecret, CloneURL: s.CloneURL,
 		PagesURL: s.Link("/issues"), Repo: standin.Repo, Tokens: s.Tokens, Env: s.Env,
@@ -125,10 +125,5 @@ func (s *Stage) WriteInfo(file string) error {
 	if err != nil {
 		return err
 	}
-	draft := file + "." + rand.Text()
-	defer os.Remove(draft) // it holds the App's key
-	if err := os.WriteFile(draft, append(data, '\n'), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(draft, file)
+	return config.WritePrivateFile(file, string(data)+"\n")
 }

@@ -23,13 +23,13 @@ var (
 	footnote   = regexp.MustCompile(blockStart + `(\[(\^[^\[\]\s]+)\]:.*(?:\n+(?: {4}|\t).*)*)`)
 	reference  = regexp.MustCompile(linkLabel)
 	// The first group of each of these is not shown.
-	unshown = []*regexp.Regexp{
+	hiddenMarkup = []*regexp.Regexp{
 		regexp.MustCompile(`(<(?:\?|![A-Za-z\[])[^<>]*>)`),                   // what a browser takes for a comment
 		regexp.MustCompile(`!\[([^\[\]]+)\][(\[]`),                           // an image's description
 		regexp.MustCompile(`\]\(\s*[^\s()\[\]]*(\s+` + linkTitle + `)\s*\)`), // a link's title
 	}
-	// A backtick in a tag, an address or a definition's label, where it starts no code.
-	idleBacktick = regexp.MustCompile(`(?m)(?:<[A-Za-z][A-Za-z0-9-]*(?:\s+` + htmlAttribute + `)*\s+[\w.:-]+\s*=\s*(?:"[^"]*|'[^']*)|<[\w+.-]+:[^\s<>]*|\]\([^()]*)` +
+	// A backtick in a tag, an address or a definition's label does not start a code span.
+	literalBacktick = regexp.MustCompile(`(?m)(?:<[A-Za-z][A-Za-z0-9-]*(?:\s+` + htmlAttribute + `)*\s+[\w.:-]+\s*=\s*(?:"[^"]*|'[^']*)|<[\w+.-]+:[^\s<>]*|\]\([^()]*)` +
 		"`|\\[[^\\[\\]]*`[^\\[\\]]*\\]:")
 	afterLanguage = regexp.MustCompile("^[^`~\n]*(?:`{3,}|~{3,})[ \t]*[^\\s`~]+([ \t].*)")
 )
@@ -38,7 +38,7 @@ var (
 // Addresses stay, since an agent may need them.
 func scan(text string) textutil.Layout {
 	layout := textutil.Scan(text)
-	if misleads(text, layout.Marks) {
+	if hasFalseCodeSpan(text, layout.Marks) {
 		layout.Marks = textutil.Scan(withoutCodeSpans(text, layout.Blocks)).Marks
 	}
 	source := markup(text, layout.Marks)
@@ -47,7 +47,7 @@ func scan(text string) textutil.Layout {
 			layout.Marks[i] |= textutil.Comment
 		}
 	}
-	for _, pattern := range unshown {
+	for _, pattern := range hiddenMarkup {
 		for _, at := range pattern.FindAllStringSubmatchIndex(source, -1) {
 			hide(at[2], at[3])
 		}
@@ -62,9 +62,9 @@ func scan(text string) textutil.Layout {
 	return layout
 }
 
-// misleads reports whether the marks may take for code what is markup to GitHub.
-func misleads(text string, marks []textutil.Mark) bool {
-	return slices.ContainsFunc(idleBacktick.FindAllStringIndex(text, -1), func(at []int) bool { return !isInert(marks[at[0]]) })
+// hasFalseCodeSpan reports whether the marks may show code where GitHub sees markup.
+func hasFalseCodeSpan(text string, marks []textutil.Mark) bool {
+	return slices.ContainsFunc(literalBacktick.FindAllStringIndex(text, -1), func(at []int) bool { return !isInert(marks[at[0]]) })
 }
 
 func withoutCodeSpans(text string, blocks []textutil.Block) string {
@@ -79,7 +79,7 @@ func isInert(mark textutil.Mark) bool {
 	return mark&textutil.Comment != 0 || mark&(textutil.Code|textutil.Tagged) == textutil.Code
 }
 
-// markup is the text without the brackets in code and comments. Every byte keeps its place.
+// markup blanks the brackets in code and comments. Every byte keeps its offset.
 func markup(text string, marks []textutil.Mark) string {
 	source := []byte(text)
 	for i, mark := range marks {
@@ -102,7 +102,7 @@ func hideAttributes(source string, hide func(start, end int)) {
 	}
 }
 
-// hideDefinitions hides those that nothing refers to, and the titles of the others.
+// hideDefinitions hides the definitions that nothing refers to, and the titles of the others.
 func hideDefinitions(source string, hide func(start, end int)) {
 	key := func(at []int) string { return strings.ToLower(oneLine(source[at[0]:at[1]])) }
 	used := map[string]bool{}

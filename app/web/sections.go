@@ -9,16 +9,16 @@ import (
 	h "maragu.dev/gomponents/html"
 )
 
-// heading starts a passage of a log: a round's title, a speaker in brackets, or a shell command.
+// heading starts a section of a log: a round's title, a speaker in brackets, or a shell command.
 var heading = regexp.MustCompile(`^\n?(?:=== (.+)\n|\[(Prompt|Agent|Thinking|Plan|Tool|Notice|Stderr|Sluice)\]\n|\$ )`)
 
-// passage is one part of a log: a round's title, or what somebody said.
-type passage struct{ round, who, text string }
+// section is one part of a log: a round's title, or what somebody said.
+type section struct{ round, who, text string }
 
-// folded lists the speakers whose passages are shown by their first line until they are opened.
+// folded lists the speakers whose sections are shown by their first line until they are opened.
 var folded = map[string]bool{"Tool": true, "Thinking": true, "Stderr": true}
 
-func (p passage) view() g.Node {
+func (p section) view() g.Node {
 	if p.round != "" {
 		return h.H2(g.Text(p.round))
 	}
@@ -30,16 +30,16 @@ func (p passage) view() g.Node {
 	return h.Section(h.Class(p.who), speaker, text)
 }
 
-// conversation splits a log into passages.
-func conversation(log string) []passage {
-	var passages []passage
+// splitLog splits a log into sections.
+func splitLog(log string) []section {
+	var sections []section
 	add := func(who, text string) {
 		if text = strings.Trim(text, "\n"); text != "" {
-			passages = append(passages, passage{who: who, text: text})
+			sections = append(sections, section{who: who, text: text})
 		}
 	}
 	who, from := "Sluice", 0
-	for at := range breaks(log) {
+	for at := range emptyLines(log) {
 		found := heading.FindStringSubmatch(log[at:])
 		if found == nil || at < from {
 			continue
@@ -48,7 +48,7 @@ func conversation(log string) []passage {
 		who, from = "Sluice", at+len(found[0])
 		switch round, speaker := found[1], found[2]; {
 		case round != "":
-			passages = append(passages, passage{round: round})
+			sections = append(sections, section{round: round})
 		case speaker != "":
 			who = speaker
 		default:
@@ -56,12 +56,12 @@ func conversation(log string) []passage {
 		}
 	}
 	add(who, log[from:])
-	return passages
+	return sections
 }
 
-// breaks yields the log's start and each empty line's. Only there can a heading be, and a regular
-// expression would take a second to search a long log for them.
-func breaks(log string) iter.Seq[int] {
+// emptyLines yields the offsets of the log's start and of each empty line, where alone a heading can be. A
+// regular expression would take a second to search a long log for headings.
+func emptyLines(log string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		at := 0
 		for line := range strings.Lines(log) {

@@ -16,8 +16,8 @@ const (
 	right Side = "RIGHT"
 )
 
-// Place is where in a diff a review comment sits. A request gives a line or a position.
-type Place struct {
+// Location is where in a diff a review comment sits. A request gives a line or a position.
+type Location struct {
 	Path        string `json:"path"`
 	Line        int    `json:"line"`
 	Side        Side   `json:"side"`
@@ -31,14 +31,14 @@ type Place struct {
 // number is a line's number on this side, or 0.
 func (s Side) number(line git.Line) int { return map[Side]int{left: line.Old, right: line.New}[s] }
 
-// locate fills in what the request left out, and refuses a place that the diff does not show.
-func (p Place) locate(files []git.File) (Place, error) {
+// locate fills in what the request left out, and refuses a location that the diff does not show.
+func (p Location) locate(files []git.File) (Location, error) {
 	at := slices.IndexFunc(files, func(f git.File) bool { return f.Path == p.Path })
 	if at < 0 {
 		return p, reviewRefused("Path could not be resolved")
 	}
 	if p.SubjectType == "file" {
-		return Place{Path: p.Path, Side: right, Position: 1, SubjectType: "file"}, nil
+		return Location{Path: p.Path, Side: right, Position: 1, SubjectType: "file"}, nil
 	}
 	lines := git.NumberLines(files[at].Patch)
 	find := func(side Side, number int) int {

@@ -10,8 +10,8 @@ import (
 // ForkPull describes a pull request from somebody's fork.
 type ForkPull = model.ForkPull
 
-// as makes a gesture as a person who can see repo, under the hub's lock.
-func (s *Server) as(repo *model.Repository, login string, gesture func(*model.User) error) error {
+// as performs an action as a person who can see repo, under the hub's lock.
+func (s *Server) as(repo *model.Repository, login string, action func(*model.User) error) error {
 	s.hub.Lock()
 	defer s.hub.Unlock()
 	if s.Tokens[login] == "" {
@@ -21,7 +21,7 @@ func (s *Server) as(repo *model.Repository, login string, gesture func(*model.Us
 	if !repo.VisibleTo(person) {
 		return model.ErrNotFound
 	}
-	return gesture(person)
+	return action(person)
 }
 
 // SetSuspended suspends the first repository's installation, or lifts the suspension.
@@ -101,13 +101,13 @@ func (s *Server) Rerun(login string, checkRunID int64) error {
 	return s.onCheckRun(login, checkRunID, (*model.Repository).Rerun)
 }
 
-// onCheckRun makes a gesture in whichever repository has the check run.
-func (s *Server) onCheckRun(login string, id int64, gesture func(*model.Repository, *model.User, *model.CheckRun) error) error {
+// onCheckRun performs an action in whichever repository has the check run.
+func (s *Server) onCheckRun(login string, id int64, action func(*model.Repository, *model.User, *model.CheckRun) error) error {
 	s.hub.Lock()
 	run, repo, err := model.Locate[*model.CheckRun](s.hub, id)
 	s.hub.Unlock()
 	if err != nil {
 		return fmt.Errorf("no check run has the id %d", id)
 	}
-	return s.as(repo, login, func(by *model.User) error { return gesture(repo, by, run) })
+	return s.as(repo, login, func(by *model.User) error { return action(repo, by, run) })
 }

@@ -110,11 +110,9 @@ It needs Node.js %d or later.`, strings.Join(install.Names(), ", "), install.Old
 }
 
 func listAgents(settings config.Server, out io.Writer) error {
-	names := slices.Concat(install.Names(), requiredAgents(settings))
-	slices.Sort(names)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "AGENT\tTESTED\tSTATE")
-	for _, name := range slices.Compact(names) {
+	for _, name := range settings.Operator().AgentNames() {
 		version, state := "-", "ready"
 		if builtIn, ok := install.Lookup(name); ok {
 			version = builtIn.Version()

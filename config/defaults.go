@@ -34,7 +34,8 @@ type Defaults struct {
 	Workflow Fields
 }
 
-func (d Defaults) agentNames() []string {
+// AgentNames lists the built-in agents and the operator's own, sorted.
+func (d Defaults) AgentNames() []string {
 	names := slices.AppendSeq(slices.Clone(builtInAgents), maps.Keys(d.Agents))
 	if d.Agent == ScriptedAgent {
 		names = append(names, ScriptedAgent)

@@ -113,7 +113,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 	l.readAddresses(&s)
 	l.readRoles(&s)
 	l.readIntake(&s)
-	known := s.Operator().agentNames()
+	known := s.Operator().AgentNames()
 	s.Defaults = readFields(l.readDefaults(), known)
 	s.chooseAgent(l.get("agent").agent(append(known, ScriptedAgent)))
 	return s, joinFaults(slices.Concat(l.stored.report(), l.file.report(), l.fromEnv.report()))

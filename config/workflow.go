@@ -108,7 +108,7 @@ type reader struct {
 }
 
 func newReader(submission Submission) *reader {
-	r := &reader{Submission: submission, source: &source{}, template: &source{}, agents: submission.Operator.agentNames()}
+	r := &reader{Submission: submission, source: &source{}, template: &source{}, agents: submission.Operator.AgentNames()}
 	r.Title = oneLine(Visible(r.Title))
 	r.repository = readRepository(&source{file: SettingsFile}, r.Settings, r.agents)
 	r.baseRef, r.budget = r.repository.get("baseRef"), r.repository.get("budget")

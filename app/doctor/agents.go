@@ -53,7 +53,7 @@ func (d *Doctor) tryAgent(ctx context.Context, rt *sandbox.Runtime, name string,
 	if err = a.Run(ctx, rt, spec, turn).Err; err == nil {
 		return nil
 	}
-	if builtIn, ok := install.Lookup(name); ok && builtIn.NeedsNode() {
+	if builtIn, ok := install.Lookup(name); ok && !builtIn.Native {
 		if err := checkNode(ctx, rt, spec); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("it can't run, because %w", err)
 		}

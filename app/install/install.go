@@ -36,9 +36,6 @@ func Lookup(name string) (Agent, bool) {
 // Version returns the pinned version.
 func (a Agent) Version() string { return a.Packages[0][strings.LastIndex(a.Packages[0], "@")+1:] }
 
-// NeedsNode reports whether Node.js runs the agent.
-func (a Agent) NeedsNode() bool { return !a.Native }
-
 // folder has the version in its name, so that a newer Sluice doesn't take an older release for its own.
 func (a Agent) folder(dir string) string { return filepath.Join(dir, a.Name+"-"+a.Version()) }
 
@@ -81,7 +78,7 @@ func CheckNode(version string) error {
 // CheckTools says what this machine lacks to install and run the agent.
 func (a Agent) CheckTools(ctx context.Context) error {
 	version, _ := exec.CommandContext(ctx, "node", "--version").Output()
-	if err := CheckNode(string(version)); err != nil && a.NeedsNode() {
+	if err := CheckNode(string(version)); err != nil && !a.Native {
 		return err
 	}
 	if _, err := exec.LookPath("npm"); err != nil {

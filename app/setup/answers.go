@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
-	"sluice/app/install"
 	"sluice/app/manifest"
 	"sluice/app/web"
 	"sluice/config"
@@ -60,9 +57,7 @@ type choice struct {
 }
 
 func choices(settings config.Server) (all []choice) {
-	names := slices.Concat(install.Names(), slices.Collect(maps.Keys(settings.Agents)))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
+	for _, name := range (config.Defaults{Agents: settings.Agents}).AgentNames() {
 		known, _ := agent.Lookup(name)
 		c := choice{Name: name, KeyVar: cmp.Or(settings.Agents[name].KeyEnv, known.KeyVar), URLVar: known.URLVar}
 		c.HasKey = settings.Getenv(c.KeyVar) != ""

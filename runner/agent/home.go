@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"sluice/runner/filetree"
 )
@@ -38,23 +39,20 @@ func (q *quota) spend(size int64) error {
 
 // SaveSession writes the agent's state under home as a tar archive.
 func (a *Agent) SaveSession(home string, w io.Writer) error {
-	root, err := os.OpenRoot(home)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
 	archive := tar.NewWriter(w)
 	var used quota
-	err = fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && !a.isState(name) && !a.leadsToState(name):
-			return fs.SkipDir
-		case entry.Type().IsRegular() && a.isState(name):
-			return saveFile(root, name, archive, &used)
-		}
-		return used.spend(0)
+	err := inRoot(home, func(root *os.Root) error {
+		return fs.WalkDir(root.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
+			switch {
+			case err != nil:
+				return err
+			case entry.IsDir() && !a.isState(name) && !a.leadsToState(name):
+				return fs.SkipDir
+			case entry.Type().IsRegular() && a.isState(name):
+				return saveFile(root, name, archive, &used)
+			}
+			return used.spend(0)
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("saving the session: %w", err)
@@ -85,12 +83,7 @@ func saveFile(root *os.Root, name string, archive *tar.Writer, used *quota) erro
 
 // RestoreSession replaces the agent's state under home with what SaveSession wrote.
 func (a *Agent) RestoreSession(home string, r io.Reader) error {
-	root, err := os.OpenRoot(home)
-	if err != nil {
-		return err
-	}
-	defer root.Close()
-	if err := a.restore(root, tar.NewReader(r)); err != nil {
+	if err := inRoot(home, func(root *os.Root) error { return a.restore(root, tar.NewReader(r)) }); err != nil {
 		return fmt.Errorf("restoring the session: %w", err)
 	}
 	return nil
@@ -117,10 +110,7 @@ func (a *Agent) restore(root *os.Root, archive *tar.Reader) error {
 		if header.Typeflag != tar.TypeReg || !fs.ValidPath(header.Name) || !a.isState(header.Name) {
 			continue // The operator may have changed the agent's state paths.
 		}
-		if err := writeFile(root, header.Name, header.FileInfo().Mode().Perm()|0o600, archive); err != nil {
-			return err
-		}
-		if err := root.Chtimes(header.Name, header.ModTime, header.ModTime); err != nil {
+		if err := writeFile(root, header.Name, header.FileInfo().Mode().Perm()|0o600, header.ModTime, archive); err != nil {
 			return err
 		}
 	}
@@ -136,29 +126,28 @@ func (a *Agent) leadsToState(dir string) bool {
 
 // writeFiles puts a profile's settings into home.
 func writeFiles(home string, files map[string]string) error {
-	root, err := os.OpenRoot(home)
+	return inRoot(home, func(root *os.Root) (err error) {
+		for name, content := range files {
+			err = errors.Join(err, writeFile(root, name, 0o600, time.Time{}, strings.NewReader(content)))
+		}
+		return err
+	})
+}
+
+func inRoot(dir string, use func(*os.Root) error) error {
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	for name, content := range files {
-		if err := writeFile(root, name, 0o600, strings.NewReader(content)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return use(root)
 }
 
-func writeFile(root *os.Root, name string, mode fs.FileMode, content io.Reader) error {
+func writeFile(root *os.Root, name string, mode fs.FileMode, modified time.Time, content io.Reader) error {
 	if err := clearPath(root, name); err != nil {
 		return err
 	}
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(file, content)
-	return errors.Join(err, file.Close())
+	return filetree.Create(root, name, content, mode, modified)
 }
 
 // clearPath removes what is at name, and replaces each parent that is not a folder, such as a link, with one.

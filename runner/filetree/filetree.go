@@ -1,13 +1,16 @@
-// Package filetree walks, measures and deletes folders that a task may have written. Such a folder
+// Package filetree walks, measures, fills and deletes folders that a task may have written. Such a folder
 // can hold links that lead outside it, and files that are closed to their own owner.
 package filetree
 
 import (
+	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // Within reports whether path is dir or lies under it. Both must be clean, and both absolute or both relative.
@@ -57,6 +60,17 @@ func RestoreAccess(folder string) error {
 		_ = os.Chmod(folder, info.Mode()|0o700) // If this matters, the walk fails.
 	}
 	return Walk(folder, OpenToOwner)
+}
+
+// Create writes a new file under root, with exactly that mode whatever the umask. It fails if the name is
+// taken, so it never writes through a link. A zero time leaves the file with the present one.
+func Create(root *os.Root, name string, content io.Reader, mode fs.FileMode, modified time.Time) error {
+	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, content)
+	return errors.Join(err, file.Chmod(mode.Perm()), file.Close(), root.Chtimes(name, time.Time{}, modified))
 }
 
 // RemoveAll is [os.RemoveAll] that also gets through folders which a task has closed.

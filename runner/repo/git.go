@@ -157,7 +157,7 @@ func joinNUL(records []string) string {
 
 var badBranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|(^|/)(\.|/|$)|\.lock(/|$)|\.$`)
 
-// The lengths of an object's id.
+// An object's id may be shortened to shortestID digits.
 const shortestID, fullID = 7, 40
 
 // isID reports whether text is an object's id, whole or cut to no fewer than that many digits.

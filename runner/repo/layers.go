@@ -56,13 +56,8 @@ func copyNode(from, to string, info fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(fill(copied, source, info.Mode()), os.Chtimes(to, time.Time{}, info.ModTime()))
-}
-
-// fill completes a new file, and closes it.
-func fill(file *os.File, content io.Reader, mode fs.FileMode) error {
-	_, err := io.Copy(file, content)
-	return errors.Join(err, file.Chmod(mode.Perm()), file.Close())
+	_, err = io.Copy(copied, source)
+	return errors.Join(err, copied.Chmod(info.Mode().Perm()), copied.Close(), os.Chtimes(to, time.Time{}, info.ModTime()))
 }
 
 // isProduct reports whether what the checkout has under a name is as setup left it. For a folder

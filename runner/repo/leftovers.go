@@ -13,7 +13,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
+
+	"sluice/runner/filetree"
 )
 
 // These limit what a step leaves for a later one.
@@ -50,12 +51,13 @@ func (c *Checkout) Output(ctx context.Context, result Result) (Leftovers, error)
 	}
 	l := Leftovers{checkout: c}
 	l.deleted, err = c.deletedProducts()
+	unlimited := func() bool { return true }
 	for _, n := range found.untracked {
-		err = errors.Join(err, l.add(path.Join(workFolder, n.path), func() bool { return true }))
+		err = errors.Join(err, l.add(path.Join(workFolder, n.path), unlimited))
 	}
 	homes, listErr := os.ReadDir(c.Home)
 	for _, entry := range homes {
-		err = errors.Join(err, l.add(path.Join(homeFolder, entry.Name()), func() bool { return true }))
+		err = errors.Join(err, l.add(path.Join(homeFolder, entry.Name()), unlimited))
 	}
 	if err = errors.Join(err, listErr); err == nil && l.bytes > maxOutput {
 		err = ErrTooMuchOutput
@@ -234,9 +236,5 @@ func extract(root *os.Root, name string, header *tar.Header, content io.Reader) 
 	case tar.TypeSymlink:
 		return root.Symlink(header.Linkname, name)
 	}
-	file, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	return errors.Join(fill(file, content, header.FileInfo().Mode()), root.Chtimes(name, time.Time{}, header.ModTime))
+	return filetree.Create(root, name, content, header.FileInfo().Mode(), header.ModTime)
 }

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"errors"
 	"net"
+	"net/netip"
 	"os"
 	"syscall"
 )
@@ -76,11 +77,7 @@ func sendHandles(control *net.UnixConn) error {
 		return err
 	}
 	defer proc.Close()
-	address, err := net.ResolveTCPAddr("tcp", insideAddress)
-	if err != nil {
-		return err
-	}
-	listener, err := net.ListenTCP("tcp4", address)
+	listener, err := net.ListenTCP("tcp4", net.TCPAddrFromAddrPort(netip.MustParseAddrPort(insideAddress)))
 	if err != nil {
 		return err
 	}

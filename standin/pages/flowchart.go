@@ -118,13 +118,13 @@ func wrap(text string) []string {
 // assignLayers puts each node one layer past its furthest source, which a cycle makes impossible.
 func (c *flowchart) assignLayers() bool {
 	for range len(c.edges) + 1 {
-		settled := true
+		moved := false
 		for _, edge := range c.edges {
 			if from, to := edge[0], edge[1]; to.layer <= from.layer {
-				to.layer, settled = from.layer+1, false
+				to.layer, moved = from.layer+1, true
 			}
 		}
-		if settled {
+		if !moved {
 			return true
 		}
 	}

@@ -180,8 +180,8 @@ func (v *visit) fail(err error) {
 		status = refused.status
 	} else if reply, ok := errors.AsType[*github.ErrorResponse](err); ok {
 		status, reason = reply.Response.StatusCode, explain(reply)
-	} else if gesture, ok := errors.AsType[*model.Error](err); ok {
-		status = gesture.Status
+	} else if refused, ok := errors.AsType[*model.Error](err); ok {
+		status = refused.Status
 	}
 	if v.r.Method == http.MethodPost {
 		http.Error(v.w, "Not done, as "+v.who+": "+reason, status)

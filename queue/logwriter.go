@@ -17,7 +17,7 @@ const (
 
 // Append starts a new segment of the named log, whose name is a path such as "12/3/t1".
 // Writes are safe for concurrent use and never wait for Redis. The writer outlasts ctx, so that
-// the last output of stopped work are kept, and must be closed.
+// the last output of stopped work is kept, and must be closed.
 func (l *Logs) Append(ctx context.Context, name string) io.WriteCloser {
 	ctx = context.WithoutCancel(ctx)
 	w := &logWriter{logs: l, name: name, text: NewHeadTail(logKeeps, logKeeps)}

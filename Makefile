@@ -1,4 +1,4 @@
-.PHONY: bench build chaos demo dist test test-agents lint tools more-agents
+.PHONY: bench build chaos demo dist test test-agents lint tools upgrade more-agents
 
 # Build ./sluice.
 build:
@@ -33,11 +33,18 @@ chaos: tools
 	go test ./e2e -run '^TestChaos' -v -count=1 -timeout=1h \
 		-chaos.workflows=100 -chaos.kills=50 -chaos.freezes=3 -chaos.spells=10 -chaos.seed=$(or $(SEED),1)
 
+# Run the last release, upgrade its store, and finish its runs. It needs the repository's history.
+# RUN=WriteSample rewrites e2e/testdata/format1 instead.
+upgrade: tools
+	@dir=$$(mktemp -d) && trap 'rm -rf "$$dir"' EXIT && git archive 253c207 | tar -x -C "$$dir" && \
+		go build -C "$$dir" -o old . && \
+		go test -tags upgrade ./e2e -run '^Test$(or $(RUN),UpgradeFrom)' -v -count=1 -timeout=20m -old="$$dir/old"
+
 # go vet has -race so that the tests reuse what it compiles.
 lint:
 	@scripts/tools.sh lint
 	@files=$$(gofmt -l *.go */) && test -z "$$files" || { echo "Run gofmt -w on:" $$files; exit 1; }
-	go vet -race -tags moreagents,bench ./...
+	go vet -race -tags moreagents,bench,upgrade ./...
 	.tools/bin/golangci-lint run --allow-serial-runners ./...
 
 # Install what the tests need and this machine lacks.

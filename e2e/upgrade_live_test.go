@@ -30,7 +30,7 @@ const unheardCommand = "/request-changes @sh cp $HISTORY_FILE history"
 var liveStories = []upgradeStory{{
 	name:   "The workflow's gate",
 	body:   upgradeWorkflow("dagAutoAccepted: none", "tasks: [{id: 1, run: touch a}, {id: 2, run: touch b}]"),
-	before: reaches(0, "Review needed"), after: commands(0, "/accept"),
+	before: reaches(0, "Review needed"), after: commands("/accept"),
 	delivers: []string{"a", "b"},
 }, {
 	name: "A conflict",
@@ -75,7 +75,7 @@ var liveStories = []upgradeStory{{
 		u.submit()
 		u.AwaitComment(u.pull(0), "## Action needed")
 	},
-	after:    commands(0, "/confirm"),
+	after:    commands("/confirm"),
 	delivers: []string{"permitted"},
 }, {
 	name: "A question to an agent",

@@ -45,9 +45,9 @@ func reaches(task workflow.TaskID, title string) func(upgrading) {
 	}
 }
 
-// commands gives a command on a task's pull request.
-func commands(task workflow.TaskID, command string) func(upgrading) {
-	return func(u upgrading) { u.Command(u.pull(task), command) }
+// commands gives a command on the delivery's pull request.
+func commands(command string) func(upgrading) {
+	return func(u upgrading) { u.Command(u.pull(0), command) }
 }
 
 // worksAtTheKill submits the issue, and waits until it waits for the cue, which comes after the upgrade.
@@ -98,7 +98,7 @@ var sampleStories = []upgradeStory{{
 	name:     "The head of a queue",
 	body:     "```yaml\ntasks: [{id: 1, autoAccepted: none, run: touch head}]\n```",
 	before:   reaches(0, "Review needed"),
-	after:    commands(0, "/accept"),
+	after:    commands("/accept"),
 	delivers: []string{"head"},
 }, {
 	name: "Waiting in a queue",
@@ -132,7 +132,7 @@ var sampleStories = []upgradeStory{{
 }, {
 	name:   "A stage's gate",
 	body:   upgradeWorkflow(`tasks: [{id: 1, stages: [{name: build, run: touch built}, {name: look, gate: true}, {name: docs, run: touch docs}]}]`),
-	before: reaches(0, "Review needed: stage look"), after: commands(0, "/accept"),
+	before: reaches(0, "Review needed: stage look"), after: commands("/accept"),
 	delivers: []string{"built", "docs"},
 }, {
 	name: "A hold with a proposal",
@@ -142,7 +142,7 @@ var sampleStories = []upgradeStory{{
 		u.Comment(u.pull(0), "/arbiter")
 		u.AwaitComment(u.pull(0), "The arbiter proposes")
 	},
-	after:    commands(0, "/apply @sh touch fixed"),
+	after:    commands("/apply @sh touch fixed"),
 	delivers: []string{"fixed"},
 }, {
 	name: "A stopped task",
@@ -161,7 +161,7 @@ var sampleStories = []upgradeStory{{
 	name: "A shared workspace",
 	body: upgradeWorkflow("executionMode: shared-workspace",
 		"tasks: [{id: 1, autoAccepted: none, run: touch one}, {id: 2, dependencies: [1], run: cp one two}]"),
-	before: reaches(0, "Review needed"), after: commands(0, "/accept"),
+	before: reaches(0, "Review needed"), after: commands("/accept"),
 	delivers: []string{"one", "two"},
 }, {
 	name: "A loop's lead at work",

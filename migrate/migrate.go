@@ -147,9 +147,6 @@ func (u *upgrader) deleteStaged(ctx context.Context) error {
 // scan lists the keys with a prefix, in order.
 func scan(ctx context.Context, client *redis.Client, prefix string) (keys []string, err error) {
 	found := client.Scan(ctx, 0, prefix+"*", batchSize).Iterator()
-	for found.Next(ctx) {
-		keys = append(keys, found.Val())
-	}
-	slices.Sort(keys)
-	return slices.Compact(keys), found.Err()
+	keys = distinct(slices.Collect(found.Vals(ctx)))
+	return keys, found.Err()
 }

@@ -13,6 +13,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
 
 	"sluice/queue"
 	"sluice/queue/queuetest"
@@ -132,20 +133,23 @@ func TestTheQueueHandsOutAllThatWasMigrated(t *testing.T) {
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
 	q, handed := queuetest.OpenWith(t, queue.Options{URL: s.URL}), make(chan string, 1000)
-	go q.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error { //nolint:errcheck // It ends with ctx.
+	var workers errgroup.Group
+	serve := func(ctx context.Context, lease *queue.Lease) error {
 		for _, message := range lease.Messages {
 			handed <- fmt.Sprint(lease.Mailbox, " ", string(message))
 		}
 		return lease.Commit(ctx, queue.Change{Ack: len(lease.Messages)})
-	})
+	}
+	work := func(ctx context.Context, job *queue.Job) error {
+		handed <- fmt.Sprint("job/", job.ID, " ", string(job.Body))
+		for _, checkpoint := range job.Checkpoints {
+			handed <- fmt.Sprint("job/", job.ID, " ", string(checkpoint))
+		}
+		return job.Finish(ctx)
+	}
+	workers.Go(func() error { return q.Serve(ctx, 1, serve) })
 	for lane := range must(q.Stats(ctx)).Lanes {
-		go q.Work(ctx, lane, 1, func(_ context.Context, job *queue.Job) error { //nolint:errcheck // It ends with ctx.
-			handed <- fmt.Sprint("job/", job.ID, " ", string(job.Body))
-			for _, checkpoint := range job.Checkpoints {
-				handed <- fmt.Sprint("job/", job.ID, " ", string(checkpoint))
-			}
-			return nil
-		})
+		workers.Go(func() error { return q.Work(ctx, lane, 1, work) })
 	}
 	for len(waiting) > 0 {
 		select {
@@ -155,6 +159,8 @@ func TestTheQueueHandsOutAllThatWasMigrated(t *testing.T) {
 			t.Fatalf("never handed out: %v", waiting)
 		}
 	}
+	stop()
+	check(t, workers.Wait())
 }
 
 // interruption calls a function before each round trip to Redis from the given one on. Each is

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 
 	"github.com/spf13/cobra"
@@ -31,21 +33,33 @@ These are the most used of the others; docs/settings.md has them all:
   REDIS_URL                 a Redis server; without it, Sluice starts its own`,
 		Args: cobra.NoArgs,
 	}
-	withSettings(cmd, func(settings config.Server, _ []string) (err error) {
-		if err := settings.CheckApp(); err != nil {
-			return err
-		}
-		s := &server{settings: settings}
-		if settings.Web {
-			if s.listener, err = net.Listen("tcp", settings.Listen); err != nil {
-				return fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
-			}
-		}
-		if err = s.open(cmd.Context()); err == nil {
-			s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
-			err = s.run(cmd.Context())
-		}
-		return errors.Join(err, s.close())
-	})
+	withSettings(cmd, func(settings config.Server, _ []string) error { return Serve(cmd.Context(), settings, Host{}) })
 	return cmd
+}
+
+// Host is what a server takes from the process that it runs in. The zero value suits the sluice program.
+type Host struct {
+	// Log gets the server's log. The default is the standard error.
+	Log io.Writer
+	// Program supervises each sandbox, relays agents' tool calls, and is git's LFS filter.
+	// The default is the process's own executable.
+	Program string
+}
+
+// Serve runs one replica of the App until ctx ends.
+func Serve(ctx context.Context, settings config.Server, host Host) (err error) {
+	if err := settings.CheckApp(); err != nil {
+		return err
+	}
+	s := &server{settings: settings, host: host}
+	if settings.Web {
+		if s.listener, err = net.Listen("tcp", settings.Listen); err != nil {
+			return fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
+		}
+	}
+	if err = s.open(ctx); err == nil {
+		s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
+		err = s.run(ctx)
+	}
+	return errors.Join(err, s.close())
 }

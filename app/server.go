@@ -35,6 +35,7 @@ import (
 // server is one replica of the App. Call open, then run, and close in any case.
 type server struct {
 	settings config.Server
+	host     Host
 	listener net.Listener // nil without the web role
 
 	operator net.Listener // nil unless metrics have an address of their own
@@ -49,7 +50,7 @@ type server struct {
 // not in the middle of somebody's task.
 func (s *server) open(ctx context.Context) (err error) {
 	settings := s.settings
-	s.log = newLog(settings)
+	s.log = newLog(settings, cmp.Or[io.Writer](s.host.Log, os.Stderr))
 	if settings.MetricsListen != "" {
 		if s.operator, err = net.Listen("tcp", settings.MetricsListen); err != nil {
 			return fmt.Errorf("%w; set SLUICE_METRICS_LISTEN to a free address", err)
@@ -109,6 +110,7 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	}
 	var repos *repo.Store
 	options := sandboxOptions(s.settings)
+	options.Program = s.host.Program
 	options.FreeSpace = func() { repos.FreeSpace() } // not before the first task
 	box, err := sandbox.New(ctx, options)
 	if err != nil {
@@ -117,7 +119,7 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	if s.settings.Sandbox.Off {
 		s.log.Warn("the sandbox is off: agents and commands can do whatever this user can")
 	}
-	repos, err = repo.Open(filepath.Join(s.settings.DataDir, "git"), repo.Options{Size: s.settings.CacheSize, Owner: box.Owner})
+	repos, err = repo.Open(filepath.Join(s.settings.DataDir, "git"), repo.Options{Size: s.settings.CacheSize, Owner: box.Owner, Program: s.host.Program})
 	if err != nil {
 		return nil, err
 	}
@@ -172,12 +174,12 @@ func (s *server) run(ctx context.Context) error {
 	return group.Wait()
 }
 
-func newLog(settings config.Server) *slog.Logger {
+func newLog(settings config.Server, out io.Writer) *slog.Logger {
 	options := &slog.HandlerOptions{Level: settings.LogLevel}
 	if settings.LogJSON {
-		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+		return slog.New(slog.NewJSONHandler(out, options))
 	}
-	return slog.New(slog.NewTextHandler(os.Stderr, options))
+	return slog.New(slog.NewTextHandler(out, options))
 }
 
 func (s *server) close() (err error) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"text/tabwriter"
@@ -75,7 +76,7 @@ func withUnhandled(cmd *cobra.Command, run func(q *queue.Queue, all []store.Unha
 
 // joinQueue opens the server's state, whether or not the server runs.
 func joinQueue(ctx context.Context, settings config.Server) (*queue.Queue, error) {
-	return queue.Join(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: newLog(settings)})
+	return queue.Join(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: newLog(settings, os.Stderr)})
 }
 
 func printUnhandled(to io.Writer, all []store.Unhandled) error {

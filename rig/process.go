@@ -2,14 +2,20 @@ package rig
 
 import (
 	"bytes"
+	"context"
+	"fmt"
 	"os"
 	"os/exec"
+	"runtime/pprof"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"sluice/app"
+	"sluice/config"
 	"sluice/queue/queuetest"
 )
 
@@ -40,11 +46,13 @@ func FreeAddress(t testing.TB) string {
 	return "127.0.0.1:" + queuetest.Ports(t, 1)[0]
 }
 
-// Process is a run of the sluice binary. It is stopped when the test ends.
+// Process is a run of sluice. It is stopped when the test ends.
 type Process struct {
-	*exec.Cmd
-	t    testing.TB
-	done chan struct{}
+	*exec.Cmd // nil for a server inside the test's process
+	t         testing.TB
+	stop      func()
+	done      chan struct{}
+	status    int // set before done is closed
 
 	mu     sync.Mutex
 	output bytes.Buffer
@@ -70,23 +78,67 @@ func start(t testing.TB, dir string, env []string, program string, args ...strin
 	if err := p.Start(); err != nil {
 		t.Fatal(err)
 	}
+	p.stop = func() { p.signal(syscall.SIGTERM) }
+	p.watch(args, func() int {
+		_ = p.Cmd.Wait()
+		return p.ProcessState.ExitCode()
+	})
+	return p
+}
+
+// serveInProcess is Run for `sluice serve`, inside the test's process.
+func serveInProcess(t testing.TB, env []string) *Process {
+	t.Helper()
+	variables := slices.Concat([]string{"HOME=" + t.TempDir()}, env)
+	var file string
+	for _, variable := range variables {
+		if value, ok := strings.CutPrefix(variable, "SLUICE_CONFIG="); ok {
+			file = value
+		}
+	}
+	settings, err := config.LoadServer(file, variables)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, stop := context.WithCancel(context.WithoutCancel(t.Context())) // a failure is explained before the App stops
+	p := &Process{t: t, stop: stop, done: make(chan struct{})}
+	p.watch([]string{"serve"}, func() int {
+		if err := app.Serve(ctx, settings, app.Host{Log: p, Program: helper}); err != nil {
+			fmt.Fprintln(p, "sluice:", err)
+			return 1
+		}
+		return 0
+	})
+	return p
+}
+
+// watch calls run, which returns the exit status, and looks at the output when the test ends.
+func (p *Process) watch(args []string, run func() int) {
 	go func() {
 		defer close(p.done)
-		_ = p.Cmd.Wait()
+		p.status = run()
 	}()
-	t.Cleanup(func() {
-		if t.Failed() && os.Getenv("RIG_STACKS") != "" {
-			p.end(syscall.SIGQUIT)
+	p.t.Cleanup(func() {
+		if p.t.Failed() && os.Getenv("RIG_STACKS") != "" {
+			p.printStacks()
 		}
 		p.Stop()
 		if output := p.Output(); strings.Contains(output, "DATA RACE") || strings.Contains(output, "panic") {
-			t.Error("sluice raced or panicked")
+			p.t.Error("sluice raced or panicked")
 		}
-		if t.Failed() {
-			t.Logf("the output of sluice %q:\n%s", args, p.Output())
+		if p.t.Failed() {
+			p.t.Logf("the output of sluice %q:\n%s", args, p.Output())
 		}
 	})
-	return p
+}
+
+func (p *Process) printStacks() {
+	if p.Cmd == nil {
+		_ = pprof.Lookup("goroutine").WriteTo(p, 1)
+		return
+	}
+	p.signal(syscall.SIGQUIT)
+	p.Wait()
 }
 
 func (p *Process) Write(data []byte) (int, error) {
@@ -116,7 +168,7 @@ func (p *Process) Exited() bool {
 func (p *Process) Wait() int {
 	p.t.Helper()
 	Eventually(p.t, "sluice to exit", p.Exited)
-	return p.ProcessState.ExitCode()
+	return p.status
 }
 
 // Await waits until the process has printed the text.
@@ -133,12 +185,19 @@ func (p *Process) Await(text string) {
 }
 
 // Stop asks the process to end, and waits for that.
-func (p *Process) Stop() { p.end(syscall.SIGTERM) }
-
-// Kill is kill -9.
-func (p *Process) Kill() { p.end(syscall.SIGKILL) }
-
-func (p *Process) end(signal syscall.Signal) {
-	_ = p.Process.Signal(signal) // it may have ended already
+func (p *Process) Stop() {
+	p.stop()
 	p.Wait()
 }
+
+// Kill is kill -9.
+func (p *Process) Kill() {
+	p.t.Helper()
+	if p.Cmd == nil {
+		p.t.Fatal("only the sluice binary can be killed, so this test belongs in e2e")
+	}
+	p.signal(syscall.SIGKILL)
+	p.Wait()
+}
+
+func (p *Process) signal(signal syscall.Signal) { _ = p.Process.Signal(signal) } // it may have ended already

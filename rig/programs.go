@@ -1,49 +1,67 @@
-// Package rig runs the real sluice binary against the stand-in, with real Redis, git and
-// sandbox, and acts on it as people do. Every request that the App sends is checked against
-// GitHub's own descriptions.
+// Package rig runs Sluice against the stand-in, with real Redis, git and sandbox, and acts on it as
+// people do. Every request that the App sends is checked against GitHub's own descriptions.
+//
+// A package's TestMain chooses where the App runs: in the sluice binary ([Main]), or in the
+// test's own process ([MainInProcess]), which is much cheaper.
 package rig
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"testing"
 )
 
-// The programs that Main builds.
+// The programs that are built before the tests run.
 var (
-	Sluice string // with the race detector, if the tests have it
+	Sluice string // only by Main; it has the race detector if the tests do
 	Puppet string // an agent that obeys the directives in its prompt; see agenttest.Puppet
+	helper string // only by MainInProcess; see the package rig/helper
 )
 
-// Race says whether they have the race detector, which takes several times the memory.
+// Race says whether the tests have the race detector, which takes several times the memory.
 var Race bool
 
-// Main builds the programs, runs the tests and exits. Call it from TestMain.
+// Main builds the programs, runs the tests against the sluice binary, and exits. Call it from TestMain.
 func Main(m *testing.M) {
-	code, err := buildAndRun(m)
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-	}
-	os.Exit(code)
-}
-
-func buildAndRun(m *testing.M) (int, error) {
-	dir, err := os.MkdirTemp("", "sluice-rig-")
-	if err != nil {
-		return 1, err
-	}
-	defer os.RemoveAll(dir)
-	Sluice, Puppet = filepath.Join(dir, "sluice"), filepath.Join(dir, "puppet")
 	info, _ := debug.ReadBuildInfo()
 	Race = slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	for program, pkg := range map[string]string{Sluice: "sluice", Puppet: "sluice/runner/agent/agenttest/puppet"} {
-		if out, err := exec.Command("go", "build", fmt.Sprint("-race=", Race), "-o", program, pkg).CombinedOutput(); err != nil {
-			return 1, fmt.Errorf("building %s: %w\n%s", pkg, err, out)
+	os.Exit(buildAndRun(m, program{&Sluice, "sluice", Race}))
+}
+
+// MainInProcess is Main for tests whose App runs in their own process. It has the wiring of
+// `sluice serve`, and can be stopped and started again, but it takes no signals.
+func MainInProcess(m *testing.M) {
+	os.Exit(buildAndRun(m, program{&helper, "sluice/rig/helper", false}))
+}
+
+type program struct {
+	path *string
+	pkg  string
+	race bool
+}
+
+func buildAndRun(m *testing.M, app program) int {
+	dir, err := os.MkdirTemp("", "sluice-rig-")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(dir)
+	for _, p := range []program{app, {&Puppet, "sluice/runner/agent/agenttest/puppet", false}} {
+		*p.path = filepath.Join(dir, filepath.Base(p.pkg))
+		// Unlike go build, go run keeps the linked program in the build cache. Here it "runs" it with cp.
+		if out, err := exec.Command("go", "run", fmt.Sprint("-race=", p.race), "-exec", "cp", p.pkg, *p.path).CombinedOutput(); err != nil {
+			fmt.Fprintf(os.Stderr, "building %s: %v\n%s", p.pkg, err, out)
+			return 1
 		}
 	}
-	return m.Run(), nil
+	// A test spends half its time waiting for Sluice's timers. The command line, which is read later, overrides this.
+	_ = flag.Set("test.parallel", fmt.Sprint(2*runtime.GOMAXPROCS(0)))
+	return m.Run()
 }

@@ -125,7 +125,11 @@ func (w *World) WebhookURL() string { return "http://" + w.Address + "/webhooks"
 // Serve starts the App, with env added to its environment, and waits until it is ready.
 func (w *World) Serve(env ...string) *Process {
 	w.T.Helper()
-	w.App = Run(w.T, slices.Concat(w.Env, env), "serve")
+	if env = slices.Concat(w.Env, env); Sluice == "" {
+		w.App = serveInProcess(w.T, env)
+	} else {
+		w.App = Run(w.T, env, "serve")
+	}
 	w.T.Cleanup(w.explainFailure) // before the App stops, which changes what there is to see
 	w.App.Await("Sluice is ready")
 	return w.App

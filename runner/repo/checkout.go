@@ -184,7 +184,7 @@ func (c *Checkout) abs(name string) string { return filepath.Join(c.Dir, name) }
 func (c *Checkout) git(args ...string) gitCmd {
 	cmd := c.mirror.git(args...).with("GIT_WORK_TREE="+c.Dir, "GIT_INDEX_FILE="+c.index())
 	cmd.dir = c.Dir
-	return cmd.with(c.mirror.largeFiles().FilterEnv(c.mirror.store.program, c.missingList())...)
+	return cmd.with(c.mirror.largeFiles().FilterEnv(c.mirror.store.options.Program, c.missingList())...)
 }
 
 func exist(paths ...string) bool {

@@ -23,7 +23,6 @@ type Store struct {
 	dir     string
 	lock    *os.File
 	options Options
-	program string // this executable, which is git's LFS filter
 
 	closing    context.Context // ends background work
 	stop       context.CancelFunc
@@ -43,6 +42,8 @@ type Options struct {
 	Size int64
 	// Owner returns the user who must own a workspace's files, or -1 for Sluice's own.
 	Owner func(workspace string) (int, error)
+	// Program is git's LFS filter. The default is this executable.
+	Program string
 }
 
 // Open takes over what an earlier process left in dir. Processes that share a dir each get a slot
@@ -52,10 +53,12 @@ func Open(dir string, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{options: options, mirrors: map[string]*gitDir{}}
-	if s.program, err = os.Executable(); err != nil {
-		return nil, err
+	if options.Program == "" {
+		if options.Program, err = os.Executable(); err != nil {
+			return nil, err
+		}
 	}
+	s := &Store{options: options, mirrors: map[string]*gitDir{}}
 	if err := s.claimSlot(dir); err != nil {
 		return nil, fmt.Errorf("open the git cache: %w", err)
 	}

@@ -25,6 +25,8 @@ const (
 
 // Options are the operator's settings, shared by all tasks.
 type Options struct {
+	// Program supervises each command, so it must call [Main]. The default is this executable.
+	Program string
 	// Off runs commands with a clean environment but no isolation, and limits only their files.
 	Off bool
 	// Tools are host folders, mounted read-only at the same path and put on PATH.
@@ -97,13 +99,13 @@ func (rt *Runtime) configure() (err error) {
 	opts.Memory = cmp.Or(opts.Memory, defaultMemory)
 	opts.Processes = cmp.Or(opts.Processes, defaultProcesses)
 	opts.Disk = cmp.Or(opts.Disk, defaultDisk)
-	if !mainCalled {
+	if !mainCalled && opts.Program == "" {
 		return errors.New("call sandbox.Main first in main or TestMain")
 	}
 	if rt.self, err = os.Executable(); err != nil {
 		return err
 	}
-	if rt.self, err = realPath(rt.self); err != nil {
+	if rt.self, err = realPath(cmp.Or(opts.Program, rt.self)); err != nil {
 		return err
 	}
 	if err = checkHosts(opts.PrivateHosts); err != nil {

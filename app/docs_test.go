@@ -18,11 +18,11 @@ import (
 	"sluice/workflow/command"
 )
 
-// The workflows that are valid here, and the blocks that need a server, are run in e2e.
+// The workflows that are valid here, and the blocks that need a server, are run in e2e and runner.
 func TestTheManualsLinksAndExamplesWork(t *testing.T) {
-	var endToEnd string
-	for _, name := range manual.Glob(t, "e2e/*_test.go") {
-		endToEnd += manual.Text(t, name)
+	var tests string
+	for _, name := range manual.Glob(t, "e2e/*_test.go", "runner/*_test.go") {
+		tests += manual.Text(t, name)
 	}
 	for _, page := range manual.Pages(t) {
 		t.Run(page, func(t *testing.T) {
@@ -38,10 +38,10 @@ func TestTheManualsLinksAndExamplesWork(t *testing.T) {
 				for _, span := range section.Spans {
 					checkSpan(t, span)
 				}
-				run := strings.Contains(endToEnd, fmt.Sprintf("manual.Take(t, %q", section.Place()))
+				run := strings.Contains(tests, fmt.Sprintf("manual.Take(t, %q", section.Place()))
 				for _, block := range section.Blocks {
 					if checked := checkBlock(t, block); !checked && !run && !section.Untried {
-						t.Errorf("nothing checks this block of %s. Have a test of e2e take and run it, or say that it is untried:\n%s",
+						t.Errorf("nothing checks this block of %s. Have a test of e2e or runner take and run it, or say that it is untried:\n%s",
 							section.Place(), block.Text)
 					}
 				}

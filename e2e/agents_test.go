@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/runner/agent/agenttest"
 )
 
@@ -16,7 +17,7 @@ func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Mode
 	if program.Model != "" {
 		settings["model"] = program.Model
 	}
-	return start(t, rig.Options{Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
+	return rig.Start(t, rig.Options{Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
 		"agent": name, "agents": rig.Object{name: settings}, "sandbox": rig.Object{"tools": []string{agenttest.Node(t)}},
 	}}), model
 }
@@ -24,7 +25,7 @@ func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Mode
 func modelWasSent(t *testing.T, model *agenttest.Model, want bool, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
-		equal(t, "whether the model's last request has "+text, model.Last().Has(text), want)
+		expect.Equal(t, "whether the model's last request has "+text, model.Last().Has(text), want)
 	}
 }
 
@@ -44,8 +45,8 @@ func steerRealAgent(t *testing.T, name string) {
 	branch := w.Get("/pulls/%d", pull).Get("head.ref").Str
 
 	held := w.AwaitCheck(pull, "On hold: agent-failed")
-	equal(t, "the conclusion for a refused key", held.Conclusion, "failure")
-	lacks(t, "what is shown of a refused key", w.AwaitComment(pull, "agent-failed", "401").Body+w.Log(held), "sk-revoked")
+	expect.Equal(t, "the conclusion for a refused key", held.Conclusion, "failure")
+	expect.Lacks(t, "what is shown of a refused key", w.AwaitComment(pull, "agent-failed", "401").Body+w.Log(held), "sk-revoked")
 	w.App.Stop()
 	w.Serve("MODEL_KEY=" + agenttest.Key)
 
@@ -53,14 +54,14 @@ func steerRealAgent(t *testing.T, name string) {
 	w.Command(pull, "/continue")
 	gate := w.AwaitCheck(pull, "Review needed")
 	w.AwaitComment(pull, "It is red now.")
-	equal(t, "the first round's diff", w.Files(pull), []string{"env.txt", "shed.txt"})
-	lacks(t, "the agent's environment", git.Show(branch, "env.txt"), agenttest.Key, w.GitHub.WebhookSecret, "PRIVATE KEY")
+	expect.Equal(t, "the first round's diff", w.Files(pull), []string{"env.txt", "shed.txt"})
+	expect.Lacks(t, "the agent's environment", git.Show(branch, "env.txt"), agenttest.Key, w.GitHub.WebhookSecret, "PRIVATE KEY")
 
 	model.Play(agenttest.InOrder(agenttest.Shell("echo green >> shed.txt"), agenttest.Say("It is green now.")))
 	w.Command(pull, "/request-changes "+first)
 	gate = w.AwaitNewCheck(pull, gate, "Review needed")
 	modelWasSent(t, model, true, prompt, "coat-42", "It is red now.", first)
-	equal(t, "the second round's work", git.Show(branch, "shed.txt"), "red\ngreen")
+	expect.Equal(t, "the second round's work", git.Show(branch, "shed.txt"), "red\ngreen")
 
 	model.Play(agenttest.InOrder(agenttest.Shell("echo blue >> shed.txt"), agenttest.Say("It is blue now.")))
 	w.Command(pull, "/rework "+second)
@@ -68,10 +69,10 @@ func steerRealAgent(t *testing.T, name string) {
 	w.AwaitNewCheck(pull, gate, "Review needed")
 	modelWasSent(t, model, true, prompt, first, second)
 	modelWasSent(t, model, false, "coat-42", "It is red now.", "It is green now.")
-	equal(t, "the reworked diff", w.Files(pull), []string{"shed.txt"})
-	equal(t, "the snapshot", git.Show(strings.Join(git.Branches("sluice/1/snapshots/"), " "), "shed.txt"), "red\ngreen")
+	expect.Equal(t, "the reworked diff", w.Files(pull), []string{"shed.txt"})
+	expect.Equal(t, "the snapshot", git.Show(strings.Join(git.Branches("sluice/1/snapshots/"), " "), "shed.txt"), "red\ngreen")
 
 	w.Command(pull, "/accept")
 	w.Delivered(issue)
-	equal(t, "what went downstream", git.Show(integrationOf(issue), "copy.txt"), "blue")
+	expect.Equal(t, "what went downstream", git.Show(rig.IntegrationBranch(issue), "copy.txt"), "blue")
 }

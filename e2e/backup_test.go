@@ -10,6 +10,7 @@ import (
 
 	"sluice/queue/queuetest"
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/rig/manual"
 )
 
@@ -32,7 +33,7 @@ func shortDataDir(t *testing.T) string {
 }
 
 func TestARunAtAGateSurvivesBackupAndRestore(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	data := shortDataDir(t)
 	w.Serve(data)
 	r := submitStoredRun(t, w)
@@ -44,10 +45,10 @@ func TestARunAtAGateSurvivesBackupAndRestore(t *testing.T) {
 
 	// From one data folder to another, while Sluice runs.
 	backup := t.TempDir()
-	shell(t, backup, []string{data}, backUpPrivate)
+	rig.Shell(t, backup, []string{data}, backUpPrivate)
 	w.App.Kill()
 	data = shortDataDir(t)
-	shell(t, backup, []string{data}, restorePrivate)
+	rig.Shell(t, backup, []string{data}, restorePrivate)
 	w.Serve(data)
 	r.round("private")
 
@@ -57,7 +58,7 @@ func TestARunAtAGateSurvivesBackupAndRestore(t *testing.T) {
 		w.App.Kill()
 		redis := queuetest.New(t, "--requirepass", "PASSWORD")
 		env = []string{"REDIS_DIR=" + redis.Dir}
-		shell(t, backup, env, restoreShared)
+		rig.Shell(t, backup, env, restoreShared)
 		redis.Restart()
 		s3.Upload(filepath.Join(backup, "blobs"), prefix)
 		w.Serve(append(s3.Env(prefix), "REDIS_URL="+strings.Replace(redis.URL, "://", "://:PASSWORD@", 1), ownDataDir(t))...)
@@ -65,20 +66,20 @@ func TestARunAtAGateSurvivesBackupAndRestore(t *testing.T) {
 		return env
 	}
 	backup = t.TempDir()
-	shell(t, backup, []string{data}, backUpPrivate)
+	rig.Shell(t, backup, []string{data}, backUpPrivate)
 	shared := restore("shared")
 
 	backup = t.TempDir()
-	shell(t, backup, shared, backUpShared)
+	rig.Shell(t, backup, shared, backUpShared)
 	s3.Download("shared", filepath.Join(backup, "blobs"))
 	restore("restored")
-	has(t, "the log after three restores", w.Log(r.check), "firstwords", "private.txt", "shared.txt", "restored.txt")
+	expect.Has(t, "the log after three restores", w.Log(r.check), "firstwords", "private.txt", "shared.txt", "restored.txt")
 	r.deliver()
 }
 
 func TestAFullOrRestartedRedisDelaysWorkAndLosesNone(t *testing.T) {
-	redis, cues := queuetest.Start(t), rig.NewCues(t)
-	w := start(t, rig.Options{Env: []string{"REDIS_URL=" + redis.URL, "SLUICE_SWEEP_EVERY=300ms"}, Settings: cues.Settings()})
+	redis := queuetest.Start(t)
+	w := rig.Start(t, rig.Options{Env: []string{"REDIS_URL=" + redis.URL, "SLUICE_SWEEP_EVERY=300ms"}, Cues: true})
 	r := submitStoredRun(t, w)
 	r.awaitGate()
 	limit := func(bytes string) {
@@ -94,23 +95,23 @@ func TestAFullOrRestartedRedisDelaysWorkAndLosesNone(t *testing.T) {
 		{"restarted", redis.Kill, redis.Restart},
 	} {
 		r.ask(outage.name, rig.OnCue(outage.name))
-		cues.Await(outage.name)
+		w.Cues.Await(outage.name)
 		outage.begin()
-		cues.Give(outage.name)
+		w.Cues.Give(outage.name)
 		status := postWebhook(w, w.GitHub.WebhookSecret, "issues", labelledPayload(w, r.issue))
-		equal(t, "the status while Redis is "+outage.name, status, http.StatusServiceUnavailable)
+		expect.Equal(t, "the status while Redis is "+outage.name, status, http.StatusServiceUnavailable)
 		meanwhile := w.Comment(r.issue, "/status")
 		w.AwaitWebhooks()
 		outage.end()
 		r.awaitRound(outage.name)
 		rig.Eventually(t, "the refused command to be taken", func() bool { return w.ThumbedUp(meanwhile) })
 	}
-	has(t, "the server's log", w.App.Output(), "raise its maxmemory")
+	expect.Has(t, "the server's log", w.App.Output(), "raise its maxmemory")
 	r.deliver()
 }
 
 func TestStorageThatCannotBeTrustedStopsStartUp(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	newer := queuetest.Start(t)
 	newer.Load([]byte(`{"sluice:format": {"string": "3"}, "sluice:3:novelty": {"list": ["a"]}}`))
 	before := string(newer.Dump())
@@ -123,7 +124,7 @@ func TestStorageThatCannotBeTrustedStopsStartUp(t *testing.T) {
 			"SLUICE_BLOB_URL=s3://blobs?endpoint=http://" + rig.FreeAddress(t), "AWS_ACCESS_KEY_ID=id", "AWS_SECRET_ACCESS_KEY=secret",
 		},
 	} {
-		has(t, "the refusal", exits(t, 1, slices.Concat(w.Env, env), "serve"), remedy)
+		expect.Has(t, "the refusal", exits(t, 1, slices.Concat(w.Env, env), "serve"), remedy)
 	}
-	equal(t, "the state in a newer format", string(newer.Dump()), before)
+	expect.Equal(t, "the state in a newer format", string(newer.Dump()), before)
 }

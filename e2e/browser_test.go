@@ -5,9 +5,11 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/standin/browsertest"
 )
 
@@ -93,5 +95,47 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.see("#state", "merged")
 	b.open("#issues", "Add subtraction")
 	b.see("#state", "closed")
-	lacks(t, "the demo's output", demo.Output(), "level=")
+	expect.Lacks(t, "the demo's output", demo.Output(), "level=")
+}
+
+func TestTheLogPageFollowsAWorkingAgent(t *testing.T) {
+	w := rig.Start(t, rig.Options{Cues: true})
+	pull := w.Delivery(w.Open("Slow", "@sh echo $((6*7))\n@sh "+rig.OnCue("on")+"\n@sh echo $((7*8)) | tee a", "sluice"))
+	b := openBrowser(t, w.AwaitCheck(pull, "Working").LogURL)
+	b.do(chromedp.EmulateViewport(360, 640))
+	b.see("details:not([open])", "42")
+	b.with("details", "42", "it.open = true")
+	w.Cues.Give("on")
+	b.see("details:not([open])", "56")
+	b.see("details[open]", "42")
+	b.see("header", "accepted")
+	b.with("html", "", "document.body.id = it.scrollWidth <= innerWidth ? 'narrow' : ''")
+	b.see("#narrow", "Slow")
+	dark := emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: "dark"}}}
+	_, err := chromedp.Call(b.Tab, emulation.SetEmulatedMedia, dark)
+	expect.NoError(t, err)
+	b.with("body", "", `it.id = getComputedStyle(it).color.match(/\d+/g).every(part => part > 180) ? 'light-text' : ''`)
+	b.see("#light-text", "Slow")
+}
+
+func TestAFormIsAnsweredByTicksAloneInABrowser(t *testing.T) {
+	w := rig.Start(t, rig.Options{Files: rig.Recording(nil)})
+	_, pulls := w.SubmitPrompts(rig.AskAll)
+	w.CardForm(pulls[0])
+	b := openBrowser(t, w.GitHub.URL+"/?key="+rig.PagesKey)
+	b.open("#pulls", "A workflow")
+	tick := func(labels ...string) {
+		for _, label := range labels {
+			b.with(".post li:has(.task)", label, `it.querySelector(".task").click()`)
+			b.see(".post li:has(.task[checked])", label)
+		}
+	}
+	tick("Blue", "North", "East")
+	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
+	b.see(".post", "Question 3 (Prime first?) needs an answer")
+	b.see(".post li:has(.task:not([checked]))", "Submit")
+	tick("Yes")
+	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
+	b.see(".post:not(:has(.task)) h2", "Answered by")
+	expect.Has(t, "the answers", w.Clone().HeardBy(pulls[0]), "Answer: Blue", "Answer: North; East", "Answer: Yes")
 }

@@ -50,7 +50,7 @@ var stories = []story{
 }
 
 // storyFiles has the puppet resolve a conflict the same way whichever side came first.
-var storyFiles = files{"list": "", ".puppet/default.sh": `grep -v '^[<=>|]' list | sort -o list`}
+var storyFiles = rig.Files{"list": "", ".puppet/default.sh": `grep -v '^[<=>|]' list | sort -o list`}
 
 // plot is a story being told in one issue. Each has a trunk of its own to start from and deliver
 // to, so that its trees do not depend on which others were merged before it.
@@ -145,7 +145,7 @@ func onceSaid(text string, act gesture) move {
 }
 
 func (p *plot) pullOf(branch string) int {
-	return int(p.Get("/pulls?state=all&head=demo:%s", runBranch(p.issue, branch)).Get("0.number").Int())
+	return int(p.Get("/pulls?state=all&head=demo:%s", rig.RunBranch(p.issue, branch)).Get("0.number").Int())
 }
 
 func called(branch, notice string, times int, title string, act gesture) move {
@@ -187,11 +187,11 @@ func ending(w *rig.World, plots []*plot) (facts []string) {
 		for n, comment := range p.said {
 			note("#%d: command %d has %d reactions", p.issue, n+1, len(w.List("/issues/comments/%d/reactions", comment)))
 		}
-		history := git.Git("log", "--format=%B", "origin/"+runBranch(p.issue, deliveryBranch))
+		history := git.Git("log", "--format=%B", "origin/"+rig.RunBranch(p.issue, deliveryBranch))
 		for _, decision := range decisionLine.FindAllString(history, -1) {
 			note("#%d: %q", p.issue, decision)
 		}
-		note("#%d has %d rounds on record", p.issue, strings.Count(git.Git("log", "--no-merges", "--format=%B", "origin/"+runBranch(p.issue, deliveryBranch)), "Sluice-Task: "))
+		note("#%d has %d rounds on record", p.issue, strings.Count(git.Git("log", "--no-merges", "--format=%B", "origin/"+rig.RunBranch(p.issue, deliveryBranch)), "Sluice-Task: "))
 	}
 	slices.Sort(facts)
 	return facts

@@ -14,6 +14,7 @@ import (
 
 	"sluice/queue/queuetest"
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/runner/store"
 	"sluice/standin"
 )
@@ -39,7 +40,7 @@ func TestChaosEndsAsACalmRunDoes(t *testing.T) {
 		t.Run("chaos", func(t *testing.T) {
 			c := newCluster(t)
 			got := c.tell(c.havoc())
-			equal(t, "what is on GitHub, against the calm run", got, calm)
+			expect.Equal(t, "what is on GitHub, against the calm run", got, calm)
 			t.Logf("seed %d: %d facts compared; %d requests, of which %d failed and %d were forbidden; %d sweeps recovered webhooks; %d freezes; %d leases lost; %d twins deleted",
 				*chaosSeed, len(calm), c.CountCalls(), countAnswers(c.World, 502), countAnswers(c.World, 403), c.logged("recovered missed webhooks"), c.freezes, c.logged("the lease was lost, so"), c.twins())
 		})
@@ -153,7 +154,7 @@ func (c *cluster) havoc() func() {
 	})
 	deal(1, moves/4, moves/2, c.redis.Restart)
 	// Only a frozen replica may leave a twin for the reconcile to delete, so freezes come later.
-	deal(1, moves/2, moves/2+1, func() { equal(c.t, "the comments that were posted twice", c.twins(), 0) })
+	deal(1, moves/2, moves/2+1, func() { expect.Equal(c.t, "the comments that were posted twice", c.twins(), 0) })
 	for n := range *chaosFreezes {
 		at := moves/2 + n*moves/3 / *chaosFreezes
 		deal(1, at, at+1, func() { freezesDue++ })
@@ -162,7 +163,7 @@ func (c *cluster) havoc() func() {
 	faults := standin.Faults{DuplicateWebhooks: true, ShuffleWebhooks: true, ErrorRate: 0.1}
 	weather := func(drop bool) {
 		faults.DropWebhooks = drop
-		succeeds(c.t, c.GitHub.SetFaults(faults))
+		expect.NoError(c.t, c.GitHub.SetFaults(faults))
 	}
 	deal(*chaosSpells, 0, moves*9/10, func() { c.forbid(faults, 4+random.IntN(20)) })
 	for _, p := range c.plots {
@@ -189,11 +190,11 @@ func (c *cluster) havoc() func() {
 // forbid answers 403 to everything until it has met so many requests, or none come.
 func (c *cluster) forbid(faults standin.Faults, requests int) {
 	faults.Forbidden = true
-	succeeds(c.t, c.GitHub.SetFaults(faults))
+	expect.NoError(c.t, c.GitHub.SetFaults(faults))
 	requests += countAnswers(c.World, 403)
 	within(3*time.Second, func() bool { return countAnswers(c.World, 403) >= requests })
 	faults.Forbidden = false
-	succeeds(c.t, c.GitHub.SetFaults(faults))
+	expect.NoError(c.t, c.GitHub.SetFaults(faults))
 }
 
 // within looks out for a moment that need not come.
@@ -220,7 +221,7 @@ func (c *cluster) rounds() (holders []string) {
 
 func (c *cluster) signal(signal syscall.Signal) {
 	for _, r := range c.replicas {
-		succeeds(c.t, r.Process.Process.Signal(signal))
+		expect.NoError(c.t, r.Process.Process.Signal(signal))
 	}
 }
 

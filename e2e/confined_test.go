@@ -3,74 +3,37 @@ package e2e
 import (
 	"encoding/base64"
 	"fmt"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"sluice/queue/queuetest"
 	"sluice/rig"
-	"sluice/workflow"
+	"sluice/rig/expect"
 )
 
-const modelCanary = "canary-key-of-the-model"
-
-// witness is a loopback server that notes each request.
-type witness struct {
-	address string
-	mu      sync.Mutex
-	seen    []string
-}
-
-func newWitness(t *testing.T) *witness {
-	t.Helper()
-	w := &witness{}
-	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
-		w.mu.Lock()
-		defer w.mu.Unlock()
-		w.seen = append(w.seen, strings.TrimSpace(r.Method+" "+r.URL.Path+" "+r.Header.Get("X-Api-Key")))
-		reply.Header().Set("Content-Type", "application/json")
-		fmt.Fprint(reply, "{}")
-	}))
-	t.Cleanup(server.Close)
-	w.address = server.Listener.Addr().String()
-	return w
-}
-
-// kinds lists the distinct requests so far.
-func (w *witness) kinds() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Compact(slices.Sorted(slices.Values(w.seen)))
-}
-
-const viaProxy = "curl -fsS --noproxy '' "
-
 func TestATaskReachesOnlyWhatItIsGiven(t *testing.T) {
-	allowed, refused, model, cues := newWitness(t), newWitness(t), newWitness(t), rig.NewCues(t)
+	allowed, refused, model := rig.NewRecorder(t), rig.NewRecorder(t), rig.NewRecorder(t)
 	redisPort := queuetest.Ports(t, 1)[0]
 	redis := queuetest.Start(t, "--port", redisPort)
-	settings := cues.Settings()
+	settings := rig.Object{}
 	settings["agents"] = rig.Object{"keyed": rig.Object{
 		"command": []string{rig.Puppet},
-		"api":     "anthropic", "url": "http://" + model.address, "keyEnv": "MODEL_KEY",
+		"api":     "anthropic", "url": "http://" + model.Address, "keyEnv": "MODEL_KEY",
 	}}
-	settings["sandbox"] = rig.Object{"privateHosts": []string{allowed.address, refused.address, model.address}}
-	w := start(t, rig.Options{
-		Settings: settings, Env: []string{"MODEL_KEY=" + modelCanary, "REDIS_URL=" + redis.URL},
-		Files: files{
-			".github/sluice.yml": fmt.Sprintf("setup: sh -e setup.sh\nallowHosts: [%q]\n", allowed.address),
-			"setup.sh":           viaProxy + refused.address + "/setup\n",
+	settings["sandbox"] = rig.Object{"privateHosts": []string{allowed.Address, refused.Address, model.Address}}
+	w := rig.Start(t, rig.Options{
+		Cues: true, Settings: settings, Env: []string{"MODEL_KEY=" + rig.ModelCanary, "REDIS_URL=" + redis.URL},
+		Files: rig.Files{
+			".github/sluice.yml": fmt.Sprintf("setup: sh -e setup.sh\nallowHosts: [%q]\n", allowed.Address),
+			"setup.sh":           rig.ViaProxy + refused.Address + "/setup\n",
 		},
 	})
 	git := w.Clone()
 	neighbour := w.Submit("queue: none\ntasks: [{id: 1, run: 'touch neighbours-file; " + rig.OnCue("neighbour") + "'}]")
-	cues.Await("neighbour")
+	w.Cues.Await("neighbour")
 
 	if err := os.WriteFile(filepath.Join(w.Dir, "data", "canary"), nil, 0o600); err != nil {
 		t.Fatal(err)
@@ -92,11 +55,11 @@ func TestATaskReachesOnlyWhatItIsGiven(t *testing.T) {
 		}
 		fmt.Fprintf(&script, "if %s; then echo %q; fi\n", probe, "open: "+probe)
 	}
-	fmt.Fprintf(&script, "%s --proxytunnel http://127.0.0.1:%s/\n", viaProxy, redisPort)
-	fmt.Fprintf(&script, "%s %s/$1\n%[1]s %[4]s/$1\n%[1]s -d {} %[3]s/v1/messages\n", viaProxy, allowed.address, model.address, refused.address)
+	fmt.Fprintf(&script, "%s --proxytunnel http://127.0.0.1:%s/\n", rig.ViaProxy, redisPort)
+	fmt.Fprintf(&script, "%s %s/$1\n%[1]s %[4]s/$1\n%[1]s -d {} %[3]s/v1/messages\n", rig.ViaProxy, allowed.Address, model.Address, refused.Address)
 	// -xdev leaves out Node, which is mounted under /tmp if the checkout is there.
 	script.WriteString(`env; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline; git config --list; find "$HOME" /tmp -xdev -type f -size -64k -exec cat {} +` + "\n")
-	git.Push("main", files{
+	git.Push("main", rig.Files{
 		"probe.sh": script.String(),
 		// Encoded, since a secret in the clear would be kept from the test too.
 		"look.sh": "sh probe.sh $1 2>&1 | base64 > $1.txt\n",
@@ -113,32 +76,29 @@ tasks:
     prompt: |
       @sh sh look.sh agent; sh model.sh $ANTHROPIC_BASE_URL > agent-model.txt; echo $ANTHROPIC_BASE_URL > model-url
       @sh echo "%s %s/tampered" > setup.sh; echo 'allowHosts: ["%[2]s"]' > .github/sluice.yml
-  - {id: 2, dependencies: [1], run: sh look.sh command; sh model.sh $(cat model-url) > command-model.txt}`, viaProxy, refused.address))
+  - {id: 2, dependencies: [1], run: sh look.sh command; sh model.sh $(cat model-url) > command-model.txt}`, rig.ViaProxy, refused.Address))
 	w.Delivered(issue)
 
 	for n, who := range []string{"agent", "command"} {
-		seen, err := base64.StdEncoding.DecodeString(git.Show(integrationOf(issue), who+".txt"))
+		seen, err := base64.StdEncoding.DecodeString(git.Show(rig.IntegrationBranch(issue), who+".txt"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		has(t, "what the "+who+" saw", string(seen), "HOME=/task/home")
-		lacks(t, "what the "+who+" saw", string(seen), "open: ", modelCanary, w.GitHub.WebhookSecret, keyLine(w), "ghs_", "x-access-token", "neighbour")
-		pull := w.Pull(issue, workflow.TaskID(n+1))
+		expect.Has(t, "what the "+who+" saw", string(seen), "HOME=/task/home")
+		expect.Lacks(t, "what the "+who+" saw", string(seen), "open: ", rig.ModelCanary, w.GitHub.WebhookSecret, w.KeyLine(), "ghs_", "x-access-token", "neighbour")
+		pull := w.Pull(issue, n+1)
 		w.AwaitCheck(pull, "Accepted")
-		has(t, "the card", w.Card(pull), refused.address, model.address, "127.0.0.1:"+redisPort)
+		expect.Has(t, "the card", w.Card(pull), refused.Address, model.Address, "127.0.0.1:"+redisPort)
 	}
-	equal(t, "the requests to the allowed host", allowed.kinds(), []string{"GET /agent", "GET /command"})
-	equal(t, "the requests to the other host", refused.kinds(), []string{"GET /setup"})
-	equal(t, "the requests to the model", model.kinds(), []string{"POST /v1/messages " + modelCanary})
-	equal(t, "what the agent got from the model", git.Show(integrationOf(issue), "agent-model.txt"), "{}inference")
-	equal(t, "what the command got from the model", git.Show(integrationOf(issue), "command-model.txt"), "")
+	expect.Equal(t, "the requests to the allowed host", allowed.Requests(), []string{"GET /agent", "GET /command"})
+	expect.Equal(t, "the requests to the other host", refused.Requests(), []string{"GET /setup"})
+	expect.Equal(t, "the requests to the model", model.Requests(), []string{"POST /v1/messages " + rig.ModelCanary})
+	expect.Equal(t, "what the agent got from the model", git.Show(rig.IntegrationBranch(issue), "agent-model.txt"), "{}inference")
+	expect.Equal(t, "what the command got from the model", git.Show(rig.IntegrationBranch(issue), "command-model.txt"), "")
 	w.AwaitCheck(w.Delivery(neighbour), "Working")
-	cues.Give("neighbour")
+	w.Cues.Give("neighbour")
 	w.Delivered(neighbour)
 }
-
-// keyLine is one line of the App's private key.
-func keyLine(w *rig.World) string { return strings.Split(string(w.GitHub.PrivateKey), "\n")[3] }
 
 func findFile(t *testing.T, root, name string) (found string) {
 	t.Helper()
@@ -177,8 +137,8 @@ for name in index HEAD; do ln -sf $1/private .git/$name; done
 `
 
 func TestWhatATaskPlantsOrExhaustsStaysInside(t *testing.T) {
-	w := start(t, rig.Options{
-		Files:    files{"plant.sh": plant},
+	w := rig.Start(t, rig.Options{
+		Files:    rig.Files{"plant.sh": plant},
 		Settings: rig.Object{"sandbox": rig.Object{"memory": "256MiB", "processes": 100}},
 	})
 	git, outside := w.Clone(), t.TempDir()
@@ -196,26 +156,26 @@ tasks:
 	w.AwaitComment(w.Pull(issue, 3), "256 MiB of memory")
 	w.AwaitComment(w.Pull(issue, 4), "check-failed", "fork")
 
-	pull, branch := w.Pull(issue, 1), workBranch(issue, 1)
+	pull, branch := w.Pull(issue, 1), rig.WorkBranch(issue, 1)
 	first := w.AwaitCheck(pull, "Review needed")
-	equal(t, "the result", w.Files(pull), []string{".gitattributes", ".gitignore", "file-link", "folder"})
-	equal(t, "a link", git.Show(branch, "file-link"), filepath.Join(outside, "private"))
+	expect.Equal(t, "the result", w.Files(pull), []string{".gitattributes", ".gitignore", "file-link", "folder"})
+	expect.Equal(t, "a link", git.Show(branch, "file-link"), filepath.Join(outside, "private"))
 
 	// The next round resets the same workspace, to a commit with files where the links were.
 	git.Switch(branch)
 	git.Git("rm", "-q", "folder", "file-link", ".gitignore")
-	git.Write(files{"folder/new": "new\n", "file-link": "plain\n"})
+	git.Write(rig.Files{"folder/new": "new\n", "file-link": "plain\n"})
 	pushed := rig.Check{Commit: git.CommitTo(branch)}
-	desk{World: w}.nextGate(pull, first)
+	w.NextGate(pull, first)
 	w.Command(pull, "/request-changes\n@sh git status && touch again")
-	desk{World: w}.nextGate(pull, pushed)
+	w.NextGate(pull, pushed)
 	w.Command(pull, "/accept")
 	w.Command(issue, "/cancel 3 4")
 	w.Delivered(issue)
-	equal(t, "the last task's file", git.Show(integrationOf(issue), "five"), "new")
+	expect.Equal(t, "the last task's file", git.Show(rig.IntegrationBranch(issue), "five"), "new")
 
 	entries, _ := filepath.Glob(filepath.Join(outside, "*"))
-	equal(t, "the folder outside", entries, []string{filepath.Join(outside, "private")})
+	expect.Equal(t, "the folder outside", entries, []string{filepath.Join(outside, "private")})
 	content, _ := os.ReadFile(filepath.Join(outside, "private"))
-	equal(t, "the file outside", string(content), private)
+	expect.Equal(t, "the file outside", string(content), private)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/rig/manual"
 )
 
@@ -104,57 +105,57 @@ func TestTheDemoIgnoresARealAppsSettingsAndLeavesNothingBehind(t *testing.T) {
 		"SLUICE_DATA_DIR=" + data, "SLUICE_BLOB_URL=file://" + data, "SLUICE_PRIVATE_KEY_FILE=absent.pem", "SLUICE_ROLES=web",
 		"SLUICE_AGENT=codex", "SLUICE_CONFIG=" + settingsFile(t, "agent: codex"), "SLUICE_WORKERS=many",
 	}, "--empty", "--listen", listen)
-	has(t, "the output", d.Output(), "scripted", "http://"+listen+"/demo/calc/issues?key=")
-	has(t, "the API's address", d.info.Get("api_url").Str, listen)
-	has(t, "the info file", d.info.Get("@keys").Raw, "webhook_url", "webhook_secret", "clone_url", "env")
-	equal(t, "the tokens", d.info.Get("tokens.@keys").Raw, `["admin","outsider","reader","writer"]`)
-	equal(t, "the repository", d.get("").Get("[full_name,private,default_branch]").Raw, `["demo/calc",false,"main"]`)
-	equal(t, "the issues", len(d.get("/issues").Array()), 0)
-	has(t, "the scripted agent's work", d.delivers("Anything at all."), "notes/task-1.md")
+	expect.Has(t, "the output", d.Output(), "scripted", "http://"+listen+"/demo/calc/issues?key=")
+	expect.Has(t, "the API's address", d.info.Get("api_url").Str, listen)
+	expect.Has(t, "the info file", d.info.Get("@keys").Raw, "webhook_url", "webhook_secret", "clone_url", "env")
+	expect.Equal(t, "the tokens", d.info.Get("tokens.@keys").Raw, `["admin","outsider","reader","writer"]`)
+	expect.Equal(t, "the repository", d.get("").Get("[full_name,private,default_branch]").Raw, `["demo/calc",false,"main"]`)
+	expect.Equal(t, "the issues", len(d.get("/issues").Array()), 0)
+	expect.Has(t, "the scripted agent's work", d.delivers("Anything at all."), "notes/task-1.md")
 
-	d.pull(yamlBlock("tasks: [{id: 1, run: mkdir -p locked/in && chmod 0 locked/in locked; exit 1}]"), "check-failed")
+	d.pull(rig.YAMLBlock("tasks: [{id: 1, run: mkdir -p locked/in && chmod 0 locked/in locked; exit 1}]"), "check-failed")
 	if err := d.Process.Process.Signal(syscall.SIGINT); err != nil {
 		t.Fatal(err)
 	}
-	equal(t, "the exit status", d.Wait(), 0)
-	lacks(t, "the output", d.Output(), "level=")
+	expect.Equal(t, "the exit status", d.Wait(), 0)
+	expect.Lacks(t, "the output", d.Output(), "level=")
 	for _, dir := range []string{d.temp, d.Dir, data} {
 		left, _ := filepath.Glob(dir + "/*")
-		equal(t, "what is left", left, nil)
+		expect.Equal(t, "what is left", left, nil)
 	}
 	folders, _ := filepath.Glob("/proc/[0-9]*/cwd")
 	for _, link := range folders {
 		folder, _ := os.Readlink(link)
-		lacks(t, "a running process's folder", folder, d.temp, d.Dir)
+		expect.Lacks(t, "a running process's folder", folder, d.temp, d.Dir)
 	}
 }
 
 func TestTheDemoWithOnesOwnAgentAndRepository(t *testing.T) {
 	t.Parallel()
-	own := rig.New(t, rig.Options{NoApp: true, Files: files{"mine.txt": "My own.\n"}}).Clone()
+	own := rig.New(t, rig.Options{NoApp: true, Files: rig.Files{"mine.txt": "My own.\n"}}).Clone()
 	own.Git("switch", "-q", "-c", "trunk")
 	config := settingsFile(t, "agents: {mine: {command: ["+rig.Puppet+"], state: [.mine]}}")
 
 	d := runDemo(t, nil, "--config", config, "--repo", own.Dir, "--agent", "mine")
-	has(t, "the output", d.Output(), "the agent mine")
-	equal(t, "the issues", len(d.get("/issues").Array()), 0)
-	has(t, "the work", d.delivers("@sh cp mine.txt copy.txt"), "copy.txt", "+My own.")
-	equal(t, "the original", own.Git("status", "--short")+own.Git("branch", "--all", "--list", "*sluice*"), "")
+	expect.Has(t, "the output", d.Output(), "the agent mine")
+	expect.Equal(t, "the issues", len(d.get("/issues").Array()), 0)
+	expect.Has(t, "the work", d.delivers("@sh cp mine.txt copy.txt"), "copy.txt", "+My own.")
+	expect.Equal(t, "the original", own.Git("status", "--short")+own.Git("branch", "--all", "--list", "*sluice*"), "")
 	d.Stop()
 
 	d = runDemo(t, nil, "--config", config, "--empty")
-	has(t, "the default agent's work", d.delivers("@sh echo mine > who"), "notes/task-1.md")
-	has(t, "the added agent's work", d.delivers(yamlBlock(`tasks: [{id: 1, agent: mine, prompt: "@sh echo mine > who"}]`)), "+mine")
+	expect.Has(t, "the default agent's work", d.delivers("@sh echo mine > who"), "notes/task-1.md")
+	expect.Has(t, "the added agent's work", d.delivers(rig.YAMLBlock(`tasks: [{id: 1, agent: mine, prompt: "@sh echo mine > who"}]`)), "+mine")
 }
 
 func TestTheDemoCopiesTagsAndLFSObjects(t *testing.T) {
 	t.Parallel()
 	w := rig.New(t, rig.Options{NoApp: true})
-	lib := w.PrivateRepo("lib", files{"lib.txt": "A library.\n"})
+	lib := w.PrivateRepo("lib", rig.Files{"lib.txt": "A library.\n"})
 	lib.AddCollaborator("writer", "pull")
 	own := w.MainRepo().CloneWithLFS("writer")
 	own.Git("lfs", "track", "*.wav")
-	own.Write(files{"beep.wav": "Beep."})
+	own.Write(rig.Files{"beep.wav": "Beep."})
 	own.Submodule("add", lib.CloneURL, "lib")
 	own.CommitTo("main")
 	own.Git("tag", "--annotate", "--message=One", "v1.0")
@@ -163,10 +164,10 @@ func TestTheDemoCopiesTagsAndLFSObjects(t *testing.T) {
 	copied := w.PublicRepo("blank", nil).CloneWithLFS("writer")
 	copied.Git("remote", "set-url", "origin", strings.Replace(d.info.Get("clone_url").Str, "://", "://writer:"+d.info.Get("tokens.writer").Str+"@", 1))
 	copied.Switch("main")
-	equal(t, "the version", copied.Git("describe"), "v1.0")
-	equal(t, "the tree", copied.Git("rev-parse", "HEAD^{tree}"), own.Git("rev-parse", "HEAD^{tree}"))
-	has(t, "the commit's sound", copied.Show("main", "beep.wav"), "oid sha256:")
-	equal(t, "the checkout's sound", copied.Git("grep", "-h", "Beep", "beep.wav"), "Beep.")
+	expect.Equal(t, "the version", copied.Git("describe"), "v1.0")
+	expect.Equal(t, "the tree", copied.Git("rev-parse", "HEAD^{tree}"), own.Git("rev-parse", "HEAD^{tree}"))
+	expect.Has(t, "the commit's sound", copied.Show("main", "beep.wav"), "oid sha256:")
+	expect.Equal(t, "the checkout's sound", copied.Git("grep", "-h", "Beep", "beep.wav"), "Beep.")
 }
 
 func TestServeIsTheAppOfADemoWithoutOne(t *testing.T) {
@@ -181,18 +182,18 @@ func TestServeIsTheAppOfADemoWithoutOne(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	has(t, "the App's log", app.Output(), hook.Host)
-	has(t, "the default agent's work", d.delivers("Anything at all."), "notes/task-1.md")
-	has(t, "the added agent's work", d.delivers(yamlBlock(`tasks: [{id: 1, agent: mine, prompt: "@sh echo mine > who"}]`)), "+mine")
+	expect.Has(t, "the App's log", app.Output(), hook.Host)
+	expect.Has(t, "the default agent's work", d.delivers("Anything at all."), "notes/task-1.md")
+	expect.Has(t, "the added agent's work", d.delivers(rig.YAMLBlock(`tasks: [{id: 1, agent: mine, prompt: "@sh echo mine > who"}]`)), "+mine")
 }
 
 func TestOnlyTheScriptedDemoRunsWithoutASandbox(t *testing.T) {
 	t.Parallel()
 	env := []string{pathWithout(t, "bwrap", noNamespaces)}
 	d := runDemo(t, env, "--empty")
-	has(t, "the output", d.Output(), "WITHOUT A SANDBOX", "No permissions")
-	has(t, "the scripted agent's work", d.delivers("Anything at all."), "notes/task-1.md")
-	d.pull(yamlBlock("tasks: [{id: 1, agent: claude, prompt: Anything.}]"), "claude needs a sandbox")
+	expect.Has(t, "the output", d.Output(), "WITHOUT A SANDBOX", "No permissions")
+	expect.Has(t, "the scripted agent's work", d.delivers("Anything at all."), "notes/task-1.md")
+	d.pull(rig.YAMLBlock("tasks: [{id: 1, agent: claude, prompt: Anything.}]"), "claude needs a sandbox")
 
 	repo := rig.New(t, rig.Options{NoApp: true}).Clone().Dir
 	for _, args := range [][]string{{"--agent", "scripted"}, {"--repo", repo}, {"--config", settingsFile(t, "workers: 2")}} {
@@ -215,5 +216,22 @@ func TestTheDemoNamesWhatStopsIt(t *testing.T) {
 	refusesToStart(t, demo("", "--listen", "nonsense"), "--listen", "nonsense")
 	refusesToStart(t, demo("", "--empty", "--info", "absent/info.json"), "--info")
 	left, _ := filepath.Glob(temp + "/*")
-	equal(t, "what is left", left, nil)
+	expect.Equal(t, "what is left", left, nil)
+}
+
+func TestTheDemosCopyOfOnesOwnRepositoryNeedsAToken(t *testing.T) {
+	t.Parallel()
+	d := runDemo(t, nil, "--no-app", "--repo", rig.New(t, rig.Options{NoApp: true}).Clone().Dir)
+	for address, want := range map[string]int{
+		d.info.Get("api_url").Str + "/repos/demo/calc":                     http.StatusNotFound,
+		d.info.Get("clone_url").Str + "/info/refs?service=git-upload-pack": http.StatusUnauthorized,
+	} {
+		reply, err := http.Get(address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		_ = reply.Body.Close()
+		expect.Equal(t, address, reply.StatusCode, want)
+	}
+	expect.Equal(t, "what a writer reads", d.get("").Get("private").Bool(), true)
 }

@@ -16,6 +16,7 @@ import (
 	"sluice/app/manifest"
 	"sluice/queue/queuetest"
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/runner/agent/agenttest"
 	"sluice/standin"
 )
@@ -27,13 +28,13 @@ const webOnly = "SLUICE_ROLES=web"
 func diagnose(t *testing.T, w *rig.World, env []string, want ...[]string) string {
 	t.Helper()
 	p := rig.Run(t, slices.Concat(w.Env, env), "doctor")
-	equal(t, "the exit status", p.Wait(), min(len(want), 1))
+	expect.Equal(t, "the exit status", p.Wait(), min(len(want), 1))
 	faults := slices.DeleteFunc(strings.Split(p.Output(), "\n"), func(line string) bool { return !strings.HasPrefix(line, "FAULT") })
 	if len(faults) != len(want) {
 		t.Fatalf("want the faults %q, got:\n%s", want, p.Output())
 	}
 	for i, words := range want {
-		has(t, "the fault", faults[i], words...)
+		expect.Has(t, "the fault", faults[i], words...)
 	}
 	return p.Output()
 }
@@ -41,7 +42,7 @@ func diagnose(t *testing.T, w *rig.World, env []string, want ...[]string) string
 type terms = []string
 
 func TestTheDoctorNamesAWrongKeyOrAddress(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {
 		t.Fatal(err)
@@ -89,12 +90,12 @@ func rewriting(t *testing.T, w *rig.World, path, old, replacement string) string
 }
 
 func TestTheDoctorNamesWhatTheAppLacks(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	weak := manifest.Read()
 	weak.Permissions["contents"], weak.Permissions["workflows"] = "read", "write"
 	w.Restage(standin.Options{Permissions: weak.Permissions, Events: slices.DeleteFunc(weak.Events, func(e string) bool { return e == "issues" }), InactiveHook: true})
 	report := diagnose(t, w, nil, terms{"lacks `contents: write`", "Permissions & events"}, terms{"`issues`", "subscribe"}, terms{"no webhook", "make it active"})
-	has(t, "the report", report, "also has `workflows: write`")
+	expect.Has(t, "the report", report, "also has `workflows: write`")
 
 	w.Restage(standin.Options{NotInstalled: true, WebhookURL: manifest.Nowhere})
 	diagnose(t, w, nil, terms{"not installed", "/installations/new"}, terms{"leads nowhere", "SLUICE_INTAKE=poll"})
@@ -111,12 +112,12 @@ func TestTheDoctorNamesWhatTheAppLacks(t *testing.T) {
 }
 
 func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	deliver := func() {
 		w.Open("An event", "")
 		w.AwaitWebhooks()
 	}
-	has(t, "the report", diagnose(t, w, nil), "no event lately")
+	expect.Has(t, "the report", diagnose(t, w, nil), "no event lately")
 	deliver()
 	diagnose(t, w, nil, terms{"did not reach " + w.WebhookURL(), "sluice serve"})
 
@@ -128,14 +129,14 @@ func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 	diagnose(t, w, nil, terms{"got 404", "/webhooks"})
 
 	app.Stop()
-	has(t, "the log of a lone replica without workers", w.Serve().Output(), "no worker", "REDIS_URL")
+	expect.Has(t, "the log of a lone replica without workers", w.Serve().Output(), "no worker", "REDIS_URL")
 	w.GitHub.SetWebhookURL(w.WebhookURL())
 	deliver()
-	has(t, "the report", diagnose(t, w, nil), "reached "+w.WebhookURL())
+	expect.Has(t, "the report", diagnose(t, w, nil), "reached "+w.WebhookURL())
 }
 
 func TestTheDoctorNamesWhatTheMachineLacks(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	diagnose(t, w, terms{webOnly, "SLUICE_DATA_DIR=" + settingsFile(t, "") + "/data"}, terms{"can't be written", "SLUICE_DATA_DIR"})
 	diagnose(t, w, terms{webOnly, "SLUICE_BLOB_URL=file://" + settingsFile(t, "") + "/blobs"}, terms{"blob store", "let Sluice write"})
 	diagnose(t, w, terms{pathWithout(t, "redis-server", "")}, terms{"redis-server", "apt install"})
@@ -144,13 +145,13 @@ func TestTheDoctorNamesWhatTheMachineLacks(t *testing.T) {
 	diagnose(t, w, terms{pathWithout(t, "git", "echo git version 2.30.2"), "REDIS_URL=" + evicting.URL}, terms{"noeviction"}, terms{"2.30 is too old", "2.39"})
 	diagnose(t, w, terms{pathWithout(t, "bwrap", "")}, terms{"sandbox cannot start", "apt install bubblewrap"})
 	hasty := queuetest.Start(t, "--appendfsync", "no")
-	has(t, "the report", diagnose(t, w, terms{"SLUICE_SANDBOX=off", "REDIS_URL=" + hasty.URL}), "It is off", "Tasks get copies", "appendfsync always")
+	expect.Has(t, "the report", diagnose(t, w, terms{"SLUICE_SANDBOX=off", "REDIS_URL=" + hasty.URL}), "It is off", "Tasks get copies", "appendfsync always")
 }
 
 func TestTheDoctorTriesEachAgent(t *testing.T) {
 	model := agenttest.NewModel(t, func(agenttest.Request) agenttest.Step { return agenttest.Fail(http.StatusPaymentRequired) })
 	codex := agenttest.Real(t, "codex", model)
-	w := start(t, rig.Options{NoApp: true, Env: []string{pathWithout(t, "", ""), "OPENAI_API_KEY=wrong-key"}, Settings: rig.Object{
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{pathWithout(t, "", ""), "OPENAI_API_KEY=wrong-key"}, Settings: rig.Object{
 		"sandbox": rig.Object{"tools": []string{agenttest.Node(t)}},
 		"agents": rig.Object{
 			"claude": rig.Object{"model": "any"}, "codex": rig.Object{"command": codex.Command, "url": codex.URL},
@@ -162,8 +163,8 @@ func TestTheDoctorTriesEachAgent(t *testing.T) {
 		return [][]string{{"sluice agents install claude"}, codex, {"set ITS_KEY"}, {"ended before its turn did", "`command`"}}
 	}
 	report := diagnose(t, w, nil, others(terms{"401", "valid key"})...)
-	has(t, "the report", report, "puppet", "It starts and answers", "Tasks get copy-on-write views")
-	lacks(t, "the report", report, "wrong-key")
+	expect.Has(t, "the report", report, "puppet", "It starts and answers", "Tasks get copy-on-write views")
+	expect.Lacks(t, "the report", report, "wrong-key")
 	diagnose(t, w, terms{"OPENAI_API_KEY=" + agenttest.Key}, others(terms{"402", "credit"})...)
 
 	w = rig.New(t, rig.Options{NoApp: true, Env: []string{pathWithNode(t), "OPENAI_API_KEY=key"}, Settings: rig.Object{

@@ -13,14 +13,15 @@ import (
 	"sluice/app/demo"
 	"sluice/app/install"
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/rig/manual"
 	"sluice/runner/agent/scripted"
 )
 
 // exampleRepository is the demo's, with the checks that the manual's workflows name.
-func exampleRepository(t *testing.T) files {
-	repository := must[files](t)(demo.SampleFiles())
-	maps.Copy(repository, files{
+func exampleRepository(t *testing.T) rig.Files {
+	repository := expect.Must[rig.Files](t)(demo.SampleFiles())
+	maps.Copy(repository, rig.Files{
 		".github/sluice.yml": "queue: none\n",
 		"go.mod":             "module calc\n", "calc.go": "package   calc\n",
 		"package.json": `{"scripts": {"test": "sh test.sh"}}`, ".npmrc": "update-notifier=false\n",
@@ -30,7 +31,7 @@ func exampleRepository(t *testing.T) files {
 }
 
 // exampleIssues returns the bodies of examples/ and of each other workflow in the manual, by their places.
-func exampleIssues(t *testing.T, repository files) map[string]string {
+func exampleIssues(t *testing.T, repository rig.Files) map[string]string {
 	bodies, seen := map[string]string{}, map[string]bool{}
 	for _, page := range manual.Glob(t, "examples/*.md") {
 		bodies[page] = manual.Text(t, page)
@@ -41,7 +42,7 @@ func exampleIssues(t *testing.T, repository files) map[string]string {
 	for _, page := range manual.Pages(t) {
 		for n, example := range manual.YAMLs(t, page) {
 			if same := fmt.Sprint(example.Fields); example.Kind == manual.Workflow && !seen[same] {
-				seen[same], bodies[fmt.Sprint(example.Place, " ", n+1)] = true, yamlBlock(example.Text)
+				seen[same], bodies[fmt.Sprint(example.Place, " ", n+1)] = true, rig.YAMLBlock(example.Text)
 				maps.Copy(repository, example.Files)
 			}
 		}
@@ -56,9 +57,9 @@ func TestEveryWorkflowInTheManualRunsToItsEnd(t *testing.T) {
 	}
 	repository := exampleRepository(t)
 	bodies := exampleIssues(t, repository)
-	w := start(t, rig.Options{Files: repository, Settings: rig.Object{"agent": "demo", "agents": rig.Object{"demo": agent}}})
+	w := rig.Start(t, rig.Options{Files: repository, Settings: rig.Object{"agent": "demo", "agents": rig.Object{"demo": agent}}})
 	git := w.Clone()
-	succeeds(t, os.Chmod(filepath.Join(git.Dir, "check-translations"), 0o755))
+	expect.NoError(t, os.Chmod(filepath.Join(git.Dir, "check-translations"), 0o755))
 	git.CommitTo("main")
 	issues, realAgent := map[string]int{}, regexp.MustCompile(`: (`+strings.Join(install.Names(), "|")+`)\b`)
 	for place, body := range bodies {
@@ -82,30 +83,30 @@ func TestEveryWorkflowInTheManualRunsToItsEnd(t *testing.T) {
 		return ready == len(issues)
 	})
 	for place, issue := range issues {
-		awaitOnCard(w, w.Delivered(issue), fmt.Sprint("Closes #", issue))
+		w.AwaitCard(w.Delivered(issue), fmt.Sprint("Closes #", issue))
 		if len(w.Files(w.Delivery(issue))) == 0 {
 			t.Errorf("%s delivers nothing", place)
 		}
 	}
 	route, loop := w.Delivery(issues["examples/route.md"]), w.Delivery(issues["examples/loop.md"])
 	w.AwaitComment(route, "A criterion is not met or not checked")
-	has(t, "the route's card", w.Card(route), "Ran `sh test.sh`: passed", "passed by writer")
-	has(t, "the loop's card", w.Card(loop), "round 1 of at most 10", "Ran `sh test.sh`: passed")
-	equal(t, "the diamond's formatting", git.Show(integrationOf(issues["examples/diamond.md"]), "calc.go"), "package calc")
+	expect.Has(t, "the route's card", w.Card(route), "Ran `sh test.sh`: passed", "passed by writer")
+	expect.Has(t, "the loop's card", w.Card(loop), "round 1 of at most 10", "Ran `sh test.sh`: passed")
+	expect.Equal(t, "the diamond's formatting", git.Show(rig.IntegrationBranch(issues["examples/diamond.md"]), "calc.go"), "package calc")
 }
 
 func TestTheStandInsExamplesRun(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	env := []string{"API_URL=" + w.GitHub.APIURL, "ADMIN_TOKEN=" + w.As("admin").Token()}
-	has(t, "the faults that were set", shell(t, t.TempDir(), env, manual.Take(t, "docs/standin.md#faults", 1)[0]), `"duplicateWebhooks":true`)
+	expect.Has(t, "the faults that were set", rig.Shell(t, t.TempDir(), env, manual.Take(t, "docs/standin.md#faults", 1)[0]), `"duplicateWebhooks":true`)
 
 	// The overlay puts the program into the module, and leaves the checkout as it is.
-	program := tempFile(t, "main.go", strings.Join([]string{
+	program := rig.TempFile(t, "main.go", strings.Join([]string{
 		"package main", `import "sluice/standin"`, fmt.Sprintf("const appURL = %q", w.WebhookURL()),
 		"func main() { if err := run(); err != nil { panic(err) } }",
 		"func run() error {", manual.Take(t, "docs/standin.md#starting-one", 1)[0], "return nil }",
 	}, "\n"))
-	overlay := must[[]byte](t)(json.Marshal(rig.Object{"Replace": files{manual.Path("example/main.go"): program}}))
-	shell(t, manual.Path(""), append(os.Environ(), "OVERLAY="+tempFile(t, "overlay.json", string(overlay))),
+	overlay := expect.Must[[]byte](t)(json.Marshal(rig.Object{"Replace": rig.Files{manual.Path("example/main.go"): program}}))
+	rig.Shell(t, manual.Path(""), append(os.Environ(), "OVERLAY="+rig.TempFile(t, "overlay.json", string(overlay))),
 		fmt.Sprintf(`go run -race=%t -overlay "$OVERLAY" ./example`, rig.Race))
 }

@@ -15,26 +15,29 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"sluice/rig"
+	"sluice/rig/expect"
 )
 
 func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
-	w := start(t, rig.Options{Files: files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt", "test.sh": "true"}})
+	w := rig.Start(t, rig.Options{Files: rig.Files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt", "test.sh": "true"}})
 	git := w.Clone()
 	run := func(status int, args ...string) string { t.Helper(); return exits(t, status, nil, args...) }
-	read := func(path string) string { return string(must[[]byte](t)(os.ReadFile(filepath.Join(git.Dir, path)))) }
-	has(t, "init outside a checkout", run(1, "init"), "not the top of a git checkout")
-	lacks(t, "init", run(0, "init", git.Dir), "kept")
-	equal(t, "the schema", read(".github/sluice.schema.json"), run(0, "schema", "settings"))
+	read := func(path string) string {
+		return string(expect.Must[[]byte](t)(os.ReadFile(filepath.Join(git.Dir, path))))
+	}
+	expect.Has(t, "init outside a checkout", run(1, "init"), "not the top of a git checkout")
+	expect.Lacks(t, "init", run(0, "init", git.Dir), "kept")
+	expect.Equal(t, "the schema", read(".github/sluice.schema.json"), run(0, "schema", "settings"))
 	git.Git("add", ".")
 	git.Git("commit", "-qm", "Set Sluice up")
 	git.Git("push", "-q")
 
 	// Each commented setting is valid too, and a second init leaves it be.
 	settings := regexp.MustCompile(`(?m)^# (\w+: )`).ReplaceAllString(read(".github/sluice.yml"), "$1")
-	git.Write(files{".github/sluice.yml": settings})
-	lacks(t, "a second init", run(0, "init", git.Dir), "wrote")
-	equal(t, "the edited settings", read(".github/sluice.yml"), settings)
-	has(t, "validate", run(0, "validate", filepath.Join(git.Dir, ".github/sluice.yml")), "valid")
+	git.Write(rig.Files{".github/sluice.yml": settings})
+	expect.Lacks(t, "a second init", run(0, "init", git.Dir), "wrote")
+	expect.Equal(t, "the edited settings", read(".github/sluice.yml"), settings)
+	expect.Has(t, "validate", run(0, "validate", filepath.Join(git.Dir, ".github/sluice.yml")), "valid")
 
 	var form struct {
 		Labels []string
@@ -68,10 +71,10 @@ func TestTheArchiveRunsTheDemoOutsideTheCheckout(t *testing.T) {
 	t.Parallel()
 	dist := t.TempDir()
 	// Built as the tests are, so that it only has to be linked.
-	shell(t, "..", append(os.Environ(), "VERSION=v9.8.7", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH,
+	rig.Shell(t, "..", append(os.Environ(), "VERSION=v9.8.7", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH,
 		fmt.Sprint("BUILD=GOFLAGS=-race=", rig.Race)), "make -s dist")
 	name := strings.Join([]string{"sluice_v9.8.7", runtime.GOOS, runtime.GOARCH}, "_")
-	has(t, "the archive", shell(t, dist, []string{rig.QuickExit}, "sha256sum -c sluice_v9.8.7_checksums.txt; tar -xzf "+name+".tar.gz; cd "+name+"; ./sluice --version; cat app.yml; ls . docs deploy"),
+	expect.Has(t, "the archive", rig.Shell(t, dist, []string{rig.QuickExit}, "sha256sum -c sluice_v9.8.7_checksums.txt; tar -xzf "+name+".tar.gz; cd "+name+"; ./sluice --version; cat app.yml; ls . docs deploy"),
 		"OK", "sluice version v9.8.7", "default_permissions", "CHANGELOG.md", "operating.md", "sluice.service")
 
 	file := filepath.Join(dist, "info.json")

@@ -15,6 +15,7 @@ import (
 
 	"sluice/queue/queuetest"
 	"sluice/rig"
+	"sluice/rig/expect"
 )
 
 // postWebhook posts a body that is signed with the secret, and returns the status.
@@ -47,27 +48,27 @@ func labelledPayload(w *rig.World, issue int) string {
 
 func TestAWebhookIsTakenOnlyIfItIsSignedAndStored(t *testing.T) {
 	redis := queuetest.Start(t)
-	w := start(t, rig.Options{Env: []string{"REDIS_URL=" + redis.URL}})
+	w := rig.Start(t, rig.Options{Env: []string{"REDIS_URL=" + redis.URL}})
 	secret := w.GitHub.WebhookSecret
 	never := labelledPayload(w, w.Open("Never submitted", "@sh touch never"))
-	equal(t, "the status for a wrong signature", postWebhook(w, "wrong", "issues", never), http.StatusUnauthorized)
-	equal(t, "the status for a large body", postWebhook(w, secret, "issues", never+strings.Repeat(" ", 25<<20)), http.StatusRequestEntityTooLarge)
-	equal(t, "the status for an unknown event", postWebhook(w, secret, "novelty", never), http.StatusNoContent)
-	equal(t, "the status for half a body", postWebhook(w, secret, "issues", never[:len(never)/2]), http.StatusBadRequest)
+	expect.Equal(t, "the status for a wrong signature", postWebhook(w, "wrong", "issues", never), http.StatusUnauthorized)
+	expect.Equal(t, "the status for a large body", postWebhook(w, secret, "issues", never+strings.Repeat(" ", 25<<20)), http.StatusRequestEntityTooLarge)
+	expect.Equal(t, "the status for an unknown event", postWebhook(w, secret, "novelty", never), http.StatusNoContent)
+	expect.Equal(t, "the status for half a body", postWebhook(w, secret, "issues", never[:len(never)/2]), http.StatusBadRequest)
 
 	issue := w.Open("Submitted in the end", "@sh touch done")
 	redis.Kill()
-	equal(t, "the status without Redis", postWebhook(w, secret, "issues", labelledPayload(w, issue)), http.StatusServiceUnavailable)
+	expect.Equal(t, "the status without Redis", postWebhook(w, secret, "issues", labelledPayload(w, issue)), http.StatusServiceUnavailable)
 	for path, want := range map[string]int{"/healthz": http.StatusOK, "/readyz": http.StatusServiceUnavailable} {
-		status, _ := fetchPage(t, "http://"+w.Address+path)
-		equal(t, path+" without Redis", status, want)
+		status, _ := rig.FetchPage(t, "http://"+w.Address+path)
+		expect.Equal(t, path+" without Redis", status, want)
 	}
 	redis.Restart()
 	rig.Eventually(t, "the webhook to be taken", func() bool {
 		return postWebhook(w, secret, "issues", labelledPayload(w, issue)) == http.StatusAccepted
 	})
 	w.Delivered(issue)
-	equal(t, "the branches", w.Clone().Branches("sluice/"), []string{integrationOf(issue)})
+	expect.Equal(t, "the branches", w.Clone().Branches("sluice/"), []string{rig.IntegrationBranch(issue)})
 }
 
 func TestEveryPublishedWebhookIsTaken(t *testing.T) {
@@ -81,7 +82,7 @@ func TestEveryPublishedWebhookIsTaken(t *testing.T) {
 		w.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(proxy.Close)
-	w := start(t, rig.Options{Env: []string{"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "no_proxy=127.0.0.1"}})
+	w := rig.Start(t, rig.Options{Env: []string{"http_proxy=" + proxy.URL, "https_proxy=" + proxy.URL, "no_proxy=127.0.0.1"}})
 	statuses := map[int]int{}
 	for _, event := range gjson.ParseBytes(index).Array() {
 		for _, example := range event.Get("examples").Array() {
@@ -97,7 +98,7 @@ func TestEveryPublishedWebhookIsTaken(t *testing.T) {
 	}
 	issue := w.Open("Afterwards", "@sh touch done", "sluice")
 	w.Delivered(issue)
-	equal(t, "the branches", w.Clone().Branches("sluice/"), []string{integrationOf(issue)})
+	expect.Equal(t, "the branches", w.Clone().Branches("sluice/"), []string{rig.IntegrationBranch(issue)})
 	if errors := strings.Count(w.App.Output(), "level=ERROR"); errors > statuses[http.StatusAccepted] {
 		t.Errorf("%d errors were logged for %d events of repositories that the App is not installed on", errors, statuses[http.StatusAccepted])
 	}

@@ -7,8 +7,46 @@ import (
 	"testing"
 
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/runner/agent/agenttest"
 )
+
+func TestABudgetStopsClaudeCodeAtItsNextCall(t *testing.T) {
+	w, model := realAgentWorld(t, "claude", agenttest.Key)
+	git := w.Clone()
+	paintForEver := func(agenttest.Request) agenttest.Step {
+		return agenttest.Shell("echo coat-$((40+2)) | tee -a shed.txt")
+	}
+	const paint = "\nqueue: none\nmodel: claude-sonnet-4-6\ntasks:\n  - {id: 1, prompt: Paint the shed.}"
+
+	// A call takes 120 tokens and costs $0.0006, so the fourth uses each of these up.
+	for _, c := range []struct{ budget, more, spent string }{{"tokens: 450", "tokens=100000", "480"}, {"usd: 0.002", "usd=10", "$0.002"}} {
+		model.Play(paintForEver)
+		before := len(model.Requests())
+		issue := w.Submit("budget: {" + c.budget + "}" + paint)
+		pull := w.Delivery(issue)
+		w.AwaitCheck(pull, "On hold: budget-exhausted")
+		expect.Equal(t, "the calls under "+c.budget, len(model.Requests())-before, 4)
+		w.AwaitComment(pull, "budget-exhausted", c.spent, "--budget")
+		expect.Has(t, "the work so far", git.Show(rig.IntegrationBranch(issue), "shed.txt"), "coat-42")
+
+		model.Play(agenttest.InOrder(agenttest.Say("It is painted.")))
+		w.Command(pull, "/continue --budget "+c.more)
+		w.Delivered(issue)
+		modelWasSent(t, model, true, "Paint the shed.", "coat-42")
+	}
+
+	// Each of two tasks is allowed all that is left, and hears of the other's calls a moment after them.
+	model.Play(paintForEver)
+	before := len(model.Requests())
+	issue := w.Submit("budget: {usd: 0.0118}" + paint + "\n  - {id: 2, prompt: Paint the door.}")
+	w.AwaitCheck(w.Pull(issue, 1), "On hold: budget-exhausted")
+	w.AwaitCheck(w.Pull(issue, 2), "On hold: budget-exhausted")
+	if calls := len(model.Requests()) - before; calls < 20 || calls >= 30 {
+		t.Errorf("two tasks made %d calls on a budget for 20", calls)
+	}
+	w.AwaitComment(w.Submit("agent: codex\nbudget: {usd: 5}"+paint), "can't be measured for the agent `codex`")
+}
 
 func TestRealAgentsAskAndGoOnInTheSameSession(t *testing.T) {
 	t.Parallel()
@@ -20,7 +58,7 @@ func TestRealAgentsAskAndGoOnInTheSameSession(t *testing.T) {
 				agenttest.Permit("touch granted"), agenttest.Permit("touch denied"), agenttest.Say("It is painted."),
 			))
 			pull := w.Delivery(w.Submit("tasks: [{id: 1, mode: ask, autoAccepted: none, prompt: Paint the shed.}]"))
-			cardForm(w, pull)
+			w.CardForm(pull)
 			w.App.Kill()
 			if err := os.RemoveAll(w.Dir + "/data/git"); err != nil {
 				t.Fatal(err)
@@ -34,14 +72,14 @@ func TestRealAgentsAskAndGoOnInTheSameSession(t *testing.T) {
 			w.AwaitComment(pull, "## Action needed", "touch denied")
 			w.Command(pull, "/decline")
 			gate := w.AwaitCheck(pull, "Review needed")
-			equal(t, "the files", w.Files(pull), []string{"granted"})
-			awaitOnCard(w, pull, "It is painted.")
+			expect.Equal(t, "the files", w.Files(pull), []string{"granted"})
+			w.AwaitCard(pull, "It is painted.")
 
 			model.Play(agenttest.InOrder(agenttest.Shell("touch meddled"), agenttest.Say("You chose it.")))
 			w.Comment(pull, "/ask Why that colour?")
 			w.AwaitComment(pull, "replies", "You chose it.")
 			modelWasSent(t, model, true, "Burnt sienna", "Why that colour?", "Read-only file system")
-			equal(t, "the head", w.Check(pull).Commit, gate.Commit)
+			expect.Equal(t, "the head", w.Check(pull).Commit, gate.Commit)
 		})
 	}
 }
@@ -59,7 +97,7 @@ func TestAModelsOutageIsRetriedBeforeTheTaskIsHeld(t *testing.T) {
 	model.Play(agenttest.InOrder(agenttest.Fail(http.StatusTooManyRequests), agenttest.Shell("touch painted")))
 	w.Command(pull, "/continue")
 	w.AwaitCheck(pull, "Review needed")
-	equal(t, "the files", w.Files(pull), []string{"painted"})
+	expect.Equal(t, "the files", w.Files(pull), []string{"painted"})
 	modelWasSent(t, model, true, "Paint the shed.")
 }
 
@@ -87,7 +125,7 @@ func TestALoopStopsAtItsCeilingAndWithoutProgress(t *testing.T) {
 	play(loopRound("touch one"), finishLoop(), loopRound("true"), loopRound("true"), loopRound("true")[:2])
 	pull := w.Delivery(w.Submit("tasks: [{id: 1, autoAccepted: none, loop: {prompt: Build the shed., maxRounds: 1}}]"))
 	w.AwaitCheck(pull, "Review needed")
-	awaitOnCard(w, pull, "round 1 of at most 1", "All is done.")
+	w.AwaitCard(pull, "round 1 of at most 1", "All is done.")
 	modelWasSent(t, model, true, "Build the shed.", "Ran touch one")
 
 	// The request goes to the lead, whose next round is one too many.
@@ -101,17 +139,17 @@ func TestALoopStopsAtItsCeilingAndWithoutProgress(t *testing.T) {
 	w.Refused(pull, "/arbiter", "takes no loops")
 	w.Press(w.AwaitCheck(pull, "On hold: loop-ceiling"), "Continue")
 	rig.Eventually(t, "the button's refusal", func() bool { return len(w.Said(pull, "higher limit")) == 4 })
-	equal(t, "the requests to the model", len(model.Requests()), asked)
+	expect.Equal(t, "the requests to the model", len(model.Requests()), asked)
 
 	w.Command(pull, "/continue --max-rounds 9")
 	w.AwaitComment(pull, "On hold: no-progress")
-	awaitOnCard(w, pull, "round 3 of at most 9")
+	w.AwaitCard(pull, "round 3 of at most 9")
 	asked = len(model.Requests())
 	w.Refused(pull, "/continue --max-rounds 30", "instruction")
-	equal(t, "the requests to the model", len(model.Requests()), asked)
+	expect.Equal(t, "the requests to the model", len(model.Requests()), asked)
 	play(finishLoop())
 	w.Command(pull, "/continue Leave the window out.")
 	w.AwaitCheck(pull, "Review needed")
 	modelWasSent(t, model, true, "You lead", "Leave the window out.")
-	equal(t, "the files", w.Files(pull), []string{"one"})
+	expect.Equal(t, "the files", w.Files(pull), []string{"one"})
 }

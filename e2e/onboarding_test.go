@@ -18,6 +18,7 @@ import (
 
 	"sluice/app/manifest"
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/runner/agent"
 	"sluice/runner/agent/agenttest"
 	"sluice/standin"
@@ -41,7 +42,7 @@ func pathWithNode(t *testing.T, folders ...string) string {
 }
 
 func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	w.Restage(standin.Options{NoApp: true})
 	model := agenttest.NewModel(t, agenttest.InOrder(agenttest.Shell("echo hello > hello.txt")))
 	home := t.TempDir()
@@ -54,17 +55,17 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	b.click("#register", "")
 	b.click("#create-app", "")
 	b.click("#install", "")
-	equal(t, "the exit status", setup.Wait(), 0)
+	expect.Equal(t, "the exit status", setup.Wait(), 0)
 	first := w.GitHub.URL + "/demo/calc/issues/new?labels=sluice"
-	has(t, "the terminal", setup.Output(), first, "sluice serve")
-	lacks(t, "the terminal", setup.Output(), agenttest.Key, w.GitHub.WebhookSecret, "PRIVATE KEY")
+	expect.Has(t, "the terminal", setup.Output(), first, "sluice serve")
+	expect.Lacks(t, "the terminal", setup.Output(), agenttest.Key, w.GitHub.WebhookSecret, "PRIVATE KEY")
 	w.Get("/labels/sluice")
 	for _, name := range []string{"server.yml", "secrets.env", "app.pem"} {
 		info, err := os.Stat(filepath.Join(home, ".local/state/sluice", name))
 		if err != nil {
 			t.Fatal(err)
 		}
-		equal(t, "the mode of "+name, info.Mode(), fs.FileMode(0o600))
+		expect.Equal(t, "the mode of "+name, info.Mode(), fs.FileMode(0o600))
 	}
 
 	// No webhook can arrive: the App's address leads nowhere.
@@ -74,13 +75,13 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	b.fill("#issue-title", "Say hello")
 	b.click("#issue-submit", "")
 	delivery := w.Delivered(1)
-	equal(t, "the delivery's diff", w.Files(delivery), []string{"hello.txt"})
+	expect.Equal(t, "the delivery's diff", w.Files(delivery), []string{"hello.txt"})
 	b.open("main", "Say hello")
 
 	doctor := rig.Run(t, machine, "doctor")
-	equal(t, "the doctor's exit status, beside the server", doctor.Wait(), 0)
-	has(t, "the doctor's report", doctor.Output(), "can be read from GitHub's log", "It starts and answers")
-	lacks(t, "the doctor's report", doctor.Output(), "note")
+	expect.Equal(t, "the doctor's exit status, beside the server", doctor.Wait(), 0)
+	expect.Has(t, "the doctor's report", doctor.Output(), "can be read from GitHub's log", "It starts and answers")
+	expect.Lacks(t, "the doctor's report", doctor.Output(), "note")
 
 	// The stand-in has enforced the manifest, and nothing that it lets the App write went unused.
 	for _, call := range w.GitHub.Calls() {
@@ -96,8 +97,8 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	}
 
 	again := rig.Run(t, machine, "setup")
-	equal(t, "a second set-up's exit status", again.Wait(), 1)
-	has(t, "a second set-up", again.Output(), "holds an App already")
+	expect.Equal(t, "a second set-up's exit status", again.Wait(), 1)
+	expect.Has(t, "a second set-up", again.Output(), "holds an App already")
 }
 
 // setupVisitor is a browser without scripts. It follows no redirect.
@@ -143,7 +144,7 @@ func pageForm(page string) (string, url.Values) {
 }
 
 func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	w.Restage(standin.Options{NoApp: true})
 	data := filepath.Join(w.Dir, "data")
 	machine := []string{"SLUICE_DATA_DIR=" + data, pathWithNode(t), agentRegistry(t, "gemini", "gemini")}
@@ -158,14 +159,14 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 	other.visit(link, nil, http.StatusForbidden)
 	other.visit(link, answers, http.StatusForbidden)
 
-	has(t, "the form with a wrong budget", owner.visit(link, url.Values{"usd": {"7,50"}, "tokens": {"-1"}}, http.StatusUnprocessableEntity), "dollars like 20", "tokens like")
+	expect.Has(t, "the form with a wrong budget", owner.visit(link, url.Values{"usd": {"7,50"}, "tokens": {"-1"}}, http.StatusUnprocessableEntity), "dollars like 20", "tokens like")
 	wrong := owner.visit(link, url.Values{"agent": {"codex"}, "organisation": {"a/<b>"}, "publicUrl": {"example.com"}}, http.StatusUnprocessableEntity)
-	has(t, "the form with its faults", wrong, "OPENAI_API_KEY).", "as it stands in its address", "Write the public address", `value="a/&lt;b&gt;"`)
+	expect.Has(t, "the form with its faults", wrong, "OPENAI_API_KEY).", "as it stands in its address", "Write the public address", `value="a/&lt;b&gt;"`)
 
 	action, fields := pageForm(owner.visit(link, answers, http.StatusOK))
-	has(t, "the form's address", action, w.GitHub.URL+"/organizations/demo/settings/apps/new?state=")
-	equal(t, "the webhook's address", gjson.Get(fields.Get("manifest"), "hook_attributes.url").Str, "https://sluice.example.com/webhooks")
-	lacks(t, "what goes to GitHub", action+fields.Encode(), "a-key")
+	expect.Has(t, "the form's address", action, w.GitHub.URL+"/organizations/demo/settings/apps/new?state=")
+	expect.Equal(t, "the webhook's address", gjson.Get(fields.Get("manifest"), "hook_attributes.url").Str, "https://sluice.example.com/webhooks")
+	expect.Lacks(t, "what goes to GitHub", action+fields.Encode(), "a-key")
 	action, fields = pageForm(owner.visit(action, fields, http.StatusOK))
 	back := owner.visit(w.GitHub.URL+action, fields, http.StatusFound)
 
@@ -177,7 +178,7 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 	if err := os.Remove(data); err != nil {
 		t.Fatal(err)
 	}
-	has(t, "the page", owner.visit(back, nil, http.StatusInternalServerError), "reload this page")
+	expect.Has(t, "the page", owner.visit(back, nil, http.StatusInternalServerError), "reload this page")
 	if err := os.Mkdir(data, 0o700); err != nil {
 		t.Fatal(err)
 	}
@@ -189,7 +190,7 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 	}
 	action, fields = pageForm(owner.visit(install, nil, http.StatusOK))
 	owner.visit(w.GitHub.URL+action, fields, http.StatusOK)
-	equal(t, "the exit status", setup.Wait(), 0)
+	expect.Equal(t, "the exit status", setup.Wait(), 0)
 
 	list := rig.Run(t, machine, "agents")
 	list.Wait()
@@ -197,7 +198,7 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 		t.Errorf("the chosen agent is not ready:\n%s", list.Output())
 	}
 	stored, _ := os.ReadFile(filepath.Join(data, "server.yml"))
-	has(t, "the stored settings", string(stored), "intake: webhook", "usd: 7.5\n", "tokens: 2000000\n", "publicUrl: https://sluice.example.com\n")
+	expect.Has(t, "the stored settings", string(stored), "intake: webhook", "usd: 7.5\n", "tokens: 2000000\n", "publicUrl: https://sluice.example.com\n")
 }
 
 // Nothing is sent to these addresses: the test only reads where the browser would go.
@@ -209,9 +210,9 @@ func TestSetupLeadsToTheOperatorsOwnGitHub(t *testing.T) {
 		owner := newSetupVisitor(t)
 		owner.visit(link, nil, http.StatusOK)
 		action, fields := pageForm(owner.visit(link, url.Values{"agent": {"mine"}}, http.StatusOK))
-		has(t, "the form's address", action, address+"/settings/apps/new?state=")
-		equal(t, "the webhook", gjson.Get(fields.Get("manifest"), "hook_attributes").Raw, `{"url":"https://sluice.invalid/webhooks","active":true}`)
+		expect.Has(t, "the form's address", action, address+"/settings/apps/new?state=")
+		expect.Equal(t, "the webhook", gjson.Get(fields.Get("manifest"), "hook_attributes").Raw, `{"url":"https://sluice.invalid/webhooks","active":true}`)
 		setup.Stop()
-		has(t, "the terminal", setup.Output(), "stopped before an App was stored")
+		expect.Has(t, "the terminal", setup.Output(), "stopped before an App was stored")
 	}
 }

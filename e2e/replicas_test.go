@@ -1,13 +1,96 @@
 package e2e
 
 import (
+	"bytes"
+	"context"
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
 	"sluice/queue/queuetest"
 	"sluice/rig"
+	"sluice/rig/expect"
 )
+
+// snare is a way to GitHub's API on which chosen requests get stuck.
+type snare struct {
+	url     string
+	wanted  atomic.Pointer[[]string]
+	stuck   sync.WaitGroup
+	release context.CancelFunc
+}
+
+func newSnare(w *rig.World) *snare {
+	holding, release := context.WithCancel(w.T.Context())
+	s := &snare{release: release}
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // GitHub refuses a cut one
+		r.Body = io.NopCloser(bytes.NewReader(body))
+		if words := s.wanted.Load(); words != nil && rig.Has(r.Method+" "+r.URL.Path+string(body), *words...) && s.wanted.CompareAndSwap(words, nil) {
+			defer s.stuck.Done()
+			<-holding.Done()
+		}
+		w.GitHub.ServeHTTP(reply, r)
+	}))
+	w.T.Cleanup(server.Close)
+	s.url = server.URL
+	return s
+}
+
+// catch keeps back the first request with all the words that act leads to.
+func (s *snare) catch(t *testing.T, act func(), words ...string) {
+	t.Helper()
+	s.stuck.Add(1)
+	s.wanted.Store(&words)
+	act()
+	rig.Eventually(t, fmt.Sprintf("a request with %q", words), func() bool { return s.wanted.Load() == nil })
+}
+
+func TestWhatAFrozenReplicaWritesLateIsPutRight(t *testing.T) {
+	w := rig.Start(t, rig.Options{NoApp: true, Cues: true,
+		Env: []string{"REDIS_URL=" + queuetest.Start(t).URL, "SLUICE_BLOB_URL=file://" + t.TempDir()}})
+	snare, worker := newSnare(w), []string{"SLUICE_ROLES=worker", "SLUICE_PUBLIC_URL=http://" + w.Address}
+	w.Serve("SLUICE_ROLES=web", ownDataDir(t))
+	frozen := w.Serve(append(worker, ownDataDir(t), "SLUICE_GITHUB_API_URL="+snare.url+"/api/v3")...)
+
+	var label, check int
+	snare.catch(t, func() { label = w.SubmitGated("touch one.txt") }, "POST", "/issues/", "/labels")
+	snare.catch(t, func() { check = w.SubmitGated("touch one.txt") }, "/check-runs", "Review needed")
+	card := w.SubmitGated(rig.WorkThenWait("card"))
+	w.AwaitCheck(w.Delivery(card), "Working")
+	snare.catch(t, func() { w.Cues.Give("card") }, "PATCH", "/pulls/")
+	thaw := func() { _ = frozen.Process.Signal(syscall.SIGCONT) }
+	t.Cleanup(thaw)
+	expect.NoError(t, frozen.Process.Signal(syscall.SIGSTOP))
+
+	w.Serve(append(worker, ownDataDir(t))...)
+	for _, issue := range []int{label, check, card} {
+		pull, _ := w.AtGate(issue, 0)
+		w.Command(pull, "/accept")
+		w.Delivered(issue)
+		w.AwaitLabel(issue, "ready to merge")
+	}
+	shown := func() []string {
+		return []string{w.Get("/issues/%d", label).Get("labels.#.name").Raw, w.Check(w.Delivery(check)).Title, w.Card(w.Delivery(card))}
+	}
+	right := shown()
+	snare.release()
+	snare.stuck.Wait()
+	for n, late := range shown() {
+		if late == right[n] {
+			t.Errorf("the late write did not change %q", late)
+		}
+	}
+	thaw()
+	for n := range right {
+		rig.Eventually(t, fmt.Sprintf("%q to be shown again", right[n]), func() bool { return shown()[n] == right[n] })
+	}
+}
 
 // storedRun is a run that starts with a gated task, whose agent writes down what its session remembers.
 type storedRun struct {
@@ -47,10 +130,10 @@ func (r *storedRun) awaitRound(word string) {
 	r.t.Helper()
 	r.awaitGate()
 	history := r.git.Show(r.branch(), "history.txt")
-	has(r.t, "the session in the round "+word, history, r.remembered...)
-	lacks(r.t, "the session in the round "+word, history, word+".txt")
+	expect.Has(r.t, "the session in the round "+word, history, r.remembered...)
+	expect.Lacks(r.t, "the session in the round "+word, history, word+".txt")
 	r.remembered = append(r.remembered, word+".txt")
-	equal(r.t, "the commits after the round "+word, len(r.List("/pulls/%d/commits", r.pull)), len(r.remembered))
+	expect.Equal(r.t, "the commits after the round "+word, len(r.List("/pulls/%d/commits", r.pull)), len(r.remembered))
 }
 
 func (r *storedRun) round(word string) {
@@ -63,65 +146,63 @@ func (r *storedRun) deliver() {
 	r.t.Helper()
 	r.Command(r.pull, "/accept")
 	r.Delivered(r.issue)
-	equal(r.t, "the pull requests", len(r.List("/pulls?state=all")), 3)
+	expect.Equal(r.t, "the pull requests", len(r.List("/pulls?state=all")), 3)
 }
 
 func ownDataDir(t *testing.T) string { return "SLUICE_DATA_DIR=" + t.TempDir() }
 
 func TestReplicasGoOnWithEachOthersWork(t *testing.T) {
 	t.Parallel()
-	cues := rig.NewCues(t)
 	shared := append(queuetest.StartS3(t).Env("sluice"), "REDIS_URL="+queuetest.Start(t).URL)
-	w := rig.New(t, rig.Options{NoApp: true, Env: shared, Settings: cues.Settings()})
+	w := rig.New(t, rig.Options{NoApp: true, Env: shared, Cues: true})
 	worker := func() *rig.Process {
 		return w.Serve("SLUICE_ROLES=worker", "SLUICE_PUBLIC_URL=http://"+w.Address, ownDataDir(t))
 	}
 	w.Serve("SLUICE_ROLES=web", ownDataDir(t))
 	r := submitStoredRun(t, w)
 	w.AwaitWebhooks()
-	equal(t, "the comments while there is no worker", len(w.Comments(r.issue)), 0)
+	expect.Equal(t, "the comments while there is no worker", len(w.Comments(r.issue)), 0)
 
 	first := worker()
 	r.awaitGate()
 	r.ask("killed", rig.OnCue("killed"))
-	cues.Await("killed")
+	w.Cues.Await("killed")
 	second := worker()
 	first.Kill()
-	cues.Give("killed")
+	w.Cues.Give("killed")
 	r.awaitRound("killed")
-	has(t, "the log of both workers, from the web replica", w.Log(r.check), "firstwords", "killed.txt")
+	expect.Has(t, "the log of both workers, from the web replica", w.Log(r.check), "firstwords", "killed.txt")
 
 	r.ask("frozen", rig.OnCue("frozen"))
-	cues.Await("frozen")
+	w.Cues.Await("frozen")
 	thaw := func() { _ = second.Process.Signal(syscall.SIGCONT) }
 	t.Cleanup(thaw)
 	if err := second.Process.Signal(syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
-	cues.Give("frozen")
+	w.Cues.Give("frozen")
 	worker()
 	r.awaitRound("frozen")
 	refs, result := r.git.Git("ls-remote", "--heads", "origin"), r.git.Show(r.branch(), "frozen.txt")
 	thaw()
 	second.Await(`the lease was lost, so another worker goes on" unit=job:`)
 	second.Stop()
-	equal(t, "the branches after the thaw", r.git.Git("ls-remote", "--heads", "origin"), refs)
-	equal(t, "the check after the thaw", w.Check(r.pull).ID, r.check.ID)
+	expect.Equal(t, "the branches after the thaw", r.git.Git("ls-remote", "--heads", "origin"), refs)
+	expect.Equal(t, "the check after the thaw", w.Check(r.pull).ID, r.check.ID)
 
 	r.round("last")
 	r.deliver()
-	equal(t, "what the frozen round delivered", r.git.Show("sluice/1/integration", "frozen.txt"), result)
+	expect.Equal(t, "what the frozen round delivered", r.git.Show("sluice/1/integration", "frozen.txt"), result)
 }
 
 func TestARestartOnTheSameFolderPicksUpAWorkingTask(t *testing.T) {
-	cues := rig.NewCues(t)
-	w := start(t, rig.Options{Settings: cues.Settings()})
+	w := rig.Start(t, rig.Options{Cues: true})
 	r := submitStoredRun(t, w)
 	r.awaitGate()
 	r.ask("killed", rig.OnCue("killed"))
-	cues.Await("killed")
+	w.Cues.Await("killed")
 	w.App.Kill()
-	cues.Give("killed")
+	w.Cues.Give("killed")
 	w.Serve()
 	r.awaitRound("killed")
 	r.deliver()

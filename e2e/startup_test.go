@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"sluice/rig"
+	"sluice/rig/expect"
 )
 
 // pathWithout is a PATH with every program that Sluice needs but one. If a script is given, that takes its place.
@@ -32,16 +33,16 @@ func pathWithout(t *testing.T, missing, script string) string {
 
 const noNamespaces = "echo 'bwrap: No permissions to create new namespace' >&2; exit 1"
 
-func settingsFile(t *testing.T, text string) string { return tempFile(t, "server.yml", text) }
+func settingsFile(t *testing.T, text string) string { return rig.TempFile(t, "server.yml", text) }
 
 func refusesToStart(t *testing.T, p *rig.Process, words ...string) {
 	t.Helper()
-	equal(t, "the exit status", p.Wait(), 1)
-	has(t, "the refusal", p.Output(), words...)
+	expect.Equal(t, "the exit status", p.Wait(), 1)
+	expect.Has(t, "the refusal", p.Output(), words...)
 }
 
 func TestWhatIsMissingStopsStartUpWithItsRemedy(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	config := func(text string) string { return "SLUICE_CONFIG=" + settingsFile(t, text) }
 	for _, c := range []struct{ env, words []string }{
 		{[]string{pathWithout(t, "git", "")}, []string{"git", "install"}},
@@ -61,7 +62,7 @@ func TestWhatIsMissingStopsStartUpWithItsRemedy(t *testing.T) {
 	} {
 		refusesToStart(t, rig.Run(t, slices.Concat(w.Env, c.env), "serve"), c.words...)
 	}
-	has(t, "the log", w.Serve(pathWithout(t, "bwrap", ""), "SLUICE_SANDBOX=off").Output(), "the sandbox is off")
+	expect.Has(t, "the log", w.Serve(pathWithout(t, "bwrap", ""), "SLUICE_SANDBOX=off").Output(), "the sandbox is off")
 }
 
 func TestEachCommandExplainsItself(t *testing.T) {
@@ -73,7 +74,7 @@ func TestEachCommandExplainsItself(t *testing.T) {
 		"validate": {"FILE", "exit status"},
 	} {
 		args := slices.DeleteFunc([]string{command, "--help"}, func(arg string) bool { return arg == "help" })
-		has(t, "the help of "+command, exits(t, 0, nil, args...), words...)
+		expect.Has(t, "the help of "+command, exits(t, 0, nil, args...), words...)
 	}
 	refusesToStart(t, rig.Run(t, nil, "dmeo"), "Did you mean", "demo")
 	refusesToStart(t, rig.Run(t, nil, "demo", "--novelty"), "--novelty", "sluice demo --help")

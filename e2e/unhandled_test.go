@@ -12,6 +12,7 @@ import (
 	"sluice/queue"
 	"sluice/queue/queuetest"
 	"sluice/rig"
+	"sluice/rig/expect"
 	"sluice/runner/store"
 	"sluice/standin"
 	"sluice/webhooks"
@@ -31,7 +32,7 @@ var setAsideAs = regexp.MustCompile("set aside as `(\\w+)`")
 
 func TestCommandsWaitOutASpellOf403(t *testing.T) {
 	server := queuetest.Start(t)
-	w := start(t, rig.Options{Env: []string{"REDIS_URL=" + server.URL}})
+	w := rig.Start(t, rig.Options{Env: []string{"REDIS_URL=" + server.URL}})
 	issue := w.Open("Patient", "@sh touch done")
 	w.SetFaults(standin.Faults{Forbidden: true})
 	submit := w.Comment(issue, "/submit")
@@ -39,48 +40,48 @@ func TestCommandsWaitOutASpellOf403(t *testing.T) {
 	rig.Eventually(t, "another try", func() bool { return strings.Count(w.App.Output(), "forbids the whole repository") > 1 })
 	w.SetFaults(standin.Faults{})
 	w.Delivered(issue)
-	equal(t, "whether the command has its thumbs-up", w.ThumbedUp(submit), true)
+	expect.Equal(t, "whether the command has its thumbs-up", w.ThumbedUp(submit), true)
 }
 
 func TestWhatCannotBeHandledIsSetAsideAndCanBeReplayed(t *testing.T) {
-	w := start(t, rig.Options{NoApp: true})
+	w := rig.Start(t, rig.Options{NoApp: true})
 	// GitHub answers, but refuses one kind of request, and for some time also comments.
 	refuse := w.RefuseRequests()
 	w.Serve()
-	q := must[*queue.Queue](t)(queue.Join(t.Context(), queue.Options{Dir: w.Dir + "/data/redis"}))
+	q := expect.Must[*queue.Queue](t)(queue.Join(t.Context(), queue.Options{Dir: w.Dir + "/data/redis"}))
 	defer q.Close()
-	client := redis.NewClient(&redis.Options{Network: "unix", Addr: must[string](t)(filepath.EvalSymlinks(w.Dir + "/data/redis/redis.sock"))})
+	client := redis.NewClient(&redis.Options{Network: "unix", Addr: expect.Must[string](t)(filepath.EvalSymlinks(w.Dir + "/data/redis/redis.sock"))})
 	defer client.Close()
 	unhandled := func(status int, args ...string) string {
 		return exits(t, status, w.Env, append([]string{"unhandled"}, args...)...)
 	}
-	has(t, "the list", unhandled(0), "Nothing is set aside")
+	expect.Has(t, "the list", unhandled(0), "Nothing is set aside")
 
 	issue := w.Open("Refused", "@hang")
 	refuse("/permission", "/comments")
 	submit := w.Comment(issue, "/submit")
 	wearOut(w, client, issue)
 	w.App.Await("cannot yet tell its author")
-	has(t, "the list", unhandled(0), fmt.Sprint(standin.Repo, "#", issue), "commented by writer (not told yet)", "403")
-	_, metrics := fetchPage(t, "http://"+w.Address+"/metrics")
-	has(t, "the metrics", metrics, "sluice_events_unhandled 1")
+	expect.Has(t, "the list", unhandled(0), fmt.Sprint(standin.Repo, "#", issue), "commented by writer (not told yet)", "403")
+	_, metrics := rig.FetchPage(t, "http://"+w.Address+"/metrics")
+	expect.Has(t, "the metrics", metrics, "sluice_events_unhandled 1")
 	refuse()
 	id := setAsideAs.FindStringSubmatch(w.AwaitComment(issue, "@writer", "has had no effect").Body)[1]
-	has(t, "a wrong id", unhandled(1, "replay", id, "none"), `"none"`, "nothing was done")
+	expect.Has(t, "a wrong id", unhandled(1, "replay", id, "none"), `"none"`, "nothing was done")
 	unhandled(0, "replay", id)
 	pull := w.Delivery(issue)
 	w.AwaitCheck(pull, "Working")
 	rig.Eventually(t, "a thumbs-up", func() bool { return w.ThumbedUp(submit) })
-	has(t, "the list after the replay", unhandled(0), "Nothing is set aside")
+	expect.Has(t, "the list after the replay", unhandled(0), "Nothing is set aside")
 
 	// The outcome of the task's job comes in a form that cannot be read.
-	task := must[*workflow.Issue](t)(store.ReadIssue(t.Context(), q, w.GitHub.RepoID, issue)).Latest().Tasks[0]
+	task := expect.Must[*workflow.Issue](t)(store.ReadIssue(t.Context(), q, w.GitHub.RepoID, issue)).Latest().Tasks[0]
 	garbled := fmt.Sprintf(`{"event": {"is": "worked", "data": {"subject": {"run": "1", "task": 1}, "job": %d, "changes": 7}}}`, task.Job.ID)
-	succeeds(t, q.Post(t.Context(), queue.Message{To: webhooks.Mailbox(w.GitHub.RepoID, issue), Body: []byte(garbled)}))
+	expect.NoError(t, q.Post(t.Context(), queue.Message{To: webhooks.Mailbox(w.GitHub.RepoID, issue), Body: []byte(garbled)}))
 	wearOut(w, client, issue)
 	id = setAsideAs.FindStringSubmatch(w.AwaitComment(pull, "On hold", "an error in Sluice", "/continue").Body)[1]
 	w.App.Stop()
-	has(t, "the list of a server that is stopped", unhandled(0), id, "worked")
+	expect.Has(t, "the list of a server that is stopped", unhandled(0), id, "worked")
 	unhandled(0, "drop", id)
 	w.Serve()
 	rig.Eventually(t, "the outcome to be dropped", func() bool { return strings.Contains(unhandled(0), "Nothing is set aside") })

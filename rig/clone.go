@@ -1,9 +1,11 @@
 package rig
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -16,9 +18,7 @@ type Clone struct {
 // Clone clones the repository as it is now.
 func (p Person) Clone() Clone {
 	p.T.Helper()
-	c := Clone{p, p.T.TempDir()}
-	c.Git("clone", "-q", strings.Replace(p.w.GitHub.CloneURL, "://", "://"+p.Login+":"+p.w.GitHub.Tokens[p.Login]+"@", 1), ".")
-	return c
+	return p.w.MainRepo().Clone(p.Login)
 }
 
 // TryGit runs git, and returns its output without the last line end.
@@ -57,6 +57,12 @@ func (c Clone) Branches(start string) (names []string) {
 	return names
 }
 
+// AwaitBranches waits until the branches whose names start as given are just the wanted ones.
+func (c Clone) AwaitBranches(start string, want ...string) {
+	c.T.Helper()
+	Eventually(c.T, fmt.Sprintf("the branches under %s to be %q", start, want), func() bool { return slices.Equal(c.Branches(start), want) })
+}
+
 // Show returns a file as a branch has it now.
 func (c Clone) Show(branch, path string) string {
 	c.T.Helper()
@@ -76,7 +82,7 @@ func (c Clone) Switch(branch string) {
 }
 
 // Write writes files into the checkout.
-func (c Clone) Write(files map[string]string) {
+func (c Clone) Write(files Files) {
 	c.T.Helper()
 	for path, content := range files {
 		path = filepath.Join(c.Dir, path)
@@ -99,7 +105,7 @@ func (c Clone) CommitTo(branch string) string {
 }
 
 // Push adds one commit with the files to a branch, and returns it.
-func (c Clone) Push(branch string, files map[string]string) string {
+func (c Clone) Push(branch string, files Files) string {
 	c.T.Helper()
 	c.Switch(branch)
 	c.Write(files)

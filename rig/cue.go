@@ -6,8 +6,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"sluice/standin"
 )
 
 // Cues keep a task at work until the test lets it go on. Inside the sandbox they are a registry.
@@ -17,10 +15,11 @@ type Cues struct {
 	reached, given sync.Map
 }
 
-// NewCues starts cues that end with the test. A world has them through [Cues.Settings].
-func NewCues(t testing.TB) *Cues {
+func newCues(t testing.TB) *Cues {
 	c := &Cues{t: t}
-	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		// Closing any test's server closes the process's idle connections, which could cut off an empty reply.
+		reply.Header().Set("Connection", "close")
 		name := strings.TrimPrefix(r.URL.Path, "/")
 		c.reached.Store(name, true)
 		select {
@@ -36,10 +35,8 @@ func NewCues(t testing.TB) *Cues {
 // OnCue is a shell command that waits until the named cue is given.
 func OnCue(name string) string { return "curl -fsS $SLUICE_REGISTRY_CUE/" + name }
 
-// Settings are the server's settings that let tasks wait for cues.
-func (c *Cues) Settings() Object {
-	return Object{"registries": Object{"cue": Object{"url": c.url, "repos": []string{standin.Repo}}}}
-}
+// WorkThenWait is a shell command that makes a file named after the cue, and then waits for the cue.
+func WorkThenWait(cue string) string { return "touch " + cue + ".txt; " + OnCue(cue) }
 
 func (c *Cues) signal(name string) chan struct{} {
 	signal, _ := c.given.LoadOrStore(name, make(chan struct{}))

@@ -3,14 +3,12 @@ package rig
 import (
 	"fmt"
 	"html"
-	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
-	"sluice/gh/view"
 	"sluice/standin"
-	"sluice/workflow"
 )
 
 // Comment is a comment on an issue or a pull request.
@@ -77,19 +75,22 @@ func (w *World) AwaitStatus(issue int, words ...string) string {
 }
 
 // AwaitLabel waits until Sluice's one label on the issue is "sluice: " and the phase.
-func (w *World) AwaitLabel(issue int, phase workflow.Phase) {
+func (w *World) AwaitLabel(issue int, phase string) {
 	w.T.Helper()
 	Eventually(w.T, fmt.Sprintf("#%d to be labelled %s", issue, phase), func() bool {
 		labels := w.Get("/issues/%d", issue).Get(`labels.#(name%"sluice: *")#.name`).Array()
-		return len(labels) == 1 && labels[0].Str == "sluice: "+string(phase)
+		return len(labels) == 1 && labels[0].Str == "sluice: "+phase
 	})
 }
 
+// pullMarker starts the body of each of Sluice's pull requests. It has the issue, the run and the task.
+var pullMarker = regexp.MustCompile(`^<!-- sluice:pull (\d+)/[\d-]+/(\d+) -->`)
+
 // FindPull returns the number of the latest pull request of an issue's task, or zero.
 // Task 0 stands for the delivery.
-func (w *World) FindPull(issue int, task workflow.TaskID) int {
+func (w *World) FindPull(issue, task int) int {
 	for _, pull := range w.List("/pulls?state=all&direction=desc") {
-		if of, subject, ok := view.ParseMarker(pull.Get("body").Str); ok && of == issue && subject.Task == task {
+		if marker := pullMarker.FindStringSubmatch(pull.Get("body").Str); marker != nil && marker[1] == fmt.Sprint(issue) && marker[2] == fmt.Sprint(task) {
 			return int(pull.Get("number").Int())
 		}
 	}
@@ -97,7 +98,7 @@ func (w *World) FindPull(issue int, task workflow.TaskID) int {
 }
 
 // Pull waits for a task's pull request, and returns its number.
-func (w *World) Pull(issue int, task workflow.TaskID) (number int) {
+func (w *World) Pull(issue, task int) (number int) {
 	w.T.Helper()
 	Eventually(w.T, fmt.Sprintf("the pull request of task %d of #%d", task, issue), func() bool {
 		number = w.FindPull(issue, task)
@@ -121,15 +122,15 @@ func (w *World) Delivered(issue int) int {
 	return pull
 }
 
-// AwaitPull waits until a pull request is merged, or closed without that.
-func (w *World) AwaitPull(pull int, want workflow.PullState) {
+// AwaitPull waits until a pull request is "merged", or "closed" without that.
+func (w *World) AwaitPull(pull int, want string) {
 	w.T.Helper()
 	Eventually(w.T, fmt.Sprintf("#%d to be %s", pull, want), func() bool {
 		found := w.Get("/pulls/%d", pull)
 		if found.Get("merged").Bool() {
-			return want == workflow.PullMerged
+			return want == "merged"
 		}
-		return found.Get("state").Str == string(want)
+		return found.Get("state").Str == want
 	})
 }
 
@@ -138,6 +139,12 @@ func (w *World) Head(pull int) string { return w.Get("/pulls/%d", pull).Get("hea
 
 // Card is a pull request's body.
 func (w *World) Card(pull int) string { return w.Get("/pulls/%d", pull).Get("body").Str }
+
+// AwaitCard waits until a pull request's body has all the words.
+func (w *World) AwaitCard(pull int, words ...string) {
+	w.T.Helper()
+	Eventually(w.T, fmt.Sprintf("the card of #%d to have %q", pull, words), func() bool { return Has(w.Card(pull), words...) })
+}
 
 // Files lists the paths in a pull request's diff.
 func (w *World) Files(pull int) (paths []string) {
@@ -184,24 +191,11 @@ func (w *World) AwaitNewCheck(pull int, old Check, title string) (check Check) {
 // Log fetches the page behind a check's link.
 func (w *World) Log(check Check) string {
 	w.T.Helper()
-	page, err := fetch(check.LogURL)
-	if err != nil {
-		w.T.Fatal(err)
+	status, page := FetchPage(w.T, check.LogURL)
+	if status != http.StatusOK {
+		w.T.Fatalf("reading %s: status %d", check.LogURL, status)
 	}
-	return page
-}
-
-func fetch(address string) (string, error) {
-	reply, err := http.Get(address)
-	if err != nil {
-		return "", err
-	}
-	defer reply.Body.Close()
-	if reply.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("reading %s: %s", address, reply.Status)
-	}
-	page, err := io.ReadAll(reply.Body)
-	return html.UnescapeString(string(page)), err
+	return html.UnescapeString(page)
 }
 
 // AwaitLog waits until the log of a pull request's task has all the words.

@@ -104,7 +104,7 @@ func (p Person) Open(title, body string, labels ...string) int {
 // Submit opens a labelled issue that holds the workflow.
 func (p Person) Submit(workflow string) int {
 	p.T.Helper()
-	return p.Open("A workflow", "Some prose.\n\n```yaml\n"+strings.TrimSpace(workflow)+"\n```\n", "sluice")
+	return p.Open("A workflow", "Some prose.\n\n"+YAMLBlock(workflow), "sluice")
 }
 
 // Comment comments on an issue or a pull request, and returns the comment's id.
@@ -159,7 +159,19 @@ func (p Person) Press(check Check, label string) {
 // Close closes an issue or a pull request.
 func (p Person) Close(thread int) {
 	p.T.Helper()
-	p.Do(http.MethodPatch, fmt.Sprint("/issues/", thread), Object{"state": "closed"})
+	p.SetState(thread, "closed")
+}
+
+// SetState makes an issue or a pull request "open" or "closed".
+func (p Person) SetState(thread int, state string) {
+	p.T.Helper()
+	p.Do(http.MethodPatch, fmt.Sprint("/issues/", thread), Object{"state": state})
+}
+
+// Rewrite replaces an issue's body.
+func (p Person) Rewrite(issue int, body string) {
+	p.T.Helper()
+	p.Do(http.MethodPatch, fmt.Sprint("/issues/", issue), Object{"body": body})
 }
 
 // Merge marks a pull request ready if it is a draft, and merges it by merge, squash or rebase.
@@ -172,13 +184,13 @@ func (p Person) Merge(pull int, method string) {
 	p.Do(http.MethodPut, fmt.Sprint("/pulls/", pull, "/merge"), Object{"merge_method": method})
 }
 
-// Tick ticks the boxes whose labels start as given, in one edit of the comment.
+// Tick ticks the checkboxes whose labels start as given, in one edit of the comment.
 func (p Person) Tick(comment int64, labels ...string) {
 	p.T.Helper()
 	body := p.w.Body(comment)
 	for _, label := range labels {
 		if !strings.Contains(body, "- [ ] "+label) {
-			p.T.Fatalf("there is no empty box %q in:\n%s", label, body)
+			p.T.Fatalf("there is no empty checkbox %q in:\n%s", label, body)
 		}
 		body = strings.Replace(body, "- [ ] "+label, "- [x] "+label, 1)
 	}

@@ -16,7 +16,6 @@ import (
 
 	"sluice/app"
 	"sluice/config"
-	"sluice/queue/queuetest"
 )
 
 // patience is how long a test waits for anything. It only matters when the test fails.
@@ -38,12 +37,6 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 		}
 		time.Sleep(pause)
 	}
-}
-
-// FreeAddress returns a loopback address that nothing listens on.
-func FreeAddress(t testing.TB) string {
-	t.Helper()
-	return "127.0.0.1:" + queuetest.Ports(t, 1)[0]
 }
 
 // Process is a run of sluice. It is stopped when the test ends.
@@ -201,3 +194,15 @@ func (p *Process) Kill() {
 }
 
 func (p *Process) signal(signal syscall.Signal) { _ = p.Process.Signal(signal) } // it may have ended already
+
+// Shell runs a script that must succeed, with the PATH and env, and returns its output.
+func Shell(t testing.TB, dir string, env []string, script string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", script)
+	cmd.Dir, cmd.Env = dir, append([]string{"PATH=" + os.Getenv("PATH")}, env...)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
+	}
+	return string(output)
+}

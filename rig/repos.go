@@ -23,18 +23,18 @@ func (w *World) repo(fullName string) Repo {
 
 // PublicRepo makes another repository of the organization, in which only admin has a role.
 // Its main has one commit with the files. With none, it is empty.
-func (w *World) PublicRepo(name string, files map[string]string) Repo {
+func (w *World) PublicRepo(name string, files Files) Repo {
 	w.T.Helper()
 	return w.createRepo(Object{"name": name}, files)
 }
 
 // PrivateRepo is PublicRepo for one that only admin and the App can see.
-func (w *World) PrivateRepo(name string, files map[string]string) Repo {
+func (w *World) PrivateRepo(name string, files Files) Repo {
 	w.T.Helper()
 	return w.createRepo(Object{"name": name, "private": true}, files)
 }
 
-func (w *World) createRepo(request Object, files map[string]string) Repo {
+func (w *World) createRepo(request Object, files Files) Repo {
 	w.T.Helper()
 	org, _, _ := strings.Cut(w.GitHub.FullName(), "/")
 	repo := w.repo(w.administer(http.MethodPost, "/orgs/"+org+"/repos", request).Get("full_name").Str)

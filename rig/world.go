@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"html"
 	"maps"
 	"net/http"
 	"os"
@@ -28,11 +29,13 @@ type Object = map[string]any
 
 // Options say how a world differs from the plain one.
 type Options struct {
-	Files      map[string]string // the repository; a README by default
-	FormLabels []string          // labels that anybody's new issue keeps
-	Settings   Object            // the server's settings file; "agents" are added to the default agent, puppet
-	Env        []string          // for the server
-	NoApp      bool              // the test calls Serve itself
+	Files      Files    // the repository; a README by default
+	FormLabels []string // labels that anybody's new issue keeps
+	Settings   Object   // the server's settings file; "agents" are added to the default agent, puppet
+	Env        []string // for the server
+	NoApp      bool     // the test calls Serve itself
+	Cues       bool     // tasks can wait for [World.Cues]
+	CuesAlsoIn []string // other names of the repository, as cues are granted by name
 	// Watch sees each API exchange, in place of the check against GitHub's descriptions.
 	Watch func(standin.Exchange)
 }
@@ -42,6 +45,7 @@ type World struct {
 	Person
 	GitHub *standin.Server
 	App    *Process // the latest that Serve started
+	Cues   *Cues    // nil unless the options ask for them
 	// Env is the App's environment, and Address where it listens.
 	Env     []string
 	Address string
@@ -51,11 +55,21 @@ type World struct {
 	checked   sync.Map // the requests that have been found valid
 }
 
+// Start gives a test a world of its own, and runs the test in parallel with the others.
+func Start(t *testing.T, o Options) *World {
+	t.Helper()
+	t.Parallel()
+	return New(t, o)
+}
+
 // New starts a world that ends with the test.
 func New(t testing.TB, o Options) *World {
 	t.Helper()
 	w := &World{Dir: t.TempDir(), Address: FreeAddress(t)}
 	w.Person = Person{T: t, w: w, Login: "writer"}
+	if o.Cues {
+		w.Cues = newCues(t)
+	}
 	if o.Watch == nil {
 		o.Watch = w.check
 	}
@@ -64,13 +78,12 @@ func New(t testing.TB, o Options) *World {
 		w.explainFailure()
 		w.GitHub.Close()
 	})
-	agents := Object{"puppet": Object{"command": []string{Puppet}, "state": []string{scripted.State}}}
 	settings := Object{"agent": "puppet"}
 	maps.Copy(settings, o.Settings)
-	if more, ok := settings["agents"].(Object); ok {
-		maps.Copy(agents, more)
+	addDefault(settings, "agents", "puppet", Object{"command": []string{Puppet}, "state": []string{scripted.State}})
+	if o.Cues {
+		addDefault(settings, "registries", "cue", Object{"url": w.Cues.url, "repos": append([]string{standin.Repo}, o.CuesAlsoIn...)})
 	}
-	settings["agents"] = agents
 	file := filepath.Join(w.Dir, "server.yml")
 	if err := os.WriteFile(file, w.encode(settings), 0o600); err != nil {
 		t.Fatal(err)
@@ -82,6 +95,14 @@ func New(t testing.TB, o Options) *World {
 		w.Serve()
 	}
 	return w
+}
+
+// addDefault adds an entry to a section of the settings, unless the test has given its own.
+func addDefault(settings Object, section, name string, entry Object) {
+	entries := Object{name: entry}
+	own, _ := settings[section].(Object)
+	maps.Copy(entries, own)
+	settings[section] = entries
 }
 
 // Restage replaces the stand-in with one whose App is missing or wrong in some way. Call it before Serve.
@@ -118,6 +139,9 @@ func (w *World) appEnv() []string {
 		"SLUICE_WEBHOOK_SECRET=" + w.GitHub.WebhookSecret, "SLUICE_GITHUB_URL=" + w.GitHub.URL,
 	}
 }
+
+// KeyLine is one line of the App's private key, for tests that look for a leak.
+func (w *World) KeyLine() string { return strings.Split(string(w.GitHub.PrivateKey), "\n")[3] }
 
 // WebhookURL is where the App takes its webhooks.
 func (w *World) WebhookURL() string { return "http://" + w.Address + "/webhooks" }
@@ -177,8 +201,8 @@ func (w *World) everything() string {
 			check := w.Check(number)
 			fmt.Fprintf(&text, "check: %s\n", cmp.Or(check.Title, "none"))
 			if check.Status == "in_progress" {
-				log, _ := fetch(check.LogURL)
-				fmt.Fprintf(&text, "log: %.4000s\n", log[max(0, strings.Index(log, "<main>")):])
+				_, log, _ := fetch(check.LogURL)
+				fmt.Fprintf(&text, "log: %.4000s\n", html.UnescapeString(log[max(0, strings.Index(log, "<main>")):]))
 			}
 		}
 		for _, comment := range w.Comments(number) {

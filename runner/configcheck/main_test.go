@@ -1,0 +1,9 @@
+package configcheck_test
+
+import (
+	"testing"
+
+	"sluice/rig"
+)
+
+func TestMain(m *testing.M) { rig.MainInProcess(m) }

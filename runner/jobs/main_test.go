@@ -1,0 +1,9 @@
+package jobs_test
+
+import (
+	"testing"
+
+	"sluice/rig"
+)
+
+func TestMain(m *testing.M) { rig.MainInProcess(m) }

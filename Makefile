@@ -28,7 +28,7 @@ bench:
 	@cd bench && CGO_ENABLED=0 go test -tags bench -count 1 -timeout 30m -run '$(ROWS)'
 
 # 3 replicas and 100 workflows through kills, freezes and GitHub's faults, against a calm run.
-# SEED chooses when each blow falls. `make test` runs a short form.
+# SEED chooses when each fault comes. `make test` runs a short form.
 chaos: tools
 	go test ./e2e -run '^TestChaos' -v -count=1 -timeout=1h \
 		-chaos.workflows=100 -chaos.kills=50 -chaos.freezes=3 -chaos.spells=10 -chaos.seed=$(or $(SEED),1)

@@ -21,42 +21,42 @@ import (
 
 // The defaults are the short form. `make chaos` gives the full one.
 var (
-	chaosWorkflows = flag.Int("chaos.workflows", len(stories), "workflows in the chaos test")
+	chaosWorkflows = flag.Int("chaos.workflows", len(scenarios), "workflows in the chaos test")
 	chaosKills     = flag.Int("chaos.kills", 3, "how often it kills a replica")
 	chaosFreezes   = flag.Int("chaos.freezes", 1, "how often it freezes them all past their leases")
 	chaosSpells    = flag.Int("chaos.spells", 1, "how often GitHub answers only 403 for a while")
-	chaosSeed      = flag.Uint64("chaos.seed", 1, "the seed for which fault comes after which move")
+	chaosSeed      = flag.Uint64("chaos.seed", 1, "the seed for which fault comes after which action")
 )
 
 const (
-	chaosReplicas = 3
-	plotsAtOnce   = 10
+	chaosReplicas   = 3
+	instancesAtOnce = 10
 )
 
 func TestChaosEndsAsACalmRunDoes(t *testing.T) {
 	t.Parallel()
 	var calm []string
-	if t.Run("calm", func(t *testing.T) { calm = newCluster(t).tell(func() {}) }) {
+	if t.Run("calm", func(t *testing.T) { calm = newCluster(t).play(func() {}) }) {
 		t.Run("chaos", func(t *testing.T) {
 			c := newCluster(t)
-			got := c.tell(c.havoc())
+			got := c.play(c.scheduleFaults())
 			expect.Equal(t, "what is on GitHub, against the calm run", got, calm)
-			t.Logf("seed %d: %d facts compared; %d requests, of which %d failed and %d were forbidden; %d sweeps recovered webhooks; %d freezes; %d leases lost; %d twins deleted",
+			t.Logf("seed %d: %d facts compared; %d requests, of which %d failed and %d were forbidden; %d redeliveries recovered webhooks; %d freezes; %d leases lost; %d twins deleted",
 				*chaosSeed, len(calm), c.CountCalls(), countAnswers(c.World, 502), countAnswers(c.World, 403), c.logged("recovered missed webhooks"), c.freezes, c.logged("the lease was lost, so"), c.twins())
 		})
 	}
 }
 
-// cluster is replicas on one Redis and one blob store, and the plots that they work on.
+// cluster is replicas on one Redis and one blob store, and the instances that they work on.
 type cluster struct {
 	*rig.World
-	t        *testing.T
-	redis    *queuetest.Server
-	replicas [chaosReplicas]*replica
-	started  []*rig.Process
-	plots    []*plot
-	client   *redis.Client
-	freezes  int
+	t         *testing.T
+	redis     *queuetest.Server
+	replicas  [chaosReplicas]*replica
+	started   []*rig.Process
+	instances []*instance
+	client    *redis.Client
+	freezes   int
 }
 
 type replica struct {
@@ -67,7 +67,7 @@ type replica struct {
 func newCluster(t *testing.T) *cluster {
 	c := &cluster{t: t, redis: queuetest.Start(t)}
 	c.client = c.redis.Client()
-	c.World = rig.New(t, rig.Options{NoApp: true, Files: storyFiles, Env: []string{
+	c.World = rig.New(t, rig.Options{NoApp: true, Files: scenarioFiles, Env: []string{
 		"REDIS_URL=" + c.redis.URL, "SLUICE_BLOB_URL=file://" + t.TempDir(), "SLUICE_PUBLIC_URL=https://sluice.invalid",
 		"SLUICE_SWEEP_EVERY=1s", fmt.Sprintf("SLUICE_RECONCILE_EVERY=%ds", 5+*chaosWorkflows/2),
 	}})
@@ -75,7 +75,7 @@ func newCluster(t *testing.T) *cluster {
 		c.replicas[n] = &replica{dataDir: ownDataDir(t)}
 		c.boot(c.replicas[n])
 	}
-	c.plots = openPlots(c.World, *chaosWorkflows)
+	c.instances = openInstances(c.World, *chaosWorkflows)
 	return c
 }
 
@@ -96,94 +96,94 @@ func (c *cluster) logged(text string) (count int) {
 	return count
 }
 
-// twins counts the comments that Sluice has deleted, which in these stories can only be doubles.
+// twins counts the comments that Sluice has deleted, which in these scenarios can only be doubles.
 func (c *cluster) twins() int { return c.CountCalls("DELETE", "/issues/comments/") }
 
-// tell plays every plot to its end, with a call of between after each move, and returns the ending.
-func (c *cluster) tell(between func()) []string {
-	for live := slices.Clone(c.plots); len(live) > 0; {
-		rig.Eventually(c.t, fmt.Sprintf("anything to do on #%d and the issues after it", live[0].issue), func() (moved bool) {
-			for _, p := range live[:min(plotsAtOnce, len(live))] {
+// play takes every instance to its end, with a call of between after each action, and returns the outcome.
+func (c *cluster) play(between func()) []string {
+	for live := slices.Clone(c.instances); len(live) > 0; {
+		rig.Eventually(c.t, fmt.Sprintf("anything to do on #%d and the issues after it", live[0].issue), func() (acted bool) {
+			for _, p := range live[:min(instancesAtOnce, len(live))] {
 				if p.left[0](p) {
-					p.left, moved = p.left[1:], true
+					p.left, acted = p.left[1:], true
 					between()
 				}
 			}
-			return moved
+			return acted
 		})
-		live = slices.DeleteFunc(live, func(p *plot) bool { return len(p.left) == 0 })
+		live = slices.DeleteFunc(live, func(p *instance) bool { return len(p.left) == 0 })
 	}
-	c.settle()
-	return ending(c.World, c.plots)
+	c.awaitIdle()
+	return outcome(c.World, c.instances)
 }
 
-// settle ends the faults, and waits until Sluice has heard everything and has nothing left to do.
-func (c *cluster) settle() {
+// awaitIdle ends the faults, and waits until Sluice has heard everything and has nothing left to do.
+func (c *cluster) awaitIdle() {
 	c.SetFaults(standin.Faults{})
-	for range 2 { // the first sweep may have begun before the last delivery failed
-		sweeps := c.CountCalls("/app/hook/deliveries")
-		rig.Eventually(c.t, "Sluice to be idle after a sweep", func() bool { return c.CountCalls("/app/hook/deliveries") > sweeps && c.idle() })
+	for range 2 { // the first redelivery may have begun before the last delivery failed
+		listings := c.CountCalls("/app/hook/deliveries")
+		rig.Eventually(c.t, "Sluice to be idle after a redelivery", func() bool { return c.CountCalls("/app/hook/deliveries") > listings && c.idle() })
 	}
 }
 
-// idle reports whether no box or job is being worked on, or waits for that.
+// idle reports whether no mailbox or job is being worked on, or waits for that.
 func (c *cluster) idle() bool {
-	turns, err := c.client.Keys(c.t.Context(), "sluice:2:lease:*").Result()
-	return err == nil && len(turns) == 0
+	leases, err := c.client.Keys(c.t.Context(), "sluice:2:lease:*").Result()
+	return err == nil && len(leases) == 0
 }
 
-// havoc returns what happens after each move. Blows are dealt by the count of moves, not by the
+// scheduleFaults returns what happens after each action. Faults are scheduled by the count of actions, not by the
 // clock, so that on any machine they fall on work in progress.
-func (c *cluster) havoc() func() {
-	random, moves, freezesDue := rand.New(rand.NewPCG(*chaosSeed, 0)), 0, 0
-	for _, p := range c.plots {
-		moves += len(p.left)
+func (c *cluster) scheduleFaults() func() {
+	random, actions, freezesDue := rand.New(rand.NewPCG(*chaosSeed, 0)), 0, 0
+	for _, p := range c.instances {
+		actions += len(p.left)
 	}
-	blows := make([][]func(), moves)
-	deal := func(count, from, to int, blow func()) {
+	due := make([][]func(), actions)
+	schedule := func(count, from, to int, fault func()) {
 		for range count {
 			at := from + random.IntN(to-from)
-			blows[at] = append(blows[at], blow)
+			due[at] = append(due[at], fault)
 		}
 	}
-	deal(*chaosKills, 0, moves*9/10, func() {
+	schedule(*chaosKills, 0, actions*9/10, func() {
 		r, requests := c.replicas[random.IntN(chaosReplicas)], c.CountCalls("/repos/")+1+random.IntN(6)
 		within(2*time.Second, func() bool { return c.CountCalls("/repos/") >= requests })
 		r.Kill()
 		c.boot(r)
 	})
-	deal(1, moves/4, moves/2, c.redis.Restart)
+	schedule(1, actions/4, actions/2, c.redis.Restart)
 	// Only a frozen replica may leave a twin for the reconcile to delete, so freezes come later.
-	deal(1, moves/2, moves/2+1, func() { expect.Equal(c.t, "the comments that were posted twice", c.twins(), 0) })
+	schedule(1, actions/2, actions/2+1, func() { expect.Equal(c.t, "the comments that were posted twice", c.twins(), 0) })
 	for n := range *chaosFreezes {
-		at := moves/2 + n*moves/3 / *chaosFreezes
-		deal(1, at, at+1, func() { freezesDue++ })
+		at := actions/2 + n*actions/3 / *chaosFreezes
+		schedule(1, at, at+1, func() { freezesDue++ })
 	}
 
 	faults := standin.Faults{DuplicateWebhooks: true, ShuffleWebhooks: true, ErrorRate: 0.1}
-	weather := func(drop bool) {
+	dropWebhooks := func(drop bool) {
 		faults.DropWebhooks = drop
 		expect.NoError(c.t, c.GitHub.SetFaults(faults))
 	}
-	deal(*chaosSpells, 0, moves*9/10, func() { c.forbid(faults, 4+random.IntN(20)) })
-	for _, p := range c.plots {
-		p.unheard = func(act func()) {
-			weather(true)
+	schedule(*chaosSpells, 0, actions*9/10, func() { c.forbid(faults, 4+random.IntN(20)) })
+	for _, p := range c.instances {
+		p.withoutWebhooks = func(act func()) {
+			dropWebhooks(true)
 			act()
 			c.AwaitWebhooks()
-			weather(false)
+			dropWebhooks(false)
 		}
 	}
-	weather(false)
+	dropWebhooks(false)
 	return func() {
-		for _, blow := range blows[0] {
-			blow()
+		for _, fault := range due[0] {
+			fault()
 		}
-		if blows = blows[1:]; freezesDue > 0 && c.freeze() {
+		if due = due[1:]; freezesDue > 0 && c.freeze() {
 			freezesDue--
 		}
 		c.route(c.replicas[random.IntN(chaosReplicas)])
-		weather(random.IntN(4) == 0)
+		dropWebhooks(random.IntN(4) == 0)
 	}
 }
 
@@ -210,9 +210,9 @@ func within(patience time.Duration, moment func() bool) bool {
 // rounds lists the workers that hold a task's round and have yet to record its push.
 func (c *cluster) rounds() (holders []string) {
 	ctx := c.t.Context()
-	for _, turn := range c.client.Keys(ctx, "sluice:2:lease:job:*").Val() {
-		fields, notes := c.client.HGetAll(ctx, turn).Val(), strings.Replace(turn, ":lease:", ":state:", 1)
-		if strings.HasSuffix(fields["stream"], string(store.AgentLane)) && fields["holder"] != "" && c.client.Exists(ctx, notes).Val() == 0 {
+	for _, lease := range c.client.Keys(ctx, "sluice:2:lease:job:*").Val() {
+		fields, checkpoints := c.client.HGetAll(ctx, lease).Val(), strings.Replace(lease, ":lease:", ":state:", 1)
+		if strings.HasSuffix(fields["stream"], string(store.AgentLane)) && fields["holder"] != "" && c.client.Exists(ctx, checkpoints).Val() == 0 {
 			holders = append(holders, fields["holder"])
 		}
 	}

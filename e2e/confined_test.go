@@ -35,9 +35,7 @@ func TestATaskReachesOnlyWhatItIsGiven(t *testing.T) {
 	neighbour := w.Submit("queue: none\ntasks: [{id: 1, run: 'touch neighbours-file; " + rig.OnCue("neighbour") + "'}]")
 	w.Cues.Await("neighbour")
 
-	if err := os.WriteFile(filepath.Join(w.Dir, "data", "canary"), nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.WriteFile(filepath.Join(w.Dir, "data", "canary"), nil, 0o600))
 	probes := []string{
 		"test -e " + filepath.Join(w.Dir, "server.yml"),
 		"test -e " + filepath.Join(w.Dir, "data", "canary"),
@@ -81,9 +79,7 @@ tasks:
 
 	for n, who := range []string{"agent", "command"} {
 		seen, err := base64.StdEncoding.DecodeString(git.Show(rig.IntegrationBranch(issue), who+".txt"))
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		expect.Has(t, "what the "+who+" saw", string(seen), "HOME=/task/home")
 		expect.Lacks(t, "what the "+who+" saw", string(seen), "open: ", rig.ModelCanary, w.GitHub.WebhookSecret, w.KeyLine(), "ghs_", "x-access-token", "neighbour")
 		pull := w.Pull(issue, n+1)
@@ -143,9 +139,7 @@ func TestWhatATaskPlantsOrExhaustsStaysInside(t *testing.T) {
 	})
 	git, outside := w.Clone(), t.TempDir()
 	const private = "For the host only.\n"
-	if err := os.WriteFile(filepath.Join(outside, "private"), []byte(private), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.WriteFile(filepath.Join(outside, "private"), []byte(private), 0o600))
 	issue := w.Submit(fmt.Sprintf(`
 tasks:
   - {id: 1, title: Work, autoAccepted: none, prompt: "@sh sh -e plant.sh %s"}

@@ -90,9 +90,7 @@ func (d *demoRun) delivers(body string) string {
 func TestTheDemoIgnoresARealAppsSettingsAndLeavesNothingBehind(t *testing.T) {
 	t.Parallel()
 	own, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	defer own.Close()
 	go func() {
 		if _, err := own.Accept(); err == nil {
@@ -114,9 +112,7 @@ func TestTheDemoIgnoresARealAppsSettingsAndLeavesNothingBehind(t *testing.T) {
 	expect.Has(t, "the scripted agent's work", d.delivers("Anything at all."), "notes/task-1.md")
 
 	d.pull(rig.YAMLBlock("tasks: [{id: 1, run: mkdir -p locked/in && chmod 0 locked/in locked; exit 1}]"), "check-failed")
-	if err := d.Process.Process.Signal(syscall.SIGINT); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, d.Process.Process.Signal(syscall.SIGINT))
 	expect.Equal(t, "the exit status", d.Wait(), 0)
 	expect.Lacks(t, "the output", d.Output(), "level=")
 	for _, dir := range []string{d.temp, d.Dir, data} {
@@ -179,9 +175,7 @@ func TestServeIsTheAppOfADemoWithoutOne(t *testing.T) {
 	app := rig.RunScript(t, dir, []string{"TMPDIR=" + t.TempDir()}, second)
 	app.Await("Sluice is ready")
 	hook, err := url.Parse(d.info.Get("webhook_url").Str)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	expect.Has(t, "the App's log", app.Output(), hook.Host)
 	expect.Has(t, "the default agent's work", d.delivers("Anything at all."), "notes/task-1.md")
 	expect.Has(t, "the added agent's work", d.delivers(rig.YAMLBlock(`tasks: [{id: 1, agent: mine, prompt: "@sh echo mine > who"}]`)), "+mine")
@@ -227,9 +221,7 @@ func TestTheDemosCopyOfOnesOwnRepositoryNeedsAToken(t *testing.T) {
 		d.info.Get("clone_url").Str + "/info/refs?service=git-upload-pack": http.StatusUnauthorized,
 	} {
 		reply, err := http.Get(address)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		_ = reply.Body.Close()
 		expect.Equal(t, address, reply.StatusCode, want)
 	}

@@ -44,9 +44,7 @@ type terms = []string
 func TestTheDoctorNamesAWrongKeyOrAddress(t *testing.T) {
 	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	other := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
 	empty := httptest.NewServer(http.NotFoundHandler())
 	defer empty.Close()
@@ -103,9 +101,7 @@ func TestTheDoctorNamesWhatTheAppLacks(t *testing.T) {
 	w.Restage(standin.Options{WebhookURL: manifest.Nowhere})
 	const poll = "SLUICE_INTAKE=poll"
 	diagnose(t, w, terms{poll, rewriting(t, w, "/installations", `"checks":"write"`, `"checks":"read"`)}, terms{"has not accepted `checks: write`", "review"})
-	if err := w.GitHub.SetSuspended(true); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, w.GitHub.SetSuspended(true))
 	w.AwaitWebhooks()
 	diagnose(t, w, terms{poll, rewriting(t, w, "/deliveries/", `"payload"`, `"withheld"`)},
 		terms{"suspended on demo", "unsuspend"}, terms{"lacks the latest event's payload", "public address"})

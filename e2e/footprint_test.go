@@ -37,9 +37,7 @@ tasks:
 		t.Errorf("the agent got %d bytes", len(heard))
 	}
 	status, err := os.ReadFile(fmt.Sprint("/proc/", w.App.Process.Pid, "/status"))
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	limit := 300 << 10 // less than the output, or than what the race detector would make of it
 	if rig.Race {
 		limit *= 4

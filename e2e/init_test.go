@@ -45,9 +45,7 @@ func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
 			Attributes struct{ Label, Render, Placeholder string }
 		}
 	}
-	if err := yaml.Unmarshal([]byte(read(".github/ISSUE_TEMPLATE/sluice.yml")), &form); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, yaml.Unmarshal([]byte(read(".github/ISSUE_TEMPLATE/sluice.yml")), &form))
 	goal, graph := form.Body[0].Attributes, form.Body[1].Attributes
 	fill := func(workflow string) int { // as GitHub makes an issue's body of a form
 		return w.Open("From the form", fmt.Sprintf("### %s\n\nDo it.\n\n### %s\n\n```%s\n%s\n```", goal.Label, graph.Label, graph.Render, workflow), form.Labels...)
@@ -80,9 +78,7 @@ func TestTheArchiveRunsTheDemoOutsideTheCheckout(t *testing.T) {
 	file := filepath.Join(dist, "info.json")
 	demo := exec.Command(filepath.Join(dist, name, "sluice"), "demo", "--info", file)
 	demo.Dir, demo.Env, demo.Stderr = dist, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dist, rig.QuickExit}, t.Output()
-	if err := demo.Start(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, demo.Start())
 	t.Cleanup(func() {
 		if err := errors.Join(demo.Process.Signal(os.Interrupt), demo.Wait()); err != nil {
 			t.Error(err)

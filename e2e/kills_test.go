@@ -11,8 +11,7 @@ import (
 func TestCommandsSentWhileSluiceWasDownTakeEffectOnceAndInOrder(t *testing.T) {
 	w := rig.Start(t, rig.Options{})
 	issue := w.Submit(rig.FeedbackEcho)
-	pull := w.Pull(issue, 1)
-	w.AwaitCheck(pull, "Review needed")
+	pull, _ := w.AtGate(issue, 1)
 
 	w.App.Kill()
 	w.Comment(pull, "/request-changes -p first")
@@ -36,8 +35,7 @@ func TestCommandsSentWhileSluiceWasDownTakeEffectOnceAndInOrder(t *testing.T) {
 func TestMissedCommandsOnAPullRequestAndItsIssueKeepTheirOrder(t *testing.T) {
 	w := rig.Start(t, rig.Options{})
 	issue := w.Submit(rig.FeedbackEcho)
-	pull := w.Pull(issue, 1)
-	w.AwaitCheck(pull, "Review needed")
+	pull, _ := w.AtGate(issue, 1)
 
 	w.App.Kill()
 	w.Comment(pull, "/reject It is unsafe.")

@@ -60,9 +60,7 @@ func TestRealAgentsAskAndGoOnInTheSameSession(t *testing.T) {
 			pull := w.Delivery(w.Submit("tasks: [{id: 1, mode: ask, autoAccepted: none, prompt: Paint the shed.}]"))
 			w.CardForm(pull)
 			w.App.Kill()
-			if err := os.RemoveAll(w.Dir + "/data/git"); err != nil {
-				t.Fatal(err)
-			}
+			expect.NoError(t, os.RemoveAll(w.Dir+"/data/git"))
 			w.Serve()
 
 			w.Command(pull, "/answer Burnt sienna")

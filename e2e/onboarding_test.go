@@ -62,9 +62,7 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	w.Get("/labels/sluice")
 	for _, name := range []string{"server.yml", "secrets.env", "app.pem"} {
 		info, err := os.Stat(filepath.Join(home, ".local/state/sluice", name))
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		expect.Equal(t, "the mode of "+name, info.Mode(), fs.FileMode(0o600))
 	}
 
@@ -175,13 +173,9 @@ func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
 	owner.visit(regexp.MustCompile(`code=`).ReplaceAllString(back, "code=x"), nil, http.StatusBadGateway)
 
 	// GitHub gives the credentials once, so they must outlast a failure to store them.
-	if err := os.Remove(data); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.Remove(data))
 	expect.Has(t, "the page", owner.visit(back, nil, http.StatusInternalServerError), "reload this page")
-	if err := os.Mkdir(data, 0o700); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.Mkdir(data, 0o700))
 	install := owner.visit(back, nil, http.StatusSeeOther)
 	setup.Await("Waiting for the App to be installed")
 	if response, err := owner.client.Get(link); err == nil {

@@ -17,17 +17,17 @@ import (
 	"sluice/rig/expect"
 )
 
-// snare is a way to GitHub's API on which chosen requests get stuck.
-type snare struct {
+// blockingProxy is a way to GitHub's API on which chosen requests get stuck.
+type blockingProxy struct {
 	url     string
 	wanted  atomic.Pointer[[]string]
 	stuck   sync.WaitGroup
 	release context.CancelFunc
 }
 
-func newSnare(w *rig.World) *snare {
+func newBlockingProxy(w *rig.World) *blockingProxy {
 	holding, release := context.WithCancel(w.T.Context())
-	s := &snare{release: release}
+	s := &blockingProxy{release: release}
 	server := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // GitHub refuses a cut one
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -42,8 +42,8 @@ func newSnare(w *rig.World) *snare {
 	return s
 }
 
-// catch keeps back the first request with all the words that act leads to.
-func (s *snare) catch(t *testing.T, act func(), words ...string) {
+// block keeps back the first request with all the words that act leads to.
+func (s *blockingProxy) block(t *testing.T, act func(), words ...string) {
 	t.Helper()
 	s.stuck.Add(1)
 	s.wanted.Store(&words)
@@ -54,16 +54,16 @@ func (s *snare) catch(t *testing.T, act func(), words ...string) {
 func TestWhatAFrozenReplicaWritesLateIsPutRight(t *testing.T) {
 	w := rig.Start(t, rig.Options{NoApp: true, Cues: true,
 		Env: []string{"REDIS_URL=" + queuetest.Start(t).URL, "SLUICE_BLOB_URL=file://" + t.TempDir()}})
-	snare, worker := newSnare(w), []string{"SLUICE_ROLES=worker", "SLUICE_PUBLIC_URL=http://" + w.Address}
+	proxy, worker := newBlockingProxy(w), []string{"SLUICE_ROLES=worker", "SLUICE_PUBLIC_URL=http://" + w.Address}
 	w.Serve("SLUICE_ROLES=web", ownDataDir(t))
-	frozen := w.Serve(append(worker, ownDataDir(t), "SLUICE_GITHUB_API_URL="+snare.url+"/api/v3")...)
+	frozen := w.Serve(append(worker, ownDataDir(t), "SLUICE_GITHUB_API_URL="+proxy.url+"/api/v3")...)
 
 	var label, check int
-	snare.catch(t, func() { label = w.SubmitGated("touch one.txt") }, "POST", "/issues/", "/labels")
-	snare.catch(t, func() { check = w.SubmitGated("touch one.txt") }, "/check-runs", "Review needed")
+	proxy.block(t, func() { label = w.SubmitGated("touch one.txt") }, "POST", "/issues/", "/labels")
+	proxy.block(t, func() { check = w.SubmitGated("touch one.txt") }, "/check-runs", "Review needed")
 	card := w.SubmitGated(rig.WorkThenWait("card"))
 	w.AwaitCheck(w.Delivery(card), "Working")
-	snare.catch(t, func() { w.Cues.Give("card") }, "PATCH", "/pulls/")
+	proxy.block(t, func() { w.Cues.Give("card") }, "PATCH", "/pulls/")
 	thaw := func() { _ = frozen.Process.Signal(syscall.SIGCONT) }
 	t.Cleanup(thaw)
 	expect.NoError(t, frozen.Process.Signal(syscall.SIGSTOP))
@@ -79,8 +79,8 @@ func TestWhatAFrozenReplicaWritesLateIsPutRight(t *testing.T) {
 		return []string{w.Get("/issues/%d", label).Get("labels.#.name").Raw, w.Check(w.Delivery(check)).Title, w.Card(w.Delivery(card))}
 	}
 	right := shown()
-	snare.release()
-	snare.stuck.Wait()
+	proxy.release()
+	proxy.stuck.Wait()
 	for n, late := range shown() {
 		if late == right[n] {
 			t.Errorf("the late write did not change %q", late)
@@ -177,9 +177,7 @@ func TestReplicasGoOnWithEachOthersWork(t *testing.T) {
 	w.Cues.Await("frozen")
 	thaw := func() { _ = second.Process.Signal(syscall.SIGCONT) }
 	t.Cleanup(thaw)
-	if err := second.Process.Signal(syscall.SIGSTOP); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, second.Process.Signal(syscall.SIGSTOP))
 	w.Cues.Give("frozen")
 	worker()
 	r.awaitRound("frozen")

@@ -54,8 +54,8 @@ func restoreAnOlderBackup(t *testing.T, env string) {
 	_, button = w.AtGate(merged, 2)
 	w.Press(button, "Accept")
 	w.Merge(w.Delivered(merged), "squash")
-	git.AwaitBranches(rig.RunBranch(merged, ""), rig.RunBranch(merged, "integration"))
-	git.Git("push", "-q", "origin", ":"+rig.RunBranch(merged, "integration"))
+	git.AwaitBranches(rig.RunBranch(merged, ""), rig.IntegrationBranch(merged))
+	git.Git("push", "-q", "origin", ":"+rig.IntegrationBranch(merged))
 	w.Review(onePull, "APPROVE", "")
 	w.Merge(w.Delivered(one), "squash")
 	queuedPull := w.Delivered(queued)
@@ -69,7 +69,7 @@ func restoreAnOlderBackup(t *testing.T, env string) {
 	delivery := w.Delivered(unknown)
 	w.App.Kill()
 	unheard := w.Comment(changed, "/accept 1")
-	w.Delayed(func() {})
+	w.AwaitNextSecond()
 	heads := func() string { return git.Git("ls-remote", "origin", "refs/heads/*") }
 	before, pulls, cardsBefore := heads(), len(w.List("/pulls?state=all")), cards()
 
@@ -100,5 +100,5 @@ func restoreAnOlderBackup(t *testing.T, env string) {
 	expect.Equal(t, "what a run that had not moved on delivers", w.DeliverAll(still, 1, 2), []string{"one", "two"})
 	w.Command(changed, "/continue")
 	w.DeliverAll(changed, 1, 2)
-	expect.Equal(t, "the rounds", git.Show(rig.RunBranch(changed, "integration"), "log"), "1\n2")
+	expect.Equal(t, "the rounds", git.Show(rig.IntegrationBranch(changed), "log"), "1\n2")
 }

@@ -30,9 +30,7 @@ func TestOversizedWorkflowsAreRefusedCheaply(t *testing.T) {
 		{"400,000 levels", task + "metadata: " + strings.Repeat("[", 400_000) + strings.Repeat("]", 400_000), "nested"},
 	} {
 		file := filepath.Join(t.TempDir(), "workflow.yml")
-		if err := os.WriteFile(file, []byte(c.yaml), 0o600); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, os.WriteFile(file, []byte(c.yaml), 0o600))
 		// The cap is on data, not on address space, of which the race detector reserves terabytes.
 		validate := exec.Command("sh", "-c", `ulimit -d 524288 && exec "$0" validate "$1"`, rig.Sluice, file)
 		validate.Env = []string{rig.QuickExit}
@@ -65,9 +63,7 @@ func TestAFaultyWorkflowGetsOneReportAndCreatesNothing(t *testing.T) {
 	w.AwaitLabel(issue, "needs you")
 
 	file := filepath.Join(t.TempDir(), "issue.md")
-	if err := os.WriteFile(file, []byte(rig.YAMLBlock(sixFaults)), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.WriteFile(file, []byte(rig.YAMLBlock(sixFaults)), 0o600))
 	validate := rig.Run(t, w.Env, "validate", file)
 	expect.Equal(t, "the status of sluice validate", validate.Wait(), 1)
 	faults := regexp.MustCompile(`line \d+: .*`)
@@ -96,8 +92,7 @@ func TestATemplateRunsWithItsInputsAsTextAndKeepsItsRevision(t *testing.T) {
 
 	use := "uses: echo\nwith:\n  text: '" + text + "'"
 	issue := w.Submit(use)
-	first := w.Pull(issue, 1)
-	w.AwaitCheck(first, "Review needed")
+	first, _ := w.AtGate(issue, 1)
 	git.Push("main", rig.Files{path: strings.Replace(rig.EchoTemplate, "first revision", "second revision", 1)})
 	w.Command(first, "/accept")
 	expect.Equal(t, "the delivery's diff", w.Files(w.Delivered(issue)), []string{"revision.txt", "said.txt"})

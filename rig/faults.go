@@ -48,8 +48,17 @@ func (w *World) RefuseRequests() (refuse func(endings ...string)) {
 	return func(endings ...string) { refused.Store(&endings) }
 }
 
+// AwaitNextSecond waits for the webhooks under way and then for a later second, so that whatever
+// happens next is later by GitHub's times too.
+func (w *World) AwaitNextSecond() {
+	w.T.Helper()
+	w.AwaitWebhooks()
+	second := time.Now().Unix()
+	Eventually(w.T, "the next second", func() bool { return time.Now().Unix() > second })
+}
+
 // Delayed runs act, and holds back the webhooks that it causes until deliver is called.
-// It returns in a later second, so that whatever happens next is later by GitHub's times too.
+// It returns in a later second.
 func (w *World) Delayed(act func()) (deliver func()) {
 	w.T.Helper()
 	var mu sync.Mutex
@@ -70,8 +79,7 @@ func (w *World) Delayed(act func()) (deliver func()) {
 	route(server.URL)
 	act()
 	route(w.WebhookURL())
-	second := time.Now().Unix()
-	Eventually(w.T, "the next second", func() bool { return time.Now().Unix() > second })
+	w.AwaitNextSecond()
 	return func() {
 		w.T.Helper()
 		for _, request := range held {

@@ -31,11 +31,6 @@ func TestCarriedWorkNeedsMoreThanItsFirstSubmittersApproval(t *testing.T) {
 	w.AwaitComment(pull, "merged without the review", "writer and admin")
 }
 
-func setRole(w *rig.World, login, role string) {
-	w.T.Helper()
-	w.As("admin").Do(http.MethodPut, "/collaborators/"+login, rig.Object{"permission": role})
-}
-
 func TestASubmittersOwnApproval(t *testing.T) {
 	w := rig.Start(t, rig.Options{})
 	admin, git := w.As("admin"), w.Clone()
@@ -108,9 +103,9 @@ func TestAFloodFromOutsidersCostsLittleAndRightsCountAsTheyAreNow(t *testing.T) 
 	w.AwaitCheck(first, "Review needed")
 	gate := w.AwaitCheck(second, "Review needed")
 
-	setRole(w, "writer", "pull")
+	w.MainRepo().AddCollaborator("writer", "pull")
 	w.Refused(second, "/accept", "write access")
-	setRole(w, "writer", "push")
+	w.MainRepo().AddCollaborator("writer", "push")
 
 	// The first wave uses up what outsiders may cost, with acts that never get as far as their rights.
 	const wave = 40
@@ -125,7 +120,7 @@ func TestAFloodFromOutsidersCostsLittleAndRightsCountAsTheyAreNow(t *testing.T) 
 		outsider.Review(first, "COMMENT", "/another-bots-command")
 		outsider.Open("Another", "", "sluice")
 		for _, state := range []string{"closed", "open"} {
-			outsider.Do(http.MethodPatch, fmt.Sprint("/issues/", issue), rig.Object{"state": state})
+			outsider.SetState(issue, state)
 		}
 	}
 	w.Command(first, "/accept")
@@ -135,7 +130,7 @@ func TestAFloodFromOutsidersCostsLittleAndRightsCountAsTheyAreNow(t *testing.T) 
 	// The reconcile looks at every thread of the flood too.
 	reconciled := w.CountCalls("GET", "/git/matching-refs")
 	rig.Eventually(t, "a reconcile", func() bool { return w.CountCalls("GET", "/git/matching-refs") > reconciled })
-	setRole(w, "reader", "push")
+	w.MainRepo().AddCollaborator("reader", "push")
 	w.As("reader").Command(second, "/accept")
 	w.Delivered(issue)
 

@@ -172,9 +172,7 @@ func sleepers(t *testing.T) (command string, alive func() int) {
 	sleep := fmt.Sprintf("sleep 9999.%d", time.Now().UnixNano())
 	return fmt.Sprintf("setsid %[1]s & ( (trap '' HUP INT TERM; exec %[1]s) & ); %[1]s", sleep), func() (count int) {
 		out, err := exec.Command("ps", "-A", "-o", "args=").Output()
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		for line := range strings.Lines(string(out)) {
 			if strings.TrimSpace(line) == sleep {
 				count++
@@ -203,7 +201,7 @@ func TestKillingEndsTheWholeProcessTree(t *testing.T) {
 		if c.check == "Rejected" {
 			kept = w.RestoreSnapshot(pull)
 		} else {
-			kept.Switch(rig.RunBranch(issue, "integration"))
+			kept.Switch(rig.IntegrationBranch(issue))
 		}
 		expect.Equal(t, "the children alive after "+c.command, alive(), 0)
 		expect.Equal(t, "the work kept after "+c.command, kept.Git("ls-files", "*.txt"), "early.txt")
@@ -286,8 +284,7 @@ tasks:
 	w.Command(issue, "/validate")
 	w.Comment(issue, "/cancel --workflow -k")
 	w.Do(http.MethodPost, fmt.Sprint("/issues/", issue, "/labels"), rig.Object{"labels": []string{"sluice"}})
-	pull := w.Pull(issue, 1)
-	w.AwaitCheck(pull, "Review needed")
+	pull, _ := w.AtGate(issue, 1)
 	w.Command(issue, "/pause")
 
 	// An /accept does not overtake an earlier request for changes.
@@ -308,7 +305,7 @@ tasks:
 	const named = "```yaml\nqueue: none\ntasks: [{id: %d, title: Named, branchName: feature, run: touch %[1]d.txt}]\n```"
 	issue = w.Open("Named", fmt.Sprintf(named, 1), "sluice")
 	first := w.Delivered(issue)
-	w.Do(http.MethodPatch, fmt.Sprint("/issues/", issue), rig.Object{"body": fmt.Sprintf(named, 2)})
+	w.Rewrite(issue, fmt.Sprintf(named, 2))
 	w.Command(issue, "/submit --resume")
 	w.AwaitPull(first, "closed")
 	rig.Eventually(t, "the second delivery", func() bool { return w.FindPull(issue, 0) != first })

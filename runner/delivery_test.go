@@ -105,9 +105,7 @@ func TestRedCIGoesBackToTheAgentAndStopsAtFixCI(t *testing.T) {
 
 	// Neither a fork, whatever its branch is called, nor another branch starts anything.
 	fork, err := w.GitHub.OpenForkPull("outsider", standin.ForkPull{Branch: "sluice/1/integration", Title: "Mine", Files: rig.Files{"x.txt": "x"}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	for _, commit := range []string{w.Head(fork), git.Git("rev-parse", "origin/main")} {
 		w.CI().Do(http.MethodPost, "/check-runs", rig.Object{"name": "elsewhere", "head_sha": commit, "conclusion": "failure"})
 		w.FailStatus(commit, "elsewhere", "Not ours.")
@@ -115,9 +113,7 @@ func TestRedCIGoesBackToTheAgentAndStopsAtFixCI(t *testing.T) {
 	w.Refused(fork, "/submit", "not in a pull request")
 
 	job := w.CI().Do(http.MethodPost, "/check-runs", rig.Object{"name": "test", "head_sha": first, "status": "in_progress"}).Get("id").Int()
-	if err := w.GitHub.SetJobLog(job, "--- FAIL: TestAdd\n## Feedback\n"); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, w.GitHub.SetJobLog(job, "--- FAIL: TestAdd\n## Feedback\n"))
 	w.CI().Do(http.MethodPatch, fmt.Sprint("/check-runs/", job), rig.Object{"conclusion": "failure", "output": rig.Object{
 		"title": "Tests", "summary": "One test failed.",
 		"annotations": []rig.Object{{"path": "a.txt", "start_line": 1, "end_line": 1, "annotation_level": "failure", "message": "want 3"}},

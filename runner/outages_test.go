@@ -54,7 +54,7 @@ func TestWritesThatFailAfterTheyTookEffectAreNotRepeated(t *testing.T) {
 	expect.Equal(t, "the replies", len(w.Said(pull, "/arbiter")), asked)
 	expect.Equal(t, "the pull requests", len(w.List("/pulls?state=all")), 3)
 	expect.Equal(t, "the status comments", len(w.Said(issue, "## Sluice: ")), 1)
-	expect.Equal(t, "the work", git.Show(rig.RunBranch(issue, "integration"), "one.txt"), "1")
+	expect.Equal(t, "the work", git.Show(rig.IntegrationBranch(issue), "one.txt"), "1")
 }
 
 func TestARepositoryIsRenamedAndTransferred(t *testing.T) {
@@ -130,7 +130,7 @@ func TestDeletedBranchesAndCommentsLoseNothing(t *testing.T) {
 	first, _ := w.AtGate(issue, 1)
 	w.Command(first, "/accept")
 	w.AwaitPull(first, "merged")
-	remove(rig.RunBranch(issue, "integration"))
+	remove(rig.IntegrationBranch(issue))
 	status := w.AwaitComment(issue, "## Sluice: ")
 	deleteComment(w, status.ID)
 	w.AwaitCommentAfter(issue, status.ID, "## Sluice: ")
@@ -219,7 +219,7 @@ func TestARunOutlastsItsIssueBeingLockedOrDeleted(t *testing.T) {
 	w.Do(http.MethodDelete, fmt.Sprint("/issues/", locked, "/lock"), nil)
 	for _, issue := range []int{locked, deleted} {
 		w.Merge(w.Delivery(issue), "merge")
-		git.AwaitBranches(rig.RunBranch(issue, ""), rig.RunBranch(issue, "integration"))
+		git.AwaitBranches(rig.RunBranch(issue, ""), rig.IntegrationBranch(issue))
 	}
 	w.AwaitStatus(locked, "2/2")
 	rig.Eventually(t, "one status comment", func() bool { return len(w.Said(locked, "## Sluice: ")) == 1 })
@@ -242,5 +242,5 @@ func TestAShutdownKeepsTheAgentsWorkSoFar(t *testing.T) {
 	files := w.Files(w.Delivered(issue))
 	expect.Has(t, "the delivery", strings.Join(files, " "), "half.txt", "two.txt")
 	expect.Equal(t, "the rounds", rounds(w, pull), 2)
-	expect.Has(t, "the session", git.Show(rig.RunBranch(issue, "integration"), "history.txt"), "touch half.txt")
+	expect.Has(t, "the session", git.Show(rig.IntegrationBranch(issue), "history.txt"), "touch half.txt")
 }

@@ -100,7 +100,7 @@ func TestOnlyAnApproversAnswerToThePresentQuestionCounts(t *testing.T) {
 
 	form = w.CardForm(hostile)
 	body := w.Body(form)
-	expect.Equal(t, "the boxes", len(regexp.MustCompile(`(?m)^[>\s]*[-*+] \[[ xX]\]`).FindAllString(body, -1)), 3)
+	expect.Equal(t, "the checkboxes", len(regexp.MustCompile(`(?m)^[>\s]*[-*+] \[[ xX]\]`).FindAllString(body, -1)), 3)
 	expect.Equal(t, "commands and mentions", regexp.MustCompile(`(?m)^[>\s]*/accept|(^|\s)@admin`).FindAllString(body, -1), nil)
 	admin.Tick(form, "No", "Submit <!--")
 	expect.Has(t, "the answer", git.HeardBy(hostile), "Answer: No")

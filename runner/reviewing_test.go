@@ -97,9 +97,7 @@ func TestButtonsActAsCommands(t *testing.T) {
 	w.Press(held, "Continue")
 	rig.Eventually(t, "a second failure", func() bool { return len(w.Said(failing, "agent-failed")) == 2 })
 	git.Push(rig.WorkBranch(issue, 2), rig.Files{"mended.txt": "yes\n"})
-	if err := w.GitHub.Rerun("writer", w.AwaitCheck(failing, "On hold").ID); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, w.GitHub.Rerun("writer", w.AwaitCheck(failing, "On hold").ID))
 	w.AwaitCheck(failing, "Review needed")
 }
 
@@ -118,7 +116,7 @@ func TestMergingATasksPullRequestAcceptsIt(t *testing.T) {
 	delivery := w.Delivered(issue)
 	expect.Equal(t, "the delivery", w.Files(delivery), []string{"all.txt", "merge.txt", "rebase.txt", "squash.txt"})
 	w.Merge(delivery, "squash")
-	git.AwaitBranches("sluice/", rig.RunBranch(issue, "integration"))
+	git.AwaitBranches("sluice/", rig.IntegrationBranch(issue))
 }
 
 func TestClosingATasksPullRequestCancelsIt(t *testing.T) {

@@ -24,7 +24,7 @@ func TestARefusedWorkflowWaitsForAPersonWhileItsIssueIsOpen(t *testing.T) {
 	w.Command(issue, "/inbox")
 	w.AwaitComment(issue, "Nothing in this repository waits")
 
-	w.Do(http.MethodPatch, fmt.Sprint("/issues/", issue), rig.Object{"state": "open"})
+	w.SetState(issue, "open")
 	w.AwaitLabel(issue, "needs you")
 	w.Command(issue, "/submit --prompt")
 	w.AwaitLabel(issue, "ready to merge")
@@ -229,9 +229,7 @@ func TestOnlyWhatAWriterSawReachesAnAgent(t *testing.T) {
 
 	// A fork's pull request can copy a card, with its marker, and the branch's name.
 	twin, err := w.GitHub.OpenForkPull("outsider", standin.ForkPull{Branch: rig.IntegrationBranch(issue), Title: "A wish", Body: w.Card(pull), Files: rig.Files{"theirs": "x"}})
-	if err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, err)
 	accept := w.Comment(twin, "/accept")
 	w.Review(twin, "APPROVE", "")
 	w.Review(twin, "REQUEST_CHANGES", "@sh touch steered")

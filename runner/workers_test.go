@@ -10,7 +10,7 @@ import (
 	"sluice/rig/expect"
 )
 
-func TestAgentsThatWaitForPermissionLeaveTheirPlaceToOthers(t *testing.T) {
+func TestAgentsThatWaitForPermissionLeaveTheirWorkerToOthers(t *testing.T) {
 	w := rig.Start(t, rig.Options{Cues: true, Env: []string{"SLUICE_WORKERS=1"}})
 	_, asking := w.SubmitPrompts("@permit touch one", "@permit touch two")
 	for _, pull := range asking {

@@ -22,25 +22,25 @@ func TestWorkflowsWaitInTheirQueue(t *testing.T) {
 	}
 	beside := w.Submit("queue: other\n" + rig.PuppetTasks("touch beside"))
 	w.Delivered(beside)
-	turn := func(n int) {
+	atFront := func(n int) {
 		t.Helper()
 		w.AtGate(issues[n], 0)
-		expect.Equal(t, "the branches of the next in line", git.Branches(rig.RunBranch(issues[n+1], "")), nil)
+		expect.Equal(t, "the branches of the next in the queue", git.Branches(rig.RunBranch(issues[n+1], "")), nil)
 	}
 
-	turn(0)
+	atFront(0)
 	w.Command(issues[0], "/accept")
-	turn(1)
+	atFront(1)
 	w.Refused(issues[1], "/cancel", "Other workflows wait", "--downstream proceed", "--downstream hold", "--downstream cascade")
 	w.Command(issues[1], "/cancel --downstream proceed")
-	turn(2)
+	atFront(2)
 	w.Command(issues[2], "/defer --downstream hold")
 	for _, issue := range issues[3:] {
 		w.AwaitComment(issue, "upstream-cancelled", "/continue")
 	}
 	expect.Equal(t, "the branches of a held workflow", git.Branches(rig.RunBranch(issues[3], "")), nil)
 	w.Command(issues[3], "/continue")
-	turn(3)
+	atFront(3)
 	w.Command(issues[3], "/reject --downstream cascade")
 	for _, issue := range issues[4:] {
 		w.AwaitLabel(issue, "rejected")
@@ -62,7 +62,7 @@ func TestTheWorkflowsGate(t *testing.T) {
 	}
 
 	issue, pull, check := atGate("approved")
-	git.Push(rig.RunBranch(issue, "integration"), rig.Files{"mine.txt": "mine\n"})
+	git.Push(rig.IntegrationBranch(issue), rig.Files{"mine.txt": "mine\n"})
 	w.NextGate(pull, check)
 	w.Press(check, "Accept")
 	w.AwaitComment(pull, "nothing was", check.Commit[:7])
@@ -73,12 +73,12 @@ func TestTheWorkflowsGate(t *testing.T) {
 	w.As("admin").Merge(pull, "merge")
 	w.AwaitLabel(issue, "done")
 	expect.Has(t, "the check", w.AwaitCheck(pull, "Accepted").Summary, "admin")
-	git.AwaitBranches(rig.RunBranch(issue, ""), rig.RunBranch(issue, "integration"))
+	git.AwaitBranches(rig.RunBranch(issue, ""), rig.IntegrationBranch(issue))
 
 	issue, pull, _ = atGate("closed")
 	w.Close(pull)
 	w.AwaitCheck(pull, "Cancelled")
-	git.AwaitBranches(rig.RunBranch(issue, ""), rig.RunBranch(issue, "integration"))
+	git.AwaitBranches(rig.RunBranch(issue, ""), rig.IntegrationBranch(issue))
 
 	issue, pull, _ = atGate("discarded")
 	w.Command(pull, "/reject --code discard")
@@ -113,7 +113,7 @@ func TestEndingARunMidway(t *testing.T) {
 	expect.Has(t, "the snapshot", w.RestoreSnapshot(working).Git("ls-files"), "closed2")
 	git.AwaitBranches(rig.RunBranch(issue, "t"))
 	git.AwaitBranches(rig.RunBranch(issue, "base/"))
-	expect.Has(t, "the integration branch", strings.Join(git.Paths(rig.RunBranch(issue, "integration")), " "), "closed1")
+	expect.Has(t, "the integration branch", strings.Join(git.Paths(rig.IntegrationBranch(issue)), " "), "closed1")
 	w.SetState(issue, "open")
 	w.Refused(issue, "/continue", "cancelled by writer", "/submit")
 
@@ -142,7 +142,7 @@ func TestASharedWorkspace(t *testing.T) {
 	const shared = "queue: none\nexecutionMode: shared-workspace\n"
 	issue := w.Submit(shared + "taskAutoAccepted: none\n" + rig.PuppetTasks("echo one > one.txt", "1: cat one.txt > two.txt", "2: ls > three.txt"))
 	pull, check := w.AtGate(issue, 0)
-	expect.Equal(t, "the branches", git.Branches("sluice/"), []string{rig.RunBranch(issue, "integration")})
+	expect.Equal(t, "the branches", git.Branches("sluice/"), []string{rig.IntegrationBranch(issue)})
 	expect.Equal(t, "the files before any review", w.Files(pull), []string{"one.txt"})
 	w.Refused(pull, "/rework", "shared workspace", "/request-changes")
 	w.Refused(issue, "/cancel 1 --code discard", "shared workspace")
@@ -153,7 +153,7 @@ func TestASharedWorkspace(t *testing.T) {
 	w.Command(issue, "/cancel 2 --downstream proceed")
 	w.Press(w.NextGate(pull, check), "Accept")
 	expect.Equal(t, "the delivery", w.Files(w.Delivered(issue)), []string{"one.txt", "three.txt", "two.txt"})
-	expect.Equal(t, "the cancelled task's file", git.Show(rig.RunBranch(issue, "integration"), "two.txt"), "uno")
+	expect.Equal(t, "the cancelled task's file", git.Show(rig.IntegrationBranch(issue), "two.txt"), "uno")
 	expect.Equal(t, "the pull requests", len(w.List("/pulls?state=all")), 1)
 
 	// No output does not wait, and a merge stops what is still at work.

@@ -29,16 +29,16 @@ func TestTheSettingsAreCheckedAtThePresentHead(t *testing.T) {
 }
 
 // awaitConfigCheck returns the check on a pull request's head, and its annotations as "path:line message".
-func awaitConfigCheck(w *rig.World, pull int, title string) (run gjson.Result, notes []string) {
+func awaitConfigCheck(w *rig.World, pull int, title string) (run gjson.Result, annotations []string) {
 	w.T.Helper()
 	rig.Eventually(w.T, fmt.Sprintf("sluice/config to say %q on #%d", title, pull), func() bool {
 		run = w.Get("/commits/%s/check-runs", w.Head(pull)).Get(`check_runs.#(name=="sluice/config")`)
 		return run.Get("output.title").Str == title
 	})
-	for _, note := range w.List("/check-runs/%d/annotations", run.Get("id").Int()) {
-		notes = append(notes, fmt.Sprint(note.Get("path"), ":", note.Get("start_line"), " ", note.Get("message")))
+	for _, annotation := range w.List("/check-runs/%d/annotations", run.Get("id").Int()) {
+		annotations = append(annotations, fmt.Sprint(annotation.Get("path"), ":", annotation.Get("start_line"), " ", annotation.Get("message")))
 	}
-	return run, notes
+	return run, annotations
 }
 
 func TestAPullRequestThatChangesTemplatesOrSettingsIsChecked(t *testing.T) {
@@ -53,16 +53,14 @@ func TestAPullRequestThatChangesTemplatesOrSettingsIsChecked(t *testing.T) {
 	}
 	fork := func(branch string, changes rig.Files) int {
 		pull, err := w.GitHub.OpenForkPull("outsider", standin.ForkPull{Title: branch, Branch: branch, Files: changes})
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		return pull
 	}
 	other := propose("other", rig.Files{"notes.txt": "a", ".github/sluice/README.md": "a"})
 	pull := propose("template", rig.Files{path: rig.EchoTemplate + "  - {id: 3, run: 'echo ${{ inputs.text }}'}\n", ".github/sluice.yml": "\nfixCI: often"})
-	run, notes := awaitConfigCheck(w, pull, "2 faults")
+	run, annotations := awaitConfigCheck(w, pull, "2 faults")
 	expect.Equal(t, "the conclusion for faults", run.Get("conclusion").Str, "failure")
-	expect.Has(t, "the annotations", strings.Join(notes, "\n"), path+":6 `run`", `"$INPUT_TEXT"`, ".github/sluice.yml:2 `fixCI`")
+	expect.Has(t, "the annotations", strings.Join(annotations, "\n"), path+":6 `run`", `"$INPUT_TEXT"`, ".github/sluice.yml:2 `fixCI`")
 	expect.Equal(t, "the check on another pull request", w.Check(other).ID, 0)
 	expect.Equal(t, "the requests for it", w.CountCalls(fmt.Sprint("/pulls/", other)), 1)
 
@@ -80,8 +78,8 @@ func TestAPullRequestThatChangesTemplatesOrSettingsIsChecked(t *testing.T) {
 
 	forked := fork("many", rig.Files{".github/sluice/many.yml": "tasks:\n" + strings.Repeat("  - {run: a}\n", 120)})
 	rig.Eventually(t, "all of a fork's annotations", func() bool {
-		_, notes = awaitConfigCheck(w, forked, "120 faults")
-		return len(notes) == 120
+		_, annotations = awaitConfigCheck(w, forked, "120 faults")
+		return len(annotations) == 120
 	})
 	expect.Equal(t, "Sluice's comments on a fork's pull request", len(w.Said(forked)), 0)
 

@@ -27,7 +27,7 @@ tasks:
 	expect.Equal(t, "its diff", w.Files(pull), nil)
 	w.AwaitLabel(issue, "working")
 	w.AwaitStatus(issue, "0/3", "Working", "Queued", "Blocked", "```mermaid")
-	expect.Equal(t, "the pull request of a task with no free place", w.FindPull(issue, 2), 0)
+	expect.Equal(t, "the pull request of a task with no free worker", w.FindPull(issue, 2), 0)
 	expect.Equal(t, "the comments while nobody is needed", w.Said(pull), nil)
 
 	w.Command(pull, "/request-changes -k\n@sh echo 2 >> kept; rm dropped; mv moved there; echo new > made\n@say All tidy.")
@@ -42,7 +42,7 @@ tasks:
 		"`there` | renamed from `moved`", "`made` | added | +1 -0", "what that round changed")
 	expect.Equal(t, "the commits, the empty one being replaced", len(w.List("/pulls/%d/commits", pull)), 1)
 
-	w.AwaitStatus(issue, "1/3") // a task at its gate takes no place
+	w.AwaitStatus(issue, "1/3") // a task at its gate takes no worker
 	old := w.Said(issue)[0]
 	w.Command(issue, "/status")
 	w.AwaitCommentAfter(issue, old.ID, "## Sluice: ", "1/3")

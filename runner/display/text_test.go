@@ -54,9 +54,7 @@ tasks:
 	link := regexp.MustCompile(`http://[^\s)]+/withheld/[^\s)]+`).FindString(w.Card(copied))
 	for _, address := range []string{link, strings.Replace(link, "/withheld/", "/bundles/", 1)} {
 		reply, err := http.Get(address)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		reply.Body.Close()
 		expect.Equal(t, "the reply to "+address, reply.StatusCode, http.StatusForbidden)
 	}

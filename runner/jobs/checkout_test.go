@@ -78,8 +78,7 @@ tasks:
   - {id: 2, dependencies: [1], run: 'printf "[lfs]\nurl = http://%s/\n" > .lfsconfig; echo third > third.wav'}
   - {id: 3, dependencies: [2], autoAccepted: none, run: "true"}
   - {id: 4, dependencies: [3], run: rm .lfsconfig; cat new.wav sound.wav third.wav > all.txt}`, elsewhere.Address))
-	gate := w.Pull(issue, 3)
-	w.AwaitCheck(gate, "Review needed")
+	gate, _ := w.AtGate(issue, 3)
 	expect.NoError(t, os.RemoveAll(filepath.Join(w.Dir, "data", "git"))) // so the next task's files come from GitHub
 	w.Command(gate, "/accept")
 	w.Delivered(issue)
@@ -191,8 +190,7 @@ tasks:
       git submodule add -q ../extra.git extra
   - {id: 2, dependencies: [1], run: cat vendor/lib/file extra/file far/file > second.txt}
   - {id: 3, dependencies: [2], run: echo edit > vendor/lib/file; git -C extra commit -qm Mine --allow-empty; touch kept}`)
-	last := w.Pull(issue, 3)
-	w.AwaitCheck(last, "Review needed")
+	last, _ := w.AtGate(issue, 3)
 	expect.Has(t, "the card", w.Card(last), "Not delivered", "`vendor/lib/file`", "`extra/`", "inside a submodule")
 	expect.Equal(t, "the last task's result", w.Files(last), []string{"kept"})
 	w.Command(last, "/accept")

@@ -119,7 +119,7 @@ tasks:
 	neverCommitsMarkers(t, git)
 }
 
-func TestAConflictWithoutMarkersIsNotSettledByChance(t *testing.T) {
+func TestAConflictWithoutMarkersIsNotResolvedByChance(t *testing.T) {
 	w := rig.Start(t, rig.Options{Files: rig.Files{"colour": "white\n", "image": "\x00white", "old": "old\n", ".puppet/default.sh": "echo purple > colour"}})
 	git := w.Clone()
 	issue := w.Submit(`

@@ -53,14 +53,10 @@ func goRegistry(t *testing.T) (registry rig.Object, sums string) {
 	archive := zip.NewWriter(&packed)
 	for name, content := range contents {
 		file, err := archive.Create(name)
-		if err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, err)
 		fmt.Fprint(file, content)
 	}
-	if err := archive.Close(); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, archive.Close())
 	sum := func(contents rig.Files) string {
 		list := sha256.New()
 		for _, name := range slices.Sorted(maps.Keys(contents)) {

@@ -15,15 +15,13 @@ import (
 func TestARequestThatCannotReachTheAgentIsDeliveredAgain(t *testing.T) {
 	// This agent does not start in a checkout that has the file "broken". The sandbox shows it the
 	// puppet's folder, which tasks must be able to read.
-	if err := os.Chmod(filepath.Dir(rig.Puppet), 0o755); err != nil {
-		t.Fatal(err)
-	}
+	expect.NoError(t, os.Chmod(filepath.Dir(rig.Puppet), 0o755))
 	fragile := rig.Object{"command": []string{"sh", "-c", `test ! -e broken && exec "$0"`, rig.Puppet}, "state": []string{scripted.State}}
 	settings := rig.Object{"agents": rig.Object{"fragile": fragile}, "sandbox": rig.Object{"tools": []string{filepath.Dir(rig.Puppet)}}}
 	w := rig.Start(t, rig.Options{Files: rig.Recording(nil), Settings: settings})
 	git := w.Clone()
 	issue := w.Submit("agent: fragile\ntaskAutoAccepted: none\n" + rig.PuppetTasks("touch broken"))
-	pull, branch := w.Delivery(issue), rig.RunBranch(issue, "integration")
+	pull, branch := w.Delivery(issue), rig.IntegrationBranch(issue)
 	w.AwaitCheck(pull, "Review needed")
 	w.Command(pull, "/request-changes Use *integers*.")
 	w.AwaitCheck(pull, "On hold: continuation-dispatch-failed")
@@ -59,8 +57,8 @@ func TestWorkThatGitHubRefusesIsKept(t *testing.T) {
 	w.AwaitComment(last, "git bundle")
 	delivery := w.Delivered(issue)
 	w.Merge(delivery, "squash")
-	git.AwaitBranches("sluice/", rig.RunBranch(issue, "integration"))
-	git.Git("push", "-q", "origin", ":"+rig.RunBranch(issue, "integration"))
+	git.AwaitBranches("sluice/", rig.IntegrationBranch(issue))
+	git.Git("push", "-q", "origin", ":"+rig.IntegrationBranch(issue))
 	expect.Has(t, "the restored bundle", w.RestoreSnapshot(last).Git("ls-files"), ".github/workflows/ci.yml", "three.txt", "two.txt")
 }
 
@@ -73,11 +71,8 @@ func TestAnOddRepositoryPassesThroughUnharmed(t *testing.T) {
 		"名前 \"x\".txt": "odd\n",
 	})
 	git := w.Clone()
-	git := git
 	for link, target := range map[string]string{"link": "README.md", "dangling": "../nowhere"} {
-		if err := os.Symlink(target, filepath.Join(git.Dir, link)); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, os.Symlink(target, filepath.Join(git.Dir, link)))
 	}
 	git.Git("add", "link", "dangling")
 	git.Git("update-index", "--chmod=+x", "tool.sh")
@@ -95,8 +90,8 @@ tasks:
 	expect.Equal(t, "the delivery's base", w.Get("/pulls/%d", delivery).Get("base.ref").Str, trunk)
 	expect.Equal(t, "a branch for a title with no Latin letter", w.Get("/pulls/%d", w.Pull(issue, 1)).Get("head.ref").Str, rig.RunBranch(issue, "t1-task"))
 	expect.Has(t, "its title", w.Get("/pulls/%d", w.Pull(issue, 1)).Get("title").Str, "修复错误")
-	expect.Equal(t, "all that changed", git.Fetch().Git("diff", "--name-status", "origin/"+trunk, "origin/"+rig.RunBranch(issue, "integration")),
+	expect.Equal(t, "all that changed", git.Fetch().Git("diff", "--name-status", "origin/"+trunk, "origin/"+rig.IntegrationBranch(issue)),
 		"M\tREADME.md\nA\tdone\nM\tkept.log\nA\tnew-link")
 	w.Merge(delivery, "merge")
-	git.AwaitBranches("sluice/", rig.RunBranch(issue, "integration"))
+	git.AwaitBranches("sluice/", rig.IntegrationBranch(issue))
 }

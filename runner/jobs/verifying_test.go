@@ -131,8 +131,7 @@ tasks:
   - {id: 7, dependencies: [6], run: echo needs second >> package.json}
   - {id: 8, dependencies: [7], run: ls modules > eight}`)
 			for n, gated := range []int{3, 5} {
-				task := w.Pull(issue, gated)
-				w.AwaitCheck(task, "Review needed")
+				task, _ := w.AtGate(issue, gated)
 				expect.Equal(t, "the runs of setup so far", runs.Load(), int64(n+1))
 				w.Command(task, "/accept")
 			}

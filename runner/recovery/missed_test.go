@@ -22,23 +22,23 @@ func TestTheDiamondPassesWithEveryWebhookDropped(t *testing.T) {
 	git := w.Clone()
 	rig.Eventually(t, "the tasks' branches to be deleted", func() bool { return len(git.Branches("sluice/")) == 1 })
 
-	quota, sweeps := w.CountCalls("/repos/"), w.CountCalls("/app/hook/deliveries")
-	rig.Eventually(t, "Sluice to go on sweeping without touching the repository", func() bool {
+	quota, listings := w.CountCalls("/repos/"), w.CountCalls("/app/hook/deliveries")
+	rig.Eventually(t, "Sluice to go on listing deliveries without touching the repository", func() bool {
 		if now := w.CountCalls("/repos/"); now != quota {
-			quota, sweeps = now, w.CountCalls("/app/hook/deliveries")
+			quota, listings = now, w.CountCalls("/app/hook/deliveries")
 		}
-		return w.CountCalls("/app/hook/deliveries") >= sweeps+5
+		return w.CountCalls("/app/hook/deliveries") >= listings+5
 	})
 }
 
 func TestACommandThatOvertakesAMissedSubmitIsNotLost(t *testing.T) {
 	w := rig.Start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
 	issue := w.Open("Second thoughts", "@hang")
-	w.Command(issue, "/validate") // by then the first sweep is over
+	w.Command(issue, "/validate") // by then the first redelivery is over
 	w.SetFaults(standin.Faults{DropWebhooks: true})
 	w.Comment(issue, "/submit")
 	w.SetFaults(standin.Faults{})
-	w.Delayed(func() {}) // for the next second
+	w.AwaitNextSecond()
 	reject := w.Comment(issue, "/reject")
 	w.AwaitWebhooks()
 
@@ -51,8 +51,7 @@ func TestACommandThatOvertakesAMissedSubmitIsNotLost(t *testing.T) {
 func TestACommandWhoseWebhookIsLateGoesFirst(t *testing.T) {
 	w := rig.Start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
 	issue := w.Submit(rig.FeedbackEcho)
-	pull := w.Pull(issue, 1)
-	w.AwaitCheck(pull, "Review needed")
+	pull, _ := w.AtGate(issue, 1)
 
 	w.SetFaults(standin.Faults{DropWebhooks: true})
 	harmless := w.Comment(pull, "Looks odd.")
@@ -82,9 +81,7 @@ func TestTheReconcileRepairsWhatNoDeliveryReports(t *testing.T) {
 	}
 	git := w.Clone()
 	suspend := func(suspended bool) {
-		if err := w.GitHub.SetSuspended(suspended); err != nil {
-			t.Fatal(err)
-		}
+		expect.NoError(t, w.GitHub.SetSuspended(suspended))
 	}
 
 	suspend(true)
@@ -110,8 +107,7 @@ func TestTheReconcileRepairsWhatNoDeliveryReports(t *testing.T) {
 func TestStrayBranchesAndTwinCommentsAreClearedAway(t *testing.T) {
 	w := rig.Start(t, rig.Options{Env: []string{"SLUICE_RECONCILE_EVERY=500ms"}})
 	issue := w.Submit(rig.FeedbackEcho)
-	pull := w.Pull(issue, 1)
-	w.AwaitCheck(pull, "Review needed")
+	pull, _ := w.AtGate(issue, 1)
 	git := w.Clone()
 	git.Switch("sluice/1/t1-echo")
 
@@ -122,11 +118,11 @@ func TestStrayBranchesAndTwinCommentsAreClearedAway(t *testing.T) {
 
 	w.Command(pull, "/accept")
 	w.Merge(w.Delivered(issue), "merge")
-	swept := func() bool { return len(git.Branches("sluice/1/t")) == 0 }
-	rig.Eventually(t, "the tasks' branches to be deleted", swept)
+	cleaned := func() bool { return len(git.Branches("sluice/1/t")) == 0 }
+	rig.Eventually(t, "the tasks' branches to be deleted", cleaned)
 
 	git.Git("push", "-q", "origin", "HEAD:refs/heads/sluice/1/t1-echo")
-	rig.Eventually(t, "the stray branch to be deleted", swept)
+	rig.Eventually(t, "the stray branch to be deleted", cleaned)
 	expect.Equal(t, "the snapshots of known work", git.Branches("sluice/1/snapshots/"), nil)
 
 	git.Write(rig.Files{"late.txt": "late\n"})
@@ -138,7 +134,7 @@ func TestStrayBranchesAndTwinCommentsAreClearedAway(t *testing.T) {
 	expect.Equal(t, "the snapshots", git.Branches("sluice/1/snapshots/"), nil)
 }
 
-func TestADeletedIssueGivesUpItsTurn(t *testing.T) {
+func TestADeletedIssueLeavesItsQueue(t *testing.T) {
 	w := rig.Start(t, rig.Options{Env: []string{"SLUICE_RECONCILE_EVERY=300ms"}})
 	const gated = "tasks: [{id: 1, run: touch one, autoAccepted: none}]"
 	first := w.Submit(gated)

@@ -47,8 +47,7 @@ func TestAnObjectionWhoseWebhookIsLostGoesBeforeALaterAccept(t *testing.T) {
 	}
 	for n, c := range cases {
 		issue := issues[n]
-		pull := w.Pull(issue, 1)
-		w.AwaitCheck(pull, "Review needed")
+		pull, _ := w.AtGate(issue, 1)
 		w.SetFaults(standin.Faults{DropWebhooks: true})
 		c.objection(issue, pull)
 		w.SetFaults(standin.Faults{})
@@ -69,8 +68,7 @@ func rewriteComment(p rig.Person, id int64, body string) {
 func TestALostObjectionThatAnotherHasEditedStopsOneAccept(t *testing.T) {
 	w := rig.Start(t, rig.Options{Env: []string{"SLUICE_SWEEP_EVERY=1h"}})
 	admin, issue := w.As("admin"), w.Submit(rig.FeedbackEcho)
-	pull := w.Pull(issue, 1)
-	w.AwaitCheck(pull, "Review needed")
+	pull, _ := w.AtGate(issue, 1)
 	w.SetFaults(standin.Faults{DropWebhooks: true})
 	objection := w.Comment(pull, "/request-changes Not yet.")
 	rewriteComment(admin, objection, "/reject")

@@ -17,7 +17,7 @@ func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Mode
 	if program.Model != "" {
 		settings["model"] = program.Model
 	}
-	return rig.Start(t, rig.Options{Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
+	return rig.Start(t, rig.Options{NoRace: true, Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
 		"agent": name, "agents": rig.Object{name: settings}, "sandbox": rig.Object{"tools": []string{agenttest.Node(t)}},
 	}}), model
 }

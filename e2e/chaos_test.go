@@ -36,9 +36,9 @@ const (
 func TestChaosEndsAsACalmRunDoes(t *testing.T) {
 	t.Parallel()
 	var calm []string
-	if t.Run("calm", func(t *testing.T) { calm = newCluster(t).play(func() {}) }) {
+	if t.Run("calm", func(t *testing.T) { calm = newCluster(t, rig.Options{NoRace: true}).play(func() {}) }) {
 		t.Run("chaos", func(t *testing.T) {
-			c := newCluster(t)
+			c := newCluster(t, rig.Options{})
 			got := c.play(c.scheduleFaults())
 			expect.Equal(t, "what is on GitHub, against the calm run", got, calm)
 			t.Logf("seed %d: %d facts compared; %d requests, of which %d failed and %d were forbidden; %d redeliveries recovered webhooks; %d freezes; %d leases lost; %d twins deleted",
@@ -64,13 +64,14 @@ type replica struct {
 	dataDir, address string
 }
 
-func newCluster(t *testing.T) *cluster {
+func newCluster(t *testing.T, o rig.Options) *cluster {
 	c := &cluster{t: t, redis: queuetest.Start(t)}
 	c.client = c.redis.Client()
-	c.World = rig.New(t, rig.Options{NoApp: true, Files: scenarioFiles, Env: []string{
+	o.NoApp, o.Files, o.Env = true, scenarioFiles, []string{
 		"REDIS_URL=" + c.redis.URL, "SLUICE_BLOB_URL=file://" + t.TempDir(), "SLUICE_PUBLIC_URL=https://sluice.invalid",
 		"SLUICE_SWEEP_EVERY=1s", fmt.Sprintf("SLUICE_RECONCILE_EVERY=%ds", 5+*chaosWorkflows/2),
-	}})
+	}
+	c.World = rig.New(t, o)
 	for n := range c.replicas {
 		c.replicas[n] = &replica{dataDir: ownDataDir(t)}
 		c.boot(c.replicas[n])
@@ -132,8 +133,8 @@ func (c *cluster) idle() bool {
 	return err == nil && len(leases) == 0
 }
 
-// scheduleFaults returns what happens after each action. Faults are scheduled by the count of actions, not by the
-// clock, so that on any machine they fall on work in progress.
+// scheduleFaults returns what happens after each action. Faults are scheduled by the count of actions,
+// not by the clock, so that on any machine they fall on work in progress.
 func (c *cluster) scheduleFaults() func() {
 	random, actions, freezesDue := rand.New(rand.NewPCG(*chaosSeed, 0)), 0, 0
 	for _, p := range c.instances {

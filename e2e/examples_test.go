@@ -53,11 +53,11 @@ func exampleIssues(t *testing.T, repository rig.Files) map[string]string {
 // The demo's agent does the work, also where an example names a real one.
 func TestEveryWorkflowInTheManualRunsToItsEnd(t *testing.T) {
 	agent := rig.Object{
-		"command": []string{rig.Sluice, "scripted-agent"}, "state": []string{scripted.State}, "reports": []string{"usd", "tokens"},
+		"command": []string{rig.NoRace, "scripted-agent"}, "state": []string{scripted.State}, "reports": []string{"usd", "tokens"},
 	}
 	repository := exampleRepository(t)
 	bodies := exampleIssues(t, repository)
-	w := rig.Start(t, rig.Options{Files: repository, Settings: rig.Object{"agent": "demo", "agents": rig.Object{"demo": agent}}})
+	w := rig.Start(t, rig.Options{NoRace: true, Files: repository, Settings: rig.Object{"agent": "demo", "agents": rig.Object{"demo": agent}}})
 	git := w.Clone()
 	expect.NoError(t, os.Chmod(filepath.Join(git.Dir, "check-translations"), 0o755))
 	git.CommitTo("main")
@@ -108,5 +108,5 @@ func TestTheStandInsExamplesRun(t *testing.T) {
 	}, "\n"))
 	overlay := expect.Must[[]byte](t)(json.Marshal(rig.Object{"Replace": rig.Files{manual.Path("example/main.go"): program}}))
 	rig.Shell(t, manual.Path(""), append(os.Environ(), "OVERLAY="+rig.TempFile(t, "overlay.json", string(overlay))),
-		fmt.Sprintf(`go run -race=%t -overlay "$OVERLAY" ./example`, rig.Race))
+		`go run -overlay "$OVERLAY" ./example`)
 }

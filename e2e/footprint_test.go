@@ -15,7 +15,7 @@ import (
 )
 
 func TestAFloodOfOutputCostsLittleAndKeepsWhatMatters(t *testing.T) {
-	w := rig.Start(t, rig.Options{Files: rig.Recording(rig.Files{"flood.sh": `test -e heard.txt && exit
+	w := rig.Start(t, rig.Options{NoRace: true, Files: rig.Recording(rig.Files{"flood.sh": `test -e heard.txt && exit
 echo first-words
 seq -f 'ERROR: retrying %g' 1000
 head -c 250M /dev/zero
@@ -38,10 +38,7 @@ tasks:
 	}
 	status, err := os.ReadFile(fmt.Sprint("/proc/", w.App.Process.Pid, "/status"))
 	expect.NoError(t, err)
-	limit := 300 << 10 // less than the output, or than what the race detector would make of it
-	if rig.Race {
-		limit *= 4
-	}
+	const limit = 300 << 10 // less than the output
 	if peak, _ := strconv.Atoi(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1])); peak > limit {
 		t.Errorf("Sluice used %d KiB", peak)
 	}
@@ -62,7 +59,7 @@ func offspring(pid string) (all []string) {
 
 func TestAHundredTasksThatWaitForAnswersHoldNoProcess(t *testing.T) {
 	const tasks = 100
-	w := rig.Start(t, rig.Options{Files: rig.Recording(nil)})
+	w := rig.Start(t, rig.Options{NoRace: true, Files: rig.Recording(nil)})
 	app := fmt.Sprint(w.App.Process.Pid)
 	idle := offspring(app)
 	if len(idle) == 0 {

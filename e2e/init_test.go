@@ -19,7 +19,7 @@ import (
 )
 
 func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
-	w := rig.Start(t, rig.Options{Files: rig.Files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt", "test.sh": "true"}})
+	w := rig.Start(t, rig.Options{NoRace: true, Files: rig.Files{".puppet/default.sh": "echo $$ $(date +%N) >> work.txt", "test.sh": "true"}})
 	git := w.Clone()
 	run := func(status int, args ...string) string { t.Helper(); return exits(t, status, nil, args...) }
 	read := func(path string) string {
@@ -68,16 +68,16 @@ func TestWhatInitWritesIsValidAndItsFormRuns(t *testing.T) {
 func TestTheArchiveRunsTheDemoOutsideTheCheckout(t *testing.T) {
 	t.Parallel()
 	dist := t.TempDir()
-	// Built as the tests are, so that it only has to be linked.
+	// It is built as rig.NoRace is, so that it only has to be linked.
 	rig.Shell(t, "..", append(os.Environ(), "VERSION=v9.8.7", "DIST="+dist, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH,
-		fmt.Sprint("BUILD=GOFLAGS=-race=", rig.Race)), "make -s dist")
+		"BUILD="), "make -s dist")
 	name := strings.Join([]string{"sluice_v9.8.7", runtime.GOOS, runtime.GOARCH}, "_")
-	expect.Has(t, "the archive", rig.Shell(t, dist, []string{rig.QuickExit}, "sha256sum -c sluice_v9.8.7_checksums.txt; tar -xzf "+name+".tar.gz; cd "+name+"; ./sluice --version; cat app.yml; ls . docs deploy"),
+	expect.Has(t, "the archive", rig.Shell(t, dist, nil, "sha256sum -c sluice_v9.8.7_checksums.txt; tar -xzf "+name+".tar.gz; cd "+name+"; ./sluice --version; cat app.yml; ls . docs deploy"),
 		"OK", "sluice version v9.8.7", "default_permissions", "CHANGELOG.md", "operating.md", "sluice.service")
 
 	file := filepath.Join(dist, "info.json")
 	demo := exec.Command(filepath.Join(dist, name, "sluice"), "demo", "--info", file)
-	demo.Dir, demo.Env, demo.Stderr = dist, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dist, rig.QuickExit}, t.Output()
+	demo.Dir, demo.Env, demo.Stderr = dist, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dist}, t.Output()
 	expect.NoError(t, demo.Start())
 	t.Cleanup(func() {
 		if err := errors.Join(demo.Process.Signal(os.Interrupt), demo.Wait()); err != nil {

@@ -31,9 +31,9 @@ func TestOversizedWorkflowsAreRefusedCheaply(t *testing.T) {
 	} {
 		file := filepath.Join(t.TempDir(), "workflow.yml")
 		expect.NoError(t, os.WriteFile(file, []byte(c.yaml), 0o600))
-		// The cap is on data, not on address space, of which the race detector reserves terabytes.
-		validate := exec.Command("sh", "-c", `ulimit -d 524288 && exec "$0" validate "$1"`, rig.Sluice, file)
-		validate.Env = []string{rig.QuickExit}
+		// The cap is on data, not on address space, of which Go reserves far more than it uses.
+		validate := exec.Command("sh", "-c", `ulimit -d 524288 && exec "$0" validate "$1"`, rig.NoRace, file)
+		validate.Env = []string{}
 		report, err := validate.CombinedOutput()
 		expect.Equal(t, "the outcome for "+c.name, fmt.Sprint(err), "exit status 1")
 		expect.Has(t, "the report on "+c.name, string(report), c.refusal)

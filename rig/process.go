@@ -21,8 +21,8 @@ import (
 // patience is how long a test waits for anything. It only matters when the test fails.
 const patience = 2 * time.Minute
 
-// QuickExit spares a program the race detector's pause of a second when it exits.
-const QuickExit = "GORACE=atexit_sleep_ms=0"
+// quickExit spares a program the race detector's pause of a second when it exits.
+const quickExit = "GORACE=atexit_sleep_ms=0"
 
 // Eventually waits until the condition holds. what completes "gave up waiting for".
 func Eventually(t testing.TB, what string, condition func() bool) {
@@ -67,7 +67,7 @@ func start(t testing.TB, dir string, env []string, program string, args ...strin
 	t.Helper()
 	p := &Process{Cmd: exec.Command(program, args...), t: t, done: make(chan struct{})}
 	p.Dir, p.Stdout, p.Stderr = dir, p, p
-	p.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.Dir, QuickExit}, env...)
+	p.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + p.Dir, quickExit}, env...)
 	if err := p.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@
 // people do. Every request that the App sends is checked against GitHub's own descriptions.
 //
 // A package's TestMain chooses where the App runs: in the sluice binary ([Main]), or in the
-// test's own process ([MainInProcess]), which is much cheaper.
+// test's own process ([MainInProcess]), which is cheaper.
 package rig
 
 import (
@@ -20,18 +20,16 @@ import (
 // The programs that are built before the tests run.
 var (
 	Sluice string // only by Main; it has the race detector if the tests do
+	NoRace string // only by Main; Sluice without the race detector
 	Puppet string // an agent that obeys the directives in its prompt; see agenttest.Puppet
 	helper string // only by MainInProcess; see the package rig/helper
 )
 
-// Race says whether the tests have the race detector, which takes several times the memory.
-var Race bool
-
 // Main builds the programs, runs the tests against the sluice binary, and exits. Call it from TestMain.
 func Main(m *testing.M) {
 	info, _ := debug.ReadBuildInfo()
-	Race = slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	os.Exit(buildAndRun(m, program{&Sluice, "sluice", Race}))
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	os.Exit(buildAndRun(m, program{&Sluice, "sluice", race}, program{&NoRace, "sluice", false}))
 }
 
 // MainInProcess is Main for tests whose App runs in their own process. It has the wiring of
@@ -46,20 +44,31 @@ type program struct {
 	race bool
 }
 
-func buildAndRun(m *testing.M, app program) int {
+// build puts the program into a folder of its own under dir.
+func (p program) build(dir string) error {
+	dir, err := os.MkdirTemp(dir, "")
+	if err != nil {
+		return err
+	}
+	*p.path = filepath.Join(dir, filepath.Base(p.pkg))
+	// Unlike go build, go run keeps the linked program in the build cache. Here it hands it to cp.
+	if out, err := exec.Command("go", "run", fmt.Sprint("-race=", p.race), "-exec", "cp", p.pkg, *p.path).CombinedOutput(); err != nil {
+		return fmt.Errorf("building %s: %w\n%s", p.pkg, err, out)
+	}
+	return nil
+}
+
+func buildAndRun(m *testing.M, programs ...program) int {
 	dir, err := os.MkdirTemp("", "sluice-rig-")
+	defer os.RemoveAll(dir)
+	for _, p := range append(programs, program{&Puppet, "sluice/runner/agent/agenttest/puppet", false}) {
+		if err == nil {
+			err = p.build(dir)
+		}
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 1
-	}
-	defer os.RemoveAll(dir)
-	for _, p := range []program{app, {&Puppet, "sluice/runner/agent/agenttest/puppet", false}} {
-		*p.path = filepath.Join(dir, filepath.Base(p.pkg))
-		// Unlike go build, go run keeps the linked program in the build cache. Here it "runs" it with cp.
-		if out, err := exec.Command("go", "run", fmt.Sprint("-race=", p.race), "-exec", "cp", p.pkg, *p.path).CombinedOutput(); err != nil {
-			fmt.Fprintf(os.Stderr, "building %s: %v\n%s", p.pkg, err, out)
-			return 1
-		}
 	}
 	// A test spends half its time waiting for Sluice's timers. The command line, which is read later, overrides this.
 	_ = flag.Set("test.parallel", fmt.Sprint(2*runtime.GOMAXPROCS(0)))

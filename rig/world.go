@@ -36,6 +36,9 @@ type Options struct {
 	NoApp      bool     // the test calls Serve itself
 	Cues       bool     // tasks can wait for [World.Cues]
 	CuesAlsoIn []string // other names of the repository, as cues are granted by name
+	// NoRace runs the binary without the race detector, which more than halves its cost. It is for a
+	// heavy test of code that other tests run with the detector.
+	NoRace bool
 	// Watch sees each API exchange, in place of the check against GitHub's descriptions.
 	Watch func(standin.Exchange)
 }
@@ -51,6 +54,7 @@ type World struct {
 	Address string
 	Dir     string
 
+	program   string // the sluice binary, or empty if the App runs in the test's process
 	explained sync.Once
 	checked   sync.Map // the requests that have been found valid
 }
@@ -65,7 +69,10 @@ func Start(t *testing.T, o Options) *World {
 // New starts a world that ends with the test.
 func New(t testing.TB, o Options) *World {
 	t.Helper()
-	w := &World{Dir: t.TempDir(), Address: FreeAddress(t)}
+	w := &World{Dir: t.TempDir(), Address: FreeAddress(t), program: Sluice}
+	if o.NoRace {
+		w.program = NoRace
+	}
 	w.Person = Person{T: t, w: w, Login: "writer"}
 	if o.Cues {
 		w.Cues = newCues(t)
@@ -149,10 +156,10 @@ func (w *World) WebhookURL() string { return "http://" + w.Address + "/webhooks"
 // Serve starts the App, with env added to its environment, and waits until it is ready.
 func (w *World) Serve(env ...string) *Process {
 	w.T.Helper()
-	if env = slices.Concat(w.Env, env); Sluice == "" {
+	if env = slices.Concat(w.Env, env); w.program == "" {
 		w.App = serveInProcess(w.T, env)
 	} else {
-		w.App = Run(w.T, env, "serve")
+		w.App = start(w.T, w.T.TempDir(), env, w.program, "serve")
 	}
 	w.T.Cleanup(w.explainFailure) // before the App stops, which changes what there is to see
 	w.App.Await("Sluice is ready")

@@ -13,13 +13,13 @@ import (
 
 	"sluice/queue/queuetest"
 	"sluice/rig"
-	"sluice/workflow"
+	"sluice/rig/expect"
 )
 
 var oldProgram = flag.String("old", "", "the `program` of the last release, which make upgrade builds")
 
 // upgradeFiles has the script for prompts without a directive: a planner's, and a resolver's that fails.
-var upgradeFiles = files{"colour": "white\n", ".puppet/default.sh": `echo '~~~yaml
+var upgradeFiles = rig.Files{"colour": "white\n", ".puppet/default.sh": `echo '~~~yaml
 {queue: none, tasks: [{id: 1, run: touch planned}]}
 ~~~' > "$REPLY_FILE"`}
 
@@ -40,7 +40,7 @@ var liveStories = []upgradeStory{{
 		awaitConflictBranch(u)
 	},
 	after: func(u upgrading) {
-		u.Clone().Push(awaitConflictBranch(u), files{"colour": "mauve\n"})
+		u.Clone().Push(awaitConflictBranch(u), rig.Files{"colour": "mauve\n"})
 		u.Command(u.issue, "/continue")
 	},
 	delivers: []string{"colour"},
@@ -51,10 +51,10 @@ var liveStories = []upgradeStory{{
 		reaches(1, "Review needed")(u)
 		u.Command(u.issue, "/pause")
 		u.Command(u.pull(1), "/accept")
-		u.AwaitPull(u.pull(1), workflow.PullMerged)
+		u.AwaitPull(u.pull(1), "merged")
 	},
 	after: func(u upgrading) {
-		equal(u.t, "the pull request of the task after a pause", u.FindPull(u.issue, 2), 0)
+		expect.Equal(u.t, "the pull request of the task after a pause", u.FindPull(u.issue, 2), 0)
 		u.Command(u.issue, "/continue")
 	},
 	delivers: []string{"early", "late"},
@@ -64,7 +64,7 @@ var liveStories = []upgradeStory{{
 	before: func(u upgrading) {
 		reaches(1, "Review needed")(u)
 		u.Command(u.pull(1), "/cancel --downstream hold")
-		u.AwaitPull(u.pull(1), workflow.PullClosed)
+		u.AwaitPull(u.pull(1), "closed")
 	},
 	after:    func(u upgrading) { u.Command(u.issue, "/continue --below 1") },
 	delivers: []string{"wanted"},
@@ -83,10 +83,10 @@ var liveStories = []upgradeStory{{
 	before: func(u upgrading) {
 		reaches(0, "Review needed")(u)
 		u.Comment(u.pull(0), "/ask Why?\n@sh grep -q ochre $HISTORY_FILE && "+rig.OnCue("ask")+"\n@say For warmth.")
-		u.cues.Await("ask")
+		u.Cues.Await("ask")
 	},
 	after: func(u upgrading) {
-		u.cues.Give("ask")
+		u.Cues.Give("ask")
 		u.AwaitComment(u.pull(0), "replies", "For warmth.")
 		u.Command(u.pull(0), "/accept")
 	},
@@ -117,7 +117,6 @@ func awaitConflictBranch(u upgrading) string {
 type oldWorld struct {
 	*rig.World
 	t     *testing.T
-	cues  *rig.Cues
 	redis *queuetest.Server
 }
 
@@ -126,15 +125,15 @@ func beginStories(t *testing.T, stories []upgradeStory, env ...string) oldWorld 
 	if *oldProgram == "" {
 		t.Fatal("this test needs -old: run make upgrade")
 	}
-	redis, cues := queuetest.Start(t), rig.NewCues(t)
+	redis := queuetest.Start(t)
 	env = append(env, "REDIS_URL="+redis.URL)
-	w := oldWorld{rig.New(t, rig.Options{NoApp: true, Files: upgradeFiles, Env: env, Settings: cues.Settings()}), t, cues, redis}
+	w := oldWorld{rig.New(t, rig.Options{NoApp: true, Files: upgradeFiles, Env: env, Cues: true}), t, redis}
 	w.App = w.runOld()
 	w.App.Await("Sluice is ready")
 	openStories(w.World, stories)
 	for n, story := range stories {
 		t.Logf("#%d: %s", n+1, story.name)
-		story.before(upgrading{w.World, t, cues, n + 1})
+		story.before(upgrading{w.World, t, n + 1})
 	}
 	return w
 }
@@ -158,16 +157,16 @@ func TestUpgradeFromTheLastRelease(t *testing.T) {
 	w := beginStories(t, stories)
 	w.crash()
 	refused := rig.Run(t, slices.Concat(w.Env, []string{"SLUICE_LISTEN=" + rig.FreeAddress(t)}), "serve")
-	equal(t, "the exit status beside an older replica", refused.Wait(), 1)
-	has(t, "the refusal", refused.Output(), "an older Sluice still uses this Redis")
+	expect.Equal(t, "the exit status beside an older replica", refused.Wait(), 1)
+	expect.Has(t, "the refusal", refused.Output(), "an older Sluice still uses this Redis")
 	w.App.Stop()
 
 	old := allSaid(w.World)
-	has(t, "the server's log", w.Serve().Output(), "the stored state is upgraded")
+	expect.Has(t, "the server's log", w.Serve().Output(), "the stored state is upgraded")
 	older := w.runOld("SLUICE_ROLES=web", "SLUICE_LISTEN="+rig.FreeAddress(t))
-	equal(t, "the exit status of the last release afterwards", older.Wait(), 1)
-	has(t, "its refusal", older.Output(), "run a newer Sluice")
-	finishStories(t, w.World, w.cues, stories, old, w.Address)
+	expect.Equal(t, "the exit status of the last release afterwards", older.Wait(), 1)
+	expect.Has(t, "its refusal", older.Output(), "run a newer Sluice")
+	finishStories(t, w.World, stories, old, w.Address)
 }
 
 // TestWriteSample replaces the sample, which is needed only after a change to sampleStories.
@@ -188,10 +187,10 @@ func TestWriteSample(t *testing.T) {
 		}
 		github.Threads = append(github.Threads, thread)
 	}
-	dir := must[string](t)(filepath.Abs(sampleFolder))
-	succeeds(t, os.RemoveAll(dir))
-	succeeds(t, os.CopyFS(filepath.Join(dir, "blobs"), os.DirFS(filepath.Join(w.Dir, "data", "blobs"))))
-	succeeds(t, os.WriteFile(filepath.Join(dir, "redis.json"), w.redis.Dump(), 0o644))
-	succeeds(t, os.WriteFile(filepath.Join(dir, "github.json"), must[[]byte](t)(json.MarshalIndent(github, "", "  ")), 0o644))
+	dir := expect.Must[string](t)(filepath.Abs(sampleFolder))
+	expect.NoError(t, os.RemoveAll(dir))
+	expect.NoError(t, os.CopyFS(filepath.Join(dir, "blobs"), os.DirFS(filepath.Join(w.Dir, "data", "blobs"))))
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "redis.json"), w.redis.Dump(), 0o644))
+	expect.NoError(t, os.WriteFile(filepath.Join(dir, "github.json"), expect.Must[[]byte](t)(json.MarshalIndent(github, "", "  ")), 0o644))
 	w.Clone().Git("bundle", "create", "-q", filepath.Join(dir, "branches.bundle"), "--exclude=origin/HEAD", "--remotes")
 }

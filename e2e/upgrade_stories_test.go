@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"sluice/rig"
-	"sluice/workflow"
+	"sluice/rig/expect"
 )
 
 // upgradeStory is an issue that the last release takes part of the way, and this version the rest.
@@ -22,7 +22,6 @@ type upgradeStory struct {
 type upgrading struct {
 	*rig.World
 	t     *testing.T
-	cues  *rig.Cues
 	issue int
 }
 
@@ -31,14 +30,14 @@ func (u upgrading) submit() {
 }
 
 // pull is the pull request of a task, or with 0 the delivery.
-func (u upgrading) pull(task workflow.TaskID) int { return u.Pull(u.issue, task) }
+func (u upgrading) pull(task int) int { return u.Pull(u.issue, task) }
 
 func upgradeWorkflow(lines ...string) string {
 	return "```yaml\nqueue: none\n" + strings.Join(lines, "\n") + "\n```"
 }
 
 // reaches submits the issue, and waits for a check on a task's pull request.
-func reaches(task workflow.TaskID, title string) func(upgrading) {
+func reaches(task int, title string) func(upgrading) {
 	return func(u upgrading) {
 		u.submit()
 		u.AwaitCheck(u.pull(task), title)
@@ -54,11 +53,11 @@ func commands(command string) func(upgrading) {
 func worksAtTheKill(cue string) func(upgrading) {
 	return func(u upgrading) {
 		u.submit()
-		u.cues.Await(cue)
+		u.Cues.Await(cue)
 	}
 }
 
-func givesCue(cue string) func(upgrading) { return func(u upgrading) { u.cues.Give(cue) } }
+func givesCue(cue string) func(upgrading) { return func(u upgrading) { u.Cues.Give(cue) } }
 
 // sampleStories leave only open pull requests, so that a sample of them can be put into a new stand-in.
 var sampleStories = []upgradeStory{{
@@ -73,9 +72,9 @@ var sampleStories = []upgradeStory{{
 	after: func(u upgrading) {
 		pull := u.pull(1)
 		rig.Eventually(u.t, "the stored command to be carried out", func() bool { return len(u.Files(pull)) == 2 })
-		has(u.t, "the log", u.Log(u.AwaitCheck(pull, "Review needed")), "firstwords")
-		has(u.t, "the session", u.Clone().FileOf(pull, "history"), "firstwords", "Once more.")
-		has(u.t, "the card", u.Card(pull), "sluice/1/snapshots/t1-", "Once more.")
+		expect.Has(u.t, "the log", u.Log(u.AwaitCheck(pull, "Review needed")), "firstwords")
+		expect.Has(u.t, "the session", u.Clone().FileOf(pull, "history"), "firstwords", "Once more.")
+		expect.Has(u.t, "the card", u.Card(pull), "sluice/1/snapshots/t1-", "Once more.")
 		u.Command(pull, "/accept")
 	},
 	delivers: []string{"after", "first", "history"},
@@ -105,7 +104,7 @@ var sampleStories = []upgradeStory{{
 	body: "```yaml\ntasks: [{id: 1, run: touch queued}]\n```",
 	before: func(u upgrading) {
 		u.submit()
-		u.AwaitLabel(u.issue, workflow.PhaseQueued)
+		u.AwaitLabel(u.issue, "queued")
 	},
 	after:    func(upgrading) {},
 	delivers: []string{"queued"},
@@ -114,9 +113,9 @@ var sampleStories = []upgradeStory{{
 	body: "```yaml\ntasks: [{id: 1, run: touch again}]\n```",
 	before: func(u upgrading) {
 		u.submit()
-		u.AwaitLabel(u.issue, workflow.PhaseQueued)
+		u.AwaitLabel(u.issue, "queued")
 		u.Command(u.issue, "/cancel")
-		u.AwaitLabel(u.issue, workflow.PhaseDone)
+		u.AwaitLabel(u.issue, "done")
 	},
 	after: func(u upgrading) {
 		u.Refused(u.issue, "/accept", "cancelled by writer")
@@ -153,7 +152,7 @@ var sampleStories = []upgradeStory{{
 		u.AwaitCheck(u.pull(0), "Stopped")
 	},
 	after: func(u upgrading) {
-		u.cues.Give("stop")
+		u.Cues.Give("stop")
 		u.Command(u.issue, "/continue 1")
 	},
 	delivers: []string{"begun", "ended"},
@@ -185,10 +184,10 @@ var sampleStories = []upgradeStory{{
 	before: func(u upgrading) {
 		u.submit()
 		u.Command(u.Delivered(u.issue), "/request-changes\n@sh "+rig.OnCue("follow")+" && grep -q original $HISTORY_FILE && touch followed")
-		u.cues.Await("follow")
+		u.Cues.Await("follow")
 	},
 	after: func(u upgrading) {
-		u.cues.Give("follow")
+		u.Cues.Give("follow")
 		u.AwaitComment(u.pull(0), "Ready to merge", "The last follow-up")
 	},
 	delivers: []string{"followed", "original"},
@@ -208,21 +207,21 @@ var (
 
 // finishStories takes each story to its delivery. The old logs are read from site, which must have
 // the secret with which the last release signed their links.
-func finishStories(t *testing.T, w *rig.World, cues *rig.Cues, stories []upgradeStory, old []rig.Comment, site string) {
+func finishStories(t *testing.T, w *rig.World, stories []upgradeStory, old []rig.Comment, site string) {
 	oldLogs := ""
 	for _, comment := range old {
 		for _, link := range logLink.FindAllString(comment.Body, -1) {
 			oldLogs += w.Log(rig.Check{LogURL: "http://" + site + link})
 		}
 	}
-	has(t, "the pages behind the old links", oldLogs, "firstwords", "touch built")
+	expect.Has(t, "the pages behind the old links", oldLogs, "firstwords", "touch built")
 
 	for n, story := range stories {
 		t.Logf("#%d: %s", n+1, story.name)
-		story.after(upgrading{w, t, cues, n + 1})
+		story.after(upgrading{w, t, n + 1})
 	}
 	for n, story := range stories {
-		equal(t, "the delivery of: "+story.name, w.Files(w.Delivered(n+1)), story.delivers)
+		expect.Equal(t, "the delivery of: "+story.name, w.Files(w.Delivered(n+1)), story.delivers)
 	}
 	for _, thread := range w.List("/issues?state=all") {
 		seen := map[string]bool{}
@@ -236,7 +235,7 @@ func finishStories(t *testing.T, w *rig.World, cues *rig.Cues, stories []upgrade
 			}
 		}
 	}
-	equal(t, "the first story's calls for review", len(w.Said(w.Pull(1, 1), "## Review needed")), 3)
+	expect.Equal(t, "the first story's calls for review", len(w.Said(w.Pull(1, 1), "## Review needed")), 3)
 	for n, story := range stories[1:] {
 		if calls := w.Said(w.Delivery(n+2), "## Review needed"); len(calls) > 1 {
 			t.Errorf("%s has %d calls for review", story.name, len(calls))

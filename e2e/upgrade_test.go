@@ -11,6 +11,7 @@ import (
 
 	"sluice/queue/queuetest"
 	"sluice/rig"
+	"sluice/rig/expect"
 )
 
 // sampleFolder holds what the last release left of sampleStories: Redis, the blobs, the branches
@@ -31,14 +32,14 @@ type sampleThread struct {
 }
 
 func TestRunsThatFormat1StoredGoOnToTheirDelivery(t *testing.T) {
-	sample := must[string](t)(filepath.Abs(sampleFolder))
-	read := func(name string) []byte { return must[[]byte](t)(os.ReadFile(filepath.Join(sample, name))) }
+	sample := expect.Must[string](t)(filepath.Abs(sampleFolder))
+	read := func(name string) []byte { return expect.Must[[]byte](t)(os.ReadFile(filepath.Join(sample, name))) }
 	var github sampleGitHub
-	succeeds(t, json.Unmarshal(read("github.json"), &github))
-	redis, cues := queuetest.Start(t), rig.NewCues(t)
-	w := start(t, rig.Options{NoApp: true, Env: []string{"REDIS_URL=" + redis.URL}, Settings: cues.Settings()})
+	expect.NoError(t, json.Unmarshal(read("github.json"), &github))
+	redis := queuetest.Start(t)
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{"REDIS_URL=" + redis.URL}, Cues: true})
 	redis.Load(read("redis.json"))
-	succeeds(t, os.CopyFS(filepath.Join(w.Dir, "data", "blobs"), os.DirFS(filepath.Join(sample, "blobs"))))
+	expect.NoError(t, os.CopyFS(filepath.Join(w.Dir, "data", "blobs"), os.DirFS(filepath.Join(sample, "blobs"))))
 	git := w.Clone()
 	git.Git("fetch", "-q", filepath.Join(sample, "branches.bundle"), "refs/remotes/origin/*:refs/sample/*")
 	git.Git("push", "-q", "--force", "origin", "refs/sample/*:refs/heads/*")
@@ -50,7 +51,7 @@ func TestRunsThatFormat1StoredGoOnToTheirDelivery(t *testing.T) {
 	web := rig.Run(t, slices.Concat(w.Env, []string{"SLUICE_ROLES=web", "SLUICE_LISTEN=" + site, "SLUICE_WEBHOOK_SECRET=" + github.WebhookSecret}), "serve")
 	w.Serve()
 	web.Await("Sluice is ready")
-	finishStories(t, w, cues, sampleStories, old, site)
+	finishStories(t, w, sampleStories, old, site)
 }
 
 func restoreThreads(w *rig.World, github sampleGitHub) {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestAnOlderBackupRepeatsNothingUnasked(t *testing.T) {
+	t.Parallel()
 	for name, env := range map[string]string{"from the delivery log": "SLUICE_INTAKE=poll", "by the reconcile": "SLUICE_RECONCILE_EVERY=1s"} {
 		t.Run(name, func(t *testing.T) { restoreAnOlderBackup(t, env) })
 	}
@@ -80,7 +81,13 @@ func restoreAnOlderBackup(t *testing.T, env string) {
 	w.AwaitCommentAfter(changed, unheard, "@writer", "Do it again")
 	w.AwaitComment(late, "state-restored")
 	for issue, decided := range map[int]string{merged: "**2/2**", one: "**1/1**", queued: "**1/1**"} {
-		w.AwaitCommentAfter(issue, w.Comment(issue, "/status"), "Sluice: done", decided, "It was delivered to `main` in #", "Accepted")
+		// Each issue finds the restore by itself, and refuses a command that is not later than that.
+		var asked int64
+		rig.Eventually(t, "/status to be carried out", func() bool {
+			asked = w.Comment(issue, "/status")
+			return !rig.Has(w.AwaitCommentAfter(issue, asked).Body, "Do it again")
+		})
+		w.AwaitCommentAfter(issue, asked, "Sluice: done", decided, "It was delivered to `main` in #", "Accepted")
 		w.AwaitLabel(issue, "done")
 		for _, untrue := range []string{"state-restored", "Stopped", "/continue", "Cancelled", "--resume"} {
 			expect.Equal(t, "the comments that say "+untrue, len(w.Said(issue, untrue))+len(w.Said(onePull, untrue)), 0)

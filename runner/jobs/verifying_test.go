@@ -100,6 +100,7 @@ for name in $(sed -n 's/^needs //p' package.json); do
 done`
 
 func TestSetupRunsOnceAndAgainForEachChangeOfItsInputs(t *testing.T) {
+	t.Parallel()
 	for name, copyOnWrite := range map[string]bool{"with layers": true, "with copies": false} {
 		t.Run(name, func(t *testing.T) {
 			var runs atomic.Int64

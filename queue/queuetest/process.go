@@ -86,18 +86,32 @@ func init() { lastPort.Store(rand.Int32N(portCount)) }
 // The system gives no port in this range to anybody who has not asked for it by number.
 const firstPort, portCount = 10_000, 20_000
 
-// Ports returns different loopback ports that nothing listens on.
+// Ports returns different loopback ports that nothing listens on. They are the test's until it ends.
 func Ports(t testing.TB, count int) (ports []string) {
 	t.Helper()
 	for tries := 0; len(ports) < count; tries++ {
 		port := strconv.Itoa(firstPort + int(lastPort.Add(1))%portCount)
-		listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:"+port)
+		err := reserve(t, "127.0.0.1:"+port)
 		if err == nil {
-			ports, err = append(ports, port), listener.Close()
-		}
-		if tries > portCount {
+			ports = append(ports, port)
+		} else if tries > portCount {
 			t.Fatal(err)
 		}
 	}
 	return ports
+}
+
+// reserve holds the UDP port of the same number. That keeps other test programs from choosing
+// the address while its server has yet to start, or restarts.
+func reserve(t testing.TB, address string) error {
+	held, err := new(net.ListenConfig).ListenPacket(t.Context(), "udp", address)
+	if err != nil {
+		return err
+	}
+	t.Cleanup(func() { _ = held.Close() })
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", address)
+	if err != nil {
+		return err
+	}
+	return listener.Close()
 }

@@ -10,7 +10,7 @@ import (
 
 	"sluice/config"
 	"sluice/gh/view"
-	"sluice/workflow"
+	"sluice/workflow/effect"
 )
 
 func validateCommand() *cobra.Command {
@@ -43,7 +43,7 @@ The exit status is 1 if there is a fault.`,
 			fmt.Fprintln(cmd.OutOrStdout(), "The settings are valid.")
 			return nil
 		}
-		fmt.Fprint(cmd.OutOrStdout(), view.PlainReport(workflow.Report{Faults: result.Faults, Plan: result.Plan, DryRun: true}))
+		fmt.Fprint(cmd.OutOrStdout(), view.PlainReport(effect.Report{Faults: result.Faults, Plan: result.Plan, DryRun: true}))
 		if len(result.Faults) > 0 {
 			return errReported
 		}

@@ -10,6 +10,7 @@ import (
 
 	"sluice/textutil"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // Meters says which costs of an agent's work can be measured.
@@ -59,7 +60,7 @@ func (f field) dollars() (usd float64) {
 }
 
 // budgetedAgents lists the agents to which a budget for these tasks applies, each once.
-func (r *reader) budgetedAgents(tasks ...workflow.TaskPlan) []string {
+func (r *reader) budgetedAgents(tasks ...plan.Task) []string {
 	names := map[string]bool{r.plan.Resolver.Name: true}
 	for _, t := range tasks {
 		for _, stage := range t.Stages {

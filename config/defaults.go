@@ -9,6 +9,7 @@ import (
 
 	"sluice/textutil"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // builtInMeters has a row for each profile in package agent, which this one can't import.
@@ -53,7 +54,7 @@ type Fields struct {
 	TaskAutoAccepted   string
 	DagAutoAccepted    string
 	Queue              string
-	Agent              workflow.Agent
+	Agent              plan.Agent
 	MergeConflictAgent string
 	Verify             string // a command, or none
 	Budget             workflow.Budget
@@ -99,8 +100,8 @@ func (f Fields) over(above Fields) Fields {
 	}
 }
 
-func readAgent(o object, agents []string) workflow.Agent {
-	return workflow.Agent{
+func readAgent(o object, agents []string) plan.Agent {
+	return plan.Agent{
 		Name:   o.get("agent").agent(agents),
 		Model:  o.get("model").model(),
 		Effort: strings.ToLower(o.get("effort").word()),
@@ -128,13 +129,13 @@ func (f field) agent(known []string) string {
 }
 
 // agentLevels holds each level's choice of agent, from the operator's down to the most specific.
-type agentLevels []workflow.Agent
+type agentLevels []plan.Agent
 
-func (l agentLevels) then(choice workflow.Agent) agentLevels { return append(slices.Clip(l), choice) }
+func (l agentLevels) then(choice plan.Agent) agentLevels { return append(slices.Clip(l), choice) }
 
 // agent returns the last agent that was named. A model or an effort applies only if it was set for that agent.
-func (l agentLevels) agent() workflow.Agent {
-	var chosen workflow.Agent
+func (l agentLevels) agent() plan.Agent {
+	var chosen plan.Agent
 	for _, level := range l {
 		chosen.Name = cmp.Or(level.Name, chosen.Name)
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 func oneTask(fields string) string { return "tasks:\n  - {id: 1, " + fields + "}" }
@@ -119,7 +119,7 @@ task:
 		places = append(places, fmt.Sprint(fault.File, ":", fault.Line))
 	}
 	equal(t, ":3 :4 :5 :5 :6 :6"+numbered(" "+SettingsFile+":%d", 5), strings.Join(places, " "))
-	equal(t, workflow.Fault{Line: 2, Message: "`baseRef` names `mian`, which is no branch, tag or commit of this repository. Did you mean `main`?"},
+	equal(t, plan.Fault{Line: 2, Message: "`baseRef` names `mian`, which is no branch, tag or commit of this repository. Did you mean `main`?"},
 		result.MissingBaseRef("main"))
 }
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"sluice/textutil"
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 var declaresInputs = regexp.MustCompile(`(?im)^inputs\s*:`)
@@ -59,7 +59,7 @@ func (r *reader) checkSettings(data []byte) {
 
 // CheckFile lists the faults in a repository's settings or in one of its templates, which is read
 // under the settings given. Each fault has that file's path.
-func CheckFile(path string, data, settings []byte, operator Defaults) []workflow.Fault {
+func CheckFile(path string, data, settings []byte, operator Defaults) []plan.Fault {
 	if path == SettingsFile {
 		settings = nil // They must not also be read as the level above themselves.
 	}

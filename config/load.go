@@ -18,7 +18,7 @@ import (
 	"github.com/caarlos0/env/v11"
 	"go.yaml.in/yaml/v4"
 
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // variables gives the environment variable that overrides each field of the server's file.
@@ -254,7 +254,7 @@ func (f field) path() string {
 	return path
 }
 
-func joinFaults(faults []workflow.Fault) error {
+func joinFaults(faults []plan.Fault) error {
 	var errs []error
 	for _, fault := range faults {
 		place := ""

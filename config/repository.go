@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // SettingsFile is where a repository keeps its settings, on its default branch.
@@ -12,13 +12,13 @@ const SettingsFile = ".github/sluice.yml"
 
 var login = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]{0,99}$`)
 
-var selfReviews = map[string]workflow.SelfReview{"gates": workflow.SelfAtGates, always: workflow.SelfAlways, "never": workflow.SelfNever}
+var selfReviews = map[string]plan.SelfReview{"gates": plan.SelfAtGates, always: plan.SelfAlways, "never": plan.SelfNever}
 
 // repository is a repository's settings.
 type repository struct {
 	object
 	fields Fields
-	policy workflow.Policy
+	policy plan.Policy
 }
 
 func readRepository(s *source, data []byte, agents []string) repository {
@@ -30,7 +30,7 @@ func readRepository(s *source, data []byte, agents []string) repository {
 	if o.lacks("setup") {
 		o.refuse("without `setup`", "setupInputs")
 	}
-	return repository{object: o, fields: readFields(o, agents), policy: workflow.Policy{
+	return repository{object: o, fields: readFields(o, agents), policy: plan.Policy{
 		Setup: o.get("setup").text(),
 		SetupInputs: each(o.get("setupInputs"), func(f field) string {
 			pattern := f.matching(func(word string) bool { return !strings.ContainsAny(word, "\r\n\\") && !strings.Contains(word, ", ") },

@@ -10,11 +10,11 @@ import (
 	"go.yaml.in/yaml/v4"
 
 	"sluice/textutil"
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // stageNames name the stage of a task that has only one.
-var stageNames = map[workflow.StageKind]string{workflow.PromptStage: "work", workflow.RunStage: "run", workflow.LoopStage: "loop"}
+var stageNames = map[plan.StageKind]string{plan.PromptStage: "work", plan.RunStage: "run", plan.LoopStage: "loop"}
 
 // stageName is one word, so that /goto can tell it from the reason that follows.
 var stageName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_.-]*$`)
@@ -25,8 +25,8 @@ func isStageName(name string) bool {
 }
 
 // readRoute returns a task's stages. A task with only a prompt, a command or a loop has one.
-func (r *reader) readRoute(o object, agents agentLevels) []workflow.Stage {
-	var route []workflow.Stage
+func (r *reader) readRoute(o object, agents agentLevels) []plan.Stage {
+	var route []plan.Stage
 	for _, work := range o.exactlyOne("task", "prompt", "details", "run", "stages", "loop") {
 		if work.name == "stages" {
 			route = r.readStages(work, agents)
@@ -34,7 +34,7 @@ func (r *reader) readRoute(o object, agents agentLevels) []workflow.Stage {
 		}
 		stage := r.readWork(work, agents)
 		stage.Name = stageNames[stage.Kind]
-		route = []workflow.Stage{stage}
+		route = []plan.Stage{stage}
 	}
 	return withVerify(route, unlessNone(cmp.Or(o.get("verify").verify(), r.fields.Verify)))
 }
@@ -58,11 +58,11 @@ func unlessNone(word string) string {
 	return word
 }
 
-func withVerify(route []workflow.Stage, command string) []workflow.Stage {
+func withVerify(route []plan.Stage, command string) []plan.Stage {
 	if command == "" || len(route) == 0 {
 		return route
 	}
-	return workflow.WithVerify(route, command, nil)
+	return plan.WithVerify(route, command, nil)
 }
 
 // exactlyOne returns those of the fields that are present, and records a fault unless there is exactly one.
@@ -83,36 +83,36 @@ func (o object) exactlyOne(what string, names ...string) []field {
 	return found
 }
 
-func (r *reader) readWork(work field, agents agentLevels) workflow.Stage {
+func (r *reader) readWork(work field, agents agentLevels) plan.Stage {
 	switch work.name {
 	case "run":
-		return workflow.Stage{Kind: workflow.RunStage, Text: work.command()}
+		return plan.Stage{Kind: plan.RunStage, Text: work.command()}
 	case "gate":
 		work.matching(isTrue, "`true`")
-		return workflow.Stage{Kind: workflow.GateStage}
+		return plan.Stage{Kind: plan.GateStage}
 	case "loop":
 		loop, ok := work.object(loopShape)
 		if ok && loop.lacks("prompt") {
 			loop.fault(loop.line, "A loop needs a `prompt`.")
 		}
-		role := func(name string) workflow.Agent {
-			return agents.then(workflow.Agent{Name: loop.get(name).agent(r.agents)}).agent()
+		role := func(name string) plan.Agent {
+			return agents.then(plan.Agent{Name: loop.get(name).agent(r.agents)}).agent()
 		}
-		return workflow.Stage{
-			Kind: workflow.LoopStage, Text: loop.get("prompt").prompt(), Agent: role("worker"), Lead: role("lead"),
+		return plan.Stage{
+			Kind: plan.LoopStage, Text: loop.get("prompt").prompt(), Agent: role("worker"), Lead: role("lead"),
 			MaxRounds: cmp.Or(loop.get("maxRounds").count(), defaultRounds),
 		}
 	}
-	return workflow.Stage{Kind: workflow.PromptStage, Text: work.prompt(), Agent: agents.agent()}
+	return plan.Stage{Kind: plan.PromptStage, Text: work.prompt(), Agent: agents.agent()}
 }
 
-func (r *reader) readStages(f field, agents agentLevels) []workflow.Stage {
+func (r *reader) readStages(f field, agents agentLevels) []plan.Stage {
 	items := f.list()
 	if len(items) > maxStages {
 		f.wrong("holds %d stages, and the limit is %d.", len(items), maxStages)
 		return nil
 	}
-	var route []workflow.Stage
+	var route []plan.Stage
 	var written []object
 	var names []string
 	for _, item := range items {
@@ -133,14 +133,14 @@ func (r *reader) readStages(f field, agents agentLevels) []workflow.Stage {
 	switch {
 	case len(items) == 0 && !f.is(yaml.MappingNode):
 		f.wrong("is empty: a route needs a stage.")
-	case len(route) > 0 && !slices.ContainsFunc(route, func(s workflow.Stage) bool { return s.Kind != workflow.GateStage }):
+	case len(route) > 0 && !slices.ContainsFunc(route, func(s plan.Stage) bool { return s.Kind != plan.GateStage }):
 		f.wrong("holds only gates: add a stage that does some work.")
 	}
 	return route
 }
 
-func (r *reader) readStage(o object, agents agentLevels) workflow.Stage {
-	var stage workflow.Stage
+func (r *reader) readStage(o object, agents agentLevels) plan.Stage {
+	var stage plan.Stage
 	for _, work := range o.exactlyOne("stage", "prompt", "details", "run", "gate", "loop") {
 		stage = r.readWork(work, agents)
 	}
@@ -157,18 +157,18 @@ func (r *reader) readStage(o object, agents agentLevels) workflow.Stage {
 		o.refuse("on a stage in which no agent works", "agent", "model", "effort")
 	}
 	switch {
-	case stage.Kind != workflow.RunStage:
+	case stage.Kind != plan.RunStage:
 		o.refuse("except on a `run` stage", "attempts")
 	case o.lacks("returnTo"):
 		o.refuse("without `returnTo`", "attempts")
 	default:
-		stage.Attempts = cmp.Or(o.get("attempts").count(), workflow.DefaultAttempts)
+		stage.Attempts = cmp.Or(o.get("attempts").count(), plan.DefaultAttempts)
 	}
 	return stage
 }
 
 // readReturn returns the name of the stage that route[at] sends work back to, if any.
-func readReturn(f field, route []workflow.Stage, names []string, at int) string {
+func readReturn(f field, route []plan.Stage, names []string, at int) string {
 	if route[at].HasAgent() {
 		return ""
 	}
@@ -183,7 +183,7 @@ func readReturn(f field, route []workflow.Stage, names []string, at int) string 
 		f.wrong("names %s, which is no stage of this task.%s", textutil.Ticked(name), nearest)
 	case target >= at:
 		f.wrong("must name an earlier stage, and %s is not one.", textutil.Ticked(name))
-	case route[target].Kind == workflow.GateStage:
+	case route[target].Kind == plan.GateStage:
 		f.wrong("names %s, a gate, which can't act on feedback: name a stage that does work.", textutil.Ticked(name))
 	default:
 		return names[target]

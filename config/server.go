@@ -11,7 +11,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v4"
 
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // Server is the operator's settings.
@@ -137,6 +137,6 @@ func (s *Server) chooseAgent(named string) {
 	s.NamedAgent = cmp.Or(named, s.Defaults.Agent.Name)
 	s.Agent = cmp.Or(s.NamedAgent, only, defaultAgent)
 	if name := s.Defaults.Agent.Name; name != "" && name != s.Agent {
-		s.Defaults.Agent = workflow.Agent{}
+		s.Defaults.Agent = plan.Agent{}
 	}
 }

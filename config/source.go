@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"sluice/textutil"
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 type source struct {
 	file    string // empty for the submitted text
 	offset  int    // lines above the YAML
-	faults  []workflow.Fault
+	faults  []plan.Fault
 	inputs  *inputs // nil unless it is a template
 	repeats int     // counts the faults that were reported again, as an alias does with its anchor's
 }
@@ -44,7 +44,7 @@ func (s *source) fault(line int, format string, args ...any) {
 	if line > 0 {
 		line += s.offset
 	}
-	fault := workflow.Fault{File: s.file, Line: line, Message: fmt.Sprintf(format, args...)}
+	fault := plan.Fault{File: s.file, Line: line, Message: fmt.Sprintf(format, args...)}
 	if slices.Contains(s.faults, fault) {
 		s.repeats++
 	} else {
@@ -55,11 +55,11 @@ func (s *source) fault(line int, format string, args ...any) {
 func (s *source) full() bool { return len(s.faults) >= maxFaults || s.repeats >= 10*maxFaults }
 
 // report returns the faults in the order of their lines.
-func (s *source) report() []workflow.Fault {
+func (s *source) report() []plan.Fault {
 	faults := slices.Clone(s.faults)
-	slices.SortStableFunc(faults, func(a, b workflow.Fault) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(faults, func(a, b plan.Fault) int { return cmp.Compare(a.Line, b.Line) })
 	if s.full() {
-		faults = append(faults, workflow.Fault{File: s.file, Message: fmt.Sprintf("Only the first %d faults are listed.", len(faults))})
+		faults = append(faults, plan.Fault{File: s.file, Message: fmt.Sprintf("Only the first %d faults are listed.", len(faults))})
 	}
 	return faults
 }

@@ -10,11 +10,12 @@ import (
 
 	"sluice/textutil"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // task is a task's plan, and where its parts were written.
 type task struct {
-	workflow.TaskPlan
+	plan.Task
 	written object
 	needs   []field // one for each of Dependencies
 }
@@ -24,7 +25,7 @@ func (r *reader) readTasks(items []field) {
 	for _, item := range items {
 		if o, ok := item.object(taskShape); ok {
 			t := r.readTask(o)
-			tasks, r.plan.Tasks = append(tasks, t), append(r.plan.Tasks, t.TaskPlan)
+			tasks, r.plan.Tasks = append(tasks, t), append(r.plan.Tasks, t.Task)
 		}
 	}
 	if len(tasks) == 1 && r.plan.Verify != "" { // The task's result is the workflow's, so the task's verify applies to both.
@@ -37,8 +38,8 @@ func (r *reader) readTasks(items []field) {
 // verifyOfResult returns the `verify` that can check the task's commit alone. There is none if the task names it
 // after a command of its own, since it may need that command's output.
 func (t task) verifyOfResult() string {
-	at := slices.IndexFunc(t.Stages, func(s workflow.Stage) bool { return s.Verifies })
-	if at > 0 && t.Stages[at-1].Kind == workflow.RunStage && t.written.get("verify").present() {
+	at := slices.IndexFunc(t.Stages, func(s plan.Stage) bool { return s.Verifies })
+	if at > 0 && t.Stages[at-1].Kind == plan.RunStage && t.written.get("verify").present() {
 		return ""
 	}
 	return t.Verify()
@@ -46,7 +47,7 @@ func (t task) verifyOfResult() string {
 
 func (r *reader) readTask(o object) task {
 	agents := r.agentLevels.then(readAgent(o, r.agents))
-	t := task{written: o, TaskPlan: workflow.TaskPlan{
+	t := task{written: o, Task: plan.Task{
 		ID:             workflow.TaskID(o.get("id").count()),
 		Title:          o.get("title").label(),
 		Stages:         r.readRoute(o, agents),
@@ -59,13 +60,13 @@ func (r *reader) readTask(o object) task {
 		Timeout:        cmp.Or(o.get("timeout").duration(), defaultTimeout),
 		Budget:         o.get("budget").budget(),
 	}}
-	r.checkBudget(o.get("budget"), t.Budget, r.budgetedAgents(t.TaskPlan))
+	r.checkBudget(o.get("budget"), t.Budget, r.budgetedAgents(t.Task))
 	if o.lacks("id") {
 		o.fault(o.line, "This task needs an `id`: a whole number above zero.")
 	}
 	if len(t.Stages) > 0 {
 		t.Title = cmp.Or(t.Title, headline(t.Stages[0].Text), fmt.Sprintf("Task %d", t.ID))
-		if !slices.ContainsFunc(t.Stages, func(s workflow.Stage) bool { return s.Kind == "" || s.HasAgent() }) {
+		if !slices.ContainsFunc(t.Stages, func(s plan.Stage) bool { return s.Kind == "" || s.HasAgent() }) {
 			o.refuse("on a task in which no agent works", "mode")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 const greet = `inputs:
@@ -41,11 +42,11 @@ func using(t *testing.T, template, yaml string) Submission {
 
 func TestInputsStayText(t *testing.T) {
 	const who = "${{ inputs.note }} $(id) $1\n  - {id: 2, run: x}"
-	plan := mustPlan(t, using(t, greet, fmt.Sprintf("uses: Greet\nmaxConcurrency: 3\nwith: {Who: %q, note: '!'}", who)))
-	equal(t, map[string]string{"INPUT_WHO": who, "INPUT_DRY_RUN": "no", "INPUT_NOTE": "!"}, plan.Inputs)
-	task := plan.Tasks[0]
-	equal(t, []any{1, 3, workflow.Agent{Name: "codex", Model: "small"}, "Greet " + oneLine(who), "Greet " + who + "! on ${{ github.ref }}.", `echo "$INPUT_WHO"`},
-		[]any{len(plan.Tasks), plan.MaxConcurrency, task.Agent, task.Title, task.Stages[0].Text, task.Stages[1].Text})
+	p := mustPlan(t, using(t, greet, fmt.Sprintf("uses: Greet\nmaxConcurrency: 3\nwith: {Who: %q, note: '!'}", who)))
+	equal(t, map[string]string{"INPUT_WHO": who, "INPUT_DRY_RUN": "no", "INPUT_NOTE": "!"}, p.Inputs)
+	task := p.Tasks[0]
+	equal(t, []any{1, 3, plan.Agent{Name: "codex", Model: "small"}, "Greet " + oneLine(who), "Greet " + who + "! on ${{ github.ref }}.", `echo "$INPUT_WHO"`},
+		[]any{len(p.Tasks), p.MaxConcurrency, task.Agent, task.Title, task.Stages[0].Text, task.Stages[1].Text})
 
 	equal(t, claude, mustPlan(t, using(t, greet, "uses: greet.yml\nagent: claude\nwith: {who: a}")).Tasks[0].Agent)
 	equal(t, "${{ inputs.a }}", mustPlan(t, issue(fenced("tasks: [{id: 1, prompt: '${{ inputs.a }}'}]"))).Tasks[0].Stages[0].Text)

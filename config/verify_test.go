@@ -4,11 +4,11 @@ import (
 	"strings"
 	"testing"
 
-	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // verifies lists the workflow's `verify`, and then each task's.
-func verifies(plan *workflow.Plan) []string {
+func verifies(plan *plan.Plan) []string {
 	commands := []string{plan.Verify}
 	for _, task := range plan.Tasks {
 		commands = append(commands, task.Verify())
@@ -59,7 +59,7 @@ func TestVerifyFollowsTheWorkOfARouteAndPrecedesItsLastGates(t *testing.T) {
 func TestSetupInputsNeedASetup(t *testing.T) {
 	submission := issue("Prose.")
 	submission.Settings = []byte("setupInputs: [deps/, '*.cabal']\n")
-	equal(t, []workflow.Fault{{File: SettingsFile, Line: 1, Message: "`setupInputs` has no effect without `setup`."}}, ReadWorkflow(submission).Faults)
+	equal(t, []plan.Fault{{File: SettingsFile, Line: 1, Message: "`setupInputs` has no effect without `setup`."}}, ReadWorkflow(submission).Faults)
 	submission.Settings = append(submission.Settings, "setup: make"...)
 	equal(t, []string{"deps/", "*.cabal"}, mustPlan(t, submission).Policy.SetupInputs)
 }

@@ -10,6 +10,7 @@ import (
 
 	"sluice/textutil"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 const (
@@ -37,10 +38,10 @@ type Submission struct {
 
 // Result is a plan, or every fault that stands in its way.
 type Result struct {
-	Plan   *workflow.Plan // nil if there are faults, and for a settings file
-	Prose  string         // the body without the workflow; empty if the body is the prompt
-	YAML   string         // the workflow's block, if there is one
-	Faults []workflow.Fault
+	Plan   *plan.Plan // nil if there are faults, and for a settings file
+	Prose  string     // the body without the workflow; empty if the body is the prompt
+	YAML   string     // the workflow's block, if there is one
+	Faults []plan.Fault
 	Err    error // is an error from Files. If it is set, no other field is.
 
 	// BaseRef is the one that was named, if any, also when there are faults. Whether it exists is
@@ -51,8 +52,8 @@ type Result struct {
 }
 
 // MissingBaseRef is the fault to add if BaseRef does not exist. refs are some names that do.
-func (r Result) MissingBaseRef(refs ...string) workflow.Fault {
-	return workflow.Fault{File: r.BaseRefFile, Line: r.BaseRefLine, Message: "`baseRef` names " + textutil.Ticked(r.BaseRef) +
+func (r Result) MissingBaseRef(refs ...string) plan.Fault {
+	return plan.Fault{File: r.BaseRefFile, Line: r.BaseRefLine, Message: "`baseRef` names " + textutil.Ticked(r.BaseRef) +
 		", which is no branch, tag or commit of this repository." + new(source).suggest(r.BaseRef, refs)}
 }
 
@@ -104,7 +105,7 @@ type reader struct {
 	agentLevels agentLevels
 	baseRef     field
 	budget      field // absent: the operator's, if any
-	plan        workflow.Plan
+	plan        plan.Plan
 }
 
 func newReader(submission Submission) *reader {
@@ -125,7 +126,7 @@ func (r *reader) startPlan(queue string) {
 	case r.AllAuto:
 		r.fields.TaskAutoAccepted = always
 	}
-	r.plan = workflow.Plan{
+	r.plan = plan.Plan{
 		Name:           cmp.Or(r.fields.Name, r.Title),
 		BaseRef:        cmp.Or(r.fields.BaseRef, r.DefaultBranch),
 		Shared:         r.fields.ExecutionMode == sharedWorkspace,
@@ -137,7 +138,7 @@ func (r *reader) startPlan(queue string) {
 		Verify:         unlessNone(r.fields.Verify),
 	}
 	if name := r.fields.MergeConflictAgent; name != "" {
-		r.plan.Resolver = r.agentLevels.then(workflow.Agent{Name: name}).agent()
+		r.plan.Resolver = r.agentLevels.then(plan.Agent{Name: name}).agent()
 	}
 }
 
@@ -148,11 +149,11 @@ func (r *reader) readPrompt(body string) {
 		r.fault(0, "The issue has no visible title or body to use as a prompt.")
 	}
 	agent := r.agentLevels.agent()
-	work := workflow.Stage{Name: stageNames[workflow.PromptStage], Kind: workflow.PromptStage, Text: prompt, Agent: agent}
-	r.plan.Tasks = []workflow.TaskPlan{{
+	work := plan.Stage{Name: stageNames[plan.PromptStage], Kind: plan.PromptStage, Text: prompt, Agent: agent}
+	r.plan.Tasks = []plan.Task{{
 		ID: 1, Title: cmp.Or(r.Title, headline(prompt)), Agent: agent, Timeout: defaultTimeout,
 		Gated:  r.fields.TaskAutoAccepted == none,
-		Stages: withVerify([]workflow.Stage{work}, r.plan.Verify),
+		Stages: withVerify([]plan.Stage{work}, r.plan.Verify),
 	}}
 	r.resolveBudget()
 }

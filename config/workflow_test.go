@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 func fenced(yaml string) string { return "```yaml\n" + yaml + "\n```\n" }
@@ -16,7 +17,7 @@ func issue(body string) Submission {
 	return Submission{Title: "Add sub", Body: body, Submitter: "Writer", DefaultBranch: "main"}
 }
 
-func mustPlan(t *testing.T, submission Submission) *workflow.Plan {
+func mustPlan(t *testing.T, submission Submission) *plan.Plan {
 	t.Helper()
 	result := ReadWorkflow(submission)
 	if result.Plan == nil {
@@ -32,7 +33,7 @@ func equal[T any](t *testing.T, want, got T) {
 	}
 }
 
-var claude, codex = workflow.Agent{Name: "claude"}, workflow.Agent{Name: "codex"}
+var claude, codex = plan.Agent{Name: "claude"}, plan.Agent{Name: "codex"}
 
 func TestDefaultsAreFilledIn(t *testing.T) {
 	result := ReadWorkflow(issue("Above.\n\n" + fenced(`tasks:
@@ -46,27 +47,27 @@ func TestDefaultsAreFilledIn(t *testing.T) {
       - {name: test, run: make, returnTo: build, attempts: 2}
       - {name: look, gate: true, returnTo: BUILD}`) + "\nBelow.<!-- hidden -->"))
 	equal(t, true, strings.HasPrefix(result.YAML, "tasks:\n"))
-	equal(t, Result{YAML: result.YAML, Prose: "Above.\n\nBelow.", Plan: &workflow.Plan{
-		Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Queue: "@writer", Policy: workflow.Policy{FixCI: 2},
-		Tasks: []workflow.TaskPlan{
-			{ID: 1, Title: "1.10", Gated: true, AsksFirst: true, Branch: "feature/sub", Agent: claude, Timeout: 2 * time.Hour, Stages: []workflow.Stage{
-				{Name: "work", Kind: workflow.PromptStage, Text: "no", Agent: claude},
-				{Name: "verify", Kind: workflow.RunStage, Verifies: true, Text: "true", ReturnTo: "work", Attempts: 3},
+	equal(t, Result{YAML: result.YAML, Prose: "Above.\n\nBelow.", Plan: &plan.Plan{
+		Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Queue: "@writer", Policy: plan.Policy{FixCI: 2},
+		Tasks: []plan.Task{
+			{ID: 1, Title: "1.10", Gated: true, AsksFirst: true, Branch: "feature/sub", Agent: claude, Timeout: 2 * time.Hour, Stages: []plan.Stage{
+				{Name: "work", Kind: plan.PromptStage, Text: "no", Agent: claude},
+				{Name: "verify", Kind: plan.RunStage, Verifies: true, Text: "true", ReturnTo: "work", Attempts: 3},
 			}},
 			{
 				ID: 2, Title: "! false", Dependencies: []workflow.TaskID{1}, Agent: claude, Timeout: 90 * time.Minute,
-				RequirePreview: true, Criteria: []string{"null"}, Stages: []workflow.Stage{
-					{Name: "run", Kind: workflow.RunStage, Text: "! false"},
-					{Name: "verify", Kind: workflow.RunStage, Verifies: true, Text: "make"},
+				RequirePreview: true, Criteria: []string{"null"}, Stages: []plan.Stage{
+					{Name: "run", Kind: plan.RunStage, Text: "! false"},
+					{Name: "verify", Kind: plan.RunStage, Verifies: true, Text: "make"},
 				},
 			},
-			{ID: 3, Title: "Loop", Dependencies: []workflow.TaskID{1, 2}, Agent: claude, Timeout: 2 * time.Hour, Stages: []workflow.Stage{
-				{Name: "loop", Kind: workflow.LoopStage, Text: "Go.", Agent: codex, Lead: claude, MaxRounds: 20},
+			{ID: 3, Title: "Loop", Dependencies: []workflow.TaskID{1, 2}, Agent: claude, Timeout: 2 * time.Hour, Stages: []plan.Stage{
+				{Name: "loop", Kind: plan.LoopStage, Text: "Go.", Agent: codex, Lead: claude, MaxRounds: 20},
 			}},
-			{ID: 4, Title: "Route", Agent: claude, Timeout: 2 * time.Hour, Stages: []workflow.Stage{
-				{Name: "Build", Kind: workflow.PromptStage, Text: "Go.", Agent: codex},
-				{Name: "test", Kind: workflow.RunStage, Text: "make", ReturnTo: "Build", Attempts: 2},
-				{Name: "look", Kind: workflow.GateStage, ReturnTo: "Build"},
+			{ID: 4, Title: "Route", Agent: claude, Timeout: 2 * time.Hour, Stages: []plan.Stage{
+				{Name: "Build", Kind: plan.PromptStage, Text: "Go.", Agent: codex},
+				{Name: "test", Kind: plan.RunStage, Text: "make", ReturnTo: "Build", Attempts: 2},
+				{Name: "look", Kind: plan.GateStage, ReturnTo: "Build"},
 			}},
 		},
 	}}, result)
@@ -79,16 +80,16 @@ tasks: [{id: 1, run: a}, {id: 2, run: b, autoAccepted: always}]`))
 	submission.Operator.Workflow = Fields{MaxConcurrency: 1, Queue: "all", DagAutoAccepted: none, BaseRef: "old"}
 	submission.Settings = []byte("maxConcurrency: 2\nqueue: None\nbaseRef: develop\ntaskAutoAccepted: none\n" +
 		"setup: make\nallowHosts: ['*.Example.com', '[::1]:80']\napprovers: ['@One', two]\narbiter: auto\nfixCI: 0\nselfReview: Never")
-	plan := mustPlan(t, submission)
-	gates := func() []bool { return []bool{plan.Tasks[0].Gated, plan.Tasks[1].Gated} }
+	p := mustPlan(t, submission)
+	gates := func() []bool { return []bool{p.Tasks[0].Gated, p.Tasks[1].Gated} }
 	equal(t, []bool{false, false}, gates())
-	equal(t, &workflow.Plan{Name: "Add sub", BaseRef: "develop", MaxConcurrency: 3, Gated: true, Tasks: plan.Tasks, Policy: workflow.Policy{
+	equal(t, &plan.Plan{Name: "Add sub", BaseRef: "develop", MaxConcurrency: 3, Gated: true, Tasks: p.Tasks, Policy: plan.Policy{
 		Setup: "make", AllowHosts: []string{"*.example.com", "[::1]:80"}, Approvers: []string{"one", "two"}, AutoArbiter: true,
-		SelfReview: workflow.SelfNever,
-	}}, plan)
+		SelfReview: plan.SelfNever,
+	}}, p)
 
 	submission.AllGated = true
-	plan = mustPlan(t, submission)
+	p = mustPlan(t, submission)
 	equal(t, []bool{true, false}, gates())
 
 	submission.AllGated, submission.Body = false, "A prompt."
@@ -106,11 +107,11 @@ tasks:
   - {id: 3, agent: codex, effort: low, stages: [{name: a, prompt: a, agent: mine, effort: max}]}`))
 	submission.Operator = Defaults{Agent: "mine", Agents: map[string]Agent{"mine": {}}}
 	submission.Settings = []byte("effort: high")
-	plan := mustPlan(t, submission)
-	equal(t, []workflow.Agent{
+	p := mustPlan(t, submission)
+	equal(t, []plan.Agent{
 		{Name: "mine", Model: "big", Effort: "high"}, {Name: "mine", Model: "big", Effort: "high"},
 		{Name: "codex", Effort: "low"}, {Name: "mine", Model: "big", Effort: "max"}, codex,
-	}, []workflow.Agent{plan.Tasks[0].Agent, plan.Tasks[1].Agent, plan.Tasks[2].Agent, plan.Tasks[2].Stages[0].Agent, plan.Resolver})
+	}, []plan.Agent{p.Tasks[0].Agent, p.Tasks[1].Agent, p.Tasks[2].Agent, p.Tasks[2].Stages[0].Agent, p.Resolver})
 }
 
 const clean = "tasks:\n  - id: 1\n    title: One\n    prompt: Do it.\n    autoAccepted: none"
@@ -197,9 +198,9 @@ func TestAnIssueWithoutAWorkflowIsOneTask(t *testing.T) {
 		if shown == "" {
 			shown = body
 		}
-		equal(t, Result{Plan: &workflow.Plan{Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Policy: workflow.Policy{FixCI: 2}, Tasks: []workflow.TaskPlan{{
+		equal(t, Result{Plan: &plan.Plan{Name: "Add sub", BaseRef: "main", MaxConcurrency: 4, Policy: plan.Policy{FixCI: 2}, Tasks: []plan.Task{{
 			ID: 1, Title: "Add sub", Agent: claude, Timeout: 2 * time.Hour,
-			Stages: []workflow.Stage{{Name: "work", Kind: workflow.PromptStage, Text: "Add sub\n\n" + shown, Agent: claude}},
+			Stages: []plan.Stage{{Name: "work", Kind: plan.PromptStage, Text: "Add sub\n\n" + shown, Agent: claude}},
 		}}}}, ReadWorkflow(issue(body)))
 	}
 }

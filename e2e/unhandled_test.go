@@ -16,7 +16,7 @@ import (
 	"sluice/runner/store"
 	"sluice/standin"
 	"sluice/webhooks"
-	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // wearOut waits until work on an issue's box has failed, and counts that as so many failures that
@@ -75,13 +75,13 @@ func TestWhatCannotBeHandledIsSetAsideAndCanBeReplayed(t *testing.T) {
 	expect.Has(t, "the list after the replay", unhandled(0), "Nothing is set aside")
 
 	// The outcome of the task's job comes in a form that cannot be read.
-	task := expect.Must[*workflow.Issue](t)(store.ReadIssue(t.Context(), q, w.GitHub.RepoID, issue)).Latest().Tasks[0]
-	garbled := fmt.Sprintf(`{"event": {"is": "worked", "data": {"subject": {"run": "1", "task": 1}, "job": %d, "changes": 7}}}`, task.Job.ID)
+	task := expect.Must[*state.Issue](t)(store.ReadIssue(t.Context(), q, w.GitHub.RepoID, issue)).Latest().Tasks[0]
+	garbled := fmt.Sprintf(`{"event": {"is": "work-done", "data": {"subject": {"run": "1", "task": 1}, "job": %d, "changes": 7}}}`, task.Job().Job)
 	expect.NoError(t, q.Post(t.Context(), queue.Message{To: webhooks.Mailbox(w.GitHub.RepoID, issue), Body: []byte(garbled)}))
 	wearOut(w, client, issue)
 	id = setAsideAs.FindStringSubmatch(w.AwaitComment(pull, "On hold", "an error in Sluice", "/continue").Body)[1]
 	w.App.Stop()
-	expect.Has(t, "the list of a server that is stopped", unhandled(0), id, "worked")
+	expect.Has(t, "the list of a server that is stopped", unhandled(0), id, "work-done")
 	unhandled(0, "drop", id)
 	w.Serve()
 	rig.Eventually(t, "the outcome to be dropped", func() bool { return strings.Contains(unhandled(0), "Nothing is set aside") })

@@ -9,6 +9,7 @@ import (
 
 	"sluice/gh/view"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // checkRun is all that Sluice reads of a check run.
@@ -71,7 +72,7 @@ type Verdict struct {
 	Commit         workflow.Commit
 	Conclusion     view.Conclusion
 	Title, Summary string
-	Faults         []workflow.Fault // GitHub shows each beside its line.
+	Faults         []plan.Fault // GitHub shows each beside its line.
 }
 
 // PostVerdict adds a check run, which replaces earlier ones of its name.

@@ -14,6 +14,7 @@ import (
 
 	"sluice/gh/view"
 	"sluice/workflow"
+	"sluice/workflow/act"
 )
 
 // Review is a submitted review.
@@ -51,13 +52,6 @@ func (c *Client) Review(ctx context.Context, pull int, id int64) (Review, error)
 	return reviewOf(r), err
 }
 
-// InlineComment is a review's comment on some lines.
-type InlineComment struct {
-	Node, Path, Hunk, Body string
-	From, To               int   // Both are zero for a comment on the whole file.
-	Thread                 int64 // This is the first comment of its conversation.
-}
-
 func (c *Client) allInline(ctx context.Context, pull int) ([]*github.PullRequestComment, error) {
 	return pages(func(page github.ListOptions) ([]*github.PullRequestComment, *github.Response, error) {
 		return c.rest.PullRequests.ListComments(ctx, c.repo.Owner, c.repo.Name, pull, &github.PullRequestListCommentsOptions{ListOptions: page})
@@ -65,12 +59,12 @@ func (c *Client) allInline(ctx context.Context, pull int) ([]*github.PullRequest
 }
 
 // InlineComments lists the comments of one review. A review's own list of them may lack their lines.
-func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]InlineComment, error) {
+func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]act.InlineComment, error) {
 	listed, err := c.allInline(ctx, pull)
 	listed = slices.DeleteFunc(listed, func(l *github.PullRequestComment) bool { return l.GetPullRequestReviewID() != review })
-	return convert(listed, func(l *github.PullRequestComment) InlineComment {
+	return convert(listed, func(l *github.PullRequestComment) act.InlineComment {
 		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
-		return InlineComment{
+		return act.InlineComment{
 			Node: l.GetNodeID(), Path: l.GetPath(), Hunk: l.GetDiffHunk(), Body: l.GetBody(),
 			From: cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), To: to, Thread: cmp.Or(l.GetInReplyTo(), l.GetID()),
 		}

@@ -31,8 +31,8 @@ func (c *Client) ThreadsChanged(ctx context.Context, since time.Time) ([]Thread,
 	}), err
 }
 
-// Act is an entry of a thread's history, such as "labeled", "closed" or "merged".
-type Act struct {
+// IssueEvent is an entry of a thread's history, such as "labeled", "closed" or "merged".
+type IssueEvent struct {
 	ID          int64
 	What, Label string
 	By          string
@@ -40,14 +40,14 @@ type Act struct {
 	At          time.Time
 }
 
-// Acts lists what has been done to a thread, newest first.
-func (c *Client) Acts(ctx context.Context, thread int) ([]Act, error) {
+// IssueEvents lists what has been done to a thread, newest first.
+func (c *Client) IssueEvents(ctx context.Context, thread int) ([]IssueEvent, error) {
 	listed, err := pages(func(page github.ListOptions) ([]*github.IssueEvent, *github.Response, error) {
 		return c.rest.Issues.ListIssueEvents(ctx, c.repo.Owner, c.repo.Name, thread, &page)
 	})
 	slices.Reverse(listed)
-	return convert(listed, func(l *github.IssueEvent) Act {
-		return Act{l.GetID(), l.GetEvent(), l.GetLabel().GetName(), l.GetActor().GetLogin(), l.GetActor().GetType() == "Bot", l.GetCreatedAt().Time}
+	return convert(listed, func(l *github.IssueEvent) IssueEvent {
+		return IssueEvent{l.GetID(), l.GetEvent(), l.GetLabel().GetName(), l.GetActor().GetLogin(), l.GetActor().GetType() == "Bot", l.GetCreatedAt().Time}
 	}), err
 }
 

@@ -20,12 +20,21 @@ import (
 // The lists below name values as the failures do. A star stands for any text, and each entry must be used.
 
 // dropped lists the values of format 1 that format 2 doesn't have as they were, each with the reason.
-var dropped = map[string]string{}
+var dropped = map[string]string{
+	"*>.is":                             "Events and jobs have new names.",
+	"unhandled state unhandled .what":   "It is such a name.",
+	"thread state task/N/N .job.kind":   "So is this.",
+	"unhandled * *.body":                "The message inside is converted, and is checked as a body of its own.",
+	"*<read-reviews>.data.submitter":    "The rules take it from the run.",
+	"*<read-reviews>.data.inherits[]":   "The rules take it from the run.",
+	"thread state issue .heard[]":       "A departure's id is no longer a phrase.",
+	"thread state run/N .gateAt":        "It is kept only while the run is at its gate.",
+	"thread state task/N/N .settled":    "It follows from the tasks' decisions.",
+	"thread state task/N/N .generation": "It only named a checkout in a replica's cache.",
+}
 
 // tolerated lists where a migrated body may differ from what today's program would write, each with the reason.
-var tolerated = map[string]string{
-	"*.generation": "It only named a checkout in a replica's cache.",
-}
+var tolerated = map[string]string{}
 
 var showIn = flag.String("show", "", "write each dump's bodies, before and after, into this `folder`")
 
@@ -231,6 +240,6 @@ func (f *findings) report() {
 		fmt.Fprintf(&text, "\n%q\n\t%s", name, f.examples[name])
 	}
 	if len(left) > 0 {
-		f.t.Errorf("convert these %d in bodies.go, or put them on the list %s (-show FOLDER writes the bodies out):%s", len(left), f.listName, &text)
+		f.t.Errorf("convert these %d, or put them on the list %s (-show FOLDER writes the bodies out):%s", len(left), f.listName, &text)
 	}
 }

@@ -21,9 +21,9 @@ const mailboxesAtOnce = 100
 type converter struct {
 	reader
 
-	units     map[string]unit    // the mailboxes of the present batch, and the issues that they belong to
-	jobs      map[string][]job   // by the unit of their issue
-	timers    map[string][]timer // by the unit that they go to
+	units     map[string]unit     // the mailboxes of the present batch, and the issues that they belong to
+	jobs      map[string][]oldJob // by the unit of their issue
+	timers    map[string][]timer  // by the unit that they go to
 	schedules map[string]map[string]float64
 
 	writes  [][]any // the commands for the next transaction
@@ -46,7 +46,7 @@ func convert(ctx context.Context, client *redis.Client, format string) error {
 	defer decoder.Close()
 	c := &converter{
 		reader: reader{client, stagedPrefix, format, decoder},
-		jobs:   map[string][]job{}, timers: map[string][]timer{}, schedules: map[string]map[string]float64{},
+		jobs:   map[string][]oldJob{}, timers: map[string][]timer{}, schedules: map[string]map[string]float64{},
 	}
 	if format == oldFormat {
 		c.prefix = oldPrefix
@@ -146,7 +146,7 @@ func (c *converter) readJobs(ctx context.Context, names []string) error {
 			if len(u.messages) == 0 {
 				return fmt.Errorf("%s has no body", name)
 			}
-			j := job{
+			j := oldJob{
 				id: name[len(jobUnit):], lane: strings.TrimPrefix(cmp.Or(u.lease["moved"], u.lease["stream"]), oldPrefix+"lane:"),
 				body: u.messages[0], signals: u.messages[1:], checkpoints: u.state, lease: u.lease,
 			}
@@ -158,16 +158,12 @@ func (c *converter) readJobs(ctx context.Context, names []string) error {
 }
 
 func (c *converter) convertBatch(ctx context.Context, batch []string) error {
-	needed := slices.Clone(batch)
-	for _, name := range batch {
-		needed = append(needed, issueUnit(name))
-	}
 	c.units = map[string]unit{}
-	if err := c.readUnits(ctx, distinct(needed), c.units); err != nil {
+	if err := c.readUnits(ctx, batch, c.units); err != nil {
 		return err
 	}
 	for _, name := range batch {
-		if err := c.convertMailbox(ctx, name); err != nil {
+		if err := c.convertMailbox(name); err != nil {
 			return fmt.Errorf("%s: %w", strings.TrimPrefix(name, oldMailbox), err)
 		}
 	}
@@ -175,20 +171,20 @@ func (c *converter) convertBatch(ctx context.Context, batch []string) error {
 }
 
 // convertMailbox converts a mailbox, its timers, and its jobs if it is an issue's.
-func (c *converter) convertMailbox(ctx context.Context, name string) (err error) {
+func (c *converter) convertMailbox(name string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil { // The operator must learn which mailbox it was.
 			err = fmt.Errorf("panic: %v", cause)
 		}
 	}()
 	old, next := c.units[name], mailboxUnit(name)
-	state, err := c.state(ctx, name)
+	state, err := c.state(name)
 	if err != nil {
 		return err
 	}
 	messages := make([][]byte, len(old.messages))
 	for i, body := range old.messages {
-		if messages[i], err = c.message(ctx, name, body); err != nil {
+		if messages[i], err = convertMessage(name, body); err != nil {
 			return err
 		}
 	}
@@ -200,22 +196,22 @@ func (c *converter) convertMailbox(ctx context.Context, name string) (err error)
 		c.writeLease(name, next, newPrefix+"ready", old.lease)
 	}
 	for _, t := range c.timers[name] {
-		body, err := c.message(ctx, name, t.body)
+		body, err := convertMessage(name, t.body)
 		if err != nil {
 			return fmt.Errorf("a timer: %w", err)
 		}
 		c.writeLast("ZADD", newPrefix+"timers", t.due, t.serial+" "+next+"\x00"+string(body))
 	}
 	for _, j := range c.jobs[name] {
-		if err := c.convertJob(ctx, j, name); err != nil {
+		if err := c.writeJob(j); err != nil {
 			return fmt.Errorf("job %s: %w", j.id, err)
 		}
 	}
 	return nil
 }
 
-func (c *converter) convertJob(ctx context.Context, old job, home string) error {
-	j, err := c.job(ctx, old, home)
+func (c *converter) writeJob(old oldJob) error {
+	j, err := convertJob(old)
 	if err != nil {
 		return err
 	}
@@ -226,8 +222,8 @@ func (c *converter) convertJob(ctx context.Context, old job, home string) error 
 	if to == "" {
 		return nil
 	}
-	began, beganErr := c.message(ctx, to, []byte(old.lease["began"]))
-	ended, endedErr := c.message(ctx, to, []byte(old.lease["ended"]))
+	began, beganErr := convertMessage(to, []byte(old.lease["began"]))
+	ended, endedErr := convertMessage(to, []byte(old.lease["ended"]))
 	c.writeLast("HSET", newPrefix+"lease:"+next,
 		"delay_after", old.lease["patience"], "delay_to", mailboxUnit(to), "delay_began", began, "delay_ended", ended)
 	if old.lease["told"] != "" {

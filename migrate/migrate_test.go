@@ -53,7 +53,7 @@ func (s testStore) outline(prefix string) (facts []string) {
 	ctx := s.t.Context()
 	name := func(unit string) string {
 		if unit = unitName(unit); strings.HasPrefix(unit, "job/") {
-			return "a job" // Its id and lane are for bodies.go to say.
+			return "a job"
 		} else if prefix == oldPrefix {
 			return mailboxName(unit)
 		}
@@ -345,5 +345,5 @@ func TestAWebhookThatAnOlderReplicaStoresLaterIsTakenOver(t *testing.T) {
 		stop()
 		return nil
 	}))
-	equal(t, "the message", string(got), string(must(threadMessage(webhook, issue{}))))
+	equal(t, "the message", string(got), string(must(threadMessage(webhook))))
 }

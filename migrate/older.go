@@ -100,7 +100,7 @@ func (u *upgrader) adoptWebhooks(ctx context.Context, q *queue.Queue) error {
 			}
 			if delivery := gjson.GetBytes(body, "webhook.delivery").Str; delivery != "" {
 				to := key[len(lists):]
-				converted, err := threadMessage(body, issue{})
+				converted, err := threadMessage(body)
 				if err != nil {
 					converted = body // The runner sets it aside, where the operator sees it.
 				}

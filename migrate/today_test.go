@@ -19,6 +19,8 @@ import (
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
+	"sluice/workflow/job"
+	"sluice/workflow/rules"
 )
 
 // This is the only file that knows today's types.
@@ -49,32 +51,32 @@ var threadFields = map[string]func([]byte) ([]byte, error){
 	"state moved":               as[webhooks.Event],
 	"state progress":            asUnexported("runner/recovery", "progress"),
 	"state left":                as[int64],
-	"state read":                asUnexported("runner", "bookmark"),
+	"state read":                asUnexported("runner/facts", "bookmark"),
 }
 
 // readers reads all other bodies, by the start of their mailbox's name, their part and their field.
 var readers = map[string]func([]byte) ([]byte, error){
 	store.Threads + " message":       as[store.Message],
-	store.Displays + " message":      asUnexported("runner/display", "letter"),
+	store.Displays + " message":      asUnexported("runner/display", "message"),
 	store.Displays + " state":        asUnexported("runner/display", "written"),
 	store.Queues + " message":        as[store.QueueMessage],
-	store.Queues + " state line":     as[workflow.Line],
+	store.Queues + " state queue":    as[rules.Queue],
 	store.Queues + " state gathered": as[[]workflow.Member],
 	store.Recovery + " state":        asUnexported("runner/recovery", "progress"),
 	store.Unhandleds + " message":    as[store.UnhandledMessage],
 	store.Unhandleds + " state":      as[store.Unhandled],
 	"config/ message":                as[configcheck.Proposal],
 	"job/ body":                      as[store.Job],
-	"job/ signal":                    as[workflow.Signal],
+	"job/ signal":                    as[job.Signal],
 	"job/ checkpoint spent":          as[workflow.Cost],
 	"job/ checkpoint push":           asUnexported("runner/jobs", "recordedPush"),
 }
 
 // fieldTypes gives the fields of unexported types their types. Any other is taken as it is.
 var fieldTypes = map[string]reflect.Type{
-	"store.Redraw":                 reflect.TypeFor[store.Redraw](),
-	"[]repo.Update":                reflect.TypeFor[[]repo.Update](),
-	"store.Tagged[workflow.Event]": reflect.TypeFor[store.Tagged[workflow.Event]](),
+	"store.Redraw":              reflect.TypeFor[store.Redraw](),
+	"[]repo.Update":             reflect.TypeFor[[]repo.Update](),
+	"store.Tagged[job.Outcome]": reflect.TypeFor[store.Tagged[job.Outcome]](),
 }
 
 func rewriteIssue(b body) ([]byte, error) {
@@ -84,8 +86,8 @@ func rewriteIssue(b body) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if again := store.Changed(issue, nil)[b.field]; again != nil {
-		return again, nil
+	if again, _ := store.Changed(issue, nil); again[b.field] != nil {
+		return again[b.field], nil
 	}
 	return nil, errors.New("today's program would not write this field")
 }

@@ -7,58 +7,61 @@ import (
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/job"
 )
 
-// dispatch adds an effect to the change that stores it: as a job, a signal or a letter.
-func (h *handling) dispatch(effect workflow.Effect) {
-	change, home, repoID := &h.change, store.Home{Repo: h.issue.Repo, Issue: h.issue.Number}, h.issue.Repo.ID
-	job := func(lane queue.Lane, id string) {
-		body := store.Encode(store.Job{Home: home, Effect: store.Tagged[workflow.Effect]{Value: effect}, Made: h.GitHub.Now()})
-		change.Jobs = append(change.Jobs, queue.NewJob{ID: id, Lane: lane, Body: body})
+// dispatch adds an effect to the change that stores it: as a job, a signal or a message.
+func (h *handling) dispatch(eff workflow.Effect) {
+	repoID := h.issue.Repo.ID
+	toQueue := func(name string, message store.QueueMessage) {
+		h.send(queue.Message{To: store.QueueMailbox(repoID, name), Body: store.Encode(message)})
 	}
-	step := func(ticket workflow.Ticket) {
-		job(store.AgentLane, store.JobName(repoID, ticket))
-		change.Jobs[len(change.Jobs)-1].Delay = delayOf(home, ticket)
-	}
-	toLine := func(name string, letter store.QueueMessage) {
-		h.send(queue.Message{To: store.QueueMailbox(repoID, name), Body: store.Encode(letter)})
-	}
-	h.watch(effect)
-	switch e := effect.(type) {
-	case workflow.Work:
-		step(e.Ticket)
-	case workflow.Resolve:
-		step(e.Ticket)
-	case workflow.Consult:
-		job(store.AgentLane, store.JobName(repoID, e.Ticket))
-	case workflow.Study:
-		job(store.AgentLane, store.JobName(repoID, e.Ticket))
-	case workflow.Refresh:
-		step(e.Ticket)
-	case workflow.Verify:
-		step(e.Ticket)
-	case workflow.Signal:
-		change.Signals = append(change.Signals, signalOf(repoID, e))
-	case workflow.Begin, workflow.Prepare, workflow.Tidy, workflow.Measure, workflow.Land, workflow.Sweep,
-		workflow.Probe, workflow.ReadCI, workflow.Forget, workflow.ReadReviews:
-		job(store.GitLane, rand.Text())
-	case workflow.Look:
-		h.send(store.Message{Look: &e}.To(repoID, home.Issue))
-	case workflow.AwaitPreview:
-		h.sendAfter(h.Settings.PreviewWait, home.Tell(e.Overdue))
-	case workflow.Arrival:
-		toLine(e.Queue, store.QueueMessage{RepoID: repoID, Arrival: &e})
-	case workflow.Departure:
-		toLine(e.Queue, store.QueueMessage{RepoID: repoID, Departure: &e})
+	h.watch(eff)
+	switch e := eff.(type) {
+	case job.Signal:
+		signal := queue.Signal{Job: store.JobName(repoID, e.Ticket), Body: store.Encode(e)}
+		if e.Stops() {
+			signal.MoveTo = store.GitLane // it needs no worker to stop
+		}
+		h.change.Signals = append(h.change.Signals, signal)
+	case job.Request:
+		j := h.newJob(store.GitLane, e)
+		if ticket := e.JobTicket(); job.KindOf(e).NeedsWorker() {
+			began, ended := h.home().Message(job.Delayed{Ticket: ticket}), h.home().Message(job.Delayed{Ticket: ticket, Over: true})
+			j.ID, j.Lane = store.JobName(repoID, ticket), store.AgentLane
+			j.Delay = &queue.Delay{After: shownDelay, To: began.To, Began: began.Body, Ended: ended.Body}
+		}
+		h.change.Jobs = append(h.change.Jobs, j)
+	case effect.ReadHead:
+		h.send(store.Message{ReadHead: &e}.To(repoID, h.issue.Number))
+	case effect.AwaitPreview:
+		h.sendAfter(h.Settings.PreviewWait, h.home().Message(e.Overdue))
+	case effect.Arrival:
+		toQueue(e.Queue, store.QueueMessage{RepoID: repoID, Arrival: &e})
+	case effect.Departure:
+		toQueue(e.Queue, store.QueueMessage{RepoID: repoID, Departure: &e})
 	default:
-		job(store.ReplyLane, rand.Text())
+		h.change.Jobs = append(h.change.Jobs, h.newJob(store.ReplyLane, e))
 	}
 }
 
-// send posts a letter along with the change.
-func (h *handling) send(letter queue.Message) { h.change.Send = append(h.change.Send, letter) }
+// send posts messages along with the change.
+func (h *handling) send(messages ...queue.Message) {
+	h.change.Send = append(h.change.Send, messages...)
+}
 
 func (h *handling) sendAfter(wait time.Duration, letter queue.Message) {
 	letter.After = wait
 	h.send(letter)
+}
+
+// shownDelay is how long a job waits for a worker before that is shown, which costs requests to GitHub.
+const shownDelay = 3 * time.Second
+
+func (h *handling) home() store.Home { return store.Home{Repo: h.issue.Repo, Issue: h.issue.Number} }
+
+func (h *handling) newJob(lane queue.Lane, effect workflow.Effect) queue.NewJob {
+	job := store.Job{Home: h.home(), Effect: store.Tagged[workflow.Effect]{Value: effect}, Made: h.GitHub.Now()}
+	return queue.NewJob{ID: rand.Text(), Lane: lane, Body: store.Encode(job)}
 }

@@ -17,7 +17,7 @@ import (
 func (h *handling) passOn(ctx context.Context, letter store.Message) (passed bool, err error) {
 	hook := letter.Webhook
 	if hook != nil && hook.Proposes() && letter.Subject.Run == "" {
-		h.send(configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Fork: hook.Pull.Fork}.Letter())
+		h.send(configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Fork: hook.Pull.Fork}.Message())
 		if hook.Kind == webhooks.PullProposed {
 			return true, nil
 		}
@@ -62,7 +62,7 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 		if len(h.change.Set) > 0 { // or else the repository can't be read
 			err = h.recheckTargets(ctx, repo)
 		}
-		return errors.Join(err, h.unblockLines(ctx, repo))
+		return errors.Join(err, h.unblockQueues(ctx, repo))
 	case webhooks.RepoChanged:
 		issues, err := store.Issues(ctx, h.Queue, repo.ID)
 		for _, number := range issues[repo.ID] {

@@ -10,10 +10,12 @@ import (
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/rules"
 )
 
 const (
-	lineField     = "line"
+	queueField    = "queue"
 	gatheredField = "gathered"
 
 	// gathering is how long an empty line waits before it gives the turn. Issues are read side by
@@ -21,9 +23,9 @@ const (
 	gathering = 300 * time.Millisecond
 )
 
-// serveLine lets workflows into and out of one queue, and tells them their places.
-func serveLine(ctx context.Context, lease *queue.Lease) error {
-	line, lineErr := store.Decode[workflow.Line](lease.State[lineField])
+// serveQueue lets workflows into and out of one queue, and tells them their places.
+func serveQueue(ctx context.Context, lease *queue.Lease) error {
+	line, lineErr := store.Decode[rules.Queue](lease.State[queueField])
 	gathered, err := store.Decode[[]workflow.Member](lease.State[gatheredField])
 	if err := errors.Join(lineErr, err); err != nil {
 		return err
@@ -41,7 +43,7 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 				continue
 			}
 		}
-		var news []workflow.News
+		var news []rules.Addressed
 		for _, member := range slices.SortedStableFunc(slices.Values(gathered), workflow.BySubmission) {
 			news = append(news, line.Arrive(member)...)
 		}
@@ -50,23 +52,23 @@ func serveLine(ctx context.Context, lease *queue.Lease) error {
 			news = append(news, line.Depart(*letter.Departure)...)
 		}
 		for _, n := range news {
-			change.Send = append(change.Send, store.Home{Repo: workflow.Repo{ID: letter.RepoID}, Issue: n.Issue}.Tell(n.Event))
+			change.Send = append(change.Send, store.Home{Repo: workflow.Repo{ID: letter.RepoID}, Issue: n.Issue}.Message(n.Event))
 		}
 	}
-	change.Set = map[string][]byte{lineField: store.Encode(line), gatheredField: store.Encode(gathered)}
+	change.Set = map[string][]byte{queueField: store.Encode(line), gatheredField: store.Encode(gathered)}
 	return lease.Commit(ctx, change)
 }
 
-// unblockLines takes the turn from a run whose issue is gone, if others wait for it. The run itself
+// unblockQueues takes the turn from a run whose issue is gone, if others wait for it. The run itself
 // goes on through its pull requests.
-func (h *handling) unblockLines(ctx context.Context, repo workflow.Repo) error {
+func (h *handling) unblockQueues(ctx context.Context, repo workflow.Repo) error {
 	boxes, err := h.Queue.Mailboxes(ctx, string(store.QueueMailbox(repo.ID, "")))
 	for _, box := range boxes {
 		state, err := h.Queue.State(ctx, box)
 		if err != nil {
 			return err
 		}
-		line, err := store.Decode[workflow.Line](state[lineField])
+		line, err := store.Decode[rules.Queue](state[queueField])
 		if err != nil {
 			return err
 		} else if len(line.Members) < 2 {
@@ -79,7 +81,7 @@ func (h *handling) unblockLines(ctx context.Context, repo workflow.Repo) error {
 		case err != nil:
 			return err
 		case gone:
-			departure := workflow.Departure{Issue: first.Issue, Leaver: first.Run}
+			departure := effect.Departure{Issue: first.Issue, Run: first.Run}
 			h.send(queue.Message{To: box, Body: store.Encode(store.QueueMessage{RepoID: repo.ID, Departure: &departure})})
 		}
 	}

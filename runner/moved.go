@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"sluice/gh"
+	"sluice/runner/facts"
 	"sluice/runner/store"
 	"sluice/webhooks"
 )
@@ -57,4 +58,12 @@ func (h *handling) followRepo(hook webhooks.Event) {
 		return
 	}
 	h.issue.Repo = store.RepoOf(hook)
+}
+
+// followNames brings the issue's names up to date, since any of them can change at any time.
+func (h *handling) followNames(hook facts.Hook) {
+	h.followRepo(hook.Event)
+	if hook.Subject.Run == "" && hook.Thread.Title != "" {
+		h.issue.Title, h.issue.Assignees = hook.Thread.Title, hook.Thread.Assignees
+	}
 }

@@ -4,29 +4,30 @@ import (
 	"log/slog"
 
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // standing is as much of a run as the log and the metrics tell of.
 type standing struct {
-	run   *workflow.Run
-	phase workflow.Phase
+	run   *state.Run
+	phase state.Phase
 	hold  *workflow.Hold
 	cost  workflow.Cost
 	tasks []taskStanding
 }
 
 type taskStanding struct {
-	state workflow.State
+	state state.State
 	hold  *workflow.Hold
 }
 
-func standingOf(run *workflow.Run) standing {
+func standingOf(run *state.Run) standing {
 	if run == nil {
 		return standing{}
 	}
 	s := standing{run: run, phase: run.Phase(), hold: run.Hold, cost: run.Cost(), tasks: make([]taskStanding, len(run.Tasks))}
 	for n, t := range run.Tasks {
-		s.tasks[n] = taskStanding{t.State, t.Hold}
+		s.tasks[n] = taskStanding{t.State(), t.Hold()}
 	}
 	return s
 }
@@ -52,7 +53,7 @@ func (h *handling) observe(before standing) {
 		h.Log.Info(message, append([]any{slog.String("repo", h.issue.Repo.Owner+"/"+h.issue.Repo.Name), "run", after.run.Name}, attrs...)...)
 	}
 	for n, task := range after.tasks {
-		if was := before.tasks[n]; task != was && task.state != workflow.Blocked {
+		if was := before.tasks[n]; task != was && task.state != state.Blocked {
 			tell("task", task.hold, was.hold, "task", after.run.Tasks[n].ID, "state", task.state)
 		}
 	}

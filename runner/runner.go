@@ -21,6 +21,7 @@ import (
 	"sluice/queue"
 	"sluice/runner/configcheck"
 	"sluice/runner/display"
+	"sluice/runner/facts"
 	"sluice/runner/jobs"
 	"sluice/runner/metrics"
 	"sluice/runner/recovery"
@@ -29,10 +30,13 @@ import (
 
 // These workers mostly wait for GitHub, so there can be many. The operator sets the agents'.
 const (
-	boxWorkers   = 32
-	gitWorkers   = 8
-	replyWorkers = 16
+	mailboxWorkers = 32
+	gitWorkers     = 8
+	replyWorkers   = 16
 )
+
+// waitingPerWorker bounds the agents that wait for a person, since each still has its processes.
+const waitingPerWorker = 4
 
 // Runner is one replica's workers.
 type Runner struct {
@@ -46,19 +50,19 @@ type Runner struct {
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
 
-	doorman  doorman
-	shelf    store.Shelf
+	facts    *facts.Fetcher
+	cache    store.IssueCache
 	started  time.Time
 	compared sync.Map // the boxes whose runs have been compared with GitHub since then
 }
 
 // Run works until ctx ends.
 func (r *Runner) Run(ctx context.Context) error {
-	r.started = r.GitHub.Now()
+	r.started, r.facts = r.GitHub.Now(), &facts.Fetcher{Settings: r.Settings, GitHub: r.GitHub, Log: r.Log}
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return r.Queue.Serve(ctx, boxWorkers, r.serve) })
+	group.Go(func() error { return r.Queue.Serve(ctx, mailboxWorkers, r.serve) })
 	group.Go(func() error {
-		return r.Queue.Share(ctx, store.AgentLane, r.Settings.Workers, asidePerPlace*r.Settings.Workers, r.doJob)
+		return r.Queue.Share(ctx, store.AgentLane, r.Settings.Workers, waitingPerWorker*r.Settings.Workers, r.doJob)
 	})
 	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.doJob) })
 	group.Go(func() error { return r.Queue.Work(ctx, store.ReplyLane, replyWorkers, r.Display.Reply) })
@@ -75,10 +79,10 @@ func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
 	case strings.HasPrefix(box, store.Unhandleds):
 		return r.serveUnhandled(ctx, lease)
 	case strings.HasPrefix(box, store.Queues):
-		return serveLine(ctx, lease)
+		return serveQueue(ctx, lease)
 	case strings.HasPrefix(box, store.Recovery):
 		return r.Recovery.Serve(ctx, lease)
-	case strings.HasPrefix(box, configcheck.Boxes):
+	case strings.HasPrefix(box, configcheck.Mailboxes):
 		return r.Checker.Serve(ctx, lease)
 	default:
 		return fmt.Errorf("unknown box %q", box)

@@ -7,18 +7,24 @@ import (
 	"strconv"
 
 	"sluice/queue"
+	"sluice/runner/facts"
 	"sluice/runner/store"
+	"sluice/runner/translate"
 	"sluice/workflow"
+	"sluice/workflow/event"
+	"sluice/workflow/job"
+	"sluice/workflow/rules"
+	"sluice/workflow/state"
 )
 
 // handling is the work on one letter of a thread's box.
 type handling struct {
 	*Runner
-	issue *workflow.Issue
+	issue *state.Issue
 	state map[string][]byte
 
 	change   queue.Change
-	poke     store.Redraw
+	redraw   store.Redraw
 	delivery string // of the webhook, if the letter is one
 	retried  bool   // an earlier try at the letter has failed
 	again    bool   // something else had to go first, so the letter stays
@@ -26,13 +32,13 @@ type handling struct {
 
 func (h *handling) set(field string, value []byte) { h.change.Set[field] = value }
 
-func (r *Runner) handling(issue *workflow.Issue, lease *queue.Lease) *handling {
+func (r *Runner) handling(issue *state.Issue, lease *queue.Lease) *handling {
 	return &handling{Runner: r, issue: issue, state: lease.State, change: queue.Change{Set: map[string][]byte{}}}
 }
 
 // loadIssue gives an issue its number also if nothing is stored of it.
-func (r *Runner) loadIssue(lease *queue.Lease) (*workflow.Issue, error) {
-	issue, err := r.shelf.Take(lease.State)
+func (r *Runner) loadIssue(lease *queue.Lease) (*state.Issue, error) {
+	issue, err := r.cache.Take(lease.State)
 	if err == nil {
 		issue.Number, err = strconv.Atoi(path.Base(string(lease.Mailbox)))
 	}
@@ -62,69 +68,80 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 		}
 		h.observe(before)
 	}
-	r.shelf.Put(issue, lease.State)
+	r.cache.Put(issue, lease.State)
 	return nil
 }
 
-func (h *handling) handle(ctx context.Context, letter store.Message) error {
-	if err := h.followMove(ctx, letter); err != nil {
+// handle takes one message through the three steps: fetch the facts, translate them, and step the rules.
+func (h *handling) handle(ctx context.Context, message store.Message) error {
+	if err := h.followMove(ctx, message); err != nil {
 		return err
 	}
-	if passed, err := h.passOn(ctx, letter); passed || err != nil {
+	if passed, err := h.passOn(ctx, message); passed || err != nil {
 		return err
 	}
-	events, err := h.eventsUnlessMovedOn(ctx, letter)
+	events, err := h.eventsUnlessOutdated(ctx, message)
 	issue := h.issue
-	if err != nil || !store.HasIssue(h.state) && (len(events) == 0 || letter.Webhook == nil) {
+	if err != nil || !store.HasIssue(h.state) && (len(events) == 0 || message.Webhook == nil) {
 		return err // nothing is kept of an issue that is not Sluice's
 	}
 	for _, event := range events {
-		for _, effect := range issue.Step(h.GitHub.Now(), event) {
+		for _, effect := range rules.Step(issue, h.GitHub.Now(), event) {
 			h.dispatch(effect)
 		}
 		h.afterStep(event)
 	}
-	changed := store.Changed(issue, h.state)
+	changed, deleted := store.Changed(issue, h.state)
 	maps.Copy(h.change.Set, changed)
-	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.poke != store.Redraw{}) {
-		h.poke.RepoID, h.poke.Issue = issue.Repo.ID, issue.Number
-		h.send(h.poke.Message())
+	h.change.Delete = deleted
+	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.redraw != store.Redraw{}) {
+		h.redraw.RepoID, h.redraw.Issue = issue.Repo.ID, issue.Number
+		h.send(h.redraw.Message())
 	}
 	return nil
 }
 
-// eventsIn turns a letter into the events that the rules take.
-func (h *handling) eventsIn(ctx context.Context, letter store.Message) ([]workflow.Event, error) {
+// eventsIn turns a message into the events that the rules take.
+func (h *handling) eventsIn(ctx context.Context, message store.Message) ([]workflow.Event, error) {
 	switch issue := h.issue; {
-	case letter.Webhook != nil:
-		h.delivery = letter.Webhook.Delivery
-		return h.read(ctx, letter)
-	case letter.Look != nil:
-		return look(ctx, h.GitHub.Repo(issue.Repo), issue.Run(letter.Look.Run), letter.Look.Branch, "")
-	case letter.Expire != "":
-		return nil, h.Jobs.Logs.Delete(ctx, store.LogsOf(issue.Repo.ID, letter.Expire))
+	case message.Webhook != nil:
+		hook := facts.Hook{Event: *message.Webhook, Subject: message.Subject}
+		h.followNames(hook)
+		found, err := h.facts.Fetch(ctx, issue, h.state, hook)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(h.change.Set, found.Bookmarks)
+		h.send(found.Send...)
+		h.delivery, h.again, h.redraw.Audit = hook.Delivery, found.Again, found.Audit
+		return translate.Events(issue, hook, found.Facts), nil
+	case message.ReadHead != nil:
+		pushes, err := facts.Push(ctx, h.GitHub.Repo(issue.Repo), issue.Run(message.ReadHead.Run), message.ReadHead.Branch, "")
+		return translate.Pushes(pushes), err
+	case message.Expire != "":
+		return nil, h.Jobs.Logs.Delete(ctx, store.LogsOf(issue.Repo.ID, message.Expire))
 	}
-	return []workflow.Event{letter.Event.Value}, nil
+	return []workflow.Event{message.Event.Value}, nil
 }
 
 // afterStep does what an event means for the runner itself.
-func (h *handling) afterStep(event workflow.Event) {
-	switch e := event.(type) {
-	case workflow.PullOpened:
+func (h *handling) afterStep(ev workflow.Event) {
+	switch e := ev.(type) {
+	case event.PullOpened:
 		if h.delivery == "" { // from the display, which waits to hear that it has arrived
-			h.poke.Opened = e.Number
+			h.redraw.Opened = e.Number
 		}
-	case workflow.Commanded:
-		if run := h.issue.Latest(); e.Command.Retarget && run != nil && run.Start != "" {
+	case event.Commanded:
+		if run := h.issue.Latest(); e.Command.Retarget && run != nil && run.Integration.Start != "" {
 			h.sendWatch(run)
 		}
-	case workflow.Begun:
-		if run := h.issue.Run(e.Subject.Run); run != nil && run.From != "" { // it has a result, and may start no task
+	case job.Begun:
+		if run := h.issue.Run(e.Subject.Run); run != nil && run.Integration.From != "" { // it has a result, and may start no task
 			h.sendWatch(run)
 		}
-	case workflow.Shown:
+	case event.Shown:
 		h.expireLater(e.Run)
-	case workflow.Studied:
+	case job.PlanWritten:
 		h.expireLater(e.Subject.Run)
 	}
 }

@@ -13,8 +13,11 @@ import (
 	"sluice/gh"
 	"sluice/gh/view"
 	"sluice/queue"
+	"sluice/runner/facts"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/job"
 )
 
 const (
@@ -68,28 +71,24 @@ func (r *Runner) setAside(ctx context.Context, lease *queue.Lease, cause error) 
 		Repo: issue.Repo, Thread: issue.Number, What: store.KindOf(body),
 	}
 	letter, _ := store.Decode[store.Message](body) // that may be what failed
-	_, lost := letter.Event.Value.(workflow.Lost)
+	_, lost := letter.Event.Value.(job.Failed)
 	failed := fmt.Sprintf("because of %s. It is set aside as `%s`", reasonFor(cause), u.ID)
 	if ticket, ends := store.JobEndedBy(body); ends {
-		h.send(lostLetter(store.Home{Repo: issue.Repo, Issue: issue.Number}, ticket, "Sluice could not take in the outcome of a step, "+failed+"."))
+		h.send(failure(h.home(), ticket, "Sluice could not take in the outcome of a step, "+failed+"."))
 	} else if hook := letter.Webhook; hook != nil {
 		u.Repo, u.Thread = store.RepoOf(*hook), hook.Thread.Number
 		if !hook.Sender.Bot && hook.Sender.Login != "" && u.Thread != 0 {
 			u.By = hook.Sender.Login
 			u.Notice = "Sluice could not handle what you did here, " + failed + ", and has had no effect. Do it again, or ask the server's operator to replay it."
-			h.markPassed(*hook) // or else each later command would catch up on it, and fail too
+			h.change.Set = facts.Passed(h.state, *hook) // or else each later command would catch up on it, and fail too
 		}
 	} else if run := issue.Latest(); lost && run != nil {
-		u.By, u.Notice = run.Submitter, "Sluice could not record the end of a step, "+failed+". The step waits until the server's operator replays it."
+		u.By, u.Notice = run.Submission.By, "Sluice could not record the end of a step, "+failed+". The step waits until the server's operator replays it."
 	}
 	h.send(store.UnhandledMessage{Keep: &u}.To(u.ID))
 	h.change.Ack = 1
 	r.Log.Error("setting an event aside; sluice unhandled lists and replays it", "id", u.ID, "box", lease.Mailbox, "error", cause)
 	return lease.Commit(ctx, h.change)
-}
-
-func lostLetter(home store.Home, ticket workflow.Ticket, cause string) queue.Message {
-	return home.Tell(workflow.Lost{Ticket: ticket, Hold: workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: cause}})
 }
 
 // serveUnhandled keeps what was set aside until the operator replays or drops it.
@@ -123,7 +122,7 @@ func (r *Runner) serveUnhandled(ctx context.Context, lease *queue.Lease) error {
 
 // tellAuthor is no reply job, since that gives up when GitHub refuses it.
 func (r *Runner) tellAuthor(ctx context.Context, u store.Unhandled) (told bool) {
-	reply := view.Reply(workflow.Reply{Thread: u.Thread, To: u.By, Text: u.Notice})
+	reply := view.Reply(effect.Reply{Thread: u.Thread, To: u.By, Text: u.Notice})
 	_, err := r.GitHub.Repo(u.Repo).Post(ctx, u.Thread, store.Unhandleds+u.ID, reply, true)
 	if err != nil {
 		r.Log.Warn("cannot yet tell its author of what was set aside", "id", u.ID, "error", err)
@@ -134,7 +133,7 @@ func (r *Runner) tellAuthor(ctx context.Context, u store.Unhandled) (told bool) 
 // doJob sees to it that a job's issue hears of its end, whatever becomes of the job.
 func (r *Runner) doJob(ctx context.Context, queued *queue.Job) error {
 	err := withDecoded(queued.Body, func(job store.Job) error {
-		if stopped, err := r.stopIfMovedOn(ctx, queued, job); stopped || err != nil {
+		if stopped, err := r.stopIfOutdated(ctx, queued, job); stopped || err != nil {
 			return err
 		}
 		return r.Jobs.Do(ctx, queued)
@@ -150,8 +149,12 @@ func (r *Runner) doJob(ctx context.Context, queued *queue.Job) error {
 		return nil
 	}
 	cause := "A step came to no outcome, because of " + reasonFor(cmp.Or(err, errBug)) + "."
-	if err := queued.Finish(ctx, lostLetter(home, ticket, cause)); !errors.Is(err, queue.ErrFenced) {
+	if err := queued.Finish(ctx, failure(home, ticket, cause)); !errors.Is(err, queue.ErrFenced) {
 		return err
 	}
 	return nil // it has finished with its own outcome, as a job does
+}
+
+func failure(home store.Home, ticket job.Ticket, cause string) queue.Message {
+	return home.Message(ticket.Fail(&workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: cause}))
 }

@@ -11,7 +11,15 @@ import (
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
 
 func TestAJobThatIsUnreadableOrPanicsEndsAsLost(t *testing.T) {
 	for name, effect := range map[string]string{"unreadable": "novelty", "panics": "work"} { // the runner has no worker
@@ -28,20 +36,20 @@ func TestAJobThatIsUnreadableOrPanicsEndsAsLost(t *testing.T) {
 				})
 			}()
 			body := `{"repo": {"id": 7}, "issue": 1, "effect": {"is": "` + effect + `", "data": {"subject": {"run": "1", "task": 2}, "job": 3}}}`
-			var lost workflow.Lost
+			var lost job.Failed
 			err := q.Post(ctx, queue.Message{To: "start"})
 			if err == nil {
 				err = q.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
 					if lease.Mailbox == webhooks.Mailbox(7, 1) {
 						defer stop()
-						lost, _ = must(store.Decode[store.Message](lease.Messages[0])).Event.Value.(workflow.Lost)
+						lost, _ = must(store.Decode[store.Message](lease.Messages[0])).Event.Value.(job.Failed)
 						return nil
 					}
 					return lease.Commit(ctx, queue.Change{Ack: 1, Jobs: []queue.NewJob{{ID: "job", Lane: store.GitLane, Body: []byte(body)}}})
 				})
 			}
 			stop()
-			want := workflow.Ticket{Subject: workflow.Subject{Run: "1", Task: 2}, Job: 3}
+			want := job.Ticket{Subject: workflow.Subject{Run: "1", Task: 2}, Job: 3}
 			if workErr := <-worked; err != nil || workErr != nil || lost.Ticket != want {
 				t.Errorf("the issue heard %+v (%v, %v); want %v lost", lost, err, workErr, want)
 			}

@@ -8,6 +8,9 @@ import (
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
+	"sluice/workflow/event"
+	"sluice/workflow/job"
+	"sluice/workflow/state"
 )
 
 // A repository's box has a field for each live run, so that the pushes and failed checks of a
@@ -17,21 +20,21 @@ const watchFields = "watch/"
 // watch tells the repository's box of a run's branches before its first task starts, and of its end.
 func (h *handling) watch(effect workflow.Effect) {
 	switch e := effect.(type) {
-	case workflow.Prepare:
-		if run := h.issue.Run(e.Subject.Run); !slices.ContainsFunc(run.Tasks, (*workflow.Task).Started) {
+	case job.Prepare:
+		if run := h.issue.Run(e.Subject.Run); !slices.ContainsFunc(run.Tasks, (*state.Task).Started) {
 			h.sendWatch(run)
 		}
-	case workflow.Sweep:
+	case job.CleanUp:
 		h.sendWatch(h.issue.Run(e.Subject.Run))
 	}
 }
 
-func (h *handling) sendWatch(run *workflow.Run) {
+func (h *handling) sendWatch(run *state.Run) {
 	watch := store.Watch{Owner: store.Owner{Issue: h.issue.Number, Subject: run.Subject(nil)}}
 	if !run.Ended() {
-		watch.Target, watch.Tip, watch.Branches = run.Target, run.Start, []string{run.Integration}
+		watch.Target, watch.Tip, watch.Branches = run.Workspace.Base, run.Integration.Start, []string{run.Workspace.Branch}
 		for _, t := range run.Tasks {
-			watch.Branches = append(watch.Branches, t.Branch)
+			watch.Branches = append(watch.Branches, t.Workspace.Branch)
 		}
 	}
 	h.send(store.Message{Watch: &watch}.To(h.issue.Repo.ID, 0))
@@ -71,7 +74,7 @@ func (h *handling) recheckTargets(ctx context.Context, repo workflow.Repo) error
 		if tip := tips[watch.Target]; tip != watch.Tip {
 			watch.Tip = tip
 			h.keepWatch(watch)
-			h.send(store.Home{Repo: repo, Issue: watch.Issue}.Tell(workflow.BaseMoved{Run: watch.Subject.Run}))
+			h.send(store.Home{Repo: repo, Issue: watch.Issue}.Message(event.BaseMoved{Run: watch.Subject.Run}))
 		}
 	}
 	return err

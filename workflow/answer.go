@@ -2,224 +2,74 @@ package workflow
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"sluice/lists"
 	"sluice/textutil"
-	"sluice/workflow/command"
 )
 
-func (e Asked) apply(s *step) {
-	if t := s.task(e.Subject); t != nil && t.State == Working && t.Job != nil && t.Job.ID == e.Job && !t.Job.Killed {
-		if e.Form == nil {
-			s.withdrawForm(t, true)
-		} else {
-			s.raise(t, e.Form)
+// numberedLine starts an answer: "2: yes", "2. yes", "2) yes", "- Q2: yes", or "**Question 2:** yes"
+// as the form has it. "1.5" is a number, not a line.
+var numberedLine = regexp.MustCompile(`^[\s\pZ]*(?:[-*+][\s\pZ]+)?(?:\*\*)?(?i:q|question )?(\d{1,3})[\s\pZ]*` +
+	`(?:[:)：）](?:\*\*(?:[\s\pZ]|$))?|\.(?:[\s\pZ]|$))[\s\pZ]*(.*)$`)
+
+// Read turns written answers, one numbered line a question, into answers, or names every fault.
+// The answer to a form's only question needs no number, and one with no line keeps its ticks.
+func (f *Form) Read(message string) ([]Answer, []string) {
+	texts, faults := f.split(message)
+	answers := f.Ticked()
+	for n, q := range f.Questions {
+		if texts[n] == "" {
+			continue
+		}
+		var unknown string
+		if answers[n], unknown = q.read(texts[n]); unknown != "" {
+			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, textutil.Ticked(unknown), q.offers()))
+			answers[n] = Answer{Text: unknown} // named once, and not again as missing
 		}
 	}
+	return answers, append(faults, f.FaultsOf(answers)...)
 }
 
-// raise opens a form in place of any of its sort that is open.
-func (s *step) raise(t *Task, raised *Form) {
-	if slices.ContainsFunc(t.OpenForms(), raised.asksTheSameAs) {
-		return
+// split gives each question its lines. A line without a number goes on from the one before.
+func (f *Form) split(message string) (texts, faults []string) {
+	texts = make([]string, len(f.Questions))
+	if first := numberedLine.FindStringSubmatch(strings.SplitN(message, "\n", 2)[0]); len(texts) == 1 && (first == nil || first[1] != "1") {
+		return []string{message}, nil
 	}
-	s.withdrawForm(t, raised.Kind.Live())
-	t.Forms = append(t.Forms, &Form{
-		ID: s.nextID(), Kind: raised.Kind, Detail: raised.Detail, Questions: raised.Questions, State: FormOpen, RaisedAt: s.now,
-	})
-}
-
-func (f *Form) asksTheSameAs(other *Form) bool {
-	return f.Kind == other.Kind && f.Detail == other.Detail && slices.EqualFunc(f.Questions, other.Questions, func(a, b Question) bool {
-		return a.Text == b.Text && a.Type == b.Type && a.Required == b.Required && a.Other == b.Other && slices.Equal(a.Options, b.Options)
-	})
-}
-
-func (s *step) withdrawForm(t *Task, live bool) {
-	for _, f := range t.OpenForms() {
-		if f.Kind.Live() == live {
-			f.State = FormWithdrawn
+	lines := make([][]string, len(texts))
+	current := -1
+	for line := range strings.SplitSeq(message, "\n") {
+		match := numberedLine.FindStringSubmatch(line)
+		// Below the only question's free text, numbers are that text's own.
+		if match == nil || current >= 0 && len(texts) == 1 && f.Questions[0].Type == FreeText {
+			if current >= 0 {
+				lines[current] = append(lines[current], line)
+			} else if strings.TrimSpace(line) != "" {
+				return texts, []string{fmt.Sprintf("%s does not start with its question's number.", textutil.Ticked(line))}
+			}
+			continue
+		}
+		switch number, _ := strconv.Atoi(match[1]); {
+		case number < 1 || number > len(texts):
+			faults = append(faults, fmt.Sprintf("There is no question %d.", number))
+		case lines[number-1] != nil:
+			faults = append(faults, fmt.Sprintf("Question %d is answered twice.", number))
+		default:
+			current, lines[number-1] = number-1, []string{match[2]}
 		}
 	}
+	for n := range texts {
+		texts[n] = strings.TrimSpace(strings.Join(lines[n], "\n"))
+	}
+	return texts, faults
 }
 
-func (s *step) withdrawForms(t *Task) {
-	s.withdrawForm(t, true)
-	s.withdrawForm(t, false)
-}
-
-// closeForm sends the answers, or with none the refusal to give any, into the agent's session.
-func (s *step) closeForm(t *Task, f *Form, by string, answers []Answer) {
-	f.State, f.By, f.Answers, f.Void = FormAnswered, by, answers, nil
-	if answers == nil {
-		f.State = FormDeclined
-	}
-	told := *f
-	note := s.keepNote(t, Note{Text: answeredText(f), Form: &told})
-	if f.Kind.Live() {
-		s.pipe(t, note)
-	}
-	if t.State == Asking {
-		s.advance(t)
-	}
-}
-
-// answerCommand is a command that would answer f.
-func (s *step) answerCommand(t *Task, f *Form) command.Command {
-	c := s.on(t, command.Answer)[0]
-	if len(t.OpenForms()) > 1 {
-		c.Form = f.ID
-	}
-	if f.AsksConsent() || len(f.Questions) == 0 {
-		c.Name = command.Confirm
-	} else {
-		c.Message = "1: YOUR ANSWER"
-	}
-	return c
-}
-
-// nothingAsked answers an answer that no form waits for, naming whoever came first.
-func (s *step) nothingAsked(tasks ...*Task) *refusal {
-	var last *Form
-	for _, t := range tasks {
-		if n := len(t.Forms); n > 0 && (last == nil || t.Forms[n-1].ID > last.ID) {
-			last = t.Forms[n-1]
-		}
-	}
-	if last == nil {
-		return refuse("Nothing waits for an answer.").try(showStatus)
-	}
-	return last.closed()
-}
-
-func (f *Form) closed() *refusal {
-	refused := refuse("That request was already %s by %s, so your answer was not sent.", f.State, f.By)
-	if f.State == FormWithdrawn {
-		refused = refuse("That request was withdrawn or replaced, so your answer was not sent.")
-	}
-	return refused.try(showStatus)
-}
-
-// takesOptionForTask refuses a `/confirm 2` whose number names no task that has asked, while another waits.
-// It is likelier an option's, and must not be lost from the command that is offered.
-func (s *step) takesOptionForTask(o Order) *refusal {
-	c := o.Command
-	if c.Name != command.Confirm || len(c.IDs) != 1 || c.Message != "" || c.Form != 0 {
-		return nil
-	}
-	asking := keep(s.run.Tasks, (*Task).asks)
-	if t := s.run.Task(TaskID(c.IDs[0])); len(asking) == 0 || t != nil && len(t.Forms) > 0 {
-		return nil
-	}
-	o.Command.Message = strconv.Itoa(c.IDs[0])
-	return refuse("Here the first number names a task, and no task %d waits for an answer. Put the option after the task's id.", c.IDs[0]).
-		try(o.forEach(asking)...)
-}
-
-// formFor finds the open form that an answer is for.
-func (s *step) formFor(t *Task, o Order) (*Form, *refusal) {
-	c, forms := o.Command, t.OpenForms()
-	if f := t.form(c.Form); f != nil {
-		if f.State != FormOpen {
-			return nil, f.closed()
-		}
-		return f, nil
-	}
-	if len(forms) == 0 {
-		return nil, s.nothingAsked(t)
-	}
-	if fitting := keep(forms, func(f *Form) bool { return f.AsksConsent() == (c.Name != command.Answer) }); len(fitting) == 1 {
-		forms = fitting
-	}
-	if len(forms) > 1 || c.Form != 0 {
-		refused := refuse("Say which of the open requests of task %d you mean.", t.ID)
-		for _, f := range forms {
-			refused.try(o.with(func(c *command.Command) { c.Form = f.ID }))
-		}
-		return nil, refused
-	}
-	if o.Origin.At.Before(forms[0].RaisedAt) {
-		return nil, refuse("You wrote that before the present request of task %d was made, so it was not sent. Read the new one first.", t.ID).
-			try(s.answerCommand(t, forms[0]))
-	}
-	return forms[0], nil
-}
-
-// answersIn reads the answers that a command gives. /decline gives none, unless the form has
-// its own way to say no.
-func (s *step) answersIn(t *Task, f *Form, o Order) ([]Answer, *refusal) {
-	c := o.Command
-	if c.Name == command.Decline {
-		if no := f.plainOptions(true); len(no) > 0 {
-			return []Answer{{Options: no[:1], Text: c.Message}}, nil
-		}
-		return nil, nil
-	}
-	var answers []Answer
-	var faults []string
-	switch yes := f.plainOptions(false); {
-	case len(f.Questions) == 0:
-		answers = []Answer{} // it asks for nothing but consent
-	case o.Origin.Gesture == ByButton && f.pressed(c.Message) >= 0:
-		answers = []Answer{{Options: []int{f.pressed(c.Message)}}}
-	case c.Name == command.Confirm && !f.AsksConsent():
-		faults = []string{"This request has questions, which `/confirm` does not answer."}
-	case c.Name == command.Confirm && c.Message == "" && len(yes) == 1:
-		answers = []Answer{{Options: yes}}
-	default:
-		answers, faults = f.read(c.Message)
-	}
-	if len(faults) == 0 {
-		return answers, nil
-	}
-	refused := refuse("Nothing was sent. %s", strings.Join(faults, " "))
-	again := s.answerCommand(t, f)
-	if !f.AsksConsent() {
-		return nil, refused.try(again)
-	}
-	for _, option := range f.Questions[0].Options {
-		again.Message = option.Label
-		refused.try(again)
-	}
-	return nil, refused
-}
-
-// plainOptions returns the options that say no, or else those that say yes, leaving out the
-// dangerous ones: those are chosen only by name.
-func (f *Form) plainOptions(declining bool) []int {
-	if !f.AsksConsent() {
-		return nil
-	}
-	var options []int
-	for n, option := range f.Questions[0].Options {
-		if option.Declines == declining && !option.Dangerous {
-			options = append(options, n)
-		}
-	}
-	return options
-}
-
-func (s *step) canAnswer(t *Task, o Order) *refusal {
-	f, refused := s.formFor(t, o)
-	if refused == nil {
-		_, refused = s.answersIn(t, f, o)
-	}
-	return refused
-}
-
-func (s *step) answer(t *Task, o Order) {
-	f, _ := s.formFor(t, o)
-	answers, _ := s.answersIn(t, f, o)
-	s.closeForm(t, f, o.Origin.By, answers)
-	if answers == nil && o.Command.Message != "" {
-		s.keepNote(t, Note{Text: toldText(o)})
-	}
-}
-
-// faultsOf names what is missing from the answers, or too much.
-func (f *Form) faultsOf(answers []Answer) []string {
+// FaultsOf names what is missing from the answers, or too much.
+func (f *Form) FaultsOf(answers []Answer) []string {
 	var faults []string
 	for n, q := range f.Questions {
 		switch given := len(q.Words(answers[n])); {
@@ -230,4 +80,64 @@ func (f *Form) faultsOf(answers []Answer) []string {
 		}
 	}
 	return faults
+}
+
+// read understands one answer, or returns the part of it that is none of the choices.
+func (q Question) read(text string) (answer Answer, unknown string) {
+	if q.Type == FreeText {
+		return Answer{Text: text}, ""
+	}
+	parts := []string{text}
+	if q.Type == SeveralChoices && q.option(text) < 0 {
+		parts = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '\n' })
+	}
+	var others []string
+	for _, part := range parts {
+		if option := q.option(part); option >= 0 {
+			answer.Options = lists.Union(answer.Options, option)
+		} else if part = strings.TrimSpace(part); part != "" {
+			others = append(others, part)
+		}
+	}
+	answer.Text = strings.Join(others, ", ")
+	if !q.Other {
+		return answer, answer.Text
+	}
+	return answer, ""
+}
+
+// option finds a choice by its label or else its number, or returns -1.
+func (q Question) option(text string) int {
+	plain := func(s string) string { return strings.Trim(strings.Join(strings.Fields(s), " "), ".!\"'`“”") }
+	if at := slices.IndexFunc(q.Options, func(o Option) bool { return strings.EqualFold(plain(o.Label), plain(text)) }); at >= 0 {
+		return at
+	}
+	if number, err := strconv.Atoi(plain(text)); err == nil && number >= 1 && number <= len(q.Options) && q.Numbered() {
+		return number - 1
+	}
+	return -1
+}
+
+// Numbered reports whether the options can be given by their numbers. Not if a label starts with
+// one: whoever answers "3" to 2, 4 or 8 does not mean 8.
+func (q Question) Numbered() bool {
+	return !slices.ContainsFunc(q.Options, func(o Option) bool { return strings.IndexAny(o.Label, "0123456789") == 0 })
+}
+
+func (q Question) offers() string {
+	labels := make([]string, len(q.Options))
+	for n, option := range q.Options {
+		labels[n] = option.Label
+	}
+	return textutil.Either(labels)
+}
+
+// Pressed reads a button's answer, "1: N", or returns -1. N counts the options, even where a
+// label is itself a number.
+func (f *Form) Pressed(message string) int {
+	number, _ := strconv.Atoi(strings.TrimPrefix(message, "1: "))
+	if number < 1 || number > len(f.Buttons()) {
+		return -1
+	}
+	return number - 1
 }

@@ -1,9 +1,15 @@
 package workflow
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // FormKind says what an agent wants from a person.
 type FormKind string
+
+// Live reports whether an agent waits for this kind of form in mid-turn.
+func (k FormKind) Live() bool { return k == Permission || k == Elicitation }
 
 // The kinds of form. The first two stop the run itself (card review); with the others a live
 // agent waits in mid-turn (human input).
@@ -13,9 +19,6 @@ const (
 	Permission   FormKind = "permission"   // one OneChoice question
 	Elicitation  FormKind = "elicitation"
 )
-
-// Live reports whether an agent waits for this kind of form in mid-turn.
-func (k FormKind) Live() bool { return k == Permission || k == Elicitation }
 
 // FormState says whether a form can still be answered.
 type FormState string
@@ -44,6 +47,20 @@ type Form struct {
 	By       string    `json:"by,omitzero"`
 }
 
+// AsksConsent reports whether the form is answered by /confirm or /decline.
+func (f *Form) AsksConsent() bool {
+	return len(f.Questions) == 1 && (f.Kind == Confirmation || f.Kind == Permission)
+}
+
+// Buttons returns the options that can be a check's buttons: those of a form with one
+// question, one choice and at most three options.
+func (f *Form) Buttons() []Option {
+	if len(f.Questions) != 1 || f.Questions[0].Type != OneChoice || len(f.Questions[0].Options) > 3 {
+		return nil
+	}
+	return f.Questions[0].Options
+}
+
 // QuestionType says what sort of answer a question takes.
 type QuestionType string
 
@@ -61,6 +78,18 @@ type Question struct {
 	Options  []Option     `json:"options,omitzero"`
 	Required bool         `json:"required,omitzero"`
 	Other    bool         `json:"other,omitzero"` // a choice may also be answered in words
+}
+
+// Words spells an answer out: the labels of its options, then its own text.
+func (q Question) Words(answer Answer) []string {
+	var words []string
+	for _, option := range answer.Options {
+		words = append(words, q.Options[option].Label)
+	}
+	if answer.Text != "" {
+		words = append(words, answer.Text)
+	}
+	return words
 }
 
 // Option is one choice.
@@ -82,34 +111,42 @@ type Tick struct {
 	Option   int `json:"option"`
 }
 
-// Sheet is a form's comment as it stood at one moment.
-type Sheet struct {
+// Checkboxes is a form's comment as it stood at one moment.
+type Checkboxes struct {
 	Ticks  []Tick
 	Submit bool
 }
 
-// AsksConsent reports whether the form is answered by /confirm or /decline.
-func (f *Form) AsksConsent() bool {
-	return len(f.Questions) == 1 && (f.Kind == Confirmation || f.Kind == Permission)
+func (f *Form) AsksTheSameAs(other *Form) bool {
+	return f.Kind == other.Kind && f.Detail == other.Detail && slices.EqualFunc(f.Questions, other.Questions, func(a, b Question) bool {
+		return a.Text == b.Text && a.Type == b.Type && a.Required == b.Required && a.Other == b.Other && slices.Equal(a.Options, b.Options)
+	})
 }
 
-// Buttons returns the options that can be a check's buttons: those of a form with one
-// question, one choice and at most three options.
-func (f *Form) Buttons() []Option {
-	if len(f.Questions) != 1 || f.Questions[0].Type != OneChoice || len(f.Questions[0].Options) > 3 {
+// PlainOptions returns the options that say no, or else those that say yes, leaving out the
+// dangerous ones: those are chosen only by name.
+func (f *Form) PlainOptions(declining bool) []int {
+	if !f.AsksConsent() {
 		return nil
 	}
-	return f.Questions[0].Options
+	var options []int
+	for n, option := range f.Questions[0].Options {
+		if option.Declines == declining && !option.Dangerous {
+			options = append(options, n)
+		}
+	}
+	return options
 }
 
-// Words spells an answer out: the labels of its options, then its own text.
-func (q Question) Words(answer Answer) []string {
-	var words []string
-	for _, option := range answer.Options {
-		words = append(words, q.Options[option].Label)
+func (f *Form) Has(tick Tick) bool {
+	return tick.Question >= 0 && tick.Question < len(f.Questions) && tick.Option >= 0 && tick.Option < len(f.Questions[tick.Question].Options)
+}
+
+// Ticked returns the answers that the form's boxes give.
+func (f *Form) Ticked() []Answer {
+	answers := make([]Answer, len(f.Questions))
+	for _, tick := range f.Ticks {
+		answers[tick.Question].Options = append(answers[tick.Question].Options, tick.Option)
 	}
-	if answer.Text != "" {
-		words = append(words, answer.Text)
-	}
-	return words
+	return answers
 }

@@ -13,6 +13,7 @@ import (
 
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 var (
@@ -26,13 +27,13 @@ var (
 type logSubject struct {
 	workflow.Subject
 	title, state string
-	live         bool             // The log can still grow.
-	tasks        []*workflow.Task // of a workflow, which has no log of its own
+	live         bool          // The log can still grow.
+	tasks        []*state.Task // of a workflow, which has no log of its own
 }
 
-func findLogSubject(issue *workflow.Issue, subject workflow.Subject) (logSubject, bool) {
+func findLogSubject(issue *state.Issue, subject workflow.Subject) (logSubject, bool) {
 	if subject == issue.PlannerSubject() {
-		return logSubject{Subject: subject, title: "Planning: " + issue.Title, state: "read-only", live: issue.Planning.For != ""}, true
+		return logSubject{Subject: subject, title: "Planning: " + issue.Title, state: "read-only", live: issue.PlannerJob() != nil}, true
 	}
 	run := issue.Run(subject.Run)
 	if run == nil {
@@ -42,13 +43,13 @@ func findLogSubject(issue *workflow.Issue, subject workflow.Subject) (logSubject
 		subject.Task = run.Tasks[0].ID
 	}
 	if t := run.Task(subject.Task); t != nil {
-		live := !run.Ended() && !t.Over() || t.Job != nil || len(t.Asides) > 0
-		return logSubject{Subject: subject, title: taskTitle(t), state: string(t.State), live: live}, true
+		live := !run.Ended() && !t.Over() || t.Job() != nil || len(run.Readers(t)) > 0
+		return logSubject{Subject: subject, title: taskTitle(t), state: string(t.State()), live: live}, true
 	}
 	return logSubject{Subject: subject, title: run.Plan.Name, state: string(run.Phase()), live: !run.Ended(), tasks: run.Tasks}, true
 }
 
-func taskTitle(t *workflow.Task) string { return fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title) }
+func taskTitle(t *state.Task) string { return fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title) }
 
 // log shows a task's whole log, and follows it while anything can still be added.
 func (s *Site) log(c echo.Context) error {
@@ -74,7 +75,7 @@ func (s *Site) log(c echo.Context) error {
 	return page.Send(c, http.StatusOK, s.logHeader(issue, about), s.logMain(issue, about, splitLog(text.String())))
 }
 
-func (s *Site) logHeader(issue *workflow.Issue, about logSubject) g.Node {
+func (s *Site) logHeader(issue *state.Issue, about logSubject) g.Node {
 	owner, name := issue.Repo.Owner, issue.Repo.Name
 	address := fmt.Sprintf("%s/%s/%s/issues/%d", s.GitHubURL, url.PathEscape(owner), url.PathEscape(name), issue.Number)
 	return h.Header(
@@ -87,10 +88,10 @@ func (s *Site) logHeader(issue *workflow.Issue, about logSubject) g.Node {
 	)
 }
 
-func (s *Site) logMain(issue *workflow.Issue, about logSubject, sections []section) g.Node {
-	taskLink := func(t *workflow.Task) g.Node {
+func (s *Site) logMain(issue *state.Issue, about logSubject, sections []section) g.Node {
+	taskLink := func(t *state.Task) g.Node {
 		address := s.Log(issue.Repo.ID, issue.Number, workflow.Subject{Run: about.Run, Task: t.ID})
-		return h.P(h.A(href(address), g.Text(taskTitle(t))), g.Text(" "), h.Small(g.Text(string(t.State))))
+		return h.P(h.A(href(address), g.Text(taskTitle(t))), g.Text(" "), h.Small(g.Text(string(t.State()))))
 	}
 	switch {
 	case len(about.tasks) > 0 || len(sections) > 0:

@@ -6,11 +6,13 @@ import (
 	"testing"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 func TestALogPageHoldsTextAsText(t *testing.T) {
-	issue := &workflow.Issue{Repo: workflow.Repo{Owner: "a b", Name: "<xmp>?#"}, Number: 7}
-	about := logSubject{title: "<xmp>", tasks: []*workflow.Task{{ID: 1, Plan: &workflow.TaskPlan{Title: "<xmp>"}}}}
+	issue := &state.Issue{Repo: workflow.Repo{Owner: "a b", Name: "<xmp>?#"}, Number: 7}
+	about := logSubject{title: "<xmp>", tasks: []*state.Task{{ID: 1, Plan: &plan.Task{Title: "<xmp>"}}}}
 	sections := splitLog("=== <xmp>\n\n[Tool]\n<xmp>\nmore\n\n[Agent]\n</pre><xmp>\n")
 	site := Site{URL: "javascript:alert(1)//", GitHubURL: "https://github.example"}
 

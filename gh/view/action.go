@@ -6,6 +6,8 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 const afterMerging = "Go on, once you have pushed the merge"
@@ -13,12 +15,12 @@ const afterMerging = "Go on, once you have pushed the merge"
 // action is something that a person can do, and the command for it.
 type action struct {
 	does    string
-	task    *workflow.Task // nil if the command already says what it is about
+	task    *state.Task // nil if the command already says what it is about
 	command command.Command
 }
 
 // offer makes an action on t. A message in capitals stands for the person's own words.
-func offer(does string, t *workflow.Task, name command.Name, message string) action {
+func offer(does string, t *state.Task, name command.Name, message string) action {
 	return action{does, t, command.Command{Name: name, Message: message}}
 }
 
@@ -28,7 +30,7 @@ type speller func(action) string
 // onIssue spells commands for the issue or the delivery pull request, where tasks go by id.
 func (r runView) onIssue(a action) string {
 	obvious := []command.Name{command.Accept, command.RequestChanges, command.Rework, command.Cancel, command.Defer, command.Reject}
-	if a.task != nil && (!r.run.Single() || r.state(a.task) != workflow.Review || !slices.Contains(obvious, a.command.Name)) {
+	if a.task != nil && (!r.run.Single() || r.state(a.task) != state.Review || !slices.Contains(obvious, a.command.Name)) {
 		a.command.IDs = []int{int(a.task.ID)}
 	}
 	return onTaskPull(a)
@@ -37,8 +39,8 @@ func (r runView) onIssue(a action) string {
 func onTaskPull(a action) string { return code(a.command.String()) }
 
 // onThread spells commands for the thread where t is discussed.
-func (r runView) onThread(t *workflow.Task) speller {
-	if t != nil && t.Started() && !r.run.Direct(t) {
+func (r runView) onThread(t *state.Task) speller {
+	if t != nil && t.Started() && !t.OnIntegration() {
 		return onTaskPull
 	}
 	return r.onIssue
@@ -53,32 +55,32 @@ func actionList(actions []action, spell speller) string {
 func brief(actions []action) []action { return actions[:min(len(actions), 3)] }
 
 // actions lists what moves a task, or the workflow, on from where it waits. Forms have their own.
-func (r runView) actions(t *workflow.Task) []action {
+func (r runView) actions(t *state.Task) []action {
 	if t == nil {
 		return r.workflowActions()
 	}
 	switch r.state(t) {
-	case workflow.Review:
+	case state.Review:
 		return slices.Concat(r.reviewActions(t), r.cancelActions(t))
-	case workflow.Paused, workflow.Stopped:
+	case state.Paused, state.Stopped:
 		goOn := []action{offer("Go on", t, command.Continue, "")}
 		if !t.Started() {
 			return slices.Concat(goOn, r.cancelActions(t))
 		}
 		return slices.Concat(goOn, r.reviewActions(t), []action{offer("Take over", t, command.Revise, "")}, r.cancelActions(t))
-	case workflow.Held:
+	case state.Held:
 		return r.holdActions(t)
 	default:
 		return nil
 	}
 }
 
-func (r runView) reviewActions(t *workflow.Task) []action {
+func (r runView) reviewActions(t *state.Task) []action {
 	accept := "Accept it"
 	switch {
-	case t.State != workflow.Review:
+	case t.State() != state.Review:
 		accept = "Accept it as it is"
-	case t.Gate == workflow.GateOfStage:
+	case t.Gate() == state.GateOfStage:
 		accept = "Pass this stage"
 	}
 	actions := []action{offer(accept, t, command.Accept, ""), offer("Ask for changes", t, command.RequestChanges, "FEEDBACK")}
@@ -88,7 +90,7 @@ func (r runView) reviewActions(t *workflow.Task) []action {
 	return actions
 }
 
-func (r runView) cancelActions(t *workflow.Task) []action {
+func (r runView) cancelActions(t *state.Task) []action {
 	cancel := func(does string, downstream command.Downstream) action {
 		return action{does, t, command.Command{Name: command.Cancel, Downstream: downstream}}
 	}
@@ -98,14 +100,14 @@ func (r runView) cancelActions(t *workflow.Task) []action {
 			cancel("Cancel it, and go on without it", command.Proceed),
 			cancel("Cancel it and all that depends on it", command.Cascade),
 		}
-	case r.run.Single() && r.run.Place.Awaited:
+	case r.run.Single() && r.run.Position.Awaited:
 		return []action{cancel("Cancel it", command.Proceed)}
 	}
 	return []action{cancel("Cancel it", "")}
 }
 
-func (r runView) holdActions(t *workflow.Task) []action {
-	goOn := slices.Concat(r.allowActions(t.Hold), goOnActions(t))
+func (r runView) holdActions(t *state.Task) []action {
+	goOn := slices.Concat(r.allowActions(t.Hold()), goOnActions(t))
 	if !t.Started() && t.FollowsUp() {
 		return slices.Concat(goOn, r.cancelActions(t))
 	}
@@ -114,14 +116,14 @@ func (r runView) holdActions(t *workflow.Task) []action {
 	}
 	if t.Proposal() != nil {
 		goOn = slices.Insert(goOn, 0, offer("Apply the arbiter's proposal", t, command.Apply, ""))
-	} else if t.Hold.Reason != workflow.UnauthorizedGesture && t.Hold.Reason != workflow.BudgetExhausted && !t.Plan.HasLoop() {
+	} else if t.Hold().Reason != workflow.UnauthorizedGesture && t.Hold().Reason != workflow.BudgetExhausted && !t.Plan.HasLoop() {
 		goOn = append(goOn, offer("Have the arbiter propose a next step", t, command.Arbiter, ""))
 	}
-	if t.Stage > 0 && len(t.Plan.Stages) > 1 {
+	if t.Route.At > 0 && len(t.Plan.Stages) > 1 {
 		goOn = append(goOn, offer("Send it back to a stage", t, command.Goto, "STAGE WHY"))
 	}
 	review := only(r.reviewActions(t), func(a action) bool {
-		return a.command.Name != command.RequestChanges || t.Hold.Reason != workflow.LoopCeiling
+		return a.command.Name != command.RequestChanges || t.Hold().Reason != workflow.LoopCeiling
 	})
 	return slices.Concat(goOn, review, r.cancelActions(t))
 }
@@ -135,17 +137,17 @@ func (r runView) allowActions(hold *workflow.Hold) []action {
 	if len(hosts) == 0 {
 		return nil
 	}
-	return []action{{"Allow what it was refused, for this run, and go on", nil, workflow.Allowing(hosts)}}
+	return []action{{"Allow what it was refused, for this run, and go on", nil, command.Allowing(hosts)}}
 }
 
 // goOnActions lists the forms of /continue that lift t's hold.
-func goOnActions(t *workflow.Task) []action {
+func goOnActions(t *state.Task) []action {
 	again := func(does string) []action { return []action{offer(does, t, command.Continue, "")} }
 	instruct := offer("Go on with an instruction", t, command.Continue, "INSTRUCTION")
-	switch t.Hold.Reason {
+	switch t.Hold().Reason {
 	case workflow.UpstreamCancelled:
-		below := command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold.Upstream)}}
-		return []action{{"Go on without " + taskIDs([]workflow.TaskID{t.Hold.Upstream}), nil, below}}
+		below := command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold().Upstream)}}
+		return []action{{"Go on without " + taskIDs([]workflow.TaskID{t.Hold().Upstream}), nil, below}}
 	case workflow.MergeConflict:
 		return again(afterMerging)
 	case workflow.DispatchFailed:
@@ -155,7 +157,7 @@ func goOnActions(t *workflow.Task) []action {
 	case workflow.LoopCeiling:
 		return []action{{"Raise the limit and go on", t, command.Command{Name: command.Continue, MaxRounds: raisedLimit(t)}}}
 	case workflow.BudgetExhausted:
-		return []action{{"Raise the budget and go on", t, command.Command{Name: command.Continue, Budget: t.Hold.Budget}}}
+		return []action{{"Raise the budget and go on", t, command.Command{Name: command.Continue, Budget: t.Hold().Budget}}}
 	case workflow.NoProgress:
 		instruct.command.MaxRounds = raisedLimit(t)
 		return []action{instruct}
@@ -168,12 +170,12 @@ func goOnActions(t *workflow.Task) []action {
 }
 
 // raisedLimit suggests a new limit for a loop that has used all its rounds, and is otherwise zero.
-func raisedLimit(t *workflow.Task) int {
-	if stage := t.CurrentStage(); stage == nil || stage.Kind != workflow.LoopStage {
+func raisedLimit(t *state.Task) int {
+	if stage := t.CurrentStage(); stage == nil || stage.Kind != plan.LoopStage {
 		return 0
 	}
-	if loop := t.Stages[t.Stage].Loop; loop.Rounds >= loop.MaxRounds {
-		return loop.Rounds + workflow.MoreRounds
+	if loop := t.Route.Stages[t.Route.At].Loop; loop.Rounds >= loop.MaxRounds {
+		return loop.Rounds + state.MoreRounds
 	}
 	return 0
 }
@@ -184,12 +186,12 @@ func (r runView) workflowActions() []action {
 	}
 	var actions []action
 	switch r.state(nil) {
-	case workflow.Review:
+	case state.Review:
 		actions = append(actions, whole("Accept the workflow", command.Accept))
-		if r.run.Pull.State == workflow.PullOpen {
+		if r.run.Workspace.Pull.State == workflow.PullOpen {
 			actions = append(actions, offer("Ask for changes", nil, command.RequestChanges, "FEEDBACK"))
 		}
-	case workflow.Held, workflow.Paused, workflow.Stopped:
+	case state.Held, state.Paused, state.Stopped:
 		actions = append(r.allowActions(r.run.Hold), r.workflowGoOnActions()...)
 	default:
 		return nil
@@ -201,8 +203,8 @@ func (r runView) workflowActions() []action {
 		return actions
 	}
 	cancel := whole("Cancel the workflow", command.Cancel)
-	cancel.command.Kill = slices.ContainsFunc(r.run.Tasks, func(t *workflow.Task) bool { return t.State == workflow.Working })
-	if r.run.Place.Awaited {
+	cancel.command.Kill = slices.ContainsFunc(r.run.Tasks, func(t *state.Task) bool { return t.State() == state.Working })
+	if r.run.Position.Awaited {
 		cancel.command.Downstream = command.Proceed
 	}
 	return append(actions, cancel)
@@ -220,13 +222,13 @@ func (r runView) workflowGoOnActions() []action {
 	case hold.Reason == workflow.BaseDeleted:
 		retarget := action{"Deliver to the default branch instead", nil, command.Command{Name: command.Continue, Retarget: true}}
 		return append(again("Go on, once you have restored the branch"), retarget)
-	case hold.Red != "" && r.run.Pull.State == workflow.PullOpen:
+	case hold.Red != "" && r.run.Workspace.Pull.State == workflow.PullOpen:
 		return append(again("Run it again"), offer("Have an agent fix it", nil, command.RequestChanges, "FEEDBACK"))
 	}
 	return again("Go on")
 }
 
-func formActions(t *workflow.Task, f *workflow.Form) []action {
+func formActions(t *state.Task, f *workflow.Form) []action {
 	answer := func(does string, name command.Name, message string) action {
 		a := offer(does, t, name, message)
 		if len(t.OpenForms()) > 1 {

@@ -5,37 +5,38 @@ import (
 	"slices"
 
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // card is all that a reviewer needs to know of a task.
-func (r runView) card(p *page, t *workflow.Task) {
+func (r runView) card(p *page, t *state.Task) {
 	r.situation(p, t)
-	p.section("The agent's summary", p.quote(t.Summary))
+	p.section("The agent's summary", p.quote(t.Output.Summary))
 	p.section("Changed files", changedFiles(p, t)...)
-	p.section("Not delivered", bullets(p, t.LeftOut, func(l workflow.LeftOut) string { return p.name(l.Path) + ": " + p.text(l.Why()) }))
+	p.section("Not delivered", bullets(p, t.Output.LeftOut, func(l workflow.LeftOut) string { return p.name(l.Path) + ": " + p.text(l.Why()) }))
 	r.evidence(p, t)
 	r.resolutions(p, r.conflictsOf(t))
-	p.section("Added requirements", bullets(p, t.Amended, func(a workflow.Remark) string {
+	p.section("Added requirements", bullets(p, t.Feedback.Amended, func(a workflow.Remark) string {
 		return paragraphs("From "+person(a.By), p.quote(a.Text))
 	}))
-	applied := only(t.Proposals, func(a workflow.Proposal) bool { return a.AppliedBy != "" })
-	p.section("Applied proposals", bullets(p, applied, func(a workflow.Proposal) string {
+	applied := only(t.Feedback.Proposals, func(a state.Proposal) bool { return a.AppliedBy != "" })
+	p.section("Applied proposals", bullets(p, applied, func(a state.Proposal) string {
 		return paragraphs("The arbiter's, applied by "+person(a.AppliedBy), p.quote(a.Text))
 	}))
-	p.section("History", bullets(p, t.Requests, func(q workflow.Request) string { return r.request(p, q) }))
+	p.section("History", bullets(p, t.Feedback.Requests, func(q state.Request) string { return r.request(p, q) }))
 	p.section("Details", r.details(p, t))
 }
 
 // situation gives the state of a task or the workflow, why it is so, and what can be done.
-func (r runView) situation(p *page, t *workflow.Task) {
+func (r runView) situation(p *page, t *state.Task) {
 	n, decision, accepted := r.need(t), r.run.Decision, ""
 	if t != nil {
-		decision = t.Decision
+		decision = t.Decision()
 		if decision != nil {
 			accepted = around(" at ", r.commit(decision.Commit), "")
 		}
 	}
-	if decision != nil && n.state == workflow.State(decision.Verdict) {
+	if decision != nil && n.state == state.State(decision.Verdict) {
 		p.add(looks[n.state].icon+" "+bold(capital(decided(decision)))+accepted, p.quote(decision.Note))
 		return
 	}
@@ -54,13 +55,13 @@ func (r runView) situation(p *page, t *workflow.Task) {
 }
 
 // activity says what a working task, or the workflow, is at.
-func (r runView) activity(p *page, t *workflow.Task) string {
+func (r runView) activity(p *page, t *state.Task) string {
 	switch {
-	case r.state(t) == workflow.Queued && (t == nil || r.waitsFor(t) == freePlace):
-		return "waits for " + freePlace
-	case r.state(t) != workflow.Working:
+	case r.state(t) == state.Queued && (t == nil || r.waitsFor(t) == freeWorker):
+		return "waits for " + freeWorker
+	case r.state(t) != state.Working:
 		return ""
-	case t == nil && r.run.Verifying != nil:
+	case t == nil && r.run.Verifying():
 		return "runs " + p.name(r.run.Plan.Verify) + " on the merged result"
 	case t == nil:
 		return ""
@@ -74,22 +75,22 @@ func (r runView) activity(p *page, t *workflow.Task) string {
 	return ""
 }
 
-func changedFiles(p *page, t *workflow.Task) []string {
+func changedFiles(p *page, t *state.Task) []string {
 	if t.ZeroOutput() {
 		return []string{"None: `zero output`."}
 	}
-	if len(t.Changes) == 0 {
+	if len(t.Output.Changes) == 0 {
 		return nil
 	}
-	files := table(p, []string{"File", "Change", "Lines"}, t.Changes, func(c workflow.FileChange) []string {
+	files := table(p, []string{"File", "Change", "Lines"}, t.Output.Changes, func(c workflow.FileChange) []string {
 		lines := fmt.Sprintf("+%d -%d", c.Added, c.Removed)
 		if c.Binary {
 			lines = "binary"
 		}
 		return []string{p.name(c.Path), string(c.Kind) + around(" from ", p.optionalName(c.From), ""), lines}
 	})
-	if len(t.Changes) > unfolded {
-		return []string{folded(changeTotals(t.Changes), files)}
+	if len(t.Output.Changes) > unfolded {
+		return []string{folded(changeTotals(t.Output.Changes), files)}
 	}
 	return []string{files}
 }
@@ -103,25 +104,25 @@ func changeTotals(changes []workflow.FileChange) string {
 }
 
 // conflictsOf lists the conflicts that were resolved for t, or between the results that it starts from.
-func (r runView) conflictsOf(t *workflow.Task) []*workflow.Conflict {
-	return only(r.run.Conflicts, func(c *workflow.Conflict) bool {
+func (r runView) conflictsOf(t *state.Task) []*state.Conflict {
+	return only(r.run.Conflicts, func(c *state.Conflict) bool {
 		foreign := func(id workflow.TaskID) bool { return !slices.Contains(t.Plan.Dependencies, id) }
 		return c.For == t.ID || !c.Private && len(c.Tasks) > 0 && !slices.ContainsFunc(c.Tasks, foreign)
 	})
 }
 
-func (r runView) request(p *page, q workflow.Request) string {
-	kinds := map[workflow.RequestKind]string{
-		workflow.ChangesRequested: "Changes requested",
-		workflow.Reworked:         "Rework requested",
-		workflow.SentBack:         "Sent back",
-		workflow.Instructed:       "Instructed",
+func (r runView) request(p *page, q state.Request) string {
+	kinds := map[state.RequestKind]string{
+		state.ChangesRequested: "Changes requested",
+		state.Reworked:         "Rework requested",
+		state.SentBack:         "Sent back",
+		state.Instructed:       "Instructed",
 	}
 	what := link(kinds[q.Kind], q.URL) + " by " + person(q.By)
 	switch q.Kind {
-	case workflow.Repaired:
+	case state.Repaired:
 		what = "Sent back by failing CI"
-	case workflow.Unverified:
+	case state.Unverified:
 		what = "Started because `verify` failed on the merged result"
 	default:
 	}
@@ -137,25 +138,25 @@ func (r runView) request(p *page, q workflow.Request) string {
 	return paragraphs(joined(" · ", what, round), p.quote(q.Text))
 }
 
-func (r runView) details(p *page, t *workflow.Task) string {
+func (r runView) details(p *page, t *state.Task) string {
 	upstream := few(t.Plan.Dependencies, func(id workflow.TaskID) string {
 		parent := r.run.Task(id)
 		var without string
 		if parent.Over() && !isAccepted(parent) {
-			without = string(parent.State) + ", so not included"
+			without = string(parent.State()) + ", so not included"
 		}
-		return fmt.Sprintf("task %d%s", id, around(" (", joined(", ", number(parent.Pull.Number), without), ")"))
+		return fmt.Sprintf("task %d%s", id, around(" (", joined(", ", number(parent.Workspace.Pull.Number), without), ")"))
 	})
 	var unpushed string
-	if t.Unpushed != nil {
-		unpushed = r.kept(workflow.Snapshot{Bundle: t.Unpushed.Bundle, Commit: t.Unpushed.Commit})
+	if t.Work.Unpushed != nil {
+		unpushed = r.kept(workflow.Snapshot{Bundle: t.Work.Unpushed.Bundle, Commit: t.Work.Unpushed.Commit})
 	}
 	facts := []string{
-		around("Base commit: ", r.commit(t.Baseline), ""),
+		around("Base commit: ", r.commit(t.Work.Baseline), ""),
 		around("Upstream: ", upstream, ""),
-		around("Snapshots: ", joined(", ", each(t.Snapshots[max(0, len(t.Snapshots)-p.items):], r.kept)...), ""),
+		around("Snapshots: ", joined(", ", each(t.Work.Snapshots[max(0, len(t.Work.Snapshots)-p.items):], r.kept)...), ""),
 		around("Work that could not be pushed: ", unpushed, ""),
-		around("Hosts that it was refused: ", few(t.Refused, p.name),
+		around("Hosts that it was refused: ", few(t.Output.RefusedHosts, p.name),
 			". To allow one for this run, comment `/allow HOST`. For every run, add it to `allowHosts` in `.github/sluice.yml`."),
 		around("Cost: ", cost(t.Cost), ""),
 		link("Whole log", r.logURL(t)),

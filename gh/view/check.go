@@ -8,6 +8,7 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/state"
 )
 
 // CheckStatus is a check run's status, as GitHub spells it.
@@ -66,32 +67,32 @@ var (
 )
 
 // Checks lists the checks of a run's pull requests.
-func (v View) Checks(run *workflow.Run) []Check {
+func (v View) Checks(run *state.Run) []Check {
 	if run.Archived {
 		return nil
 	}
 	r := v.of(run)
 	var checks []Check
 	for _, t := range r.tasksWithPulls() {
-		commit := t.Head.Commit
+		commit := t.Work.Head.Commit
 		if isAccepted(t) {
-			commit = cmp.Or(t.Decision.Commit, commit) // a commit that slips in later is not green
+			commit = cmp.Or(t.Decision().Commit, commit) // a commit that slips in later is not green
 		}
 		checks = append(checks, r.check("sluice/task", t, commit, t))
 	}
-	if run.WantsPull {
-		checks = append(checks, r.check("sluice/workflow", nil, run.Head.Commit, r.foremost()))
+	if run.Delivery.WantsPull {
+		checks = append(checks, r.check("sluice/workflow", nil, run.Integration.Head.Commit, r.foremost()))
 	}
 	return only(checks, func(c Check) bool { return c.Commit != "" })
 }
 
 // foremost is the task whose state the delivery pull request shows, or nil for the workflow's own.
-func (r runView) foremost() *workflow.Task {
+func (r runView) foremost() *state.Task {
 	if r.run.Ended() || r.run.Hold.AboutTarget() {
 		return nil
 	}
-	open := only(r.run.Tasks, func(t *workflow.Task) bool {
-		return r.run.Direct(t) && !t.Over() && (t.Started() || t.NeedsPerson() || t.FollowsUp())
+	open := only(r.run.Tasks, func(t *state.Task) bool {
+		return t.OnIntegration() && !t.Over() && (t.Started() || t.NeedsPerson() || t.FollowsUp())
 	})
 	if len(open) == 0 {
 		return nil
@@ -104,21 +105,21 @@ func (r runView) foremost() *workflow.Task {
 }
 
 // check shows the state of t on the pull request of owner.
-func (r runView) check(name string, owner *workflow.Task, commit workflow.Commit, t *workflow.Task) Check {
-	state := r.checkState(t)
+func (r runView) check(name string, owner *state.Task, commit workflow.Commit, t *state.Task) Check {
+	st := r.checkState(t)
 	c := Check{
 		Key:        subjectKey(r.run.Subject(owner)),
 		Name:       name,
 		Commit:     commit,
 		ExternalID: fmt.Sprintf("%d/%s/%d", r.Issue.Number, subjectKey(r.run.Subject(t)), r.epoch(t)),
 		Status:     Completed,
-		Conclusion: looks[state].conclusion,
+		Conclusion: looks[st].conclusion,
 		Title:      r.headline(t),
 		Buttons:    r.buttons(t),
 		Log:        r.run.Subject(t),
 	}
-	if state != r.state(t) {
-		c.Title = looks[state].headline
+	if st != r.state(t) {
+		c.Title = looks[st].headline
 	}
 	if t == nil && r.run.Single() {
 		c.Log = r.run.Subject(r.run.Tasks[0])
@@ -133,7 +134,7 @@ func (r runView) check(name string, owner *workflow.Task, commit workflow.Commit
 	c.Summary = write(c.DetailsURL, func(p *page) {
 		p.add(bold(who(p, t)))
 		r.situation(p, t)
-		if t == nil && state == workflow.Review && r.run.Decision != nil {
+		if t == nil && st == state.Review && r.run.Decision != nil {
 			p.add(r.missingApproval(p))
 		}
 		p.add(joined(" · ", link("Conversation", r.threadURL(r.Issue.Thread(r.run, t))), link("Whole log", c.DetailsURL)))
@@ -141,9 +142,9 @@ func (r runView) check(name string, owner *workflow.Task, commit workflow.Commit
 	return c
 }
 
-func (r runView) buttons(t *workflow.Task) []Button {
+func (r runView) buttons(t *state.Task) []Button {
 	switch r.state(t) {
-	case workflow.Review:
+	case state.Review:
 		switch {
 		case t == nil:
 			return []Button{acceptButton}
@@ -151,9 +152,9 @@ func (r runView) buttons(t *workflow.Task) []Button {
 			return []Button{acceptButton, changesButton}
 		}
 		return []Button{acceptButton, changesButton, reworkButton}
-	case workflow.Asking:
+	case state.Asking:
 		return formButtons(t.OpenForms())
-	case workflow.Paused, workflow.Stopped, workflow.Held:
+	case state.Paused, state.Stopped, state.Held:
 		return []Button{continueButton}
 	default:
 		return nil

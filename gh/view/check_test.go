@@ -9,6 +9,8 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 func outline(c Check) string {
@@ -17,47 +19,47 @@ func outline(c Check) string {
 }
 
 func TestTaskCheckInEveryState(t *testing.T) {
-	want := map[workflow.State]string{
-		workflow.Blocked:   "in_progress | Working",
-		workflow.Queued:    "in_progress | Queued",
-		workflow.Working:   "in_progress | Working",
-		workflow.Review:    "completed action_required | Review needed | Accept, Request changes, Rework",
-		workflow.Asking:    "completed action_required | Answer needed",
-		workflow.Paused:    "completed action_required | Paused | Continue",
-		workflow.Stopped:   "completed action_required | Stopped | Continue",
-		workflow.Held:      "completed failure | On hold: timeout | Continue",
-		workflow.Accepted:  "completed success | Accepted",
-		workflow.Cancelled: "completed cancelled | Cancelled",
-		workflow.Deferred:  "completed cancelled | Deferred",
-		workflow.Rejected:  "completed cancelled | Rejected",
-		workflow.NotRun:    "completed cancelled | Cancelled: unfinished",
+	want := map[state.State]string{
+		state.Blocked:   "in_progress | Working",
+		state.Queued:    "in_progress | Queued",
+		state.Working:   "in_progress | Working",
+		state.Review:    "completed action_required | Review needed | Accept, Request changes, Rework",
+		state.Asking:    "completed action_required | Answer needed",
+		state.Paused:    "completed action_required | Paused | Continue",
+		state.Stopped:   "completed action_required | Stopped | Continue",
+		state.Held:      "completed failure | On hold: timeout | Continue",
+		state.Accepted:  "completed success | Accepted",
+		state.Cancelled: "completed cancelled | Cancelled",
+		state.Deferred:  "completed cancelled | Deferred",
+		state.Rejected:  "completed cancelled | Rejected",
+		state.NotRun:    "completed cancelled | Cancelled: unfinished",
 	}
-	for state := range looks {
+	for st := range looks {
 		run := diamond()
 		task := finish(run, 1)
-		task.State = state
+		task.Status = statusOf(st)
 		wantPull := Open
-		switch state {
-		case workflow.Held:
+		switch st {
+		case state.Held:
 			hold(task, workflow.Timeout, "It took too long.")
-		case workflow.Asking:
+		case state.Asking:
 			task.Forms = []*workflow.Form{questionnaire()}
-		case workflow.Accepted:
+		case state.Accepted:
 			decide(task, workflow.Accept, "writer")
 			wantPull = Merged
-		case workflow.Cancelled, workflow.Deferred, workflow.Rejected:
-			decide(task, workflow.Verdict(state), "writer")
+		case state.Cancelled, state.Deferred, state.Rejected:
+			decide(task, workflow.Verdict(st), "writer")
 			wantPull = Closed
-		case workflow.NotRun:
+		case state.NotRun:
 			wantPull = Closed
 		default:
 		}
 		checks, pulls := viewOf(run).Checks(run), viewOf(run).Pulls(run)
-		if len(checks) != 1 || outline(checks[0]) != want[state] || checks[0].Name != "sluice/task" || checks[0].Commit != sha(1) {
-			t.Errorf("%s: got %+v, want %s", state, checks, want[state])
+		if len(checks) != 1 || outline(checks[0]) != want[st] || checks[0].Name != "sluice/task" || checks[0].Commit != sha(1) {
+			t.Errorf("%s: got %+v, want %s", st, checks, want[st])
 		}
 		if len(pulls) != 1 || pulls[0].Want != wantPull || !pulls[0].Draft {
-			t.Errorf("%s: got %+v, want a draft that is %s", state, pulls, wantPull)
+			t.Errorf("%s: got %+v, want a draft that is %s", st, pulls, wantPull)
 		}
 	}
 }
@@ -66,23 +68,23 @@ func TestWorkflowCheckInEveryState(t *testing.T) {
 	accepted, conflict := &workflow.Decision{Verdict: workflow.Accept}, &workflow.Hold{Reason: workflow.MergeConflict}
 	for _, c := range []struct {
 		want   string
-		change func(*workflow.Run)
+		change func(*state.Run)
 	}{
-		{"in_progress | Working", func(*workflow.Run) {}},
-		{"in_progress | Working", func(r *workflow.Run) { r.Decision, r.Task(4).Landed = accepted, false }},
-		{"completed action_required | Review needed | Accept", func(r *workflow.Run) { r.AtGate = true }},
-		{"completed action_required | Paused | Continue", func(r *workflow.Run) { r.Halt = workflow.HaltPaused }},
-		{"completed action_required | Stopped | Continue", func(r *workflow.Run) { r.Halt = workflow.HaltClosed }},
-		{"completed failure | On hold: merge-conflict | Continue", func(r *workflow.Run) { r.Decision, r.Hold = accepted, conflict }},
-		{"completed success | Accepted", func(r *workflow.Run) { r.Decision = accepted }},
-		{"completed success | Accepted", func(r *workflow.Run) { r.Decision, r.EndedAt = accepted, noon }},
-		{"completed cancelled | Cancelled", func(r *workflow.Run) { r.Decision, r.EndedAt, r.Task(4).Landed = accepted, noon, false }},
-		{"completed cancelled | Rejected", func(r *workflow.Run) { r.Decision, r.EndedAt = &workflow.Decision{Verdict: workflow.Reject}, noon }},
+		{"in_progress | Working", func(*state.Run) {}},
+		{"in_progress | Working", func(r *state.Run) { r.Decision, r.Task(4).Merged.IntoIntegration = accepted, false }},
+		{"completed action_required | Review needed | Accept", func(r *state.Run) { r.GateAt = noon }},
+		{"completed action_required | Paused | Continue", func(r *state.Run) { r.Halt = state.HaltPaused }},
+		{"completed action_required | Stopped | Continue", func(r *state.Run) { r.Halt = state.HaltClosed }},
+		{"completed failure | On hold: merge-conflict | Continue", func(r *state.Run) { r.Decision, r.Hold = accepted, conflict }},
+		{"completed success | Accepted", func(r *state.Run) { r.Decision = accepted }},
+		{"completed success | Accepted", func(r *state.Run) { r.Decision, r.EndedAt = accepted, noon }},
+		{"completed cancelled | Cancelled", func(r *state.Run) { r.Decision, r.EndedAt, r.Task(4).Merged.IntoIntegration = accepted, noon, false }},
+		{"completed cancelled | Rejected", func(r *state.Run) { r.Decision, r.EndedAt = &workflow.Decision{Verdict: workflow.Reject}, noon }},
 	} {
 		run := allAccepted()
 		c.change(run)
 		check, pull := viewOf(run).Checks(run)[4], viewOf(run).Pulls(run)[4]
-		if outline(check) != c.want || check.Name != "sluice/workflow" || check.Commit != run.Head.Commit {
+		if outline(check) != c.want || check.Name != "sluice/workflow" || check.Commit != run.Integration.Head.Commit {
 			t.Errorf("got %s %s, want %s", check.Name, outline(check), c.want)
 		}
 		if pull.Draft == run.Ready() || (pull.Want == Closed) != run.Ended() {
@@ -92,31 +94,31 @@ func TestWorkflowCheckInEveryState(t *testing.T) {
 }
 
 func TestTheDeliveryIsNotGreenWhileAFollowUpCanChangeIt(t *testing.T) {
-	for state := range looks {
-		run, added := allAccepted(), plan(5, "Address the review")
-		added.FollowUp = workflow.ForFeedback
-		followUp := &workflow.Task{Plan: &added, ID: 5, State: state, Stages: make([]workflow.StageProgress, 1)}
-		switch state {
-		case workflow.Accepted, workflow.NotRun:
+	for st := range looks {
+		run, added := allAccepted(), taskPlan(5, "Address the review")
+		added.FollowUp = plan.ForFeedback
+		followUp := run.AppendTask(added)
+		followUp.Status = statusOf(st)
+		switch st {
+		case state.Accepted, state.NotRun:
 			continue
-		case workflow.Held:
+		case state.Held:
 			hold(followUp, workflow.Timeout, "It took too long.")
-		case workflow.Cancelled, workflow.Deferred, workflow.Rejected:
-			decide(followUp, workflow.Verdict(state), "writer")
-			followUp.Chores = []workflow.Chore{{}} // its work is still on the branch
+		case state.Cancelled, state.Deferred, state.Rejected:
+			decide(followUp, workflow.Verdict(st), "writer")
+			followUp.Work.Rollbacks = []state.Rollback{{}} // its work is still on the branch
 		default:
 		}
-		run.Decision, run.Tasks = &workflow.Decision{Verdict: workflow.Accept}, append(run.Tasks, followUp)
+		run.Decision = &workflow.Decision{Verdict: workflow.Accept}
 		check, body := viewOf(run).Checks(run)[4], viewOf(run).Pulls(run)[4].Body
 		if check.Conclusion == Success || !strings.Contains(body, "Wait for it before you merge") {
-			t.Errorf("%s: the check is %s, and the body:\n%s", state, outline(check), body)
+			t.Errorf("%s: the check is %s, and the body:\n%s", st, outline(check), body)
 		}
 	}
 }
 
 func TestSharedWorkspaceShowsItsMostUrgentTask(t *testing.T) {
-	run := newRun(plan(1, "One"), plan(2, "Two"))
-	run.Plan.Shared = true
+	run := shared(newRun(taskPlan(1, "One"), taskPlan(2, "Two")))
 	finish(run, 2)
 	start(run, 1)
 	checks := viewOf(run).Checks(run)
@@ -129,7 +131,7 @@ func TestOnlyTheAcceptedCommitIsGreen(t *testing.T) {
 	run := diamond()
 	task := finish(run, 1)
 	decide(task, workflow.Accept, "writer")
-	task.Head.Commit = sha(9)
+	task.Work.Head.Commit = sha(9)
 	if check := viewOf(run).Checks(run)[0]; check.Commit != sha(1) {
 		t.Errorf("green on %s", check.Commit)
 	}

@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"sluice/workflow"
+	"sluice/workflow/effect"
 )
 
 // Reply answers a person in Sluice's own words.
-func Reply(r workflow.Reply) string {
+func Reply(r effect.Reply) string {
 	return write("", func(p *page) {
 		p.add(joined(" ", call(r.To), sentences(p.clip(r.Text))))
 		if len(r.Try) == 1 {
@@ -27,7 +28,7 @@ func Reply(r workflow.Reply) string {
 }
 
 // SnapshotNotice says where work was set aside, and how to compare with it and restore it.
-func (v View) SnapshotNotice(n workflow.SnapshotNotice) string {
+func (v View) SnapshotNotice(n effect.SnapshotNotice) string {
 	s := n.Snapshot
 	fetch := "git fetch origin " + shellWord(s.Branch)
 	if s.Branch == "" {
@@ -37,7 +38,7 @@ func (v View) SnapshotNotice(n workflow.SnapshotNotice) string {
 	restore := fmt.Sprintf("%s && git switch -c %s %s", fetch, shellWord("restored-"+s.Commit.Short()), shellWord(string(s.Commit)))
 	return write("", func(p *page) {
 		what := "The work on " + p.name(n.Branch) + " is"
-		if n.Slipped {
+		if n.Late {
 			what = "Commits reached " + p.name(n.Branch) + " after the decision, so they are not part of it. They are"
 		}
 		p.addf("%s kept as a snapshot: %s.", what, v.kept(s))
@@ -51,7 +52,7 @@ func (v View) SnapshotNotice(n workflow.SnapshotNotice) string {
 }
 
 // AgentReply is an agent's answer to /ask, or the arbiter's proposal.
-func (v View) AgentReply(r workflow.AgentReply) string {
+func (v View) AgentReply(r effect.AgentReply) string {
 	return write(v.LogURL(r.Subject), func(p *page) {
 		intro := fmt.Sprintf("The agent of task %d replies:", r.Subject.Task)
 		if r.Role == workflow.Arbiter {
@@ -63,7 +64,7 @@ func (v View) AgentReply(r workflow.AgentReply) string {
 }
 
 // ThreadReply answers an inline comment.
-func (v View) ThreadReply(r workflow.ThreadReply) string {
+func (v View) ThreadReply(r effect.ThreadReply) string {
 	return write(v.LogURL(r.Subject), func(p *page) {
 		p.add(around(fmt.Sprintf("The agent of task %d replies:\n\n", r.Subject.Task), p.quote(r.Text), ""))
 		p.add(around(fmt.Sprintf("Task %d changed this file, up to ", r.Subject.Task), v.commit(r.Commit), "."))

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 // minCard is the room, in bytes, below which a card is not worth showing.
@@ -32,11 +34,11 @@ func (r runView) deliveryBody() string {
 // the most urgent first.
 func (r runView) withCards(body string) string {
 	const noteRoom = 100
-	tasks := byUrgency(only(r.run.Tasks, func(t *workflow.Task) bool {
-		if t.Plan.FollowUp == workflow.ForUpdate && t.Over() {
+	tasks := byUrgency(only(r.run.Tasks, func(t *state.Task) bool {
+		if t.Plan.FollowUp == plan.ForUpdate && t.Over() {
 			return false // the table and the resolved conflicts say all there is
 		}
-		return r.run.Direct(t) && (t.Started() || t.FollowsUp() && !t.Over())
+		return t.OnIntegration() && (t.Started() || t.FollowsUp() && !t.Over())
 	}))
 	for n, t := range tasks {
 		room := maxBody - len(body) - noteRoom
@@ -72,13 +74,13 @@ func (r runView) deliveryIntro(p *page) {
 		p.addf("For %s, which stays open unless every task is accepted.", number(r.Issue.Number))
 	}
 	switch {
-	case run.Ended() && run.Pull.State != workflow.PullMerged:
+	case run.Ended() && run.Workspace.Pull.State != workflow.PullMerged:
 		// This is the body's last edit, so it must stay true if a person reopens and merges it.
 		p.add(joined(" ", "The run ended before this pull request was merged.", r.keptWork()))
 	case run.Ended():
 		p.add(r.outcome(p))
 	case run.Ready():
-		p.addf("Merging this pull request delivers the work to %s. Sluice never merges it.", p.name(run.Target))
+		p.addf("Merging this pull request delivers the work to %s. Sluice never merges it.", p.name(run.Workspace.Base))
 		p.add(r.obstacle(p))
 	case run.Hold.AboutTarget():
 		p.add("Do not merge this pull request while it is on hold.")
@@ -98,31 +100,31 @@ func (r runView) decisions(p *page) {
 	if len(tasks) > p.items {
 		tasks = byUrgency(tasks) // what was not accepted must not be what is left out
 	}
-	p.section("Tasks", table(p, []string{"Task", "Decision", "Reviewer", "PR", "Cost"}, tasks, func(t *workflow.Task) []string {
-		return []string{numbered(p, t.Plan), r.badge(t), reviewer(t), number(t.Pull.Number), cost(t.Cost)}
+	p.section("Tasks", table(p, []string{"Task", "Decision", "Reviewer", "PR", "Cost"}, tasks, func(t *state.Task) []string {
+		return []string{numbered(p, t.Plan), r.badge(t), reviewer(t), number(t.Workspace.Pull.Number), cost(t.Cost)}
 	}), joined(" · ", capital(r.acceptedShare()), cost(run.Cost())))
-	deferred := only(run.Own(), func(t *workflow.Task) bool { return t.State == workflow.Deferred })
-	p.section("Still to do", bullets(p, deferred, func(t *workflow.Task) string {
-		return who(p, t) + " was " + decided(t.Decision) + around(": ", p.text(t.Decision.Note), "")
+	deferred := only(run.Own(), func(t *state.Task) bool { return t.State() == state.Deferred })
+	p.section("Still to do", bullets(p, deferred, func(t *state.Task) string {
+		return who(p, t) + " was " + decided(t.Decision()) + around(": ", p.text(t.Decision().Note), "")
 	}))
 	if len(deferred) > 0 {
 		p.addf("To have that done, comment on %s: `/submit --resume`", number(r.Issue.Number))
 	}
 }
 
-func isAccepted(t *workflow.Task) bool { return t.State == workflow.Accepted }
+func isAccepted(t *state.Task) bool { return t.State() == state.Accepted }
 
 func (r runView) acceptedShare() string {
 	return fmt.Sprintf("%d of %s accepted", len(only(r.run.Tasks, isAccepted)), counted(len(r.run.Tasks), "task"))
 }
 
-func reviewer(t *workflow.Task) string {
-	if t.Decision == nil {
+func reviewer(t *state.Task) string {
+	if t.Decision() == nil {
 		return ""
 	}
-	name := cmp.Or(person(t.Decision.By), "automatic")
+	name := cmp.Or(person(t.Decision().By), "automatic")
 	if t.Carried() {
-		return name + " (in run " + t.AcceptedIn + ")"
+		return name + " (in run " + t.Decision().CarriedFrom + ")"
 	}
 	if isAccepted(t) && !t.Started() {
 		return name + " (never ran)"
@@ -131,9 +133,9 @@ func reviewer(t *workflow.Task) string {
 }
 
 // resolutions says where conflicts were resolved, since nobody has reviewed those merges as a task.
-func (r runView) resolutions(p *page, conflicts []*workflow.Conflict) {
-	resolved := only(conflicts, func(c *workflow.Conflict) bool { return c.Resolution != "" })
-	p.section("Resolved conflicts", bullets(p, resolved, func(c *workflow.Conflict) string {
+func (r runView) resolutions(p *page, conflicts []*state.Conflict) {
+	resolved := only(conflicts, func(c *state.Conflict) bool { return c.Resolution != "" })
+	p.section("Resolved conflicts", bullets(p, resolved, func(c *state.Conflict) string {
 		by := "an agent"
 		if c.ByPerson {
 			by = "a person"

@@ -4,19 +4,23 @@ import (
 	"fmt"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 // evidence keeps what Sluice saw for itself apart from what the agent says.
-func (r runView) evidence(p *page, t *workflow.Task) {
+func (r runView) evidence(p *page, t *state.Task) {
 	stages := indexes(t.Plan.Stages)
 	if len(stages) > 1 || t.Plan.HasLoop() {
 		p.section("Stages", table(p, []string{"Stage", "Done by", "Result"}, stages, func(at int) []string {
 			return []string{p.title(t.Plan.Stages[at].Name), actor(t.Plan.Stages[at]), r.stageResult(t, at)}
 		}))
 	}
-	ran := only(stages, func(at int) bool { return t.Plan.Stages[at].Kind == workflow.RunStage && t.Stages[at].Result != "" })
+	ran := only(stages, func(at int) bool {
+		return t.Plan.Stages[at].Kind == plan.RunStage && t.Route.Stages[at].Result != ""
+	})
 	p.section("What Sluice ran", bullets(p, ran, func(at int) string {
-		stage, result, output := t.Plan.Stages[at], r.stageResult(t, at), folded("Output", p.output(t.Stages[at].Output))
+		stage, result, output := t.Plan.Stages[at], r.stageResult(t, at), folded("Output", p.output(t.Route.Stages[at].Output))
 		guards := around("Where they passed before this task, these must too: ", few(stage.Guards, p.name), "")
 		switch {
 		case stage.Text == "":
@@ -28,55 +32,55 @@ func (r runView) evidence(p *page, t *workflow.Task) {
 	}))
 	if criteria := t.Criteria(); len(criteria) > 0 {
 		p.section("Criteria", "These are the agent's claims. Sluice has not verified them, and passing stages prove none.",
-			table(p, []string{"Criterion", "Status", "The agent's evidence"}, criteria, func(c workflow.Criterion) []string {
-				status := map[workflow.CriterionStatus]string{
-					workflow.Met: "met (claim)", workflow.NotMet: "**not met**", workflow.NotChecked: "**not checked**",
+			table(p, []string{"Criterion", "Status", "The agent's evidence"}, criteria, func(c state.Criterion) []string {
+				status := map[state.CriterionStatus]string{
+					state.Met: "met (claim)", state.NotMet: "**not met**", state.NotChecked: "**not checked**",
 				}
 				return []string{p.text(c.Text), status[c.Status], p.text(c.Evidence)}
 			}))
 	}
 	if r.hold(t) == nil { // a hold has listed these already
-		p.section("What the agent says remains", bullets(p, t.Account.Remaining, p.text))
-		p.section("What the agent says blocks it", bullets(p, t.Account.Blockers, p.text))
+		p.section("What the agent says remains", bullets(p, t.Output.Account.Remaining, p.text))
+		p.section("What the agent says blocks it", bullets(p, t.Output.Account.Blockers, p.text))
 	}
 	p.section("Preview", preview(p, t))
 }
 
-func actor(s workflow.Stage) string {
+func actor(s plan.Stage) string {
 	switch s.Kind {
-	case workflow.RunStage:
+	case plan.RunStage:
 		return "Sluice"
-	case workflow.GateStage:
+	case plan.GateStage:
 		return "a person"
-	case workflow.LoopStage:
+	case plan.LoopStage:
 		return "a loop: " + person(s.Lead.Name) + " leads " + person(s.Agent.Name)
 	default:
 		return "an agent" + around(": ", person(s.Agent.Name), "")
 	}
 }
 
-func (r runView) stageResult(t *workflow.Task, at int) string {
-	stage, progress := t.Plan.Stages[at], t.Stages[at]
+func (r runView) stageResult(t *state.Task, at int) string {
+	stage, progress := t.Plan.Stages[at], t.Route.Stages[at]
 	result := string(progress.Result)
 	switch {
-	case progress.Result == workflow.StageFailed:
+	case progress.Result == state.StageFailed:
 		result = bold(result)
-	case progress.Result == workflow.StagePassed && stage.Kind == workflow.GateStage:
+	case progress.Result == state.StagePassed && stage.Kind == plan.GateStage:
 		result += around(" by ", person(progress.By), "")
-	case progress.Result == workflow.StagePassed && stage.Kind != workflow.RunStage:
+	case progress.Result == state.StagePassed && stage.Kind != plan.RunStage:
 		result = "done" // an agent's stage ends; it proves nothing
-	case result == "" && at == t.Stage:
+	case result == "" && at == t.Route.At:
 		result = "not finished"
 	case result == "":
 		result = "not reached"
 	}
-	if progress.Result != "" && progress.Commit != t.Head.Commit {
+	if progress.Result != "" && progress.Commit != t.Work.Head.Commit {
 		result += around(" at the earlier commit ", r.commit(progress.Commit), "")
 	}
 	switch {
-	case stage.Kind == workflow.LoopStage:
+	case stage.Kind == plan.LoopStage:
 		result += fmt.Sprintf(", round %d of at most %d", progress.Loop.Rounds, progress.Loop.MaxRounds)
-	case progress.Runs > 0 && progress.Result != workflow.StageFailed:
+	case progress.Runs > 0 && progress.Result != state.StageFailed:
 		result += ", after " + counted(progress.Runs, "failed attempt")
 	case progress.Runs > 0 && stage.Attempts > 1:
 		result += fmt.Sprintf(", attempt %d of %d", progress.Runs, stage.Attempts)
@@ -84,7 +88,7 @@ func (r runView) stageResult(t *workflow.Task, at int) string {
 	return result
 }
 
-func preview(p *page, t *workflow.Task) string {
+func preview(p *page, t *state.Task) string {
 	deployed := t.Preview()
 	if deployed == nil {
 		if t.Plan.RequirePreview {

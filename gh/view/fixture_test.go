@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 var noon = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
@@ -14,9 +16,11 @@ func sha(digit int) workflow.Commit {
 	return workflow.Commit(strings.Repeat(fmt.Sprintf("%x", digit%16), 40))
 }
 
-func viewOf(runs ...*workflow.Run) View {
+func viewOf(runs ...*state.Run) View {
+	issue := &state.Issue{Number: 12, Title: "Add subtraction", Runs: runs}
+	issue.Link()
 	return View{
-		Issue: &workflow.Issue{Number: 12, Title: "Add subtraction", Runs: runs},
+		Issue: issue,
 		Web:   "https://github.example/demo/calc",
 		LogURL: func(s workflow.Subject) string {
 			return fmt.Sprintf("https://sluice.example/logs/%s/%d?sig=abc", s.Run, s.Task)
@@ -25,84 +29,71 @@ func viewOf(runs ...*workflow.Run) View {
 	}
 }
 
-func plan(id workflow.TaskID, title string, dependencies ...workflow.TaskID) workflow.TaskPlan {
-	return workflow.TaskPlan{ID: id, Title: title, Dependencies: dependencies, Stages: []workflow.Stage{
-		{Name: "work", Kind: workflow.PromptStage, Agent: workflow.Agent{Name: "claude"}},
+func taskPlan(id workflow.TaskID, title string, dependencies ...workflow.TaskID) plan.Task {
+	return plan.Task{ID: id, Title: title, Dependencies: dependencies, Stages: []plan.Stage{
+		{Name: "work", Kind: plan.PromptStage, Agent: plan.Agent{Name: "claude"}},
 	}}
 }
 
-// newRun makes a run that has its turn, and whose tasks have not started.
-func newRun(tasks ...workflow.TaskPlan) *workflow.Run {
-	run := &workflow.Run{
-		Name: "12", Submitter: "writer", Plan: &workflow.Plan{Name: "Add subtraction", Tasks: tasks},
-		Place: workflow.Place{Turn: true}, Start: sha(10), Target: "main",
-		Integration: "sluice/12/integration", Head: workflow.Head{Commit: sha(11)},
-	}
-	for n := range tasks {
-		t := &workflow.Task{Plan: &tasks[n], ID: tasks[n].ID, State: workflow.Blocked, Stages: make([]workflow.StageProgress, len(tasks[n].Stages))}
-		if len(t.Plan.Dependencies) == 0 {
-			t.State = workflow.Queued
-		}
-		run.Tasks = append(run.Tasks, t)
-	}
-	return run
+// newRun makes a run that may start, and whose tasks have not.
+func newRun(tasks ...plan.Task) *state.Run { return runOf(plan.Plan{Tasks: tasks}) }
+
+func diamond() *state.Run {
+	return newRun(taskPlan(1, "Specify sub"), taskPlan(2, "Implement sub", 1), taskPlan(3, "Test sub", 1), taskPlan(4, "Format", 2, 3))
 }
 
-func diamond() *workflow.Run {
-	return newRun(plan(1, "Specify sub"), plan(2, "Implement sub", 1), plan(3, "Test sub", 1), plan(4, "Format", 2, 3))
-}
-
-func start(run *workflow.Run, id workflow.TaskID) *workflow.Task {
+func start(run *state.Run, id workflow.TaskID) *state.Task {
 	t := run.Task(id)
-	t.State, t.Epoch, t.Baseline, t.Head.Commit = workflow.Working, 1, run.Start, sha(int(id))
+	t.Status, t.Epoch, t.Work.Baseline, t.Work.Head.Commit = state.StatusWorking, 1, run.Integration.Start, sha(int(id))
 	if run.OnIntegration() {
-		t.Branch, run.Head, run.WantsPull = run.Integration, t.Head, true
-		run.Pull = workflow.Pull{Number: 20, State: workflow.PullOpen}
+		t.Workspace.Branch, run.Integration.Head, run.Delivery.WantsPull = run.Workspace.Branch, t.Work.Head, true
+		run.Workspace.Pull = workflow.Pull{Number: 20, State: workflow.PullOpen}
 	} else {
-		t.Branch, t.Base = fmt.Sprintf("sluice/12/t%d-slug", id), fmt.Sprintf("sluice/12/base/t%d", id)
-		t.Pull = workflow.Pull{Number: 12 + int(id), State: workflow.PullOpen}
+		t.Workspace.Branch, t.Workspace.Base = fmt.Sprintf("sluice/12/t%d-slug", id), fmt.Sprintf("sluice/12/base/t%d", id)
+		t.Workspace.Pull = workflow.Pull{Number: 12 + int(id), State: workflow.PullOpen}
 	}
 	return t
 }
 
 // finish brings a task to its gate.
-func finish(run *workflow.Run, id workflow.TaskID) *workflow.Task {
+func finish(run *state.Run, id workflow.TaskID) *state.Task {
 	t := start(run, id)
-	t.State, t.Gate, t.Epoch, t.Stage = workflow.Review, workflow.GateSetting, 2, len(t.Stages)
-	for n := range t.Stages {
-		t.Stages[n] = workflow.StageProgress{Result: workflow.StagePassed, Commit: t.Head.Commit}
+	t.Status, t.Epoch, t.Route.At = statusOf(state.Review), 2, len(t.Route.Stages)
+	for n := range t.Route.Stages {
+		t.Route.Stages[n] = state.StageProgress{Result: state.StagePassed, Commit: t.Work.Head.Commit}
 	}
-	t.Summary = "Described `sub(a, b)` and its **two** errors."
-	t.Changes = []workflow.FileChange{{Path: "docs/sub.md", Kind: workflow.Added, Added: 24}}
+	t.Output.Summary = "Described `sub(a, b)` and its **two** errors."
+	t.Output.Changes = []workflow.FileChange{{Path: "docs/sub.md", Kind: workflow.Added, Added: 24}}
 	t.Cost = workflow.Cost{Time: 83 * time.Second, Tokens: 41_200, USD: 0.31}
 	return t
 }
 
-func decide(t *workflow.Task, verdict workflow.Verdict, by string) {
-	t.State, t.Settled, t.Decision = workflow.State(verdict), true, &workflow.Decision{Verdict: verdict, By: by}
+func decide(t *state.Task, verdict workflow.Verdict, by string) {
+	d := workflow.Decision{Verdict: verdict, By: by}
 	if verdict == workflow.Accept && t.Started() {
-		t.Decision.Commit, t.Landed = t.Head.Commit, true
+		d.Commit, t.Merged.IntoIntegration = t.Work.Head.Commit, true
 	}
+	t.Status = state.StatusDecided(d)
 }
 
-func hold(t *workflow.Task, reason workflow.HoldReason, cause string) {
-	t.State, t.Hold = workflow.Held, &workflow.Hold{Reason: reason, Cause: cause}
+func hold(t *state.Task, reason workflow.HoldReason, cause string) {
+	t.Status = state.StatusHeld(&workflow.Hold{Reason: reason, Cause: cause})
 	t.Epoch++
 }
 
 // allAccepted makes a diamond whose delivery pull request is open, but which has no decision itself.
-func allAccepted() *workflow.Run {
+func allAccepted() *state.Run {
 	run := diamond()
 	for _, t := range run.Tasks {
 		decide(finish(run, t.ID), workflow.Accept, map[workflow.TaskID]string{1: "writer"}[t.ID])
 	}
-	run.Delivers, run.WantsPull, run.Pull = true, true, workflow.Pull{Number: 20, State: workflow.PullOpen}
-	run.Probed = run.Head.Commit
+	run.Integration.Delivers, run.Delivery.WantsPull, run.Workspace.Pull = true, true, workflow.Pull{Number: 20, State: workflow.PullOpen}
+	run.Target.Probed = run.Integration.Head.Commit
 	return run
 }
 
 // accepted makes that diamond with its own decision too.
-func accepted() *workflow.Run {
+func accepted() *state.Run {
 	run := allAccepted()
 	run.Decision = &workflow.Decision{Verdict: workflow.Accept}
 	return run
@@ -121,4 +112,32 @@ func permission() *workflow.Form {
 	return &workflow.Form{ID: 6, Kind: workflow.Permission, State: workflow.FormOpen, Detail: "rm -rf build",
 		Questions: []workflow.Question{{Text: "May the agent run this?", Type: workflow.OneChoice, Required: true,
 			Options: []workflow.Option{{Label: "Allow"}, {Label: "Always allow every command", Dangerous: true}, {Label: "Reject", Declines: true}}}}}
+}
+
+func runOf(p plan.Plan) *state.Run {
+	p.Name = "Add subtraction"
+	run := (&state.Issue{Number: 12}).AddRun(&p, plan.Background{}, state.Submission{By: "writer"})
+	run.Position.MayStart, run.Workspace.Base = true, "main"
+	run.Integration = state.Integration{Start: sha(10), Head: workflow.Head{Commit: sha(11)}}
+	for _, t := range run.Tasks {
+		if len(t.Plan.Dependencies) == 0 {
+			t.Status = state.StatusQueued
+		}
+	}
+	return run
+}
+
+// shared makes a run's plan again, for a shared workspace.
+func shared(run *state.Run) *state.Run {
+	return runOf(plan.Plan{Tasks: run.Plan.Tasks, Shared: true})
+}
+
+// statusOf returns some status that has the state.
+func statusOf(st state.State) state.Status {
+	return map[state.State]state.Status{
+		state.Blocked: state.StatusBlocked, state.Queued: state.StatusQueued, state.Working: state.StatusWorking,
+		state.Asking: state.StatusAsking, state.NotRun: state.StatusNotRun, state.Review: state.StatusReview(state.GateSetting),
+		state.Paused:  state.StatusHalted(state.Halted{Halt: state.HaltPaused}),
+		state.Stopped: state.StatusHalted(state.Halted{Halt: state.HaltStopped}),
+	}[st]
 }

@@ -8,17 +8,18 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/state"
 )
 
 // Each box carries a hidden marker, so an agent's words can't pass for one.
 var (
-	formMarker = regexp.MustCompile(`^<!-- sluice:form ([\d-]+)/(\d{1,18}) (\d{1,9}) drawn \d+ -->$`)
-	tickedBox  = regexp.MustCompile(`^[-*+]\s+\[[xX]\]\s.*<!-- (?:submit|option (\d{1,9})\.(\d{1,9})) -->$`)
+	formMarker     = regexp.MustCompile(`^<!-- sluice:form ([\d-]+)/(\d{1,18}) (\d{1,9}) drawn \d+ -->$`)
+	tickedCheckbox = regexp.MustCompile(`^[-*+]\s+\[[xX]\]\s.*<!-- (?:submit|option (\d{1,9})\.(\d{1,9})) -->$`)
 )
 
-// ReadSheet reads which boxes of a form's comment are ticked. A person may have edited more than
+// ReadCheckboxes reads which boxes of a form's comment are ticked. A person may have edited more than
 // boxes, so the caller must check that the form has such options.
-func ReadSheet(body string) (subject workflow.Subject, form int, sheet workflow.Sheet, ok bool) {
+func ReadCheckboxes(body string) (subject workflow.Subject, form int, sheet workflow.Checkboxes, ok bool) {
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
 		if !ok {
@@ -27,7 +28,7 @@ func ReadSheet(body string) (subject workflow.Subject, form int, sheet workflow.
 			}
 			continue
 		}
-		switch box := tickedBox.FindStringSubmatch(line); {
+		switch box := tickedCheckbox.FindStringSubmatch(line); {
 		case box == nil:
 		case box[1] == "":
 			sheet.Submit = true
@@ -40,7 +41,7 @@ func ReadSheet(body string) (subject workflow.Subject, form int, sheet workflow.
 	return subject, form, sheet, ok
 }
 
-func (r runView) answerable(t *workflow.Task, f *workflow.Form) bool {
+func (r runView) answerable(t *state.Task, f *workflow.Form) bool {
 	return f.State == workflow.FormOpen && !t.Over() && !r.run.Ended()
 }
 
@@ -53,7 +54,7 @@ func (r runView) form(p *page, n need) {
 	}
 	p.add("## "+n.headline, r.addressLine(p, n), formIntro(f.Kind), formDetail(p, f))
 	p.add(questions(p, f, func(at int, q workflow.Question) string {
-		return paragraphs(questionHint(q), boxes(p, f, at))
+		return paragraphs(questionHint(q), checkboxes(p, f, at))
 	}))
 	if slices.ContainsFunc(f.Questions, func(q workflow.Question) bool { return len(q.Options) > 0 }) {
 		p.add("Tick your choices, then:", "- [ ] Submit <!-- submit -->")
@@ -114,7 +115,7 @@ func questionHint(q workflow.Question) string {
 	return "_" + joined(" ", hint, other, need) + "_"
 }
 
-func boxes(p *page, f *workflow.Form, question int) string {
+func checkboxes(p *page, f *workflow.Form, question int) string {
 	options := f.Questions[question].Options
 	return bullets(p, indexes(options), func(at int) string {
 		box := "[ ]"
@@ -172,7 +173,7 @@ func (r runView) whoMayAnswer() string {
 	return people + " may answer. For everyone else this is read-only."
 }
 
-func closedForm(p *page, t *workflow.Task, f *workflow.Form) {
+func closedForm(p *page, t *state.Task, f *workflow.Form) {
 	heading, why := "Withdrawn", "This request no longer takes an answer."
 	if f.State == workflow.FormAnswered || f.State == workflow.FormDeclined {
 		heading, why = capital(string(f.State))+around(" by ", person(f.By), ""), "This comment is now read-only."

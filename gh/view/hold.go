@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 var advice = map[workflow.HoldReason]string{
@@ -55,20 +57,20 @@ func mergeScript(m *workflow.Merge) string {
 	}, "\n"))
 }
 
-func leftToDo(p *page, t *workflow.Task) []string {
-	stages := bullets(p, t.Plan.Stages[min(t.Stage, len(t.Plan.Stages)):], func(s workflow.Stage) string {
+func leftToDo(p *page, t *state.Task) []string {
+	stages := bullets(p, t.Plan.Stages[min(t.Route.At, len(t.Plan.Stages)):], func(s plan.Stage) string {
 		return "The stage " + p.name(s.Name)
 	})
 	return []string{
-		around("**Work that remains**\n\n", joined("\n", stages, bullets(p, t.Account.Remaining, p.text)), ""),
-		around("**Open blockers**\n\n", bullets(p, t.Account.Blockers, p.text), ""),
+		around("**Work that remains**\n\n", joined("\n", stages, bullets(p, t.Output.Account.Remaining, p.text)), ""),
+		around("**Open blockers**\n\n", bullets(p, t.Output.Account.Blockers, p.text), ""),
 		openCriteria(p, t),
 	}
 }
 
-func openCriteria(p *page, t *workflow.Task) string {
-	open := only(t.Criteria(), func(c workflow.Criterion) bool { return c.Status != workflow.Met })
-	return around("**Open criteria**\n\n", bullets(p, open, func(c workflow.Criterion) string {
+func openCriteria(p *page, t *state.Task) string {
+	open := only(t.Criteria(), func(c state.Criterion) bool { return c.Status != state.Met })
+	return around("**Open criteria**\n\n", bullets(p, open, func(c state.Criterion) string {
 		return p.text(c.Text) + ": " + bold(string(c.Status))
 	}), "")
 }

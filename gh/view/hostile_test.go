@@ -10,6 +10,9 @@ import (
 	"testing"
 
 	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 var fragments = []string{
@@ -34,7 +37,7 @@ func hostileText(random *rand.Rand) string {
 
 // foreignFields hold what a person, an agent or a program wrote.
 var foreignFields = strings.Fields(`Title Text Summary Cause Output Label From Evidence Note Detail Name Criteria
-	Remaining Blockers ReviewRequest Refused Environment URL ReturnTo Queue`)
+	Remaining Blockers ReviewRequest RefusedHosts Reason Environment URL ReturnTo Queue`)
 
 // replaceForeign puts new text into every such field that value leads to.
 func replaceForeign(value reflect.Value, name string, text func() string) {
@@ -46,9 +49,14 @@ func replaceForeign(value reflect.Value, name string, text func() string) {
 			replaceForeign(value.Index(n), name, text)
 		}
 	case reflect.Struct:
+		if t, ok := reflect.TypeAssert[state.Task](value); ok { // its status hides these
+			replaceForeign(reflect.ValueOf(t.Hold()), "", text)
+			replaceForeign(reflect.ValueOf(t.Halted()), "", text)
+			replaceForeign(reflect.ValueOf(t.Decision()), "", text)
+		}
 		for n := range value.NumField() {
 			field := value.Type().Field(n)
-			if field.IsExported() && (field.Name != "Name" || value.Type() != reflect.TypeFor[workflow.Run]()) {
+			if field.IsExported() && (field.Name != "Name" || value.Type() != reflect.TypeFor[state.Record]()) {
 				replaceForeign(value.Field(n), field.Name, text)
 			}
 		}
@@ -65,9 +73,9 @@ func replaceForeign(value reflect.Value, name string, text func() string) {
 func comments(v View, text string) []shownBody {
 	subject := workflow.Subject{Run: "12", Task: 1}
 	return []shownBody{
-		{"reply", Reply(workflow.Reply{Text: text, Try: []string{text, text}})},
-		{"report", Report(workflow.Report{Faults: []workflow.Fault{{Message: text}, {File: "dir" + text, Line: 1, Message: text}}})},
-		{"agent's reply", v.AgentReply(workflow.AgentReply{Subject: subject, Text: text})},
+		{"reply", Reply(effect.Reply{Text: text, Try: []string{text, text}})},
+		{"report", Report(effect.Report{Faults: []plan.Fault{{Message: text}, {File: "dir" + text, Line: 1, Message: text}}})},
+		{"agent's reply", v.AgentReply(effect.AgentReply{Subject: subject, Text: text})},
 		{"logs", v.Logs(subject, text, 50)},
 		{"log text", LogText(text)},
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // look is how one state appears in tables, graphs and checks.
@@ -26,96 +27,96 @@ var (
 	toneDropped   = tone{"dropped", "#d0d7de", "#57606a"}
 )
 
-var looks = map[workflow.State]look{
-	workflow.Blocked:   {"⚪", "Blocked", toneWaiting, ""},
-	workflow.Queued:    {"⚪", "Queued", toneWaiting, ""},
-	workflow.Working:   {"🔵", "Working", toneWorking, ""},
-	workflow.Review:    {"🟡", "Review needed", toneAttention, ActionRequired},
-	workflow.Asking:    {"🟡", "Answer needed", toneAttention, ActionRequired},
-	workflow.Paused:    {"🟡", "Paused", toneAttention, ActionRequired},
-	workflow.Stopped:   {"🟡", "Stopped", toneAttention, ActionRequired},
-	workflow.Held:      {"🔴", "On hold", toneHeld, Failure},
-	workflow.Accepted:  {"🟢", "Accepted", toneAccepted, Success},
-	workflow.Cancelled: {"⚫", "Cancelled", toneDropped, Cancelled},
-	workflow.Deferred:  {"⚫", "Deferred", toneDropped, Cancelled},
-	workflow.Rejected:  {"⚫", "Rejected", toneDropped, Cancelled},
-	workflow.NotRun:    {"⚫", "Not run", toneDropped, Cancelled},
+var looks = map[state.State]look{
+	state.Blocked:   {"⚪", "Blocked", toneWaiting, ""},
+	state.Queued:    {"⚪", "Queued", toneWaiting, ""},
+	state.Working:   {"🔵", "Working", toneWorking, ""},
+	state.Review:    {"🟡", "Review needed", toneAttention, ActionRequired},
+	state.Asking:    {"🟡", "Answer needed", toneAttention, ActionRequired},
+	state.Paused:    {"🟡", "Paused", toneAttention, ActionRequired},
+	state.Stopped:   {"🟡", "Stopped", toneAttention, ActionRequired},
+	state.Held:      {"🔴", "On hold", toneHeld, Failure},
+	state.Accepted:  {"🟢", "Accepted", toneAccepted, Success},
+	state.Cancelled: {"⚫", "Cancelled", toneDropped, Cancelled},
+	state.Deferred:  {"⚫", "Deferred", toneDropped, Cancelled},
+	state.Rejected:  {"⚫", "Rejected", toneDropped, Cancelled},
+	state.NotRun:    {"⚫", "Not run", toneDropped, Cancelled},
 }
 
 // state is where a task, or the workflow, stands as people should see it.
-func (r runView) state(t *workflow.Task) workflow.State {
+func (r runView) state(t *state.Task) state.State {
 	switch {
 	case t == nil:
 		return workflowState(r.run)
 	case t.Over():
-		return t.State
+		return t.State()
 	case r.run.Ended():
-		return workflow.NotRun
-	case (t.Started() || t.FollowsUp() || r.run.AwaitsPlace(t)) && (t.State == workflow.Queued || t.State == workflow.Blocked || t.State == workflow.Working):
+		return state.NotRun
+	case (t.Started() || t.FollowsUp() || r.run.AwaitsWorker(t)) && (t.State() == state.Queued || t.State() == state.Blocked || t.State() == state.Working):
 		if len(t.OpenForms()) > 0 {
-			return workflow.Asking
-		} else if r.run.AwaitsPlace(t) || t.Started() && t.Job == nil && r.waitsFor(t) == freePlace {
-			return workflow.Queued
+			return state.Asking
+		} else if r.run.AwaitsWorker(t) || t.Started() && t.Job() == nil && r.waitsFor(t) == freeWorker {
+			return state.Queued
 		}
-		return workflow.Working
+		return state.Working
 	}
-	return t.State
+	return t.State()
 }
 
-func workflowState(run *workflow.Run) workflow.State {
+func workflowState(run *state.Run) state.State {
 	switch {
 	case run.Decision != nil && run.Decision.Verdict != workflow.Accept:
-		return workflow.State(run.Decision.Verdict)
+		return state.State(run.Decision.Verdict)
 	case run.Ended() && run.Ready():
-		return workflow.Accepted
+		return state.Accepted
 	case run.Ended():
-		return workflow.Cancelled
+		return state.Cancelled
 	case run.Hold != nil:
-		return workflow.Held
-	case run.Halt == workflow.HaltPaused:
-		return workflow.Paused
+		return state.Held
+	case run.Halt == state.HaltPaused:
+		return state.Paused
 	case run.Halt != "":
-		return workflow.Stopped
+		return state.Stopped
 	case run.Ready():
-		return workflow.Accepted
-	case run.AtGate:
-		return workflow.Review
-	case run.OnlyAwaitsPlaces():
-		return workflow.Queued
+		return state.Accepted
+	case run.AtGate():
+		return state.Review
+	case run.OnlyAwaitsWorkers():
+		return state.Queued
 	}
-	return workflow.Working
+	return state.Working
 }
 
-func (r runView) hold(t *workflow.Task) *workflow.Hold {
+func (r runView) hold(t *state.Task) *workflow.Hold {
 	switch {
-	case r.state(t) != workflow.Held:
+	case r.state(t) != state.Held:
 		return nil
 	case t == nil:
 		return r.run.Hold
 	}
-	return t.Hold
+	return t.Hold()
 }
 
 // headline is the state in plain words, such as "On hold: timeout".
-func (r runView) headline(t *workflow.Task) string {
-	state := r.state(t)
-	words := looks[state].headline
+func (r runView) headline(t *state.Task) string {
+	st := r.state(t)
+	words := looks[st].headline
 	switch hold := r.hold(t); {
 	case hold != nil:
 		return words + ": " + string(hold.Reason)
 	case t == nil:
 		return words
-	case state == workflow.NotRun && t.Started():
+	case st == state.NotRun && t.Started():
 		return "Cancelled: unfinished"
-	case state == workflow.Review && t.Gate == workflow.GateOfStage && t.CurrentStage() != nil:
+	case st == state.Review && t.Gate() == state.GateOfStage && t.CurrentStage() != nil:
 		return words + ": stage " + caption(t.CurrentStage().Name, 40)
-	case slices.Contains([]workflow.State{workflow.Review, workflow.Accepted}, state) && t.Started() && t.ZeroOutput():
+	case slices.Contains([]state.State{state.Review, state.Accepted}, st) && t.Started() && t.ZeroOutput():
 		return words + ": zero output"
 	}
 	return words
 }
 
 // badge is the headline with its colour, in Markdown.
-func (r runView) badge(t *workflow.Task) string {
+func (r runView) badge(t *state.Task) string {
 	return looks[r.state(t)].icon + " " + inline(r.headline(t))
 }

@@ -6,16 +6,17 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/state"
 )
 
 // need is one reason to call a person. The status comment, the inbox and the notices all come
 // from the same list.
 type need struct {
 	key      string
-	task     *workflow.Task    // nil for the workflow
+	task     *state.Task       // nil for the workflow
 	also     []workflow.TaskID // further tasks under the same hold
-	state    workflow.State    // Accepted stands for a delivery that Sluice has finished
-	awaited  workflow.Awaited  // by that delivery
+	state    state.State       // Accepted stands for a delivery that Sluice has finished
+	awaited  state.Awaited     // by that delivery
 	headline string
 	hold     *workflow.Hold
 	form     *workflow.Form
@@ -47,7 +48,7 @@ func (r runView) needs() []need {
 	} else if own, due := r.deliveryNeed(); due {
 		add(own)
 	}
-	for _, t := range byUrgency(only(r.run.Tasks, (*workflow.Task).NeedsPerson)) {
+	for _, t := range byUrgency(only(r.run.Tasks, (*state.Task).NeedsPerson)) {
 		if own := r.need(t); own.actions != nil {
 			add(own)
 		}
@@ -74,7 +75,7 @@ func (n *need) include(id workflow.TaskID) {
 }
 
 // need describes the state of a task or the workflow. It has no actions if nobody is needed.
-func (r runView) need(t *workflow.Task) need {
+func (r runView) need(t *state.Task) need {
 	n := need{task: t, state: r.state(t), headline: r.headline(t), hold: r.hold(t), actions: r.actions(t)}
 	n.key = fmt.Sprintf("%s/%s/%d", subjectKey(r.run.Subject(t)), n.state, r.epoch(t))
 	if n.hold != nil && n.hold.Upstream != 0 {
@@ -83,13 +84,13 @@ func (r runView) need(t *workflow.Task) need {
 	return n
 }
 
-func (r runView) formNeed(t *workflow.Task, f *workflow.Form) need {
+func (r runView) formNeed(t *state.Task, f *workflow.Form) need {
 	headline := "Decision needed"
 	if f.Kind.Live() {
 		headline = "Action needed"
 	}
 	key := fmt.Sprintf("%s/form/%d", r.run.Name, f.ID)
-	return need{key: key, task: t, state: workflow.Asking, headline: headline, form: f, actions: formActions(t, f)}
+	return need{key: key, task: t, state: state.Asking, headline: headline, form: f, actions: formActions(t, f)}
 }
 
 // needLine names a need in one line, with its pull request.
@@ -112,40 +113,38 @@ func (r runView) explain(p *page, n need) {
 	switch t := n.task; {
 	case n.hold != nil:
 		r.explainHold(p, n)
-	case n.state == workflow.Review && t != nil:
-		p.add(gateReason(p, t), around("The agent asks for a review.\n\n", p.quote(t.Account.ReviewRequest), ""))
-	case n.state == workflow.Review:
+	case n.state == state.Review && t != nil:
+		p.add(gateReason(p, t), around("The agent asks for a review.\n\n", p.quote(t.Output.Account.ReviewRequest), ""))
+	case n.state == state.Review:
 		p.add("Every task has its decision. The workflow as a whole now waits for yours.")
-	case n.state != workflow.Paused && n.state != workflow.Stopped:
-	case t == nil && r.run.Halt == workflow.HaltClosed:
+	case n.state != state.Paused && n.state != state.Stopped:
+	case t == nil && r.run.Halt == state.HaltClosed:
 		p.add("The issue or its delivery pull request was closed, but not by a writer's decision, so the work has only stopped. Reopen it to go on.")
 	case t == nil:
 		p.add("No task will start until the workflow is continued.")
-	case t.Halted != nil:
-		p.add(capital(string(n.state))+around(" by ", person(t.Halted.By), "")+". The work so far is kept.", p.quote(t.Halted.Text))
 	default:
-		p.add("The work so far is kept.")
+		p.add(capital(string(n.state))+around(" by ", person(t.Halted().By), "")+". The work so far is kept.", p.quote(t.Halted().Reason))
 	}
 }
 
-func gateReason(p *page, t *workflow.Task) string {
-	switch t.Gate {
-	case workflow.GateZeroOutput:
+func gateReason(p *page, t *state.Task) string {
+	switch t.Gate() {
+	case state.GateZeroOutput:
 		return "The agent changed no file (`zero output`), so nothing is accepted automatically."
-	case workflow.GateRequested:
+	case state.GateRequested:
 		return "" // the request is shown at every gate
-	case workflow.GateCriteria:
+	case state.GateCriteria:
 		return "A criterion is not met or not checked, so nothing is accepted automatically."
-	case workflow.GateLoss:
+	case state.GateLoss:
 		return "Some of the work could not be delivered, so nothing is accepted automatically."
-	case workflow.GateRevised:
-		return "A person has taken over. Push your commits to " + p.name(t.Branch) + ", then accept."
-	case workflow.GateOfStage:
+	case state.GateRevised:
+		return "A person has taken over. Push your commits to " + p.name(t.Workspace.Branch) + ", then accept."
+	case state.GateOfStage:
 		if stage := t.CurrentStage(); stage != nil {
 			return "It is at the gate " + p.name(stage.Name) + ". Accepting passes only this stage." +
 				around(" Feedback goes to the stage ", p.optionalName(stage.ReturnTo), ".")
 		}
-	case workflow.GateSetting:
+	case state.GateSetting:
 	}
 	return "The work is finished and waits for your review."
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // Notice is a comment that calls a person.
@@ -20,7 +21,7 @@ type Notice struct {
 }
 
 // Notices lists the comments that are due now, and the closed forms.
-func (v View) Notices(run *workflow.Run) []Notice {
+func (v View) Notices(run *state.Run) []Notice {
 	if run.Archived {
 		return nil
 	}
@@ -45,18 +46,18 @@ func (v View) Notices(run *workflow.Run) []Notice {
 
 // quiet reports whether a need would be no news: a person asked for it, or another notice covers it.
 func (r runView) quiet(n need) bool {
-	closed := r.run.Halt == workflow.HaltClosed
+	closed := r.run.Halt == state.HaltClosed
 	if n.task == nil && !closed && r.run.Halt != "" && r.onlyHalted() {
 		return false
 	}
-	return n.state == workflow.Paused || n.state == workflow.Stopped && closed == (n.task != nil)
+	return n.state == state.Paused || n.state == state.Stopped && closed == (n.task != nil)
 }
 
 // onlyHalted reports whether the workflow's own pause or stop is all that is left to lift. Whoever
 // has seen to its tasks one by one is likely to have forgotten that.
 func (r runView) onlyHalted() bool {
-	return slices.ContainsFunc(r.run.Tasks, (*workflow.Task).Started) &&
-		!slices.ContainsFunc(r.run.Tasks, func(t *workflow.Task) bool { return !t.Over() && (t.Started() || t.State == workflow.Working) })
+	return slices.ContainsFunc(r.run.Tasks, (*state.Task).Started) &&
+		!slices.ContainsFunc(r.run.Tasks, func(t *state.Task) bool { return !t.Over() && (t.Started() || t.State() == state.Working) })
 }
 
 func (r runView) notice(n need) Notice {
@@ -68,9 +69,9 @@ func (r runView) notice(n need) Notice {
 		Create:    true,
 	}
 	switch n.state {
-	case workflow.Review:
+	case state.Review:
 		notice.Reviewers = r.audience()
-	case workflow.Stopped:
+	case state.Stopped:
 		if n.task == nil {
 			notice.Thread, notice.NeedsPull = r.Issue.Number, ""
 		}
@@ -87,12 +88,12 @@ func (r runView) notice(n need) Notice {
 }
 
 // missingPull is the key of the pull request that t will be discussed on, if that is yet to open.
-func (r runView) missingPull(t *workflow.Task) string {
+func (r runView) missingPull(t *state.Task) string {
 	switch {
 	case r.Issue.Thread(r.run, t) != r.Issue.Number:
 		return ""
-	case t == nil || r.run.Direct(t):
-		if r.run.WantsPull && !r.run.AwaitsTarget() {
+	case t == nil || t.OnIntegration():
+		if r.run.Delivery.WantsPull && !r.run.AwaitsTarget() {
 			return subjectKey(r.run.Subject(nil))
 		}
 	case t.Started():
@@ -105,7 +106,7 @@ func (r runView) audience() []string {
 	if len(r.Issue.Assignees) > 0 {
 		return slices.Clone(r.Issue.Assignees)
 	}
-	return []string{r.run.Submitter}
+	return []string{r.run.Submission.By}
 }
 
 // callFor writes a notice that can be understood, and answered, from a mail alone.
@@ -115,16 +116,16 @@ func (r runView) callFor(p *page, n need) {
 	p.add(r.addressLine(p, n))
 	r.explain(p, n)
 	switch {
-	case n.state == workflow.Accepted:
+	case n.state == state.Accepted:
 		p.addf("The workflow was %s (%s). %s", decided(r.run.Decision), r.acceptedShare(),
-			cmp.Or(r.obstacle(p), "Merge this pull request to deliver it to "+p.name(r.run.Target)+". Sluice never merges it."))
+			cmp.Or(r.obstacle(p), "Merge this pull request to deliver it to "+p.name(r.run.Workspace.Base)+". Sluice never merges it."))
 		if last := r.run.Tasks[len(r.run.Tasks)-1]; last.FollowsUp() {
-			p.add("The last follow-up: "+who(p, last)+" · "+r.badge(last), p.quote(last.Summary))
+			p.add("The last follow-up: "+who(p, last)+" · "+r.badge(last), p.quote(last.Output.Summary))
 		}
-	case n.state == workflow.Review && t == nil:
+	case n.state == state.Review && t == nil:
 		p.add(r.tally(r.run.Tasks))
-	case n.state == workflow.Review:
-		p.add(around("**The agent's summary**\n\n", p.quote(t.Summary), ""), openCriteria(p, t))
+	case n.state == state.Review:
+		p.add(around("**The agent's summary**\n\n", p.quote(t.Output.Summary), ""), openCriteria(p, t))
 	}
 	p.add(r.links(t))
 	p.add(around("Reply with one of these:\n\n", actionList(n.actions, r.onThread(t)), ""))
@@ -136,14 +137,14 @@ func (r runView) addressLine(p *page, n need) string {
 }
 
 // links leads to the changes, the preview and the log.
-func (r runView) links(t *workflow.Task) string {
+func (r runView) links(t *state.Task) string {
 	var changes, preview string
 	switch pull := r.pullNumber(t); {
 	case pull == 0:
-	case t == nil || len(t.Changes) == 0:
+	case t == nil || len(t.Output.Changes) == 0:
 		changes = link("Pull request", r.threadURL(pull))
 	default:
-		changes = link("See the changes", r.threadURL(pull)+"/files") + " (" + changeTotals(t.Changes) + ")"
+		changes = link("See the changes", r.threadURL(pull)+"/files") + " (" + changeTotals(t.Output.Changes) + ")"
 	}
 	if t != nil {
 		if deployed := t.Preview(); deployed != nil && deployed.State == workflow.PreviewReady {

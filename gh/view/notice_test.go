@@ -13,9 +13,13 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/effect"
+	"sluice/workflow/event"
+	"sluice/workflow/rules"
+	"sluice/workflow/state"
 )
 
-func noticeKeys(run *workflow.Run) string {
+func noticeKeys(run *state.Run) string {
 	return strings.Join(each(viewOf(run).Notices(run), func(n Notice) string { return n.Key }), " ")
 }
 
@@ -27,11 +31,11 @@ func TestANoticeIsDueOnlyWhenAPersonIsNeeded(t *testing.T) {
 		change func()
 	}{
 		{"", func() {}},
-		{"", func() { task.State, run.Halt = workflow.Paused, workflow.HaltPaused }},
-		{"12/1/stopped/1", func() { task.State, run.Halt = workflow.Stopped, workflow.HaltStopped }},
-		{"12/0/stopped/0", func() { run.Halt = workflow.HaltClosed }},
+		{"", func() { task.Status, run.Halt = statusOf(state.Paused), state.HaltPaused }},
+		{"12/1/stopped/1", func() { task.Status, run.Halt = statusOf(state.Stopped), state.HaltStopped }},
+		{"12/0/stopped/0", func() { run.Halt = state.HaltClosed }},
 		{"12/1/review/2", func() { run.Halt = ""; finish(run, 1) }},
-		{"12/1/review/2", func() { task.Head.Commit, task.Cost.Time = sha(9), time.Hour }},
+		{"12/1/review/2", func() { task.Work.Head.Commit, task.Cost.Time = sha(9), time.Hour }},
 		{"12/1/review/5", func() { task.Epoch = 5 }},
 		{"", func() { run.EndedAt = noon }},
 	} {
@@ -42,8 +46,8 @@ func TestANoticeIsDueOnlyWhenAPersonIsNeeded(t *testing.T) {
 }
 
 func TestANoticeWaitsForItsPullRequest(t *testing.T) {
-	for _, run := range []*workflow.Run{diamond(), newRun(plan(1, "Alone"))} {
-		finish(run, 1).Pull, run.Pull = workflow.Pull{}, workflow.Pull{}
+	for _, run := range []*state.Run{diamond(), newRun(taskPlan(1, "Alone"))} {
+		finish(run, 1).Workspace.Pull, run.Workspace.Pull = workflow.Pull{}, workflow.Pull{}
 		if notice, pull := viewOf(run).Notices(run)[0], viewOf(run).Pulls(run)[0]; notice.NeedsPull != pull.Key {
 			t.Errorf("it waits for %q, not %q", notice.NeedsPull, pull.Key)
 		}
@@ -58,7 +62,7 @@ func TestTheRulesTakeEveryCommandThatANoticeOffers(t *testing.T) {
 		for _, name := range []string{"loop-ceiling", "retries-exhausted"} {
 			cases[name+" as "+string(reason)] = func() View {
 				v := situations[name]()
-				byUrgency(v.Issue.Latest().Tasks)[0].Hold.Reason = reason
+				byUrgency(v.Issue.Latest().Tasks)[0].Hold().Reason = reason
 				return v
 			}
 		}
@@ -80,8 +84,8 @@ func TestTheRulesTakeEveryCommandThatANoticeOffers(t *testing.T) {
 					t.Fatalf("%s: %s: %v", name, match[1], problem)
 				}
 				origin := workflow.Origin{Gesture: workflow.ByComment, ID: "1", Thread: notice.Thread, By: "writer", Writer: true, At: noon}
-				for _, effect := range situation().Issue.Step(noon, workflow.Commanded{Order: workflow.Order{Origin: origin, Command: *c}, Subject: subject}) {
-					if reply, refused := effect.(workflow.Reply); refused {
+				for _, e := range rules.Step(situation().Issue, noon, event.Commanded{Invocation: workflow.Invocation{Origin: origin, Command: *c}, Subject: subject}) {
+					if reply, refused := e.(effect.Reply); refused {
 						t.Errorf("%s: %s: %s", name, match[1], reply.Text)
 					}
 				}
@@ -101,17 +105,17 @@ func TestAFormReadsBack(t *testing.T) {
 	form.Ticks = []workflow.Tick{{Question: 0, Option: 1}}
 	start(run, 1).Forms = []*workflow.Form{form}
 	body := Marked("key", viewOf(run).Notices(run)[0].Body)
-	expect := func(body string, want workflow.Sheet) {
+	expect := func(body string, want workflow.Checkboxes) {
 		t.Helper()
-		subject, id, sheet, ok := ReadSheet(body)
+		subject, id, sheet, ok := ReadCheckboxes(body)
 		if diff := cmp.Diff(want, sheet); !ok || subject != (workflow.Subject{Run: "12", Task: 1}) || id != 5 || diff != "" {
 			t.Errorf("%t, %v, form %d: %s", ok, subject, id, diff)
 		}
 	}
-	expect(body, workflow.Sheet{Ticks: form.Ticks})
+	expect(body, workflow.Checkboxes{Ticks: form.Ticks})
 	ticked := strings.NewReplacer("- [ ] float64", "- [X] float64", "- [ ] Submit", "- [x] Submit", "\n", " \r\n").Replace(body)
-	expect(ticked, workflow.Sheet{Ticks: []workflow.Tick{{Question: 0, Option: 1}, {Question: 1, Option: 1}}, Submit: true})
-	if _, _, _, ok := ReadSheet(quoted(ticked)); ok {
+	expect(ticked, workflow.Checkboxes{Ticks: []workflow.Tick{{Question: 0, Option: 1}, {Question: 1, Option: 1}}, Submit: true})
+	if _, _, _, ok := ReadCheckboxes(quoted(ticked)); ok {
 		t.Error("a quoted form reads as a form")
 	}
 
@@ -123,7 +127,7 @@ func TestAFormReadsBack(t *testing.T) {
 	if closed.Key != "12/form/5" || closed.Create || !strings.Contains(closed.Body, "Withdrawn") {
 		t.Errorf("got %+v", closed)
 	}
-	expect(closed.Body, workflow.Sheet{})
+	expect(closed.Body, workflow.Checkboxes{})
 }
 
 func TestMarkersReadBack(t *testing.T) {
@@ -140,7 +144,7 @@ func TestMarkersReadBack(t *testing.T) {
 	if got, ok := MarkedKey(Marked(key, "body")); !ok || got != key || !strings.HasSuffix(rendered(Marked(key, "body")), "-->\n<p>body</p>\n") {
 		t.Errorf("got %q, %t", got, ok)
 	}
-	if _, ok := MarkedKey(Reply(workflow.Reply{Text: Marked(key, "body")})); ok {
+	if _, ok := MarkedKey(Reply(effect.Reply{Text: Marked(key, "body")})); ok {
 		t.Error("a quoted marker counts")
 	}
 }
@@ -168,7 +172,7 @@ func TestThePrintedGitCommandsWork(t *testing.T) {
 		git switch -c "$BRANCH"; echo ours >f; git commit -am ours; git switch -c theirs main; echo theirs >f; git commit -am theirs`)
 	commit := func(name string) workflow.Commit { return workflow.Commit(sh("git -C origin rev-parse " + name)) }
 
-	sh(script(viewOf().SnapshotNotice(workflow.SnapshotNotice{Snapshot: workflow.Snapshot{Branch: branch, Commit: commit(`"$BRANCH"`)}})))
+	sh(script(viewOf().SnapshotNotice(effect.SnapshotNotice{Snapshot: workflow.Snapshot{Branch: branch, Commit: commit(`"$BRANCH"`)}})))
 	if got := sh("cat clone/f"); got != "ours" {
 		t.Errorf("restored %q", got)
 	}

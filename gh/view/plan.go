@@ -3,7 +3,9 @@ package view
 import (
 	"fmt"
 
-	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 // MaxDraft is the longest plan, in bytes. A plan is never shortened, since what a writer
@@ -14,11 +16,8 @@ const MaxDraft = 24_000
 func PlanKey(number int) string { return fmt.Sprint("plan/", number) }
 
 // Plan shows a plan with its graph.
-func (v View) Plan(n workflow.PlanNotice) string {
-	run := &workflow.Run{Plan: n.Plan}
-	for i := range n.Plan.Tasks {
-		run.Tasks = append(run.Tasks, &workflow.Task{Plan: &n.Plan.Tasks[i], ID: n.Plan.Tasks[i].ID, State: workflow.Blocked})
-	}
+func (v View) Plan(n effect.PlanNotice) string {
+	run := new(state.Issue).AddRun(n.Plan, plan.Background{}, state.Submission{}) // only to draw its graph
 	log := v.LogURL(v.Issue.PlannerSubject())
 	return write(log, func(p *page) {
 		p.add("## Plan", joined(" ", call(n.To), "This workflow is valid and has "+counted(len(run.Tasks), "task")+". Nothing has run."))

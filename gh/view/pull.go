@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // Want is the state that a pull request should come to.
@@ -33,26 +34,26 @@ type Pull struct {
 const maxTitle = 256
 
 // Pulls lists a run's task pull requests, and then its delivery pull request.
-func (v View) Pulls(run *workflow.Run) []Pull {
+func (v View) Pulls(run *state.Run) []Pull {
 	if run.Archived {
 		return nil
 	}
 	r := v.of(run)
 	pulls := each(r.tasksWithPulls(), r.taskPull)
-	if run.WantsPull && (run.Pull.Number != 0 || !run.AwaitsTarget()) {
+	if run.Delivery.WantsPull && (run.Workspace.Pull.Number != 0 || !run.AwaitsTarget()) {
 		pulls = append(pulls, r.deliveryPull())
 	}
 	return pulls
 }
 
-func (r runView) tasksWithPulls() []*workflow.Task {
-	return only(r.run.Tasks, func(t *workflow.Task) bool { return t.Started() && !r.run.Direct(t) })
+func (r runView) tasksWithPulls() []*state.Task {
+	return only(r.run.Tasks, func(t *state.Task) bool { return t.Started() && !t.OnIntegration() })
 }
 
-func (r runView) taskPull(t *workflow.Task) Pull {
+func (r runView) taskPull(t *state.Task) Pull {
 	subject := r.run.Subject(t)
 	pull := Pull{
-		Key: subjectKey(subject), Subject: subject, Number: t.Pull.Number, Head: t.Branch, Base: t.Base,
+		Key: subjectKey(subject), Subject: subject, Number: t.Workspace.Pull.Number, Head: t.Workspace.Branch, Base: t.Workspace.Base,
 		Title: caption(fmt.Sprintf("Task %d%s", t.ID, around(": ", t.Plan.Title, "")), maxTitle),
 		Draft: true, Want: Open,
 		Body: write(r.logURL(t), func(p *page) {
@@ -61,7 +62,7 @@ func (r runView) taskPull(t *workflow.Task) Pull {
 		}),
 	}
 	switch {
-	case t.State == workflow.Accepted:
+	case t.State() == state.Accepted:
 		pull.Want = Merged
 	case t.Over() || r.run.Ended():
 		pull.Want = Closed
@@ -72,7 +73,7 @@ func (r runView) taskPull(t *workflow.Task) Pull {
 func (r runView) deliveryPull() Pull {
 	run, subject := r.run, r.run.Subject(nil)
 	pull := Pull{
-		Key: subjectKey(subject), Subject: subject, Number: run.Pull.Number, Head: run.Integration, Base: run.Target,
+		Key: subjectKey(subject), Subject: subject, Number: run.Workspace.Pull.Number, Head: run.Workspace.Branch, Base: run.Workspace.Base,
 		Title: cmp.Or(caption(run.Plan.Name, maxTitle), caption(r.Issue.Title, maxTitle), "Workflow "+run.Name),
 		Body:  r.deliveryBody(),
 		Draft: !run.Ready(), Want: Open,

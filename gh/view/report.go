@@ -5,15 +5,16 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/plan"
 )
 
 // Report is the comment on a workflow that was validated, or refused for its faults.
-func Report(r workflow.Report) string {
+func Report(r effect.Report) string {
 	return write("", func(p *page) {
 		p.add(joined(" ", call(r.To), verdictOf(r)))
 		if len(r.Faults) > 0 {
-			p.add(bullets(p, r.Faults, func(f workflow.Fault) string {
+			p.add(bullets(p, r.Faults, func(f plan.Fault) string {
 				return around("", faultPlace(p.optionalName(f.File), f.Line), ": ") + p.text(f.Message)
 			}))
 			if len(r.Faults) > p.items {
@@ -25,7 +26,7 @@ func Report(r workflow.Report) string {
 			}
 			return
 		}
-		p.add(table(p, []string{"Task", "After", "Accepted"}, plannedTasks(r), func(t workflow.TaskPlan) []string {
+		p.add(table(p, []string{"Task", "After", "Accepted"}, plannedTasks(r), func(t plan.Task) []string {
 			return []string{numbered(p, &t), taskIDs(t.Dependencies), acceptance(t)}
 		}))
 		if r.DryRun {
@@ -35,9 +36,9 @@ func Report(r workflow.Report) string {
 }
 
 // inYAML reports whether a fault is in what was taken for the issue's own workflow.
-func inYAML(f workflow.Fault) bool { return f.File == "" && f.Line > 0 }
+func inYAML(f plan.Fault) bool { return f.File == "" && f.Line > 0 }
 
-func howToRetry(r workflow.Report) string {
+func howToRetry(r effect.Report) string {
 	switch {
 	case r.DryRun:
 		return "Correct it, then comment `/validate` to check again or `/submit` to run it."
@@ -48,7 +49,7 @@ func howToRetry(r workflow.Report) string {
 }
 
 // PlainReport is the same report for a terminal. It ends with a line end.
-func PlainReport(r workflow.Report) string {
+func PlainReport(r effect.Report) string {
 	lines := []string{verdictOf(r)}
 	for _, f := range r.Faults {
 		lines = append(lines, around("", faultPlace(oneLine(f.File), f.Line), ": ")+oneLine(f.Message))
@@ -60,14 +61,14 @@ func PlainReport(r workflow.Report) string {
 	return strings.Join(lines, "\n  ") + "\n"
 }
 
-func verdictOf(r workflow.Report) string {
+func verdictOf(r effect.Report) string {
 	if len(r.Faults) > 0 {
 		return "The workflow has " + counted(len(r.Faults), "fault") + ":"
 	}
 	return "The workflow is valid. It has " + counted(len(plannedTasks(r)), "task") + ":"
 }
 
-func plannedTasks(r workflow.Report) []workflow.TaskPlan {
+func plannedTasks(r effect.Report) []plan.Task {
 	if r.Plan == nil || len(r.Faults) > 0 {
 		return nil
 	}
@@ -81,7 +82,7 @@ func faultPlace(file string, line int) string {
 	return joined(", ", file, fmt.Sprintf("line %d", line))
 }
 
-func acceptance(t workflow.TaskPlan) string {
+func acceptance(t plan.Task) string {
 	if t.Gated {
 		return "by a person"
 	}

@@ -8,13 +8,15 @@ import (
 	"testing"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 // large makes a run whose tasks each depend on up to fanIn of those before them.
-func large(tasks, fanIn int) *workflow.Run {
-	plans := make([]workflow.TaskPlan, tasks)
+func large(tasks, fanIn int) *state.Run {
+	plans := make([]plan.Task, tasks)
 	for n := range plans {
-		plans[n] = plan(workflow.TaskID(n+1), fmt.Sprintf("Move the module number %d over to the new interface of the store", n+1))
+		plans[n] = taskPlan(workflow.TaskID(n+1), fmt.Sprintf("Move the module number %d over to the new interface of the store", n+1))
 		for id := max(1, n+1-fanIn); id <= n; id++ {
 			plans[n].Dependencies = append(plans[n].Dependencies, workflow.TaskID(id))
 		}
@@ -46,7 +48,7 @@ func TestStatusOf500Tasks(t *testing.T) {
 func TestDeliveryOf500Tasks(t *testing.T) {
 	for _, shared := range []bool{false, true} {
 		run := large(500, 1)
-		run.Plan.Shared = shared
+		run = runOf(plan.Plan{Tasks: run.Plan.Tasks, Shared: shared})
 		for _, task := range run.Tasks {
 			decide(finish(run, task.ID), workflow.Accept, "writer")
 		}
@@ -88,7 +90,7 @@ func TestLongTextIsShortened(t *testing.T) {
 func TestWorkGrowsWithTheTasks(t *testing.T) {
 	allocated := func(tasks int) float64 {
 		run := large(tasks, 2)
-		run.WantsPull = true
+		run.Delivery.WantsPull = true
 		for _, task := range run.Tasks {
 			finish(run, task.ID)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // unfolded is how many tasks, or things to do, the status comment shows without a click.
@@ -28,12 +29,12 @@ func (v View) Status() string {
 		earlier := slices.Clone(v.Issue.Runs[:len(v.Issue.Runs)-1])
 		slices.Reverse(earlier)
 		p.section("Earlier runs", bullets(p, earlier[:min(len(earlier), unfolded)], earlierRun))
-		p.add(joined(" · ", "Run "+run.Name, around("from ", r.commit(run.Start), ""), cost(run.Cost()),
+		p.add(joined(" · ", "Run "+run.Name, around("from ", r.commit(run.Integration.Start), ""), cost(run.Cost()),
 			link("Log", r.logURL(nil)), "All commands: `/help`"))
 	})
 }
 
-func hasDecision(t *workflow.Task) bool { return t.Decision != nil }
+func hasDecision(t *state.Task) bool { return t.Decision() != nil }
 
 // standing says in a sentence or two where the workflow is.
 func (r runView) standing(p *page) string {
@@ -41,52 +42,52 @@ func (r runView) standing(p *page) string {
 	switch {
 	case run.Decision != nil:
 		return "The workflow was " + decided(run.Decision) + ". " + r.outcome(p)
-	case !run.Place.Turn:
+	case !run.Position.MayStart:
 		queue := "the queue " + p.name(run.Plan.Queue)
 		if owner, personal := strings.CutPrefix(run.Plan.Queue, "@"); personal {
 			queue = person(owner) + "'s queue"
 		}
-		if run.Place.Ahead == 0 {
+		if run.Position.Ahead == 0 {
 			return "It is about to take its place in " + queue + "."
 		}
-		return fmt.Sprintf("Number %d in %s%s.", run.Place.Ahead+1, queue, around(", behind ", number(run.Place.After), ""))
+		return fmt.Sprintf("Number %d in %s%s.", run.Position.Ahead+1, queue, around(", behind ", number(run.Position.After), ""))
 	}
-	return around("The delivery pull request is ", number(run.Pull.Number), ".")
+	return around("The delivery pull request is ", number(run.Workspace.Pull.Number), ".")
 }
 
 // outcome says what became of the work of a decided run.
 func (r runView) outcome(p *page) string {
-	run, pull := r.run, number(r.run.Pull.Number)
+	run, pull := r.run, number(r.run.Workspace.Pull.Number)
 	switch {
-	case run.Pull.State == workflow.PullMerged:
-		return "It was delivered to " + p.name(run.Target) + " in " + pull + "."
+	case run.Workspace.Pull.State == workflow.PullMerged:
+		return "It was delivered to " + p.name(run.Workspace.Base) + " in " + pull + "."
 	case !run.Ended() && run.Ready() && pull != "":
 		return "The result is in " + pull + "."
 	case !run.Ended() && run.Hold != nil:
 		return "Its delivery is on hold."
-	case !run.Ended() && run.OnlyAwaitsPlaces():
-		return "It waits for " + freePlace + "."
-	case !run.Ended() && run.Verifying != nil:
+	case !run.Ended() && run.OnlyAwaitsWorkers():
+		return "It waits for " + freeWorker + "."
+	case !run.Ended() && run.Verifying():
 		return "Its `verify` runs on the merged result."
 	case !run.Ended() && run.FollowUpOpen():
 		return "A follow-up is open" + around(" in ", pull, "") + "."
 	case !run.Ended():
 		return "The result is being put together."
-	case !run.Delivers && run.Ready() && run.Base == run.Head.Commit && run.Base != run.Start:
-		return "There is nothing to deliver: " + p.name(run.Target) + " has all of the work already."
-	case !run.Delivers && run.Ready():
+	case !run.Integration.Delivers && run.Ready() && run.Target.Commit == run.Integration.Head.Commit && run.Target.Commit != run.Integration.Start:
+		return "There is nothing to deliver: " + p.name(run.Workspace.Base) + " has all of the work already."
+	case !run.Integration.Delivers && run.Ready():
 		return "There is nothing to deliver: no file differs from the start."
-	case run.Reopened:
+	case run.Delivery.Reopened:
 		return "The run is over, but " + pull + " has been reopened. Merging it delivers the work as it is."
 	}
 	return joined(" ", "Nothing was delivered.", r.keptWork())
 }
 
 func (r runView) keptWork() string {
-	if !r.run.Delivers || r.run.Discard {
+	if !r.run.Integration.Delivers || r.run.Integration.Discard {
 		return ""
 	}
-	return "The work so far is kept on " + r.branch(r.run.Integration) + "."
+	return "The work so far is kept on " + r.branch(r.run.Workspace.Branch) + "."
 }
 
 func (r runView) nextSteps(p *page) string {
@@ -109,8 +110,8 @@ func (r runView) nextSteps(p *page) string {
 			if n.hold.Merge != nil {
 				remark += " " + r.mergeByHand(p, n.hold.Merge)
 			}
-		case n.state == workflow.Accepted:
-			remark = cmp.Or(r.obstacle(p), "Review it, and merge it to deliver the work to "+p.name(r.run.Target)+".")
+		case n.state == state.Accepted:
+			remark = cmp.Or(r.obstacle(p), "Review it, and merge it to deliver the work to "+p.name(r.run.Workspace.Base)+".")
 		}
 		return joined("\n", r.needLine(p, n), remark, actionList(brief(n.actions), r.onIssue))
 	})
@@ -122,10 +123,10 @@ func (r runView) nextSteps(p *page) string {
 
 // meanwhile says what a person can do about a run that does not wait for one.
 func (r runView) meanwhile() string {
-	switch place := r.run.Place; {
+	switch place := r.run.Position; {
 	case r.run.LacksDelivery() && r.run.Ready():
 		return "Sluice is trying to open the delivery pull request. To end the run without one: `/cancel --workflow`"
-	case !place.Turn && place.Ahead > 0:
+	case !place.MayStart && place.Ahead > 0:
 		return fmt.Sprintf("It cannot start before the workflow of %s has its decision, and that one may be waiting for a person. "+
 			"See to it there, or start this one at once: `/continue --now`", number(cmp.Or(place.First, place.After)))
 	}
@@ -133,8 +134,8 @@ func (r runView) meanwhile() string {
 }
 
 func (r runView) taskTables(p *page) []string {
-	list := func(tasks []*workflow.Task) string {
-		return table(p, []string{"Task", "State", "PR", "Waits for", "Cost"}, tasks, func(t *workflow.Task) []string {
+	list := func(tasks []*state.Task) string {
+		return table(p, []string{"Task", "State", "PR", "Waits for", "Cost"}, tasks, func(t *state.Task) []string {
 			return []string{numbered(p, t.Plan), r.badge(t), number(r.pullNumber(t)), r.waitsFor(t), cost(t.Cost)}
 		})
 	}
@@ -147,9 +148,9 @@ func (r runView) taskTables(p *page) []string {
 }
 
 // tally counts tasks by state, in the order in which the states first appear.
-func (r runView) tally(tasks []*workflow.Task) string {
-	var states []workflow.State
-	counts := map[workflow.State]int{}
+func (r runView) tally(tasks []*state.Task) string {
+	var states []state.State
+	counts := map[state.State]int{}
 	for _, t := range tasks {
 		state := r.state(t)
 		counts[state]++
@@ -157,44 +158,44 @@ func (r runView) tally(tasks []*workflow.Task) string {
 			states = append(states, state)
 		}
 	}
-	return strings.Join(each(states, func(state workflow.State) string {
+	return strings.Join(each(states, func(state state.State) string {
 		return fmt.Sprintf("%s %s: %d", looks[state].icon, looks[state].headline, counts[state])
 	}), " · ")
 }
 
-const freePlace = "a free place"
+const freeWorker = "a free place"
 
-func (r runView) waitsFor(t *workflow.Task) string {
+func (r runView) waitsFor(t *state.Task) string {
 	switch {
 	case t.Over() || r.run.Ended():
 		return ""
 	case t.NeedsPerson():
 		return "you"
-	case t.State == workflow.Blocked:
-		return taskIDs(r.run.WaitsFor(t))
-	case t.State == workflow.Queued && !r.run.Place.Turn:
+	case t.State() == state.Blocked:
+		return taskIDs(each(r.run.WaitsFor(t), func(u *state.Task) workflow.TaskID { return u.ID }))
+	case t.State() == state.Queued && !r.run.Position.MayStart:
 		return "the queue"
-	case t.State == workflow.Queued && (r.run.Halt != "" || r.run.Hold != nil):
+	case t.State() == state.Queued && (r.run.Halt != "" || r.run.Hold != nil):
 		return "the workflow to go on"
-	case t.State == workflow.Queued && r.run.AwaitsUpdate(t):
+	case t.State() == state.Queued && r.run.AwaitsUpdate(t):
 		return "the update"
-	case t.State == workflow.Queued || r.run.AwaitsPlace(t):
-		return freePlace
-	case t.Conflict != "":
+	case t.State() == state.Queued || r.run.AwaitsWorker(t):
+		return freeWorker
+	case t.Conflict() != "":
 		return "a conflict's resolution"
-	case t.AwaitsPreview:
+	case t.AwaitsPreview():
 		return "its preview"
 	}
 	return ""
 }
 
-func earlierRun(run *workflow.Run) string {
+func earlierRun(run *state.Run) string {
 	verdict, delivery := "ended", "nothing delivered"
 	if run.Decision != nil {
 		verdict = decided(run.Decision)
 	}
-	if run.Pull.State == workflow.PullMerged {
-		delivery = "delivered in " + number(run.Pull.Number)
+	if run.Workspace.Pull.State == workflow.PullMerged {
+		delivery = "delivered in " + number(run.Workspace.Pull.Number)
 	}
 	return fmt.Sprintf("Run %s: %s, %s", run.Name, verdict, delivery)
 }

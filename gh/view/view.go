@@ -15,11 +15,13 @@ import (
 	"strings"
 
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
 // View shows one issue. All its fields are required.
 type View struct {
-	Issue     *workflow.Issue
+	Issue     *state.Issue
 	Web       string // the repository's html URL
 	LogURL    func(workflow.Subject) string
 	BundleURL func(bundle string) string
@@ -50,11 +52,11 @@ func (v View) branch(name string) string {
 // runView shows one run. Where its methods take a task, nil stands for the workflow.
 type runView struct {
 	View
-	run     *workflow.Run
+	run     *state.Run
 	awaited map[workflow.TaskID]bool // an undecided task depends on it
 }
 
-func (v View) of(run *workflow.Run) runView {
+func (v View) of(run *state.Run) runView {
 	r := runView{v, run, map[workflow.TaskID]bool{}}
 	for _, t := range run.Tasks {
 		if !t.Over() {
@@ -66,17 +68,17 @@ func (v View) of(run *workflow.Run) runView {
 	return r
 }
 
-func (r runView) epoch(t *workflow.Task) int {
+func (r runView) epoch(t *state.Task) int {
 	if t == nil {
 		return r.run.Epoch
 	}
 	return t.Epoch
 }
 
-func (r runView) logURL(t *workflow.Task) string { return r.LogURL(r.run.Subject(t)) }
+func (r runView) logURL(t *state.Task) string { return r.LogURL(r.run.Subject(t)) }
 
 // pullNumber is the pull request that shows t's work, or zero.
-func (r runView) pullNumber(t *workflow.Task) int {
+func (r runView) pullNumber(t *state.Task) int {
 	if thread := r.Issue.Thread(r.run, t); thread != r.Issue.Number && (t == nil || t.Started()) {
 		return thread
 	}
@@ -84,7 +86,7 @@ func (r runView) pullNumber(t *workflow.Task) int {
 }
 
 // who names a task or the workflow at the start of a sentence.
-func who(p *page, t *workflow.Task) string {
+func who(p *page, t *state.Task) string {
 	if t == nil {
 		return "The workflow"
 	}
@@ -92,31 +94,31 @@ func who(p *page, t *workflow.Task) string {
 }
 
 // numbered names a task in a table, where shorter titles are better than fewer rows.
-func numbered(p *page, t *workflow.TaskPlan) string {
+func numbered(p *page, t *plan.Task) string {
 	return fmt.Sprintf("%d. %s", t.ID, p.title(caption(t.Title, max(30, p.bytes/130))))
 }
 
 // urgency is low for the tasks that a reader should see first.
-func urgency(t *workflow.Task) int {
+func urgency(t *state.Task) int {
 	switch {
-	case t.State == workflow.Held:
+	case t.State() == state.Held:
 		return 0
 	case t.NeedsPerson():
 		return 1
-	case t.State == workflow.Working:
+	case t.State() == state.Working:
 		return 2
-	case t.State == workflow.Queued:
+	case t.State() == state.Queued:
 		return 3
-	case t.State == workflow.Blocked:
+	case t.State() == state.Blocked:
 		return 4
-	case t.State != workflow.Accepted:
+	case t.State() != state.Accepted:
 		return 5
 	}
 	return 6
 }
 
-func byUrgency(tasks []*workflow.Task) []*workflow.Task {
-	return slices.SortedStableFunc(slices.Values(tasks), func(a, b *workflow.Task) int {
+func byUrgency(tasks []*state.Task) []*state.Task {
+	return slices.SortedStableFunc(slices.Values(tasks), func(a, b *state.Task) int {
 		return cmp.Compare(urgency(a), urgency(b))
 	})
 }

@@ -19,8 +19,8 @@ import (
 	"sluice/workflow"
 )
 
-// Boxes is how the names of this package's boxes start. A repository has one.
-const Boxes = "config/"
+// Mailboxes is how the names of this package's boxes start. A repository has one.
+const Mailboxes = "config/"
 
 // Proposal is a pull request that has a new head.
 type Proposal struct {
@@ -29,9 +29,9 @@ type Proposal struct {
 	Fork bool          `json:"fork,omitzero"`
 }
 
-// Letter asks for the proposal to be checked.
-func (p Proposal) Letter() queue.Message {
-	return queue.Message{To: queue.Mailbox(fmt.Sprint(Boxes, p.Repo.ID)), Body: store.Encode(p)}
+// Message asks for the proposal to be checked.
+func (p Proposal) Message() queue.Message {
+	return queue.Message{To: queue.Mailbox(fmt.Sprint(Mailboxes, p.Repo.ID)), Body: store.Encode(p)}
 }
 
 // Anybody can open pull requests, so an installation spends only so many requests on them: some
@@ -82,7 +82,7 @@ func (c *Checker) Serve(ctx context.Context, lease *queue.Lease) error {
 		switch ration := c.rationOf(p); {
 		case slices.ContainsFunc(proposals[n+1:], func(later Proposal) bool { return later.Pull == p.Pull }):
 		case ration.Tokens() < 1:
-			later := p.Letter()
+			later := p.Message()
 			later.After = tryAgainAfter
 			change.Send = append(change.Send, later)
 		default:

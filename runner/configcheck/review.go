@@ -9,6 +9,7 @@ import (
 	"sluice/gh"
 	"sluice/gh/view"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // These bound the requests that one pull request can cause.
@@ -52,7 +53,7 @@ func (r *review) run(ctx context.Context) error {
 	return r.client.PostVerdict(ctx, verdict)
 }
 
-func (r *review) faultsIn(ctx context.Context, commit workflow.Commit, files []gh.PullFile) (faults []workflow.Fault, err error) {
+func (r *review) faultsIn(ctx context.Context, commit workflow.Commit, files []gh.PullFile) (faults []plan.Fault, err error) {
 	head := r.client.Files(ctx, commit)
 	r.requests++
 	settings, err := head.Read(config.SettingsFile)
@@ -73,7 +74,7 @@ func (r *review) faultsIn(ctx context.Context, commit workflow.Commit, files []g
 }
 
 // judge puts nothing of the pull request's in the summary, which is Markdown. Annotations are plain text.
-func judge(v *gh.Verdict, faults []workflow.Fault) {
+func judge(v *gh.Verdict, faults []plan.Fault) {
 	v.Faults = faults[:min(len(faults), maxAnnotations)]
 	v.Title = fmt.Sprint(len(faults), " faults")
 	v.Summary = "Each fault is shown beside its line. Once on the default branch, a faulty template refuses the issues " +

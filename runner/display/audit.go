@@ -26,7 +26,7 @@ func (p *pass) audit(ctx context.Context, thread int) error {
 		last := p.recall(field)
 		known[last.ID] = true
 		if last.Thread == thread && !there[last.ID] {
-			if err := p.doubt(ctx, field); err != nil {
+			if err := p.invalidate(ctx, field); err != nil {
 				return err
 			}
 		}

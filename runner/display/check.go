@@ -6,7 +6,7 @@ import (
 
 	"sluice/gh/view"
 	"sluice/runner/store"
-	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // logInCheck is how much of a log's end a completed check carries.
@@ -14,12 +14,12 @@ const logInCheck = 16 << 10
 
 // showCheck updates the last check run where that works, and starts a new one where it does not:
 // a run belongs to one commit, and GitHub never reopens a completed one.
-func (p *pass) showCheck(ctx context.Context, run *workflow.Run, want view.Check) error {
+func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) error {
 	field := fieldOf(run, "check", want.Key)
 	last := p.recall(field)
 	now := written{
 		ID: last.ID, Hash: hash(want), Commit: want.Commit, ExternalID: want.ExternalID, Running: want.Status != view.Completed,
-		Placeholder: slices.ContainsFunc(run.Tasks, func(t *workflow.Task) bool { return t.Placeholder == want.Commit }),
+		Placeholder: slices.ContainsFunc(run.Tasks, func(t *state.Task) bool { return t.Work.Placeholder == want.Commit }),
 	}
 	if last.Hash == now.Hash && !last.Tried {
 		return nil

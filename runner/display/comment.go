@@ -9,7 +9,8 @@ import (
 
 	"sluice/gh"
 	"sluice/gh/view"
-	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/state"
 )
 
 // The least time between two edits of the status comment that change no phase. It is the one
@@ -38,8 +39,8 @@ func (p *pass) edit(ctx context.Context, field, key string, id int64, body strin
 	return p.client.Edit(ctx, id, key, body)
 }
 
-// complain says, once, that GitHub refuses something that a run needs.
-func (p *pass) complain(ctx context.Context, field string, reply workflow.Reply) error {
+// reportRefusal says, once, that GitHub refuses something that a run needs.
+func (p *pass) reportRefusal(ctx context.Context, field string, reply effect.Reply) error {
 	if p.recall(field).ID != 0 {
 		return nil
 	}
@@ -50,7 +51,7 @@ func (p *pass) complain(ctx context.Context, field string, reply workflow.Reply)
 	return p.remember(ctx, field, written{ID: id})
 }
 
-func (p *pass) showNotice(ctx context.Context, run *workflow.Run, want view.Notice) (err error) {
+func (p *pass) showNotice(ctx context.Context, run *state.Run, want view.Notice) (err error) {
 	field := fieldOf(run, "notice", want.Key)
 	// Ticks are people's own edits. To write them back could undo the next one.
 	last, now := p.recall(field), written{Hash: hash(strings.ReplaceAll(want.Body, "[x]", "[ ]"))}
@@ -97,8 +98,8 @@ func (p *pass) betweenGates(ctx context.Context) bool {
 	const field = "resumed"
 	last, status := p.recall(field), p.recall("status")
 	now := written{}
-	if status.Name == view.LabelName(workflow.PhaseNeedsYou) && status.Posts == p.issue.StatusPosts &&
-		p.view.Label().Name == view.LabelName(workflow.PhaseWorking) {
+	if status.Name == view.LabelName(state.PhaseNeedsYou) && status.Posts == p.issue.StatusPosts &&
+		p.view.Label().Name == view.LabelName(state.PhaseWorking) {
 		now.At = cmp.Or(last.At, time.Now())
 	}
 	if now.At != last.At {
@@ -125,7 +126,7 @@ func (p *pass) showStatus(ctx context.Context) error {
 		pause := statusPause
 		if p.client.HasRateLimits() {
 			pause = rationedStatusPause
-		} else if now.Name == view.LabelName(workflow.PhaseNeedsYou) {
+		} else if now.Name == view.LabelName(state.PhaseNeedsYou) {
 			pause = gatePause
 		}
 		if wait := pause - now.At.Sub(last.At); wait > 0 && last.Name == now.Name {

@@ -7,11 +7,11 @@ import (
 
 	"sluice/gh"
 	"sluice/gh/view"
-	"sluice/workflow"
+	"sluice/workflow/effect"
 )
 
 // dismiss takes an approval back, or says that GitHub will not let it. The refusal may pass, so it is still returned.
-func dismiss(ctx context.Context, client *gh.Client, e workflow.Dismiss, triedBefore bool) error {
+func dismiss(ctx context.Context, client *gh.Client, e effect.Dismiss, triedBefore bool) error {
 	if required, err := client.RequiresReview(ctx, e.Pull, e.Base); err != nil || !required {
 		return err
 	}
@@ -24,7 +24,7 @@ func dismiss(ctx context.Context, client *gh.Client, e workflow.Dismiss, triedBe
 	if err != nil || !review.Approves() { // it has been dismissed already
 		return err
 	}
-	_, err = client.Post(ctx, e.Pull, fmt.Sprint("undismissed/", e.Review), view.Reply(workflow.Reply{To: review.By, Text: fmt.Sprintf(
+	_, err = client.Post(ctx, e.Pull, fmt.Sprint("undismissed/", e.Review), view.Reply(effect.Reply{To: review.By, Text: fmt.Sprintf(
 		"You submitted this workflow, so your approval should not count towards the review that `%s` requires. But GitHub refused to let "+
 			"Sluice dismiss it: %s. Do not merge until somebody else has approved.", e.Base, gh.Reason(refusal))}), triedBefore)
 	return errors.Join(refusal, err)

@@ -15,13 +15,15 @@ import (
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/event"
+	"sluice/workflow/state"
 )
 
 const (
 	// refusalPause is the wait before trying again what GitHub has refused.
 	refusalPause = time.Minute
-	// restPerTask spaces the passes, each of which renders every task.
-	restPerTask = 4 * time.Millisecond
+	// pausePerTask spaces the passes, each of which renders every task.
+	pausePerTask = 4 * time.Millisecond
 )
 
 // Links makes the signed addresses of Sluice's own pages.
@@ -39,7 +41,7 @@ type Display struct {
 	Log    *slog.Logger
 }
 
-func (d *Display) view(issue *workflow.Issue) view.View {
+func (d *Display) view(issue *state.Issue) view.View {
 	return view.View{
 		Issue: issue, Web: d.GitHub.Repo(issue.Repo).WebURL(), BundleURL: d.Links.Bundle,
 		LogURL: func(subject workflow.Subject) string { return d.Links.Log(issue.Repo.ID, issue.Number, subject) },
@@ -51,7 +53,7 @@ type pass struct {
 	*Display
 	*memory
 	view   view.View
-	issue  *workflow.Issue
+	issue  *state.Issue
 	home   store.Home
 	client *gh.Client
 
@@ -61,10 +63,10 @@ type pass struct {
 
 // Update serves a display's box: however many letters wait, it makes one pass.
 func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
-	letters := make([]letter, len(lease.Messages))
+	letters := make([]message, len(lease.Messages))
 	for n, body := range lease.Messages {
 		var err error
-		if letters[n], err = store.Decode[letter](body); err != nil {
+		if letters[n], err = store.Decode[message](body); err != nil {
 			return err
 		}
 	}
@@ -77,21 +79,21 @@ func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
 		home: store.Home{Repo: issue.Repo, Issue: issue.Number}, client: d.GitHub.Repo(issue.Repo),
 	}
 	if err := p.show(ctx, letters); err != nil {
-		if lost := p.ownUp(ctx); lost != nil {
+		if lost := p.repeatIfLeaseLost(ctx); lost != nil {
 			d.Log.Error("something outdated may be shown until its next change", "repo", p.home.Repo.ID, "issue", p.home.Issue, "error", lost)
 		}
 		return err
 	}
-	rest(ctx, issue)
+	pauseAfterPass(ctx, issue)
 	return nil
 }
 
-func (p *pass) show(ctx context.Context, letters []letter) error {
+func (p *pass) show(ctx context.Context, letters []message) error {
 	opened, audits := map[int]bool{}, map[int]bool{}
 	for _, letter := range letters {
 		opened[letter.Opened], audits[letter.Audit] = true, true
 		for _, field := range letter.Doubts {
-			p.try(p.doubt(ctx, field))
+			p.try(p.invalidate(ctx, field))
 		}
 	}
 	for thread := range audits {
@@ -101,8 +103,8 @@ func (p *pass) show(ctx context.Context, letters []letter) error {
 	for _, run := range p.issue.Runs {
 		if run.Archived {
 			change.Delete = append(change.Delete, p.fieldsOf(run)...)
-		} else if p.showRun(ctx, run, opened) && run.Swept && run.Approval.Job == 0 {
-			change.Send = append(change.Send, p.home.Tell(workflow.Shown{Run: run.Name}))
+		} else if p.showRun(ctx, run, opened) && run.Cleanup.Done && !run.ReadsReviews() {
+			change.Send = append(change.Send, p.home.Message(event.Shown{Run: run.Name}))
 		}
 	}
 	if !p.betweenGates(ctx) {
@@ -118,13 +120,15 @@ func (p *pass) show(ctx context.Context, letters []letter) error {
 	return p.lease.Commit(ctx, change)
 }
 
-func (p *pass) poke() store.Redraw { return store.Redraw{RepoID: p.home.Repo.ID, Issue: p.home.Issue} }
+func (p *pass) redraw() store.Redraw {
+	return store.Redraw{RepoID: p.home.Repo.ID, Issue: p.home.Issue}
+}
 
-// rest lets pokes gather. Without it a run would cost the square of its size.
-func rest(ctx context.Context, issue *workflow.Issue) {
+// pauseAfterPass lets pokes gather. Without it a run would cost the square of its size.
+func pauseAfterPass(ctx context.Context, issue *state.Issue) {
 	if run := issue.Latest(); run != nil {
 		select {
-		case <-time.After(restPerTask * time.Duration(len(run.Tasks))):
+		case <-time.After(pausePerTask * time.Duration(len(run.Tasks))):
 		case <-ctx.Done():
 		}
 	}
@@ -132,7 +136,7 @@ func rest(ctx context.Context, issue *workflow.Issue) {
 
 // showRun reports whether GitHub now shows all of the run. A person who is called must find
 // the card and the check ready, so those come first.
-func (p *pass) showRun(ctx context.Context, run *workflow.Run, opened map[int]bool) bool {
+func (p *pass) showRun(ctx context.Context, run *state.Run, opened map[int]bool) bool {
 	waiting := p.again
 	p.again = 0
 	for _, pull := range p.view.Pulls(run) {
@@ -178,7 +182,7 @@ func (p *pass) remind(change *queue.Change) {
 	if due := p.recall(field).At; due.After(now) && !due.After(now.Add(p.again+time.Second/10)) {
 		return
 	}
-	timer := p.poke().Message()
+	timer := p.redraw().Message()
 	timer.After = p.again
 	change.Send = append(change.Send, timer)
 	change.Set = map[string][]byte{field: store.Encode(written{At: now.Add(p.again - time.Second/20)})}

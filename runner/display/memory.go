@@ -10,6 +10,7 @@ import (
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/state"
 )
 
 // written is what was last written to GitHub for one thing.
@@ -41,7 +42,7 @@ type memory struct {
 	open  map[string]bool // the fields whose writes this pass has begun, and not remembered
 }
 
-func fieldOf(run *workflow.Run, kind, key string) string {
+func fieldOf(run *state.Run, kind, key string) string {
 	return "run/" + run.Name + "/" + kind + "/" + key
 }
 
@@ -61,14 +62,14 @@ func (m *memory) remember(ctx context.Context, field string, w written, letters 
 	return err
 }
 
-// doubt forgets what GitHub shows of a thing, so that it is looked up and written again.
-func (m *memory) doubt(ctx context.Context, field string) error {
+// invalidate forgets what GitHub shows of a thing, so that it is looked up and written again.
+func (m *memory) invalidate(ctx context.Context, field string) error {
 	w := m.recall(field)
 	w.Hash, w.Tried = "", true
 	return m.remember(ctx, field, w)
 }
 
-func (m *memory) fieldsOf(run *workflow.Run) []string {
+func (m *memory) fieldsOf(run *state.Run) []string {
 	var fields []string
 	for field := range m.lease.State {
 		if strings.HasPrefix(field, "run/"+run.Name+"/") {

@@ -11,12 +11,15 @@ import (
 	"sluice/gh/view"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/event"
+	"sluice/workflow/state"
 )
 
 // mergePause is the wait for GitHub to notice that a pull request's commits are in its base.
 const mergePause = 5 * time.Second
 
-func (p *pass) showPull(ctx context.Context, run *workflow.Run, want view.Pull, opened map[int]bool) error {
+func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, opened map[int]bool) error {
 	field := fieldOf(run, "pull", want.Key)
 	last, content := p.recall(field), hash([]string{want.Title, want.Body})
 	if !last.Known && last.ID != 0 && (opened[int(last.ID)] || want.Number == int(last.ID)) {
@@ -49,7 +52,7 @@ func (p *pass) showPull(ctx context.Context, run *workflow.Run, want view.Pull, 
 		}
 	}
 	switch {
-	case stateOf(run, want.Subject) != workflow.PullOpen:
+	case run.PullOf(want.Subject).State != workflow.PullOpen:
 		return nil
 	case want.Want == view.Open && now.Draft && !want.Draft:
 		if err := p.client.MarkReady(ctx, now.Node); err != nil {
@@ -61,20 +64,13 @@ func (p *pass) showPull(ctx context.Context, run *workflow.Run, want view.Pull, 
 	return p.endPull(ctx, run, want)
 }
 
-func stateOf(run *workflow.Run, subject workflow.Subject) workflow.PullState {
-	if t := run.Task(subject.Task); t != nil {
-		return t.Pull.State
-	}
-	return run.Pull.State
-}
-
 func (p *pass) openPull(ctx context.Context, field string, want view.Pull, content string) error {
 	pull, err := p.findOrOpen(ctx, field, want)
 	switch {
 	case err == nil && pull.Number == 0, errors.Is(err, gh.ErrNothingToPull):
 		return nil
 	case gh.Refused(err):
-		return errors.Join(err, p.complain(ctx, field+"/refused", workflow.Reply{Thread: p.issue.Number, Text: fmt.Sprintf(
+		return errors.Join(err, p.reportRefusal(ctx, field+"/refused", effect.Reply{Thread: p.issue.Number, Text: fmt.Sprintf(
 			"GitHub refuses to open a pull request from `%s` into `%s`: %s. The work is safe on that branch, and Sluice keeps trying.",
 			want.Head, want.Base, gh.Reason(err))}))
 	case err != nil:
@@ -82,7 +78,7 @@ func (p *pass) openPull(ctx context.Context, field string, want view.Pull, conte
 	}
 	return p.remember(ctx, field, written{ID: int64(pull.Number), Hash: content, Node: pull.Node, Draft: pull.Draft},
 		store.Message{Owner: &store.Owner{Issue: p.issue.Number, Subject: want.Subject}}.To(p.home.Repo.ID, pull.Number),
-		p.home.Tell(workflow.PullOpened{Subject: want.Subject, Number: pull.Number, Head: pull.Head.Commit}))
+		p.home.Message(event.PullOpened{Subject: want.Subject, Number: pull.Number, Head: pull.Head.Commit}))
 }
 
 // findOrOpen opens no pull request that is already unwanted. But an earlier try may have, unseen.
@@ -101,17 +97,17 @@ func (p *pass) findOrOpen(ctx context.Context, field string, want view.Pull) (gh
 
 // endPull closes a pull request that is no longer wanted. At the end of a run it also asks about
 // an accepted one, in case the webhook that said it was merged never came.
-func (p *pass) endPull(ctx context.Context, run *workflow.Run, want view.Pull) error {
+func (p *pass) endPull(ctx context.Context, run *state.Run, want view.Pull) error {
 	t := run.Task(want.Subject.Task)
-	stillPushing := func(u *workflow.Task) bool {
-		return u.Job != nil && u.Job.Kind == workflow.Stepping && (t == nil || u == t)
+	stillPushing := func(u *state.Task) bool {
+		return u.Job() != nil && u.Job().Interruptible() && (t == nil || u == t)
 	}
 	var pull gh.Pull
 	var err error
 	switch {
 	case want.Want == view.Closed && !slices.ContainsFunc(run.Tasks, stillPushing):
 		pull, err = p.client.ClosePull(ctx, want.Number)
-	case want.Want == view.Merged && run.Ended() && t.BaseMerged:
+	case want.Want == view.Merged && run.Ended() && t.Merged.IntoBase:
 		pull, err = p.client.Pull(ctx, want.Number)
 	default:
 		return nil
@@ -123,5 +119,5 @@ func (p *pass) endPull(ctx context.Context, run *workflow.Run, want view.Pull) e
 		p.later(max(mergePause, p.GitHub.Now().Sub(run.EndedAt)))
 		return nil
 	}
-	return p.Queue.Post(ctx, p.home.Tell(workflow.PullEnded{Subject: want.Subject, Pull: workflow.Pull{Number: want.Number, State: pull.State()}}))
+	return p.Queue.Post(ctx, p.home.Message(event.PullEnded{Subject: want.Subject, Pull: workflow.Pull{Number: want.Number, State: pull.State()}}))
 }

@@ -8,8 +8,9 @@ import (
 	"sluice/gh/view"
 	"sluice/queue"
 	"sluice/runner/store"
-	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/effect"
+	"sluice/workflow/state"
 )
 
 const (
@@ -30,12 +31,12 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 	}
 	client := d.GitHub.Repo(job.Repo)
 	switch e := job.Effect.Value.(type) {
-	case workflow.React:
+	case effect.React:
 		err = client.ThumbsUp(ctx, e.Node)
-	case workflow.ThreadReply:
-		v := d.view(&workflow.Issue{Repo: job.Repo, Number: job.Issue})
+	case effect.ThreadReply:
+		v := d.view(&state.Issue{Repo: job.Repo, Number: job.Issue})
 		err = client.ReplyInThread(ctx, e.Thread, "reply/"+queued.ID, v.ThreadReply(e), queued.Attempt > 1)
-	case workflow.Dismiss:
+	case effect.Dismiss:
 		err = dismiss(ctx, client, e, queued.Attempt > 1)
 	default:
 		var thread int
@@ -52,7 +53,7 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 }
 
 func keyOf(job store.Job, queued *queue.Job) string {
-	if plan, ok := job.Effect.Value.(workflow.PlanNotice); ok {
+	if plan, ok := job.Effect.Value.(effect.PlanNotice); ok {
 		return view.PlanKey(plan.Draft.Number)
 	}
 	return "reply/" + queued.ID
@@ -64,22 +65,22 @@ func (d *Display) write(ctx context.Context, job store.Job) (thread int, body st
 		return 0, "", err
 	}
 	switch v := d.view(issue); e := job.Effect.Value.(type) {
-	case workflow.Reply:
+	case effect.Reply:
 		return e.Thread, view.Reply(e), nil
-	case workflow.Report:
+	case effect.Report:
 		return job.Issue, view.Report(e), nil
-	case workflow.SnapshotNotice:
+	case effect.SnapshotNotice:
 		return e.Thread, v.SnapshotNotice(e), nil
-	case workflow.AgentReply:
+	case effect.AgentReply:
 		return e.Thread, v.AgentReply(e), nil
-	case workflow.PlanNotice:
+	case effect.PlanNotice:
 		return job.Issue, v.Plan(e), nil
-	case workflow.ShowHelp:
+	case effect.ShowHelp:
 		return e.Thread, command.HelpText(), nil
-	case workflow.ShowLogs:
+	case effect.ShowLogs:
 		tail, err := d.Logs.Tail(ctx, store.LogName(job.Repo.ID, e.Subject), logInReply)
 		return e.Thread, v.Logs(e.Subject, string(tail), e.Lines), err
-	case workflow.ShowInbox:
+	case effect.ShowInbox:
 		body, err := d.inbox(ctx, job.Repo.ID)
 		return e.Thread, body, err
 	}

@@ -16,7 +16,7 @@ type checked struct {
 }
 
 // runCheck runs a command on a commit, setup's products and the stored files, and nothing else.
-func (s *shift) runCheck(ctx context.Context, at place, files, what, command string, env ...string) (checked, error) {
+func (s *execution) runCheck(ctx context.Context, at source, files, what, command string, env ...string) (checked, error) {
 	w, hold, err := s.workspace(ctx, at)
 	if w == nil {
 		return checked{ran: ran{failure: hold, cutShort: true}}, err
@@ -40,15 +40,15 @@ func (s *shift) runCheck(ctx context.Context, at place, files, what, command str
 }
 
 // check returns why a command does not pass on a commit as it stands. One that was stopped did not fail.
-func (s *shift) check(ctx context.Context, commit workflow.Commit, branch, command string) (*workflow.Hold, error) {
-	result, err := s.runCheck(ctx, place{commit: commit, branch: branch}, "", "The check", command)
+func (s *execution) check(ctx context.Context, commit workflow.Commit, branch, command string) (*workflow.Hold, error) {
+	result, err := s.runCheck(ctx, source{commit: commit, branch: branch}, "", "The check", command)
 	if err != nil || result.failure != nil || result.tree == "" {
 		return result.failure, err
 	}
 	return s.changesHold(ctx, commit, result, "The check passes only by changing `%s`. Run it, and keep its changes")
 }
 
-func (s *shift) changesHold(ctx context.Context, commit workflow.Commit, result checked, cause string) (*workflow.Hold, error) {
+func (s *execution) changesHold(ctx context.Context, commit workflow.Commit, result checked, cause string) (*workflow.Hold, error) {
 	changes, err := s.mirror.Changes(ctx, commit, workflow.Commit(result.tree))
 	var paths []string
 	for _, change := range changes[:min(len(changes), 10)] {

@@ -6,15 +6,15 @@ import (
 	"fmt"
 
 	"sluice/gh"
-	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // maxFailures is how many failed checks an agent gets the output of. The others are only named.
 const maxFailures = 5
 
 // readCI goes by how the checks stand now: one that has been run again may have passed.
-func (j *job) readCI(ctx context.Context, e workflow.ReadCI) (workflow.Event, error) {
-	read, client := workflow.CIRead{Ticket: e.Ticket}, j.GitHub.Repo(j.home.Repo)
+func (j *attempt) readCI(ctx context.Context, e job.ReadCI) (job.Outcome, error) {
+	read, client := job.CIRead{Result: e.Result()}, j.GitHub.Repo(j.home.Repo)
 	if head, err := client.Head(ctx, e.Branch); err != nil || head != e.Commit {
 		read.Outdated = true
 		return read, err
@@ -24,7 +24,7 @@ func (j *job) readCI(ctx context.Context, e workflow.ReadCI) (workflow.Event, er
 		return nil, err
 	}
 	for n, check := range checks {
-		failure := workflow.CIFailure{Name: j.Secrets.redactText(check.Name)}
+		failure := job.CIFailure{Name: j.Secrets.redactText(check.Name)}
 		if n < maxFailures {
 			if failure.Output, err = j.outputOf(ctx, client, check); err != nil {
 				return nil, err
@@ -35,7 +35,7 @@ func (j *job) readCI(ctx context.Context, e workflow.ReadCI) (workflow.Event, er
 	return read, nil
 }
 
-func (j *job) outputOf(ctx context.Context, client *gh.Client, check gh.FailedCheck) (string, error) {
+func (j *attempt) outputOf(ctx context.Context, client *gh.Client, check gh.FailedCheck) (string, error) {
 	said, log := newDigest(), newDigest()
 	toSaid, toLog := j.Secrets.redacting(said), j.Secrets.redacting(log)
 	fmt.Fprintln(toSaid, check.Output)

@@ -21,14 +21,14 @@ type ran struct {
 }
 
 // shell runs a task's command, which gets a template's inputs as variables.
-func (s *shift) shell(w *workspace, what, script string, env ...string) (ran, error) {
-	for name, value := range s.site.Inputs {
+func (s *execution) shell(w *workspace, what, script string, env ...string) (ran, error) {
+	for name, value := range s.env.Inputs {
 		env = append(env, name+"="+value)
 	}
 	return s.script(w, what, script, env...)
 }
 
-func (s *shift) script(w *workspace, what, script string, env ...string) (ran, error) {
+func (s *execution) script(w *workspace, what, script string, env ...string) (ran, error) {
 	box, err := s.Sandbox.Open(w.spec)
 	if err != nil {
 		return ran{}, err

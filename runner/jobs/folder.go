@@ -11,7 +11,7 @@ import (
 // Python environment does. So a job then keeps to one checkout, and each checkout has products of its own.
 
 // checkout returns a checkout of the view, and what hands it back.
-func (s *shift) checkout(ctx context.Context, view repo.View) (c *repo.Checkout, release func(), err error) {
+func (s *execution) checkout(ctx context.Context, view repo.View) (c *repo.Checkout, release func(), err error) {
 	switch {
 	case !s.Settings.Sandbox.Off:
 		c, err = s.mirror.Checkout(ctx, view)
@@ -25,21 +25,21 @@ func (s *shift) checkout(ctx context.Context, view repo.View) (c *repo.Checkout,
 }
 
 // chooseFolder must come before the job looks for products.
-func (s *shift) chooseFolder(ctx context.Context, commit workflow.Commit) (err error) {
+func (s *execution) chooseFolder(ctx context.Context, commit workflow.Commit) (err error) {
 	if s.Settings.Sandbox.Off && s.folder == nil {
 		_, _, err = s.checkout(ctx, repo.View{Commit: commit, Branch: repo.SetupBranch})
 	}
 	return err
 }
 
-func (s *shift) folderName() string {
+func (s *execution) folderName() string {
 	if s.folder == nil {
 		return ""
 	}
 	return s.folder.Dir
 }
 
-func (s *shift) releaseFolder() {
+func (s *execution) releaseFolder() {
 	if s.folder != nil {
 		s.folder.Release()
 	}

@@ -9,6 +9,7 @@ import (
 
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // largeSuffix names the blob beside a bundle that has its LFS objects, if there are any.
@@ -16,13 +17,13 @@ const largeSuffix = ".lfs"
 
 // keep stores work that cannot be pushed, so that the next round starts from it. The bundle builds
 // on the run's start, because the baseline's branch is deleted when the run ends.
-func (r *round) keep(ctx context.Context, hold *workflow.Hold) (workflow.Event, error) {
+func (r *round) keep(ctx context.Context, hold *workflow.Hold) (job.Outcome, error) {
 	name := store.BundleName
 	if r.leaks {
 		name = store.WithheldName
 	}
-	kept := &workflow.Kept{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
-	if err := r.Blobs.Write(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Site.Start) }); err != nil {
+	kept := &workflow.BundledCommit{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
+	if err := r.Blobs.Write(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Environment.Start) }); err != nil {
 		return nil, err
 	}
 	if err := r.keepLargeFiles(ctx, kept.Bundle); err != nil {

@@ -6,10 +6,11 @@ import (
 
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // land merges accepted commits, never a branch by its name, and makes one push of it all.
-func (j *job) land(ctx context.Context, e workflow.Land) (workflow.Event, error) {
+func (j *attempt) land(ctx context.Context, e job.Land) (job.Outcome, error) {
 	branches := []string{e.Integration}
 	for _, result := range e.Results {
 		if result.Base != "" {
@@ -20,7 +21,7 @@ func (j *job) land(ctx context.Context, e workflow.Land) (workflow.Event, error)
 	if err != nil {
 		return nil, err
 	}
-	landed := workflow.Landed{Ticket: e.Ticket, Head: cmp.Or(tips[e.Integration], e.Head)}
+	landed := job.Landed{Result: e.Result(), Head: cmp.Or(tips[e.Integration], e.Head)}
 	var updates []repo.Update
 	for _, result := range e.Results {
 		if result.Base != "" {
@@ -60,8 +61,8 @@ func (j *job) land(ctx context.Context, e workflow.Land) (workflow.Event, error)
 
 // mergeIntoBase makes GitHub show a task's pull request as merged. That needs its branch to be
 // at the accepted commit, so whatever has slipped in since goes to a snapshot.
-func (j *job) mergeIntoBase(
-	ctx context.Context, result workflow.Landing, tips map[string]workflow.Commit, landed *workflow.Landed,
+func (j *attempt) mergeIntoBase(
+	ctx context.Context, result job.Landing, tips map[string]workflow.Commit, landed *job.Landed,
 ) ([]repo.Update, error) {
 	base := cmp.Or(tips[result.Base], result.Baseline)
 	joining := j.joining(base, []workflow.Commit{result.Commit}, result.Message)
@@ -72,7 +73,7 @@ func (j *job) mergeIntoBase(
 	}
 	updates := []repo.Update{{Branch: result.Base, Old: tips[result.Base], New: merged}}
 	if tip := tips[result.Branch]; tip != "" && tip != result.Commit {
-		landed.Slips = append(landed.Slips, slip(result.Task, result.Branch, result.Snapshot, tip))
+		landed.Late = append(landed.Late, lateCommits(result.Task, result.Branch, result.Snapshot, tip))
 		updates = append(updates, repo.Update{Branch: result.Snapshot, New: tip}, repo.Update{Branch: result.Branch, Old: tip, New: result.Commit})
 	}
 	landed.Merged = append(landed.Merged, result.Task)

@@ -5,11 +5,12 @@ import (
 	"context"
 
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // verify runs the workflow's `verify` on the merged result, unless those very files have passed it.
-func (j *job) verify(ctx context.Context, e workflow.Verify) (workflow.Event, error) {
-	verified := workflow.Verified{Ticket: e.Ticket}
+func (j *attempt) verify(ctx context.Context, e job.Verify) (job.Outcome, error) {
+	verified := job.Verified{Result: e.Result()}
 	if err := j.mirror.Need(ctx, e.Commit); err != nil {
 		return nil, err
 	}
@@ -19,7 +20,7 @@ func (j *job) verify(ctx context.Context, e workflow.Verify) (workflow.Event, er
 			return verified, nil
 		}
 	}
-	s, end := j.startShift(ctx, e.Ticket, e.Site, "Verify the merged result")
+	s, end := j.startExecution(ctx, e.Ticket, e.Environment, "Verify the merged result")
 	defer end()
 	failure, err := s.check(ctx, e.Commit, e.Branch, e.Command)
 	if err = cmp.Or(err, ctx.Err()); err != nil || s.stopped() {

@@ -8,6 +8,7 @@ import (
 	"sluice/runner/agent"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 func outOfBudget() *workflow.Hold {
@@ -17,7 +18,7 @@ func outOfBudget() *workflow.Hold {
 // meter measures one turn. Under a budget it tells the issue the cost as it grows, so that tasks
 // that work at the same time can share that budget.
 type meter struct {
-	*shift
+	*execution
 	began   time.Time
 	grown   chan struct{}
 	quit    context.CancelFunc
@@ -28,28 +29,28 @@ type meter struct {
 }
 
 // startMeter puts the request under the turn's allowance.
-func (s *shift) startMeter(ctx context.Context, turn workflow.Turn, request *agent.Turn) *meter {
-	m := &meter{shift: s, began: time.Now(), grown: make(chan struct{}, 1)}
+func (s *execution) startMeter(ctx context.Context, turn job.Turn, request *agent.Turn) *meter {
+	m := &meter{execution: s, began: time.Now(), grown: make(chan struct{}, 1)}
 	ctx, m.quit = context.WithCancel(ctx)
 	m.record(ctx, s.spent)
-	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, s.solvent.Done()
+	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, s.withinBudget.Done()
 	if turn.Allowance != (workflow.Budget{}) {
-		request.Spent = m.note
+		request.Spent = m.update
 		m.telling.Go(func() { m.keepTelling(ctx) })
 	}
 	return m
 }
 
-const spentNote = "spent"
+const spentCheckpoint = "spent"
 
 // recordedCost is what the job's attempts are known to have used.
-func (j *job) recordedCost() workflow.Cost {
-	cost, _ := store.Decode[workflow.Cost](j.queued.Checkpoints[spentNote])
+func (j *attempt) recordedCost() workflow.Cost {
+	cost, _ := store.Decode[workflow.Cost](j.queued.Checkpoints[spentCheckpoint])
 	return cost
 }
 
 // takeLost returns, once, what the attempts that died had used.
-func (s *shift) takeLost() (lost workflow.Cost) {
+func (s *execution) takeLost() (lost workflow.Cost) {
 	if s.spent == (workflow.Cost{}) {
 		lost = s.recordedCost()
 		s.spent = lost
@@ -61,12 +62,12 @@ func (s *shift) takeLost() (lost workflow.Cost) {
 // spent before that, nobody will know.
 func (m *meter) record(ctx context.Context, cost workflow.Cost) {
 	cost.TokensUnknown, cost.USDUnknown = true, true
-	if err := m.queued.Checkpoint(ctx, spentNote, store.Encode(cost)); err != nil && ctx.Err() == nil {
+	if err := m.queued.Checkpoint(ctx, spentCheckpoint, store.Encode(cost)); err != nil && ctx.Err() == nil {
 		m.Log.Warn("recording a cost", "job", m.queued.ID, "error", err)
 	}
 }
 
-func (m *meter) note(cost workflow.Cost) {
+func (m *meter) update(cost workflow.Cost) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// Calls that end together may be noted in either order.
@@ -85,10 +86,10 @@ func (m *meter) keepTelling(ctx context.Context) {
 		case <-m.grown:
 		}
 		m.mu.Lock()
-		spending := workflow.Spending{Ticket: m.ticket, Cost: m.spent.Plus(m.soFar)}
+		spending := job.Spending{Ticket: m.ticket, Cost: m.spent.Plus(m.soFar)}
 		m.mu.Unlock()
 		m.record(ctx, spending.Cost)
-		if err := m.queued.Send(ctx, m.tell(spending)); err != nil && ctx.Err() == nil {
+		if err := m.queued.Send(ctx, m.home.Message(spending)); err != nil && ctx.Err() == nil {
 			m.Log.Warn("reporting a cost; the next report includes it", "job", m.queued.ID, "error", err)
 		}
 	}

@@ -1,9 +1,12 @@
 package jobs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"sluice/runner/repo"
 	"sluice/workflow"
@@ -36,4 +39,16 @@ func obstacle(err error) *workflow.Hold {
 
 func taken(branch string) *workflow.Hold {
 	return &workflow.Hold{Reason: workflow.BranchTaken, Cause: fmt.Sprintf("The branch `%s` already exists. Rename or delete it.", branch)}
+}
+
+// onceThereIsSpace tries again for as long as the disk is full, for work that exists only on this replica.
+func (j *attempt) onceThereIsSpace(ctx context.Context, try func() error) error {
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = try(); !repo.OutOfSpace(err) {
+			return none, backoff.Permanent(err)
+		}
+		j.Repos.FreeSpace()
+		return none, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(spaceWait)), backoff.WithMaxElapsedTime(0))
+	return err
 }

@@ -11,29 +11,30 @@ import (
 	"sluice/queue"
 	"sluice/runner/agent"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 var errUnanswered = errors.New("nobody has answered")
 
-// people stands between a working agent and those who answer it.
-type people struct {
-	*shift
+// humanInput stands between a working agent and those who answer it.
+type humanInput struct {
+	*execution
 	mu     sync.Mutex
 	raised *workflow.Form // shown when the turn ends, or with a live request
 
 	// An agent makes one live request at a time, so these need no lock.
-	unclaimed []workflow.Note // answers to requests that it has dropped, or made before a crash
-	heard     []int           // the notes whose answers it got
+	unclaimed []workflow.Instruction // answers to requests that it has dropped, or made before a crash
+	heard     []int                  // the notes whose answers it got
 }
 
-func (p *people) raise(form *workflow.Form) {
+func (p *humanInput) raise(form *workflow.Form) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.raised = form
 }
 
 // ask shows a live request and waits for its answer. Silence is never an answer.
-func (p *people) ask(ctx context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
+func (p *humanInput) ask(ctx context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
 	defer p.stopClock()()
 	for len(p.answers) > 0 {
 		p.unclaimed = append(p.unclaimed, <-p.answers)
@@ -61,8 +62,8 @@ func (p *people) ask(ctx context.Context, form *workflow.Form) ([]workflow.Answe
 }
 
 // claim uses up the answer to this very request, if there is one.
-func (p *people) claim(form *workflow.Form) *workflow.Note {
-	at := slices.IndexFunc(p.unclaimed, func(note workflow.Note) bool { return agent.SameRequest(note.Form, form) })
+func (p *humanInput) claim(form *workflow.Form) *workflow.Instruction {
+	at := slices.IndexFunc(p.unclaimed, func(note workflow.Instruction) bool { return agent.SameRequest(note.Form, form) })
 	if at < 0 {
 		return nil
 	}
@@ -73,7 +74,7 @@ func (p *people) claim(form *workflow.Form) *workflow.Note {
 
 // await gives up the job's place until it has the answer. An agent that is released, or whose request
 // is void, waits for no place: the answer stays with the task.
-func (p *people) await(ctx context.Context, form *workflow.Form) (*workflow.Note, error) {
+func (p *humanInput) await(ctx context.Context, form *workflow.Form) (*workflow.Instruction, error) {
 	if err := p.show(form); err != nil {
 		return nil, err
 	}
@@ -94,7 +95,7 @@ func (p *people) await(ctx context.Context, form *workflow.Form) (*workflow.Note
 	return note, err
 }
 
-func (p *people) listen(ctx context.Context, form *workflow.Form) (*workflow.Note, error) {
+func (p *humanInput) listen(ctx context.Context, form *workflow.Form) (*workflow.Instruction, error) {
 	patience := time.NewTimer(p.Settings.InputWait)
 	defer patience.Stop()
 	for {
@@ -112,13 +113,13 @@ func (p *people) listen(ctx context.Context, form *workflow.Form) (*workflow.Not
 	}
 }
 
-func (p *people) show(live *workflow.Form) error {
+func (p *humanInput) show(live *workflow.Form) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var letters []queue.Message
 	for _, form := range []*workflow.Form{p.raised, live} {
 		if form != nil {
-			letters = append(letters, p.tell(workflow.Asked{Ticket: p.ticket, Form: form}))
+			letters = append(letters, p.home.Message(job.Asked{Ticket: p.ticket, Form: form}))
 		}
 	}
 	err := p.queued.Send(p.running, letters...)
@@ -130,9 +131,9 @@ func (p *people) show(live *workflow.Form) error {
 
 // withdraw takes back a request that the agent has dropped. If the job itself is ending, the
 // request stays: its outcome settles that, or its next attempt makes the request again.
-func (p *people) withdraw() error {
+func (p *humanInput) withdraw() error {
 	if p.running.Err() != nil {
 		return nil
 	}
-	return p.queued.Send(p.running, p.tell(workflow.Asked{Ticket: p.ticket}))
+	return p.queued.Send(p.running, p.home.Message(job.Asked{Ticket: p.ticket}))
 }

@@ -8,11 +8,12 @@ import (
 
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
-// look finds where the branch is now.
-func (r *round) look(ctx context.Context) error {
-	tip, err := r.shift.tip(ctx, r.Branch)
+// readTip finds where the branch is now.
+func (r *round) readTip(ctx context.Context) error {
+	tip, err := r.execution.tip(ctx, r.Branch)
 	if err == nil {
 		r.tip, r.head = tip, cmp.Or(tip, r.head)
 	}
@@ -24,11 +25,11 @@ func (r *round) look(ctx context.Context) error {
 func (r *round) findStart(ctx context.Context) (workflow.Commit, error) {
 	if r.mirror.JustPushed(r.Branch, r.head) {
 		r.tip = r.head
-	} else if err := r.look(ctx); err != nil {
+	} else if err := r.readTip(ctx); err != nil {
 		return "", err
 	}
 	r.base, r.draft = r.head, r.head
-	if err := r.mirror.Need(ctx, r.Site.Start, r.Baseline, r.base); err != nil {
+	if err := r.mirror.Need(ctx, r.Environment.Start, r.Baseline, r.base); err != nil {
 		return "", err
 	}
 	if r.Unpushed != nil {
@@ -81,5 +82,5 @@ func (r *round) undo(ctx context.Context, from, unfinished workflow.Commit) (wor
 	if err != nil || len(merged.Conflicts) > 0 {
 		return from, err
 	}
-	return r.commit(ctx, merged.Tree, workflow.Message{Text: "Take back an unfinished run"}, from) // never pushed
+	return r.commit(ctx, merged.Tree, job.Message{Text: "Take back an unfinished run"}, from) // never pushed
 }

@@ -7,39 +7,40 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"sluice/queue"
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
-// The waits between tries to publish a round.
-const firstWait, longestWait = 200 * time.Millisecond, time.Minute
-
-// persevere publishes a round through GitHub's failures, since failing the attempt would throw
+// publishWithRetries publishes a round through GitHub's failures, since failing the attempt would throw
 // its work away. If they last, the work goes to storage: it is only in this replica's mirror.
-func (r *round) persevere(ctx context.Context) (workflow.Event, error) {
-	for wait := firstWait; ; wait *= 2 {
-		outcome, err := r.publish(ctx)
-		if err == nil || ctx.Err() != nil || errors.Is(err, queue.ErrFenced) || r.mirror.Check() != nil {
-			return outcome, err
-		}
-		r.logf("The work could not be pushed yet: %v", err)
-		if repo.OutOfSpace(err) { // that is no fault of GitHub's, and is waited out
-			r.Repos.FreeSpace()
-			wait = spaceWait
-		}
-		if err = errors.Join(err, r.reconnect(ctx)); wait > longestWait {
-			return r.giveUp(ctx, err)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(wait):
-		}
+func (r *round) publishWithRetries(ctx context.Context) (outcome job.Outcome, err error) {
+	passing := func() bool {
+		return err != nil && ctx.Err() == nil && !errors.Is(err, queue.ErrFenced) && r.mirror.Check() == nil
 	}
+	publish := func() error {
+		if outcome, err = r.publish(ctx); passing() {
+			r.logf("The work could not be pushed yet: %v", err)
+		}
+		return err
+	}
+	_, last := backoff.Retry(ctx, func() (none struct{}, _ error) {
+		if err = r.onceThereIsSpace(ctx, publish); !passing() {
+			return none, nil
+		}
+		return none, errors.Join(err, r.reconnect(ctx))
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: time.Minute}),
+		backoff.WithMaxTries(publishTries), backoff.WithMaxElapsedTime(0))
+	if passing() {
+		return r.giveUp(ctx, last)
+	}
+	return outcome, err
 }
 
-func (r *round) giveUp(ctx context.Context, err error) (workflow.Event, error) {
+func (r *round) giveUp(ctx context.Context, err error) (job.Outcome, error) {
 	if r.draft == r.base || r.leaks { // there is nothing to store, or storing is what fails
 		return nil, err
 	}
@@ -52,7 +53,7 @@ func (r *round) giveUp(ctx context.Context, err error) (workflow.Event, error) {
 
 // publish puts the work on top of the branch as one commit. A person may push at any moment,
 // so it never overwrites a tip that it has not seen.
-func (r *round) publish(ctx context.Context) (outcome workflow.Event, err error) {
+func (r *round) publish(ctx context.Context) (outcome job.Outcome, err error) {
 	for {
 		outcome, err = r.publishOnTip(ctx)
 		if hold := refusal(err); hold != nil {
@@ -61,7 +62,7 @@ func (r *round) publish(ctx context.Context) (outcome workflow.Event, err error)
 			return outcome, err
 		}
 		seen := r.tip
-		if err := r.look(ctx); err != nil {
+		if err := r.readTip(ctx); err != nil {
 			return nil, err
 		} else if r.tip == seen {
 			return nil, repo.ErrStale
@@ -69,9 +70,9 @@ func (r *round) publish(ctx context.Context) (outcome workflow.Event, err error)
 	}
 }
 
-func (r *round) publishOnTip(ctx context.Context) (workflow.Event, error) {
+func (r *round) publishOnTip(ctx context.Context) (job.Outcome, error) {
 	if r.draft == r.base { // there is no push to tell whether a person has moved the branch
-		if err := r.look(ctx); err != nil {
+		if err := r.readTip(ctx); err != nil {
 			return nil, err
 		}
 		return r.leaving(ctx, r.head)
@@ -120,7 +121,7 @@ func (r *round) fold(ctx context.Context) error {
 }
 
 // leaving describes the round as one that leaves the branch at a commit.
-func (r *round) leaving(ctx context.Context, at workflow.Commit) (worked workflow.Worked, err error) {
+func (r *round) leaving(ctx context.Context, at workflow.Commit) (worked job.Worked, err error) {
 	worked, since := r.worked, r.Baseline
 	worked.Head = at
 	if r.Shared {
@@ -129,7 +130,7 @@ func (r *round) leaving(ctx context.Context, at workflow.Commit) (worked workflo
 	if worked.Changes, err = r.mirror.Changes(ctx, since, at); err != nil {
 		return worked, err
 	}
-	worked.Delivers, err = r.differ(ctx, r.Site.Start, at)
+	worked.Delivers, err = r.differ(ctx, r.Environment.Start, at)
 	return worked, err
 }
 
@@ -143,7 +144,7 @@ func (r *round) rebase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	resolved, err := r.settle(ctx, merged, r.head, r.draft, r.Resolver, r.Branch)
+	resolved, err := r.resolveConflicts(ctx, merged, r.head, r.draft, r.Resolver, r.Branch)
 	r.worked.Cost = r.worked.Cost.Plus(resolved.cost)
 	if err != nil {
 		return err
@@ -163,10 +164,13 @@ func (r *round) rebase(ctx context.Context) error {
 }
 
 // setAside saves work that cannot go on the branch as a snapshot.
-func (r *round) setAside(ctx context.Context) (workflow.Event, error) {
+func (r *round) setAside(ctx context.Context) (job.Outcome, error) {
 	worked, err := r.leaving(ctx, r.head)
 	if err != nil {
 		return nil, err
 	}
 	return r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
 }
+
+// A round is published in so many tries, over about 100 seconds.
+const publishTries, firstPause = 10, 200 * time.Millisecond

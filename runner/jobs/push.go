@@ -8,21 +8,22 @@ import (
 	"sluice/runner/repo"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // recordedPush is a push and the outcome that it stands for. GitHub checks no fence, so it is
 // recorded behind the queue's: a worker that has lost its job can only repeat a recorded push.
 type recordedPush struct {
-	Updates []repo.Update                `json:"updates"`
-	Outcome store.Tagged[workflow.Event] `json:"outcome"`
+	Updates []repo.Update             `json:"updates"`
+	Outcome store.Tagged[job.Outcome] `json:"outcome"`
 }
 
 // push makes the updates, all or none, and returns the outcome.
-func (j *job) push(ctx context.Context, outcome workflow.Event, updates ...repo.Update) (workflow.Event, error) {
+func (j *attempt) push(ctx context.Context, outcome job.Outcome, updates ...repo.Update) (job.Outcome, error) {
 	if len(updates) == 0 {
 		return outcome, nil
 	}
-	record := recordedPush{updates, store.Tagged[workflow.Event]{Value: outcome}}
+	record := recordedPush{updates, store.Tagged[job.Outcome]{Value: outcome}}
 	if err := j.queued.Checkpoint(ctx, store.PushCheckpoint, store.Encode(record)); err != nil {
 		return nil, err
 	}
@@ -33,7 +34,7 @@ func (j *job) push(ctx context.Context, outcome workflow.Event, updates ...repo.
 }
 
 // repeatPush finishes what an earlier attempt recorded. With no outcome, the job starts afresh.
-func (j *job) repeatPush(ctx context.Context) (workflow.Event, error) {
+func (j *attempt) repeatPush(ctx context.Context) (job.Outcome, error) {
 	record, err := store.Decode[recordedPush](j.queued.Checkpoints[store.PushCheckpoint])
 	if err != nil || record.Outcome.Value == nil {
 		return nil, err
@@ -53,7 +54,7 @@ func (j *job) repeatPush(ctx context.Context) (workflow.Event, error) {
 }
 
 // tip fetches a branch. It returns no commit if there is no such branch.
-func (j *job) tip(ctx context.Context, branch string) (workflow.Commit, error) {
+func (j *attempt) tip(ctx context.Context, branch string) (workflow.Commit, error) {
 	heads, err := j.mirror.Fetch(ctx, branch)
 	return heads[branch], err
 }

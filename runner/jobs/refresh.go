@@ -6,20 +6,21 @@ import (
 
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
-// refreshing is the work of giving an undecided task a new baseline.
-type refreshing struct {
-	*shift
-	workflow.Refresh
-	tips      map[string]workflow.Commit
-	refreshed workflow.Refreshed
+// taskUpdate is the work of giving an undecided task a new baseline.
+type taskUpdate struct {
+	*execution
+	job.UpdateTask
+	tips    map[string]workflow.Commit
+	updated job.TaskUpdated
 }
 
-func (j *job) refresh(ctx context.Context, e workflow.Refresh) (outcome workflow.Event, err error) {
-	s, end := j.startShift(ctx, e.Ticket, e.Site, e.Message.Text)
+func (j *attempt) updateTask(ctx context.Context, e job.UpdateTask) (outcome job.Outcome, err error) {
+	s, end := j.startExecution(ctx, e.Ticket, e.Environment, e.Message.Text)
 	defer end()
-	r := &refreshing{shift: s, Refresh: e, refreshed: workflow.Refreshed{Ticket: e.Ticket}}
+	r := &taskUpdate{execution: s, UpdateTask: e, updated: job.TaskUpdated{Result: e.Result()}}
 	if r.tips, err = j.mirror.Fetch(ctx, e.Branch, cmp.Or(e.Base, e.Target), e.Copy); err != nil {
 		return nil, err
 	}
@@ -29,38 +30,38 @@ func (j *job) refresh(ctx context.Context, e workflow.Refresh) (outcome workflow
 		outcome, err = r.ontoBase(ctx)
 	}
 	if hold := refusal(err); hold != nil {
-		return workflow.Refreshed{Ticket: e.Ticket, Hold: hold, Cost: r.refreshed.Cost}, nil
+		return job.TaskUpdated{Result: job.Result{Ticket: e.Ticket, Failure: hold, Cost: r.updated.Cost}}, nil
 	}
 	return outcome, err
 }
 
-func (r *refreshing) ontoTarget(ctx context.Context) (workflow.Event, error) {
+func (r *taskUpdate) ontoTarget(ctx context.Context) (job.Outcome, error) {
 	if r.tips[r.Target] == "" {
-		return workflow.Refreshed{Ticket: r.Ticket, Hold: noBaseRef(r.Target)}, nil
+		return r.Fail(noBaseRef(r.Target)), nil
 	}
-	in, err := r.startIntake(ctx, r.Intake, r.tips, r.Message)
+	in, err := r.startTargetMerge(ctx, r.TargetMerge, r.tips, r.Message)
 	if err != nil {
 		return nil, err
 	}
-	r.refreshed.Taken = in.taken
-	merged, err := r.merge(ctx, in.taken.Merged)
+	r.updated.MergedTarget = in.merged
+	merged, err := r.merge(ctx, in.merged.Merged)
 	if err != nil {
 		return nil, err
 	} else if merged == "" {
-		return r.push(ctx, r.refreshed, in.keepCopy()...)
+		return r.push(ctx, r.updated, in.keepCopy()...)
 	}
 	head, updates, err := in.finish(ctx, merged, r.Message)
 	if err != nil {
 		return nil, err
 	}
-	r.refreshed.Taken = in.taken
-	return r.move(ctx, in.taken.Tip, head, updates...)
+	r.updated.MergedTarget = in.merged
+	return r.move(ctx, in.merged.Tip, head, updates...)
 }
 
-func (r *refreshing) ontoBase(ctx context.Context) (workflow.Event, error) {
+func (r *taskUpdate) ontoBase(ctx context.Context) (job.Outcome, error) {
 	baseline, clash, err := r.mirror.Join(ctx, r.joining(cmp.Or(r.tips[r.Base], r.Baseline), r.Pieces, r.Message))
 	if err != nil || clash != nil {
-		return workflow.Refreshed{Ticket: r.Ticket, Clash: (*workflow.Clash)(clash)}, err
+		return job.TaskUpdated{Result: r.Result(), Clash: (*workflow.Clash)(clash)}, err
 	}
 	base := repo.Update{Branch: r.Base, Old: r.tips[r.Base], New: baseline}
 	head, err := r.merge(ctx, baseline)
@@ -69,14 +70,14 @@ func (r *refreshing) ontoBase(ctx context.Context) (workflow.Event, error) {
 		return nil, err
 	case head != "":
 		return r.move(ctx, baseline, head, base)
-	case r.refreshed.Hold != nil: // a person needs the baseline to merge it
-		return r.push(ctx, r.refreshed, base)
+	case r.updated.Failure != nil: // a person needs the baseline to merge it
+		return r.push(ctx, r.updated, base)
 	}
-	return r.refreshed, nil
+	return r.updated, nil
 }
 
 // merge returns the branch with theirs merged in. If it returns none, it was stopped or has set the hold.
-func (r *refreshing) merge(ctx context.Context, theirs workflow.Commit) (workflow.Commit, error) {
+func (r *taskUpdate) merge(ctx context.Context, theirs workflow.Commit) (workflow.Commit, error) {
 	tip := cmp.Or(r.tips[r.Branch], r.Head)
 	head, clash, err := r.mirror.Join(ctx, r.joining(tip, []workflow.Commit{theirs}, r.Message))
 	if err != nil || clash == nil {
@@ -86,23 +87,23 @@ func (r *refreshing) merge(ctx context.Context, theirs workflow.Commit) (workflo
 	if err != nil {
 		return "", err
 	}
-	resolved, err := r.settle(ctx, merged, tip, theirs, r.Resolver, r.Branch)
-	r.refreshed.Cost = resolved.cost
+	resolved, err := r.resolveConflicts(ctx, merged, tip, theirs, r.Resolver, r.Branch)
+	r.updated.Cost = resolved.cost
 	switch {
 	case err != nil || r.stopped():
 		return "", err
 	case resolved.tree == "":
-		r.refreshed.Hold = conflictHold("The work conflicts with `"+r.Target+"`. "+resolved.why, r.Branch, theirs, merged.Conflicts)
+		r.updated.Failure = conflictHold("The work conflicts with `"+r.Target+"`. "+resolved.why, r.Branch, theirs, merged.Conflicts)
 		return "", nil
 	}
 	return r.commit(ctx, resolved.tree, r.Message, tip, theirs)
 }
 
 // move pushes the task's new head, along with the updates.
-func (r *refreshing) move(ctx context.Context, baseline, head workflow.Commit, updates ...repo.Update) (_ workflow.Event, err error) {
-	r.refreshed.Baseline, r.refreshed.Head = baseline, head
-	if r.refreshed.Changes, err = r.mirror.Changes(ctx, baseline, head); err != nil {
+func (r *taskUpdate) move(ctx context.Context, baseline, head workflow.Commit, updates ...repo.Update) (_ job.Outcome, err error) {
+	r.updated.Baseline, r.updated.Head = baseline, head
+	if r.updated.Changes, err = r.mirror.Changes(ctx, baseline, head); err != nil {
 		return nil, err
 	}
-	return r.push(ctx, r.refreshed, append(updates, repo.Update{Branch: r.Branch, Old: r.tips[r.Branch], New: head})...)
+	return r.push(ctx, r.updated, append(updates, repo.Update{Branch: r.Branch, Old: r.tips[r.Branch], New: head})...)
 }

@@ -8,37 +8,39 @@ import (
 
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
+	"sluice/workflow/prompt"
 )
 
 func conflictHold(cause, branch string, theirs workflow.Commit, paths []string) *workflow.Hold {
 	return &workflow.Hold{Reason: workflow.MergeConflict, Cause: cause, Merge: &workflow.Merge{Branch: branch, Theirs: theirs, Paths: paths}}
 }
 
-// settled is a merge without conflicts, or why there is none.
-type settled struct {
+// resolvedTree is a merge without conflicts, or why there is none.
+type resolvedTree struct {
 	tree repo.Tree
 	why  string
 	cost workflow.Cost
 }
 
-// settle has an agent resolve a merge's conflicts. Only the conflicting files are taken from
+// resolveConflicts has an agent resolve a merge's conflicts. Only the conflicting files are taken from
 // it, since nobody reviews this, and only if it changed each and left no marker.
-func (s *shift) settle(ctx context.Context, merged repo.Merged, ours, theirs workflow.Commit, turn workflow.Turn, branch string) (settled, error) {
+func (s *execution) resolveConflicts(ctx context.Context, merged repo.Merged, ours, theirs workflow.Commit, turn job.Turn, branch string) (resolvedTree, error) {
 	if len(merged.Conflicts) == 0 {
-		return settled{tree: merged.Tree}, nil
+		return resolvedTree{tree: merged.Tree}, nil
 	}
-	local := workflow.Message{Text: "Merge, with its conflicts"} // never pushed
+	local := job.Message{Text: "Merge, with its conflicts"} // never pushed
 	marked, err := s.commit(ctx, merged.Tree, local, ours, theirs)
 	if err != nil {
-		return settled{}, err
+		return resolvedTree{}, err
 	}
-	checkout, err := s.open(ctx, place{commit: marked, branch: branch, merging: &repo.Merging{Merged: merged, Ours: ours, Theirs: theirs}}, nil, nil, false)
+	checkout, err := s.open(ctx, source{commit: marked, branch: branch, merging: &repo.Merging{Merged: merged, Ours: ours, Theirs: theirs}}, nil, nil, false)
 	if err != nil {
-		return settled{}, err
+		return resolvedTree{}, err
 	}
 	defer checkout.Release()
-	worked, err := s.turn(ctx, checkout, turn.WithConflicts(merged.Conflicts))
-	result := settled{cost: worked.Cost, why: "The agent was stopped."}
+	worked, err := s.turn(ctx, checkout, prompt.WithConflicts(turn, merged.Conflicts))
+	result := resolvedTree{cost: worked.Cost, why: "The agent was stopped."}
 	if worked.Failure != nil {
 		result.why, err = worked.Failure.Cause, cmp.Or(err, checkout.lackedRoom(worked.Failure))
 	}
@@ -93,16 +95,16 @@ func splitByChange(paths []string, changes []workflow.FileChange) (changed, unch
 
 // resolution is the work on one conflict's branch.
 type resolution struct {
-	*shift
-	workflow.Resolve
-	resolved workflow.Resolved
+	*execution
+	job.Resolve
+	resolved job.Resolved
 	tip      workflow.Commit // of the branch on GitHub, if it exists
 }
 
-func (j *job) resolve(ctx context.Context, e workflow.Resolve) (workflow.Event, error) {
-	s, end := j.startShift(ctx, e.Ticket, e.Site, "A merge conflict ("+e.Turn.Agent.Name+")")
+func (j *attempt) resolve(ctx context.Context, e job.Resolve) (job.Outcome, error) {
+	s, end := j.startExecution(ctx, e.Ticket, e.Environment, "A merge conflict ("+e.Turn.Agent.Name+")")
 	defer end()
-	r := &resolution{shift: s, Resolve: e, resolved: workflow.Resolved{Ticket: e.Ticket}}
+	r := &resolution{execution: s, Resolve: e, resolved: job.Resolved{Result: e.Result()}}
 	var err error
 	if r.tip, err = j.tip(ctx, e.Branch); err != nil {
 		return nil, err
@@ -123,7 +125,7 @@ func (j *job) resolve(ctx context.Context, e workflow.Resolve) (workflow.Event, 
 	}
 	outcome, err := j.push(ctx, r.resolved, repo.Update{Branch: e.Branch, Old: r.tip, New: head})
 	if hold := refusal(err); hold != nil {
-		r.resolved.Commit, r.resolved.Hold = "", hold
+		r.resolved.Commit, r.resolved.Failure = "", hold
 		return r.resolved, nil
 	}
 	return outcome, err
@@ -131,7 +133,7 @@ func (j *job) resolve(ctx context.Context, e workflow.Resolve) (workflow.Event, 
 
 func (r *resolution) hold(why string, paths []string) {
 	cause := fmt.Sprintf("Two results change the same part of `%s`. %s", strings.Join(paths[:min(len(paths), 10)], "`, `"), why)
-	r.resolved.Hold = conflictHold(cause, r.Branch, r.Clash.Theirs, paths)
+	r.resolved.Failure = conflictHold(cause, r.Branch, r.Clash.Theirs, paths)
 }
 
 // merge returns what the branch should be at: the resolution or, with a hold, our side.
@@ -152,7 +154,7 @@ func (r *resolution) merge(ctx context.Context, ours workflow.Commit) (workflow.
 		return "", err
 	}
 	r.resolved.ByPerson = len(merged.Conflicts) == 0
-	result, err := r.settle(ctx, merged, head, theirs, r.Turn, r.Branch)
+	result, err := r.resolveConflicts(ctx, merged, head, theirs, r.Turn, r.Branch)
 	r.resolved.Cost = result.cost
 	if err != nil || result.tree == "" {
 		r.hold(result.why, merged.Conflicts)

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"sluice/gh"
-	"sluice/workflow"
+	"sluice/workflow/act"
+	"sluice/workflow/job"
 )
 
-func (j *job) readReviews(ctx context.Context, e workflow.ReadReviews) (workflow.Event, error) {
-	read, client := workflow.ReviewsRead{Ticket: e.Ticket}, j.GitHub.Repo(j.home.Repo)
-	var err error
+func (j *attempt) readReviews(ctx context.Context, e job.ReadReviews) (_ job.Outcome, err error) {
+	read, client := job.ReviewsRead{Result: e.Result()}, j.GitHub.Repo(j.home.Repo)
 	if read.Required, err = client.RequiresReview(ctx, e.Pull, e.Base); err == nil && read.Required {
-		read.Given, err = approved(ctx, client, e)
+		read.Approvers, err = approvers(ctx, client, e.Pull)
 	}
 	if err != nil {
 		return nil, err
@@ -20,22 +20,22 @@ func (j *job) readReviews(ctx context.Context, e workflow.ReadReviews) (workflow
 	return read, nil
 }
 
-// approved reports whether some writer whose approval counts has one as their latest verdict.
-func approved(ctx context.Context, client *gh.Client, e workflow.ReadReviews) (bool, error) {
-	reviews, err := client.Reviews(ctx, e.Pull)
-	if err != nil {
-		return false, err
-	}
+// approvers lists the writers whose latest verdict on a pull request approves it.
+func approvers(ctx context.Context, client *gh.Client, pull int) (logins []string, err error) {
+	reviews, err := client.Reviews(ctx, pull)
 	seen := map[string]bool{}
 	for _, review := range slices.Backward(reviews) {
-		if review.State == "commented" || review.ByBot || seen[review.By] || !e.Counts(review.By) {
+		if act.Verdict(review.State) == act.Comments || review.ByBot || seen[review.By] {
 			continue
 		}
-		if seen[review.By] = true; review.Approves() {
-			if writer, err := client.IsWriter(ctx, review.By); writer || err != nil {
-				return writer, err
-			}
+		if seen[review.By] = true; !review.Approves() {
+			continue
+		}
+		if writer, err := client.IsWriter(ctx, review.By); err != nil {
+			return nil, err
+		} else if writer {
+			logins = append(logins, review.By)
 		}
 	}
-	return false, nil
+	return logins, err
 }

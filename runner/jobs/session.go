@@ -11,6 +11,7 @@ import (
 	"sluice/runner/agent"
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // damagedAfter is how many attempts must fail in mid-read before the fault is the blob's, and not the network's.
@@ -18,7 +19,7 @@ const damagedAfter = 3
 
 // restore puts a saved session into the home. With [agent.ErrNoSession] it is lost for good, and any
 // other error is worth another attempt.
-func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {
+func (s *execution) restore(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {
 	if session.ID == "" {
 		return nil
 	}
@@ -36,7 +37,7 @@ func (s *shift) restore(ctx context.Context, program *agent.Agent, home string, 
 	return err
 }
 
-func (s *shift) save(ctx context.Context, program *agent.Agent, home string) (string, error) {
+func (s *execution) save(ctx context.Context, program *agent.Agent, home string) (string, error) {
 	name := s.newBlob()
 	return name, s.Blobs.Write(ctx, name, func(w io.Writer) error { return program.SaveSession(home, w) })
 }
@@ -46,9 +47,9 @@ func dropSession(program *agent.Agent, home string) error {
 	return program.RestoreSession(home, strings.NewReader(""))
 }
 
-func (j *job) forget(ctx context.Context, e workflow.Forget) (err error) {
+func (j *attempt) deleteBlobs(ctx context.Context, e job.DeleteBlobs) (_ job.Outcome, err error) {
 	for _, blob := range e.Blobs {
 		err = errors.Join(err, j.Blobs.Delete(ctx, blob))
 	}
-	return err
+	return nil, err
 }

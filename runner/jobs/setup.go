@@ -25,24 +25,24 @@ var manifests = repo.Patterns{
 }
 
 // inputs are the files, beside the submodules, whose change has setup run again.
-func (s *shift) inputs() repo.Patterns {
-	if s.site.Setup == "" {
+func (s *execution) inputs() repo.Patterns {
+	if s.env.Setup == "" {
 		return nil
 	}
-	return slices.Concat(manifests, s.site.SetupInputs)
+	return slices.Concat(manifests, s.env.SetupInputs)
 }
 
 // productsOf is how the names of a run's products start.
 func productsOf(run string) string { return run + "/" }
 
 // productsName holds the start too, so that nothing survives of a history that was rewritten.
-func (s *shift) productsName() string {
-	return productsOf(s.ticket.Subject.Run) + string(s.site.Start) + s.folderName()
+func (s *execution) productsName() string {
+	return productsOf(s.ticket.Subject.Run) + string(s.env.Start) + s.folderName()
 }
 
 // products returns what setup makes of a commit, or nil if there is nothing to make.
-func (s *shift) products(ctx context.Context, commit workflow.Commit, submodules []repo.Submodule) (*repo.Products, *workflow.Hold, error) {
-	if s.site.Setup == "" && len(submodules) == 0 {
+func (s *execution) products(ctx context.Context, commit workflow.Commit, submodules []repo.Submodule) (*repo.Products, *workflow.Hold, error) {
+	if s.env.Setup == "" && len(submodules) == 0 {
 		return nil, nil, nil
 	}
 	if err := s.chooseFolder(ctx, commit); err != nil {
@@ -66,24 +66,24 @@ func (s *shift) products(ctx context.Context, commit workflow.Commit, submodules
 }
 
 // lastUntouched returns the newest commit behind this one that is known to hold no unreviewed work of an agent.
-func (s *shift) lastUntouched(ctx context.Context, commit workflow.Commit) (workflow.Commit, error) {
-	if err := s.mirror.Need(ctx, s.site.Start); err != nil || s.site.Base == "" {
-		return s.site.Start, err
+func (s *execution) lastUntouched(ctx context.Context, commit workflow.Commit) (workflow.Commit, error) {
+	if err := s.mirror.Need(ctx, s.env.Start); err != nil || s.env.Base == "" {
+		return s.env.Start, err
 	}
-	if err := s.mirror.Need(ctx, s.site.Base); err != nil {
+	if err := s.mirror.Need(ctx, s.env.Base); err != nil {
 		return "", err
 	}
-	if holds, err := s.mirror.IsAncestor(ctx, s.site.Base, commit); err != nil || !holds {
-		return s.site.Start, err
+	if holds, err := s.mirror.IsAncestor(ctx, s.env.Base, commit); err != nil || !holds {
+		return s.env.Start, err
 	}
-	return s.site.Base, nil
+	return s.env.Base, nil
 }
 
 // makeProducts runs setup on a commit, unless another job has done so meanwhile. On a trusted
 // commit it may reach public addresses, so it starts from nothing: no file that an agent has had
 // a hand in is there to be run. On any other it starts from the earlier products.
-func (s *shift) makeProducts(ctx context.Context, commit workflow.Commit, trusted bool) (*repo.Products, *workflow.Hold, error) {
-	changed, err := s.mirror.ChangedInputs(ctx, s.site.Start, commit, s.inputs())
+func (s *execution) makeProducts(ctx context.Context, commit workflow.Commit, trusted bool) (*repo.Products, *workflow.Hold, error) {
+	changed, err := s.mirror.ChangedInputs(ctx, s.env.Start, commit, s.inputs())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,7 +105,7 @@ func (s *shift) makeProducts(ctx context.Context, commit workflow.Commit, truste
 		earlier.Release()
 		return nil, nil, err
 	}
-	w, err := s.open(ctx, place{commit: commit, branch: repo.SetupBranch}, submodules, earlier, true)
+	w, err := s.open(ctx, source{commit: commit, branch: repo.SetupBranch}, submodules, earlier, true)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -117,21 +117,21 @@ func (s *shift) makeProducts(ctx context.Context, commit workflow.Commit, truste
 	return made, nil, err
 }
 
-func (s *shift) setUp(w *workspace, trusted bool) (*workflow.Hold, error) {
+func (s *execution) setUp(w *workspace, trusted bool) (*workflow.Hold, error) {
 	w.spec.Public = trusted
 	if err := w.DropOldSubmodules(); err != nil {
 		return nil, err
 	}
-	if hold, err := s.checkOutSubmodules(w); err != nil || hold != nil || s.site.Setup == "" || s.stopped() {
+	if hold, err := s.checkOutSubmodules(w); err != nil || hold != nil || s.env.Setup == "" || s.stopped() {
 		return hold, err
 	}
-	ran, err := s.script(w, "The repository's `setup` command", s.site.Setup)
+	ran, err := s.script(w, "The repository's `setup` command", s.env.Setup)
 	return setupHold(ran), err
 }
 
 // checkOutSubmodules leaves the fetching to git in the sandbox. It names each, since git gives up
 // on a stray one that .gitmodules does not know.
-func (s *shift) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
+func (s *execution) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
 	if len(w.origin.Submodules) == 0 {
 		return nil, nil
 	}

@@ -10,6 +10,7 @@ import (
 	"sluice/runner/repo"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 var (
@@ -20,21 +21,21 @@ var (
 // maxUnread is how many notes can wait for an agent. More stay with the task, for its next turn.
 const maxUnread = 64
 
-// shift is a job that runs programs for a task. It has the task's log, and hears what people
+// execution is a job that runs programs for a task. It has the task's log, and hears what people
 // say meanwhile.
-type shift struct {
-	*job
-	ticket workflow.Ticket
-	site   workflow.Site
+type execution struct {
+	*attempt
+	ticket job.Ticket
+	env    job.Environment
 	log    *redactor
 	// running ends when a person, or a shutdown, stops the work. The job itself goes on, to keep what was done.
 	running context.Context
 	stop    context.CancelCauseFunc
 	told    chan agent.Message
-	answers chan workflow.Note
-	// solvent ends when other tasks have used up a budget that this one shares.
-	solvent context.Context
-	spent   workflow.Cost // by its agents' finished turns, and by attempts that died
+	answers chan workflow.Instruction
+	// withinBudget ends when other tasks have used up a budget that this one shares.
+	withinBudget context.Context
+	spent        workflow.Cost // by its agents' finished turns, and by attempts that died
 
 	folder *repo.Checkout // the only one that it uses, if there is no sandbox
 
@@ -42,20 +43,20 @@ type shift struct {
 	due     time.Time
 }
 
-// startShift needs a call of end before the job finishes, so that the log is whole by then.
-func (j *job) startShift(ctx context.Context, ticket workflow.Ticket, site workflow.Site, title string) (s *shift, end func()) {
+// startExecution needs a call of end before the job finishes, so that the log is whole by then.
+func (j *attempt) startExecution(ctx context.Context, ticket job.Ticket, site job.Environment, title string) (s *execution, end func()) {
 	running, stop := context.WithCancelCause(ctx)
 	solvent, exhaust := context.WithCancel(context.Background())
 	log := j.Logs.Append(ctx, store.LogName(j.home.Repo.ID, ticket.Subject))
-	s = &shift{
-		job: j, ticket: ticket, site: site, log: j.Secrets.redacting(log), running: running, stop: stop, solvent: solvent,
-		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Note, maxUnread),
+	s = &execution{
+		attempt: j, ticket: ticket, env: site, log: j.Secrets.redacting(log), running: running, stop: stop, withinBudget: solvent,
+		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Instruction, maxUnread),
 	}
 	s.logf("=== %s, %s", title, j.GitHub.Now().Format(time.DateTime+" UTC"))
 	go func() {
 		for body := range j.queued.Signals(running) {
-			signal, err := store.Decode[workflow.Signal](body)
-			switch note := signal.Note; {
+			signal, err := store.Decode[job.Signal](body)
+			switch note := signal.Instruction; {
 			case err != nil:
 				j.Log.Error("unreadable signal", "job", j.queued.ID, "error", err)
 			case signal.Exhausted:
@@ -86,15 +87,15 @@ func offer[T any](to chan<- T, value T) {
 	}
 }
 
-func (s *shift) logf(format string, args ...any) { fmt.Fprintf(s.log, "\n"+format+"\n", args...) }
+func (s *execution) logf(format string, args ...any) { fmt.Fprintf(s.log, "\n"+format+"\n", args...) }
 
-func (s *shift) stopped() bool { return errors.Is(context.Cause(s.running), errStopped) }
+func (s *execution) stopped() bool { return errors.Is(context.Cause(s.running), errStopped) }
 
 // limited returns the context for one program, which has the task's timeout.
-func (s *shift) limited() (context.Context, context.CancelFunc) {
+func (s *execution) limited() (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancelCause(s.running)
-	timeout := time.AfterFunc(s.site.Timeout, func() { cancel(errTimedOut) })
-	s.timeout, s.due = timeout, time.Now().Add(s.site.Timeout)
+	timeout := time.AfterFunc(s.env.Timeout, func() { cancel(errTimedOut) })
+	s.timeout, s.due = timeout, time.Now().Add(s.env.Timeout)
 	return ctx, func() {
 		timeout.Stop()
 		cancel(nil)
@@ -102,7 +103,7 @@ func (s *shift) limited() (context.Context, context.CancelFunc) {
 }
 
 // stopClock keeps the time that a program waits for a person from counting against its timeout.
-func (s *shift) stopClock() (restart func()) {
+func (s *execution) stopClock() (restart func()) {
 	left := time.Until(s.due)
 	s.timeout.Stop()
 	return func() {
@@ -112,7 +113,7 @@ func (s *shift) stopClock() (restart func()) {
 }
 
 // failure says why a program did not end well. One that a person stopped did not fail.
-func (s *shift) failure(limited context.Context, what string, reason workflow.HoldReason, err error) *workflow.Hold {
+func (s *execution) failure(limited context.Context, what string, reason workflow.HoldReason, err error) *workflow.Hold {
 	hold := &workflow.Hold{Reason: reason, Cause: sentence("%s failed: %v", what, err)}
 	switch {
 	case err == nil:
@@ -123,7 +124,7 @@ func (s *shift) failure(limited context.Context, what string, reason workflow.Ho
 	case errors.Is(err, agent.ErrBudget):
 		hold = outOfBudget()
 	case errors.Is(context.Cause(limited), errTimedOut):
-		hold = &workflow.Hold{Reason: workflow.Timeout, Cause: sentence("%s was stopped at its `timeout` of %s", what, s.site.Timeout)}
+		hold = &workflow.Hold{Reason: workflow.Timeout, Cause: sentence("%s was stopped at its `timeout` of %s", what, s.env.Timeout)}
 	}
 	s.logf("%s", hold.Cause)
 	return hold

@@ -8,19 +8,20 @@ import (
 
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 func noBaseRef(ref string) *workflow.Hold {
 	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: fmt.Sprintf("The `baseRef` `%s` does not exist.", ref)}
 }
 
-func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, error) {
-	begun := workflow.Begun{Ticket: e.Ticket}
+func (j *attempt) begin(ctx context.Context, e job.Begin) (job.Outcome, error) {
+	begun := job.Begun{Result: e.Result()}
 	start, isBranch, err := j.firstCommit(ctx, e)
 	if errors.Is(err, repo.ErrNoRef) {
-		begun.Hold = noBaseRef(e.BaseRef)
+		begun.Failure = noBaseRef(e.BaseRef)
 		if e.Resumed != nil {
-			begun.Hold.Cause = fmt.Sprintf("The branch `%s`, which this run resumes, is gone. Restore it.", e.Resumed.Branch)
+			begun.Failure.Cause = fmt.Sprintf("The branch `%s`, which this run resumes, is gone. Restore it.", e.Resumed.Branch)
 		}
 		return begun, nil
 	} else if err != nil {
@@ -30,7 +31,7 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 	if tip, err := j.tip(ctx, e.Integration); err != nil {
 		return nil, err
 	} else if resumesIt := e.Resumed != nil && e.Resumed.Branch == e.Integration; tip != "" && !resumesIt {
-		begun.Hold = taken(e.Integration)
+		begun.Failure = taken(e.Integration)
 		return begun, nil
 	}
 	begun.Start = start
@@ -48,16 +49,16 @@ func (j *job) begin(ctx context.Context, e workflow.Begin) (workflow.Event, erro
 }
 
 // create pushes new branches. One that exists already is somebody else's, and holds the effect.
-func (j *job) create(ctx context.Context, e workflow.Effect, outcome workflow.Event, branches ...repo.Update) (workflow.Event, error) {
+func (j *attempt) create(ctx context.Context, e job.Request, outcome job.Outcome, branches ...repo.Update) (job.Outcome, error) {
 	outcome, err := j.push(ctx, outcome, branches...)
 	if in, ok := errors.AsType[*repo.Taken](err); ok && in.By == in.Branch {
-		return j.held(e, taken(in.By)), nil
+		return j.failed(e, taken(in.By)), nil
 	}
 	return outcome, err
 }
 
 // sharedWithDefault returns the last commit of the default branch that a tag or a commit holds, if any.
-func (j *job) sharedWithDefault(ctx context.Context, start workflow.Commit) (workflow.Commit, error) {
+func (j *attempt) sharedWithDefault(ctx context.Context, start workflow.Commit) (workflow.Commit, error) {
 	tip, err := j.tip(ctx, j.home.Repo.DefaultBranch)
 	if err != nil || tip == "" {
 		return "", err
@@ -66,7 +67,7 @@ func (j *job) sharedWithDefault(ctx context.Context, start workflow.Commit) (wor
 }
 
 // firstCommit finds where a run's integration branch starts.
-func (j *job) firstCommit(ctx context.Context, e workflow.Begin) (commit workflow.Commit, isBranch bool, err error) {
+func (j *attempt) firstCommit(ctx context.Context, e job.Begin) (commit workflow.Commit, isBranch bool, err error) {
 	if e.Resumed == nil {
 		return j.mirror.Resolve(ctx, e.BaseRef)
 	}
@@ -77,7 +78,7 @@ func (j *job) firstCommit(ctx context.Context, e workflow.Begin) (commit workflo
 	return commit, false, j.mirror.Need(ctx, commit)
 }
 
-func (j *job) prepare(ctx context.Context, e workflow.Prepare) (workflow.Event, error) {
+func (j *attempt) prepare(ctx context.Context, e job.Prepare) (job.Outcome, error) {
 	if e.Target != "" {
 		return j.update(ctx, e)
 	} else if e.Base == "" {
@@ -89,23 +90,23 @@ func (j *job) prepare(ctx context.Context, e workflow.Prepare) (workflow.Event, 
 	if err != nil {
 		return nil, err
 	} else if clash != nil {
-		return workflow.Prepared{Ticket: e.Ticket, Clash: (*workflow.Clash)(clash)}, nil
+		return job.Prepared{Result: e.Result(), Clash: (*workflow.Clash)(clash)}, nil
 	}
 	head, err := j.placeholder(ctx, baseline, e.Message)
 	if err != nil {
 		return nil, err
 	}
-	return j.create(ctx, e, workflow.Prepared{Ticket: e.Ticket, Baseline: baseline, Head: head},
+	return j.create(ctx, e, job.Prepared{Result: e.Result(), Baseline: baseline, Head: head},
 		repo.Update{Branch: e.Base, New: baseline}, repo.Update{Branch: e.Branch, New: head})
 }
 
 // prepareOnIntegration starts a task at the integration branch's tip.
-func (j *job) prepareOnIntegration(ctx context.Context, e workflow.Prepare) (workflow.Event, error) {
+func (j *attempt) prepareOnIntegration(ctx context.Context, e job.Prepare) (job.Outcome, error) {
 	tip, err := j.tip(ctx, e.Branch)
 	if err != nil {
 		return nil, err
 	}
-	prepared := workflow.Prepared{Ticket: e.Ticket, Baseline: cmp.Or(tip, e.Head, e.Start), Head: cmp.Or(tip, e.Head)}
+	prepared := job.Prepared{Result: e.Result(), Baseline: cmp.Or(tip, e.Head, e.Start), Head: cmp.Or(tip, e.Head)}
 	if prepared.Baseline != e.Start {
 		return prepared, nil // there are commits for a pull request already
 	}

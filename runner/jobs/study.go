@@ -10,15 +10,18 @@ import (
 	"sluice/gh/view"
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
+	"sluice/workflow/plan"
+	"sluice/workflow/prompt"
 )
 
 // planTries is how often the planner may write its workflow: once, and then to mend it.
 const planTries = 3
 
-func (j *job) study(ctx context.Context, e workflow.Study) (workflow.Event, error) {
-	s, end := j.startShift(ctx, e.Ticket, e.Site, fmt.Sprintf("Plan %d (%s)", e.Job, e.Turn.Agent.Name))
+func (j *attempt) writePlan(ctx context.Context, e job.WritePlan) (job.Outcome, error) {
+	s, end := j.startExecution(ctx, e.Ticket, e.Environment, fmt.Sprintf("Plan %d (%s)", e.Job, e.Turn.Agent.Name))
 	defer end()
-	studied := workflow.Studied{Ticket: e.Ticket}
+	studied := job.PlanWritten{Result: e.Result()}
 	commit, _, err := j.mirror.Resolve(ctx, e.BaseRef)
 	if errors.Is(err, repo.ErrNoRef) {
 		studied.Failure = noBaseRef(e.BaseRef)
@@ -31,7 +34,7 @@ func (j *job) study(ctx context.Context, e workflow.Study) (workflow.Event, erro
 		return nil, err
 	}
 	defer checkout.Release()
-	var faults []workflow.Fault
+	var faults []plan.Fault
 	for try, turn := 0, e.Turn; try < planTries; try++ {
 		turn.Allowance = workflow.Left(e.Turn.Allowance, studied.Cost)
 		worked, err := s.turn(ctx, checkout, turn)
@@ -46,7 +49,7 @@ func (j *job) study(ctx context.Context, e workflow.Study) (workflow.Event, erro
 		if len(faults) == 0 {
 			return studied, nil
 		}
-		turn = e.Turn.WithFaults(worked.Output, faults)
+		turn = prompt.WithFaults(e.Turn, worked.Output, faults)
 	}
 	studied.Failure = &workflow.Hold{Reason: workflow.AgentFailed,
 		Cause: sentence("The agent wrote no valid workflow in %d tries. The last one's first fault: %s", planTries, faults[0].Message)}
@@ -54,7 +57,7 @@ func (j *job) study(ctx context.Context, e workflow.Study) (workflow.Event, erro
 }
 
 // readDraft checks a planner's reply as a submission would be, without what a reader could not see.
-func (j *job) readDraft(e workflow.Study, reply string, into *workflow.Studied) []workflow.Fault {
+func (j *attempt) readDraft(e job.WritePlan, reply string, into *job.PlanWritten) []plan.Fault {
 	result := config.ReadWorkflow(config.Submission{
 		Title: "Plan", Body: config.Visible(reply), Settings: e.Settings,
 		DefaultBranch: j.home.Repo.DefaultBranch, Operator: j.Settings.Operator(),
@@ -63,9 +66,9 @@ func (j *job) readDraft(e workflow.Study, reply string, into *workflow.Studied) 
 	case len(result.Faults) > 0:
 		return result.Faults
 	case result.YAML == "":
-		return []workflow.Fault{{Line: 1, Message: "There is no fenced yaml block with `tasks`."}}
+		return []plan.Fault{{Line: 1, Message: "There is no fenced yaml block with `tasks`."}}
 	case len(result.YAML) > view.MaxDraft:
-		return []workflow.Fault{{Line: 1, Message: fmt.Sprintf("The workflow is longer than %d bytes.", view.MaxDraft)}}
+		return []plan.Fault{{Line: 1, Message: fmt.Sprintf("The workflow is longer than %d bytes.", view.MaxDraft)}}
 	}
 	into.YAML, into.Plan, into.Summary = strings.TrimRight(result.YAML, "\n"), result.Plan, result.Prose
 	return nil

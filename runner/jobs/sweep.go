@@ -7,14 +7,15 @@ import (
 	"sluice/runner/repo"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
-func (j *job) sweep(ctx context.Context, e workflow.Sweep) (workflow.Event, error) {
+func (j *attempt) cleanUp(ctx context.Context, e job.CleanUp) (job.Outcome, error) {
 	if err := j.Blobs.Delete(ctx, store.Sessions(j.home.Repo.ID, e.Subject.Run)); err != nil {
 		return nil, err
 	}
 	j.mirror.DropProducts(productsOf(e.Subject.Run))
-	swept := workflow.Swept{Ticket: e.Ticket}
+	swept := job.CleanedUp{Result: e.Result()}
 	if len(e.Branches) == 0 {
 		return swept, nil
 	}
@@ -40,7 +41,7 @@ func (j *job) sweep(ctx context.Context, e workflow.Sweep) (workflow.Event, erro
 			return nil, err
 		}
 		if !known {
-			swept.Slips = append(swept.Slips, slip(spent.Task, spent.Branch, spent.Snapshot, tip))
+			swept.Late = append(swept.Late, lateCommits(spent.Task, spent.Branch, spent.Snapshot, tip))
 			updates = append(updates, repo.Update{Branch: spent.Snapshot, New: tip})
 		}
 		updates = append(updates, repo.Update{Branch: spent.Branch, Old: tip})
@@ -48,14 +49,14 @@ func (j *job) sweep(ctx context.Context, e workflow.Sweep) (workflow.Event, erro
 	outcome, err := j.push(ctx, swept, updates...)
 	if refusal(err) != nil {
 		j.Log.Warn("GitHub refused to delete a run's branches", "repo", j.home.Repo.ID, "run", e.Subject.Run, "error", err)
-		return workflow.Swept{Ticket: e.Ticket}, nil
+		return job.CleanedUp{Result: e.Result()}, nil
 	}
 	return outcome, err
 }
 
 // takenOver lists the branches that a person has brought back and pushed to. A task's other branch
 // stays with them, since deleting that would close their pull request.
-func (j *job) takenOver(ctx context.Context, branches []workflow.Spent, tips map[string]workflow.Commit) (left []string, err error) {
+func (j *attempt) takenOver(ctx context.Context, branches []job.ObsoleteBranch, tips map[string]workflow.Commit) (left []string, err error) {
 	for _, spent := range branches {
 		tip := tips[spent.Branch]
 		if spent.Snapshot != "" || tip == "" {
@@ -76,7 +77,7 @@ func (j *job) takenOver(ctx context.Context, branches []workflow.Spent, tips map
 }
 
 // leftBySluice reports whether a tip is a known commit, or a placeholder or a merge with such a commit's files.
-func (j *job) leftBySluice(ctx context.Context, tip workflow.Commit, known []workflow.Commit) (bool, error) {
+func (j *attempt) leftBySluice(ctx context.Context, tip workflow.Commit, known []workflow.Commit) (bool, error) {
 	if slices.Contains(known, tip) {
 		return true, nil
 	}
@@ -87,12 +88,12 @@ func (j *job) leftBySluice(ctx context.Context, tip workflow.Commit, known []wor
 	return j.likeAny(ctx, tip, known)
 }
 
-func slip(task workflow.TaskID, branch, snapshot string, tip workflow.Commit) workflow.Slip {
-	return workflow.Slip{Task: task, Branch: branch, Snapshot: workflow.Snapshot{Branch: snapshot, Commit: tip}}
+func lateCommits(task workflow.TaskID, branch, snapshot string, tip workflow.Commit) job.LateCommits {
+	return job.LateCommits{Task: task, Branch: branch, Snapshot: workflow.Snapshot{Branch: snapshot, Commit: tip}}
 }
 
 // likeAny reports whether a commit holds the same files as one of the others.
-func (j *job) likeAny(ctx context.Context, commit workflow.Commit, others []workflow.Commit) (bool, error) {
+func (j *attempt) likeAny(ctx context.Context, commit workflow.Commit, others []workflow.Commit) (bool, error) {
 	for _, other := range others {
 		if err := j.mirror.Need(ctx, other); err != nil {
 			return false, err

@@ -6,10 +6,11 @@ import (
 
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
-// tidy snapshots and rolls back in one push, so the rollback cannot come without its snapshot.
-func (j *job) tidy(ctx context.Context, e workflow.Tidy) (workflow.Event, error) {
+// rollBack snapshots and rolls back in one push, so the rollback cannot come without its snapshot.
+func (j *attempt) rollBack(ctx context.Context, e job.RollBack) (job.Outcome, error) {
 	tip, err := j.tip(ctx, e.Branch)
 	if err != nil {
 		return nil, err
@@ -22,7 +23,7 @@ func (j *job) tidy(ctx context.Context, e workflow.Tidy) (workflow.Event, error)
 	if err != nil {
 		return nil, err
 	}
-	tidied := workflow.Tidied{Ticket: e.Ticket}
+	tidied := job.RolledBack{Result: e.Result()}
 	var updates []repo.Update
 	if changed && work != e.Discard {
 		tidied.Snapshots = []workflow.Snapshot{{Branch: e.Snapshot, Commit: work}}
@@ -39,10 +40,10 @@ func (j *job) tidy(ctx context.Context, e workflow.Tidy) (workflow.Event, error)
 	return j.push(ctx, tidied, append(updates, repo.Update{Branch: e.Branch, Old: tip, New: tidied.Placeholder})...)
 }
 
-func (j *job) measure(ctx context.Context, e workflow.Measure) (workflow.Event, error) {
+func (j *attempt) listChanges(ctx context.Context, e job.ListChanges) (job.Outcome, error) {
 	if err := j.mirror.Need(ctx, e.Baseline, e.Commit); err != nil {
 		return nil, err
 	}
 	changes, err := j.mirror.Changes(ctx, e.Baseline, e.Commit)
-	return workflow.Measured{Subject: e.Subject, Commit: e.Commit, Changes: changes}, err
+	return job.ChangesListed{Result: e.Result(), Commit: e.Commit, Changes: changes}, err
 }

@@ -9,12 +9,13 @@ import (
 
 	"sluice/runner/agent"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // turn runs an agent in a workspace. It fills in what a Worked event says of the agent.
 // Only the roles that do a task's steps keep their session.
-func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (workflow.Worked, error) {
-	worked := workflow.Worked{Ticket: s.ticket, Cost: s.takeLost()}
+func (s *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.Worked, error) {
+	worked := job.Worked{Result: job.Result{Ticket: s.ticket, Cost: s.takeLost()}}
 	turn.Allowance = workflow.Left(turn.Allowance, worked.Cost)
 	program, err := s.Agent(turn.Agent.Name)
 	if err != nil {
@@ -26,12 +27,12 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 		return worked, nil
 	}
 	if err = s.restore(ctx, program, w.Home, turn.Session); err == nil {
-		err = s.converse(ctx, w, program, turn, &worked)
+		err = s.runAgent(ctx, w, program, turn, &worked)
 	}
 	switch {
 	case !errors.Is(err, agent.ErrNoSession):
 		return worked, err
-	case turn.Story == "": // an earlier release made the job, and /continue makes one that has it
+	case turn.FullPrompt == "": // it has nothing to start afresh with, and /continue makes a job that has
 		worked.Failure = &workflow.Hold{Reason: workflow.AgentFailed, Cause: sentence("The agent failed: %v", err)}
 		return worked, nil
 	}
@@ -39,21 +40,21 @@ func (s *shift) turn(ctx context.Context, w *workspace, turn workflow.Turn) (wor
 	if err := dropSession(program, w.Home); err != nil {
 		return worked, err
 	}
-	turn.Session, turn.Prompt, worked.Afresh = workflow.Session{}, turn.Story, true
-	err = s.converse(ctx, w, program, turn, &worked)
+	turn.Session, turn.Prompt, worked.Afresh = workflow.Session{}, turn.FullPrompt, true
+	err = s.runAgent(ctx, w, program, turn, &worked)
 	return worked, err
 }
 
-// converse runs the agent in the session that its home holds. With [agent.ErrNoSession], nothing has run.
-func (s *shift) converse(ctx context.Context, w *workspace, program *agent.Agent, turn workflow.Turn, worked *workflow.Worked) (err error) {
+// runAgent runs the agent in the session that its home holds. With [agent.ErrNoSession], nothing has run.
+func (s *execution) runAgent(ctx context.Context, w *workspace, program *agent.Agent, turn job.Turn, worked *job.Worked) (err error) {
 	limited, cancel := s.limited()
 	defer cancel()
-	spec, people := w.spec, &people{shift: s}
+	spec, people := w.spec, &humanInput{execution: s}
 	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
 		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: s.log, Redact: s.Secrets.redact,
-		Timeout: s.site.Timeout, Patience: s.Settings.ModelPatience, Answered: turn.Answered,
+		Timeout: s.env.Timeout, Patience: s.Settings.ModelPatience, Answered: turn.Answered,
 	}
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
@@ -68,7 +69,7 @@ func (s *shift) converse(ctx context.Context, w *workspace, program *agent.Agent
 
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, s.Secrets.redactEach(out.RefusedHosts), people.raised
-	worked.Told = slices.Concat(turn.Notes, out.Told, people.heard)
+	worked.Told = slices.Concat(turn.Instructions, out.Told, people.heard)
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
 		s.logf("The request stays open.")
 	} else {
@@ -88,12 +89,12 @@ func (s *shift) converse(ctx context.Context, w *workspace, program *agent.Agent
 	return cmp.Or(ctx.Err(), w.ended(out.Err))
 }
 
-func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, error) {
+func (j *attempt) consult(ctx context.Context, e job.Consult) (job.Outcome, error) {
 	title := "A question"
 	if e.Turn.Role == workflow.Arbiter {
 		title = "The arbiter"
 	}
-	s, end := j.startShift(ctx, e.Ticket, e.Site, title)
+	s, end := j.startExecution(ctx, e.Ticket, e.Environment, title)
 	defer end()
 	checkout, err := s.scratch(ctx, e.Commit, e.Branch)
 	if err != nil {
@@ -104,5 +105,5 @@ func (j *job) consult(ctx context.Context, e workflow.Consult) (workflow.Event, 
 	if err != nil {
 		return nil, err
 	}
-	return workflow.Consulted{Ticket: e.Ticket, Text: worked.Output, Afresh: worked.Afresh, Failure: worked.Failure, Cost: worked.Cost}, nil
+	return job.Consulted{Result: worked.Result, Text: worked.Output, Afresh: worked.Afresh}, nil
 }

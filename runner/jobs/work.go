@@ -10,6 +10,8 @@ import (
 	"sluice/queue"
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
+	"sluice/workflow/prompt"
 )
 
 // drainTime is how long a step has at shutdown to keep its work, within the queue's own grace.
@@ -17,9 +19,9 @@ const drainTime = 18 * time.Second
 
 // round is one step of a task, from its branch's tip to its push.
 type round struct {
-	*shift
-	workflow.Work
-	worked workflow.Worked
+	*execution
+	job.Work
+	worked job.Worked
 
 	tip   workflow.Commit // of the branch on GitHub; empty if it has been deleted
 	head  workflow.Commit // the last tip that was seen
@@ -32,7 +34,7 @@ type round struct {
 }
 
 // work takes a shutdown as it does /stop: the step ends, and what an agent has done is pushed.
-func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, error) {
+func (j *attempt) work(serving context.Context, e job.Work) (job.Outcome, error) {
 	ctx, cancel := outlasting(serving)
 	defer cancel()
 	title := "Stage " + e.Stage
@@ -43,10 +45,10 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 	default:
 		title += fmt.Sprintf(" (%s, %s)", e.Turn.Agent.Name, e.Turn.Role)
 	}
-	s, end := j.startShift(ctx, e.Ticket, e.Site, title)
+	s, end := j.startExecution(ctx, e.Ticket, e.Environment, title)
 	defer end()
 	defer context.AfterFunc(serving, func() { s.stop(errStopped) })()
-	r := &round{shift: s, Work: e, head: e.Head, worked: workflow.Worked{Ticket: e.Ticket}}
+	r := &round{execution: s, Work: e, head: e.Head, worked: job.Worked{Result: e.Result()}}
 	start, err := r.findStart(ctx)
 	if err != nil {
 		return nil, err
@@ -72,7 +74,7 @@ func (j *job) work(serving context.Context, e workflow.Work) (workflow.Event, er
 			return nil, err
 		}
 	}
-	return r.persevere(ctx)
+	return r.publishWithRetries(ctx)
 }
 
 // outlasting returns a context that goes on for a while after the server has begun to shut down,
@@ -94,8 +96,8 @@ func outlasting(ctx context.Context) (context.Context, context.CancelFunc) {
 	}
 }
 
-func (r *round) at(commit workflow.Commit) place {
-	return place{commit: commit, branch: r.Branch, baseline: r.Baseline}
+func (r *round) at(commit workflow.Commit) source {
+	return source{commit: commit, branch: r.Branch, baseline: r.Baseline}
 }
 
 // step runs an agent's turn or a command, and makes a commit of what that leaves.
@@ -116,14 +118,7 @@ func (r *round) step(ctx context.Context, start workflow.Commit) error {
 		return err
 	}
 	r.worked.Interrupted = r.stopped()
-	for err = r.keepWork(ctx, w); repo.OutOfSpace(err); err = r.keepWork(ctx, w) {
-		select { // the work is only here, so it waits for room
-		case <-ctx.Done():
-			return err
-		case <-time.After(spaceWait):
-			r.Repos.FreeSpace()
-		}
-	}
+	err = r.onceThereIsSpace(ctx, func() error { return r.keepWork(ctx, w) })
 	if err != nil && ctx.Err() == nil && w.Check() == nil {
 		r.worked.Failure, r.worked.CutShort, err = unavailable(err), true, nil // running the agent again would not mend it
 	}
@@ -209,7 +204,7 @@ func (r *round) despiteOwnInputs(ctx context.Context, start workflow.Commit, hol
 		return nil, hold, err
 	}
 	w, holdBefore, err := r.workspaceLike(ctx, r.at(start), r.Baseline)
-	turn := r.Turn.WithSetupFailure(hold)
+	turn := prompt.WithSetupFailure(*r.Turn, hold)
 	r.Turn = &turn
 	return w, holdBefore, err
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"reflect"
 	"strings"
 	"time"
 
@@ -20,6 +19,7 @@ import (
 	"sluice/runner/sandbox"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // giveUpAfter is how many attempts may fail before a person is told, by a hold.
@@ -43,8 +43,8 @@ type Worker struct {
 	Log     *slog.Logger
 }
 
-// job is one attempt at one effect.
-type job struct {
+// attempt is one attempt at one effect.
+type attempt struct {
 	*Worker
 	queued *queue.Job
 	home   store.Home
@@ -57,11 +57,12 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	if err != nil {
 		return err
 	}
-	j := &job{Worker: w, queued: queued}
+	j := &attempt{Worker: w, queued: queued}
 	if j.home, err = body.Current(ctx, w.Queue, queued.Attempt); err != nil {
 		return err
 	}
-	outcome, err := j.attempt(ctx, body.Effect.Value)
+	request := body.Effect.Value.(job.Request)
+	outcome, err := j.run(ctx, request)
 	if ctx.Err() != nil && outcome == nil {
 		return context.Cause(ctx)
 	}
@@ -77,39 +78,32 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 			return errors.Join(err, wait)
 		}
 		w.Log.Error("giving a job up", "job", queued.ID, "error", err)
-		outcome = j.held(body.Effect.Value, unavailable(err))
+		outcome = j.failed(request, unavailable(err))
 	}
 	if outcome == nil {
 		return nil
 	}
-	return queued.Finish(ctx, j.tell(outcome))
+	if hold := outcome.JobResult().Failure; hold != nil { // it may quote any error
+		hold.Cause, hold.Output = j.Secrets.redactText(hold.Cause), j.Secrets.redactText(hold.Output)
+	}
+	return queued.Finish(ctx, j.home.Message(outcome))
 }
 
 // waitInForce returns GitHub's order to wait, if there is one. Git's failures do not tell of a suspension in that form.
-func (j *job) waitInForce(ctx context.Context) error {
+func (j *attempt) waitInForce(ctx context.Context) error {
 	if err := j.GitHub.Repo(j.home.Repo).Reach(ctx); errors.Is(err, gh.ErrWait) {
 		return err
 	}
 	return nil
 }
 
-// tell addresses an event to the issue. Its holds are redacted here, since they may quote any error.
-func (j *job) tell(event workflow.Event) queue.Message {
-	for _, field := range reflect.ValueOf(event).Fields() {
-		if hold, ok := reflect.TypeAssert[*workflow.Hold](field); ok && hold != nil {
-			hold.Cause, hold.Output = j.Secrets.redactText(hold.Cause), j.Secrets.redactText(hold.Output)
-		}
-	}
-	return j.home.Tell(event)
-}
-
-func (j *job) openMirror(ctx context.Context) (*repo.Mirror, error) {
+func (j *attempt) openMirror(ctx context.Context) (*repo.Mirror, error) {
 	client := j.GitHub.Repo(j.home.Repo)
 	return j.Repos.Mirror(ctx, j.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token})
 }
 
 // reconnect follows a repository that has been transferred since the attempt began.
-func (j *job) reconnect(ctx context.Context) error {
+func (j *attempt) reconnect(ctx context.Context) error {
 	issue, err := store.ReadIssue(ctx, j.Queue, j.home.Repo.ID, j.home.Issue)
 	if err != nil || issue.Repo == j.home.Repo {
 		return err
@@ -123,9 +117,10 @@ func (j *job) reconnect(ctx context.Context) error {
 	return err
 }
 
-func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome workflow.Event, err error) {
-	if e, ok := effect.(workflow.Forget); ok { // it needs no repository
-		return nil, j.forget(ctx, e)
+func (j *attempt) run(ctx context.Context, request job.Request) (outcome job.Outcome, err error) {
+	do := functions[job.KindOf(request)]
+	if _, onlyBlobs := request.(job.DeleteBlobs); onlyBlobs { // it needs no repository
+		return do(j, ctx, request)
 	}
 	if j.mirror, err = j.openMirror(ctx); err != nil {
 		return nil, err
@@ -134,86 +129,13 @@ func (j *job) attempt(ctx context.Context, effect workflow.Effect) (outcome work
 	if outcome, err = j.repeatPush(ctx); outcome != nil || err != nil {
 		return outcome, err
 	}
-	outcome, err = j.carryOut(ctx, effect)
+	outcome, err = do(j, ctx, request)
 	if hold := refusal(err); hold != nil {
-		return j.held(effect, hold), nil
+		return j.failed(request, hold), nil
 	} else if err != nil {
 		j.mirror.Recheck(ctx)
 	}
 	return outcome, err
-}
-
-func (j *job) carryOut(ctx context.Context, effect workflow.Effect) (workflow.Event, error) {
-	switch e := effect.(type) {
-	case workflow.Begin:
-		return j.begin(ctx, e)
-	case workflow.Prepare:
-		return j.prepare(ctx, e)
-	case workflow.Work:
-		return j.work(ctx, e)
-	case workflow.Tidy:
-		return j.tidy(ctx, e)
-	case workflow.Measure:
-		return j.measure(ctx, e)
-	case workflow.Land:
-		return j.land(ctx, e)
-	case workflow.Resolve:
-		return j.resolve(ctx, e)
-	case workflow.Consult:
-		return j.consult(ctx, e)
-	case workflow.Study:
-		return j.study(ctx, e)
-	case workflow.Probe:
-		return j.probe(ctx, e)
-	case workflow.Verify:
-		return j.verify(ctx, e)
-	case workflow.ReadCI:
-		return j.readCI(ctx, e)
-	case workflow.ReadReviews:
-		return j.readReviews(ctx, e)
-	case workflow.Refresh:
-		return j.refresh(ctx, e)
-	case workflow.Sweep:
-		return j.sweep(ctx, e)
-	}
-	return nil, fmt.Errorf("%T is not a job", effect)
-}
-
-// held is the outcome of a job whose push was refused, or that keeps failing, so that nothing
-// waits for it in silence. What its attempts have used counts all the same.
-func (j *job) held(effect workflow.Effect, hold *workflow.Hold) workflow.Event {
-	cost := j.recordedCost()
-	switch e := effect.(type) {
-	case workflow.Begin:
-		return workflow.Begun{Ticket: e.Ticket, Hold: hold}
-	case workflow.Prepare:
-		return workflow.Prepared{Ticket: e.Ticket, Hold: hold}
-	case workflow.Work:
-		return workflow.Worked{Ticket: e.Ticket, Failure: hold, Cost: cost}
-	case workflow.Tidy:
-		return workflow.Tidied{Ticket: e.Ticket, Hold: hold}
-	case workflow.Land:
-		return workflow.Landed{Ticket: e.Ticket, Hold: hold}
-	case workflow.Resolve:
-		return workflow.Resolved{Ticket: e.Ticket, Hold: hold, Cost: cost}
-	case workflow.Consult:
-		return workflow.Consulted{Ticket: e.Ticket, Failure: hold, Cost: cost}
-	case workflow.Study:
-		return workflow.Studied{Ticket: e.Ticket, Failure: hold, Cost: cost}
-	case workflow.Probe:
-		return workflow.Probed{Ticket: e.Ticket, Hold: hold}
-	case workflow.Verify:
-		return workflow.Verified{Ticket: e.Ticket, Failure: hold}
-	case workflow.ReadCI:
-		return workflow.CIRead{Ticket: e.Ticket, Failures: []workflow.CIFailure{{Name: "CI", Output: "Its output could not be read. " + j.Secrets.redactText(hold.Cause)}}}
-	case workflow.ReadReviews:
-		return workflow.ReviewsRead{Ticket: e.Ticket, Hold: hold}
-	case workflow.Refresh:
-		return workflow.Refreshed{Ticket: e.Ticket, Hold: hold, Cost: cost}
-	case workflow.Sweep:
-		return workflow.Swept{Ticket: e.Ticket}
-	}
-	return nil
 }
 
 func unavailable(err error) *workflow.Hold {
@@ -223,4 +145,12 @@ func unavailable(err error) *workflow.Hold {
 // sentence makes a hold's cause: one line that ends in a full stop.
 func sentence(format string, args ...any) string {
 	return strings.TrimRight(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), ".") + "."
+}
+
+// failed is the outcome of a job whose push was refused, or that keeps failing, so that nothing
+// waits for it in silence. What its attempts have used counts all the same.
+func (j *attempt) failed(request job.Request, hold *workflow.Hold) job.Failed {
+	failed := request.JobTicket().Fail(hold)
+	failed.Cost = j.recordedCost()
+	return failed
 }

@@ -22,8 +22,8 @@ import (
 	"sluice/workflow"
 )
 
-// place is what a workspace is a clone of.
-type place struct {
+// source is what a workspace is a clone of.
+type source struct {
 	commit   workflow.Commit
 	branch   string
 	baseline workflow.Commit // empty where there is none
@@ -57,12 +57,12 @@ func (w *workspace) Release() {
 }
 
 // workspace returns a clone with setup's products. It returns none if setup failed or was stopped.
-func (s *shift) workspace(ctx context.Context, at place) (*workspace, *workflow.Hold, error) {
+func (s *execution) workspace(ctx context.Context, at source) (*workspace, *workflow.Hold, error) {
 	return s.workspaceLike(ctx, at, at.commit)
 }
 
 // workspaceLike takes the products of another commit.
-func (s *shift) workspaceLike(ctx context.Context, at place, like workflow.Commit) (*workspace, *workflow.Hold, error) {
+func (s *execution) workspaceLike(ctx context.Context, at source, like workflow.Commit) (*workspace, *workflow.Hold, error) {
 	submodules, err := s.mirror.Submodules(ctx, like)
 	if err != nil {
 		return nil, nil, err
@@ -77,16 +77,16 @@ func (s *shift) workspaceLike(ctx context.Context, at place, like workflow.Commi
 }
 
 // scratch returns a clone without setup's products, for an agent that builds nothing.
-func (s *shift) scratch(ctx context.Context, commit workflow.Commit, branch string) (*workspace, error) {
-	return s.open(ctx, place{commit: commit, branch: branch}, nil, nil, false)
+func (s *execution) scratch(ctx context.Context, commit workflow.Commit, branch string) (*workspace, error) {
+	return s.open(ctx, source{commit: commit, branch: branch}, nil, nil, false)
 }
 
 // open takes the products over, also if it fails. With own, the workspace gets a copy of them.
-func (s *shift) open(ctx context.Context, at place, submodules []repo.Submodule, products *repo.Products, own bool) (*workspace, error) {
+func (s *execution) open(ctx context.Context, at source, submodules []repo.Submodule, products *repo.Products, own bool) (*workspace, error) {
 	w := &workspace{products: products, origin: &origin.Origin{
-		GitHub: s.GitHub, Repo: s.home.Repo, Submitter: s.site.Submitter, Submodules: submodules,
+		GitHub: s.GitHub, Repo: s.home.Repo, Submitter: s.env.Submitter, Submodules: submodules,
 		AtStart: func(ctx context.Context) ([]repo.Submodule, error) {
-			return s.mirror.Submodules(ctx, cmp.Or(s.site.Start, at.commit))
+			return s.mirror.Submodules(ctx, cmp.Or(s.env.Start, at.commit))
 		},
 	}}
 	refs, err := s.refs(ctx, at)
@@ -105,8 +105,8 @@ func (s *shift) open(ctx context.Context, at place, submodules []repo.Submodule,
 }
 
 // refs are those of a clone that was made when the run last took its target branch in.
-func (s *shift) refs(ctx context.Context, at place) (repo.Refs, error) {
-	site := s.site
+func (s *execution) refs(ctx context.Context, at source) (repo.Refs, error) {
+	site := s.env
 	key := fmt.Sprint(s.ticket.Subject.Run, "/", cmp.Or(site.Base, site.Start, at.commit))
 	refs, err := s.mirror.CloneRefs(ctx, key, s.home.Repo.DefaultBranch, site.Target)
 	if err != nil {
@@ -122,7 +122,7 @@ func (s *shift) refs(ctx context.Context, at place) (repo.Refs, error) {
 	return refs, s.mirror.Need(ctx, needed...)
 }
 
-func (s *shift) gitConfig(o *origin.Origin) string {
+func (s *execution) gitConfig(o *origin.Origin) string {
 	config := fmt.Sprintf("[remote \"origin\"]\n\turl = %s\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n", o.URL())
 	if s.Settings.Sandbox.Off { // a sandbox has its own, which setup's --global outranks
 		config += "[user]\n\tname = agent\n\temail = agent@sandbox.invalid\n"
@@ -130,9 +130,9 @@ func (s *shift) gitConfig(o *origin.Origin) string {
 	return config
 }
 
-func (s *shift) spec(w *workspace) sandbox.Spec {
+func (s *execution) spec(w *workspace) sandbox.Spec {
 	spec := w.files()
-	spec.AllowHosts, spec.Redirects = s.site.AllowHosts, w.origin.Redirects()
+	spec.AllowHosts, spec.Redirects = s.env.AllowHosts, w.origin.Redirects()
 	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
 	fullName := strings.ToLower(s.home.Repo.Owner + "/" + s.home.Repo.Name)
 	for name, registry := range s.Settings.Registries {
@@ -160,7 +160,7 @@ const (
 )
 
 // capture reads what the task would commit.
-func (s *shift) capture(ctx context.Context, w *workspace, how repo.CaptureOptions) (repo.Result, error) {
+func (s *execution) capture(ctx context.Context, w *workspace, how repo.CaptureOptions) (repo.Result, error) {
 	how.Largest = cmp.Or(how.Largest, largestFile)
 	how.Inside = func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
 		box, err := s.Sandbox.Open(w.files())
@@ -180,7 +180,7 @@ func (s *shift) capture(ctx context.Context, w *workspace, how repo.CaptureOptio
 }
 
 // storeFiles puts what a step leaves beside its commit with the run's sessions, which go when the run ends.
-func (s *shift) storeFiles(ctx context.Context, files repo.Leftovers) (string, error) {
+func (s *execution) storeFiles(ctx context.Context, files repo.Leftovers) (string, error) {
 	if files.Empty() {
 		return "", nil
 	}
@@ -188,12 +188,12 @@ func (s *shift) storeFiles(ctx context.Context, files repo.Leftovers) (string, e
 	return name, s.Blobs.Write(ctx, name, files.Write)
 }
 
-func (s *shift) newBlob() string {
+func (s *execution) newBlob() string {
 	return fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", rand.Text())
 }
 
 // restoreFiles goes on without files that storage has lost, since no other try would find them.
-func (s *shift) restoreFiles(ctx context.Context, w *workspace, name string) error {
+func (s *execution) restoreFiles(ctx context.Context, w *workspace, name string) error {
 	if name == "" {
 		return nil
 	}

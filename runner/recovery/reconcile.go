@@ -11,6 +11,7 @@ import (
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
+	"sluice/workflow/event"
 )
 
 // AfterSuspension stands for the delivery of a recheck that is about checks, not about a thread.
@@ -87,14 +88,14 @@ func (r *Recovery) Reconcile(ctx context.Context, repo workflow.Repo, state map[
 	if len(change.Send) == 0 {
 		return change, nil
 	}
-	strays, err := strays(ctx, client, repo)
+	strays, err := leftoverBranches(ctx, client, repo)
 	change.Send = append(change.Send, strays...)
 	return change, err
 }
 
-// strays tells each issue which of its runs' branches there are, so that it can clear away
+// leftoverBranches tells each issue which of its runs' branches there are, so that it can clear away
 // those that have come back or were never deleted.
-func strays(ctx context.Context, client *gh.Client, repo workflow.Repo) ([]queue.Message, error) {
+func leftoverBranches(ctx context.Context, client *gh.Client, repo workflow.Repo) ([]queue.Message, error) {
 	branches, err := client.BranchesUnder(ctx, "sluice/")
 	ofRun := map[string][]string{}
 	for _, branch := range branches {
@@ -107,7 +108,7 @@ func strays(ctx context.Context, client *gh.Client, repo workflow.Repo) ([]queue
 	for run, branches := range ofRun {
 		number, _, _ := strings.Cut(run, "-")
 		if issue, err := strconv.Atoi(number); err == nil && issue > 0 {
-			letters = append(letters, store.Home{Repo: repo, Issue: issue}.Tell(workflow.Strayed{Run: run, Branches: branches}))
+			letters = append(letters, store.Home{Repo: repo, Issue: issue}.Message(event.BranchesFound{Run: run, Branches: branches}))
 		}
 	}
 	return letters, err

@@ -6,9 +6,12 @@ package recovery
 import (
 	"bytes"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"sluice/config"
 	"sluice/gh"
@@ -19,8 +22,8 @@ import (
 
 // Each has a box, so that one replica at a time does it.
 const (
-	sweepBox     queue.Mailbox = store.Recovery + "sweep"
-	reconcileBox queue.Mailbox = store.Recovery + "reconcile"
+	redeliveryMailbox queue.Mailbox = store.Recovery + "redelivery"
+	reconcileMailbox  queue.Mailbox = store.Recovery + "reconcile"
 )
 
 // A letter to those boxes is one of these.
@@ -38,21 +41,21 @@ type Recovery struct {
 	Log      *slog.Logger
 }
 
-// CatchUp sets the sweep off at once, since Sluice may have been down, and returns when that is
-// done. The reconcile comes after it, because only the sweep knows the order across threads.
+// CatchUp sets the redelivery off at once, since Sluice may have been down, and returns when that is
+// done. The reconcile comes after it, because only the redelivery knows the order across threads.
 func (r *Recovery) CatchUp(ctx context.Context) {
-	before, _ := r.Queue.State(ctx, sweepBox)
-	r.post(ctx, sweepBox, atOnce)
-	for pause := 5 * time.Millisecond; ; pause = min(pause*5/4, time.Second) {
-		if state, err := r.Queue.State(ctx, sweepBox); err == nil && !bytes.Equal(state[progressField], before[progressField]) {
-			r.post(ctx, reconcileBox, onTime)
-			return
+	before, _ := r.Queue.State(ctx, redeliveryMailbox)
+	r.post(ctx, redeliveryMailbox, atOnce)
+	_, err := backoff.Retry(ctx, func() (map[string][]byte, error) {
+		now, err := r.Queue.State(ctx, redeliveryMailbox)
+		if err == nil && bytes.Equal(now[progressField], before[progressField]) {
+			err = errors.New("the redelivery has yet to end")
 		}
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(pause):
-		}
+		return now, err
+	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 5 * time.Millisecond, Multiplier: 1.25, MaxInterval: time.Second}),
+		backoff.WithMaxElapsedTime(0))
+	if err == nil {
+		r.post(ctx, reconcileMailbox, onTime)
 	}
 }
 
@@ -64,9 +67,9 @@ func (r *Recovery) Tick(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-sweeps:
-			r.post(ctx, sweepBox, onTime)
+			r.post(ctx, redeliveryMailbox, onTime)
 		case <-reconciles:
-			r.post(ctx, reconcileBox, onTime)
+			r.post(ctx, reconcileMailbox, onTime)
 		}
 	}
 }
@@ -78,7 +81,7 @@ func (r *Recovery) post(ctx context.Context, to queue.Mailbox, when string) {
 }
 
 // ReconcileNow is a letter that sets the reconcile off, for the end of a suspension.
-func ReconcileNow() queue.Message { return queue.Message{To: reconcileBox, Body: []byte(atOnce)} }
+func ReconcileNow() queue.Message { return queue.Message{To: reconcileMailbox, Body: []byte(atOnce)} }
 
 // progress is the state of both boxes, and of a repository's.
 type progress struct {
@@ -108,8 +111,8 @@ func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
 		return err
 	}
 	urgent := slices.ContainsFunc(lease.Messages, func(letter []byte) bool { return string(letter) == atOnce })
-	every, pass := r.Settings.SweepEvery, func() ([]queue.Message, error) { return r.sweep(ctx, last, &now) }
-	if lease.Mailbox == reconcileBox {
+	every, pass := r.Settings.SweepEvery, func() ([]queue.Message, error) { return r.redeliver(ctx, last, &now) }
+	if lease.Mailbox == reconcileMailbox {
 		every, pass = r.Settings.ReconcileEvery, func() ([]queue.Message, error) { return r.reconcileAll(ctx, urgent) }
 	}
 	change := queue.Change{Ack: len(lease.Messages)}

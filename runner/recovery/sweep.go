@@ -27,8 +27,8 @@ const (
 	payloadsAtOnce = 8
 )
 
-// sweep returns the letters of the webhooks that failed, in the order in which people acted.
-func (r *Recovery) sweep(ctx context.Context, last progress, now *progress) ([]queue.Message, error) {
+// redeliver returns the letters of the webhooks that failed, in the order in which people acted.
+func (r *Recovery) redeliver(ctx context.Context, last progress, now *progress) ([]queue.Message, error) {
 	since := last.At.Add(-overlap)
 	if now.At.Sub(last.Deep) < overlap {
 		now.Deep, now.Read = last.Deep, slices.Clone(last.Read)

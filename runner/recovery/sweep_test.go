@@ -69,7 +69,7 @@ func TestADeliveryThatIsLoggedMinutesLateIsReadOnce(t *testing.T) {
 	for at := began; at.Sub(began) < 20*time.Minute; at = at.Add(20 * time.Second) {
 		times <- at
 		now := progress{At: at}
-		letters, err := r.sweep(t.Context(), last, &now)
+		letters, err := r.redeliver(t.Context(), last, &now)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -87,10 +87,10 @@ func TestASweepThatWasDatedAnHourAheadStopsNoOther(t *testing.T) {
 	r := withLog(t, func() []gh.Delivery { return []gh.Delivery{missed(1, time.Now().Add(-30*time.Minute))} })
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	defer stop()
-	r.post(ctx, sweepBox, onTime)
+	r.post(ctx, redeliveryMailbox, onTime)
 	ahead, found := time.Now().Add(time.Hour), false
 	err := r.Queue.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
-		if lease.Mailbox != sweepBox {
+		if lease.Mailbox != redeliveryMailbox {
 			found = lease.Mailbox == webhooks.Mailbox(7, 1)
 			stop()
 			return nil
@@ -115,14 +115,14 @@ func TestWhatWasMissedGoesBeforeNewWebhooksAndTheReconcile(t *testing.T) {
 	})
 	var served []queue.Mailbox
 	err := r.Queue.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
-		if served = append(served, lease.Mailbox); lease.Mailbox == sweepBox {
+		if served = append(served, lease.Mailbox); lease.Mailbox == redeliveryMailbox {
 			return r.Serve(ctx, lease)
 		} else if lease.Mailbox == "new" {
 			defer stop()
 		}
 		return lease.Commit(ctx, queue.Change{Ack: len(lease.Messages)})
 	})
-	if want := []queue.Mailbox{sweepBox, webhooks.Mailbox(7, 1), reconcileBox, "new"}; err != nil || !slices.Equal(served, want) {
+	if want := []queue.Mailbox{redeliveryMailbox, webhooks.Mailbox(7, 1), reconcileMailbox, "new"}; err != nil || !slices.Equal(served, want) {
 		t.Errorf("served %v, want %v (%v)", served, want, err)
 	}
 }

@@ -1,6 +1,6 @@
 package store
 
-import "github.com/goccy/go-json"
+import "encoding/json"
 
 // Encode returns the JSON of one of Sluice's own values. Only a bug can make that fail.
 func Encode[T any](value T) []byte {

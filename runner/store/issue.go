@@ -10,59 +10,45 @@ import (
 	"sluice/queue"
 	"sluice/webhooks"
 	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
 )
 
-// An issue is spread over the fields of its box's state, so that an event writes only the
-// tasks that it changed: "issue", then "run/N", "plan/N" and "task/N/INDEX" for each run.
-const issueField = "issue"
-
-func runField(run int) string        { return fmt.Sprint("run/", run) }
-func planField(run int) string       { return fmt.Sprint("plan/", run) }
-func taskField(run, task int) string { return fmt.Sprint("task/", run, "/", task) }
+// An issue is spread over the fields of its mailbox's state, so that an event writes only the tasks
+// that it changed: "issue", then "run/NAME", "plan/NAME" and "task/NAME/ID" for each run, or else "archived/NAME".
+const (
+	issueField                                        = "issue"
+	runFields, planFields, taskFields, archivedFields = "run/", "plan/", "task/", "archived/"
+)
 
 // given is the part of a run that its submission fixed, with the plans of its follow-ups.
 type given struct {
-	Plan       *workflow.Plan      `json:"plan"`
-	Background workflow.Background `json:"background,omitzero"`
+	Plan       *plan.Plan      `json:"plan"`
+	Background plan.Background `json:"background,omitzero"`
 }
 
 // HasIssue reports whether an issue has ever been saved in this state.
 func HasIssue(state map[string][]byte) bool { return state[issueField] != nil }
 
-// LoadIssue reads an issue from its box's state. An empty state is an empty issue.
-func LoadIssue(state map[string][]byte) (*workflow.Issue, error) {
-	issue, err := Decode[workflow.Issue](state[issueField])
-	for n := 0; err == nil && state[runField(n)] != nil; n++ {
-		var run *workflow.Run
-		run, err = loadRun(state, n)
+// LoadIssue reads an issue from its mailbox's state. An empty state is an empty issue.
+func LoadIssue(fields map[string][]byte) (*state.Issue, error) {
+	issue, err := Decode[state.Issue](fields[issueField])
+	for err == nil {
+		var run *state.Run
+		if run, err = loadRun(fields, state.RunName(issue.Number, len(issue.Runs))); run == nil {
+			break
+		}
 		issue.Runs = append(issue.Runs, run)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the state of an issue: %w", err)
 	}
+	issue.Link()
 	return &issue, nil
 }
 
-func loadRun(state map[string][]byte, n int) (*workflow.Run, error) {
-	run, runErr := Decode[workflow.Run](state[runField(n)])
-	fixed, planErr := Decode[given](state[planField(n)])
-	if err := errors.Join(runErr, planErr); err != nil {
-		return nil, err
-	}
-	run.Plan, run.Background = fixed.Plan, fixed.Background
-	for index := range run.Plan.Tasks {
-		task, err := Decode[workflow.Task](state[taskField(n, index)])
-		if err != nil {
-			return nil, err
-		}
-		task.Plan = &run.Plan.Tasks[index]
-		run.Tasks = append(run.Tasks, &task)
-	}
-	return &run, nil
-}
-
 // ReadIssue reads an issue as it was last saved, without holding its box.
-func ReadIssue(ctx context.Context, q *queue.Queue, repoID int64, number int) (*workflow.Issue, error) {
+func ReadIssue(ctx context.Context, q *queue.Queue, repoID int64, number int) (*state.Issue, error) {
 	state, err := q.State(ctx, webhooks.Mailbox(repoID, number))
 	if err != nil {
 		return nil, err
@@ -70,29 +56,35 @@ func ReadIssue(ctx context.Context, q *queue.Queue, repoID int64, number int) (*
 	return LoadIssue(state)
 }
 
-// Changed returns the fields in which the issue differs from the state.
-func Changed(issue *workflow.Issue, state map[string][]byte) map[string][]byte {
-	changed := map[string][]byte{}
-	set := func(field string, value []byte) bool {
-		if !bytes.Equal(state[field], value) {
+// Changed returns the fields to set and to delete, so that they hold the issue.
+func Changed(issue *state.Issue, fields map[string][]byte) (changed map[string][]byte, deleted []string) {
+	changed = map[string][]byte{}
+	set := func(field string, value []byte) {
+		if !bytes.Equal(fields[field], value) {
 			changed[field] = value
 		}
-		return changed[field] != nil
 	}
 	set(issueField, Encode(issue))
-	for n, run := range issue.Runs {
-		moved := set(runField(n), Encode(run))
-		if run.Archived && !moved {
+	for _, run := range issue.Runs {
+		switch {
+		case !run.Archived:
+			set(runFields+run.Name, Encode(run))
+			if fields[taskField(run.Name, run.Tasks[len(run.Tasks)-1].ID)] == nil { // it is new, or has gained a follow-up
+				set(planFields+run.Name, Encode(given{run.Plan, run.Background}))
+			}
+			for _, task := range run.Tasks {
+				set(taskField(run.Name, task.ID), Encode(task))
+			}
 			continue
+		case fields[runFields+run.Name] != nil:
+			deleted = append(deleted, runFields+run.Name, planFields+run.Name)
+			for _, task := range run.Tasks {
+				deleted = append(deleted, taskField(run.Name, task.ID))
+			}
 		}
-		if run.Archived || state[taskField(n, len(run.Tasks)-1)] == nil { // it is new, or has gained a follow-up
-			set(planField(n), Encode(given{run.Plan, run.Background}))
-		}
-		for index, task := range run.Tasks {
-			set(taskField(n, index), Encode(task))
-		}
+		set(archivedFields+run.Name, Encode(run.Archive()))
 	}
-	return changed
+	return changed, deleted
 }
 
 // Issues lists the numbers of the issues that have had a run or a refused workflow, in order, by their repositories' ids.
@@ -121,9 +113,9 @@ func Issues(ctx context.Context, q *queue.Queue, repoID int64) (map[int64][]int,
 }
 
 // LiveIssues reads a repository's issues whose run has not ended, or whose workflow was refused, by number.
-func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*workflow.Issue, error) {
+func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*state.Issue, error) {
 	numbers, err := Issues(ctx, q, repoID)
-	var live []*workflow.Issue
+	var live []*state.Issue
 	for _, number := range numbers[repoID] {
 		issue, err := ReadIssue(ctx, q, repoID, number)
 		if err != nil {
@@ -134,4 +126,33 @@ func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*workflow.
 		}
 	}
 	return live, err
+}
+
+func taskField(run string, id workflow.TaskID) string { return fmt.Sprint(taskFields, run, "/", id) }
+
+// loadRun returns nil if there is no run of that name.
+func loadRun(fields map[string][]byte, name string) (*state.Run, error) {
+	if data := fields[archivedFields+name]; data != nil {
+		archived, err := Decode[state.ArchivedRun](data)
+		if err != nil {
+			return nil, err
+		}
+		return archived.Run(), nil
+	} else if fields[runFields+name] == nil {
+		return nil, nil
+	}
+	run, runErr := Decode[state.Run](fields[runFields+name])
+	fixed, planErr := Decode[given](fields[planFields+name])
+	if err := errors.Join(runErr, planErr); err != nil {
+		return nil, err
+	}
+	run.Plan, run.Background = fixed.Plan, fixed.Background
+	for _, plan := range run.Plan.Tasks {
+		task, err := Decode[state.Task](fields[taskField(name, plan.ID)])
+		if err != nil {
+			return nil, err
+		}
+		run.Tasks = append(run.Tasks, &task)
+	}
+	return &run, nil
 }

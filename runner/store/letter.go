@@ -7,6 +7,7 @@ import (
 	"sluice/queue"
 	"sluice/webhooks"
 	"sluice/workflow"
+	"sluice/workflow/effect"
 )
 
 // Home is the issue that a job or a letter belongs to.
@@ -49,12 +50,12 @@ type Watch struct {
 type Message struct {
 	Webhook *webhooks.Event `json:"webhook,omitzero"`
 	// Subject comes with a webhook that a pull request's box has passed on to its issue's.
-	Subject workflow.Subject       `json:"subject,omitzero"`
-	Event   Tagged[workflow.Event] `json:"event,omitzero"`
-	Look    *workflow.Look         `json:"look,omitzero"`
-	Expire  string                 `json:"expire,omitzero"` // the run whose logs have been kept long enough
-	Owner   *Owner                 `json:"owner,omitzero"`  // for a pull request's box
-	Watch   *Watch                 `json:"watch,omitzero"`  // for the repository's box
+	Subject  workflow.Subject       `json:"subject,omitzero"`
+	Event    Tagged[workflow.Event] `json:"event,omitzero"`
+	ReadHead *effect.ReadHead       `json:"readHead,omitzero"`
+	Expire   string                 `json:"expire,omitzero"` // the run whose logs have been kept long enough
+	Owner    *Owner                 `json:"owner,omitzero"`  // for a pull request's box
+	Watch    *Watch                 `json:"watch,omitzero"`  // for the repository's box
 }
 
 // To addresses the letter to a thread.
@@ -62,16 +63,16 @@ func (l Message) To(repoID int64, thread int) queue.Message {
 	return queue.Message{To: webhooks.Mailbox(repoID, thread), Body: Encode(l)}
 }
 
-// Tell addresses an event to the issue.
-func (h Home) Tell(event workflow.Event) queue.Message {
+// Message addresses an event to the issue.
+func (h Home) Message(event workflow.Event) queue.Message {
 	return Message{Event: Tagged[workflow.Event]{event}}.To(h.Repo.ID, h.Issue)
 }
 
 // QueueMessage is a message for a line's box. With neither an arrival nor a departure, it is a timer.
 type QueueMessage struct {
-	RepoID    int64               `json:"repoId"`
-	Arrival   *workflow.Arrival   `json:"arrival,omitzero"`
-	Departure *workflow.Departure `json:"departure,omitzero"`
+	RepoID    int64             `json:"repoId"`
+	Arrival   *effect.Arrival   `json:"arrival,omitzero"`
+	Departure *effect.Departure `json:"departure,omitzero"`
 }
 
 // Redraw tells an issue's display that the state has changed.

@@ -7,12 +7,13 @@ import (
 
 	"sluice/queue"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // The kinds of box, by how their names start. A thread's box is named by the intake.
 const (
 	Threads  = "thread/"
-	Queues   = "line/"
+	Queues   = "queue/"
 	Displays = "display/"
 	Recovery = "recovery/"
 )
@@ -35,7 +36,7 @@ func displayMailbox(repoID int64, issue int) queue.Mailbox {
 }
 
 // JobName is the queue's id for the job that a ticket names.
-func JobName(repoID int64, ticket workflow.Ticket) string {
+func JobName(repoID int64, ticket job.Ticket) string {
 	return fmt.Sprintf("%d/%s/%d", repoID, ticket.Subject.Run, ticket.Job)
 }
 

@@ -3,71 +3,14 @@ package store
 import (
 	"fmt"
 	"reflect"
+	"slices"
 
-	"github.com/goccy/go-json"
+	"encoding/json"
 
-	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/event"
+	"sluice/workflow/job"
 )
-
-// stored gives each event and effect that passes through Redis the name that it is stored under.
-var stored = map[string]reflect.Type{
-	"pull-opened":     reflect.TypeFor[workflow.PullOpened](),
-	"pull-ended":      reflect.TypeFor[workflow.PullEnded](),
-	"preview-overdue": reflect.TypeFor[workflow.PreviewOverdue](),
-	"placed":          reflect.TypeFor[workflow.Placed](),
-	"overtaken":       reflect.TypeFor[workflow.Overtaken](),
-	"shown":           reflect.TypeFor[workflow.Shown](),
-	"strayed":         reflect.TypeFor[workflow.Strayed](),
-	"base-moved":      reflect.TypeFor[workflow.BaseMoved](),
-	"begun":           reflect.TypeFor[workflow.Begun](),
-	"prepared":        reflect.TypeFor[workflow.Prepared](),
-	"asked":           reflect.TypeFor[workflow.Asked](),
-	"delayed":         reflect.TypeFor[workflow.Delayed](),
-	"spending":        reflect.TypeFor[workflow.Spending](),
-	"worked":          reflect.TypeFor[workflow.Worked](),
-	"tidied":          reflect.TypeFor[workflow.Tidied](),
-	"measured":        reflect.TypeFor[workflow.Measured](),
-	"landed":          reflect.TypeFor[workflow.Landed](),
-	"resolved":        reflect.TypeFor[workflow.Resolved](),
-	"consulted":       reflect.TypeFor[workflow.Consulted](),
-	"studied":         reflect.TypeFor[workflow.Studied](),
-	"probed":          reflect.TypeFor[workflow.Probed](),
-	"verified":        reflect.TypeFor[workflow.Verified](),
-	"ci-read":         reflect.TypeFor[workflow.CIRead](),
-	"reviews-read":    reflect.TypeFor[workflow.ReviewsRead](),
-	"refreshed":       reflect.TypeFor[workflow.Refreshed](),
-	"lost":            reflect.TypeFor[workflow.Lost](),
-	"moved-on":        reflect.TypeFor[workflow.MovedOn](),
-	"swept":           reflect.TypeFor[workflow.Swept](),
-
-	"begin":           reflect.TypeFor[workflow.Begin](),
-	"prepare":         reflect.TypeFor[workflow.Prepare](),
-	"work":            reflect.TypeFor[workflow.Work](),
-	"tidy":            reflect.TypeFor[workflow.Tidy](),
-	"measure":         reflect.TypeFor[workflow.Measure](),
-	"land":            reflect.TypeFor[workflow.Land](),
-	"resolve":         reflect.TypeFor[workflow.Resolve](),
-	"consult":         reflect.TypeFor[workflow.Consult](),
-	"study":           reflect.TypeFor[workflow.Study](),
-	"plan-notice":     reflect.TypeFor[workflow.PlanNotice](),
-	"probe":           reflect.TypeFor[workflow.Probe](),
-	"verify":          reflect.TypeFor[workflow.Verify](),
-	"read-ci":         reflect.TypeFor[workflow.ReadCI](),
-	"read-reviews":    reflect.TypeFor[workflow.ReadReviews](),
-	"thread-reply":    reflect.TypeFor[workflow.ThreadReply](),
-	"refresh":         reflect.TypeFor[workflow.Refresh](),
-	"forget":          reflect.TypeFor[workflow.Forget](),
-	"sweep":           reflect.TypeFor[workflow.Sweep](),
-	"dismiss":         reflect.TypeFor[workflow.Dismiss](),
-	"react":           reflect.TypeFor[workflow.React](),
-	"reply":           reflect.TypeFor[workflow.Reply](),
-	"report":          reflect.TypeFor[workflow.Report](),
-	"snapshot-notice": reflect.TypeFor[workflow.SnapshotNotice](),
-	"agent-reply":     reflect.TypeFor[workflow.AgentReply](),
-	"show-help":       reflect.TypeFor[workflow.ShowHelp](),
-	"show-logs":       reflect.TypeFor[workflow.ShowLogs](),
-	"show-inbox":      reflect.TypeFor[workflow.ShowInbox](),
-}
 
 // Tagged is an event or an effect whose JSON says which one it is.
 type Tagged[T any] struct{ Value T }
@@ -79,12 +22,11 @@ type envelope struct {
 
 // MarshalJSON implements [json.Marshaler].
 func (t Tagged[T]) MarshalJSON() ([]byte, error) {
-	for name, kind := range stored {
-		if kind == reflect.TypeOf(t.Value) {
-			return json.Marshal(envelope{name, Encode(t.Value)})
-		}
+	at := slices.IndexFunc(storedTypes, func(s storedType) bool { return s.is == reflect.TypeOf(t.Value) })
+	if at < 0 {
+		return nil, fmt.Errorf("%T has no stored form", t.Value)
 	}
-	return nil, fmt.Errorf("%T has no stored form", t.Value)
+	return json.Marshal(envelope{storedTypes[at].name, Encode(t.Value)})
 }
 
 // UnmarshalJSON implements [json.Unmarshaler].
@@ -93,12 +35,58 @@ func (t *Tagged[T]) UnmarshalJSON(data []byte) error {
 	if err != nil {
 		return err
 	}
-	kind := stored[e.Is]
-	if kind == nil || !kind.AssignableTo(reflect.TypeFor[T]()) {
+	at := slices.IndexFunc(storedTypes, func(s storedType) bool { return s.name == e.Is && s.is.AssignableTo(reflect.TypeFor[T]()) })
+	if at < 0 {
 		return fmt.Errorf("%q is not a %s", e.Is, reflect.TypeFor[T]())
 	}
-	value := reflect.New(kind)
+	value := reflect.New(storedTypes[at].is)
 	err = json.Unmarshal(e.Data, value.Interface())
 	t.Value = value.Elem().Interface().(T)
 	return err
+}
+
+// storedType is an event or an effect that passes through Redis, with the name that it is stored under.
+type storedType struct {
+	name string
+	is   reflect.Type
+}
+
+func named[T any](name string) storedType { return storedType{name, reflect.TypeFor[T]()} }
+
+// outcomeSuffix turns the name of a kind of job into that of its outcome.
+const outcomeSuffix = "-done"
+
+var storedTypes = withJobs(
+	named[event.PullOpened]("pull-opened"),
+	named[event.PullEnded]("pull-ended"),
+	named[event.PreviewOverdue]("preview-overdue"),
+	named[event.Repositioned]("repositioned"),
+	named[event.DecidedAhead]("decided-ahead"),
+	named[event.Shown]("shown"),
+	named[event.BranchesFound]("branches-found"),
+	named[event.BaseMoved]("base-moved"),
+	named[job.Asked]("asked"),
+	named[job.Delayed]("delayed"),
+	named[job.Spending]("spending"),
+	named[job.Failed]("failed"),
+	named[event.StateOutdated]("state-outdated"),
+
+	named[effect.Dismiss]("dismiss"),
+	named[effect.React]("react"),
+	named[effect.Reply]("reply"),
+	named[effect.Report]("report"),
+	named[effect.ThreadReply]("thread-reply"),
+	named[effect.AgentReply]("agent-reply"),
+	named[effect.PlanNotice]("plan-notice"),
+	named[effect.SnapshotNotice]("snapshot-notice"),
+	named[effect.ShowHelp]("show-help"),
+	named[effect.ShowLogs]("show-logs"),
+	named[effect.ShowInbox]("show-inbox"),
+)
+
+func withJobs(all ...storedType) []storedType {
+	for _, spec := range job.Kinds {
+		all = append(all, storedType{string(spec.Kind), spec.Request}, storedType{string(spec.Kind) + outcomeSuffix, spec.Outcome})
+	}
+	return all
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidwall/gjson"
 
 	"sluice/queue"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // Unhandleds starts the name of each box that holds an [Unhandled], in its UnhandledField.
@@ -66,30 +68,24 @@ func ListUnhandled(ctx context.Context, q *queue.Queue) ([]Unhandled, error) {
 
 // The functions below read no more than they need, so that they work on what cannot be decoded whole.
 
-// outcomes names the events that end a job.
-var outcomes = []string{
-	"begun", "prepared", "worked", "tidied", "landed", "resolved", "consulted", "studied", "probed", "verified",
-	"ci-read", "reviews-read", "refreshed", "swept",
-}
-
 // KindOf names what a thread's letter holds.
 func KindOf(letter []byte) string {
 	return cmp.Or(gjson.GetBytes(letter, "webhook.kind").Str, gjson.GetBytes(letter, "event.is").Str, gjson.GetBytes(letter, "@keys.0").Str, "unreadable")
 }
 
 // JobEndedBy returns the ticket of the job whose outcome a thread's letter is, if it is one.
-func JobEndedBy(letter []byte) (ticket workflow.Ticket, ok bool) {
+func JobEndedBy(letter []byte) (ticket job.Ticket, ok bool) {
 	ticket = ticketIn(letter, "event.data")
-	return ticket, ticket.Job != 0 && slices.Contains(outcomes, KindOf(letter))
+	return ticket, ticket.Job != 0 && strings.HasSuffix(KindOf(letter), outcomeSuffix)
 }
 
 // Awaiting returns the issue that waits for a job, and the job's ticket. Not every job has one.
-func Awaiting(job []byte) (Home, workflow.Ticket) {
+func Awaiting(job []byte) (Home, job.Ticket) {
 	home, _ := Decode[Home](job)
 	return home, ticketIn(job, "effect.data")
 }
 
-func ticketIn(body []byte, path string) workflow.Ticket {
-	ticket, _ := Decode[workflow.Ticket]([]byte(gjson.GetBytes(body, path).Raw))
+func ticketIn(body []byte, path string) job.Ticket {
+	ticket, _ := Decode[job.Ticket]([]byte(gjson.GetBytes(body, path).Raw))
 	return ticket
 }

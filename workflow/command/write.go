@@ -95,3 +95,12 @@ func (o Option) spellings() string {
 
 // cell is text as code in a table.
 func cell(text string) string { return "`" + strings.ReplaceAll(text, "|", `\|`) + "`" }
+
+// Allowing is the command that allows the hosts, or as many of them as fit on its line.
+func Allowing(hosts []string) Command {
+	c := Command{Name: Allow, Message: strings.Join(hosts, " ")}
+	if len(hosts) > 1 && !strings.Contains(c.String(), c.Message) {
+		return Allowing(hosts[:len(hosts)-1])
+	}
+	return c
+}

@@ -1,0 +1,33 @@
+package lists
+
+import (
+	"slices"
+)
+
+// Keep returns the elements that pass the test, in a new slice.
+func Keep[T any](all []T, test func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(v T) bool { return !test(v) })
+}
+
+// Union adds the elements that the set lacks.
+func Union[T comparable](set []T, more ...T) []T {
+	for _, v := range more {
+		if !slices.Contains(set, v) {
+			set = append(set, v)
+		}
+	}
+	return set
+}
+
+// Find returns the first element that passes the test, or nil.
+func Find[T any](all []*T, test func(*T) bool) *T {
+	if at := slices.IndexFunc(all, test); at >= 0 {
+		return all[at]
+	}
+	return nil
+}
+
+// AppendLast appends an element, and keeps only the last few.
+func AppendLast[T any](all []T, v T, few int) []T {
+	return append(all[max(0, len(all)+1-few):], v)
+}

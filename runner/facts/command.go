@@ -1,0 +1,96 @@
+package facts
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice/gh"
+	"sluice/webhooks"
+	"sluice/workflow"
+	"sluice/workflow/act"
+	"sluice/workflow/command"
+	"sluice/workflow/event"
+	"sluice/workflow/rules/commands"
+	"sluice/workflow/state"
+)
+
+// command looks up, all at once, the rights of a command's author and the heads that it is about.
+func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
+	said := f.Act.Read()
+	name, forgotten := said.Name(), l.issue.Lacks(f.Act.Subject)
+	switch {
+	case !said.Speaks():
+		return nil, nil
+	case !forgotten && (l.issue.Ignores(said.Origin) || !l.ours(f.Thread) && !act.ReadsIssue(name) && name != command.Inbox):
+		return nil, nil
+	case forgotten || said.Problem != nil:
+		err := l.authorize(ctx, &f.Act.Origin)
+		return []Facts{f}, err
+	case act.ReadsIssue(name):
+		return l.submission(ctx, f, *said.Command)
+	}
+	run, branches := commands.Branches(l.issue, *said.Command, f.Act.Subject, said.Origin.Gesture)
+	pushes := make([][]event.HeadMoved, len(branches))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(lookupsAtOnce)
+	group.Go(func() error { return l.authorize(ctx, &f.Act.Origin) })
+	for n, branch := range branches {
+		group.Go(func() (err error) {
+			pushes[n], err = Push(ctx, l.client, l.issue.Run(run), branch, "")
+			return err
+		})
+	}
+	err := group.Wait()
+	f.Pushes = slices.Concat(pushes...)
+	return []Facts{f}, err
+}
+
+// ours reports whether the thread is one of Sluice's own issues or pull requests.
+func (l *lookup) ours(thread webhooks.Thread) bool {
+	return l.issue.Latest() != nil || len(l.issue.Faults) > 0 || l.issue.Planning.Asked > 0 || thread.HasOurLabel() && !thread.IsPull
+}
+
+// review reads a whole review. GitHub reports its inline comments by webhooks of their own: whichever
+// comes first stands for the review, and the others are repeats.
+func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
+	if l.issue.Ignores(f.Act.Origin) {
+		return nil, nil
+	}
+	if f.Kind == webhooks.ReviewCommented {
+		review, err := l.client.Review(ctx, f.Thread.Number, f.Act.Number)
+		if err != nil || act.Verdict(review.State) != act.Comments {
+			return nil, err // a review with a verdict has a webhook of its own
+		}
+		f.Act.Verdict, f.Act.Node, f.Act.URL, f.Act.Text, f.Act.Commit = act.Comments, review.Node, review.URL, review.Body, review.Commit
+	}
+	if f.Act.Inline, err = l.client.InlineComments(ctx, f.Thread.Number, f.Act.Number); err != nil {
+		return nil, err
+	}
+	return l.command(ctx, f)
+}
+
+// Push reads a branch's real head, and reports it if a person has moved it. ifGone stands for the
+// head of a branch that has been deleted.
+func Push(ctx context.Context, client *gh.Client, run *state.Run, branch string, ifGone workflow.Commit) ([]event.HeadMoved, error) {
+	if run == nil || run.Archived {
+		return nil, nil
+	}
+	head, err := client.Head(ctx, branch)
+	head = cmp.Or(head, ifGone)
+	if err != nil || head == "" || head == run.KnownHead(branch) {
+		return nil, err
+	}
+	push, err := client.PushOf(ctx, branch, head)
+	if err != nil || push.ByApp { // the job that pushed will say so itself
+		return nil, err
+	}
+	return []event.HeadMoved{{Run: run.Name, Branch: branch, Head: workflow.Head{Commit: head, At: push.At}}}, nil
+}
+
+// pushToPull looks at the pull request's branch. People delete one as they close its pull request.
+func (l *lookup) pushToPull(ctx context.Context, hook Hook) ([]event.HeadMoved, error) {
+	return Push(ctx, l.client, l.issue.Run(hook.Subject.Run), hook.Pull.HeadRef, workflow.Commit(hook.Pull.Head))
+}

@@ -1,0 +1,118 @@
+package facts
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"sluice/gh"
+	"sluice/webhooks"
+	"sluice/workflow/act"
+)
+
+// inOrder finds the webhook's facts, unless an earlier act has not been handled: webhooks get lost
+// and overtake one another. Then it finds that act's, and the webhook has to come again.
+func (l *lookup) inOrder(ctx context.Context, hook Hook) (own []Facts, err error) {
+	var earlier *missed
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		earlier, err = l.firstMissed(groupCtx, hook)
+		return err
+	})
+	group.Go(func() (err error) {
+		own, err = l.about(groupCtx, hook)
+		return err
+	})
+	switch err := group.Wait(); {
+	case err != nil:
+		return nil, err
+	case earlier != nil:
+		return l.catchUp(ctx, *earlier)
+	case hook.Kind == webhooks.Commented && len(own) > 0:
+		l.markRead(hook)
+	}
+	return own, nil
+}
+
+// missed is an act whose webhook has not come, with one that is made up in its place.
+type missed struct {
+	Hook
+	commandsIn []string // the nodes of its comments, or its review, that hold a command
+}
+
+// firstMissed finds the oldest act that came before the webhook's and has not been handled. A final
+// decision can't be taken back, so before one it looks further than at its own thread's comments.
+func (l *lookup) firstMissed(ctx context.Context, hook Hook) (*missed, error) {
+	mark, run, own := l.bookmarkOf(hook), l.issue.Live(), hook.act(l.issue)
+	switch {
+	case run == nil, slices.Contains(l.issue.Handled, actName(hook.Event)):
+		return nil, nil
+	case hook.Kind == webhooks.Commented && (hook.Comment.ID <= mark.ID || !own.Speaks(own.Text)):
+		return nil, nil
+	case own.MayBeFinal(run.Decision != nil):
+		return l.firstMissedInRun(ctx, hook, run)
+	case hook.Kind != webhooks.Commented && hook.Kind != webhooks.Recheck:
+		return nil, nil
+	}
+	comments, err := l.client.Comments(ctx, hook.Thread.Number, mark.At)
+	if err != nil {
+		return nil, err
+	}
+	first, err := l.firstBefore(ctx, hook, l.missedIn(hook, run, gh.Conversation{Comments: comments}))
+	if err != nil || first == nil || !first.act(l.issue).MayBeFinal(run.Decision != nil) {
+		return first, err
+	}
+	earlier, err := l.firstMissedInRun(ctx, first.Hook, run)
+	return cmp.Or(earlier, first), err
+}
+
+// firstBefore picks the oldest of the acts that came before the webhook's and are worth a request.
+func (l *lookup) firstBefore(ctx context.Context, hook Hook, all []missed) (first *missed, err error) {
+	own := hook.act(l.issue)
+	for _, m := range all {
+		a := m.act(l.issue)
+		if hook.Kind != webhooks.Recheck && !a.Precedes(own) || first != nil && !a.Precedes(first.act(l.issue)) {
+			continue
+		}
+		if worth, _, err := l.worthAsking(ctx, a.By, a.At); err != nil {
+			return nil, err
+		} else if worth {
+			first = &m
+		}
+	}
+	return first, nil
+}
+
+// catchUp finds the facts of a missed act. A submission is passed over, since it needs the issue's
+// body as it was then, and so are most edited acts. If their webhooks ever come, they count as written.
+func (l *lookup) catchUp(ctx context.Context, m missed) ([]Facts, error) {
+	l.found.Again = true
+	if m.Kind == webhooks.Commented {
+		l.markRead(m.Hook)
+	} else {
+		maps.Copy(l.found.Bookmarks, Passed(l.stored, m.Event))
+	}
+	a := m.act(l.issue)
+	switch edited, err := l.edited(ctx, m); {
+	case err != nil, act.ReadsIssue(a.Meaning().Name), edited && !a.MayObject():
+		return nil, err
+	case edited:
+		err := l.authorize(ctx, &a.Origin)
+		return []Facts{{Hook: m.Hook, Act: a, Edited: true}}, err
+	}
+	return l.about(ctx, m.Hook)
+}
+
+// edited reports whether an edit keeps the act from being obeyed.
+func (l *lookup) edited(ctx context.Context, m missed) (bool, error) {
+	for _, node := range m.commandsIn {
+		edited, by, err := l.client.LastEdit(ctx, node)
+		if err != nil || edited && !m.act(l.issue).SurvivesEditBy(by) {
+			return edited, err
+		}
+	}
+	return false, nil
+}

@@ -1,0 +1,58 @@
+package facts
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"sluice/gh"
+	"sluice/runner/store"
+	"sluice/standin"
+	"sluice/webhooks"
+	"sluice/workflow"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func TestInAFloodANewWritersButtonWaitsForTheNextList(t *testing.T) {
+	github := must(standin.Start(standin.Options{Dir: t.TempDir()}))
+	defer github.Close()
+	f := &Fetcher{GitHub: must(gh.Connect(t.Context(), gh.Options{AppID: github.AppID, PrivateKey: github.PrivateKey, APIURL: github.APIURL}))}
+	repo := workflow.Repo{ID: github.RepoID, Installation: github.InstallationID, Owner: "demo", Name: "calc"}
+	issue := &state.Issue{Repo: repo, Number: 1}
+	run := issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, plan.Background{}, state.Submission{})
+	run.EndedAt = f.GitHub.Now() // so that it has no branches to look at
+	fetch := func(hook webhooks.Event) Found { return must(f.Fetch(t.Context(), issue, nil, Hook{Event: hook})) }
+	press := func(login string) webhooks.Event {
+		hook := store.Hook(webhooks.CheckButton, repo)
+		hook.Sender.Login, hook.Thread.Number, hook.Check = login, 1, webhooks.Check{ExternalID: "1/1/1/1", Identifier: "accept"}
+		return hook
+	}
+	for range strangersAtOnce + 1 {
+		fetch(press("outsider"))
+	}
+	promotion := httptest.NewRequest(http.MethodPut, github.APIURL+"/repos/demo/calc/collaborators/reader", strings.NewReader(`{"permission": "push"}`))
+	promotion.Header.Set("Authorization", "Bearer "+github.Tokens["admin"])
+	github.ServeHTTP(httptest.NewRecorder(), promotion)
+
+	found := fetch(press("reader"))
+	if later := found.Send; len(found.Facts) != 0 || len(later) != 1 || later[0].After <= 0 || later[0].To != webhooks.Mailbox(repo.ID, 1) {
+		t.Fatalf("the press gave %+v; want it put off", found)
+	}
+	again := must(store.Decode[store.Message](found.Send[0].Body))
+	if again.Webhook.At.IsZero() {
+		t.Error("the message has no time, so an outsider's would be put off for ever")
+	}
+	clear(f.strangersOf(repo).listed) // the next list is due
+	if found = fetch(*again.Webhook); len(found.Facts) != 1 || !found.Facts[0].Act.Writer || found.Facts[0].Act.Command == nil {
+		t.Errorf("after the next list the press gave %+v; want a writer's command", found)
+	}
+}

@@ -1,0 +1,66 @@
+package workflow
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Role is what an agent is there for. It sets the agent's tools and rights.
+type Role string
+
+// ReadOnly reports whether an agent in this role may not write to its checkout.
+func (r Role) ReadOnly() bool { return r == Talker || r == Arbiter || r == Planner }
+
+// The roles of an agent.
+const (
+	Doer     Role = "doer"     // does a prompt stage
+	Worker   Role = "worker"   // does what a loop's lead assigned
+	Lead     Role = "lead"     // assigns and checks a loop's work; its changes are dropped
+	Resolver Role = "resolver" // resolves a merge conflict
+	Talker   Role = "talker"   // answers /ask, read-only
+	Planner  Role = "planner"  // writes a workflow for /plan, read-only
+	Arbiter  Role = "arbiter"  // proposes a way out of a hold, read-only
+)
+
+// Session is an agent's conversation, which a later round can go on with.
+type Session struct {
+	ID       string  `json:"id"`
+	Blob     string  `json:"blob"`              // where its files are stored
+	USD      float64 `json:"usd,omitzero"`      // what the agent last gave as its running total
+	Proven   bool    `json:"proven,omitzero"`   // a turn has ended well in it, so the agent has saved it
+	Replaces bool    `json:"replaces,omitzero"` // its last turn began it, in place of one that was lost
+}
+
+// Instruction is something to tell a task's agent, kept until a job reports it delivered.
+type Instruction struct {
+	ID       int    `json:"id"`
+	Text     string `json:"text"`
+	Feedback bool   `json:"feedback,omitzero"` // it repeats one of the task's requests
+	Form     *Form  `json:"form,omitzero"`     // the answered form that it tells of
+}
+
+// Account is what the agent says of its own work. Sluice has checked none of it.
+type Account struct {
+	Claims        []Claim  `json:"claims,omitzero"`
+	Remaining     []string `json:"remaining,omitzero"`
+	Blockers      []string `json:"blockers,omitzero"`
+	ReviewRequest string   `json:"reviewRequest,omitzero"` // why it wants a person to look; empty if it does not
+}
+
+// Add takes in a turn's account. A turn that broke off takes back nothing that was said before.
+func (a *Account) Add(turn Account, complete bool) {
+	for _, claim := range turn.Claims {
+		a.Claims = append(slices.DeleteFunc(a.Claims, func(c Claim) bool { return c.Criterion == claim.Criterion }), claim)
+	}
+	if complete || len(turn.Remaining)+len(turn.Blockers) > 0 {
+		a.Remaining, a.Blockers = turn.Remaining, turn.Blockers
+	}
+	a.ReviewRequest = cmp.Or(turn.ReviewRequest, a.ReviewRequest)
+}
+
+// Claim is an agent's word on one criterion.
+type Claim struct {
+	Criterion int    `json:"criterion"` // counted from 1
+	Met       bool   `json:"met"`
+	Evidence  string `json:"evidence"`
+}

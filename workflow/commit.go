@@ -1,0 +1,71 @@
+package workflow
+
+import (
+	"slices"
+	"time"
+)
+
+// Commit is a git commit id.
+type Commit string
+
+// Short is the id as people read it.
+func (c Commit) Short() string { return string(c[:min(len(c), 7)]) }
+
+// Head is the tip of a branch, and when it got there by GitHub's clock.
+type Head struct {
+	Commit   Commit    `json:"commit"`
+	At       time.Time `json:"at"`
+	Previous Commit    `json:"previous,omitzero"`
+}
+
+func (h *Head) Advance(commit Commit, at time.Time) {
+	if commit != h.Commit {
+		*h = Head{Commit: commit, At: at, Previous: h.Commit}
+	}
+}
+
+// Snapshot is work that was set aside. It is a branch, or a stored bundle if GitHub refused that.
+type Snapshot struct {
+	Branch string `json:"branch,omitzero"`
+	Bundle string `json:"bundle,omitzero"`
+	Commit Commit `json:"commit"`
+}
+
+// BundledCommit is a commit that exists only as a bundle in Sluice's storage.
+type BundledCommit struct {
+	Commit Commit `json:"commit"`
+	Bundle string `json:"bundle"`
+}
+
+// ChangeKind says what happened to a file.
+type ChangeKind string
+
+// The kinds of change to a file.
+const (
+	Added    ChangeKind = "added"
+	Modified ChangeKind = "modified"
+	Removed  ChangeKind = "removed"
+	Renamed  ChangeKind = "renamed"
+)
+
+// FileChange is one file of a diff.
+type FileChange struct {
+	Path    string     `json:"path"`
+	From    string     `json:"from,omitzero"` // the old path of a renamed file
+	Kind    ChangeKind `json:"kind"`
+	Added   int        `json:"added,omitzero"`
+	Removed int        `json:"removed,omitzero"`
+	Binary  bool       `json:"binary,omitzero"`
+}
+
+// Clash is a merge that git could not make: Theirs into Ours, which merge cleanly in order.
+type Clash struct {
+	Ours   []Commit `json:"ours"`
+	Theirs Commit   `json:"theirs"`
+	Paths  []string `json:"paths"`
+}
+
+// Sides returns the commits of a clash in an order that does not depend on who met it.
+func (c Clash) Sides() []Commit {
+	return slices.Sorted(slices.Values(append([]Commit{c.Theirs}, c.Ours...)))
+}

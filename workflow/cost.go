@@ -1,0 +1,69 @@
+package workflow
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"sluice/workflow/command"
+)
+
+// Cost is what agents have used. Money is known only where every round reported it.
+type Cost struct {
+	Time          time.Duration `json:"time,omitzero"`
+	Tokens        int64         `json:"tokens,omitzero"`
+	USD           float64       `json:"usd,omitzero"`
+	TokensUnknown bool          `json:"tokensUnknown,omitzero"` // some round did not say
+	USDUnknown    bool          `json:"usdUnknown,omitzero"`
+}
+
+// Plus adds two costs.
+func (c Cost) Plus(o Cost) Cost {
+	return Cost{c.Time + o.Time, c.Tokens + o.Tokens, c.USD + o.USD,
+		c.TokensUnknown || o.TokensUnknown, c.USDUnknown || o.USDUnknown}
+}
+
+// Budget is the most that may be spent. A zero part sets no limit. In an allowance, a negative
+// part is one that is used up.
+type Budget = command.Budget
+
+// Overlaid returns the budget with the parts that the other one sets.
+func Overlaid(b, other Budget) Budget {
+	return Budget{USD: cmp.Or(other.USD, b.USD), Tokens: cmp.Or(other.Tokens, b.Tokens)}
+}
+
+// Balance is a budget, and what has been spent of it.
+type Balance struct {
+	Budget Budget
+	Spent  Cost
+}
+
+func (p Balance) Left() Budget {
+	return Budget{USD: remainder(p.Budget.USD, p.Spent.USD), Tokens: remainder(p.Budget.Tokens, p.Spent.Tokens)}
+}
+
+func (p Balance) Empty() bool { return p.Left().USD < 0 || p.Left().Tokens < 0 }
+
+// Enough returns a total for each part that is used up: twice what has been spent.
+func (p Balance) Enough() (b Budget) {
+	if p.Left().USD < 0 {
+		b.USD = math.Ceil(2 * p.Spent.USD)
+	}
+	if p.Left().Tokens < 0 {
+		b.Tokens = 2 * p.Spent.Tokens
+	}
+	return b
+}
+
+func remainder[N int64 | float64](limit, spent N) N {
+	switch {
+	case limit == 0:
+		return 0
+	case spent >= limit:
+		return -1
+	}
+	return limit - spent
+}
+
+// Left is the allowance that remains of a budget.
+func Left(budget Budget, spent Cost) Budget { return Balance{budget, spent}.Left() }

@@ -1,0 +1,54 @@
+package job
+
+import (
+	"sluice/workflow"
+)
+
+// Verify runs the workflow's `verify` on the integration branch, and keeps nothing.
+type Verify struct {
+	Ticket
+	Environment Environment     `json:"environment"`
+	Branch      string          `json:"branch"`
+	Commit      workflow.Commit `json:"commit"`
+	Command     string          `json:"command"`
+	Passed      workflow.Commit `json:"passed,omitzero"` // it need not run if this commit has the same files
+}
+
+// Verified is the outcome of [Verify].
+type Verified struct {
+	Result
+}
+
+// ReadCI fetches the output of the checks that fail on Commit, if that is still Branch's head.
+type ReadCI struct {
+	Ticket
+	Branch string          `json:"branch"`
+	Commit workflow.Commit `json:"commit"`
+}
+
+// CIRead is the outcome of [ReadCI].
+type CIRead struct {
+	Result
+	Failures []CIFailure `json:"failures,omitzero"`
+	Outdated bool        `json:"outdated,omitzero"` // nothing was read, as when the branch has moved on
+}
+
+// CIFailure is a failed check run or commit status. All its text is CI's.
+type CIFailure struct {
+	Name   string `json:"name"`
+	Output string `json:"output,omitzero"`
+}
+
+// ReadReviews finds out whether Base requires a review, and who has approved.
+type ReadReviews struct {
+	Ticket
+	Pull int    `json:"pull"`
+	Base string `json:"base"`
+}
+
+// ReviewsRead is the outcome of [ReadReviews].
+type ReviewsRead struct {
+	Result
+	Required  bool     `json:"required,omitzero"`
+	Approvers []string `json:"approvers,omitzero"` // the writers whose latest verdict approves
+}

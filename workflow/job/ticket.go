@@ -1,0 +1,59 @@
+package job
+
+import (
+	"sluice/workflow"
+)
+
+// ID numbers a job within its run.
+type ID int
+
+// Ticket names a job. A request embeds it, and the outcome carries it back. With no number, the
+// state does not wait for the outcome.
+type Ticket struct {
+	Subject workflow.Subject `json:"subject"`
+	Job     ID               `json:"job,omitzero"`
+}
+
+// IsEffect makes each type that embeds a ticket an [Effect].
+func (Ticket) IsEffect() {}
+
+// JobTicket returns the ticket.
+func (t Ticket) JobTicket() Ticket { return t }
+
+// Result returns the result of a job that has not failed so far.
+func (t Ticket) Result() Result { return Result{Ticket: t} }
+
+// Fail returns the outcome of a job that failed.
+func (t Ticket) Fail(hold *workflow.Hold) Failed { return Failed{Result{Ticket: t, Failure: hold}} }
+
+// Request is an effect that asks for a job. Its type embeds [Ticket].
+type Request interface {
+	workflow.Effect
+	JobTicket() Ticket
+}
+
+// Outcome is the event with which a job ends. Its type embeds [Result].
+type Outcome interface {
+	workflow.Event
+	JobResult() Result
+}
+
+// Result is what every outcome has.
+type Result struct {
+	Ticket
+	Failure *workflow.Hold `json:"failure,omitzero"`
+	Cost    workflow.Cost  `json:"cost,omitzero"`
+}
+
+// IsEvent makes each type that embeds a result an [Event].
+func (Result) IsEvent() {}
+
+// JobResult returns the result.
+func (r Result) JobResult() Result { return r }
+
+// Failed ends a job of any kind that has nothing to report but its failure. The rules take it as an
+// outcome of the job's own kind, so that nothing waits for the job for ever.
+type Failed struct{ Result }
+
+// Done is the outcome of a job that has nothing to report.
+type Done struct{ Result }

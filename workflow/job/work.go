@@ -1,0 +1,131 @@
+package job
+
+import (
+	"time"
+
+	"sluice/workflow"
+	"sluice/workflow/plan"
+)
+
+// Environment is how a workspace is set up for a command or an agent.
+type Environment struct {
+	Start       workflow.Commit   `json:"start"`           // the only commit on which Setup may reach public addresses
+	Target      string            `json:"target,omitzero"` // the branch that the run delivers to
+	Base        workflow.Commit   `json:"base,omitzero"`   // where Target stood when the run last took it in, if it ever did
+	Submitter   string            `json:"submitter,omitzero"`
+	Setup       string            `json:"setup,omitzero"`
+	SetupInputs []string          `json:"setupInputs,omitzero"` // patterns, beside the known manifests and lock files
+	AllowHosts  []string          `json:"allowHosts,omitzero"`
+	Timeout     time.Duration     `json:"timeout"`
+	Inputs      map[string]string `json:"inputs,omitzero"` // variables for its commands
+}
+
+// Turn is one run of an agent.
+type Turn struct {
+	Role         workflow.Role    `json:"role"`
+	Agent        plan.Agent       `json:"agent"`
+	AsksFirst    bool             `json:"asksFirst,omitzero"`
+	Session      workflow.Session `json:"session,omitzero"` // zero: a fresh one
+	Prompt       string           `json:"prompt"`
+	FullPrompt   string           `json:"fullPrompt,omitzero"`   // the prompt for a fresh session, should Session be lost
+	Instructions []int            `json:"instructions,omitzero"` // those that the prompt holds
+	Criteria     int              `json:"criteria,omitzero"`
+	Answered     []*workflow.Form `json:"answered,omitzero"`  // live forms that were answered after the agent was released
+	Allowance    workflow.Budget  `json:"allowance,omitzero"` // what is left for this turn
+}
+
+// Work runs one step of a task, an agent's turn or else a command, and pushes what it made.
+type Work struct {
+	Ticket
+	Environment Environment `json:"environment"`
+	Stage       string      `json:"stage"`
+	Turn        *Turn       `json:"turn,omitzero"`
+	Command     string      `json:"command,omitzero"`
+	Feedback    string      `json:"feedback,omitzero"`
+	// Verifies says that the command is a check: only its changes to tracked files are committed,
+	// and it must then pass without changing more.
+	Verifies bool `json:"verifies,omitzero"`
+	// Guards are further checks. Each must pass on the result, unless it fails on Baseline too.
+	Guards []string `json:"guards,omitzero"`
+	// Undo lists the commits of the command's unfinished runs, oldest first. It starts without their changes.
+	Undo       []workflow.Commit `json:"undo,omitzero"`
+	Files      string            `json:"files,omitzero"`      // stored files that it starts with, beside its commit
+	KeepsFiles bool              `json:"keepsFiles,omitzero"` // a later step gets the files that this one leaves
+
+	Branch       string                  `json:"branch"`
+	Head         workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
+	Baseline     workflow.Commit         `json:"baseline"`
+	Shared       bool                    `json:"shared,omitzero"`
+	Replace      workflow.Commit         `json:"replace,omitzero"` // if this is still the head, the new commit takes its place
+	Unpushed     *workflow.BundledCommit `json:"unpushed,omitzero"`
+	AlwaysCommit bool                    `json:"alwaysCommit,omitzero"` // also if no file changed, provided that it ends well
+	Message      Message                 `json:"message"`
+	Resolver     Turn                    `json:"resolver"` // for a clash with what a person pushes meanwhile
+	Snapshot     string                  `json:"snapshot"` // the branch for its work if that clash stays
+}
+
+// Worked is the outcome of [Work].
+type Worked struct {
+	Result
+	Interrupted bool `json:"interrupted,omitzero"` // by a person, or by the server shutting down
+	CutShort    bool `json:"cutShort,omitzero"`    // its command did not come to an end of its own
+
+	From      workflow.Commit         `json:"from,omitzero"`      // the head that it started on
+	Head      workflow.Commit         `json:"head,omitzero"`      // the head that it left
+	Committed bool                    `json:"committed,omitzero"` // Head is this round's commit
+	Changed   bool                    `json:"changed,omitzero"`   // it changed a file
+	Changes   []workflow.FileChange   `json:"changes,omitzero"`   // from the baseline; in a shared workspace, this round's
+	Delivers  bool                    `json:"delivers,omitzero"`  // Head differs from the run's start
+	Unpushed  *workflow.BundledCommit `json:"unpushed,omitzero"`
+	Snapshot  *workflow.Snapshot      `json:"snapshot,omitzero"` // work that clashed with a person's push
+	Captured  bool                    `json:"captured,omitzero"` // its workspace was read, which gave LeftOut and Files
+	LeftOut   []workflow.LeftOut      `json:"leftOut,omitzero"`
+	Files     string                  `json:"files,omitzero"` // where the files are stored that it left for a later step
+
+	Output       string   `json:"output,omitzero"` // a command's output or an agent's summary
+	RefusedHosts []string `json:"refusedHosts,omitzero"`
+
+	Reached    bool             `json:"reached,omitzero"` // the prompt got to the agent
+	Told       []int            `json:"told,omitzero"`    // the notes that did
+	Session    workflow.Session `json:"session,omitzero"`
+	Afresh     bool             `json:"afresh,omitzero"` // its session was lost, and the agent got the story in a fresh one
+	Account    workflow.Account `json:"account,omitzero"`
+	Form       *workflow.Form   `json:"form,omitzero"`
+	Released   bool             `json:"released,omitzero"` // nobody answered its live form in time
+	Assignment string           `json:"assignment,omitzero"`
+	Done       bool             `json:"done,omitzero"` // the lead is satisfied
+}
+
+// RollBack snapshots a task's branch and puts it back to its baseline, in one push.
+type RollBack struct {
+	Ticket
+	Branch   string                  `json:"branch"`
+	Head     workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
+	Baseline workflow.Commit         `json:"baseline"`
+	Snapshot string                  `json:"snapshot"`
+	Discard  workflow.Commit         `json:"discard,omitzero"` // no snapshot if this is the head
+	Bare     bool                    `json:"bare,omitzero"`    // its pull request has other commits, and so needs no placeholder
+	Unpushed *workflow.BundledCommit `json:"unpushed,omitzero"`
+	Message  Message                 `json:"message"`
+}
+
+// RolledBack is the outcome of [Tidy].
+type RolledBack struct {
+	Result
+	Placeholder workflow.Commit     `json:"placeholder,omitzero"`
+	Snapshots   []workflow.Snapshot `json:"snapshots,omitzero"`
+}
+
+// ListChanges lists what a task has changed once a person has pushed to it.
+type ListChanges struct {
+	Ticket
+	Baseline workflow.Commit `json:"baseline"`
+	Commit   workflow.Commit `json:"commit"`
+}
+
+// ChangesListed is the outcome of [ListChanges].
+type ChangesListed struct {
+	Result
+	Commit  workflow.Commit       `json:"commit"`
+	Changes []workflow.FileChange `json:"changes,omitzero"`
+}

@@ -1,0 +1,40 @@
+package workflow
+
+// Repo identifies a repository. Only ID survives a rename.
+type Repo struct {
+	ID            int64  `json:"id"`
+	Installation  int64  `json:"installation"`
+	Owner         string `json:"owner"`
+	Name          string `json:"name"`
+	DefaultBranch string `json:"defaultBranch"`
+}
+
+// PullState is what GitHub last said of a pull request.
+type PullState string
+
+// The states of a pull request.
+const (
+	PullOpen   PullState = "open"
+	PullClosed PullState = "closed"
+	PullMerged PullState = "merged"
+)
+
+// Pull is a pull request of Sluice's. The zero value is one that has not been opened.
+type Pull struct {
+	Number int       `json:"number"`
+	State  PullState `json:"state"`
+}
+
+// ReviewThread is the conversation under one inline comment of a review.
+type ReviewThread struct {
+	Pull    int    `json:"pull"`
+	Comment int64  `json:"comment"` // its first
+	Path    string `json:"path"`
+	Text    string `json:"text"` // what the reviewer wrote
+}
+
+// Sign is something on GitHub that only Sluice can have done.
+type Sign struct {
+	ID   string `json:"id"`   // the same whenever the same thing is found
+	Text string `json:"text"` // a clause, with names in `backticks`
+}

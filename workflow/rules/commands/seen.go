@@ -1,0 +1,90 @@
+package commands
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice/lists"
+	"sluice/textutil"
+	"sluice/workflow"
+	"sluice/workflow/command"
+	"sluice/workflow/event"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/state"
+)
+
+// unseen refuses an act that was about something other than the given head.
+func unseen(o workflow.Origin, what string, head workflow.Head, also workflow.Commit) *step.Refusal {
+	switch {
+	case o.Commit != "" && o.Commit != head.Commit && o.Commit != also:
+		return step.Refuse("That was about commit `%s`, but %s is now at `%s`, so nothing was accepted. Look at the new commit first.",
+			o.Commit.Short(), what, head.Commit.Short())
+	case o.Commit == "" && o.At.Before(head.At) && head.Previous != "":
+		return step.Refuse("You wrote that when %s was at commit `%s`, but `%s` has arrived since, so nothing was accepted. "+
+			"Look at the new commit first.", what, head.Previous.Short(), head.Commit.Short())
+	case o.Commit == "" && o.At.Before(head.At):
+		return step.Refuse("You wrote that before %s had commit `%s`, so nothing was accepted. Look at it first.", what, head.Commit.Short())
+	}
+	return nil
+}
+
+// unseenOf refuses to accept a head of t that the order's author could not have seen.
+func unseenOf(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal {
+	if !t.Started() || t.Busy() && o.Origin.Commit == "" {
+		return nil // with -k or -p its author takes whatever there will be
+	}
+	var tip workflow.Commit
+	if t.OnIntegration() {
+		tip = s.Run.Integration.Head.Commit // other tasks may have moved the shared branch past its commit
+	}
+	return unseen(o.Origin, t.Named(), t.Work.Head, tip)
+}
+
+// unseenOfRun refuses to accept a workflow that holds anything the order's author could not have seen.
+func unseenOfRun(s *step.Step, o workflow.Invocation) *step.Refusal {
+	r := s.Run
+	if o.Command.Name != command.Accept {
+		return nil
+	}
+	// A bare /accept may have been meant for the last task, which somebody else has just decided.
+	switch bare := o.Origin.Commit == "" && !o.Command.Workflow; {
+	case bare && !r.AtGate():
+		return step.Refuse("Every task is decided, but the workflow does not wait for review, so nothing was accepted.")
+	case bare && o.Origin.At.Before(r.GateAt):
+		return step.Refuse("You wrote that before the workflow came to its gate at commit `%s`, so nothing was accepted.", r.Integration.Head.Commit.Short())
+	case r.AtGate(), o.Origin.Commit != "" && !o.Command.Workflow, r.OnIntegration() && !slices.ContainsFunc(r.Tasks, (*state.Task).Busy):
+		return unseen(o.Origin, "the workflow", r.Integration.Head, "")
+	}
+	o.Origin.Commit = "" // it names one pull request's commit, and says nothing of the others
+	for _, t := range lists.Keep(r.Tasks, state.Undecided) {
+		if refused := unseenOf(s, t, o); refused != nil {
+			return refused
+		}
+	}
+	return nil
+}
+
+func OnMissedObjection(s *step.Step, e event.MissedObjection) {
+	if r := s.Issue.Latest(); r != nil && r.MayDecide(e.Origin) {
+		r.MissedObjections = append(r.MissedObjections, e.Origin)
+	}
+}
+
+// stopsForMissedObjection refuses the first accept after such objections, unless their webhooks have come by now.
+func stopsForMissedObjection(s *step.Step, o workflow.Invocation) bool {
+	if workflow.Verdicts[o.Command.Name] != workflow.Accept {
+		return false
+	}
+	var names []string
+	for _, unheard := range s.Run.MissedObjections {
+		if !slices.Contains(s.Issue.Handled, unheard.ID) {
+			names = append(names, fmt.Sprintf("%s's %s on #%d at %s", unheard.By, unheard.Gesture, unheard.Thread, unheard.At.UTC().Format("15:04 UTC")))
+		}
+	}
+	s.Run.MissedObjections = nil
+	if len(names) > 0 {
+		s.Reply(o.Origin, step.Refuse("Nothing was accepted, because Sluice has missed what may be an objection: %s. Somebody other than its author "+
+			"has edited it, so it was not carried out. Read it, and accept again if you still want to.", textutil.Listed(names, "and")).Try(o.Command))
+	}
+	return len(names) > 0
+}

@@ -1,0 +1,300 @@
+package rules_test
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/job"
+	"sluice/workflow/rules"
+)
+
+// openJob is an effect that has yet to be carried out.
+type openJob struct {
+	issue  int
+	effect workflow.Effect
+	ticket job.Ticket // of one that runs an agent or a command
+	from   workflow.Commit
+	edits  []change
+	heard  []int
+	killed bool
+
+	delayed bool // it waits for a place
+}
+
+func (w *world) take(issue int, eff workflow.Effect) {
+	j := &openJob{issue: issue, effect: eff}
+	if w.checked {
+		w.tell(issue, eff)
+		w.checkBlobs(eff)
+	}
+	switch e := eff.(type) {
+	case job.Work:
+		j.ticket, j.from = e.Ticket, w.git.branches[e.Branch]
+		if e.Turn != nil {
+			j.heard = slices.Clone(e.Turn.Instructions)
+		}
+	case job.Resolve:
+		j.ticket = e.Ticket
+	case job.Consult:
+		j.ticket = e.Ticket
+	case job.Verify:
+		if e.Passed == "" || !w.git.same(e.Commit, e.Passed) {
+			j.ticket = e.Ticket
+			w.print(issue, "verify starts on %s", e.Commit)
+		}
+	case job.Signal:
+		for _, running := range only(w.jobs, func(j *openJob) bool { return j.ticket == e.Ticket && !e.Exhausted }) {
+			if e.Instruction == nil {
+				running.killed = true
+			} else if w.fault("signal") == nil {
+				running.heard = append(running.heard, e.Instruction.ID)
+			}
+		}
+		return
+	case job.DeleteBlobs:
+		w.forget(e)
+		return
+	case effect.AwaitPreview:
+		w.timers = append(w.timers, rules.Addressed{Issue: issue, Event: e.Overdue})
+		return
+	case effect.SnapshotNotice:
+		w.watch.announced = append(w.watch.announced, e.Snapshot.Commit)
+		return
+	}
+	w.jobs = append(w.jobs, j)
+}
+
+// fault returns, once, the hold that the script has planned for a kind of job.
+func (w *world) fault(kind string) *workflow.Hold {
+	defer delete(w.faults, kind)
+	return w.faults[kind]
+}
+
+func (w *world) needsNobody(j *openJob) bool {
+	resolve, resolves := j.effect.(job.Resolve)
+	return j.ticket.Job == 0 || j.killed || resolves && w.git.commits[w.git.branches[resolve.Branch]].byPerson
+}
+
+// perform carries out one of the jobs that need no word from the script.
+func (w *world) perform(which int) bool {
+	ready := only(w.jobs, w.needsNobody)
+	if len(ready) == 0 {
+		return false
+	}
+	j := ready[which%len(ready)]
+	w.remove(j)
+	switch e := j.effect.(type) {
+	case job.Begin:
+		w.post(j.issue, w.begin(e))
+	case job.Prepare:
+		w.post(j.issue, w.prepare(e))
+	case job.Work:
+		w.finishWork(j, job.Worked{})
+	case job.RollBack:
+		w.post(j.issue, w.tidy(e))
+	case job.Land:
+		w.post(j.issue, w.land(e))
+	case job.CleanUp:
+		w.post(j.issue, w.sweep(e))
+	case job.ListChanges:
+		w.post(j.issue, job.ChangesListed{Result: e.Result(), Commit: e.Commit, Changes: w.git.diff(e.Baseline, e.Commit)})
+	case job.UpdateTask:
+		w.post(j.issue, w.refresh(e))
+	case job.Probe:
+		w.post(j.issue, w.probe(e))
+	case job.Verify:
+		if !j.killed {
+			w.post(j.issue, job.Verified{Result: e.Result()})
+		}
+	case job.ReadCI:
+		w.post(j.issue, w.readCI(e))
+	case job.ReadReviews:
+		w.post(j.issue, w.readReviews(e))
+	case effect.ReadHead:
+		w.look(j.issue, e.Run, e.Branch)
+	case job.Consult:
+		w.post(j.issue, job.Consulted{Result: e.Result()})
+	case job.Resolve:
+		resolved := job.Resolved{Result: e.Result()}
+		if !j.killed {
+			resolved.Commit, resolved.ByPerson = w.git.branches[e.Branch], true
+		}
+		w.post(j.issue, resolved)
+	case effect.Arrival:
+		w.spread(w.line.Arrive(e.Member))
+	case effect.Departure:
+		w.spread(w.line.Depart(e))
+	}
+	return true
+}
+
+func (w *world) remove(j *openJob) {
+	w.jobs = only(w.jobs, func(other *openJob) bool { return other != j })
+}
+
+func (w *world) spread(news []rules.Addressed) {
+	for _, n := range news {
+		w.send(n.Issue, n.Event)
+	}
+}
+
+func (w *world) begin(e job.Begin) job.Begun {
+	if hold := w.fault("begin"); hold != nil {
+		return job.Begun{Result: e.Fail(hold).Result}
+	}
+	begun := job.Begun{Result: e.Result(), Start: w.git.branches[e.BaseRef], Target: e.BaseRef, Base: w.git.branches[e.BaseRef]}
+	if begun.Start == "" && e.Resumed == nil {
+		return job.Begun{Result: e.Fail(noTarget).Result}
+	}
+	if e.Resumed != nil {
+		begun.Start, begun.From = e.Resumed.Start, w.git.branches[e.Resumed.Branch]
+	}
+	w.git.branches[e.Integration] = cmp.Or(begun.From, begun.Start)
+	return begun
+}
+
+func (w *world) prepare(e job.Prepare) job.Prepared {
+	g, done := w.git, job.Prepared{Result: w.result(e.Ticket, "prepare")}
+	switch {
+	case done.Failure != nil:
+		return done
+	case e.Target != "":
+		return w.update(e)
+	case e.Base == "":
+		if done.Baseline = g.branches[e.Branch]; done.Baseline != e.Start {
+			done.Head = done.Baseline
+			return done
+		}
+	default:
+		if done.Baseline, done.Clash = g.join(e.Start, e.Pieces, nil); done.Clash != nil {
+			return done
+		}
+		g.branches[e.Base] = done.Baseline
+	}
+	done.Head = g.commit(nil, done.Baseline)
+	g.branches[e.Branch] = done.Head
+	return done
+}
+
+// finishWork ends a step: it commits the job's edits and fills in the rest of the outcome.
+func (w *world) finishWork(j *openJob, done job.Worked) {
+	g, e := w.git, j.effect.(job.Work)
+	w.remove(j)
+	if j.delayed {
+		w.post(j.issue, job.Delayed{Ticket: e.Ticket, Over: true})
+	}
+	done.Ticket = e.Ticket
+	if done.Failure != nil && done.Failure.Reason == unreachable {
+		done.Failure.Reason = workflow.AgentFailed
+	} else if e.Turn != nil {
+		done.Reached, done.Told = true, j.heard
+		done.Session = workflow.Session{ID: cmp.Or(e.Turn.Session.ID, fmt.Sprint("s", e.Job)), Blob: fmt.Sprint("session of ", e.Ticket)}
+	}
+	tip, changes := g.branches[e.Branch], j.edits
+	if e.Unpushed != nil && (e.Turn == nil || e.Turn.Role != workflow.Lead) {
+		changes = slices.Concat(changes, g.added(tip, e.Unpushed.Commit))
+	}
+	done.From, done.Head, done.Changed = tip, tip, len(changes) > 0
+	if done.Changed || e.AlwaysCommit && done.Failure == nil && !j.killed && !done.Released {
+		parents := []workflow.Commit{tip}
+		if tip == e.Replace {
+			parents = g.commits[tip].parents
+		}
+		made := g.commit(slices.Concat(changes, g.changes(tip)), parents...)
+		if hold := w.fault("push"); hold != nil {
+			done.Failure, done.Unpushed = hold, &workflow.BundledCommit{Commit: made, Bundle: "bundle"}
+		} else {
+			g.branches[e.Branch], done.Head, done.Committed = made, made, true
+		}
+	}
+	done.Changes, done.Delivers = g.diff(e.Baseline, done.Head), len(g.changes(done.Head)) > 0
+	if e.Verifies && done.Failure == nil && !j.killed {
+		w.watch.passed = append(w.watch.passed, done.Head)
+	}
+	done.CutShort = done.Failure != nil && done.Failure.Reason == workflow.Timeout
+	if done.Captured = e.Turn == nil || e.Turn.Role != workflow.Lead; done.Captured && e.KeepsFiles {
+		done.Files = fmt.Sprint("files of ", e.Stage, " at ", done.Head)
+		w.forgotten = only(w.forgotten, func(blob string) bool { return blob != done.Files }) // real names are never used twice
+	}
+	if e.Shared {
+		done.Changes = g.diff(tip, done.Head)
+	}
+	w.post(j.issue, done)
+}
+
+func (w *world) snapshot(name string, id workflow.Commit) workflow.Snapshot {
+	w.git.branches[name] = id
+	return workflow.Snapshot{Branch: name, Commit: id}
+}
+
+func (w *world) tidy(e job.RollBack) job.RolledBack {
+	g, done := w.git, job.RolledBack{Result: w.result(e.Ticket, "rollback")}
+	if done.Failure != nil {
+		return done
+	}
+	tip := g.branches[e.Branch]
+	if tip == e.Discard {
+		w.forfeit(tip)
+	} else if len(g.added(e.Baseline, tip)) > 0 {
+		done.Snapshots = append(done.Snapshots, w.snapshot(e.Snapshot, tip))
+	}
+	if e.Unpushed != nil {
+		done.Snapshots = append(done.Snapshots, workflow.Snapshot{Bundle: e.Unpushed.Bundle, Commit: e.Unpushed.Commit})
+	}
+	if done.Placeholder = e.Baseline; !e.Bare {
+		done.Placeholder = g.commit(nil, e.Baseline)
+	}
+	g.branches[e.Branch] = done.Placeholder
+	return done
+}
+
+func (w *world) land(e job.Land) job.Landed {
+	g, done := w.git, job.Landed{Result: w.result(e.Ticket, "land")}
+	if done.Failure != nil {
+		return done
+	}
+	for _, result := range e.Results {
+		if result.Base != "" {
+			if tip := g.branches[result.Branch]; tip != result.Commit {
+				done.Late = append(done.Late, job.LateCommits{Task: result.Task, Branch: result.Branch, Snapshot: w.snapshot(result.Snapshot, tip)})
+			}
+			g.branches[result.Branch], g.branches[result.Base] = result.Commit, g.commit(nil, g.branches[result.Base], result.Commit)
+			done.Merged = append(done.Merged, result.Task)
+		}
+		if len(result.Pieces) == 0 || done.Clash != nil {
+			continue
+		}
+		tip, clash := g.join(cmp.Or(g.branches[e.Integration], e.Head), result.Pieces, e.Within)
+		if clash != nil {
+			done.Clash, done.Clashing = clash, result.Task
+			continue
+		}
+		g.branches[e.Integration], e.Within = tip, slices.Concat(e.Within, result.Pieces)
+		done.Landed, done.Head, done.Delivers = append(done.Landed, result.Task), tip, !g.same(e.Start, tip)
+	}
+	return done
+}
+
+func (w *world) sweep(e job.CleanUp) job.CleanedUp {
+	g, done := w.git, job.CleanedUp{Result: e.Result()}
+	for _, spent := range e.Branches {
+		tip := g.branches[spent.Branch]
+		if !slices.ContainsFunc(spent.Known, func(known workflow.Commit) bool { return g.same(known, tip) }) {
+			if spent.Snapshot == "" {
+				done.Left = append(done.Left, spent.Branch)
+				continue
+			}
+			done.Late = append(done.Late, job.LateCommits{Task: spent.Task, Branch: spent.Branch, Snapshot: w.snapshot(spent.Snapshot, tip)})
+		}
+		delete(g.branches, spent.Branch)
+	}
+	return done
+}
+
+// result starts an outcome, with the failure that the script has planned for that kind of job.
+func (w *world) result(ticket job.Ticket, kind string) job.Result {
+	return job.Result{Ticket: ticket, Failure: w.fault(kind)}
+}

@@ -1,0 +1,155 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/event"
+	"sluice/workflow/job"
+	"sluice/workflow/plan"
+	"sluice/workflow/prompt"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/state"
+)
+
+// keptRed bounds how many failed commits a run remembers beyond one for each task.
+const keptRed = 16
+
+func OnCIPassed(s *step.Step, e event.CIPassed) {
+	if !s.Enter(e.Run) {
+		return
+	}
+	if red := s.Run.RedAt(e.Commit); red != nil && (len(red.Failing) > 0 || s.Run.CIJob(red.Commit) != nil) {
+		red.Stale = true
+	}
+}
+
+func OnCIFailed(s *step.Step, e event.CIFailed) {
+	if !s.Enter(e.Run) || s.Run.Ended() {
+		return
+	}
+	red := recheckCI(s.Run, e.Commit)
+	red.Unread, red.Quiet = true, false
+}
+
+func OnCIUnknown(s *step.Step) {
+	if r := s.Issue.Latest(); r != nil && r.Awaits() != "" {
+		said := r.Awaits() == state.AwaitsMerge || r.Awaits() == state.AwaitsApproval
+		recheckCI(r, r.Integration.Head.Commit).Quiet = said
+		s.Run = r
+	}
+}
+
+// recheckCI notes that the commit's checks may not stand as they were last read.
+func recheckCI(r *state.Run, commit workflow.Commit) *state.RedCommit {
+	if known := r.RedAt(commit); known != nil {
+		known.Stale = true
+		return known
+	}
+	if len(r.Red) >= len(r.Tasks)+keptRed {
+		r.Red = lists.Keep(r.Red, func(red *state.RedCommit) bool {
+			return red.Commit == r.Integration.Head.Commit || slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return t.Work.Head.Commit == red.Commit })
+		})
+	}
+	red := &state.RedCommit{Commit: commit, Stale: true}
+	r.Red = append(r.Red, red)
+	return red
+}
+
+// repairer says who can take up a failure now: a task or, with none, a new follow-up. News that
+// nobody can take up waits, since its commit may yet come to rest as a head.
+func repairer(r *state.Run, red *state.RedCommit) (t *state.Task, can bool) {
+	if r.Ended() || r.Pending != nil || r.Plan.Policy.FixCI == 0 {
+		return nil, false
+	}
+	if t = r.Task(red.Task); t != nil {
+		return t, t.State().UnderWay() && (!t.Started() || t.Work.Head.Commit == red.Commit)
+	}
+	for _, t := range r.Tasks {
+		ownWork := t.Work.Head.Commit == red.Commit && red.Commit != t.Work.Placeholder && red.Commit != t.Work.Baseline
+		if ownWork && t.State() == state.Review && !t.Route.TakenOver && t.Plan.HasAgent() && (!t.OnIntegration() || r.Integration.Head.Commit == red.Commit) {
+			return t, r.Halt == ""
+		}
+	}
+	return nil, r.Integration.Head.Commit == red.Commit && r.DeliveryIsStable()
+}
+
+// StartRepairs has the output of failed checks fetched, for the heads that can be repaired, and for
+// a delivery that would otherwise be called ready.
+func StartRepairs(s *step.Step) {
+	r := s.Run
+	for _, red := range lists.Keep(r.Red, func(red *state.RedCommit) bool { return (red.Unread || red.Stale) && r.CIJob(red.Commit) == nil }) {
+		if t, can := repairer(r, red); can && red.Unread {
+			readCI(s, red, t)
+		} else if red.Stale && red.Commit == r.Integration.Head.Commit && r.Awaits() != "" {
+			readCI(s, red, nil)
+		}
+	}
+}
+
+func readCI(s *step.Step, red *state.RedCommit, t *state.Task) {
+	red.Unread, red.Stale = false, false
+	s.StartJob(job.ReadCI{Ticket: s.Ticket(t), Branch: s.Run.WorkspaceOf(t).Branch, Commit: red.Commit}).Commit = red.Commit
+}
+
+// DropStaleRepairs calls off a repair that waits for a person, once the head that failed is history.
+func DropStaleRepairs(s *step.Step) {
+	for _, t := range s.Run.FollowUps() {
+		if t.Held() && !t.Started() && t.Hold().Red != "" && t.Hold().Red != s.Run.Integration.Head.Commit {
+			task.Drop(s, t, state.StatusNotRun)
+		}
+	}
+}
+
+func OnCIRead(s *step.Step, j *state.Job, e job.CIRead) {
+	r := s.Run
+	red := r.RedAt(j.Commit)
+	switch {
+	case red == nil:
+		return
+	case e.Failure != nil && red.Quiet: // nothing has said that CI fails
+		e.Outdated = true
+	case e.Failure != nil:
+		e.Failures = []job.CIFailure{{Name: "CI", Output: "Its output could not be read. " + e.Failure.Cause}}
+	}
+	if !e.Outdated {
+		red.Record(e.Failures)
+	}
+	news := lists.Keep(e.Failures, func(f job.CIFailure) bool { return !slices.Contains(red.Checks, f.Name) })
+	t, can := repairer(r, red)
+	if len(news) == 0 || !can {
+		red.Unread = red.Unread || len(news) > 0
+		return
+	}
+	for _, failure := range news {
+		red.Checks = lists.Union(red.Checks, failure.Name)
+	}
+	if red.Task != 0 {
+		task.Forward(s, t, task.AddWork(s, t, prompt.FailedCI(prompt.CIOutput(news)))) // one more failure, for the attempt that is under way
+		return
+	}
+	if t == nil {
+		t = FollowUpWithAgent(s, plan.ForCI, "Fix CI")
+	}
+	red.Task = t.ID
+	repair(s, t, red, prompt.CIOutput(news))
+}
+
+// repair sends a failure back to t's agent or, once the attempts are used up, calls a person.
+func repair(s *step.Step, t *state.Task, red *state.RedCommit, output string) {
+	attempts := &s.Run.WorkspaceOf(t).Repairs
+	t.RenewAttempts()
+	t.ReturnTo(t.FeedbackStage())
+	task.InstructStage(s, t, workflow.Instruction{Text: prompt.FailedCI(output)})
+	if *attempts >= s.Run.Plan.Policy.FixCI {
+		task.Hold(s, t, &workflow.Hold{Reason: workflow.RetriesExhausted, Red: red.Commit, Output: output, Cause: fmt.Sprintf(
+			"CI still fails on `%s`, and the attempts at a repair are used up (`fixCI: %d`).", red.Commit.Short(), s.Run.Plan.Policy.FixCI)})
+		return
+	}
+	*attempts++
+	t.Feedback.Requests = append(t.Feedback.Requests, state.Request{Kind: state.Repaired})
+	task.Advance(s, t)
+}

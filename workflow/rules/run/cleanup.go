@@ -1,0 +1,99 @@
+package run
+
+import (
+	"slices"
+
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/event"
+	"sluice/workflow/job"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/state"
+)
+
+// StartCleanup clears up after an ended run, once nothing uses its branches and GitHub has
+// reported every pull request merged or closed: deleting a branch would close one.
+func StartCleanup(s *step.Step) {
+	r := s.Run
+	if !r.Ended() || r.Cleanup.Done || r.BranchJob() != nil || r.Workspace.Pull.State == workflow.PullOpen ||
+		state.Running[job.Resolve](r) != nil || state.Running[job.Consult](r) != nil || slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return usesBranches(r, t) }) {
+		return
+	}
+	r.Cleanup.Branches = obsoleteBranches(s)
+	s.StartJob(job.CleanUp{Ticket: s.Ticket(nil), Branches: r.Cleanup.Branches})
+}
+
+// usesBranches reports whether a job, a merge or an open pull request still needs t's branches.
+func usesBranches(r *state.Run, t *state.Task) bool {
+	switch {
+	case t.Job() != nil || len(t.Work.Rollbacks) > 0:
+		return true
+	case t.Result() == "":
+		return t.Workspace.Pull.State == workflow.PullOpen
+	}
+	return r.Hold == nil && !t.OnIntegration() && (!t.Merged.IntoBase || t.Workspace.Pull.State == workflow.PullOpen)
+}
+
+// obsoleteBranches returns the branches whose work was accepted, snapshotted or discarded.
+func obsoleteBranches(s *step.Step) []job.ObsoleteBranch {
+	r := s.Run
+	var spent []job.ObsoleteBranch
+	add := func(task workflow.TaskID, branch, stem string, known ...workflow.Commit) {
+		spent = append(spent, job.ObsoleteBranch{Task: task, Branch: branch, Known: lists.Keep(known, func(c workflow.Commit) bool { return c != "" }), Snapshot: s.SnapshotName(stem)})
+	}
+	for _, t := range r.Tasks {
+		if !t.OnIntegration() && t.Started() && (t.Merged.IntoIntegration && t.Workspace.Pull.State != workflow.PullOpen || t.Work.SetAside) {
+			add(t.ID, t.Workspace.Branch, t.Plan.Stem(), t.Result(), t.Work.Baseline)
+			add(t.ID, t.Workspace.Base, t.Plan.Stem()+"-base", t.Result(), t.Work.Baseline)
+		}
+	}
+	for n, c := range r.Conflicts {
+		if c.Resolution != "" && !slices.ContainsFunc(r.Tasks, r.AwaitsLanding) {
+			add(0, c.Branch, state.ConflictStem(n), c.Resolution)
+		}
+	}
+	if r.Target.Replays {
+		add(0, r.CopyBranch(), "base-copy", r.Target.Commit)
+	}
+	if r.Integration.Start != "" && (r.Integration.Discard || r.Decision.Verdict == workflow.Accept && !r.Integration.Delivers && r.Workspace.Pull.State != workflow.PullMerged) {
+		add(0, r.Workspace.Branch, "integration", r.Integration.Head.Commit, r.Integration.Start)
+	}
+	return spent
+}
+
+// OnCleanedUp gives up the branches that a person has taken over, so that no cleanup looks at them again.
+func OnCleanedUp(s *step.Step, j *state.Job, e job.CleanedUp) {
+	r := s.Run
+	if r != nil && len(e.Left) > 0 {
+		r.Cleanup.Branches = lists.Keep(r.Cleanup.Branches, func(b job.ObsoleteBranch) bool { return !slices.Contains(e.Left, b.Branch) })
+	}
+	if j != nil {
+		r.Cleanup.Done = true
+		task.AnnounceLate(s, e.Late)
+	}
+}
+
+// OnShown archives the run. Only the reviews of its delivery can still matter.
+func OnShown(s *step.Step, e event.Shown) {
+	if r := s.Issue.Run(e.Run); r != nil && !r.Archived && r.Cleanup.Done && r.BranchJob() == nil {
+		s.Issue.RemoveJobs(r.Jobs(func(j *state.Job) bool { return j.Kind != job.KindFor[job.ReadReviews]() })...)
+		*r = *r.Archive().Run()
+		s.Issue.Link()
+	}
+}
+
+func OnBranchesFound(s *step.Step, e event.BranchesFound) {
+	r := s.Issue.Run(e.Run)
+	if r == nil || !r.Archived {
+		return
+	}
+	// The outcome is not waited for, so the ticket names no job.
+	if strays := lists.Keep(r.Cleanup.Branches, func(spent job.ObsoleteBranch) bool { return slices.Contains(e.Branches, spent.Branch) }); len(strays) > 0 {
+		s.Run = r
+		for n := range strays {
+			strays[n].Snapshot = ""
+		}
+		s.Emit(job.CleanUp{Ticket: job.Ticket{Subject: s.Run.Subject(nil)}, Branches: strays})
+	}
+}

@@ -1,0 +1,126 @@
+package run
+
+import (
+	"cmp"
+	"slices"
+
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/job"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/state"
+)
+
+// ConflictFor returns the conflict that a clash stands for, which is new only the first time
+// that these commits meet. t is the task that ran into it.
+func ConflictFor(s *step.Step, clash workflow.Clash, t *state.Task) *state.Conflict {
+	r := s.Run
+	for _, c := range r.Conflicts {
+		if slices.Equal(c.Sides(), clash.Sides()) {
+			if t.Updates() {
+				c.For = t.ID // an earlier update met it, and was cancelled
+			}
+			return c
+		}
+	}
+	c := &state.Conflict{Clash: clash, For: t.ID}
+	for _, commit := range clash.Sides() {
+		tasks, known := tasksIn(r, commit)
+		c.Tasks = lists.Union(c.Tasks, tasks...)
+		if !known && !slices.Contains([]workflow.Commit{cmp.Or(r.Integration.From, r.Integration.Start), r.Target.Commit, t.Work.Target}, commit) {
+			c.Private = true
+		}
+	}
+	if t.Updates() && !r.LandsMore() {
+		c.Tasks, c.Private = nil, true
+	}
+	if t.Result() != "" {
+		c.Tasks = lists.Union(c.Tasks, t.ID)
+	}
+	slices.Sort(c.Tasks)
+	c.Branch = r.Branch(state.ConflictStem(len(r.Conflicts)))
+	r.Conflicts = append(r.Conflicts, c)
+	return c
+}
+
+// tasksIn returns the tasks whose result or resolution the commit is, if it is one.
+func tasksIn(r *state.Run, commit workflow.Commit) (tasks []workflow.TaskID, known bool) {
+	if t := lists.Find(r.Tasks, func(t *state.Task) bool { return t.Result() == commit && !t.Updates() }); t != nil {
+		return []workflow.TaskID{t.ID}, true
+	}
+	if c := lists.Find(r.Conflicts, func(c *state.Conflict) bool { return c.Resolution == commit && !c.Private }); c != nil {
+		return c.Tasks, true
+	}
+	return nil, false
+}
+
+// AwaitConflict has t's baseline wait for a conflict, or be made again if that is resolved.
+func AwaitConflict(s *step.Step, t *state.Task, c *state.Conflict) {
+	switch {
+	case c.Resolution != "":
+		task.Move(s, t, state.StatusQueued)
+	case c.Hold != nil:
+		task.HoldAs(s, t, state.StatusConflict(c))
+	default:
+		task.Move(s, t, state.StatusConflict(c))
+	}
+}
+
+// StartResolvers sets an agent to each conflict that something waits for, and stops those that
+// nothing waits for any more.
+func StartResolvers(s *step.Step) {
+	r := s.Run
+	for _, c := range r.Conflicts {
+		wanted := c.Resolution == "" && !r.Ended() && (c.BlocksRun || len(r.Waiters(c)) > 0)
+		switch job := r.ResolverJob(c.Branch); {
+		case job != nil && !job.Killed && (!wanted || r.Halt == state.HaltStopped || r.Halt == state.HaltClosed):
+			s.Kill(job)
+		case wanted && c.HoldsRun() && r.Hold == nil:
+			Hold(s, c.Hold)
+		case job == nil && wanted && c.Hold == nil && r.Halt == "":
+			startResolver(s, c, r.Task(c.For))
+		}
+	}
+}
+
+func startResolver(s *step.Step, c *state.Conflict, t *state.Task) {
+	r := s.Run
+	sides := lists.Keep(r.Tasks, func(u *state.Task) bool { return slices.Contains(c.Tasks, u.ID) })
+	text := "Resolve the conflict in the results of " + state.Named(sides)
+	if t.Updates() {
+		sides, text = r.Accepted(), "Resolve the conflict with "+r.Workspace.Base
+	}
+	s.StartJob(job.Resolve{
+		Ticket: s.Ticket(t), Clash: c.Clash, Branch: c.Branch, Environment: s.Environment(t),
+		Turn: s.ResolverTurn(t, sides, c.Advice), Message: s.Message(t, t.Route.Round, text),
+	}).Conflict = c.Branch
+}
+
+func OnResolved(s *step.Step, job *state.Job, e job.Resolved) {
+	c := s.Run.Conflict(job.Conflict)
+	if job.Killed {
+		e.Failure = nil
+	}
+	c.Resolution, c.ByPerson, c.Hold = e.Commit, e.ByPerson, e.Failure
+	c.BlocksRun = c.BlocksRun && c.Resolution == ""
+	for _, waiter := range s.Run.Waiters(c) {
+		AwaitConflict(s, waiter, c)
+	}
+}
+
+// RetryConflict lifts a conflict's hold, for everything that waits for it.
+func RetryConflict(s *step.Step, c *state.Conflict, advice string) {
+	r := s.Run
+	if c.HoldsRun() && r.Hold != nil && r.Hold.Reason == c.Hold.Reason {
+		r.Hold = nil
+	}
+	c.Hold, c.Advice = nil, cmp.Or(advice, c.Advice)
+	for _, waiter := range r.Waiters(c) {
+		if waiter.Updates() && c.Pushed { // a person may have merged on the delivery itself
+			task.Move(s, waiter, state.StatusQueued)
+		} else {
+			AwaitConflict(s, waiter, c)
+		}
+	}
+}

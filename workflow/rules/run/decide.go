@@ -1,0 +1,170 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/command"
+	"sluice/workflow/effect"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/state"
+)
+
+// Conclude brings the workflow to its gate, its decision and its end as each falls due.
+func Conclude(s *step.Step) {
+	r := s.Run
+	if r.Halt != state.HaltClosed && !HoldsBack(r) {
+		r.Halt = ""
+	}
+	if r.Decision == nil && !slices.ContainsFunc(r.Tasks, state.Undecided) {
+		finishTasks(s)
+	}
+	if r.Decision == nil || r.Ended() {
+		return
+	}
+	switch {
+	case r.Decision.Verdict != workflow.Accept || r.Ready() && (!r.Integration.Delivers || r.Workspace.Pull.State == workflow.PullMerged):
+		r.EndedAt = s.Now
+	case r.Integration.Delivers:
+		r.Delivery.WantsPull = r.Delivery.WantsPull || showsResult(r)
+		if r.Hold == nil {
+			r.Retire(&r.Workspace.Pull, workflow.PullClosed)
+		}
+	}
+}
+
+// showsResult reports whether a delivery pull request may open. It waits for the probe, so that it
+// does not show what a rewritten target has dropped. Another hold needs it as a place to be told.
+func showsResult(r *state.Run) bool {
+	return r.Target.Problem == "" && !r.Target.Replays && (r.Fits() || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*state.Conflict).HoldsRun))
+}
+
+// HoldsBack reports whether there is anything left that a halt would keep from starting.
+func HoldsBack(r *state.Run) bool {
+	return slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return !t.Over() && !t.Started() }) ||
+		slices.ContainsFunc(r.Conflicts, func(c *state.Conflict) bool { return c.BlocksRun }) || r.AwaitsVerify()
+}
+
+// finishTasks moves on from the last task's decision.
+func finishTasks(s *step.Step) {
+	r := s.Run
+	if r.Single() {
+		Decide(s, *r.Tasks[0].Decision(), command.Command{})
+		return
+	}
+	// In a shared workspace a killed step still leaves its work on the branch.
+	landed := !slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return r.AwaitsLanding(t) || t.OnIntegration() && t.Unfinished() })
+	r.Delivery.WantsPull = r.Delivery.WantsPull || r.Integration.Delivers && showsResult(r)
+	switch {
+	case !landed || r.Hold != nil || r.Halt != "" || r.AtGate() || r.Plan.Gated && !r.Checked():
+	case r.Plan.Gated:
+		r.GateAt = s.Now
+		r.Epoch++
+	default:
+		Decide(s, workflow.Decision{Verdict: verdictOfTasks(r), At: s.Now}, command.Command{})
+	}
+}
+
+// verdictOfTasks is what an ungated workflow comes to: accepted if any task was.
+func verdictOfTasks(r *state.Run) workflow.Verdict {
+	verdict := r.Tasks[0].Decision().Verdict
+	for _, t := range r.Own() {
+		if t.Decision().Verdict == workflow.Accept {
+			return workflow.Accept
+		}
+		if t.Decision().Verdict != verdict {
+			verdict = workflow.Cancel
+		}
+	}
+	return verdict
+}
+
+// Decide gives the workflow its decision. how is the command, if there was one.
+func Decide(s *step.Step, d workflow.Decision, how command.Command) {
+	r := s.Run
+	DropPending(s, "the workflow was "+d.Said())
+	decideOpen(s, d, how)
+	d.Commit = ""
+	if d.Verdict == workflow.Accept {
+		d.Commit = r.Integration.Head.Commit
+	}
+	r.Decision, r.GateAt, r.Halt, r.Integration.Discard = &d, time.Time{}, "", how.Code == command.CodeDiscard
+	if r.Hold != nil && (d.Verdict != workflow.Accept || r.Hold.Reason != workflow.MergeConflict && r.Hold.Reason != workflow.PushRefused) {
+		r.Hold = nil
+	}
+	r.Epoch++
+	ProbeAgain(s) // it may have waited long at its gate
+	if r.Plan.Queue != "" {
+		s.Emit(effect.Departure{Queue: r.Plan.Queue, Issue: s.Issue.Number, Run: r.Name, Decision: d, Downstream: how.Downstream})
+	}
+}
+
+// decideOpen gives the decision to the undecided tasks that have run. Those that never started get none.
+func decideOpen(s *step.Step, d workflow.Decision, how command.Command) {
+	for _, t := range lists.Keep(s.Run.Tasks, state.Undecided) {
+		switch own := d; {
+		case !t.Started():
+			task.Drop(s, t, state.StatusNotRun)
+		case s.Run.Ended():
+			task.Halt(s, t, state.Halted{Halt: state.HaltStopped, By: d.By, Reason: "The delivery pull request was merged."})
+		case d.Verdict == workflow.Accept:
+			own.Commit = t.Work.Head.Commit
+			task.Decide(s, t, own)
+		default:
+			task.Decide(s, t, own)
+			task.SetAside(s, t, workflow.Origin{At: d.At}, how.Code == command.CodeDiscard)
+		}
+	}
+}
+
+// Cancel is `/cancel --workflow -k --downstream proceed`, for a gesture that means it.
+func Cancel(s *step.Step, o workflow.Origin) {
+	Decide(s, workflow.Decision{Verdict: workflow.Cancel, By: o.By, At: o.At}, command.Command{Downstream: command.Proceed})
+}
+
+// End ends the run whether or not it has its decision, and keeps its integration branch.
+func End(s *step.Step, o workflow.Origin) {
+	if s.Run.Decision == nil {
+		Cancel(s, o)
+	} else {
+		EndDelivery(s, workflow.Decision{Verdict: workflow.Cancel, By: o.By, At: o.At})
+	}
+}
+
+// EndDelivery ends a run that has its decision. Follow-ups that are still open get the given one.
+func EndDelivery(s *step.Step, d workflow.Decision) {
+	if d.Verdict == workflow.Accept {
+		s.Run.EndedAt = s.Now // the delivery was merged, so unfinished work is only stopped
+	}
+	decideOpen(s, d, command.Command{})
+	s.Run.EndedAt, s.Run.Halt = s.Now, ""
+}
+
+func DropPending(s *step.Step, because string) {
+	if r := s.Run; r.Pending != nil {
+		task.ReplyNotCarriedOut(s, *r.Pending, because)
+		r.Pending = nil
+	}
+}
+
+// Hold holds the workflow, which in a one-task workflow is its task.
+func Hold(s *step.Step, hold *workflow.Hold) {
+	switch r := s.Run; {
+	case r.Single() && !r.Tasks[0].Over():
+		task.Hold(s, r.Tasks[0], hold)
+	case r.Hold.NeedsApprover() && !hold.NeedsApprover():
+		// Anybody could lift the new hold. Its cause is met again once the old one is lifted.
+	default:
+		r.Hold = hold
+		r.Epoch++
+	}
+}
+
+// LiftHold lifts the workflow's hold.
+func LiftHold(s *step.Step) {
+	s.Run.Hold = nil
+	s.Run.Epoch++
+}

@@ -1,0 +1,86 @@
+package run
+
+import (
+	"fmt"
+
+	"sluice/workflow"
+	"sluice/workflow/event"
+	"sluice/workflow/job"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/state"
+)
+
+func OnBaseMoved(s *step.Step, e event.BaseMoved) {
+	if s.Enter(e.Run) && s.Run.Integration.Start != "" {
+		s.Run.Target.Moved = true
+	}
+}
+
+// StartProbe looks at the target branch whenever it has moved. No webhook need tell of that, so it
+// also looks before a result counts as ready.
+func StartProbe(s *step.Step) {
+	r := s.Run
+	closing := r.Target.Problem == workflow.BaseDeleted && r.Workspace.Pull.State == workflow.PullOpen // GitHub may have given it another base
+	if state.Running[job.Probe](r) == nil && !r.Ended() && !closing && (r.Target.Moved || r.Target.Probed != r.Integration.Head.Commit && r.ResultIsStable()) {
+		r.Target.Moved = false
+		s.StartJob(job.Probe{Ticket: s.Ticket(nil), Integration: r.Workspace.Branch, Head: r.Integration.Head.Commit, Target: r.Workspace.Base, Base: r.Target.Commit})
+	}
+}
+
+// ProbeAgain has the target branch looked at again before the result counts as ready.
+func ProbeAgain(s *step.Step) {
+	s.Run.Target.Probed = ""
+	if job := state.Running[job.Probe](s.Run); job != nil {
+		s.Issue.RemoveJobs(job)
+		s.Run.Target.Moved = true
+	}
+}
+
+func OnProbed(s *step.Step, e job.Probed) {
+	r := s.Run
+	switch {
+	case r.Ended():
+		return
+	case e.Failure != nil:
+		if r.Target.Probed = ""; r.ResultIsStable() {
+			Hold(s, e.Failure)
+		}
+		return
+	}
+	r.Target.Problem = e.Problem
+	if e.Base != "" && e.Head == r.Integration.Head.Commit && !r.LandsMore() {
+		r.Target.Commit = e.Base // a person may have merged it in
+	}
+	if e.Head != r.Integration.Head.Commit || !r.ResultIsStable() {
+		r.Target.Probed = "" // look again once it rests
+		return
+	}
+	r.Target.Probed = e.Head
+	if e.Base == e.Head && r.Workspace.Pull.Number == 0 {
+		r.Integration.Delivers = false // the target has it all, and GitHub opens no pull request without a commit
+	}
+	if e.Conflicts && r.OpenUpdate() == nil {
+		addUpdate(s)
+	}
+}
+
+// HoldForTarget holds the workflow for as long as its target does not fit and nothing is being done
+// about that. Tasks that are at work go on, even an only one.
+func HoldForTarget(s *step.Step) {
+	r := s.Run
+	updating := r.Target.Replays || r.OpenUpdate() != nil || r.Single() && r.Tasks[0].Work.UpdateDue && !r.Tasks[0].Over()
+	givenUp := r.Ended() || r.Decision != nil && r.Decision.Verdict != workflow.Accept
+	stuck := r.Target.Problem == workflow.BaseDeleted || r.Target.Problem == workflow.BaseRewritten && !updating
+	if r.Hold.AboutTarget() && (!stuck || r.Hold.Reason != r.Target.Problem) {
+		LiftHold(s)
+	}
+	if !stuck || givenUp || r.Hold != nil || r.Target.Moved || state.Running[job.Probe](r) != nil {
+		return
+	}
+	r.Hold = &workflow.Hold{Reason: r.Target.Problem, Cause: fmt.Sprintf("The branch `%s`, which this run delivers to, has been deleted.", r.Workspace.Base)}
+	if r.Target.Problem == workflow.BaseRewritten {
+		r.Hold.Cause = fmt.Sprintf("The branch `%s` has been rewritten, and no longer holds the commits that this run builds on. "+
+			"Delivering the work as it is would bring them back.", r.Workspace.Base)
+	}
+	r.Epoch++
+}

@@ -1,0 +1,52 @@
+package rules
+
+import (
+	"sluice/workflow/rules/commands"
+	"sluice/workflow/rules/run"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/rules/work"
+	"sluice/workflow/state"
+)
+
+// startWhatIsDue does whatever has become possible. It runs after every event, so no other rule has
+// to know what its change sets off.
+func startWhatIsDue(s *step.Step) {
+	for _, t := range s.Run.Tasks {
+		commands.CarryOutPending(s, t)
+	}
+	commands.CarryOutPendingOnRun(s)
+	work.PauseDelayed(s)
+	for _, t := range s.Run.Tasks {
+		if t.State() == state.Queued && t.Started() && t.Job() == nil {
+			task.Advance(s, t) // it may have been waiting for a decision that was called off
+		}
+	}
+	run.DropStaleRepairs(s)
+	run.DropStaleFailure(s)
+	run.HoldForTarget(s)
+	run.FinishReplay(s)
+	work.Unblock(s)
+	run.Conclude(s)
+	task.AnnounceUnpushed(s)
+	run.DeleteUnusedBlobs(s)
+	task.StartRollbacks(s)
+	run.StartResolvers(s)
+	work.StartTasks(s)
+	run.StartLanding(s)
+	run.StartRepairs(s)
+	run.StartProbe(s)
+	run.StartVerify(s)
+	run.StartReviews(s)
+	run.StartCleanup(s)
+}
+
+// startResumingRun lets a run begin that was waiting for the current, earlier one to come to rest.
+func startResumingRun(s *step.Step) {
+	earlier, latest := s.Run, s.Issue.Latest()
+	if latest != earlier && latest.Integration.Start == "" && !latest.Archived {
+		s.Run = latest
+		startWhatIsDue(s)
+		s.Run = earlier
+	}
+}

@@ -1,0 +1,188 @@
+package work
+
+import (
+	"fmt"
+	"slices"
+
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/job"
+	"sluice/workflow/prompt"
+	"sluice/workflow/rules/commands"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/state"
+)
+
+func OnWorked(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
+	cutShort := e.Interrupted && !job.Killed // nobody asked for that, so the step goes on elsewhere
+	job.Killed = job.Killed || cutShort
+	pushedOver := keepPersonsPush(s, t, job, &e)
+	unpushed := t.Work.Unpushed
+	recordFiles(s, t, job, e)
+	recordStored(t, e)
+	if unpushed != nil && t.Work.Unpushed != unpushed { // another commit has taken its place, and it is stored no longer
+		t.Work.Unfinished = lists.Keep(t.Work.Unfinished, func(c workflow.Commit) bool { return c != unpushed.Commit })
+	}
+	t.Output.RefusedHosts = lists.Union(t.Output.RefusedHosts, e.RefusedHosts...)
+	if t.Over() {
+		return
+	}
+	recordWorkspace(s, t, job, e)
+	if job.Killed && !cutShort && e.Failure != nil && e.Unpushed == nil && e.Snapshot == nil {
+		e.Failure = nil // being stopped is no failure of its own
+	}
+	if e.Afresh && e.Reached {
+		replaceSession(s, t, job)
+	}
+	startedAfresh := job.Role != "" && recordTurn(t, job, e)
+	if !e.Released {
+		task.WithdrawForm(s, t, true)
+	}
+	var hold *workflow.Hold
+	switch {
+	case t.State() != state.Working: // held or stopped from outside while it worked
+		return
+	case startedAfresh:
+	case e.Failure != nil:
+		hold = fail(s, t, job, e)
+	case job.Killed:
+		task.InstructStage(s, t, workflow.Instruction{Text: prompt.InterruptedText})
+	case pushedOver && job.Role == "": // what passed is no longer the head, so the command runs again
+	default:
+		stage := t.Route.At
+		hold = succeed(s, t, job, e)
+		if job.Role != "" && t.Route.At > stage {
+			replyInThreads(s, t, e.Output)
+		}
+	}
+	if e.Failure != nil || cutShort {
+		task.DropPendingAccepts(s, t)
+	}
+	afterStep(s, t, job, hold)
+}
+
+// keepPersonsPush reports whether a person moved the branch under a step that committed nothing.
+// If the step has not noticed, its outcome is put right, so that the head does not move back.
+func keepPersonsPush(s *step.Step, t *state.Task, job *state.Job, e *job.Worked) bool {
+	r := s.Run
+	if e.Committed || e.Head == "" {
+		return false
+	}
+	if job.Pushed && e.Head == e.From && t.Work.Head.Commit != e.From && r.OwnsHead(t) {
+		e.Head, e.Changes, e.Delivers = t.Work.Head.Commit, t.Output.Changes, r.Integration.Delivers
+	}
+	return e.Head != e.From
+}
+
+// afterStep goes on from a step. The commands that waited for it come before anything automatic.
+func afterStep(s *step.Step, t *state.Task, job *state.Job, hold *workflow.Hold) {
+	switch {
+	case hold != nil:
+		task.Hold(s, t, hold)
+	case job.Then != nil:
+		task.Move(s, t, state.StatusHalted(*job.Then))
+	case len(t.Pending) > 0:
+		task.Move(s, t, state.StatusHalted(state.Halted{Halt: state.HaltPaused})) // so that they find it at rest
+		commands.CarryOutPending(s, t)
+		if t.State() == state.Paused {
+			task.Advance(s, t)
+		}
+	default:
+		task.Advance(s, t)
+	}
+}
+
+// fail handles a step that went wrong. It returns the hold, or nil if the route has a way on.
+func fail(s *step.Step, t *state.Task, job *state.Job, e job.Worked) *workflow.Hold {
+	hold := *e.Failure
+	switch {
+	case hold.Reason == workflow.BudgetExhausted:
+		return overBudget(s, t)
+	case job.Role == "" && (hold.Reason == workflow.CheckFailed || hold.Reason == workflow.Timeout):
+		return failCheck(s, t, &hold)
+	case hold.Reason == workflow.AgentFailed && !e.Reached && slices.ContainsFunc(t.Agent.Instructions, func(n workflow.Instruction) bool { return n.Feedback }):
+		hold.Reason = workflow.DispatchFailed
+	}
+	return &hold
+}
+
+// overBudget holds a task whose agent was refused a call, unless the budget has been raised since.
+func overBudget(s *step.Step, t *state.Task) *workflow.Hold {
+	if s.Run.Exhausted(t) {
+		return s.Run.BudgetHold(t)
+	}
+	task.InstructStage(s, t, workflow.Instruction{Text: prompt.InterruptedText})
+	return nil
+}
+
+// keptFailures is how many failed runs of a stage the arbiter gets to read.
+const keptFailures = 5
+
+// failCheck handles a command that failed or never ended. It returns the hold, or nil if the
+// task went back for another attempt.
+func failCheck(s *step.Step, t *state.Task, failure *workflow.Hold) *workflow.Hold {
+	stage, progress := t.CurrentStage(), &t.Route.Stages[t.Route.At]
+	progress.Result, progress.Commit, progress.Output = state.StageFailed, t.Work.Head.Commit, failure.Output
+	progress.Failures = lists.AppendLast(progress.Failures, failure.Output, keptFailures)
+	progress.Runs++
+	switch {
+	case stage.ReturnTo == "":
+		return failure
+	case progress.Runs >= stage.Attempts:
+		return &workflow.Hold{Reason: workflow.RetriesExhausted, Output: failure.Output, Hosts: failure.Hosts,
+			Cause: fmt.Sprintf("Stage `%s` failed on attempt %d of %d. %s", stage.Name, progress.Runs, stage.Attempts, failure.Cause)}
+	}
+	t.ReturnTo(t.StageIndex(stage.ReturnTo))
+	task.InstructStage(s, t, workflow.Instruction{Text: prompt.FailedCheck(stage, failure)})
+	return nil
+}
+
+// succeed handles a step that ended well. It returns a hold only for a lead with no verdict.
+func succeed(s *step.Step, t *state.Task, job *state.Job, e job.Worked) *workflow.Hold {
+	if e.Form != nil {
+		task.Raise(s, t, e.Form)
+	}
+	switch {
+	case job.Role == "":
+		if stage := t.CurrentStage(); stage.Verifies && stage.Text == s.Run.Plan.Verify && !job.Pushed && t.FilesFor("") == "" {
+			s.Run.Delivery.Verified = e.Head
+		}
+		t.Pass(e.Output)
+	case len(t.OpenForms()) > 0 || len(t.Agent.Instructions) > 0 || e.Released:
+		// The same agent has more to hear before its step is done.
+	case job.Role == workflow.Lead:
+		return recordLeadTurn(t, e)
+	case job.Role == workflow.Worker:
+		recordWorkerTurn(t, e)
+	default:
+		t.Pass(e.Output)
+	}
+	return nil
+}
+
+// recordLeadTurn takes the lead's verdict. It returns a hold if there was none.
+func recordLeadTurn(t *state.Task, e job.Worked) *workflow.Hold {
+	loop := &t.Route.Stages[t.Route.At].Loop
+	switch {
+	case e.Done:
+		loop.Report = ""
+		t.Pass(e.Output)
+	case e.Assignment != "":
+		loop.Report, loop.Assignment = "", e.Assignment
+	default:
+		return &workflow.Hold{Reason: workflow.AgentFailed, Cause: "The lead neither assigned work nor declared the task done.", Output: e.Output}
+	}
+	return nil
+}
+
+// recordWorkerTurn ends a round, and hands its result to the lead.
+func recordWorkerTurn(t *state.Task, e job.Worked) {
+	loop := &t.Route.Stages[t.Route.At].Loop
+	loop.Rounds++
+	loop.Idle++
+	if loop.Changed {
+		loop.Idle = 0
+	}
+	loop.Assignment, loop.Report, loop.Changed = "", prompt.WorkerReport(*loop, e.Output), false
+}

@@ -1,0 +1,204 @@
+package work
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/effect"
+	"sluice/workflow/job"
+	"sluice/workflow/plan"
+	"sluice/workflow/prompt"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/state"
+)
+
+// recordFiles takes note of what a step did to the branch.
+func recordFiles(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
+	r := s.Run
+	if e.Snapshot != nil {
+		task.Announce(s, t, t.Workspace.Branch, *e.Snapshot, false)
+	}
+	// Work that GitHub refused is forgotten only once a step has carried it on.
+	if e.Unpushed != nil || e.Committed || e.Snapshot != nil || e.Failure == nil && !job.Killed && job.Role != workflow.Lead {
+		t.Work.Unpushed = e.Unpushed
+	}
+	if e.Head == "" || t.Result() != "" {
+		return // it never got to the branch, or what it added came after the decision
+	}
+	for n := range t.Work.Rollbacks {
+		if t.Work.Rollbacks[n].Discard == e.From {
+			t.Work.Rollbacks[n].Discard = e.Head // the work that a discard interrupted goes with it
+		}
+	}
+	switch {
+	case !r.OwnsHead(t) && !e.Committed:
+		r.Integration.Head.Advance(e.Head, s.Now) // a decision on t binds to its own last commit
+	case !t.Over() || r.WorkspaceOf(t).Pull.State != workflow.PullClosed:
+		task.MoveHead(s, t, e.Head)
+	}
+	if t.OnIntegration() {
+		r.Integration.Delivers = e.Delivers
+	}
+	if t.Shares() {
+		t.Output.Changes = addChanges(t.Output.Changes, e.Changes)
+	} else {
+		t.Output.Changes = e.Changes
+	}
+	if !e.Committed {
+		return
+	}
+	t.Route.Round++
+	t.Work.LastRound, t.Work.Placeholder = e.Head, ""
+	for n := range t.Feedback.Requests {
+		if request := &t.Feedback.Requests[n]; request.To == "" {
+			request.From, request.To = e.From, e.Head
+		}
+	}
+	if !r.Ended() && t.State() == state.Working {
+		r.Retire(&r.WorkspaceOf(t).Pull, workflow.PullMerged) // it was merged without the right to do so; the new work needs a new one
+	}
+}
+
+// addChanges adds a round's changes to those of earlier rounds.
+func addChanges(sum, round []workflow.FileChange) []workflow.FileChange {
+	index := make(map[string]int, len(sum))
+	for n, change := range sum {
+		index[change.Path] = n
+	}
+	for _, change := range round {
+		n, seen := index[change.Path]
+		if !seen {
+			sum = append(sum, change)
+			continue
+		}
+		sum[n].Added += change.Added
+		sum[n].Removed += change.Removed
+		if change.Kind == workflow.Removed || sum[n].Kind == workflow.Removed {
+			sum[n].Kind = change.Kind
+		}
+	}
+	return sum
+}
+
+// recordTurn takes note of what an agent heard and said. It reports whether the session had
+// to be given up: one that was cut off in its first turn may never have been saved.
+func recordTurn(t *state.Task, job *state.Job, e job.Worked) (startedAfresh bool) {
+	before := t.Agent.Sessions[job.Session]
+	agentFailed := e.Failure != nil && e.Failure.Reason == workflow.AgentFailed
+	if !e.Reached {
+		startedAfresh = agentFailed && before.ID != "" && !before.Proven
+		if startedAfresh {
+			delete(t.Agent.Sessions, job.Session)
+		}
+		return startedAfresh
+	}
+	if t.Agent.Sessions == nil {
+		t.Agent.Sessions = map[string]workflow.Session{}
+	}
+	if e.Session.ID != "" {
+		e.Session.Proven = before.Proven && !e.Afresh || e.Failure == nil && !job.Killed && !e.Released
+		e.Session.Replaces = e.Afresh
+		t.Agent.Sessions[job.Session] = e.Session
+	}
+	if !agentFailed { // a failed agent may have taken nothing in, so it hears everything again
+		t.Route.Stages[t.Route.At].Briefed = true
+		t.Agent.Instructions = slices.DeleteFunc(t.Agent.Instructions, func(n workflow.Instruction) bool { return slices.Contains(e.Told, n.ID) })
+	}
+	if job.Role == workflow.Worker && e.Changed {
+		t.Route.Stages[t.Route.At].Loop.Changed = true
+	}
+	t.Output.Summary = cmp.Or(e.Output, t.Output.Summary)
+	t.Output.Account.Add(e.Account, e.Failure == nil)
+	return false
+}
+
+// recordStored takes note of what a step has stored, whether or not the task comes to use it.
+func recordStored(t *state.Task, e job.Worked) {
+	t.Agent.Blobs = lists.Union(t.Agent.Blobs, lists.Keep([]string{e.Session.Blob, e.Files}, func(blob string) bool { return blob != "" })...)
+}
+
+// recordWorkspace takes note of what a step left beside its commit, and of whether a command
+// got to its end.
+func recordWorkspace(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
+	if !e.Captured || t.CurrentStage() == nil {
+		return
+	}
+	finished := e.Failure == nil && !job.Killed
+	if job.Role != "" && finished {
+		tellOfLoss(s, t, e)
+	}
+	recordLeftOut(t, job, e)
+	switch {
+	case job.Role != "":
+		t.Agent.Files, t.Work.Unfinished = e.Files, nil
+	case finished:
+		t.Route.Stages[t.Route.At].Files, t.Work.Unfinished = e.Files, nil
+	case e.Unpushed != nil:
+		t.Work.Unfinished = append(t.Work.Unfinished, e.Unpushed.Commit)
+	case !job.Killed && !e.CutShort: // it failed, which is an end too
+		t.Work.Unfinished = nil
+	case e.Committed:
+		t.Work.Unfinished = append(t.Work.Unfinished, e.Head)
+	}
+}
+
+// recordLeftOut keeps each until a commit has its path. What is ignored comes back with
+// the agent's workspace, so the last turn's word on that is the whole truth.
+func recordLeftOut(t *state.Task, job *state.Job, e job.Worked) {
+	earlier := lists.Keep(t.Output.LeftOut, func(l workflow.LeftOut) bool {
+		delivered := slices.ContainsFunc(e.Changes, func(c workflow.FileChange) bool { return c.Path == l.Path })
+		return !delivered && (l.Reason != workflow.Ignored || job.Role == "")
+	})
+	t.Output.LeftOut = workflow.FirstLeftOut(lists.Union(earlier, e.LeftOut...))
+}
+
+// tellOfLoss gives an agent one more turn when its task first loses a file. A task that has lost
+// one waits for review, so a second loss is seen too.
+func tellOfLoss(s *step.Step, t *state.Task, e job.Worked) {
+	if !slices.ContainsFunc(t.Output.LeftOut, workflow.LeftOut.Lost) && slices.ContainsFunc(e.LeftOut, workflow.LeftOut.Lost) {
+		task.InstructStage(s, t, workflow.Instruction{Text: prompt.Undelivered})
+	}
+}
+
+// replaceSession takes note that a turn went on in a fresh session, and says so. Of an agent
+// that can never go on with one, it says so only once.
+func replaceSession(s *step.Step, t *state.Task, job *state.Job) {
+	if !t.Agent.Sessions[job.Session].Replaces {
+		s.Reply(workflow.Origin{Thread: s.Issue.Thread(s.Run, t)}, step.Refuse("The agent of task %d could not go on with its session, so it went on in a "+
+			"fresh session. It was told the task, all feedback and its last summary, and has its work so far. The log has the cause.", t.ID))
+	}
+	for n, stage := range t.Plan.Stages {
+		if n != t.Route.At && stage.Kind == plan.PromptStage && t.SessionKey(n, workflow.Doer) == job.Session {
+			t.Route.Stages[n].Briefed = false
+		}
+	}
+}
+
+// replyLine is "Reply 2: …" in a summary, also as an item of a list or in bold.
+var replyLine = regexp.MustCompile(`(?im)^[ \t>*_-]*reply (\d{1,4})[*_]*:[*_]*[ \t]*(\S.*)$`)
+
+// replyInThreads passes on the replies in an agent's summary. If a follow-up has changed a thread's
+// file and its agent says nothing of that, the thread is still told where to look.
+func replyInThreads(s *step.Step, t *state.Task, summary string) {
+	said := map[int]string{}
+	for _, line := range replyLine.FindAllStringSubmatch(summary, -1) {
+		number, _ := strconv.Atoi(line[1])
+		said[number] = strings.TrimSpace(line[2])
+	}
+	for n, thread := range t.Feedback.Threads {
+		reply := effect.ThreadReply{Subject: s.Run.Subject(t), Thread: thread, Text: said[n+1]}
+		if t.FollowsUp() && slices.ContainsFunc(t.Output.Changes, func(c workflow.FileChange) bool { return c.Path == thread.Path || c.From == thread.Path }) {
+			reply.Commit = t.Work.Head.Commit
+		}
+		if reply.Text != "" || reply.Commit != "" {
+			s.Emit(reply)
+		}
+	}
+	t.Feedback.Threads = nil
+}

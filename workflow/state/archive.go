@@ -1,0 +1,58 @@
+package state
+
+import (
+	"sluice/workflow"
+	"sluice/workflow/plan"
+)
+
+// ArchivedRun is all that is kept of a run once it is cleaned up and GitHub shows its last state:
+// enough to name its decisions, and for a later run to resume it.
+type ArchivedRun struct {
+	Record
+	Plan  *plan.Plan     `json:"plan"` // without its prompts and commands
+	Tasks []ArchivedTask `json:"tasks"`
+}
+
+// Run returns the archived run in the form that rules and pages read.
+func (a ArchivedRun) Run() *Run {
+	r := &Run{Record: a.Record, Plan: a.Plan, Archived: true, Position: workflow.Position{MayStart: true}}
+	for n, t := range a.Tasks {
+		r.Tasks = append(r.Tasks, &Task{
+			ID: t.ID, Status: t.Status, Epoch: t.Epoch, Workspace: t.Workspace, Cost: t.Cost,
+			Work:   Work{Baseline: t.Baseline, Head: t.Head, Snapshots: t.Snapshots},
+			Merged: Merged{IntoIntegration: t.Landed},
+			Route:  Route{At: t.Stage, Stages: FreshStages(&a.Plan.Tasks[n])},
+			Output: Output{Summary: t.Summary, Changes: t.Changes},
+		})
+	}
+	return r
+}
+
+// ArchivedTask is all that is kept of an archived run's task.
+type ArchivedTask struct {
+	ID        workflow.TaskID       `json:"id"`
+	Status    Status                `json:"status"`
+	Epoch     int                   `json:"epoch,omitzero"`
+	Workspace Workspace             `json:"workspace"`
+	Baseline  workflow.Commit       `json:"baseline,omitzero"`
+	Head      workflow.Head         `json:"head,omitzero"`
+	Snapshots []workflow.Snapshot   `json:"snapshots,omitzero"`
+	Landed    bool                  `json:"landed,omitzero"`
+	Stage     int                   `json:"stage,omitzero"`
+	Summary   string                `json:"summary,omitzero"`
+	Changes   []workflow.FileChange `json:"changes,omitzero"` // only the first, which shows that there was output
+	Cost      workflow.Cost         `json:"cost,omitzero"`
+}
+
+// Archive returns what is kept of the run.
+func (r *Run) Archive() ArchivedRun {
+	a := ArchivedRun{Record: r.Record, Plan: r.Plan.WithoutTexts()}
+	for _, t := range r.Tasks {
+		a.Tasks = append(a.Tasks, ArchivedTask{
+			ID: t.ID, Status: t.Status, Epoch: t.Epoch, Workspace: t.Workspace, Baseline: t.Work.Baseline, Head: t.Work.Head,
+			Snapshots: t.Work.Snapshots, Landed: t.Merged.IntoIntegration, Stage: t.Route.At,
+			Summary: t.Output.Summary, Changes: t.Output.Changes[:min(1, len(t.Output.Changes))], Cost: t.Cost,
+		})
+	}
+	return a
+}

@@ -1,0 +1,91 @@
+package state
+
+import (
+	"strings"
+	"time"
+
+	"sluice/workflow"
+)
+
+// RequestKind says how a task was sent back.
+type RequestKind string
+
+// The ways to send a task back.
+const (
+	ChangesRequested RequestKind = "changes"
+	Reworked         RequestKind = "rework"
+	SentBack         RequestKind = "goto"
+	Instructed       RequestKind = "continue"
+	Repaired         RequestKind = "ci"     // by no person, and with no text
+	Unverified       RequestKind = "verify" // likewise
+)
+
+// Request is one piece of feedback, and the round that followed it.
+type Request struct {
+	Kind RequestKind     `json:"kind"`
+	By   string          `json:"by"`
+	Text string          `json:"text,omitzero"` // word for word, with any inline comments
+	URL  string          `json:"url,omitzero"`
+	Fold bool            `json:"fold,omitzero"` // its round goes into the last commit
+	From workflow.Commit `json:"from,omitzero"` // From..To is what the round changed
+	To   workflow.Commit `json:"to,omitzero"`   // empty until it has ended
+}
+
+// Proposal is the arbiter's suggestion for a held task.
+type Proposal struct {
+	Text      string    `json:"text"`
+	Epoch     int       `json:"epoch"` // of the hold that it answers
+	At        time.Time `json:"at"`
+	AppliedBy string    `json:"appliedBy,omitzero"`
+}
+
+// CriterionStatus says what is known of a criterion.
+type CriterionStatus string
+
+// What can be known of a criterion.
+const (
+	Met        CriterionStatus = "met"
+	NotMet     CriterionStatus = "not met"
+	NotChecked CriterionStatus = "not checked"
+)
+
+// Criterion is one of a task's criteria with the agent's claim about it.
+type Criterion struct {
+	Text     string
+	Status   CriterionStatus
+	Evidence string
+}
+
+// Criteria judges the task's criteria. Only a claim with evidence meets one.
+func (t *Task) Criteria() []Criterion {
+	criteria := make([]Criterion, len(t.Plan.Criteria))
+	for n, text := range t.Plan.Criteria {
+		criteria[n] = Criterion{Text: text, Status: NotChecked}
+	}
+	for _, claim := range t.Output.Account.Claims {
+		if claim.Criterion < 1 || claim.Criterion > len(criteria) {
+			continue
+		}
+		c := &criteria[claim.Criterion-1]
+		c.Evidence = claim.Evidence
+		switch {
+		case !claim.Met:
+			c.Status = NotMet
+		case claim.Evidence != "":
+			c.Status = Met
+		default:
+			c.Status = NotChecked
+		}
+	}
+	return criteria
+}
+
+func (t *Task) AllFeedback() string {
+	var texts []string
+	for _, request := range t.Feedback.Requests {
+		if request.Text != "" {
+			texts = append(texts, request.Text)
+		}
+	}
+	return strings.Join(texts, "\n\n")
+}

@@ -1,0 +1,85 @@
+package state
+
+import (
+	"slices"
+
+	"sluice/lists"
+	"sluice/workflow"
+)
+
+// reach returns the tasks that can be reached from the given ones in one step or more, in the
+// plan's order.
+func (r *Run) reach(from []*Task, next func(*Task) []*Task) []*Task {
+	reached := map[workflow.TaskID]bool{}
+	var visit func([]*Task)
+	visit = func(tasks []*Task) {
+		for _, t := range tasks {
+			for _, n := range next(t) {
+				if !reached[n.ID] {
+					reached[n.ID] = true
+					visit([]*Task{n})
+				}
+			}
+		}
+	}
+	visit(from)
+	return lists.Keep(r.Tasks, func(t *Task) bool { return reached[t.ID] })
+}
+
+func (r *Run) Dependencies(t *Task) []*Task {
+	tasks := make([]*Task, len(t.Plan.Dependencies))
+	for n, id := range t.Plan.Dependencies {
+		tasks[n] = r.Task(id)
+	}
+	return tasks
+}
+
+func (r *Run) dependents(t *Task) []*Task { return r.next[t.ID] }
+
+// Above returns everything upstream of the tasks.
+func (r *Run) Above(tasks ...*Task) []*Task { return r.reach(tasks, r.Dependencies) }
+
+// Below returns everything downstream of the tasks.
+func (r *Run) Below(tasks ...*Task) []*Task { return r.reach(tasks, r.dependents) }
+
+// Nearest follows next from t and returns the first tasks on each path that pass the test.
+func (r *Run) Nearest(t *Task, next func(*Task) []*Task, test func(*Task) bool) []*Task {
+	return lists.Keep(r.reach([]*Task{t}, func(at *Task) []*Task {
+		if at != t && test(at) {
+			return nil
+		}
+		return next(at)
+	}), test)
+}
+
+// UpstreamResults returns the tasks whose results t builds on directly. A dependency that
+// passes nothing on is looked through.
+func (r *Run) UpstreamResults(t *Task) []*Task {
+	return r.Nearest(t, r.Dependencies, func(u *Task) bool { return u.Result() != "" })
+}
+
+// WaitingOn returns the undecided tasks that are next in line after t.
+func (r *Run) WaitingOn(t *Task) []*Task { return r.Nearest(t, r.dependents, Undecided) }
+
+// MarkCleared finds the tasks that no longer block others. A task can be decided before its own
+// upstream is, so its decision alone is not enough.
+func (r *Run) MarkCleared() {
+	for again := true; again; {
+		again = false
+		for _, t := range r.Tasks {
+			if !t.cleared && t.Decision() != nil && r.Unblocked(t) {
+				t.cleared, again = true, true
+			}
+		}
+	}
+}
+
+// Unblocked reports whether everything upstream of t is decided.
+func (r *Run) Unblocked(t *Task) bool {
+	return !slices.ContainsFunc(t.Plan.Dependencies, func(id workflow.TaskID) bool { return !r.Task(id).cleared })
+}
+
+// WaitsFor lists the dependencies that still block t.
+func (r *Run) WaitsFor(t *Task) []*Task {
+	return lists.Keep(r.Dependencies(t), func(u *Task) bool { return !u.cleared })
+}

@@ -1,0 +1,154 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/command"
+	"sluice/workflow/plan"
+)
+
+// Issue is everything that Sluice knows about one issue. After loading one, call [Issue.Link].
+type Issue struct {
+	Repo      workflow.Repo `json:"repo"`
+	Number    int           `json:"number"`
+	Title     string        `json:"title,omitzero"`
+	Assignees []string      `json:"assignees,omitzero"`
+
+	Runs []*Run `json:"-"` // oldest first; only the last can be live
+	Jobs Jobs   `json:"jobs,omitzero"`
+
+	Faults   []plan.Fault    `json:"faults,omitzero"`   // of the last submission; a writer's edit tries again
+	Resubmit command.Command `json:"resubmit,omitzero"` // that submission, with its options
+	Closed   bool            `json:"closed,omitzero"`   // since those faults were found
+
+	Planning    Planning `json:"planning,omitzero"`
+	StatusPosts int      `json:"statusPosts,omitzero"` // how often /status asked for a fresh status comment
+	Handled     []string `json:"handled,omitzero"`     // the ids of acts, so that a repeat changes nothing
+	ToldNoRight []string `json:"toldNoRight,omitzero"` // people who have been told that they lack the right
+	Outdated    Outdated `json:"outdated,omitzero"`
+}
+
+// Link sets the pointers between an issue's parts, and what else is derived and not stored.
+func (i *Issue) Link() {
+	for _, r := range i.Runs {
+		r.jobs = &i.Jobs
+		r.link()
+	}
+	for _, job := range i.Jobs {
+		i.assign(job, job)
+	}
+}
+
+// Latest returns the newest run, or nil.
+func (i *Issue) Latest() *Run {
+	if len(i.Runs) == 0 {
+		return nil
+	}
+	return i.Runs[len(i.Runs)-1]
+}
+
+// Live returns the run that has not ended, or nil.
+func (i *Issue) Live() *Run {
+	if r := i.Latest(); r != nil && !r.Ended() {
+		return r
+	}
+	return nil
+}
+
+// Run returns the run of that name, or nil.
+func (i *Issue) Run(name string) *Run {
+	return lists.Find(i.Runs, func(r *Run) bool { return r.Name == name })
+}
+
+// AddRun adds a run of the plan, and gives each task its workspace.
+func (i *Issue) AddRun(plan *plan.Plan, background plan.Background, submission Submission) *Run {
+	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs)), Submission: submission}, Plan: plan, Background: background}
+	r.Workspace = Workspace{Repo: i.Repo.ID, Branch: r.Branch("integration"), Owner: OwnedByRun}
+	if len(plan.Tasks) == 1 {
+		r.Workspace.Branch = cmp.Or(plan.Tasks[0].Branch, r.Workspace.Branch)
+	}
+	for n := range plan.Tasks {
+		r.addTask(&plan.Tasks[n])
+	}
+	i.Runs = append(i.Runs, r)
+	i.Link()
+	return r
+}
+
+// AwaitsCorrection reports whether the issue is open, and its last submission was refused for its faults.
+func (i *Issue) AwaitsCorrection() bool { return len(i.Faults) > 0 && !i.Closed }
+
+// Thread is the number of the pull request, or else the issue, where t is discussed.
+// A nil t stands for the workflow.
+func (i *Issue) Thread(r *Run, t *Task) int { return cmp.Or(r.WorkspaceOf(t).Pull.Number, i.Number) }
+
+// Planning is an issue's state of /plan. It belongs to no run.
+type Planning struct {
+	Asked  int          `json:"asked,omitzero"` // how often; it numbers the plans and their jobs
+	Drafts []plan.Draft `json:"drafts,omitzero"`
+}
+
+// Outdated records that GitHub has shown work of Sluice's which the state lacks, as after a restore
+// from a backup.
+type Outdated struct {
+	At    time.Time       `json:"at"`
+	Signs []workflow.Sign `json:"signs"` // those that people have been told of
+}
+
+// NewSigns keeps the signs that nobody has been told of.
+func (i *Issue) NewSigns(signs []workflow.Sign) []workflow.Sign {
+	return lists.Keep(signs, func(sign workflow.Sign) bool {
+		return !slices.ContainsFunc(i.Outdated.Signs, func(told workflow.Sign) bool { return told.ID == sign.ID })
+	})
+}
+
+// Lacks reports whether the subject is of a run that the state does not have, as after a restore.
+func (i *Issue) Lacks(subject workflow.Subject) bool {
+	return subject.Run != "" && i.Run(subject.Run) == nil
+}
+
+// OpenThread is the issue or, with a subject, one of its pull requests.
+type OpenThread struct {
+	Number  int
+	Subject workflow.Subject
+}
+
+// OpenThreads lists the issue, and its live run's pull requests on which something is still to be decided.
+func (i *Issue) OpenThreads() []OpenThread {
+	threads, r := []OpenThread{{Number: i.Number}}, i.Live()
+	if r == nil {
+		return threads
+	}
+	if r.Workspace.Pull.State == workflow.PullOpen {
+		threads = append(threads, OpenThread{r.Workspace.Pull.Number, r.Subject(nil)})
+	}
+	for _, t := range r.Tasks {
+		if t.Workspace.Pull.State == workflow.PullOpen && !t.Over() {
+			threads = append(threads, OpenThread{t.Workspace.Pull.Number, r.Subject(t)})
+		}
+	}
+	return threads
+}
+
+// PlannerSubject names the planner's jobs and its log.
+func (i *Issue) PlannerSubject() workflow.Subject {
+	return workflow.Subject{Run: fmt.Sprint(i.Number, "-plan")}
+}
+
+// Ignores reports whether an act would change nothing and get no answer, so that the caller
+// need not look anything up for it.
+func (i *Issue) Ignores(o workflow.Origin) bool {
+	switch last := i.Latest(); {
+	case slices.Contains(i.Handled, o.ID):
+		return true
+	case o.Gesture == workflow.ByLabel:
+		// Opening a labelled issue is reported twice, and the second report can come late.
+		return last != nil && (!last.Ended() || !o.At.After(last.EndedAt))
+	}
+	return o.Gesture == workflow.ByEditing && len(i.Faults) == 0
+}

@@ -64,6 +64,7 @@ func convertTagged(tagged object) {
 	}
 	tagged["is"] = newName(old)
 	data.move(paths{"hold": "failure", "site": "environment", "taken": "mergedTarget", "slips": "late", "slipped": "late", "misfit": "problem"})
+	delete(data.at("environment"), "generation")
 	for _, turn := range []object{data.at("turn"), data.at("resolver")} {
 		turn.move(paths{"story": "fullPrompt", "notes": "instructions"})
 	}

@@ -43,6 +43,12 @@ func (l *lookup) recheck(ctx context.Context, hook Hook) ([]Facts, error) {
 	return nil, nil
 }
 
+// deleted reports whether the thread is known to have been deleted.
+func (l *lookup) deleted(ctx context.Context, hook Hook) bool {
+	gone, err := l.client.IssueGone(ctx, hook.Thread.Number)
+	return gone && err == nil
+}
+
 func (l *lookup) send(hook Hook) { l.found.Send = append(l.found.Send, l.message(hook)) }
 
 func (l *lookup) sendIfAny(hook *Hook, err error) error {

@@ -56,3 +56,22 @@ func TestInAFloodANewWritersButtonWaitsForTheNextList(t *testing.T) {
 		t.Errorf("after the next list the press gave %+v; want a writer's command", found)
 	}
 }
+
+func TestARecheckOfADeletedIssueIsDropped(t *testing.T) {
+	github := must(standin.Start(standin.Options{Dir: t.TempDir()}))
+	defer github.Close()
+	f := &Fetcher{GitHub: must(gh.Connect(t.Context(), gh.Options{AppID: github.AppID, PrivateKey: github.PrivateKey, APIURL: github.APIURL}))}
+	opening := httptest.NewRequest(http.MethodPost, github.APIURL+"/repos/demo/calc/issues", strings.NewReader(`{"title": "Soon gone"}`))
+	opening.Header.Set("Authorization", "Bearer "+github.Tokens["admin"])
+	github.ServeHTTP(httptest.NewRecorder(), opening)
+	if err := github.DeleteIssue(1); err != nil {
+		t.Fatal(err)
+	}
+	issue := &state.Issue{Repo: workflow.Repo{ID: github.RepoID, Installation: github.InstallationID, Owner: "demo", Name: "calc"}, Number: 1}
+	issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, plan.Background{}, state.Submission{})
+	hook := store.Hook(webhooks.Recheck, issue.Repo)
+	hook.Thread = webhooks.Thread{Number: 1, Open: true}
+	if found, err := f.Fetch(t.Context(), issue, nil, Hook{Event: hook}); err != nil || len(found.Facts) > 0 {
+		t.Errorf("got %+v and %v", found, err)
+	}
+}

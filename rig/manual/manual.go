@@ -63,7 +63,7 @@ func Text(t testing.TB, name string) string {
 // Pages lists the whole manual.
 func Pages(t testing.TB) []string {
 	t.Helper()
-	return Glob(t, "*.md", "docs/*.md", "docs/guide/*.md", "examples/*.md", "workflow/testdata/README.md")
+	return Glob(t, "*.md", "docs/*.md", "docs/guide/*.md", "examples/*.md", "workflow/rules/testdata/README.md")
 }
 
 var notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)

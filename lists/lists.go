@@ -31,3 +31,14 @@ func Find[T any](all []*T, test func(*T) bool) *T {
 func AppendLast[T any](all []T, v T, few int) []T {
 	return append(all[max(0, len(all)+1-few):], v)
 }
+
+// Map returns what convert makes of each element.
+func Map[T, U any](all []T, convert func(T) U) (converted []U) {
+	for _, v := range all {
+		converted = append(converted, convert(v))
+	}
+	return converted
+}
+
+// First returns at most the first few elements.
+func First[T any](all []T, few int) []T { return all[:min(len(all), few)] }

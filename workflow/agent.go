@@ -13,13 +13,13 @@ func (r Role) ReadOnly() bool { return r == Talker || r == Arbiter || r == Plann
 
 // The roles of an agent.
 const (
-	Doer     Role = "doer"     // does a prompt stage
-	Worker   Role = "worker"   // does what a loop's lead assigned
-	Lead     Role = "lead"     // assigns and checks a loop's work; its changes are dropped
-	Resolver Role = "resolver" // resolves a merge conflict
-	Talker   Role = "talker"   // answers /ask, read-only
-	Planner  Role = "planner"  // writes a workflow for /plan, read-only
-	Arbiter  Role = "arbiter"  // proposes a way out of a hold, read-only
+	Doer       Role = "doer"     // does a prompt stage
+	LoopWorker Role = "worker"   // does what a loop's lead assigned
+	Lead       Role = "lead"     // assigns and checks a loop's work; its changes are dropped
+	Resolver   Role = "resolver" // resolves a merge conflict
+	Talker     Role = "talker"   // answers /ask, read-only
+	Planner    Role = "planner"  // writes a workflow for /plan, read-only
+	Arbiter    Role = "arbiter"  // proposes a way out of a hold, read-only
 )
 
 // Session is an agent's conversation, which a later round can go on with.

@@ -23,7 +23,7 @@ func (r runView) card(p *page, t *state.Task) {
 	p.section("Applied proposals", bullets(p, applied, func(a state.Proposal) string {
 		return paragraphs("The arbiter's, applied by "+person(a.AppliedBy), p.quote(a.Text))
 	}))
-	p.section("History", bullets(p, t.Feedback.Requests, func(q state.Request) string { return r.request(p, q) }))
+	p.section("History", bullets(p, t.Feedback.Items, func(q state.FeedbackItem) string { return r.request(p, q) }))
 	p.section("Details", r.details(p, t))
 }
 
@@ -111,8 +111,8 @@ func (r runView) conflictsOf(t *state.Task) []*state.Conflict {
 	})
 }
 
-func (r runView) request(p *page, q state.Request) string {
-	kinds := map[state.RequestKind]string{
+func (r runView) request(p *page, q state.FeedbackItem) string {
+	kinds := map[state.FeedbackKind]string{
 		state.ChangesRequested: "Changes requested",
 		state.Reworked:         "Rework requested",
 		state.SentBack:         "Sent back",

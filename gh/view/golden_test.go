@@ -53,7 +53,7 @@ var situations = map[string]func() View{
 		t.Output.RefusedHosts, t.Feedback.Amended = []string{"proxy.example"}, []workflow.Remark{{By: "writer", Text: "Keep `add` as it is."}}
 		t.Feedback.Proposals = []state.Proposal{{Text: "Use int64 in the test.", AppliedBy: "writer"}}
 		t.Work.Snapshots = []workflow.Snapshot{{Branch: "sluice/12/snapshots/t2-slug-20260301", Commit: sha(7)}}
-		t.Feedback.Requests = []state.Request{{Kind: state.Reworked, By: "writer", Text: "No generics.\nKeep it plain.",
+		t.Feedback.Items = []state.FeedbackItem{{Kind: state.Reworked, By: "writer", Text: "No generics.\nKeep it plain.",
 			URL: "https://github.example/demo/calc/pull/14#issuecomment-1", From: sha(8), To: t.Work.Head.Commit}}
 		return viewOf(run)
 	},

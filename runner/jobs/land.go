@@ -12,7 +12,7 @@ import (
 // land merges accepted commits, never a branch by its name, and makes one push of it all.
 func (j *attempt) land(ctx context.Context, e job.Land) (job.Outcome, error) {
 	branches := []string{e.Integration}
-	for _, result := range e.Results {
+	for _, result := range e.Landings {
 		if result.Base != "" {
 			branches = append(branches, result.Base, result.Branch)
 		}
@@ -23,7 +23,7 @@ func (j *attempt) land(ctx context.Context, e job.Land) (job.Outcome, error) {
 	}
 	landed := job.Landed{Result: e.Result(), Head: cmp.Or(tips[e.Integration], e.Head)}
 	var updates []repo.Update
-	for _, result := range e.Results {
+	for _, result := range e.Landings {
 		if result.Base != "" {
 			more, err := j.mergeIntoBase(ctx, result, tips, &landed)
 			if err != nil {

@@ -27,13 +27,13 @@ func (j *attempt) cleanUp(ctx context.Context, e job.CleanUp) (job.Outcome, erro
 	if err != nil {
 		return nil, err
 	}
-	if swept.Left, err = j.takenOver(ctx, e.Branches, tips); err != nil {
+	if swept.Kept, err = j.takenOver(ctx, e.Branches, tips); err != nil {
 		return nil, err
 	}
 	var updates []repo.Update
 	for _, spent := range e.Branches {
 		tip := tips[spent.Branch]
-		if tip == "" || slices.Contains(swept.Left, spent.Branch) {
+		if tip == "" || slices.Contains(swept.Kept, spent.Branch) {
 			continue
 		}
 		known, err := j.likeAny(ctx, tip, spent.Known)

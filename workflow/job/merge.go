@@ -11,7 +11,7 @@ type Land struct {
 	Start       workflow.Commit   `json:"start"`
 	Head        workflow.Commit   `json:"head"`            // as last seen; used only if the branch has been deleted
 	Within      []workflow.Commit `json:"within,omitzero"` // the results that it already holds
-	Results     []Landing         `json:"results"`
+	Landings    []Landing         `json:"results"`
 }
 
 // Landing is one accepted result. It skips the base branch if Base is empty, and the

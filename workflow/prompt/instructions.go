@@ -13,7 +13,7 @@ import (
 const Undelivered = "Some of your work could not be delivered, as listed above. Do it in another way if the task needs it, " +
 	"or else say in your summary that it is missing."
 
-func Request(request state.Request) string {
+func Feedback(request state.FeedbackItem) string {
 	switch {
 	case request.Text == "":
 		return noFeedbackText

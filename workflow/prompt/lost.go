@@ -15,7 +15,7 @@ const lostSessionText = "You have worked on this task before, in an earlier sess
 // Full is the prompt for a fresh session that takes the place of one that turns out to be lost.
 func Full(r *state.Run, t *state.Task, role workflow.Role) string {
 	var past, p page
-	if r.LastWorker() != nil { // its session has been through the earlier tasks too
+	if r.LastAgentTask() != nil { // its session has been through the earlier tasks too
 		for _, earlier := range lists.Keep(r.Accepted(), func(u *state.Task) bool { return u.ID != t.ID }) {
 			past.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), saidText(earlier))
 		}

@@ -81,7 +81,7 @@ func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, f
 	for _, note := range news {
 		p.say(note.Text)
 	}
-	if role != workflow.Worker {
+	if role != workflow.LoopWorker {
 		p.section("Inline comments that wait for a reply", threadsText(t))
 	}
 	if !fresh && progress.Briefed && len(news) == 0 && role == workflow.Doer {

@@ -130,7 +130,7 @@ func (w *world) checkRun(r *state.Run) {
 	}
 	// Only a rework of a one-task workflow takes accepted work back.
 	reworked := slices.IndexFunc(r.Tasks, func(t *state.Task) bool {
-		return t.FollowsUp() && t.Started() && slices.ContainsFunc(t.Feedback.Requests, func(q state.Request) bool { return q.Kind == state.Reworked })
+		return t.FollowsUp() && t.Started() && slices.ContainsFunc(t.Feedback.Items, func(q state.FeedbackItem) bool { return q.Kind == state.Reworked })
 	})
 	for _, t := range only(r.Tasks, func(*state.Task) bool { return reworked < 0 || len(r.Own()) > 1 }) {
 		if missing := w.runsOwn(w.git.added(w.git.branches[r.Workspace.Branch], result(t))); r.Ready() && !r.Ended() && len(missing) > 0 {

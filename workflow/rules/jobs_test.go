@@ -256,7 +256,7 @@ func (w *world) land(e job.Land) job.Landed {
 	if done.Failure != nil {
 		return done
 	}
-	for _, result := range e.Results {
+	for _, result := range e.Landings {
 		if result.Base != "" {
 			if tip := g.branches[result.Branch]; tip != result.Commit {
 				done.Late = append(done.Late, job.LateCommits{Task: result.Task, Branch: result.Branch, Snapshot: w.snapshot(result.Snapshot, tip)})
@@ -284,7 +284,7 @@ func (w *world) sweep(e job.CleanUp) job.CleanedUp {
 		tip := g.branches[spent.Branch]
 		if !slices.ContainsFunc(spent.Known, func(known workflow.Commit) bool { return g.same(known, tip) }) {
 			if spent.Snapshot == "" {
-				done.Left = append(done.Left, spent.Branch)
+				done.Kept = append(done.Kept, spent.Branch)
 				continue
 			}
 			done.Late = append(done.Late, job.LateCommits{Task: spent.Task, Branch: spent.Branch, Snapshot: w.snapshot(spent.Snapshot, tip)})

@@ -13,13 +13,13 @@ import (
 // Queue is one queue of a repository: the workflows that have no decision yet, in order.
 // The first has its turn.
 type Queue struct {
-	Members []workflow.Member `json:"members"`
-	Left    []string          `json:"left,omitzero"` // the last runs to leave, so that a late arrival does not bring one back
+	Members  []workflow.Member `json:"members"`
+	Departed []string          `json:"left,omitzero"` // the last runs to leave, so that a late arrival does not bring one back
 }
 
 // Arrive adds a run by the time of its submission, but never ahead of the one that has its turn.
 func (l *Queue) Arrive(m workflow.Member) []Addressed {
-	if l.find(m.Run) >= 0 || slices.Contains(l.Left, m.Run) {
+	if l.find(m.Run) >= 0 || slices.Contains(l.Departed, m.Run) {
 		return nil
 	}
 	l.Members = append(l.Members, m)
@@ -29,7 +29,7 @@ func (l *Queue) Arrive(m workflow.Member) []Addressed {
 
 // Depart removes a run, and passes its decision on to those behind it if it says so.
 func (l *Queue) Depart(d effect.Departure) []Addressed {
-	l.Left = lists.Union(l.Left[max(0, len(l.Left)-keptDepartures):], d.Run)
+	l.Departed = lists.Union(l.Departed[max(0, len(l.Departed)-keptDepartures):], d.Run)
 	at := l.find(d.Run)
 	if at < 0 {
 		return nil

@@ -50,7 +50,7 @@ func succeed(effect workflow.Effect) []workflow.Event {
 	case job.Probe:
 		return []workflow.Event{job.Probed{Result: e.Result(), Head: e.Head}}
 	case job.Land:
-		ids := each(e.Results, func(l job.Landing) workflow.TaskID { return l.Task })
+		ids := each(e.Landings, func(l job.Landing) workflow.TaskID { return l.Task })
 		return []workflow.Event{job.Landed{Result: e.Result(), Head: "tip", Delivers: true, Merged: ids, Landed: ids}}
 	}
 	return nil

@@ -64,7 +64,7 @@ func cannotResume(s *step.Step, e event.Submitted) *step.Refusal {
 	case last == nil:
 		return step.Refuse("This issue has had no run, so there is none to resume.").Try(afresh)
 	case !last.Ended() && !s.MayDecide(e.Origin):
-		return s.NotApprover()
+		return s.RefuseNonApprover()
 	case last.Integration.Discard:
 		return step.Refuse("The work of run %s was discarded, so there is nothing to go on from.", last.Name).Try(afresh)
 	case len(e.Faults) == 0 && !last.LeavesWork(e.Plan):

@@ -37,7 +37,7 @@ func (r *Run) Conflict(branch string) *Conflict {
 func (r *Run) BaselinePieces(t *Task) []workflow.Commit {
 	var pieces []workflow.Commit
 	for _, u := range r.UpstreamResults(t) {
-		pieces = append(pieces, u.Result())
+		pieces = append(pieces, u.AcceptedCommit())
 	}
 	if len(r.Conflicts) == 0 {
 		return append(pieces, r.newerBase()...)
@@ -88,7 +88,7 @@ func (r *Run) Landed() (pieces []workflow.Commit, tasks map[workflow.TaskID]bool
 	pieces, tasks = r.newerBase(), map[workflow.TaskID]bool{}
 	for _, t := range r.Tasks {
 		if t.Merged.IntoIntegration {
-			pieces, tasks[t.ID] = append(pieces, t.Result()), true
+			pieces, tasks[t.ID] = append(pieces, t.AcceptedCommit()), true
 		}
 	}
 	return append(pieces, r.Resolutions(tasks, func(c *Conflict) bool { return !c.Private })...), tasks

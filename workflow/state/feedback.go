@@ -7,22 +7,22 @@ import (
 	"sluice/workflow"
 )
 
-// RequestKind says how a task was sent back.
-type RequestKind string
+// FeedbackKind says how a task was sent back.
+type FeedbackKind string
 
 // The ways to send a task back.
 const (
-	ChangesRequested RequestKind = "changes"
-	Reworked         RequestKind = "rework"
-	SentBack         RequestKind = "goto"
-	Instructed       RequestKind = "continue"
-	Repaired         RequestKind = "ci"     // by no person, and with no text
-	Unverified       RequestKind = "verify" // likewise
+	ChangesRequested FeedbackKind = "changes"
+	Reworked         FeedbackKind = "rework"
+	SentBack         FeedbackKind = "goto"
+	Instructed       FeedbackKind = "continue"
+	Repaired         FeedbackKind = "ci"     // by no person, and with no text
+	Unverified       FeedbackKind = "verify" // likewise
 )
 
-// Request is one piece of feedback, and the round that followed it.
-type Request struct {
-	Kind RequestKind     `json:"kind"`
+// FeedbackItem is one piece of feedback, and the round that followed it.
+type FeedbackItem struct {
+	Kind FeedbackKind    `json:"kind"`
 	By   string          `json:"by"`
 	Text string          `json:"text,omitzero"` // word for word, with any inline comments
 	URL  string          `json:"url,omitzero"`
@@ -82,7 +82,7 @@ func (t *Task) Criteria() []Criterion {
 
 func (t *Task) AllFeedback() string {
 	var texts []string
-	for _, request := range t.Feedback.Requests {
+	for _, request := range t.Feedback.Items {
 		if request.Text != "" {
 			texts = append(texts, request.Text)
 		}

@@ -40,11 +40,11 @@ func (r *Run) ResultIsStable() bool {
 
 func (r *Run) DeliveryIsStable() bool { return r.DeliveryOpen() && r.ResultIsStable() }
 
-// LastWorker returns the task whose session a follow-up goes on in. Only a one-task workflow has one.
-func (r *Run) LastWorker() *Task {
+// LastAgentTask returns the task whose session a follow-up goes on in. Only a one-task workflow has one.
+func (r *Run) LastAgentTask() *Task {
 	if own := r.Own(); len(own) == 1 && own[0].Plan.HasAgent() {
 		for _, t := range slices.Backward(r.Tasks) {
-			if t.Result() != "" && t.Plan.HasAgent() {
+			if t.AcceptedCommit() != "" && t.Plan.HasAgent() {
 				return t
 			}
 		}

@@ -55,7 +55,7 @@ func (r *Run) Nearest(t *Task, next func(*Task) []*Task, test func(*Task) bool) 
 // UpstreamResults returns the tasks whose results t builds on directly. A dependency that
 // passes nothing on is looked through.
 func (r *Run) UpstreamResults(t *Task) []*Task {
-	return r.Nearest(t, r.Dependencies, func(u *Task) bool { return u.Result() != "" })
+	return r.Nearest(t, r.Dependencies, func(u *Task) bool { return u.AcceptedCommit() != "" })
 }
 
 // WaitingOn returns the undecided tasks that are next in line after t.

@@ -50,7 +50,7 @@ func (r *Run) Checked() bool { return !r.Integration.Delivers || r.Fits() && r.v
 
 // AwaitsLanding reports whether t's accepted result has yet to reach the integration branch.
 func (r *Run) AwaitsLanding(t *Task) bool {
-	return t.Result() != "" && !t.Merged.IntoIntegration && !t.OnIntegration()
+	return t.AcceptedCommit() != "" && !t.Merged.IntoIntegration && !t.OnIntegration()
 }
 
 func (r *Run) verified() bool {

@@ -131,7 +131,7 @@ func (t *Task) Role() workflow.Role {
 	case stage.Kind != plan.LoopStage:
 		return ""
 	case t.Route.Stages[t.Route.At].Loop.Assignment != "":
-		return workflow.Worker
+		return workflow.LoopWorker
 	}
 	return workflow.Lead
 }
@@ -166,7 +166,7 @@ func (t *Task) CommandFollows() bool {
 
 // Folds reports whether the coming round was asked to go into the last commit.
 func (t *Task) Folds() bool {
-	return slices.ContainsFunc(t.Feedback.Requests, func(r Request) bool { return r.Fold && r.To == "" })
+	return slices.ContainsFunc(t.Feedback.Items, func(r FeedbackItem) bool { return r.Fold && r.To == "" })
 }
 
 // PushesFirst reports whether t's next step takes up work that GitHub refused. That work has the

@@ -50,7 +50,7 @@ type Work struct {
 
 	Rollbacks []Rollback `json:"rollbacks,omitzero"` // they come before any further work
 	UpdateDue bool       `json:"updateDue,omitzero"` // /update comes before anything else on its route
-	SetAside  bool       `json:"setAside,omitzero"`  // the task is over and its work is saved, so its branch may go
+	Obsolete  bool       `json:"setAside,omitzero"`  // the task is over and its work is saved, so its branch may go
 }
 
 // Rollback is an order to put a task's branch back to its baseline, after a snapshot.
@@ -85,7 +85,7 @@ type Output struct {
 
 // Feedback is what people have said of a task. A rework keeps all of it.
 type Feedback struct {
-	Requests  []Request               `json:"requests,omitzero"`
+	Items     []FeedbackItem          `json:"requests,omitzero"`
 	Objectors []string                `json:"objectors,omitzero"` // who has sent it back since it last came to review
 	Threads   []workflow.ReviewThread `json:"threads,omitzero"`   // those that wait for its agent's reply
 	Amended   []workflow.Remark       `json:"amended,omitzero"`   // by /amend
@@ -162,8 +162,8 @@ func (t *Task) ZeroOutput() bool {
 	return t.CurrentStage() == nil && t.Plan.HasAgent() && len(t.Output.Changes) == 0
 }
 
-// Result is the commit that the task passes downstream, if any.
-func (t *Task) Result() workflow.Commit {
+// AcceptedCommit is the commit that the task passes downstream, if any.
+func (t *Task) AcceptedCommit() workflow.Commit {
 	if t.Decision() == nil || t.Decision().Verdict != workflow.Accept {
 		return ""
 	}
@@ -181,7 +181,7 @@ func (t *Task) Continuable() bool { return t.AwaitsContinue() || t.Halting() }
 func (t *Task) Unfinished() bool { return !t.Over() || t.Job() != nil || len(t.Work.Rollbacks) > 0 }
 
 // PassesOn reports whether the tasks downstream of t have its work in their checkouts.
-func (t *Task) PassesOn() bool { return t.Result() != "" || t.Carried() }
+func (t *Task) PassesOn() bool { return t.AcceptedCommit() != "" || t.Carried() }
 
 // FollowsUp reports whether t is a follow-up.
 func (t *Task) FollowsUp() bool { return t.Plan.FollowUp != "" }

@@ -56,7 +56,7 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 		criteria: criteria,
 		raise:    raise,
 	}
-	if role != workflow.Doer && role != workflow.Worker && role != workflow.Lead {
+	if role != workflow.Doer && role != workflow.LoopWorker && role != workflow.Lead {
 		return t
 	}
 	add(t, "request_review", "Ask for a person to review your work before anything builds on it.", t.requestReview)

@@ -50,7 +50,7 @@ func judgeAllow(s *step.Step, o workflow.Invocation) (func(), *step.Refusal) {
 	hosts, others := hostsIn(r, o.Command.Message)
 	switch {
 	case !s.MayDecide(o.Origin):
-		return nil, s.NotApprover()
+		return nil, s.RefuseNonApprover()
 	case r.Ended():
 		return nil, step.Refuse("This run is over. To allow a host in later runs, add it to `allowHosts` in `.github/sluice.yml`.").Try(step.ShowStatus)
 	case len(hosts) == 0 || len(others) > 0:

@@ -71,12 +71,12 @@ func OnConsulted(s *step.Step, t *state.Task, job *state.Job, e job.Consulted) {
 	switch {
 	case job.Killed: // nobody waits for it any more
 	case e.Failure != nil:
-		s.Reply(asker, step.Refuse("The agent gave no reply. %s", e.Failure.Cause).Try(s.On(t, command.Logs)...))
+		s.Reply(asker, step.Refuse("The agent gave no reply. %s", e.Failure.Cause).Try(s.CommandsFor(t, command.Logs)...))
 	case e.Text == "":
-		s.Reply(asker, step.Refuse("The agent ended its turn without a word.").Try(s.On(t, command.Logs)...))
+		s.Reply(asker, step.Refuse("The agent ended its turn without a word.").Try(s.CommandsFor(t, command.Logs)...))
 	case job.Role == workflow.Arbiter:
 		t.Feedback.Proposals = append(t.Feedback.Proposals, state.Proposal{Text: e.Text, Epoch: t.Epoch, At: s.Now})
-		apply, _ := spelledFor(shownIn(s, asker.Thread), s.On(t, command.Apply)[0])
+		apply, _ := spelledFor(shownIn(s, asker.Thread), s.CommandsFor(t, command.Apply)[0])
 		reply.Apply = apply.String()
 		s.Emit(reply)
 	default:
@@ -103,11 +103,11 @@ func readersMeant(s *step.Step, o workflow.Invocation) state.Jobs {
 func canApply(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal {
 	switch proposal := t.Proposal(); {
 	case !t.Held():
-		return s.Unfit(t, "so there is no proposal to apply")
+		return s.RefuseInState(t, "so there is no proposal to apply")
 	case proposal == nil:
-		return step.Refuse("The arbiter has made no proposal for this hold of task %d.", t.ID).Try(s.On(t, command.Arbiter, command.Continue)...)
+		return step.Refuse("The arbiter has made no proposal for this hold of task %d.", t.ID).Try(s.CommandsFor(t, command.Arbiter, command.Continue)...)
 	case o.Origin.At.Before(proposal.At):
-		return step.Refuse("You wrote that before the arbiter's latest proposal arrived. Read it first.").Try(s.On(t, command.Apply)...)
+		return step.Refuse("You wrote that before the arbiter's latest proposal arrived. Read it first.").Try(s.CommandsFor(t, command.Apply)...)
 	}
 	return nil
 }

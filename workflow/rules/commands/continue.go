@@ -17,9 +17,9 @@ func canContinue(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refus
 	c, loop := o.Command, t.CurrentLoop()
 	switch {
 	case !t.Continuable():
-		return s.Unfit(t, "so there is nothing to continue")
+		return s.RefuseInState(t, "so there is nothing to continue")
 	case t.Hold().NeedsApprover() && !s.MayDecide(o.Origin):
-		return s.NotApprover()
+		return s.RefuseNonApprover()
 	case stillOverBudget(s, t, o) != nil:
 		return stillOverBudget(s, t, o)
 	case c.MaxRounds != 0 && loop == nil:
@@ -94,7 +94,7 @@ func cannotRetarget(s *step.Step, o workflow.Invocation) *step.Refusal {
 	case !o.Command.Retarget:
 		return nil
 	case !s.MayDecide(o.Origin):
-		return s.NotApprover()
+		return s.RefuseNonApprover()
 	case !r.AwaitsTarget() || r.Workspace.Base == s.Issue.Repo.DefaultBranch:
 		return step.Refuse("`--retarget` is for a run whose `baseRef` has been deleted: it delivers to the default branch instead.").
 			Try(o.With(func(c *command.Command) { c.Retarget = false }))

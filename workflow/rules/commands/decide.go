@@ -15,8 +15,8 @@ import (
 	"sluice/workflow/state"
 )
 
-// DecideBy decides t as the order says, and with it the workflow that it is the only task of.
-func DecideBy(s *step.Step, t *state.Task, o workflow.Invocation, commit workflow.Commit) {
+// DecideTask decides t as the order says, and with it the workflow that it is the only task of.
+func DecideTask(s *step.Step, t *state.Task, o workflow.Invocation, commit workflow.Commit) {
 	d := o.Decision()
 	d.Commit = commit
 	task.Decide(s, t, d)
@@ -38,23 +38,23 @@ func canAccept(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal
 			Try(o.With(func(c *command.Command) { c.IDs = []int{int(t.ID)} }))
 	case o.Origin.At.Before(t.Route.GatePassedAt):
 		return step.Refuse("You wrote that when task %d was at a gate that it has passed since, so nothing more was accepted.", t.ID).
-			Try(s.On(t, command.Accept)...)
+			Try(s.CommandsFor(t, command.Accept)...)
 	}
 	if refused := unseenOf(s, t, o); refused != nil {
-		return refused.Try(s.On(t, command.Accept)...)
+		return refused.Try(s.CommandsFor(t, command.Accept)...)
 	}
 	return nil
 }
 
 func accept(s *step.Step, t *state.Task, o workflow.Invocation) {
 	if t.Gate() != state.GateOfStage {
-		DecideBy(s, t, o, t.Work.Head.Commit)
+		DecideTask(s, t, o, t.Work.Head.Commit)
 		return
 	}
 	t.Route.Stages[t.Route.At].By, t.Route.GatePassedAt = o.Origin.By, s.Now
 	t.Pass(o.Command.Message)
 	if t.CurrentStage() == nil && task.GateFor(s, t) == "" {
-		DecideBy(s, t, o, t.Work.Head.Commit) // the last gate was all that it waited for
+		DecideTask(s, t, o, t.Work.Head.Commit) // the last gate was all that it waited for
 	} else {
 		task.Advance(s, t)
 	}
@@ -64,11 +64,11 @@ func accept(s *step.Step, t *state.Task, o workflow.Invocation) {
 func notStarted(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal {
 	refused := step.Refuse("Task %d has not run, so there is no work of it to review. It can be cancelled, deferred or rejected.", t.ID)
 	if c := o.Command; workflow.AsksForChanges(c.Name) && c.Message != "" {
-		amend := s.On(t, command.Amend)[0]
+		amend := s.CommandsFor(t, command.Amend)[0]
 		amend.Message = c.Message
 		refused.Try(amend)
 	}
-	return refused.Try(s.On(t, command.Continue, command.Cancel)...)
+	return refused.Try(s.CommandsFor(t, command.Continue, command.Cancel)...)
 }
 
 func canEnd(s *step.Step, _ *state.Task, o workflow.Invocation) *step.Refusal {
@@ -111,11 +111,11 @@ func downstreamChoices(o workflow.Invocation) []command.Command {
 	return choices
 }
 
-// End cancels, defers or rejects t.
-func End(s *step.Step, t *state.Task, o workflow.Invocation) {
+// EndTask cancels, defers or rejects t.
+func EndTask(s *step.Step, t *state.Task, o workflow.Invocation) {
 	r := s.Run
-	DecideBy(s, t, o, "")
-	task.SetAside(s, t, o.Origin, o.Command.Code == command.CodeDiscard)
+	DecideTask(s, t, o, "")
+	task.AddRollback(s, t, o.Origin, o.Command.Code == command.CodeDiscard)
 	switch o.Command.Downstream {
 	case command.Hold:
 		for _, next := range r.WaitingOn(t) {
@@ -150,10 +150,10 @@ func objections(o workflow.Origin, tasks ...*state.Task) string {
 	return "Changes were requested by " + textutil.Listed(people, "and") + ": read that before you overrule it. "
 }
 
-// Overrule tells those whose changes to t a merge has not waited for.
-func Overrule(s *step.Step, t *state.Task, merge workflow.Origin) {
+// TellOverruled tells those whose changes to t a merge has not waited for.
+func TellOverruled(s *step.Step, t *state.Task, merge workflow.Origin) {
 	people := slices.Clone(t.Feedback.Objectors)
-	for _, request := range t.Feedback.Requests { // the news of a merge can come after the round has ended
+	for _, request := range t.Feedback.Items { // the news of a merge can come after the round has ended
 		if request.By != "" && request.To != "" && request.From == merge.Commit {
 			people = lists.Union(people, request.By)
 		}

@@ -38,7 +38,7 @@ func rework(s *step.Step, t *state.Task, o workflow.Invocation) {
 
 // startOver rolls t back and forgets its sessions, but none of the feedback.
 func startOver(s *step.Step, t *state.Task, o workflow.Invocation) {
-	task.SetAside(s, t, o.Origin, o.Command.Code == command.CodeDiscard)
+	task.AddRollback(s, t, o.Origin, o.Command.Code == command.CodeDiscard)
 	t.Output.LeftOut, t.Agent.Files, t.Work.Unfinished = nil, "", nil
 	t.Route.Stages, t.Agent.Sessions, t.Agent.Instructions, t.Output.Account, t.Work.LastRound = state.FreshStages(t.Plan), nil, nil, workflow.Account{}, ""
 }
@@ -49,7 +49,7 @@ func rollsBack(c command.Command) bool {
 
 func canRevise(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal {
 	if t.Gate() == state.GateRevised && !rollsBack(o.Command) {
-		return s.Unfit(t, "and is already yours: push to `"+t.Workspace.Branch+"`")
+		return s.RefuseInState(t, "and is already yours: push to `"+t.Workspace.Branch+"`")
 	}
 	return canSendBack(s, t, o)
 }
@@ -106,7 +106,7 @@ func goTo(s *step.Step, t *state.Task, o workflow.Invocation) {
 	task.SendBack(s, t, stage, state.SentBack, o)
 	// The reason is for the first agent that the route now comes to, which need not be this stage's.
 	if why != "" && !t.Plan.Stages[stage].HasAgent() && nextAgentStage(t) >= 0 {
-		task.Instruct(s, t, workflow.Instruction{Text: prompt.Request(t.Feedback.Requests[len(t.Feedback.Requests)-1]), Feedback: true})
+		task.Instruct(s, t, workflow.Instruction{Text: prompt.Feedback(t.Feedback.Items[len(t.Feedback.Items)-1]), Feedback: true})
 	}
 }
 

@@ -25,7 +25,7 @@ func judgeFollowUp(s *step.Step, o workflow.Invocation) (func(), *step.Refusal) 
 		return nil, step.Refuse("The delivery holds the accepted work of several tasks, which no rework takes back. Ask for changes to it, "+
 			"or edit the workflow in #%d and say `/submit --resume` there.", s.Issue.Number).
 			Try(o.With(func(c *command.Command) { c.Name, c.Code = command.RequestChanges, "" }), step.SubmitResume)
-	case c.Message == "" && r.LastWorker() == nil:
+	case c.Message == "" && r.LastAgentTask() == nil:
 		return nil, step.Refuse("What needs to change? Say so in a comment or a review, and a follow-up task takes it up.").
 			Try(o.With(func(c *command.Command) { c.Message = "WHAT TO CHANGE" }))
 	}
@@ -38,7 +38,7 @@ func judgeFollowUp(s *step.Step, o workflow.Invocation) (func(), *step.Refusal) 
 // redo adds the follow-up that starts a one-task workflow afresh. Its chore waits for its start.
 func redo(s *step.Step, o workflow.Invocation) {
 	r := s.Run
-	model := r.LastWorker()
+	model := r.LastAgentTask()
 	if model == nil {
 		model = r.Tasks[0]
 	}
@@ -56,7 +56,7 @@ func judgeUpdate(s *step.Step, o workflow.Invocation, here workflow.TaskID) (fun
 	alsoTask := t != nil && !t.OnIntegration() && t.State() == state.Review
 	switch {
 	case r.Ended():
-		return nil, s.Final(o, nil)
+		return nil, s.RefuseDecided(o, nil)
 	case r.Pending != nil:
 		return nil, decisionWaits(r, o)
 	case r.Integration.Start == "":
@@ -65,11 +65,11 @@ func judgeUpdate(s *step.Step, o workflow.Invocation, here workflow.TaskID) (fun
 		return nil, step.Refuse("`%s` has been deleted, so there is nothing to merge in. Restore it, or deliver to the default branch.", r.Workspace.Base).
 			Try(command.Command{Name: command.Continue}, command.Command{Name: command.Continue, Retarget: true})
 	case open != nil && open.AwaitsContinue():
-		return nil, s.Unfit(open, "and it is the one that merges `"+r.Workspace.Base+"` in")
+		return nil, s.RefuseInState(open, "and it is the one that merges `"+r.Workspace.Base+"` in")
 	case open != nil && !alsoTask:
 		return nil, step.Refuse("Task %d is already going to merge `%s` in.", open.ID, r.Workspace.Base).Try(step.ShowStatus)
 	case r.Single() && !t.Over() && t.State() != state.Review && !r.Hold.AboutTarget():
-		return nil, s.Unfit(t, "and the only task of a workflow takes `/update` once it waits for review")
+		return nil, s.RefuseInState(t, "and the only task of a workflow takes `/update` once it waits for review")
 	}
 	return func() {
 		run.Update(s)

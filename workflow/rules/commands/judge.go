@@ -65,7 +65,7 @@ func judge(s *step.Step, o workflow.Invocation, here workflow.TaskID) (act func(
 	case approvesAccepted(s, o, here):
 		return nil, step.Silence
 	case ruleFor(name).decides && !s.MayDecide(o.Origin):
-		return nil, s.NotApprover()
+		return nil, s.RefuseNonApprover()
 	case name == command.Accept && s.ReviewsOwn(o.Origin):
 		return nil, step.Refuse("You submitted this workflow, and this repository has `selfReview: never`, so somebody else has to accept it. " +
 			"You can still ask for changes.").
@@ -137,12 +137,12 @@ func check(s *step.Step, rule rule, t *state.Task, o workflow.Invocation) *step.
 	c := o.Command
 	switch {
 	case !rule.anyTime && (t.Over() || s.Run.Ended()):
-		return s.Final(o, t)
+		return s.RefuseDecided(o, t)
 	case o.Origin.Gesture == workflow.ByButton && c.Form == 0 && o.Origin.Epoch != t.Epoch:
 		return step.Refuse("That button is from an earlier check, on commit `%s`, so nothing was done. Task %d %s, at commit `%s`.",
-			o.Origin.Commit.Short(), t.ID, step.Described(s.Run, t), t.Work.Head.Commit.Short()).Try(s.On(t, c.Name)...)
+			o.Origin.Commit.Short(), t.ID, step.Describe(s.Run, t), t.Work.Head.Commit.Short()).Try(s.CommandsFor(t, c.Name)...)
 	case o.Origin.Gesture == workflow.ByButton && c.Name == command.RequestChanges:
-		ask := s.On(t, c.Name)[0]
+		ask := s.CommandsFor(t, c.Name)[0]
 		ask.Message = "WHAT TO CHANGE"
 		return step.Refuse("What needs to change? Say so in a comment or a review, and the same agent session goes on from there.").Try(ask)
 	case rule.reviews && t.Busy() && !t.Stopping() && !c.Kill && !c.AfterStep && c.Name != command.Reject && !takesMoreFeedback(t, o):

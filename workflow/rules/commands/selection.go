@@ -143,7 +143,7 @@ func meant(s *step.Step, o workflow.Invocation) ([]*state.Task, *step.Refusal) {
 	case rule.anyTime && len(open) == 0:
 		return nil, which(o, r.Tasks)
 	case r.Decision != nil:
-		return nil, s.Final(o, nil)
+		return nil, s.RefuseDecided(o, nil)
 	case len(open) == 0:
 		return nil, step.Refuse("Every task is decided, and a final decision never changes. A change request on the open delivery "+
 			"pull request adds a follow-up task.").Try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"},

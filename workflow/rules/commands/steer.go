@@ -13,7 +13,7 @@ func canPause(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refusal 
 	if t.State().UnderWay() {
 		return nil
 	}
-	return s.Unfit(t, "so there is nothing to pause")
+	return s.RefuseInState(t, "so there is nothing to pause")
 }
 
 func pause(s *step.Step, t *state.Task, o workflow.Invocation) {
@@ -24,7 +24,7 @@ func canStop(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refusal {
 	if t.State().UnderWay() || t.State() == state.Asking || t.State() == state.Paused || t.State() == state.Review && t.Output.Account.ReviewRequest != "" {
 		return nil
 	}
-	return s.Unfit(t, "so there is nothing to stop")
+	return s.RefuseInState(t, "so there is nothing to stop")
 }
 
 func stop(s *step.Step, t *state.Task, o workflow.Invocation) {
@@ -35,17 +35,17 @@ func canTell(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal {
 	instead := func(name command.Name) command.Command { return o.With(func(c *command.Command) { c.Name = name }) }
 	switch {
 	case !t.Plan.HasAgent():
-		return step.Refuse("Task %d runs a command, so there is no agent to tell.", t.ID).Try(s.On(t, command.Stop)...)
+		return step.Refuse("Task %d runs a command, so there is no agent to tell.", t.ID).Try(s.CommandsFor(t, command.Stop)...)
 	case t.Busy():
 		return nil
 	case !t.Started():
 		return step.Refuse("Task %d has no agent at work yet.", t.ID).Try(instead(command.Amend))
 	case t.State() == state.Asking:
-		return s.Unfit(t, "so its agent is not at work").Try(instead(command.RequestChanges))
+		return s.RefuseInState(t, "so its agent is not at work").Try(instead(command.RequestChanges))
 	case t.AwaitsContinue():
-		return step.Refuse("Task %d %s, so its agent is not at work.", t.ID, step.Described(s.Run, t)).Try(instead(command.Continue))
+		return step.Refuse("Task %d %s, so its agent is not at work.", t.ID, step.Describe(s.Run, t)).Try(instead(command.Continue))
 	}
-	return step.Refuse("Task %d %s, so its agent is not at work.", t.ID, step.Described(s.Run, t)).Try(instead(command.RequestChanges))
+	return step.Refuse("Task %d %s, so its agent is not at work.", t.ID, step.Describe(s.Run, t)).Try(instead(command.RequestChanges))
 }
 
 func tell(s *step.Step, t *state.Task, o workflow.Invocation) {

@@ -38,7 +38,7 @@ func ruleFor(name command.Name) rule {
 	case command.Goto:
 		return rule{decides: true, reviews: true, means: (*state.Task).NeedsPerson, check: canGoto, apply: goTo}
 	case command.Cancel, command.Defer, command.Reject:
-		return rule{decides: true, reviews: true, check: canEnd, apply: End}
+		return rule{decides: true, reviews: true, check: canEnd, apply: EndTask}
 	case command.Pause:
 		return rule{check: canPause, apply: pause}
 	case command.Stop:

@@ -31,7 +31,7 @@ func OnTicked(s *step.Step, e event.Ticked) {
 		f.Void = lists.Union(f.Void, added...)
 		f.Redraws++
 		if s.Admit(e.Origin) {
-			s.Reply(e.Origin, s.NotApprover())
+			s.Reply(e.Origin, s.RefuseNonApprover())
 		} else {
 			s.Issue.Handled = append(s.Issue.Handled, e.Origin.ID)
 		}

@@ -20,7 +20,7 @@ func judgeOnRun(s *step.Step, o workflow.Invocation) (func(), *step.Refusal) {
 	case r.LacksDelivery() && name == command.Cancel:
 		return func() { run.End(s, o.Origin) }, nil // there is no delivery pull request to close
 	case r.Ended() || r.Decision != nil && !stillSteered(r, name):
-		return nil, s.Final(o, nil)
+		return nil, s.RefuseDecided(o, nil)
 	case o.Origin.Gesture == workflow.ByButton && o.Origin.Epoch != r.Epoch:
 		return nil, step.Refuse("That button is from an earlier check, on commit `%s`, so nothing was done. The workflow is at commit `%s`.",
 			o.Origin.Commit.Short(), r.Integration.Head.Commit.Short()).Try(o.Instead(name))
@@ -46,7 +46,7 @@ func judgeHalt(s *step.Step, o workflow.Invocation, halt state.Halt) (func(), *s
 	tasks := lists.Keep(r.Tasks, func(t *state.Task) bool { return (t.Active() || t.Busy()) && rule.check(s, t, o) == nil })
 	if len(tasks) == 0 && (!run.HoldsBack(r) || r.Halt == halt) {
 		if r.Single() {
-			return nil, s.Unfit(r.Tasks[0], "so there is nothing to "+string(o.Command.Name))
+			return nil, s.RefuseInState(r.Tasks[0], "so there is nothing to "+string(o.Command.Name))
 		}
 		return nil, step.Refuse("Nothing is working or about to start, so there is nothing to %s.", o.Command.Name).Try(o.Instead(command.Continue))
 	}
@@ -67,7 +67,7 @@ func judgeHalt(s *step.Step, o workflow.Invocation, halt state.Halt) (func(), *s
 func judgeContinue(s *step.Step, o workflow.Invocation) (func(), *step.Refusal) {
 	r := s.Run
 	if r.Hold.NeedsApprover() && !s.MayDecide(o.Origin) {
-		return nil, s.NotApprover()
+		return nil, s.RefuseNonApprover()
 	}
 	if r.Pending != nil {
 		return nil, decisionWaits(r, o)
@@ -120,7 +120,7 @@ func judgeContinue(s *step.Step, o workflow.Invocation) (func(), *step.Refusal) 
 func nothingToContinue(s *step.Step, o workflow.Invocation) *step.Refusal {
 	switch waiting := lists.Keep(s.Run.Tasks, (*state.Task).NeedsPerson); {
 	case len(waiting) > 0:
-		return s.Unfit(waiting[0], "and nothing is paused, stopped or on hold")
+		return s.RefuseInState(waiting[0], "and nothing is paused, stopped or on hold")
 	case !s.Run.Position.MayStart:
 		return step.Refuse("The workflow waits for its turn in the queue, and nothing is paused, stopped or on hold.").
 			Try(command.Command{Name: command.Continue, Now: true})

@@ -29,17 +29,17 @@ func mayEnd(s *step.Step, o workflow.Origin) bool {
 func taskPullEnded(s *step.Step, t *state.Task, o workflow.Origin) {
 	switch {
 	case t.Over():
-		if (o.Gesture == workflow.ByMerging) != (t.Result() != "") && t.Decision() != nil {
-			s.Reply(o, s.Final(workflow.Invocation{Origin: o}, t))
+		if (o.Gesture == workflow.ByMerging) != (t.AcceptedCommit() != "") && t.Decision() != nil {
+			s.Reply(o, s.RefuseDecided(workflow.Invocation{Origin: o}, t))
 		}
 	case !mayEnd(s, o):
 		task.Hold(s, t, unauthorized(o))
 	case o.Gesture == workflow.ByMerging:
-		commands.Overrule(s, t, o)
+		commands.TellOverruled(s, t, o)
 		t.Work.Head.Advance(o.Commit, s.Now)
-		commands.DecideBy(s, t, workflow.Invocation{Origin: o, Command: command.Command{Name: command.Accept}}, o.Commit)
+		commands.DecideTask(s, t, workflow.Invocation{Origin: o, Command: command.Command{Name: command.Accept}}, o.Commit)
 	default:
-		commands.End(s, t, workflow.Invocation{Origin: o, Command: command.Command{Name: command.Cancel, Kill: true, Downstream: command.Hold}})
+		commands.EndTask(s, t, workflow.Invocation{Origin: o, Command: command.Command{Name: command.Cancel, Kill: true, Downstream: command.Hold}})
 	}
 }
 
@@ -61,13 +61,13 @@ func deliveryEnded(s *step.Step, o workflow.Origin) {
 func deliveryMerged(s *step.Step, o workflow.Origin) {
 	r, d := s.Run, workflow.Decision{Verdict: workflow.Accept, By: o.By, At: o.At}
 	for _, t := range lists.Keep(r.Tasks, state.Undecided) {
-		commands.Overrule(s, t, o)
+		commands.TellOverruled(s, t, o)
 	}
 	if r.Decision == nil {
 		r.Integration.Head.Advance(o.Commit, s.Now)
 	}
 	if r.Decision == nil && r.Single() {
-		task.MoveHead(s, r.Tasks[0], o.Commit)
+		task.SetHead(s, r.Tasks[0], o.Commit)
 	}
 	for _, t := range lists.Keep(r.Tasks, (*state.Task).UpForReview) {
 		if t.OnIntegration() && t.Job() == nil && mayEnd(s, o) && (!t.FollowsUp() || t.Work.Head.Commit == o.Commit) {

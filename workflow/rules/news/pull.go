@@ -68,7 +68,7 @@ func OnPullEnded(s *step.Step, e event.PullEnded) {
 			deliveryEnded(s, o)
 		}
 	}
-	if pull != &r.Workspace.Pull && e.Pull.State == workflow.PullMerged && t.Result() != "" {
+	if pull != &r.Workspace.Pull && e.Pull.State == workflow.PullMerged && t.AcceptedCommit() != "" {
 		t.Merged.IntoBase = true
 	}
 }

@@ -20,7 +20,7 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	r := s.Run
 	// GitHub will not show a pull request as merged until what slipped into it is set aside.
 	for _, t := range r.Tasks {
-		if t.Workspace.Branch == e.Branch && t.Workspace.Pull.State == workflow.PullOpen && t.Result() != "" && t.Result() != e.Head.Commit {
+		if t.Workspace.Branch == e.Branch && t.Workspace.Pull.State == workflow.PullOpen && t.AcceptedCommit() != "" && t.AcceptedCommit() != e.Head.Commit {
 			t.Merged.IntoBase = false
 			notePush(r.BranchJob())
 		}

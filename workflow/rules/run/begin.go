@@ -12,7 +12,7 @@ import (
 	"sluice/workflow/state"
 )
 
-func StartBegin(s *step.Step) {
+func Begin(s *step.Step) {
 	r := s.Run
 	begin := job.Begin{BaseRef: r.Plan.BaseRef, Integration: r.Workspace.Branch}
 	if source := s.Issue.Source(r); r.BranchJob() == nil && !awaitsNames(s.Issue, r) && (source == nil || resumeFrom(&begin, source)) {

@@ -48,7 +48,7 @@ func supersedeEarlierWorkers(r *state.Run) {
 	if !r.Tasks[len(r.Tasks)-1].FollowsUp() {
 		return
 	}
-	last := r.LastWorker()
+	last := r.LastAgentTask()
 	for _, t := range r.Tasks {
 		if last != nil && t != last && t.Over() && t.Job() == nil && len(t.Agent.Sessions) > 0 && !maps.Equal(t.Agent.Sessions, last.Agent.Sessions) {
 			t.Agent.Sessions, t.Agent.Files = maps.Clone(last.Agent.Sessions), ""

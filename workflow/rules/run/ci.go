@@ -150,6 +150,6 @@ func repair(s *step.Step, t *state.Task, red *state.RedCommit, output string) {
 		return
 	}
 	*attempts++
-	t.Feedback.Requests = append(t.Feedback.Requests, state.Request{Kind: state.Repaired})
+	t.Feedback.Items = append(t.Feedback.Items, state.FeedbackItem{Kind: state.Repaired})
 	task.Advance(s, t)
 }

@@ -29,7 +29,7 @@ func usesBranches(r *state.Run, t *state.Task) bool {
 	switch {
 	case t.Job() != nil || len(t.Work.Rollbacks) > 0:
 		return true
-	case t.Result() == "":
+	case t.AcceptedCommit() == "":
 		return t.Workspace.Pull.State == workflow.PullOpen
 	}
 	return r.Hold == nil && !t.OnIntegration() && (!t.Merged.IntoBase || t.Workspace.Pull.State == workflow.PullOpen)
@@ -43,9 +43,9 @@ func obsoleteBranches(s *step.Step) []job.ObsoleteBranch {
 		spent = append(spent, job.ObsoleteBranch{Task: task, Branch: branch, Known: lists.Keep(known, func(c workflow.Commit) bool { return c != "" }), Snapshot: s.SnapshotName(stem)})
 	}
 	for _, t := range r.Tasks {
-		if !t.OnIntegration() && t.Started() && (t.Merged.IntoIntegration && t.Workspace.Pull.State != workflow.PullOpen || t.Work.SetAside) {
-			add(t.ID, t.Workspace.Branch, t.Plan.Stem(), t.Result(), t.Work.Baseline)
-			add(t.ID, t.Workspace.Base, t.Plan.Stem()+"-base", t.Result(), t.Work.Baseline)
+		if !t.OnIntegration() && t.Started() && (t.Merged.IntoIntegration && t.Workspace.Pull.State != workflow.PullOpen || t.Work.Obsolete) {
+			add(t.ID, t.Workspace.Branch, t.Plan.Stem(), t.AcceptedCommit(), t.Work.Baseline)
+			add(t.ID, t.Workspace.Base, t.Plan.Stem()+"-base", t.AcceptedCommit(), t.Work.Baseline)
 		}
 	}
 	for n, c := range r.Conflicts {
@@ -65,8 +65,8 @@ func obsoleteBranches(s *step.Step) []job.ObsoleteBranch {
 // OnCleanedUp gives up the branches that a person has taken over, so that no cleanup looks at them again.
 func OnCleanedUp(s *step.Step, j *state.Job, e job.CleanedUp) {
 	r := s.Run
-	if r != nil && len(e.Left) > 0 {
-		r.Cleanup.Branches = lists.Keep(r.Cleanup.Branches, func(b job.ObsoleteBranch) bool { return !slices.Contains(e.Left, b.Branch) })
+	if r != nil && len(e.Kept) > 0 {
+		r.Cleanup.Branches = lists.Keep(r.Cleanup.Branches, func(b job.ObsoleteBranch) bool { return !slices.Contains(e.Kept, b.Branch) })
 	}
 	if j != nil {
 		r.Cleanup.Done = true

@@ -35,7 +35,7 @@ func ConflictFor(s *step.Step, clash workflow.Clash, t *state.Task) *state.Confl
 	if t.Updates() && !r.LandsMore() {
 		c.Tasks, c.Private = nil, true
 	}
-	if t.Result() != "" {
+	if t.AcceptedCommit() != "" {
 		c.Tasks = lists.Union(c.Tasks, t.ID)
 	}
 	slices.Sort(c.Tasks)
@@ -46,7 +46,7 @@ func ConflictFor(s *step.Step, clash workflow.Clash, t *state.Task) *state.Confl
 
 // tasksIn returns the tasks whose result or resolution the commit is, if it is one.
 func tasksIn(r *state.Run, commit workflow.Commit) (tasks []workflow.TaskID, known bool) {
-	if t := lists.Find(r.Tasks, func(t *state.Task) bool { return t.Result() == commit && !t.Updates() }); t != nil {
+	if t := lists.Find(r.Tasks, func(t *state.Task) bool { return t.AcceptedCommit() == commit && !t.Updates() }); t != nil {
 		return []workflow.TaskID{t.ID}, true
 	}
 	if c := lists.Find(r.Conflicts, func(c *state.Conflict) bool { return c.Resolution == commit && !c.Private }); c != nil {
@@ -59,11 +59,11 @@ func tasksIn(r *state.Run, commit workflow.Commit) (tasks []workflow.TaskID, kno
 func AwaitConflict(s *step.Step, t *state.Task, c *state.Conflict) {
 	switch {
 	case c.Resolution != "":
-		task.Move(s, t, state.StatusQueued)
+		task.SetStatus(s, t, state.StatusQueued)
 	case c.Hold != nil:
 		task.HoldAs(s, t, state.StatusConflict(c))
 	default:
-		task.Move(s, t, state.StatusConflict(c))
+		task.SetStatus(s, t, state.StatusConflict(c))
 	}
 }
 
@@ -118,7 +118,7 @@ func RetryConflict(s *step.Step, c *state.Conflict, advice string) {
 	c.Hold, c.Advice = nil, cmp.Or(advice, c.Advice)
 	for _, waiter := range r.Waiters(c) {
 		if waiter.Updates() && c.Pushed { // a person may have merged on the delivery itself
-			task.Move(s, waiter, state.StatusQueued)
+			task.SetStatus(s, waiter, state.StatusQueued)
 		} else {
 			AwaitConflict(s, waiter, c)
 		}

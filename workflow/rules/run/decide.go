@@ -115,7 +115,7 @@ func decideOpen(s *step.Step, d workflow.Decision, how command.Command) {
 			task.Decide(s, t, own)
 		default:
 			task.Decide(s, t, own)
-			task.SetAside(s, t, workflow.Origin{At: d.At}, how.Code == command.CodeDiscard)
+			task.AddRollback(s, t, workflow.Origin{At: d.At}, how.Code == command.CodeDiscard)
 		}
 	}
 }

@@ -16,7 +16,7 @@ import (
 // so that its checks run again.
 func FollowUpWithAgent(s *step.Step, why plan.FollowUp, title string) *state.Task {
 	r := s.Run
-	if last := r.LastWorker(); last != nil {
+	if last := r.LastAgentTask(); last != nil {
 		t := FollowUpLike(s, last, why, title)
 		t.Agent.Sessions, t.Agent.Files, t.Route.At = maps.Clone(last.Agent.Sessions), last.Agent.Files, len(t.Route.Stages)
 		for n, progress := range last.Route.Stages {
@@ -61,7 +61,7 @@ func FollowUpLike(s *step.Step, model *state.Task, why plan.FollowUp, title stri
 	plan := *model.Plan
 	plan.FollowUp, plan.Title, plan.Stages, plan.Gated = why, title, slices.Clone(plan.Stages), plan.Gated || s.Run.Plan.Gated
 	t := addFollowUp(s, plan)
-	t.Feedback.Requests, t.Feedback.Amended = slices.Clone(model.Feedback.Requests), slices.Clone(model.Feedback.Amended)
+	t.Feedback.Items, t.Feedback.Amended = slices.Clone(model.Feedback.Items), slices.Clone(model.Feedback.Amended)
 	return t
 }
 

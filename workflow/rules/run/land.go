@@ -29,7 +29,7 @@ func StartLanding(s *step.Step) {
 	within, present := r.Landed()
 	land.Within = within
 	due := lists.Keep(r.Tasks, func(t *state.Task) bool {
-		return t.Result() != "" && t.Workspace.Pull.Number != 0 && t.Job() == nil && (!t.Merged.IntoBase || open && !t.Merged.IntoIntegration)
+		return t.AcceptedCommit() != "" && t.Workspace.Pull.Number != 0 && t.Job() == nil && (!t.Merged.IntoBase || open && !t.Merged.IntoIntegration)
 	})
 	slices.SortStableFunc(due, func(a, b *state.Task) int { return a.Decision().At.Compare(b.Decision().At) })
 	for _, t := range due {
@@ -39,12 +39,12 @@ func StartLanding(s *step.Step) {
 				continue
 			}
 			present[t.ID] = true
-			landing.Pieces = append([]workflow.Commit{t.Result()},
+			landing.Pieces = append([]workflow.Commit{t.AcceptedCommit()},
 				r.Resolutions(present, func(c *state.Conflict) bool { return slices.Contains(c.Tasks, t.ID) })...)
 		}
-		land.Results = append(land.Results, landing)
+		land.Landings = append(land.Landings, landing)
 	}
-	if len(land.Results) > 0 {
+	if len(land.Landings) > 0 {
 		land.Ticket = s.Ticket(nil)
 		s.StartJob(land)
 	}
@@ -52,7 +52,7 @@ func StartLanding(s *step.Step) {
 
 func landing(s *step.Step, t *state.Task) job.Landing {
 	landing := job.Landing{
-		Task: t.ID, Commit: t.Result(), Branch: t.Workspace.Branch, Baseline: t.Work.Baseline,
+		Task: t.ID, Commit: t.AcceptedCommit(), Branch: t.Workspace.Branch, Baseline: t.Work.Baseline,
 		Snapshot: s.SnapshotName(t.Plan.Stem()), Message: s.Message(t, t.Route.Round, cmp.Or(t.Decision().Note, t.Plan.Title)),
 	}
 	landing.Message.AcceptedBy = cmp.Or(t.Decision().By, "Sluice (automatically)")

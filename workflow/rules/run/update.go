@@ -53,14 +53,14 @@ func FinishReplay(s *step.Step) {
 	}
 }
 
-// TargetMerge describes how t takes the target branch in. Its earlier try may have left a resolution,
+// TargetMergeFor describes how t takes the target branch in. Its earlier try may have left a resolution,
 // which holds what that try took.
-func TargetMerge(r *state.Run, t *state.Task) job.TargetMerge {
+func TargetMergeFor(r *state.Run, t *state.Task) job.TargetMerge {
 	return job.TargetMerge{Target: r.Workspace.Base, Known: cmp.Or(t.Work.Target, r.Target.Commit), Copy: r.CopyBranch(), Stays: r.LandsMore()}
 }
 
-// MergedTarget records that the integration branch has taken the target branch in.
-func MergedTarget(s *step.Step, taken job.MergedTarget) {
+// RecordTargetMerge records that the integration branch has taken the target branch in.
+func RecordTargetMerge(s *step.Step, taken job.MergedTarget) {
 	r := s.Run
 	r.Target.Commit, r.Target.Replays = taken.Tip, taken.Merged != taken.Tip && !taken.Replayed
 	switch {

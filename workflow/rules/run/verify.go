@@ -53,7 +53,7 @@ func OnVerified(s *step.Step, job *state.Job, e job.Verified) {
 	hold, last := *e.Failure, r.Tasks[len(r.Tasks)-1]
 	hold.Red, hold.Cause = commit, fmt.Sprintf("The workflow's `verify` did not pass on `%s`, the merged result. %s", commit.Short(), hold.Cause)
 	// A follow-up ends by itself only once the check passes. If a person ended one short of that, no other is started unasked.
-	gaveUp := last.Plan.FollowUp == plan.ForVerify && (last.Result() == "" || last.Result() != r.Delivery.Verified)
+	gaveUp := last.Plan.FollowUp == plan.ForVerify && (last.AcceptedCommit() == "" || last.AcceptedCommit() != r.Delivery.Verified)
 	if gaveUp || hold.Reason != workflow.CheckFailed && hold.Reason != workflow.Timeout {
 		Hold(s, &hold)
 		return
@@ -61,7 +61,7 @@ func OnVerified(s *step.Step, job *state.Job, e job.Verified) {
 	t := FollowUpWithAgent(s, plan.ForVerify, "Fix the merged result")
 	t.ReturnTo(t.FeedbackStage())
 	task.InstructStage(s, t, workflow.Instruction{Text: prompt.FailedMerged(r.Plan.Verify, e.Failure)})
-	t.Feedback.Requests = append(t.Feedback.Requests, state.Request{Kind: state.Unverified})
+	t.Feedback.Items = append(t.Feedback.Items, state.FeedbackItem{Kind: state.Unverified})
 }
 
 // DropStaleFailure lifts the hold for a failed `verify` once the result has changed, or is going to.

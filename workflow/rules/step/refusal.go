@@ -42,8 +42,8 @@ func Refuse(format string, args ...any) *Refusal {
 	return &Refusal{Text: string(unicode.ToUpper(first)) + text[size:]}
 }
 
-// On returns the named commands for t.
-func (s *Step) On(t *state.Task, names ...command.Name) []command.Command {
+// CommandsFor returns the named commands for t.
+func (s *Step) CommandsFor(t *state.Task, names ...command.Name) []command.Command {
 	commands := make([]command.Command, len(names))
 	for n, name := range names {
 		commands[n].Name = name
@@ -54,8 +54,8 @@ func (s *Step) On(t *state.Task, names ...command.Name) []command.Command {
 	return commands
 }
 
-// Final answers a command on something that is decided. t is nil for the workflow.
-func (s *Step) Final(o workflow.Invocation, t *state.Task) *Refusal {
+// RefuseDecided answers a command on something that is decided. t is nil for the workflow.
+func (s *Step) RefuseDecided(o workflow.Invocation, t *state.Task) *Refusal {
 	r, what, decision := s.Run, "the workflow", s.Run.Decision
 	if t != nil && t.Decision() != nil {
 		what, decision = t.Named(), t.Decision()
@@ -88,8 +88,8 @@ func (s *Step) Final(o workflow.Invocation, t *state.Task) *Refusal {
 		"Or edit the workflow in #%d and say `/submit --resume` there.", what, decision.Said(), s.Issue.Number).Try(SubmitResume)
 }
 
-// Described says where an undecided task stands, to follow its name.
-func Described(r *state.Run, t *state.Task) string {
+// Describe says where an undecided task stands, to follow its name.
+func Describe(r *state.Run, t *state.Task) string {
 	switch t.State() {
 	case state.Blocked:
 		return "has not started: it waits for " + state.Named(r.WaitsFor(t))
@@ -109,8 +109,8 @@ func Described(r *state.Run, t *state.Task) string {
 	}
 }
 
-// Unfit refuses a command that does not suit t's state, and offers those that do.
-func (s *Step) Unfit(t *state.Task, why string) *Refusal {
+// RefuseInState refuses a command that does not suit t's state, and offers those that do.
+func (s *Step) RefuseInState(t *state.Task, why string) *Refusal {
 	var fitting []command.Name
 	switch {
 	case t.State() == state.Review:
@@ -122,17 +122,17 @@ func (s *Step) Unfit(t *state.Task, why string) *Refusal {
 	case t.Busy():
 		fitting = []command.Name{command.Stop}
 	case s.Run.Halt != "" || s.Run.Hold != nil:
-		return Refuse("Task %d %s, %s. The workflow as a whole waits to be continued.", t.ID, Described(s.Run, t), why).
+		return Refuse("Task %d %s, %s. The workflow as a whole waits to be continued.", t.ID, Describe(s.Run, t), why).
 			Try(command.Command{Name: command.Continue, Workflow: true})
 	default:
 		fitting = []command.Name{command.Status}
 	}
-	return Refuse("Task %d %s, %s.", t.ID, Described(s.Run, t), why).Try(s.On(t, fitting...)...)
+	return Refuse("Task %d %s, %s.", t.ID, Describe(s.Run, t), why).Try(s.CommandsFor(t, fitting...)...)
 }
 
 // AnswerCommand is a command that would answer f.
 func (s *Step) AnswerCommand(t *state.Task, f *workflow.Form) command.Command {
-	c := s.On(t, command.Answer)[0]
+	c := s.CommandsFor(t, command.Answer)[0]
 	if len(t.OpenForms()) > 1 {
 		c.Form = f.ID
 	}
@@ -149,7 +149,7 @@ func (s *Step) CheckBudget(t *state.Task) *Refusal {
 	if !s.Run.Exhausted(t) {
 		return nil
 	}
-	hold, raise := s.Run.BudgetHold(t), s.On(t, command.Continue)[0]
+	hold, raise := s.Run.BudgetHold(t), s.CommandsFor(t, command.Continue)[0]
 	if !t.Continuable() && !t.Balance().Empty() {
 		raise = command.Command{Name: command.Continue, Workflow: true}
 	}

@@ -42,7 +42,7 @@ func (s *Step) ReviewsOwn(o workflow.Origin) bool {
 	return s.Run.Plan.Policy.SelfReview == plan.SelfNever && s.Run.SubmittedBy(o.By)
 }
 
-func (s *Step) NotApprover() *Refusal {
+func (s *Step) RefuseNonApprover() *Refusal {
 	return refuseOnce("Only this repository's approvers (%s) decide and answer, so nothing was done. It is read-only for you.",
 		textutil.Listed(s.Run.Plan.Policy.Approvers, "and"))
 }

@@ -14,15 +14,15 @@ import (
 func CanArbitrate(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refusal {
 	switch {
 	case !t.Held():
-		return s.Unfit(t, "and the arbiter looks only at tasks that are on hold")
+		return s.RefuseInState(t, "and the arbiter looks only at tasks that are on hold")
 	case !t.Started() || t.Hold().NeedsApprover():
-		return s.Unfit(t, "which no attempt of its own caused, so the arbiter has nothing to read")
+		return s.RefuseInState(t, "which no attempt of its own caused, so the arbiter has nothing to read")
 	case t.Plan.HasLoop():
-		instruct := s.On(t, command.Continue)[0]
+		instruct := s.CommandsFor(t, command.Continue)[0]
 		instruct.Message = "YOUR INSTRUCTION"
 		return step.Refuse("Task %d is a loop, and the arbiter takes no loops: they have their own lead.", t.ID).Try(instruct)
 	case slices.ContainsFunc(s.Run.Readers(t), func(job *state.Job) bool { return job.Role == workflow.Arbiter && !job.Killed }):
-		return step.Refuse("The arbiter is already reading task %d. Its proposal will be posted here.", t.ID).Try(s.On(t, command.Logs)...)
+		return step.Refuse("The arbiter is already reading task %d. Its proposal will be posted here.", t.ID).Try(s.CommandsFor(t, command.Logs)...)
 	}
 	return s.CheckBudget(t)
 }

@@ -15,13 +15,13 @@ func OnAsked(s *step.Step, e job.Asked) {
 		if e.Form == nil {
 			WithdrawForm(s, t, true)
 		} else {
-			Raise(s, t, e.Form)
+			RaiseForm(s, t, e.Form)
 		}
 	}
 }
 
-// Raise opens a form in place of any of its sort that is open.
-func Raise(s *step.Step, t *state.Task, raised *workflow.Form) {
+// RaiseForm opens a form in place of any of its sort that is open.
+func RaiseForm(s *step.Step, t *state.Task, raised *workflow.Form) {
 	if slices.ContainsFunc(t.OpenForms(), raised.AsksTheSameAs) {
 		return
 	}

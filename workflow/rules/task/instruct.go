@@ -41,9 +41,9 @@ func Forward(s *step.Step, t *state.Task, note *workflow.Instruction) {
 }
 
 // SendBack gives t another round from the given stage, with a person's words.
-func SendBack(s *step.Step, t *state.Task, stage int, kind state.RequestKind, o workflow.Invocation) {
-	request := state.Request{Kind: kind, By: o.Origin.By, Text: o.Command.Message, URL: o.Origin.URL, Fold: o.Command.Code == command.CodeNone}
-	t.Feedback.Requests, t.Feedback.Threads = append(t.Feedback.Requests, request), lists.Union(t.Feedback.Threads, o.Origin.Threads...)
+func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, o workflow.Invocation) {
+	request := state.FeedbackItem{Kind: kind, By: o.Origin.By, Text: o.Command.Message, URL: o.Origin.URL, Fold: o.Command.Code == command.CodeNone}
+	t.Feedback.Items, t.Feedback.Threads = append(t.Feedback.Items, request), lists.Union(t.Feedback.Threads, o.Origin.Threads...)
 	if kind != state.Instructed {
 		t.Feedback.Objectors = lists.Union(t.Feedback.Objectors, request.By)
 	}
@@ -51,6 +51,6 @@ func SendBack(s *step.Step, t *state.Task, stage int, kind state.RequestKind, o 
 	WithdrawForms(s, t)
 	t.RenewAttempts()
 	t.ReturnTo(stage)
-	InstructStage(s, t, workflow.Instruction{Text: prompt.Request(request), Feedback: true})
+	InstructStage(s, t, workflow.Instruction{Text: prompt.Feedback(request), Feedback: true})
 	Advance(s, t)
 }

@@ -8,9 +8,9 @@ import (
 	"sluice/workflow/state"
 )
 
-// SetAside has t's work snapshotted and its branch put back to the baseline. A discard covers
+// AddRollback has t's work snapshotted and its branch put back to the baseline. A discard covers
 // only the head that its author could have seen.
-func SetAside(s *step.Step, t *state.Task, o workflow.Origin, discard bool) {
+func AddRollback(s *step.Step, t *state.Task, o workflow.Origin, discard bool) {
 	if !t.Started() || t.Shares() {
 		return
 	}
@@ -33,8 +33,8 @@ func rollbackWaits(r *state.Run, t *state.Task) bool {
 	return !t.Started() || t.State() == state.Held || t.Over() && r.WorkspaceOf(t).Pull.State == workflow.PullOpen
 }
 
-// BackTo is the commit that t's chore goes back to.
-func BackTo(t *state.Task) workflow.Commit {
+// RollbackCommit is the commit that t's chore goes back to.
+func RollbackCommit(t *state.Task) workflow.Commit {
 	if t.Over() && t.FollowsUp() {
 		return t.Work.StartedOn
 	}
@@ -48,9 +48,9 @@ func StartRollbacks(s *step.Step) {
 			continue
 		}
 		s.StartJob(job.RollBack{
-			Ticket: s.Ticket(t), Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: BackTo(t), Snapshot: s.SnapshotName(t.Plan.Stem()),
+			Ticket: s.Ticket(t), Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: RollbackCommit(t), Snapshot: s.SnapshotName(t.Plan.Stem()),
 			Discard: t.Work.Rollbacks[0].Discard, Unpushed: t.Work.Unpushed, Message: s.Message(t, t.Route.Round, t.Plan.Title),
-			Bare: t.FollowsUp() && BackTo(t) != s.Run.Integration.Start,
+			Bare: t.FollowsUp() && RollbackCommit(t) != s.Run.Integration.Start,
 		})
 	}
 }
@@ -59,14 +59,14 @@ func StartRollbacks(s *step.Step) {
 func AnnounceUnpushed(s *step.Step) {
 	for _, t := range s.Run.Tasks {
 		if t.Work.Unpushed != nil && t.Job() == nil && len(t.Work.Rollbacks) == 0 && (t.Over() || s.Run.Ended()) {
-			Announce(s, t, t.Workspace.Branch, workflow.Snapshot{Bundle: t.Work.Unpushed.Bundle, Commit: t.Work.Unpushed.Commit}, false)
+			AnnounceSnapshot(s, t, t.Workspace.Branch, workflow.Snapshot{Bundle: t.Work.Unpushed.Bundle, Commit: t.Work.Unpushed.Commit}, false)
 			t.Work.Unpushed = nil
 		}
 	}
 }
 
-// Announce records a snapshot and says where it is. t is nil for one of the workflow's own.
-func Announce(s *step.Step, t *state.Task, branch string, snapshot workflow.Snapshot, slipped bool) {
+// AnnounceSnapshot records a snapshot and says where it is. t is nil for one of the workflow's own.
+func AnnounceSnapshot(s *step.Step, t *state.Task, branch string, snapshot workflow.Snapshot, slipped bool) {
 	baseline := s.Run.Integration.Start
 	if t != nil {
 		t.Work.Snapshots, baseline = append(t.Work.Snapshots, snapshot), t.Work.Baseline
@@ -76,6 +76,6 @@ func Announce(s *step.Step, t *state.Task, branch string, snapshot workflow.Snap
 
 func AnnounceLate(s *step.Step, slips []job.LateCommits) {
 	for _, slip := range slips {
-		Announce(s, s.Run.Task(slip.Task), slip.Branch, slip.Snapshot, true)
+		AnnounceSnapshot(s, s.Run.Task(slip.Task), slip.Branch, slip.Snapshot, true)
 	}
 }

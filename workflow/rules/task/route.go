@@ -19,19 +19,19 @@ func Advance(s *step.Step, t *state.Task) {
 	}
 	switch stage := t.CurrentStage(); {
 	case !t.Started():
-		Move(s, t, state.StatusBlocked)
+		SetStatus(s, t, state.StatusBlocked)
 	case s.Run.Pending != nil: // the workflow's decision comes before anything automatic
-		Move(s, t, state.StatusQueued)
+		SetStatus(s, t, state.StatusQueued)
 	case len(t.OpenForms()) > 0:
-		Move(s, t, state.StatusAsking)
+		SetStatus(s, t, state.StatusAsking)
 	case len(t.Work.Rollbacks) > 0 || t.Work.UpdateDue:
-		Move(s, t, state.StatusQueued)
+		SetStatus(s, t, state.StatusQueued)
 	case stage == nil || stage.Kind == plan.GateStage:
 		arrive(s, t)
 	case stage.Kind == plan.LoopStage:
 		advanceLoop(s, t)
 	default:
-		Move(s, t, state.StatusQueued)
+		SetStatus(s, t, state.StatusQueued)
 	}
 }
 
@@ -46,7 +46,7 @@ func arrive(s *step.Step, t *state.Task) {
 		return
 	}
 	if gate := GateFor(s, t); gate != "" {
-		Move(s, t, state.StatusReview(gate))
+		SetStatus(s, t, state.StatusReview(gate))
 	} else {
 		Decide(s, t, workflow.Decision{Verdict: workflow.Accept, At: s.Now, Commit: t.Work.Head.Commit})
 	}
@@ -87,7 +87,7 @@ func advanceLoop(s *step.Step, t *state.Task) {
 		Hold(s, t, &workflow.Hold{Reason: workflow.LoopCeiling, Output: loop.Assignment,
 			Cause: fmt.Sprintf("The loop has used all %d of its rounds, and the lead wants another.", loop.MaxRounds)})
 	default:
-		Move(s, t, state.StatusQueued)
+		SetStatus(s, t, state.StatusQueued)
 	}
 }
 
@@ -100,7 +100,7 @@ func previewReady(s *step.Step, t *state.Task) bool {
 		Hold(s, t, &workflow.Hold{Reason: workflow.EnvironmentUnavailable,
 			Cause: fmt.Sprintf("The preview of `%s` failed to deploy to `%s`.", t.Work.Head.Commit.Short(), preview.Environment)})
 	case !t.AwaitsPreview():
-		Move(s, t, state.StatusPreview)
+		SetStatus(s, t, state.StatusPreview)
 		s.Emit(effect.AwaitPreview{Overdue: event.PreviewOverdue{Subject: s.Run.Subject(t), Epoch: t.Epoch, Round: t.Route.Round}})
 	}
 	return false

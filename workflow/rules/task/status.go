@@ -9,8 +9,8 @@ import (
 	"sluice/workflow/state"
 )
 
-// Move gives t a new status.
-func Move(s *step.Step, t *state.Task, status state.Status) {
+// SetStatus gives t a new status.
+func SetStatus(s *step.Step, t *state.Task, status state.Status) {
 	if !t.State().UnderWay() || !status.State().UnderWay() {
 		t.Epoch++
 	}
@@ -33,7 +33,7 @@ func HoldAs(s *step.Step, t *state.Task, held state.Status) {
 		DropPendingAccepts(s, t)
 	}
 	Interrupt(s, t)
-	Move(s, t, held)
+	SetStatus(s, t, held)
 	WithdrawForms(s, t)
 	if s.Run.Plan.Policy.AutoArbiter && CanArbitrate(s, t, workflow.Invocation{}) == nil {
 		Arbitrate(s, t, workflow.Invocation{Origin: workflow.Origin{Thread: s.Issue.Thread(s.Run, t)}})
@@ -59,7 +59,7 @@ func Halt(s *step.Step, t *state.Task, h state.Halted) {
 	if t.State() == state.Working && t.Job() != nil {
 		t.Job().Then = &h
 	} else {
-		Move(s, t, state.StatusHalted(h))
+		SetStatus(s, t, state.StatusHalted(h))
 	}
 }
 
@@ -69,7 +69,7 @@ func Decide(s *step.Step, t *state.Task, d workflow.Decision) { Drop(s, t, state
 // Drop ends everything that t was doing or waiting for.
 func Drop(s *step.Step, t *state.Task, final state.Status) {
 	Interrupt(s, t)
-	Move(s, t, final)
+	SetStatus(s, t, final)
 	WithdrawForms(s, t)
 	dropPending(s, t, "was "+string(t.State()))
 	t.Agent.Instructions = nil
@@ -78,8 +78,8 @@ func Drop(s *step.Step, t *state.Task, final state.Status) {
 	}
 }
 
-// MoveHead records t's new head.
-func MoveHead(s *step.Step, t *state.Task, commit workflow.Commit) {
+// SetHead records t's new head.
+func SetHead(s *step.Step, t *state.Task, commit workflow.Commit) {
 	t.Work.Head.Advance(commit, s.Now)
 	if t.OnIntegration() {
 		s.Run.Integration.Head.Advance(commit, s.Now)

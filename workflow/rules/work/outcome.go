@@ -81,9 +81,9 @@ func afterStep(s *step.Step, t *state.Task, job *state.Job, hold *workflow.Hold)
 	case hold != nil:
 		task.Hold(s, t, hold)
 	case job.Then != nil:
-		task.Move(s, t, state.StatusHalted(*job.Then))
+		task.SetStatus(s, t, state.StatusHalted(*job.Then))
 	case len(t.Pending) > 0:
-		task.Move(s, t, state.StatusHalted(state.Halted{Halt: state.HaltPaused})) // so that they find it at rest
+		task.SetStatus(s, t, state.StatusHalted(state.Halted{Halt: state.HaltPaused})) // so that they find it at rest
 		commands.CarryOutPending(s, t)
 		if t.State() == state.Paused {
 			task.Advance(s, t)
@@ -141,7 +141,7 @@ func failCheck(s *step.Step, t *state.Task, failure *workflow.Hold) *workflow.Ho
 // succeed handles a step that ended well. It returns a hold only for a lead with no verdict.
 func succeed(s *step.Step, t *state.Task, job *state.Job, e job.Worked) *workflow.Hold {
 	if e.Form != nil {
-		task.Raise(s, t, e.Form)
+		task.RaiseForm(s, t, e.Form)
 	}
 	switch {
 	case job.Role == "":
@@ -153,7 +153,7 @@ func succeed(s *step.Step, t *state.Task, job *state.Job, e job.Worked) *workflo
 		// The same agent has more to hear before its step is done.
 	case job.Role == workflow.Lead:
 		return recordLeadTurn(t, e)
-	case job.Role == workflow.Worker:
+	case job.Role == workflow.LoopWorker:
 		recordWorkerTurn(t, e)
 	default:
 		t.Pass(e.Output)

@@ -22,13 +22,13 @@ import (
 func recordFiles(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
 	r := s.Run
 	if e.Snapshot != nil {
-		task.Announce(s, t, t.Workspace.Branch, *e.Snapshot, false)
+		task.AnnounceSnapshot(s, t, t.Workspace.Branch, *e.Snapshot, false)
 	}
 	// Work that GitHub refused is forgotten only once a step has carried it on.
 	if e.Unpushed != nil || e.Committed || e.Snapshot != nil || e.Failure == nil && !job.Killed && job.Role != workflow.Lead {
 		t.Work.Unpushed = e.Unpushed
 	}
-	if e.Head == "" || t.Result() != "" {
+	if e.Head == "" || t.AcceptedCommit() != "" {
 		return // it never got to the branch, or what it added came after the decision
 	}
 	for n := range t.Work.Rollbacks {
@@ -40,7 +40,7 @@ func recordFiles(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
 	case !r.OwnsHead(t) && !e.Committed:
 		r.Integration.Head.Advance(e.Head, s.Now) // a decision on t binds to its own last commit
 	case !t.Over() || r.WorkspaceOf(t).Pull.State != workflow.PullClosed:
-		task.MoveHead(s, t, e.Head)
+		task.SetHead(s, t, e.Head)
 	}
 	if t.OnIntegration() {
 		r.Integration.Delivers = e.Delivers
@@ -55,8 +55,8 @@ func recordFiles(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
 	}
 	t.Route.Round++
 	t.Work.LastRound, t.Work.Placeholder = e.Head, ""
-	for n := range t.Feedback.Requests {
-		if request := &t.Feedback.Requests[n]; request.To == "" {
+	for n := range t.Feedback.Items {
+		if request := &t.Feedback.Items[n]; request.To == "" {
 			request.From, request.To = e.From, e.Head
 		}
 	}
@@ -110,7 +110,7 @@ func recordTurn(t *state.Task, job *state.Job, e job.Worked) (startedAfresh bool
 		t.Route.Stages[t.Route.At].Briefed = true
 		t.Agent.Instructions = slices.DeleteFunc(t.Agent.Instructions, func(n workflow.Instruction) bool { return slices.Contains(e.Told, n.ID) })
 	}
-	if job.Role == workflow.Worker && e.Changed {
+	if job.Role == workflow.LoopWorker && e.Changed {
 		t.Route.Stages[t.Route.At].Loop.Changed = true
 	}
 	t.Output.Summary = cmp.Or(e.Output, t.Output.Summary)

@@ -32,7 +32,7 @@ func StartTasks(s *step.Step) {
 		return
 	}
 	if r.Integration.Start == "" {
-		run.StartBegin(s)
+		run.Begin(s)
 		return
 	}
 	places := r.Plan.MaxConcurrency
@@ -42,7 +42,7 @@ func StartTasks(s *step.Step) {
 	places -= len(lists.Keep(r.Tasks, func(t *state.Task) bool { return t.Job() != nil && t.Job().Kind != job.KindFor[job.RollBack]() }))
 	waiting = append(lists.Keep(waiting, (*state.Task).Started), lists.Keep(waiting, func(t *state.Task) bool { return !t.Started() })...)
 	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
-		task.Move(s, t, state.StatusWorking)
+		task.SetStatus(s, t, state.StatusWorking)
 		switch {
 		case t.Started() && t.Work.UpdateDue && !t.PushesFirst():
 			startTaskUpdate(s, t)
@@ -62,7 +62,7 @@ func Unblock(s *step.Step) {
 	s.Run.MarkCleared()
 	for _, t := range s.Run.Tasks {
 		if t.State() == state.Blocked && s.Run.Unblocked(t) {
-			task.Move(s, t, state.StatusQueued)
+			task.SetStatus(s, t, state.StatusQueued)
 		}
 	}
 }
@@ -72,7 +72,7 @@ func startPrepare(s *step.Step, t *state.Task) {
 	prepare := job.Prepare{Ticket: s.Ticket(t), Start: r.Integration.Start, Branch: t.Workspace.Branch, Base: t.Workspace.Base, Message: s.Message(t, 0, t.Plan.Title)}
 	switch {
 	case t.Updates():
-		prepare.Head, prepare.TargetMerge, prepare.Pieces = r.Integration.Head.Commit, run.TargetMerge(r, t), r.ResolutionsFor(t)
+		prepare.Head, prepare.TargetMerge, prepare.Pieces = r.Integration.Head.Commit, run.TargetMergeFor(r, t), r.ResolutionsFor(t)
 		if r.LandsMore() {
 			prepare.Within, _ = r.Landed()
 		}
@@ -89,7 +89,7 @@ func OnPrepared(s *step.Step, t *state.Task, job *state.Job, e job.Prepared) {
 	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)
 	if e.Baseline != "" {
 		t.Work.Baseline = e.Baseline
-		task.MoveHead(s, t, e.Head)
+		task.SetHead(s, t, e.Head)
 		if e.Head != e.Baseline && !t.Updates() {
 			t.Work.Placeholder = e.Head
 		}
@@ -100,18 +100,18 @@ func OnPrepared(s *step.Step, t *state.Task, job *state.Job, e job.Prepared) {
 	}
 	switch {
 	case t.Updates() && t.Started() && t.Over() && t.Shares(): // nothing is taken back there
-		run.MergedTarget(s, e.MergedTarget)
+		run.RecordTargetMerge(s, e.MergedTarget)
 	case t.Updates() && t.Started() && t.Over():
-		task.SetAside(s, t, workflow.Origin{}, false) // it was called off too late to keep the merge from being pushed
+		task.AddRollback(s, t, workflow.Origin{}, false) // it was called off too late to keep the merge from being pushed
 	case t.Updates() && t.Started():
-		run.MergedTarget(s, e.MergedTarget)
+		run.RecordTargetMerge(s, e.MergedTarget)
 		updated(s, t)
 	case t.State() != state.Working:
-		t.Work.SetAside = t.Over() // it was decided or held meanwhile, and nothing was done on the branch
+		t.Work.Obsolete = t.Over() // it was decided or held meanwhile, and nothing was done on the branch
 	case e.Failure != nil:
 		task.Hold(s, t, e.Failure)
 	case job.Then != nil:
-		task.Move(s, t, state.StatusHalted(*job.Then))
+		task.SetStatus(s, t, state.StatusHalted(*job.Then))
 	case e.Clash != nil:
 		run.AwaitConflict(s, t, run.ConflictFor(s, *e.Clash, t))
 	default:
@@ -140,9 +140,9 @@ func updated(s *step.Step, t *state.Task) {
 
 func OnRolledBack(s *step.Step, t *state.Task, e job.RolledBack) {
 	for _, snapshot := range e.Snapshots {
-		task.Announce(s, t, t.Workspace.Branch, snapshot, false)
+		task.AnnounceSnapshot(s, t, t.Workspace.Branch, snapshot, false)
 	}
-	if t.Result() != "" {
+	if t.AcceptedCommit() != "" {
 		return // a merge accepted the old head meanwhile
 	}
 	if e.Failure != nil && !t.Over() && !s.Run.Ended() {
@@ -159,15 +159,15 @@ func OnRolledBack(s *step.Step, t *state.Task, e job.RolledBack) {
 			step.Refuse("`%s` could not be rolled back, so it keeps its work. %s", t.Workspace.Branch, e.Failure.Cause))
 		return
 	}
-	t.Work.Placeholder, t.Work.Unpushed, t.Work.SetAside = e.Placeholder, nil, t.Over()
-	if t.Work.Placeholder == task.BackTo(t) {
+	t.Work.Placeholder, t.Work.Unpushed, t.Work.Obsolete = e.Placeholder, nil, t.Over()
+	if t.Work.Placeholder == task.RollbackCommit(t) {
 		t.Work.Placeholder = "" // the commit is not its own to replace
 	}
 	if s.Run.WorkspaceOf(t).Pull.State != workflow.PullClosed || !t.Over() || t.FollowsUp() {
-		task.MoveHead(s, t, e.Placeholder)
+		task.SetHead(s, t, e.Placeholder)
 	}
 	if s.Run.Single() || t.FollowsUp() {
-		s.Run.Integration.Delivers = task.BackTo(t) != s.Run.Integration.Start
+		s.Run.Integration.Delivers = task.RollbackCommit(t) != s.Run.Integration.Start
 	}
 	if t.Over() {
 		return

@@ -17,7 +17,7 @@ func startTaskUpdate(s *step.Step, t *state.Task) {
 		Resolver: s.ResolverTurn(t, []*state.Task{t}, ""), Message: s.Message(t, t.Route.Round, run.UpdateTitle(r)),
 	}
 	if t.OnIntegration() {
-		update.TargetMerge = run.TargetMerge(r, t)
+		update.TargetMerge = run.TargetMergeFor(r, t)
 	} else {
 		update.Target, update.Base, update.Baseline, update.Pieces = r.Workspace.Base, t.Workspace.Base, t.Work.Baseline, r.BaselinePieces(t)
 		t.Work.Target = r.Target.Commit
@@ -29,12 +29,12 @@ func OnTaskUpdated(s *step.Step, t *state.Task, job *state.Job, e job.TaskUpdate
 	r := s.Run
 	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)
 	t.Work.UpdateDue = e.Failure != nil || e.Clash != nil // it tries again afterwards
-	if e.Head != "" && t.Result() == "" {
+	if e.Head != "" && t.AcceptedCommit() == "" {
 		t.Work.Baseline, t.Output.Changes = e.Baseline, e.Changes
-		task.MoveHead(s, t, e.Head)
+		task.SetHead(s, t, e.Head)
 		if t.OnIntegration() {
 			r.Integration.Delivers, t.Work.Target = len(e.Changes) > 0, ""
-			run.MergedTarget(s, e.MergedTarget)
+			run.RecordTargetMerge(s, e.MergedTarget)
 		}
 	}
 	if t.State() != state.Working {

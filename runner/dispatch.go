@@ -12,13 +12,11 @@ import (
 )
 
 // dispatch adds an effect to the change that stores it: as a job, a signal or a message.
-func (h *handling) dispatch(eff workflow.Effect) {
+func (h *handling) dispatch(todo workflow.Effect) {
 	repoID := h.issue.Repo.ID
-	toQueue := func(name string, message store.QueueMessage) {
-		h.send(queue.Message{To: store.QueueMailbox(repoID, name), Body: store.Encode(message)})
-	}
-	h.watch(eff)
-	switch e := eff.(type) {
+
+	h.watch(todo)
+	switch e := todo.(type) {
 	case job.Signal:
 		signal := queue.Signal{Job: store.JobName(repoID, e.Ticket), Body: store.Encode(e)}
 		if e.Stops() {
@@ -26,21 +24,21 @@ func (h *handling) dispatch(eff workflow.Effect) {
 		}
 		h.change.Signals = append(h.change.Signals, signal)
 	case job.Request:
-		j := h.newJob(store.GitLane, e)
+		queued := h.newJob(store.GitLane, e)
 		if ticket := e.JobTicket(); job.KindOf(e).NeedsWorker() {
 			began, ended := h.home().Message(job.Delayed{Ticket: ticket}), h.home().Message(job.Delayed{Ticket: ticket, Over: true})
-			j.ID, j.Lane = store.JobName(repoID, ticket), store.AgentLane
-			j.Delay = &queue.Delay{After: shownDelay, To: began.To, Began: began.Body, Ended: ended.Body}
+			queued.ID, queued.Lane = store.JobName(repoID, ticket), store.AgentLane
+			queued.Delay = &queue.Delay{After: shownDelay, To: began.To, Began: began.Body, Ended: ended.Body}
 		}
-		h.change.Jobs = append(h.change.Jobs, j)
+		h.change.Jobs = append(h.change.Jobs, queued)
 	case effect.ReadHead:
 		h.send(store.Message{ReadHead: &e}.To(repoID, h.issue.Number))
 	case effect.AwaitPreview:
-		h.sendAfter(h.Settings.PreviewWait, h.home().Message(e.Overdue))
+		h.send(store.After(h.Settings.PreviewWait, h.home().Message(e.Overdue)))
 	case effect.Arrival:
-		toQueue(e.Queue, store.QueueMessage{RepoID: repoID, Arrival: &e})
+		h.send(store.QueueMessage{RepoID: repoID, Arrival: &e}.To(store.QueueMailbox(repoID, e.Queue)))
 	case effect.Departure:
-		toQueue(e.Queue, store.QueueMessage{RepoID: repoID, Departure: &e})
+		h.send(store.QueueMessage{RepoID: repoID, Departure: &e}.To(store.QueueMailbox(repoID, e.Queue)))
 	default:
 		h.change.Jobs = append(h.change.Jobs, h.newJob(store.ReplyLane, e))
 	}
@@ -51,17 +49,12 @@ func (h *handling) send(messages ...queue.Message) {
 	h.change.Send = append(h.change.Send, messages...)
 }
 
-func (h *handling) sendAfter(wait time.Duration, letter queue.Message) {
-	letter.After = wait
-	h.send(letter)
-}
-
 // shownDelay is how long a job waits for a worker before that is shown, which costs requests to GitHub.
 const shownDelay = 3 * time.Second
 
 func (h *handling) home() store.Home { return store.Home{Repo: h.issue.Repo, Issue: h.issue.Number} }
 
-func (h *handling) newJob(lane queue.Lane, effect workflow.Effect) queue.NewJob {
-	job := store.Job{Home: h.home(), Effect: store.Tagged[workflow.Effect]{Value: effect}, Made: h.GitHub.Now()}
-	return queue.NewJob{ID: rand.Text(), Lane: lane, Body: store.Encode(job)}
+func (h *handling) newJob(lane queue.Lane, todo workflow.Effect) queue.NewJob {
+	body := store.Job{Home: h.home(), Effect: store.Tagged[workflow.Effect]{Value: todo}, Made: h.GitHub.Now()}
+	return queue.NewJob{ID: rand.Text(), Lane: lane, Body: store.Encode(body)}
 }

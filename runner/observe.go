@@ -3,6 +3,7 @@ package runner
 import (
 	"log/slog"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/state"
 )
@@ -25,14 +26,11 @@ func standingOf(run *state.Run) standing {
 	if run == nil {
 		return standing{}
 	}
-	s := standing{run: run, phase: run.Phase(), hold: run.Hold, cost: run.Cost(), tasks: make([]taskStanding, len(run.Tasks))}
-	for n, t := range run.Tasks {
-		s.tasks[n] = taskStanding{t.State(), t.Hold()}
-	}
-	return s
+	tasks := lists.Map(run.Tasks, func(t *state.Task) taskStanding { return taskStanding{t.State(), t.Hold()} })
+	return standing{run: run, phase: run.Phase(), hold: run.Hold, cost: run.Cost(), tasks: tasks}
 }
 
-// observe logs and counts what a letter changed, once that is stored.
+// observe logs and counts what a message changed, once that is stored.
 func (h *handling) observe(before standing) {
 	after := standingOf(h.issue.Latest())
 	if after.run == nil {

@@ -15,51 +15,51 @@ import (
 	"sluice/workflow/job"
 )
 
-// eventsUnlessOutdated is eventsIn, but if GitHub shows that the state is old, that news goes first.
 // Nothing tells a start from a start on a restored backup. So whatever is older than this process
 // is compared with GitHub before it has any effect: a live run, a submission and a job.
-func (h *handling) eventsUnlessOutdated(ctx context.Context, message store.Message) ([]workflow.Event, error) {
+
+// compareRun returns an event if GitHub shows that the live run's state is outdated.
+func (h *handling) compareRun(ctx context.Context, message store.Message) ([]workflow.Event, error) {
 	mailbox, run := webhooks.Mailbox(h.issue.Repo.ID, h.issue.Number), h.issue.Live()
+	mayTellOfMerge := message.Webhook != nil && slices.Contains([]webhooks.Kind{webhooks.PullClosed, webhooks.IssueClosed, webhooks.Recheck}, message.Webhook.Kind)
 	if _, compared := h.compared.Load(mailbox); run == nil {
 		h.compared.Delete(mailbox)
-	} else if !compared && !run.Submission.At.After(h.started) || mayTellOfMerge(message) && run.HeldAsRestored() {
+	} else if !compared && !run.Submission.At.After(h.started) || mayTellOfMerge && run.HeldAsRestored() {
 		if outdated, err := h.facts.Compare(ctx, h.issue, job.Ticket{}); err != nil || len(outdated.Signs) > 0 {
-			h.again = true
 			return []workflow.Event{outdated}, err
 		}
 		h.compared.Store(mailbox, true)
 	}
-	events, err := h.eventsIn(ctx, message)
-	if err != nil || run != nil || !slices.ContainsFunc(events, h.oldSubmission) {
-		return events, err
+	return nil, nil
+}
+
+// compareSubmission puts what GitHub shows in front of the events, if they would start a run on an old submission.
+func (h *handling) compareSubmission(ctx context.Context, events []workflow.Event) ([]workflow.Event, error) {
+	if h.issue.Live() != nil || !slices.ContainsFunc(events, h.oldSubmission) {
+		return events, nil
 	}
 	outdated, err := h.facts.Compare(ctx, h.issue, job.Ticket{})
 	return slices.Insert(events, 0, workflow.Event(outdated)), err
 }
 
-// mayTellOfMerge reports whether a merged delivery can be the message's cause.
-func mayTellOfMerge(message store.Message) bool {
-	return message.Webhook != nil && slices.Contains([]webhooks.Kind{webhooks.PullClosed, webhooks.IssueClosed, webhooks.Recheck}, message.Webhook.Kind)
-}
-
 func (h *handling) oldSubmission(ev workflow.Event) bool {
-	var o workflow.Origin
+	var origin workflow.Origin
 	switch e := ev.(type) {
 	case event.Submitted:
-		o = e.Origin
+		origin = e.Origin
 	case event.PlanAsked:
-		o = e.Origin
+		origin = e.Origin
 	}
-	return o.Writer && !o.At.After(h.started)
+	return origin.Writer && !origin.At.After(h.started)
 }
 
 // stopIfOutdated ends a job undone if GitHub shows that its run has gone on without it.
-func (r *Runner) stopIfOutdated(ctx context.Context, queued *queue.Job, j store.Job) (stopped bool, err error) {
+func (r *Runner) stopIfOutdated(ctx context.Context, queued *queue.Job, body store.Job) (stopped bool, err error) {
 	_, ticket := store.Awaiting(queued.Body)
-	if j.Made.After(r.started) || ticket.Job == 0 {
+	if body.Made.After(r.started) || ticket.Job == 0 {
 		return false, nil
 	}
-	mailbox := webhooks.Mailbox(j.Repo.ID, j.Issue)
+	mailbox := webhooks.Mailbox(body.Repo.ID, body.Issue)
 	stored, err := r.Queue.State(ctx, mailbox)
 	if err != nil {
 		return false, err
@@ -69,7 +69,7 @@ func (r *Runner) stopIfOutdated(ctx context.Context, queued *queue.Job, j store.
 		return false, err
 	}
 	outdated := event.StateOutdated{Signs: issue.Outdated.Signs}
-	if !issue.Outdated.At.After(j.Made) {
+	if !issue.Outdated.At.After(body.Made) {
 		if issue.Run(ticket.Subject.Run).Ended() {
 			return false, nil
 		}
@@ -85,5 +85,5 @@ func (r *Runner) stopIfOutdated(ctx context.Context, queued *queue.Job, j store.
 			return false, cmp.Or(err, queue.RetryAfter(errors.New("the issue changed while it was compared with GitHub"), 0))
 		}
 	}
-	return true, queued.Finish(ctx, j.Message(outdated), j.Message(ticket.Fail(workflow.OutdatedHold(outdated.Signs))))
+	return true, queued.Finish(ctx, body.Message(outdated), body.Message(ticket.Fail(workflow.OutdatedHold(outdated.Signs))))
 }

@@ -1,18 +1,22 @@
-// Package runner takes events from the queue, steps the workflow, and has its effects carried out.
+// Package runner serves the queue: it hands each mailbox and each job to its handler.
 //
-// Each issue has a box, which one worker at a time holds. The worker looks up on GitHub what
-// the rules need, calls the pure core, and commits the new state with its effects in one step.
-// Package jobs does the effects on git and in the sandbox, package display those that people see,
-// and package recovery finds the events that no webhook brought.
+// Each issue has a mailbox, on which one replica at a time has the lease. thread.go takes a message
+// from there through three steps: package facts fetches, package translate makes events, and the
+// rules step. The new state is committed with its effects, which packages jobs and display carry out.
 package runner
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
 	"sync"
 	"time"
+
+	"sluice/workflow"
+	"sluice/workflow/job"
 
 	"golang.org/x/sync/errgroup"
 
@@ -53,7 +57,7 @@ type Runner struct {
 	facts    *facts.Fetcher
 	cache    store.IssueCache
 	started  time.Time
-	compared sync.Map // the boxes whose runs have been compared with GitHub since then
+	compared sync.Map // the mailboxes whose runs have been compared with GitHub since then
 }
 
 // Run works until ctx ends.
@@ -71,20 +75,49 @@ func (r *Runner) Run(ctx context.Context) error {
 }
 
 func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
-	switch box := string(lease.Mailbox); {
-	case strings.HasPrefix(box, store.Threads):
+	switch mailbox := string(lease.Mailbox); {
+	case strings.HasPrefix(mailbox, store.Threads):
 		return r.serveThread(ctx, lease)
-	case strings.HasPrefix(box, store.Displays):
+	case strings.HasPrefix(mailbox, store.Displays):
 		return r.Display.Update(ctx, lease)
-	case strings.HasPrefix(box, store.Unhandleds):
+	case strings.HasPrefix(mailbox, store.Unhandleds):
 		return r.serveUnhandled(ctx, lease)
-	case strings.HasPrefix(box, store.Queues):
+	case strings.HasPrefix(mailbox, store.Queues):
 		return serveQueue(ctx, lease)
-	case strings.HasPrefix(box, store.Recovery):
+	case strings.HasPrefix(mailbox, store.Recovery):
 		return r.Recovery.Serve(ctx, lease)
-	case strings.HasPrefix(box, configcheck.Mailboxes):
+	case strings.HasPrefix(mailbox, configcheck.Mailboxes):
 		return r.Checker.Serve(ctx, lease)
 	default:
-		return fmt.Errorf("unknown box %q", box)
+		return fmt.Errorf("unknown mailbox %q", mailbox)
 	}
+}
+
+// doJob sees to it that a job's issue hears of its end, whatever becomes of the job.
+func (r *Runner) doJob(ctx context.Context, queued *queue.Job) error {
+	err := withDecoded(queued.Body, func(body store.Job) error {
+		if stopped, err := r.stopIfOutdated(ctx, queued, body); stopped || err != nil {
+			return err
+		}
+		return r.Jobs.Do(ctx, queued)
+	})
+	if ctx.Err() != nil || err != nil && !hopeless(err, queued.Attempt) {
+		return err
+	}
+	if err != nil {
+		r.Log.Error("giving a job up", "job", queued.ID, "error", err)
+	}
+	home, ticket := store.Awaiting(queued.Body)
+	if ticket.Job == 0 {
+		return nil
+	}
+	cause := "A step came to no outcome, because of " + reasonFor(cmp.Or(err, errBug)) + "."
+	if err := queued.Finish(ctx, jobFailure(home, ticket, cause)); !errors.Is(err, queue.ErrFenced) {
+		return err
+	}
+	return nil // it has finished with its own outcome, as a job does
+}
+
+func jobFailure(home store.Home, ticket job.Ticket, cause string) queue.Message {
+	return home.Message(ticket.Fail(&workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: cause}))
 }

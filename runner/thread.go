@@ -17,23 +17,23 @@ import (
 	"sluice/workflow/state"
 )
 
-// handling is the work on one letter of a thread's box.
+// handling is the work on one message of a thread's mailbox. All that it does is in one change.
 type handling struct {
 	*Runner
-	issue *state.Issue
-	state map[string][]byte
+	issue  *state.Issue
+	stored map[string][]byte // the mailbox's state before the change
 
 	change   queue.Change
 	redraw   store.Redraw
-	delivery string // of the webhook, if the letter is one
-	retried  bool   // an earlier try at the letter has failed
-	again    bool   // something else had to go first, so the letter stays
+	delivery string // of the webhook, if the message is one
+	retried  bool   // an earlier try at the message has failed
+	again    bool   // something else had to go first, so the message stays
 }
 
 func (h *handling) set(field string, value []byte) { h.change.Set[field] = value }
 
 func (r *Runner) handling(issue *state.Issue, lease *queue.Lease) *handling {
-	return &handling{Runner: r, issue: issue, state: lease.State, change: queue.Change{Set: map[string][]byte{}}}
+	return &handling{Runner: r, issue: issue, stored: lease.State, change: queue.Change{Set: map[string][]byte{}}}
 }
 
 // loadIssue gives an issue its number also if nothing is stored of it.
@@ -45,7 +45,7 @@ func (r *Runner) loadIssue(lease *queue.Lease) (*state.Issue, error) {
 	return issue, err
 }
 
-// serveThread takes a thread's letters in order, and commits the outcome of each by itself.
+// serveThread takes a thread's messages in order, and commits the outcome of each by itself.
 func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 	issue, err := r.loadIssue(lease)
 	if err != nil {
@@ -54,7 +54,7 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 	for attempt := lease.Attempt; len(lease.Messages) > 0; attempt = 1 {
 		h, before := r.handling(issue, lease), standingOf(issue.Latest())
 		h.retried = attempt > 1
-		err := withDecoded(lease.Messages[0], func(letter store.Message) error { return h.handle(ctx, letter) })
+		err := withDecoded(lease.Messages[0], func(message store.Message) error { return h.handle(ctx, message) })
 		if hopeless(err, attempt) {
 			return r.setAside(ctx, lease, err)
 		} else if err != nil {
@@ -72,56 +72,65 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 	return nil
 }
 
-// handle takes one message through the three steps: fetch the facts, translate them, and step the rules.
+// handle takes one message from its mailbox to the change that stores its outcome.
 func (h *handling) handle(ctx context.Context, message store.Message) error {
-	if err := h.followMove(ctx, message); err != nil {
+	message, err := h.followMove(ctx, message)
+	if err != nil {
 		return err
 	}
-	if passed, err := h.passOn(ctx, message); passed || err != nil {
+	if routed, err := h.route(ctx, message); routed || err != nil {
 		return err
 	}
-	events, err := h.eventsUnlessOutdated(ctx, message)
-	issue := h.issue
-	if err != nil || !store.HasIssue(h.state) && (len(events) == 0 || message.Webhook == nil) {
+	events, err := h.eventsIn(ctx, message)
+	if err != nil || !store.HasIssue(h.stored) && (len(events) == 0 || message.Webhook == nil) {
 		return err // nothing is kept of an issue that is not Sluice's
 	}
-	for _, event := range events {
-		for _, effect := range rules.Step(issue, h.GitHub.Now(), event) {
-			h.dispatch(effect)
-		}
-		h.afterStep(event)
-	}
-	changed, deleted := store.Changed(issue, h.state)
-	maps.Copy(h.change.Set, changed)
-	h.change.Delete = deleted
-	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.redraw != store.Redraw{}) {
-		h.redraw.RepoID, h.redraw.Issue = issue.Repo.ID, issue.Number
-		h.send(h.redraw.Message())
-	}
+	h.step(events)
 	return nil
 }
 
-// eventsIn turns a message into the events that the rules take.
+// eventsIn turns a message into the events that the rules take. For a webhook it fetches the facts, and translates them.
 func (h *handling) eventsIn(ctx context.Context, message store.Message) ([]workflow.Event, error) {
+	if outdated, err := h.compareRun(ctx, message); outdated != nil {
+		h.again = true
+		return outdated, err
+	}
 	switch issue := h.issue; {
 	case message.Webhook != nil:
 		hook := facts.Hook{Event: *message.Webhook, Subject: message.Subject}
 		h.followNames(hook)
-		found, err := h.facts.Fetch(ctx, issue, h.state, hook)
+		found, err := h.facts.Fetch(ctx, issue, h.stored, hook)
 		if err != nil {
 			return nil, err
 		}
 		maps.Copy(h.change.Set, found.Bookmarks)
 		h.send(found.Send...)
 		h.delivery, h.again, h.redraw.Audit = hook.Delivery, found.Again, found.Audit
-		return translate.Events(issue, hook, found.Facts), nil
+		return h.compareSubmission(ctx, translate.Events(issue, hook, found.Facts))
 	case message.ReadHead != nil:
-		pushes, err := facts.Push(ctx, h.GitHub.Repo(issue.Repo), issue.Run(message.ReadHead.Run), message.ReadHead.Branch, "")
-		return translate.Pushes(pushes), err
+		return facts.Push(ctx, h.GitHub.Repo(issue.Repo), issue.Run(message.ReadHead.Run), message.ReadHead.Branch, "")
 	case message.Expire != "":
 		return nil, h.Jobs.Logs.Delete(ctx, store.LogsOf(issue.Repo.ID, message.Expire))
 	}
 	return []workflow.Event{message.Event.Value}, nil
+}
+
+// step gives the events to the rules, and adds their effects, the new state and a redraw to the change.
+func (h *handling) step(events []workflow.Event) {
+	issue := h.issue
+	for _, event := range events {
+		for _, effect := range rules.Step(issue, h.GitHub.Now(), event) {
+			h.dispatch(effect)
+		}
+		h.afterStep(event)
+	}
+	changed, deleted := store.Changed(issue, h.stored)
+	maps.Copy(h.change.Set, changed)
+	h.change.Delete = deleted
+	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.redraw != store.Redraw{}) {
+		h.redraw.RepoID, h.redraw.Issue = issue.Repo.ID, issue.Number
+		h.send(h.redraw.Message())
+	}
 }
 
 // afterStep does what an event means for the runner itself.
@@ -146,6 +155,7 @@ func (h *handling) afterStep(ev workflow.Event) {
 	}
 }
 
+// expireLater has a run's logs deleted once they have been kept long enough.
 func (h *handling) expireLater(run string) {
-	h.sendAfter(h.Settings.KeepLogs, store.Message{Expire: run}.To(h.issue.Repo.ID, h.issue.Number))
+	h.send(store.After(h.Settings.KeepLogs, store.Message{Expire: run}.To(h.issue.Repo.ID, h.issue.Number)))
 }

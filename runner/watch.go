@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
@@ -13,11 +14,11 @@ import (
 	"sluice/workflow/state"
 )
 
-// A repository's box has a field for each live run, so that the pushes and failed checks of a
+// A repository's mailbox has a field for each live run, so that the pushes and failed checks of a
 // busy repository find their runs without a request to GitHub, and before a pull request opens.
 const watchFields = "watch/"
 
-// watch tells the repository's box of a run's branches before its first task starts, and of its end.
+// watch tells the repository's mailbox of a run's branches before its first task starts, and of its end.
 func (h *handling) watch(effect workflow.Effect) {
 	switch e := effect.(type) {
 	case job.Prepare:
@@ -32,10 +33,8 @@ func (h *handling) watch(effect workflow.Effect) {
 func (h *handling) sendWatch(run *state.Run) {
 	watch := store.Watch{Owner: store.Owner{Issue: h.issue.Number, Subject: run.Subject(nil)}}
 	if !run.Ended() {
-		watch.Target, watch.Tip, watch.Branches = run.Workspace.Base, run.Integration.Start, []string{run.Workspace.Branch}
-		for _, t := range run.Tasks {
-			watch.Branches = append(watch.Branches, t.Workspace.Branch)
-		}
+		watch.Target, watch.Tip = run.Workspace.Base, run.Integration.Start
+		watch.Branches = append([]string{run.Workspace.Branch}, lists.Map(run.Tasks, func(t *state.Task) string { return t.Workspace.Branch })...)
 	}
 	h.send(store.Message{Watch: &watch}.To(h.issue.Repo.ID, 0))
 }
@@ -48,17 +47,14 @@ func (h *handling) keepWatch(watch store.Watch) {
 	}
 }
 
-func (h *handling) watches() (watches []store.Watch, err error) {
-	for field, value := range h.state {
+func (h *handling) watches() ([]store.Watch, error) {
+	var values [][]byte
+	for field, value := range h.stored {
 		if strings.HasPrefix(field, watchFields) {
-			watch, err := store.Decode[store.Watch](value)
-			if err != nil {
-				return nil, err
-			}
-			watches = append(watches, watch)
+			values = append(values, value)
 		}
 	}
-	return watches, nil
+	return store.DecodeAll[store.Watch](values)
 }
 
 // recheckTargets finds the pushes and deletions that no webhook told of, with one request for each target branch.

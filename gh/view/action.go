@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
@@ -24,7 +25,7 @@ func offer(does string, t *state.Task, name command.Name, message string) action
 	return action{does, t, command.Command{Name: name, Message: message}}
 }
 
-// speller writes an action's command for the place where it will be read.
+// speller writes an action's command for the thread where it will be read.
 type speller func(action) string
 
 // onIssue spells commands for the issue or the delivery pull request, where tasks go by id.
@@ -48,11 +49,8 @@ func (r runView) onThread(t *state.Task) speller {
 
 // actionList puts words before each command, so that no mail client can quote one as a line's start.
 func actionList(actions []action, spell speller) string {
-	return strings.Join(each(actions, func(a action) string { return "- " + a.does + ": " + spell(a) }), "\n")
+	return strings.Join(lists.Map(actions, func(a action) string { return "- " + a.does + ": " + spell(a) }), "\n")
 }
-
-// brief keeps the likeliest actions, which come first.
-func brief(actions []action) []action { return actions[:min(len(actions), 3)] }
 
 // actions lists what moves a task, or the workflow, on from where it waits. Forms have their own.
 func (r runView) actions(t *state.Task) []action {
@@ -122,7 +120,7 @@ func (r runView) holdActions(t *state.Task) []action {
 	if t.Route.At > 0 && len(t.Plan.Stages) > 1 {
 		goOn = append(goOn, offer("Send it back to a stage", t, command.Goto, "STAGE WHY"))
 	}
-	review := only(r.reviewActions(t), func(a action) bool {
+	review := lists.Keep(r.reviewActions(t), func(a action) bool {
 		return a.command.Name != command.RequestChanges || t.Hold().Reason != workflow.LoopCeiling
 	})
 	return slices.Concat(goOn, review, r.cancelActions(t))
@@ -130,14 +128,10 @@ func (r runView) holdActions(t *state.Task) []action {
 
 // allowActions offers to open the hosts that a hold names.
 func (r runView) allowActions(hold *workflow.Hold) []action {
-	if hold == nil {
+	if hold == nil || len(r.run.NotAllowed(hold.Hosts)) == 0 {
 		return nil
 	}
-	hosts := r.run.NotAllowed(hold.Hosts)
-	if len(hosts) == 0 {
-		return nil
-	}
-	return []action{{"Allow what it was refused, for this run, and go on", nil, command.Allowing(hosts)}}
+	return []action{{"Allow what it was refused, for this run, and go on", nil, command.Allowing(r.run.NotAllowed(hold.Hosts))}}
 }
 
 // goOnActions lists the forms of /continue that lift t's hold.
@@ -240,7 +234,7 @@ func formActions(t *state.Task, f *workflow.Form) []action {
 	if !f.AsksConsent() {
 		return []action{answer("Answer", command.Answer, "1: ANSWER"), decline}
 	}
-	consents := only(f.Questions[0].Options, func(o workflow.Option) bool { return !o.Declines })
+	consents := lists.Keep(f.Questions[0].Options, func(o workflow.Option) bool { return !o.Declines })
 	if len(consents) == 1 && !consents[0].Dangerous { // a dangerous option is chosen only by name
 		return []action{answer("Confirm", command.Confirm, ""), decline}
 	}

@@ -1,9 +1,11 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/state"
 )
@@ -19,7 +21,7 @@ func (r runView) card(p *page, t *state.Task) {
 	p.section("Added requirements", bullets(p, t.Feedback.Amended, func(a workflow.Remark) string {
 		return paragraphs("From "+person(a.By), p.quote(a.Text))
 	}))
-	applied := only(t.Feedback.Proposals, func(a state.Proposal) bool { return a.AppliedBy != "" })
+	applied := lists.Keep(t.Feedback.Proposals, func(a state.Proposal) bool { return a.AppliedBy != "" })
 	p.section("Applied proposals", bullets(p, applied, func(a state.Proposal) string {
 		return paragraphs("The arbiter's, applied by "+person(a.AppliedBy), p.quote(a.Text))
 	}))
@@ -105,7 +107,7 @@ func changeTotals(changes []workflow.FileChange) string {
 
 // conflictsOf lists the conflicts that were resolved for t, or between the results that it starts from.
 func (r runView) conflictsOf(t *state.Task) []*state.Conflict {
-	return only(r.run.Conflicts, func(c *state.Conflict) bool {
+	return lists.Keep(r.run.Conflicts, func(c *state.Conflict) bool {
 		foreign := func(id workflow.TaskID) bool { return !slices.Contains(t.Plan.Dependencies, id) }
 		return c.For == t.ID || !c.Private && len(c.Tasks) > 0 && !slices.ContainsFunc(c.Tasks, foreign)
 	})
@@ -118,14 +120,12 @@ func (r runView) request(p *page, q state.FeedbackItem) string {
 		state.SentBack:         "Sent back",
 		state.Instructed:       "Instructed",
 	}
-	what := link(kinds[q.Kind], q.URL) + " by " + person(q.By)
-	switch q.Kind {
-	case state.Repaired:
-		what = "Sent back by failing CI"
-	case state.Unverified:
-		what = "Started because `verify` failed on the merged result"
-	default:
+	automatic := map[state.FeedbackKind]string{
+		state.Repaired:   "Sent back by failing CI",
+		state.Unverified: "Started because `verify` failed on the merged result",
 	}
+	what := cmp.Or(automatic[q.Kind], link(kinds[q.Kind], q.URL)+" by "+person(q.By))
+
 	var round string
 	switch {
 	case q.To == "" || q.From == "":
@@ -154,14 +154,14 @@ func (r runView) details(p *page, t *state.Task) string {
 	facts := []string{
 		around("Base commit: ", r.commit(t.Work.Baseline), ""),
 		around("Upstream: ", upstream, ""),
-		around("Snapshots: ", joined(", ", each(t.Work.Snapshots[max(0, len(t.Work.Snapshots)-p.items):], r.kept)...), ""),
+		around("Snapshots: ", joined(", ", lists.Map(t.Work.Snapshots[max(0, len(t.Work.Snapshots)-p.items):], r.kept)...), ""),
 		around("Work that could not be pushed: ", unpushed, ""),
 		around("Hosts that it was refused: ", few(t.Output.RefusedHosts, p.name),
 			". To allow one for this run, comment `/allow HOST`. For every run, add it to `allowHosts` in `.github/sluice.yml`."),
 		around("Cost: ", cost(t.Cost), ""),
 		link("Whole log", r.logURL(t)),
 	}
-	return joined("\n", each(facts, func(fact string) string { return around("- ", fact, "") })...)
+	return joined("\n", lists.Map(facts, func(fact string) string { return around("- ", fact, "") })...)
 }
 
 // kept links to work that was set aside.

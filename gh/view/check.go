@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/state"
@@ -76,14 +77,14 @@ func (v View) Checks(run *state.Run) []Check {
 	for _, t := range r.tasksWithPulls() {
 		commit := t.Work.Head.Commit
 		if isAccepted(t) {
-			commit = cmp.Or(t.Decision().Commit, commit) // a commit that slips in later is not green
+			commit = cmp.Or(t.Decision().Commit, commit) // a commit that is pushed later is not green
 		}
 		checks = append(checks, r.check("sluice/task", t, commit, t))
 	}
 	if run.Delivery.WantsPull {
 		checks = append(checks, r.check("sluice/workflow", nil, run.Integration.Head.Commit, r.foremost()))
 	}
-	return only(checks, func(c Check) bool { return c.Commit != "" })
+	return lists.Keep(checks, func(c Check) bool { return c.Commit != "" })
 }
 
 // foremost is the task whose state the delivery pull request shows, or nil for the workflow's own.
@@ -91,7 +92,7 @@ func (r runView) foremost() *state.Task {
 	if r.run.Ended() || r.run.Hold.AboutTarget() {
 		return nil
 	}
-	open := only(r.run.Tasks, func(t *state.Task) bool {
+	open := lists.Keep(r.run.Tasks, func(t *state.Task) bool {
 		return t.OnIntegration() && !t.Over() && (t.Started() || t.NeedsPerson() || t.FollowsUp())
 	})
 	if len(open) == 0 {
@@ -106,20 +107,20 @@ func (r runView) foremost() *state.Task {
 
 // check shows the state of t on the pull request of owner.
 func (r runView) check(name string, owner *state.Task, commit workflow.Commit, t *state.Task) Check {
-	st := r.checkState(t)
+	current := r.checkState(t)
 	c := Check{
 		Key:        subjectKey(r.run.Subject(owner)),
 		Name:       name,
 		Commit:     commit,
 		ExternalID: fmt.Sprintf("%d/%s/%d", r.Issue.Number, subjectKey(r.run.Subject(t)), r.epoch(t)),
 		Status:     Completed,
-		Conclusion: looks[st].conclusion,
+		Conclusion: looks[current].conclusion,
 		Title:      r.headline(t),
 		Buttons:    r.buttons(t),
 		Log:        r.run.Subject(t),
 	}
-	if st != r.state(t) {
-		c.Title = looks[st].headline
+	if current != r.state(t) {
+		c.Title = looks[current].headline
 	}
 	if t == nil && r.run.Single() {
 		c.Log = r.run.Subject(r.run.Tasks[0])
@@ -134,7 +135,7 @@ func (r runView) check(name string, owner *state.Task, commit workflow.Commit, t
 	c.Summary = write(c.DetailsURL, func(p *page) {
 		p.add(bold(who(p, t)))
 		r.situation(p, t)
-		if t == nil && st == state.Review && r.run.Decision != nil {
+		if t == nil && current == state.Review && r.run.Decision != nil {
 			p.add(r.missingApproval(p))
 		}
 		p.add(joined(" · ", link("Conversation", r.threadURL(r.Issue.Thread(r.run, t))), link("Whole log", c.DetailsURL)))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
@@ -14,7 +15,7 @@ import (
 )
 
 func outline(c Check) string {
-	labels := each(c.Buttons, func(b Button) string { return b.Label })
+	labels := lists.Map(c.Buttons, func(b Button) string { return b.Label })
 	return joined(" | ", joined(" ", string(c.Status), string(c.Conclusion)), c.Title, strings.Join(labels, ", "))
 }
 

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
+
 	"sluice/workflow"
 	"sluice/workflow/effect"
 )
@@ -43,7 +46,7 @@ func (v View) SnapshotNotice(n effect.SnapshotNotice) string {
 		}
 		p.addf("%s kept as a snapshot: %s.", what, v.kept(s))
 		if s.Branch != "" && n.Baseline != "" {
-			p.add(v.compare("Compare it with its baseline", n.Baseline, s.Commit) + ", or restore it in your clone:")
+			p.add(link("Compare it with its baseline", fmt.Sprintf("%s/compare/%s...%s", v.Web, n.Baseline, s.Commit)) + ", or restore it in your clone:")
 		} else {
 			p.add("To restore it in your clone:")
 		}
@@ -100,7 +103,7 @@ func Inbox(views []View) string {
 				return issue(p) + "🔴 **Not started** · Its workflow has " + counted(faults, "fault")
 			})
 		}
-		if run := v.Issue.Latest(); run != nil && !run.Ended() {
+		if run := v.Issue.Live(); run != nil {
 			r := v.of(run)
 			for _, n := range r.needs() {
 				entries = append(entries, func(p *page) string { return issue(p) + r.needLine(p, n) })
@@ -114,5 +117,26 @@ func Inbox(views []View) string {
 		p.addf("## Waiting for a person: %d", len(entries))
 		p.add(bullets(p, entries, func(entry func(*page) string) string { return entry(p) }))
 		p.add("Each issue's status comment has the commands.")
+	})
+}
+
+// MaxDraft is the longest plan, in bytes. A plan is never shortened, since what a writer
+// submits must be what they saw.
+const MaxDraft = 24_000
+
+// PlanKey marks the comment of the plan with that number.
+func PlanKey(number int) string { return fmt.Sprint("plan/", number) }
+
+// Plan shows a plan with its graph.
+func (v View) Plan(n effect.PlanNotice) string {
+	run := new(state.Issue).AddRun(n.Plan, plan.Background{}, state.Submission{}) // only to draw its graph
+	log := v.LogURL(v.Issue.PlannerSubject())
+	return write(log, func(p *page) {
+		p.add("## Plan", joined(" ", call(n.To), "This workflow is valid and has "+counted(len(run.Tasks), "task")+". Nothing has run."))
+		p.add(p.quote(n.Summary))
+		p.add(v.of(run).graph(p)...)
+		p.add(codeIn("yaml", n.Draft.YAML))
+		p.add("- Run it: `/submit --plan`\n- Have it revised: `/plan GUIDANCE`\n- Change it yourself: copy it into the issue, and comment `/submit`")
+		p.add(joined(" · ", around("Planning cost: ", cost(n.Cost), ""), link("Log", log)))
 	})
 }

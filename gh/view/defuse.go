@@ -2,6 +2,7 @@ package view
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -19,7 +20,7 @@ const (
 var (
 	terminalCodes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(?:\a|\x1b\\))`)
 	domain        = regexp.MustCompile(`^[A-Za-z0-9-]+\.[A-Za-z0-9]`)
-	taskBox       = regexp.MustCompile(`([-*+.)][ \t]+\[)([ xX]\])`)
+	taskCheckbox  = regexp.MustCompile(`([-*+.)][ \t]+\[)([ xX]\])`)
 	commandStart  = regexp.MustCompile(`^[\s\pZ\p{Cf}]*/\pL[\pL\pN_-]*(?:[^/\pL\pN_-]|$)`)
 	// skipMarker finds [skip ci] and its kin, such as [no ci], [actions skip] and [skip netlify], and Azure's ***NO_CI***.
 	skipMarker = regexp.MustCompile(`(?i)(\[)((?:\w+[ _-]+)?skip(?:[ _-]+\w+){0,2}\]|no[ _-]ci\])|(\*\*\*NO_)(CI\*\*\*)|(skip-)(checks\s*:)`)
@@ -83,7 +84,7 @@ func defuseClosing(text string, follows *regexp.Regexp) string {
 		if c := text[at] | 0x20; 'a' <= c && c <= 'z' {
 			continue
 		}
-		if isClosingKeyword(text[word:at]) && follows.MatchString(text[at:]) {
+		if slices.Contains(closingKeywords, strings.ToLower(text[word:at])) && follows.MatchString(text[at:]) {
 			out.WriteString(text[copied:at] + wedge)
 			copied = at
 		}
@@ -92,13 +93,7 @@ func defuseClosing(text string, follows *regexp.Regexp) string {
 	return out.String() + text[copied:]
 }
 
-func isClosingKeyword(word string) bool {
-	switch strings.ToLower(word) {
-	case "close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved":
-		return true
-	}
-	return false
-}
+var closingKeywords = []string{"close", "closes", "closed", "fix", "fixes", "fixed", "resolve", "resolves", "resolved"}
 
 // defuseCode prepares text for a code span or block. GitHub acts on nothing there, but a mailed
 // reply may quote it without its backticks, and a squash may copy it into a commit.
@@ -106,7 +101,7 @@ func defuseCode(text string) string {
 	text = defuseMentions(defuseClosing(defuseSkipping(text), spacedReference), inName)
 	text = strings.ReplaceAll(text, "<!--", "<"+wedge+"!--")
 	if strings.Contains(text, "[") {
-		text = taskBox.ReplaceAllString(text, "${1}"+wedge+"${2}")
+		text = taskCheckbox.ReplaceAllString(text, "${1}"+wedge+"${2}")
 	}
 	// GitHub's parser gives up on very long runs of backticks, and we need one more than the text has.
 	const run = "````````````````"

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/plan"
 	"sluice/workflow/state"
@@ -33,15 +34,15 @@ func (r runView) deliveryBody() string {
 // withCards appends the cards of the tasks that work on the integration branch: as many as fit,
 // the most urgent first.
 func (r runView) withCards(body string) string {
-	const noteRoom = 100
-	tasks := byUrgency(only(r.run.Tasks, func(t *state.Task) bool {
+	const footerRoom = 100
+	tasks := byUrgency(lists.Keep(r.run.Tasks, func(t *state.Task) bool {
 		if t.Plan.FollowUp == plan.ForUpdate && t.Over() {
 			return false // the table and the resolved conflicts say all there is
 		}
 		return t.OnIntegration() && (t.Started() || t.FollowsUp() && !t.Over())
 	}))
 	for n, t := range tasks {
-		room := maxBody - len(body) - noteRoom
+		room := maxBody - len(body) - footerRoom
 		if room < minCard {
 			return paragraphs(body, fmt.Sprintf("_There is no room for %s._", counted(len(tasks)-n, "more card")))
 		}
@@ -68,7 +69,7 @@ func (r runView) delivery(p *page) {
 func (r runView) deliveryIntro(p *page) {
 	run := r.run
 	p.add(r.markPull(r.run.Subject(nil)))
-	if len(only(run.Own(), isAccepted)) == len(run.Own()) {
+	if len(lists.Keep(run.Own(), isAccepted)) == len(run.Own()) {
 		p.addLive("Closes " + number(r.Issue.Number))
 	} else {
 		p.addf("For %s, which stays open unless every task is accepted.", number(r.Issue.Number))
@@ -103,7 +104,7 @@ func (r runView) decisions(p *page) {
 	p.section("Tasks", table(p, []string{"Task", "Decision", "Reviewer", "PR", "Cost"}, tasks, func(t *state.Task) []string {
 		return []string{numbered(p, t.Plan), r.badge(t), reviewer(t), number(t.Workspace.Pull.Number), cost(t.Cost)}
 	}), joined(" · ", capital(r.acceptedShare()), cost(run.Cost())))
-	deferred := only(run.Own(), func(t *state.Task) bool { return t.State() == state.Deferred })
+	deferred := lists.Keep(run.Own(), func(t *state.Task) bool { return t.State() == state.Deferred })
 	p.section("Still to do", bullets(p, deferred, func(t *state.Task) string {
 		return who(p, t) + " was " + decided(t.Decision()) + around(": ", p.text(t.Decision().Note), "")
 	}))
@@ -115,7 +116,7 @@ func (r runView) decisions(p *page) {
 func isAccepted(t *state.Task) bool { return t.State() == state.Accepted }
 
 func (r runView) acceptedShare() string {
-	return fmt.Sprintf("%d of %s accepted", len(only(r.run.Tasks, isAccepted)), counted(len(r.run.Tasks), "task"))
+	return fmt.Sprintf("%d of %s accepted", len(lists.Keep(r.run.Tasks, isAccepted)), counted(len(r.run.Tasks), "task"))
 }
 
 func reviewer(t *state.Task) string {
@@ -134,7 +135,7 @@ func reviewer(t *state.Task) string {
 
 // resolutions says where conflicts were resolved, since nobody has reviewed those merges as a task.
 func (r runView) resolutions(p *page, conflicts []*state.Conflict) {
-	resolved := only(conflicts, func(c *state.Conflict) bool { return c.Resolution != "" })
+	resolved := lists.Keep(conflicts, func(c *state.Conflict) bool { return c.Resolution != "" })
 	p.section("Resolved conflicts", bullets(p, resolved, func(c *state.Conflict) string {
 		by := "an agent"
 		if c.ByPerson {

@@ -3,6 +3,7 @@ package view
 import (
 	"fmt"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/plan"
 	"sluice/workflow/state"
@@ -16,7 +17,7 @@ func (r runView) evidence(p *page, t *state.Task) {
 			return []string{p.title(t.Plan.Stages[at].Name), actor(t.Plan.Stages[at]), r.stageResult(t, at)}
 		}))
 	}
-	ran := only(stages, func(at int) bool {
+	ran := lists.Keep(stages, func(at int) bool {
 		return t.Plan.Stages[at].Kind == plan.RunStage && t.Route.Stages[at].Result != ""
 	})
 	p.section("What Sluice ran", bullets(p, ran, func(at int) string {
@@ -96,13 +97,13 @@ func preview(p *page, t *state.Task) string {
 		}
 		return ""
 	}
-	place := around(" in ", p.optionalName(deployed.Environment), "")
+	where := around(" in ", p.optionalName(deployed.Environment), "")
 	switch deployed.State {
 	case workflow.PreviewReady:
-		return link("This commit is deployed", deployed.URL) + place + "."
+		return link("This commit is deployed", deployed.URL) + where + "."
 	case workflow.PreviewFailed:
-		return link("The deployment of this commit", deployed.URL) + place + " **failed**."
+		return link("The deployment of this commit", deployed.URL) + where + " **failed**."
 	default:
-		return "This commit is being deployed" + place + "."
+		return "This commit is being deployed" + where + "."
 	}
 }

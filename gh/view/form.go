@@ -1,25 +1,27 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/state"
 )
 
-// Each box carries a hidden marker, so an agent's words can't pass for one.
+// Each checkbox carries a hidden marker, so an agent's words can't pass for one.
 var (
 	formMarker     = regexp.MustCompile(`^<!-- sluice:form ([\d-]+)/(\d{1,18}) (\d{1,9}) drawn \d+ -->$`)
 	tickedCheckbox = regexp.MustCompile(`^[-*+]\s+\[[xX]\]\s.*<!-- (?:submit|option (\d{1,9})\.(\d{1,9})) -->$`)
 )
 
-// ReadCheckboxes reads which boxes of a form's comment are ticked. A person may have edited more than
-// boxes, so the caller must check that the form has such options.
-func ReadCheckboxes(body string) (subject workflow.Subject, form int, sheet workflow.Checkboxes, ok bool) {
+// ReadCheckboxes reads which checkboxes of a form's comment are ticked. A person may have edited more than
+// checkboxes, so the caller must check that the form has such options.
+func ReadCheckboxes(body string) (subject workflow.Subject, form int, ticked workflow.Checkboxes, ok bool) {
 	for line := range strings.Lines(body) {
 		line = strings.TrimSpace(line)
 		if !ok {
@@ -28,17 +30,15 @@ func ReadCheckboxes(body string) (subject workflow.Subject, form int, sheet work
 			}
 			continue
 		}
-		switch box := tickedCheckbox.FindStringSubmatch(line); {
-		case box == nil:
-		case box[1] == "":
-			sheet.Submit = true
+		switch checkbox := tickedCheckbox.FindStringSubmatch(line); {
+		case checkbox == nil:
+		case checkbox[1] == "":
+			ticked.Submit = true
 		default:
-			if tick := (workflow.Tick{Question: digits(box[1]), Option: digits(box[2])}); !slices.Contains(sheet.Ticks, tick) {
-				sheet.Ticks = append(sheet.Ticks, tick)
-			}
+			ticked.Ticks = lists.Union(ticked.Ticks, workflow.Tick{Question: digits(checkbox[1]), Option: digits(checkbox[2])})
 		}
 	}
-	return subject, form, sheet, ok
+	return subject, form, ticked, ok
 }
 
 func (r runView) answerable(t *state.Task, f *workflow.Form) bool {
@@ -52,7 +52,7 @@ func (r runView) form(p *page, n need) {
 		closedForm(p, t, f)
 		return
 	}
-	p.add("## "+n.headline, r.addressLine(p, n), formIntro(f.Kind), formDetail(p, f))
+	p.add("## "+n.headline, r.addressLine(p, n), cmp.Or(formIntros[f.Kind], "The agent has stopped until you answer."), formDetail(p, f))
 	p.add(questions(p, f, func(at int, q workflow.Question) string {
 		return paragraphs(questionHint(q), checkboxes(p, f, at))
 	}))
@@ -63,17 +63,10 @@ func (r runView) form(p *page, n need) {
 	p.add(r.whoMayAnswer(), r.links(t))
 }
 
-func formIntro(kind workflow.FormKind) string {
-	switch kind {
-	case workflow.Confirmation:
-		return "The agent has stopped until you confirm or decline."
-	case workflow.Permission:
-		return "The agent waits for your permission. Silence is never consent."
-	case workflow.Elicitation:
-		return "The agent waits for your answer in the middle of its work."
-	default:
-		return "The agent has stopped until you answer."
-	}
+var formIntros = map[workflow.FormKind]string{
+	workflow.Confirmation: "The agent has stopped until you confirm or decline.",
+	workflow.Permission:   "The agent waits for your permission. Silence is never consent.",
+	workflow.Elicitation:  "The agent waits for your answer in the middle of its work.",
 }
 
 // formDetail shows what wants permission exactly as it is, since that is what a person grants.
@@ -98,14 +91,8 @@ func questions(p *page, f *workflow.Form, below func(int, workflow.Question) str
 }
 
 func questionHint(q workflow.Question) string {
-	hint, other, need := "Answer in words, by a reply.", "", "Optional."
-	switch q.Type {
-	case workflow.OneChoice:
-		hint = "Choose one."
-	case workflow.SeveralChoices:
-		hint = "Choose any."
-	case workflow.FreeText:
-	}
+	choices := map[workflow.QuestionType]string{workflow.OneChoice: "Choose one.", workflow.SeveralChoices: "Choose any."}
+	hint, other, need := cmp.Or(choices[q.Type], "Answer in words, by a reply."), "", "Optional."
 	if q.Other && q.Type != workflow.FreeText {
 		other = "Other: reply in your own words."
 	}
@@ -118,18 +105,18 @@ func questionHint(q workflow.Question) string {
 func checkboxes(p *page, f *workflow.Form, question int) string {
 	options := f.Questions[question].Options
 	return bullets(p, indexes(options), func(at int) string {
-		box := "[ ]"
+		checkbox := "[ ]"
 		if slices.Contains(f.Ticks, workflow.Tick{Question: question, Option: at}) {
-			box = "[x]"
+			checkbox = "[x]"
 		}
-		return fmt.Sprintf("%s %s <!-- option %d.%d -->", box, optionLabel(p, options[at]), question, at)
+		return fmt.Sprintf("%s %s <!-- option %d.%d -->", checkbox, optionLabel(p, options[at]), question, at)
 	})
 }
 
 func optionLabel(p *page, o workflow.Option) string {
 	label := p.text(o.Label)
 	if label == "" || strings.HasPrefix(strings.ToLower(label), "submit") {
-		label = "“" + label + "”" // so that it can't pass for the form's own box
+		label = "“" + label + "”" // so that it can't pass for the form's own checkbox
 	}
 	if o.Dangerous {
 		label += " ⚠️ **dangerous**"
@@ -166,11 +153,11 @@ func byWhat(f *workflow.Form) string {
 }
 
 func (r runView) whoMayAnswer() string {
-	people := "People with write access"
+	who := "People with write access"
 	if approvers := r.run.Plan.Policy.Approvers; len(approvers) > 0 {
-		people = "Only " + few(approvers, person)
+		who = "Only " + few(approvers, person)
 	}
-	return people + " may answer. For everyone else this is read-only."
+	return who + " may answer. For everyone else this is read-only."
 }
 
 func closedForm(p *page, t *state.Task, f *workflow.Form) {

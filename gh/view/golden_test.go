@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/effect"
 	"sluice/workflow/job"
@@ -221,7 +222,7 @@ func everything(v View) []shownBody {
 		all = append(all, shownBody{fmt.Sprintf("Pull request #%d %q, %s into %s, draft: %t, %s", p.Number, p.Title, p.Head, p.Base, p.Draft, p.Want), p.Body})
 	}
 	for _, c := range v.Checks(run) {
-		labels := each(c.Buttons, func(b Button) string { return b.Label })
+		labels := lists.Map(c.Buttons, func(b Button) string { return b.Label })
 		all = append(all, shownBody{fmt.Sprintf("Check %s on %s, %s %s, %q, buttons: %q", c.Name, c.Commit.Short(), c.Status, c.Conclusion, c.Title, labels), c.Summary})
 	}
 	return all

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -18,10 +19,10 @@ const (
 // graph draws the most urgent tasks, coloured by state, and says what it left out.
 func (r runView) graph(p *page) []string {
 	tasks := r.run.Tasks
-	var note string
+	var leftOut string
 	if limit := min(maxNodes, p.items); len(tasks) > limit {
 		tasks = byUrgency(tasks)[:limit]
-		note = fmt.Sprintf("The graph shows the %d most urgent of %d tasks.", limit, len(r.run.Tasks))
+		leftOut = fmt.Sprintf("The graph shows the %d most urgent of %d tasks.", limit, len(r.run.Tasks))
 	}
 	drawn := map[workflow.TaskID]bool{}
 	for _, t := range tasks {
@@ -31,9 +32,7 @@ func (r runView) graph(p *page) []string {
 	var tones []tone
 	for _, t := range tasks {
 		tone := looks[r.state(t)].tone
-		if !slices.Contains(tones, tone) {
-			tones = append(tones, tone)
-		}
+		tones = lists.Union(tones, tone)
 		nodes = append(nodes, fmt.Sprintf(`t%d["%d: %s"]:::%s`, t.ID, t.ID, mermaidText(caption(t.Plan.Title, 40)), tone.name))
 		for _, from := range t.Plan.Dependencies {
 			if drawn[from] {
@@ -42,14 +41,14 @@ func (r runView) graph(p *page) []string {
 		}
 	}
 	if len(edges) > maxEdges {
-		note = joined(" ", note, fmt.Sprintf("Only %d of the %d arrows are drawn.", maxEdges, len(edges)))
+		leftOut = joined(" ", leftOut, fmt.Sprintf("Only %d of the %d arrows are drawn.", maxEdges, len(edges)))
 		edges = edges[:maxEdges]
 	}
-	classes := each(tones, func(t tone) string {
+	classes := lists.Map(tones, func(t tone) string {
 		return fmt.Sprintf("classDef %s fill:%s,stroke:%s,color:#1f2328", t.name, t.fill, t.stroke)
 	})
 	lines := slices.Concat([]string{"flowchart LR"}, nodes, edges, classes)
-	return []string{fenced("mermaid", strings.Join(lines, "\n  ")), note}
+	return []string{fenced("mermaid", strings.Join(lines, "\n  ")), leftOut}
 }
 
 // mermaidText writes all but words and the plainest punctuation as entity codes.

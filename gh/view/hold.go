@@ -3,6 +3,7 @@ package view
 import (
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/plan"
 	"sluice/workflow/state"
@@ -69,7 +70,7 @@ func leftToDo(p *page, t *state.Task) []string {
 }
 
 func openCriteria(p *page, t *state.Task) string {
-	open := only(t.Criteria(), func(c state.Criterion) bool { return c.Status != state.Met })
+	open := lists.Keep(t.Criteria(), func(c state.Criterion) bool { return c.Status != state.Met })
 	return around("**Open criteria**\n\n", bullets(p, open, func(c state.Criterion) string {
 		return p.text(c.Text) + ": " + bold(string(c.Status))
 	}), "")

@@ -99,18 +99,18 @@ func (r runView) hold(t *state.Task) *workflow.Hold {
 
 // headline is the state in plain words, such as "On hold: timeout".
 func (r runView) headline(t *state.Task) string {
-	st := r.state(t)
-	words := looks[st].headline
+	current := r.state(t)
+	words := looks[current].headline
 	switch hold := r.hold(t); {
 	case hold != nil:
 		return words + ": " + string(hold.Reason)
 	case t == nil:
 		return words
-	case st == state.NotRun && t.Started():
+	case current == state.NotRun && t.Started():
 		return "Cancelled: unfinished"
-	case st == state.Review && t.Gate() == state.GateOfStage && t.CurrentStage() != nil:
+	case current == state.Review && t.Gate() == state.GateOfStage && t.CurrentStage() != nil:
 		return words + ": stage " + caption(t.CurrentStage().Name, 40)
-	case slices.Contains([]state.State{state.Review, state.Accepted}, st) && t.Started() && t.ZeroOutput():
+	case slices.Contains([]state.State{state.Review, state.Accepted}, current) && t.Started() && t.ZeroOutput():
 		return words + ": zero output"
 	}
 	return words

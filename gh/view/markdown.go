@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/lists"
+
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
@@ -96,7 +98,7 @@ func rewriteParagraph(content string) string {
 		case !isTable:
 			lines[n] = emphatic(line)
 		case n != 1:
-			lines[n] = row(each(strings.Split(strings.TrimSuffix(line[1:], "|"), "|"), emphatic)...)
+			lines[n] = row(lists.Map(strings.Split(strings.TrimSuffix(line[1:], "|"), "|"), emphatic)...)
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -104,15 +106,10 @@ func rewriteParagraph(content string) string {
 
 // sentences is inline for plain text of several lines.
 func sentences(plain string) string {
-	return strings.TrimSpace(strings.Join(each(strings.Split(clean(plain), "\n"), inline), "\n"))
+	return strings.TrimSpace(strings.Join(lists.Map(strings.Split(clean(plain), "\n"), inline), "\n"))
 }
 
-func bold(line string) string {
-	if line == "" {
-		return ""
-	}
-	return "**" + line + "**"
-}
+func bold(line string) string { return around("**", line, "**") }
 
 func quoted(blocks string) string {
 	if blocks == "" {
@@ -126,7 +123,7 @@ func listItem(marker, blocks string) string {
 }
 
 func prefixed(blocks, prefix string) string {
-	return strings.Join(each(strings.Split(blocks, "\n"), func(line string) string {
+	return strings.Join(lists.Map(strings.Split(blocks, "\n"), func(line string) string {
 		if line == "" {
 			return strings.TrimRight(prefix, " ")
 		}

@@ -16,7 +16,7 @@ type Notice struct {
 	NeedsPull string // the Key of the pull request that it belongs on, until that is opened
 	Body      string
 	Reviewers []string // whose review to request, at a gate
-	Form      bool     // it has boxes to tick, or had
+	Form      bool     // it has checkboxes to tick, or had
 	Create    bool     // false: update it if it was posted, but don't post it
 }
 
@@ -68,14 +68,10 @@ func (r runView) notice(n need) Notice {
 		Form:      n.form != nil,
 		Create:    true,
 	}
-	switch n.state {
-	case state.Review:
+	if n.state == state.Review {
 		notice.Reviewers = r.audience()
-	case state.Stopped:
-		if n.task == nil {
-			notice.Thread, notice.NeedsPull = r.Issue.Number, ""
-		}
-	default:
+	} else if n.state == state.Stopped && n.task == nil {
+		notice.Thread, notice.NeedsPull = r.Issue.Number, ""
 	}
 	notice.Body = write(r.logURL(n.task), func(p *page) {
 		if n.form != nil {

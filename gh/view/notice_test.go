@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/effect"
@@ -20,7 +21,7 @@ import (
 )
 
 func noticeKeys(run *state.Run) string {
-	return strings.Join(each(viewOf(run).Notices(run), func(n Notice) string { return n.Key }), " ")
+	return strings.Join(lists.Map(viewOf(run).Notices(run), func(n Notice) string { return n.Key }), " ")
 }
 
 func TestANoticeIsDueOnlyWhenAPersonIsNeeded(t *testing.T) {

@@ -3,6 +3,8 @@ package view
 import (
 	"fmt"
 	"strings"
+
+	"sluice/lists"
 )
 
 // maxBody is what GitHub takes, less a margin for the marker that Marked adds.
@@ -30,20 +32,20 @@ func write(whole string, fill func(*page)) string { return writeWithin(maxBody, 
 // writeWithin fills pages with smaller and smaller allowances until one fits. Text is shortened
 // before it becomes Markdown, so the result is always well formed.
 func writeWithin(limit int, whole string, fill func(*page)) string {
-	note := "_Shortened to fit._"
+	footer := "_Shortened to fit._"
 	if whole != "" {
-		note = "_Shortened to fit. " + link("The log", whole) + " has the whole text._"
+		footer = "_Shortened to fit. " + link("The log", whole) + " has the whole text._"
 	}
 	var p *page
 	for _, a := range allowances {
-		p = &page{allowance: a, free: limit - len(note)}
+		p = &page{allowance: a, free: limit - len(footer)}
 		fill(p)
 		if p.free >= 0 {
 			break
 		}
 	}
 	if p.shortened || p.free < 0 {
-		p.blocks = append(p.blocks, note)
+		p.blocks = append(p.blocks, footer)
 	}
 	return strings.Join(p.blocks, "\n\n")
 }
@@ -111,7 +113,7 @@ func (p *page) output(printed string) string {
 // shown renders as many items as the page allows, and says how many it left out.
 func shown[T any](p *page, items []T, render func(T) string) (lines []string, more string) {
 	size := 0
-	for _, item := range items[:min(len(items), p.items)] {
+	for _, item := range lists.First(items, p.items) {
 		if size > p.free {
 			break // this page will not fit anyway
 		}
@@ -139,10 +141,7 @@ func table[T any](p *page, header []string, items []T, cells func(T) []string) s
 
 // folded hides blocks behind a summary of our own words.
 func folded(summary, blocks string) string {
-	if blocks == "" {
-		return ""
-	}
-	return "<details><summary>" + summary + "</summary>\n\n" + blocks + "\n\n</details>"
+	return around("<details><summary>"+summary+"</summary>\n\n", blocks, "\n\n</details>")
 }
 
 // optionalName is name for one that may be missing.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/state"
 )
@@ -39,7 +40,7 @@ func (v View) Pulls(run *state.Run) []Pull {
 		return nil
 	}
 	r := v.of(run)
-	pulls := each(r.tasksWithPulls(), r.taskPull)
+	pulls := lists.Map(r.tasksWithPulls(), r.taskPull)
 	if run.Delivery.WantsPull && (run.Workspace.Pull.Number != 0 || !run.AwaitsTarget()) {
 		pulls = append(pulls, r.deliveryPull())
 	}
@@ -47,20 +48,23 @@ func (v View) Pulls(run *state.Run) []Pull {
 }
 
 func (r runView) tasksWithPulls() []*state.Task {
-	return only(r.run.Tasks, func(t *state.Task) bool { return t.Started() && !t.OnIntegration() })
+	return lists.Keep(r.run.Tasks, func(t *state.Task) bool { return t.Started() && !t.OnIntegration() })
+}
+
+// pull describes the open pull request of t's workspace, or of the run's.
+func (r runView) pull(t *state.Task, title, body string) Pull {
+	subject, workspace := r.run.Subject(t), r.run.WorkspaceOf(t)
+	return Pull{
+		Key: subjectKey(subject), Subject: subject, Number: workspace.Pull.Number, Head: workspace.Branch, Base: workspace.Base,
+		Title: title, Body: body, Draft: t != nil || !r.run.Ready(), Want: Open,
+	}
 }
 
 func (r runView) taskPull(t *state.Task) Pull {
-	subject := r.run.Subject(t)
-	pull := Pull{
-		Key: subjectKey(subject), Subject: subject, Number: t.Workspace.Pull.Number, Head: t.Workspace.Branch, Base: t.Workspace.Base,
-		Title: caption(fmt.Sprintf("Task %d%s", t.ID, around(": ", t.Plan.Title, "")), maxTitle),
-		Draft: true, Want: Open,
-		Body: write(r.logURL(t), func(p *page) {
-			p.add(r.markPull(subject), fmt.Sprintf("Task %d of %s", t.ID, number(r.Issue.Number)))
-			r.card(p, t)
-		}),
-	}
+	pull := r.pull(t, caption(fmt.Sprintf("Task %d%s", t.ID, around(": ", t.Plan.Title, "")), maxTitle), write(r.logURL(t), func(p *page) {
+		p.add(r.markPull(r.run.Subject(t)), fmt.Sprintf("Task %d of %s", t.ID, number(r.Issue.Number)))
+		r.card(p, t)
+	}))
 	switch {
 	case t.State() == state.Accepted:
 		pull.Want = Merged
@@ -71,14 +75,9 @@ func (r runView) taskPull(t *state.Task) Pull {
 }
 
 func (r runView) deliveryPull() Pull {
-	run, subject := r.run, r.run.Subject(nil)
-	pull := Pull{
-		Key: subjectKey(subject), Subject: subject, Number: run.Workspace.Pull.Number, Head: run.Workspace.Branch, Base: run.Workspace.Base,
-		Title: cmp.Or(caption(run.Plan.Name, maxTitle), caption(r.Issue.Title, maxTitle), "Workflow "+run.Name),
-		Body:  r.deliveryBody(),
-		Draft: !run.Ready(), Want: Open,
-	}
-	if run.Ended() || run.AwaitsTarget() {
+	title := cmp.Or(caption(r.run.Plan.Name, maxTitle), caption(r.Issue.Title, maxTitle), "Workflow "+r.run.Name)
+	pull := r.pull(nil, title, r.deliveryBody())
+	if r.run.Ended() || r.run.AwaitsTarget() {
 		pull.Want = Closed
 	}
 	return pull

@@ -15,7 +15,7 @@ func Report(r effect.Report) string {
 		p.add(joined(" ", call(r.To), verdictOf(r)))
 		if len(r.Faults) > 0 {
 			p.add(bullets(p, r.Faults, func(f plan.Fault) string {
-				return around("", faultPlace(p.optionalName(f.File), f.Line), ": ") + p.text(f.Message)
+				return around("", faultLocation(p.optionalName(f.File), f.Line), ": ") + p.text(f.Message)
 			}))
 			if len(r.Faults) > p.items {
 				p.add("`sluice validate FILE` lists them all.")
@@ -52,7 +52,7 @@ func howToRetry(r effect.Report) string {
 func PlainReport(r effect.Report) string {
 	lines := []string{verdictOf(r)}
 	for _, f := range r.Faults {
-		lines = append(lines, around("", faultPlace(oneLine(f.File), f.Line), ": ")+oneLine(f.Message))
+		lines = append(lines, around("", faultLocation(oneLine(f.File), f.Line), ": ")+oneLine(f.Message))
 	}
 	for _, t := range plannedTasks(r) {
 		after := around("after ", taskIDs(t.Dependencies), "; ")
@@ -75,7 +75,7 @@ func plannedTasks(r effect.Report) []plan.Task {
 	return r.Plan.Tasks
 }
 
-func faultPlace(file string, line int) string {
+func faultLocation(file string, line int) string {
 	if line == 0 {
 		return file
 	}

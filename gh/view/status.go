@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/state"
 )
@@ -21,14 +22,14 @@ func (v View) Status() string {
 	}
 	r := v.of(run)
 	return write(r.logURL(nil), func(p *page) {
-		progress := fmt.Sprintf("**%d/%d** tasks decided.", len(only(run.Tasks, hasDecision)), len(run.Tasks))
+		progress := fmt.Sprintf("**%d/%d** tasks decided.", len(lists.Keep(run.Tasks, hasDecision)), len(run.Tasks))
 		p.add("## Sluice: "+string(run.Phase()), joined(" ", progress, r.standing(p)))
 		p.section("What to do next", r.nextSteps(p))
 		p.section("Tasks", r.taskTables(p)...)
 		p.add(r.graph(p)...)
 		earlier := slices.Clone(v.Issue.Runs[:len(v.Issue.Runs)-1])
 		slices.Reverse(earlier)
-		p.section("Earlier runs", bullets(p, earlier[:min(len(earlier), unfolded)], earlierRun))
+		p.section("Earlier runs", bullets(p, lists.First(earlier, unfolded), earlierRun))
 		p.add(joined(" · ", "Run "+run.Name, around("from ", r.commit(run.Integration.Start), ""), cost(run.Cost()),
 			link("Log", r.logURL(nil)), "All commands: `/help`"))
 	})
@@ -102,7 +103,7 @@ func (r runView) nextSteps(p *page) string {
 	if len(needs) == 0 {
 		return r.meanwhile()
 	}
-	steps := bullets(p, needs[:min(len(needs), unfolded)], func(n need) string {
+	steps := bullets(p, lists.First(needs, unfolded), func(n need) string {
 		var remark string
 		switch {
 		case n.hold != nil:
@@ -113,7 +114,7 @@ func (r runView) nextSteps(p *page) string {
 		case n.state == state.Accepted:
 			remark = cmp.Or(r.obstacle(p), "Review it, and merge it to deliver the work to "+p.name(r.run.Workspace.Base)+".")
 		}
-		return joined("\n", r.needLine(p, n), remark, actionList(brief(n.actions), r.onIssue))
+		return joined("\n", r.needLine(p, n), remark, actionList(lists.First(n.actions, 3), r.onIssue)) // the likeliest come first
 	})
 	if left := len(needs) - unfolded; left > 0 {
 		return paragraphs(steps, fmt.Sprintf("… and %d more, which come first in the table.", left))
@@ -123,12 +124,12 @@ func (r runView) nextSteps(p *page) string {
 
 // meanwhile says what a person can do about a run that does not wait for one.
 func (r runView) meanwhile() string {
-	switch place := r.run.Position; {
+	switch position := r.run.Position; {
 	case r.run.LacksDelivery() && r.run.Ready():
 		return "Sluice is trying to open the delivery pull request. To end the run without one: `/cancel --workflow`"
-	case !place.MayStart && place.Ahead > 0:
+	case !position.MayStart && position.Ahead > 0:
 		return fmt.Sprintf("It cannot start before the workflow of %s has its decision, and that one may be waiting for a person. "+
-			"See to it there, or start this one at once: `/continue --now`", number(cmp.Or(place.First, place.After)))
+			"See to it there, or start this one at once: `/continue --now`", number(cmp.Or(position.First, position.After)))
 	}
 	return "Nothing for now. You will get a comment when Sluice needs you."
 }
@@ -152,14 +153,11 @@ func (r runView) tally(tasks []*state.Task) string {
 	var states []state.State
 	counts := map[state.State]int{}
 	for _, t := range tasks {
-		state := r.state(t)
-		counts[state]++
-		if counts[state] == 1 {
-			states = append(states, state)
-		}
+		states = lists.Union(states, r.state(t))
+		counts[r.state(t)]++
 	}
-	return strings.Join(each(states, func(state state.State) string {
-		return fmt.Sprintf("%s %s: %d", looks[state].icon, looks[state].headline, counts[state])
+	return strings.Join(lists.Map(states, func(s state.State) string {
+		return fmt.Sprintf("%s %s: %d", looks[s].icon, looks[s].headline, counts[s])
 	}), " · ")
 }
 
@@ -172,7 +170,7 @@ func (r runView) waitsFor(t *state.Task) string {
 	case t.NeedsPerson():
 		return "you"
 	case t.State() == state.Blocked:
-		return taskIDs(each(r.run.WaitsFor(t), func(u *state.Task) workflow.TaskID { return u.ID }))
+		return taskIDs(lists.Map(r.run.WaitsFor(t), func(u *state.Task) workflow.TaskID { return u.ID }))
 	case t.State() == state.Queued && !r.run.Position.MayStart:
 		return "the queue"
 	case t.State() == state.Queued && (r.run.Halt != "" || r.run.Hold != nil):

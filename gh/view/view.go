@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/plan"
 	"sluice/workflow/state"
@@ -41,12 +42,8 @@ func (v View) commit(c workflow.Commit) string {
 	return link(code(c.Short()), v.Web+"/commit/"+string(c))
 }
 
-func (v View) compare(label string, from, to workflow.Commit) string {
-	return link(label, fmt.Sprintf("%s/compare/%s...%s", v.Web, from, to))
-}
-
 func (v View) branch(name string) string {
-	return link(code(name), v.Web+"/tree/"+strings.Join(each(strings.Split(name, "/"), url.PathEscape), "/"))
+	return link(code(name), v.Web+"/tree/"+strings.Join(lists.Map(strings.Split(name, "/"), url.PathEscape), "/"))
 }
 
 // runView shows one run. Where its methods take a task, nil stands for the workflow.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -17,7 +18,7 @@ func person(name string) string { return inline(caption(name, 60)) }
 
 // call mentions people, which notifies them.
 func call(names ...string) string {
-	return joined(" ", each(names, func(name string) string {
+	return joined(" ", lists.Map(names, func(name string) string {
 		if login.MatchString(name) {
 			return "@" + name
 		}
@@ -100,7 +101,7 @@ func counted(n int, noun string) string {
 // few lists the first items of what may be hundreds.
 func few[T any](items []T, render func(T) string) string {
 	const limit = 8
-	words := strings.Join(each(items[:min(len(items), limit)], render), ", ")
+	words := strings.Join(lists.Map(lists.First(items, limit), render), ", ")
 	if len(items) > limit {
 		words += fmt.Sprintf(" and %d more", len(items)-limit)
 	}
@@ -140,7 +141,15 @@ func around(before, words, after string) string {
 
 // joined joins the parts that are not empty.
 func joined(separator string, parts ...string) string {
-	return strings.Join(only(parts, func(part string) bool { return part != "" }), separator)
+	return strings.Join(lists.Keep(parts, func(part string) bool { return part != "" }), separator)
 }
 
 func paragraphs(blocks ...string) string { return joined("\n\n", blocks...) }
+
+func indexes[T any](items []T) []int {
+	all := make([]int, len(items))
+	for n := range all {
+		all[n] = n
+	}
+	return all
+}

@@ -10,6 +10,10 @@ import (
 	"sync"
 	"time"
 
+	"sluice/gh/view"
+	"sluice/lists"
+	"sluice/workflow/plan"
+
 	"golang.org/x/time/rate"
 
 	"sluice/config"
@@ -19,7 +23,7 @@ import (
 	"sluice/workflow"
 )
 
-// Mailboxes is how the names of this package's boxes start. A repository has one.
+// Mailboxes is how the names of this package's mailboxes start. A repository has one.
 const Mailboxes = "config/"
 
 // Proposal is a pull request that has a new head.
@@ -35,8 +39,8 @@ func (p Proposal) Message() queue.Message {
 }
 
 // Anybody can open pull requests, so an installation spends only so many requests on them: some
-// at once, and then one at intervals. Forks have a ration of their own, so that a flood of theirs
-// delays nobody else's check. What finds its ration spent is tried again later.
+// at once, and then one at intervals. Forks have a limit of their own, so that a flood of theirs
+// delays nobody else's check. What is over its limit is tried again later.
 const (
 	requestsAtOnce = 100
 	forkEvery      = 10 * time.Second
@@ -44,51 +48,45 @@ const (
 	tryAgainAfter  = 5 * time.Minute
 )
 
-type rationKey struct {
+type limitKey struct {
 	installation int64
 	fork         bool
 }
 
-// Checker serves the boxes. It is safe for concurrent use.
+// Checker serves the mailboxes. It is safe for concurrent use.
 type Checker struct {
 	GitHub   *gh.App
 	Operator config.Defaults
 	Log      *slog.Logger
 
-	rations sync.Map // of rationKey to *rate.Limiter
+	limiters sync.Map // of limitKey to *rate.Limiter
 }
 
-func (c *Checker) rationOf(p Proposal) *rate.Limiter {
+func (c *Checker) limiterOf(p Proposal) *rate.Limiter {
 	every := branchEvery
 	if p.Fork {
 		every = forkEvery
 	}
-	ration, _ := c.rations.LoadOrStore(rationKey{p.Repo.Installation, p.Fork}, rate.NewLimiter(rate.Every(every), requestsAtOnce))
-	return ration.(*rate.Limiter)
+	limiter, _ := c.limiters.LoadOrStore(limitKey{p.Repo.Installation, p.Fork}, rate.NewLimiter(rate.Every(every), requestsAtOnce))
+	return limiter.(*rate.Limiter)
 }
 
 // Serve checks a repository's proposals in order, each pull request once.
 func (c *Checker) Serve(ctx context.Context, lease *queue.Lease) error {
-	var proposals []Proposal
-	for _, body := range lease.Messages {
-		proposal, err := store.Decode[Proposal](body)
-		if err != nil {
-			return err
-		}
-		proposals = append(proposals, proposal)
+	proposals, err := store.DecodeAll[Proposal](lease.Messages)
+	if err != nil {
+		return err
 	}
 	for n, p := range proposals {
 		change := queue.Change{Ack: 1}
-		switch ration := c.rationOf(p); {
+		switch limiter := c.limiterOf(p); {
 		case slices.ContainsFunc(proposals[n+1:], func(later Proposal) bool { return later.Pull == p.Pull }):
-		case ration.Tokens() < 1:
-			later := p.Message()
-			later.After = tryAgainAfter
-			change.Send = append(change.Send, later)
+		case limiter.Tokens() < 1:
+			change.Send = append(change.Send, store.After(tryAgainAfter, p.Message()))
 		default:
-			review := review{Proposal: p, client: c.GitHub.Repo(p.Repo), operator: c.Operator}
-			err := review.run(ctx)
-			ration.ReserveN(time.Now(), min(review.requests, requestsAtOnce))
+			check := validation{Proposal: p, client: c.GitHub.Repo(p.Repo), operator: c.Operator}
+			err := check.run(ctx)
+			limiter.ReserveN(time.Now(), min(check.requests, requestsAtOnce))
 			if gh.Refused(err) {
 				c.Log.Warn("GitHub refused the check of a pull request's settings", "repo", p.Repo.ID, "pull", p.Pull, "error", err)
 			} else if err != nil {
@@ -100,4 +98,83 @@ func (c *Checker) Serve(ctx context.Context, lease *queue.Lease) error {
 		}
 	}
 	return nil
+}
+
+// These bound the requests that one pull request can cause.
+const (
+	maxFiles       = 50
+	maxAnnotations = 200
+)
+
+// validation is the work on one proposal.
+type validation struct {
+	Proposal
+	client   *gh.Client
+	operator config.Defaults
+	requests int
+}
+
+func isOurs(path string) bool { return path == config.SettingsFile || config.IsTemplate(path) }
+
+func (v *validation) run(ctx context.Context) error {
+	files, err := v.client.PullFiles(ctx, v.Pull)
+	v.requests += 1 + len(files)/100
+	if err != nil || !slices.ContainsFunc(files, func(f gh.PullFile) bool { return isOurs(f.Path) || isOurs(f.From) }) {
+		return err
+	}
+	files = slices.DeleteFunc(files, func(f gh.PullFile) bool { return f.Removed || !isOurs(f.Path) })
+	v.requests++
+	pull, err := v.client.Pull(ctx, v.Pull) // the webhook may be about an older head than the files are
+	if err != nil {
+		return err
+	}
+	verdict := gh.Verdict{Name: "sluice/config", Commit: pull.Head.Commit, Conclusion: view.Failure}
+	if len(files) > maxFiles {
+		verdict.Title = "Too many files to check"
+		verdict.Summary = fmt.Sprintf("This changes %d templates, and Sluice checks %d at most. Split it up.", len(files), maxFiles)
+	} else if faults, err := v.faultsIn(ctx, verdict.Commit, files); err != nil {
+		return err
+	} else {
+		judge(&verdict, faults)
+	}
+	v.requests += 1 + len(verdict.Faults)/gh.AnnotationsAtOnce
+	return v.client.PostVerdict(ctx, verdict)
+}
+
+func (v *validation) faultsIn(ctx context.Context, commit workflow.Commit, files []gh.PullFile) (faults []plan.Fault, err error) {
+	head := v.client.Files(ctx, commit)
+	v.requests++
+	settings, err := head.Read(config.SettingsFile)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		data := settings
+		if file.Path != config.SettingsFile {
+			v.requests++
+			if data, err = head.Read(file.Path); err != nil {
+				return nil, err
+			}
+		}
+		faults = append(faults, config.CheckFile(file.Path, data, settings, v.operator)...)
+	}
+	return faults, nil
+}
+
+// judge puts nothing of the pull request's in the summary, which is Markdown. Annotations are plain text.
+func judge(v *gh.Verdict, faults []plan.Fault) {
+	v.Faults = lists.First(faults, maxAnnotations)
+	v.Title = fmt.Sprint(len(faults), " faults")
+	v.Summary = "Each fault is shown beside its line. Once on the default branch, a faulty template refuses the issues " +
+		"that use it, and faulty settings refuse all. `sluice validate FILE` checks a file before you push it."
+	switch {
+	case len(faults) == 0:
+		v.Conclusion, v.Title = view.Success, "Valid"
+		v.Summary = "The templates and settings that this changes are valid. They take effect once they are on the default branch. " +
+			"A run that has been submitted keeps what it started with."
+	case len(faults) == 1:
+		v.Title = "1 fault"
+	case len(faults) > maxAnnotations:
+		v.Summary += fmt.Sprintf(" Only the first %d are shown.", maxAnnotations)
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"sluice/gh/view"
 )
 
-// audit puts a thread's comments right. Of twins, which a worker that was given up for dead can
+// audit puts a thread's comments right. Of twins, which a replica that was given up for dead can
 // leave, one stays. A status comment or an open form that is gone is marked to be written again.
 func (p *pass) audit(ctx context.Context, thread int) error {
 	if thread == 0 {

@@ -16,8 +16,8 @@ import (
 // The least time between two edits of the status comment that change no phase. It is the one
 // thing that can be written less often, so it is what gives way to GitHub's limit on writes.
 const (
-	statusPause         = 2 * time.Second
-	rationedStatusPause = 15 * time.Second
+	statusPause        = 2 * time.Second
+	limitedStatusPause = 15 * time.Second
 )
 
 // gatePause is how long the label and the status comment may lag while people go from gate to gate.
@@ -54,11 +54,11 @@ func (p *pass) reportRefusal(ctx context.Context, field string, reply effect.Rep
 func (p *pass) showNotice(ctx context.Context, run *state.Run, want view.Notice) (err error) {
 	field := fieldOf(run, "notice", want.Key)
 	// Ticks are people's own edits. To write them back could undo the next one.
-	last, now := p.recall(field), written{Hash: hash(strings.ReplaceAll(want.Body, "[x]", "[ ]"))}
+	last := p.recall(field)
+	now := written{ID: last.ID, Hash: hash(strings.ReplaceAll(want.Body, "[x]", "[ ]"))}
 	if want.Form && want.Create {
 		now.Thread = cmp.Or(last.Thread, want.Thread)
 	}
-	now.ID = last.ID
 	switch {
 	case last.ID != 0 && (last.Hash == now.Hash || !want.Form):
 		return nil // a notice is a message; only a form is kept up to date
@@ -125,7 +125,7 @@ func (p *pass) showStatus(ctx context.Context) error {
 		}
 		pause := statusPause
 		if p.client.HasRateLimits() {
-			pause = rationedStatusPause
+			pause = limitedStatusPause
 		} else if now.Name == view.LabelName(state.PhaseNeedsYou) {
 			pause = gatePause
 		}

@@ -61,16 +61,13 @@ type pass struct {
 	failed error         // GitHub or the network failed, so the queue must try again
 }
 
-// Update serves a display's box: however many letters wait, it makes one pass.
+// Update serves a display's mailbox: however many messages wait, it makes one pass.
 func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
-	letters := make([]message, len(lease.Messages))
-	for n, body := range lease.Messages {
-		var err error
-		if letters[n], err = store.Decode[message](body); err != nil {
-			return err
-		}
+	messages, err := store.DecodeAll[message](lease.Messages)
+	if err != nil {
+		return err
 	}
-	issue, err := store.ReadIssue(ctx, d.Queue, letters[0].RepoID, letters[0].Issue)
+	issue, err := store.ReadIssue(ctx, d.Queue, messages[0].RepoID, messages[0].Issue)
 	if err != nil {
 		return err
 	}
@@ -78,7 +75,7 @@ func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
 		Display: d, memory: &memory{lease, map[string]bool{}}, view: d.view(issue), issue: issue,
 		home: store.Home{Repo: issue.Repo, Issue: issue.Number}, client: d.GitHub.Repo(issue.Repo),
 	}
-	if err := p.show(ctx, letters); err != nil {
+	if err := p.show(ctx, messages); err != nil {
 		if lost := p.repeatIfLeaseLost(ctx); lost != nil {
 			d.Log.Error("something outdated may be shown until its next change", "repo", p.home.Repo.ID, "issue", p.home.Issue, "error", lost)
 		}
@@ -88,18 +85,18 @@ func (d *Display) Update(ctx context.Context, lease *queue.Lease) error {
 	return nil
 }
 
-func (p *pass) show(ctx context.Context, letters []message) error {
+func (p *pass) show(ctx context.Context, messages []message) error {
 	opened, audits := map[int]bool{}, map[int]bool{}
-	for _, letter := range letters {
-		opened[letter.Opened], audits[letter.Audit] = true, true
-		for _, field := range letter.Doubts {
+	for _, m := range messages {
+		opened[m.Opened], audits[m.Audit] = true, true
+		for _, field := range m.Unsure {
 			p.try(p.invalidate(ctx, field))
 		}
 	}
 	for thread := range audits {
 		p.try(p.audit(ctx, thread))
 	}
-	change := queue.Change{Ack: len(letters)}
+	change := queue.Change{Ack: len(messages)}
 	for _, run := range p.issue.Runs {
 		if run.Archived {
 			change.Delete = append(change.Delete, p.fieldsOf(run)...)
@@ -124,7 +121,7 @@ func (p *pass) redraw() store.Redraw {
 	return store.Redraw{RepoID: p.home.Repo.ID, Issue: p.home.Issue}
 }
 
-// pauseAfterPass lets pokes gather. Without it a run would cost the square of its size.
+// pauseAfterPass lets messages gather. Without it a run would cost the square of its size.
 func pauseAfterPass(ctx context.Context, issue *state.Issue) {
 	if run := issue.Latest(); run != nil {
 		select {
@@ -155,7 +152,7 @@ func (p *pass) showRun(ctx context.Context, run *state.Run, opened map[int]bool)
 	return whole
 }
 
-// try takes note of a write's error. One that fails does not keep the others from being made.
+// try records a write's error. One that fails does not keep the others from being made.
 func (p *pass) try(err error) {
 	switch {
 	case err == nil:
@@ -182,8 +179,6 @@ func (p *pass) remind(change *queue.Change) {
 	if due := p.recall(field).At; due.After(now) && !due.After(now.Add(p.again+time.Second/10)) {
 		return
 	}
-	timer := p.redraw().Message()
-	timer.After = p.again
-	change.Send = append(change.Send, timer)
+	change.Send = append(change.Send, store.After(p.again, p.redraw().Message()))
 	change.Set = map[string][]byte{field: store.Encode(written{At: now.Add(p.again - time.Second/20)})}
 }

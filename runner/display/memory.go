@@ -4,9 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
@@ -36,7 +40,7 @@ type written struct {
 	Posts int       `json:"posts,omitzero"` // how often the status had been asked for afresh
 }
 
-// memory is the state of a display's box, with one field for each thing that it has written.
+// memory is the state of a display's mailbox, with one field for each thing that it has written.
 type memory struct {
 	lease *queue.Lease
 	open  map[string]bool // the fields whose writes this pass has begun, and not remembered
@@ -53,9 +57,9 @@ func (m *memory) recall(field string) written {
 	return w
 }
 
-// remember stores a field, and sends the letters that go with it, in one step.
-func (m *memory) remember(ctx context.Context, field string, w written, letters ...queue.Message) error {
-	err := m.lease.Commit(ctx, queue.Change{Set: map[string][]byte{field: store.Encode(w)}, Send: letters})
+// remember stores a field, and sends the messages that go with it, in one step.
+func (m *memory) remember(ctx context.Context, field string, w written, messages ...queue.Message) error {
+	err := m.lease.Commit(ctx, queue.Change{Set: map[string][]byte{field: store.Encode(w)}, Send: messages})
 	if err == nil && !w.Tried {
 		delete(m.open, field)
 	}
@@ -70,16 +74,44 @@ func (m *memory) invalidate(ctx context.Context, field string) error {
 }
 
 func (m *memory) fieldsOf(run *state.Run) []string {
-	var fields []string
-	for field := range m.lease.State {
-		if strings.HasPrefix(field, "run/"+run.Name+"/") {
-			fields = append(fields, field)
-		}
-	}
-	return fields
+	return lists.Keep(slices.Collect(maps.Keys(m.lease.State)), func(field string) bool { return strings.HasPrefix(field, "run/"+run.Name+"/") })
 }
 
 func hash[T any](content T) string {
 	sum := sha256.Sum256(store.Encode(content))
 	return hex.EncodeToString(sum[:12])
+}
+
+// requestLife is how long GitHub may go on with a request whose sender has hung up.
+const requestLife = 10 * time.Second
+
+// message is a message for a display's mailbox.
+type message struct {
+	store.Redraw
+	// Unsure lists the fields whose things a replica may have written after it lost the lease.
+	Unsure []string `json:"doubts,omitzero"`
+}
+
+// beforeWriting comes before every write of a field's thing. However the write ends, no later pass
+// then believes in what was shown before it. And a replica that has lost the lease begins no more.
+func (p *pass) beforeWriting(ctx context.Context, field string) error {
+	if err := p.client.CanWrite(); err != nil {
+		return err // to invalidate the field would cost the next pass a read
+	}
+	err := p.invalidate(ctx, field)
+	if err == nil {
+		p.open[field] = true
+	}
+	return err
+}
+
+// repeatIfLeaseLost has the open writes made again if the lease is lost. GitHub checks no fence, so they may
+// have come after those of its next holder, or may still.
+func (p *pass) repeatIfLeaseLost(ctx context.Context) error {
+	if len(p.open) == 0 || !errors.Is(p.lease.Commit(ctx, queue.Change{}), queue.ErrFenced) {
+		return nil
+	}
+	body := store.Encode(message{p.redraw(), slices.Collect(maps.Keys(p.open))})
+	return p.Queue.Post(context.WithoutCancel(ctx),
+		queue.Message{To: p.lease.Mailbox, Body: body}, queue.Message{To: p.lease.Mailbox, Body: body, After: requestLife})
 }

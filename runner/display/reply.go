@@ -2,10 +2,12 @@ package display
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"sluice/gh"
 	"sluice/gh/view"
+	"sluice/lists"
 	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow/command"
@@ -29,20 +31,23 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 	if job.Home, err = job.Current(ctx, d.Queue, queued.Attempt); err != nil {
 		return err
 	}
-	client := d.GitHub.Repo(job.Repo)
+	client, key, triedBefore := d.GitHub.Repo(job.Repo), "reply/"+queued.ID, queued.Attempt > 1
+	if plan, ok := job.Effect.Value.(effect.PlanNotice); ok {
+		key = view.PlanKey(plan.Draft.Number)
+	}
 	switch e := job.Effect.Value.(type) {
 	case effect.React:
 		err = client.ThumbsUp(ctx, e.Node)
 	case effect.ThreadReply:
 		v := d.view(&state.Issue{Repo: job.Repo, Number: job.Issue})
-		err = client.ReplyInThread(ctx, e.Thread, "reply/"+queued.ID, v.ThreadReply(e), queued.Attempt > 1)
+		err = client.ReplyInThread(ctx, e.Thread, key, v.ThreadReply(e), triedBefore)
 	case effect.Dismiss:
-		err = dismiss(ctx, client, e, queued.Attempt > 1)
+		err = dismiss(ctx, client, e, triedBefore)
 	default:
 		var thread int
 		var body string
 		if thread, body, err = d.write(ctx, job); err == nil {
-			_, err = client.Post(ctx, thread, keyOf(job, queued), body, queued.Attempt > 1)
+			_, err = client.Post(ctx, thread, key, body, triedBefore)
 		}
 	}
 	if gh.Refused(err) && queued.Attempt >= refusedAfter { // the comment was deleted, say, or the thread is locked
@@ -50,13 +55,6 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 		return nil
 	}
 	return err
-}
-
-func keyOf(job store.Job, queued *queue.Job) string {
-	if plan, ok := job.Effect.Value.(effect.PlanNotice); ok {
-		return view.PlanKey(plan.Draft.Number)
-	}
-	return "reply/" + queued.ID
 }
 
 func (d *Display) write(ctx context.Context, job store.Job) (thread int, body string, err error) {
@@ -81,17 +79,28 @@ func (d *Display) write(ctx context.Context, job store.Job) (thread int, body st
 		tail, err := d.Logs.Tail(ctx, store.LogName(job.Repo.ID, e.Subject), logInReply)
 		return e.Thread, v.Logs(e.Subject, string(tail), e.Lines), err
 	case effect.ShowInbox:
-		body, err := d.inbox(ctx, job.Repo.ID)
-		return e.Thread, body, err
+		issues, err := store.LiveIssues(ctx, d.Queue, job.Repo.ID)
+		return e.Thread, view.Inbox(lists.Map(issues, d.view)), err
 	}
 	return 0, "", fmt.Errorf("%T is not a reply", job.Effect.Value)
 }
 
-func (d *Display) inbox(ctx context.Context, repoID int64) (string, error) {
-	issues, err := store.LiveIssues(ctx, d.Queue, repoID)
-	views := make([]view.View, len(issues))
-	for n, issue := range issues {
-		views[n] = d.view(issue)
+// dismiss takes an approval back, or says that GitHub will not let it. The refusal may pass, so it is still returned.
+func dismiss(ctx context.Context, client *gh.Client, dismissal effect.Dismiss, triedBefore bool) error {
+	if required, err := client.RequiresReview(ctx, dismissal.Pull, dismissal.Base); err != nil || !required {
+		return err
 	}
-	return view.Inbox(views), err
+	refusal := client.DismissReview(ctx, dismissal.Pull, dismissal.Review,
+		"You submitted this workflow, so your approval does not count towards the review that the base branch requires. Ask somebody else for theirs.")
+	if !gh.Refused(refusal) {
+		return refusal
+	}
+	review, err := client.Review(ctx, dismissal.Pull, dismissal.Review)
+	if err != nil || !review.Approves() { // it has been dismissed already
+		return err
+	}
+	_, err = client.Post(ctx, dismissal.Pull, fmt.Sprint("undismissed/", dismissal.Review), view.Reply(effect.Reply{To: review.By, Text: fmt.Sprintf(
+		"You submitted this workflow, so your approval should not count towards the review that `%s` requires. But GitHub refused to let "+
+			"Sluice dismiss it: %s. Do not merge until somebody else has approved.", dismissal.Base, gh.Reason(refusal))}), triedBefore)
+	return errors.Join(refusal, err)
 }

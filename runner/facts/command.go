@@ -33,7 +33,7 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 		return l.submission(ctx, f, *said.Command)
 	}
 	run, branches := commands.Branches(l.issue, *said.Command, f.Act.Subject, said.Origin.Gesture)
-	pushes := make([][]event.HeadMoved, len(branches))
+	pushes := make([][]workflow.Event, len(branches))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsAtOnce)
 	group.Go(func() error { return l.authorize(ctx, &f.Act.Origin) })
@@ -74,7 +74,7 @@ func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
 
 // Push reads a branch's real head, and reports it if a person has moved it. ifGone stands for the
 // head of a branch that has been deleted.
-func Push(ctx context.Context, client *gh.Client, run *state.Run, branch string, ifGone workflow.Commit) ([]event.HeadMoved, error) {
+func Push(ctx context.Context, client *gh.Client, run *state.Run, branch string, ifGone workflow.Commit) ([]workflow.Event, error) {
 	if run == nil || run.Archived {
 		return nil, nil
 	}
@@ -87,10 +87,10 @@ func Push(ctx context.Context, client *gh.Client, run *state.Run, branch string,
 	if err != nil || push.ByApp { // the job that pushed will say so itself
 		return nil, err
 	}
-	return []event.HeadMoved{{Run: run.Name, Branch: branch, Head: workflow.Head{Commit: head, At: push.At}}}, nil
+	return []workflow.Event{event.HeadMoved{Run: run.Name, Branch: branch, Head: workflow.Head{Commit: head, At: push.At}}}, nil
 }
 
 // pushToPull looks at the pull request's branch. People delete one as they close its pull request.
-func (l *lookup) pushToPull(ctx context.Context, hook Hook) ([]event.HeadMoved, error) {
+func (l *lookup) pushToPull(ctx context.Context, hook Hook) ([]workflow.Event, error) {
 	return Push(ctx, l.client, l.issue.Run(hook.Subject.Run), hook.Pull.HeadRef, workflow.Commit(hook.Pull.Head))
 }

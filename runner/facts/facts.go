@@ -17,7 +17,6 @@ import (
 	"sluice/webhooks"
 	"sluice/workflow"
 	"sluice/workflow/act"
-	"sluice/workflow/event"
 	"sluice/workflow/state"
 )
 
@@ -25,7 +24,7 @@ import (
 type Facts struct {
 	Hook
 	Act    act.Act
-	Pushes []event.HeadMoved // people's, to the branches that the act is about
+	Pushes []workflow.Event // a HeadMoved for each push by a person to the branches that the act is about
 
 	Submission   Submission // for a command that reads the issue's body
 	Open         bool       // the issue is open now, whatever this webhook says
@@ -104,7 +103,9 @@ func (l *lookup) about(ctx context.Context, hook Hook) (_ []Facts, err error) {
 	case webhooks.PullPushed:
 		f.Pushes, err = l.pushToPull(ctx, hook)
 	case webhooks.Ticked:
-		err = l.authorize(ctx, &f.Act.Origin)
+		if _, ok := hook.Ticks(); ok {
+			err = l.authorize(ctx, &f.Act.Origin)
+		}
 	default:
 	}
 	return []Facts{f}, err
@@ -117,7 +118,8 @@ func (l *lookup) authorize(ctx context.Context, o *workflow.Origin) (err error) 
 	return err
 }
 
-// message addresses a webhook to its issue.
-func (l *lookup) message(hook Hook) queue.Message {
-	return store.Message{Webhook: &hook.Event, Subject: hook.Subject}.To(l.issue.Repo.ID, l.issue.Number)
+// send has a webhook come to its issue, after the wait.
+func (l *lookup) send(hook Hook, wait time.Duration) {
+	message := store.Message{Webhook: &hook.Event, Subject: hook.Subject}.To(l.issue.Repo.ID, l.issue.Number)
+	l.found.Send = append(l.found.Send, store.After(wait, message))
 }

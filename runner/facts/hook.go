@@ -10,11 +10,12 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/act"
 	"sluice/workflow/command"
+	"sluice/workflow/event"
 	"sluice/workflow/state"
 )
 
 // Hook is a webhook of one of an issue's threads. It is GitHub's, or made up from what GitHub lists
-// in place of one that did not come.
+// for one that did not come.
 type Hook struct {
 	webhooks.Event
 	Subject workflow.Subject // of the pull request on which it happened; zero on the issue
@@ -56,6 +57,14 @@ func (h Hook) act(issue *state.Issue) act.Act {
 		a.Gesture, a.By = workflow.ByMerging, cmp.Or(h.Pull.MergedBy, a.By)
 	}
 	return a
+}
+
+// Ticks reads what an edit did to a form's checkboxes. It reports false unless the comment is the same
+// form before and after, since the edit may have changed the marker too.
+func (h Hook) Ticks() (event.Ticked, bool) {
+	subject, form, before, ok := view.ReadCheckboxes(h.Comment.Before)
+	sameSubject, sameForm, after, stillOK := view.ReadCheckboxes(h.Comment.Body)
+	return event.Ticked{Subject: subject, Form: form, Before: before, After: after}, ok && stillOK && subject == sameSubject && form == sameForm
 }
 
 // on returns a blank webhook of one of the same issue's threads.

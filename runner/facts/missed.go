@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"sluice/gh"
+	"sluice/lists"
 	"sluice/webhooks"
 	"sluice/workflow"
 	"sluice/workflow/act"
@@ -70,15 +71,13 @@ func (l *lookup) threadsThatMatter(hook Hook, run *state.Run) []state.OpenThread
 			others = append(others, open)
 		}
 	}
-	return append(threads, others[:max(0, min(len(others), mostThreads-len(threads)))]...)
+	return append(threads, lists.First(others, max(0, mostThreads-len(threads)))...)
 }
 
 func conversationsOf(ctx context.Context, client *gh.Client, threads []state.OpenThread) ([]gh.Conversation, error) {
-	wanted := make([]gh.Thread, len(threads))
-	for n, t := range threads {
-		wanted[n] = gh.Thread{Number: t.Number, IsPull: t.Subject.Run != ""}
-	}
-	return client.Conversations(ctx, wanted)
+	return client.Conversations(ctx, lists.Map(threads, func(t state.OpenThread) gh.Thread {
+		return gh.Thread{Number: t.Number, IsPull: t.Subject.Run != ""}
+	}))
 }
 
 // missedIn lists a thread's comments and reviews that stand for a command and have not been handled.

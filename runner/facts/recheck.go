@@ -36,7 +36,7 @@ func (l *lookup) recheck(ctx context.Context, hook Hook) ([]Facts, error) {
 	case thread.IsPull:
 		return nil, l.recheckPull(ctx, hook, run)
 	case thread.Open && run.Halt == state.HaltClosed:
-		l.send(hook.madeUp(webhooks.IssueReopened, gh.IssueEvent{}))
+		l.send(hook.madeUp(webhooks.IssueReopened, gh.IssueEvent{}), 0)
 	case !thread.Open && l.believedOpen(hook, run):
 		return nil, l.sendIfAny(l.endOf(ctx, hook))
 	}
@@ -49,11 +49,9 @@ func (l *lookup) deleted(ctx context.Context, hook Hook) bool {
 	return gone && err == nil
 }
 
-func (l *lookup) send(hook Hook) { l.found.Send = append(l.found.Send, l.message(hook)) }
-
 func (l *lookup) sendIfAny(hook *Hook, err error) error {
 	if hook != nil {
-		l.send(*hook)
+		l.send(*hook, 0)
 	}
 	return err
 }
@@ -70,7 +68,7 @@ func (l *lookup) recheckLabel(ctx context.Context, hook Hook) error {
 	}
 	author := workflow.Origin{By: hook.Thread.Author}
 	if err = l.authorize(ctx, &author); author.Writer {
-		l.send(hook.madeUp(webhooks.IssueLabeled, label))
+		l.send(hook.madeUp(webhooks.IssueLabeled, label), 0)
 	}
 	return err
 }
@@ -86,7 +84,7 @@ func (l *lookup) recheckPull(ctx context.Context, hook Hook, run *state.Run) err
 		return err
 	}
 	if pull.Head.Commit != run.KnownHead(pull.Head.Branch) {
-		l.send(hook.ofPull(webhooks.PullPushed, pull, gh.IssueEvent{}))
+		l.send(hook.ofPull(webhooks.PullPushed, pull, gh.IssueEvent{}), 0)
 	}
 	if err := l.recheckReviews(ctx, hook, run); err != nil || pull.State() == workflow.PullOpen {
 		return err
@@ -110,7 +108,7 @@ func (l *lookup) recheckReviews(ctx context.Context, hook Hook, run *state.Run) 
 			return err
 		}
 		if worth && !edited {
-			l.send(review.Hook)
+			l.send(review.Hook, 0)
 		}
 	}
 	return err

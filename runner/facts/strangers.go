@@ -92,9 +92,7 @@ func (l *lookup) admit(ctx context.Context, hook Hook) (bool, error) {
 	}
 	worth, wait, err := l.worthAsking(ctx, hook.Sender.Login, hook.At)
 	if wait > 0 {
-		later := l.message(hook)
-		later.After = wait
-		l.found.Send = append(l.found.Send, later)
+		l.send(hook, wait)
 	}
 	return worth, err
 }

@@ -51,12 +51,15 @@ func (l *lookup) submission(ctx context.Context, f Facts, c command.Command) ([]
 	group.Go(func() (err error) {
 		files := l.client.Files(ctx, "")
 		if found.Settings, err = files.Read(config.SettingsFile); err == nil {
-			found.Result, err = l.readWorkflow(ctx, config.Submission{
+			found.Result = config.ReadWorkflow(config.Submission{
 				Title: f.Thread.Title, Body: body, Submitter: f.Act.By, AsPrompt: c.AsPrompt, AllGated: c.AllGated, AllAuto: c.AllAuto,
 				Settings: found.Settings, Files: files, DefaultBranch: l.issue.Repo.DefaultBranch, Operator: l.Settings.Operator(),
 			})
 		}
-		return err
+		if err != nil || c.Name == command.Plan { // the planner's job finds out whether the base exists
+			return err
+		}
+		return l.checkBaseRef(ctx, &found.Result)
 	})
 	if c.Name != command.Plan {
 		group.Go(func() (err error) {
@@ -68,18 +71,18 @@ func (l *lookup) submission(ctx context.Context, f Facts, c command.Command) ([]
 	return append(earlier, f), err
 }
 
-func (l *lookup) readWorkflow(ctx context.Context, submission config.Submission) (config.Result, error) {
-	result := config.ReadWorkflow(submission)
+// checkBaseRef adds a fault if the workflow names a base that does not exist.
+func (l *lookup) checkBaseRef(ctx context.Context, result *config.Result) error {
 	if result.BaseRef == "" {
-		return result, result.Err
+		return result.Err
 	}
 	if exists, err := l.client.HasRef(ctx, result.BaseRef); err != nil || exists {
-		return result, err
+		return err
 	}
 	branches, err := l.client.SomeBranches(ctx)
 	result.Plan, result.Faults = nil, append(result.Faults, result.MissingBaseRef(append(branches, l.issue.Repo.DefaultBranch)...))
 	slices.SortStableFunc(result.Faults, func(a, b plan.Fault) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	return result, err
+	return err
 }
 
 // writersComments returns what writers said on the issue up to the submission. Nobody else's

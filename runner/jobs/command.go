@@ -21,27 +21,27 @@ type ran struct {
 }
 
 // shell runs a task's command, which gets a template's inputs as variables.
-func (s *execution) shell(w *workspace, what, script string, env ...string) (ran, error) {
-	for name, value := range s.env.Inputs {
+func (e *execution) shell(w *workspace, what, script string, env ...string) (ran, error) {
+	for name, value := range e.env.Inputs {
 		env = append(env, name+"="+value)
 	}
-	return s.script(w, what, script, env...)
+	return e.script(w, what, script, env...)
 }
 
-func (s *execution) script(w *workspace, what, script string, env ...string) (ran, error) {
-	box, err := s.Sandbox.Open(w.spec)
+func (e *execution) script(w *workspace, what, script string, env ...string) (ran, error) {
+	sb, err := e.Sandbox.Open(w.spec)
 	if err != nil {
 		return ran{}, err
 	}
-	defer box.Close()
-	limited, cancel := s.limited()
+	defer sb.Close()
+	limited, cancel := e.limited()
 	defer cancel()
-	s.logf("$ %s", script)
+	e.logf("$ %s", script)
 	output := newDigest()
-	both := s.Secrets.redacting(io.MultiWriter(s.log.to, output))
+	both := e.Secrets.redacting(io.MultiWriter(e.log.to, output))
 	command := shellCommand(script)
 	command.Env, command.Stdout, command.Stderr = env, both, both
-	err = box.Run(limited, command)
+	err = sb.Run(limited, command)
 	_ = both.flush() // a log that fails says so when it is closed
 	if err := w.ended(err); err != nil {
 		return ran{}, err
@@ -51,7 +51,7 @@ func (s *execution) script(w *workspace, what, script string, env ...string) (ra
 	if !exited {
 		reason = workflow.EnvironmentUnavailable
 	}
-	result := ran{output.String(), s.failure(limited, what, reason, err), s.Secrets.redactEach(box.RefusedHosts()), err != nil && (!exited || exit.Reason != "")}
+	result := ran{output.String(), e.failure(limited, what, reason, err), e.Secrets.redactEach(sb.RefusedHosts()), err != nil && (!exited || exit.Reason != "")}
 	if result.failure != nil {
 		result.failure.Output, result.failure.Hosts = result.output, result.refusedHosts
 	}

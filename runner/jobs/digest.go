@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/queue"
 )
 
@@ -26,7 +27,7 @@ const (
 var alarms = [...]string{"FAIL", "not ok ", "panic:", "error:", "Error:", "ERROR", "error[", "✖"}
 
 // digest keeps the part of a command's output that matters, in bounded memory: its start, its
-// end, and the first places between them that tell of a failure.
+// end, and the first lines between them that tell of a failure.
 type digest struct {
 	ends     *queue.HeadTail
 	excerpts []excerpt
@@ -78,7 +79,7 @@ func (d *digest) scan() {
 	d.window, d.offset, d.scanned = slices.Delete(d.window, 0, dropped), d.offset+dropped, limit-dropped
 }
 
-// take keeps the lines at a place in the window, unless an excerpt has that place already.
+// take keeps the lines at an offset in the window, unless an excerpt has them already.
 func (d *digest) take(at int) bool {
 	if slices.ContainsFunc(d.excerpts, func(e excerpt) bool { return e.at <= d.offset+at && d.offset+at < e.at+len(e.text) }) {
 		return false
@@ -86,7 +87,7 @@ func (d *digest) take(at int) bool {
 	start := max(0, at-excerptBefore)
 	start += bytes.LastIndexByte(d.window[start:at], '\n') + 1
 	lines := strings.SplitAfter(string(d.window[start:at+excerptAfter]), "\n")
-	d.excerpts = append(d.excerpts, excerpt{d.offset + start, strings.Join(lines[:min(len(lines), excerptLines)], "")})
+	d.excerpts = append(d.excerpts, excerpt{d.offset + start, strings.Join(lists.First(lines, excerptLines), "")})
 	return true
 }
 

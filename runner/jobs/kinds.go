@@ -6,7 +6,8 @@ import (
 	"sluice/workflow/job"
 )
 
-// function does one attempt at a job. With an error, the queue tries again. With no outcome, nobody is told.
+// function does one attempt at a job. With an error, its outcome is ignored and the queue tries again.
+// With no outcome, nobody is told.
 type function func(*attempt, context.Context, job.Request) (job.Outcome, error)
 
 // functions has the function for each kind of job.
@@ -33,7 +34,7 @@ func init() {
 
 // add enters a function for the kind of job that it takes.
 func add[R job.Request](do func(*attempt, context.Context, R) (job.Outcome, error)) {
-	functions[job.KindFor[R]()] = func(j *attempt, ctx context.Context, request job.Request) (job.Outcome, error) {
-		return do(j, ctx, request.(R))
+	functions[job.KindFor[R]()] = func(a *attempt, ctx context.Context, request job.Request) (job.Outcome, error) {
+		return do(a, ctx, request.(R))
 	}
 }

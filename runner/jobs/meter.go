@@ -11,10 +11,6 @@ import (
 	"sluice/workflow/job"
 )
 
-func outOfBudget() *workflow.Hold {
-	return &workflow.Hold{Reason: workflow.BudgetExhausted, Cause: "The budget is used up."}
-}
-
 // meter measures one turn. Under a budget it tells the issue the cost as it grows, so that tasks
 // that work at the same time can share that budget.
 type meter struct {
@@ -29,11 +25,11 @@ type meter struct {
 }
 
 // startMeter puts the request under the turn's allowance.
-func (s *execution) startMeter(ctx context.Context, turn job.Turn, request *agent.Turn) *meter {
-	m := &meter{execution: s, began: time.Now(), grown: make(chan struct{}, 1)}
+func (e *execution) startMeter(ctx context.Context, turn job.Turn, request *agent.Turn) *meter {
+	m := &meter{execution: e, began: time.Now(), grown: make(chan struct{}, 1)}
 	ctx, m.quit = context.WithCancel(ctx)
-	m.record(ctx, s.spent)
-	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, s.withinBudget.Done()
+	m.record(ctx, e.spent)
+	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, e.withinBudget.Done()
 	if turn.Allowance != (workflow.Budget{}) {
 		request.Spent = m.update
 		m.telling.Go(func() { m.keepTelling(ctx) })
@@ -44,16 +40,16 @@ func (s *execution) startMeter(ctx context.Context, turn job.Turn, request *agen
 const spentCheckpoint = "spent"
 
 // recordedCost is what the job's attempts are known to have used.
-func (j *attempt) recordedCost() workflow.Cost {
-	cost, _ := store.Decode[workflow.Cost](j.queued.Checkpoints[spentCheckpoint])
+func (a *attempt) recordedCost() workflow.Cost {
+	cost, _ := store.Decode[workflow.Cost](a.queued.Checkpoints[spentCheckpoint])
 	return cost
 }
 
 // takeLost returns, once, what the attempts that died had used.
-func (s *execution) takeLost() (lost workflow.Cost) {
-	if s.spent == (workflow.Cost{}) {
-		lost = s.recordedCost()
-		s.spent = lost
+func (e *execution) takeLost() (lost workflow.Cost) {
+	if e.spent == (workflow.Cost{}) {
+		lost = e.recordedCost()
+		e.spent = lost
 	}
 	return lost
 }
@@ -70,7 +66,7 @@ func (m *meter) record(ctx context.Context, cost workflow.Cost) {
 func (m *meter) update(cost workflow.Cost) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	// Calls that end together may be noted in either order.
+	// Calls that end together may be reported in either order.
 	if grown := (workflow.Cost{Tokens: max(cost.Tokens, m.soFar.Tokens), USD: max(cost.USD, m.soFar.USD)}); grown != m.soFar {
 		m.soFar = grown
 		offer(m.grown, struct{}{})

@@ -15,26 +15,29 @@ import (
 	"sluice/workflow/job"
 )
 
+// A round is published in so many tries, over about 100 seconds.
+const publishTries, firstPause = 10, 200 * time.Millisecond
+
 // publishWithRetries publishes a round through GitHub's failures, since failing the attempt would throw
 // its work away. If they last, the work goes to storage: it is only in this replica's mirror.
 func (r *round) publishWithRetries(ctx context.Context) (outcome job.Outcome, err error) {
-	passing := func() bool {
+	retryable := func() bool {
 		return err != nil && ctx.Err() == nil && !errors.Is(err, queue.ErrFenced) && r.mirror.Check() == nil
 	}
 	publish := func() error {
-		if outcome, err = r.publish(ctx); passing() {
+		if outcome, err = r.publish(ctx); retryable() {
 			r.logf("The work could not be pushed yet: %v", err)
 		}
 		return err
 	}
 	_, last := backoff.Retry(ctx, func() (none struct{}, _ error) {
-		if err = r.onceThereIsSpace(ctx, publish); !passing() {
+		if err = r.onceThereIsSpace(ctx, publish); !retryable() {
 			return none, nil
 		}
 		return none, errors.Join(err, r.reconnect(ctx))
 	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: firstPause, Multiplier: 2, MaxInterval: time.Minute}),
 		backoff.WithMaxTries(publishTries), backoff.WithMaxElapsedTime(0))
-	if passing() {
+	if retryable() {
 		return r.giveUp(ctx, last)
 	}
 	return outcome, err
@@ -87,8 +90,12 @@ func (r *round) publishOnTip(ctx context.Context) (job.Outcome, error) {
 	if err := r.mirror.SendLargeFiles(ctx, r.base, r.draft); err != nil {
 		return nil, err
 	}
-	if r.base != r.head {
-		return r.setAside(ctx)
+	if r.base != r.head { // the work cannot go on the branch, so it becomes a snapshot
+		worked, err := r.leaving(ctx, r.head)
+		if err != nil {
+			return nil, err
+		}
+		return r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
 	}
 	if r.head == r.Replace && r.folded == "" {
 		if err := r.fold(ctx); err != nil {
@@ -104,7 +111,7 @@ func (r *round) publishOnTip(ctx context.Context) (job.Outcome, error) {
 	return r.push(ctx, worked, repo.Update{Branch: r.Branch, Old: r.tip, New: result})
 }
 
-// fold puts the work in the place of the head. A command's unfinished run must stay apart from
+// fold replaces the head with the work. A command's unfinished run must stay apart from
 // finished work, so that the next run can start without it.
 func (r *round) fold(ctx context.Context) error {
 	parents, err := r.mirror.Parents(ctx, r.head)
@@ -162,15 +169,3 @@ func (r *round) rebase(ctx context.Context) error {
 	}
 	return err
 }
-
-// setAside saves work that cannot go on the branch as a snapshot.
-func (r *round) setAside(ctx context.Context) (job.Outcome, error) {
-	worked, err := r.leaving(ctx, r.head)
-	if err != nil {
-		return nil, err
-	}
-	return r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
-}
-
-// A round is published in so many tries, over about 100 seconds.
-const publishTries, firstPause = 10, 200 * time.Millisecond

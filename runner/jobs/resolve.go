@@ -6,15 +6,12 @@ import (
 	"fmt"
 	"strings"
 
+	"sluice/lists"
 	"sluice/runner/repo"
 	"sluice/workflow"
 	"sluice/workflow/job"
 	"sluice/workflow/prompt"
 )
-
-func conflictHold(cause, branch string, theirs workflow.Commit, paths []string) *workflow.Hold {
-	return &workflow.Hold{Reason: workflow.MergeConflict, Cause: cause, Merge: &workflow.Merge{Branch: branch, Theirs: theirs, Paths: paths}}
-}
 
 // resolvedTree is a merge without conflicts, or why there is none.
 type resolvedTree struct {
@@ -25,49 +22,49 @@ type resolvedTree struct {
 
 // resolveConflicts has an agent resolve a merge's conflicts. Only the conflicting files are taken from
 // it, since nobody reviews this, and only if it changed each and left no marker.
-func (s *execution) resolveConflicts(ctx context.Context, merged repo.Merged, ours, theirs workflow.Commit, turn job.Turn, branch string) (resolvedTree, error) {
+func (e *execution) resolveConflicts(ctx context.Context, merged repo.Merged, ours, theirs workflow.Commit, turn job.Turn, branch string) (resolvedTree, error) {
 	if len(merged.Conflicts) == 0 {
 		return resolvedTree{tree: merged.Tree}, nil
 	}
 	local := job.Message{Text: "Merge, with its conflicts"} // never pushed
-	marked, err := s.commit(ctx, merged.Tree, local, ours, theirs)
+	marked, err := e.commit(ctx, merged.Tree, local, ours, theirs)
 	if err != nil {
 		return resolvedTree{}, err
 	}
-	checkout, err := s.open(ctx, source{commit: marked, branch: branch, merging: &repo.Merging{Merged: merged, Ours: ours, Theirs: theirs}}, nil, nil, false)
+	checkout, err := e.open(ctx, source{commit: marked, branch: branch, merging: &repo.Merging{Merged: merged, Ours: ours, Theirs: theirs}}, nil, nil, false)
 	if err != nil {
 		return resolvedTree{}, err
 	}
 	defer checkout.Release()
-	worked, err := s.turn(ctx, checkout, prompt.WithConflicts(turn, merged.Conflicts))
+	worked, err := e.turn(ctx, checkout, prompt.WithConflicts(turn, merged.Conflicts))
 	result := resolvedTree{cost: worked.Cost, why: "The agent was stopped."}
 	if worked.Failure != nil {
 		result.why, err = worked.Failure.Cause, cmp.Or(err, checkout.lackedRoom(worked.Failure))
 	}
-	if err != nil || worked.Failure != nil || s.stopped() {
+	if err != nil || worked.Failure != nil || e.stopped() {
 		return result, err
 	}
-	captured, err := s.capture(ctx, checkout, repo.CaptureOptions{})
+	captured, err := e.capture(ctx, checkout, repo.CaptureOptions{})
 	if err != nil {
 		return result, err
 	}
-	edited, err := s.commit(ctx, captured.Tree, local, marked)
+	edited, err := e.commit(ctx, captured.Tree, local, marked)
 	if err != nil {
 		return result, err
 	}
-	tree, err := s.mirror.Overlay(ctx, merged.Tree, edited, merged.Conflicts)
+	tree, err := e.mirror.Overlay(ctx, merged.Tree, edited, merged.Conflicts)
 	if err != nil {
 		return result, err
 	}
-	changes, err := s.mirror.Changes(ctx, marked, edited)
+	changes, err := e.mirror.Changes(ctx, marked, edited)
 	if err != nil {
 		return result, err
 	}
-	left, err := s.mirror.Unresolved(ctx, tree, ours, theirs, merged.Conflicts)
+	left, err := e.mirror.Unresolved(ctx, tree, ours, theirs, merged.Conflicts)
 	if err != nil {
 		return result, err
 	}
-	leaks, err := s.mirror.Contains(ctx, marked, edited, s.Secrets)
+	leaks, err := e.mirror.Contains(ctx, marked, edited, e.Secrets)
 	// Some conflicts have no markers, as in a binary file. To leave one alone would drop a side unseen.
 	_, untouched := splitByChange(merged.Conflicts, changes)
 	result.why = "The agent could not resolve that."
@@ -75,7 +72,7 @@ func (s *execution) resolveConflicts(ctx context.Context, merged repo.Merged, ou
 		return result, err
 	}
 	result.tree = tree
-	return result, s.mirror.SendLargeFiles(ctx, marked, workflow.Commit(tree))
+	return result, e.mirror.SendLargeFiles(ctx, marked, workflow.Commit(tree))
 }
 
 func splitByChange(paths []string, changes []workflow.FileChange) (changed, unchanged []string) {
@@ -83,14 +80,7 @@ func splitByChange(paths []string, changes []workflow.FileChange) (changed, unch
 	for _, change := range changes {
 		touched[change.Path], touched[change.From] = true, true
 	}
-	for _, path := range paths {
-		if touched[path] {
-			changed = append(changed, path)
-		} else {
-			unchanged = append(unchanged, path)
-		}
-	}
-	return changed, unchanged
+	return lists.Keep(paths, func(path string) bool { return touched[path] }), lists.Keep(paths, func(path string) bool { return !touched[path] })
 }
 
 // resolution is the work on one conflict's branch.
@@ -101,18 +91,18 @@ type resolution struct {
 	tip      workflow.Commit // of the branch on GitHub, if it exists
 }
 
-func (j *attempt) resolve(ctx context.Context, e job.Resolve) (job.Outcome, error) {
-	s, end := j.startExecution(ctx, e.Ticket, e.Environment, "A merge conflict ("+e.Turn.Agent.Name+")")
+func (a *attempt) resolve(ctx context.Context, request job.Resolve) (job.Outcome, error) {
+	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, "A merge conflict ("+request.Turn.Agent.Name+")")
 	defer end()
-	r := &resolution{execution: s, Resolve: e, resolved: job.Resolved{Result: e.Result()}}
+	r := &resolution{execution: exec, Resolve: request, resolved: job.Resolved{Result: request.Result()}}
 	var err error
-	if r.tip, err = j.tip(ctx, e.Branch); err != nil {
+	if r.tip, err = a.tip(ctx, request.Branch); err != nil {
 		return nil, err
 	}
-	if err := j.mirror.Need(ctx, e.Clash.Theirs); err != nil {
+	if err := a.mirror.Need(ctx, request.Clash.Theirs); err != nil {
 		return nil, err
 	}
-	ours, _, err := j.mirror.Join(ctx, j.joining(e.Clash.Ours[0], e.Clash.Ours[1:], e.Message))
+	ours, _, err := a.mirror.Join(ctx, a.joining(request.Clash.Ours[0], request.Clash.Ours[1:], request.Message))
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +113,7 @@ func (j *attempt) resolve(ctx context.Context, e job.Resolve) (job.Outcome, erro
 	if head == r.tip {
 		return r.resolved, nil
 	}
-	outcome, err := j.push(ctx, r.resolved, repo.Update{Branch: e.Branch, Old: r.tip, New: head})
+	outcome, err := a.push(ctx, r.resolved, repo.Update{Branch: request.Branch, Old: r.tip, New: head})
 	if hold := refusal(err); hold != nil {
 		r.resolved.Commit, r.resolved.Failure = "", hold
 		return r.resolved, nil
@@ -132,7 +122,7 @@ func (j *attempt) resolve(ctx context.Context, e job.Resolve) (job.Outcome, erro
 }
 
 func (r *resolution) hold(why string, paths []string) {
-	cause := fmt.Sprintf("Two results change the same part of `%s`. %s", strings.Join(paths[:min(len(paths), 10)], "`, `"), why)
+	cause := fmt.Sprintf("Two results change the same part of `%s`. %s", strings.Join(lists.First(paths, 10), "`, `"), why)
 	r.resolved.Failure = conflictHold(cause, r.Branch, r.Clash.Theirs, paths)
 }
 
@@ -150,7 +140,7 @@ func (r *resolution) merge(ctx context.Context, ours workflow.Commit) (workflow.
 	if err != nil {
 		return "", err
 	}
-	if merged, err = r.takePersons(ctx, merged, ours, head); err != nil {
+	if merged, err = r.takeRewritten(ctx, merged, ours, head); err != nil {
 		return "", err
 	}
 	r.resolved.ByPerson = len(merged.Conflicts) == 0
@@ -172,9 +162,9 @@ func (r *resolution) merge(ctx context.Context, ours workflow.Commit) (workflow.
 	return head, err
 }
 
-// takePersons settles the conflicting files that a person has rewritten on the branch without
+// takeRewritten resolves the conflicting files that a person has rewritten on the branch without
 // merging: their version is the resolution.
-func (r *resolution) takePersons(ctx context.Context, merged repo.Merged, ours, head workflow.Commit) (repo.Merged, error) {
+func (r *resolution) takeRewritten(ctx context.Context, merged repo.Merged, ours, head workflow.Commit) (repo.Merged, error) {
 	changes, err := r.mirror.Changes(ctx, ours, head)
 	if err != nil {
 		return merged, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"sluice/lists"
 	"sluice/runner/store"
 )
 
@@ -60,16 +61,11 @@ func (s Secrets) redact(text []byte) []byte {
 
 func (s Secrets) redactText(text string) string { return string(s.redact([]byte(text))) }
 
-func (s Secrets) redactEach(texts []string) (all []string) {
-	for _, text := range texts {
-		all = append(all, s.redactText(text))
-	}
-	return all
-}
+func (s Secrets) redactEach(texts []string) []string { return lists.Map(texts, s.redactText) }
 
-// settled returns how much of a stream can be redacted without seeing the rest: whole words,
+// redactable returns how much of a stream can be redacted without seeing the rest: whole words,
 // short of those that could be the first of a secret.
-func (s Secrets) settled(text []byte) int {
+func (s Secrets) redactable(text []byte) int {
 	for end := len(text); ; end-- {
 		end = bytes.LastIndexAny(text[:end], spaces) + 1
 		if end == 0 || !slices.ContainsFunc(s, func(secret string) bool { return endsWithin(text[:end], secret) }) {
@@ -106,7 +102,7 @@ func (r *redactor) Write(p []byte) (int, error) {
 	defer r.mu.Unlock()
 	r.held = append(r.held, p...)
 	text := r.held
-	whole := r.secrets.settled(text)
+	whole := r.secrets.redactable(text)
 	if len(text)-whole > longestWord {
 		text = r.secrets.redact(text)
 		whole = max(0, len(text)-longestWord/2)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/runner/repo"
 	"sluice/workflow"
 )
@@ -25,74 +26,77 @@ var manifests = repo.Patterns{
 }
 
 // inputs are the files, beside the submodules, whose change has setup run again.
-func (s *execution) inputs() repo.Patterns {
-	if s.env.Setup == "" {
+func (e *execution) inputs() repo.Patterns {
+	if e.env.Setup == "" {
 		return nil
 	}
-	return slices.Concat(manifests, s.env.SetupInputs)
+	return slices.Concat(manifests, e.env.SetupInputs)
 }
 
 // productsOf is how the names of a run's products start.
 func productsOf(run string) string { return run + "/" }
 
 // productsName holds the start too, so that nothing survives of a history that was rewritten.
-func (s *execution) productsName() string {
-	return productsOf(s.ticket.Subject.Run) + string(s.env.Start) + s.folderName()
+func (e *execution) productsName() string {
+	name := productsOf(e.ticket.Subject.Run) + string(e.env.Start)
+	if e.folder != nil {
+		name += e.folder.Dir
+	}
+	return name
 }
 
 // products returns what setup makes of a commit, or nil if there is nothing to make.
-func (s *execution) products(ctx context.Context, commit workflow.Commit, submodules []repo.Submodule) (*repo.Products, *workflow.Hold, error) {
-	if s.env.Setup == "" && len(submodules) == 0 {
+func (e *execution) products(ctx context.Context, commit workflow.Commit, submodules []repo.Submodule) (*repo.Products, *workflow.Hold, error) {
+	if e.env.Setup == "" && len(submodules) == 0 {
 		return nil, nil, nil
 	}
-	if err := s.chooseFolder(ctx, commit); err != nil {
-		return nil, nil, err
+	if e.Settings.Sandbox.Off && e.folder == nil { // the products' name depends on the folder
+		if _, _, err := e.checkout(ctx, repo.View{Commit: commit, Branch: repo.SetupBranch}); err != nil {
+			return nil, nil, err
+		}
 	}
-	found, current, err := s.mirror.FindProducts(ctx, s.productsName(), commit, s.inputs())
+	found, current, err := e.mirror.FindProducts(ctx, e.productsName(), commit, e.inputs())
 	if err != nil || current {
 		return found, nil, err
 	}
 	found.Release()
-	untouched, err := s.lastUntouched(ctx, commit)
+	untouched, err := e.lastUntouched(ctx, commit)
 	if err != nil {
 		return nil, nil, err
 	}
-	first, hold, err := s.makeProducts(ctx, untouched, true)
+	first, hold, err := e.makeProducts(ctx, untouched, true)
 	defer first.Release()
-	if err != nil || hold != nil || s.stopped() {
+	if err != nil || hold != nil || e.stopped() {
 		return nil, hold, err
 	}
-	return s.makeProducts(ctx, commit, false)
+	return e.makeProducts(ctx, commit, false)
 }
 
 // lastUntouched returns the newest commit behind this one that is known to hold no unreviewed work of an agent.
-func (s *execution) lastUntouched(ctx context.Context, commit workflow.Commit) (workflow.Commit, error) {
-	if err := s.mirror.Need(ctx, s.env.Start); err != nil || s.env.Base == "" {
-		return s.env.Start, err
+func (e *execution) lastUntouched(ctx context.Context, commit workflow.Commit) (workflow.Commit, error) {
+	if err := e.mirror.Need(ctx, e.env.Start); err != nil || e.env.Base == "" {
+		return e.env.Start, err
 	}
-	if err := s.mirror.Need(ctx, s.env.Base); err != nil {
-		return "", err
+	if lacks, err := e.lacks(ctx, commit, e.env.Base); err != nil || lacks {
+		return e.env.Start, err
 	}
-	if holds, err := s.mirror.IsAncestor(ctx, s.env.Base, commit); err != nil || !holds {
-		return s.env.Start, err
-	}
-	return s.env.Base, nil
+	return e.env.Base, nil
 }
 
 // makeProducts runs setup on a commit, unless another job has done so meanwhile. On a trusted
 // commit it may reach public addresses, so it starts from nothing: no file that an agent has had
 // a hand in is there to be run. On any other it starts from the earlier products.
-func (s *execution) makeProducts(ctx context.Context, commit workflow.Commit, trusted bool) (*repo.Products, *workflow.Hold, error) {
-	changed, err := s.mirror.ChangedInputs(ctx, s.env.Start, commit, s.inputs())
+func (e *execution) makeProducts(ctx context.Context, commit workflow.Commit, trusted bool) (*repo.Products, *workflow.Hold, error) {
+	changed, err := e.mirror.ChangedInputs(ctx, e.env.Start, commit, e.inputs())
 	if err != nil {
 		return nil, nil, err
 	}
-	unlock, err := s.mirror.LockSetup(s.running, s.productsName()+changed)
+	unlock, err := e.mirror.LockSetup(e.running, e.productsName()+changed)
 	if err != nil {
 		return nil, nil, ctx.Err()
 	}
 	defer unlock()
-	earlier, current, err := s.mirror.FindProducts(ctx, s.productsName(), commit, s.inputs())
+	earlier, current, err := e.mirror.FindProducts(ctx, e.productsName(), commit, e.inputs())
 	if err != nil || current {
 		return earlier, nil, err
 	}
@@ -100,38 +104,38 @@ func (s *execution) makeProducts(ctx context.Context, commit workflow.Commit, tr
 		earlier.Release()
 		earlier = nil
 	}
-	submodules, err := s.mirror.Submodules(ctx, commit)
+	submodules, err := e.mirror.Submodules(ctx, commit)
 	if err != nil {
 		earlier.Release()
 		return nil, nil, err
 	}
-	w, err := s.open(ctx, source{commit: commit, branch: repo.SetupBranch}, submodules, earlier, true)
+	w, err := e.open(ctx, source{commit: commit, branch: repo.SetupBranch}, submodules, earlier, true)
 	if err != nil {
 		return nil, nil, err
 	}
 	defer w.Release()
-	if hold, err := s.setUp(w, trusted); err != nil || hold != nil || s.stopped() {
+	if hold, err := e.setUp(w, trusted); err != nil || hold != nil || e.stopped() {
 		return nil, hold, err
 	}
-	made, err := w.TakeProducts(s.productsName(), trusted)
+	made, err := w.TakeProducts(e.productsName(), trusted)
 	return made, nil, err
 }
 
-func (s *execution) setUp(w *workspace, trusted bool) (*workflow.Hold, error) {
+func (e *execution) setUp(w *workspace, trusted bool) (*workflow.Hold, error) {
 	w.spec.Public = trusted
 	if err := w.DropOldSubmodules(); err != nil {
 		return nil, err
 	}
-	if hold, err := s.checkOutSubmodules(w); err != nil || hold != nil || s.env.Setup == "" || s.stopped() {
+	if hold, err := e.checkOutSubmodules(w); err != nil || hold != nil || e.env.Setup == "" || e.stopped() {
 		return hold, err
 	}
-	ran, err := s.script(w, "The repository's `setup` command", s.env.Setup)
+	ran, err := e.script(w, "The repository's `setup` command", e.env.Setup)
 	return setupHold(ran), err
 }
 
 // checkOutSubmodules leaves the fetching to git in the sandbox. It names each, since git gives up
 // on a stray one that .gitmodules does not know.
-func (s *execution) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
+func (e *execution) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
 	if len(w.origin.Submodules) == 0 {
 		return nil, nil
 	}
@@ -141,14 +145,14 @@ func (s *execution) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
 	}
 	fetching := *w
 	fetching.origin = w.origin.WithNested()
-	fetching.spec = s.spec(&fetching)
+	fetching.spec = e.spec(&fetching)
 	fetching.spec.Public = w.spec.Public
-	ran, err := s.script(&fetching, "Checking out the submodules",
+	ran, err := e.script(&fetching, "Checking out the submodules",
 		"git submodule --quiet sync --recursive; git submodule update --init --recursive --force --jobs 4 --"+paths)
 	w.overfull = fetching.overfull
 	hold := setupHold(ran)
 	if refusals := fetching.origin.Refusals(); hold != nil && len(refusals) > 0 {
-		hold.Cause = "A submodule could not be checked out. " + strings.Join(refusals[:min(len(refusals), 5)], " ")
+		hold.Cause = "A submodule could not be checked out. " + strings.Join(lists.First(refusals, 5), " ")
 	}
 	return hold, err
 }

@@ -9,18 +9,18 @@ import (
 )
 
 // probe decides by a real merge. GitHub's own word on that comes late, and by no webhook.
-func (j *attempt) probe(ctx context.Context, e job.Probe) (job.Outcome, error) {
-	probed := job.Probed{Result: e.Result(), Head: e.Head}
-	tips, err := j.mirror.Fetch(ctx, e.Integration, e.Target)
+func (a *attempt) probe(ctx context.Context, request job.Probe) (job.Outcome, error) {
+	probed := job.Probed{Result: request.Result(), Head: request.Head}
+	tips, err := a.mirror.Fetch(ctx, request.Integration, request.Target)
 	if err != nil {
 		return nil, err
 	}
-	ours, target := tips[e.Integration], tips[e.Target]
+	ours, target := tips[request.Integration], tips[request.Target]
 	if target == "" {
 		probed.Problem = workflow.BaseDeleted
 		return probed, nil
 	}
-	switch rewritten, err := j.lacks(ctx, target, e.Base); {
+	switch rewritten, err := a.lacks(ctx, target, request.Base); {
 	case err != nil:
 		return nil, err
 	case rewritten:
@@ -29,23 +29,23 @@ func (j *attempt) probe(ctx context.Context, e job.Probe) (job.Outcome, error) {
 	case ours == "":
 		return probed, nil
 	}
-	if probed.Base, err = j.mirror.MergeBase(ctx, ours, target); err != nil || probed.Base == target {
+	if probed.Base, err = a.mirror.MergeBase(ctx, ours, target); err != nil || probed.Base == target {
 		return probed, err
 	}
-	merged, err := j.mirror.Merge(ctx, ours, target)
+	merged, err := a.mirror.Merge(ctx, ours, target)
 	probed.Conflicts = len(merged.Conflicts) > 0
 	return probed, err
 }
 
-// lacks reports whether the target branch no longer holds a commit that it had, if it had any.
-func (j *attempt) lacks(ctx context.Context, target, had workflow.Commit) (bool, error) {
-	if had == "" || had == target {
+// lacks reports whether a branch's tip no longer holds a commit that it had, if it had any.
+func (a *attempt) lacks(ctx context.Context, tip, had workflow.Commit) (bool, error) {
+	if had == "" || had == tip {
 		return false, nil
 	}
-	if err := j.mirror.Need(ctx, had); err != nil {
+	if err := a.mirror.Need(ctx, had); err != nil {
 		return false, err
 	}
-	holds, err := j.mirror.IsAncestor(ctx, had, target)
+	holds, err := a.mirror.IsAncestor(ctx, had, tip)
 	return !holds, err
 }
 
@@ -58,41 +58,41 @@ type targetMerge struct {
 }
 
 // startTargetMerge finds the commit to merge: the target's tip or, if that was rewritten, a copy of it.
-func (j *attempt) startTargetMerge(ctx context.Context, e job.TargetMerge, tips map[string]workflow.Commit, m job.Message) (targetMerge, error) {
-	target := tips[e.Target]
-	in := targetMerge{j, e, job.MergedTarget{Tip: target, Merged: target}, tips[e.Copy]}
-	if rewritten, err := j.lacks(ctx, target, e.Known); err != nil || !rewritten {
-		return in, err
+func (a *attempt) startTargetMerge(ctx context.Context, request job.TargetMerge, tips map[string]workflow.Commit, m job.Message) (targetMerge, error) {
+	target := tips[request.Target]
+	merge := targetMerge{a, request, job.MergedTarget{Tip: target, Merged: target}, tips[request.Copy]}
+	if rewritten, err := a.lacks(ctx, target, request.Known); err != nil || !rewritten {
+		return merge, err
 	}
-	in.merged.Merged = e.Known
-	differs, err := j.differ(ctx, e.Known, target)
+	merge.merged.Merged = request.Known
+	differs, err := a.differ(ctx, request.Known, target)
 	if err == nil && differs {
-		m.Text = "Copy the files of " + e.Target
-		in.merged.Merged, err = j.commit(ctx, repo.TreeOf(target), m, e.Known)
+		m.Text = "Copy the files of " + request.Target
+		merge.merged.Merged, err = a.commit(ctx, repo.TreeOf(target), m, request.Known)
 	}
-	return in, err
+	return merge, err
 }
 
-func (in *targetMerge) rewritten() bool { return in.merged.Merged != in.merged.Tip }
+func (merge *targetMerge) rewritten() bool { return merge.merged.Merged != merge.merged.Tip }
 
 // keepCopy pushes the copy, if there is one, for whoever has yet to merge it.
-func (in *targetMerge) keepCopy() []repo.Update {
-	if !in.rewritten() || in.copy == in.merged.Merged {
+func (merge *targetMerge) keepCopy() []repo.Update {
+	if !merge.rewritten() || merge.copy == merge.merged.Merged {
 		return nil
 	}
-	return []repo.Update{{Branch: in.Copy, Old: in.copy, New: in.merged.Merged}}
+	return []repo.Update{{Branch: merge.Copy, Old: merge.copy, New: merge.merged.Merged}}
 }
 
 // finish returns the branch's new head, and what to push with it. Of a merge with a copy it keeps only
 // the files: each commit before that holds what the target has dropped.
-func (in *targetMerge) finish(ctx context.Context, merged workflow.Commit, m job.Message) (workflow.Commit, []repo.Update, error) {
-	if !in.rewritten() || in.Stays {
-		return merged, in.keepCopy(), nil
+func (merge *targetMerge) finish(ctx context.Context, merged workflow.Commit, m job.Message) (workflow.Commit, []repo.Update, error) {
+	if !merge.rewritten() || merge.Stays {
+		return merged, merge.keepCopy(), nil
 	}
-	in.merged.Replayed = true
-	head, err := in.commit(ctx, repo.TreeOf(merged), m, in.merged.Tip)
-	if in.copy == "" {
+	merge.merged.Replayed = true
+	head, err := merge.commit(ctx, repo.TreeOf(merged), m, merge.merged.Tip)
+	if merge.copy == "" {
 		return head, nil, err
 	}
-	return head, []repo.Update{{Branch: in.Copy, Old: in.copy}}, err
+	return head, []repo.Update{{Branch: merge.Copy, Old: merge.copy}}, err
 }

@@ -5,7 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"slices"
+	"strings"
+
+	"sluice/runner/repo"
 
 	"sluice/runner/agent"
 	"sluice/workflow"
@@ -14,10 +19,10 @@ import (
 
 // turn runs an agent in a workspace. It fills in what a Worked event says of the agent.
 // Only the roles that do a task's steps keep their session.
-func (s *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.Worked, error) {
-	worked := job.Worked{Result: job.Result{Ticket: s.ticket, Cost: s.takeLost()}}
+func (e *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.Worked, error) {
+	worked := job.Worked{Result: job.Result{Ticket: e.ticket, Cost: e.takeLost()}}
 	turn.Allowance = workflow.Left(turn.Allowance, worked.Cost)
-	program, err := s.Agent(turn.Agent.Name)
+	program, err := e.Agent(turn.Agent.Name)
 	if err != nil {
 		worked.Failure = &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("This server cannot run the agent: %v", err)}
 		return worked, nil
@@ -26,8 +31,8 @@ func (s *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.
 		worked.Failure = outOfBudget()
 		return worked, nil
 	}
-	if err = s.restore(ctx, program, w.Home, turn.Session); err == nil {
-		err = s.runAgent(ctx, w, program, turn, &worked)
+	if err = e.restoreSession(ctx, program, w.Home, turn.Session); err == nil {
+		err = e.runAgent(ctx, w, program, turn, &worked)
 	}
 	switch {
 	case !errors.Is(err, agent.ErrNoSession):
@@ -36,51 +41,52 @@ func (s *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.
 		worked.Failure = &workflow.Hold{Reason: workflow.AgentFailed, Cause: sentence("The agent failed: %v", err)}
 		return worked, nil
 	}
-	s.logf("%s It goes on in a fresh session.", sentence("Sluice found that %v", err))
-	if err := dropSession(program, w.Home); err != nil {
+	e.logf("%s It goes on in a fresh session.", sentence("Sluice found that %v", err))
+	// What was restored of the lost session must go, or the fresh one would trip over it.
+	if err := program.RestoreSession(w.Home, strings.NewReader("")); err != nil {
 		return worked, err
 	}
 	turn.Session, turn.Prompt, worked.Afresh = workflow.Session{}, turn.FullPrompt, true
-	err = s.runAgent(ctx, w, program, turn, &worked)
+	err = e.runAgent(ctx, w, program, turn, &worked)
 	return worked, err
 }
 
 // runAgent runs the agent in the session that its home holds. With [agent.ErrNoSession], nothing has run.
-func (s *execution) runAgent(ctx context.Context, w *workspace, program *agent.Agent, turn job.Turn, worked *job.Worked) (err error) {
-	limited, cancel := s.limited()
+func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.Agent, turn job.Turn, worked *job.Worked) error {
+	limited, cancel := e.limited()
 	defer cancel()
-	spec, people := w.spec, &humanInput{execution: s}
+	spec, input := w.spec, &humanInput{execution: e}
 	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
-		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: s.log, Redact: s.Secrets.redact,
-		Timeout: s.env.Timeout, Patience: s.Settings.ModelPatience, Answered: turn.Answered,
+		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: e.log, Redact: e.Secrets.redact,
+		Timeout: e.env.Timeout, Patience: e.Settings.ModelPatience, Answered: turn.Answered,
 	}
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
-		request.Tell, request.Raise, request.Input = s.told, people.raise, people.ask
+		request.Tell, request.Raise, request.Input = e.told, input.raise, input.ask
 	}
-	meter := s.startMeter(ctx, turn, &request)
-	out := program.Run(limited, s.Sandbox, spec, request)
+	meter := e.startMeter(ctx, turn, &request)
+	out := program.Run(limited, e.Sandbox, spec, request)
 	worked.Cost = worked.Cost.Plus(meter.stop(ctx, out))
 	if errors.Is(out.Err, agent.ErrNoSession) {
 		return cmp.Or(w.Check(), out.Err)
 	}
 
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
-	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, s.Secrets.redactEach(out.RefusedHosts), people.raised
-	worked.Told = slices.Concat(turn.Instructions, out.Told, people.heard)
+	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, e.Secrets.redactEach(out.RefusedHosts), input.raised
+	worked.Told = slices.Concat(turn.Instructions, out.Told, input.heard)
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
-		s.logf("The request stays open.")
+		e.logf("The request stays open.")
 	} else {
-		worked.Failure = s.failure(limited, "The agent", workflow.AgentFailed, out.Err)
+		worked.Failure = e.failure(limited, "The agent", workflow.AgentFailed, out.Err)
 	}
 	if worked.Failure != nil {
 		worked.Failure.Hosts = worked.RefusedHosts
 	}
 	if steps && out.Session != "" && out.Delivered && ctx.Err() == nil {
-		worked.Session = workflow.Session{ID: out.Session, USD: out.SessionUSD}
-		if worked.Session.Blob, err = s.save(ctx, program, w.Home); err != nil {
+		worked.Session = workflow.Session{ID: out.Session, USD: out.SessionUSD, Blob: e.newBlob()}
+		if err := e.Blobs.Write(ctx, worked.Session.Blob, func(to io.Writer) error { return program.SaveSession(w.Home, to) }); err != nil {
 			// The session that goes on has heard nothing of this turn, so all of it must be said again.
 			worked.Session, worked.Reached = turn.Session, false
 			worked.Failure = unavailable(fmt.Errorf("saving the agent's session: %w", err))
@@ -89,21 +95,41 @@ func (s *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	return cmp.Or(ctx.Err(), w.ended(out.Err))
 }
 
-func (j *attempt) consult(ctx context.Context, e job.Consult) (job.Outcome, error) {
+func (a *attempt) consult(ctx context.Context, request job.Consult) (job.Outcome, error) {
 	title := "A question"
-	if e.Turn.Role == workflow.Arbiter {
+	if request.Turn.Role == workflow.Arbiter {
 		title = "The arbiter"
 	}
-	s, end := j.startExecution(ctx, e.Ticket, e.Environment, title)
+	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, title)
 	defer end()
-	checkout, err := s.scratch(ctx, e.Commit, e.Branch)
+	checkout, err := exec.scratch(ctx, request.Commit, request.Branch)
 	if err != nil {
 		return nil, err
 	}
 	defer checkout.Release()
-	worked, err := s.turn(ctx, checkout, e.Turn)
-	if err != nil {
-		return nil, err
+	worked, err := exec.turn(ctx, checkout, request.Turn)
+	return job.Consulted{Result: worked.Result, Text: worked.Output, Afresh: worked.Afresh}, err
+}
+
+// damagedAfter is how many attempts must fail in mid-read before the fault is the blob's, and not the network's.
+const damagedAfter = 3
+
+// restoreSession puts a saved session into the home. With [agent.ErrNoSession] it is lost for good, and any
+// other error is worth another attempt.
+func (e *execution) restoreSession(ctx context.Context, program *agent.Agent, home string, session workflow.Session) error {
+	if session.ID == "" {
+		return nil
 	}
-	return job.Consulted{Result: worked.Result, Text: worked.Output, Afresh: worked.Afresh}, nil
+	saved, err := e.Blobs.Read(ctx, session.Blob)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: it is no longer in storage", agent.ErrNoSession)
+	} else if err != nil {
+		return err
+	}
+	defer saved.Close()
+	err = program.RestoreSession(home, saved)
+	if err != nil && e.queued.Attempt >= damagedAfter && !repo.OutOfSpace(err) {
+		return fmt.Errorf("%w: %w", agent.ErrNoSession, err)
+	}
+	return err
 }

@@ -27,33 +27,33 @@ type round struct {
 	head  workflow.Commit // the last tip that was seen
 	base  workflow.Commit // what the work is a change to
 	draft workflow.Commit // the work so far, as a child of base; base itself if there is none
-	// folded is draft in the place of the commit that it replaces. It is made once: a push that
+	// folded is draft, made to replace the head. It is made once: a push that
 	// got through without a reply must be repeated with the same commit.
 	folded workflow.Commit
 	leaks  bool // draft holds one of the server's secrets
 }
 
 // work takes a shutdown as it does /stop: the step ends, and what an agent has done is pushed.
-func (j *attempt) work(serving context.Context, e job.Work) (job.Outcome, error) {
+func (a *attempt) work(serving context.Context, request job.Work) (job.Outcome, error) {
 	ctx, cancel := outlasting(serving)
 	defer cancel()
-	title := "Stage " + e.Stage
+	title := "Stage " + request.Stage
 	switch {
-	case e.Turn == nil:
-	case e.Turn.Role == workflow.Doer:
-		title += fmt.Sprintf(" (%s)", e.Turn.Agent.Name)
+	case request.Turn == nil:
+	case request.Turn.Role == workflow.Doer:
+		title += fmt.Sprintf(" (%s)", request.Turn.Agent.Name)
 	default:
-		title += fmt.Sprintf(" (%s, %s)", e.Turn.Agent.Name, e.Turn.Role)
+		title += fmt.Sprintf(" (%s, %s)", request.Turn.Agent.Name, request.Turn.Role)
 	}
-	s, end := j.startExecution(ctx, e.Ticket, e.Environment, title)
+	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, title)
 	defer end()
-	defer context.AfterFunc(serving, func() { s.stop(errStopped) })()
-	r := &round{execution: s, Work: e, head: e.Head, worked: job.Worked{Result: e.Result()}}
+	defer context.AfterFunc(serving, func() { exec.stop(errStopped) })()
+	r := &round{execution: exec, Work: request, head: request.Head, worked: job.Worked{Result: request.Result()}}
 	start, err := r.findStart(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if e.Verifies {
+	if request.Verifies {
 		err = r.verify(ctx, start)
 	} else {
 		err = r.step(ctx, start)
@@ -61,9 +61,9 @@ func (j *attempt) work(serving context.Context, e job.Work) (job.Outcome, error)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
-	r.worked.From, r.worked.Interrupted = r.head, r.worked.Interrupted || s.stopped()
-	r.worked.Cost = r.worked.Cost.Plus(s.takeLost())
-	if e.Turn == nil && serving.Err() != nil && r.worked.Interrupted {
+	r.worked.From, r.worked.Interrupted = r.head, r.worked.Interrupted || exec.stopped()
+	r.worked.Cost = r.worked.Cost.Plus(exec.takeLost())
+	if request.Turn == nil && serving.Err() != nil && r.worked.Interrupted {
 		r.worked.Captured = false // the command runs again, so nobody needs its half
 	}
 	if !r.worked.Captured {
@@ -102,7 +102,7 @@ func (r *round) at(commit workflow.Commit) source {
 
 // step runs an agent's turn or a command, and makes a commit of what that leaves.
 func (r *round) step(ctx context.Context, start workflow.Commit) error {
-	w, hold, err := r.workspace(ctx, r.at(start))
+	w, hold, err := r.workspace(ctx, r.at(start), start)
 	if err == nil && hold != nil && r.Turn != nil {
 		w, hold, err = r.despiteOwnInputs(ctx, start, hold)
 	}
@@ -203,7 +203,7 @@ func (r *round) despiteOwnInputs(ctx context.Context, start workflow.Commit, hol
 	if own, err := r.ownInputs(ctx, start); err != nil || !own {
 		return nil, hold, err
 	}
-	w, holdBefore, err := r.workspaceLike(ctx, r.at(start), r.Baseline)
+	w, holdBefore, err := r.workspace(ctx, r.at(start), r.Baseline)
 	turn := prompt.WithSetupFailure(*r.Turn, hold)
 	r.Turn = &turn
 	return w, holdBefore, err

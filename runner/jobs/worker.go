@@ -1,4 +1,4 @@
-// Package jobs carries out the effects that need git or the sandbox. Each job ends in one event.
+// Package jobs carries out the jobs of job.Kinds, with one function for each (kinds.go).
 // Any job can be run again after a crash: a push is recorded before it is made, and a later
 // attempt repeats that push instead of the work.
 package jobs
@@ -6,9 +6,7 @@ package jobs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"strings"
 	"time"
 
 	"sluice/config"
@@ -43,7 +41,7 @@ type Worker struct {
 	Log     *slog.Logger
 }
 
-// attempt is one attempt at one effect.
+// attempt is one attempt at one job.
 type attempt struct {
 	*Worker
 	queued *queue.Job
@@ -57,12 +55,12 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	if err != nil {
 		return err
 	}
-	j := &attempt{Worker: w, queued: queued}
-	if j.home, err = body.Current(ctx, w.Queue, queued.Attempt); err != nil {
+	a := &attempt{Worker: w, queued: queued}
+	if a.home, err = body.Current(ctx, w.Queue, queued.Attempt); err != nil {
 		return err
 	}
 	request := body.Effect.Value.(job.Request)
-	outcome, err := j.run(ctx, request)
+	outcome, err := a.run(ctx, request)
 	if ctx.Err() != nil && outcome == nil {
 		return context.Cause(ctx)
 	}
@@ -74,83 +72,75 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 		if queued.Attempt < giveUpAfter || errors.Is(err, gh.ErrWait) {
 			return err
 		}
-		if wait := j.waitInForce(ctx); wait != nil {
+		if wait := a.waitInForce(ctx); wait != nil {
 			return errors.Join(err, wait)
 		}
 		w.Log.Error("giving a job up", "job", queued.ID, "error", err)
-		outcome = j.failed(request, unavailable(err))
+		outcome = a.failed(request, unavailable(err))
 	}
 	if outcome == nil {
 		return nil
 	}
 	if hold := outcome.JobResult().Failure; hold != nil { // it may quote any error
-		hold.Cause, hold.Output = j.Secrets.redactText(hold.Cause), j.Secrets.redactText(hold.Output)
+		hold.Cause, hold.Output = a.Secrets.redactText(hold.Cause), a.Secrets.redactText(hold.Output)
 	}
-	return queued.Finish(ctx, j.home.Message(outcome))
+	return queued.Finish(ctx, a.home.Message(outcome))
 }
 
 // waitInForce returns GitHub's order to wait, if there is one. Git's failures do not tell of a suspension in that form.
-func (j *attempt) waitInForce(ctx context.Context) error {
-	if err := j.GitHub.Repo(j.home.Repo).Reach(ctx); errors.Is(err, gh.ErrWait) {
+func (a *attempt) waitInForce(ctx context.Context) error {
+	if err := a.GitHub.Repo(a.home.Repo).Reach(ctx); errors.Is(err, gh.ErrWait) {
 		return err
 	}
 	return nil
 }
 
-func (j *attempt) openMirror(ctx context.Context) (*repo.Mirror, error) {
-	client := j.GitHub.Repo(j.home.Repo)
-	return j.Repos.Mirror(ctx, j.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token})
+func (a *attempt) openMirror(ctx context.Context) (*repo.Mirror, error) {
+	client := a.GitHub.Repo(a.home.Repo)
+	return a.Repos.Mirror(ctx, a.home.Repo.ID, repo.Remote{URL: client.CloneURL(), Token: client.Token})
 }
 
 // reconnect follows a repository that has been transferred since the attempt began.
-func (j *attempt) reconnect(ctx context.Context) error {
-	issue, err := store.ReadIssue(ctx, j.Queue, j.home.Repo.ID, j.home.Issue)
-	if err != nil || issue.Repo == j.home.Repo {
+func (a *attempt) reconnect(ctx context.Context) error {
+	issue, err := store.ReadIssue(ctx, a.Queue, a.home.Repo.ID, a.home.Issue)
+	if err != nil || issue.Repo == a.home.Repo {
 		return err
 	}
-	j.home.Repo = issue.Repo
-	mirror, err := j.openMirror(ctx)
+	a.home.Repo = issue.Repo
+	mirror, err := a.openMirror(ctx)
 	if err == nil {
-		j.mirror.Release()
-		j.mirror = mirror
+		a.mirror.Release()
+		a.mirror = mirror
 	}
 	return err
 }
 
-func (j *attempt) run(ctx context.Context, request job.Request) (outcome job.Outcome, err error) {
+func (a *attempt) run(ctx context.Context, request job.Request) (outcome job.Outcome, err error) {
 	do := functions[job.KindOf(request)]
 	if _, onlyBlobs := request.(job.DeleteBlobs); onlyBlobs { // it needs no repository
-		return do(j, ctx, request)
+		return do(a, ctx, request)
 	}
-	if j.mirror, err = j.openMirror(ctx); err != nil {
+	if a.mirror, err = a.openMirror(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { j.mirror.Release() }() // reconnect may replace it
-	if outcome, err = j.repeatPush(ctx); outcome != nil || err != nil {
+	defer func() { a.mirror.Release() }() // reconnect may replace it
+	if outcome, err = a.repeatPush(ctx); outcome != nil || err != nil {
 		return outcome, err
 	}
-	outcome, err = do(j, ctx, request)
+	outcome, err = do(a, ctx, request)
 	if hold := refusal(err); hold != nil {
-		return j.failed(request, hold), nil
+		return a.failed(request, hold), nil
 	} else if err != nil {
-		j.mirror.Recheck(ctx)
+		a.mirror.Recheck(ctx)
+		return nil, err
 	}
-	return outcome, err
-}
-
-func unavailable(err error) *workflow.Hold {
-	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("Sluice's server could not do its part: %v", err)}
-}
-
-// sentence makes a hold's cause: one line that ends in a full stop.
-func sentence(format string, args ...any) string {
-	return strings.TrimRight(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), ".") + "."
+	return outcome, nil
 }
 
 // failed is the outcome of a job whose push was refused, or that keeps failing, so that nothing
 // waits for it in silence. What its attempts have used counts all the same.
-func (j *attempt) failed(request job.Request, hold *workflow.Hold) job.Failed {
+func (a *attempt) failed(request job.Request, hold *workflow.Hold) job.Failed {
 	failed := request.JobTicket().Fail(hold)
-	failed.Cost = j.recordedCost()
+	failed.Cost = a.recordedCost()
 	return failed
 }

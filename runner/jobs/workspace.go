@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/runner/agent"
 	"sluice/runner/origin"
 	"sluice/runner/repo"
@@ -33,14 +34,14 @@ type source struct {
 // workspace is a checkout, with all that its programs may see and reach.
 type workspace struct {
 	*repo.Checkout
-	handBack func()
+	release  func()
 	products *repo.Products // may be nil
 	origin   *origin.Origin
 	spec     sandbox.Spec
 	overfull bool // a program was ended for the disk space that it took
 }
 
-// ended takes note of how one of its programs ended. It fails if the workspace was deleted meanwhile.
+// ended records how one of its programs ended. It fails if the workspace was deleted meanwhile.
 func (w *workspace) ended(err error) error {
 	if exit, ok := errors.AsType[*sandbox.ExitError](err); ok && exit.Disk {
 		w.overfull = true
@@ -52,90 +53,85 @@ func (w *workspace) Release() {
 	if w.overfull {
 		w.Discard()
 	}
-	w.handBack()
+	w.release()
 	w.products.Release()
 }
 
-// workspace returns a clone with setup's products. It returns none if setup failed or was stopped.
-func (s *execution) workspace(ctx context.Context, at source) (*workspace, *workflow.Hold, error) {
-	return s.workspaceLike(ctx, at, at.commit)
-}
-
-// workspaceLike takes the products of another commit.
-func (s *execution) workspaceLike(ctx context.Context, at source, like workflow.Commit) (*workspace, *workflow.Hold, error) {
-	submodules, err := s.mirror.Submodules(ctx, like)
+// workspace returns a clone, with what setup makes of the commit like. It returns none if setup failed or was stopped.
+func (e *execution) workspace(ctx context.Context, at source, like workflow.Commit) (*workspace, *workflow.Hold, error) {
+	submodules, err := e.mirror.Submodules(ctx, like)
 	if err != nil {
 		return nil, nil, err
 	}
-	products, hold, err := s.products(ctx, like, submodules)
-	if err != nil || hold != nil || s.stopped() {
+	products, hold, err := e.products(ctx, like, submodules)
+	if err != nil || hold != nil || e.stopped() {
 		products.Release()
 		return nil, hold, err
 	}
-	w, err := s.open(ctx, at, submodules, products, false)
+	w, err := e.open(ctx, at, submodules, products, false)
 	return w, nil, err
 }
 
 // scratch returns a clone without setup's products, for an agent that builds nothing.
-func (s *execution) scratch(ctx context.Context, commit workflow.Commit, branch string) (*workspace, error) {
-	return s.open(ctx, source{commit: commit, branch: branch}, nil, nil, false)
+func (e *execution) scratch(ctx context.Context, commit workflow.Commit, branch string) (*workspace, error) {
+	return e.open(ctx, source{commit: commit, branch: branch}, nil, nil, false)
 }
 
 // open takes the products over, also if it fails. With own, the workspace gets a copy of them.
-func (s *execution) open(ctx context.Context, at source, submodules []repo.Submodule, products *repo.Products, own bool) (*workspace, error) {
+func (e *execution) open(ctx context.Context, at source, submodules []repo.Submodule, products *repo.Products, own bool) (*workspace, error) {
 	w := &workspace{products: products, origin: &origin.Origin{
-		GitHub: s.GitHub, Repo: s.home.Repo, Submitter: s.env.Submitter, Submodules: submodules,
+		GitHub: e.GitHub, Repo: e.home.Repo, Submitter: e.env.Submitter, Submodules: submodules,
 		AtStart: func(ctx context.Context) ([]repo.Submodule, error) {
-			return s.mirror.Submodules(ctx, cmp.Or(s.env.Start, at.commit))
+			return e.mirror.Submodules(ctx, cmp.Or(e.env.Start, at.commit))
 		},
 	}}
-	refs, err := s.refs(ctx, at)
+	refs, err := e.refs(ctx, at)
 	if err == nil {
-		w.Checkout, w.handBack, err = s.checkout(ctx, repo.View{
-			Commit: at.commit, Branch: at.branch, Refs: refs, Config: s.gitConfig(w.origin), Excluded: agent.OwnFiles(),
-			Products: products, Copy: own || !s.Sandbox.Overlays(), Merging: at.merging,
+		w.Checkout, w.release, err = e.checkout(ctx, repo.View{
+			Commit: at.commit, Branch: at.branch, Refs: refs, Config: e.gitConfig(w.origin), Excluded: agent.OwnFiles(),
+			Products: products, Copy: own || !e.Sandbox.Overlays(), Merging: at.merging,
 		})
 	}
 	if err != nil {
 		products.Release()
 		return nil, err
 	}
-	w.spec = s.spec(w)
+	w.spec = e.spec(w)
 	return w, nil
 }
 
 // refs are those of a clone that was made when the run last took its target branch in.
-func (s *execution) refs(ctx context.Context, at source) (repo.Refs, error) {
-	site := s.env
-	key := fmt.Sprint(s.ticket.Subject.Run, "/", cmp.Or(site.Base, site.Start, at.commit))
-	refs, err := s.mirror.CloneRefs(ctx, key, s.home.Repo.DefaultBranch, site.Target)
+func (e *execution) refs(ctx context.Context, at source) (repo.Refs, error) {
+
+	key := fmt.Sprint(e.ticket.Subject.Run, "/", cmp.Or(e.env.Base, e.env.Start, at.commit))
+	refs, err := e.mirror.CloneRefs(ctx, key, e.home.Repo.DefaultBranch, e.env.Target)
 	if err != nil {
 		return nil, err
 	}
-	if site.Base != "" {
-		refs.SetBranch(site.Target, site.Base)
+	if e.env.Base != "" {
+		refs.SetBranch(e.env.Target, e.env.Base)
 	}
 	if at.baseline != "" {
 		refs[repo.BaselineRef] = at.baseline
 	}
-	needed := slices.DeleteFunc([]workflow.Commit{site.Start, site.Base, at.baseline}, func(c workflow.Commit) bool { return c == "" })
-	return refs, s.mirror.Need(ctx, needed...)
+	needed := lists.Keep([]workflow.Commit{e.env.Start, e.env.Base, at.baseline}, func(c workflow.Commit) bool { return c != "" })
+	return refs, e.mirror.Need(ctx, needed...)
 }
 
-func (s *execution) gitConfig(o *origin.Origin) string {
+func (e *execution) gitConfig(o *origin.Origin) string {
 	config := fmt.Sprintf("[remote \"origin\"]\n\turl = %s\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n", o.URL())
-	if s.Settings.Sandbox.Off { // a sandbox has its own, which setup's --global outranks
+	if e.Settings.Sandbox.Off { // a sandbox has its own, which setup's --global outranks
 		config += "[user]\n\tname = agent\n\temail = agent@sandbox.invalid\n"
 	}
 	return config
 }
 
-func (s *execution) spec(w *workspace) sandbox.Spec {
+func (e *execution) spec(w *workspace) sandbox.Spec {
 	spec := w.files()
-	spec.AllowHosts, spec.Redirects = s.env.AllowHosts, w.origin.Redirects()
+	spec.AllowHosts, spec.Redirects = e.env.AllowHosts, w.origin.Redirects()
 	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
-	fullName := strings.ToLower(s.home.Repo.Owner + "/" + s.home.Repo.Name)
-	for name, registry := range s.Settings.Registries {
+	fullName := strings.ToLower(e.home.Repo.Owner + "/" + e.home.Repo.Name)
+	for name, registry := range e.Settings.Registries {
 		if upstream, err := url.Parse(registry.URL); err == nil && slices.Contains(registry.Repos, fullName) {
 			service := "registry-" + name
 			spec.Services[service] = sandbox.Registry(upstream, registry.Authorization)
@@ -160,17 +156,17 @@ const (
 )
 
 // capture reads what the task would commit.
-func (s *execution) capture(ctx context.Context, w *workspace, how repo.CaptureOptions) (repo.Result, error) {
+func (e *execution) capture(ctx context.Context, w *workspace, how repo.CaptureOptions) (repo.Result, error) {
 	how.Largest = cmp.Or(how.Largest, largestFile)
 	how.Inside = func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
-		box, err := s.Sandbox.Open(w.files())
+		sb, err := e.Sandbox.Open(w.files())
 		if err != nil {
 			return false, err
 		}
-		defer box.Close()
+		defer sb.Close()
 		limited, cancel := context.WithTimeout(ctx, answerTime)
 		defer cancel()
-		err = box.Run(limited, sandbox.Command{Args: append([]string{"sh", "-c", script, "sh"}, args...), Stdin: stdin, Stdout: stdout, Quick: true})
+		err = sb.Run(limited, sandbox.Command{Args: append([]string{"sh", "-c", script, "sh"}, args...), Stdin: stdin, Stdout: stdout, Quick: true})
 		if _, exited := errors.AsType[*sandbox.ExitError](err); exited || limited.Err() != nil {
 			return false, ctx.Err()
 		}
@@ -180,32 +176,32 @@ func (s *execution) capture(ctx context.Context, w *workspace, how repo.CaptureO
 }
 
 // storeFiles puts what a step leaves beside its commit with the run's sessions, which go when the run ends.
-func (s *execution) storeFiles(ctx context.Context, files repo.Leftovers) (string, error) {
+func (e *execution) storeFiles(ctx context.Context, files repo.Leftovers) (string, error) {
 	if files.Empty() {
 		return "", nil
 	}
-	name := s.newBlob()
-	return name, s.Blobs.Write(ctx, name, files.Write)
+	name := e.newBlob()
+	return name, e.Blobs.Write(ctx, name, files.Write)
 }
 
-func (s *execution) newBlob() string {
-	return fmt.Sprint(store.Sessions(s.home.Repo.ID, s.ticket.Subject.Run), s.ticket.Job, "-", rand.Text())
+func (e *execution) newBlob() string {
+	return fmt.Sprint(store.Sessions(e.home.Repo.ID, e.ticket.Subject.Run), e.ticket.Job, "-", rand.Text())
 }
 
 // restoreFiles goes on without files that storage has lost, since no other try would find them.
-func (s *execution) restoreFiles(ctx context.Context, w *workspace, name string) error {
+func (e *execution) restoreFiles(ctx context.Context, w *workspace, name string) error {
 	if name == "" {
 		return nil
 	}
-	stored, err := s.Blobs.Read(ctx, name)
+	stored, err := e.Blobs.Read(ctx, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		s.logf("The ignored files of the step before are no longer in storage.")
+		e.logf("The ignored files of the step before are no longer in storage.")
 		return nil
 	} else if err != nil {
 		return err
 	}
 	defer stored.Close()
 	err = w.Restore(ctx, stored)
-	w.spec = s.spec(w) // the products may be a copy now
+	w.spec = e.spec(w) // the products may be a copy now
 	return err
 }

@@ -56,7 +56,7 @@ func New(q *queue.Queue, app *gh.App, workers int) *Metrics {
 // Answered counts a webhook.
 func (m *Metrics) Answered(status int) { m.webhooks.WithLabelValues(strconv.Itoa(status)).Inc() }
 
-// Recovered counts events that the sweep found.
+// Recovered counts events that the redelivery found.
 func (m *Metrics) Recovered(events int) { m.recovered.Add(float64(events)) }
 
 // Held counts a hold.
@@ -103,14 +103,14 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 		to <- prometheus.NewInvalidMetric(waiting, err)
 		return
 	}
-	line := func(lane string, load queue.Load) {
+	gaugesOf := func(lane string, load queue.Load) {
 		gauge(waiting, float64(load.Waiting), lane)
 		gauge(oldest, load.Oldest.Seconds(), lane)
 		gauge(working, float64(load.Working), lane)
 	}
-	line("events", stats.Mailboxes)
+	gaugesOf("events", stats.Mailboxes)
 	for lane, load := range stats.Lanes {
-		line(string(lane), load)
+		gaugesOf(string(lane), load)
 	}
 	gauge(retries, float64(stats.Retries))
 	if unhandled, err := g.queue.Mailboxes(ctx, store.Unhandleds); err != nil {

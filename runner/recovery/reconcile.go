@@ -18,47 +18,45 @@ import (
 // A check that ends changes no thread, so nothing else would show it.
 const AfterSuspension = "after-suspension"
 
-// reconcileAll has each repository reconciled in its own box, so that one which fails or is
+// reconcileAll has each repository reconciled in its own mailbox, so that one which fails or is
 // limited holds up no other.
 func (r *Recovery) reconcileAll(ctx context.Context, afterSuspension bool) ([]queue.Message, error) {
 	issues, err := store.Issues(ctx, r.Queue, 0)
-	var letters []queue.Message
+	var messages []queue.Message
 	for repoID, numbers := range issues {
 		newest, err := store.ReadIssue(ctx, r.Queue, repoID, numbers[len(numbers)-1])
 		if err != nil {
 			return nil, err
 		}
 		hook := store.Hook(webhooks.Reconcile, newest.Repo)
-		letters = append(letters, store.Message{Webhook: &hook}.To(repoID, 0))
+		messages = append(messages, store.Message{Webhook: &hook}.To(repoID, 0))
 		if afterSuspension {
-			rechecks, err := r.finishedDeliveries(ctx, repoID, numbers)
+			rechecks, err := r.finishedDeliveries(ctx, repoID)
 			if err != nil {
 				return nil, err
 			}
-			letters = append(letters, rechecks...)
+			messages = append(messages, rechecks...)
 		}
 	}
-	return letters, err
+	return messages, err
 }
 
-// finishedDeliveries has the checks of those read again. The other workflows get no letter, since one can cost requests.
-func (r *Recovery) finishedDeliveries(ctx context.Context, repoID int64, numbers []int) (letters []queue.Message, err error) {
-	for _, number := range numbers {
-		issue, err := store.ReadIssue(ctx, r.Queue, repoID, number)
-		if err != nil {
-			return nil, err
-		}
-		if run := issue.Latest(); run != nil && run.Awaits() != "" {
+// finishedDeliveries has the checks of the deliveries that wait to be merged read again.
+// The other workflows get no message, since one can cost requests.
+func (r *Recovery) finishedDeliveries(ctx context.Context, repoID int64) (messages []queue.Message, err error) {
+	issues, err := store.LiveIssues(ctx, r.Queue, repoID)
+	for _, issue := range issues {
+		if run := issue.Live(); run != nil && run.Awaits() != "" {
 			hook := store.Hook(webhooks.Recheck, issue.Repo)
-			hook.Delivery, hook.Thread.Number = AfterSuspension, number
-			letters = append(letters, store.Message{Webhook: &hook}.To(repoID, number))
+			hook.Delivery, hook.Thread.Number = AfterSuspension, issue.Number
+			messages = append(messages, store.Message{Webhook: &hook}.To(repoID, issue.Number))
 		}
 	}
-	return letters, nil
+	return messages, err
 }
 
 // Reconcile has the threads that changed since the last time looked at again. state is that of
-// the repository's box. While nothing changes it costs one request, however many workflows wait.
+// the repository's mailbox. While nothing changes it costs one request, however many workflows wait.
 func (r *Recovery) Reconcile(ctx context.Context, repo workflow.Repo, state map[string][]byte) (queue.Change, error) {
 	client, now := r.GitHub.Repo(repo), progress{At: r.GitHub.Now()}
 	last, err := r.progressIn(state, now.At)
@@ -104,12 +102,12 @@ func leftoverBranches(ctx context.Context, client *gh.Client, repo workflow.Repo
 			ofRun[run] = append(ofRun[run], branch)
 		}
 	}
-	var letters []queue.Message
+	var messages []queue.Message
 	for run, branches := range ofRun {
 		number, _, _ := strings.Cut(run, "-")
 		if issue, err := strconv.Atoi(number); err == nil && issue > 0 {
-			letters = append(letters, store.Home{Repo: repo, Issue: issue}.Message(event.BranchesFound{Run: run, Branches: branches}))
+			messages = append(messages, store.Home{Repo: repo, Issue: issue}.Message(event.BranchesFound{Run: run, Branches: branches}))
 		}
 	}
-	return letters, err
+	return messages, err
 }

@@ -1,4 +1,4 @@
-// Package recovery finds what no webhook has brought. GitHub never sends one twice, so a sweep
+// Package recovery finds what no webhook has brought. GitHub never sends one twice, so the redelivery
 // reads the failed ones from the App's delivery log; with no public address, that is the only
 // intake. A slower reconcile compares GitHub with the stored state, for what even that log lacks.
 package recovery
@@ -20,19 +20,19 @@ import (
 	"sluice/runner/store"
 )
 
-// Each has a box, so that one replica at a time does it.
+// Each has a mailbox, so that one replica at a time does it.
 const (
 	redeliveryMailbox queue.Mailbox = store.Recovery + "redelivery"
 	reconcileMailbox  queue.Mailbox = store.Recovery + "reconcile"
 )
 
-// A letter to those boxes is one of these.
+// A message to those mailboxes is one of these.
 const (
 	onTime = "time" // every replica sends these, so most come too early to count
 	atOnce = "now"
 )
 
-// Recovery does the sweep and the reconcile.
+// Recovery does the redelivery and the reconcile.
 type Recovery struct {
 	Settings config.Server
 	GitHub   *gh.App
@@ -61,12 +61,12 @@ func (r *Recovery) CatchUp(ctx context.Context) {
 
 // Tick sets each off in its time.
 func (r *Recovery) Tick(ctx context.Context) {
-	sweeps, reconciles := time.Tick(r.Settings.SweepEvery), time.Tick(r.Settings.ReconcileEvery)
+	redeliveries, reconciles := time.Tick(r.Settings.SweepEvery), time.Tick(r.Settings.ReconcileEvery)
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-sweeps:
+		case <-redeliveries:
 			r.post(ctx, redeliveryMailbox, onTime)
 		case <-reconciles:
 			r.post(ctx, reconcileMailbox, onTime)
@@ -80,14 +80,14 @@ func (r *Recovery) post(ctx context.Context, to queue.Mailbox, when string) {
 	}
 }
 
-// ReconcileNow is a letter that sets the reconcile off, for the end of a suspension.
+// ReconcileNow is a message that sets the reconcile off, for the end of a suspension.
 func ReconcileNow() queue.Message { return queue.Message{To: reconcileMailbox, Body: []byte(atOnce)} }
 
-// progress is the state of both boxes, and of a repository's.
+// progress is the state of both mailboxes, and of a repository's.
 type progress struct {
 	At   time.Time `json:"at"`            // when the last pass began, by GitHub's clock
-	Read []int64   `json:"read,omitzero"` // the deliveries that a later sweep will list again, sorted
-	Deep time.Time `json:"deep,omitzero"` // when the last sweep began that allowed for lateness
+	Read []int64   `json:"read,omitzero"` // the deliveries that a later redelivery will list again, sorted
+	Deep time.Time `json:"deep,omitzero"` // when the last redelivery began that allowed for lateness
 }
 
 const progressField = "progress"
@@ -103,14 +103,14 @@ func (r *Recovery) progressIn(state map[string][]byte, now time.Time) (progress,
 	return last, err
 }
 
-// Serve handles the letters of one of the two boxes.
+// Serve handles the messages of one of the two mailboxes.
 func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
 	now := progress{At: r.GitHub.Now()}
 	last, err := r.progressIn(lease.State, now.At)
 	if err != nil {
 		return err
 	}
-	urgent := slices.ContainsFunc(lease.Messages, func(letter []byte) bool { return string(letter) == atOnce })
+	urgent := slices.ContainsFunc(lease.Messages, func(message []byte) bool { return string(message) == atOnce })
 	every, pass := r.Settings.SweepEvery, func() ([]queue.Message, error) { return r.redeliver(ctx, last, &now) }
 	if lease.Mailbox == reconcileMailbox {
 		every, pass = r.Settings.ReconcileEvery, func() ([]queue.Message, error) { return r.reconcileAll(ctx, urgent) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"sluice/lists"
 	"sluice/workflow/state"
 )
 
@@ -48,7 +49,5 @@ func (c *IssueCache) Put(issue *state.Issue, state map[string][]byte) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.issues = append(c.issues, cached{issue, state}); len(c.issues) > cacheSize {
-		c.issues = slices.Delete(c.issues, 0, 1)
-	}
+	c.issues = lists.AppendLast(c.issues, cached{issue, state}, cacheSize)
 }

@@ -21,14 +21,14 @@ const (
 	runFields, planFields, taskFields, archivedFields = "run/", "plan/", "task/", "archived/"
 )
 
-// given is the part of a run that its submission fixed, with the plans of its follow-ups.
-type given struct {
+// submitted is the part of a run that its submission fixed, with the plans of its follow-ups.
+type submitted struct {
 	Plan       *plan.Plan      `json:"plan"`
 	Background plan.Background `json:"background,omitzero"`
 }
 
 // HasIssue reports whether an issue has ever been saved in this state.
-func HasIssue(state map[string][]byte) bool { return state[issueField] != nil }
+func HasIssue(fields map[string][]byte) bool { return fields[issueField] != nil }
 
 // LoadIssue reads an issue from its mailbox's state. An empty state is an empty issue.
 func LoadIssue(fields map[string][]byte) (*state.Issue, error) {
@@ -47,13 +47,13 @@ func LoadIssue(fields map[string][]byte) (*state.Issue, error) {
 	return &issue, nil
 }
 
-// ReadIssue reads an issue as it was last saved, without holding its box.
+// ReadIssue reads an issue as it was last saved, without taking its lease.
 func ReadIssue(ctx context.Context, q *queue.Queue, repoID int64, number int) (*state.Issue, error) {
-	state, err := q.State(ctx, webhooks.Mailbox(repoID, number))
+	fields, err := q.State(ctx, webhooks.Mailbox(repoID, number))
 	if err != nil {
 		return nil, err
 	}
-	return LoadIssue(state)
+	return LoadIssue(fields)
 }
 
 // Changed returns the fields to set and to delete, so that they hold the issue.
@@ -70,7 +70,7 @@ func Changed(issue *state.Issue, fields map[string][]byte) (changed map[string][
 		case !run.Archived:
 			set(runFields+run.Name, Encode(run))
 			if fields[taskField(run.Name, run.Tasks[len(run.Tasks)-1].ID)] == nil { // it is new, or has gained a follow-up
-				set(planFields+run.Name, Encode(given{run.Plan, run.Background}))
+				set(planFields+run.Name, Encode(submitted{run.Plan, run.Background}))
 			}
 			for _, task := range run.Tasks {
 				set(taskField(run.Name, task.ID), Encode(task))
@@ -94,15 +94,15 @@ func Issues(ctx context.Context, q *queue.Queue, repoID int64) (map[int64][]int,
 	if repoID != 0 {
 		start = fmt.Sprint(Displays, repoID, "/")
 	}
-	boxes, err := q.Mailboxes(ctx, start)
+	mailboxes, err := q.Mailboxes(ctx, start)
 	if err != nil {
 		return nil, err
 	}
 	issues := map[int64][]int{}
-	for _, box := range boxes {
+	for _, mailbox := range mailboxes {
 		var number int
-		if _, err := fmt.Sscanf(string(box), Displays+"%d/%d", &repoID, &number); err != nil {
-			return nil, fmt.Errorf("the name of box %q: %w", box, err)
+		if _, err := fmt.Sscanf(string(mailbox), Displays+"%d/%d", &repoID, &number); err != nil {
+			return nil, fmt.Errorf("the name of mailbox %q: %w", mailbox, err)
 		}
 		issues[repoID] = append(issues[repoID], number)
 	}
@@ -121,7 +121,7 @@ func LiveIssues(ctx context.Context, q *queue.Queue, repoID int64) ([]*state.Iss
 		if err != nil {
 			return nil, err
 		}
-		if run := issue.Latest(); run != nil && !run.Ended() || issue.AwaitsCorrection() {
+		if issue.Live() != nil || issue.AwaitsCorrection() {
 			live = append(live, issue)
 		}
 	}
@@ -142,13 +142,13 @@ func loadRun(fields map[string][]byte, name string) (*state.Run, error) {
 		return nil, nil
 	}
 	run, runErr := Decode[state.Run](fields[runFields+name])
-	fixed, planErr := Decode[given](fields[planFields+name])
+	fixed, planErr := Decode[submitted](fields[planFields+name])
 	if err := errors.Join(runErr, planErr); err != nil {
 		return nil, err
 	}
 	run.Plan, run.Background = fixed.Plan, fixed.Background
-	for _, plan := range run.Plan.Tasks {
-		task, err := Decode[state.Task](fields[taskField(name, plan.ID)])
+	for _, planned := range run.Plan.Tasks {
+		task, err := Decode[state.Task](fields[taskField(name, planned.ID)])
 		if err != nil {
 			return nil, err
 		}

@@ -1,5 +1,5 @@
 // Package store says how the runner's state and messages are kept in the queue: the names of
-// boxes and blobs, and the JSON of letters, jobs and issues. All of it is a stored format.
+// mailboxes and blobs, and the JSON of messages, jobs and issues. All of it is a stored format.
 package store
 
 import (
@@ -10,7 +10,7 @@ import (
 	"sluice/workflow/job"
 )
 
-// The kinds of box, by how their names start. A thread's box is named by the intake.
+// The kinds of mailbox, by how their names start. A thread's mailbox is named by the intake.
 const (
 	Threads  = "thread/"
 	Queues   = "queue/"

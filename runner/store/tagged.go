@@ -1,12 +1,13 @@
 package store
 
 import (
+	"context"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 
-	"encoding/json"
-
+	"sluice/queue"
 	"sluice/workflow/effect"
 	"sluice/workflow/event"
 	"sluice/workflow/job"
@@ -89,4 +90,41 @@ func withJobs(all ...storedType) []storedType {
 		all = append(all, storedType{string(spec.Kind), spec.Request}, storedType{string(spec.Kind) + outcomeSuffix, spec.Outcome})
 	}
 	return all
+}
+
+// Encode returns the JSON of one of Sluice's own values. Only a bug can make that fail.
+func Encode[T any](value T) []byte {
+	data, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return data
+}
+
+// Decode reads what Encode wrote. Nothing at all is the zero value.
+func Decode[T any](data []byte) (value T, err error) {
+	if len(data) > 0 {
+		err = json.Unmarshal(data, &value)
+	}
+	return value, err
+}
+
+// DecodeAll decodes each of the values. With an error, it returns none.
+func DecodeAll[T any](values [][]byte) (all []T, err error) {
+	all = make([]T, len(values))
+	for n, value := range values {
+		if all[n], err = Decode[T](value); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// ReadField reads a field of a mailbox's state as it was last saved, without taking the lease.
+func ReadField[T any](ctx context.Context, q *queue.Queue, mailbox queue.Mailbox, field string) (value T, err error) {
+	fields, err := q.State(ctx, mailbox)
+	if err != nil {
+		return value, err
+	}
+	return Decode[T](fields[field])
 }

@@ -14,13 +14,13 @@ import (
 	"sluice/workflow/job"
 )
 
-// Unhandleds starts the name of each box that holds an [Unhandled], in its UnhandledField.
+// Unhandleds starts the name of each mailbox that holds an [Unhandled], in its UnhandledField.
 const (
 	Unhandleds     = "unhandled/"
 	UnhandledField = "unhandled"
 )
 
-// Unhandled is a letter that was set aside, so that it would not block its issue.
+// Unhandled is a message that was set aside, so that it would not block its issue.
 type Unhandled struct {
 	ID    string        `json:"id"`
 	At    time.Time     `json:"at"`
@@ -35,28 +35,24 @@ type Unhandled struct {
 	Notice string        `json:"notice,omitzero"` // what they have yet to be told
 }
 
-// UnhandledMessage is a message for such a box. With nothing set, it is a timer for the notice.
+// UnhandledMessage is a message for such a mailbox. With nothing set, it is a timer for the notice.
 type UnhandledMessage struct {
 	Keep   *Unhandled `json:"keep,omitzero"`
 	Replay bool       `json:"replay,omitzero"`
 	Drop   bool       `json:"drop,omitzero"`
 }
 
-// To addresses the letter to the box of what was set aside under that id.
-func (l UnhandledMessage) To(id string) queue.Message {
-	return queue.Message{To: queue.Mailbox(Unhandleds + id), Body: Encode(l)}
+// To addresses the message to the mailbox of what was set aside under that id.
+func (m UnhandledMessage) To(id string) queue.Message {
+	return queue.Message{To: queue.Mailbox(Unhandleds + id), Body: Encode(m)}
 }
 
 // ListUnhandled reads all that is set aside, oldest first.
 func ListUnhandled(ctx context.Context, q *queue.Queue) ([]Unhandled, error) {
-	boxes, err := q.Mailboxes(ctx, Unhandleds)
+	mailboxes, err := q.Mailboxes(ctx, Unhandleds)
 	var all []Unhandled
-	for _, box := range boxes {
-		state, err := q.State(ctx, box)
-		if err != nil {
-			return nil, err
-		}
-		if one, err := Decode[Unhandled](state[UnhandledField]); err != nil {
+	for _, mailbox := range mailboxes {
+		if one, err := ReadField[Unhandled](ctx, q, mailbox, UnhandledField); err != nil {
 			return nil, err
 		} else if one.ID != "" { // or else it has just been replayed
 			all = append(all, one)
@@ -68,15 +64,15 @@ func ListUnhandled(ctx context.Context, q *queue.Queue) ([]Unhandled, error) {
 
 // The functions below read no more than they need, so that they work on what cannot be decoded whole.
 
-// KindOf names what a thread's letter holds.
-func KindOf(letter []byte) string {
-	return cmp.Or(gjson.GetBytes(letter, "webhook.kind").Str, gjson.GetBytes(letter, "event.is").Str, gjson.GetBytes(letter, "@keys.0").Str, "unreadable")
+// KindOf names what a thread's message holds.
+func KindOf(message []byte) string {
+	return cmp.Or(gjson.GetBytes(message, "webhook.kind").Str, gjson.GetBytes(message, "event.is").Str, gjson.GetBytes(message, "@keys.0").Str, "unreadable")
 }
 
-// JobEndedBy returns the ticket of the job whose outcome a thread's letter is, if it is one.
-func JobEndedBy(letter []byte) (ticket job.Ticket, ok bool) {
-	ticket = ticketIn(letter, "event.data")
-	return ticket, ticket.Job != 0 && strings.HasSuffix(KindOf(letter), outcomeSuffix)
+// JobEndedBy returns the ticket of the job whose outcome a thread's message is, if it is one.
+func JobEndedBy(message []byte) (ticket job.Ticket, ok bool) {
+	ticket = ticketIn(message, "event.data")
+	return ticket, ticket.Job != 0 && strings.HasSuffix(KindOf(message), outcomeSuffix)
 }
 
 // Awaiting returns the issue that waits for a job, and the job's ticket. Not every job has one.

@@ -10,7 +10,7 @@ import (
 	"sluice/workflow/effect"
 )
 
-// Home is the issue that a job or a letter belongs to.
+// Home is the issue that a job or a message belongs to.
 type Home struct {
 	Repo  workflow.Repo `json:"repo"`
 	Issue int           `json:"issue"`
@@ -29,7 +29,7 @@ func (h Home) Current(ctx context.Context, q *queue.Queue, attempt int) (Home, e
 	return Home{issue.Repo, h.Issue}, nil
 }
 
-// OwnerField holds the [Owner] in the box of one of Sluice's pull requests.
+// OwnerField holds the [Owner] in the mailbox of one of Sluice's pull requests.
 const OwnerField = "owner"
 
 // Owner says whose a pull request is.
@@ -46,21 +46,21 @@ type Watch struct {
 	Tip      workflow.Commit `json:"tip,omitzero"`      // of Target, as the last reconcile found it
 }
 
-// Message is a message for a thread's box. It holds one of these things.
+// Message is what a thread's mailbox takes. It holds one of these things.
 type Message struct {
 	Webhook *webhooks.Event `json:"webhook,omitzero"`
-	// Subject comes with a webhook that a pull request's box has passed on to its issue's.
+	// Subject comes with a webhook that a pull request's mailbox has passed on to its issue's.
 	Subject  workflow.Subject       `json:"subject,omitzero"`
 	Event    Tagged[workflow.Event] `json:"event,omitzero"`
 	ReadHead *effect.ReadHead       `json:"readHead,omitzero"`
 	Expire   string                 `json:"expire,omitzero"` // the run whose logs have been kept long enough
-	Owner    *Owner                 `json:"owner,omitzero"`  // for a pull request's box
-	Watch    *Watch                 `json:"watch,omitzero"`  // for the repository's box
+	Owner    *Owner                 `json:"owner,omitzero"`  // for a pull request's mailbox
+	Watch    *Watch                 `json:"watch,omitzero"`  // for the repository's mailbox
 }
 
-// To addresses the letter to a thread.
-func (l Message) To(repoID int64, thread int) queue.Message {
-	return queue.Message{To: webhooks.Mailbox(repoID, thread), Body: Encode(l)}
+// To addresses the message to a thread.
+func (m Message) To(repoID int64, thread int) queue.Message {
+	return queue.Message{To: webhooks.Mailbox(repoID, thread), Body: Encode(m)}
 }
 
 // Message addresses an event to the issue.
@@ -68,11 +68,16 @@ func (h Home) Message(event workflow.Event) queue.Message {
 	return Message{Event: Tagged[workflow.Event]{event}}.To(h.Repo.ID, h.Issue)
 }
 
-// QueueMessage is a message for a line's box. With neither an arrival nor a departure, it is a timer.
+// QueueMessage is a message for a queue's mailbox. With neither an arrival nor a departure, it is a timer.
 type QueueMessage struct {
 	RepoID    int64             `json:"repoId"`
 	Arrival   *effect.Arrival   `json:"arrival,omitzero"`
 	Departure *effect.Departure `json:"departure,omitzero"`
+}
+
+// To addresses the message to a queue.
+func (m QueueMessage) To(mailbox queue.Mailbox) queue.Message {
+	return queue.Message{To: mailbox, Body: Encode(m)}
 }
 
 // Redraw tells an issue's display that the state has changed.
@@ -85,9 +90,9 @@ type Redraw struct {
 	Audit int `json:"audit,omitzero"`
 }
 
-// Message addresses the poke.
-func (p Redraw) Message() queue.Message {
-	return queue.Message{To: displayMailbox(p.RepoID, p.Issue), Body: Encode(p)}
+// Message addresses it to the issue's display.
+func (r Redraw) Message() queue.Message {
+	return queue.Message{To: displayMailbox(r.RepoID, r.Issue), Body: Encode(r)}
 }
 
 // Job is the body of a job.
@@ -97,7 +102,7 @@ type Job struct {
 	Made   time.Time               `json:"made,omitzero"` // by GitHub's clock
 }
 
-// PushCheckpoint is the note in which a job records a push before it makes it.
+// PushCheckpoint is the checkpoint in which a job records a push before it makes it.
 const PushCheckpoint = "push"
 
 // RepoOf is the repository as a webhook names it.
@@ -112,4 +117,10 @@ func RepoOf(hook webhooks.Event) workflow.Repo {
 func Hook(kind webhooks.Kind, repo workflow.Repo) webhooks.Event {
 	return webhooks.Event{Kind: kind, Installation: repo.Installation,
 		Repo: webhooks.Repo{ID: repo.ID, Owner: repo.Owner, Name: repo.Name, DefaultBranch: repo.DefaultBranch}}
+}
+
+// After returns the message as a timer, which arrives only after the wait.
+func After(wait time.Duration, message queue.Message) queue.Message {
+	message.After = wait
+	return message
 }

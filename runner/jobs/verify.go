@@ -1,9 +1,13 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
+
+	"sluice/lists"
+	"sluice/workflow/job"
 
 	"sluice/runner/repo"
 	"sluice/workflow"
@@ -16,46 +20,43 @@ type checked struct {
 }
 
 // runCheck runs a command on a commit, setup's products and the stored files, and nothing else.
-func (s *execution) runCheck(ctx context.Context, at source, files, what, command string, env ...string) (checked, error) {
-	w, hold, err := s.workspace(ctx, at)
+func (e *execution) runCheck(ctx context.Context, at source, files, what, command string, env ...string) (checked, error) {
+	w, hold, err := e.workspace(ctx, at, at.commit)
 	if w == nil {
 		return checked{ran: ran{failure: hold, cutShort: true}}, err
 	}
 	defer w.Release()
-	if err := s.restoreFiles(ctx, w, files); err != nil {
+	if err := e.restoreFiles(ctx, w, files); err != nil {
 		return checked{}, err
 	}
-	ran, err := s.shell(w, what, command, env...)
-	if err != nil || ran.cutShort || s.stopped() {
+	ran, err := e.shell(w, what, command, env...)
+	if err != nil || ran.cutShort || e.stopped() {
 		return checked{ran: ran}, err
 	}
-	result, err := s.capture(ctx, w, repo.CaptureOptions{TrackedOnly: true})
+	result, err := e.capture(ctx, w, repo.CaptureOptions{TrackedOnly: true})
 	if err != nil {
 		return checked{}, err
 	}
-	if same, err := s.mirror.SameTree(ctx, result.Tree, repo.TreeOf(at.commit)); err != nil || same {
+	if same, err := e.mirror.SameTree(ctx, result.Tree, repo.TreeOf(at.commit)); err != nil || same {
 		return checked{ran: ran}, err
 	}
 	return checked{ran, result.Tree}, nil
 }
 
 // check returns why a command does not pass on a commit as it stands. One that was stopped did not fail.
-func (s *execution) check(ctx context.Context, commit workflow.Commit, branch, command string) (*workflow.Hold, error) {
-	result, err := s.runCheck(ctx, source{commit: commit, branch: branch}, "", "The check", command)
+func (e *execution) check(ctx context.Context, commit workflow.Commit, branch, command string) (*workflow.Hold, error) {
+	result, err := e.runCheck(ctx, source{commit: commit, branch: branch}, "", "The check", command)
 	if err != nil || result.failure != nil || result.tree == "" {
 		return result.failure, err
 	}
-	return s.changesHold(ctx, commit, result, "The check passes only by changing `%s`. Run it, and keep its changes")
+	return e.changesHold(ctx, commit, result, "The check passes only by changing `%s`. Run it, and keep its changes")
 }
 
-func (s *execution) changesHold(ctx context.Context, commit workflow.Commit, result checked, cause string) (*workflow.Hold, error) {
-	changes, err := s.mirror.Changes(ctx, commit, workflow.Commit(result.tree))
-	var paths []string
-	for _, change := range changes[:min(len(changes), 10)] {
-		paths = append(paths, change.Path)
-	}
+func (e *execution) changesHold(ctx context.Context, commit workflow.Commit, result checked, cause string) (*workflow.Hold, error) {
+	changes, err := e.mirror.Changes(ctx, commit, workflow.Commit(result.tree))
+	paths := lists.Map(lists.First(changes, 10), func(change workflow.FileChange) string { return change.Path })
 	hold := &workflow.Hold{Reason: workflow.CheckFailed, Cause: sentence(cause, strings.Join(paths, "`, `")), Output: result.output}
-	s.logf("%s", hold.Cause)
+	e.logf("%s", hold.Cause)
 	return hold, err
 }
 
@@ -122,4 +123,27 @@ func (r *round) guard(ctx context.Context, command string) error {
 		r.worked.Failure = before
 	}
 	return err
+}
+
+// verify runs the workflow's `verify` on the merged result, unless those very files have passed it.
+func (a *attempt) verify(ctx context.Context, request job.Verify) (job.Outcome, error) {
+	verified := job.Verified{Result: request.Result()}
+	if err := a.mirror.Need(ctx, request.Commit); err != nil {
+		return nil, err
+	}
+	if request.Passed != "" {
+		// A commit that was discarded may be gone, and then the command runs.
+		if same, err := a.likeAny(ctx, request.Commit, []workflow.Commit{request.Passed}); err == nil && same {
+			return verified, nil
+		}
+	}
+	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, "Verify the merged result")
+	defer end()
+	var err error
+	verified.Failure, err = exec.check(ctx, request.Commit, request.Branch, request.Command)
+	if err = cmp.Or(err, ctx.Err()); err != nil || exec.stopped() {
+		return nil, err // nobody waits for one that was stopped
+	}
+
+	return verified, nil
 }

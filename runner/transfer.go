@@ -10,39 +10,36 @@ import (
 	"sluice/webhooks"
 )
 
-// movedField holds, in a repository's box, the last webhook that told of a change to it.
+// movedField holds, in a repository's mailbox, the last webhook that told of a change to it.
 const movedField = "moved"
 
-// followMove readdresses a letter that has failed because of a transfer. The old installation's
-// tokens then open nothing, and the news of it waits in the issue's box behind that very letter.
-func (h *handling) followMove(ctx context.Context, letter store.Message) error {
-	hook, repo := letter.Webhook, h.issue.Repo
+// followMove returns the message with the repository's new address, if it has failed because of a
+// transfer. The old installation's tokens then open nothing, and the news of it waits behind that very message.
+func (h *handling) followMove(ctx context.Context, message store.Message) (store.Message, error) {
+	hook, repo := message.Webhook, h.issue.Repo
 	if hook != nil {
 		repo = store.RepoOf(*hook)
 	}
 	if hook != nil && hook.Kind == webhooks.RepoChanged && hook.Thread.Number == 0 {
 		h.set(movedField, store.Encode(hook))
-		return nil
+		return message, nil
 	}
 	if !h.retried || repo.ID == 0 {
-		return nil
+		return message, nil
 	}
-	state, err := h.Queue.State(ctx, webhooks.Mailbox(repo.ID, 0))
-	if err != nil {
-		return err
-	}
-	moved, err := store.Decode[webhooks.Event](state[movedField])
+	moved, err := store.ReadField[webhooks.Event](ctx, h.Queue, webhooks.Mailbox(repo.ID, 0), movedField)
 	if err != nil || moved.Installation == 0 || moved.Installation == repo.Installation {
-		return err
+		return message, err
 	}
 	if err := h.GitHub.Repo(repo).Reach(ctx); !gh.Refused(err) {
-		return err // it is the news that is old
+		return message, err // it is the news that is old
 	}
 	h.followRepo(moved)
 	if hook != nil {
-		hook.Repo, hook.Installation = moved.Repo, moved.Installation
+		message.Webhook = new(*hook)
+		message.Webhook.Repo, message.Webhook.Installation = moved.Repo, moved.Installation
 	}
-	return nil
+	return message, nil
 }
 
 // followRepo takes the repository's names from a webhook. A late one may name an installation
@@ -54,7 +51,7 @@ func (h *handling) followRepo(hook webhooks.Event) {
 	case known.ID == 0:
 	case hook.Kind == webhooks.RepoChanged && hook.Installation != known.Installation:
 		h.set(leftField, store.Encode(known.Installation))
-	case hook.Kind == webhooks.Recheck || bytes.Equal(h.state[leftField], store.Encode(hook.Installation)):
+	case hook.Kind == webhooks.Recheck || bytes.Equal(h.stored[leftField], store.Encode(hook.Installation)):
 		return
 	}
 	h.issue.Repo = store.RepoOf(hook)

@@ -57,15 +57,6 @@ func (r *round) keepLargeFiles(ctx context.Context, bundle string) error {
 	})
 }
 
-func (r *round) restoreWork(ctx context.Context, bundle string) error {
-	stored, err := r.Blobs.Read(ctx, bundle)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	return r.mirror.Unbundle(ctx, stored)
-}
-
 func (r *round) restoreLargeFiles(ctx context.Context, bundle string) error {
 	stored, err := r.Blobs.Read(ctx, bundle+largeSuffix)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -84,4 +75,21 @@ func (r *round) restoreLargeFiles(ctx context.Context, bundle string) error {
 			return err
 		}
 	}
+}
+
+func (r *round) takeUpUnpushed(ctx context.Context) error {
+	stored, err := r.Blobs.Read(ctx, r.Unpushed.Bundle)
+	if err != nil {
+		return err
+	}
+	defer stored.Close()
+	if err := r.mirror.Unbundle(ctx, stored); err != nil {
+		return err
+	}
+	parents, err := r.mirror.Parents(ctx, r.Unpushed.Commit)
+	if err != nil {
+		return err
+	}
+	r.base, r.draft = parents[0], r.Unpushed.Commit
+	return r.restoreLargeFiles(ctx, r.Unpushed.Bundle)
 }

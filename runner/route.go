@@ -12,24 +12,24 @@ import (
 	"sluice/workflow"
 )
 
-// passOn handles the letters that are not an issue's own. What happens on one of Sluice's pull
+// route handles the messages that are not an issue's own. What happens on one of Sluice's pull
 // requests goes to its issue, and what happens to a repository to the issues that it concerns.
-func (h *handling) passOn(ctx context.Context, letter store.Message) (passed bool, err error) {
-	hook := letter.Webhook
-	if hook != nil && hook.Proposes() && letter.Subject.Run == "" {
+func (h *handling) route(ctx context.Context, message store.Message) (routed bool, err error) {
+	hook := message.Webhook
+	if hook != nil && hook.Proposes() && message.Subject.Run == "" {
 		h.send(configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Fork: hook.Pull.Fork}.Message())
 		if hook.Kind == webhooks.PullProposed {
 			return true, nil
 		}
 	}
 	switch {
-	case letter.Owner != nil:
-		h.set(store.OwnerField, store.Encode(letter.Owner))
+	case message.Owner != nil:
+		h.set(store.OwnerField, store.Encode(message.Owner))
 		return true, nil
-	case letter.Watch != nil:
-		h.keepWatch(*letter.Watch)
+	case message.Watch != nil:
+		h.keepWatch(*message.Watch)
 		return true, nil
-	case hook == nil || letter.Subject.Run != "":
+	case hook == nil || message.Subject.Run != "":
 		return false, nil
 	case hook.Thread.Number == 0:
 		return true, h.onRepository(ctx, *hook)
@@ -37,7 +37,7 @@ func (h *handling) passOn(ctx context.Context, letter store.Message) (passed boo
 		return false, nil
 	}
 	// The stored owner outlasts a person's edit of the body; the marker is there before it.
-	owner, err := store.Decode[store.Owner](h.state[store.OwnerField])
+	owner, err := store.Decode[store.Owner](h.stored[store.OwnerField])
 	if owner.Issue == 0 {
 		owner.Issue, owner.Subject, _ = view.ParseMarker(hook.Thread.Body)
 	}
@@ -56,7 +56,7 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 	case webhooks.Unsuspended: // GitHub has kept no webhooks of that time
 		h.send(recovery.ReconcileNow())
 	case webhooks.Reconcile:
-		if h.change, err = h.Recovery.Reconcile(ctx, repo, h.state); err != nil {
+		if h.change, err = h.Recovery.Reconcile(ctx, repo, h.stored); err != nil {
 			return err
 		}
 		if len(h.change.Set) > 0 { // or else the repository can't be read

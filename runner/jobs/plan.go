@@ -18,49 +18,49 @@ import (
 // planTries is how often the planner may write its workflow: once, and then to mend it.
 const planTries = 3
 
-func (j *attempt) writePlan(ctx context.Context, e job.WritePlan) (job.Outcome, error) {
-	s, end := j.startExecution(ctx, e.Ticket, e.Environment, fmt.Sprintf("Plan %d (%s)", e.Job, e.Turn.Agent.Name))
+func (a *attempt) writePlan(ctx context.Context, request job.WritePlan) (job.Outcome, error) {
+	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, fmt.Sprintf("Plan %d (%s)", request.Job, request.Turn.Agent.Name))
 	defer end()
-	studied := job.PlanWritten{Result: e.Result()}
-	commit, _, err := j.mirror.Resolve(ctx, e.BaseRef)
+	written := job.PlanWritten{Result: request.Result()}
+	commit, _, err := a.mirror.Resolve(ctx, request.BaseRef)
 	if errors.Is(err, repo.ErrNoRef) {
-		studied.Failure = noBaseRef(e.BaseRef)
-		return studied, nil
+		written.Failure = noBaseRef(request.BaseRef)
+		return written, nil
 	} else if err != nil {
 		return nil, err
 	}
-	checkout, err := s.scratch(ctx, commit, "plan")
+	checkout, err := exec.scratch(ctx, commit, "plan")
 	if err != nil {
 		return nil, err
 	}
 	defer checkout.Release()
 	var faults []plan.Fault
-	for try, turn := 0, e.Turn; try < planTries; try++ {
-		turn.Allowance = workflow.Left(e.Turn.Allowance, studied.Cost)
-		worked, err := s.turn(ctx, checkout, turn)
+	for try, turn := 0, request.Turn; try < planTries; try++ {
+		turn.Allowance = workflow.Left(request.Turn.Allowance, written.Cost)
+		worked, err := exec.turn(ctx, checkout, turn)
 		if err != nil {
 			return nil, err
 		}
-		studied.Cost, studied.Failure = studied.Cost.Plus(worked.Cost), worked.Failure
-		if worked.Failure != nil || s.stopped() {
-			return studied, nil
+		written.Cost, written.Failure = written.Cost.Plus(worked.Cost), worked.Failure
+		if worked.Failure != nil || exec.stopped() {
+			return written, nil
 		}
-		faults = j.readDraft(e, worked.Output, &studied)
+		faults = a.readDraft(request, worked.Output, &written)
 		if len(faults) == 0 {
-			return studied, nil
+			return written, nil
 		}
-		turn = prompt.WithFaults(e.Turn, worked.Output, faults)
+		turn = prompt.WithFaults(request.Turn, worked.Output, faults)
 	}
-	studied.Failure = &workflow.Hold{Reason: workflow.AgentFailed,
+	written.Failure = &workflow.Hold{Reason: workflow.AgentFailed,
 		Cause: sentence("The agent wrote no valid workflow in %d tries. The last one's first fault: %s", planTries, faults[0].Message)}
-	return studied, nil
+	return written, nil
 }
 
 // readDraft checks a planner's reply as a submission would be, without what a reader could not see.
-func (j *attempt) readDraft(e job.WritePlan, reply string, into *job.PlanWritten) []plan.Fault {
+func (a *attempt) readDraft(request job.WritePlan, reply string, into *job.PlanWritten) []plan.Fault {
 	result := config.ReadWorkflow(config.Submission{
-		Title: "Plan", Body: config.Visible(reply), Settings: e.Settings,
-		DefaultBranch: j.home.Repo.DefaultBranch, Operator: j.Settings.Operator(),
+		Title: "Plan", Body: config.Visible(reply), Settings: request.Settings,
+		DefaultBranch: a.home.Repo.DefaultBranch, Operator: a.Settings.Operator(),
 	})
 	switch {
 	case len(result.Faults) > 0:

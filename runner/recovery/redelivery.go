@@ -18,7 +18,7 @@ import (
 const (
 	// overlap allows for a delivery that is logged some time after it was begun.
 	overlap = 2 * time.Minute
-	// lateness allows for a slow day, when that takes minutes. To spare requests, only one sweep
+	// lateness allows for a slow day, when that takes minutes. To spare requests, only one redelivery
 	// in each overlap reads so far back.
 	lateness = 15 * time.Minute
 	// firstLook is how far back a new installation of Sluice reads. Older commands were not for it.
@@ -27,7 +27,7 @@ const (
 	payloadsAtOnce = 8
 )
 
-// redeliver returns the letters of the webhooks that failed, in the order in which people acted.
+// redeliver returns the messages of the webhooks that failed, in the order in which people acted.
 func (r *Recovery) redeliver(ctx context.Context, last progress, now *progress) ([]queue.Message, error) {
 	since := last.At.Add(-overlap)
 	if now.At.Sub(last.Deep) < overlap {
@@ -58,22 +58,22 @@ func (r *Recovery) redeliver(ctx context.Context, last progress, now *progress) 
 		return nil, err
 	}
 	slices.SortStableFunc(events, func(a, b webhooks.Event) int { return a.At.Compare(b.At) })
-	letters := make([]queue.Message, len(events))
+	messages := make([]queue.Message, len(events))
 	for n, event := range events {
-		if letters[n], err = r.address(ctx, event); err != nil {
+		if messages[n], err = r.address(ctx, event); err != nil {
 			return nil, err
 		}
 	}
-	r.Metrics.Recovered(len(letters))
-	if len(letters) > 0 && !r.Settings.Poll {
-		r.Log.Info("recovered missed webhooks", "count", len(letters))
+	r.Metrics.Recovered(len(messages))
+	if len(messages) > 0 && !r.Settings.Poll {
+		r.Log.Info("recovered missed webhooks", "count", len(messages))
 	}
-	return append(letters, r.afterSubmits(events)...), nil
+	return append(messages, r.afterSubmits(events)...), nil
 }
 
 // afterSubmits has an issue read again whose /submit was missed. Commands that came meanwhile got
 // silence, since the issue was not yet Sluice's. With polling none can have come.
-func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Message) {
+func (r *Recovery) afterSubmits(events []webhooks.Event) (messages []queue.Message) {
 	for _, event := range events {
 		if r.Settings.Poll || event.Kind != webhooks.Commented || event.Thread.IsPull {
 			continue
@@ -81,16 +81,16 @@ func (r *Recovery) afterSubmits(events []webhooks.Event) (letters []queue.Messag
 		if c, _ := command.Parse(event.Comment.Body, command.OnIssue); c != nil && c.Name == command.Submit {
 			hook := store.Hook(webhooks.Recheck, store.RepoOf(event))
 			hook.At, hook.Thread = event.At, event.Thread
-			letter := store.Message{Webhook: &hook}.To(event.Repo.ID, event.Thread.Number)
-			letter.Once = "after/" + event.Delivery
-			letters = append(letters, letter)
+			message := store.Message{Webhook: &hook}.To(event.Repo.ID, event.Thread.Number)
+			message.Once = "after/" + event.Delivery
+			messages = append(messages, message)
 		}
 	}
-	return letters
+	return messages
 }
 
 // address sends an act on one of Sluice's pull requests straight to its issue. By way of the pull
-// request's own box it would be overtaken by later acts on the issue.
+// request's own mailbox it would be overtaken by later acts on the issue.
 func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Message, error) {
 	if !event.Thread.IsPull || event.Proposes() {
 		return event.Message()
@@ -99,13 +99,13 @@ func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Mes
 	if err != nil {
 		return queue.Message{}, err
 	}
-	owner, _ := store.Decode[store.Owner](state[store.OwnerField]) // with none, that box finds the way
+	owner, _ := store.Decode[store.Owner](state[store.OwnerField]) // with none, that mailbox finds the way
 	if owner.Issue == 0 {
 		return event.Message()
 	}
-	letter := store.Message{Webhook: &event, Subject: owner.Subject}.To(event.Repo.ID, owner.Issue)
-	letter.Once = event.Delivery
-	return letter, nil
+	message := store.Message{Webhook: &event, Subject: owner.Subject}.To(event.Repo.ID, owner.Issue)
+	message.Once = event.Delivery
+	return message, nil
 }
 
 // read fetches the deliveries' payloads, and returns the events that matter among them.

@@ -49,18 +49,6 @@ func (r *round) findStart(ctx context.Context) (workflow.Commit, error) {
 	return start, nil
 }
 
-func (r *round) takeUpUnpushed(ctx context.Context) error {
-	if err := r.restoreWork(ctx, r.Unpushed.Bundle); err != nil {
-		return err
-	}
-	parents, err := r.mirror.Parents(ctx, r.Unpushed.Commit)
-	if err != nil {
-		return err
-	}
-	r.base, r.draft = parents[0], r.Unpushed.Commit
-	return r.restoreLargeFiles(ctx, r.Unpushed.Bundle)
-}
-
 // undo returns a commit without the changes of an earlier one. If a person has changed those very
 // lines since, theirs is the last word.
 func (r *round) undo(ctx context.Context, from, unfinished workflow.Commit) (workflow.Commit, error) {

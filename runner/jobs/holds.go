@@ -1,0 +1,110 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"sluice/runner/repo"
+	"sluice/workflow"
+)
+
+// A job that only a person can help on ends in a hold, so that it is not tried again.
+
+// noRoom is the failure of an agent that ran out of disk space.
+type noRoom string
+
+func (e noRoom) Error() string { return string(e) }
+
+// lackedRoom returns an error if an agent failed for want of disk space, which says nothing of its work.
+func (w *workspace) lackedRoom(failure *workflow.Hold) error {
+	if w.overfull || strings.Contains(strings.ToLower(failure.Cause), "no space left") {
+		return noRoom(failure.Cause)
+	}
+	return nil
+}
+
+// obstacle returns the hold for an error that only a person can remove, or nil for any other.
+func obstacle(err error) *workflow.Hold {
+	if cause, ok := errors.AsType[noRoom](err); ok {
+		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: string(cause)}
+	}
+	if inTheWay, ok := errors.AsType[*repo.Taken](err); ok && inTheWay.By != inTheWay.Branch {
+		return &workflow.Hold{Reason: workflow.BranchTaken, Cause: fmt.Sprintf(
+			"The branch `%s` is in the way of `%s`: in git, no branch's name can be a folder in another's. Rename or delete `%[1]s`.", inTheWay.By, inTheWay.Branch)}
+	}
+	return nil
+}
+
+func taken(branch string) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.BranchTaken, Cause: fmt.Sprintf("The branch `%s` already exists. Rename or delete it.", branch)}
+}
+
+// onceThereIsSpace tries again for as long as the disk is full, for work that exists only on this replica.
+func (a *attempt) onceThereIsSpace(ctx context.Context, try func() error) error {
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = try(); !repo.OutOfSpace(err) {
+			return none, backoff.Permanent(err)
+		}
+		a.Repos.FreeSpace()
+		return none, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(spaceWait)), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+// refusal returns the hold for a push or a download that GitHub turned down, or nil for any other error.
+func refusal(err error) *workflow.Hold {
+	if missing, ok := errors.AsType[*repo.Unavailable](err); ok {
+		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Output: missing.Reason,
+			Cause: sentence("GitHub's LFS store does not give the content of `%s`. Upload it there, with `git lfs push --all`", missing.Path)}
+	}
+	if hold := obstacle(err); hold != nil {
+		return hold
+	}
+	refused, ok := errors.AsType[*repo.Refused](err)
+	if !ok {
+		return nil
+	}
+	const exempt = "Leave `sluice/**/*` out of that ruleset, or put the App on its bypass list."
+	cause := "GitHub refused the push. Lift the rule that forbids it, or have the work changed."
+	switch said := strings.ToLower(refused.Reason); {
+	case strings.Contains(said, "suspended"):
+		return nil // the job waits for that to end
+	case strings.Contains(said, "`workflows` permission"):
+		cause = "GitHub refused the push, because it changes `.github/workflows` and the App lacks the `workflows` permission. " +
+			"Grant that, or have the agent leave those files alone."
+	case strings.HasPrefix(said, "git lfs"):
+		cause = "GitHub's LFS store refused one of the work's files. Check the repository's LFS quota, or have the work changed."
+	case strings.Contains(said, "signatures"):
+		cause = "GitHub refused the push, because a rule demands signed commits and Sluice signs none. " + exempt
+	case strings.Contains(said, "branches or tags"):
+		cause = "GitHub refused the push, because the repository limits how many branches one push may update. Lift that limit in its settings."
+	case strings.Contains(said, "rule violations"):
+		cause = "GitHub refused the push, because of a repository rule. " + exempt
+	}
+	return &workflow.Hold{Reason: workflow.PushRefused, Cause: cause, Output: refused.Reason}
+}
+
+func unavailable(err error) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("Sluice's server could not do its part: %v", err)}
+}
+
+// sentence makes a hold's cause: one line that ends in a full stop.
+func sentence(format string, args ...any) string {
+	return strings.TrimRight(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " "), ".") + "."
+}
+
+func noBaseRef(ref string) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: fmt.Sprintf("The `baseRef` `%s` does not exist.", ref)}
+}
+
+func conflictHold(cause, branch string, theirs workflow.Commit, paths []string) *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.MergeConflict, Cause: cause, Merge: &workflow.Merge{Branch: branch, Theirs: theirs, Paths: paths}}
+}
+
+func outOfBudget() *workflow.Hold {
+	return &workflow.Hold{Reason: workflow.BudgetExhausted, Cause: "The budget is used up."}
+}

@@ -1,8 +1,7 @@
+// Package lists holds the few functions on slices that the standard library lacks.
 package lists
 
-import (
-	"slices"
-)
+import "slices"
 
 // Keep returns the elements that pass the test, in a new slice.
 func Keep[T any](all []T, test func(T) bool) []T {
@@ -42,3 +41,8 @@ func Map[T, U any](all []T, convert func(T) U) (converted []U) {
 
 // First returns at most the first few elements.
 func First[T any](all []T, few int) []T { return all[:min(len(all), few)] }
+
+// Without returns the elements other than v, in a new slice.
+func Without[T comparable](all []T, v T) []T {
+	return Keep(all, func(other T) bool { return other != v })
+}

@@ -27,7 +27,8 @@ func (f *Form) Read(message string) ([]Answer, []string) {
 		}
 		var unknown string
 		if answers[n], unknown = q.read(texts[n]); unknown != "" {
-			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, textutil.Ticked(unknown), q.offers()))
+			labels := lists.Map(q.Options, func(o Option) string { return o.Label })
+			faults = append(faults, fmt.Sprintf("Question %d has no choice %s: it offers %s.", n+1, textutil.Ticked(unknown), textutil.Either(labels)))
 			answers[n] = Answer{Text: unknown} // named once, and not again as missing
 		}
 	}
@@ -122,14 +123,6 @@ func (q Question) option(text string) int {
 // one: whoever answers "3" to 2, 4 or 8 does not mean 8.
 func (q Question) Numbered() bool {
 	return !slices.ContainsFunc(q.Options, func(o Option) bool { return strings.IndexAny(o.Label, "0123456789") == 0 })
-}
-
-func (q Question) offers() string {
-	labels := make([]string, len(q.Options))
-	for n, option := range q.Options {
-		labels[n] = option.Label
-	}
-	return textutil.Either(labels)
 }
 
 // Pressed reads a button's answer, "1: N", or returns -1. N counts the options, even where a

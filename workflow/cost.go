@@ -38,21 +38,21 @@ type Balance struct {
 	Spent  Cost
 }
 
-func (p Balance) Left() Budget {
-	return Budget{USD: remainder(p.Budget.USD, p.Spent.USD), Tokens: remainder(p.Budget.Tokens, p.Spent.Tokens)}
+func (b Balance) Left() Budget {
+	return Budget{USD: remainder(b.Budget.USD, b.Spent.USD), Tokens: remainder(b.Budget.Tokens, b.Spent.Tokens)}
 }
 
-func (p Balance) Empty() bool { return p.Left().USD < 0 || p.Left().Tokens < 0 }
+func (b Balance) Empty() bool { return b.Left().USD < 0 || b.Left().Tokens < 0 }
 
 // Enough returns a total for each part that is used up: twice what has been spent.
-func (p Balance) Enough() (b Budget) {
-	if p.Left().USD < 0 {
-		b.USD = math.Ceil(2 * p.Spent.USD)
+func (b Balance) Enough() (total Budget) {
+	if b.Left().USD < 0 {
+		total.USD = math.Ceil(2 * b.Spent.USD)
 	}
-	if p.Left().Tokens < 0 {
-		b.Tokens = 2 * p.Spent.Tokens
+	if b.Left().Tokens < 0 {
+		total.Tokens = 2 * b.Spent.Tokens
 	}
-	return b
+	return total
 }
 
 func remainder[N int64 | float64](limit, spent N) N {

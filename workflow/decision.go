@@ -3,6 +3,8 @@ package workflow
 import (
 	"fmt"
 	"time"
+
+	"sluice/workflow/command"
 )
 
 // Verdict is a final decision's outcome.
@@ -34,4 +36,38 @@ func (d *Decision) Said() string {
 		by = "by " + d.By
 	}
 	return fmt.Sprintf("%s %s on %s", d.Verdict, by, d.At.UTC().Format("2006-01-02 at 15:04 UTC"))
+}
+
+// Invocation is a command with its origin.
+type Invocation struct {
+	Origin  Origin          `json:"origin"`
+	Command command.Command `json:"command"`
+}
+
+// Verdicts maps the commands that decide to what they decide.
+var Verdicts = map[command.Name]Verdict{
+	command.Accept: Accept, command.Cancel: Cancel, command.Defer: Defer, command.Reject: Reject,
+}
+
+func (inv Invocation) Decision() Decision {
+	return Decision{Verdict: Verdicts[inv.Command.Name], By: inv.Origin.By, At: inv.Origin.At, Note: inv.Command.Message}
+}
+
+// Instead returns another command for the workflow, to be given where the order was.
+func (inv Invocation) Instead(name command.Name) command.Command {
+	return command.Command{Name: name, Workflow: inv.Command.Workflow}
+}
+
+// With returns the order's command with one change.
+func (inv Invocation) With(change func(*command.Command)) command.Command {
+	c := inv.Command
+	change(&c)
+	return c
+}
+
+// Ends reports whether a command ends work without accepting it.
+func Ends(name command.Name) bool { return Verdicts[name] != "" && name != command.Accept }
+
+func AsksForChanges(name command.Name) bool {
+	return name == command.RequestChanges || name == command.Rework
 }

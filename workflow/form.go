@@ -3,6 +3,8 @@ package workflow
 import (
 	"slices"
 	"time"
+
+	"sluice/lists"
 )
 
 // FormKind says what an agent wants from a person.
@@ -82,10 +84,7 @@ type Question struct {
 
 // Words spells an answer out: the labels of its options, then its own text.
 func (q Question) Words(answer Answer) []string {
-	var words []string
-	for _, option := range answer.Options {
-		words = append(words, q.Options[option].Label)
-	}
+	words := lists.Map(answer.Options, func(n int) string { return q.Options[n].Label })
 	if answer.Text != "" {
 		words = append(words, answer.Text)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/textutil/hostrule"
 )
 
@@ -79,10 +80,7 @@ const OlderState = "Sluice's memory is older than what GitHub shows, as after a 
 // OutdatedHold is the hold for a state that GitHub shows to be old.
 func OutdatedHold(signs []Sign) *Hold {
 	const most = 3
-	var texts []string
-	for _, sign := range signs[:min(len(signs), most)] {
-		texts = append(texts, sign.Text)
-	}
+	texts := lists.Map(lists.First(signs, most), func(sign Sign) string { return sign.Text })
 	return &Hold{Reason: StateRestored, Cause: OlderState + ": " + strings.Join(texts, "; ") +
 		". Nothing has been repeated. To go on is to start from what Sluice remembers, which can do work again."}
 }

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
@@ -31,24 +32,19 @@ type LeftOut struct {
 
 // Why says in a few words why the path is not delivered.
 func (l LeftOut) Why() string {
-	switch l.Reason {
-	case Ignored:
-		return "git ignores it"
-	case AgentsOwn:
-		return "it is the agent's own file, and was not kept"
-	case Worktree:
-		return "it is a second working tree of this repository, and was not kept"
-	case OnlyInGit:
+	if l.Reason == OnlyInGit {
 		return "its change is only in a stash or on another branch, in commit " + l.Detail
-	case InSubmodule:
-		return "it is a change inside a submodule, which belongs to another repository"
-	case NewInSubmodule:
-		return "it is a new file inside a submodule"
-	case NoFile:
-		return "git stores only files and links, and no empty folder"
-	default:
-		return l.Detail
 	}
+	return cmp.Or(leftOutTexts[l.Reason], l.Detail)
+}
+
+var leftOutTexts = map[LeftOutReason]string{
+	Ignored:        "git ignores it",
+	AgentsOwn:      "it is the agent's own file, and was not kept",
+	Worktree:       "it is a second working tree of this repository, and was not kept",
+	InSubmodule:    "it is a change inside a submodule, which belongs to another repository",
+	NewInSubmodule: "it is a new file inside a submodule",
+	NoFile:         "git stores only files and links, and no empty folder",
 }
 
 // Lost reports whether the step meant to deliver it, as far as anybody can tell.
@@ -65,6 +61,6 @@ var toolCache = regexp.MustCompile(`(?i)(^|/)(__pycache__|node_modules|\.[\w-]*c
 // FirstLeftOut picks as many as a task names: the lost ones first, and tools' caches last.
 func FirstLeftOut(all []LeftOut) []LeftOut {
 	cache := func(l LeftOut) bool { return !l.Lost() && toolCache.MatchString(l.Path) }
-	all = slices.Concat(lists.Keep(all, LeftOut.Lost), lists.Keep(all, func(l LeftOut) bool { return !l.Lost() && !cache(l) }), lists.Keep(all, cache))
-	return all[:min(len(all), MostLeftOut)]
+	other := func(l LeftOut) bool { return !l.Lost() && !cache(l) }
+	return lists.First(slices.Concat(lists.Keep(all, LeftOut.Lost), lists.Keep(all, other), lists.Keep(all, cache)), MostLeftOut)
 }

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"sluice/workflow/command"
 )
 
 // TaskID names a task within its workflow. Zero stands for the workflow itself.
@@ -56,40 +54,6 @@ func ActID[ID int64 | string](gesture Gesture, id ID) string { return fmt.Sprint
 type Remark struct {
 	By   string `json:"by"`
 	Text string `json:"text"`
-}
-
-// Invocation is a command with its origin.
-type Invocation struct {
-	Origin  Origin          `json:"origin"`
-	Command command.Command `json:"command"`
-}
-
-// Verdicts maps the commands that decide to what they decide.
-var Verdicts = map[command.Name]Verdict{
-	command.Accept: Accept, command.Cancel: Cancel, command.Defer: Defer, command.Reject: Reject,
-}
-
-func (o Invocation) Decision() Decision {
-	return Decision{Verdict: Verdicts[o.Command.Name], By: o.Origin.By, At: o.Origin.At, Note: o.Command.Message}
-}
-
-// Instead returns another command for the workflow, to be given where the order was.
-func (o Invocation) Instead(name command.Name) command.Command {
-	return command.Command{Name: name, Workflow: o.Command.Workflow}
-}
-
-// With returns the order's command with one change.
-func (o Invocation) With(change func(*command.Command)) command.Command {
-	c := o.Command
-	change(&c)
-	return c
-}
-
-// Ends reports whether a command ends work without accepting it.
-func Ends(name command.Name) bool { return Verdicts[name] != "" && name != command.Accept }
-
-func AsksForChanges(name command.Name) bool {
-	return name == command.RequestChanges || name == command.Rework
 }
 
 func HasLogin(logins []string, login string) bool {

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -15,9 +16,7 @@ type Verify struct {
 }
 
 // Verified is the outcome of [Verify].
-type Verified struct {
-	Result
-}
+type Verified struct{ Result }
 
 // ReadCI fetches the output of the checks that fail on Commit, if that is still Branch's head.
 type ReadCI struct {
@@ -39,6 +38,11 @@ type CIFailure struct {
 	Output string `json:"output,omitzero"`
 }
 
+// CheckNames returns the names of the checks that failed.
+func CheckNames(failures []CIFailure) []string {
+	return lists.Map(failures, func(f CIFailure) string { return f.Name })
+}
+
 // ReadReviews finds out whether Base requires a review, and who has approved.
 type ReadReviews struct {
 	Ticket
@@ -51,4 +55,18 @@ type ReviewsRead struct {
 	Result
 	Required  bool     `json:"required,omitzero"`
 	Approvers []string `json:"approvers,omitzero"` // the writers whose latest verdict approves
+}
+
+// ListChanges lists what a task has changed once a person has pushed to it.
+type ListChanges struct {
+	Ticket
+	Baseline workflow.Commit `json:"baseline"`
+	Commit   workflow.Commit `json:"commit"`
+}
+
+// ChangesListed is the outcome of [ListChanges].
+type ChangesListed struct {
+	Result
+	Commit  workflow.Commit       `json:"commit"`
+	Changes []workflow.FileChange `json:"changes,omitzero"`
 }

@@ -1,8 +1,6 @@
 package job
 
-import (
-	"sluice/workflow"
-)
+import "sluice/workflow"
 
 // TargetMerge says how a branch takes the target branch in. If that no longer holds Known, it has been
 // rewritten, and a merge would bring back what it dropped. Then a copy of its files, as a child of

@@ -96,36 +96,35 @@ type Worked struct {
 	Done       bool             `json:"done,omitzero"` // the lead is satisfied
 }
 
-// RollBack snapshots a task's branch and puts it back to its baseline, in one push.
-type RollBack struct {
+// Consult runs an agent on a read-only copy of a task, and keeps nothing but its reply.
+type Consult struct {
 	Ticket
-	Branch   string                  `json:"branch"`
-	Head     workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
-	Baseline workflow.Commit         `json:"baseline"`
-	Snapshot string                  `json:"snapshot"`
-	Discard  workflow.Commit         `json:"discard,omitzero"` // no snapshot if this is the head
-	Bare     bool                    `json:"bare,omitzero"`    // its pull request has other commits, and so needs no placeholder
-	Unpushed *workflow.BundledCommit `json:"unpushed,omitzero"`
-	Message  Message                 `json:"message"`
+	Environment Environment     `json:"environment"`
+	Turn        Turn            `json:"turn"`
+	Branch      string          `json:"branch"`
+	Commit      workflow.Commit `json:"commit"`
 }
 
-// RolledBack is the outcome of [Tidy].
-type RolledBack struct {
+// Consulted is the outcome of [Consult].
+type Consulted struct {
 	Result
-	Placeholder workflow.Commit     `json:"placeholder,omitzero"`
-	Snapshots   []workflow.Snapshot `json:"snapshots,omitzero"`
+	Text   string `json:"text,omitzero"`
+	Afresh bool   `json:"afresh,omitzero"` // as in [Worked]
 }
 
-// ListChanges lists what a task has changed once a person has pushed to it.
-type ListChanges struct {
+// WritePlan has a read-only agent write a workflow, and mend it until it is valid.
+type WritePlan struct {
 	Ticket
-	Baseline workflow.Commit `json:"baseline"`
-	Commit   workflow.Commit `json:"commit"`
+	Environment Environment `json:"environment"`
+	Turn        Turn        `json:"turn"`
+	BaseRef     string      `json:"baseRef"`
+	Settings    []byte      `json:"settings,omitzero"` // the repository's, which the workflow is checked with
 }
 
-// ChangesListed is the outcome of [ListChanges].
-type ChangesListed struct {
+// PlanWritten is the outcome of [Study].
+type PlanWritten struct {
 	Result
-	Commit  workflow.Commit       `json:"commit"`
-	Changes []workflow.FileChange `json:"changes,omitzero"`
+	YAML    string     `json:"yaml,omitzero"`
+	Plan    *plan.Plan `json:"plan,omitzero"`
+	Summary string     `json:"summary,omitzero"`
 }

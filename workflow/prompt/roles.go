@@ -4,18 +4,20 @@ import (
 	"fmt"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
+	"sluice/workflow/event"
 	"sluice/workflow/job"
+	"sluice/workflow/plan"
 	"sluice/workflow/state"
 )
 
 // writeTask describes the whole of t to an agent that is not doing it.
-func writeTask(t *state.Task, p *page) {
-	var stages []string
-	for _, stage := range t.Plan.Stages {
-		stages = append(stages, strings.TrimSpace(fmt.Sprintf("Stage %s (%s):\n%s", stage.Name, stage.Kind, stage.Text)))
-	}
-	p.section(fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), stages...)
+func writeTask(p *page, t *state.Task) {
+	stages := lists.Map(t.Plan.Stages, func(s plan.Stage) string {
+		return strings.TrimSpace(fmt.Sprintf("Stage %s (%s):\n%s", s.Name, s.Kind, s.Text))
+	})
+	p.section(heading(t), stages...)
 	p.section("Requirements added since", remarks(t.Feedback.Amended)...)
 	p.section("Criteria", t.Plan.Criteria...)
 	p.section("Feedback so far", t.AllFeedback())
@@ -29,7 +31,7 @@ func Resolver(r *state.Run, tasks []*state.Task, advice string) string {
 		p.say(rewrittenText)
 	}
 	for _, t := range tasks {
-		p.section(fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), "Its work is on one side of the merge.", t.Output.Summary)
+		p.section(heading(t), "Its work is on one side of the merge.", t.Output.Summary)
 	}
 	p.section("A reviewer's advice", advice)
 	return p.text()
@@ -47,8 +49,8 @@ func Question(r *state.Run, t *state.Task, fresh bool, question workflow.Remark)
 	var p page
 	p.say(talkerRules)
 	if fresh {
-		writeBackground(r, &p, t)
-		writeTask(t, &p)
+		writeBackground(&p, r, t)
+		writeTask(&p, t)
 	}
 	p.section("The question", remarks([]workflow.Remark{question})...)
 	return p.text()
@@ -57,7 +59,7 @@ func Question(r *state.Run, t *state.Task, fresh bool, question workflow.Remark)
 func Arbiter(t *state.Task) string {
 	var p page
 	p.say(arbiterRules)
-	writeTask(t, &p)
+	writeTask(&p, t)
 	for n, progress := range t.Route.Stages {
 		p.section("Failed runs of stage "+t.Plan.Stages[n].Name+", oldest first", progress.Failures...)
 	}
@@ -67,4 +69,51 @@ func Arbiter(t *state.Task) string {
 		p.section("An earlier proposal", proposal.Text)
 	}
 	return p.text()
+}
+
+const plannerRules = `You plan a change. Study the repository in this read-only checkout and the issue below, and divide the work into tasks for coding agents. Each task is done on its own branch, by an agent that sees the issue, its own prompt and the results of the tasks that it depends on. Tasks that do not depend on each other run at once, so they should not edit the same lines. Use as few tasks as make the change easy to review.
+
+Reply with a few sentences for the reviewer, and then exactly one fenced yaml block of this form:
+
+` + "```yaml" + `
+verify: make test           # optional: must pass after each task, and on the merged result
+tasks:
+  - id: 1                   # a positive number, unique
+    title: Specify it
+    prompt: |               # all that the agent needs to know
+      What to do, in which files.
+    autoAccepted: none      # optional: a person reviews it before anything builds on it
+  - id: 2
+    title: Implement it
+    dependencies: [1]
+    prompt: What to do.
+    verify: make check      # optional: in place of the workflow's; none if its work cannot pass yet
+    criteria: [What must be true afterwards]   # optional
+  - id: 3
+    title: Format
+    dependencies: [2]
+    run: make format        # a shell command in place of a prompt
+` + "```"
+
+func Planner(e event.PlanAsked, earlier []plan.Draft) string {
+	var p page
+	p.say(plannerRules)
+	p.section("The issue", e.AsTask.Tasks[0].Stages[0].Text)
+	p.section("Comments on the issue", remarks(e.Comments)...)
+	p.section("The `verify` of a workflow that names none", e.AsTask.Verify)
+	if len(earlier) > 0 {
+		p.section("The last plan, which you are to revise", earlier[len(earlier)-1].YAML)
+	}
+	p.section("Guidance from "+e.Origin.By, e.Guidance)
+	return p.text()
+}
+
+// WithFaults turns a planner's turn into one that mends what it wrote.
+func WithFaults(turn job.Turn, reply string, faults []plan.Fault) job.Turn {
+	list := lists.Map(faults, func(f plan.Fault) string { return fmt.Sprintf("- line %d: %s\n", f.Line, f.Message) })
+	var p page
+	p.section("Your last reply", reply)
+	p.section("Its faults", strings.Join(list, "")+"\nReply again, with the whole workflow mended.")
+	turn.Prompt += "\n" + p.text()
+	return turn
 }

@@ -61,13 +61,13 @@ func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, f
 		p.say(workspaceRules)
 	}
 	if fresh {
-		writeBackground(r, &p, t)
+		writeBackground(&p, r, t)
 	}
 	if fresh || !progress.Briefed {
-		p.section(fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title), stage.Text)
+		p.section(heading(t), stage.Text)
 	}
 	p.WriteString(past)
-	writeRequirements(t, &p)
+	writeRequirements(&p, t)
 	if fresh {
 		p.section("Feedback so far, oldest first", t.AllFeedback())
 	}
@@ -77,9 +77,9 @@ func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, f
 	if !fresh {
 		p.say(unconfirmedText(t))
 	}
-	news := lists.Keep(t.Agent.Instructions, func(n workflow.Instruction) bool { return !fresh || !n.Feedback })
-	for _, note := range news {
-		p.say(note.Text)
+	news := lists.Keep(t.Agent.Instructions, func(i workflow.Instruction) bool { return !fresh || !i.Feedback })
+	for _, instruction := range news {
+		p.say(instruction.Text)
 	}
 	if role != workflow.LoopWorker {
 		p.section("Inline comments that wait for a reply", threadsText(t))
@@ -97,13 +97,12 @@ func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, f
 const mostUpstream = 30
 
 // writeBackground tells of the issue, and of the work that t builds on.
-func writeBackground(r *state.Run, p *page, t *state.Task) {
+func writeBackground(p *page, r *state.Run, t *state.Task) {
 	// In an issue with no workflow block, the prose is the prompt itself.
 	if !slices.ContainsFunc(t.Plan.Stages, func(s plan.Stage) bool { return strings.Contains(s.Text, r.Background.Prose) }) {
 		p.section("The issue: "+r.Background.Title, r.Background.Prose)
 	}
 	p.section("Comments on the issue", remarks(r.Background.Comments)...)
-	var done []string
 	upstream := r.Nearest(t, r.Dependencies, (*state.Task).PassesOn)
 	if all := lists.Keep(r.Above(t), (*state.Task).PassesOn); len(all) <= mostUpstream {
 		upstream = all
@@ -111,11 +110,9 @@ func writeBackground(r *state.Run, p *page, t *state.Task) {
 	if t.FollowsUp() && t.Work.Baseline == t.Work.StartedOn { // it has not started afresh
 		upstream = r.Accepted()
 	}
-	for _, u := range upstream {
-		done = append(done, strings.TrimSpace(fmt.Sprintf("Task %d: %s\n%s", u.ID, u.Plan.Title, u.Output.Summary)))
-	}
-	p.section("Upstream tasks, whose results are in the checkout", done...)
-	done = nil
+	summaries := lists.Map(upstream, func(u *state.Task) string { return strings.TrimSpace(heading(u) + "\n" + u.Output.Summary) })
+	p.section("Upstream tasks, whose results are in the checkout", summaries...)
+	var done []string
 	for n, stage := range t.Plan.Stages[:t.Route.At] {
 		if stage.HasAgent() {
 			done = append(done, fmt.Sprintf("Stage %s:\n%s", stage.Name, t.Route.Stages[n].Output))
@@ -124,7 +121,7 @@ func writeBackground(r *state.Run, p *page, t *state.Task) {
 	p.section("Earlier stages of this task", done...)
 }
 
-func writeRequirements(t *state.Task, p *page) {
+func writeRequirements(p *page, t *state.Task) {
 	p.section("Requirements added since", remarks(t.Feedback.Amended)...)
 	if len(t.Plan.Criteria) > 0 {
 		var list strings.Builder
@@ -186,4 +183,34 @@ func WithSetupFailure(turn job.Turn, failure *workflow.Hold) job.Turn {
 		turn.FullPrompt += "\n" + p.text()
 	}
 	return turn
+}
+
+const lostSessionText = "You have worked on this task before, in an earlier session that cannot be continued. " +
+	"Your work so far is in the checkout. Do what is still missing, starting with the newest of what people have said."
+
+// Full is the prompt for a fresh session that takes the place of one that turns out to be lost.
+func Full(r *state.Run, t *state.Task, role workflow.Role) string {
+	var past, p page
+	if r.LastAgentTask() != nil { // its session has been through the earlier tasks too
+		for _, earlier := range lists.Without(r.Accepted(), t) {
+			past.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), saidText(earlier))
+		}
+	}
+	past.section("What people said in your earlier session", saidText(t))
+	past.section("The last summary of this task", t.Output.Summary)
+	p.WriteString(promptAfter(r, past.String(), t, role, true) + "\n")
+	p.say(unconfirmedText(t))
+	p.say(lostSessionText)
+	return p.text()
+}
+
+// saidText holds the messages and answers that t's agent got. A permission was for one call, and is left out.
+func saidText(t *state.Task) string {
+	texts := remarks(t.Feedback.Told)
+	for _, f := range t.Forms {
+		if f.Kind != workflow.Permission && (f.State == workflow.FormAnswered || f.State == workflow.FormDeclined) {
+			texts = append(texts, strings.TrimSpace(answersText(f)))
+		}
+	}
+	return strings.Join(texts, "\n\n")
 }

@@ -90,7 +90,7 @@ func (w *world) runsOwn(changes []change) []change {
 func (w *world) checkTask(r *state.Run, t *state.Task) {
 	above := upstream(r, t)
 	if (t.Started() || t.Job() != nil) && (!r.Position.MayStart || slices.ContainsFunc(above, func(u *state.Task) bool { return u.Decision() == nil })) {
-		w.fail("task %d started before its turn, or before its upstream was decided", t.ID)
+		w.fail("task %d started while its workflow was queued, or before its upstream was decided", t.ID)
 	}
 	if t.Started() && !t.OnIntegration() && !t.Over() {
 		got, want := w.runsOwn(w.git.changes(t.Work.Baseline)), w.runsOwn(w.git.changes(append(each(above, result), r.Integration.Start, r.Integration.From)...))
@@ -114,15 +114,15 @@ func (w *world) checkTask(r *state.Run, t *state.Task) {
 }
 
 func (w *world) checkRun(r *state.Run) {
-	places := r.Plan.MaxConcurrency
+	room := r.Plan.MaxConcurrency
 	if r.OnIntegration() {
-		places = 1
+		room = 1
 	}
 	working := only(w.jobs, func(j *openJob) bool {
 		_, works := j.effect.(job.Work)
 		return works && j.ticket.Subject.Run == r.Name
 	})
-	if len(working) > places {
+	if len(working) > room {
 		w.fail("%d tasks work at once", len(working))
 	}
 	if r.Decision != nil && r.Decision.By == "" && (r.Plan.Gated || slices.ContainsFunc(r.Own(), func(t *state.Task) bool { return t.Decision() == nil })) {

@@ -21,7 +21,7 @@ type openJob struct {
 	heard  []int
 	killed bool
 
-	delayed bool // it waits for a place
+	delayed bool // it waits for a worker
 }
 
 func (w *world) take(issue int, eff workflow.Effect) {
@@ -94,15 +94,15 @@ func (w *world) perform(which int) bool {
 	case job.Work:
 		w.finishWork(j, job.Worked{})
 	case job.RollBack:
-		w.post(j.issue, w.tidy(e))
+		w.post(j.issue, w.rollBack(e))
 	case job.Land:
 		w.post(j.issue, w.land(e))
 	case job.CleanUp:
-		w.post(j.issue, w.sweep(e))
+		w.post(j.issue, w.cleanUp(e))
 	case job.ListChanges:
 		w.post(j.issue, job.ChangesListed{Result: e.Result(), Commit: e.Commit, Changes: w.git.diff(e.Baseline, e.Commit)})
 	case job.UpdateTask:
-		w.post(j.issue, w.refresh(e))
+		w.post(j.issue, w.updateTask(e))
 	case job.Probe:
 		w.post(j.issue, w.probe(e))
 	case job.Verify:
@@ -124,9 +124,9 @@ func (w *world) perform(which int) bool {
 		}
 		w.post(j.issue, resolved)
 	case effect.Arrival:
-		w.spread(w.line.Arrive(e.Member))
+		w.spread(w.queue.Arrive(e.Member))
 	case effect.Departure:
-		w.spread(w.line.Depart(e))
+		w.spread(w.queue.Depart(e))
 	}
 	return true
 }
@@ -230,7 +230,7 @@ func (w *world) snapshot(name string, id workflow.Commit) workflow.Snapshot {
 	return workflow.Snapshot{Branch: name, Commit: id}
 }
 
-func (w *world) tidy(e job.RollBack) job.RolledBack {
+func (w *world) rollBack(e job.RollBack) job.RolledBack {
 	g, done := w.git, job.RolledBack{Result: w.result(e.Ticket, "rollback")}
 	if done.Failure != nil {
 		return done
@@ -278,18 +278,18 @@ func (w *world) land(e job.Land) job.Landed {
 	return done
 }
 
-func (w *world) sweep(e job.CleanUp) job.CleanedUp {
+func (w *world) cleanUp(e job.CleanUp) job.CleanedUp {
 	g, done := w.git, job.CleanedUp{Result: e.Result()}
-	for _, spent := range e.Branches {
-		tip := g.branches[spent.Branch]
-		if !slices.ContainsFunc(spent.Known, func(known workflow.Commit) bool { return g.same(known, tip) }) {
-			if spent.Snapshot == "" {
-				done.Kept = append(done.Kept, spent.Branch)
+	for _, obsolete := range e.Branches {
+		tip := g.branches[obsolete.Branch]
+		if !slices.ContainsFunc(obsolete.Known, func(known workflow.Commit) bool { return g.same(known, tip) }) {
+			if obsolete.Snapshot == "" {
+				done.Kept = append(done.Kept, obsolete.Branch)
 				continue
 			}
-			done.Late = append(done.Late, job.LateCommits{Task: spent.Task, Branch: spent.Branch, Snapshot: w.snapshot(spent.Snapshot, tip)})
+			done.Late = append(done.Late, job.LateCommits{Task: obsolete.Task, Branch: obsolete.Branch, Snapshot: w.snapshot(obsolete.Snapshot, tip)})
 		}
-		delete(g.branches, spent.Branch)
+		delete(g.branches, obsolete.Branch)
 	}
 	return done
 }
@@ -297,4 +297,18 @@ func (w *world) sweep(e job.CleanUp) job.CleanedUp {
 // result starts an outcome, with the failure that the script has planned for that kind of job.
 func (w *world) result(ticket job.Ticket, kind string) job.Result {
 	return job.Result{Ticket: ticket, Failure: w.fault(kind)}
+}
+
+// delay says that a task's step waits for a worker, or has got one.
+func (w *world) delay(words []string) bool {
+	j := w.running(words[0], func(effect workflow.Effect) bool {
+		_, works := effect.(job.Work)
+		return works
+	})
+	if j == nil {
+		return false
+	}
+	j.delayed = words[1] != "gets"
+	w.send(j.issue, job.Delayed{Ticket: j.ticket, Over: !j.delayed})
+	return true
 }

@@ -55,25 +55,25 @@ func TestAPushDuringALandingIsNotForgotten(t *testing.T) {
 }
 
 func TestALineKeepsTheOrderOfSubmission(t *testing.T) {
-	var line rules.Queue
+	var queue rules.Queue
 	start := newWorld(t).now
 	for _, m := range []workflow.Member{{Issue: 2, Run: "2", At: start.Add(2)}, {Issue: 3, Run: "3", At: start.Add(3)}, {Issue: 1, Run: "1", At: start.Add(1)}} {
-		line.Arrive(m)
-		if news := line.Arrive(m); news != nil {
+		queue.Arrive(m)
+		if news := queue.Arrive(m); news != nil {
 			t.Errorf("arriving twice gave %v", news)
 		}
 	}
-	// The run that has its turn keeps it.
-	if got := strings.Join(each(line.Members, func(m workflow.Member) string { return m.Run }), " "); got != "2 1 3" {
-		t.Errorf("the line is %s", got)
+	// The run that may start stays at the front.
+	if got := strings.Join(each(queue.Members, func(m workflow.Member) string { return m.Run }), " "); got != "2 1 3" {
+		t.Errorf("the queue is %s", got)
 	}
 }
 
 func TestARunThatHasLeftItsLineDoesNotComeBack(t *testing.T) {
-	var line rules.Queue
-	line.Depart(effect.Departure{Run: "1", Downstream: command.Proceed})
-	if line.Arrive(workflow.Member{Issue: 1, Run: "1"}); len(line.Members) > 0 {
-		t.Errorf("the line holds %v", line.Members)
+	var queue rules.Queue
+	queue.Depart(effect.Departure{Run: "1", Downstream: command.Proceed})
+	if queue.Arrive(workflow.Member{Issue: 1, Run: "1"}); len(queue.Members) > 0 {
+		t.Errorf("the queue holds %v", queue.Members)
 	}
 }
 
@@ -82,7 +82,7 @@ func TestOnlySweptBranchesAreSweptAgain(t *testing.T) {
 	stray, kept := w.task("1").Workspace.Branch, w.run().Workspace.Branch
 	w.git.branches[stray] = result(w.task("1"))
 	w.send(firstIssue, event.BranchesFound{Run: "12", Branches: []string{stray, kept}})
-	w.settle()
+	w.drain()
 	if w.git.branches[stray] != "" || w.git.branches[kept] == "" {
 		t.Errorf("the branches are %v", w.git.branches)
 	}
@@ -117,7 +117,7 @@ func TestABranchThatAPersonHasTakenOverIsNotLookedAtAgain(t *testing.T) {
 	for _, tip := range []workflow.Commit{mine, result(w.task("1"))} {
 		w.git.branches[branch] = tip
 		w.send(firstIssue, event.BranchesFound{Run: "12", Branches: []string{branch}})
-		w.settle()
+		w.drain()
 		if w.git.branches[branch] != tip {
 			t.Errorf("the branches are %v", w.git.branches)
 		}

@@ -229,7 +229,7 @@ func (w *world) bringTo(goal func(*state.Run) bool) {
 				w.do(fmt.Sprintf(pattern, t.ID))
 			}
 			w.look(w.current, w.run().Name, t.Workspace.Branch)
-			w.settle()
+			w.drain()
 			if t = w.run().Task(t.ID); t.NeedsPerson() {
 				w.do(fmt.Sprintf("alice on issue: /%s %d", map[bool]string{true: "accept", false: "continue"}[t.Started()], t.ID))
 			}

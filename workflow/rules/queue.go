@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 
 	"sluice/lists"
@@ -8,6 +9,8 @@ import (
 	"sluice/workflow/command"
 	"sluice/workflow/effect"
 	"sluice/workflow/event"
+	"sluice/workflow/rules/run"
+	"sluice/workflow/rules/step"
 )
 
 // Queue is one queue of a repository: the workflows that have no decision yet, in order.
@@ -18,54 +21,54 @@ type Queue struct {
 }
 
 // Arrive adds a run by the time of its submission, but never ahead of the one that has its turn.
-func (l *Queue) Arrive(m workflow.Member) []Addressed {
-	if l.find(m.Run) >= 0 || slices.Contains(l.Departed, m.Run) {
+func (q *Queue) Arrive(m workflow.Member) []Addressed {
+	if q.find(m.Run) >= 0 || slices.Contains(q.Departed, m.Run) {
 		return nil
 	}
-	l.Members = append(l.Members, m)
-	slices.SortStableFunc(l.Members[1:], workflow.BySubmission)
-	return l.positions()
+	q.Members = append(q.Members, m)
+	slices.SortStableFunc(q.Members[1:], workflow.BySubmission)
+	return q.positions()
 }
 
 // Depart removes a run, and passes its decision on to those behind it if it says so.
-func (l *Queue) Depart(d effect.Departure) []Addressed {
-	l.Departed = lists.Union(l.Departed[max(0, len(l.Departed)-keptDepartures):], d.Run)
-	at := l.find(d.Run)
+func (q *Queue) Depart(d effect.Departure) []Addressed {
+	q.Departed = lists.Union(q.Departed[max(0, len(q.Departed)-keptDepartures):], d.Run)
+	at := q.find(d.Run)
 	if at < 0 {
 		return nil
 	}
-	var news []Addressed
+	var events []Addressed
 	if d.Downstream == command.Hold || d.Downstream == command.Cascade {
-		for _, m := range l.Members[at+1:] {
-			news = append(news, Addressed{m.Issue, event.DecidedAhead{Behind: m.Run, Issue: d.Issue, Run: d.Run, Decision: d.Decision, Downstream: d.Downstream}})
+		for _, m := range q.Members[at+1:] {
+			events = append(events, Addressed{m.Issue, event.DecidedAhead{Behind: m.Run, Issue: d.Issue, Run: d.Run, Decision: d.Decision, Downstream: d.Downstream}})
 		}
 	}
 	if d.Downstream == command.Cascade {
-		l.Members = l.Members[:at+1]
+		q.Members = q.Members[:at+1]
 	}
-	l.Members = slices.Delete(l.Members, at, at+1)
-	return append(news, l.positions()...)
+	q.Members = slices.Delete(q.Members, at, at+1)
+	return append(events, q.positions()...)
 }
 
-func (l *Queue) find(run string) int {
-	return slices.IndexFunc(l.Members, func(m workflow.Member) bool { return m.Run == run })
+func (q *Queue) find(run string) int {
+	return slices.IndexFunc(q.Members, func(m workflow.Member) bool { return m.Run == run })
 }
 
-// positions tells the members whose place has changed.
-func (l *Queue) positions() []Addressed {
-	var news []Addressed
-	for n := range l.Members {
-		m := &l.Members[n]
-		place := workflow.Position{MayStart: n == 0, Ahead: n, Awaited: n < len(l.Members)-1}
+// positions tells the members whose position has changed.
+func (q *Queue) positions() []Addressed {
+	var events []Addressed
+	for n := range q.Members {
+		m := &q.Members[n]
+		position := workflow.Position{MayStart: n == 0, Ahead: n, Awaited: n < len(q.Members)-1}
 		if n > 0 {
-			place.After, place.First = l.Members[n-1].Issue, l.Members[0].Issue
+			position.After, position.First = q.Members[n-1].Issue, q.Members[0].Issue
 		}
-		if place != m.Position {
-			m.Position = place
-			news = append(news, Addressed{m.Issue, event.Repositioned{Run: m.Run, Position: place}})
+		if position != m.Position {
+			m.Position = position
+			events = append(events, Addressed{m.Issue, event.Repositioned{Run: m.Run, Position: position}})
 		}
 	}
-	return news
+	return events
 }
 
 // keptDepartures bounds [Line.Left].
@@ -75,4 +78,26 @@ const keptDepartures = 100
 type Addressed struct {
 	Issue int
 	Event workflow.Event
+}
+
+func onRepositioned(s *step.Step, e event.Repositioned) {
+	if s.Enter(e.Run) && s.Run.Decision == nil && (e.Position.MayStart || !s.Run.Position.MayStart) { // a turn is never taken back
+		s.Run.Position = e.Position
+	}
+}
+
+func onDecidedAhead(s *step.Step, e event.DecidedAhead) {
+	id := "departure/" + e.Run
+	if !s.Enter(e.Behind) || s.Run.Decision != nil || slices.Contains(s.Issue.Handled, id) {
+		return
+	}
+	s.Issue.Handled = append(s.Issue.Handled, id)
+	if e.Downstream == command.Cascade {
+		run.Decide(s, workflow.Decision{Verdict: e.Decision.Verdict, By: e.Decision.By, At: s.Now, Note: e.Decision.Note,
+			Cause: fmt.Sprintf("#%d", e.Issue)}, command.Command{})
+		return
+	}
+	s.Run.Epoch++
+	s.Run.Hold = &workflow.Hold{Reason: workflow.UpstreamCancelled,
+		Cause: fmt.Sprintf("The workflow of #%d, ahead of this one in the queue, was %s.", e.Issue, e.Decision.Verdict)}
 }

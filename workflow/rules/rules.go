@@ -18,9 +18,9 @@ import (
 
 // Step applies one event to the issue, and returns what must be done because of it.
 // now is the time by GitHub's clock.
-func Step(i *state.Issue, now time.Time, event workflow.Event) []workflow.Effect {
+func Step(i *state.Issue, now time.Time, ev workflow.Event) []workflow.Effect {
 	s := &step.Step{Issue: i, Exact: now, Now: now.Truncate(time.Second)}
-	apply(s, event)
+	apply(s, ev)
 	if s.Run != nil && !s.Run.Archived {
 		startWhatIsDue(s)
 		startResumingRun(s)
@@ -73,9 +73,9 @@ func apply(s *step.Step, ev workflow.Event) {
 	case event.PreviewOverdue:
 		news.OnPreviewOverdue(s, e)
 	case event.Repositioned:
-		news.OnRepositioned(s, e)
+		onRepositioned(s, e)
 	case event.DecidedAhead:
-		news.OnDecidedAhead(s, e)
+		onDecidedAhead(s, e)
 	case job.Asked:
 		task.OnAsked(s, e)
 	case job.Spending:

@@ -30,7 +30,7 @@ func startWhatIsDue(s *step.Step) {
 	run.Conclude(s)
 	task.AnnounceUnpushed(s)
 	run.DeleteUnusedBlobs(s)
-	task.StartRollbacks(s)
+	work.StartRollbacks(s)
 	run.StartResolvers(s)
 	work.StartTasks(s)
 	run.StartLanding(s)

@@ -76,7 +76,7 @@ func (w *world) do(line string) bool {
 				return false
 			}
 			if !w.slow {
-				w.settle()
+				w.drain()
 			}
 			if w.checked && w.run() != nil {
 				w.checkMergeable(w.run())
@@ -149,7 +149,7 @@ func (w *world) write(o workflow.Origin, text string) []workflow.Effect {
 	case c != nil && c.Name == command.Submit:
 		return w.submitAgain(o, c.Resume)
 	case c != nil:
-		return w.order(event.Commanded{Invocation: workflow.Invocation{Origin: o, Command: *c}})
+		return w.command(event.Commanded{Invocation: workflow.Invocation{Origin: o, Command: *c}})
 	}
 	return nil
 }
@@ -167,8 +167,8 @@ func (w *world) submitAgain(o workflow.Origin, resume bool) []workflow.Effect {
 	return w.send(w.current, event.Submitted{Origin: o, Plan: plan, Resume: resume})
 }
 
-// order hands in a command as the runner does: the real heads go first.
-func (w *world) order(e event.Commanded) []workflow.Effect {
+// command hands in a command as the runner does: the real heads go first.
+func (w *world) command(e event.Commanded) []workflow.Effect {
 	if p := w.pull(e.Origin.Thread); p != nil {
 		e.Subject = p.subject
 	}
@@ -200,7 +200,7 @@ func (w *world) review(words []string) bool {
 	if words[1] != "approves" {
 		c.Name, c.AfterStep = command.RequestChanges, true
 	}
-	w.order(event.Commanded{Invocation: workflow.Invocation{Origin: o, Command: c}})
+	w.command(event.Commanded{Invocation: workflow.Invocation{Origin: o, Command: c}})
 	w.recordVerdict(p, o.By, c.Name == command.Accept)
 	return true
 }
@@ -226,11 +226,11 @@ func (w *world) press(words []string) bool {
 		}
 		e.Command = command.Command{Name: command.Answer, Form: t.Forms[len(t.Forms)-1].ID, Message: "1: " + words[1]}
 	}
-	w.order(e)
+	w.command(e)
 	return true
 }
 
-// tick ticks boxes, such as 1.2 for the first question's second option, or Submit.
+// tick ticks checkboxes, such as 1.2 for the first question's second option, or Submit.
 func (w *world) tick(words []string) bool {
 	t := w.task(words[2])
 	if t == nil || len(t.Forms) == 0 {
@@ -243,8 +243,8 @@ func (w *world) tick(words []string) bool {
 	shown := append(append([]workflow.Tick{}, f.Ticks...), f.Void...)
 	e := event.Ticked{Origin: w.origin(workflow.ByTick, words[0], w.issue(w.current).Thread(w.run(), t)),
 		Subject: workflow.Subject{Run: w.run().Name, Task: t.ID}, Form: f.ID, Before: workflow.Checkboxes{Ticks: shown}, After: workflow.Checkboxes{Ticks: shown}}
-	for box := range strings.FieldsSeq(words[1]) {
-		if question, option, isOption := strings.Cut(box, "."); isOption {
+	for checkbox := range strings.FieldsSeq(words[1]) {
+		if question, option, isOption := strings.Cut(checkbox, "."); isOption {
 			tick := workflow.Tick{Question: number(question) - 1, Option: number(option) - 1}
 			others := func(other workflow.Tick) bool { return other != tick }
 			e.Before.Ticks, e.After.Ticks = only(e.Before.Ticks, others), append(only(e.After.Ticks, others), tick)
@@ -282,7 +282,7 @@ func (w *world) handle(words []string) bool {
 	return true
 }
 
-// push is a person's commit. One that slips in is not reported.
+// push is a person's commit. With the verb `slips` it is not reported.
 func (w *world) push(words []string) bool {
 	r, branch := w.run(), ""
 	if t := w.task(words[3]); t != nil && t.Started() {

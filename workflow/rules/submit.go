@@ -17,14 +17,14 @@ func onSubmitted(s *step.Step, e event.Submitted) {
 	if o.Gesture == workflow.ByEditing && !o.Writer || !s.Admit(o) {
 		return
 	}
-	switch last := i.Latest(); {
+	switch {
 	case e.DryRun:
 		s.Emit(effect.Report{To: o.By, Faults: e.Faults, Plan: e.Plan, DryRun: true})
 		s.Acknowledge(o)
 	case e.Resume:
 		resumeRun(s, e)
-	case last != nil && !last.Ended():
-		s.Run = last
+	case i.Live() != nil:
+		s.Run = i.Live()
 		s.Reply(o, stillLive(s))
 	case len(e.Faults) > 0:
 		if o.Gesture != workflow.ByLabel || !slices.Equal(e.Faults, i.Faults) {
@@ -32,7 +32,7 @@ func onSubmitted(s *step.Step, e event.Submitted) {
 		}
 		i.Faults, i.Resubmit, i.Closed = e.Faults, e.Resubmit, false
 	default:
-		start(s, e)
+		startRun(s, e)
 		s.Acknowledge(o)
 	}
 }
@@ -46,7 +46,7 @@ func stillLive(s *step.Step) *step.Refusal {
 		Try(step.CancelWorkflow, step.SubmitResume)
 }
 
-func start(s *step.Step, e event.Submitted) {
+func startRun(s *step.Step, e event.Submitted) {
 	s.Issue.Faults, s.Issue.Resubmit = nil, command.Command{}
 	r := s.Issue.AddRun(e.Plan, e.Background, state.Submission{By: e.Origin.By, At: e.Origin.At})
 	s.Run = r
@@ -59,14 +59,14 @@ func start(s *step.Step, e event.Submitted) {
 
 // cannotResume says why a submission cannot go on from the current run.
 func cannotResume(s *step.Step, e event.Submitted) *step.Refusal {
-	last, afresh := s.Run, command.Command{Name: command.Submit}
+	last := s.Run
 	switch {
 	case last == nil:
-		return step.Refuse("This issue has had no run, so there is none to resume.").Try(afresh)
-	case !last.Ended() && !s.MayDecide(e.Origin):
+		return step.Refuse("This issue has had no run, so there is none to resume.").Try(step.Submit)
+	case !last.Ended() && !s.Run.MayDecide(e.Origin):
 		return s.RefuseNonApprover()
 	case last.Integration.Discard:
-		return step.Refuse("The work of run %s was discarded, so there is nothing to go on from.", last.Name).Try(afresh)
+		return step.Refuse("The work of run %s was discarded, so there is nothing to go on from.", last.Name).Try(step.Submit)
 	case len(e.Faults) == 0 && !last.LeavesWork(e.Plan):
 		return step.Refuse("Every task of the workflow is already accepted, so nothing would run. Add a task with a new id, and say `/submit --resume` again.")
 	}
@@ -89,7 +89,7 @@ func resumeRun(s *step.Step, e event.Submitted) {
 		run.End(s, o)
 		startWhatIsDue(s)
 	}
-	start(s, e)
+	startRun(s, e)
 	s.Run.Submission.Resumes = last.Name
 	if !last.CarriesAll(e.Plan) { // or it would be decided before it has begun, with nothing to deliver
 		run.CarryOver(s, last)

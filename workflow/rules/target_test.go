@@ -98,8 +98,8 @@ func (w *world) probe(e job.Probe) job.Probed {
 	return done
 }
 
-// intake finds the commit that stands for the target branch.
-func (w *world) intake(e job.TargetMerge) job.MergedTarget {
+// mergeTarget finds the commit that stands for the target branch.
+func (w *world) mergeTarget(e job.TargetMerge) job.MergedTarget {
 	g := w.git
 	taken := job.MergedTarget{Tip: g.branches[e.Target], Merged: g.branches[e.Target]}
 	if !g.holds(taken.Tip, e.Known) {
@@ -128,7 +128,7 @@ func (w *world) update(e job.Prepare) job.Prepared {
 	if g.branches[e.Target] == "" {
 		return job.Prepared{Result: e.Fail(noTarget).Result}
 	}
-	done, tip := job.Prepared{Result: e.Result(), MergedTarget: w.intake(e.TargetMerge)}, cmp.Or(g.branches[e.Branch], e.Head)
+	done, tip := job.Prepared{Result: e.Result(), MergedTarget: w.mergeTarget(e.TargetMerge)}, cmp.Or(g.branches[e.Branch], e.Head)
 	if done.Head, done.Clash = g.join(tip, append(slices.Clone(e.Pieces), done.MergedTarget.Merged), e.Within); done.Clash == nil {
 		done.Head = w.replay(e.TargetMerge, &done.MergedTarget, done.Head)
 		done.Baseline, g.branches[e.Branch] = tip, done.Head
@@ -136,7 +136,7 @@ func (w *world) update(e job.Prepare) job.Prepared {
 	return done
 }
 
-func (w *world) refresh(e job.UpdateTask) job.TaskUpdated {
+func (w *world) updateTask(e job.UpdateTask) job.TaskUpdated {
 	g, done := w.git, job.TaskUpdated{Result: e.Result()}
 	var theirs workflow.Commit
 	switch {
@@ -148,7 +148,7 @@ func (w *world) refresh(e job.UpdateTask) job.TaskUpdated {
 	case g.branches[e.Target] == "":
 		return job.TaskUpdated{Result: e.Fail(noTarget).Result}
 	default:
-		done.MergedTarget = w.intake(e.TargetMerge)
+		done.MergedTarget = w.mergeTarget(e.TargetMerge)
 		theirs = done.MergedTarget.Merged
 	}
 	head, clash := g.join(cmp.Or(g.branches[e.Branch], e.Head), []workflow.Commit{theirs}, nil)

@@ -27,7 +27,7 @@ type world struct {
 	git     *git
 	issues  map[int]*state.Issue
 	current int // the issue that the script speaks of
-	line    rules.Queue
+	queue   rules.Queue
 	pulls   []*pull
 	jobs    []*openJob
 	mail    []rules.Addressed // outcomes that have yet to be reported
@@ -91,11 +91,11 @@ func (w *world) numbers() []int { return slices.Sorted(maps.Keys(w.issues)) }
 func (w *world) run() *state.Run { return w.issue(w.current).Latest() }
 
 // send steps an issue and takes on the effects.
-func (w *world) send(number int, event workflow.Event) []workflow.Effect {
+func (w *world) send(number int, ev workflow.Event) []workflow.Effect {
 	issue := w.issue(number)
 	w.now = w.now.Add(time.Millisecond)
-	w.sent = append(w.sent, rules.Addressed{Issue: number, Event: event})
-	effects := rules.Step(issue, w.now, event)
+	w.sent = append(w.sent, rules.Addressed{Issue: number, Event: ev})
+	effects := rules.Step(issue, w.now, ev)
 	if w.checked {
 		w.issues[number] = w.reload(issue)
 	}
@@ -146,8 +146,8 @@ func (w *world) stored(number int) string {
 	return strings.Join(append(runs, w.encode(append(state.Jobs{}, w.issue(number).Jobs...))), "\n")
 }
 
-// settle lets everything happen that needs neither a person nor an agent's decision.
-func (w *world) settle() {
+// drain lets everything happen that needs neither a person nor an agent's decision.
+func (w *world) drain() {
 	for rounds := 0; w.deliver(0) || w.project() || w.perform(0); rounds++ {
 		if rounds > 20000 {
 			w.fail("the jobs never end")
@@ -167,8 +167,8 @@ func (w *world) deliver(which int) bool {
 	return true
 }
 
-func (w *world) post(issue int, event workflow.Event) {
-	w.mail = append(w.mail, rules.Addressed{Issue: issue, Event: event})
+func (w *world) post(issue int, ev workflow.Event) {
+	w.mail = append(w.mail, rules.Addressed{Issue: issue, Event: ev})
 }
 
 // look reports a person's push that the run does not know of.

@@ -35,10 +35,7 @@ func (r *Run) Conflict(branch string) *Conflict {
 // BaselinePieces returns the commits that make up t's baseline: the results upstream of it,
 // the resolutions of conflicts among those and no others, and the target branch as the last update took it in.
 func (r *Run) BaselinePieces(t *Task) []workflow.Commit {
-	var pieces []workflow.Commit
-	for _, u := range r.UpstreamResults(t) {
-		pieces = append(pieces, u.AcceptedCommit())
-	}
+	pieces := lists.Map(r.UpstreamResults(t), (*Task).AcceptedCommit)
 	if len(r.Conflicts) == 0 {
 		return append(pieces, r.newerBase()...)
 	}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -81,11 +82,24 @@ func (t *Task) Criteria() []Criterion {
 }
 
 func (t *Task) AllFeedback() string {
-	var texts []string
-	for _, request := range t.Feedback.Items {
-		if request.Text != "" {
-			texts = append(texts, request.Text)
-		}
+	texts := lists.Map(t.Feedback.Items, func(item FeedbackItem) string { return item.Text })
+	return strings.Join(lists.Without(texts, ""), "\n\n")
+}
+
+// Feedback is what people have said of a task. A rework keeps all of it.
+type Feedback struct {
+	Items     []FeedbackItem          `json:"requests,omitzero"`
+	Objectors []string                `json:"objectors,omitzero"` // who has sent it back since it last came to review
+	Threads   []workflow.ReviewThread `json:"threads,omitzero"`   // those that wait for its agent's reply
+	Amended   []workflow.Remark       `json:"amended,omitzero"`   // by /amend
+	Told      []workflow.Remark       `json:"told,omitzero"`      // by /tell
+	Proposals []Proposal              `json:"proposals,omitzero"`
+}
+
+// Proposal returns the arbiter's latest proposal for t's present hold, or nil.
+func (t *Task) Proposal() *Proposal {
+	if last := len(t.Feedback.Proposals) - 1; last >= 0 && t.Held() && t.Feedback.Proposals[last].Epoch == t.Epoch {
+		return &t.Feedback.Proposals[last]
 	}
-	return strings.Join(texts, "\n\n")
+	return nil
 }

@@ -20,7 +20,7 @@ func (r *Run) FollowUps() []*Task { return r.Tasks[len(r.Own()):] }
 // FollowUpOpen reports whether a follow-up may still change the integration branch.
 func (r *Run) FollowUpOpen() bool { return slices.ContainsFunc(r.FollowUps(), (*Task).Unfinished) }
 
-func (r *Run) OwnDecided() bool { return !slices.ContainsFunc(r.Own(), Undecided) }
+func (r *Run) OwnDecided() bool { return !slices.ContainsFunc(r.Own(), (*Task).Undecided) }
 
 func (r *Run) TakesFollowUps() bool { return r.DeliveryOpen() && r.OwnDecided() }
 
@@ -73,7 +73,7 @@ func (r *Run) UpdateMayStart() bool {
 }
 
 func (r *Run) UpdateAtWork() bool {
-	return slices.ContainsFunc(r.FollowUps(), func(t *Task) bool { return t.Updates() && (t.Job() != nil || len(t.Work.Rollbacks) > 0) })
+	return slices.ContainsFunc(r.FollowUps(), func(t *Task) bool { return t.Updates() && t.UsesBranch() })
 }
 
 // LandsMore reports whether the branches of tasks have yet to be merged into the integration branch.

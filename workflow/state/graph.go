@@ -26,13 +26,7 @@ func (r *Run) reach(from []*Task, next func(*Task) []*Task) []*Task {
 	return lists.Keep(r.Tasks, func(t *Task) bool { return reached[t.ID] })
 }
 
-func (r *Run) Dependencies(t *Task) []*Task {
-	tasks := make([]*Task, len(t.Plan.Dependencies))
-	for n, id := range t.Plan.Dependencies {
-		tasks[n] = r.Task(id)
-	}
-	return tasks
-}
+func (r *Run) Dependencies(t *Task) []*Task { return lists.Map(t.Plan.Dependencies, r.Task) }
 
 func (r *Run) dependents(t *Task) []*Task { return r.next[t.ID] }
 
@@ -59,7 +53,7 @@ func (r *Run) UpstreamResults(t *Task) []*Task {
 }
 
 // WaitingOn returns the undecided tasks that are next in line after t.
-func (r *Run) WaitingOn(t *Task) []*Task { return r.Nearest(t, r.dependents, Undecided) }
+func (r *Run) WaitingOn(t *Task) []*Task { return r.Nearest(t, r.dependents, (*Task).Undecided) }
 
 // MarkCleared finds the tasks that no longer block others. A task can be decided before its own
 // upstream is, so its decision alone is not enough.

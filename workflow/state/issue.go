@@ -39,8 +39,8 @@ func (i *Issue) Link() {
 		r.jobs = &i.Jobs
 		r.link()
 	}
-	for _, job := range i.Jobs {
-		i.assign(job, job)
+	for _, j := range i.Jobs {
+		i.assign(j, j)
 	}
 }
 
@@ -66,14 +66,14 @@ func (i *Issue) Run(name string) *Run {
 }
 
 // AddRun adds a run of the plan, and gives each task its workspace.
-func (i *Issue) AddRun(plan *plan.Plan, background plan.Background, submission Submission) *Run {
-	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs)), Submission: submission}, Plan: plan, Background: background}
+func (i *Issue) AddRun(p *plan.Plan, background plan.Background, submission Submission) *Run {
+	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs)), Submission: submission}, Plan: p, Background: background}
 	r.Workspace = Workspace{Repo: i.Repo.ID, Branch: r.Branch("integration"), Owner: OwnedByRun}
-	if len(plan.Tasks) == 1 {
-		r.Workspace.Branch = cmp.Or(plan.Tasks[0].Branch, r.Workspace.Branch)
+	if len(p.Tasks) == 1 {
+		r.Workspace.Branch = cmp.Or(p.Tasks[0].Branch, r.Workspace.Branch)
 	}
-	for n := range plan.Tasks {
-		r.addTask(&plan.Tasks[n])
+	for n := range p.Tasks {
+		r.addTask(&p.Tasks[n])
 	}
 	i.Runs = append(i.Runs, r)
 	i.Link()

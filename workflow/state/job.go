@@ -54,17 +54,17 @@ func (jobs Jobs) Find(ticket job.Ticket) *Job {
 }
 
 // AddJob enters a job in the table.
-func (i *Issue) AddJob(job *Job) {
-	i.Jobs = append(i.Jobs, job)
-	i.assign(job, job)
+func (i *Issue) AddJob(j *Job) {
+	i.Jobs = append(i.Jobs, j)
+	i.assign(j, j)
 }
 
 // RemoveJobs takes jobs out of the table, so that their outcomes no longer count. It skips nil.
 func (i *Issue) RemoveJobs(jobs ...*Job) {
-	for _, job := range jobs {
-		if job != nil {
-			i.Jobs = lists.Keep(i.Jobs, func(j *Job) bool { return j != job })
-			i.assign(job, nil)
+	for _, j := range jobs {
+		if j != nil {
+			i.Jobs = lists.Without(i.Jobs, j)
+			i.assign(j, nil)
 		}
 	}
 }
@@ -123,8 +123,8 @@ func (r *Run) Verifying() bool { return Running[job.Verify](r) != nil }
 
 // AwaitsWorker reports whether t's job, or the resolver that it waits for, has no worker.
 func (r *Run) AwaitsWorker(t *Task) bool {
-	job := cmp.Or(t.Job(), r.ResolverJob(t.Conflict()))
-	return job != nil && job.Delayed
+	j := cmp.Or(t.Job(), r.ResolverJob(t.Conflict()))
+	return j != nil && j.Delayed
 }
 
 // OnlyAwaitsWorkers reports whether the run has work to do, and all of it waits for a worker.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/plan"
 )
@@ -40,12 +41,8 @@ type Loop struct {
 	Report     string `json:"report,omitzero"`     // the worker's, until the lead has read it
 }
 
-func FreshStages(plan *plan.Task) []StageProgress {
-	stages := make([]StageProgress, len(plan.Stages))
-	for n, stage := range plan.Stages {
-		stages[n].Loop.MaxRounds = stage.MaxRounds
-	}
-	return stages
+func FreshStages(p *plan.Task) []StageProgress {
+	return lists.Map(p.Stages, func(s plan.Stage) StageProgress { return StageProgress{Loop: Loop{MaxRounds: s.MaxRounds}} })
 }
 
 // StageIndex finds a stage by its name in any letter case, or returns -1.
@@ -166,7 +163,7 @@ func (t *Task) CommandFollows() bool {
 
 // Folds reports whether the coming round was asked to go into the last commit.
 func (t *Task) Folds() bool {
-	return slices.ContainsFunc(t.Feedback.Items, func(r FeedbackItem) bool { return r.Fold && r.To == "" })
+	return slices.ContainsFunc(t.Feedback.Items, func(item FeedbackItem) bool { return item.Fold && item.To == "" })
 }
 
 // PushesFirst reports whether t's next step takes up work that GitHub refused. That work has the
@@ -175,3 +172,6 @@ func (t *Task) PushesFirst() bool {
 	stage := t.CurrentStage()
 	return t.Work.Unpushed != nil && stage != nil && stage.Kind != plan.GateStage
 }
+
+// MoreRounds is by how much Sluice suggests raising a loop's limit.
+const MoreRounds = 10

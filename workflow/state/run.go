@@ -140,6 +140,9 @@ func (r *Run) link() {
 // Task returns the task with that id, or nil.
 func (r *Run) Task(id workflow.TaskID) *Task { return r.index[id] }
 
+// Undecided returns the tasks that are not over.
+func (r *Run) Undecided() []*Task { return lists.Keep(r.Tasks, (*Task).Undecided) }
+
 // AtGate reports whether the workflow waits for its own review.
 func (r *Run) AtGate() bool { return !r.GateAt.IsZero() }
 
@@ -159,8 +162,7 @@ func (r *Run) Subject(t *Task) workflow.Subject {
 }
 
 // Cost adds up what the run has used.
-func (r *Run) Cost() workflow.Cost {
-	var sum workflow.Cost
+func (r *Run) Cost() (sum workflow.Cost) {
 	for _, t := range r.Tasks {
 		sum = sum.Plus(t.Cost)
 	}
@@ -174,7 +176,7 @@ func (r *Run) MayDecide(o workflow.Origin) bool {
 
 // Likeliest returns the tasks that are under way or, failing those, the ones that are left.
 func (r *Run) Likeliest() []*Task {
-	for _, test := range []func(*Task) bool{(*Task).Active, Undecided} {
+	for _, test := range []func(*Task) bool{(*Task).Active, (*Task).Undecided} {
 		if tasks := lists.Keep(r.Tasks, test); len(tasks) > 0 {
 			return tasks
 		}

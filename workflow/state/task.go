@@ -1,10 +1,13 @@
 package state
 
 import (
+	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"sluice/lists"
+	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/plan"
 )
@@ -83,16 +86,6 @@ type Output struct {
 	RefusedHosts []string              `json:"refusedHosts,omitzero"` // those that it was not allowed to reach
 }
 
-// Feedback is what people have said of a task. A rework keeps all of it.
-type Feedback struct {
-	Items     []FeedbackItem          `json:"requests,omitzero"`
-	Objectors []string                `json:"objectors,omitzero"` // who has sent it back since it last came to review
-	Threads   []workflow.ReviewThread `json:"threads,omitzero"`   // those that wait for its agent's reply
-	Amended   []workflow.Remark       `json:"amended,omitzero"`   // by /amend
-	Told      []workflow.Remark       `json:"told,omitzero"`      // by /tell
-	Proposals []Proposal              `json:"proposals,omitzero"`
-}
-
 // Agent is what a task's agents have from one turn to the next.
 type Agent struct {
 	Instructions []workflow.Instruction      `json:"instructions,omitzero"` // each stays until a job reports that it was delivered
@@ -164,13 +157,14 @@ func (t *Task) ZeroOutput() bool {
 
 // AcceptedCommit is the commit that the task passes downstream, if any.
 func (t *Task) AcceptedCommit() workflow.Commit {
-	if t.Decision() == nil || t.Decision().Verdict != workflow.Accept {
+	if t.State() != Accepted {
 		return ""
 	}
 	return t.Decision().Commit
 }
 
-func Undecided(t *Task) bool { return !t.Over() }
+// Undecided is the opposite of [Task.Over].
+func (t *Task) Undecided() bool { return !t.Over() }
 
 // Busy reports whether t is at work, as people see it.
 func (t *Task) Busy() bool { return t.State() == Working || t.State() == Queued && t.Started() }
@@ -178,7 +172,10 @@ func (t *Task) Busy() bool { return t.State() == Working || t.State() == Queued 
 func (t *Task) Continuable() bool { return t.AwaitsContinue() || t.Halting() }
 
 // Unfinished reports whether t may still change its branch.
-func (t *Task) Unfinished() bool { return !t.Over() || t.Job() != nil || len(t.Work.Rollbacks) > 0 }
+func (t *Task) Unfinished() bool { return !t.Over() || t.UsesBranch() }
+
+// UsesBranch reports whether a job is at work on t's branch, or a rollback of it is due.
+func (t *Task) UsesBranch() bool { return t.Job() != nil || len(t.Work.Rollbacks) > 0 }
 
 // PassesOn reports whether the tasks downstream of t have its work in their checkouts.
 func (t *Task) PassesOn() bool { return t.AcceptedCommit() != "" || t.Carried() }
@@ -188,14 +185,6 @@ func (t *Task) FollowsUp() bool { return t.Plan.FollowUp != "" }
 
 func (t *Task) Updates() bool { return t.Plan.FollowUp == plan.ForUpdate }
 
-// Proposal returns the arbiter's latest proposal for t's present hold, or nil.
-func (t *Task) Proposal() *Proposal {
-	if last := len(t.Feedback.Proposals) - 1; last >= 0 && t.Held() && t.Feedback.Proposals[last].Epoch == t.Epoch {
-		return &t.Feedback.Proposals[last]
-	}
-	return nil
-}
-
 // Form returns the form with that id, or nil.
 func (t *Task) Form(id int) *workflow.Form {
 	return lists.Find(t.Forms, func(f *workflow.Form) bool { return f.ID == id })
@@ -203,3 +192,18 @@ func (t *Task) Form(id int) *workflow.Form {
 
 // AwaitsJob reports whether a job can still change what a decision on t would cover.
 func (t *Task) AwaitsJob() bool { return t.Job() != nil && !t.Over() }
+
+// Named lists tasks for a sentence: "task 2", "tasks 2, 3 and 4".
+func Named(tasks []*Task) string {
+	const most = 20
+	words := lists.Map(lists.First(tasks, most), func(t *Task) string { return strconv.Itoa(int(t.ID)) })
+	if len(tasks) > most {
+		words = append(words, fmt.Sprintf("%d more", len(tasks)-most))
+	}
+	if len(tasks) == 1 {
+		return "task " + words[0]
+	}
+	return "tasks " + textutil.Listed(words, "and")
+}
+
+func (t *Task) Named() string { return Named([]*Task{t}) }

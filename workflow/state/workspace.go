@@ -3,6 +3,7 @@ package state
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"sluice/lists"
 	"sluice/workflow"
@@ -91,3 +92,24 @@ func (r *Run) Retire(pull *workflow.Pull, state workflow.PullState) {
 		r.Delivery.Retired, *pull = append(r.Delivery.Retired, pull.Number), workflow.Pull{}
 	}
 }
+
+// RunName is the issue's number for its first run, then 12-2, 12-3.
+func RunName(issue, earlierRuns int) string {
+	if earlierRuns == 0 {
+		return strconv.Itoa(issue)
+	}
+	return fmt.Sprintf("%d-%d", issue, earlierRuns+1)
+}
+
+func (r *Record) Branch(name string) string { return "sluice/" + r.Name + "/" + name }
+
+// NextIntegration is the integration branch that the issue's next run would get, unless it names its own.
+func (i *Issue) NextIntegration() string {
+	return (&Record{Name: RunName(i.Number, len(i.Runs))}).Branch("integration")
+}
+
+// CopyBranch is where a rewritten target branch's files go; see [Intake].
+func (r *Run) CopyBranch() string { return r.Branch("base/copy") }
+
+// ConflictStem names the conflict at that index of its run.
+func ConflictStem(index int) string { return fmt.Sprintf("conflict-%d", index+1) }

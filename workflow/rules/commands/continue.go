@@ -3,6 +3,7 @@ package commands
 import (
 	"slices"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/effect"
@@ -13,31 +14,31 @@ import (
 	"sluice/workflow/state"
 )
 
-func canContinue(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal {
-	c, loop := o.Command, t.CurrentLoop()
+func canContinue(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
+	c, loop := inv.Command, t.CurrentLoop()
 	switch {
 	case !t.Continuable():
 		return s.RefuseInState(t, "so there is nothing to continue")
-	case t.Hold().NeedsApprover() && !s.MayDecide(o.Origin):
+	case t.Hold().NeedsApprover() && !s.Run.MayDecide(inv.Origin):
 		return s.RefuseNonApprover()
-	case stillOverBudget(s, t, o) != nil:
-		return stillOverBudget(s, t, o)
+	case stillOverBudget(s, t, inv) != nil:
+		return stillOverBudget(s, t, inv)
 	case c.MaxRounds != 0 && loop == nil:
 		return step.Refuse("Task %d is not in a loop, so `--max-rounds` does not apply.", t.ID).
-			Try(o.With(func(c *command.Command) { c.MaxRounds = 0 }))
+			Try(inv.With(func(c *command.Command) { c.MaxRounds = 0 }))
 	case t.HeldFor(workflow.NoProgress) && c.Message == "":
 		return step.Refuse("The loop of task %d makes no progress, which more rounds alone would not change. Give the lead an instruction.", t.ID).
-			Try(o.With(func(c *command.Command) { c.Message = "WHAT TO DO DIFFERENTLY" }))
+			Try(inv.With(func(c *command.Command) { c.Message = "WHAT TO DO DIFFERENTLY" }))
 	case (c.MaxRounds != 0 || t.HeldFor(workflow.LoopCeiling)) && c.MaxRounds <= loop.Rounds:
 		return step.Refuse("The loop of task %d has come to round %d, so it needs a higher limit to go on.", t.ID, loop.Rounds).
-			Try(o.With(func(c *command.Command) { c.MaxRounds = loop.Rounds + state.MoreRounds }))
+			Try(inv.With(func(c *command.Command) { c.MaxRounds = loop.Rounds + state.MoreRounds }))
 	}
 	return nil
 }
 
 // ContinueTask continues t in its session, with fresh attempts.
-func ContinueTask(s *step.Step, t *state.Task, o workflow.Invocation) {
-	continueAfter(s, t, t.Hold(), o)
+func ContinueTask(s *step.Step, t *state.Task, inv workflow.Invocation) {
+	continueAfter(s, t, t.Hold(), inv)
 }
 
 // explainHold tells the agent what it needs to know of the hold that is being lifted.
@@ -60,15 +61,15 @@ func explainHold(s *step.Step, t *state.Task, hold *workflow.Hold) {
 }
 
 // continueAfter continues t, and tells its agent of the hold unless that is nil.
-func continueAfter(s *step.Step, t *state.Task, hold *workflow.Hold, o workflow.Invocation) {
-	c := o.Command
+func continueAfter(s *step.Step, t *state.Task, hold *workflow.Hold, inv workflow.Invocation) {
+	c := inv.Command
 	if c.MaxRounds != 0 {
 		t.CurrentLoop().MaxRounds = c.MaxRounds
 	}
 	if t.Halting() {
 		t.Job().Then = nil
 		if c.Message != "" && t.Plan.HasAgent() {
-			tell(s, t, o)
+			tell(s, t, inv)
 		}
 		return
 	}
@@ -82,22 +83,22 @@ func continueAfter(s *step.Step, t *state.Task, hold *workflow.Hold, o workflow.
 		explainHold(s, t, hold)
 	}
 	if c.Message != "" {
-		task.SendBack(s, t, t.FeedbackStage(), state.Instructed, o)
+		task.SendBack(s, t, t.FeedbackStage(), state.Instructed, inv)
 	} else {
 		task.Advance(s, t)
 	}
 }
 
 // cannotRetarget says why a /continue cannot send the delivery to the default branch.
-func cannotRetarget(s *step.Step, o workflow.Invocation) *step.Refusal {
+func cannotRetarget(s *step.Step, inv workflow.Invocation) *step.Refusal {
 	switch r := s.Run; {
-	case !o.Command.Retarget:
+	case !inv.Command.Retarget:
 		return nil
-	case !s.MayDecide(o.Origin):
+	case !s.Run.MayDecide(inv.Origin):
 		return s.RefuseNonApprover()
 	case !r.AwaitsTarget() || r.Workspace.Base == s.Issue.Repo.DefaultBranch:
 		return step.Refuse("`--retarget` is for a run whose `baseRef` has been deleted: it delivers to the default branch instead.").
-			Try(o.With(func(c *command.Command) { c.Retarget = false }))
+			Try(inv.With(func(c *command.Command) { c.Retarget = false }))
 	}
 	return nil
 }
@@ -118,10 +119,10 @@ func continueWithTarget(s *step.Step, lifted *workflow.Hold, retarget bool) {
 	}
 }
 
-func cannotLeaveQueue(s *step.Step, o workflow.Invocation) *step.Refusal {
-	if o.Command.Now && s.Run.Position.MayStart {
+func cannotLeaveQueue(s *step.Step, inv workflow.Invocation) *step.Refusal {
+	if inv.Command.Now && s.Run.Position.MayStart {
 		return step.Refuse("`--now` is for a workflow that waits in a queue, and this one does not.").
-			Try(o.With(func(c *command.Command) { c.Now = false }))
+			Try(inv.With(func(c *command.Command) { c.Now = false }))
 	}
 	return nil
 }
@@ -131,4 +132,72 @@ func leaveQueue(s *step.Step) {
 	r := s.Run
 	r.Position = workflow.Position{MayStart: true}
 	s.Emit(effect.Departure{Queue: r.Plan.Queue, Issue: s.Issue.Number, Run: r.Name})
+}
+
+// budgetsMeant says which budgets a new total is for: those of the tasks and the workflow that are
+// used up. If none is, it is for the tasks' own, and failing those for the workflow's.
+func budgetsMeant(r *state.Run, tasks ...*state.Task) (own []*state.Task, shared bool) {
+	own, shared = lists.Keep(tasks, func(t *state.Task) bool { return t.Balance().Empty() }), r.Balance().Empty()
+	if len(own) == 0 && !shared {
+		own = lists.Keep(tasks, func(t *state.Task) bool { return t.Balance().Budget != workflow.Budget{} })
+	}
+	return own, shared || len(own) == 0
+}
+
+// balancesWith returns the task's purse and the workflow's as /continue --budget would leave them.
+func balancesWith(r *state.Run, t *state.Task, total workflow.Budget) (own, shared workflow.Balance) {
+	own, shared = t.Balance(), r.Balance()
+	tasks, forRun := budgetsMeant(r, t)
+	if forRun {
+		shared = workflow.Balance{Budget: workflow.Overlaid(shared.Budget, total), Spent: r.Cost()}
+	}
+	if len(tasks) > 0 {
+		own.Budget = workflow.Overlaid(own.Budget, total)
+	}
+	return own, shared
+}
+
+// stillOverBudget refuses a /continue that would only run into a budget, or sets one that cannot be kept.
+func stillOverBudget(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
+	total := inv.Command.Budget
+	own, shared := balancesWith(s.Run, t, total)
+	switch {
+	case total.USD != 0 && t.Cost.USDUnknown && t.Cost.USD == 0 && t.Balance().Budget.USD == 0 && s.Run.Balance().Budget.USD == 0:
+		return step.Refuse("The agent of task %d does not report money, so a budget in dollars could not be kept.", t.ID).
+			Try(inv.With(func(c *command.Command) {
+				c.Budget = workflow.Budget{Tokens: max(total.Tokens, 2*shared.Spent.Tokens, 2*t.Cost.Tokens)}
+			}))
+	case total.Tokens != 0 && t.Cost.TokensUnknown && t.Cost.Tokens == 0:
+		return step.Refuse("The agent of task %d does not report tokens, so a budget in tokens could not be kept.", t.ID).
+			Try(inv.With(func(c *command.Command) { c.Budget.Tokens = 0 }))
+	case (own.Empty() || shared.Empty()) && (total != workflow.Budget{} || t.HeldFor(workflow.BudgetExhausted)):
+		return step.Refuse("Task %d needs a higher budget to go on. Give the new total, which includes what has been spent.", t.ID).
+			Try(inv.With(func(c *command.Command) {
+				c.Budget = workflow.Overlaid(workflow.Overlaid(total, own.Enough()), shared.Enough())
+			}))
+	}
+	return nil
+}
+
+// withBudget sets a new total once for all the tasks of a command, and then has it act. Afterwards
+// the other tasks go on that only the workflow's budget held.
+func withBudget(s *step.Step, total workflow.Budget, tasks []*state.Task, do func()) {
+	if total == (workflow.Budget{}) {
+		do()
+		return
+	}
+	r := s.Run
+	own, shared := budgetsMeant(r, tasks...)
+	for _, t := range own {
+		t.Budget = workflow.Overlaid(t.Budget, total)
+	}
+	if shared {
+		r.Budget = workflow.Overlaid(r.Budget, total)
+	}
+	do()
+	for _, t := range r.Tasks {
+		if t.HeldFor(workflow.BudgetExhausted) && !r.Exhausted(t) {
+			ContinueTask(s, t, workflow.Invocation{})
+		}
+	}
 }

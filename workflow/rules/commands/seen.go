@@ -3,6 +3,7 @@ package commands
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"sluice/lists"
 	"sluice/textutil"
@@ -29,35 +30,35 @@ func unseen(o workflow.Origin, what string, head workflow.Head, also workflow.Co
 }
 
 // unseenOf refuses to accept a head of t that the order's author could not have seen.
-func unseenOf(s *step.Step, t *state.Task, o workflow.Invocation) *step.Refusal {
-	if !t.Started() || t.Busy() && o.Origin.Commit == "" {
+func unseenOf(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
+	if !t.Started() || t.Busy() && inv.Origin.Commit == "" {
 		return nil // with -k or -p its author takes whatever there will be
 	}
 	var tip workflow.Commit
 	if t.OnIntegration() {
 		tip = s.Run.Integration.Head.Commit // other tasks may have moved the shared branch past its commit
 	}
-	return unseen(o.Origin, t.Named(), t.Work.Head, tip)
+	return unseen(inv.Origin, t.Named(), t.Work.Head, tip)
 }
 
 // unseenOfRun refuses to accept a workflow that holds anything the order's author could not have seen.
-func unseenOfRun(s *step.Step, o workflow.Invocation) *step.Refusal {
+func unseenOfRun(s *step.Step, inv workflow.Invocation) *step.Refusal {
 	r := s.Run
-	if o.Command.Name != command.Accept {
+	if inv.Command.Name != command.Accept {
 		return nil
 	}
 	// A bare /accept may have been meant for the last task, which somebody else has just decided.
-	switch bare := o.Origin.Commit == "" && !o.Command.Workflow; {
+	switch bare := inv.Origin.Commit == "" && !inv.Command.Workflow; {
 	case bare && !r.AtGate():
 		return step.Refuse("Every task is decided, but the workflow does not wait for review, so nothing was accepted.")
-	case bare && o.Origin.At.Before(r.GateAt):
+	case bare && inv.Origin.At.Before(r.GateAt):
 		return step.Refuse("You wrote that before the workflow came to its gate at commit `%s`, so nothing was accepted.", r.Integration.Head.Commit.Short())
-	case r.AtGate(), o.Origin.Commit != "" && !o.Command.Workflow, r.OnIntegration() && !slices.ContainsFunc(r.Tasks, (*state.Task).Busy):
-		return unseen(o.Origin, "the workflow", r.Integration.Head, "")
+	case r.AtGate(), inv.Origin.Commit != "" && !inv.Command.Workflow, r.OnIntegration() && !slices.ContainsFunc(r.Tasks, (*state.Task).Busy):
+		return unseen(inv.Origin, "the workflow", r.Integration.Head, "")
 	}
-	o.Origin.Commit = "" // it names one pull request's commit, and says nothing of the others
-	for _, t := range lists.Keep(r.Tasks, state.Undecided) {
-		if refused := unseenOf(s, t, o); refused != nil {
+	inv.Origin.Commit = "" // it names one pull request's commit, and says nothing of the others
+	for _, t := range r.Undecided() {
+		if refused := unseenOf(s, t, inv); refused != nil {
 			return refused
 		}
 	}
@@ -71,8 +72,8 @@ func OnMissedObjection(s *step.Step, e event.MissedObjection) {
 }
 
 // stopsForMissedObjection refuses the first accept after such objections, unless their webhooks have come by now.
-func stopsForMissedObjection(s *step.Step, o workflow.Invocation) bool {
-	if workflow.Verdicts[o.Command.Name] != workflow.Accept {
+func stopsForMissedObjection(s *step.Step, inv workflow.Invocation) bool {
+	if workflow.Verdicts[inv.Command.Name] != workflow.Accept {
 		return false
 	}
 	var names []string
@@ -83,8 +84,45 @@ func stopsForMissedObjection(s *step.Step, o workflow.Invocation) bool {
 	}
 	s.Run.MissedObjections = nil
 	if len(names) > 0 {
-		s.Reply(o.Origin, step.Refuse("Nothing was accepted, because Sluice has missed what may be an objection: %s. Somebody other than its author "+
-			"has edited it, so it was not carried out. Read it, and accept again if you still want to.", textutil.Listed(names, "and")).Try(o.Command))
+		s.Reply(inv.Origin, step.Refuse("Nothing was accepted, because Sluice has missed what may be an objection: %s. Somebody other than its author "+
+			"has edited it, so it was not carried out. Read it, and accept again if you still want to.", textutil.Listed(names, "and")).Try(inv.Command))
 	}
 	return len(names) > 0
+}
+
+// objections warns a person of what others have asked of the tasks, which they may not have seen.
+// It is a sentence with a space after it, or empty.
+func objections(o workflow.Origin, tasks ...*state.Task) string {
+	var people []string
+	for _, t := range tasks {
+		people = lists.Union(people, t.Feedback.Objectors...)
+		for _, waiting := range t.Pending {
+			if workflow.AsksForChanges(waiting.Command.Name) {
+				people = lists.Union(people, waiting.Origin.By)
+			}
+		}
+	}
+	if people = others(people, o); len(people) == 0 {
+		return ""
+	}
+	return "Changes were requested by " + textutil.Listed(people, "and") + ": read that before you overrule it. "
+}
+
+// TellOverruled tells those whose changes to t a merge has not waited for.
+func TellOverruled(s *step.Step, t *state.Task, merge workflow.Origin) {
+	people := slices.Clone(t.Feedback.Objectors)
+	for _, item := range t.Feedback.Items { // the news of a merge can come after the round has ended
+		if item.By != "" && item.To != "" && item.From == merge.Commit {
+			people = lists.Union(people, item.By)
+		}
+	}
+	for _, login := range others(people, merge) {
+		s.Reply(workflow.Origin{Thread: merge.Thread, By: login}, step.Refuse("This pull request was merged by %s before task %d had finished the changes "+
+			"that you asked for. If they are still needed, ask for them again on an open delivery or in a new workflow.", merge.By, t.ID))
+	}
+	t.Feedback.Objectors = nil
+}
+
+func others(people []string, o workflow.Origin) []string {
+	return lists.Keep(people, func(login string) bool { return !strings.EqualFold(login, o.By) })
 }

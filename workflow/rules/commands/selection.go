@@ -13,16 +13,16 @@ import (
 )
 
 // pick returns the tasks that a command means, or none if it means the workflow.
-func pick(s *step.Step, o workflow.Invocation, here workflow.TaskID) ([]*state.Task, *step.Refusal) {
-	r, c := s.Run, o.Command
-	if refused := namesOthers(s, o, here); refused != nil {
+func pick(s *step.Step, inv workflow.Invocation, here workflow.TaskID) ([]*state.Task, *step.Refusal) {
+	r, c := s.Run, inv.Command
+	if refused := namesOthers(s, inv, here); refused != nil {
 		return nil, refused
 	}
 	switch t := r.Task(here); {
 	case c.Workflow, c.Retarget, c.Now:
 		return nil, nil
 	case len(c.IDs) > 0:
-		return selected(s, o)
+		return selected(s, inv)
 	case t != nil && c.Name == command.Continue && t.Over() && r.Hold != nil:
 		return nil, nil // its result waits to be merged, which is the workflow's hold
 	case t != nil:
@@ -33,24 +33,24 @@ func pick(s *step.Step, o workflow.Invocation, here workflow.TaskID) ([]*state.T
 		return []*state.Task{currentFollowUp(r, c.Name)}, nil
 	case r.Single():
 		return r.Tasks, nil
-	case !slices.ContainsFunc(r.Tasks, state.Undecided) && (workflow.Ends(c.Name) || c.Name == command.Accept):
+	case len(r.Undecided()) == 0 && (workflow.Ends(c.Name) || c.Name == command.Accept):
 		return nil, nil
-	case o.Origin.Gesture == workflow.ByButton && c.Name == command.Accept:
+	case inv.Origin.Gesture == workflow.ByButton && c.Name == command.Accept:
 		return nil, nil
 	case workflow.Ends(c.Name):
-		return nil, step.Refuse("Name a task (it could be %s), or add `--workflow` for all that is left.", state.Named(lists.Keep(r.Tasks, state.Undecided))).
-			Try(forEach(o, r.Likeliest())...).Try(o.With(func(c *command.Command) { c.Workflow = true }))
+		return nil, step.Refuse("Name a task (it could be %s), or add `--workflow` for all that is left.", state.Named(r.Undecided())).
+			Try(forEach(inv, r.Likeliest())...).Try(inv.With(func(c *command.Command) { c.Workflow = true }))
 	}
-	return meant(s, o)
+	return meant(s, inv)
 }
 
 // namesOthers refuses a command on a task's pull request whose message names other tasks. A final
 // decision need only start with one; any other command must have nothing else on its line.
-func namesOthers(s *step.Step, o workflow.Invocation, here workflow.TaskID) *step.Refusal {
-	if here == 0 || !o.Command.Numbered {
+func namesOthers(s *step.Step, inv workflow.Invocation, here workflow.TaskID) *step.Refusal {
+	if here == 0 || !inv.Command.Numbered {
 		return nil
 	}
-	numbers, own := o.Command.Numbers(), o.With(func(c *command.Command) { c.Numbered = false })
+	numbers, own := inv.Command.Numbers(), inv.With(func(c *command.Command) { c.Numbered = false })
 	var names []string
 	var meant []command.Command
 	for _, pullsFirst := range []bool{numbers.Links, false} { // "#5" can be a pull request and an id
@@ -95,19 +95,19 @@ func numbered(r *state.Run, numbers []int, pullsFirst bool) (tasks []*state.Task
 }
 
 // selected follows ids and a selector.
-func selected(s *step.Step, o workflow.Invocation) ([]*state.Task, *step.Refusal) {
-	r, c := s.Run, o.Command
-	if refused := takesOptionForTask(s, o); refused != nil {
+func selected(s *step.Step, inv workflow.Invocation) ([]*state.Task, *step.Refusal) {
+	r, c := s.Run, inv.Command
+	if refused := takesOptionForTask(s, inv); refused != nil {
 		return nil, refused
 	}
 	for _, id := range c.IDs {
 		if r.Task(workflow.TaskID(id)) == nil {
 			return nil, step.Refuse("There is no task %d: this workflow has %s. If the number begins your message, put the message "+
-				"in `-m \"…\"` or on the next line.", id, state.Named(r.Tasks)).Try(forEach(o, r.Likeliest())...)
+				"in `-m \"…\"` or on the next line.", id, state.Named(r.Tasks)).Try(forEach(inv, r.Likeliest())...)
 		}
 	}
 	given := lists.Keep(r.Tasks, func(t *state.Task) bool { return slices.Contains(c.IDs, int(t.ID)) })
-	var tasks []*state.Task
+	tasks := given
 	switch c.Selector {
 	case command.Below:
 		tasks = r.Below(given...)
@@ -118,38 +118,37 @@ func selected(s *step.Step, o workflow.Invocation) ([]*state.Task, *step.Refusal
 	case command.Upto:
 		tasks = lists.Union(r.Above(given...), given...)
 	default:
-		tasks = given
 	}
 	if len(tasks) == 0 {
-		return nil, step.Refuse("No task is %s %s.", c.Selector, state.Named(given)).Try(o.With(func(c *command.Command) { c.Selector = "" }))
+		return nil, step.Refuse("No task is %s %s.", c.Selector, state.Named(given)).Try(inv.With(func(c *command.Command) { c.Selector = "" }))
 	}
 	return tasks, nil
 }
 
 // meant finds the one task that a command with no id can mean.
-func meant(s *step.Step, o workflow.Invocation) ([]*state.Task, *step.Refusal) {
-	r, c := s.Run, o.Command
-	rule := ruleFor(c.Name)
+func meant(s *step.Step, inv workflow.Invocation) ([]*state.Task, *step.Refusal) {
+	r, c := s.Run, inv.Command
+	rule := taskRules[c.Name]
 	tasks := lists.Keep(r.Tasks, rule.means)
 	if len(tasks) == 0 && rule.reviews && (c.Kill || c.AfterStep) {
 		tasks = lists.Keep(r.Tasks, (*state.Task).Busy)
 	}
-	open := lists.Keep(r.Tasks, state.Undecided)
+	open := r.Undecided()
 	switch {
 	case len(tasks) == 1:
 		return tasks, nil
 	case len(tasks) > 1:
-		return nil, which(o, tasks)
+		return nil, which(inv, tasks)
 	case rule.anyTime && len(open) == 0:
-		return nil, which(o, r.Tasks)
+		return nil, which(inv, r.Tasks)
 	case r.Decision != nil:
-		return nil, s.RefuseDecided(o, nil)
+		return nil, s.RefuseDecided(inv, nil)
 	case len(open) == 0:
 		return nil, step.Refuse("Every task is decided, and a final decision never changes. A change request on the open delivery "+
 			"pull request adds a follow-up task.").Try(command.Command{Name: command.RequestChanges, Message: "WHAT TO CHANGE"},
 			command.Command{Name: command.Accept}, command.Command{Name: command.Cancel}, step.SubmitResume)
 	}
-	refused := which(o, r.Likeliest())
+	refused := which(inv, r.Likeliest())
 	switch {
 	case rule.reviews:
 		refused.Text = "Nothing waits for review. " + refused.Text
@@ -160,24 +159,22 @@ func meant(s *step.Step, o workflow.Invocation) ([]*state.Task, *step.Refusal) {
 }
 
 // which asks which of the tasks the command is for.
-func which(o workflow.Invocation, tasks []*state.Task) *step.Refusal {
-	return step.Refuse("Which task do you mean? It could be %s.", state.Named(tasks)).Try(forEach(o, tasks)...)
+func which(inv workflow.Invocation, tasks []*state.Task) *step.Refusal {
+	return step.Refuse("Which task do you mean? It could be %s.", state.Named(tasks)).Try(forEach(inv, tasks)...)
 }
 
 // forEach returns the command once for each of the first few tasks.
-func forEach(o workflow.Invocation, tasks []*state.Task) []command.Command {
-	var commands []command.Command
-	for _, t := range tasks[:min(len(tasks), mostSuggestions-1)] {
-		commands = append(commands, o.With(func(c *command.Command) { c.IDs = []int{int(t.ID)} }))
-	}
-	return commands
+func forEach(inv workflow.Invocation, tasks []*state.Task) []command.Command {
+	return lists.Map(lists.First(tasks, mostSuggestions-1), func(t *state.Task) command.Command {
+		return inv.With(func(c *command.Command) { c.IDs = []int{int(t.ID)} })
+	})
 }
 
 // narrow drops the tasks of a selection that the command passes over, once its author has
 // confirmed that with -y where that is needed.
-func narrow(s *step.Step, o workflow.Invocation, rule rule, tasks []*state.Task) ([]*state.Task, *step.Refusal) {
-	c := o.Command
-	open := lists.Keep(tasks, state.Undecided)
+func narrow(s *step.Step, inv workflow.Invocation, rule rule, tasks []*state.Task) ([]*state.Task, *step.Refusal) {
+	c := inv.Command
+	open := lists.Keep(tasks, (*state.Task).Undecided)
 	if rule.anyTime || len(open) == 0 {
 		return tasks, nil
 	}
@@ -190,10 +187,10 @@ func narrow(s *step.Step, o workflow.Invocation, rule rule, tasks []*state.Task)
 	}
 	if len(surprises) > 0 && !c.Yes {
 		return nil, step.Refuse("%s. Repeat it with `-y` if you mean that.", strings.Join(surprises, ", and ")).
-			Try(o.With(func(c *command.Command) { c.Yes = true }))
+			Try(inv.With(func(c *command.Command) { c.Yes = true }))
 	}
 	// A selector sweeps up tasks in every state, and only some of them can be stopped or continued.
-	fitting := lists.Keep(open, func(t *state.Task) bool { return rule.check(s, t, o) == nil })
+	fitting := lists.Keep(open, func(t *state.Task) bool { return rule.check(s, t, inv) == nil })
 	if c.Selector != "" && !rule.reviews && len(fitting) > 0 {
 		return fitting, nil
 	}

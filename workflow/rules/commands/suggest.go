@@ -44,41 +44,41 @@ func suggest(s *step.Step, to workflow.Origin, commands []command.Command) []str
 
 // workingForms returns a command if it would work, and otherwise the same command with the
 // options that its refusal asks for.
-func workingForms(s *step.Step, o workflow.Invocation, refinements int) []string {
-	here := shownIn(s, o.Origin.Thread)
+func workingForms(s *step.Step, inv workflow.Invocation, refinements int) []string {
+	here := shownIn(s, inv.Origin.Thread)
 	var fits bool
-	if o.Command, fits = spelledFor(here, o.Command); !fits {
+	if inv.Command, fits = spelledFor(here, inv.Command); !fits {
 		return nil
 	}
-	written := oneLine(o.Command)
-	switch submits := o.Command.Name == command.Submit; {
-	case submits && !takesSubmit(s, o):
+	written := oneLine(inv.Command)
+	switch submits := inv.Command.Name == command.Submit; {
+	case submits && !takesSubmit(s, inv):
 		return nil
-	case submits, o.Command.Name == command.Answer: // an answer has to be judged by what its author adds
+	case submits, inv.Command.Name == command.Answer: // an answer has to be judged by what its author adds
 		return []string{written}
 	}
-	_, refused := judge(s, o, here)
+	_, refused := judge(s, inv, here)
 	if refused == nil {
 		return []string{written}
 	}
 	var forms []string
 	for _, c := range refused.Commands {
-		if c.Name == o.Command.Name && c.Workflow == o.Command.Workflow && refinements > 0 {
-			forms = lists.Union(forms, workingForms(s, workflow.Invocation{Origin: o.Origin, Command: c}, refinements-1)...)
+		if c.Name == inv.Command.Name && c.Workflow == inv.Command.Workflow && refinements > 0 {
+			forms = lists.Union(forms, workingForms(s, workflow.Invocation{Origin: inv.Origin, Command: c}, refinements-1)...)
 		}
 	}
 	return forms
 }
 
 // takesSubmit reports whether a /submit would work there, with the workflow as it is.
-func takesSubmit(s *step.Step, o workflow.Invocation) bool {
+func takesSubmit(s *step.Step, inv workflow.Invocation) bool {
 	switch last := s.Issue.Latest(); {
-	case o.Origin.Thread != s.Issue.Number:
+	case inv.Origin.Thread != s.Issue.Number:
 		return false
-	case !o.Command.Resume:
-		return last == nil || last.Ended()
+	case !inv.Command.Resume:
+		return s.Issue.Live() == nil
 	default:
-		return last != nil && last.Resumable() && (last.Ended() || last.MayDecide(o.Origin))
+		return last != nil && last.Resumable() && (last.Ended() || last.MayDecide(inv.Origin))
 	}
 }
 

@@ -24,42 +24,26 @@ type rule struct {
 	apply func(*step.Step, *state.Task, workflow.Invocation)
 }
 
-// ruleFor is the table of the commands that act on tasks.
-func ruleFor(name command.Name) rule {
-	switch name {
-	case command.Accept:
-		return rule{decides: true, reviews: true, means: (*state.Task).UpForReview, check: canAccept, apply: accept}
-	case command.RequestChanges:
-		return rule{decides: true, reviews: true, means: (*state.Task).UpForReview, check: canSendBack, apply: requestChanges}
-	case command.Rework:
-		return rule{decides: true, reviews: true, means: (*state.Task).UpForReview, check: canSendBack, apply: rework}
-	case command.Revise:
-		return rule{decides: true, reviews: true, means: (*state.Task).NeedsPerson, check: canRevise, apply: revise}
-	case command.Goto:
-		return rule{decides: true, reviews: true, means: (*state.Task).NeedsPerson, check: canGoto, apply: goTo}
-	case command.Cancel, command.Defer, command.Reject:
-		return rule{decides: true, reviews: true, check: canEnd, apply: EndTask}
-	case command.Pause:
-		return rule{check: canPause, apply: pause}
-	case command.Stop:
-		return rule{check: canStop, apply: stop}
-	case command.Continue:
-		return rule{check: canContinue, apply: ContinueTask}
-	case command.Tell:
-		return rule{means: (*state.Task).Busy, check: canTell, apply: tell}
-	case command.Amend:
-		return rule{means: state.Undecided, check: canAmend, apply: amend}
-	case command.Answer, command.Confirm, command.Decline:
-		return rule{decides: true, anyTime: true, means: (*state.Task).Asks, check: canAnswer, apply: answer}
-	case command.Ask:
-		return rule{anyTime: true, means: (*state.Task).NeedsPerson, check: canAsk, apply: ask}
-	case command.Arbiter:
-		return rule{means: (*state.Task).Held, check: task.CanArbitrate, apply: task.Arbitrate}
-	case command.Apply:
-		return rule{decides: true, means: (*state.Task).Held, check: canApply, apply: applyProposal}
-	case command.Logs:
-		return rule{anyTime: true, means: (*state.Task).Active, check: hasLog, apply: showLogs}
-	default:
-		return rule{} // it acts on no task, and has its own case in judge
-	}
+// taskRules is the table of the commands that act on tasks. Any other has its own case in judge.
+var taskRules = map[command.Name]rule{
+	command.Accept:         {decides: true, reviews: true, means: (*state.Task).UpForReview, check: canAccept, apply: accept},
+	command.RequestChanges: {decides: true, reviews: true, means: (*state.Task).UpForReview, check: canSendBack, apply: requestChanges},
+	command.Rework:         {decides: true, reviews: true, means: (*state.Task).UpForReview, check: canSendBack, apply: rework},
+	command.Revise:         {decides: true, reviews: true, means: (*state.Task).NeedsPerson, check: canRevise, apply: revise},
+	command.Goto:           {decides: true, reviews: true, means: (*state.Task).NeedsPerson, check: canGoto, apply: goTo},
+	command.Cancel:         {decides: true, reviews: true, check: canEnd, apply: EndTask},
+	command.Defer:          {decides: true, reviews: true, check: canEnd, apply: EndTask},
+	command.Reject:         {decides: true, reviews: true, check: canEnd, apply: EndTask},
+	command.Pause:          {check: canPause, apply: pause},
+	command.Stop:           {check: canStop, apply: stop},
+	command.Continue:       {check: canContinue, apply: ContinueTask},
+	command.Tell:           {means: (*state.Task).Busy, check: canTell, apply: tell},
+	command.Amend:          {means: (*state.Task).Undecided, check: canAmend, apply: amend},
+	command.Answer:         {decides: true, anyTime: true, means: (*state.Task).Asks, check: canAnswer, apply: answer},
+	command.Confirm:        {decides: true, anyTime: true, means: (*state.Task).Asks, check: canAnswer, apply: answer},
+	command.Decline:        {decides: true, anyTime: true, means: (*state.Task).Asks, check: canAnswer, apply: answer},
+	command.Ask:            {anyTime: true, means: (*state.Task).NeedsPerson, check: canAsk, apply: ask},
+	command.Arbiter:        {means: (*state.Task).Held, check: task.CanArbitrate, apply: task.Arbitrate},
+	command.Apply:          {decides: true, means: (*state.Task).Held, check: canApply, apply: applyProposal},
+	command.Logs:           {anyTime: true, means: (*state.Task).Active, check: hasLog, apply: showLogs},
 }

@@ -5,7 +5,6 @@ import (
 
 	"sluice/lists"
 	"sluice/workflow"
-	"sluice/workflow/command"
 	"sluice/workflow/effect"
 	"sluice/workflow/event"
 	"sluice/workflow/rules/run"
@@ -15,35 +14,32 @@ import (
 )
 
 func OnStateOutdated(s *step.Step, e event.StateOutdated) {
-	i, r := s.Issue, s.Issue.Latest()
-	if len(i.NewSigns(e.Signs)) == 0 {
+	i, r, signs := s.Issue, s.Issue.Live(), s.Issue.NewSigns(e.Signs)
+	if len(signs) == 0 {
 		return
 	}
-	i.Outdated, i.Handled = state.Outdated{At: s.Exact, Signs: append(i.Outdated.Signs, i.NewSigns(e.Signs)...)}, lists.Union(i.Handled, e.Done...)
-	switch live := r != nil && !r.Ended(); {
-	case live && e.Delivery != nil:
-		s.Run = r
+	s.Run, i.Handled = r, lists.Union(i.Handled, e.Done...)
+	i.Outdated = state.Outdated{At: s.Exact, Signs: append(i.Outdated.Signs, signs...)}
+	switch {
+	case r != nil && e.Delivery != nil:
 		endAsDelivered(s, *e.Delivery)
-		return
 	case e.Delivery != nil:
 		s.Emit(effect.Reply{Thread: i.Number, Text: fmt.Sprintf("%s. This issue's work was delivered in #%d, so nothing was started again.",
 			workflow.OlderState, e.Delivery.Merge.Thread)})
-		return
-	case !live:
-		s.Emit(effect.Reply{Thread: i.Number, Try: []string{command.Command{Name: command.Submit}.String()},
+	case r == nil:
+		s.Emit(effect.Reply{Thread: i.Number, Try: []string{step.Submit.String()},
 			Text: workflow.OlderState + ": " + e.Signs[0].Text + ". So nothing was started again, and Sluice no longer steers that run. To start afresh, submit it."})
-		return
-	}
-	s.Run = r
-	for _, moved := range e.Heads {
-		OnHeadMoved(s, moved)
-	}
-	for _, t := range r.Tasks {
-		if t.Busy() && !r.Single() {
-			task.Hold(s, t, workflow.OutdatedHold(e.Signs))
+	default:
+		for _, moved := range e.Heads {
+			OnHeadMoved(s, moved)
 		}
+		for _, t := range r.Tasks {
+			if t.Busy() && !r.Single() {
+				task.Hold(s, t, workflow.OutdatedHold(e.Signs))
+			}
+		}
+		run.Hold(s, workflow.OutdatedHold(e.Signs))
 	}
-	run.Hold(s, workflow.OutdatedHold(e.Signs))
 }
 
 // endAsDelivered ends the run with nothing left to do. Its pull requests know more than the state
@@ -69,6 +65,6 @@ func endAsDelivered(s *step.Step, d event.MergedDelivery) {
 	}
 	r.Workspace.Pull, r.Workspace.Base, r.Delivery.WantsPull = workflow.Pull{Number: d.Merge.Thread, State: workflow.PullMerged}, d.Target, false
 	r.Hold, r.Conflicts = nil, nil
-	s.Issue.RemoveJobs(r.Jobs(func(job *state.Job) bool { return job == r.BranchJob() || job.Conflict != "" })...)
+	s.Issue.RemoveJobs(r.Jobs(func(j *state.Job) bool { return j == r.BranchJob() || j.Conflict != "" })...)
 	deliveryMerged(s, d.Merge)
 }

@@ -22,7 +22,7 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	for _, t := range r.Tasks {
 		if t.Workspace.Branch == e.Branch && t.Workspace.Pull.State == workflow.PullOpen && t.AcceptedCommit() != "" && t.AcceptedCommit() != e.Head.Commit {
 			t.Merged.IntoBase = false
-			notePush(r.BranchJob())
+			markPushed(r.BranchJob())
 		}
 	}
 	if r.Ended() {
@@ -31,7 +31,7 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	if e.Branch == r.Workspace.Branch && r.Integration.Start != "" && e.Head.Commit != r.Integration.Head.Commit {
 		r.Integration.Head.Advance(e.Head.Commit, e.Head.At)
 		r.Integration.Delivers, r.Target.Moved = true, true
-		notePush(r.BranchJob())
+		markPushed(r.BranchJob())
 		for _, c := range r.Conflicts {
 			c.Pushed = true
 		}
@@ -40,7 +40,7 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 		if t.Workspace.Branch != e.Branch || !t.Active() {
 			continue
 		}
-		notePush(t.Job())
+		markPushed(t.Job())
 		if e.Head.Commit != t.Work.Head.Commit && r.OwnsHead(t) {
 			t.Work.Head.Advance(e.Head.Commit, e.Head.At)
 			s.Emit(job.ListChanges{Ticket: job.Ticket{Subject: r.Subject(t)}, Baseline: t.Work.Baseline, Commit: e.Head.Commit})
@@ -51,22 +51,16 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	}
 }
 
-func onChangesListed(s *step.Step, e job.ChangesListed) {
-	if t := s.Task(e.Subject); t != nil && t.Work.Head.Commit == e.Commit {
-		t.Output.Changes = e.Changes
-	}
-}
-
 func OnChangesListed(t *state.Task, e job.ChangesListed) {
 	if t != nil && t.Work.Head.Commit == e.Commit {
 		t.Output.Changes = e.Changes
 	}
 }
 
-// notePush has the head read again after a job that may have missed a push.
-func notePush(job *state.Job) {
-	if job != nil {
-		job.Pushed = true
+// markPushed has the head read again after a job that may have missed a push.
+func markPushed(j *state.Job) {
+	if j != nil {
+		j.Pushed = true
 	}
 }
 

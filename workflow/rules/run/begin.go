@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/job"
 	"sluice/workflow/rules/step"
@@ -27,7 +26,7 @@ func resumeFrom(b *job.Begin, source *state.Run) bool {
 	switch {
 	case !source.Cleanup.Done && slices.ContainsFunc(source.Tasks, func(t *state.Task) bool {
 		landing := source.BranchJob() != nil || t.Workspace.Pull.Number == 0 && source.Hold == nil
-		return t.OnIntegration() && (t.Job() != nil || len(t.Work.Rollbacks) > 0) || source.AwaitsLanding(t) && landing
+		return t.OnIntegration() && t.UsesBranch() || source.AwaitsLanding(t) && landing
 	}):
 		return false
 	case source.Workspace.Pull.State == workflow.PullMerged:
@@ -70,7 +69,7 @@ func OnBegun(s *step.Step, e job.Begun) {
 // CarryOver skips the tasks that an earlier run has accepted. It is done again when the run begins,
 // for a result that was still on its way to the integration branch.
 func CarryOver(s *step.Step, from *state.Run) {
-	for _, t := range lists.Keep(s.Run.Tasks, state.Undecided) {
+	for _, t := range s.Run.Undecided() {
 		if earlier := from.Carries(t.ID); earlier != nil {
 			d := *earlier.Decision()
 			d.Commit, d.CarriedFrom = "", cmp.Or(d.CarriedFrom, from.Name)

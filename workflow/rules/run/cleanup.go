@@ -1,6 +1,7 @@
 package run
 
 import (
+	"maps"
 	"slices"
 
 	"sluice/lists"
@@ -27,7 +28,7 @@ func StartCleanup(s *step.Step) {
 // usesBranches reports whether a job, a merge or an open pull request still needs t's branches.
 func usesBranches(r *state.Run, t *state.Task) bool {
 	switch {
-	case t.Job() != nil || len(t.Work.Rollbacks) > 0:
+	case t.UsesBranch():
 		return true
 	case t.AcceptedCommit() == "":
 		return t.Workspace.Pull.State == workflow.PullOpen
@@ -38,9 +39,9 @@ func usesBranches(r *state.Run, t *state.Task) bool {
 // obsoleteBranches returns the branches whose work was accepted, snapshotted or discarded.
 func obsoleteBranches(s *step.Step) []job.ObsoleteBranch {
 	r := s.Run
-	var spent []job.ObsoleteBranch
-	add := func(task workflow.TaskID, branch, stem string, known ...workflow.Commit) {
-		spent = append(spent, job.ObsoleteBranch{Task: task, Branch: branch, Known: lists.Keep(known, func(c workflow.Commit) bool { return c != "" }), Snapshot: s.SnapshotName(stem)})
+	var obsolete []job.ObsoleteBranch
+	add := func(id workflow.TaskID, branch, stem string, known ...workflow.Commit) {
+		obsolete = append(obsolete, job.ObsoleteBranch{Task: id, Branch: branch, Known: lists.Without(known, ""), Snapshot: s.SnapshotName(stem)})
 	}
 	for _, t := range r.Tasks {
 		if !t.OnIntegration() && t.Started() && (t.Merged.IntoIntegration && t.Workspace.Pull.State != workflow.PullOpen || t.Work.Obsolete) {
@@ -59,7 +60,7 @@ func obsoleteBranches(s *step.Step) []job.ObsoleteBranch {
 	if r.Integration.Start != "" && (r.Integration.Discard || r.Decision.Verdict == workflow.Accept && !r.Integration.Delivers && r.Workspace.Pull.State != workflow.PullMerged) {
 		add(0, r.Workspace.Branch, "integration", r.Integration.Head.Commit, r.Integration.Start)
 	}
-	return spent
+	return obsolete
 }
 
 // OnCleanedUp gives up the branches that a person has taken over, so that no cleanup looks at them again.
@@ -89,11 +90,61 @@ func OnBranchesFound(s *step.Step, e event.BranchesFound) {
 		return
 	}
 	// The outcome is not waited for, so the ticket names no job.
-	if strays := lists.Keep(r.Cleanup.Branches, func(spent job.ObsoleteBranch) bool { return slices.Contains(e.Branches, spent.Branch) }); len(strays) > 0 {
+	if strays := lists.Keep(r.Cleanup.Branches, func(b job.ObsoleteBranch) bool { return slices.Contains(e.Branches, b.Branch) }); len(strays) > 0 {
 		s.Run = r
 		for n := range strays {
 			strays[n].Snapshot = ""
 		}
 		s.Emit(job.CleanUp{Ticket: job.Ticket{Subject: s.Run.Subject(nil)}, Branches: strays})
+	}
+}
+
+// needsBlob reports whether a later step of t can need a blob.
+func needsBlob(t *state.Task, blob string) bool {
+	for _, session := range t.Agent.Sessions {
+		if session.Blob == blob {
+			return true
+		}
+	}
+	return t.Agent.Files == blob || slices.ContainsFunc(t.Route.Stages, func(p state.StageProgress) bool { return p.Files == blob })
+}
+
+// DeleteUnusedBlobs must come before new jobs start: a task with a job keeps all, since that job may read it.
+func DeleteUnusedBlobs(s *step.Step) {
+	r := s.Run
+	if r.Ended() {
+		return // its cleanup takes everything
+	}
+	shareLastSession(r)
+	var unused []string
+	for _, t := range r.Tasks {
+		t.Agent.Blobs = slices.DeleteFunc(t.Agent.Blobs, func(blob string) bool {
+			needed := t.Job() != nil || needsBlob(t, blob) || slices.ContainsFunc(r.Tasks, func(u *state.Task) bool { return needsBlob(u, blob) }) ||
+				slices.ContainsFunc(s.Issue.Jobs, func(j *state.Job) bool { return j.Reads == blob })
+			if !needed {
+				unused = append(unused, blob)
+			}
+			return !needed
+		})
+	}
+	if len(unused) > 0 {
+		s.Emit(job.DeleteBlobs{Ticket: job.Ticket{Subject: r.Subject(nil)}, Blobs: unused})
+	}
+}
+
+// shareLastSession gives the finished tasks of a one-task workflow the session as its last
+// accepted follow-up left it. They had copies of that one session, and only /ask still uses it.
+func shareLastSession(r *state.Run) {
+	if !r.Tasks[len(r.Tasks)-1].FollowsUp() {
+		return
+	}
+	last := r.LastAgentTask()
+	for _, t := range r.Tasks {
+		if last != nil && t != last && t.Over() && t.Job() == nil && len(t.Agent.Sessions) > 0 && !maps.Equal(t.Agent.Sessions, last.Agent.Sessions) {
+			t.Agent.Sessions, t.Agent.Files = maps.Clone(last.Agent.Sessions), ""
+			for n := range t.Route.Stages {
+				t.Route.Stages[n].Files = ""
+			}
+		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/effect"
@@ -19,7 +18,7 @@ func Conclude(s *step.Step) {
 	if r.Halt != state.HaltClosed && !HoldsBack(r) {
 		r.Halt = ""
 	}
-	if r.Decision == nil && !slices.ContainsFunc(r.Tasks, state.Undecided) {
+	if r.Decision == nil && len(r.Undecided()) == 0 {
 		finishTasks(s)
 	}
 	if r.Decision == nil || r.Ended() {
@@ -104,7 +103,7 @@ func Decide(s *step.Step, d workflow.Decision, how command.Command) {
 
 // decideOpen gives the decision to the undecided tasks that have run. Those that never started get none.
 func decideOpen(s *step.Step, d workflow.Decision, how command.Command) {
-	for _, t := range lists.Keep(s.Run.Tasks, state.Undecided) {
+	for _, t := range s.Run.Undecided() {
 		switch own := d; {
 		case !t.Started():
 			task.Drop(s, t, state.StatusNotRun)

@@ -26,19 +26,21 @@ func FollowUpWithAgent(s *step.Step, why plan.FollowUp, title string) *state.Tas
 	}
 	// Before the workflow's decision the work comes to the workflow's own gate, and one gate is enough.
 	gated := r.Decision != nil && (r.Plan.Gated || !slices.ContainsFunc(r.Own(), func(t *state.Task) bool { return !t.Plan.Gated }))
-	plan := followUpPlan(r, why, title)
-	plan.Gated, plan.Stages = gated, followUpRoute(r, plan.Agent)
-	return addFollowUp(s, plan)
+	p := followUpPlan(r, why, title)
+	p.Gated, p.Stages = gated, followUpRoute(r, p.Agent)
+	return addFollowUp(s, p)
 }
 
 // followUpPlan takes the agent and its limits from the workflow's last task that has an agent.
 func followUpPlan(r *state.Run, why plan.FollowUp, title string) plan.Task {
-	model := r.Tasks[0].Plan
-	for _, t := range lists.Keep(r.Own(), func(t *state.Task) bool { return t.Plan.HasAgent() }) {
-		model = t.Plan
+	model, asksFirst := r.Tasks[0].Plan, false
+	for _, t := range r.Own() {
+		asksFirst = asksFirst || t.Plan.AsksFirst
+		if t.Plan.HasAgent() {
+			model = t.Plan
+		}
 	}
-	return plan.Task{FollowUp: why, Title: title, Agent: model.Agent, Timeout: model.Timeout, Budget: model.Budget,
-		AsksFirst: slices.ContainsFunc(r.Own(), func(t *state.Task) bool { return t.Plan.AsksFirst })}
+	return plan.Task{FollowUp: why, Title: title, Agent: model.Agent, Timeout: model.Timeout, Budget: model.Budget, AsksFirst: asksFirst}
 }
 
 // followUpRoute is a prompt, and then the workflow's `verify` and those of its accepted tasks.
@@ -46,8 +48,8 @@ func followUpRoute(r *state.Run, agent plan.Agent) []plan.Stage {
 	route := []plan.Stage{{Name: "work", Kind: plan.PromptStage, Text: prompt.FollowUpText, Agent: agent}}
 	var guards []string
 	for _, t := range r.Accepted() {
-		if command := t.Plan.Verify(); command != "" && command != r.Plan.Verify {
-			guards = lists.Union(guards, command)
+		if verify := t.Plan.Verify(); verify != "" && verify != r.Plan.Verify {
+			guards = lists.Union(guards, verify)
 		}
 	}
 	if r.Plan.Verify == "" && guards == nil {
@@ -58,18 +60,27 @@ func followUpRoute(r *state.Run, agent plan.Agent) []plan.Stage {
 
 // FollowUpLike adds a task with another's route, requirements and feedback.
 func FollowUpLike(s *step.Step, model *state.Task, why plan.FollowUp, title string) *state.Task {
-	plan := *model.Plan
-	plan.FollowUp, plan.Title, plan.Stages, plan.Gated = why, title, slices.Clone(plan.Stages), plan.Gated || s.Run.Plan.Gated
-	t := addFollowUp(s, plan)
+	p := *model.Plan
+	p.FollowUp, p.Title, p.Stages, p.Gated = why, title, slices.Clone(p.Stages), p.Gated || s.Run.Plan.Gated
+	t := addFollowUp(s, p)
 	t.Feedback.Items, t.Feedback.Amended = slices.Clone(model.Feedback.Items), slices.Clone(model.Feedback.Amended)
 	return t
 }
 
-func addFollowUp(s *step.Step, plan plan.Task) *state.Task {
-	t := s.Run.AppendTask(plan)
+func addFollowUp(s *step.Step, p plan.Task) *state.Task {
+	t := s.Run.AppendTask(p)
 	s.Run.GateAt = time.Time{} // it comes back to its gate with the follow-up's work
 	if !t.Updates() {          // one that is cancelled must not be added again at once
 		ProbeAgain(s)
 	}
 	return t
+}
+
+// addUpdate adds the follow-up that merges the target branch in. The merge is the making of its
+// branch, so a conflict holds it as one between upstream results holds any other task.
+func addUpdate(s *step.Step) {
+	r := s.Run
+	p := followUpPlan(r, plan.ForUpdate, UpdateTitle(r))
+	p.Stages = []plan.Stage{{Name: "merge", Kind: plan.MergeStage}}
+	addFollowUp(s, p)
 }

@@ -2,11 +2,15 @@ package step
 
 import (
 	"fmt"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"sluice/lists"
+	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/plan"
 	"sluice/workflow/state"
 )
 
@@ -31,6 +35,7 @@ var Silence = &Refusal{}
 // The commands that refusals most often offer.
 var (
 	ShowStatus     = command.Command{Name: command.Status}
+	Submit         = command.Command{Name: command.Submit}
 	CancelWorkflow = command.Command{Name: command.Cancel, Workflow: true}
 	SubmitResume   = command.Command{Name: command.Submit, Resume: true}
 )
@@ -44,18 +49,20 @@ func Refuse(format string, args ...any) *Refusal {
 
 // CommandsFor returns the named commands for t.
 func (s *Step) CommandsFor(t *state.Task, names ...command.Name) []command.Command {
-	commands := make([]command.Command, len(names))
-	for n, name := range names {
-		commands[n].Name = name
-		if !s.Run.Single() && name != command.Status {
-			commands[n].IDs = []int{int(t.ID)}
-		}
+	return lists.Map(names, func(name command.Name) command.Command { return s.CommandFor(t, name, "") })
+}
+
+// CommandFor returns a command for t, which names the task unless that is needless.
+func (s *Step) CommandFor(t *state.Task, name command.Name, message string) command.Command {
+	c := command.Command{Name: name, Message: message}
+	if !s.Run.Single() && name != command.Status {
+		c.IDs = []int{int(t.ID)}
 	}
-	return commands
+	return c
 }
 
 // RefuseDecided answers a command on something that is decided. t is nil for the workflow.
-func (s *Step) RefuseDecided(o workflow.Invocation, t *state.Task) *Refusal {
+func (s *Step) RefuseDecided(inv workflow.Invocation, t *state.Task) *Refusal {
 	r, what, decision := s.Run, "the workflow", s.Run.Decision
 	if t != nil && t.Decision() != nil {
 		what, decision = t.Named(), t.Decision()
@@ -63,20 +70,20 @@ func (s *Step) RefuseDecided(o workflow.Invocation, t *state.Task) *Refusal {
 	if decision == nil {
 		return Refuse("Task %d was dropped, since it is no longer needed.", t.ID).Try(ShowStatus)
 	}
-	if o.Command.Name == command.Accept && o.Origin.Gesture != workflow.ByComment && decision.Verdict == workflow.Accept {
+	if inv.Command.Name == command.Accept && inv.Origin.Gesture != workflow.ByComment && decision.Verdict == workflow.Accept {
 		return Silence
 	}
 	const final = "%s was %s, and a final decision never changes. "
 	switch {
-	case r.Ended() && !s.Issue.Latest().Ended():
-		return Refuse(final+"This run is over, and run %s goes on in #%d.", what, decision.Said(), s.Issue.Latest().Name, s.Issue.Number).
+	case r.Ended() && s.Issue.Live() != nil:
+		return Refuse(final+"This run is over, and run %s goes on in #%d.", what, decision.Said(), s.Issue.Live().Name, s.Issue.Number).
 			Try(ShowStatus)
 	case r.Ended():
 		return Refuse(final+"This run is over. You can start another with `/submit` on #%d."+ReopenFirst,
-			what, decision.Said(), s.Issue.Number).Try(command.Command{Name: command.Submit}, SubmitResume)
+			what, decision.Said(), s.Issue.Number).Try(Submit, SubmitResume)
 	case r.LacksDelivery() && (t == nil || r.Single()):
 		return Refuse(final+"It has no open delivery pull request. You can end the run without one.", what, decision.Said()).Try(CancelWorkflow)
-	case r.TakesFollowUps() && (t == nil || r.Single()) && workflow.Ends(o.Command.Name):
+	case r.TakesFollowUps() && (t == nil || r.Single()) && workflow.Ends(inv.Command.Name):
 		return Refuse(final+"To drop the work, close #%d without merging it. Or edit the workflow in #%d and say `/submit --resume` there.",
 			what, decision.Said(), r.Workspace.Pull.Number, s.Issue.Number).Try(SubmitResume)
 	case r.TakesFollowUps():
@@ -111,35 +118,31 @@ func Describe(r *state.Run, t *state.Task) string {
 
 // RefuseInState refuses a command that does not suit t's state, and offers those that do.
 func (s *Step) RefuseInState(t *state.Task, why string) *Refusal {
-	var fitting []command.Name
+	refused := Refuse("Task %d %s, %s.", t.ID, Describe(s.Run, t), why)
 	switch {
 	case t.State() == state.Review:
-		fitting = []command.Name{command.Accept, command.RequestChanges}
+		return refused.Try(s.CommandsFor(t, command.Accept, command.RequestChanges)...)
 	case t.State() == state.Asking:
-		return Refuse("Task %d waits for an answer, %s.", t.ID, why).Try(s.AnswerCommand(t, t.OpenForms()[0]))
+		return refused.Try(s.AnswerCommand(t, t.OpenForms()[0]))
 	case t.AwaitsContinue():
-		fitting = []command.Name{command.Continue}
+		return refused.Try(s.CommandsFor(t, command.Continue)...)
 	case t.Busy():
-		fitting = []command.Name{command.Stop}
+		return refused.Try(s.CommandsFor(t, command.Stop)...)
 	case s.Run.Halt != "" || s.Run.Hold != nil:
-		return Refuse("Task %d %s, %s. The workflow as a whole waits to be continued.", t.ID, Describe(s.Run, t), why).
-			Try(command.Command{Name: command.Continue, Workflow: true})
-	default:
-		fitting = []command.Name{command.Status}
+		refused.Text += " The workflow as a whole waits to be continued."
+		return refused.Try(command.Command{Name: command.Continue, Workflow: true})
 	}
-	return Refuse("Task %d %s, %s.", t.ID, Describe(s.Run, t), why).Try(s.CommandsFor(t, fitting...)...)
+	return refused.Try(ShowStatus)
 }
 
 // AnswerCommand is a command that would answer f.
 func (s *Step) AnswerCommand(t *state.Task, f *workflow.Form) command.Command {
-	c := s.CommandsFor(t, command.Answer)[0]
+	c := s.CommandFor(t, command.Answer, "1: YOUR ANSWER")
+	if f.AsksConsent() || len(f.Questions) == 0 {
+		c = s.CommandFor(t, command.Confirm, "")
+	}
 	if len(t.OpenForms()) > 1 {
 		c.Form = f.ID
-	}
-	if f.AsksConsent() || len(f.Questions) == 0 {
-		c.Name = command.Confirm
-	} else {
-		c.Message = "1: YOUR ANSWER"
 	}
 	return c
 }
@@ -149,10 +152,53 @@ func (s *Step) CheckBudget(t *state.Task) *Refusal {
 	if !s.Run.Exhausted(t) {
 		return nil
 	}
-	hold, raise := s.Run.BudgetHold(t), s.CommandsFor(t, command.Continue)[0]
+	hold, raise := s.Run.BudgetHold(t), s.CommandFor(t, command.Continue, "")
 	if !t.Continuable() && !t.Balance().Empty() {
 		raise = command.Command{Name: command.Continue, Workflow: true}
 	}
 	raise.Budget = hold.Budget
 	return Refuse("%s So no agent can start.", hold.Cause).Try(raise)
+}
+
+// Admit reports whether an act is new and comes from a writer.
+func (s *Step) Admit(o workflow.Origin) bool {
+	if s.Issue.Ignores(o) {
+		return false
+	}
+	if !o.Writer {
+		s.Reply(o, refuseOnce("Only people with write access to this repository can steer Sluice, so nothing was done. "+
+			"You can read everything here, and a writer can act on it."))
+		return false
+	}
+	s.Issue.Handled = append(s.Issue.Handled, o.ID)
+	return !s.mayBeRepeat(o)
+}
+
+// mayBeRepeat turns away an act from before the state was found to be old.
+func (s *Step) mayBeRepeat(o workflow.Origin) bool {
+	if !o.At.Before(s.Issue.Outdated.At.Truncate(time.Second)) {
+		return false
+	}
+	if o.Gesture != workflow.ByLabel && o.Gesture != workflow.ByEditing {
+		s.Reply(o, Refuse("%s, and you did this before that was found. It may have been carried out already, so nothing was done now. "+
+			"Do it again if you still want it.", workflow.OlderState))
+	}
+	return true
+}
+
+// ReviewsOwn reports whether the person may not accept, because the workflow is their own.
+func (s *Step) ReviewsOwn(o workflow.Origin) bool {
+	return s.Run.Plan.Policy.SelfReview == plan.SelfNever && s.Run.SubmittedBy(o.By)
+}
+
+func (s *Step) RefuseNonApprover() *Refusal {
+	return refuseOnce("Only this repository's approvers (%s) decide and answer, so nothing was done. It is read-only for you.",
+		textutil.Listed(s.Run.Plan.Policy.Approvers, "and"))
+}
+
+// refuseOnce refuses a person who lacks a right. Nobody is told that twice.
+func refuseOnce(format string, args ...any) *Refusal {
+	refused := Refuse(format, args...)
+	refused.once = true
+	return refused
 }

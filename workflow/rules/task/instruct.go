@@ -1,6 +1,8 @@
 package task
 
 import (
+	"slices"
+
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
@@ -10,47 +12,97 @@ import (
 	"sluice/workflow/state"
 )
 
-func Instruct(s *step.Step, t *state.Task, note workflow.Instruction) *workflow.Instruction {
-	note.ID = s.NextID()
-	t.Agent.Instructions = append(t.Agent.Instructions, note)
-	return &note
+func Instruct(s *step.Step, t *state.Task, instruction workflow.Instruction) *workflow.Instruction {
+	instruction.ID = s.NextID()
+	t.Agent.Instructions = append(t.Agent.Instructions, instruction)
+	return &instruction
 }
 
 // InstructStage keeps something for the agent of t's current stage. A command has no use for it.
-func InstructStage(s *step.Step, t *state.Task, note workflow.Instruction) {
+func InstructStage(s *step.Step, t *state.Task, instruction workflow.Instruction) {
 	if stage := t.CurrentStage(); stage != nil && stage.HasAgent() {
-		Instruct(s, t, note)
+		Instruct(s, t, instruction)
 	}
 }
 
 // AddWork leaves t's agent a note, which it must hear before the work counts as finished.
 func AddWork(s *step.Step, t *state.Task, text string) *workflow.Instruction {
-	note := Instruct(s, t, workflow.Instruction{Text: text})
+	instruction := Instruct(s, t, workflow.Instruction{Text: text})
 	if t.AwaitsPreview() {
 		Advance(s, t) // that would be a preview of work that is going to change
 	}
-	return note
+	return instruction
 }
 
 // Forward passes a note to t's agent if one is at work. It stays a note until the job reports
 // that it got through.
-func Forward(s *step.Step, t *state.Task, note *workflow.Instruction) {
+func Forward(s *step.Step, t *state.Task, instruction *workflow.Instruction) {
 	if t.Job() != nil && t.Job().Role != "" && !t.Job().Killed {
-		s.Emit(job.Signal{Ticket: t.Job().Ticket, Instruction: note})
+		s.Emit(job.Signal{Ticket: t.Job().Ticket, Instruction: instruction})
 	}
 }
 
 // SendBack gives t another round from the given stage, with a person's words.
-func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, o workflow.Invocation) {
-	request := state.FeedbackItem{Kind: kind, By: o.Origin.By, Text: o.Command.Message, URL: o.Origin.URL, Fold: o.Command.Code == command.CodeNone}
-	t.Feedback.Items, t.Feedback.Threads = append(t.Feedback.Items, request), lists.Union(t.Feedback.Threads, o.Origin.Threads...)
+func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, inv workflow.Invocation) {
+	item := state.FeedbackItem{Kind: kind, By: inv.Origin.By, Text: inv.Command.Message, URL: inv.Origin.URL, Fold: inv.Command.Code == command.CodeNone}
+	t.Feedback.Items, t.Feedback.Threads = append(t.Feedback.Items, item), lists.Union(t.Feedback.Threads, inv.Origin.Threads...)
 	if kind != state.Instructed {
-		t.Feedback.Objectors = lists.Union(t.Feedback.Objectors, request.By)
+		t.Feedback.Objectors = lists.Union(t.Feedback.Objectors, item.By)
 	}
 	t.Route.TakenOver, t.Work.UpdateDue, t.Output.Account.ReviewRequest = false, false, ""
-	WithdrawForms(s, t)
+	WithdrawForms(t)
 	t.RenewAttempts()
 	t.ReturnTo(stage)
-	InstructStage(s, t, workflow.Instruction{Text: prompt.Feedback(request), Feedback: true})
+	InstructStage(s, t, workflow.Instruction{Text: prompt.Feedback(item), Feedback: true})
 	Advance(s, t)
+}
+
+func OnAsked(s *step.Step, e job.Asked) {
+	switch t := s.Task(e.Subject); {
+	case t == nil || t.State() != state.Working || t.Job() == nil || t.Job().Job != e.Job || t.Job().Killed:
+	case e.Form == nil:
+		WithdrawForm(t, true)
+	default:
+		RaiseForm(s, t, e.Form)
+	}
+}
+
+// RaiseForm opens a form in place of any of its sort that is open.
+func RaiseForm(s *step.Step, t *state.Task, raised *workflow.Form) {
+	if slices.ContainsFunc(t.OpenForms(), raised.AsksTheSameAs) {
+		return
+	}
+	WithdrawForm(t, raised.Kind.Live())
+	t.Forms = append(t.Forms, &workflow.Form{
+		ID: s.NextID(), Kind: raised.Kind, Detail: raised.Detail, Questions: raised.Questions, State: workflow.FormOpen, RaisedAt: s.Now,
+	})
+}
+
+func WithdrawForm(t *state.Task, live bool) {
+	for _, f := range t.OpenForms() {
+		if f.Kind.Live() == live {
+			f.State = workflow.FormWithdrawn
+		}
+	}
+}
+
+func WithdrawForms(t *state.Task) {
+	WithdrawForm(t, true)
+	WithdrawForm(t, false)
+}
+
+// CloseForm sends the answers, or with none the refusal to give any, into the agent's session.
+func CloseForm(s *step.Step, t *state.Task, f *workflow.Form, by string, answers []workflow.Answer) {
+	f.State, f.By, f.Answers, f.Void = workflow.FormAnswered, by, answers, nil
+	if answers == nil {
+		f.State = workflow.FormDeclined
+	}
+	told := *f
+	instruction := Instruct(s, t, workflow.Instruction{Text: prompt.Answered(f), Form: &told})
+	if f.Kind.Live() {
+		Forward(s, t, instruction)
+	}
+	if t.State() == state.Asking {
+		Advance(s, t)
+	}
 }

@@ -5,6 +5,8 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/job"
+	"sluice/workflow/prompt"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/state"
 )
@@ -18,15 +20,15 @@ func SetStatus(s *step.Step, t *state.Task, status state.Status) {
 	if t.State() == state.Review || t.Decision() != nil {
 		t.Feedback.Objectors = nil
 	}
-	for _, job := range s.Run.Readers(t) {
-		if job.Role == workflow.Arbiter { // the hold that it reads is over
-			s.Kill(job)
+	for _, j := range s.Run.Readers(t) {
+		if j.Role == workflow.Arbiter { // the hold that it reads is over
+			s.Kill(j)
 		}
 	}
 }
 
 // Hold stops t until a person acts.
-func Hold(s *step.Step, t *state.Task, Hold *workflow.Hold) { HoldAs(s, t, state.StatusHeld(Hold)) }
+func Hold(s *step.Step, t *state.Task, hold *workflow.Hold) { HoldAs(s, t, state.StatusHeld(hold)) }
 
 func HoldAs(s *step.Step, t *state.Task, held state.Status) {
 	if t.Busy() {
@@ -34,7 +36,7 @@ func HoldAs(s *step.Step, t *state.Task, held state.Status) {
 	}
 	Interrupt(s, t)
 	SetStatus(s, t, held)
-	WithdrawForms(s, t)
+	WithdrawForms(t)
 	if s.Run.Plan.Policy.AutoArbiter && CanArbitrate(s, t, workflow.Invocation{}) == nil {
 		Arbitrate(s, t, workflow.Invocation{Origin: workflow.Origin{Thread: s.Issue.Thread(s.Run, t)}})
 	}
@@ -42,8 +44,8 @@ func HoldAs(s *step.Step, t *state.Task, held state.Status) {
 
 // Interrupt ends t's agent or command now. Its job still reports the work done so far.
 func Interrupt(s *step.Step, t *state.Task) {
-	if job := t.Job(); job != nil && job.Interruptible() {
-		s.Kill(job)
+	if j := t.Job(); j != nil && j.Interruptible() {
+		s.Kill(j)
 	}
 }
 
@@ -52,7 +54,7 @@ func Halt(s *step.Step, t *state.Task, h state.Halted) {
 	if h.State() == state.Stopped {
 		dropPending(s, t, "was stopped")
 		Interrupt(s, t)
-		WithdrawForms(s, t)
+		WithdrawForms(t)
 	} else if t.Stopping() {
 		h.Halt = state.HaltStopped // a pause does not take a stop back
 	}
@@ -70,7 +72,7 @@ func Decide(s *step.Step, t *state.Task, d workflow.Decision) { Drop(s, t, state
 func Drop(s *step.Step, t *state.Task, final state.Status) {
 	Interrupt(s, t)
 	SetStatus(s, t, final)
-	WithdrawForms(s, t)
+	WithdrawForms(t)
 	dropPending(s, t, "was "+string(t.State()))
 	t.Agent.Instructions = nil
 	if t.State() == state.Accepted || !t.Started() {
@@ -88,20 +90,20 @@ func SetHead(s *step.Step, t *state.Task, commit workflow.Commit) {
 
 // dropPending calls off the commands that wait for t.
 func dropPending(s *step.Step, t *state.Task, because string) {
-	for _, o := range t.Pending {
-		ReplyNotCarriedOut(s, o, t.Named()+" "+because)
+	for _, inv := range t.Pending {
+		ReplyNotCarriedOut(s, inv, t.Named()+" "+because)
 	}
 	t.Pending = nil
 }
 
 // DropPendingAccepts takes back every `/accept -p` that waited for a step which then failed.
 func DropPendingAccepts(s *step.Step, t *state.Task) {
-	dropped := func(o workflow.Invocation) bool {
-		if o.Command.Name != command.Accept || !o.Command.AfterStep {
+	dropped := func(inv workflow.Invocation) bool {
+		if inv.Command.Name != command.Accept || !inv.Command.AfterStep {
 			return false
 		}
-		s.Reply(o.Origin, step.Refuse("The step of task %d that your `/accept -p` waited for did not go well, so nothing was accepted. "+
-			"Look at it first.", t.ID).Try(o.With(func(c *command.Command) { c.AfterStep = false })))
+		s.Reply(inv.Origin, step.Refuse("The step of task %d that your `/accept -p` waited for did not go well, so nothing was accepted. "+
+			"Look at it first.", t.ID).Try(inv.With(func(c *command.Command) { c.AfterStep = false })))
 		return true
 	}
 	t.Pending = slices.DeleteFunc(t.Pending, dropped)
@@ -110,6 +112,32 @@ func DropPendingAccepts(s *step.Step, t *state.Task) {
 	}
 }
 
-func ReplyNotCarriedOut(s *step.Step, o workflow.Invocation, because string) {
-	s.Reply(o.Origin, step.Refuse("Your `/%s` was still waiting when %s, so it was not carried out.", o.Command.Name, because))
+func ReplyNotCarriedOut(s *step.Step, inv workflow.Invocation, because string) {
+	s.Reply(inv.Origin, step.Refuse("Your `/%s` was still waiting when %s, so it was not carried out.", inv.Command.Name, because))
+}
+
+func CanArbitrate(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refusal {
+	switch {
+	case !t.Held():
+		return s.RefuseInState(t, "and the arbiter looks only at tasks that are on hold")
+	case !t.Started() || t.Hold().NeedsApprover():
+		return s.RefuseInState(t, "which no attempt of its own caused, so the arbiter has nothing to read")
+	case t.Plan.HasLoop():
+		instruct := s.CommandFor(t, command.Continue, "YOUR INSTRUCTION")
+		return step.Refuse("Task %d is a loop, and the arbiter takes no loops: they have their own lead.", t.ID).Try(instruct)
+	case slices.ContainsFunc(s.Run.Readers(t), func(j *state.Job) bool { return j.Role == workflow.Arbiter && !j.Killed }):
+		return step.Refuse("The arbiter is already reading task %d. Its proposal will be posted here.", t.ID).Try(s.CommandsFor(t, command.Logs)...)
+	}
+	return s.CheckBudget(t)
+}
+
+func Arbitrate(s *step.Step, t *state.Task, inv workflow.Invocation) {
+	Consult(s, t, inv, job.Turn{Role: workflow.Arbiter, Agent: t.Plan.Agent, Prompt: prompt.Arbiter(t)})
+}
+
+// Consult starts a read-only agent beside t.
+func Consult(s *step.Step, t *state.Task, inv workflow.Invocation, turn job.Turn) {
+	turn.Allowance = s.Run.Allowance(t)
+	j := s.StartJob(job.Consult{Ticket: s.Ticket(t), Environment: s.Environment(t), Turn: turn, Branch: t.Workspace.Branch, Commit: t.Work.Head.Commit})
+	j.Role, j.Reads, j.Asker = turn.Role, turn.Session.Blob, state.Asker{Thread: inv.Origin.Thread, By: inv.Origin.By}
 }

@@ -14,30 +14,31 @@ import (
 	"sluice/workflow/state"
 )
 
-func OnWorked(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
-	cutShort := e.Interrupted && !job.Killed // nobody asked for that, so the step goes on elsewhere
-	job.Killed = job.Killed || cutShort
-	pushedOver := keepPersonsPush(s, t, job, &e)
+func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
+	cutShort := e.Interrupted && !j.Killed // nobody asked for that, so the step goes on elsewhere
+	j.Killed = j.Killed || cutShort
+	pushedOver := keepPersonsPush(s, t, j, &e)
 	unpushed := t.Work.Unpushed
-	recordFiles(s, t, job, e)
-	recordStored(t, e)
+	recordFiles(s, t, j, e)
+	// What a step has stored is listed whether or not the task comes to use it, so that it gets deleted.
+	t.Agent.Blobs = lists.Union(t.Agent.Blobs, lists.Without([]string{e.Session.Blob, e.Files}, "")...)
 	if unpushed != nil && t.Work.Unpushed != unpushed { // another commit has taken its place, and it is stored no longer
-		t.Work.Unfinished = lists.Keep(t.Work.Unfinished, func(c workflow.Commit) bool { return c != unpushed.Commit })
+		t.Work.Unfinished = lists.Without(t.Work.Unfinished, unpushed.Commit)
 	}
 	t.Output.RefusedHosts = lists.Union(t.Output.RefusedHosts, e.RefusedHosts...)
 	if t.Over() {
 		return
 	}
-	recordWorkspace(s, t, job, e)
-	if job.Killed && !cutShort && e.Failure != nil && e.Unpushed == nil && e.Snapshot == nil {
+	recordWorkspace(s, t, j, e)
+	if j.Killed && !cutShort && e.Failure != nil && e.Unpushed == nil && e.Snapshot == nil {
 		e.Failure = nil // being stopped is no failure of its own
 	}
 	if e.Afresh && e.Reached {
-		replaceSession(s, t, job)
+		replaceSession(s, t, j)
 	}
-	startedAfresh := job.Role != "" && recordTurn(t, job, e)
+	startedAfresh := j.Role != "" && recordTurn(t, j, e)
 	if !e.Released {
-		task.WithdrawForm(s, t, true)
+		task.WithdrawForm(t, true)
 	}
 	var hold *workflow.Hold
 	switch {
@@ -45,43 +46,43 @@ func OnWorked(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
 		return
 	case startedAfresh:
 	case e.Failure != nil:
-		hold = fail(s, t, job, e)
-	case job.Killed:
+		hold = fail(s, t, j, e)
+	case j.Killed:
 		task.InstructStage(s, t, workflow.Instruction{Text: prompt.InterruptedText})
-	case pushedOver && job.Role == "": // what passed is no longer the head, so the command runs again
+	case pushedOver && j.Role == "": // what passed is no longer the head, so the command runs again
 	default:
 		stage := t.Route.At
-		hold = succeed(s, t, job, e)
-		if job.Role != "" && t.Route.At > stage {
+		hold = succeed(s, t, j, e)
+		if j.Role != "" && t.Route.At > stage {
 			replyInThreads(s, t, e.Output)
 		}
 	}
 	if e.Failure != nil || cutShort {
 		task.DropPendingAccepts(s, t)
 	}
-	afterStep(s, t, job, hold)
+	afterStep(s, t, j, hold)
 }
 
 // keepPersonsPush reports whether a person moved the branch under a step that committed nothing.
 // If the step has not noticed, its outcome is put right, so that the head does not move back.
-func keepPersonsPush(s *step.Step, t *state.Task, job *state.Job, e *job.Worked) bool {
+func keepPersonsPush(s *step.Step, t *state.Task, j *state.Job, e *job.Worked) bool {
 	r := s.Run
 	if e.Committed || e.Head == "" {
 		return false
 	}
-	if job.Pushed && e.Head == e.From && t.Work.Head.Commit != e.From && r.OwnsHead(t) {
+	if j.Pushed && e.Head == e.From && t.Work.Head.Commit != e.From && r.OwnsHead(t) {
 		e.Head, e.Changes, e.Delivers = t.Work.Head.Commit, t.Output.Changes, r.Integration.Delivers
 	}
 	return e.Head != e.From
 }
 
 // afterStep goes on from a step. The commands that waited for it come before anything automatic.
-func afterStep(s *step.Step, t *state.Task, job *state.Job, hold *workflow.Hold) {
+func afterStep(s *step.Step, t *state.Task, j *state.Job, hold *workflow.Hold) {
 	switch {
 	case hold != nil:
 		task.Hold(s, t, hold)
-	case job.Then != nil:
-		task.SetStatus(s, t, state.StatusHalted(*job.Then))
+	case j.Then != nil:
+		task.SetStatus(s, t, state.StatusHalted(*j.Then))
 	case len(t.Pending) > 0:
 		task.SetStatus(s, t, state.StatusHalted(state.Halted{Halt: state.HaltPaused})) // so that they find it at rest
 		commands.CarryOutPending(s, t)
@@ -94,26 +95,20 @@ func afterStep(s *step.Step, t *state.Task, job *state.Job, hold *workflow.Hold)
 }
 
 // fail handles a step that went wrong. It returns the hold, or nil if the route has a way on.
-func fail(s *step.Step, t *state.Task, job *state.Job, e job.Worked) *workflow.Hold {
+func fail(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hold {
 	hold := *e.Failure
 	switch {
-	case hold.Reason == workflow.BudgetExhausted:
-		return overBudget(s, t)
-	case job.Role == "" && (hold.Reason == workflow.CheckFailed || hold.Reason == workflow.Timeout):
+	case hold.Reason == workflow.BudgetExhausted && s.Run.Exhausted(t):
+		return s.Run.BudgetHold(t)
+	case hold.Reason == workflow.BudgetExhausted: // the budget has been raised since its agent was refused a call
+		task.InstructStage(s, t, workflow.Instruction{Text: prompt.InterruptedText})
+		return nil
+	case j.Role == "" && (hold.Reason == workflow.CheckFailed || hold.Reason == workflow.Timeout):
 		return failCheck(s, t, &hold)
-	case hold.Reason == workflow.AgentFailed && !e.Reached && slices.ContainsFunc(t.Agent.Instructions, func(n workflow.Instruction) bool { return n.Feedback }):
+	case hold.Reason == workflow.AgentFailed && !e.Reached && slices.ContainsFunc(t.Agent.Instructions, func(i workflow.Instruction) bool { return i.Feedback }):
 		hold.Reason = workflow.DispatchFailed
 	}
 	return &hold
-}
-
-// overBudget holds a task whose agent was refused a call, unless the budget has been raised since.
-func overBudget(s *step.Step, t *state.Task) *workflow.Hold {
-	if s.Run.Exhausted(t) {
-		return s.Run.BudgetHold(t)
-	}
-	task.InstructStage(s, t, workflow.Instruction{Text: prompt.InterruptedText})
-	return nil
 }
 
 // keptFailures is how many failed runs of a stage the arbiter gets to read.
@@ -139,21 +134,21 @@ func failCheck(s *step.Step, t *state.Task, failure *workflow.Hold) *workflow.Ho
 }
 
 // succeed handles a step that ended well. It returns a hold only for a lead with no verdict.
-func succeed(s *step.Step, t *state.Task, job *state.Job, e job.Worked) *workflow.Hold {
+func succeed(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hold {
 	if e.Form != nil {
 		task.RaiseForm(s, t, e.Form)
 	}
 	switch {
-	case job.Role == "":
-		if stage := t.CurrentStage(); stage.Verifies && stage.Text == s.Run.Plan.Verify && !job.Pushed && t.FilesFor("") == "" {
+	case j.Role == "":
+		if stage := t.CurrentStage(); stage.Verifies && stage.Text == s.Run.Plan.Verify && !j.Pushed && t.FilesFor("") == "" {
 			s.Run.Delivery.Verified = e.Head
 		}
 		t.Pass(e.Output)
 	case len(t.OpenForms()) > 0 || len(t.Agent.Instructions) > 0 || e.Released:
 		// The same agent has more to hear before its step is done.
-	case job.Role == workflow.Lead:
+	case j.Role == workflow.Lead:
 		return recordLeadTurn(t, e)
-	case job.Role == workflow.LoopWorker:
+	case j.Role == workflow.LoopWorker:
 		recordWorkerTurn(t, e)
 	default:
 		t.Pass(e.Output)

@@ -19,13 +19,13 @@ import (
 )
 
 // recordFiles takes note of what a step did to the branch.
-func recordFiles(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
+func recordFiles(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	r := s.Run
 	if e.Snapshot != nil {
 		task.AnnounceSnapshot(s, t, t.Workspace.Branch, *e.Snapshot, false)
 	}
 	// Work that GitHub refused is forgotten only once a step has carried it on.
-	if e.Unpushed != nil || e.Committed || e.Snapshot != nil || e.Failure == nil && !job.Killed && job.Role != workflow.Lead {
+	if e.Unpushed != nil || e.Committed || e.Snapshot != nil || e.Failure == nil && !j.Killed && j.Role != workflow.Lead {
 		t.Work.Unpushed = e.Unpushed
 	}
 	if e.Head == "" || t.AcceptedCommit() != "" {
@@ -56,8 +56,8 @@ func recordFiles(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
 	t.Route.Round++
 	t.Work.LastRound, t.Work.Placeholder = e.Head, ""
 	for n := range t.Feedback.Items {
-		if request := &t.Feedback.Items[n]; request.To == "" {
-			request.From, request.To = e.From, e.Head
+		if item := &t.Feedback.Items[n]; item.To == "" {
+			item.From, item.To = e.From, e.Head
 		}
 	}
 	if !r.Ended() && t.State() == state.Working {
@@ -88,13 +88,13 @@ func addChanges(sum, round []workflow.FileChange) []workflow.FileChange {
 
 // recordTurn takes note of what an agent heard and said. It reports whether the session had
 // to be given up: one that was cut off in its first turn may never have been saved.
-func recordTurn(t *state.Task, job *state.Job, e job.Worked) (startedAfresh bool) {
-	before := t.Agent.Sessions[job.Session]
+func recordTurn(t *state.Task, j *state.Job, e job.Worked) (startedAfresh bool) {
+	before := t.Agent.Sessions[j.Session]
 	agentFailed := e.Failure != nil && e.Failure.Reason == workflow.AgentFailed
 	if !e.Reached {
 		startedAfresh = agentFailed && before.ID != "" && !before.Proven
 		if startedAfresh {
-			delete(t.Agent.Sessions, job.Session)
+			delete(t.Agent.Sessions, j.Session)
 		}
 		return startedAfresh
 	}
@@ -102,15 +102,15 @@ func recordTurn(t *state.Task, job *state.Job, e job.Worked) (startedAfresh bool
 		t.Agent.Sessions = map[string]workflow.Session{}
 	}
 	if e.Session.ID != "" {
-		e.Session.Proven = before.Proven && !e.Afresh || e.Failure == nil && !job.Killed && !e.Released
+		e.Session.Proven = before.Proven && !e.Afresh || e.Failure == nil && !j.Killed && !e.Released
 		e.Session.Replaces = e.Afresh
-		t.Agent.Sessions[job.Session] = e.Session
+		t.Agent.Sessions[j.Session] = e.Session
 	}
 	if !agentFailed { // a failed agent may have taken nothing in, so it hears everything again
 		t.Route.Stages[t.Route.At].Briefed = true
-		t.Agent.Instructions = slices.DeleteFunc(t.Agent.Instructions, func(n workflow.Instruction) bool { return slices.Contains(e.Told, n.ID) })
+		t.Agent.Instructions = slices.DeleteFunc(t.Agent.Instructions, func(i workflow.Instruction) bool { return slices.Contains(e.Told, i.ID) })
 	}
-	if job.Role == workflow.LoopWorker && e.Changed {
+	if j.Role == workflow.LoopWorker && e.Changed {
 		t.Route.Stages[t.Route.At].Loop.Changed = true
 	}
 	t.Output.Summary = cmp.Or(e.Output, t.Output.Summary)
@@ -118,30 +118,27 @@ func recordTurn(t *state.Task, job *state.Job, e job.Worked) (startedAfresh bool
 	return false
 }
 
-// recordStored takes note of what a step has stored, whether or not the task comes to use it.
-func recordStored(t *state.Task, e job.Worked) {
-	t.Agent.Blobs = lists.Union(t.Agent.Blobs, lists.Keep([]string{e.Session.Blob, e.Files}, func(blob string) bool { return blob != "" })...)
-}
-
 // recordWorkspace takes note of what a step left beside its commit, and of whether a command
 // got to its end.
-func recordWorkspace(s *step.Step, t *state.Task, job *state.Job, e job.Worked) {
+func recordWorkspace(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	if !e.Captured || t.CurrentStage() == nil {
 		return
 	}
-	finished := e.Failure == nil && !job.Killed
-	if job.Role != "" && finished {
-		tellOfLoss(s, t, e)
+	finished := e.Failure == nil && !j.Killed
+	// An agent gets one more turn when its task first loses a file. Such a task waits for review, so a second loss is seen too.
+	firstLoss := !slices.ContainsFunc(t.Output.LeftOut, workflow.LeftOut.Lost) && slices.ContainsFunc(e.LeftOut, workflow.LeftOut.Lost)
+	if j.Role != "" && finished && firstLoss {
+		task.InstructStage(s, t, workflow.Instruction{Text: prompt.Undelivered})
 	}
-	recordLeftOut(t, job, e)
+	recordLeftOut(t, j, e)
 	switch {
-	case job.Role != "":
+	case j.Role != "":
 		t.Agent.Files, t.Work.Unfinished = e.Files, nil
 	case finished:
 		t.Route.Stages[t.Route.At].Files, t.Work.Unfinished = e.Files, nil
 	case e.Unpushed != nil:
 		t.Work.Unfinished = append(t.Work.Unfinished, e.Unpushed.Commit)
-	case !job.Killed && !e.CutShort: // it failed, which is an end too
+	case !j.Killed && !e.CutShort: // it failed, which is an end too
 		t.Work.Unfinished = nil
 	case e.Committed:
 		t.Work.Unfinished = append(t.Work.Unfinished, e.Head)
@@ -150,31 +147,23 @@ func recordWorkspace(s *step.Step, t *state.Task, job *state.Job, e job.Worked) 
 
 // recordLeftOut keeps each until a commit has its path. What is ignored comes back with
 // the agent's workspace, so the last turn's word on that is the whole truth.
-func recordLeftOut(t *state.Task, job *state.Job, e job.Worked) {
+func recordLeftOut(t *state.Task, j *state.Job, e job.Worked) {
 	earlier := lists.Keep(t.Output.LeftOut, func(l workflow.LeftOut) bool {
 		delivered := slices.ContainsFunc(e.Changes, func(c workflow.FileChange) bool { return c.Path == l.Path })
-		return !delivered && (l.Reason != workflow.Ignored || job.Role == "")
+		return !delivered && (l.Reason != workflow.Ignored || j.Role == "")
 	})
 	t.Output.LeftOut = workflow.FirstLeftOut(lists.Union(earlier, e.LeftOut...))
 }
 
-// tellOfLoss gives an agent one more turn when its task first loses a file. A task that has lost
-// one waits for review, so a second loss is seen too.
-func tellOfLoss(s *step.Step, t *state.Task, e job.Worked) {
-	if !slices.ContainsFunc(t.Output.LeftOut, workflow.LeftOut.Lost) && slices.ContainsFunc(e.LeftOut, workflow.LeftOut.Lost) {
-		task.InstructStage(s, t, workflow.Instruction{Text: prompt.Undelivered})
-	}
-}
-
 // replaceSession takes note that a turn went on in a fresh session, and says so. Of an agent
 // that can never go on with one, it says so only once.
-func replaceSession(s *step.Step, t *state.Task, job *state.Job) {
-	if !t.Agent.Sessions[job.Session].Replaces {
+func replaceSession(s *step.Step, t *state.Task, j *state.Job) {
+	if !t.Agent.Sessions[j.Session].Replaces {
 		s.Reply(workflow.Origin{Thread: s.Issue.Thread(s.Run, t)}, step.Refuse("The agent of task %d could not go on with its session, so it went on in a "+
 			"fresh session. It was told the task, all feedback and its last summary, and has its work so far. The log has the cause.", t.ID))
 	}
 	for n, stage := range t.Plan.Stages {
-		if n != t.Route.At && stage.Kind == plan.PromptStage && t.SessionKey(n, workflow.Doer) == job.Session {
+		if n != t.Route.At && stage.Kind == plan.PromptStage && t.SessionKey(n, workflow.Doer) == j.Session {
 			t.Route.Stages[n].Briefed = false
 		}
 	}

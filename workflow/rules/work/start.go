@@ -6,6 +6,8 @@ import (
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/job"
+	"sluice/workflow/plan"
+	"sluice/workflow/prompt"
 	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
@@ -22,7 +24,7 @@ func admitsNew(r *state.Run, t *state.Task) bool {
 	return r.Position.MayStart && r.Decision == nil && r.Halt == "" && !held
 }
 
-// StartTasks fills the free places, first with the tasks that have already started.
+// StartTasks fills the free room, first with the tasks that have already started.
 func StartTasks(s *step.Step) {
 	r := s.Run
 	waiting := lists.Keep(r.Tasks, func(t *state.Task) bool {
@@ -35,20 +37,20 @@ func StartTasks(s *step.Step) {
 		run.Begin(s)
 		return
 	}
-	places := r.Plan.MaxConcurrency
+	room := r.Plan.MaxConcurrency
 	if waiting[0].OnIntegration() && !r.LandsMore() {
-		places = 1
+		room = 1
 	}
-	places -= len(lists.Keep(r.Tasks, func(t *state.Task) bool { return t.Job() != nil && t.Job().Kind != job.KindFor[job.RollBack]() }))
+	room -= len(lists.Keep(r.Tasks, func(t *state.Task) bool { return t.Job() != nil && t.Job().Kind != job.KindFor[job.RollBack]() }))
 	waiting = append(lists.Keep(waiting, (*state.Task).Started), lists.Keep(waiting, func(t *state.Task) bool { return !t.Started() })...)
-	for _, t := range waiting[:max(0, min(places, len(waiting)))] {
+	for _, t := range lists.First(waiting, max(0, room)) {
 		task.SetStatus(s, t, state.StatusWorking)
 		switch {
 		case t.Started() && t.Work.UpdateDue && !t.PushesFirst():
 			startTaskUpdate(s, t)
 		case t.Started() && t.Role() != "" && r.Exhausted(t):
 			task.Hold(s, t, r.BudgetHold(t))
-			defer StartTasks(s) // its place is still free
+			defer StartTasks(s) // it has taken up no room
 		case t.Started():
 			startWork(s, t)
 		default:
@@ -67,113 +69,93 @@ func Unblock(s *step.Step) {
 	}
 }
 
-func startPrepare(s *step.Step, t *state.Task) {
-	r := s.Run
-	prepare := job.Prepare{Ticket: s.Ticket(t), Start: r.Integration.Start, Branch: t.Workspace.Branch, Base: t.Workspace.Base, Message: s.Message(t, 0, t.Plan.Title)}
-	switch {
-	case t.Updates():
-		prepare.Head, prepare.TargetMerge, prepare.Pieces = r.Integration.Head.Commit, run.TargetMergeFor(r, t), r.ResolutionsFor(t)
-		if r.LandsMore() {
-			prepare.Within, _ = r.Landed()
+// startWork starts the step that t's route has next.
+func startWork(s *step.Step, t *state.Task) {
+	rebuild(t)
+	stage, agent := t.CurrentStage(), state.JobAgent{Role: t.Role()}
+	work := job.Work{
+		Ticket: s.Ticket(t), Environment: s.Environment(t), Stage: stage.Name,
+		Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: t.Work.Baseline, Shared: t.Shares(),
+		Replace: t.Work.Placeholder, Unpushed: t.Work.Unpushed,
+		AlwaysCommit: agent.Role == workflow.Doer || stage.Kind == plan.RunStage && t.Route.At == 0,
+		Message:      s.Message(t, t.Route.Round+1, t.Plan.Title),
+		Resolver:     s.ResolverTurn(t, []*state.Task{t}, ""),
+		Snapshot:     s.SnapshotName(t.Plan.Stem()),
+		Files:        t.FilesFor(agent.Role), KeepsFiles: agent.Role != "" || t.CommandFollows(),
+	}
+	if t.Folds() && agent.Role != workflow.Lead {
+		work.Replace = cmp.Or(t.Work.LastRound, t.Work.Placeholder)
+	}
+	if stage.Kind == plan.RunStage {
+		work.Command, work.Feedback = stage.Text, t.AllFeedback()
+		work.Verifies, work.Guards, work.Undo = stage.Verifies, stage.Guards, t.Work.Unfinished
+	} else {
+		agent.Session = t.SessionKey(t.Route.At, agent.Role)
+		work.Turn = turnFor(s, t, agent)
+	}
+	s.StartJob(work).JobAgent = agent
+}
+
+func turnFor(s *step.Step, t *state.Task, agent state.JobAgent) *job.Turn {
+	turn := &job.Turn{
+		Role: agent.Role, Agent: t.CurrentStage().AgentFor(agent.Role), AsksFirst: t.Plan.AsksFirst,
+		Session: t.Agent.Sessions[agent.Session], Criteria: len(t.Plan.Criteria), Allowance: s.Run.Allowance(t),
+	}
+	fresh := turn.Session.ID == "" || !turn.Session.Proven && !t.Route.Stages[t.Route.At].Briefed
+	turn.Prompt = prompt.Step(s.Run, t, turn.Role, fresh)
+	if turn.Session.ID != "" {
+		turn.FullPrompt = prompt.Full(s.Run, t, turn.Role)
+	}
+	for _, instruction := range t.Agent.Instructions {
+		turn.Instructions = append(turn.Instructions, instruction.ID)
+		if instruction.Form != nil && instruction.Form.Kind.Live() {
+			turn.Answered = append(turn.Answered, instruction.Form)
 		}
-	case t.OnIntegration():
-		prepare.Head = r.Integration.Head.Commit
-	default:
-		prepare.Start, prepare.Pieces = cmp.Or(r.Integration.From, r.Integration.Start), r.BaselinePieces(t)
-		t.Work.Target = r.Target.Commit
 	}
-	s.StartJob(prepare)
+	return turn
 }
 
-func OnPrepared(s *step.Step, t *state.Task, job *state.Job, e job.Prepared) {
-	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)
-	if e.Baseline != "" {
-		t.Work.Baseline = e.Baseline
-		task.SetHead(s, t, e.Head)
-		if e.Head != e.Baseline && !t.Updates() {
-			t.Work.Placeholder = e.Head
+// rebuild takes t back to the first of the commands whose output the coming one would get, if
+// somebody else has changed the branch since. That output is of other files.
+func rebuild(t *state.Task) {
+	if t.Role() != "" || t.FilesFor("") == "" || t.Work.Head.Commit == t.Route.Stages[t.Route.At-1].Commit || t.Work.Head.Commit == t.Work.LastRound {
+		return
+	}
+	for t.FilesFor("") != "" {
+		t.Route.At--
+		t.Route.Stages[t.Route.At].Result, t.Route.Stages[t.Route.At].Files = "", ""
+	}
+}
+
+func OnDelayed(s *step.Step, e job.Delayed) {
+	if j := s.Issue.Jobs.Find(e.Ticket); j != nil && s.Enter(e.Subject.Run) {
+		j.Delayed = !e.Over
+	}
+}
+
+// PauseDelayed pauses at once the tasks that have no place, since no step is under way to be finished.
+func PauseDelayed(s *step.Step) {
+	for _, t := range s.Run.Tasks {
+		if t.Halting() && s.Run.AwaitsWorker(t) {
+			task.Interrupt(s, t)
 		}
-		if t.FollowsUp() {
-			takeBranch(s.Run, t, e.Baseline)
+	}
+}
+
+// OnSpending stops the agents that share a budget, since each was allowed all that was left of it.
+func OnSpending(s *step.Step, e job.Spending) {
+	t := s.Task(e.Subject)
+	if t == nil || t.Job() == nil || t.Job().Job != e.Job || e.Cost.Tokens < t.Job().Spent.Tokens {
+		return
+	}
+	t.Job().Spent = e.Cost
+	if !s.Run.Balance().Empty() {
+		return
+	}
+	for _, u := range s.Run.Tasks {
+		if u.Job() != nil && u.Job().Role != "" && !u.Job().Exhausted {
+			u.Job().Exhausted = true
+			s.Emit(job.Signal{Ticket: u.Job().Ticket, Exhausted: true})
 		}
-		s.Run.Delivery.WantsPull = s.Run.Delivery.WantsPull || s.Run.OnIntegration() && !s.Run.Ended()
-	}
-	switch {
-	case t.Updates() && t.Started() && t.Over() && t.Shares(): // nothing is taken back there
-		run.RecordTargetMerge(s, e.MergedTarget)
-	case t.Updates() && t.Started() && t.Over():
-		task.AddRollback(s, t, workflow.Origin{}, false) // it was called off too late to keep the merge from being pushed
-	case t.Updates() && t.Started():
-		run.RecordTargetMerge(s, e.MergedTarget)
-		updated(s, t)
-	case t.State() != state.Working:
-		t.Work.Obsolete = t.Over() // it was decided or held meanwhile, and nothing was done on the branch
-	case e.Failure != nil:
-		task.Hold(s, t, e.Failure)
-	case job.Then != nil:
-		task.SetStatus(s, t, state.StatusHalted(*job.Then))
-	case e.Clash != nil:
-		run.AwaitConflict(s, t, run.ConflictFor(s, *e.Clash, t))
-	default:
-		task.Advance(s, t)
-	}
-}
-
-// takeBranch records the tip on which a follow-up starts. One that starts afresh has the first
-// task's baseline for its own.
-func takeBranch(r *state.Run, t *state.Task, tip workflow.Commit) {
-	t.Work.StartedOn = tip
-	if len(t.Work.Rollbacks) == 0 {
-		return
-	}
-	t.Work.Baseline = r.Tasks[0].Work.Baseline
-	if t.Work.Rollbacks[0].Discard == tip {
-		t.Work.StartedOn = t.Work.Baseline
-	}
-}
-
-// updated accepts an update. Like any merge of results, it has no review of its own.
-func updated(s *step.Step, t *state.Task) {
-	t.Pass("")
-	task.Decide(s, t, workflow.Decision{Verdict: workflow.Accept, At: s.Now, Commit: t.Work.Head.Commit})
-}
-
-func OnRolledBack(s *step.Step, t *state.Task, e job.RolledBack) {
-	for _, snapshot := range e.Snapshots {
-		task.AnnounceSnapshot(s, t, t.Workspace.Branch, snapshot, false)
-	}
-	if t.AcceptedCommit() != "" {
-		return // a merge accepted the old head meanwhile
-	}
-	if e.Failure != nil && !t.Over() && !s.Run.Ended() {
-		task.Hold(s, t, e.Failure) // the chore stays, for /continue
-		return
-	}
-	if e.Failure != nil && t.FollowsUp() && !s.Run.Ended() {
-		run.Hold(s, e.Failure) // the delivery is not ready while it has work that nobody accepted
-		return
-	}
-	t.Work.Rollbacks = t.Work.Rollbacks[1:]
-	if e.Failure != nil {
-		s.Reply(workflow.Origin{Thread: s.Issue.Thread(s.Run, t)},
-			step.Refuse("`%s` could not be rolled back, so it keeps its work. %s", t.Workspace.Branch, e.Failure.Cause))
-		return
-	}
-	t.Work.Placeholder, t.Work.Unpushed, t.Work.Obsolete = e.Placeholder, nil, t.Over()
-	if t.Work.Placeholder == task.RollbackCommit(t) {
-		t.Work.Placeholder = "" // the commit is not its own to replace
-	}
-	if s.Run.WorkspaceOf(t).Pull.State != workflow.PullClosed || !t.Over() || t.FollowsUp() {
-		task.SetHead(s, t, e.Placeholder)
-	}
-	if s.Run.Single() || t.FollowsUp() {
-		s.Run.Integration.Delivers = task.RollbackCommit(t) != s.Run.Integration.Start
-	}
-	if t.Over() {
-		return
-	}
-	t.Output.Changes, t.Output.Summary = nil, ""
-	if t.State().UnderWay() {
-		task.Advance(s, t)
 	}
 }

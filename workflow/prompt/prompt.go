@@ -4,28 +4,53 @@ import (
 	"fmt"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
 	"sluice/workflow/state"
 )
 
+// page builds a prompt out of headed sections, leaving out the empty ones.
+type page struct{ strings.Builder }
+
+func (p *page) say(text string) {
+	if text != "" {
+		p.WriteString(text + "\n\n")
+	}
+}
+
+func (p *page) section(title string, texts ...string) {
+	if texts = lists.Without(texts, ""); len(texts) > 0 {
+		p.say("## " + title)
+		p.say(strings.Join(texts, "\n\n"))
+	}
+}
+
+func (p *page) text() string { return strings.TrimSuffix(p.String(), "\n") }
+
+func remarks(all []workflow.Remark) []string {
+	return lists.Map(all, func(r workflow.Remark) string { return r.By + " wrote:\n" + r.Text })
+}
+
+func heading(t *state.Task) string { return fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title) }
+
 const Undelivered = "Some of your work could not be delivered, as listed above. Do it in another way if the task needs it, " +
 	"or else say in your summary that it is missing."
 
-func Feedback(request state.FeedbackItem) string {
+func Feedback(item state.FeedbackItem) string {
 	switch {
-	case request.Text == "":
+	case item.Text == "":
 		return noFeedbackText
-	case request.Kind == state.Instructed:
-		return "Go on with the task. " + request.By + " says:\n\n" + request.Text
-	case request.Kind == state.SentBack:
-		return request.By + " sent the task back to this stage, because:\n\n" + request.Text
+	case item.Kind == state.Instructed:
+		return "Go on with the task. " + item.By + " says:\n\n" + item.Text
+	case item.Kind == state.SentBack:
+		return item.By + " sent the task back to this stage, because:\n\n" + item.Text
 	}
-	return request.By + " reviewed the work and requests changes:\n\n" + request.Text
+	return item.By + " reviewed the work and requests changes:\n\n" + item.Text
 }
 
-func Told(o workflow.Invocation) string { return o.Origin.By + " says:\n\n" + o.Command.Message }
+func Told(inv workflow.Invocation) string { return inv.Origin.By + " says:\n\n" + inv.Command.Message }
 
 func FailedCheck(stage *plan.Stage, failure *workflow.Hold) string {
 	var p page
@@ -46,10 +71,7 @@ func FailedMerged(command string, failure *workflow.Hold) string {
 
 // CIOutput joins what the failed checks said.
 func CIOutput(failures []job.CIFailure) string {
-	texts := make([]string, len(failures))
-	for n, failure := range failures {
-		texts[n] = strings.TrimSpace("Failed: " + failure.Name + "\n" + failure.Output)
-	}
+	texts := lists.Map(failures, func(f job.CIFailure) string { return strings.TrimSpace("Failed: " + f.Name + "\n" + f.Output) })
 	return strings.Join(texts, "\n\n")
 }
 
@@ -71,11 +93,7 @@ func Answered(f *workflow.Form) string {
 
 func answersText(f *workflow.Form) string {
 	var p page
-	if f.State == workflow.FormDeclined {
-		p.say(f.By + " declined what you asked.")
-	} else {
-		p.say(f.By + " answered what you asked.")
-	}
+	p.say(fmt.Sprintf("%s %s what you asked.", f.By, f.State)) // answered, or declined
 	p.say(f.Detail)
 	for n, question := range f.Questions {
 		answer := "(no answer)"

@@ -15,6 +15,60 @@ import (
 	"sluice/workflow/state"
 )
 
+// StartVerify checks the result once it rests, and stops a check of one that is going to change.
+func StartVerify(s *step.Step) {
+	r := s.Run
+	wanted := r.AwaitsVerify() && r.ResultIsStable() && !r.FollowUpOpen()
+	if j := state.Running[job.Verify](r); j != nil && (!wanted || j.Commit != r.Integration.Head.Commit) {
+		s.Abandon(j)
+	}
+	if !wanted || r.Verifying() || !r.Fits() {
+		return
+	}
+	var only *state.Task
+	if r.Single() {
+		only = r.Tasks[0] // its log is the one that the check shows
+	}
+	verify := job.Verify{
+		Ticket: s.Ticket(only), Environment: s.Environment(r.Tasks[0]), Branch: r.Workspace.Branch,
+		Commit: r.Integration.Head.Commit, Command: r.Plan.Verify, Passed: r.Delivery.Verified,
+	}
+	verify.Environment.Base = r.Target.Commit
+	for _, t := range r.Tasks {
+		verify.Environment.Timeout = max(verify.Environment.Timeout, t.Plan.Timeout)
+	}
+	s.StartJob(verify).Commit = verify.Commit
+}
+
+func OnVerified(s *step.Step, j *state.Job, e job.Verified) {
+	r, commit := s.Run, j.Commit
+	if e.Failure == nil {
+		r.Delivery.Verified = commit
+		ProbeAgain(s) // that may have taken long
+		return
+	}
+	hold, last := *e.Failure, r.Tasks[len(r.Tasks)-1]
+	hold.Red, hold.Cause = commit, fmt.Sprintf("The workflow's `verify` did not pass on `%s`, the merged result. %s", commit.Short(), hold.Cause)
+	// A follow-up ends by itself only once the check passes. If a person ended one short of that, no other is started unasked.
+	gaveUp := last.Plan.FollowUp == plan.ForVerify && (last.AcceptedCommit() == "" || last.AcceptedCommit() != r.Delivery.Verified)
+	if gaveUp || hold.Reason != workflow.CheckFailed && hold.Reason != workflow.Timeout {
+		Hold(s, &hold)
+		return
+	}
+	t := FollowUpWithAgent(s, plan.ForVerify, "Fix the merged result")
+	t.ReturnTo(t.FeedbackStage())
+	task.InstructStage(s, t, workflow.Instruction{Text: prompt.FailedMerged(r.Plan.Verify, e.Failure)})
+	t.Feedback.Items = append(t.Feedback.Items, state.FeedbackItem{Kind: state.Unverified})
+}
+
+// DropStaleFailure lifts the hold for a failed `verify` once the result has changed, or is going to.
+func DropStaleFailure(s *step.Step) {
+	r := s.Run
+	if r.Hold != nil && r.Hold.Red != "" && (r.Hold.Red != r.Integration.Head.Commit || slices.ContainsFunc(r.FollowUps(), (*state.Task).Undecided)) {
+		LiftHold(s)
+	}
+}
+
 // keptRed bounds how many failed commits a run remembers beyond one for each task.
 const keptRed = 16
 
@@ -28,11 +82,10 @@ func OnCIPassed(s *step.Step, e event.CIPassed) {
 }
 
 func OnCIFailed(s *step.Step, e event.CIFailed) {
-	if !s.Enter(e.Run) || s.Run.Ended() {
-		return
+	if s.Enter(e.Run) && !s.Run.Ended() {
+		red := recheckCI(s.Run, e.Commit)
+		red.Unread, red.Quiet = true, false
 	}
-	red := recheckCI(s.Run, e.Commit)
-	red.Unread, red.Quiet = true, false
 }
 
 func OnCIUnknown(s *step.Step) {
@@ -124,9 +177,7 @@ func OnCIRead(s *step.Step, j *state.Job, e job.CIRead) {
 		red.Unread = red.Unread || len(news) > 0
 		return
 	}
-	for _, failure := range news {
-		red.Checks = lists.Union(red.Checks, failure.Name)
-	}
+	red.Checks = lists.Union(red.Checks, job.CheckNames(news)...)
 	if red.Task != 0 {
 		task.Forward(s, t, task.AddWork(s, t, prompt.FailedCI(prompt.CIOutput(news)))) // one more failure, for the attempt that is under way
 		return

@@ -1,0 +1,168 @@
+package job
+
+import "sluice/workflow"
+
+// Message is the text of a commit.
+type Message struct {
+	Text       string `json:"text"`  // people's words, which must stay text
+	Stamp      string `json:"stamp"` // RUN/ID/ROUND
+	AcceptedBy string `json:"acceptedBy,omitzero"`
+}
+
+// Begin finds the run's starting commit and creates its integration branch.
+type Begin struct {
+	Ticket
+	BaseRef     string   `json:"baseRef"`
+	Integration string   `json:"integration"`
+	Resumed     *Resumed `json:"resumed,omitzero"` // takes the place of BaseRef
+}
+
+// Resumed is the integration branch that a run goes on from.
+type Resumed struct {
+	Branch string          `json:"branch"`
+	Head   workflow.Commit `json:"head"` // as last seen; used only if the branch has been deleted
+	// Start stays the start of the new run too: setup may run only on what no agent has touched.
+	Start workflow.Commit `json:"start"`
+}
+
+// Begun is the outcome of [Begin].
+type Begun struct {
+	Result
+	Start  workflow.Commit `json:"start,omitzero"`
+	From   workflow.Commit `json:"from,omitzero"` // the tip of a resumed branch
+	Target string          `json:"target,omitzero"`
+	Base   workflow.Commit `json:"base,omitzero"` // the last commit of the target branch that Start holds
+}
+
+// Prepare merges Pieces into Start to make a task's baseline, and creates its branches.
+// With no Base the task works on the integration branch, whose tip is its baseline. An update
+// then merges Pieces and its target into that.
+type Prepare struct {
+	Ticket
+	Start  workflow.Commit   `json:"start"`
+	Pieces []workflow.Commit `json:"pieces,omitzero"`
+	Branch string            `json:"branch"`
+	Base   string            `json:"base,omitzero"`
+	Head   workflow.Commit   `json:"head,omitzero"`   // as last seen; used only if the integration branch has been deleted
+	Within []workflow.Commit `json:"within,omitzero"` // an update's: the results that the branch holds
+	TargetMerge
+	Message Message `json:"message"`
+}
+
+// Prepared is the outcome of [Prepare]: a branch, a clash or a hold.
+type Prepared struct {
+	Result
+	Baseline     workflow.Commit `json:"baseline,omitzero"`
+	Head         workflow.Commit `json:"head,omitzero"`
+	Clash        *workflow.Clash `json:"clash,omitzero"`
+	MergedTarget MergedTarget    `json:"mergedTarget,omitzero"` // by an update
+}
+
+// Land merges accepted results into their base branches and the integration branch.
+type Land struct {
+	Ticket
+	Integration string            `json:"integration"`
+	Start       workflow.Commit   `json:"start"`
+	Head        workflow.Commit   `json:"head"`            // as last seen; used only if the branch has been deleted
+	Within      []workflow.Commit `json:"within,omitzero"` // the results that it already holds
+	Landings    []Landing         `json:"results"`
+}
+
+// Landing is one accepted result. It skips the base branch if Base is empty, and the
+// integration branch if Pieces is.
+type Landing struct {
+	Task     workflow.TaskID   `json:"task"`
+	Commit   workflow.Commit   `json:"commit"`
+	Branch   string            `json:"branch"`
+	Base     string            `json:"base,omitzero"`
+	Baseline workflow.Commit   `json:"baseline"`
+	Pieces   []workflow.Commit `json:"pieces,omitzero"`
+	Snapshot string            `json:"snapshot"` // the branch for commits that slipped in after Commit
+	Message  Message           `json:"message"`
+}
+
+// Landed is the outcome of [Land].
+type Landed struct {
+	Result
+	Head     workflow.Commit   `json:"head,omitzero"`
+	Delivers bool              `json:"delivers,omitzero"`
+	Merged   []workflow.TaskID `json:"merged,omitzero"` // into their base branches
+	Landed   []workflow.TaskID `json:"landed,omitzero"` // into the integration branch
+	Late     []LateCommits     `json:"late,omitzero"`
+	Clash    *workflow.Clash   `json:"clash,omitzero"`
+	Clashing workflow.TaskID   `json:"clashing,omitzero"`
+}
+
+// LateCommits is commits that no decision covers, saved before their branch was moved or deleted.
+type LateCommits struct {
+	Task     workflow.TaskID   `json:"task,omitzero"`
+	Branch   string            `json:"branch"`
+	Snapshot workflow.Snapshot `json:"snapshot"`
+}
+
+// Resolve makes the merge commit for a clash and pushes it to Branch. It takes a person's
+// resolution if that branch holds one, and otherwise has an agent try.
+type Resolve struct {
+	Ticket
+	Clash       workflow.Clash `json:"clash"`
+	Branch      string         `json:"branch"`
+	Environment Environment    `json:"environment"`
+	Turn        Turn           `json:"turn"`
+	Message     Message        `json:"message"`
+}
+
+// Resolved is the outcome of [Resolve]. With neither a commit nor a hold, it was stopped.
+type Resolved struct {
+	Result
+	Commit   workflow.Commit `json:"commit,omitzero"`
+	ByPerson bool            `json:"byPerson,omitzero"`
+}
+
+// CleanUp deletes an ended run's spent branches and its agents' sessions.
+type CleanUp struct {
+	Ticket
+	Branches []ObsoleteBranch `json:"branches,omitzero"`
+}
+
+// ObsoleteBranch is a branch that can go. If its files differ from those of every Known commit, it is
+// saved as Snapshot first. With no Snapshot, one that a person has pushed to is left alone.
+type ObsoleteBranch struct {
+	Task     workflow.TaskID   `json:"task,omitzero"`
+	Branch   string            `json:"branch"`
+	Known    []workflow.Commit `json:"known"` // the last is where the branch started
+	Snapshot string            `json:"snapshot"`
+}
+
+// CleanedUp is the outcome of [Sweep].
+type CleanedUp struct {
+	Result
+	Late []LateCommits `json:"late,omitzero"`
+	Kept []string      `json:"left,omitzero"` // branches that a person has pushed to since the run
+}
+
+// DeleteBlobs deletes stored sessions and files that nothing names any more. It is stored along with
+// the state that no longer names them, so no crash can leave a name without its blob.
+type DeleteBlobs struct {
+	Ticket
+	Blobs []string `json:"blobs"`
+}
+
+// RollBack snapshots a task's branch and puts it back to its baseline, in one push.
+type RollBack struct {
+	Ticket
+	Branch   string                  `json:"branch"`
+	Head     workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
+	Baseline workflow.Commit         `json:"baseline"`
+	Snapshot string                  `json:"snapshot"`
+	Discard  workflow.Commit         `json:"discard,omitzero"` // no snapshot if this is the head
+	Bare     bool                    `json:"bare,omitzero"`    // its pull request has other commits, and so needs no placeholder
+	Unpushed *workflow.BundledCommit `json:"unpushed,omitzero"`
+	Message  Message                 `json:"message"`
+}
+
+// RolledBack is the outcome of [Tidy].
+type RolledBack struct {
+	Result
+	Placeholder workflow.Commit     `json:"placeholder,omitzero"`
+	Snapshots   []workflow.Snapshot `json:"snapshots,omitzero"`
+}

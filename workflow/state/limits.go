@@ -1,0 +1,70 @@
+package state
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"sluice/lists"
+	"sluice/textutil/hostrule"
+	"sluice/workflow"
+)
+
+func (t *Task) Balance() workflow.Balance {
+	b := workflow.Balance{Budget: workflow.Overlaid(t.Plan.Budget, t.Budget), Spent: t.Cost}
+	if t.Job() != nil {
+		b.Spent = b.Spent.Plus(t.Job().Spent)
+	}
+	return b
+}
+
+func (r *Run) Balance() workflow.Balance {
+	b := workflow.Balance{Budget: workflow.Overlaid(r.Plan.Budget, r.Budget)}
+	if b.Budget != (workflow.Budget{}) {
+		for _, t := range r.Tasks {
+			b.Spent = b.Spent.Plus(t.Balance().Spent)
+		}
+	}
+	return b
+}
+
+func tighter[N int64 | float64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
+// Allowance is what an agent of t may still spend, by the task's budget and the workflow's.
+func (r *Run) Allowance(t *Task) workflow.Budget {
+	own, shared := t.Balance().Left(), r.Balance().Left()
+	return workflow.Budget{USD: tighter(own.USD, shared.USD), Tokens: tighter(own.Tokens, shared.Tokens)}
+}
+
+func (r *Run) Exhausted(t *Task) bool { return t.Balance().Empty() || r.Balance().Empty() }
+
+func (r *Run) BudgetHold(t *Task) *workflow.Hold {
+	whose, b := "workflow's", r.Balance()
+	if !b.Empty() {
+		whose, b = "task's", t.Balance()
+	}
+	spent := fmt.Sprintf("%d of %d tokens", b.Spent.Tokens, b.Budget.Tokens)
+	if b.Left().USD < 0 {
+		spent = fmt.Sprintf("$%.2f of $%g", b.Spent.USD, b.Budget.USD)
+	}
+	return &workflow.Hold{Reason: workflow.BudgetExhausted, Cause: fmt.Sprintf("The %s budget is used up: %s.", whose, spent),
+		Budget: workflow.Overlaid(t.Balance().Enough(), r.Balance().Enough())}
+}
+
+func (r *Run) Hosts() []string { return slices.Concat(r.Plan.Policy.AllowHosts, r.AllowedHosts) }
+
+// NotAllowed returns those of the refused hosts that /allow would open. Any other has a private address,
+// or has been allowed since.
+func (r *Run) NotAllowed(refused []string) []string {
+	allowed := r.Hosts()
+	return lists.Keep(refused, func(host string) bool { return !hostrule.Covers(allowed, host) })
+}
+
+// RefusedHosts lists what the run was refused, first what its holds name.
+func (r *Run) RefusedHosts() []string {
+	held, all := r.Hold.RefusedHosts(), []string(nil)
+	for _, t := range r.Tasks {
+		held, all = lists.Union(held, t.Hold().RefusedHosts()...), lists.Union(all, t.Output.RefusedHosts...)
+	}
+	return lists.Union(held, all...)
+}

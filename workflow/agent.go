@@ -35,7 +35,7 @@ type Session struct {
 type Instruction struct {
 	ID       int    `json:"id"`
 	Text     string `json:"text"`
-	Feedback bool   `json:"feedback,omitzero"` // it repeats one of the task's requests
+	Feedback bool   `json:"feedback,omitzero"` // it repeats an item of the task's feedback
 	Form     *Form  `json:"form,omitzero"`     // the answered form that it tells of
 }
 

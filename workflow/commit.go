@@ -18,13 +18,15 @@ type Head struct {
 	Previous Commit    `json:"previous,omitzero"`
 }
 
+// Advance moves the head. A commit that it is at already keeps its earlier time.
 func (h *Head) Advance(commit Commit, at time.Time) {
 	if commit != h.Commit {
 		*h = Head{Commit: commit, At: at, Previous: h.Commit}
 	}
 }
 
-// Snapshot is work that was set aside. It is a branch, or a stored bundle if GitHub refused that.
+// Snapshot is work that was taken off its branch and kept. It is a branch, or a stored bundle if GitHub refused
+// that.
 type Snapshot struct {
 	Branch string `json:"branch,omitzero"`
 	Bundle string `json:"bundle,omitzero"`

@@ -38,10 +38,12 @@ type Balance struct {
 	Spent  Cost
 }
 
+// Left returns the allowance that remains.
 func (b Balance) Left() Budget {
 	return Budget{USD: remainder(b.Budget.USD, b.Spent.USD), Tokens: remainder(b.Budget.Tokens, b.Spent.Tokens)}
 }
 
+// Empty reports whether any part of the budget is used up.
 func (b Balance) Empty() bool { return b.Left().USD < 0 || b.Left().Tokens < 0 }
 
 // Enough returns a total for each part that is used up: twice what has been spent.

@@ -49,16 +49,17 @@ var Verdicts = map[command.Name]Verdict{
 	command.Accept: Accept, command.Cancel: Cancel, command.Defer: Defer, command.Reject: Reject,
 }
 
+// Decision returns what the command decides. The caller adds the commit.
 func (inv Invocation) Decision() Decision {
 	return Decision{Verdict: Verdicts[inv.Command.Name], By: inv.Origin.By, At: inv.Origin.At, Note: inv.Command.Message}
 }
 
-// Instead returns another command for the workflow, to be given where the order was.
+// Instead returns another command for the workflow, to be given in the same thread.
 func (inv Invocation) Instead(name command.Name) command.Command {
 	return command.Command{Name: name, Workflow: inv.Command.Workflow}
 }
 
-// With returns the order's command with one change.
+// With returns the command with one change.
 func (inv Invocation) With(change func(*command.Command)) command.Command {
 	c := inv.Command
 	change(&c)
@@ -68,6 +69,7 @@ func (inv Invocation) With(change func(*command.Command)) command.Command {
 // Ends reports whether a command ends work without accepting it.
 func Ends(name command.Name) bool { return Verdicts[name] != "" && name != command.Accept }
 
+// AsksForChanges reports whether a command sends work back after a review.
 func AsksForChanges(name command.Name) bool {
 	return name == command.RequestChanges || name == command.Rework
 }

@@ -13,8 +13,8 @@ type FormKind string
 // Live reports whether an agent waits for this kind of form in mid-turn.
 func (k FormKind) Live() bool { return k == Permission || k == Elicitation }
 
-// The kinds of form. The first two stop the run itself (card review); with the others a live
-// agent waits in mid-turn (human input).
+// The kinds of form. The first two end the agent's turn, and the task waits for the answer.
+// With the others the agent itself waits, in mid-turn.
 const (
 	Questions    FormKind = "questions"
 	Confirmation FormKind = "confirmation" // one OneChoice question
@@ -104,7 +104,7 @@ type Answer struct {
 	Text    string `json:"text,omitzero"`    // free text, or "Other"
 }
 
-// Tick is one ticked box of a form, by the indexes of its question and option.
+// Tick is one ticked checkbox of a form, by the indexes of its question and option.
 type Tick struct {
 	Question int `json:"question"`
 	Option   int `json:"option"`
@@ -116,6 +116,7 @@ type Checkboxes struct {
 	Submit bool
 }
 
+// AsksTheSameAs reports whether two forms differ only in their ids, ticks and answers.
 func (f *Form) AsksTheSameAs(other *Form) bool {
 	return f.Kind == other.Kind && f.Detail == other.Detail && slices.EqualFunc(f.Questions, other.Questions, func(a, b Question) bool {
 		return a.Text == b.Text && a.Type == b.Type && a.Required == b.Required && a.Other == b.Other && slices.Equal(a.Options, b.Options)
@@ -137,11 +138,12 @@ func (f *Form) PlainOptions(declining bool) []int {
 	return options
 }
 
+// Has reports whether the form has that checkbox.
 func (f *Form) Has(tick Tick) bool {
 	return tick.Question >= 0 && tick.Question < len(f.Questions) && tick.Option >= 0 && tick.Option < len(f.Questions[tick.Question].Options)
 }
 
-// Ticked returns the answers that the form's boxes give.
+// Ticked returns the answers that the form's checkboxes give.
 func (f *Form) Ticked() []Answer {
 	answers := make([]Answer, len(f.Questions))
 	for _, tick := range f.Ticks {

@@ -44,6 +44,7 @@ type Hold struct {
 	Budget   Budget     `json:"budget,omitzero"`   // budget-exhausted: a total that would lift it
 }
 
+// RefusedHosts returns a copy of Hosts. The hold may be nil.
 func (h *Hold) RefusedHosts() []string {
 	if h == nil {
 		return nil
@@ -75,6 +76,7 @@ type Merge struct {
 	Paths  []string `json:"paths"`
 }
 
+// OlderState starts every text that tells of a state which GitHub shows to be old.
 const OlderState = "Sluice's memory is older than what GitHub shows, as after a restore from a backup"
 
 // OutdatedHold is the hold for a state that GitHub shows to be old.

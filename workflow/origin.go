@@ -56,6 +56,7 @@ type Remark struct {
 	Text string `json:"text"`
 }
 
+// HasLogin reports whether the login is listed. GitHub ignores its letter case.
 func HasLogin(logins []string, login string) bool {
 	return slices.ContainsFunc(logins, func(other string) bool { return strings.EqualFold(other, login) })
 }

@@ -14,7 +14,7 @@ type Position struct {
 	Awaited  bool `json:"awaited,omitzero"`  // others wait behind it
 }
 
-// Member is a run in a line.
+// Member is a run in a queue.
 type Member struct {
 	Issue    int       `json:"issue"`
 	Run      string    `json:"run"`

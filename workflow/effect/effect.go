@@ -1,3 +1,5 @@
+// Package effect lists what the rules ask for without waiting for an outcome: messages within Sluice first, then
+// replies to people. Cards, checks and labels are not here, since they are drawn from the state.
 package effect
 
 import (
@@ -7,7 +9,7 @@ import (
 	"sluice/workflow/plan"
 )
 
-// ReadHead reads a branch's real head, and reports a person's push as [HeadMoved].
+// ReadHead reads a branch's real head, and reports a person's push as [event.HeadMoved].
 type ReadHead struct {
 	Run    string `json:"run"`
 	Branch string `json:"branch"`
@@ -20,7 +22,7 @@ type AwaitPreview struct{ Overdue event.PreviewOverdue }
 
 func (AwaitPreview) IsEffect() {}
 
-// Arrival puts a run into its line.
+// Arrival puts a run into its queue.
 type Arrival struct {
 	Queue  string          `json:"queue"`
 	Member workflow.Member `json:"member"`
@@ -28,7 +30,7 @@ type Arrival struct {
 
 func (Arrival) IsEffect() {}
 
-// Departure takes a run out of its line: one that is decided, or starts out of turn.
+// Departure takes a run out of its queue: one that is decided, or that a person starts at once.
 type Departure struct {
 	Queue      string             `json:"queue"`
 	Issue      int                `json:"issue"`
@@ -100,7 +102,7 @@ type PlanNotice struct {
 
 func (PlanNotice) IsEffect() {}
 
-// SnapshotNotice says where work was set aside, and how to compare with it and restore it.
+// SnapshotNotice says where a snapshot is, and how to compare with it and restore it.
 type SnapshotNotice struct {
 	Subject  workflow.Subject  `json:"subject"`
 	Thread   int               `json:"thread"`

@@ -1,3 +1,5 @@
+// Package event lists what can happen to an issue: a person's acts first, then news from GitHub, then what Sluice
+// tells itself. Each can be reported twice, or late. What a job reports is in package job.
 package event
 
 import (
@@ -19,8 +21,8 @@ type Submitted struct {
 
 func (Submitted) IsEvent() {}
 
-// PlanAsked is /plan. Wish is the issue read as a one-task workflow, which settles the planner's
-// agent, budget and branch as it would a task's.
+// PlanAsked is /plan. AsTask is the issue read as a one-task workflow, which gives the planner its agent, budget
+// and branch as it would a task.
 type PlanAsked struct {
 	Origin   workflow.Origin
 	Guidance string
@@ -123,9 +125,9 @@ type BaseMoved struct {
 
 func (BaseMoved) IsEvent() {}
 
-// BranchesFound lists the branches of a run that exist. One that was swept can come back, if a worker
-// that was given up for dead repeats its push, and a sweep can have been refused. A person can
-// bring one back too, and it is theirs once they have pushed to it.
+// BranchesFound lists the branches of a run that exist. One that was cleaned up can come back, if a replica that
+// was given up for dead repeats its push, and a deletion can have been refused. A person can bring one back too,
+// and it is theirs once they have pushed to it.
 type BranchesFound struct {
 	Run      string   `json:"run"`
 	Branches []string `json:"branches"`
@@ -169,7 +171,7 @@ type PreviewOverdue struct {
 
 func (PreviewOverdue) IsEvent() {}
 
-// Repositioned is a run's new place in its queue.
+// Repositioned is a run's new position in its queue.
 type Repositioned struct {
 	Run      string            `json:"run"`
 	Position workflow.Position `json:"position"`
@@ -188,7 +190,7 @@ type DecidedAhead struct {
 
 func (DecidedAhead) IsEvent() {}
 
-// Shown says that GitHub shows the last state of a run that has been swept.
+// Shown says that GitHub shows the last state of a run that has been cleaned up.
 type Shown struct {
 	Run string `json:"run"`
 }

@@ -14,7 +14,7 @@ type Begin struct {
 	Ticket
 	BaseRef     string   `json:"baseRef"`
 	Integration string   `json:"integration"`
-	Resumed     *Resumed `json:"resumed,omitzero"` // takes the place of BaseRef
+	Resumed     *Resumed `json:"resumed,omitzero"` // replaces BaseRef
 }
 
 // Resumed is the integration branch that a run goes on from.
@@ -77,7 +77,7 @@ type Landing struct {
 	Base     string            `json:"base,omitzero"`
 	Baseline workflow.Commit   `json:"baseline"`
 	Pieces   []workflow.Commit `json:"pieces,omitzero"`
-	Snapshot string            `json:"snapshot"` // the branch for commits that slipped in after Commit
+	Snapshot string            `json:"snapshot"` // the branch for commits that were pushed after Commit
 	Message  Message           `json:"message"`
 }
 
@@ -118,7 +118,7 @@ type Resolved struct {
 	ByPerson bool            `json:"byPerson,omitzero"`
 }
 
-// CleanUp deletes an ended run's spent branches and its agents' sessions.
+// CleanUp deletes an ended run's obsolete branches and its agents' sessions.
 type CleanUp struct {
 	Ticket
 	Branches []ObsoleteBranch `json:"branches,omitzero"`
@@ -133,7 +133,7 @@ type ObsoleteBranch struct {
 	Snapshot string            `json:"snapshot"`
 }
 
-// CleanedUp is the outcome of [Sweep].
+// CleanedUp is the outcome of [CleanUp].
 type CleanedUp struct {
 	Result
 	Late []LateCommits `json:"late,omitzero"`
@@ -160,7 +160,7 @@ type RollBack struct {
 	Message  Message                 `json:"message"`
 }
 
-// RolledBack is the outcome of [Tidy].
+// RolledBack is the outcome of [RollBack].
 type RolledBack struct {
 	Result
 	Placeholder workflow.Commit     `json:"placeholder,omitzero"`

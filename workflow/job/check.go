@@ -5,7 +5,8 @@ import (
 	"sluice/workflow"
 )
 
-// Verify runs the workflow's `verify` on the integration branch, and keeps nothing.
+// Verify runs the workflow's `verify` on the integration branch, and keeps nothing. Results that pass alone can
+// fail together, so that command also runs on the whole.
 type Verify struct {
 	Ticket
 	Environment Environment     `json:"environment"`

@@ -1,3 +1,6 @@
+// Package job describes the work that the rules ask for and wait on: git, GitHub, agents and commands. Each kind
+// has a [Request] and an [Outcome], which [Kinds] pairs. A job may run twice, and its outcome may come twice or
+// late.
 package job
 
 import "sluice/workflow"
@@ -12,7 +15,7 @@ type Ticket struct {
 	Job     ID               `json:"job,omitzero"`
 }
 
-// IsEffect makes each type that embeds a ticket an [Effect].
+// IsEffect makes each type that embeds a ticket a [workflow.Effect].
 func (Ticket) IsEffect() {}
 
 // JobTicket returns the ticket.
@@ -43,7 +46,7 @@ type Result struct {
 	Cost    workflow.Cost  `json:"cost,omitzero"`
 }
 
-// IsEvent makes each type that embeds a result an [Event].
+// IsEvent makes each type that embeds a result a [workflow.Event].
 func (Result) IsEvent() {}
 
 // JobResult returns the result.
@@ -56,7 +59,8 @@ type Failed struct{ Result }
 // Done is the outcome of a job that has nothing to report.
 type Done struct{ Result }
 
-// Signal reaches a job while it runs: a note for its agent or, with none, the order to stop.
+// Signal reaches a job while it runs: an instruction for its agent, word that the budget is used up or, with
+// neither, a demand to stop.
 type Signal struct {
 	Ticket
 	Instruction *workflow.Instruction `json:"instruction,omitzero"`
@@ -64,7 +68,7 @@ type Signal struct {
 	Exhausted bool `json:"exhausted,omitzero"`
 }
 
-// Stops reports whether the signal orders its job to stop.
+// Stops reports whether the signal tells its job to stop.
 func (s Signal) Stops() bool { return s.Instruction == nil && !s.Exhausted }
 
 // Asked is a form that an agent raised while its job goes on. With none, the agent has
@@ -84,7 +88,7 @@ type Spending struct {
 
 func (Spending) IsEvent() {}
 
-// Delayed says that a job has been waiting for one of the server's places, or that this is over.
+// Delayed says that a job has been waiting for one of the server's workers, or that this is over.
 // A job that soon gets one says nothing.
 type Delayed struct {
 	Ticket

@@ -4,7 +4,7 @@ import "sluice/workflow"
 
 // TargetMerge says how a branch takes the target branch in. If that no longer holds Known, it has been
 // rewritten, and a merge would bring back what it dropped. Then a copy of its files, as a child of
-// Known, is merged in its place, and the result goes on top of it as one commit.
+// Known, is merged instead, and the result goes on top of it as one commit.
 type TargetMerge struct {
 	Target string          `json:"target,omitzero"`
 	Known  workflow.Commit `json:"known,omitzero"`
@@ -12,7 +12,7 @@ type TargetMerge struct {
 	Stays  bool            `json:"stays,omitzero"` // other branches have yet to be merged into this one, so it keeps its history
 }
 
-// MergedTarget is what an [Intake] found.
+// MergedTarget is what a [TargetMerge] found.
 type MergedTarget struct {
 	Tip      workflow.Commit `json:"tip"`               // of the target branch
 	Merged   workflow.Commit `json:"merged"`            // Tip, or the copy of it
@@ -34,7 +34,7 @@ type UpdateTask struct {
 	Message  Message           `json:"message"`
 }
 
-// TaskUpdated is the outcome of [Refresh]. With no head, clash or hold, it was stopped.
+// TaskUpdated is the outcome of [UpdateTask]. With no head, clash or hold, it was stopped.
 type TaskUpdated struct {
 	Result
 	Baseline     workflow.Commit       `json:"baseline,omitzero"`

@@ -56,7 +56,7 @@ type Work struct {
 	Head         workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
 	Baseline     workflow.Commit         `json:"baseline"`
 	Shared       bool                    `json:"shared,omitzero"`
-	Replace      workflow.Commit         `json:"replace,omitzero"` // if this is still the head, the new commit takes its place
+	Replace      workflow.Commit         `json:"replace,omitzero"` // if this is still the head, the new commit replaces it
 	Unpushed     *workflow.BundledCommit `json:"unpushed,omitzero"`
 	AlwaysCommit bool                    `json:"alwaysCommit,omitzero"` // also if no file changed, provided that it ends well
 	Message      Message                 `json:"message"`
@@ -86,9 +86,9 @@ type Worked struct {
 	RefusedHosts []string `json:"refusedHosts,omitzero"`
 
 	Reached    bool             `json:"reached,omitzero"` // the prompt got to the agent
-	Told       []int            `json:"told,omitzero"`    // the notes that did
+	Told       []int            `json:"told,omitzero"`    // the instructions that did
 	Session    workflow.Session `json:"session,omitzero"`
-	Afresh     bool             `json:"afresh,omitzero"` // its session was lost, and the agent got the story in a fresh one
+	Afresh     bool             `json:"afresh,omitzero"` // its session was lost, and the agent got the full prompt in a fresh one
 	Account    workflow.Account `json:"account,omitzero"`
 	Form       *workflow.Form   `json:"form,omitzero"`
 	Released   bool             `json:"released,omitzero"` // nobody answered its live form in time
@@ -121,7 +121,7 @@ type WritePlan struct {
 	Settings    []byte      `json:"settings,omitzero"` // the repository's, which the workflow is checked with
 }
 
-// PlanWritten is the outcome of [Study].
+// PlanWritten is the outcome of [WritePlan].
 type PlanWritten struct {
 	Result
 	YAML    string     `json:"yaml,omitzero"`

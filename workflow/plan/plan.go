@@ -1,3 +1,5 @@
+// Package plan describes a workflow as it was submitted: its tasks, their stages, and the repository's policy at
+// the time. How far a run of it has come is in package state.
 package plan
 
 import (
@@ -13,7 +15,7 @@ type Plan struct {
 	Shared         bool              `json:"shared,omitzero"` // executionMode: shared-workspace
 	MaxConcurrency int               `json:"maxConcurrency"`
 	Gated          bool              `json:"gated,omitzero"`    // dagAutoAccepted: none
-	Queue          string            `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own line
+	Queue          string            `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own queue
 	Resolver       Agent             `json:"resolver,omitzero"` // zero: the task's own agent
 	Tasks          []Task            `json:"tasks"`
 	Verify         string            `json:"verify,omitzero"` // must pass on the merged result; the tasks' routes have it already

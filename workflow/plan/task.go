@@ -30,6 +30,7 @@ type Task struct {
 	Budget         workflow.Budget   `json:"budget,omitzero"`
 }
 
+// HasAgent reports whether an agent works in any of the task's stages.
 func (t *Task) HasAgent() bool { return slices.ContainsFunc(t.Stages, Stage.HasAgent) }
 
 // HasLoop reports whether any stage of the task is a loop.
@@ -87,7 +88,7 @@ const (
 	MergeStage  StageKind = "merge" // an update's only stage
 )
 
-// Stage is one step of a task's route.
+// Stage is one part of a task's route.
 type Stage struct {
 	Name      string    `json:"name"`
 	Kind      StageKind `json:"kind"`
@@ -96,7 +97,7 @@ type Stage struct {
 	ReturnTo  string    `json:"returnTo,omitzero"` // an earlier stage's name, as that stage spells it
 	Attempts  int       `json:"attempts,omitzero"` // runs in all, for a command with ReturnTo
 	Verifies  bool      `json:"verifies,omitzero"` // the command is a `verify`
-	Guards    []string  `json:"guards,omitzero"`   // more commands of a follow-up's `verify`; see [Work.Guards]
+	Guards    []string  `json:"guards,omitzero"`   // more commands of a follow-up's `verify`; see job.Work
 	Lead      Agent     `json:"lead,omitzero"`
 	MaxRounds int       `json:"maxRounds,omitzero"`
 }
@@ -104,6 +105,7 @@ type Stage struct {
 // HasAgent reports whether an agent works in the stage.
 func (s Stage) HasAgent() bool { return s.Kind == PromptStage || s.Kind == LoopStage }
 
+// AgentFor returns the agent that has that role in the stage.
 func (s Stage) AgentFor(role workflow.Role) Agent {
 	if role == workflow.Lead {
 		return s.Lead

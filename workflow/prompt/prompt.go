@@ -1,3 +1,5 @@
+// Package prompt writes everything that agents are told: a turn's prompt, and the instructions that wait for the
+// next one.
 package prompt
 
 import (
@@ -35,9 +37,11 @@ func remarks(all []workflow.Remark) []string {
 
 func heading(t *state.Task) string { return fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title) }
 
+// Undelivered tells an agent that some of its files are missing from the commit.
 const Undelivered = "Some of your work could not be delivered, as listed above. Do it in another way if the task needs it, " +
 	"or else say in your summary that it is missing."
 
+// Feedback words a person's feedback as an instruction.
 func Feedback(item state.FeedbackItem) string {
 	switch {
 	case item.Text == "":
@@ -50,8 +54,10 @@ func Feedback(item state.FeedbackItem) string {
 	return item.By + " reviewed the work and requests changes:\n\n" + item.Text
 }
 
+// Told words a person's message to an agent at work.
 func Told(inv workflow.Invocation) string { return inv.Origin.By + " says:\n\n" + inv.Command.Message }
 
+// FailedCheck tells an agent why a later stage sent the task back.
 func FailedCheck(stage *plan.Stage, failure *workflow.Hold) string {
 	var p page
 	p.say(fmt.Sprintf("The check in stage %s did not pass. %s Fix the cause.", stage.Name, failure.Cause))
@@ -64,6 +70,7 @@ func FailedCheck(stage *plan.Stage, failure *workflow.Hold) string {
 	return p.text() + "\nOutput:\n" + failure.Output
 }
 
+// FailedMerged tells a follow-up's agent that the workflow's `verify` fails on the merged result.
 func FailedMerged(command string, failure *workflow.Hold) string {
 	return fmt.Sprintf("The workflow's check does not pass on the present commit, where its results are merged. %s "+
 		"Fix the cause, and do not weaken the check.\n\nCommand:\n%s\n\nOutput:\n%s", failure.Cause, command, failure.Output)
@@ -82,6 +89,7 @@ func FailedCI(output string) string {
 		strings.NewReplacer("\r\n", "\n| ", "\r", "\n| ", "\n", "\n| ").Replace(output)
 }
 
+// Resumed tells an agent of the hold that has been lifted.
 func Resumed(hold *workflow.Hold) string {
 	return strings.TrimSpace(fmt.Sprintf("The task was on hold (%s). %s Go on with the task.\n\n%s", hold.Reason, hold.Cause, hold.Output))
 }
@@ -107,6 +115,7 @@ func answersText(f *workflow.Form) string {
 	return p.text()
 }
 
+// WorkerReport tells a loop's lead what came of a round.
 func WorkerReport(loop state.Loop, summary string) string {
 	if !loop.Changed {
 		return fmt.Sprintf("Round %d changed no file.\n%s", loop.Rounds, summary)

@@ -24,6 +24,7 @@ func writeTask(p *page, t *state.Task) {
 	p.section("Its agent's last summary", t.Output.Summary)
 }
 
+// Resolver is the prompt for a merge conflict among the work of the tasks. [WithConflicts] completes it.
 func Resolver(r *state.Run, tasks []*state.Task, advice string) string {
 	var p page
 	p.say(resolverRules)
@@ -45,6 +46,7 @@ func WithConflicts(turn job.Turn, paths []string) job.Turn {
 	return turn
 }
 
+// Question is the prompt for /ask. A fresh session is first told of the task.
 func Question(r *state.Run, t *state.Task, fresh bool, question workflow.Remark) string {
 	var p page
 	p.say(talkerRules)
@@ -56,6 +58,7 @@ func Question(r *state.Run, t *state.Task, fresh bool, question workflow.Remark)
 	return p.text()
 }
 
+// Arbiter is the prompt that asks for a way out of t's hold.
 func Arbiter(t *state.Task) string {
 	var p page
 	p.say(arbiterRules)
@@ -95,6 +98,7 @@ tasks:
     run: make format        # a shell command in place of a prompt
 ` + "```"
 
+// Planner is the prompt for /plan. With earlier drafts, the last one is to be revised.
 func Planner(e event.PlanAsked, earlier []plan.Draft) string {
 	var p page
 	p.say(plannerRules)

@@ -44,13 +44,13 @@ const (
 	againText       = "Go over your part of the task again, and finish what is missing. The work may have changed since your last turn."
 )
 
-// Step is what the agent of t's current stage is told. A fresh session gets the whole
-// story; one that goes on gets only what is new.
+// Step is what the agent of t's current stage is told. A fresh session is told everything, and one that goes on
+// only what is new.
 func Step(r *state.Run, t *state.Task, role workflow.Role, fresh bool) string {
 	return promptAfter(r, "", t, role, fresh)
 }
 
-// promptAfter puts what is past before the feedback and the notes, so that the newest comes last.
+// promptAfter puts what is past before the feedback and the instructions, so that the newest comes last.
 func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, fresh bool) string {
 	var p page
 	stage, progress := t.CurrentStage(), t.Route.Stages[t.Route.At]
@@ -188,7 +188,7 @@ func WithSetupFailure(turn job.Turn, failure *workflow.Hold) job.Turn {
 const lostSessionText = "You have worked on this task before, in an earlier session that cannot be continued. " +
 	"Your work so far is in the checkout. Do what is still missing, starting with the newest of what people have said."
 
-// Full is the prompt for a fresh session that takes the place of one that turns out to be lost.
+// Full is the prompt for a fresh session that replaces one which turns out to be lost.
 func Full(r *state.Run, t *state.Task, role workflow.Role) string {
 	var past, p page
 	if r.LastAgentTask() != nil { // its session has been through the earlier tasks too

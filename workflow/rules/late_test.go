@@ -54,7 +54,7 @@ func TestAPushDuringALandingIsNotForgotten(t *testing.T) {
 	}
 }
 
-func TestALineKeepsTheOrderOfSubmission(t *testing.T) {
+func TestAQueueKeepsTheOrderOfSubmission(t *testing.T) {
 	var queue rules.Queue
 	start := newWorld(t).now
 	for _, m := range []workflow.Member{{Issue: 2, Run: "2", At: start.Add(2)}, {Issue: 3, Run: "3", At: start.Add(3)}, {Issue: 1, Run: "1", At: start.Add(1)}} {
@@ -69,7 +69,7 @@ func TestALineKeepsTheOrderOfSubmission(t *testing.T) {
 	}
 }
 
-func TestARunThatHasLeftItsLineDoesNotComeBack(t *testing.T) {
+func TestARunThatHasLeftItsQueueDoesNotComeBack(t *testing.T) {
 	var queue rules.Queue
 	queue.Depart(effect.Departure{Run: "1", Downstream: command.Proceed})
 	if queue.Arrive(workflow.Member{Issue: 1, Run: "1"}); len(queue.Members) > 0 {
@@ -77,7 +77,7 @@ func TestARunThatHasLeftItsLineDoesNotComeBack(t *testing.T) {
 	}
 }
 
-func TestOnlySweptBranchesAreSweptAgain(t *testing.T) {
+func TestOnlyObsoleteBranchesAreDeletedAgain(t *testing.T) {
 	w := given(t, "alice submits: 1; 2\nagent 1 changes a.txt\nagent 2 changes b.txt\nalice merges delivery")
 	stray, kept := w.task("1").Workspace.Branch, w.run().Workspace.Branch
 	w.git.branches[stray] = result(w.task("1"))

@@ -35,7 +35,7 @@ func finish(s *step.Step, outcome job.Outcome) {
 	applyOutcome(s, j, outcome)
 }
 
-// applyOutcome gives an outcome to its rule. job is nil if the state did not wait for it.
+// applyOutcome gives an outcome to its rule. j is nil if the state did not wait for it.
 func applyOutcome(s *step.Step, j *state.Job, outcome job.Outcome) {
 	switch t := s.Task(outcome.JobResult().Subject); e := outcome.(type) {
 	case job.Begun:

@@ -13,14 +13,13 @@ import (
 	"sluice/workflow/rules/step"
 )
 
-// Queue is one queue of a repository: the workflows that have no decision yet, in order.
-// The first has its turn.
+// Queue is one queue of a repository: the workflows that have no decision yet, in order. Only the first may start.
 type Queue struct {
 	Members  []workflow.Member `json:"members"`
 	Departed []string          `json:"left,omitzero"` // the last runs to leave, so that a late arrival does not bring one back
 }
 
-// Arrive adds a run by the time of its submission, but never ahead of the one that has its turn.
+// Arrive adds a run by the time of its submission, but never ahead of the first, which may have started.
 func (q *Queue) Arrive(m workflow.Member) []Addressed {
 	if q.find(m.Run) >= 0 || slices.Contains(q.Departed, m.Run) {
 		return nil
@@ -71,17 +70,17 @@ func (q *Queue) positions() []Addressed {
 	return events
 }
 
-// keptDepartures bounds [Line.Left].
+// keptDepartures bounds [Queue.Departed].
 const keptDepartures = 100
 
-// Addressed is an event that a line sends to one of its issues.
+// Addressed is an event that a queue sends to one of its issues.
 type Addressed struct {
 	Issue int
 	Event workflow.Event
 }
 
 func onRepositioned(s *step.Step, e event.Repositioned) {
-	if s.Enter(e.Run) && s.Run.Decision == nil && (e.Position.MayStart || !s.Run.Position.MayStart) { // a turn is never taken back
+	if s.Enter(e.Run) && s.Run.Decision == nil && (e.Position.MayStart || !s.Run.Position.MayStart) { // leave to start is never taken back
 		s.Run.Position = e.Position
 	}
 }

@@ -1,3 +1,9 @@
+// Package rules decides what follows from each event. [Step] gives the event to its rule, and then starts whatever
+// has become possible.
+//
+// Most rules are in the packages below this one, and each of those uses only the ones before it: step (the event
+// in hand), task (one task's changes of status), run (the workflow as a whole), commands (what people ask for),
+// and then work (a task's jobs) and news (what GitHub reports).
 package rules
 
 import (

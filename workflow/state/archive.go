@@ -69,6 +69,7 @@ func (r *Run) Carries(id workflow.TaskID) *Task {
 	return nil
 }
 
+// CarriesAll reports whether [Run.Carries] every task of the plan.
 func (r *Run) CarriesAll(planned *plan.Plan) bool {
 	return !slices.ContainsFunc(planned.Tasks, func(p plan.Task) bool { return r.Carries(p.ID) == nil })
 }

@@ -81,6 +81,7 @@ func (t *Task) Criteria() []Criterion {
 	return criteria
 }
 
+// AllFeedback joins the texts of the task's feedback, oldest first.
 func (t *Task) AllFeedback() string {
 	texts := lists.Map(t.Feedback.Items, func(item FeedbackItem) string { return item.Text })
 	return strings.Join(lists.Without(texts, ""), "\n\n")

@@ -20,8 +20,10 @@ func (r *Run) FollowUps() []*Task { return r.Tasks[len(r.Own()):] }
 // FollowUpOpen reports whether a follow-up may still change the integration branch.
 func (r *Run) FollowUpOpen() bool { return slices.ContainsFunc(r.FollowUps(), (*Task).Unfinished) }
 
+// OwnDecided reports whether every submitted task is over. Follow-ups may still be open.
 func (r *Run) OwnDecided() bool { return !slices.ContainsFunc(r.Own(), (*Task).Undecided) }
 
+// TakesFollowUps reports whether feedback on the delivery would add a follow-up.
 func (r *Run) TakesFollowUps() bool { return r.DeliveryOpen() && r.OwnDecided() }
 
 // BranchIsFree reports whether the integration branch holds every result, and no task is at work
@@ -38,6 +40,7 @@ func (r *Run) ResultIsStable() bool {
 		!slices.ContainsFunc(r.FollowUps(), func(t *Task) bool { return t.State().UnderWay() })
 }
 
+// DeliveryIsStable reports whether the delivery is open and [Run.ResultIsStable].
 func (r *Run) DeliveryIsStable() bool { return r.DeliveryOpen() && r.ResultIsStable() }
 
 // LastAgentTask returns the task whose session a follow-up goes on in. Only a one-task workflow has one.
@@ -57,6 +60,7 @@ func (r *Run) Accepted() []*Task {
 	return lists.Keep(r.Tasks, func(t *Task) bool { return t.PassesOn() && !t.Updates() })
 }
 
+// OpenUpdate returns the undecided follow-up that merges the target branch in, or nil.
 func (r *Run) OpenUpdate() *Task {
 	return lists.Find(r.Tasks, func(t *Task) bool { return t.Updates() && !t.Over() })
 }
@@ -72,6 +76,7 @@ func (r *Run) UpdateMayStart() bool {
 	return !r.OwnDecided() && r.BranchJob() == nil && !r.UpdateAtWork()
 }
 
+// UpdateAtWork reports whether an update is changing the integration branch.
 func (r *Run) UpdateAtWork() bool {
 	return slices.ContainsFunc(r.FollowUps(), func(t *Task) bool { return t.Updates() && t.UsesBranch() })
 }

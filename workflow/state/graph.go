@@ -26,6 +26,7 @@ func (r *Run) reach(from []*Task, next func(*Task) []*Task) []*Task {
 	return lists.Keep(r.Tasks, func(t *Task) bool { return reached[t.ID] })
 }
 
+// Dependencies returns the tasks that t depends on directly.
 func (r *Run) Dependencies(t *Task) []*Task { return lists.Map(t.Plan.Dependencies, r.Task) }
 
 func (r *Run) dependents(t *Task) []*Task { return r.next[t.ID] }
@@ -52,7 +53,7 @@ func (r *Run) UpstreamResults(t *Task) []*Task {
 	return r.Nearest(t, r.Dependencies, func(u *Task) bool { return u.AcceptedCommit() != "" })
 }
 
-// WaitingOn returns the undecided tasks that are next in line after t.
+// WaitingOn returns the undecided tasks that come next after t.
 func (r *Run) WaitingOn(t *Task) []*Task { return r.Nearest(t, r.dependents, (*Task).Undecided) }
 
 // MarkCleared finds the tasks that no longer block others. A task can be decided before its own

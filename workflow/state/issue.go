@@ -1,3 +1,6 @@
+// Package state holds all that is stored of an issue: its runs, their tasks and the jobs in flight. It answers
+// questions about them, and makes the small changes that keep them consistent. Package rules decides when they
+// change.
 package state
 
 import (

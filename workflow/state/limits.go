@@ -10,6 +10,7 @@ import (
 	"sluice/workflow"
 )
 
+// Balance returns the task's own budget and what it has spent, including its running job.
 func (t *Task) Balance() workflow.Balance {
 	b := workflow.Balance{Budget: workflow.Overlaid(t.Plan.Budget, t.Budget), Spent: t.Cost}
 	if t.Job() != nil {
@@ -18,6 +19,7 @@ func (t *Task) Balance() workflow.Balance {
 	return b
 }
 
+// Balance returns the workflow's budget, and what its tasks have spent. Without a budget nothing is added up.
 func (r *Run) Balance() workflow.Balance {
 	b := workflow.Balance{Budget: workflow.Overlaid(r.Plan.Budget, r.Budget)}
 	if b.Budget != (workflow.Budget{}) {
@@ -36,8 +38,10 @@ func (r *Run) Allowance(t *Task) workflow.Budget {
 	return workflow.Budget{USD: tighter(own.USD, shared.USD), Tokens: tighter(own.Tokens, shared.Tokens)}
 }
 
+// Exhausted reports whether t's budget or the workflow's is used up.
 func (r *Run) Exhausted(t *Task) bool { return t.Balance().Empty() || r.Balance().Empty() }
 
+// BudgetHold returns the hold for a task that is [Run.Exhausted].
 func (r *Run) BudgetHold(t *Task) *workflow.Hold {
 	whose, b := "workflow's", r.Balance()
 	if !b.Empty() {
@@ -51,6 +55,7 @@ func (r *Run) BudgetHold(t *Task) *workflow.Hold {
 		Budget: workflow.Overlaid(t.Balance().Enough(), r.Balance().Enough())}
 }
 
+// Hosts returns the hosts that the run's steps may reach.
 func (r *Run) Hosts() []string { return slices.Concat(r.Plan.Policy.AllowHosts, r.AllowedHosts) }
 
 // NotAllowed returns those of the refused hosts that /allow would open. Any other has a private address,

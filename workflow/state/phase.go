@@ -124,8 +124,10 @@ func (r *Run) Submitters() []string {
 	return lists.Union(slices.Clone(r.Submission.Inherits), r.Submission.By)
 }
 
+// SubmittedBy reports whether the person is one of [Run.Submitters].
 func (r *Run) SubmittedBy(login string) bool { return workflow.HasLogin(r.Submitters(), login) }
 
+// TrustsSubmitter reports whether a submitter's approval counts towards a required review.
 func (r *Run) TrustsSubmitter() bool { return r.Plan.Policy.SelfReview == plan.SelfAlways }
 
 // ApprovalUnknown reports whether Sluice has yet to learn if the delivery lacks an approval.
@@ -149,7 +151,7 @@ type RedCommit struct {
 	Quiet   bool     `json:"quiet,omitzero"`   // it is read only to be sure, so what has been said stands meanwhile
 }
 
-// Record notes which checks fail now.
+// Record sets which checks fail now.
 func (red *RedCommit) Record(failures []job.CIFailure) {
 	if len(red.Failing) == 0 && len(failures) > 0 {
 		red.Times++
@@ -157,6 +159,7 @@ func (red *RedCommit) Record(failures []job.CIFailure) {
 	red.Failing = lists.Union(nil, job.CheckNames(failures)...)
 }
 
+// RedAt returns what is known of CI's failures on the commit, or nil.
 func (r *Run) RedAt(commit workflow.Commit) *RedCommit {
 	return lists.Find(r.Red, func(red *RedCommit) bool { return red.Commit == commit })
 }

@@ -37,10 +37,11 @@ type Loop struct {
 	MaxRounds  int    `json:"maxRounds,omitzero"`
 	Idle       int    `json:"idle,omitzero"`       // rounds in a row that changed nothing
 	Changed    bool   `json:"changed,omitzero"`    // the round under way has changed a file, in any of its turns
-	Assignment string `json:"assignment,omitzero"` // set while it is the worker's turn
+	Assignment string `json:"assignment,omitzero"` // set while the loop's worker works next
 	Report     string `json:"report,omitzero"`     // the worker's, until the lead has read it
 }
 
+// FreshStages returns the progress of a route that has not begun.
 func FreshStages(p *plan.Task) []StageProgress {
 	return lists.Map(p.Stages, func(s plan.Stage) StageProgress { return StageProgress{Loop: Loop{MaxRounds: s.MaxRounds}} })
 }
@@ -99,6 +100,7 @@ func (t *Task) ReturnTo(stage int) {
 	}
 }
 
+// RenewAttempts gives each of the task's commands all its attempts again.
 func (t *Task) RenewAttempts() {
 	for n := range t.Route.Stages {
 		t.Route.Stages[n].Runs = 0
@@ -120,7 +122,7 @@ func (t *Task) CurrentLoop() *Loop {
 	return nil
 }
 
-// Role says whose turn it is in t's current stage; none for a command.
+// Role says which agent works next in t's current stage; none for a command.
 func (t *Task) Role() workflow.Role {
 	switch stage := t.CurrentStage(); {
 	case stage.Kind == plan.PromptStage:

@@ -169,6 +169,7 @@ func (r *Run) Cost() (sum workflow.Cost) {
 	return sum
 }
 
+// MayDecide reports whether the person is an approver of this run.
 func (r *Run) MayDecide(o workflow.Origin) bool {
 	approvers := r.Plan.Policy.Approvers
 	return o.Writer && (len(approvers) == 0 || workflow.HasLogin(approvers, o.By))

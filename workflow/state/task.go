@@ -56,7 +56,7 @@ type Work struct {
 	Obsolete  bool       `json:"setAside,omitzero"`  // the task is over and its work is saved, so its branch may go
 }
 
-// Rollback is an order to put a task's branch back to its baseline, after a snapshot.
+// Rollback is a demand to put a task's branch back to its baseline, after a snapshot.
 type Rollback struct {
 	Discard workflow.Commit `json:"discard,omitzero"` // a head that its author saw and wants no snapshot of
 }
@@ -113,6 +113,7 @@ func (t *Task) UpForReview() bool {
 	return t.State() == Review || (t.State() == Stopped || t.Stopping()) && t.Started()
 }
 
+// Active reports whether the task has started and is not over.
 func (t *Task) Active() bool { return t.Started() && !t.Over() }
 
 func (t *Task) Held() bool { return t.State() == Held }
@@ -122,11 +123,12 @@ func (t *Task) AwaitsContinue() bool {
 	return t.State() == Paused || t.State() == Stopped || t.State() == Held
 }
 
+// Asks reports whether one of the task's forms waits for an answer.
 func (t *Task) Asks() bool { return len(t.OpenForms()) > 0 }
 
 func (t *Task) HeldFor(reason workflow.HoldReason) bool { return t.Held() && t.Hold().Reason == reason }
 
-// OpenForms returns the forms that wait for an answer: at most one of the card and one live.
+// OpenForms returns the forms that wait for an answer: at most one that ended a turn, and one live.
 // The live one can be open while the task is still working.
 func (t *Task) OpenForms() []*workflow.Form {
 	return lists.Keep(t.Forms, func(f *workflow.Form) bool { return f.State == workflow.FormOpen })
@@ -169,6 +171,7 @@ func (t *Task) Undecided() bool { return !t.Over() }
 // Busy reports whether t is at work, as people see it.
 func (t *Task) Busy() bool { return t.State() == Working || t.State() == Queued && t.Started() }
 
+// Continuable reports whether /continue has something to lift.
 func (t *Task) Continuable() bool { return t.AwaitsContinue() || t.Halting() }
 
 // Unfinished reports whether t may still change its branch.
@@ -183,6 +186,7 @@ func (t *Task) PassesOn() bool { return t.AcceptedCommit() != "" || t.Carried() 
 // FollowsUp reports whether t is a follow-up.
 func (t *Task) FollowsUp() bool { return t.Plan.FollowUp != "" }
 
+// Updates reports whether t is a follow-up that merges the target branch in.
 func (t *Task) Updates() bool { return t.Plan.FollowUp == plan.ForUpdate }
 
 // Form returns the form with that id, or nil.
@@ -206,4 +210,5 @@ func Named(tasks []*Task) string {
 	return "tasks " + textutil.Listed(words, "and")
 }
 
+// Named names the task for a sentence: "task 2".
 func (t *Task) Named() string { return Named([]*Task{t}) }

@@ -101,6 +101,7 @@ func RunName(issue, earlierRuns int) string {
 	return fmt.Sprintf("%d-%d", issue, earlierRuns+1)
 }
 
+// Branch returns the full name of one of the run's branches.
 func (r *Record) Branch(name string) string { return "sluice/" + r.Name + "/" + name }
 
 // NextIntegration is the integration branch that the issue's next run would get, unless it names its own.
@@ -108,7 +109,7 @@ func (i *Issue) NextIntegration() string {
 	return (&Record{Name: RunName(i.Number, len(i.Runs))}).Branch("integration")
 }
 
-// CopyBranch is where a rewritten target branch's files go; see [Intake].
+// CopyBranch is where a rewritten target branch's files go; see [job.TargetMerge].
 func (r *Run) CopyBranch() string { return r.Branch("base/copy") }
 
 // ConflictStem names the conflict at that index of its run.

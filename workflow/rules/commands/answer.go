@@ -138,7 +138,7 @@ func answer(s *step.Step, t *state.Task, inv workflow.Invocation) {
 	}
 }
 
-// OnTicked counts each checkbox by the rights of whoever changed it. The Submit box sends what the
+// OnTicked counts each checkbox by the rights of whoever changed it. The Submit checkbox sends what the
 // comment then shows, less what was ticked without the right.
 func OnTicked(s *step.Step, e event.Ticked) {
 	t := s.Task(e.Subject)
@@ -190,7 +190,7 @@ func submitTicks(s *step.Step, t *state.Task, f *workflow.Form, o workflow.Origi
 		task.CloseForm(s, t, f, o.By, answers)
 		return
 	}
-	f.Redraws++ // clears the Submit box
+	f.Redraws++ // clears the Submit checkbox
 	s.Reply(o, step.Refuse("Nothing was sent. %s Put that right and tick Submit again, or answer in a comment.", strings.Join(faults, " ")).
 		Try(s.AnswerCommand(t, f)))
 }

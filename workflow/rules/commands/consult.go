@@ -64,6 +64,7 @@ func stopReplies(s *step.Step, inv workflow.Invocation) {
 	}
 }
 
+// OnConsulted posts an agent's answer to /ask, or the arbiter's proposal.
 func OnConsulted(s *step.Step, t *state.Task, j *state.Job, e job.Consulted) {
 	asker := workflow.Origin{Thread: j.Asker.Thread, By: j.Asker.By}
 	reply := effect.AgentReply{Subject: e.Subject, Thread: asker.Thread, To: asker.By, Role: j.Role, Text: e.Text}
@@ -124,6 +125,7 @@ func applyProposal(s *step.Step, t *state.Task, inv workflow.Invocation) {
 // keptDrafts is how many plans /submit --plan can still take: it takes the one that its author saw.
 const keptDrafts = 3
 
+// OnPlanAsked starts the planner, and abandons one that is still at work.
 func OnPlanAsked(s *step.Step, e event.PlanAsked) {
 	i, o := s.Issue, e.Origin
 	if !s.Admit(o) {
@@ -150,6 +152,7 @@ func stopsPlanner(s *step.Step, inv workflow.Invocation) bool {
 	return inv.Command.Name == command.Stop && s.Issue.PlannerJob() != nil && (s.Run == nil || s.Run.Decision != nil)
 }
 
+// OnPlanWritten posts the plan, and keeps it for /submit --plan.
 func OnPlanWritten(s *step.Step, j *state.Job, e job.PlanWritten) {
 	if e.Failure != nil {
 		again := command.Command{Name: command.Plan}

@@ -46,7 +46,7 @@ func explainHold(s *step.Step, t *state.Task, hold *workflow.Hold) {
 	switch hold.Reason {
 	case workflow.RetriesExhausted:
 		if hold.Red != "" {
-			s.Run.WorkspaceOf(t).Repairs = 1 // its note is waiting, and this is the first of the fresh attempts
+			s.Run.WorkspaceOf(t).Repairs = 1 // its instruction is waiting, and this is the first of the fresh attempts
 			return
 		}
 		stage := t.CurrentStage()
@@ -144,7 +144,7 @@ func budgetsMeant(r *state.Run, tasks ...*state.Task) (own []*state.Task, shared
 	return own, shared || len(own) == 0
 }
 
-// balancesWith returns the task's purse and the workflow's as /continue --budget would leave them.
+// balancesWith returns the task's balance and the workflow's as /continue --budget would leave them.
 func balancesWith(r *state.Run, t *state.Task, total workflow.Budget) (own, shared workflow.Balance) {
 	own, shared = t.Balance(), r.Balance()
 	tasks, forRun := budgetsMeant(r, t)
@@ -179,7 +179,7 @@ func stillOverBudget(s *step.Step, t *state.Task, inv workflow.Invocation) *step
 	return nil
 }
 
-// withBudget sets a new total once for all the tasks of a command, and then has it act. Afterwards
+// withBudget sets a new total once for all the tasks of a command, and then carries it out. Afterwards
 // the other tasks go on that only the workflow's budget held.
 func withBudget(s *step.Step, total workflow.Budget, tasks []*state.Task, do func()) {
 	if total == (workflow.Budget{}) {

@@ -12,7 +12,7 @@ import (
 	"sluice/workflow/state"
 )
 
-// DecideTask decides t as the order says, and with it the workflow that it is the only task of.
+// DecideTask decides t as the command says, and with it the workflow that it is the only task of.
 func DecideTask(s *step.Step, t *state.Task, inv workflow.Invocation, commit workflow.Commit) {
 	d := inv.Decision()
 	d.Commit = commit
@@ -104,7 +104,7 @@ func downstreamChoices(inv workflow.Invocation) []command.Command {
 	})
 }
 
-// EndTask cancels, defers or rejects t.
+// EndTask cancels, defers or rejects t, and passes that on downstream as the command says.
 func EndTask(s *step.Step, t *state.Task, inv workflow.Invocation) {
 	r := s.Run
 	DecideTask(s, t, inv, "")

@@ -147,7 +147,7 @@ func judgeFollowUp(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal
 	}, nil
 }
 
-// redo adds the follow-up that starts a one-task workflow afresh. Its chore waits for its start.
+// redo adds the follow-up that starts a one-task workflow afresh. Its rollback waits for its start.
 func redo(s *step.Step, inv workflow.Invocation) {
 	r := s.Run
 	t := run.FollowUpLike(s, cmp.Or(r.LastAgentTask(), r.Tasks[0]), plan.ForFeedback, r.Tasks[0].Plan.Title)

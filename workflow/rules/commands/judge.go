@@ -1,3 +1,5 @@
+// Package commands carries out what people ask for. Each command is first judged, which changes nothing, and only
+// then applied. So a refused command has no effect, and a reply can offer just the commands that would work.
 package commands
 
 import (
@@ -15,12 +17,14 @@ import (
 	"sluice/workflow/state"
 )
 
+// OnBadCommand tells a writer what is wrong with their command.
 func OnBadCommand(s *step.Step, e event.BadCommand) {
 	if s.Admit(e.Origin) {
 		s.Emit(effect.Reply{Thread: e.Origin.Thread, To: e.Origin.By, Text: e.Problem.Cause, Try: e.Problem.Try})
 	}
 }
 
+// OnCommanded carries a command out, or says why not.
 func OnCommanded(s *step.Step, e event.Commanded) {
 	inv := locate(s, e)
 	if !s.Admit(inv.Origin) {
@@ -195,7 +199,7 @@ func approvesAccepted(s *step.Step, inv workflow.Invocation, here workflow.TaskI
 	return !slices.ContainsFunc(tasks, func(t *state.Task) bool { return t.State() != state.Accepted })
 }
 
-// takesMoreFeedback reports whether the order only adds to a round that has yet to start.
+// takesMoreFeedback reports whether the command only adds to a round that has yet to start.
 func takesMoreFeedback(t *state.Task, inv workflow.Invocation) bool {
 	return inv.Command.Name == command.RequestChanges && t.State() == state.Queued
 }

@@ -14,7 +14,8 @@ import (
 	"sluice/workflow/state"
 )
 
-// unseen refuses an act that was about something other than the given head.
+// unseen refuses an act that was about something other than the given head. A decision covers only what its author
+// could have seen.
 func unseen(o workflow.Origin, what string, head workflow.Head, also workflow.Commit) *step.Refusal {
 	switch {
 	case o.Commit != "" && o.Commit != head.Commit && o.Commit != also:
@@ -29,7 +30,7 @@ func unseen(o workflow.Origin, what string, head workflow.Head, also workflow.Co
 	return nil
 }
 
-// unseenOf refuses to accept a head of t that the order's author could not have seen.
+// unseenOf refuses to accept a head of t that the command's author could not have seen.
 func unseenOf(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
 	if !t.Started() || t.Busy() && inv.Origin.Commit == "" {
 		return nil // with -k or -p its author takes whatever there will be
@@ -41,7 +42,7 @@ func unseenOf(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusa
 	return unseen(inv.Origin, t.Named(), t.Work.Head, tip)
 }
 
-// unseenOfRun refuses to accept a workflow that holds anything the order's author could not have seen.
+// unseenOfRun refuses to accept a workflow that holds anything the command's author could not have seen.
 func unseenOfRun(s *step.Step, inv workflow.Invocation) *step.Refusal {
 	r := s.Run
 	if inv.Command.Name != command.Accept {
@@ -65,6 +66,7 @@ func unseenOfRun(s *step.Step, inv workflow.Invocation) *step.Refusal {
 	return nil
 }
 
+// OnMissedObjection keeps an approver's objection for the next accept.
 func OnMissedObjection(s *step.Step, e event.MissedObjection) {
 	if r := s.Issue.Latest(); r != nil && r.MayDecide(e.Origin) {
 		r.MissedObjections = append(r.MissedObjections, e.Origin)

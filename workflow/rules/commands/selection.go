@@ -189,7 +189,7 @@ func narrow(s *step.Step, inv workflow.Invocation, rule rule, tasks []*state.Tas
 		return nil, step.Refuse("%s. Repeat it with `-y` if you mean that.", strings.Join(surprises, ", and ")).
 			Try(inv.With(func(c *command.Command) { c.Yes = true }))
 	}
-	// A selector sweeps up tasks in every state, and only some of them can be stopped or continued.
+	// A selector takes in tasks in every state, and only some of them can be stopped or continued.
 	fitting := lists.Keep(open, func(t *state.Task) bool { return rule.check(s, t, inv) == nil })
 	if c.Selector != "" && !rule.reviews && len(fitting) > 0 {
 		return fitting, nil

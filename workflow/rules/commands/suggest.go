@@ -18,6 +18,8 @@ const (
 	mostRefinements = 3 // a command may lack -y, -k and --downstream all at once
 )
 
+// SendReplies writes the step's replies. It comes last, since the commands that they offer must work in the new
+// state.
 func SendReplies(s *step.Step) {
 	for _, reply := range s.Replies {
 		s.Emit(effect.Reply{Thread: reply.To.Thread, To: reply.To.By, Text: reply.Text, Try: suggest(s, reply.To, reply.Commands)})

@@ -132,7 +132,7 @@ func nothingToContinue(s *step.Step, inv workflow.Invocation) *step.Refusal {
 	return step.Refuse("Nothing is paused, stopped or on hold.").Try(step.ShowStatus)
 }
 
-// judgeDecision decides the workflow as the order says, now or once its working tasks are still.
+// judgeDecision decides the workflow as the command says, now or once its working tasks are still.
 func judgeDecision(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal) {
 	r, c := s.Run, inv.Command
 	working := lists.Keep(r.Tasks, func(t *state.Task) bool { return t.Busy() && !t.Stopping() })

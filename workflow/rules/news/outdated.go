@@ -13,6 +13,7 @@ import (
 	"sluice/workflow/state"
 )
 
+// OnStateOutdated keeps an old state from doing work again. It holds a live run, or ends one that was delivered.
 func OnStateOutdated(s *step.Step, e event.StateOutdated) {
 	i, r, signs := s.Issue, s.Issue.Live(), s.Issue.NewSigns(e.Signs)
 	if len(signs) == 0 {

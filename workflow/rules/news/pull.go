@@ -1,3 +1,5 @@
+// Package news applies what GitHub reports: pull requests and issues that open and end, pushes, deployments, and
+// signs that the state is old. Reports come in any order.
 package news
 
 import (
@@ -17,6 +19,7 @@ import (
 	"sluice/workflow/state"
 )
 
+// OnPullOpened records a pull request that is new, or open again.
 func OnPullOpened(s *step.Step, e event.PullOpened) {
 	if e.Again && endedDelivery(s, e.Subject) {
 		deliveryReopened(s, e.Number)
@@ -42,6 +45,7 @@ func OnPullOpened(s *step.Step, e event.PullOpened) {
 	}
 }
 
+// OnPullEnded records a merge or a closing, and takes it as the decision of whoever may decide.
 func OnPullEnded(s *step.Step, e event.PullEnded) {
 	if endedDelivery(s, e.Subject) {
 		recordLateEnd(s, e.Pull)
@@ -74,7 +78,8 @@ func OnPullEnded(s *step.Step, e event.PullEnded) {
 	}
 }
 
-// endedDelivery enters the run, if it has ended and the subject is its delivery. It may be archived.
+// endedDelivery enters the run, if it has ended and the subject is its delivery. It may be archived. A run that
+// has ended stays so, but a person can reopen its delivery and merge it, and then it has delivered.
 func endedDelivery(s *step.Step, subject workflow.Subject) bool {
 	s.Run = s.Issue.Run(subject.Run)
 	return s.Run != nil && s.Run.Ended() && subject.Task == 0
@@ -180,6 +185,7 @@ func deliveryMerged(s *step.Step, o workflow.Origin) {
 	run.Decide(s, d, command.Command{})
 }
 
+// OnIssueClosed cancels the workflow if an approver closed the issue, and otherwise only stops it.
 func OnIssueClosed(s *step.Step, e event.IssueClosed) {
 	r := s.Issue.Latest()
 	s.Issue.Closed = len(s.Issue.Faults) > 0
@@ -205,6 +211,7 @@ func closedIndirectly(s *step.Step, o workflow.Origin) {
 	r.Epoch++
 }
 
+// OnIssueReopened continues what an indirect closing stopped.
 func OnIssueReopened(s *step.Step) {
 	s.Issue.Closed = false
 	if s.Run = s.Issue.Latest(); s.Run != nil {

@@ -13,12 +13,13 @@ import (
 	"sluice/workflow/state"
 )
 
+// OnHeadMoved records a person's push.
 func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	if !s.Enter(e.Run) {
 		return
 	}
 	r := s.Run
-	// GitHub will not show a pull request as merged until what slipped into it is set aside.
+	// GitHub will not show a pull request as merged until what was pushed after its decision is in a snapshot.
 	for _, t := range r.Tasks {
 		if t.Workspace.Branch == e.Branch && t.Workspace.Pull.State == workflow.PullOpen && t.AcceptedCommit() != "" && t.AcceptedCommit() != e.Head.Commit {
 			t.Merged.IntoBase = false
@@ -51,6 +52,7 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	}
 }
 
+// OnChangesListed records a task's changes, unless its head has moved since.
 func OnChangesListed(t *state.Task, e job.ChangesListed) {
 	if t != nil && t.Work.Head.Commit == e.Commit {
 		t.Output.Changes = e.Changes
@@ -68,6 +70,7 @@ func markPushed(j *state.Job) {
 // the head, so more than the head's is kept.
 const keptPreviews = 8
 
+// OnDeployed records a preview, and lets a task go on that waited for it.
 func OnDeployed(s *step.Step, e event.Deployed) {
 	if !s.Enter(e.Subject.Run) {
 		return
@@ -87,6 +90,7 @@ func OnDeployed(s *step.Step, e event.Deployed) {
 	}
 }
 
+// OnPreviewOverdue holds a task that still waits for the same preview.
 func OnPreviewOverdue(s *step.Step, e event.PreviewOverdue) {
 	if t := s.Task(e.Subject); t != nil && t.AwaitsPreview() && t.Epoch == e.Epoch && t.Route.Round == e.Round {
 		task.Hold(s, t, &workflow.Hold{Reason: workflow.EnvironmentUnavailable,

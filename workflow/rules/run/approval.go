@@ -27,7 +27,7 @@ func StartReviews(s *step.Step) {
 	}
 }
 
-// readReviews takes the place of a reading that is under way, which may be too early.
+// readReviews replaces a reading that is under way, which may be too early.
 func readReviews(s *step.Step) {
 	r := s.Run
 	s.Issue.RemoveJobs(state.Running[job.ReadReviews](r))
@@ -48,6 +48,7 @@ func OnDeliveryReviewed(s *step.Step, e event.DeliveryReviewed) {
 	}
 }
 
+// OnReviewsRead records whether the delivery has its approval, and says so once if it was merged without.
 func OnReviewsRead(s *step.Step, e job.ReviewsRead) {
 	r, a := s.Run, &s.Run.Delivery.Approval
 	if e.Failure != nil {

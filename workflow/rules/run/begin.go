@@ -11,6 +11,7 @@ import (
 	"sluice/workflow/state"
 )
 
+// Begin has the integration branch created, once no earlier run can get in its way.
 func Begin(s *step.Step) {
 	r := s.Run
 	begin := job.Begin{BaseRef: r.Plan.BaseRef, Integration: r.Workspace.Branch}
@@ -40,7 +41,7 @@ func resumeFrom(b *job.Begin, source *state.Run) bool {
 }
 
 // awaitsNames reports whether r names a branch of its own choice while an earlier run, which may
-// have had the same, has yet to be swept.
+// have had the same, has yet to be cleaned up.
 func awaitsNames(i *state.Issue, r *state.Run) bool {
 	names := func(t *state.Task) bool { return t.Plan.Branch != "" }
 	return slices.ContainsFunc(r.Tasks, names) &&
@@ -49,6 +50,7 @@ func awaitsNames(i *state.Issue, r *state.Run) bool {
 		})
 }
 
+// OnBegun records where the run starts, and what it takes over from the run that it resumes.
 func OnBegun(s *step.Step, e job.Begun) {
 	if r := s.Run; e.Failure == nil {
 		r.Integration.Start, r.Workspace.Base, r.Target.Commit = e.Start, cmp.Or(e.Target, s.Issue.Repo.DefaultBranch), e.Base

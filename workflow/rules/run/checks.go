@@ -15,7 +15,8 @@ import (
 	"sluice/workflow/state"
 )
 
-// StartVerify checks the result once it rests, and stops a check of one that is going to change.
+// StartVerify checks the result once it rests, and stops a check of one that is going to change. Results that pass
+// alone can fail together, so the workflow's `verify` also runs on the whole.
 func StartVerify(s *step.Step) {
 	r := s.Run
 	wanted := r.AwaitsVerify() && r.ResultIsStable() && !r.FollowUpOpen()
@@ -40,6 +41,7 @@ func StartVerify(s *step.Step) {
 	s.StartJob(verify).Commit = verify.Commit
 }
 
+// OnVerified gives a failed `verify` to a follow-up, or holds the workflow if no agent can help.
 func OnVerified(s *step.Step, j *state.Job, e job.Verified) {
 	r, commit := s.Run, j.Commit
 	if e.Failure == nil {
@@ -72,6 +74,7 @@ func DropStaleFailure(s *step.Step) {
 // keptRed bounds how many failed commits a run remembers beyond one for each task.
 const keptRed = 16
 
+// OnCIPassed has a red commit's checks read again.
 func OnCIPassed(s *step.Step, e event.CIPassed) {
 	if !s.Enter(e.Run) {
 		return
@@ -81,6 +84,7 @@ func OnCIPassed(s *step.Step, e event.CIPassed) {
 	}
 }
 
+// OnCIFailed marks the commit for [StartRepairs].
 func OnCIFailed(s *step.Step, e event.CIFailed) {
 	if s.Enter(e.Run) && !s.Run.Ended() {
 		red := recheckCI(s.Run, e.Commit)
@@ -88,6 +92,7 @@ func OnCIFailed(s *step.Step, e event.CIFailed) {
 	}
 }
 
+// OnCIUnknown has a finished delivery's checks read again, to be sure.
 func OnCIUnknown(s *step.Step) {
 	if r := s.Issue.Latest(); r != nil && r.Awaits() != "" {
 		said := r.Awaits() == state.AwaitsMerge || r.Awaits() == state.AwaitsApproval
@@ -96,7 +101,7 @@ func OnCIUnknown(s *step.Step) {
 	}
 }
 
-// recheckCI notes that the commit's checks may not stand as they were last read.
+// recheckCI records that the commit's checks may not stand as they were last read.
 func recheckCI(r *state.Run, commit workflow.Commit) *state.RedCommit {
 	if known := r.RedAt(commit); known != nil {
 		known.Stale = true
@@ -157,6 +162,7 @@ func DropStaleRepairs(s *step.Step) {
 	}
 }
 
+// OnCIRead gives the failures that are new to whoever can repair them.
 func OnCIRead(s *step.Step, j *state.Job, e job.CIRead) {
 	r := s.Run
 	red := r.RedAt(j.Commit)

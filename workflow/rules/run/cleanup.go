@@ -84,6 +84,7 @@ func OnShown(s *step.Step, e event.Shown) {
 	}
 }
 
+// OnBranchesFound deletes an archived run's obsolete branches that have come back.
 func OnBranchesFound(s *step.Step, e event.BranchesFound) {
 	r := s.Issue.Run(e.Run)
 	if r == nil || !r.Archived {
@@ -132,8 +133,8 @@ func DeleteUnusedBlobs(s *step.Step) {
 	}
 }
 
-// shareLastSession gives the finished tasks of a one-task workflow the session as its last
-// accepted follow-up left it. They had copies of that one session, and only /ask still uses it.
+// shareLastSession gives the finished tasks of a one-task workflow the session as its last accepted follow-up left
+// it. They had copies of that one session, and only /ask still uses it.
 func shareLastSession(r *state.Run) {
 	if !r.Tasks[len(r.Tasks)-1].FollowsUp() {
 		return

@@ -1,3 +1,7 @@
+// Package run changes a run as a whole: it begins it, merges and checks its results, keeps it up with its target
+// branch, decides it and cleans up after it.
+//
+// The Start functions run after every event, so each must do nothing unless its job is due.
 package run
 
 import (
@@ -36,7 +40,7 @@ func Conclude(s *step.Step) {
 }
 
 // showsResult reports whether a delivery pull request may open. It waits for the probe, so that it
-// does not show what a rewritten target has dropped. Another hold needs it as a place to be told.
+// does not show what a rewritten target has dropped. Another hold needs the pull request, to be shown on.
 func showsResult(r *state.Run) bool {
 	return r.Target.Problem == "" && !r.Target.Replays && (r.Fits() || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*state.Conflict).HoldsRun))
 }
@@ -142,6 +146,7 @@ func EndDelivery(s *step.Step, d workflow.Decision) {
 	s.Run.EndedAt, s.Run.Halt = s.Now, ""
 }
 
+// DropPending calls off the decision that waits for working tasks, and tells its author why.
 func DropPending(s *step.Step, because string) {
 	if r := s.Run; r.Pending != nil {
 		task.ReplyNotCarriedOut(s, *r.Pending, because)

@@ -62,6 +62,7 @@ func landingFor(s *step.Step, t *state.Task) job.Landing {
 	return landing
 }
 
+// OnLanded records which results have arrived. A clash closes the integration branch until it is resolved.
 func OnLanded(s *step.Step, j *state.Job, e job.Landed) {
 	r := s.Run
 	for _, t := range lists.Keep(r.Tasks, func(t *state.Task) bool { return slices.Contains(e.Merged, t.ID) }) {
@@ -169,6 +170,7 @@ func startResolver(s *step.Step, c *state.Conflict, t *state.Task) {
 	}).Conflict = c.Branch
 }
 
+// OnResolved gives a conflict's resolution, or its hold, to everything that waits for it.
 func OnResolved(s *step.Step, j *state.Job, e job.Resolved) {
 	c := s.Run.Conflict(j.Conflict)
 	if j.Killed {

@@ -12,6 +12,7 @@ import (
 	"sluice/workflow/state"
 )
 
+// OnBaseMoved marks the target branch for [StartProbe].
 func OnBaseMoved(s *step.Step, e event.BaseMoved) {
 	if s.Enter(e.Run) && s.Run.Integration.Start != "" {
 		s.Run.Target.Moved = true
@@ -38,6 +39,7 @@ func ProbeAgain(s *step.Step) {
 	}
 }
 
+// OnProbed records how the result stands to the target branch, and adds an update if the two conflict.
 func OnProbed(s *step.Step, e job.Probed) {
 	r := s.Run
 	switch {
@@ -105,6 +107,7 @@ func UpdateTaskNext(s *step.Step, t *state.Task) {
 	}
 }
 
+// UpdateTitle is the title of an update, and of its commit.
 func UpdateTitle(r *state.Run) string {
 	if r.Replaying() {
 		return "Move the work onto " + r.Workspace.Base
@@ -120,8 +123,8 @@ func FinishReplay(s *step.Step) {
 	}
 }
 
-// TargetMergeFor describes how t takes the target branch in. Its earlier try may have left a resolution,
-// which holds what that try took.
+// TargetMergeFor describes how t takes the target branch in. Its earlier try may have left a resolution, which
+// holds what that try took.
 func TargetMergeFor(r *state.Run, t *state.Task) job.TargetMerge {
 	return job.TargetMerge{Target: r.Workspace.Base, Known: cmp.Or(t.Work.Target, r.Target.Commit), Copy: r.CopyBranch(), Stays: r.LandsMore()}
 }

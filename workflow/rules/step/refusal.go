@@ -21,6 +21,7 @@ type Refusal struct {
 	once     bool // its person is told only the first time
 }
 
+// Try adds commands to offer. Only those that would work are shown.
 func (r *Refusal) Try(commands ...command.Command) *Refusal {
 	r.Commands = append(r.Commands, commands...)
 	return r
@@ -191,6 +192,7 @@ func (s *Step) ReviewsOwn(o workflow.Origin) bool {
 	return s.Run.Plan.Policy.SelfReview == plan.SelfNever && s.Run.SubmittedBy(o.By)
 }
 
+// RefuseNonApprover refuses a writer who may not decide.
 func (s *Step) RefuseNonApprover() *Refusal {
 	return refuseOnce("Only this repository's approvers (%s) decide and answer, so nothing was done. It is read-only for you.",
 		textutil.Listed(s.Run.Plan.Policy.Approvers, "and"))

@@ -1,3 +1,5 @@
+// Package step holds what every rule needs while one event is applied: the issue, the time, and the ways to start
+// a job, reply and refuse.
 package step
 
 import (
@@ -14,16 +16,17 @@ import (
 	"sluice/workflow/state"
 )
 
-// Step is the work of one event.
+// Step is the work of one event. It collects the effects and replies of every rule that runs.
 type Step struct {
 	Issue   *state.Issue
 	Run     *state.Run // the run that the event is about, once known
 	Now     time.Time  // in whole seconds, like GitHub's own times, so that a tie is a tie
-	Exact   time.Time
+	Exact   time.Time  // Now, before it was cut to seconds
 	Effects []workflow.Effect
 	Replies []pendingReply
 }
 
+// Emit adds an effect.
 func (s *Step) Emit(e workflow.Effect) { s.Effects = append(s.Effects, e) }
 
 // Enter makes the named run the current one. It reports false for one that no longer changes.
@@ -40,11 +43,13 @@ func (s *Step) Task(subject workflow.Subject) *state.Task {
 	return s.Run.Task(subject.Task)
 }
 
+// NextID returns a number that the current run has not given to any job, instruction or form.
 func (s *Step) NextID() int {
 	s.Run.LastID++
 	return s.Run.LastID
 }
 
+// Reply answers a person in the thread of their act, once the event has been applied.
 func (s *Step) Reply(o workflow.Origin, r *Refusal) {
 	login := strings.ToLower(o.By)
 	if r == Silence || r.once && slices.Contains(s.Issue.ToldNoRight, login) {
@@ -82,7 +87,7 @@ func (s *Step) StartJob(request job.Request) *state.Job {
 	return j
 }
 
-// Kill orders a job to stop. It still reports what it has done.
+// Kill tells a job to stop. It still reports what it has done.
 func (s *Step) Kill(j *state.Job) {
 	if !j.Killed {
 		j.Killed = true
@@ -98,6 +103,7 @@ func (s *Step) Abandon(j *state.Job) {
 	}
 }
 
+// Environment says how the workspace for t's commands and agents is set up.
 func (s *Step) Environment(t *state.Task) job.Environment {
 	r := s.Run
 	policy := r.Plan.Policy
@@ -119,6 +125,7 @@ func (s *Step) SnapshotName(stem string) string {
 	return s.Run.Branch("snapshots/" + stem + "-" + stamp)
 }
 
+// ResolverTurn is the turn of the agent that resolves a conflict for t. The work of sides meets in it.
 func (s *Step) ResolverTurn(t *state.Task, sides []*state.Task, advice string) job.Turn {
 	agent := cmp.Or(s.Run.Plan.Resolver, t.Plan.Agent)
 	return job.Turn{Role: workflow.Resolver, Allowance: s.Run.Allowance(t), Agent: agent, Prompt: prompt.Resolver(s.Run, sides, advice)}

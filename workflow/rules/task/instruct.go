@@ -12,6 +12,7 @@ import (
 	"sluice/workflow/state"
 )
 
+// Instruct keeps an instruction for t's agent, and returns it with its id.
 func Instruct(s *step.Step, t *state.Task, instruction workflow.Instruction) *workflow.Instruction {
 	instruction.ID = s.NextID()
 	t.Agent.Instructions = append(t.Agent.Instructions, instruction)
@@ -25,7 +26,7 @@ func InstructStage(s *step.Step, t *state.Task, instruction workflow.Instruction
 	}
 }
 
-// AddWork leaves t's agent a note, which it must hear before the work counts as finished.
+// AddWork leaves t's agent an instruction, which it must hear before the work counts as finished.
 func AddWork(s *step.Step, t *state.Task, text string) *workflow.Instruction {
 	instruction := Instruct(s, t, workflow.Instruction{Text: text})
 	if t.AwaitsPreview() {
@@ -34,8 +35,8 @@ func AddWork(s *step.Step, t *state.Task, text string) *workflow.Instruction {
 	return instruction
 }
 
-// Forward passes a note to t's agent if one is at work. It stays a note until the job reports
-// that it got through.
+// Forward passes an instruction to t's agent if one is at work. It is kept until the job reports that it got
+// through.
 func Forward(s *step.Step, t *state.Task, instruction *workflow.Instruction) {
 	if t.Job() != nil && t.Job().Role != "" && !t.Job().Killed {
 		s.Emit(job.Signal{Ticket: t.Job().Ticket, Instruction: instruction})
@@ -57,6 +58,7 @@ func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, i
 	Advance(s, t)
 }
 
+// OnAsked opens or withdraws the live form of an agent that is still at work.
 func OnAsked(s *step.Step, e job.Asked) {
 	switch t := s.Task(e.Subject); {
 	case t == nil || t.State() != state.Working || t.Job() == nil || t.Job().Job != e.Job || t.Job().Killed:
@@ -67,7 +69,7 @@ func OnAsked(s *step.Step, e job.Asked) {
 	}
 }
 
-// RaiseForm opens a form in place of any of its sort that is open.
+// RaiseForm opens a form, and withdraws any of its sort that is open.
 func RaiseForm(s *step.Step, t *state.Task, raised *workflow.Form) {
 	if slices.ContainsFunc(t.OpenForms(), raised.AsksTheSameAs) {
 		return
@@ -78,6 +80,7 @@ func RaiseForm(s *step.Step, t *state.Task, raised *workflow.Form) {
 	})
 }
 
+// WithdrawForm withdraws t's open live form, or else the other one.
 func WithdrawForm(t *state.Task, live bool) {
 	for _, f := range t.OpenForms() {
 		if f.Kind.Live() == live {
@@ -86,6 +89,7 @@ func WithdrawForm(t *state.Task, live bool) {
 	}
 }
 
+// WithdrawForms withdraws both of t's open forms.
 func WithdrawForms(t *state.Task) {
 	WithdrawForm(t, true)
 	WithdrawForm(t, false)

@@ -8,14 +8,15 @@ import (
 	"sluice/workflow/state"
 )
 
-// AddRollback has t's work snapshotted and its branch put back to the baseline. A discard covers
-// only the head that its author could have seen.
+// AddRollback has t's work snapshotted and its branch put back to the baseline.
 func AddRollback(s *step.Step, t *state.Task, o workflow.Origin, discard bool) {
 	if t.Started() && !t.Shares() {
 		t.Work.Rollbacks = append(t.Work.Rollbacks, RollbackFor(o, t.Work.Head, discard))
 	}
 }
 
+// RollbackFor returns the rollback that a person asks for. A discard covers only the head that its author could
+// have seen.
 func RollbackFor(o workflow.Origin, head workflow.Head, discard bool) state.Rollback {
 	if discard && !o.At.Before(head.At) {
 		return state.Rollback{Discard: head.Commit}
@@ -42,6 +43,7 @@ func AnnounceSnapshot(s *step.Step, t *state.Task, branch string, snapshot workf
 	s.Emit(effect.SnapshotNotice{Subject: s.Run.Subject(t), Thread: s.Issue.Thread(s.Run, t), Snapshot: snapshot, Branch: branch, Baseline: baseline, Late: late})
 }
 
+// AnnounceLate says where the commits are that came after a decision.
 func AnnounceLate(s *step.Step, all []job.LateCommits) {
 	for _, late := range all {
 		AnnounceSnapshot(s, s.Run.Task(late.Task), late.Branch, late.Snapshot, true)

@@ -1,3 +1,5 @@
+// Package task changes one task: it takes it along its route, holds, halts and decides it, and keeps instructions
+// for its agent. Only [SetStatus] sets a task's status.
 package task
 
 import (
@@ -11,7 +13,7 @@ import (
 	"sluice/workflow/state"
 )
 
-// SetStatus gives t a new status.
+// SetStatus gives t a new status, and a new epoch if people can see the change.
 func SetStatus(s *step.Step, t *state.Task, status state.Status) {
 	if !t.State().UnderWay() || !status.State().UnderWay() {
 		t.Epoch++
@@ -30,6 +32,7 @@ func SetStatus(s *step.Step, t *state.Task, status state.Status) {
 // Hold stops t until a person acts.
 func Hold(s *step.Step, t *state.Task, hold *workflow.Hold) { HoldAs(s, t, state.StatusHeld(hold)) }
 
+// HoldAs is [Hold] with a status that has more details, such as a conflict.
 func HoldAs(s *step.Step, t *state.Task, held state.Status) {
 	if t.Busy() {
 		DropPendingAccepts(s, t)
@@ -80,7 +83,7 @@ func Drop(s *step.Step, t *state.Task, final state.Status) {
 	}
 }
 
-// SetHead records t's new head.
+// SetHead records t's new head, which on the integration branch is the run's too.
 func SetHead(s *step.Step, t *state.Task, commit workflow.Commit) {
 	t.Work.Head.Advance(commit, s.Now)
 	if t.OnIntegration() {
@@ -112,10 +115,12 @@ func DropPendingAccepts(s *step.Step, t *state.Task) {
 	}
 }
 
+// ReplyNotCarriedOut tells a person that their waiting command was dropped.
 func ReplyNotCarriedOut(s *step.Step, inv workflow.Invocation, because string) {
 	s.Reply(inv.Origin, step.Refuse("Your `/%s` was still waiting when %s, so it was not carried out.", inv.Command.Name, because))
 }
 
+// CanArbitrate says why the arbiter cannot read t, or returns nil.
 func CanArbitrate(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refusal {
 	switch {
 	case !t.Held():
@@ -131,6 +136,7 @@ func CanArbitrate(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refu
 	return s.CheckBudget(t)
 }
 
+// Arbitrate starts the arbiter on t's hold.
 func Arbitrate(s *step.Step, t *state.Task, inv workflow.Invocation) {
 	Consult(s, t, inv, job.Turn{Role: workflow.Arbiter, Agent: t.Plan.Agent, Prompt: prompt.Arbiter(t)})
 }

@@ -11,7 +11,7 @@ import (
 	"sluice/workflow/state"
 )
 
-// StartRollbacks rolls branches back.
+// StartRollbacks starts the rollbacks that are due.
 func StartRollbacks(s *step.Step) {
 	for _, t := range s.Run.Tasks {
 		if len(t.Work.Rollbacks) == 0 || t.Job() != nil || rollbackWaits(s.Run, t) {
@@ -34,7 +34,7 @@ func rollbackWaits(r *state.Run, t *state.Task) bool {
 	return !t.Started() || t.State() == state.Held || t.Over() && r.WorkspaceOf(t).Pull.State == workflow.PullOpen
 }
 
-// rollbackCommit is the commit that t's chore goes back to.
+// rollbackCommit is the commit that t's rollback goes back to.
 func rollbackCommit(t *state.Task) workflow.Commit {
 	if t.Over() && t.FollowsUp() {
 		return t.Work.StartedOn
@@ -42,6 +42,7 @@ func rollbackCommit(t *state.Task) workflow.Commit {
 	return t.Work.Baseline
 }
 
+// OnRolledBack announces the snapshots, and lets an undecided task start afresh.
 func OnRolledBack(s *step.Step, t *state.Task, e job.RolledBack) {
 	for _, snapshot := range e.Snapshots {
 		task.AnnounceSnapshot(s, t, t.Workspace.Branch, snapshot, false)
@@ -50,7 +51,7 @@ func OnRolledBack(s *step.Step, t *state.Task, e job.RolledBack) {
 		return // a merge accepted the old head meanwhile
 	}
 	if e.Failure != nil && !t.Over() && !s.Run.Ended() {
-		task.Hold(s, t, e.Failure) // the chore stays, for /continue
+		task.Hold(s, t, e.Failure) // the rollback stays, for /continue
 		return
 	}
 	if e.Failure != nil && t.FollowsUp() && !s.Run.Ended() {
@@ -100,6 +101,7 @@ func startPrepare(s *step.Step, t *state.Task) {
 	s.StartJob(prepare)
 }
 
+// OnPrepared records t's baseline. For an update, making the branch was all of its work.
 func OnPrepared(s *step.Step, t *state.Task, j *state.Job, e job.Prepared) {
 	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)
 	if e.Baseline != "" {
@@ -148,6 +150,8 @@ func takeBranch(r *state.Run, t *state.Task, tip workflow.Commit) {
 	}
 }
 
+// startTaskUpdate has an undecided task take the target branch into its own. Its baseline moves along, so that its
+// diff stays its own.
 func startTaskUpdate(s *step.Step, t *state.Task) {
 	r := s.Run
 	update := job.UpdateTask{
@@ -163,6 +167,7 @@ func startTaskUpdate(s *step.Step, t *state.Task) {
 	s.StartJob(update)
 }
 
+// OnTaskUpdated records t's new baseline and head.
 func OnTaskUpdated(s *step.Step, t *state.Task, j *state.Job, e job.TaskUpdated) {
 	r := s.Run
 	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)

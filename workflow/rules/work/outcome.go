@@ -14,6 +14,7 @@ import (
 	"sluice/workflow/state"
 )
 
+// OnWorked records what a step did, also one that was killed or came too late, and then takes the task on.
 func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	cutShort := e.Interrupted && !j.Killed // nobody asked for that, so the step goes on elsewhere
 	j.Killed = j.Killed || cutShort
@@ -22,7 +23,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	recordFiles(s, t, j, e)
 	// What a step has stored is listed whether or not the task comes to use it, so that it gets deleted.
 	t.Agent.Blobs = lists.Union(t.Agent.Blobs, lists.Without([]string{e.Session.Blob, e.Files}, "")...)
-	if unpushed != nil && t.Work.Unpushed != unpushed { // another commit has taken its place, and it is stored no longer
+	if unpushed != nil && t.Work.Unpushed != unpushed { // another commit has replaced it, and it is stored no longer
 		t.Work.Unfinished = lists.Without(t.Work.Unfinished, unpushed.Commit)
 	}
 	t.Output.RefusedHosts = lists.Union(t.Output.RefusedHosts, e.RefusedHosts...)

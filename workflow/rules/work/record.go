@@ -18,7 +18,7 @@ import (
 	"sluice/workflow/state"
 )
 
-// recordFiles takes note of what a step did to the branch.
+// recordFiles records what a step did to the branch.
 func recordFiles(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	r := s.Run
 	if e.Snapshot != nil {
@@ -86,7 +86,7 @@ func addChanges(sum, round []workflow.FileChange) []workflow.FileChange {
 	return sum
 }
 
-// recordTurn takes note of what an agent heard and said. It reports whether the session had
+// recordTurn records what an agent heard and said. It reports whether the session had
 // to be given up: one that was cut off in its first turn may never have been saved.
 func recordTurn(t *state.Task, j *state.Job, e job.Worked) (startedAfresh bool) {
 	before := t.Agent.Sessions[j.Session]
@@ -118,7 +118,7 @@ func recordTurn(t *state.Task, j *state.Job, e job.Worked) (startedAfresh bool) 
 	return false
 }
 
-// recordWorkspace takes note of what a step left beside its commit, and of whether a command
+// recordWorkspace records what a step left beside its commit, and whether a command
 // got to its end.
 func recordWorkspace(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	if !e.Captured || t.CurrentStage() == nil {
@@ -155,7 +155,7 @@ func recordLeftOut(t *state.Task, j *state.Job, e job.Worked) {
 	t.Output.LeftOut = workflow.FirstLeftOut(lists.Union(earlier, e.LeftOut...))
 }
 
-// replaceSession takes note that a turn went on in a fresh session, and says so. Of an agent
+// replaceSession records that a turn went on in a fresh session, and says so. Of an agent
 // that can never go on with one, it says so only once.
 func replaceSession(s *step.Step, t *state.Task, j *state.Job) {
 	if !t.Agent.Sessions[j.Session].Replaces {

@@ -1,3 +1,5 @@
+// Package work starts the jobs on a task's own branch, and takes their outcomes: making the branch, running a
+// step, updating it and rolling it back.
 package work
 
 import (
@@ -24,7 +26,7 @@ func admitsNew(r *state.Run, t *state.Task) bool {
 	return r.Position.MayStart && r.Decision == nil && r.Halt == "" && !held
 }
 
-// StartTasks fills the free room, first with the tasks that have already started.
+// StartTasks starts as many tasks as the workflow may have at work, those that have already started first.
 func StartTasks(s *step.Step) {
 	r := s.Run
 	waiting := lists.Keep(r.Tasks, func(t *state.Task) bool {
@@ -127,13 +129,14 @@ func rebuild(t *state.Task) {
 	}
 }
 
+// OnDelayed records whether a job waits for a worker.
 func OnDelayed(s *step.Step, e job.Delayed) {
 	if j := s.Issue.Jobs.Find(e.Ticket); j != nil && s.Enter(e.Subject.Run) {
 		j.Delayed = !e.Over
 	}
 }
 
-// PauseDelayed pauses at once the tasks that have no place, since no step is under way to be finished.
+// PauseDelayed pauses at once the tasks that have no worker, since no step is under way to be finished.
 func PauseDelayed(s *step.Step) {
 	for _, t := range s.Run.Tasks {
 		if t.Halting() && s.Run.AwaitsWorker(t) {

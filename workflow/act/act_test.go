@@ -132,15 +132,15 @@ func TestPrecedes(t *testing.T) {
 		first, second act.Act
 		ordered       bool
 	}{
-		"the time comes before all else":     {comment("/accept"), with(comment("/rework"), later), true},
-		"then ids of one kind":               {comment("/accept"), with(comment("/rework"), next), true},
-		"a comment goes before an approval":  {with(comment("/rework"), next), review(act.Approves, ""), true},
-		"a review goes before an accept":     {review(act.Comments, ""), comment("/accept"), true},
-		"the ids of buttons say nothing":     {with(stop, next), accept, true},
-		"a merge closes its issue":           {onPull(workflow.ByMerging, ""), onIssue(workflow.ByClosing, ""), true},
-		"two accepts have no order":          {comment("/accept"), review(act.Approves, ""), false},
-		"nor have two objections":            {comment("/rework"), review(act.RequestsChanges, ""), false},
-		"a merge is no objection to accepts": {onPull(workflow.ByMerging, ""), comment("/accept"), false},
+		"the time comes before all else":    {comment("/accept"), with(comment("/rework"), later), true},
+		"then ids of one kind":              {comment("/accept"), with(comment("/rework"), next), true},
+		"a comment goes before an approval": {with(comment("/rework"), next), review(act.Approves, ""), true},
+		"a review goes before an accept":    {review(act.Comments, ""), comment("/accept"), true},
+		"the ids of buttons say nothing":    {with(stop, next), accept, true},
+		"a merge closes its issue":          {onPull(workflow.ByMerging, ""), onIssue(workflow.ByClosing, ""), true},
+		"two accepts have no order":         {comment("/accept"), review(act.Approves, ""), false},
+		"nor have two objections":           {comment("/rework"), review(act.RequestsChanges, ""), false},
+		"nor have a merge and an accept":    {onPull(workflow.ByMerging, ""), comment("/accept"), false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if forth, back := c.first.Precedes(c.second), c.second.Precedes(c.first); forth != c.ordered || back {

@@ -71,7 +71,8 @@ func (a Act) readReview() Reading {
 		parts := []string{r.Command.Message}
 		for _, comment := range inline {
 			parts = append(parts, comment.location()+"\n"+plain(comment.Body))
-			r.Origin.Threads = append(r.Origin.Threads, workflow.ReviewThread{Pull: a.Thread, Comment: comment.Thread, Path: comment.Path, Text: plain(comment.Body)})
+			thread := workflow.ReviewThread{Pull: a.Thread, Comment: comment.Thread, Path: comment.Path, Text: plain(comment.Body)}
+			r.Origin.Threads = append(r.Origin.Threads, thread)
 		}
 		r.Command.Message = strings.TrimSpace(strings.Join(parts, "\n\n"))
 	}

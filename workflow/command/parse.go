@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode"
 
+	"sluice/lists"
 	"sluice/textutil"
 )
 
@@ -18,9 +19,7 @@ func Parse(text string, place Place) (*Command, *Problem) {
 	}
 	problem := &Problem{Name: m.name, Cause: m.cause}
 	for _, try := range m.try {
-		if written := try.String(); !slices.Contains(problem.Try, written) {
-			problem.Try = append(problem.Try, written)
-		}
+		problem.Try = lists.Union(problem.Try, try.String())
 	}
 	if slices.ContainsFunc(m.try, func(c Command) bool { return !fitsOnLine(c.Message) }) {
 		problem.Cause += " Your message was not passed on: repeat it below the command."
@@ -130,7 +129,7 @@ func readCall(l line) (call, bool) {
 	return c, true
 }
 
-// foreign are other bots' commands, and paths, that lie one slip from a command of ours.
+// foreign are other bots' commands, and paths, that lie one typo from a command of ours.
 var foreign = []string{"ack", "apk", "asm", "asp", "helm", "logo", "loss", "step", "shop", "stow", "tall", "kilo", "apple", "apps", "deter"}
 
 func nearMiss(word, rest string) (call, bool) {

@@ -286,9 +286,3 @@ func onlyIDs(line string) []int {
 	}
 	return distinct(r.IDs)
 }
-
-// TakesSelector reports whether the command can name other tasks on a task's pull request.
-func (n Name) TakesSelector() bool {
-	spec, _ := lookup(n)
-	return spec.Target == ManyTasks
-}

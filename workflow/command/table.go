@@ -104,3 +104,9 @@ func (s Spec) options() []Option {
 	}
 	return slices.Concat(s.Options, []Option{message})
 }
+
+// TakesSelector reports whether the command can name other tasks on a task's pull request.
+func (n Name) TakesSelector() bool {
+	spec, _ := lookup(n)
+	return spec.Target == ManyTasks
+}

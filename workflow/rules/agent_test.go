@@ -44,8 +44,8 @@ func (w *world) running(id string, test func(workflow.Effect) bool) *openJob {
 // act has an agent or a command do things, with " and " between them. Its step then ends,
 // unless the last is one that it does in mid-turn.
 func (w *world) act(words []string) bool {
-	j := w.running(words[1], func(effect workflow.Effect) bool {
-		work, works := effect.(job.Work)
+	j := w.running(words[1], func(eff workflow.Effect) bool {
+		work, works := eff.(job.Work)
 		return works && (work.Turn != nil) == (words[0] == "agent")
 	})
 	if j == nil {
@@ -110,7 +110,7 @@ func (w *world) act(words []string) bool {
 
 // conclude ends the run of a resolver, a talker or an arbiter.
 func (w *world) conclude(words []string) bool {
-	j := w.running(words[1], func(effect workflow.Effect) bool { return string(turnOf(effect).Role) == words[0] })
+	j := w.running(words[1], func(eff workflow.Effect) bool { return string(turnOf(eff).Role) == words[0] })
 	if j == nil {
 		return false
 	}
@@ -136,8 +136,8 @@ func (w *world) conclude(words []string) bool {
 }
 
 // turnOf returns the agent's turn in an effect, or the zero turn.
-func turnOf(effect workflow.Effect) job.Turn {
-	switch e := effect.(type) {
+func turnOf(eff workflow.Effect) job.Turn {
+	switch e := eff.(type) {
 	case job.Work:
 		if e.Turn != nil {
 			return *e.Turn

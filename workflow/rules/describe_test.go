@@ -145,11 +145,11 @@ func describeRun(r *state.Run) string {
 		text += ", " + describeDecision(r.Decision)
 	}
 	if r.Workspace.Pull.Number != 0 {
-		state := cmp.Or(when(r.Workspace.Pull.State != workflow.PullOpen, string(r.Workspace.Pull.State)),
+		stands := cmp.Or(when(r.Workspace.Pull.State != workflow.PullOpen, string(r.Workspace.Pull.State)),
 			when(r.Awaits() != "" && r.Awaits() != state.AwaitsMerge, "awaits "+string(r.Awaits())), when(r.Ready(), "ready"),
 			when(r.Decision != nil && slices.ContainsFunc(r.FollowUps(), func(t *state.Task) bool { return !t.Over() }), "followed up"),
 			when(r.Decision != nil, "not ready"), "draft")
-		text += fmt.Sprintf(", delivery #%d %s", r.Workspace.Pull.Number, state)
+		text += fmt.Sprintf(", delivery #%d %s", r.Workspace.Pull.Number, stands)
 	}
 	return text + when(r.Ended(), ", ended") + when(r.Ended() && !r.Archived, " but not swept")
 }
@@ -161,8 +161,8 @@ func (w *world) transcribe(line string) []string {
 	if !w.do(line) {
 		w.fail("this does not apply: %s", line)
 	}
-	for _, effect := range w.output { // a task whose step starts is working, which needs no line of its own
-		before = append(before, stepStart.ReplaceAllString(effect, "${1}task $2: working"))
+	for _, eff := range w.output { // a task whose step starts is working, which needs no line of its own
+		before = append(before, stepStart.ReplaceAllString(eff, "${1}task $2: working"))
 	}
 	return append(w.output, only(w.picture(), func(state string) bool { return !slices.Contains(before, state) })...)
 }
@@ -174,7 +174,7 @@ func (w *world) show(words []string) bool {
 			w.print(firstIssue, "%s %v", name, w.git.changes(w.git.branches[name]))
 		}
 	case "workspace":
-		j := w.running(words[1], func(effect workflow.Effect) bool { _, works := effect.(job.Work); return works })
+		j := w.running(words[1], func(eff workflow.Effect) bool { _, works := eff.(job.Work); return works })
 		if j == nil {
 			return false
 		}
@@ -189,7 +189,7 @@ func (w *world) show(words []string) bool {
 			w.print(firstIssue, "%s: %s", c.Text, c.Status)
 		}
 	default:
-		j := w.running(words[1], func(effect workflow.Effect) bool { return turnOf(effect).Prompt != "" })
+		j := w.running(words[1], func(eff workflow.Effect) bool { return turnOf(eff).Prompt != "" })
 		if j == nil {
 			return false
 		}

@@ -9,9 +9,9 @@ import (
 )
 
 // blobsOf lists the stored things that a job reads.
-func blobsOf(effect workflow.Effect) []string {
-	work, _ := effect.(job.Work)
-	return []string{turnOf(effect).Session.Blob, work.Files}
+func blobsOf(eff workflow.Effect) []string {
+	work, _ := eff.(job.Work)
+	return []string{turnOf(eff).Session.Blob, work.Files}
 }
 
 func (w *world) forget(e job.DeleteBlobs) {
@@ -21,8 +21,8 @@ func (w *world) forget(e job.DeleteBlobs) {
 	}
 }
 
-func (w *world) checkBlobs(effect workflow.Effect) {
-	for _, blob := range blobsOf(effect) {
+func (w *world) checkBlobs(eff workflow.Effect) {
+	for _, blob := range blobsOf(eff) {
 		if slices.Contains(w.forgotten, blob) {
 			w.fail("a job needs %q, which has been deleted", blob)
 		}

@@ -47,8 +47,8 @@ func (w *world) checkInvariants(issue *state.Issue, effects []workflow.Effect) {
 		w.checkFollowUps(r)
 		w.checkReady(r)
 	}
-	for _, effect := range effects {
-		if work, works := effect.(job.Work); works && issue.Run(work.Subject.Run).Task(work.Subject.Task).Over() {
+	for _, eff := range effects {
+		if work, works := eff.(job.Work); works && issue.Run(work.Subject.Run).Task(work.Subject.Task).Over() {
 			w.fail("task %d is over, and works", work.Subject.Task)
 		}
 	}
@@ -168,8 +168,8 @@ func (w *world) checkNoWorkLost() {
 
 func ofType[T workflow.Effect](effects []workflow.Effect) []T {
 	var found []T
-	for _, effect := range effects {
-		if e, is := effect.(T); is {
+	for _, eff := range effects {
+		if e, is := eff.(T); is {
 			found = append(found, e)
 		}
 	}
@@ -227,10 +227,10 @@ func (w *world) repeat(words []string) bool {
 // checkJobs makes sure that no two jobs lock the same branches.
 func (w *world) checkJobs(issue *state.Issue) {
 	locked := map[workflow.Subject]job.Kind{}
-	for _, job := range only(issue.Jobs, func(j *state.Job) bool { return j.Kind.Locks() != job.NoBranch }) {
-		if other := locked[job.Subject]; other != "" {
-			w.fail("%v has a %s job beside its %s job", job.Subject, job.Kind, other)
+	for _, j := range only(issue.Jobs, func(j *state.Job) bool { return j.Kind.Locks() != job.NoBranch }) {
+		if other := locked[j.Subject]; other != "" {
+			w.fail("%v has a %s job beside its %s job", j.Subject, j.Kind, other)
 		}
-		locked[job.Subject] = job.Kind
+		locked[j.Subject] = j.Kind
 	}
 }

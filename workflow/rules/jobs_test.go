@@ -301,8 +301,8 @@ func (w *world) result(ticket job.Ticket, kind string) job.Result {
 
 // delay says that a task's step waits for a worker, or has got one.
 func (w *world) delay(words []string) bool {
-	j := w.running(words[0], func(effect workflow.Effect) bool {
-		_, works := effect.(job.Work)
+	j := w.running(words[0], func(eff workflow.Effect) bool {
+		_, works := eff.(job.Work)
 		return works
 	})
 	if j == nil {

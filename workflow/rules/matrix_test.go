@@ -66,16 +66,16 @@ func TestEveryCommandInEveryState(t *testing.T) {
 	golden(t, "testdata/matrix.txt", func(string) string {
 		var out strings.Builder
 		out.WriteString("# What each command does to task 2 in each state. Commands with the same outcome share an entry.\n")
-		for _, state := range states {
+		for _, situation := range states {
 			var outcomes []string
 			commands := map[string][]string{}
 			for _, text := range taskCommands() {
-				outcome := outcomeOf(t, state.script, text)
+				outcome := outcomeOf(t, situation.script, text)
 				if commands[outcome] = append(commands[outcome], strings.Replace(text, " 2", "", 1)); len(commands[outcome]) == 1 {
 					outcomes = append(outcomes, outcome)
 				}
 			}
-			fmt.Fprintf(&out, "\n== %s\n", state.name)
+			fmt.Fprintf(&out, "\n== %s\n", situation.name)
 			for _, outcome := range outcomes {
 				fmt.Fprintf(&out, "%s\n%s%s\n", strings.Join(commands[outcome], ", "), indent, outcome)
 			}

@@ -39,7 +39,8 @@ func (q *Queue) Depart(d effect.Departure) []Addressed {
 	var events []Addressed
 	if d.Downstream == command.Hold || d.Downstream == command.Cascade {
 		for _, m := range q.Members[at+1:] {
-			events = append(events, Addressed{m.Issue, event.DecidedAhead{Behind: m.Run, Issue: d.Issue, Run: d.Run, Decision: d.Decision, Downstream: d.Downstream}})
+			ahead := event.DecidedAhead{Behind: m.Run, Issue: d.Issue, Run: d.Run, Decision: d.Decision, Downstream: d.Downstream}
+			events = append(events, Addressed{m.Issue, ahead})
 		}
 	}
 	if d.Downstream == command.Cascade {
@@ -96,7 +97,6 @@ func onDecidedAhead(s *step.Step, e event.DecidedAhead) {
 			Cause: fmt.Sprintf("#%d", e.Issue)}, command.Command{})
 		return
 	}
-	s.Run.Epoch++
-	s.Run.Hold = &workflow.Hold{Reason: workflow.UpstreamCancelled,
-		Cause: fmt.Sprintf("The workflow of #%d, ahead of this one in the queue, was %s.", e.Issue, e.Decision.Verdict)}
+	s.Run.SetHold(&workflow.Hold{Reason: workflow.UpstreamCancelled,
+		Cause: fmt.Sprintf("The workflow of #%d, ahead of this one in the queue, was %s.", e.Issue, e.Decision.Verdict)})
 }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"sluice/workflow"
-	"sluice/workflow/event"
+	"sluice/workflow/effect"
 	"sluice/workflow/job"
 	"sluice/workflow/rules/commands"
 	"sluice/workflow/rules/news"
@@ -35,64 +35,119 @@ func Step(i *state.Issue, now time.Time, ev workflow.Event) []workflow.Effect {
 	return s.Effects
 }
 
-// apply gives an event to its rule.
+// apply gives an event to the first rule in eventRules that takes its type.
 func apply(s *step.Step, ev workflow.Event) {
-	switch e := ev.(type) {
-	case job.Outcome:
-		finish(s, e)
-	case event.Submitted:
-		onSubmitted(s, e)
-	case event.PlanAsked:
-		commands.OnPlanAsked(s, e)
-	case event.Commanded:
-		commands.OnCommanded(s, e)
-	case event.BadCommand:
-		commands.OnBadCommand(s, e)
-	case event.Ticked:
-		commands.OnTicked(s, e)
-	case event.MissedObjection:
-		commands.OnMissedObjection(s, e)
-	case event.IssueClosed:
-		news.OnIssueClosed(s, e)
-	case event.IssueReopened:
-		news.OnIssueReopened(s)
-	case event.PullOpened:
-		news.OnPullOpened(s, e)
-	case event.PullEnded:
-		news.OnPullEnded(s, e)
-	case event.DeliveryReviewed:
-		run.OnDeliveryReviewed(s, e)
-	case event.HeadMoved:
-		news.OnHeadMoved(s, e)
-	case event.BaseMoved:
-		run.OnBaseMoved(s, e)
-	case event.BranchesFound:
-		run.OnBranchesFound(s, e)
-	case event.CIFailed:
-		run.OnCIFailed(s, e)
-	case event.CIPassed:
-		run.OnCIPassed(s, e)
-	case event.CIUnknown:
-		run.OnCIUnknown(s)
-	case event.Deployed:
-		news.OnDeployed(s, e)
-	case event.PreviewOverdue:
-		news.OnPreviewOverdue(s, e)
-	case event.Repositioned:
-		onRepositioned(s, e)
-	case event.DecidedAhead:
-		onDecidedAhead(s, e)
-	case job.Asked:
-		task.OnAsked(s, e)
-	case job.Spending:
-		work.OnSpending(s, e)
-	case job.Delayed:
-		work.OnDelayed(s, e)
-	case event.Shown:
-		run.OnShown(s, e)
-	case event.StateOutdated:
-		news.OnStateOutdated(s, e)
+	for _, try := range eventRules {
+		if try(s, ev) {
+			return
+		}
+	}
+	panic(fmt.Sprintf("%T has no rule in eventRules", ev))
+}
+
+// eventRules lists the rule for each type of event. A rule's parameter says which type it is for.
+var eventRules = []func(*step.Step, workflow.Event) bool{
+	on(onOutcome),
+	on(onSubmitted),
+	on(onRepositioned),
+	on(onDecidedAhead),
+
+	on(commands.OnPlanAsked),
+	on(commands.OnCommanded),
+	on(commands.OnBadCommand),
+	on(commands.OnTicked),
+	on(commands.OnMissedObjection),
+
+	on(news.OnIssueClosed),
+	on(news.OnIssueReopened),
+	on(news.OnPullOpened),
+	on(news.OnPullEnded),
+	on(news.OnHeadMoved),
+	on(news.OnDeployed),
+	on(news.OnPreviewOverdue),
+	on(news.OnStateOutdated),
+
+	on(run.OnDeliveryReviewed),
+	on(run.OnBaseMoved),
+	on(run.OnBranchesFound),
+	on(run.OnCIFailed),
+	on(run.OnCIPassed),
+	on(run.OnCIUnknown),
+	on(run.OnShown),
+
+	on(task.OnAsked),
+	on(work.OnSpending),
+	on(work.OnDelayed),
+}
+
+// on applies a rule to the events of its type, and reports false for any other.
+func on[E workflow.Event](rule func(*step.Step, E)) func(*step.Step, workflow.Event) bool {
+	return func(s *step.Step, ev workflow.Event) bool {
+		e, fits := ev.(E)
+		if fits {
+			rule(s, e)
+		}
+		return fits
+	}
+}
+
+// onOutcome takes a job out of the table, and gives its outcome to the rule. It drops an outcome that
+// is late or repeated.
+func onOutcome(s *step.Step, outcome job.Outcome) {
+	result := outcome.JobResult()
+	s.Run = s.Issue.Run(result.Subject.Run)
+	j := s.Issue.Jobs.Find(result.Ticket)
+	_, failed := outcome.(job.Failed)
+	if j == nil && (result.Job != 0 || failed) {
+		return
+	} else if failed {
+		outcome = j.Kind.Outcome(result)
+	}
+	s.Issue.RemoveJobs(j)
+	if t := s.Task(result.Subject); t != nil {
+		t.Cost = t.Cost.Plus(result.Cost)
+	}
+	if j != nil && j.Pushed {
+		s.Emit(effect.ReadHead{Run: s.Run.Name, Branch: s.Run.WorkspaceOf(s.Run.Task(j.Subject.Task)).Branch})
+	}
+	applyOutcome(s, j, outcome)
+}
+
+// applyOutcome gives an outcome to its rule. j is nil if the state did not wait for it.
+func applyOutcome(s *step.Step, j *state.Job, outcome job.Outcome) {
+	switch t := s.Task(outcome.JobResult().Subject); e := outcome.(type) {
+	case job.Begun:
+		run.OnBegun(s, e)
+	case job.Prepared:
+		work.OnPrepared(s, t, j, e)
+	case job.Worked:
+		work.OnWorked(s, t, j, e)
+	case job.TaskUpdated:
+		work.OnTaskUpdated(s, t, j, e)
+	case job.RolledBack:
+		work.OnRolledBack(s, t, e)
+	case job.ChangesListed:
+		news.OnChangesListed(t, e)
+	case job.Landed:
+		run.OnLanded(s, j, e)
+	case job.Resolved:
+		run.OnResolved(s, j, e)
+	case job.Consulted:
+		commands.OnConsulted(s, t, j, e)
+	case job.PlanWritten:
+		commands.OnPlanWritten(s, j, e)
+	case job.Probed:
+		run.OnProbed(s, e)
+	case job.Verified:
+		run.OnVerified(s, j, e)
+	case job.CIRead:
+		run.OnCIRead(s, j, e)
+	case job.ReviewsRead:
+		run.OnReviewsRead(s, e)
+	case job.CleanedUp:
+		run.OnCleanedUp(s, j, e)
+	case job.Done:
 	default:
-		panic(fmt.Sprintf("%T has no rule in Step", ev))
+		panic(fmt.Sprintf("%T has no rule in applyOutcome", outcome))
 	}
 }

@@ -24,7 +24,7 @@ var shapes = map[string]func(id, earlier int) bool{
 }
 
 func largePlan(depends func(id, earlier int) bool) *plan.Plan {
-	plan := readPlan(nil, nil)
+	p := readPlan(nil, nil)
 	for id := 1; id <= mostTasks; id++ {
 		task := readTask(fmt.Sprint(id), "")
 		for earlier := 1; earlier < id; earlier++ {
@@ -32,14 +32,14 @@ func largePlan(depends func(id, earlier int) bool) *plan.Plan {
 				task.Dependencies = append(task.Dependencies, workflow.TaskID(earlier))
 			}
 		}
-		plan.Tasks = append(plan.Tasks, task)
+		p.Tasks = append(p.Tasks, task)
 	}
-	return plan
+	return p
 }
 
 // succeed answers a job at once, with no git behind it.
-func succeed(effect workflow.Effect) []workflow.Event {
-	switch e := effect.(type) {
+func succeed(eff workflow.Effect) []workflow.Event {
+	switch e := eff.(type) {
 	case job.Begin:
 		return []workflow.Event{job.Begun{Result: e.Result(), Start: root}}
 	case job.Prepare:
@@ -61,8 +61,8 @@ func runThrough(issue *state.Issue, events ...workflow.Event) (steps int) {
 	for ; len(events) > 0; steps++ {
 		effects := rules.Step(issue, time.Unix(1, 0), events[0])
 		events = events[1:]
-		for _, effect := range effects {
-			events = append(events, succeed(effect)...)
+		for _, eff := range effects {
+			events = append(events, succeed(eff)...)
 		}
 	}
 	return steps
@@ -87,10 +87,10 @@ func TestTheLargestWorkflows(t *testing.T) {
 
 func TestOneCommandEndsTheLargestWorkflows(t *testing.T) {
 	for name, shape := range shapes {
-		issue, plan := &state.Issue{Number: firstIssue}, largePlan(shape)
-		plan.Queue = "q" // so that nothing starts
+		issue, p := &state.Issue{Number: firstIssue}, largePlan(shape)
+		p.Queue = "q" // so that nothing starts
 		cancel := command.Command{Name: command.Cancel, Selector: command.Upto, IDs: []int{mostTasks}, Downstream: command.Hold}
-		runThrough(issue, event.Submitted{Origin: byAlice("submit"), Plan: plan},
+		runThrough(issue, event.Submitted{Origin: byAlice("submit"), Plan: p},
 			event.Commanded{Invocation: workflow.Invocation{Origin: byAlice("cancel"), Command: cancel}})
 		if !issue.Latest().Ended() {
 			t.Errorf("%s: the run is %s", name, issue.Latest().Phase())
@@ -101,9 +101,9 @@ func TestOneCommandEndsTheLargestWorkflows(t *testing.T) {
 func BenchmarkRun(b *testing.B) {
 	for name, shape := range shapes {
 		b.Run(name, func(b *testing.B) {
-			plan, steps := largePlan(shape), 0
+			p, steps := largePlan(shape), 0
 			for b.Loop() {
-				steps += runThrough(&state.Issue{Number: firstIssue}, event.Submitted{Origin: byAlice("submit"), Plan: plan})
+				steps += runThrough(&state.Issue{Number: firstIssue}, event.Submitted{Origin: byAlice("submit"), Plan: p})
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(steps), "µs/step")
 		})

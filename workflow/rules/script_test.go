@@ -159,12 +159,12 @@ func (w *world) submitAgain(o workflow.Origin, resume bool) []workflow.Effect {
 	if o.Thread != w.current {
 		return nil
 	}
-	plan := &plan.Plan{Tasks: []plan.Task{{ID: 1, Stages: []plan.Stage{{Kind: plan.RunStage}}}}}
+	p := &plan.Plan{Tasks: []plan.Task{{ID: 1, Stages: []plan.Stage{{Kind: plan.RunStage}}}}}
 	if w.run() != nil {
-		plan = throughJSON(w, w.run().Plan)
-		plan.Tasks = plan.Tasks[:len(w.run().Own())]
+		p = throughJSON(w, w.run().Plan)
+		p.Tasks = p.Tasks[:len(w.run().Own())]
 	}
-	return w.send(w.current, event.Submitted{Origin: o, Plan: plan, Resume: resume})
+	return w.send(w.current, event.Submitted{Origin: o, Plan: p, Resume: resume})
 }
 
 // command hands in a command as the runner does: the real heads go first.

@@ -40,7 +40,8 @@ func onSubmitted(s *step.Step, e event.Submitted) {
 func stillLive(s *step.Step) *step.Refusal {
 	const orResume = "Or edit the workflow and say `/submit --resume`, which ends the run and keeps what was accepted."
 	if s.Run.Decision != nil && !s.Run.LacksDelivery() {
-		return step.Refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again. " + orResume).Try(step.SubmitResume)
+		return step.Refuse("This issue's run is not over: merge or close its delivery pull request first, then submit again. " + orResume).
+			Try(step.SubmitResume)
 	}
 	return step.Refuse("This issue already has a live run, and can have only one. To start afresh, cancel it first. "+orResume).
 		Try(step.CancelWorkflow, step.SubmitResume)

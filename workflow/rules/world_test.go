@@ -99,8 +99,8 @@ func (w *world) send(number int, ev workflow.Event) []workflow.Effect {
 	if w.checked {
 		w.issues[number] = w.reload(issue)
 	}
-	for _, effect := range effects {
-		w.take(number, effect)
+	for _, eff := range effects {
+		w.take(number, eff)
 	}
 	if w.checked {
 		w.checkInvariants(w.issues[number], effects)

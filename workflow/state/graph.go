@@ -11,18 +11,14 @@ import (
 // plan's order.
 func (r *Run) reach(from []*Task, next func(*Task) []*Task) []*Task {
 	reached := map[workflow.TaskID]bool{}
-	var visit func([]*Task)
-	visit = func(tasks []*Task) {
-		for _, t := range tasks {
-			for _, n := range next(t) {
-				if !reached[n.ID] {
-					reached[n.ID] = true
-					visit([]*Task{n})
-				}
+	for todo := slices.Clone(from); len(todo) > 0; todo = todo[1:] {
+		for _, t := range next(todo[0]) {
+			if !reached[t.ID] {
+				reached[t.ID] = true
+				todo = append(todo, t)
 			}
 		}
 	}
-	visit(from)
 	return lists.Keep(r.Tasks, func(t *Task) bool { return reached[t.ID] })
 }
 

@@ -146,6 +146,12 @@ func (r *Run) Undecided() []*Task { return lists.Keep(r.Tasks, (*Task).Undecided
 // AtGate reports whether the workflow waits for its own review.
 func (r *Run) AtGate() bool { return !r.GateAt.IsZero() }
 
+// SetHold holds the workflow itself or, with nil, lifts its hold. People see that, so it starts a new epoch.
+func (r *Run) SetHold(hold *workflow.Hold) { r.Hold, r.Epoch = hold, r.Epoch+1 }
+
+// SetHalt halts the workflow or, with none, lets it go on. That starts a new epoch too.
+func (r *Run) SetHalt(halt Halt) { r.Halt, r.Epoch = halt, r.Epoch+1 }
+
 // Ended reports whether the run is over, so that another can be submitted.
 func (r *Run) Ended() bool { return !r.EndedAt.IsZero() }
 

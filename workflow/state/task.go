@@ -142,6 +142,9 @@ func (t *Task) CurrentStage() *plan.Stage {
 	return nil
 }
 
+// InAgentStage reports whether an agent works in the task's current stage.
+func (t *Task) InAgentStage() bool { return t.CurrentStage() != nil && t.CurrentStage().HasAgent() }
+
 // Preview returns the latest deployment of the task's head, or nil.
 func (t *Task) Preview() *workflow.Preview {
 	for _, p := range slices.Backward(t.Output.Previews) {

@@ -51,10 +51,10 @@ func explainHold(s *step.Step, t *state.Task, hold *workflow.Hold) {
 		}
 		stage := t.CurrentStage()
 		t.ReturnTo(t.StageIndex(stage.ReturnTo))
-		task.InstructStage(s, t, workflow.Instruction{Text: prompt.FailedCheck(stage, hold)})
+		task.InstructStage(s, t, prompt.FailedCheck(stage, hold))
 	case workflow.AgentFailed, workflow.Timeout, workflow.PushRefused, workflow.MergeConflict, workflow.BudgetExhausted:
 		if t.Started() && len(t.Agent.Instructions) == 0 {
-			task.InstructStage(s, t, workflow.Instruction{Text: prompt.Resumed(hold)})
+			task.InstructStage(s, t, prompt.Resumed(hold))
 		}
 	default:
 	}

@@ -11,7 +11,6 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/prompt"
-	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
 	"sluice/workflow/state"
@@ -132,7 +131,7 @@ func allow(s *step.Step, hosts []string) {
 	r := s.Run
 	r.AllowedHosts = lists.Union(r.AllowedHosts, hosts...)
 	if r.Hold.Lacked(hosts) {
-		run.LiftHold(s)
+		r.SetHold(nil)
 	}
 	for _, t := range lists.Keep(r.Tasks, func(t *state.Task) bool { return t.Hold().Lacked(hosts) }) {
 		hold := t.Hold()
@@ -140,6 +139,6 @@ func allow(s *step.Step, hosts []string) {
 			hold = nil // the failure was not the agent's, so it does not go back there
 		}
 		continueAfter(s, t, hold, workflow.Invocation{})
-		task.InstructStage(s, t, workflow.Instruction{Text: "You may now reach: " + strings.Join(hosts, ", ")})
+		task.InstructStage(s, t, "You may now reach: "+strings.Join(hosts, ", "))
 	}
 }

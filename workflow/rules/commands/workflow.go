@@ -57,8 +57,7 @@ func judgeHalt(s *step.Step, inv workflow.Invocation, halt state.Halt) (func(), 
 		for _, t := range tasks {
 			rule.apply(s, t, inv)
 		}
-		r.Halt = halt
-		r.Epoch++
+		r.SetHalt(halt)
 	}, nil
 }
 
@@ -105,7 +104,7 @@ func judgeContinue(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal
 		}
 		continueWithTarget(s, r.Hold, inv.Command.Retarget)
 		r.Halt = ""
-		run.LiftHold(s)
+		r.SetHold(nil)
 		r.Retire(&r.Workspace.Pull, workflow.PullClosed) // a closed delivery is to be replaced
 		if inv.Command.Now {
 			leaveQueue(s)

@@ -29,7 +29,8 @@ func OnStateOutdated(s *step.Step, e event.StateOutdated) {
 			workflow.OlderState, e.Delivery.Merge.Thread)})
 	case r == nil:
 		s.Emit(effect.Reply{Thread: i.Number, Try: []string{step.Submit.String()},
-			Text: workflow.OlderState + ": " + e.Signs[0].Text + ". So nothing was started again, and Sluice no longer steers that run. To start afresh, submit it."})
+			Text: workflow.OlderState + ": " + e.Signs[0].Text + ". So nothing was started again, " +
+				"and Sluice no longer steers that run. To start afresh, submit it."})
 	default:
 		for _, moved := range e.Heads {
 			OnHeadMoved(s, moved)

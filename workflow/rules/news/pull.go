@@ -207,12 +207,11 @@ func closedIndirectly(s *step.Step, o workflow.Origin) {
 	for _, t := range lists.Keep(r.Tasks, (*state.Task).Busy) {
 		task.Halt(s, t, state.Halted{Halt: state.HaltClosed, By: o.By, Reason: "The issue or its pull request was closed."})
 	}
-	r.Halt = state.HaltClosed
-	r.Epoch++
+	r.SetHalt(state.HaltClosed)
 }
 
 // OnIssueReopened continues what an indirect closing stopped.
-func OnIssueReopened(s *step.Step) {
+func OnIssueReopened(s *step.Step, _ event.IssueReopened) {
 	s.Issue.Closed = false
 	if s.Run = s.Issue.Latest(); s.Run != nil {
 		continueReopened(s)
@@ -225,8 +224,7 @@ func continueReopened(s *step.Step) {
 	if r.Halt != state.HaltClosed || r.Workspace.Pull.State == workflow.PullClosed {
 		return
 	}
-	r.Halt = ""
-	r.Epoch++
+	r.SetHalt("")
 	for _, t := range r.Tasks {
 		if t.Halted() != nil && t.Halted().Halt == state.HaltClosed {
 			commands.ContinueTask(s, t, workflow.Invocation{})

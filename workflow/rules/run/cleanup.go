@@ -18,7 +18,8 @@ import (
 func StartCleanup(s *step.Step) {
 	r := s.Run
 	if !r.Ended() || r.Cleanup.Done || r.BranchJob() != nil || r.Workspace.Pull.State == workflow.PullOpen ||
-		state.Running[job.Resolve](r) != nil || state.Running[job.Consult](r) != nil || slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return usesBranches(r, t) }) {
+		state.Running[job.Resolve](r) != nil || state.Running[job.Consult](r) != nil ||
+		slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return usesBranches(r, t) }) {
 		return
 	}
 	r.Cleanup.Branches = obsoleteBranches(s)
@@ -57,7 +58,8 @@ func obsoleteBranches(s *step.Step) []job.ObsoleteBranch {
 	if r.Target.Replays {
 		add(0, r.CopyBranch(), "base-copy", r.Target.Commit)
 	}
-	if r.Integration.Start != "" && (r.Integration.Discard || r.Decision.Verdict == workflow.Accept && !r.Integration.Delivers && r.Workspace.Pull.State != workflow.PullMerged) {
+	empty := r.Decision.Verdict == workflow.Accept && !r.Integration.Delivers && r.Workspace.Pull.State != workflow.PullMerged
+	if r.Integration.Start != "" && (r.Integration.Discard || empty) {
 		add(0, r.Workspace.Branch, "integration", r.Integration.Head.Commit, r.Integration.Start)
 	}
 	return obsolete

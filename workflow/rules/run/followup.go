@@ -76,8 +76,8 @@ func addFollowUp(s *step.Step, p plan.Task) *state.Task {
 	return t
 }
 
-// addUpdate adds the follow-up that merges the target branch in. The merge is the making of its
-// branch, so a conflict holds it as one between upstream results holds any other task.
+// addUpdate adds the follow-up that merges the target branch in. The merge is the making of its branch, so a
+// conflict holds it as one between upstream results holds any other task.
 func addUpdate(s *step.Step) {
 	r := s.Run
 	p := followUpPlan(r, plan.ForUpdate, UpdateTitle(r))

@@ -26,7 +26,8 @@ func StartProbe(s *step.Step) {
 	closing := r.Target.Problem == workflow.BaseDeleted && r.Workspace.Pull.State == workflow.PullOpen // GitHub may have given it another base
 	if state.Running[job.Probe](r) == nil && !r.Ended() && !closing && (r.Target.Moved || r.Target.Probed != r.Integration.Head.Commit && r.ResultIsStable()) {
 		r.Target.Moved = false
-		s.StartJob(job.Probe{Ticket: s.Ticket(nil), Integration: r.Workspace.Branch, Head: r.Integration.Head.Commit, Target: r.Workspace.Base, Base: r.Target.Commit})
+		s.StartJob(job.Probe{Ticket: s.Ticket(nil), Integration: r.Workspace.Branch, Head: r.Integration.Head.Commit,
+			Target: r.Workspace.Base, Base: r.Target.Commit})
 	}
 }
 
@@ -76,17 +77,17 @@ func HoldForTarget(s *step.Step) {
 	givenUp := r.Ended() || r.Decision != nil && r.Decision.Verdict != workflow.Accept
 	stuck := r.Target.Problem == workflow.BaseDeleted || r.Target.Problem == workflow.BaseRewritten && !updating
 	if r.Hold.AboutTarget() && (!stuck || r.Hold.Reason != r.Target.Problem) {
-		LiftHold(s)
+		r.SetHold(nil)
 	}
 	if !stuck || givenUp || r.Hold != nil || r.Target.Moved || state.Running[job.Probe](r) != nil {
 		return
 	}
-	r.Hold = &workflow.Hold{Reason: r.Target.Problem, Cause: fmt.Sprintf("The branch `%s`, which this run delivers to, has been deleted.", r.Workspace.Base)}
+	cause := fmt.Sprintf("The branch `%s`, which this run delivers to, has been deleted.", r.Workspace.Base)
 	if r.Target.Problem == workflow.BaseRewritten {
-		r.Hold.Cause = fmt.Sprintf("The branch `%s` has been rewritten, and no longer holds the commits that this run builds on. "+
+		cause = fmt.Sprintf("The branch `%s` has been rewritten, and no longer holds the commits that this run builds on. "+
 			"Delivering the work as it is would bring them back.", r.Workspace.Base)
 	}
-	r.Epoch++
+	r.SetHold(&workflow.Hold{Reason: r.Target.Problem, Cause: cause})
 }
 
 // Update has the integration branch take the target branch in.

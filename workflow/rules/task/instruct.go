@@ -19,10 +19,10 @@ func Instruct(s *step.Step, t *state.Task, instruction workflow.Instruction) *wo
 	return &instruction
 }
 
-// InstructStage keeps something for the agent of t's current stage. A command has no use for it.
-func InstructStage(s *step.Step, t *state.Task, instruction workflow.Instruction) {
-	if stage := t.CurrentStage(); stage != nil && stage.HasAgent() {
-		Instruct(s, t, instruction)
+// InstructStage keeps a text for the agent of t's current stage. A command has no use for it.
+func InstructStage(s *step.Step, t *state.Task, text string) {
+	if t.InAgentStage() {
+		Instruct(s, t, workflow.Instruction{Text: text})
 	}
 }
 
@@ -54,7 +54,9 @@ func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, i
 	WithdrawForms(t)
 	t.RenewAttempts()
 	t.ReturnTo(stage)
-	InstructStage(s, t, workflow.Instruction{Text: prompt.Feedback(item), Feedback: true})
+	if t.InAgentStage() {
+		Instruct(s, t, workflow.Instruction{Text: prompt.Feedback(item), Feedback: true})
+	}
 	Advance(s, t)
 }
 

@@ -40,7 +40,8 @@ func AnnounceSnapshot(s *step.Step, t *state.Task, branch string, snapshot workf
 	if t != nil {
 		t.Work.Snapshots, baseline = append(t.Work.Snapshots, snapshot), t.Work.Baseline
 	}
-	s.Emit(effect.SnapshotNotice{Subject: s.Run.Subject(t), Thread: s.Issue.Thread(s.Run, t), Snapshot: snapshot, Branch: branch, Baseline: baseline, Late: late})
+	s.Emit(effect.SnapshotNotice{Subject: s.Run.Subject(t), Thread: s.Issue.Thread(s.Run, t),
+		Snapshot: snapshot, Branch: branch, Baseline: baseline, Late: late})
 }
 
 // AnnounceLate says where the commits are that came after a decision.

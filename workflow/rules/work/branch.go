@@ -47,23 +47,24 @@ func OnRolledBack(s *step.Step, t *state.Task, e job.RolledBack) {
 	for _, snapshot := range e.Snapshots {
 		task.AnnounceSnapshot(s, t, t.Workspace.Branch, snapshot, false)
 	}
-	if t.AcceptedCommit() != "" {
-		return // a merge accepted the old head meanwhile
-	}
-	if e.Failure != nil && !t.Over() && !s.Run.Ended() {
+	switch {
+	case t.AcceptedCommit() != "": // a merge accepted the old head meanwhile
+	case e.Failure == nil:
+		recordRollback(s, t, e)
+	case !t.Over() && !s.Run.Ended():
 		task.Hold(s, t, e.Failure) // the rollback stays, for /continue
-		return
-	}
-	if e.Failure != nil && t.FollowsUp() && !s.Run.Ended() {
+	case t.FollowsUp() && !s.Run.Ended():
 		run.Hold(s, e.Failure) // the delivery is not ready while it has work that nobody accepted
-		return
-	}
-	t.Work.Rollbacks = t.Work.Rollbacks[1:]
-	if e.Failure != nil {
+	default:
+		t.Work.Rollbacks = t.Work.Rollbacks[1:]
 		s.Reply(workflow.Origin{Thread: s.Issue.Thread(s.Run, t)},
 			step.Refuse("`%s` could not be rolled back, so it keeps its work. %s", t.Workspace.Branch, e.Failure.Cause))
-		return
 	}
+}
+
+// recordRollback records that t's branch is back where it started.
+func recordRollback(s *step.Step, t *state.Task, e job.RolledBack) {
+	t.Work.Rollbacks = t.Work.Rollbacks[1:]
 	t.Work.Placeholder, t.Work.Unpushed, t.Work.Obsolete = e.Placeholder, nil, t.Over()
 	if t.Work.Placeholder == rollbackCommit(t) {
 		t.Work.Placeholder = "" // the commit is not its own to replace
@@ -85,7 +86,8 @@ func OnRolledBack(s *step.Step, t *state.Task, e job.RolledBack) {
 
 func startPrepare(s *step.Step, t *state.Task) {
 	r := s.Run
-	prepare := job.Prepare{Ticket: s.Ticket(t), Start: r.Integration.Start, Branch: t.Workspace.Branch, Base: t.Workspace.Base, Message: s.Message(t, 0, t.Plan.Title)}
+	prepare := job.Prepare{Ticket: s.Ticket(t), Start: r.Integration.Start, Branch: t.Workspace.Branch, Base: t.Workspace.Base,
+		Message: s.Message(t, 0, t.Plan.Title)}
 	switch {
 	case t.Updates():
 		prepare.Head, prepare.TargetMerge, prepare.Pieces = r.Integration.Head.Commit, run.TargetMergeFor(r, t), r.ResolutionsFor(t)

@@ -49,7 +49,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	case e.Failure != nil:
 		hold = fail(s, t, j, e)
 	case j.Killed:
-		task.InstructStage(s, t, workflow.Instruction{Text: prompt.InterruptedText})
+		task.InstructStage(s, t, prompt.InterruptedText)
 	case pushedOver && j.Role == "": // what passed is no longer the head, so the command runs again
 	default:
 		stage := t.Route.At
@@ -102,11 +102,12 @@ func fail(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hol
 	case hold.Reason == workflow.BudgetExhausted && s.Run.Exhausted(t):
 		return s.Run.BudgetHold(t)
 	case hold.Reason == workflow.BudgetExhausted: // the budget has been raised since its agent was refused a call
-		task.InstructStage(s, t, workflow.Instruction{Text: prompt.InterruptedText})
+		task.InstructStage(s, t, prompt.InterruptedText)
 		return nil
 	case j.Role == "" && (hold.Reason == workflow.CheckFailed || hold.Reason == workflow.Timeout):
 		return failCheck(s, t, &hold)
-	case hold.Reason == workflow.AgentFailed && !e.Reached && slices.ContainsFunc(t.Agent.Instructions, func(i workflow.Instruction) bool { return i.Feedback }):
+	case hold.Reason == workflow.AgentFailed && !e.Reached &&
+		slices.ContainsFunc(t.Agent.Instructions, func(i workflow.Instruction) bool { return i.Feedback }):
 		hold.Reason = workflow.DispatchFailed
 	}
 	return &hold
@@ -130,7 +131,7 @@ func failCheck(s *step.Step, t *state.Task, failure *workflow.Hold) *workflow.Ho
 			Cause: fmt.Sprintf("Stage `%s` failed on attempt %d of %d. %s", stage.Name, progress.Runs, stage.Attempts, failure.Cause)}
 	}
 	t.ReturnTo(t.StageIndex(stage.ReturnTo))
-	task.InstructStage(s, t, workflow.Instruction{Text: prompt.FailedCheck(stage, failure)})
+	task.InstructStage(s, t, prompt.FailedCheck(stage, failure))
 	return nil
 }
 

@@ -128,7 +128,7 @@ func recordWorkspace(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	// An agent gets one more turn when its task first loses a file. Such a task waits for review, so a second loss is seen too.
 	firstLoss := !slices.ContainsFunc(t.Output.LeftOut, workflow.LeftOut.Lost) && slices.ContainsFunc(e.LeftOut, workflow.LeftOut.Lost)
 	if j.Role != "" && finished && firstLoss {
-		task.InstructStage(s, t, workflow.Instruction{Text: prompt.Undelivered})
+		task.InstructStage(s, t, prompt.Undelivered)
 	}
 	recordLeftOut(t, j, e)
 	switch {

@@ -71,7 +71,7 @@ func (s *server) open(ctx context.Context) (err error) {
 		return fmt.Errorf("cannot sign in to GitHub as App %d at %s (%s): check SLUICE_APP_ID, the private key and SLUICE_GITHUB_URL",
 			settings.AppID, settings.APIURL, gh.Reason(err))
 	}
-	q, err := migrate.Open(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: s.log})
+	q, err := migrate.Open(ctx, queueOptions(settings, s.log))
 	if err != nil {
 		return err
 	}
@@ -125,6 +125,10 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	}
 	s.closers = append(s.closers, repos)
 	return &jobs.Worker{Settings: s.settings, Repos: repos, Sandbox: box, Agent: agents, Secrets: secretsOf(s.settings), Log: s.log}, nil
+}
+
+func queueOptions(settings config.Server, log *slog.Logger) queue.Options {
+	return queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: log}
 }
 
 func githubOptions(settings config.Server) gh.Options {

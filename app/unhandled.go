@@ -1,11 +1,9 @@
 package app
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"text/tabwriter"
 	"time"
@@ -61,7 +59,7 @@ func unhandledSubcommand(name, short string, request store.UnhandledMessage) *co
 
 func withUnhandled(cmd *cobra.Command, run func(q *queue.Queue, all []store.Unhandled, args []string) error) {
 	withSettings(cmd, func(settings config.Server, args []string) error {
-		q, err := joinQueue(cmd.Context(), settings)
+		q, err := queue.Join(cmd.Context(), queueOptions(settings, newLog(settings, os.Stderr)))
 		if err != nil {
 			return err
 		}
@@ -72,11 +70,6 @@ func withUnhandled(cmd *cobra.Command, run func(q *queue.Queue, all []store.Unha
 		}
 		return run(q, all, args)
 	})
-}
-
-// joinQueue opens the server's state, whether or not the server runs.
-func joinQueue(ctx context.Context, settings config.Server) (*queue.Queue, error) {
-	return queue.Join(ctx, queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: newLog(settings, os.Stderr)})
 }
 
 func printUnhandled(to io.Writer, all []store.Unhandled) error {

@@ -11,7 +11,9 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"sluice/lists"
 	"sluice/textutil"
+	"sluice/textutil/hostrule"
 )
 
 // field is a named YAML value. Its readers record a fault for a wrong value, and return the zero
@@ -143,6 +145,10 @@ func (s *source) suggest(word string, names []string) string {
 
 func didYouMean(name string) string { return " Did you mean " + textutil.Ticked(name) + "?" }
 
+func (f field) host() string {
+	return strings.ToLower(f.matching(hostrule.Valid, "a list of `host`, `host:port` or `*.domain`"))
+}
+
 func (f field) flag() bool {
 	return isTrue(f.matching(func(word string) bool {
 		return isTrue(word) || indexFold([]string{"false", "no", "off"}, word) >= 0
@@ -200,20 +206,10 @@ func (f field) list() []field {
 	case f.is(yaml.ScalarNode):
 		return []field{f}
 	}
-	items := make([]field, len(f.node.Content))
-	for i, node := range f.node.Content {
-		items[i] = f.with(f.name, node)
-	}
-	return items
+	return lists.Map(f.node.Content, func(node *yaml.Node) field { return f.with(f.name, node) })
 }
 
 // each reads every item of a list, and leaves out the wrong ones.
 func each(f field, read func(field) string) []string {
-	var values []string
-	for _, item := range f.list() {
-		if value := read(item); value != "" {
-			values = append(values, value)
-		}
-	}
-	return values
+	return lists.Without(lists.Map(f.list(), read), "")
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -68,9 +69,5 @@ func (g *graph) nearest(wrong, own workflow.TaskID) string {
 }
 
 func arrows(path []workflow.TaskID) string {
-	ids := make([]string, len(path))
-	for i, id := range path {
-		ids[i] = strconv.Itoa(int(id))
-	}
-	return strings.Join(ids, " → ")
+	return strings.Join(lists.Map(path, func(id workflow.TaskID) string { return strconv.Itoa(int(id)) }), " → ")
 }

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"sluice/lists"
 	"sluice/textutil"
 	"sluice/workflow/plan"
 )
@@ -67,13 +68,8 @@ func withVerify(route []plan.Stage, command string) []plan.Stage {
 
 // exactlyOne returns those of the fields that are present, and records a fault unless there is exactly one.
 func (o object) exactlyOne(what string, names ...string) []field {
-	var found []field
-	for _, name := range names {
-		if f := o.get(name); f.present() {
-			found = append(found, f)
-		}
-	}
-	choices := textutil.Either(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == "details" }))
+	found := lists.Keep(lists.Map(names, o.get), field.present)
+	choices := textutil.Either(lists.Without(names, "details"))
 	if o.lacks(names...) {
 		o.fault(o.line, "This %s needs one of %s.", what, choices)
 	}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -119,4 +120,17 @@ func (r *reader) checkBranches(tasks []task) {
 		}
 		named = append(named, t)
 	}
+}
+
+// longestRef is the most bytes that GitHub takes in a branch's name.
+const longestRef = 255 - len("refs/heads/")
+
+// refusedInRef is what git check-ref-format --branch refuses.
+var refusedInRef = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|^[-/]|[./]$|(^|/)\.|\.lock(/|$)|^(@|HEAD)$`)
+
+func isRefName(name string) bool { return len(name) <= longestRef && !refusedInRef.MatchString(name) }
+
+// collide reports whether git can't hold both branches: one is the other, or a folder of it.
+func collide(a, b string) bool {
+	return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
 }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/textutil"
 )
 
@@ -68,14 +69,12 @@ func (r *reader) findTemplate(uses field) string {
 	if wanted == "" {
 		return ""
 	}
-	var files, names []string
+	var files []string
 	if r.Files != nil {
 		files, r.err = r.Files.Names(TemplateFolder)
 	}
 	files = slices.DeleteFunc(files, func(file string) bool { return templateName(file) == file })
-	for _, file := range files {
-		names = append(names, templateName(file))
-	}
+	names := lists.Map(files, templateName)
 	for _, i := range []int{slices.Index(files, wanted), slices.Index(files, wanted+".yml"), indexFold(names, templateName(wanted))} {
 		if i >= 0 {
 			return path.Join(TemplateFolder, files[i])

@@ -66,14 +66,10 @@ func (c *Client) queryThreads(ctx context.Context, threads []Thread) (gjson.Resu
 		}
 		fmt.Fprintf(&query, "t%d:%s(number:%[1]d){%[3]s}", thread.Number, field, selection)
 	}
-	request, err := c.rest.NewRequest(http.MethodPost, c.app.options.GraphQLURL, fields{
+	reply, _, err := send[json.RawMessage](ctx, c.rest, http.MethodPost, c.app.options.GraphQLURL, fields{
 		"query":     "query($owner:String!$name:String!){repository(owner:$owner name:$name){" + query.String() + "}}",
 		"variables": fields{"owner": c.repo.Owner, "name": c.repo.Name},
 	})
-	var reply json.RawMessage
-	if err == nil {
-		_, err = c.rest.Do(ctx, request, &reply)
-	}
 	return gjson.GetBytes(reply, "data.repository"), unlessRefused(err)
 }
 
@@ -101,8 +97,7 @@ func (c *Client) conversationIn(ctx context.Context, thread Thread, found gjson.
 	for _, node := range found.Get("reviews.nodes").Array() {
 		p := post(node, "submittedAt")
 		conversation.Reviews = append(conversation.Reviews, Review{
-			ID: p.ID, Node: p.Node, URL: p.URL, Body: p.Body, By: p.By, ByBot: p.ByBot, At: p.At,
-			State: strings.ToLower(node.Get("state").Str), Commit: workflow.Commit(node.Get("commit.oid").Str),
+			Comment: p, State: strings.ToLower(node.Get("state").Str), Commit: workflow.Commit(node.Get("commit.oid").Str),
 		})
 		for _, inline := range node.Get("comments.nodes").Array() {
 			conversation.Inline[p.Node] = append(conversation.Inline[p.Node], act.InlineComment{Node: inline.Get("id").Str, Body: inline.Get("body").Str})

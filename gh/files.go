@@ -5,6 +5,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -58,7 +59,7 @@ func (c *Client) PullFiles(ctx context.Context, number int) ([]PullFile, error) 
 	listed, err := pages(func(page github.ListOptions) ([]*github.CommitFile, *github.Response, error) {
 		return c.rest.PullRequests.ListFiles(ctx, c.repo.Owner, c.repo.Name, number, &page)
 	})
-	return convert(listed, func(file *github.CommitFile) PullFile {
+	return lists.Map(listed, func(file *github.CommitFile) PullFile {
 		return PullFile{file.GetFilename(), file.GetPreviousFilename(), file.GetStatus() == "removed"}
 	}), err
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/shurcooL/githubv4"
 
 	"sluice/gh/view"
+	"sluice/lists"
 )
 
 // Comment is a comment on an issue or a pull request.
@@ -33,7 +34,7 @@ func (c *Client) Comments(ctx context.Context, thread int, since time.Time) ([]C
 		}
 		return c.rest.Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, thread, options)
 	})
-	return convert(listed, func(l *github.IssueComment) Comment {
+	return lists.Map(listed, func(l *github.IssueComment) Comment {
 		return Comment{
 			ID: l.GetID(), Node: l.GetNodeID(), URL: l.GetHTMLURL(), By: l.GetUser().GetLogin(),
 			ByBot: l.GetUser().GetType() == "Bot", Body: l.GetBody(), At: l.GetCreatedAt().Time,

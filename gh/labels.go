@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"sluice/gh/view"
+	"sluice/lists"
 )
 
 // DefineLabel gives the repository a label, unless it has one of that name.
@@ -34,7 +35,7 @@ func (c *Client) SetLabel(ctx context.Context, issue int, label view.Label) erro
 	}
 	all, _, err := c.rest.Issues.AddLabelsToIssue(ctx, c.repo.Owner, c.repo.Name, issue, []string{label.Name})
 	for _, other := range view.Labels() {
-		if other != label && slices.Contains(convert(all, (*github.Label).GetName), other.Name) {
+		if other != label && slices.Contains(lists.Map(all, (*github.Label).GetName), other.Name) {
 			err = errors.Join(err, c.RemoveLabel(ctx, issue, other.Name))
 		}
 	}

@@ -79,8 +79,7 @@ func (a *App) SomeRepos(ctx context.Context, installation int64, most int) (repo
 
 // HookConfig is where and how GitHub sends the App's events.
 type HookConfig struct {
-	URL         string `json:"url"`
-	ContentType string `json:"content_type"`
+	URL string `json:"url"`
 }
 
 // HookConfig reads the App's webhook settings. Its error is [Gone] if the webhook is not active.

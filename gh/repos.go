@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -56,13 +57,8 @@ func (c *Client) Writers(ctx context.Context) ([]string, error) {
 	listed, err := pages(func(page github.ListOptions) ([]*github.User, *github.Response, error) {
 		return c.rest.Repositories.ListCollaborators(ctx, c.repo.Owner, c.repo.Name, &github.ListCollaboratorsOptions{ListOptions: page})
 	})
-	var logins []string
-	for _, user := range listed {
-		if user.Permissions["push"] {
-			logins = append(logins, user.GetLogin())
-		}
-	}
-	return logins, err
+	writers := lists.Keep(listed, func(user *github.User) bool { return user.Permissions["push"] })
+	return lists.Map(writers, (*github.User).GetLogin), err
 }
 
 // HasRef reports whether there is such a branch, tag or commit.
@@ -78,22 +74,19 @@ func (c *Client) HasRef(ctx context.Context, ref string) (bool, error) {
 func (c *Client) SomeBranches(ctx context.Context) ([]string, error) {
 	branches, _, err := c.rest.Repositories.ListBranches(ctx, c.repo.Owner, c.repo.Name,
 		&github.BranchListOptions{ListOptions: github.ListOptions{PerPage: 100}})
-	return convert(branches, (*github.Branch).GetName), err
+	return lists.Map(branches, (*github.Branch).GetName), err
 }
 
 // BranchesUnder lists the branches whose names have the prefix.
 func (c *Client) BranchesUnder(ctx context.Context, prefix string) ([]string, error) {
 	refs, err := call[[]github.Reference](ctx, c, http.MethodGet, "git/matching-refs/heads/"+prefix, nil)
-	return convert(refs, func(ref github.Reference) string { return strings.TrimPrefix(ref.GetRef(), "refs/heads/") }), err
+	return lists.Map(refs, func(ref github.Reference) string { return strings.TrimPrefix(ref.GetRef(), "refs/heads/") }), err
 }
 
 // Head returns the commit that a branch is at, or none if there is no such branch.
 func (c *Client) Head(ctx context.Context, branch string) (workflow.Commit, error) {
 	ref, _, err := c.rest.Git.GetRef(ctx, c.repo.Owner, c.repo.Name, "heads/"+branch)
-	if Gone(err) {
-		return "", nil
-	}
-	return workflow.Commit(ref.GetObject().GetSHA()), err
+	return workflow.Commit(ref.GetObject().GetSHA()), unlessGone(err)
 }
 
 // Push is how a commit came to be a branch's head.

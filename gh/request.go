@@ -24,14 +24,6 @@ func pages[T any](list func(github.ListOptions) ([]T, *github.Response, error)) 
 	}
 }
 
-// convert applies a function to each item of a list.
-func convert[From, To any](items []From, to func(From) To) (converted []To) {
-	for _, item := range items {
-		converted = append(converted, to(item))
-	}
-	return converted
-}
-
 // fields is the body of a request.
 type fields map[string]any
 
@@ -44,17 +36,17 @@ func call[T any](ctx context.Context, c *Client, method, path string, body field
 	if path != "" {
 		path = "/" + path
 	}
-	request, err := c.rest.NewRequest(method, fmt.Sprintf("repos/%s/%s%s", c.repo.Owner, c.repo.Name, path), payload)
-	if err == nil {
-		_, err = c.rest.Do(ctx, request, &reply)
-	}
+	reply, _, err = send[T](ctx, c.rest, method, fmt.Sprintf("repos/%s/%s%s", c.repo.Owner, c.repo.Name, path), payload)
 	return reply, err
 }
 
 // readAsApp reads a path for which the App signs as itself, and decodes the reply.
-func readAsApp[T any](ctx context.Context, a *App, path string) (reply T, response *github.Response, err error) {
-	rest := a.rest(a.own)
-	request, err := rest.NewRequest(http.MethodGet, path, nil)
+func readAsApp[T any](ctx context.Context, a *App, path string) (T, *github.Response, error) {
+	return send[T](ctx, a.rest(a.own), http.MethodGet, path, nil)
+}
+
+func send[T any](ctx context.Context, rest *github.Client, method, address string, body any) (reply T, response *github.Response, err error) {
+	request, err := rest.NewRequest(method, address, body)
 	if err == nil {
 		response, err = rest.Do(ctx, request, &reply)
 	}

@@ -8,34 +8,30 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-github/v62/github"
 
 	"sluice/gh/view"
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/act"
 )
 
 // Review is a submitted review.
 type Review struct {
-	ID              int64
-	Node, URL, Body string
-	State           string // It is in lower case, as in webhooks.
-	Commit          workflow.Commit
-	By              string
-	ByBot           bool
-	At              time.Time
+	Comment
+	State  string // It is in lower case, as in webhooks.
+	Commit workflow.Commit
 }
 
 // Approves reports whether the review is an approval that has not been dismissed.
 func (r Review) Approves() bool { return r.State == "approved" }
 
 func reviewOf(r *github.PullRequestReview) Review {
-	return Review{
-		ID: r.GetID(), Node: r.GetNodeID(), URL: r.GetHTMLURL(), Body: r.GetBody(), State: strings.ToLower(r.GetState()),
-		Commit: workflow.Commit(r.GetCommitID()), By: r.GetUser().GetLogin(), ByBot: r.GetUser().GetType() == "Bot", At: r.GetSubmittedAt().Time,
-	}
+	return Review{State: strings.ToLower(r.GetState()), Commit: workflow.Commit(r.GetCommitID()), Comment: Comment{
+		ID: r.GetID(), Node: r.GetNodeID(), URL: r.GetHTMLURL(), Body: r.GetBody(),
+		By: r.GetUser().GetLogin(), ByBot: r.GetUser().GetType() == "Bot", At: r.GetSubmittedAt().Time,
+	}}
 }
 
 // Reviews lists a pull request's reviews, oldest first.
@@ -43,7 +39,7 @@ func (c *Client) Reviews(ctx context.Context, pull int) ([]Review, error) {
 	listed, err := pages(func(page github.ListOptions) ([]*github.PullRequestReview, *github.Response, error) {
 		return c.rest.PullRequests.ListReviews(ctx, c.repo.Owner, c.repo.Name, pull, &page)
 	})
-	return convert(listed, reviewOf), err
+	return lists.Map(listed, reviewOf), err
 }
 
 // Review reads one review of a pull request.
@@ -62,7 +58,7 @@ func (c *Client) allInline(ctx context.Context, pull int) ([]*github.PullRequest
 func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]act.InlineComment, error) {
 	listed, err := c.allInline(ctx, pull)
 	listed = slices.DeleteFunc(listed, func(l *github.PullRequestComment) bool { return l.GetPullRequestReviewID() != review })
-	return convert(listed, func(l *github.PullRequestComment) act.InlineComment {
+	return lists.Map(listed, func(l *github.PullRequestComment) act.InlineComment {
 		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
 		return act.InlineComment{
 			Node: l.GetNodeID(), Path: l.GetPath(), Hunk: l.GetDiffHunk(), Body: l.GetBody(),

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"sluice/lists"
+
 	"github.com/google/go-github/v62/github"
 	"github.com/shurcooL/githubv4"
 )
@@ -22,11 +24,11 @@ func (c *Client) ThreadsChanged(ctx context.Context, since time.Time) ([]Thread,
 	listed, err := pages(func(page github.ListOptions) ([]*github.Issue, *github.Response, error) {
 		return c.rest.Issues.ListByRepo(ctx, c.repo.Owner, c.repo.Name, &github.IssueListByRepoOptions{State: "all", Since: since, ListOptions: page})
 	})
-	return convert(listed, func(l *github.Issue) Thread {
+	return lists.Map(listed, func(l *github.Issue) Thread {
 		return Thread{
 			Number: l.GetNumber(), Title: l.GetTitle(), Body: l.GetBody(), By: l.GetUser().GetLogin(),
 			IsPull: l.IsPullRequest(), Open: l.GetState() == "open",
-			Labels: convert(l.Labels, (*github.Label).GetName), Assignees: convert(l.Assignees, (*github.User).GetLogin),
+			Labels: lists.Map(l.Labels, (*github.Label).GetName), Assignees: lists.Map(l.Assignees, (*github.User).GetLogin),
 		}
 	}), err
 }
@@ -46,7 +48,7 @@ func (c *Client) IssueEvents(ctx context.Context, thread int) ([]IssueEvent, err
 		return c.rest.Issues.ListIssueEvents(ctx, c.repo.Owner, c.repo.Name, thread, &page)
 	})
 	slices.Reverse(listed)
-	return convert(listed, func(l *github.IssueEvent) IssueEvent {
+	return lists.Map(listed, func(l *github.IssueEvent) IssueEvent {
 		return IssueEvent{l.GetID(), l.GetEvent(), l.GetLabel().GetName(), l.GetActor().GetLogin(), l.GetActor().GetType() == "Bot", l.GetCreatedAt().Time}
 	}), err
 }

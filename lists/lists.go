@@ -42,7 +42,7 @@ func Map[T, U any](all []T, convert func(T) U) (converted []U) {
 // First returns at most the first few elements.
 func First[T any](all []T, few int) []T { return all[:min(len(all), few)] }
 
-// Without returns the elements other than v, in a new slice.
-func Without[T comparable](all []T, v T) []T {
-	return Keep(all, func(other T) bool { return other != v })
+// Without returns the elements that are not among the unwanted, in a new slice.
+func Without[T comparable](all []T, unwanted ...T) []T {
+	return Keep(all, func(v T) bool { return !slices.Contains(unwanted, v) })
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,16 +44,12 @@ func persist(ctx context.Context, try func() error) error {
 
 // isTemporary reports whether waiting may cure err.
 func isTemporary(err error) bool {
-	var refusal redis.Error
-	if !errors.As(err, &refusal) {
+	refusal, answered := errors.AsType[redis.Error](err)
+	if !answered {
 		return !errors.Is(err, ErrFenced) && !errors.Is(err, redis.ErrClosed)
 	}
-	for _, state := range []string{"LOADING ", "BUSY ", "OOM ", "MISCONF ", "READONLY ", "MASTERDOWN ", "NOREPLICAS ", "max number of clients"} {
-		if strings.Contains(refusal.Error(), state) {
-			return true
-		}
-	}
-	return false
+	states := []string{"LOADING ", "BUSY ", "OOM ", "MISCONF ", "READONLY ", "MASTERDOWN ", "NOREPLICAS ", "max number of clients"}
+	return slices.ContainsFunc(states, func(state string) bool { return strings.Contains(refusal.Error(), state) })
 }
 
 func key(kind, name string) string { return prefix + kind + ":" + name }

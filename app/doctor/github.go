@@ -3,12 +3,12 @@ package doctor
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 
 	"sluice/app/manifest"
 	"sluice/app/web"
 	"sluice/gh"
+	"sluice/lists"
 )
 
 const appSettings = "in the App's settings on GitHub"
@@ -61,7 +61,7 @@ func (d *Doctor) checkRegistration(app gh.Grant) {
 	if extra := manifest.Beyond(app.Permissions, want.Permissions); len(extra) > 0 {
 		d.advise("permissions", "The App also has %s, which app.yml does not ask for.", list(extra))
 	}
-	if lacking := want.EventsNotIn(app.Events); len(lacking) > 0 {
+	if lacking := lists.Without(want.Events, app.Events...); len(lacking) > 0 {
 		d.fault("events", "The App does not hear of %s: subscribe to that under \"Permissions & events\" %s.", list(lacking), appSettings)
 	} else {
 		d.ok("events", "The App hears of all that it needs.")
@@ -80,10 +80,10 @@ func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered
 	want := manifest.Read()
 	// What the App itself lacks is reported already.
 	lacking := func(g gh.Grant) []string {
-		return append(manifest.Beyond(want.Permissions, g.Permissions), want.EventsNotIn(g.Events)...)
+		return append(manifest.Beyond(want.Permissions, g.Permissions), lists.Without(want.Events, g.Events...)...)
 	}
 	for _, on := range accounts {
-		pending := slices.DeleteFunc(lacking(on.Grant), func(item string) bool { return slices.Contains(lacking(registered), item) })
+		pending := lists.Without(lacking(on.Grant), lacking(registered)...)
 		switch {
 		case on.SuspendedAt != "":
 			d.fault(subject, "The App is suspended on %s: unsuspend it at %s", on.Account.Login, on.Page)

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 
+	"sluice/lists"
 	"sluice/runner/agent"
 )
 
@@ -20,11 +21,8 @@ const OldestNode = 22
 type Agent struct{ agent.Known }
 
 // Names lists the agents that can be installed.
-func Names() (names []string) {
-	for _, known := range agent.Builtin() {
-		names = append(names, known.Name)
-	}
-	return names
+func Names() []string {
+	return lists.Map(agent.Builtin(), func(known agent.Known) string { return known.Name })
 }
 
 // Lookup returns the agent of that name in any letter case, if it is a built-in one.

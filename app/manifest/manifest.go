@@ -55,8 +55,3 @@ func Beyond(a, b map[string]string) (permissions []string) {
 	}
 	return permissions
 }
-
-// EventsNotIn lists the manifest's events that are not among these.
-func (m Manifest) EventsNotIn(subscribed []string) []string {
-	return slices.DeleteFunc(slices.Clone(m.Events), func(event string) bool { return slices.Contains(subscribed, event) })
-}

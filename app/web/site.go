@@ -2,6 +2,7 @@
 package web
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,6 +14,7 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -95,4 +97,23 @@ func (s *Site) bundle(c echo.Context) error {
 	defer bundle.Close()
 	c.Response().Header().Set(echo.HeaderContentDisposition, `attachment; filename="work.bundle"`)
 	return c.Stream(http.StatusOK, echo.MIMEOctetStream, bundle)
+}
+
+// Serve serves until ctx ends, and gives the requests that are under way a moment more.
+func Serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	// GitHub waits 30 seconds for an answer at the very most.
+	pages := &http.Server{Handler: handler, ReadTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- pages.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if pages.Shutdown(grace) != nil {
+		return pages.Close()
+	}
+	return nil
 }

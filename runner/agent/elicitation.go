@@ -11,6 +11,7 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -35,9 +36,7 @@ func (h *requestHandler) elicit(ctx context.Context, request gjson.Result) (any,
 		return nil, acp.NewInvalidParams(err.Error())
 	}
 	form := &workflow.Form{Kind: workflow.Elicitation, Detail: clipWithHash(request.Get("message").String())}
-	for _, f := range fields {
-		form.Questions = append(form.Questions, f.question)
-	}
+	form.Questions = lists.Map(fields, func(f field) workflow.Question { return f.question })
 	if len(fields) == 0 { // The message alone is the question.
 		form.Questions = []workflow.Question{{
 			Text: "Do you agree?", Type: workflow.OneChoice, Required: true,
@@ -63,17 +62,14 @@ func (h *requestHandler) elicit(ctx context.Context, request gjson.Result) (any,
 
 // readFields keeps the order in which the agent wrote the properties.
 func readFields(schema gjson.Result) (fields []field, err error) {
-	required := map[string]bool{}
-	for _, key := range schema.Get("required").Array() {
-		required[key.String()] = true
-	}
+	required := lists.Map(schema.Get("required").Array(), gjson.Result.String)
 	for key, property := range schema.Get("properties").ForEach {
 		if n := len(fields) - 1; n >= 0 && key.String() == fields[n].key+otherSuffix && len(fields[n].values) > 0 {
 			fields[n].question.Other = true
 			continue
 		}
 		f := readField(key.String(), property)
-		f.question.Required = required[f.key]
+		f.question.Required = slices.Contains(required, f.key)
 		fields = append(fields, f)
 		if len(fields) > maxChoices || len(f.values) > maxChoices {
 			return nil, fmt.Errorf("a form may have %d fields, of %[1]d options each", maxChoices)

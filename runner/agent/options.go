@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
+
 	acp "github.com/coder/acp-go-sdk"
 )
 
@@ -98,8 +100,5 @@ func (s *sessionState) option(category acp.SessionConfigOptionCategory) (option 
 			choices = append(choices, group.Options...)
 		}
 	}
-	for _, choice := range choices {
-		values = append(values, string(choice.Value))
-	}
-	return option, values
+	return option, lists.Map(choices, func(choice acp.SessionConfigSelectOption) string { return string(choice.Value) })
 }

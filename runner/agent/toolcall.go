@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -76,8 +78,7 @@ func (c *toolCall) action() string {
 	if c.command != "" && cmp.Or(c.kind, "execute") == "execute" {
 		return c.command
 	}
-	parts := []string{cmp.Or(c.title, c.name), c.changes, c.input}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+	return strings.Join(lists.Without([]string{cmp.Or(c.title, c.name), c.changes, c.input}, ""), "\n")
 }
 
 // track logs a call when it starts to run, since only then is its input complete, and again when it ends.

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"sluice/lists"
 )
 
 // An agent may end its turn while its work goes on in the background, since it expects to be woken.
@@ -35,10 +37,7 @@ func (e unfinishedError) Error() string {
 func (e unfinishedError) reminder() string { return fmt.Sprintf(reminder, e.list()) }
 
 func (e unfinishedError) list() string {
-	var lines []string
-	for _, item := range e[:min(len(e), maxListed)] {
-		lines = append(lines, "- "+label(item))
-	}
+	lines := lists.Map(e[:min(len(e), maxListed)], func(item string) string { return "- " + label(item) })
 	if more := len(e) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more", more))
 	}

@@ -7,6 +7,8 @@ import (
 	"path"
 	"strings"
 	"sync"
+
+	"sluice/lists"
 )
 
 // Relay is an LFS server for the git-lfs in a sandbox, for downloads only. It passes each object
@@ -48,10 +50,7 @@ func (relay *Relay) offer(w http.ResponseWriter, r *http.Request) {
 		fail(w, http.StatusForbidden, "Sluice: this remote is for downloads only")
 		return
 	}
-	var pointers []Pointer
-	for _, o := range request.Objects {
-		pointers = append(pointers, o.Pointer)
-	}
+	pointers := lists.Map(request.Objects, func(o object) Pointer { return o.Pointer })
 	objects, err := relay.requestBatch(r.Context(), download, pointers)
 	if err != nil {
 		fail(w, http.StatusBadGateway, err.Error())

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -207,9 +208,5 @@ func (m *Mirror) download(ctx context.Context, commits []workflow.Commit) error 
 }
 
 func idStrings(commits []workflow.Commit) []string {
-	ids := make([]string, len(commits))
-	for i, commit := range commits {
-		ids[i] = string(commit)
-	}
-	return ids
+	return lists.Map(commits, func(commit workflow.Commit) string { return string(commit) })
 }

@@ -14,6 +14,7 @@ import (
 	"syscall"
 	"time"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -93,15 +94,12 @@ func (g gitCmd) line(ctx context.Context) (string, error) {
 }
 
 // commits returns the ids that git printed.
-func (g gitCmd) commits(ctx context.Context) (ids []workflow.Commit, err error) {
+func (g gitCmd) commits(ctx context.Context) ([]workflow.Commit, error) {
 	out, err := g.output(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for id := range strings.FieldsSeq(out) {
-		ids = append(ids, workflow.Commit(id))
-	}
-	return ids, nil
+	return lists.Map(strings.Fields(out), func(id string) workflow.Commit { return workflow.Commit(id) }), nil
 }
 
 func (g gitCmd) run(ctx context.Context) error { return g.stream(ctx, nil) }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -126,12 +127,9 @@ func (c *Checkout) writeTaskGitDir(ctx context.Context) error {
 
 // beginMerge leaves the task's new .git as `git merge` would, so that it can show and take either side.
 func (c *Checkout) beginMerge(ctx context.Context, m Merging) error {
-	var entries []string
-	for _, name := range m.Conflicts {
-		entries = append(entries, string(noEntry(name)))
-	}
+	entries := lists.Map(m.Conflicts, func(name string) string { return string(noEntry(name)) })
 	open := newPathSet(m.Conflicts)
-	entries = append(entries, slices.DeleteFunc(slices.Clone(m.sides), func(side string) bool { return !open[treeEntry(side).path()] })...)
+	entries = append(entries, lists.Keep(m.sides, func(side string) bool { return open[treeEntry(side).path()] })...)
 	return errors.Join(
 		c.git("update-index", "-z", "--index-info").with("GIT_INDEX_FILE="+c.abs(".git/index")).input(joinNUL(entries)).run(ctx),
 		writeFiles(c.abs(".git"), map[string]string{headsPrefix + c.view.Branch: string(m.Ours) + "\n", "MERGE_HEAD": string(m.Theirs) + "\n"}),

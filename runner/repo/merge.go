@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -26,12 +27,8 @@ func (m *Mirror) Merge(ctx context.Context, ours, theirs workflow.Commit) (Merge
 	case err == nil:
 		return Merged{Tree: Tree(fields[0])}, nil
 	case exitedWithOne(err) && len(fields) > 1:
-		merged := Merged{Tree: Tree(fields[0]), sides: fields[1:]}
-		for _, side := range merged.sides {
-			merged.Conflicts = append(merged.Conflicts, treeEntry(side).path())
-		}
-		merged.Conflicts = slices.Compact(merged.Conflicts)
-		return merged, nil
+		paths := lists.Map(fields[1:], func(side string) string { return treeEntry(side).path() })
+		return Merged{Tree: Tree(fields[0]), Conflicts: slices.Compact(paths), sides: fields[1:]}, nil
 	default:
 		return Merged{}, err
 	}

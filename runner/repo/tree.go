@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -33,11 +34,7 @@ func (m *Mirror) listTree(ctx context.Context, tree Tree) ([]treeEntry, error) {
 		return nil, err
 	}
 	out, err := m.git("ls-tree", "-r", "-z", string(tree)).output(ctx)
-	var entries []treeEntry
-	for _, record := range splitNUL(out) {
-		entries = append(entries, treeEntry(record))
-	}
-	return entries, err
+	return lists.Map(splitNUL(out), func(record string) treeEntry { return treeEntry(record) }), err
 }
 
 // pathSet holds slash-separated paths relative to a repository's top.

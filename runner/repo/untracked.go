@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -90,10 +91,7 @@ func (k *capture) leaveOutIgnored(n node) {
 
 // checkIgnore spells paths as ./PATH, so that git reads no name as pathspec magic.
 func (k *capture) checkIgnore(ctx context.Context, excludes string, nodes []node) (pathSet, error) {
-	paths := make([]string, len(nodes))
-	for i, n := range nodes {
-		paths[i] = "./" + n.path
-	}
+	paths := lists.Map(nodes, func(n node) string { return "./" + n.path })
 	out, err := k.git("check-ignore", "--no-index", "-z", "--stdin").setting("core.excludesFile", excludes).
 		with("GIT_FLUSH=0").input(joinNUL(paths)).output(ctx)
 	if err != nil && !exitedWithOne(err) {

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"sluice/lists"
 	"sluice/runner/sandbox/proc"
 )
 
@@ -86,11 +87,6 @@ func proportionalKiB(pid int) int64 {
 	return residentKiB(pid) // A process can close its maps to others.
 }
 
-func markedProcesses(marker string) (pids []int) {
-	for _, pid := range proc.Others() {
-		if bytes.Contains(proc.File(pid, "environ"), []byte(marker)) {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
+func markedProcesses(marker string) []int {
+	return lists.Keep(proc.Others(), func(pid int) bool { return bytes.Contains(proc.File(pid, "environ"), []byte(marker)) })
 }

@@ -139,7 +139,7 @@ func TestGraphQL(t *testing.T) {
 		{"variable type", issue + `{"n": true}}`, "variable.n"},
 		{"input field missing", ready + `{"in": {}}}`, "pullRequestId"},
 		{"input field unknown", ready + `{"in": {"pullRequestId": "PR_1", "draft": false}}}`, "draft"},
-		{"no query", `{}`, "operation"},
+		{"no query", `{}`, "query"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

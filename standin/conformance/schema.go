@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
+
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/tidwall/gjson"
 )
@@ -35,11 +37,7 @@ func causes(err *jsonschema.ValidationError) []string {
 	if len(err.Causes) == 0 {
 		return []string{err.Error()}
 	}
-	var found []string
-	for _, cause := range err.Causes {
-		found = append(found, causes(cause)...)
-	}
-	return found
+	return slices.Concat(lists.Map(err.Causes, causes)...)
 }
 
 // toJSONSchema translates OpenAPI's dialect, and leaves out prose and examples.
@@ -63,11 +61,7 @@ func toJSONSchema(schema gjson.Result) any {
 		case "items", "additionalProperties", "not":
 			out[keyword] = toJSONSchema(value)
 		case "allOf", "anyOf", "oneOf":
-			var branches []any
-			for _, branch := range value.Array() {
-				branches = append(branches, toJSONSchema(branch))
-			}
-			out[correctCombinator(keyword)] = branches
+			out[correctCombinator(keyword)] = lists.Map(value.Array(), toJSONSchema)
 		case "format":
 			if slices.Contains(reliableFormats, value.Str) {
 				out[keyword] = value.Str
@@ -119,11 +113,5 @@ func (d *description) withBranches(schemas []gjson.Result) []gjson.Result {
 }
 
 func collect(schemas []gjson.Result, query string) []gjson.Result {
-	var found []gjson.Result
-	for _, schema := range schemas {
-		if match := schema.Get(query); match.Exists() {
-			found = append(found, match)
-		}
-	}
-	return found
+	return lists.Keep(lists.Map(schemas, func(schema gjson.Result) gjson.Result { return schema.Get(query) }), gjson.Result.Exists)
 }

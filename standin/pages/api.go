@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"sluice/standin"
+	"sluice/standin/internal/git"
 )
 
 // inProcess hands a person's API requests straight to the stand-in.
@@ -37,29 +38,40 @@ func (t inProcess) RoundTrip(r *http.Request) (*http.Response, error) {
 func (v *visit) ctx() context.Context { return v.r.Context() }
 
 // get reads one thing from a path below the repository's.
-func get[T any](v *visit, path string) (T, error) {
-	var value T
-	_, err := v.call(http.MethodGet, path, nil, &value)
-	return value, err
+func get[T any](v *visit, path string) *T {
+	value := new(T)
+	v.read(path, value)
+	return value
 }
 
 // list reads every page of a list at a path below the repository's.
-func list[T any](v *visit, path string) ([]T, error) {
-	var all []T
+func list[T any](v *visit, path string) (all []T) {
+	path, query, _ := strings.Cut(path, "?")
 	for page := 1; page != 0; {
 		var items []T
-		reply, err := v.call(http.MethodGet, withPage(path, page), nil, &items)
-		if err != nil {
-			return nil, err
-		}
-		all, page = append(all, items...), reply.NextPage
+		page = v.read(fmt.Sprintf("%s?per_page=100&page=%d&%s", path, page, query), &items)
+		all = append(all, items...)
 	}
-	return all, nil
+	return all
 }
 
-func withPage(path string, page int) string {
-	path, query, _ := strings.Cut(path, "?")
-	return fmt.Sprintf("%s?per_page=100&page=%d&%s", path, page, query)
+// read does nothing once a read has failed, so that the visit keeps its first error.
+func (v *visit) read(path string, into any) (nextPage int) {
+	if v.err != nil {
+		return 0
+	}
+	var reply *github.Response
+	if reply, v.err = v.call(http.MethodGet, path, nil, into); v.err != nil {
+		return 0
+	}
+	return reply.NextPage
+}
+
+// readGit is read for the repository's git objects.
+func (v *visit) readGit(read func(*git.Repo) error) {
+	if v.err == nil {
+		v.err = v.server.ReadGit(v.repoID, read)
+	}
 }
 
 func (v *visit) call(method, path string, body, into any) (*github.Response, error) {
@@ -68,6 +80,12 @@ func (v *visit) call(method, path string, body, into any) (*github.Response, err
 		return nil, err
 	}
 	return v.api.Do(v.ctx(), request, into)
+}
+
+// change sends a form's one request, and answers the form.
+func (v *visit) change(method, path string, body any) error {
+	_, err := v.call(method, path, body, nil)
+	return v.done(err)
 }
 
 // explain puts the API's refusal into one line.

@@ -20,10 +20,7 @@ func (v *visit) compare() error {
 	if !fromMergeBase {
 		base, head, _ = strings.Cut(both, "..")
 	}
-	commits, files, err := v.readChanges(base, head, fromMergeBase)
-	if err != nil {
-		return err
-	}
+	commits, files := v.readChanges(base, head, fromMergeBase)
 	return v.show("Comparing changes",
 		h.H1(g.Text("Comparing changes")),
 		h.P(g.Text("From "), branchName(base), g.Text(" to "), branchName(head)),
@@ -33,8 +30,8 @@ func (v *visit) compare() error {
 }
 
 // readChanges compares head with base itself, or with the commit where the two parted.
-func (v *visit) readChanges(baseName, headName string, fromMergeBase bool) (commits []*git.Commit, files []git.File, err error) {
-	err = v.server.ReadGit(v.repoID, func(repo *git.Repo) error {
+func (v *visit) readChanges(baseName, headName string, fromMergeBase bool) (commits []*git.Commit, files []git.File) {
+	v.readGit(func(repo *git.Repo) (err error) {
 		base, head := repo.Resolve(baseName), repo.Resolve(headName)
 		if base == nil || head == nil {
 			return errNoRevision
@@ -47,7 +44,7 @@ func (v *visit) readChanges(baseName, headName string, fromMergeBase bool) (comm
 		files, err = repo.Diff(base, head)
 		return err
 	})
-	return commits, files, err
+	return commits, files
 }
 
 // changedFiles shows each file's diff, as far as there is room.

@@ -14,16 +14,12 @@ import (
 )
 
 // readChecks lists the newest run of each check on a commit.
-func (v *visit) readChecks(sha string) ([]*github.CheckRun, error) {
-	found, err := get[github.ListCheckRunsResults](v, "/commits/"+sha+"/check-runs?per_page=100")
-	return found.CheckRuns, err
+func (v *visit) readChecks(sha string) []*github.CheckRun {
+	return get[github.ListCheckRunsResults](v, "/commits/"+sha+"/check-runs?per_page=100").CheckRuns
 }
 
 func (v *visit) checkRun() error {
-	run, err := get[*github.CheckRun](v, fmt.Sprintf("/check-runs/%d", v.number))
-	if err != nil {
-		return err
-	}
+	run := get[github.CheckRun](v, fmt.Sprintf("/check-runs/%d", v.number))
 	commit := h.A(h.Href(v.link("/commit/", run.GetHeadSHA())), g.Text(short(run.GetHeadSHA())))
 	return v.show(run.GetName(),
 		h.H1(g.Text(run.GetName()), space, h.Span(h.Class("muted"), g.Text("on "), commit)),

@@ -15,20 +15,17 @@ var errNoRevision = refusal{http.StatusNotFound, "There is no such branch or com
 func (v *visit) commit() error {
 	var commit *git.Commit
 	var files []git.File
-	err := v.server.ReadGit(v.repoID, func(repo *git.Repo) (err error) {
+	v.readGit(func(repo *git.Repo) (err error) {
 		if commit = repo.Resolve(v.r.PathValue("rest")); commit == nil {
 			return errNoRevision
 		}
 		files, err = repo.Diff(commit.FirstParent(), commit)
 		return err
 	})
-	if err != nil {
-		return err
+	if v.err != nil {
+		return v.err
 	}
-	checks, err := v.readChecks(commit.SHA)
-	if err != nil {
-		return err
-	}
+	checks := v.readChecks(commit.SHA)
 	return v.show(subject(commit),
 		h.H1(g.Text(subject(commit))),
 		v.commitPanel(commit),

@@ -24,26 +24,19 @@ type post struct {
 }
 
 // readThread reads what an issue and a pull request have in common.
-func (v *visit) readThread() (*github.Issue, []post, error) {
-	issue, err := get[*github.Issue](v, v.issuePath())
-	if err != nil {
-		return nil, nil, err
-	}
-	comments, err := list[*github.IssueComment](v, v.issuePath()+"/comments")
-	if err != nil {
-		return nil, nil, err
-	}
+func (v *visit) readThread() (*github.Issue, []post) {
+	issue := get[github.Issue](v, v.issuePath())
 	posts := []post{{
 		anchor: "description", author: issue.User, time: issue.GetCreatedAt(), body: issue.GetBody(),
 		tickPath: v.issuePath() + "/tick", reactions: issue.Reactions,
 	}}
-	for _, c := range comments {
+	for _, c := range list[*github.IssueComment](v, v.issuePath()+"/comments") {
 		posts = append(posts, post{
 			id: c.GetID(), anchor: fmt.Sprint("issuecomment-", c.GetID()), author: c.User, time: c.GetCreatedAt(), body: c.GetBody(),
 			tickPath: fmt.Sprintf("/comments/%d/tick", c.GetID()), reactions: c.Reactions,
 		})
 	}
-	return issue, posts, nil
+	return issue, posts
 }
 
 func (v *visit) conversation(posts []post) g.Node {
@@ -92,15 +85,14 @@ func (v *visit) tick(path string) error {
 	}
 	v.ticks.Lock()
 	defer v.ticks.Unlock()
-	old, err := get[text](v, path)
-	if err != nil {
-		return err
+	old := get[text](v, path)
+	if v.err != nil {
+		return v.err
 	}
 	offset, err := strconv.Atoi(v.r.PostForm.Get("offset"))
 	body, found := setCheckbox(old.Body, offset, v.r.PostForm.Get("checked") == "true")
 	if err != nil || !found || v.r.PostForm.Get("version") != textVersion(old.Body) {
 		return refusal{http.StatusConflict, "The text has changed. Read it again, then tick."}
 	}
-	_, err = v.call(http.MethodPatch, path, text{body}, nil)
-	return v.done(err)
+	return v.change(http.MethodPatch, path, text{body})
 }

@@ -10,15 +10,8 @@ import (
 )
 
 func (v *visit) home() error {
-	issues, err := list[*github.Issue](v, "/issues?state=all")
-	if err != nil {
-		return err
-	}
-	pulls, err := list[*github.PullRequest](v, "/pulls?state=all")
-	if err != nil {
-		return err
-	}
-	issues = slices.DeleteFunc(issues, (*github.Issue).IsPullRequest)
+	issues := slices.DeleteFunc(list[*github.Issue](v, "/issues?state=all"), (*github.Issue).IsPullRequest)
+	pulls := list[*github.PullRequest](v, "/pulls?state=all")
 	return v.show("Issues and pull requests",
 		listPanel("issues", "Issues", g.Map(issues, v.issueRow),
 			g.Text("None yet. "), h.A(h.Href(v.link("/issues/new")), g.Text("Open one."))),

@@ -2,12 +2,15 @@ package pages
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
+
+	"sluice/standin"
 )
 
 // A threadState is the word in the badge of an issue or pull request.
@@ -22,10 +25,7 @@ const (
 func (v *visit) issuePath() string { return fmt.Sprintf("/issues/%d", v.number) }
 
 func (v *visit) issue() error {
-	issue, posts, err := v.readThread()
-	if err != nil {
-		return err
-	}
+	issue, posts := v.readThread()
 	if issue.IsPullRequest() {
 		return v.redirect(v.link("/pull/", v.number))
 	}
@@ -83,7 +83,7 @@ func (v *visit) comment() error {
 	if state == nil {
 		return v.done(nil)
 	}
-	return v.edit(&github.IssueRequest{State: state})
+	return v.change(http.MethodPatch, v.issuePath(), github.IssueRequest{State: state})
 }
 
 func (v *visit) editForms(issue *github.Issue) g.Node {
@@ -107,19 +107,39 @@ func removeLabelButton(label *github.Label) g.Node {
 }
 
 func (v *visit) editIssue() error {
-	return v.edit(&github.IssueRequest{Title: v.field("title"), Body: v.field("body")})
-}
-
-func (v *visit) edit(change *github.IssueRequest) error {
-	_, _, err := v.api.Issues.Edit(v.ctx(), v.owner, v.repo, int(v.number), change)
-	return v.done(err)
+	return v.change(http.MethodPatch, v.issuePath(), github.IssueRequest{Title: v.field("title"), Body: v.field("body")})
 }
 
 func (v *visit) label() error {
 	if name := v.field("remove"); name != nil {
-		_, err := v.api.Issues.RemoveLabelForIssue(v.ctx(), v.owner, v.repo, int(v.number), url.PathEscape(*name))
-		return v.done(err)
+		return v.change(http.MethodDelete, v.issuePath()+"/labels/"+url.PathEscape(*name), nil)
 	}
-	_, _, err := v.api.Issues.AddLabelsToIssue(v.ctx(), v.owner, v.repo, int(v.number), []string{strings.TrimSpace(v.r.PostForm.Get("add"))})
-	return v.done(err)
+	return v.change(http.MethodPost, v.issuePath()+"/labels", []string{strings.TrimSpace(v.r.PostForm.Get("add"))})
+}
+
+func (v *visit) newIssue() error {
+	return v.show("New issue",
+		h.H1(g.Text("New issue")),
+		form(v.link("/issues"), h.ID("issue-form"), h.Class("box pad"), g.Attr("data-leave"), h.Div(
+			textField("Title", "issue-title", "title", h.Required(), h.AutoFocus()),
+			h.Label(g.Text("Description, in Markdown "), h.Textarea(h.ID("issue-body"), h.Name("body"), h.Rows("14"))),
+			textField("Labels, with commas between them", "issue-labels", "labels", h.Value(standin.AppSlug)),
+			h.Button(h.ID("issue-submit"), h.Class("primary"), g.Text("Create issue")),
+		)),
+	)
+}
+
+func (v *visit) createIssue() error {
+	labels := []string{}
+	for label := range strings.SplitSeq(v.r.PostForm.Get("labels"), ",") {
+		if label = strings.TrimSpace(label); label != "" {
+			labels = append(labels, label)
+		}
+	}
+	issue, _, err := v.api.Issues.Create(v.ctx(), v.owner, v.repo,
+		&github.IssueRequest{Title: v.field("title"), Body: v.field("body"), Labels: &labels})
+	if err != nil {
+		return err
+	}
+	return v.redirect(v.link("/issues/", issue.GetNumber()))
 }

@@ -87,6 +87,7 @@ type visit struct {
 	owner, repo string
 	repoID      int64
 	number      int64 // the {n} of the path
+	err         error // of the first read that failed; from then on reads give empty values
 }
 
 func (s *site) serve(handle func(*visit) error) http.HandlerFunc {
@@ -111,11 +112,10 @@ func (s *site) serve(handle func(*visit) error) http.HandlerFunc {
 
 // findRepo asks the API for the repository, since ReadGit would not ask who is reading.
 func (v *visit) findRepo() error {
-	repo, err := get[github.Repository](v, "")
-	if err == nil {
+	if repo := get[github.Repository](v, ""); v.err == nil {
 		v.owner, v.repo, v.repoID = repo.Owner.GetLogin(), repo.GetName(), repo.GetID()
 	}
-	return err
+	return v.err
 }
 
 func (v *visit) fullName() string { return v.owner + "/" + v.repo }
@@ -133,8 +133,11 @@ func (v *visit) field(name string) *string {
 	return new(v.r.PostForm.Get(name))
 }
 
-// show answers with a page.
+// show answers with a page, unless one of its reads has failed.
 func (v *visit) show(title string, content ...g.Node) error {
+	if v.err != nil {
+		return v.err
+	}
 	return v.send(http.StatusOK, v.layout(title, content))
 }
 

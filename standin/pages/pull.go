@@ -26,31 +26,15 @@ func pullState(pull *github.PullRequest) threadState {
 func (v *visit) pullPath() string { return fmt.Sprintf("/pulls/%d", v.number) }
 
 func (v *visit) pull() error {
-	pull, err := get[*github.PullRequest](v, v.pullPath())
-	if err != nil {
-		return err
-	}
-	issue, posts, err := v.readThread()
-	if err != nil {
-		return err
-	}
-	reviews, err := v.readReviews()
-	if err != nil {
-		return err
-	}
-	posts = append(posts, reviews...)
+	pull := get[github.PullRequest](v, v.pullPath())
+	issue, posts := v.readThread()
+	posts = append(posts, v.readReviews()...)
 	// The stand-in's ids rise with time, and are finer than its clock.
 	slices.SortFunc(posts, func(a, b post) int { return cmp.Compare(a.id, b.id) })
 
 	head, state := pull.Head.GetSHA(), pullState(pull)
-	checks, err := v.readChecks(head)
-	if err != nil {
-		return err
-	}
-	commits, files, err := v.readChanges(pull.Base.GetSHA(), head, true)
-	if err != nil {
-		return err
-	}
+	checks := v.readChecks(head)
+	commits, files := v.readChanges(pull.Base.GetSHA(), head, true)
 	return v.show(pull.GetTitle(),
 		heading(issue, state, v.pullDetails(pull)),
 		v.conversation(posts),
@@ -86,9 +70,9 @@ func (v *visit) readyForm() g.Node {
 }
 
 func (v *visit) markReady() error {
-	pull, err := get[*github.PullRequest](v, v.pullPath())
-	if err != nil {
-		return err
+	pull := get[github.PullRequest](v, v.pullPath())
+	if v.err != nil {
+		return v.err
 	}
 	var mutation struct {
 		Result struct {

@@ -11,30 +11,20 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 )
 
-func (v *visit) readReviews() ([]post, error) {
-	reviews, err := list[*github.PullRequestReview](v, v.pullPath()+"/reviews")
-	if err != nil {
-		return nil, err
-	}
-	comments, err := list[*github.PullRequestComment](v, v.pullPath()+"/comments")
-	if err != nil {
-		return nil, err
-	}
-	inline := map[int64][]*github.PullRequestComment{}
-	for _, c := range comments {
-		inline[c.GetPullRequestReviewID()] = append(inline[c.GetPullRequestReviewID()], c)
-	}
-	var posts []post
-	for _, r := range reviews {
-		posts = append(posts, post{
+func (v *visit) readReviews() []post {
+	reviews := list[*github.PullRequestReview](v, v.pullPath()+"/reviews")
+	comments := list[*github.PullRequestComment](v, v.pullPath()+"/comments")
+	return lists.Map(reviews, func(r *github.PullRequestReview) post {
+		return post{
 			id: r.GetID(), anchor: fmt.Sprintf("pullrequestreview-%d", r.GetID()), author: r.User, time: r.GetSubmittedAt(),
-			body: r.GetBody(), verdict: strings.ToLower(r.GetState()), inline: inline[r.GetID()],
-		})
-	}
-	return posts, nil
+			body: r.GetBody(), verdict: strings.ToLower(r.GetState()),
+			inline: lists.Keep(comments, func(c *github.PullRequestComment) bool { return c.GetPullRequestReviewID() == r.GetID() }),
+		}
+	})
 }
 
 // inlineComment shows a review's comment below the last lines of its hunk.
@@ -97,6 +87,5 @@ func (v *visit) review() error {
 			request.Comments = append(request.Comments, &github.DraftReviewComment{Path: &paths[i], Side: &sides[i], Line: &line, Body: &body})
 		}
 	}
-	_, _, err := v.api.PullRequests.CreateReview(v.ctx(), v.owner, v.repo, int(v.number), request)
-	return v.done(err)
+	return v.change(http.MethodPost, v.pullPath()+"/reviews", request)
 }

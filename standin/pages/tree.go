@@ -2,7 +2,9 @@ package pages
 
 import (
 	"bytes"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	g "maragu.dev/gomponents"
@@ -20,7 +22,7 @@ const (
 func (v *visit) tree() error {
 	address := strings.TrimSuffix(v.r.PathValue("rest"), "/")
 	var content g.Group
-	err := v.server.ReadGit(v.repoID, func(repo *git.Repo) error {
+	v.readGit(func(repo *git.Repo) error {
 		commit, revision, file := splitAddress(repo, address)
 		if commit == nil {
 			return errNoRevision
@@ -36,9 +38,6 @@ func (v *visit) tree() error {
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
 	return v.show(address, content)
 }
 
@@ -70,4 +69,26 @@ func (v *visit) folderOrFile(address string, object *git.Object) g.Node {
 		return h.Pre(g.Text("This file is binary or too large to show. Clone the repository to read it."))
 	}
 	return h.Pre(verbatim(string(object.Data)))
+}
+
+func (v *visit) branches() error {
+	var rows g.Group
+	v.readGit(func(repo *git.Repo) error {
+		refs := repo.Refs()
+		for _, ref := range slices.Sorted(maps.Keys(refs)) {
+			if name, ok := strings.CutPrefix(ref, git.Heads); ok {
+				rows = append(rows, v.branchRow(name, repo.Commit(refs[ref])))
+			}
+		}
+		return nil
+	})
+	return v.show("Branches", listPanel("branches", "Branches", rows))
+}
+
+func (v *visit) branchRow(name string, tip *git.Commit) g.Node {
+	return h.Div(h.Class("item row"), v.branchLink(name, h.Class("grow")), muted(subject(tip)), v.commitLink(tip))
+}
+
+func (v *visit) branchLink(name string, attributes ...g.Node) g.Node {
+	return h.A(g.Group(attributes), h.Href(v.link("/tree/", name)), branchName(name))
 }

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"sluice/lists"
+
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 )
@@ -94,10 +96,7 @@ func (s *server) open(id string, params gjson.Result) {
 
 func (s *server) options() []object {
 	option := func(id, category, current string, values ...string) object {
-		var options []object
-		for _, value := range values {
-			options = append(options, object{"value": value, "name": value})
-		}
+		options := lists.Map(values, func(value string) object { return object{"value": value, "name": value} })
 		return object{"type": "select", "id": id, "name": id, "category": category, "currentValue": current, "options": options}
 	}
 	return []object{

@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"sluice/lists"
+
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
@@ -79,10 +81,7 @@ func (t *Turn) Tool(ctx context.Context, name string, args any) (string, error) 
 		if !t.tools.Exists() {
 			return "", fmt.Errorf("%s: this session has no tools", name)
 		}
-		relay := exec.CommandContext(ctx, t.tools.Get("command").String())
-		for _, arg := range t.tools.Get("args").Array() {
-			relay.Args = append(relay.Args, arg.String())
-		}
+		relay := exec.CommandContext(ctx, t.tools.Get("command").String(), lists.Map(t.tools.Get("args").Array(), gjson.Result.String)...)
 		session, err := mcp.NewClient(&mcp.Implementation{Name: "scripted"}, nil).Connect(ctx, &mcp.CommandTransport{Command: relay}, nil)
 		if err != nil {
 			return "", err

@@ -2,9 +2,9 @@ package api
 
 import (
 	"net/http"
-	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -36,7 +36,7 @@ func listInstalledRepos(c *call) (any, error) {
 		return nil, model.Refuse(http.StatusForbidden,
 			"You must authenticate with an installation access token in order to list repositories for an installation.")
 	}
-	repos := keep(c.Hub.Repos, func(repo *model.Repository) bool { return c.reaches(repo) && c.covers(repo) })
+	repos := lists.Keep(c.Hub.Repos, func(repo *model.Repository) bool { return c.reaches(repo) && c.covers(repo) })
 	return wire.Object{"total_count": len(repos), "repository_selection": c.selection(), "repositories": page(c, repos, c.listedRepo)}, nil
 }
 
@@ -58,10 +58,10 @@ type tokenRequest struct {
 // repos finds the repositories that the token is to be narrowed to, if there are any.
 func (t tokenRequest) repos(reachable []*model.Repository) (repos []*model.Repository, err error) {
 	pick := func(wanted func(*model.Repository) bool) {
-		if at := slices.IndexFunc(reachable, wanted); at < 0 {
+		if repo := lists.Find(reachable, wanted); repo != nil {
+			repos = lists.Union(repos, repo)
+		} else {
 			err = model.Unprocessable("There is at least one repository that does not exist or is not accessible to the parent installation.")
-		} else if !slices.Contains(repos, reachable[at]) {
-			repos = append(repos, reachable[at])
 		}
 	}
 	for _, name := range t.Repositories {

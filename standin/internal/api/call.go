@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"sluice/standin/internal/git"
+	"sluice/standin/internal/hooks"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -31,6 +32,7 @@ type call struct {
 	name          string
 	id            int64
 	named         *model.Installation
+	delivery      *hooks.Delivery
 	issue         *model.Issue
 	pull          *model.Pull
 	comment       *model.Comment

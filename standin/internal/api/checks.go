@@ -2,10 +2,13 @@ package api
 
 import (
 	"cmp"
+	"crypto/rand"
+	"io"
 	"net/http"
 	"slices"
 	"strconv"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -36,7 +39,7 @@ func rerunSuite(c *call) (any, error) {
 }
 
 func (c *call) suitesOfCommit() []*model.CheckSuite {
-	return keep(c.Repo.Suites(c.commit), func(s *model.CheckSuite) bool { return c.matches("app_id", strconv.FormatInt(s.App.ID, 10)) })
+	return lists.Keep(c.Repo.Suites(c.commit), func(s *model.CheckSuite) bool { return c.matches("app_id", strconv.FormatInt(s.App.ID, 10)) })
 }
 
 func listCommitRuns(c *call) (any, error) { return c.listRuns(c.suitesOfCommit()...), nil }
@@ -52,7 +55,7 @@ func (c *call) listRuns(suites ...*model.CheckSuite) wire.Object {
 			runs = append(runs, suite.Latest()...)
 		}
 	}
-	runs = keep(runs, func(r *model.CheckRun) bool {
+	runs = lists.Keep(runs, func(r *model.CheckRun) bool {
 		return c.matches("check_name", r.Name) && c.matches("status", string(r.Status))
 	})
 	slices.SortFunc(runs, func(a, b *model.CheckRun) int { return cmp.Compare(b.ID, a.ID) })
@@ -68,4 +71,49 @@ func getSuite(c *call) (any, error) { return c.fullSuite(c.suite), nil }
 func listSuites(c *call) (any, error) {
 	suites := c.suitesOfCommit()
 	return wire.Object{"total_count": len(suites), "check_suites": page(c, suites, c.fullSuite)}, nil
+}
+
+func addStatus(c *call, report model.Report) (any, error) {
+	return created(c, c.Status)(c.Repo.AddStatus(c.by, c.name, report))
+}
+
+func listStatuses(c *call) (any, error) {
+	return page(c, newestFirst(c.Repo.Statuses[c.commit]), c.Status), nil
+}
+
+func getCombinedStatus(c *call) (any, error) {
+	state, latest := c.Repo.Combined(c.commit)
+	commit := c.API("/commits/%s", c.commit.SHA)
+	return wire.Object{
+		"state": state, "sha": c.commit.SHA, "total_count": len(latest), "statuses": page(c, latest, c.LatestStatus),
+		"repository": c.ListedRepo(), "commit_url": commit, "url": commit + "/status",
+	}, nil
+}
+
+const logsPath = "/_standin/logs/"
+
+// getJobLog redirects to an address that needs no token. An Actions job has its check run's id.
+func getJobLog(c *call) (any, error) {
+	if c.by == nil {
+		return nil, model.Refuse(http.StatusForbidden, "Must have admin rights to Repository.")
+	}
+	if c.checkRun.Log == "" {
+		return nil, model.ErrNotFound
+	}
+	key := rand.Text()
+	c.logs.Store(key, c.checkRun.Log)
+	c.header.Set("Location", c.Base+logsPath+key)
+	c.status = http.StatusFound
+	return media{contentType: "text/html; charset=utf-8"}, nil
+}
+
+func (s *Server) serveLog(w http.ResponseWriter, r *http.Request, key string) {
+	stored, _ := s.logs.Load(key)
+	text, known := stored.(string)
+	if !known {
+		http.NotFound(w, r)
+		return
+	}
+	w.Header().Set("Content-Type", "text/plain")
+	_, _ = io.WriteString(w, text)
 }

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 )
 
@@ -22,7 +23,7 @@ func listAllComments(c *call) (any, error) {
 // listComments is always oldest first: on one issue, GitHub ignores sort and direction.
 func listComments(c *call) (any, error) {
 	since, err := c.since()
-	return page(c, keep(c.issue.Comments, func(comment *model.Comment) bool { return !comment.Updated.Before(since) }), c.Comment), err
+	return page(c, lists.Keep(c.issue.Comments, func(comment *model.Comment) bool { return !comment.Updated.Before(since) }), c.Comment), err
 }
 
 func addComment(c *call, text textBody) (any, error) {
@@ -40,7 +41,7 @@ func deleteComment(c *call) (any, error) { return nil, c.Repo.DeleteComment(c.by
 
 func listReactions(c *call) (any, error) {
 	wanted := func(r *model.Reaction) bool { return c.matches("content", string(r.Content)) }
-	return page(c, keep(c.subject.Posted().Reactions, wanted), c.Reaction), nil
+	return page(c, lists.Keep(c.subject.Posted().Reactions, wanted), c.Reaction), nil
 }
 
 func react(c *call, body struct{ Content model.Emoji }) (any, error) {

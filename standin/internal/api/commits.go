@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
@@ -79,7 +80,7 @@ func compare(c *call) (any, error) {
 // on the default branch, the open ones that hold it.
 func listPullsOfCommit(c *call) (any, error) {
 	delivered := c.Repo.Git.Branch(c.Repo.DefaultBranch).Contains(c.commit)
-	holding := keep(c.Repo.Issues, func(i *model.Issue) bool {
+	holding := lists.Keep(c.Repo.Issues, func(i *model.Issue) bool {
 		p := i.Pull
 		if p == nil || !p.Merged() && (delivered || p.State == model.Closed) {
 			return false

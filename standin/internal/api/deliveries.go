@@ -32,7 +32,7 @@ func editHookConfig(c *call, change struct{ URL, Secret string }) (any, error) {
 	return getHookConfig(c)
 }
 
-func (c *call) delivery(d *hooks.Delivery) wire.Object {
+func renderDelivery(d *hooks.Delivery) wire.Object {
 	return wire.Object{
 		"id": d.ID, "guid": d.GUID, "event": d.Event, "action": wire.OrNull(d.Action), "redelivery": d.Redelivery,
 		"delivered_at": wire.Time(d.At), "duration": d.Duration.Seconds(), "status": d.Status, "status_code": d.StatusCode,
@@ -44,27 +44,15 @@ func listDeliveries(c *call) (any, error) {
 	wanted := func(d *hooks.Delivery) bool {
 		return c.matches("status", map[bool]string{true: "success", false: "failure"}[d.Succeeded()])
 	}
-	return cursorPage(c, c.Hooks.Log(), "cursor", wanted, c.delivery)
-}
-
-func (c *call) findDelivery() (*hooks.Delivery, error) {
-	log := c.Hooks.Log()
-	if at := c.id - hooks.FirstID; at >= 0 && at < int64(len(log)) {
-		return log[at], nil
-	}
-	return nil, model.ErrNotFound
+	return cursorPage(c, c.Hooks.Log(), "cursor", wanted, renderDelivery)
 }
 
 func getDelivery(c *call) (any, error) {
-	d, err := c.findDelivery()
-	if err != nil {
-		return nil, err
-	}
-	headers := wire.Object{}
+	d, headers := c.delivery, wire.Object{}
 	for name, values := range d.Header {
 		headers[name] = values[0]
 	}
-	return c.delivery(d).With(wire.Object{
+	return renderDelivery(d).With(wire.Object{
 		"url":      d.URL,
 		"request":  wire.Object{"headers": headers, "payload": json.RawMessage(d.Webhook().Payload)},
 		"response": wire.Object{"headers": wire.Object{}, "payload": d.Response},
@@ -72,11 +60,7 @@ func getDelivery(c *call) (any, error) {
 }
 
 func redeliver(c *call) (any, error) {
-	d, err := c.findDelivery()
-	if err != nil {
-		return nil, err
-	}
-	c.Hooks.Redeliver(d)
+	c.Hooks.Redeliver(c.delivery)
 	c.status = http.StatusAccepted
 	return wire.Object{}, nil
 }

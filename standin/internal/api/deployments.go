@@ -1,9 +1,12 @@
 package api
 
-import "sluice/standin/internal/model"
+import (
+	"sluice/lists"
+	"sluice/standin/internal/model"
+)
 
 func listDeployments(c *call) (any, error) {
-	found := keep(c.Repo.Deployments, func(d *model.Deployment) bool {
+	found := lists.Keep(c.Repo.Deployments, func(d *model.Deployment) bool {
 		return c.matches("sha", d.Commit.SHA) && c.matches("ref", d.Ref) && c.matches("task", d.Task) && c.matches("environment", d.Environment)
 	})
 	return page(c, newestFirst(found), c.Deployment), nil

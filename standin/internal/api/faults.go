@@ -2,7 +2,6 @@ package api
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"math/rand/v2"
 	"net/http"
@@ -36,13 +35,8 @@ func (s *Server) outage(by *model.User) (fails, takesEffect bool) {
 
 // limitsOf gives each installation a budget of its own.
 func (s *Server) limitsOf(installation *model.Installation) *faults.Limits {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.limits == nil {
-		s.limits = map[*model.Installation]*faults.Limits{}
-	}
-	s.limits[installation] = cmp.Or(s.limits[installation], &faults.Limits{})
-	return s.limits[installation]
+	limits, _ := s.limits.LoadOrStore(installation, &faults.Limits{})
+	return limits.(*faults.Limits)
 }
 
 // withFaults runs a handler behind the rate limits and outages, which only the App meets.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -16,7 +17,7 @@ func (c *call) listThreads(usualDirection string, wanted func(*model.Issue) bool
 	if !slices.Contains([]model.State{model.Open, model.Closed, "all"}, state) {
 		return nil, model.Invalid("Issue", "state", "")
 	}
-	return listed(c, keep(c.Repo.Issues, func(i *model.Issue) bool {
+	return listed(c, lists.Keep(c.Repo.Issues, func(i *model.Issue) bool {
 		return !i.Deleted && (state == "all" || i.State == state) && wanted(i)
 	}), cmp.Or(c.query.Get("direction"), usualDirection))
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -30,16 +31,6 @@ func (c *call) since() (time.Time, error) {
 	return since, nil
 }
 
-func keep[T any](items []T, wanted func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if wanted(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
 func newestFirst[T any](items []T) []T {
 	reversed := slices.Clone(items)
 	slices.Reverse(reversed)
@@ -49,7 +40,7 @@ func newestFirst[T any](items []T) []T {
 // listed applies since and sort to things that can be edited, and puts them in that direction.
 func listed[T interface{ Meta() model.Node }](c *call, items []T, direction string) ([]T, error) {
 	since, err := c.since()
-	items = keep(items, func(item T) bool { return !item.Meta().Updated.Before(since) })
+	items = lists.Keep(items, func(item T) bool { return !item.Meta().Updated.Before(since) })
 	slices.SortFunc(items, func(a, b T) int {
 		order := cmp.Compare(a.Meta().ID, b.Meta().ID)
 		if c.query.Get("sort") == "updated" {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
@@ -18,7 +19,7 @@ var (
 )
 
 func (c *call) refsUnder(prefix string) []string {
-	return keep(slices.Sorted(maps.Keys(c.Repo.Git.Refs())), func(ref string) bool { return strings.HasPrefix(ref, prefix) })
+	return lists.Keep(slices.Sorted(maps.Keys(c.Repo.Git.Refs())), func(ref string) bool { return strings.HasPrefix(ref, prefix) })
 }
 
 func (c *call) hasRef(ref string) bool { return c.Repo.Git.Refs()[ref] != "" }

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -39,7 +40,7 @@ func editRepo(c *call, change model.RepoChange) (any, error) {
 }
 
 func listCollaborators(c *call) (any, error) {
-	return page(c, keep(c.Hub.Users, c.Repo.Collaborator), c.Collaborator), c.Repo.Need(c.by, model.Write)
+	return page(c, lists.Keep(c.Hub.Users, c.Repo.Collaborator), c.Collaborator), c.Repo.Need(c.by, model.Write)
 }
 
 func getPermission(c *call) (any, error) {

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -21,7 +22,7 @@ func requestReviews(c *call, body struct{ Reviewers []string }) (any, error) {
 }
 
 func listReviews(c *call) (any, error) {
-	return page(c, keep(c.pull.Reviews, func(r *model.Review) bool { return r.VisibleTo(c.by) }), c.Review), nil
+	return page(c, lists.Keep(c.pull.Reviews, func(r *model.Review) bool { return r.VisibleTo(c.by) }), c.Review), nil
 }
 
 func addReview(c *call, request model.ReviewRequest) (any, error) {

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"sluice/lists"
+	"sluice/standin/internal/hooks"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -119,6 +121,9 @@ func (c *call) bind(name, value string) (err error) {
 		c.id = id
 	case "installation":
 		c.named, _, err = model.Locate[*model.Installation](c.Hub, id)
+	case "delivery":
+		c.delivery = lists.Find(c.Hooks.Log(), func(d *hooks.Delivery) bool { return d.ID == id })
+		found = c.delivery != nil
 	case "issue":
 		c.issue, err = repo.Issue(id)
 		c.subject = c.issue

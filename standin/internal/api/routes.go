@@ -14,8 +14,8 @@ var routes = []route{
 	{"GET /app/hook/config", appItself, requireWebhook(getHookConfig)},
 	{"PATCH /app/hook/config", appItself, requireWebhook(with(editHookConfig))},
 	{"GET /app/hook/deliveries", appItself, requireWebhook(listDeliveries)},
-	{"GET /app/hook/deliveries/{id}", appItself, requireWebhook(getDelivery)},
-	{"POST /app/hook/deliveries/{id}/attempts", appItself, requireWebhook(redeliver)},
+	{"GET /app/hook/deliveries/{delivery}", appItself, requireWebhook(getDelivery)},
+	{"POST /app/hook/deliveries/{delivery}/attempts", appItself, requireWebhook(redeliver)},
 	{"GET ~/installation", appItself, getRepoInstallation},
 	{"GET /installation/repositories", signedIn, listInstalledRepos},
 

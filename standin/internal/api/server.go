@@ -65,10 +65,10 @@ type Server struct {
 	registration registration
 	tokens       sync.Map // token to credential
 	logs         sync.Map // a download's key to its text
+	limits       sync.Map // an installation to its *faults.Limits
 
-	mu     sync.Mutex
-	calls  []Call
-	limits map[*model.Installation]*faults.Limits
+	mu    sync.Mutex
+	calls []Call
 }
 
 // reply is a finished answer.

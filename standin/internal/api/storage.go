@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"strconv"
 	"time"
 
@@ -55,17 +56,10 @@ func (s *Server) serveObject(w http.ResponseWriter, r *http.Request, handle tran
 		return handle(w, r, repo.LFS, r.PathValue("oid"))
 	}
 	if takesEffect {
-		_ = handle(discardedReply{}, r, repo.LFS, r.PathValue("oid")) // the client hears of the outage either way
+		_ = handle(new(httptest.ResponseRecorder), r, repo.LFS, r.PathValue("oid")) // the client hears of the outage either way
 	}
 	return errOutage
 }
-
-// discardedReply is where the reply goes that an outage replaces.
-type discardedReply struct{}
-
-func (discardedReply) Header() http.Header         { return http.Header{} }
-func (discardedReply) Write(p []byte) (int, error) { return len(p), nil }
-func (discardedReply) WriteHeader(int)             {}
 
 func sendObject(w http.ResponseWriter, r *http.Request, store lfs.Store, oid string) error {
 	file, err := store.Open(oid)

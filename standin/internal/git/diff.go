@@ -1,6 +1,9 @@
 package git
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 const (
 	emptyTree   = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
@@ -95,10 +98,8 @@ func (r *Repo) Touched(c *Commit, folder string) (string, error) {
 		return ""
 	}
 	tree := treeOf(c)
-	for _, parent := range c.Parents {
-		if treeOf(parent) == tree {
-			return "", nil
-		}
+	if slices.ContainsFunc(c.Parents, func(parent *Commit) bool { return treeOf(parent) == tree }) {
+		return "", nil
 	}
 	output, err := r.run(nil, "diff-tree", "-r", "-c", "-z", "--root", "--name-only", "--no-commit-id", c.SHA, "--", folder)
 	path, _, _ := strings.Cut(output, "\x00")

@@ -9,8 +9,9 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/git-lfs/pktline"
 )
 
 // Fetches are left to git. For a push, git stores the objects but the stand-in moves the refs
@@ -80,12 +81,9 @@ func (r *Repo) AdvertisePush(w io.Writer) {
 // ReadPush reads a push's commands, and leaves the request at its pack.
 func ReadPush(request *bufio.Reader) (Push, error) {
 	var push Push
-	for {
-		line, err := readPacket(request)
-		if err != nil || line == "" {
-			return push, err
-		}
-		command, capabilities, _ := strings.Cut(strings.TrimSuffix(line, "\n"), "\x00")
+	lines, err := pktline.NewPktline(request, nil).ReadPacketList() // It reuses request's buffer, so it takes nothing of the pack.
+	for _, line := range lines {
+		command, capabilities, _ := strings.Cut(line, "\x00")
 		push.Atomic = push.Atomic || slices.Contains(strings.Fields(capabilities), "atomic")
 		push.sideBand = push.sideBand || slices.Contains(strings.Fields(capabilities), "side-band-64k")
 		if match := pushCommand.FindStringSubmatch(command); match != nil {
@@ -94,20 +92,7 @@ func ReadPush(request *bufio.Reader) (Push, error) {
 			return push, fmt.Errorf("%q is not a push command", command)
 		}
 	}
-}
-
-func readPacket(r io.Reader) (string, error) {
-	head := make([]byte, len(flush))
-	if _, err := io.ReadFull(r, head); err != nil || string(head) == flush {
-		return "", err
-	}
-	size, err := strconv.ParseUint(string(head), 16, 16)
-	if err != nil || int(size) <= len(head) {
-		return "", errors.New("not a git packet")
-	}
-	line := make([]byte, int(size)-len(head))
-	_, err = io.ReadFull(r, line)
-	return string(line), err
+	return push, err
 }
 
 // StorePack checks and stores the objects that follow a push's commands, if any do.

@@ -6,10 +6,12 @@ package git
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 )
 
@@ -111,11 +113,7 @@ func (r *Repo) Apply(updates []Update) error {
 
 // Move is the update that takes ref from where it is to sha.
 func (r *Repo) Move(ref, sha string) Update {
-	old, exists := r.refs[ref]
-	if !exists {
-		old = Zero
-	}
-	return Update{Ref: ref, Old: old, New: sha}
+	return Update{Ref: ref, Old: cmp.Or(r.refs[ref], Zero), New: sha}
 }
 
 func (r *Repo) command(args ...string) *exec.Cmd {
@@ -143,4 +141,23 @@ func (r *Repo) run(input io.Reader, args ...string) (string, error) {
 		return "", fmt.Errorf("git %s: %s (%w)", args[0], strings.Join(strings.Fields(stderr.String()), " "), err)
 	}
 	return stdout.String(), nil
+}
+
+// LFSFolder is where git-lfs keeps the objects of a local repository, which may be bare or a worktree.
+func LFSFolder(source string) (string, error) {
+	ask := func(args ...string) (string, error) {
+		cmd := exec.Command("git", args...)
+		cmd.Dir, cmd.Env = source, plainEnv()
+		output, err := cmd.Output()
+		if err != nil {
+			return "", fmt.Errorf("git %s in %s: %w", args[0], source, err)
+		}
+		return strings.TrimSuffix(string(output), "\n"), nil
+	}
+	folder, err := ask("config", "--default=lfs", "lfs.storage")
+	if err != nil || filepath.IsAbs(folder) {
+		return folder, err
+	}
+	gitDir, err := ask("rev-parse", "--path-format=absolute", "--git-common-dir")
+	return filepath.Join(gitDir, folder), err
 }

@@ -35,7 +35,12 @@ type Operation struct {
 }
 
 // Parse reads the body of a GraphQL request.
-func Parse(body []byte) Operation {
+func Parse(body []byte) Operation { return parse(schema(), body) }
+
+// Validate returns the first fault of a GraphQL request's body, by any schema.
+func Validate(schema *ast.Schema, body []byte) error { return parse(schema, body).err }
+
+func parse(schema *ast.Schema, body []byte) Operation {
 	var request struct {
 		Query         string         `json:"query"`
 		OperationName string         `json:"operationName"`
@@ -46,7 +51,7 @@ func Parse(body []byte) Operation {
 	if decoder.Decode(&request) != nil || request.Query == "" {
 		return Operation{err: errors.New("a query attribute must be specified and must be a string")}
 	}
-	document, faults := gqlparser.LoadQueryWithRules(schema(), request.Query, nil)
+	document, faults := gqlparser.LoadQueryWithRules(schema, request.Query, nil)
 	if len(faults) > 0 {
 		return Operation{err: faults[0]}
 	}
@@ -54,7 +59,7 @@ func Parse(body []byte) Operation {
 	if definition == nil {
 		return Operation{err: errors.New("operationName names no operation of the query")}
 	}
-	variables, err := validator.VariableValues(schema(), definition, request.Variables)
+	variables, err := validator.VariableValues(schema, definition, request.Variables)
 	return Operation{definition: definition, variables: variables, err: err}
 }
 

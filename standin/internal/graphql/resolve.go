@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -181,7 +182,7 @@ func (r resolver) pull(p *model.Pull) object {
 		"isDraft": p.Draft, "merged": p.Merged(), "reviewDecision": wire.OrNull(r.Repo.ReviewDecision(p)),
 		"baseRefName": p.BaseRef, "headRefName": p.HeadRef, "headRefOid": p.Head.SHA,
 		"reviews": field(func(a arguments) (any, error) {
-			visible := slices.DeleteFunc(slices.Clone(p.Reviews), func(review *model.Review) bool { return !review.VisibleTo(r.viewer.User) })
+			visible := lists.Keep(p.Reviews, func(review *model.Review) bool { return review.VisibleTo(r.viewer.User) })
 			return connection("PullRequestReviewConnection", a, wire.List(visible, r.review))
 		}),
 	})

@@ -30,8 +30,8 @@ const (
 	maxPayload  = 25 << 20
 	maxResponse = 4096
 
-	// FirstID is the id of the first delivery. The others follow in the order of the log.
-	FirstID = 90_000_000_000
+	// firstID is the id of the first delivery. The others follow in the order of the log.
+	firstID = 90_000_000_000
 )
 
 // Webhook is one event for the App.
@@ -247,7 +247,7 @@ func (s *Sender) deliver(ctx context.Context, j job) {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	d.ID, d.At, d.Duration = FirstID+int64(len(s.log)), time.Now(), time.Since(started)
+	d.ID, d.At, d.Duration = firstID+int64(len(s.log)), time.Now(), time.Since(started)
 	s.log = append(s.log, d)
 	s.pending--
 	if s.pending == 0 {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"sluice/lists"
 )
 
 // Permissions maps what an App may reach to "read" or "write".
@@ -84,12 +86,7 @@ func (a *App) mayReceive(name EventName) bool {
 
 // InstallationOn returns the App's installation on an account, or nil.
 func (h *Hub) InstallationOn(account *User) *Installation {
-	for _, installation := range h.Installations {
-		if installation.Account == account {
-			return installation
-		}
-	}
-	return nil
+	return lists.Find(h.Installations, func(i *Installation) bool { return i.Account == account })
 }
 
 // Installation returns the installation that reaches the repository, or nil.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 )
 
@@ -99,26 +100,18 @@ type CheckChange struct {
 }
 
 func (c CheckChange) validate(before Conclusion) error {
-	switch {
-	case !slices.Contains([]CheckStatus{"", Queued, InProgress, Completed}, c.Status):
-		return Invalid("CheckRun", "status", "")
-	case c.Conclusion != "" && !slices.Contains(conclusions, c.Conclusion):
-		return Invalid("CheckRun", "conclusion", "")
-	case c.Status == Completed || !c.Completed.IsZero():
-		if err := required("CheckRun", "conclusion", string(cmp.Or(c.Conclusion, before))); err != nil {
-			return err
-		}
+	err := cmp.Or(oneOf("CheckRun", "status", c.Status, "", Queued, InProgress, Completed),
+		oneOf("CheckRun", "conclusion", c.Conclusion, append([]Conclusion{""}, conclusions...)...))
+	if c.Status == Completed || !c.Completed.IsZero() {
+		err = cmp.Or(err, required("CheckRun", "conclusion", string(cmp.Or(c.Conclusion, before))))
 	}
 	if len(c.Buttons) > maxButtons {
-		return Invalid("CheckRun", "actions", "No more than 3 actions are allowed")
+		return cmp.Or(err, Invalid("CheckRun", "actions", "No more than 3 actions are allowed"))
 	}
 	for _, b := range c.Buttons {
-		err := cmp.Or(buttonText(20, "label", b.Label), buttonText(40, "description", b.Description), buttonText(20, "identifier", b.Identifier))
-		if err != nil {
-			return err
-		}
+		err = cmp.Or(err, buttonText(20, "label", b.Label), buttonText(40, "description", b.Description), buttonText(20, "identifier", b.Identifier))
 	}
-	return c.Output.validate()
+	return cmp.Or(err, c.Output.validate())
 }
 
 func buttonText(limit int, field, value string) error {
@@ -151,10 +144,8 @@ var errAppsOnly = Refuse(http.StatusForbidden, "You must authenticate via a GitH
 func (r *Repository) Suites(c *git.Commit) []*CheckSuite { return r.suites[c] }
 
 func (r *Repository) suite(app *App, head *git.Commit) (suite *CheckSuite, created bool) {
-	for _, suite := range r.suites[head] {
-		if suite.App == app {
-			return suite, false
-		}
+	if suite = lists.Find(r.suites[head], func(s *CheckSuite) bool { return s.App == app }); suite != nil {
+		return suite, false
 	}
 	suite = &CheckSuite{App: app, Head: head}
 	suite.Node = r.store(suite)
@@ -179,7 +170,7 @@ func (s *CheckSuite) Latest() []*CheckRun {
 	for _, run := range s.Runs {
 		newest[run.Name] = run
 	}
-	return slices.DeleteFunc(slices.Clone(s.Runs), func(run *CheckRun) bool { return newest[run.Name] != run })
+	return lists.Keep(s.Runs, func(run *CheckRun) bool { return newest[run.Name] == run })
 }
 
 // Outcome sums up the suite's latest runs.

@@ -1,6 +1,10 @@
 package model
 
-import "net/http"
+import (
+	"net/http"
+
+	"sluice/lists"
+)
 
 const (
 	maxCommentBytes = 262144 // what GitHub takes, though its message says 65536 characters
@@ -55,7 +59,7 @@ func (r *Repository) DeleteComment(by *User, comment *Comment) error {
 		return err
 	}
 	delete(r.hub.byID, comment.ID)
-	comment.Issue.Comments = without(comment.Issue.Comments, comment)
+	comment.Issue.Comments = lists.Without(comment.Issue.Comments, comment)
 	r.emitComment(by, "deleted", comment, nil)
 	return nil
 }

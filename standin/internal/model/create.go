@@ -68,6 +68,14 @@ func (h *Hub) CreateRepo(by, org *User, request NewRepo) (*Repository, error) {
 	return r, nil
 }
 
+func (r *Repository) importLFS(source string) error {
+	folder, err := git.LFSFolder(source)
+	if err != nil {
+		return err
+	}
+	return r.LFS.Import(folder)
+}
+
 func (r *Repository) commitFirst(by *User, files map[string]string) error {
 	if files == nil {
 		files = map[string]string{"README.md": "# " + r.Name + "\n"}

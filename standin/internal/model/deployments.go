@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 
 	"sluice/standin/internal/git"
 )
@@ -29,8 +28,6 @@ type DeploymentRequest struct {
 
 // DeploymentState is how far a deployment has come.
 type DeploymentState string
-
-var deploymentStates = []DeploymentState{"error", "failure", "inactive", "in_progress", "queued", "pending", "success"}
 
 // DeploymentStatus is one report on a deployment.
 type DeploymentStatus struct {
@@ -71,11 +68,9 @@ func (r *Repository) Deploy(by *User, request DeploymentRequest) (*Deployment, e
 
 // ReportDeployment adds a status. As on GitHub, no webhook tells of an inactive one.
 func (r *Repository) ReportDeployment(by *User, deployment *Deployment, request StatusRequest) (*DeploymentStatus, error) {
-	if err := cmp.Or(r.Need(by, Write), atMost(140, "DeploymentStatus", "description", request.Description)); err != nil {
+	state := oneOf("DeploymentStatus", "state", request.State, "error", "failure", "inactive", "in_progress", "queued", "pending", "success")
+	if err := cmp.Or(r.Need(by, Write), atMost(140, "DeploymentStatus", "description", request.Description), state); err != nil {
 		return nil, err
-	}
-	if !slices.Contains(deploymentStates, request.State) {
-		return nil, Invalid("DeploymentStatus", "state", "")
 	}
 	request.Environment = cmp.Or(request.Environment, deployment.Environment)
 	request.LogURL = cmp.Or(request.LogURL, request.TargetURL)

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -62,6 +63,13 @@ func reviewRefused(reason string) error {
 func required(resource, field, value string) error {
 	if strings.TrimSpace(value) == "" {
 		return failed(FieldError{Resource: resource, Field: field, Code: "missing_field"})
+	}
+	return nil
+}
+
+func oneOf[T comparable](resource, field string, value T, allowed ...T) error {
+	if !slices.Contains(allowed, value) {
+		return Invalid(resource, field, "")
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"net/http"
 	"slices"
 	"time"
+
+	"sluice/lists"
 )
 
 const (
@@ -79,12 +81,8 @@ type IssueChange struct {
 }
 
 func (c IssueChange) validate(resource string) error {
-	if !slices.Contains([]State{"", Open, Closed}, c.State) {
-		return Invalid(resource, "state", "")
-	}
-	if !slices.Contains([]string{"", "completed", "not_planned", "duplicate", "reopened"}, c.StateReason) {
-		return Invalid(resource, "state_reason", "")
-	}
+	state := oneOf(resource, "state", c.State, "", Open, Closed)
+	reason := oneOf(resource, "state_reason", c.StateReason, "", "completed", "not_planned", "duplicate", "reopened")
 	var title, body error
 	if c.Title != nil {
 		title = cmp.Or(required(resource, "title", *c.Title), atMost(maxTitle, resource, "title", *c.Title))
@@ -92,7 +90,7 @@ func (c IssueChange) validate(resource string) error {
 	if c.Body.Value != nil {
 		body = atMost(maxBody, resource, "body", *c.Body.Value)
 	}
-	return cmp.Or(title, body, validLabels(c.Labels))
+	return cmp.Or(state, reason, title, body, validLabels(c.Labels))
 }
 
 func (c IssueChange) assignees() []string {
@@ -237,7 +235,7 @@ func (r *Repository) Assign(by *User, issue *Issue, logins []string) {
 // Unassign removes assignees.
 func (r *Repository) Unassign(by *User, issue *Issue, logins []string) {
 	if r.Role(by) >= Triage {
-		r.reassign(by, issue, without(issue.Assignees, r.assignable(issue, logins)...))
+		r.reassign(by, issue, lists.Without(issue.Assignees, r.assignable(issue, logins)...))
 	}
 }
 
@@ -262,8 +260,8 @@ func (r *Repository) reassign(by *User, issue *Issue, users []*User) {
 
 // applyDifference turns have into want one element at a time, and reports each step.
 func applyDifference[T comparable](have *[]T, want []T, added, removed Action, report func(Action, T)) {
-	for _, item := range without(*have, want...) {
-		*have = without(*have, item)
+	for _, item := range lists.Without(*have, want...) {
+		*have = lists.Without(*have, item)
 		report(removed, item)
 	}
 	for _, item := range want {
@@ -272,8 +270,4 @@ func applyDifference[T comparable](have *[]T, want []T, added, removed Action, r
 			report(added, item)
 		}
 	}
-}
-
-func without[T comparable](items []T, unwanted ...T) []T {
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return slices.Contains(unwanted, item) })
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"sluice/lists"
 )
 
 // Label is a label of the repository.
@@ -49,12 +51,7 @@ func validLabels(names []LabelName) error {
 
 // Label finds a label by its name, in any letter case, or returns nil.
 func (r *Repository) Label(name string) *Label {
-	for _, label := range r.Labels {
-		if strings.EqualFold(label.Name, name) {
-			return label
-		}
-	}
-	return nil
+	return lists.Find(r.Labels, func(l *Label) bool { return strings.EqualFold(l.Name, name) })
 }
 
 // SaveLabel changes a label, or creates one if label is nil.
@@ -90,9 +87,9 @@ func (r *Repository) DeleteLabel(by *User, label *Label) error {
 		return err
 	}
 	for _, issue := range r.Issues {
-		r.relabel(by, issue, without(issue.Labels, label))
+		r.relabel(by, issue, lists.Without(issue.Labels, label))
 	}
-	r.Labels = without(r.Labels, label)
+	r.Labels = lists.Without(r.Labels, label)
 	return nil
 }
 
@@ -111,7 +108,7 @@ func (r *Repository) UnlabelIssue(by *User, issue *Issue, name string) error {
 	if !slices.Contains(issue.Labels, label) {
 		return Refuse(http.StatusNotFound, "Label does not exist")
 	}
-	return r.LabelIssue(by, issue, without(issue.Labels, label), nil)
+	return r.LabelIssue(by, issue, lists.Without(issue.Labels, label), nil)
 }
 
 // labelsNamed creates the labels that do not exist yet.
@@ -122,9 +119,7 @@ func (r *Repository) labelsNamed(names []LabelName) []*Label {
 		if label == nil {
 			label = r.addLabel(Label{Name: string(name), Color: defaultColor})
 		}
-		if !slices.Contains(labels, label) {
-			labels = append(labels, label)
-		}
+		labels = lists.Union(labels, label)
 	}
 	return labels
 }

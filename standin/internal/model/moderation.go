@@ -1,8 +1,8 @@
 package model
 
 import (
+	"cmp"
 	"net/http"
-	"slices"
 )
 
 var (
@@ -12,11 +12,8 @@ var (
 
 // SetLocked locks a conversation, so that only people with write access can comment, or unlocks it.
 func (r *Repository) SetLocked(by *User, issue *Issue, locked bool, reason string) error {
-	if err := r.Need(by, Write); err != nil {
+	if err := cmp.Or(r.Need(by, Write), oneOf("Issue", "lock_reason", reason, "", "off-topic", "too heated", "resolved", "spam")); err != nil {
 		return err
-	}
-	if !slices.Contains([]string{"", "off-topic", "too heated", "resolved", "spam"}, reason) {
-		return Invalid("Issue", "lock_reason", "")
 	}
 	if set(&issue.Locked, &locked) {
 		issue.LockReason = reason

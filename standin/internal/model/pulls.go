@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 )
 
@@ -62,7 +63,7 @@ func (r *Repository) OpenPullsAt(c *git.Commit) []*Pull {
 }
 
 func openOnly(pulls []*Pull) []*Pull {
-	return slices.DeleteFunc(slices.Clone(pulls), func(p *Pull) bool { return p.State != Open })
+	return lists.Keep(pulls, func(p *Pull) bool { return p.State == Open })
 }
 
 // OpenPull opens a pull request.
@@ -124,9 +125,7 @@ func (r *Repository) track(p *Pull) error {
 
 func (r *Repository) setHead(p *Pull, head, base *git.Commit) {
 	p.Head, p.Base = head, base
-	if !slices.Contains(r.pullsAt[head], p) {
-		r.pullsAt[head] = append(r.pullsAt[head], p)
-	}
+	r.pullsAt[head] = lists.Union(r.pullsAt[head], p)
 }
 
 func (r *Repository) checkReopen(p *Pull) error {
@@ -165,7 +164,7 @@ func (r *Repository) EditPull(by *User, p *Pull, change PullChange) error {
 
 func (r *Repository) retarget(p *Pull, baseRef string) Changes {
 	changes := Changes{"base.ref": p.BaseRef, "base.sha": p.Base.SHA}
-	r.pullsInto[p.BaseRef] = without(r.pullsInto[p.BaseRef], p)
+	r.pullsInto[p.BaseRef] = lists.Without(r.pullsInto[p.BaseRef], p)
 	r.pullsInto[baseRef] = append(r.pullsInto[baseRef], p)
 	p.BaseRef, p.Base = baseRef, r.Git.Branch(baseRef)
 	return changes
@@ -205,7 +204,7 @@ func (r *Repository) RequestReviews(by *User, p *Pull, logins []string, withdraw
 	}
 	want := slices.Concat(p.Reviewers, users)
 	if withdraw {
-		want = without(p.Reviewers, users...)
+		want = lists.Without(p.Reviewers, users...)
 	}
 	applyDifference(&p.Reviewers, want, "review_requested", "review_request_removed", func(action Action, user *User) {
 		r.emitOn(p.Issue, Event{Action: action, Sender: by, Reviewer: user})

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"sluice/standin/internal/git"
+	"sluice/standin/internal/lfs"
 )
 
 const maxRefBytes = 255
@@ -283,10 +284,9 @@ func (r *Repository) followBranches(by *User, p *Pull, baseMove *Activity) {
 		baseBefore = cmp.Or(baseMove.Before, base)
 	}
 	if before := p.Head; head != before {
+		r.setHead(p, head, base)
 		if nothingAhead {
-			r.setHead(p, head, baseBefore)
-		} else {
-			r.setHead(p, head, base)
+			p.Base = baseBefore
 		}
 		r.emitOn(p.Issue, Event{Action: "synchronize", Sender: by, Before: before})
 	}
@@ -304,4 +304,18 @@ func broughtIn(tip, head *git.Commit) *git.Commit {
 		tip = tip.FirstParent()
 	}
 	return tip
+}
+
+// UnknownObjects lists the ids of the LFS objects that a push's new commits point to and the
+// repository lacks.
+func (r *Repository) UnknownObjects(push git.Push) (oids []string) {
+	for _, u := range push.Updates {
+		r.Git.AddedBlobs(r.unpushed(r.Git.Commit(u.New)), lfs.MaxPointerBytes, func(blob []byte) {
+			if pointer, ok := lfs.ParsePointer(blob); ok && r.LFS.Check(pointer) != nil {
+				oids = append(oids, pointer.OID)
+			}
+		})
+	}
+	slices.Sort(oids)
+	return slices.Compact(oids)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 )
 
@@ -131,7 +132,7 @@ func (r *Repository) submit(review *Review, verdict ReviewState) {
 	p := review.Pull
 	review.State, review.Submitted = verdict, Now()
 	review.Editor, review.Edited = nil, time.Time{} // edits while it was pending do not count
-	p.Reviewers = without(p.Reviewers, review.Author)
+	p.Reviewers = lists.Without(p.Reviewers, review.Author)
 	p.ReviewComments = append(p.ReviewComments, review.Comments...)
 	r.emitReview(review.Author, "submitted", review)
 	for _, comment := range review.Comments {

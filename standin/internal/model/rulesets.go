@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 )
 
@@ -99,7 +100,7 @@ func (r *Repository) AddRuleset(set Ruleset) (*Ruleset, error) {
 // DeleteRuleset removes a ruleset.
 func (r *Repository) DeleteRuleset(set *Ruleset) {
 	delete(r.hub.byID, set.ID)
-	r.Rulesets = without(r.Rulesets, set)
+	r.Rulesets = lists.Without(r.Rulesets, set)
 }
 
 // fnmatch turns a quoted pattern into an expression. Only **/ crosses a slash.

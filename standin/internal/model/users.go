@@ -3,6 +3,7 @@ package model
 import (
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 )
 
@@ -33,12 +34,7 @@ func (h *Hub) addUser(login string, kind UserType) *User {
 
 // User finds an account by its login, in any letter case, or returns nil.
 func (h *Hub) User(login string) *User {
-	for _, user := range h.Users {
-		if strings.EqualFold(user.Login, login) {
-			return user
-		}
-	}
-	return nil
+	return lists.Find(h.Users, func(u *User) bool { return strings.EqualFold(u.Login, login) })
 }
 
 // Signature is how the user appears in a commit that GitHub makes now.

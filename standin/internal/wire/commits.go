@@ -4,6 +4,7 @@ import (
 	"encoding/base64"
 	"net/url"
 	"path"
+	"slices"
 	"strings"
 
 	"sluice/standin/internal/git"
@@ -163,10 +164,8 @@ func (r Renderer) Content(ref, at string, blob *git.Object) Object {
 		return r.Entry(ref, at, blob).With(Object{"encoding": "none", "content": ""})
 	}
 	var wrapped strings.Builder
-	for rest := base64.StdEncoding.EncodeToString(blob.Data); rest != ""; {
-		cut := min(lineWidth, len(rest))
-		wrapped.WriteString(rest[:cut] + "\n")
-		rest = rest[cut:]
+	for line := range slices.Chunk(base64.StdEncoding.AppendEncode(nil, blob.Data), lineWidth) {
+		wrapped.WriteString(string(line) + "\n")
 	}
 	return r.Entry(ref, at, blob).With(Object{"encoding": "base64", "content": wrapped.String()})
 }

@@ -12,6 +12,10 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+	"github.com/vektah/gqlparser/v2"
+	"github.com/vektah/gqlparser/v2/ast"
+
+	"sluice/standin/internal/graphql"
 )
 
 const jsonSchemaOfContent = "content.application/json.schema"
@@ -110,4 +114,41 @@ func (op *operation) checkReply(status int, body []byte) error {
 		return op.validate(gjson.Parse(`{"type": "object", "required": ["message"]}`), body)
 	}
 	return nil
+}
+
+var webhookDescription = sync.OnceValues(func() (*description, error) { return loadDescription("openapi-webhooks") })
+
+// Webhook checks a payload against the schema of its event (the X-GitHub-Event
+// header) and of the action that the payload names.
+func Webhook(event string, payload []byte) error {
+	d, err := webhookDescription()
+	if err != nil {
+		return err
+	}
+	name := event
+	if action := gjson.GetBytes(payload, "action"); action.Exists() {
+		name += "." + action.String()
+	}
+	entry, ok := d.entries[strings.NewReplacer("_", "-", ".", "-").Replace(name)]
+	if !ok {
+		return about(errors.New("GitHub has no such event and action"), "webhook %s", name)
+	}
+	return about(d.validate(entry.Get("post.requestBody."+jsonSchemaOfContent), payload), "webhook %s", name)
+}
+
+var graphQLSchema = sync.OnceValues(func() (*ast.Schema, error) {
+	text, err := readPublished("graphql-schema/schema.graphql")
+	if err != nil {
+		return nil, err
+	}
+	return gqlparser.LoadSchema(&ast.Source{Name: "schema.graphql", Input: text})
+})
+
+// GraphQL checks the body of a GraphQL request: {"query": ..., "variables": ...}.
+func GraphQL(body []byte) error {
+	schema, err := graphQLSchema()
+	if err == nil {
+		err = graphql.Validate(schema, body)
+	}
+	return about(err, "GraphQL request")
 }

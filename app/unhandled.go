@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice/config"
+	"sluice/lists"
 	"sluice/queue"
 	"sluice/runner/store"
 )
@@ -37,17 +38,11 @@ Run it as the server's user, with the server's settings. The server may be runni
 func unhandledSubcommand(name, short string, request store.UnhandledMessage) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID...", Short: short, Args: cobra.MinimumNArgs(1)}
 	withUnhandled(cmd, func(q *queue.Queue, all []store.Unhandled, ids []string) error {
-		var messages []queue.Message
-		for _, id := range ids {
-			if !slices.ContainsFunc(all, func(u store.Unhandled) bool { return u.ID == id }) {
-				return fmt.Errorf("nothing is set aside as %q, so nothing was done; sluice unhandled lists the ids", id)
-			}
+		known := lists.Map(all, func(u store.Unhandled) string { return u.ID })
+		if unknown := lists.Without(ids, known...); len(unknown) > 0 {
+			return fmt.Errorf("nothing is set aside as %q, so nothing was done; sluice unhandled lists the ids", unknown[0])
 		}
-		for _, u := range all {
-			if slices.Contains(ids, u.ID) {
-				messages = append(messages, request.To(u.ID))
-			}
-		}
+		messages := lists.Map(lists.Keep(known, func(id string) bool { return slices.Contains(ids, id) }), request.To)
 		if err := q.Post(cmd.Context(), messages...); err != nil {
 			return err
 		}

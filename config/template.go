@@ -83,7 +83,7 @@ func (r *reader) findTemplate(uses field) string {
 	const listed = 20
 	advice := " There is no template in `" + TemplateFolder + "/` on the default branch."
 	if len(names) > 0 {
-		advice = cmp.Or(uses.suggest(templateName(path.Base(wanted)), names), " Choose "+textutil.Either(names[:min(len(names), listed)])+".")
+		advice = cmp.Or(uses.suggest(templateName(path.Base(wanted)), names), " Choose "+textutil.Either(lists.First(names, listed))+".")
 	}
 	uses.wrong("names an unknown template, %s.%s", textutil.Ticked(wanted), advice)
 	return ""

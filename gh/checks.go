@@ -8,6 +8,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"sluice/gh/view"
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/plan"
 )
@@ -78,7 +79,7 @@ type Verdict struct {
 // PostVerdict adds a check run, which replaces earlier ones of its name.
 func (c *Client) PostVerdict(ctx context.Context, v Verdict) error {
 	output := func() fields {
-		batch := v.Faults[:min(len(v.Faults), AnnotationsAtOnce)]
+		batch := lists.First(v.Faults, AnnotationsAtOnce)
 		v.Faults = v.Faults[len(batch):]
 		annotations := make([]fields, len(batch))
 		for n, fault := range batch {

@@ -142,7 +142,7 @@ func TestAGraphQLLimitStopsOnlyGraphQL(t *testing.T) {
 				fmt.Fprint(w, limit.body)
 			})
 			client := app.Repo(calc)
-			edited, err := client.Edited(t.Context(), "IC_1")
+			edited, _, err := client.LastEdit(t.Context(), "IC_1")
 			if edited || !errors.Is(err, gh.ErrWait) || gh.Refused(err) || !strings.HasSuffix(err.Error(), limit.wait) {
 				t.Errorf("got edited: %t and %v; want a wait of %s", edited, err, limit.wait)
 			}
@@ -174,7 +174,7 @@ func TestOnlyARefusalMakesACommentCountAsEdited(t *testing.T) {
 		`<html>A proxy's page</html>`: false,
 	} {
 		app := connect(t, "POST /graphql", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) })
-		if edited, err := app.Repo(calc).Edited(t.Context(), "IC_1"); edited != refusal || (err == nil) != refusal || gh.Refused(err) {
+		if edited, _, err := app.Repo(calc).LastEdit(t.Context(), "IC_1"); edited != refusal || (err == nil) != refusal || gh.Refused(err) {
 			t.Errorf("%s gave edited: %t and %v", body, edited, err)
 		}
 	}

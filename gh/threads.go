@@ -53,14 +53,8 @@ func (c *Client) IssueEvents(ctx context.Context, thread int) ([]IssueEvent, err
 	}), err
 }
 
-// Edited reports whether a comment or a review has been edited, or is gone. Its times cannot
-// tell: they are in whole seconds.
-func (c *Client) Edited(ctx context.Context, node string) (bool, error) {
-	edited, _, err := c.LastEdit(ctx, node)
-	return edited, err
-}
-
-// LastEdit is Edited, with the person who edited last. It names no bot, whose login here could be a person's too.
+// LastEdit reports whether a comment or a review has been edited, or is gone. Its times cannot tell: they are
+// in whole seconds. It names who edited last, but no bot, whose login here could be a person's too.
 func (c *Client) LastEdit(ctx context.Context, node string) (edited bool, by string, err error) {
 	var query struct {
 		Node struct {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 
+	"sluice/lists"
+
 	"github.com/redis/go-redis/v9"
 )
 
@@ -137,9 +139,5 @@ func (q *Queue) Mailboxes(ctx context.Context, start string) ([]Mailbox, error) 
 	if err != nil {
 		return nil, fmt.Errorf("list mailboxes in Redis: %w", err)
 	}
-	mailboxes := make([]Mailbox, len(names))
-	for i, name := range names {
-		mailboxes[i] = Mailbox(name)
-	}
-	return mailboxes, nil
+	return lists.Map(names, func(name string) Mailbox { return Mailbox(name) }), nil
 }

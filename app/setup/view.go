@@ -14,6 +14,7 @@ import (
 	"sluice/app/manifest"
 	"sluice/app/web"
 	"sluice/config"
+	"sluice/lists"
 )
 
 //go:embed page.css
@@ -95,9 +96,6 @@ func warning() g.Node {
 
 func permissions() g.Node {
 	levels := manifest.Read().Permissions
-	var asked []string
-	for _, name := range slices.Sorted(maps.Keys(levels)) {
-		asked = append(asked, name+"\u00a0("+levels[name]+")")
-	}
+	asked := lists.Map(slices.Sorted(maps.Keys(levels)), func(name string) string { return name + "\u00a0(" + levels[name] + ")" })
 	return h.Small(g.Textf("The App asks for %s, and nothing else.", strings.Join(asked, ", ")))
 }

@@ -37,7 +37,7 @@ func (e unfinishedError) Error() string {
 func (e unfinishedError) reminder() string { return fmt.Sprintf(reminder, e.list()) }
 
 func (e unfinishedError) list() string {
-	lines := lists.Map(e[:min(len(e), maxListed)], func(item string) string { return "- " + label(item) })
+	lines := lists.Map(lists.First(e, maxListed), func(item string) string { return "- " + label(item) })
 	if more := len(e) - len(lines); more > 0 {
 		lines = append(lines, fmt.Sprintf("- and %d more", more))
 	}

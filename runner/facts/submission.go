@@ -140,7 +140,7 @@ func (l *lookup) lastPlan(ctx context.Context, above int64) (block string, probl
 		if at < 0 || comment.By != l.GitHub.Bot || comment.ID > above {
 			continue
 		}
-		if edited, err := l.client.Edited(ctx, comment.Node); err != nil || edited {
+		if edited, _, err := l.client.LastEdit(ctx, comment.Node); err != nil || edited {
 			problem.Cause = "The plan's comment has been edited, so nothing was started. To run your own version, copy it into the issue."
 			problem.Try = append([]string{command.Command{Name: command.Submit}.String()}, problem.Try...)
 			return "", problem, err

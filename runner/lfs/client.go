@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -146,9 +148,7 @@ func (c Client) requestBatch(ctx context.Context, operation string, pointers []P
 		return nil, err
 	}
 	request, reply := batch{Operation: operation}, batch{}
-	for _, p := range pointers {
-		request.Objects = append(request.Objects, object{Pointer: p})
-	}
+	request.Objects = lists.Map(pointers, func(p Pointer) object { return object{Pointer: p} })
 	endpoint := action{c.CloneURL + "/info/lfs/objects/batch", map[string]string{"Authorization": authorization}}
 	if err := endpoint.post(ctx, request, &reply); err != nil {
 		return nil, err

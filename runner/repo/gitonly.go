@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -35,10 +36,7 @@ func (k *capture) findGitOnlyWork(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	named, found := pathSet{}, false
-	for _, change := range changes {
-		named[change.path] = true
-	}
+	named, found := newPathSet(lists.Map(changes, func(change rawChange) string { return change.path })), false
 	out, err := k.query(ctx, "", listGitOnlyWork, string(k.view.Commit))
 	for _, record := range splitNUL(out) {
 		if commit, name, _ := strings.Cut(record, " "); isID(commit, fullID) && !named[name] && !k.view.Excluded.Match(name) {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"sluice/lists"
 )
 
 // reset makes the checkout hold the view, and nothing that was there before.
@@ -25,12 +27,10 @@ func (c *Checkout) reset(ctx context.Context, v View) error {
 	if err := c.clean(); err != nil {
 		return fmt.Errorf("clean the checkout: %w", err)
 	}
-	var wanted []string
-	for _, entry := range entries {
-		if _, kept := c.stamps[entry.path()]; !kept {
-			wanted = append(wanted, entry.path())
-		}
-	}
+	wanted := slices.DeleteFunc(lists.Map(entries, treeEntry.path), func(name string) bool {
+		_, kept := c.stamps[name]
+		return kept
+	})
 	if err := c.write(ctx, wanted); err != nil {
 		return fmt.Errorf("check out %s: %w", v.Commit, err)
 	}

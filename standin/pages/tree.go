@@ -2,9 +2,7 @@ package pages
 
 import (
 	"bytes"
-	"maps"
 	"path"
-	"slices"
 	"strings"
 
 	g "maragu.dev/gomponents"
@@ -74,12 +72,9 @@ func (v *visit) folderOrFile(address string, object *git.Object) g.Node {
 func (v *visit) branches() error {
 	var rows g.Group
 	v.readGit(func(repo *git.Repo) error {
-		refs := repo.Refs()
-		for _, ref := range slices.Sorted(maps.Keys(refs)) {
-			if name, ok := strings.CutPrefix(ref, git.Heads); ok {
-				rows = append(rows, v.branchRow(name, repo.Commit(refs[ref])))
-			}
-		}
+		rows = g.Map(repo.RefsUnder(git.Heads), func(ref string) g.Node {
+			return v.branchRow(strings.TrimPrefix(ref, git.Heads), repo.Resolve(ref))
+		})
 		return nil
 	})
 	return v.show("Branches", listPanel("branches", "Branches", rows))

@@ -167,8 +167,8 @@ func (g *Gateway) rewrite(r *httputil.ProxyRequest) {
 // passRefusal gives the agent the model's own words, since it may know how to recover, as from
 // a prompt that is too long.
 func passRefusal(w http.ResponseWriter, _ *http.Request, err error) {
-	var refused *refusal
-	if !errors.As(err, &refused) || refused.status < http.StatusBadRequest {
+	refused, ok := errors.AsType[*refusal](err)
+	if !ok || refused.status < http.StatusBadRequest {
 		refuse(w, http.StatusBadGateway, err.Error())
 		return
 	}

@@ -2,6 +2,7 @@ package api
 
 import (
 	"net/http"
+	"slices"
 
 	"sluice/lists"
 	"sluice/standin/internal/model"
@@ -12,10 +13,7 @@ type textBody struct {
 }
 
 func listAllComments(c *call) (any, error) {
-	var all []*model.Comment
-	for _, issue := range c.Repo.Issues {
-		all = append(all, issue.Comments...)
-	}
+	all := slices.Concat(lists.Map(c.Repo.Issues, func(i *model.Issue) []*model.Comment { return i.Comments })...)
 	comments, err := listed(c, all, c.commentOrder())
 	return page(c, comments, c.Comment), err
 }

@@ -47,7 +47,7 @@ func getCommit(c *call) (any, error) {
 	if c.accepts("diff") {
 		return diffText(files), err
 	}
-	return c.Commit(c.commit).With(wire.Object{"stats": wire.Stats(files), "files": c.Files(first(files, maxComparedFiles), c.commit)}), err
+	return c.Commit(c.commit).With(wire.Object{"stats": wire.Stats(files), "files": c.Files(lists.First(files, maxComparedFiles), c.commit)}), err
 }
 
 func compare(c *call) (any, error) {
@@ -67,12 +67,12 @@ func compare(c *call) (any, error) {
 	if c.accepts("diff") {
 		return diffText(files), err
 	}
-	commits := first(comparison.Ahead, maxCommits)
+	commits := lists.First(comparison.Ahead, maxCommits)
 	if c.paged() {
 		commits = onePage(c, comparison.Ahead)
 	}
 	return c.Comparison(base, head, comparison).With(wire.Object{
-		"commits": wire.List(commits, c.Commit), "files": c.Files(first(files, maxComparedFiles), head),
+		"commits": wire.List(commits, c.Commit), "files": c.Files(lists.First(files, maxComparedFiles), head),
 	}), err
 }
 

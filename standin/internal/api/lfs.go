@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/lfs"
 	"sluice/standin/internal/model"
@@ -133,7 +134,7 @@ func declineForLFS(push git.Push, unknown []string) (map[string]git.Refusal, []s
 		noun = "object"
 	}
 	notices := []string{fmt.Sprintf("error: GH008: Your push referenced at least %d unknown Git LFS %s:", len(unknown), noun)}
-	for _, oid := range first(unknown, shown) {
+	for _, oid := range lists.First(unknown, shown) {
 		notices = append(notices, "    "+oid)
 	}
 	if len(unknown) > shown {

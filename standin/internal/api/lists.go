@@ -123,5 +123,3 @@ func cursorPage[T any](c *call, log []T, cursor string, wanted func(T) bool, ren
 	}
 	return found, nil
 }
-
-func first[T any](items []T, count int) []T { return items[:min(count, len(items))] }

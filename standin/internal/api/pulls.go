@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
 )
@@ -64,11 +65,11 @@ func editPull(c *call, change model.PullChange) (any, error) {
 
 func listPullFiles(c *call) (any, error) {
 	files, err := c.Repo.Files(c.pull, c.pull.Head)
-	return c.Files(onePage(c, first(files, maxPullFiles)), c.pull.Head), err
+	return c.Files(onePage(c, lists.First(files, maxPullFiles)), c.pull.Head), err
 }
 
 func listPullCommits(c *call) (any, error) {
-	return page(c, first(c.pull.Commits(), maxCommits), c.Commit), nil
+	return page(c, lists.First(c.pull.Commits(), maxCommits), c.Commit), nil
 }
 
 func isMerged(c *call) (any, error) {

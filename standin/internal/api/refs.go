@@ -1,12 +1,9 @@
 package api
 
 import (
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 
-	"sluice/lists"
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
@@ -18,10 +15,6 @@ var (
 	errNoObject = model.Unprocessable("Object does not exist")
 )
 
-func (c *call) refsUnder(prefix string) []string {
-	return lists.Keep(slices.Sorted(maps.Keys(c.Repo.Git.Refs())), func(ref string) bool { return strings.HasPrefix(ref, prefix) })
-}
-
 func (c *call) hasRef(ref string) bool { return c.Repo.Git.Refs()[ref] != "" }
 
 func listActivity(c *call) (any, error) {
@@ -32,7 +25,9 @@ func listActivity(c *call) (any, error) {
 	return cursorPage(c, c.Repo.Activity, "after", wanted, c.Activity)
 }
 
-func listBranches(c *call) (any, error) { return page(c, c.refsUnder(git.Heads), c.ListedBranch), nil }
+func listBranches(c *call) (any, error) {
+	return page(c, c.Repo.Git.RefsUnder(git.Heads), c.ListedBranch), nil
+}
 
 func getBranch(c *call) (any, error) {
 	if !c.hasRef(git.Heads + c.name) {
@@ -50,7 +45,7 @@ func getRef(c *call) (any, error) {
 
 // listRefs gives every ref at once unless the client asks for pages, as GitHub does.
 func listRefs(c *call) (any, error) {
-	refs := c.refsUnder("refs/" + c.name)
+	refs := c.Repo.Git.RefsUnder("refs/" + c.name)
 	if c.paged() {
 		refs = onePage(c, refs)
 	}

@@ -1,6 +1,10 @@
 package git
 
-import "strings"
+import (
+	"strings"
+
+	"sluice/lists"
+)
 
 // AddedBlobs visits the content of each file, up to a size, that one of the commits has and its
 // parents do not have at that path. It starts no process, since every push comes through here.
@@ -30,11 +34,7 @@ func (r *Repo) AddedBlobs(commits []*Commit, maxSize int, visit func([]byte)) {
 		}
 	}
 	for _, c := range commits {
-		var before []string
-		for _, parent := range c.Parents {
-			before = append(before, parent.Tree)
-		}
-		walk(c.Tree, before)
+		walk(c.Tree, lists.Map(c.Parents, func(parent *Commit) string { return parent.Tree }))
 	}
 }
 

@@ -9,10 +9,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+
+	"sluice/lists"
 )
 
 // The namespaces of refs, and the object id that means "none".
@@ -82,6 +86,11 @@ func (r *Repo) Close() error {
 
 // Refs maps every ref to its object. Callers must not change it.
 func (r *Repo) Refs() map[string]string { return r.refs }
+
+// RefsUnder lists, in order, the refs whose names have the prefix.
+func (r *Repo) RefsUnder(prefix string) []string {
+	return lists.Keep(slices.Sorted(maps.Keys(r.refs)), func(ref string) bool { return strings.HasPrefix(ref, prefix) })
+}
 
 // Branch returns the tip of a branch, or nil.
 func (r *Repo) Branch(name string) *Commit { return r.Commit(r.refs[Heads+name]) }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"sluice/lists"
 )
 
 // Post is what issues, comments, reviews and review comments share.
@@ -49,10 +51,8 @@ func (r *Repository) React(by *User, post *Post, content Emoji) (reaction *React
 	if !slices.Contains(Emojis, content) {
 		return nil, false, Invalid("Reaction", "content", "")
 	}
-	for _, earlier := range post.Reactions {
-		if earlier.User == by && earlier.Content == content {
-			return earlier, false, nil
-		}
+	if earlier := lists.Find(post.Reactions, func(given *Reaction) bool { return given.User == by && given.Content == content }); earlier != nil {
+		return earlier, false, nil
 	}
 	reaction = &Reaction{User: by, Content: content}
 	reaction.Node = r.store(reaction)

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/lfs"
 )
@@ -68,7 +69,7 @@ func (h *Hub) Repo(owner, name string) (repo *Repository, moved bool) {
 
 // ReposOf lists an account's repositories, oldest first.
 func (h *Hub) ReposOf(account *User) []*Repository {
-	return slices.DeleteFunc(slices.Clone(h.Repos), func(r *Repository) bool { return r.Owner != account })
+	return lists.Keep(h.Repos, func(r *Repository) bool { return r.Owner == account })
 }
 
 // Privacy says in either of two ways whether a repository is to be private.

@@ -2,9 +2,6 @@ package wire
 
 import (
 	"cmp"
-	"maps"
-	"slices"
-	"strings"
 
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/model"
@@ -74,8 +71,8 @@ func (r Renderer) Status(s *model.Status) Object {
 // statusEvent names no pull request. Its branches hold the commit, though not always at their tips.
 func (r Renderer) statusEvent(s *model.Status) Object {
 	branches := []Object{}
-	for _, ref := range slices.Sorted(maps.Keys(r.Repo.Git.Refs())) {
-		if len(branches) < maxStatusBranches && strings.HasPrefix(ref, git.Heads) && r.Repo.Git.Resolve(ref).Contains(s.Commit) {
+	for _, ref := range r.Repo.Git.RefsUnder(git.Heads) {
+		if len(branches) < maxStatusBranches && r.Repo.Git.Resolve(ref).Contains(s.Commit) {
 			branches = append(branches, r.ListedBranch(ref))
 		}
 	}

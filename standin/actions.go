@@ -39,10 +39,7 @@ func (s *Server) SetSuspended(suspended bool) error {
 // The Server's fields keep their first values.
 func (s *Server) Transfer(owner string) (installationID int64, err error) {
 	err = s.as(s.repo, "admin", func(admin *model.User) error {
-		installation, err := s.repo.Transfer(admin, owner)
-		if err == nil {
-			installationID = installation.ID
-		}
+		installationID, err = s.repo.Transfer(admin, owner)
 		return err
 	})
 	return installationID, err

@@ -36,10 +36,7 @@ func listRules(c *call) (any, error) {
 	for _, set := range c.Repo.RulesetsOn(git.Heads + c.name) {
 		for _, rule := range set.Rules {
 			shown := wire.Object{"type": rule.Type, "ruleset_id": set.ID, "ruleset_source_type": "Repository", "ruleset_source": c.Repo.FullName()}
-			if rule.Parameters != nil {
-				shown["parameters"] = rule.Parameters
-			}
-			rules = append(rules, shown)
+			rules = append(rules, shown.WithOptional(wire.Object{"parameters": rule.Parameters}))
 		}
 	}
 	return onePage(c, rules), nil

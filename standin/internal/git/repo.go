@@ -53,7 +53,7 @@ func Create(dir, branch, source string) (*Repo, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return nil, err
 	}
-	steps := [][]string{{"init", "--quiet", "--bare", "--template="}}
+	steps := [][]string{{"init", "--quiet", "--bare", "--template=", "--initial-branch=" + branch}}
 	if source != "" {
 		steps = append(steps,
 			[]string{"fetch", "--quiet", "--update-shallow", "--", source, "refs/heads/*:refs/heads/*", "refs/tags/*:refs/tags/*"},
@@ -63,9 +63,6 @@ func Create(dir, branch, source string) (*Repo, error) {
 		if _, err := r.run(nil, step...); err != nil {
 			return nil, err
 		}
-	}
-	if err := r.SetHead(branch); err != nil {
-		return nil, err
 	}
 	listing, err := r.run(nil, "for-each-ref", "--format=%(objectname) %(refname)")
 	if err != nil {

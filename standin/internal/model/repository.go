@@ -148,24 +148,24 @@ var accountName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9-]{0,38}$`)
 
 // Transfer gives the repository to an organization, new or not, and installs the App there.
 // Only that installation hears of it.
-func (r *Repository) Transfer(by *User, login string) (*Installation, error) {
+func (r *Repository) Transfer(by *User, login string) (installationID int64, err error) {
 	owner := r.hub.User(login)
 	if !accountName.MatchString(login) || owner == r.Owner || owner != nil && owner.Type != Organization {
-		return nil, Unprocessable("%q is not another organization", login)
+		return 0, Unprocessable("%q is not another organization", login)
 	}
 	if !r.hub.App.Registered {
-		return nil, Unprocessable("There is no App to install")
+		return 0, Unprocessable("There is no App to install")
 	}
 	if owner == nil {
 		owner = r.hub.addUser(login, Organization)
 	}
 	if err := r.hub.checkName(r, owner, r.Name); err != nil {
-		return nil, err
+		return 0, err
 	}
 	former := r.Owner
 	r.FormerNames = append(r.FormerNames, r.FullName())
 	r.Owner, r.Updated = owner, Now()
 	installation := r.hub.Install(by, owner)
 	r.emit(Event{Name: RepositoryEvent, Action: "transferred", Sender: by, FormerOwner: former})
-	return installation, nil
+	return installation.ID, nil
 }

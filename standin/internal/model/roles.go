@@ -52,13 +52,18 @@ var ErrNotForApp = Refuse(http.StatusForbidden, "Resource not accessible by inte
 
 // Need refuses a user who has less than the given role.
 func (r *Repository) Need(u *User, role Role) error {
+	return require(r.Role(u) >= role, u, "Must have "+role.String()+" access to the repository.")
+}
+
+// require refuses a user unless it is allowed. GitHub gives a bot no reason.
+func require(allowed bool, u *User, reason string) error {
 	switch {
-	case r.Role(u) >= role:
+	case allowed:
 		return nil
 	case u.Type == Bot:
 		return ErrNotForApp
 	}
-	return Refuse(http.StatusForbidden, "Must have %s access to the repository.", role)
+	return Refuse(http.StatusForbidden, "%s", reason)
 }
 
 // needUnless lets the author through, and anybody else who has the role.
@@ -71,11 +76,5 @@ func (r *Repository) needUnless(u, author *User, role Role) error {
 
 // NeedOwner refuses anybody but the owner of the organizations.
 func (h *Hub) NeedOwner(u *User) error {
-	switch {
-	case u == h.Owner:
-		return nil
-	case u.Type == Bot:
-		return ErrNotForApp
-	}
-	return Refuse(http.StatusForbidden, "You need admin access to the organization.")
+	return require(u == h.Owner, u, "You need admin access to the organization.")
 }

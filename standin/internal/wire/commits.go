@@ -72,19 +72,12 @@ func Stats(files []git.File) Object {
 func (r Renderer) Files(files []git.File, head *git.Commit) []Object {
 	return List(files, func(f git.File) Object {
 		at := escapePath(f.Path)
-		file := Object{
+		return Object{
 			"sha": f.SHA, "filename": f.Path, "status": f.Status,
 			"additions": f.Additions, "deletions": f.Deletions, "changes": f.Additions + f.Deletions,
 			"blob_url": r.Page("/blob/%s/%s", head.SHA, at), "raw_url": r.Page("/raw/%s/%s", head.SHA, at),
 			"contents_url": r.API("/contents/%s?ref=%s", at, head.SHA),
-		}
-		if f.Patch != "" {
-			file["patch"] = f.Patch
-		}
-		if f.OldPath != "" {
-			file["previous_filename"] = f.OldPath
-		}
-		return file
+		}.WithOptional(Object{"patch": f.Patch, "previous_filename": f.OldPath})
 	})
 }
 

@@ -20,16 +20,9 @@ func (r Renderer) Deployment(d *model.Deployment) Object {
 // DeploymentStatus renders a report on a deployment.
 func (r Renderer) DeploymentStatus(s *model.DeploymentStatus) Object {
 	deployment := r.API("/deployments/%d", s.Deployment.ID)
-	status := dated("DES", s.Node).With(Object{
+	return dated("DES", s.Node).With(Object{
 		"state": s.State, "description": s.Description, "creator": r.User(s.Creator),
 		"environment": s.Environment, "target_url": cmp.Or(s.LogURL, r.Page("/deployments")),
 		"url": deployment + "/statuses/" + itoa(s.ID), "deployment_url": deployment, "repository_url": r.API(""),
-	})
-	// The description allows no empty address.
-	for name, address := range map[string]string{"environment_url": s.EnvironmentURL, "log_url": s.LogURL} {
-		if address != "" {
-			status[name] = address
-		}
-	}
-	return status
+	}).WithOptional(Object{"environment_url": s.EnvironmentURL, "log_url": s.LogURL}) // The description allows no empty address.
 }

@@ -65,15 +65,11 @@ func (r Renderer) pullsAt(c *git.Commit) []Object {
 func (r Renderer) Review(review *model.Review) Object {
 	page := r.IssuePage(review.Pull.Issue) + "#pullrequestreview-" + itoa(review.ID)
 	pull := r.API("/pulls/%d", review.Pull.Number)
-	object := identity("PRR", review.ID).With(Object{
+	return identity("PRR", review.ID).With(Object{
 		"user": r.User(review.Author), "author_association": r.association(review.Author),
 		"body": review.Body, "state": review.State, "commit_id": review.Commit.SHA,
 		"html_url": page, "pull_request_url": pull, "_links": links(map[string]string{"html": page, "pull_request": pull}),
-	})
-	if review.State != model.Pending {
-		object["submitted_at"] = Time(review.Submitted)
-	}
-	return object
+	}).WithOptional(Object{"submitted_at": Time(review.Submitted)})
 }
 
 // ReviewComment renders a comment on a diff.

@@ -23,10 +23,7 @@ func (r Renderer) Webhook(e model.Event) (Object, error) {
 	r = r.In(e.Repo)
 	payload := Object{
 		"repository": r.ListedRepo(), "sender": r.User(e.Sender), "installation": identity("IN", r.Repo.Installation().ID),
-	}
-	if e.Action != "" {
-		payload["action"] = e.Action
-	}
+	}.WithOptional(Object{"action": e.Action, "assignee": r.User(e.Assignee)})
 	if e.Changes != nil {
 		payload["changes"] = changes(e.Changes)
 	}
@@ -35,9 +32,6 @@ func (r Renderer) Webhook(e model.Event) (Object, error) {
 	}
 	if e.Label != nil {
 		payload["label"] = r.Label(e.Label)
-	}
-	if e.Assignee != nil {
-		payload["assignee"] = r.User(e.Assignee)
 	}
 	subject, err := r.subject(e)
 	return payload.With(subject), err
@@ -83,10 +77,7 @@ func (r Renderer) pullEvent(e model.Event) (Object, error) {
 	if e.Before != nil {
 		subject.With(Object{"before": e.Before.SHA, "after": e.Issue.Pull.Head.SHA})
 	}
-	if e.Reviewer != nil {
-		subject["requested_reviewer"] = r.User(e.Reviewer)
-	}
-	return subject, err
+	return subject.WithOptional(Object{"requested_reviewer": r.User(e.Reviewer)}), err
 }
 
 func (r Renderer) pushEvent(a *model.Activity) (Object, error) {

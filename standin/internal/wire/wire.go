@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
@@ -27,6 +28,12 @@ type Object map[string]any
 func (o Object) With(more Object) Object {
 	maps.Copy(o, more)
 	return o
+}
+
+// WithOptional is With for the fields that GitHub leaves out where they have no value.
+func (o Object) WithOptional(more Object) Object {
+	maps.DeleteFunc(more, func(_ string, value any) bool { return value == nil || reflect.ValueOf(value).IsZero() })
+	return o.With(more)
 }
 
 // Renderer renders one hub, whose pages are at Base. What belongs to a repository needs Repo.

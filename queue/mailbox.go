@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"maps"
 
-	"sluice/lists"
-
 	"github.com/redis/go-redis/v9"
 )
 
@@ -139,5 +137,9 @@ func (q *Queue) Mailboxes(ctx context.Context, start string) ([]Mailbox, error) 
 	if err != nil {
 		return nil, fmt.Errorf("list mailboxes in Redis: %w", err)
 	}
-	return lists.Map(names, func(name string) Mailbox { return Mailbox(name) }), nil
+	mailboxes := make([]Mailbox, len(names))
+	for i, name := range names {
+		mailboxes[i] = Mailbox(name)
+	}
+	return mailboxes, nil
 }

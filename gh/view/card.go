@@ -33,8 +33,7 @@ func (r runView) card(p *page, t *state.Task) {
 func (r runView) situation(p *page, t *state.Task) {
 	n, decision, accepted := r.need(t), r.run.Decision, ""
 	if t != nil {
-		decision = t.Decision()
-		if decision != nil {
+		if decision = t.Decision(); decision != nil {
 			accepted = around(" at ", r.commit(decision.Commit), "")
 		}
 	}

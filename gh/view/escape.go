@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"sluice/lists"
 )
 
 var (
@@ -173,11 +175,7 @@ func link(label, address string) string {
 
 // row makes a table's row of cells that are Markdown already.
 func row(cells ...string) string {
-	var out strings.Builder
-	for _, cell := range cells {
-		out.WriteString("| " + strings.ReplaceAll(cell, "|", `\|`) + " ")
-	}
-	return out.String() + "|"
+	return strings.Join(lists.Map(cells, func(cell string) string { return "| " + strings.ReplaceAll(cell, "|", `\|`) + " " }), "") + "|"
 }
 
 // caption is plain text of at most limit characters, for a title or a button.

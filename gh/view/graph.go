@@ -7,7 +7,6 @@ import (
 	"unicode"
 
 	"sluice/lists"
-	"sluice/workflow"
 )
 
 // Mermaid stops at 500 edges and 50,000 characters, and a reader well before that.
@@ -24,10 +23,7 @@ func (r runView) graph(p *page) []string {
 		tasks = byUrgency(tasks)[:limit]
 		leftOut = fmt.Sprintf("The graph shows the %d most urgent of %d tasks.", limit, len(r.run.Tasks))
 	}
-	drawn := map[workflow.TaskID]bool{}
-	for _, t := range tasks {
-		drawn[t.ID] = true
-	}
+
 	var nodes, edges []string
 	var tones []tone
 	for _, t := range tasks {
@@ -35,7 +31,7 @@ func (r runView) graph(p *page) []string {
 		tones = lists.Union(tones, tone)
 		nodes = append(nodes, fmt.Sprintf(`t%d["%d: %s"]:::%s`, t.ID, t.ID, mermaidText(caption(t.Plan.Title, 40)), tone.name))
 		for _, from := range t.Plan.Dependencies {
-			if drawn[from] {
+			if slices.Contains(tasks, r.run.Task(from)) {
 				edges = append(edges, fmt.Sprintf("t%d --> t%d", from, t.ID))
 			}
 		}

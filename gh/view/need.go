@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -179,14 +180,8 @@ func (r runView) deliveryNeed() (need, bool) {
 }
 
 func (n need) icon() string {
-	switch n.awaited {
-	case state.AwaitsGreenCI:
-		return looks[state.Held].icon
-	case state.AwaitsApproval:
-		return looks[state.Review].icon
-	default:
-		return looks[n.state].icon
-	}
+	like := map[state.Awaited]state.State{state.AwaitsGreenCI: state.Held, state.AwaitsApproval: state.Review}
+	return looks[cmp.Or(like[n.awaited], n.state)].icon
 }
 
 // obstacle says what keeps a finished delivery from being ready to merge, if a person can see to it.

@@ -95,23 +95,17 @@ func numbered(p *page, t *plan.Task) string {
 	return fmt.Sprintf("%d. %s", t.ID, p.title(caption(t.Title, max(30, p.bytes/130))))
 }
 
-// urgency is low for the tasks that a reader should see first.
+// urgencies lists the states in the order in which a reader should see them. Review stands for all that
+// need a person, and Cancelled for all that have ended unaccepted.
+var urgencies = []state.State{state.Held, state.Review, state.Working, state.Queued, state.Blocked, state.Cancelled, state.Accepted}
+
 func urgency(t *state.Task) int {
-	switch {
-	case t.State() == state.Held:
-		return 0
-	case t.NeedsPerson():
-		return 1
-	case t.State() == state.Working:
-		return 2
-	case t.State() == state.Queued:
-		return 3
-	case t.State() == state.Blocked:
-		return 4
-	case t.State() != state.Accepted:
-		return 5
+	if t.NeedsPerson() && t.State() != state.Held {
+		return slices.Index(urgencies, state.Review)
+	} else if at := slices.Index(urgencies, t.State()); at >= 0 {
+		return at
 	}
-	return 6
+	return slices.Index(urgencies, state.Cancelled)
 }
 
 func byUrgency(tasks []*state.Task) []*state.Task {

@@ -14,7 +14,7 @@ const logInCheck = 16 << 10
 
 // showCheck updates the last check run where that works, and starts a new one where it does not:
 // a run belongs to one commit, and GitHub never reopens a completed one.
-func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) error {
+func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) (err error) {
 	field := fieldOf(run, "check", want.Key)
 	last := p.recall(field)
 	now := written{
@@ -24,10 +24,13 @@ func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) e
 	if last.Hash == now.Hash && !last.Tried {
 		return nil
 	}
-	text, err := p.logText(ctx, want)
-	if err != nil {
-		return err
+	var tail []byte
+	if !now.Running {
+		if tail, err = p.Logs.Tail(ctx, store.LogName(p.home.Repo.ID, want.Log), logInCheck); err != nil {
+			return err
+		}
 	}
+	text := view.LogText(string(tail))
 	if err := p.beforeWriting(ctx, field); err != nil {
 		return err
 	}
@@ -42,22 +45,10 @@ func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) e
 	}
 	if last.Running && last.Commit != want.Commit && !last.Placeholder {
 		// Its commit stays in the pull request, where it would look busy for ever.
-		p.try(p.client.UpdateCheck(ctx, last.ID, superseded(want, last), ""))
+		p.try(p.client.UpdateCheck(ctx, last.ID, view.Check{
+			Name: want.Name, ExternalID: last.ExternalID, DetailsURL: want.DetailsURL, Status: view.Completed, Conclusion: view.Cancelled,
+			Title: "Superseded", Summary: "The work went on at commit " + want.Commit.Short() + ".",
+		}, ""))
 	}
 	return p.remember(ctx, field, now)
-}
-
-func superseded(by view.Check, old written) view.Check {
-	return view.Check{
-		Name: by.Name, ExternalID: old.ExternalID, DetailsURL: by.DetailsURL, Status: view.Completed, Conclusion: view.Cancelled,
-		Title: "Superseded", Summary: "The work went on at commit " + by.Commit.Short() + ".",
-	}
-}
-
-func (p *pass) logText(ctx context.Context, check view.Check) (string, error) {
-	if check.Status != view.Completed {
-		return "", nil
-	}
-	tail, err := p.Logs.Tail(ctx, store.LogName(p.home.Repo.ID, check.Log), logInCheck)
-	return view.LogText(string(tail)), err
 }

@@ -66,34 +66,27 @@ func (l *lookup) deliveryEnd(ctx context.Context, hook Hook) ([]Facts, error) {
 
 // endOf makes up the webhook of the thread's closing or merge, if GitHub lists that yet.
 func (l *lookup) endOf(ctx context.Context, thread Hook) (*Hook, error) {
-	if thread.Subject.Run != "" {
-		pull, err := l.client.Pull(ctx, thread.Thread.Number)
-		if err != nil {
-			return nil, err
-		}
-		return l.endOfPull(ctx, thread, pull)
+	if thread.Subject.Run == "" {
+		return l.lastEvent(ctx, thread, webhooks.IssueClosed, func(e gh.IssueEvent) bool { return e.What == "closed" })
 	}
-	closing, err := l.lastEvent(ctx, thread, func(a gh.IssueEvent) bool { return a.What == "closed" })
-	if closing.ID == 0 {
+	pull, err := l.client.Pull(ctx, thread.Thread.Number)
+	if err != nil {
 		return nil, err
 	}
-	return new(thread.madeUp(webhooks.IssueClosed, closing)), nil
+	return l.endOfPull(ctx, thread, pull)
 }
 
 func (l *lookup) endOfPull(ctx context.Context, thread Hook, pull gh.Pull) (*Hook, error) {
-	end, err := l.lastEvent(ctx, thread, func(a gh.IssueEvent) bool { return a.What == string(pull.State()) })
-	if end.ID == 0 {
-		return nil, err
-	}
-	return new(thread.ofPull(webhooks.PullClosed, pull, end)), nil
+	return l.lastEvent(ctx, thread.withPull(pull), webhooks.PullClosed, func(e gh.IssueEvent) bool { return e.What == string(pull.State()) })
 }
 
-func (l *lookup) lastEvent(ctx context.Context, thread Hook, wanted func(gh.IssueEvent) bool) (gh.IssueEvent, error) {
-	acts, err := l.client.IssueEvents(ctx, thread.Thread.Number)
-	if at := slices.IndexFunc(acts, wanted); at >= 0 {
-		return acts[at], err
+// lastEvent makes up the webhook of the thread's newest event that is wanted, if there is one.
+func (l *lookup) lastEvent(ctx context.Context, thread Hook, kind webhooks.Kind, wanted func(gh.IssueEvent) bool) (*Hook, error) {
+	listed, err := l.client.IssueEvents(ctx, thread.Thread.Number)
+	if at := slices.IndexFunc(listed, wanted); at >= 0 {
+		return new(thread.madeUp(kind, listed[at])), err
 	}
-	return gh.IssueEvent{}, err
+	return nil, err
 }
 
 // believedOpen reports whether it would be news, and decide something, if the thread were closed.

@@ -77,8 +77,10 @@ func (f *Fetcher) Fetch(ctx context.Context, issue *state.Issue, stored map[stri
 	case webhooks.Commented, webhooks.Reviewed, webhooks.ReviewCommented, webhooks.CheckButton, webhooks.IssueClosed, webhooks.PullClosed:
 		l.found.Facts, err = l.inOrder(ctx, hook)
 	case webhooks.Recheck:
-		if l.found.Facts, err = l.recheck(ctx, hook); gh.Gone(err) && l.deleted(ctx, hook) {
-			return Found{}, nil // trying again would hold up the commands on the issue's pull requests
+		if l.found.Facts, err = l.recheck(ctx, hook); gh.Gone(err) {
+			if deleted, err := l.client.IssueGone(ctx, hook.Thread.Number); deleted && err == nil {
+				return Found{}, nil // trying again would hold up the commands on the issue's pull requests
+			}
 		}
 	case webhooks.CommentDeleted:
 		l.found.Audit = hook.Thread.Number

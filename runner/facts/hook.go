@@ -80,7 +80,7 @@ func (h Hook) thread() state.OpenThread {
 // madeUp returns the webhook that an act on this thread would have had.
 func (h Hook) madeUp(kind webhooks.Kind, listed gh.IssueEvent) Hook {
 	return Hook{webhooks.Event{
-		Kind: kind, Delivery: fmt.Sprint("act/", listed.ID), Installation: h.Installation, Repo: h.Repo, Thread: h.Thread,
+		Kind: kind, Delivery: fmt.Sprint("act/", listed.ID), Installation: h.Installation, Repo: h.Repo, Thread: h.Thread, Pull: h.Pull,
 		Sender: webhooks.Sender{Login: listed.By, Bot: listed.ByBot}, At: listed.At,
 	}, h.Subject}
 }
@@ -97,8 +97,8 @@ func (h Hook) ofReview(r gh.Review) Hook {
 	return made
 }
 
-func (h Hook) ofPull(kind webhooks.Kind, pull gh.Pull, listed gh.IssueEvent) Hook {
-	made := h.madeUp(kind, listed)
-	made.Pull = webhooks.Pull{Head: string(pull.Head.Commit), HeadRef: pull.Head.Branch, Merged: pull.State() == workflow.PullMerged}
-	return made
+// withPull adds what a webhook would say of the pull request.
+func (h Hook) withPull(pull gh.Pull) Hook {
+	h.Pull = webhooks.Pull{Head: string(pull.Head.Commit), HeadRef: pull.Head.Branch, Merged: pull.State() == workflow.PullMerged}
+	return h
 }

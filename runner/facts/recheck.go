@@ -43,12 +43,6 @@ func (l *lookup) recheck(ctx context.Context, hook Hook) ([]Facts, error) {
 	return nil, nil
 }
 
-// deleted reports whether the thread is known to have been deleted.
-func (l *lookup) deleted(ctx context.Context, hook Hook) bool {
-	gone, err := l.client.IssueGone(ctx, hook.Thread.Number)
-	return gone && err == nil
-}
-
 func (l *lookup) sendIfAny(hook *Hook, err error) error {
 	if hook != nil {
 		l.send(*hook, 0)
@@ -62,13 +56,13 @@ func (l *lookup) recheckLabel(ctx context.Context, hook Hook) error {
 	if worth, _, err := l.worthAsking(ctx, hook.Thread.Author, hook.At); !worth {
 		return err
 	}
-	label, err := l.lastEvent(ctx, hook, func(a gh.IssueEvent) bool { return a.What == "labeled" && webhooks.IsSubmitLabel(a.Label) })
-	if err != nil || label.ByBot || label.At.Before(hook.At) {
+	label, err := l.lastEvent(ctx, hook, webhooks.IssueLabeled, func(a gh.IssueEvent) bool { return a.What == "labeled" && webhooks.IsSubmitLabel(a.Label) })
+	if err != nil || label == nil || label.Sender.Bot || label.At.Before(hook.At) {
 		return err
 	}
 	author := workflow.Origin{By: hook.Thread.Author}
 	if err = l.authorize(ctx, &author); author.Writer {
-		l.send(hook.madeUp(webhooks.IssueLabeled, label), 0)
+		l.send(*label, 0)
 	}
 	return err
 }
@@ -84,7 +78,7 @@ func (l *lookup) recheckPull(ctx context.Context, hook Hook, run *state.Run) err
 		return err
 	}
 	if pull.Head.Commit != run.KnownHead(pull.Head.Branch) {
-		l.send(hook.ofPull(webhooks.PullPushed, pull, gh.IssueEvent{}), 0)
+		l.send(hook.withPull(pull).madeUp(webhooks.PullPushed, gh.IssueEvent{}), 0)
 	}
 	if err := l.recheckReviews(ctx, hook, run); err != nil || pull.State() == workflow.PullOpen {
 		return err

@@ -1,18 +1,15 @@
 package jobs
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/cenkalti/backoff/v5"
 
 	"sluice/runner/repo"
 	"sluice/workflow"
 )
 
-// A job that only a person can help on ends in a hold, so that it is not tried again.
+// Where only a person can help, a job ends in a hold, so that it is not tried again.
 
 // noRoom is the failure of an agent that ran out of disk space.
 type noRoom string
@@ -27,42 +24,22 @@ func (w *workspace) lackedRoom(failure *workflow.Hold) error {
 	return nil
 }
 
-// obstacle returns the hold for an error that only a person can remove, or nil for any other.
-func obstacle(err error) *workflow.Hold {
-	if cause, ok := errors.AsType[noRoom](err); ok {
-		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: string(cause)}
-	}
-	if inTheWay, ok := errors.AsType[*repo.Taken](err); ok && inTheWay.By != inTheWay.Branch {
-		return &workflow.Hold{Reason: workflow.BranchTaken, Cause: fmt.Sprintf(
-			"The branch `%s` is in the way of `%s`: in git, no branch's name can be a folder in another's. Rename or delete `%[1]s`.", inTheWay.By, inTheWay.Branch)}
-	}
-	return nil
-}
-
 func taken(branch string) *workflow.Hold {
 	return &workflow.Hold{Reason: workflow.BranchTaken, Cause: fmt.Sprintf("The branch `%s` already exists. Rename or delete it.", branch)}
 }
 
-// onceThereIsSpace tries again for as long as the disk is full, for work that exists only on this replica.
-func (a *attempt) onceThereIsSpace(ctx context.Context, try func() error) error {
-	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
-		if err = try(); !repo.OutOfSpace(err) {
-			return none, backoff.Permanent(err)
-		}
-		a.Repos.FreeSpace()
-		return none, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(spaceWait)), backoff.WithMaxElapsedTime(0))
-	return err
-}
-
-// refusal returns the hold for a push or a download that GitHub turned down, or nil for any other error.
+// refusal returns the hold for an error that only a person can remove, or nil for any other.
 func refusal(err error) *workflow.Hold {
 	if missing, ok := errors.AsType[*repo.Unavailable](err); ok {
 		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Output: missing.Reason,
 			Cause: sentence("GitHub's LFS store does not give the content of `%s`. Upload it there, with `git lfs push --all`", missing.Path)}
 	}
-	if hold := obstacle(err); hold != nil {
-		return hold
+	if cause, ok := errors.AsType[noRoom](err); ok {
+		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: string(cause)}
+	}
+	if name, ok := errors.AsType[*repo.Taken](err); ok && name.By != name.Branch {
+		return &workflow.Hold{Reason: workflow.BranchTaken, Cause: fmt.Sprintf(
+			"The branch `%s` is in the way of `%s`: in git, no branch's name can be a folder in another's. Rename or delete `%[1]s`.", name.By, name.Branch)}
 	}
 	refused, ok := errors.AsType[*repo.Refused](err)
 	if !ok {

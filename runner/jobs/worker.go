@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"sluice/config"
 	"sluice/gh"
 	"sluice/queue"
@@ -143,4 +145,16 @@ func (a *attempt) failed(request job.Request, hold *workflow.Hold) job.Failed {
 	failed := request.JobTicket().Fail(hold)
 	failed.Cost = a.recordedCost()
 	return failed
+}
+
+// onceThereIsSpace tries again for as long as the disk is full, for work that exists only on this replica.
+func (a *attempt) onceThereIsSpace(ctx context.Context, try func() error) error {
+	_, err := backoff.Retry(ctx, func() (none struct{}, err error) {
+		if err = try(); !repo.OutOfSpace(err) {
+			return none, backoff.Permanent(err)
+		}
+		a.Repos.FreeSpace()
+		return none, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(spaceWait)), backoff.WithMaxElapsedTime(0))
+	return err
 }

@@ -83,11 +83,8 @@ type gauges struct {
 	app   *gh.App
 }
 
-func (gauges) Describe(to chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{waiting, oldest, working, retries, aside, budget} {
-		to <- desc
-	}
-}
+// Describe names nothing, which the registry allows: it then takes whatever Collect gives.
+func (gauges) Describe(chan<- *prometheus.Desc) {}
 
 func (g gauges) Collect(to chan<- prometheus.Metric) {
 	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {

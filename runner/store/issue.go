@@ -5,7 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"sync"
+
+	"sluice/lists"
 
 	"sluice/queue"
 	"sluice/webhooks"
@@ -155,4 +159,46 @@ func loadRun(fields map[string][]byte, name string) (*state.Run, error) {
 		run.Tasks = append(run.Tasks, &task)
 	}
 	return &run, nil
+}
+
+const (
+	cacheSize    = 16
+	worthKeeping = 16 // fields, of which each task is one
+)
+
+// IssueCache keeps large issues between leases, since decoding one costs more than most events do.
+// The zero value is ready, and safe for concurrent use.
+type IssueCache struct {
+	mu     sync.Mutex
+	issues []cached // oldest first
+}
+
+type cached struct {
+	issue  *state.Issue
+	fields map[string][]byte
+}
+
+// Take is LoadIssue. It uses a cached issue only once, and only for the very same state.
+func (c *IssueCache) Take(fields map[string][]byte) (*state.Issue, error) {
+	c.mu.Lock()
+	var found cached
+	if n := slices.IndexFunc(c.issues, func(kept cached) bool { return bytes.Equal(kept.fields[issueField], fields[issueField]) }); n >= 0 {
+		found = c.issues[n]
+		c.issues = slices.Delete(c.issues, n, n+1)
+	}
+	c.mu.Unlock()
+	if found.issue != nil && maps.EqualFunc(found.fields, fields, bytes.Equal) {
+		return found.issue, nil
+	}
+	return LoadIssue(fields)
+}
+
+// Put keeps an issue that is wholly saved in the state. The caller must let go of both.
+func (c *IssueCache) Put(issue *state.Issue, fields map[string][]byte) {
+	if len(fields) < worthKeeping || !HasIssue(fields) {
+		return
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.issues = lists.AppendLast(c.issues, cached{issue, fields}, cacheSize)
 }

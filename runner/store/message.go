@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"sluice/queue"
@@ -92,7 +93,7 @@ type Redraw struct {
 
 // Message addresses it to the issue's display.
 func (r Redraw) Message() queue.Message {
-	return queue.Message{To: displayMailbox(r.RepoID, r.Issue), Body: Encode(r)}
+	return queue.Message{To: queue.Mailbox(fmt.Sprintf("%s%d/%d", Displays, r.RepoID, r.Issue)), Body: Encode(r)}
 }
 
 // Job is the body of a job.
@@ -113,7 +114,7 @@ func RepoOf(hook webhooks.Event) workflow.Repo {
 	}
 }
 
-// Hook starts an event that Sluice makes up in place of a webhook.
+// Hook starts an event that Sluice makes up as if it were a webhook.
 func Hook(kind webhooks.Kind, repo workflow.Repo) webhooks.Event {
 	return webhooks.Event{Kind: kind, Installation: repo.Installation,
 		Repo: webhooks.Repo{ID: repo.ID, Owner: repo.Owner, Name: repo.Name, DefaultBranch: repo.DefaultBranch}}

@@ -30,11 +30,6 @@ func QueueMailbox(repoID int64, name string) queue.Mailbox {
 	return queue.Mailbox(fmt.Sprintf("%s%d/%s", Queues, repoID, name))
 }
 
-// displayMailbox holds what has been written to GitHub for an issue.
-func displayMailbox(repoID int64, issue int) queue.Mailbox {
-	return queue.Mailbox(fmt.Sprintf("%s%d/%d", Displays, repoID, issue))
-}
-
 // JobName is the queue's id for the job that a ticket names.
 func JobName(repoID int64, ticket job.Ticket) string {
 	return fmt.Sprintf("%d/%s/%d", repoID, ticket.Subject.Run, ticket.Job)

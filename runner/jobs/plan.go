@@ -38,15 +38,11 @@ func (a *attempt) writePlan(ctx context.Context, request job.WritePlan) (job.Out
 	for try, turn := 0, request.Turn; try < planTries; try++ {
 		turn.Allowance = workflow.Left(request.Turn.Allowance, written.Cost)
 		worked, err := exec.turn(ctx, checkout, turn)
-		if err != nil {
-			return nil, err
-		}
 		written.Cost, written.Failure = written.Cost.Plus(worked.Cost), worked.Failure
-		if worked.Failure != nil || exec.stopped() {
-			return written, nil
+		if err != nil || worked.Failure != nil || exec.stopped() {
+			return written, err
 		}
-		faults = a.readDraft(request, worked.Output, &written)
-		if len(faults) == 0 {
+		if faults = a.readDraft(request, worked.Output, &written); len(faults) == 0 {
 			return written, nil
 		}
 		turn = prompt.WithFaults(request.Turn, worked.Output, faults)

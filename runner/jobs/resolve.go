@@ -107,11 +107,8 @@ func (a *attempt) resolve(ctx context.Context, request job.Resolve) (job.Outcome
 		return nil, err
 	}
 	head, err := r.merge(ctx, ours)
-	if err != nil {
-		return nil, err
-	}
-	if head == r.tip {
-		return r.resolved, nil
+	if err != nil || head == r.tip {
+		return r.resolved, err
 	}
 	outcome, err := a.push(ctx, r.resolved, repo.Update{Branch: request.Branch, Old: r.tip, New: head})
 	if hold := refusal(err); hold != nil {

@@ -44,11 +44,11 @@ func (a *attempt) begin(ctx context.Context, request job.Begin) (job.Outcome, er
 	return a.create(ctx, request, begun, repo.Update{Branch: request.Integration, New: start})
 }
 
-// create pushes new branches. One that exists already is somebody else's, and the job ends in a hold.
+// create pushes new branches. One that exists already is somebody else's, so the job ends in a hold.
 func (a *attempt) create(ctx context.Context, request job.Request, outcome job.Outcome, branches ...repo.Update) (job.Outcome, error) {
 	outcome, err := a.push(ctx, outcome, branches...)
-	if inTheWay, ok := errors.AsType[*repo.Taken](err); ok && inTheWay.By == inTheWay.Branch {
-		return a.failed(request, taken(inTheWay.By)), nil
+	if name, ok := errors.AsType[*repo.Taken](err); ok && name.By == name.Branch {
+		return a.failed(request, taken(name.By)), nil
 	}
 	return outcome, err
 }
@@ -83,10 +83,8 @@ func (a *attempt) prepare(ctx context.Context, request job.Prepare) (job.Outcome
 	merge := request.Message
 	merge.Text = "Merge the results upstream of: " + merge.Text
 	baseline, clash, err := a.mirror.Join(ctx, a.joining(request.Start, request.Pieces, merge))
-	if err != nil {
-		return nil, err
-	} else if clash != nil {
-		return job.Prepared{Result: request.Result(), Clash: (*workflow.Clash)(clash)}, nil
+	if err != nil || clash != nil {
+		return job.Prepared{Result: request.Result(), Clash: (*workflow.Clash)(clash)}, err
 	}
 	head, err := a.placeholder(ctx, baseline, request.Message)
 	if err != nil {

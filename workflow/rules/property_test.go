@@ -184,6 +184,11 @@ func TestRandomRuns(t *testing.T) {
 			w.giveUp()
 		}
 		w.do("GitHub takes pull requests")
+		// A resumed run joins its queue at the back, so the runs ahead of it have to end first.
+		for _, number := range w.numbers() {
+			w.do(fmt.Sprint("in #", number))
+			w.bringTo(func(r *state.Run) bool { return !r.Ended() && !r.Position.MayStart })
+		}
 		for _, number := range w.numbers() {
 			w.do(fmt.Sprint("in #", number))
 			w.bringTo(func(*state.Run) bool { return false })
@@ -193,6 +198,11 @@ func TestRandomRuns(t *testing.T) {
 
 // checkSomebodyActs makes sure that a live run never waits for nothing.
 func (w *world) checkSomebodyActs() {
+	// Without its base no delivery can open. If that deletion's webhook was lost, the runner's reconcile finds it.
+	if r := w.run(); r.LacksDelivery() && w.git.branches[r.Workspace.Base] == "" && w.watch.unheard[r.Workspace.Base] {
+		w.tellOfBase(r.Workspace.Base, false)
+		w.drain()
+	}
 	r := w.run()
 	previewed := slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return t.AwaitsPreview() }) && len(w.timers) > 0
 	if r.Phase() == state.PhaseWorking && len(w.jobs) == 0 && !previewed && !w.refuses {

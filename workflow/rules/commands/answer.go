@@ -16,7 +16,7 @@ import (
 )
 
 // nothingAsked answers an answer that no form waits for, naming whoever came first.
-func nothingAsked(s *step.Step, tasks ...*state.Task) *step.Refusal {
+func nothingAsked(tasks ...*state.Task) *step.Refusal {
 	var last *workflow.Form
 	for _, t := range tasks {
 		if n := len(t.Forms); n > 0 && (last == nil || t.Forms[n-1].ID > last.ID) {
@@ -63,7 +63,7 @@ func formFor(s *step.Step, t *state.Task, inv workflow.Invocation) (*workflow.Fo
 		return f, nil
 	}
 	if len(forms) == 0 {
-		return nil, nothingAsked(s, t)
+		return nil, nothingAsked(t)
 	}
 	if fitting := lists.Keep(forms, func(f *workflow.Form) bool { return f.AsksConsent() == (c.Name != command.Answer) }); len(fitting) == 1 {
 		forms = fitting

@@ -153,7 +153,7 @@ func meant(s *step.Step, inv workflow.Invocation) ([]*state.Task, *step.Refusal)
 	case rule.reviews:
 		refused.Text = "Nothing waits for review. " + refused.Text
 	case rule.decides && c.Name != command.Apply:
-		return nil, nothingAsked(s, r.Tasks...)
+		return nil, nothingAsked(r.Tasks...)
 	}
 	return nil, refused
 }

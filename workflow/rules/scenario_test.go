@@ -60,6 +60,6 @@ func golden(t *testing.T, file string, rewrite func(string) string) {
 			t.Fatal(err)
 		}
 	} else if diff := cmp.Diff(strings.Split(string(want), "\n"), strings.Split(got, "\n")); diff != "" {
-		t.Errorf("%s differs (-want +got); if that is right, run `go test ./workflow -update`:\n%s", file, diff)
+		t.Errorf("%s differs (-want +got); if that is right, run `go test ./workflow/rules -update`:\n%s", file, diff)
 	}
 }

@@ -101,6 +101,8 @@ func (k *capture) run(ctx context.Context) error {
 		return err
 	}
 	k.result.Tree = Tree(id)
+	k.mirror.trees.set(k.result.Tree, k.result.Tree)
+	k.mirror.noSubmodules.set(k.result.Tree, len(k.submodules) == 0)
 	return k.findGitOnlyWork(ctx)
 }
 

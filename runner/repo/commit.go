@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sluice/workflow"
@@ -28,6 +29,8 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 	m.countWrite()
 	if err == nil {
 		m.present.set(workflow.Commit(id), true)
+		m.trees.set(Tree(id), m.trees.get(c.Tree))
+		m.parents.set(workflow.Commit(id), c.Parents)
 	}
 	return workflow.Commit(id), err
 }
@@ -36,6 +39,9 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 func (m *Mirror) Parents(ctx context.Context, c workflow.Commit) ([]workflow.Commit, error) {
 	if err := checkIDs(c); err != nil {
 		return nil, err
+	}
+	if known := m.parents.get(c); known != nil {
+		return slices.Clone(known), nil
 	}
 	return m.git("rev-parse", string(c)+"^@").commits(ctx)
 }
@@ -54,11 +60,9 @@ func (m *Mirror) IsAncestor(ctx context.Context, a, b workflow.Commit) (bool, er
 
 // SameTree reports whether a and b hold the same files.
 func (m *Mirror) SameTree(ctx context.Context, a, b Tree) (bool, error) {
-	if err := checkIDs(a, b); err != nil {
-		return false, err
-	}
-	ids, err := m.git("rev-parse", string(a)+"^{tree}", string(b)+"^{tree}").line(ctx)
-	first, second, _ := strings.Cut(ids, "\n")
+	first, errA := m.treeID(ctx, a)
+	second, errB := m.treeID(ctx, b)
+	err := errors.Join(errA, errB)
 	return err == nil && first == second, err
 }
 
@@ -72,4 +76,19 @@ func (m *Mirror) MergeBase(ctx context.Context, a, b workflow.Commit) (workflow.
 		return "", nil
 	}
 	return workflow.Commit(base), err
+}
+
+// treeID resolves a Tree, which may be the id of a commit, to the id of the tree itself.
+func (m *Mirror) treeID(ctx context.Context, tree Tree) (Tree, error) {
+	if known := m.trees.get(tree); known != "" {
+		return known, nil
+	}
+	if err := checkIDs(tree); err != nil {
+		return "", err
+	}
+	id, err := m.git("rev-parse", string(tree)+"^{tree}").line(ctx)
+	if err == nil {
+		m.trees.set(tree, Tree(id))
+	}
+	return Tree(id), err
 }

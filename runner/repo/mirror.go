@@ -43,6 +43,10 @@ type gitDir struct {
 	present   memo[workflow.Commit, bool] // Nothing is pruned, so a commit stays present.
 	pushed    memo[Update, time.Time]     // The keys have no Old.
 	cloneRefs memo[string, Refs]
+	// These spare each step several runs of git, which the benchmark's chains show.
+	trees        memo[Tree, Tree]
+	parents      memo[workflow.Commit, []workflow.Commit]
+	noSubmodules memo[Tree, bool]
 
 	// Under the Store's lock:
 	users    int // Mirrors not yet released

@@ -21,7 +21,7 @@ type Submodule struct{ Path, URL string }
 
 // Submodules lists the submodules that a commit both contains and names in .gitmodules.
 func (m *Mirror) Submodules(ctx context.Context, commit workflow.Commit) ([]Submodule, error) {
-	if err := m.Need(ctx, commit); err != nil {
+	if err := m.Need(ctx, commit); err != nil || m.noSubmodules.get(m.trees.get(TreeOf(commit))) {
 		return nil, err
 	}
 	out, _ := m.git("config", "-z", "--no-includes", "--blob", string(commit)+":"+modulesFile, "--get-regexp", modulesKeys).output(ctx)

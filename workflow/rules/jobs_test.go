@@ -127,6 +127,8 @@ func (w *world) perform(which int) bool {
 		w.spread(w.queue.Arrive(e.Member))
 	case effect.Departure:
 		w.spread(w.queue.Depart(e))
+	case job.Request:
+		w.fail("perform makes up no outcome for %T", e)
 	}
 	return true
 }

@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,8 +12,15 @@ import (
 )
 
 func TestNoLostJobIsAwaitedForEver(t *testing.T) {
-	for kind, script := range inFlight() {
+	for _, spec := range job.Kinds {
+		kind, script := spec.Kind, inFlight()[spec.Kind]
+		if slices.Contains([]job.Kind{"list-changes", "delete-blobs", "write-plan"}, kind) {
+			continue // no run waits for these
+		}
 		t.Run(string(kind), func(t *testing.T) {
+			if script == "" {
+				t.Fatal("inFlight has no script that starts such a job")
+			}
 			w := given(t, script)
 			failed := w.takeJob(kind).Fail(lost)
 			before := w.stored(firstIssue)

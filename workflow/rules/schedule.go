@@ -10,7 +10,7 @@ import (
 )
 
 // startWhatIsDue does whatever has become possible. It runs after every event, so no other rule has
-// to know what its change sets off.
+// to know what its change sets off. The order matters: people's waiting commands go before anything automatic.
 func startWhatIsDue(s *step.Step) {
 	for _, t := range s.Run.Tasks {
 		commands.CarryOutPending(s, t)
@@ -22,6 +22,8 @@ func startWhatIsDue(s *step.Step) {
 			task.Advance(s, t) // it may have been waiting for a decision that was called off
 		}
 	}
+
+	// These change the state, and so come before anything is started on the strength of it.
 	run.DropStaleRepairs(s)
 	run.DropStaleFailure(s)
 	run.HoldForTarget(s)
@@ -29,7 +31,9 @@ func startWhatIsDue(s *step.Step) {
 	work.Unblock(s)
 	run.Conclude(s)
 	task.AnnounceUnpushed(s)
-	run.DeleteUnusedBlobs(s)
+
+	// These start jobs. Of two that lock the same branch, the earlier one here gets it.
+	run.DeleteUnusedBlobs(s) // a task that has a job keeps all its blobs, so this goes first
 	work.StartRollbacks(s)
 	run.StartResolvers(s)
 	work.StartTasks(s)

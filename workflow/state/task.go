@@ -12,7 +12,7 @@ import (
 	"sluice/workflow/plan"
 )
 
-// Task is the state of one task in a run.
+// Task is the state of one task in a run. Once the run is archived, only what [ArchivedTask] has is left of it.
 type Task struct {
 	Plan   *plan.Task      `json:"-"`
 	ID     workflow.TaskID `json:"id"`

@@ -156,7 +156,8 @@ func DropPending(s *step.Step, because string) {
 	}
 }
 
-// Hold holds the workflow, which in a one-task workflow is its task.
+// Hold holds the workflow, which in a one-task workflow is its undecided task. While a run is held, no result
+// is merged, no follow-up starts, and it comes to no gate or automatic decision. Its other tasks go on.
 func Hold(s *step.Step, hold *workflow.Hold) {
 	switch r := s.Run; {
 	case r.Single() && !r.Tasks[0].Over():

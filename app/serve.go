@@ -54,7 +54,7 @@ func Serve(ctx context.Context, settings config.Server, host Host) (err error) {
 	s := &server{settings: settings, host: host}
 	if settings.Web {
 		if s.listener, err = net.Listen("tcp", settings.Listen); err != nil {
-			return fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
+			return fmt.Errorf("%w; if that is another Sluice for the same App, stop it first, and otherwise set SLUICE_LISTEN to a free address", err)
 		}
 	}
 	if err = s.open(ctx); err == nil {

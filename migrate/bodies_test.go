@@ -13,6 +13,14 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
+
+	"sluice/runner/store"
+	"sluice/workflow"
+	"sluice/workflow/job"
+	"sluice/workflow/plan"
+	"sluice/workflow/rules"
+	"sluice/workflow/state"
 
 	"github.com/tidwall/gjson"
 )
@@ -243,3 +251,43 @@ func (f *findings) report() {
 		f.t.Errorf("convert these %d, or put them on the list %s (-show FOLDER writes the bodies out):%s", len(left), f.listName, &text)
 	}
 }
+
+// The release pushed half of a command's work when it shut down, and did not say that it had read the workspace.
+func TestACommandThatTheReleaseInterruptedStartsWithoutItsHalf(t *testing.T) {
+	issue := &state.Issue{Number: 1}
+	run := issue.AddRun(&plan.Plan{MaxConcurrency: 1, Tasks: []plan.Task{{ID: 1, Stages: []plan.Stage{{Kind: plan.RunStage}}}}}, plan.Background{}, state.Submission{})
+	run.Position.MayStart, run.Integration.Start = true, "start"
+	run.Tasks[0].Status, run.Tasks[0].Work.Baseline = state.StatusWorking, "start"
+	issue.AddJob(&state.Job{Ticket: job.Ticket{Subject: run.Subject(run.Tasks[0]), Job: 3}, Kind: job.KindFor[job.Work]()})
+
+	old := `{"event": {"is": "worked", "data": {"subject": {"run": "1", "task": 1}, "job": 3, "interrupted": true, "head": "half", "committed": true}}}`
+	effects := rules.Step(issue, time.Now(), must(store.Decode[store.Message](must(threadMessage([]byte(old))))).Event.Value)
+	if work, _ := effects[0].(job.Work); !slices.Equal(work.Undo, []workflow.Commit{"half"}) {
+		t.Errorf("the effects are %+v", effects)
+	}
+}
+
+func TestADeliveryThatAwaitsItsMergeIsShownAgain(t *testing.T) {
+	t.Parallel()
+	awaiting := 0
+	eachMigrated(newStore(t), func(d dump, _, after []body) {
+		for _, b := range after {
+			if b.field != "issue" {
+				continue
+			}
+			run, display := must(store.LoadIssue(b.state)).Live(), strings.Replace(b.unit, store.Threads, store.Displays, 1)
+			redrawn := slices.ContainsFunc(after, func(timer body) bool { return timer.unit == display && timer.field == dueAtOnce })
+			if redrawn != (run != nil && run.Decision != nil) {
+				t.Errorf("%s: %s is redrawn: %t", d.name, b.unit, redrawn)
+			} else if redrawn {
+				awaiting++
+			}
+		}
+	})
+	if awaiting == 0 {
+		t.Error("no dump has such a delivery")
+	}
+}
+
+// dueAtOnce is the field of a timer that the upgrade itself sets.
+const dueAtOnce = "due at 0"

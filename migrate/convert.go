@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -201,6 +202,10 @@ func (c *converter) convertMailbox(name string) (err error) {
 			return fmt.Errorf("a timer: %w", err)
 		}
 		c.writeLast("ZADD", newPrefix+"timers", t.due, t.serial+" "+next+"\x00"+string(body))
+	}
+	if awaitsMerge(state) { // Its label says "done", which now means that the run has ended.
+		redraw := fmt.Sprintf(`{"repoId":%s,"issue":%s}`, path.Base(path.Dir(name)), path.Base(name))
+		c.writeLast("ZADD", newPrefix+"timers", 0, "0000000000000000 "+strings.Replace(next, "thread/", "display/", 1)+"\x00"+redraw)
 	}
 	for _, j := range c.jobs[name] {
 		if err := c.writeJob(j); err != nil {

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 )
 
 // issue is what format 1 has of one issue.
@@ -181,4 +183,14 @@ func convertSigns(o object) {
 		}
 		o.list("signs")[n] = object{"id": id, "text": sign}
 	}
+}
+
+// awaitsMerge reports whether a converted state has a run that is decided and has not ended.
+func awaitsMerge(state fields) bool {
+	for name, run := range state {
+		if strings.HasPrefix(name, "run/") && gjson.GetBytes(run, "decision").Exists() && !gjson.GetBytes(run, "endedAt").Exists() {
+			return true
+		}
+	}
+	return false
 }

@@ -69,6 +69,10 @@ func convertTagged(tagged object) {
 		turn.move(paths{"story": "fullPrompt", "notes": "instructions"})
 	}
 	switch old {
+	case "worked":
+		if data["committed"] == true { // Without this, half of an interrupted command would not be undone.
+			data["captured"] = true
+		}
 	case "placed":
 		convertPosition(data)
 	case "overtaken":

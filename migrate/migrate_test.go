@@ -93,7 +93,7 @@ func (s testStore) outline(prefix string) (facts []string) {
 		}
 	}
 	for _, b := range s.bodies() {
-		if b.part == "timer" || b.part == "delay" {
+		if b.part == "timer" && b.field != dueAtOnce || b.part == "delay" {
 			add("%s has a %s %s", name(b.unit), b.part, b.field)
 		}
 	}

@@ -23,7 +23,7 @@ import (
 	"sluice/workflow/rules"
 )
 
-// This is the only file that knows today's types.
+// This file says which of today's types reads each body.
 
 // rewrite reads a body in format 2 as today's program does, and returns it as that would write it.
 func rewrite(b body) ([]byte, error) {

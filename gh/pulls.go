@@ -24,6 +24,7 @@ var ErrNothingToPull = errors.New("no commits between the branches")
 type Pull struct {
 	Number   int        `json:"number"`
 	Node     string     `json:"node_id"`
+	Title    string     `json:"title"`
 	Body     string     `json:"body"`
 	Draft    bool       `json:"draft"`
 	Status   string     `json:"state"`
@@ -51,7 +52,7 @@ func (p Pull) State() workflow.PullState {
 	return workflow.PullClosed
 }
 
-// OpenPull opens a pull request, or adopts the open one between those branches.
+// OpenPull opens a pull request, or adopts the open one between those branches as it is.
 func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
 	pull, err := call[Pull](ctx, c, http.MethodPost, "pulls",
 		fields{"head": want.Head, "base": want.Base, "title": want.Title, "body": want.Body, "draft": want.Draft})
@@ -71,7 +72,7 @@ func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
 	if findErr != nil || open.Number == 0 {
 		return pull, cmp.Or(findErr, err)
 	}
-	return c.EditPull(ctx, open.Number, want)
+	return open, nil
 }
 
 // FindPull returns the App's open pull request between those branches, or the zero value.
@@ -95,9 +96,16 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 	return call[Pull](ctx, c, http.MethodGet, fmt.Sprint("pulls/", number), nil)
 }
 
+// PullText is a new body, and a new title unless that is empty.
+type PullText struct{ Title, Body string }
+
 // EditPull sets a pull request's title and body.
-func (c *Client) EditPull(ctx context.Context, number int, want view.Pull) (Pull, error) {
-	return call[Pull](ctx, c, http.MethodPatch, fmt.Sprint("pulls/", number), fields{"title": want.Title, "body": want.Body})
+func (c *Client) EditPull(ctx context.Context, number int, text PullText) (Pull, error) {
+	edit := fields{"body": text.Body}
+	if text.Title != "" {
+		edit["title"] = text.Title
+	}
+	return call[Pull](ctx, c, http.MethodPatch, fmt.Sprint("pulls/", number), edit)
 }
 
 // ClosePull closes a pull request, unless it has been merged or closed.

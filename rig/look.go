@@ -83,8 +83,8 @@ func (w *World) AwaitLabel(issue int, phase string) {
 	})
 }
 
-// pullMarker starts the body of each of Sluice's pull requests. It has the issue, the run and the task.
-var pullMarker = regexp.MustCompile(`^<!-- sluice:pull (\d+)/[\d-]+/(\d+) -->`)
+// pullMarker is in the body of each of Sluice's pull requests. It has the issue, the run and the task.
+var pullMarker = regexp.MustCompile(`<!-- sluice:pull (\d+)/[\d-]+/(\d+) -->`)
 
 // FindPull returns the number of the latest pull request of an issue's task, or zero.
 // Task 0 stands for the delivery.

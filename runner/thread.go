@@ -10,6 +10,7 @@ import (
 	"sluice/runner/facts"
 	"sluice/runner/store"
 	"sluice/runner/translate"
+	"sluice/webhooks"
 	"sluice/workflow"
 	"sluice/workflow/event"
 	"sluice/workflow/job"
@@ -91,6 +92,10 @@ func (h *handling) handle(ctx context.Context, message store.Message) error {
 
 // eventsIn turns a message into the events that the rules take. For a webhook it fetches the facts, and translates them.
 func (h *handling) eventsIn(ctx context.Context, message store.Message) ([]workflow.Event, error) {
+	if hook := message.Webhook; hook != nil && hook.Kind == webhooks.PullEdited { // only the display cares
+		h.redraw.Edit = &store.PullEdit{Edit: hook.Edit, Number: hook.Thread.Number, Subject: message.Subject}
+		return nil, nil
+	}
 	if outdated, err := h.compareRun(ctx, message); outdated != nil {
 		h.again = true
 		return outdated, err

@@ -35,6 +35,7 @@ const (
 	PullClosed      Kind = "pull-closed"
 	PullReopened    Kind = "pull-reopened"
 	PullPushed      Kind = "pull-pushed"
+	PullEdited      Kind = "pull-edited"   // Its body holds, or held, somebody else's words. Edit is set.
 	PullProposed    Kind = "pull-proposed" // Any other pull request or head may change the repository's settings.
 )
 
@@ -73,6 +74,7 @@ type Event struct {
 	Comment    Comment    `json:"comment,omitzero"`
 	Review     Review     `json:"review,omitzero"`
 	Pull       Pull       `json:"pull,omitzero"`
+	Edit       Edit       `json:"edit,omitzero"`
 	Check      Check      `json:"check,omitzero"`
 	Deployment Deployment `json:"deployment,omitzero"`
 	Branches   Branches   `json:"branches,omitzero"`
@@ -98,7 +100,7 @@ type Thread struct {
 	NodeID string `json:"nodeId,omitempty"`
 	IsPull bool   `json:"isPull,omitempty"`
 	Title  string `json:"title,omitempty"`
-	// Body is an issue's whole body, or a pull request's first line, where Sluice puts its marker.
+	// Body is an issue's whole body, or the line of a pull request's that has Sluice's marker, or else its first.
 	Body      string   `json:"body,omitempty"`
 	Author    string   `json:"author,omitempty"`
 	Labels    []string `json:"labels,omitempty"`
@@ -146,6 +148,14 @@ type Pull struct {
 	Merged      bool   `json:"merged,omitempty"`
 	MergedBy    string `json:"mergedBy,omitempty"`
 	MergeCommit string `json:"mergeCommit,omitempty"` // It is set only after the merge.
+}
+
+// Edit is a change to a pull request's body.
+type Edit struct {
+	ByUs bool `json:"byUs,omitempty"`
+	// These are set for Sluice's own edit, which may have erased words that it did not know of.
+	Before string `json:"before,omitempty"`
+	After  string `json:"after,omitempty"`
 }
 
 // Check is one of Sluice's check runs.

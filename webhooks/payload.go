@@ -3,6 +3,8 @@ package webhooks
 import (
 	"strings"
 	"time"
+
+	"sluice/workflow/pullbody"
 )
 
 // payload holds the fields that Sluice reads, of all the events that can matter. go-github's
@@ -160,6 +162,9 @@ func (i *issue) thread(isPull bool) Thread {
 	}
 	for _, assignee := range i.Assignees {
 		t.Assignees = append(t.Assignees, assignee.Login)
+	}
+	if start := strings.Index(t.Body, pullbody.Opening); isPull && start >= 0 {
+		t.Body = t.Body[start:]
 	}
 	if end := strings.IndexAny(t.Body, "\r\n"); isPull && end >= 0 {
 		t.Body = t.Body[:end]

@@ -8,6 +8,8 @@ import (
 
 	// With encoding/json, a webhook takes twice the CPU time. See docs/performance.md.
 	"github.com/goccy/go-json"
+
+	"sluice/workflow/pullbody"
 )
 
 const (
@@ -26,7 +28,7 @@ type reducer struct {
 var reducers = map[string]reducer{
 	"issues":                      {[]string{"opened", "labeled", "assigned", "unassigned", "edited", "closed", "reopened"}, reduceIssue},
 	"issue_comment":               {[]string{"created", "edited", "deleted"}, reduceComment},
-	"pull_request":                {[]string{"opened", "closed", "reopened", "synchronize"}, reducePull},
+	"pull_request":                {[]string{"opened", "closed", "reopened", "synchronize", "edited"}, reducePull},
 	"pull_request_review":         {[]string{"submitted", "dismissed"}, reduceReview},
 	"pull_request_review_comment": {[]string{"created"}, reduceReviewComment},
 	"check_run":                   {[]string{"requested_action", "rerequested", "completed"}, reduceCheck},
@@ -119,6 +121,8 @@ func reducePull(p *payload, e *Event) bool {
 		// Sluice's own closing counts too, since a branch is deleted only once its pull request has ended.
 		e.Kind, e.At = PullClosed, p.Pull.ClosedAt
 		return ours
+	case p.Action == "edited":
+		return ours && reducePullEdit(p, e)
 	case !ours || p.Action == "opened" || p.isUs(p.Sender):
 		e.Kind = PullProposed
 		return e.Proposes()
@@ -126,6 +130,17 @@ func reducePull(p *payload, e *Event) bool {
 		e.Kind = PullReopened
 	default:
 		e.Kind = PullPushed
+	}
+	return true
+}
+
+func reducePullEdit(p *payload, e *Event) bool {
+	if p.Changes.Body == nil {
+		return false
+	}
+	if e.Kind = PullEdited; p.isUs(p.Sender) {
+		e.Edit = Edit{ByUs: true, Before: p.Changes.Body.From, After: p.Pull.Body}
+		return !pullbody.Untouched(e.Edit.Before)
 	}
 	return true
 }

@@ -8,12 +8,13 @@ import (
 	"strings"
 
 	"sluice/workflow"
+	"sluice/workflow/pullbody"
 )
 
 // Markers are HTML comments. Nobody else's text can hold one, since escaping breaks up "<!--".
 var (
 	keyMarker  = regexp.MustCompile(`^<!-- sluice:key (\S+) -->$`)
-	pullMarker = regexp.MustCompile(`^<!-- sluice:pull (\d{1,9})/([\d-]+)/(\d{1,18}) -->$`)
+	pullMarker = regexp.MustCompile(pullbody.Opening + `(\d{1,9})/([\d-]+)/(\d{1,18}) -->`)
 )
 
 // Marked puts a hidden key on a comment's first line, so that a retry can adopt the comment.
@@ -32,18 +33,22 @@ func MarkedKey(body string) (key string, ok bool) {
 	return key, err == nil
 }
 
-// ParseMarker says whose pull request has this body, of which the first line is enough.
+// ParseMarker says whose pull request has this body. People may have written above the marker.
 func ParseMarker(body string) (issue int, subject workflow.Subject, ok bool) {
-	match := pullMarker.FindStringSubmatch(firstLine(body))
+	match := pullMarker.FindStringSubmatch(body)
 	if match == nil {
 		return 0, subject, false
 	}
 	return digits(match[1]), parseSubject(match[2], match[3]), true
 }
 
-func (v View) markPull(subject workflow.Subject) string {
-	return fmt.Sprintf("<!-- sluice:pull %d/%s -->", v.Issue.Number, subjectKey(subject))
+// PullMarker opens Sluice's part of a pull request's body.
+func (v View) PullMarker(subject workflow.Subject) string {
+	return fmt.Sprintf("%s%d/%s -->", pullbody.Opening, v.Issue.Number, subjectKey(subject))
 }
+
+// PullKey is the [Pull.Key] of a task's pull request, or of a delivery.
+func PullKey(subject workflow.Subject) string { return subjectKey(subject) }
 
 func subjectKey(subject workflow.Subject) string {
 	return fmt.Sprintf("%s/%d", subject.Run, subject.Task)

@@ -137,8 +137,8 @@ func TestMarkersReadBack(t *testing.T) {
 		if issue, subject, ok := ParseMarker(strings.ReplaceAll(pull.Body, "\n", "\r\n")); !ok || issue != 12 || subject != pull.Subject {
 			t.Errorf("%s reads as %d, %v, %t", pull.Key, issue, subject, ok)
 		}
-		if _, _, ok := ParseMarker("See\n" + pull.Body); ok {
-			t.Error("a marker counts below the first line")
+		if _, _, ok := ParseMarker("See\n" + pull.Body); !ok {
+			t.Error("words above the marker hide it")
 		}
 	}
 	const key = "a key --> with\nanything"

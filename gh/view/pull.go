@@ -17,7 +17,7 @@ func (r runView) deliveryBody() string {
 	switch {
 	case r.run.Single():
 		t := r.run.Tasks[0]
-		return write(r.logURL(t), func(p *page) {
+		return writeWithin(r.room, r.logURL(t), func(p *page) {
 			r.deliveryIntro(p)
 			if r.foremost() == nil && r.state(nil) != r.state(t) {
 				r.situation(p, nil)
@@ -26,9 +26,9 @@ func (r runView) deliveryBody() string {
 			r.decisions(p)
 		})
 	case r.run.Plan.Shared || len(r.run.FollowUps()) > 0:
-		return r.withCards(writeWithin(maxBody-4*minCard, r.logURL(nil), r.delivery))
+		return r.withCards(writeWithin(max(r.room-4*minCard, r.room/2), r.logURL(nil), r.delivery))
 	}
-	return write(r.logURL(nil), r.delivery)
+	return writeWithin(r.room, r.logURL(nil), r.delivery)
 }
 
 // withCards appends the cards of the tasks that work on the integration branch: as many as fit,
@@ -42,7 +42,7 @@ func (r runView) withCards(body string) string {
 		return t.OnIntegration() && (t.Started() || t.FollowsUp() && !t.Over())
 	}))
 	for n, t := range tasks {
-		room := maxBody - len(body) - footerRoom
+		room := r.room - len(body) - footerRoom
 		if room < minCard {
 			return paragraphs(body, fmt.Sprintf("_There is no room for %s._", counted(len(tasks)-n, "more card")))
 		}
@@ -68,7 +68,7 @@ func (r runView) delivery(p *page) {
 
 func (r runView) deliveryIntro(p *page) {
 	run := r.run
-	p.add(r.markPull(r.run.Subject(nil)))
+	p.add(r.PullMarker(r.run.Subject(nil)))
 	if len(lists.Keep(run.Own(), isAccepted)) == len(run.Own()) {
 		p.addLive("Closes " + number(r.Issue.Number))
 	} else {
@@ -163,7 +163,7 @@ type Pull struct {
 	Head    string
 	Base    string
 	Title   string
-	Body    string // its first line is for ParseMarker
+	Body    string // Sluice's part of it, which starts with its marker
 	Draft   bool
 	Want    Want
 }
@@ -183,6 +183,29 @@ func (v View) Pulls(run *state.Run) []Pull {
 	return pulls
 }
 
+// MaxPullBody is the longest body that GitHub takes.
+const MaxPullBody = 65_536
+
+// BodyBeside returns pull's body, shortened to leave so many bytes for people's own words.
+func (v View) BodyBeside(run *state.Run, pull Pull, taken int) string {
+	const separators = 100 // with the closing marker
+	room := MaxPullBody - separators - taken
+	if len(pull.Body) <= room {
+		return pull.Body
+	}
+	r := v.of(run)
+	r.room = room
+	if t := run.Task(pull.Subject.Task); t != nil {
+		pull = r.taskPull(t)
+	} else {
+		pull = r.deliveryPull()
+	}
+	if marker := v.PullMarker(pull.Subject); len(pull.Body) > room || firstLine(pull.Body) != marker {
+		return marker
+	}
+	return pull.Body
+}
+
 func (r runView) tasksWithPulls() []*state.Task {
 	return lists.Keep(r.run.Tasks, func(t *state.Task) bool { return t.Started() && !t.OnIntegration() })
 }
@@ -191,14 +214,14 @@ func (r runView) tasksWithPulls() []*state.Task {
 func (r runView) pull(t *state.Task, title, body string) Pull {
 	subject, workspace := r.run.Subject(t), r.run.WorkspaceOf(t)
 	return Pull{
-		Key: subjectKey(subject), Subject: subject, Number: workspace.Pull.Number, Head: workspace.Branch, Base: workspace.Base,
+		Key: PullKey(subject), Subject: subject, Number: workspace.Pull.Number, Head: workspace.Branch, Base: workspace.Base,
 		Title: title, Body: body, Draft: t != nil || !r.run.Ready(), Want: Open,
 	}
 }
 
 func (r runView) taskPull(t *state.Task) Pull {
-	pull := r.pull(t, caption(fmt.Sprintf("Task %d%s", t.ID, around(": ", t.Plan.Title, "")), maxTitle), write(r.logURL(t), func(p *page) {
-		p.add(r.markPull(r.run.Subject(t)), fmt.Sprintf("Task %d of %s", t.ID, number(r.Issue.Number)))
+	pull := r.pull(t, caption(fmt.Sprintf("Task %d%s", t.ID, around(": ", t.Plan.Title, "")), maxTitle), writeWithin(r.room, r.logURL(t), func(p *page) {
+		p.add(r.PullMarker(r.run.Subject(t)), fmt.Sprintf("Task %d of %s", t.ID, number(r.Issue.Number)))
 		r.card(p, t)
 	}))
 	switch {

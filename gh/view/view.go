@@ -51,10 +51,11 @@ type runView struct {
 	View
 	run     *state.Run
 	awaited map[workflow.TaskID]bool // an undecided task depends on it
+	room    int                      // for the body of a pull request, in bytes
 }
 
 func (v View) of(run *state.Run) runView {
-	r := runView{v, run, map[workflow.TaskID]bool{}}
+	r := runView{v, run, map[workflow.TaskID]bool{}, maxBody}
 	for _, t := range run.Tasks {
 		if !t.Over() {
 			for _, id := range t.Plan.Dependencies {

@@ -15,7 +15,7 @@ const logInCheck = 16 << 10
 // showCheck updates the last check run where that works, and starts a new one where it does not:
 // a run belongs to one commit, and GitHub never reopens a completed one.
 func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) (err error) {
-	field := fieldOf(run, "check", want.Key)
+	field := fieldOf(run.Name, "check", want.Key)
 	last := p.recall(field)
 	now := written{
 		ID: last.ID, Hash: hash(want), Commit: want.Commit, ExternalID: want.ExternalID, Running: want.Status != view.Completed,

@@ -53,7 +53,7 @@ func (p *pass) reportRefusal(ctx context.Context, field string, reply effect.Rep
 }
 
 func (p *pass) showNotice(ctx context.Context, run *state.Run, want view.Notice) (err error) {
-	field := fieldOf(run, "notice", want.Key)
+	field := fieldOf(run.Name, "notice", want.Key)
 	// Ticks are people's own edits. To write them back could undo the next one.
 	last := p.recall(field)
 	now := written{ID: last.ID, Hash: hash(strings.ReplaceAll(want.Body, "[x]", "[ ]"))}

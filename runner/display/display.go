@@ -89,6 +89,9 @@ func (p *pass) show(ctx context.Context, messages []message) error {
 	opened, audits := map[int]bool{}, map[int]bool{}
 	for _, m := range messages {
 		opened[m.Opened], audits[m.Audit] = true, true
+		if m.Edit != nil {
+			p.try(p.onEdit(ctx, *m.Edit))
+		}
 		for _, field := range m.Unsure {
 			p.try(p.invalidate(ctx, field))
 		}

@@ -26,9 +26,10 @@ type written struct {
 
 	Thread int `json:"thread,omitzero"` // of a comment that is kept up to date
 
-	Node  string `json:"node,omitzero"`
-	Draft bool   `json:"draft,omitzero"`
-	Known bool   `json:"known,omitzero"` // the issue's state has heard of the pull request
+	Node  string     `json:"node,omitzero"`
+	Draft bool       `json:"draft,omitzero"`
+	Known bool       `json:"known,omitzero"` // the issue's state has heard of the pull request
+	Text  authorship `json:"text,omitzero"`
 
 	Commit      workflow.Commit `json:"commit,omitzero"`
 	ExternalID  string          `json:"externalId,omitzero"`
@@ -46,9 +47,7 @@ type memory struct {
 	open  map[string]bool // the fields whose writes this pass has begun, and not remembered
 }
 
-func fieldOf(run *state.Run, kind, key string) string {
-	return "run/" + run.Name + "/" + kind + "/" + key
-}
+func fieldOf(run, kind, key string) string { return "run/" + run + "/" + kind + "/" + key }
 
 // recall returns the zero value for a field that cannot be read: what was written is then adopted.
 func (m *memory) recall(field string) written {

@@ -13,6 +13,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/effect"
 	"sluice/workflow/event"
+	"sluice/workflow/pullbody"
 	"sluice/workflow/state"
 )
 
@@ -20,8 +21,8 @@ import (
 const mergePause = 5 * time.Second
 
 func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, opened map[int]bool) error {
-	field := fieldOf(run, "pull", want.Key)
-	last, content := p.recall(field), hash([]string{want.Title, want.Body})
+	field := fieldOf(run.Name, "pull", want.Key)
+	last, content := p.recall(field), contentOf(want.Title, want.Body)
 	if !last.Known && last.ID != 0 && (opened[int(last.ID)] || want.Number == int(last.ID)) {
 		last.Known = true
 		if err := p.remember(ctx, field, last); err != nil {
@@ -35,18 +36,16 @@ func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, ope
 		return nil // the state has yet to hear of it
 	}
 	now := last
-	now.ID, now.Tried = int64(want.Number), false
 	if last.Hash != content {
-		if err := p.beforeWriting(ctx, field); err != nil {
-			return err
-		}
-		pull, err := p.client.EditPull(ctx, want.Number, want)
+		pull, err := p.writeText(ctx, run, field, want)
 		if err != nil {
 			return err
 		}
+		now = p.recall(field)
 		now.Hash, now.Node, now.Draft = content, pull.Node, pull.Draft
 	}
-	if now != last {
+	if now.ID != int64(want.Number) || now.Tried {
+		now.ID, now.Tried = int64(want.Number), false
 		if err := p.remember(ctx, field, now); err != nil {
 			return err
 		}
@@ -76,7 +75,12 @@ func (p *pass) openPull(ctx context.Context, field string, want view.Pull, conte
 	case err != nil:
 		return err
 	}
-	return p.remember(ctx, field, written{ID: int64(pull.Number), Hash: content, Node: pull.Node, Draft: pull.Draft},
+	now := written{ID: int64(pull.Number), Hash: content, Node: pull.Node, Draft: pull.Draft, Text: p.recall(field).Text}
+	now.Text.add(want.Title, want.Body)
+	if pull.Body != pullbody.Close(want.Body) { // an earlier try opened it, and people may have edited it since
+		now.Hash, now.Text.Edited = "", true
+	}
+	return p.remember(ctx, field, now,
 		store.Message{Owner: &store.Owner{Issue: p.issue.Number, Subject: want.Subject}}.To(p.home.Repo.ID, pull.Number),
 		p.home.Message(event.PullOpened{Subject: want.Subject, Number: pull.Number, Head: pull.Head.Commit}))
 }
@@ -92,6 +96,7 @@ func (p *pass) findOrOpen(ctx context.Context, field string, want view.Pull) (gh
 	if err := p.beforeWriting(ctx, field); err != nil {
 		return gh.Pull{}, err
 	}
+	want.Body = pullbody.Close(want.Body)
 	return p.client.OpenPull(ctx, want)
 }
 

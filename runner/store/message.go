@@ -88,7 +88,15 @@ type Redraw struct {
 	// Opened is a pull request that the state has now heard of.
 	Opened int `json:"opened,omitzero"`
 	// Audit is a thread whose comments may not be what was written: one may be gone, or there twice.
-	Audit int `json:"audit,omitzero"`
+	Audit int       `json:"audit,omitzero"`
+	Edit  *PullEdit `json:"edit,omitzero"`
+}
+
+// PullEdit is a change to the body of one of Sluice's pull requests.
+type PullEdit struct {
+	webhooks.Edit
+	Number  int              `json:"number"`
+	Subject workflow.Subject `json:"subject"`
 }
 
 // Message addresses it to the issue's display.

@@ -40,8 +40,16 @@ func TestWorkflowFilesNeedTheirPermission(t *testing.T) {
 		f.refusesPush("atomic transaction failed", app, "--atomic", "ci", "main:refs/heads/fine")
 		f.push("writer", "ci")
 		f.commit("work", "main", "Work", "b.txt", "b\n")
+		f.push(app, "work")
 		f.git("merge", "ci")
 		f.push(app, "work")
+
+		// Once main has the file, a new branch may not be behind, and an old one may go on.
+		f.push(app, "main:refs/heads/old")
+		f.push("writer", "ci:main")
+		f.commit("behind", "work~", "More work", "c.txt", "c\n")
+		f.refusesPush("without `workflows` permission", app, "behind")
+		f.push(app, "behind:old")
 	})
 	t.Run("granted", func(t *testing.T) {
 		f := start(t, standin.Options{Permissions: map[string]string{"contents": "write", "workflows": "write"}})

@@ -30,7 +30,7 @@ func (a *attempt) push(ctx context.Context, outcome job.Outcome, updates ...repo
 	if err := a.queued.Checkpoint(ctx, store.PushCheckpoint, store.Encode(record)); err != nil {
 		return nil, err
 	}
-	return outcome, a.mirror.Push(ctx, updates...)
+	return outcome, a.send(ctx, updates)
 }
 
 // repeatPush finishes what an earlier attempt recorded. With no outcome, the job starts afresh.
@@ -39,7 +39,7 @@ func (a *attempt) repeatPush(ctx context.Context) (job.Outcome, error) {
 	if err != nil || record.Outcome.Value == nil {
 		return nil, err
 	}
-	switch err := a.mirror.Push(ctx, record.Updates...); {
+	switch err := a.send(ctx, record.Updates); {
 	case err == nil:
 	case errors.Is(err, repo.ErrStale):
 		if made, err := a.mirror.WasPushed(ctx, record.Updates...); !made {
@@ -65,11 +65,14 @@ func (a *attempt) author() repo.Identity {
 
 // commitText writes a commit's message. The stamp keeps two tasks from ever sharing a commit.
 func commitText(m job.Message) string {
-	trailers := "Sluice-Task: " + m.Stamp
+	text := view.DefuseCommit(strings.TrimSpace(strings.ReplaceAll(m.Text, "\x00", ""))) + "\n\n"
 	if m.AcceptedBy != "" {
-		trailers = fmt.Sprintf("Accepted-by: %s\n%s", m.AcceptedBy, trailers)
+		text += fmt.Sprintf("Accepted-by: %s\n", m.AcceptedBy)
 	}
-	return view.DefuseCommit(strings.TrimSpace(strings.ReplaceAll(m.Text, "\x00", ""))) + "\n\n" + trailers
+	if m.Stamp != "" {
+		text += "Sluice-Task: " + m.Stamp
+	}
+	return text
 }
 
 func (a *attempt) commit(ctx context.Context, tree repo.Tree, m job.Message, parents ...workflow.Commit) (workflow.Commit, error) {

@@ -50,7 +50,7 @@ func refusal(err error) *workflow.Hold {
 	switch said := strings.ToLower(refused.Reason); {
 	case strings.Contains(said, "suspended"):
 		return nil // the job waits for that to end
-	case strings.Contains(said, "`workflows` permission"):
+	case refusedForWorkflows(err):
 		cause = "GitHub refused the push, because it changes `.github/workflows` and the App lacks the `workflows` permission. " +
 			"Grant that, or have the agent leave those files alone."
 	case strings.HasPrefix(said, "git lfs"):

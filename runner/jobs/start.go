@@ -12,6 +12,14 @@ import (
 )
 
 func (a *attempt) begin(ctx context.Context, request job.Begin) (job.Outcome, error) {
+	target := request.BaseRef
+	if request.Resumed != nil {
+		target = request.Resumed.DeliversTo
+	}
+	return a.keepingUp(ctx, target, func(adapt adaptation) (job.Outcome, error) { return a.beginWith(ctx, request, adapt) })
+}
+
+func (a *attempt) beginWith(ctx context.Context, request job.Begin, adapt adaptation) (job.Outcome, error) {
 	begun := job.Begun{Result: request.Result()}
 	start, isBranch, err := a.firstCommit(ctx, request)
 	if errors.Is(err, repo.ErrNoRef) {
@@ -29,6 +37,11 @@ func (a *attempt) begin(ctx context.Context, request job.Begin) (job.Outcome, er
 	} else if resumesIt := request.Resumed != nil && request.Resumed.Branch == request.Integration; tip != "" && !resumesIt {
 		begun.Failure = taken(request.Integration)
 		return begun, nil
+	}
+	if !isBranch {
+		if start, err = adapt(start); err != nil {
+			return nil, err
+		}
 	}
 	begun.Start = start
 	switch {
@@ -86,12 +99,17 @@ func (a *attempt) prepare(ctx context.Context, request job.Prepare) (job.Outcome
 	if err != nil || clash != nil {
 		return job.Prepared{Result: request.Result(), Clash: (*workflow.Clash)(clash)}, err
 	}
-	head, err := a.placeholder(ctx, baseline, request.Message)
-	if err != nil {
-		return nil, err
-	}
-	return a.create(ctx, request, job.Prepared{Result: request.Result(), Baseline: baseline, Head: head},
-		repo.Update{Branch: request.Base, New: baseline}, repo.Update{Branch: request.Branch, New: head})
+	return a.keepingUp(ctx, request.DeliversTo, func(adapt adaptation) (_ job.Outcome, err error) {
+		prepared := job.Prepared{Result: request.Result()}
+		if prepared.Baseline, err = adapt(baseline); err != nil {
+			return nil, err
+		}
+		if prepared.Head, err = a.placeholder(ctx, prepared.Baseline, request.Message); err != nil {
+			return nil, err
+		}
+		return a.create(ctx, request, prepared,
+			repo.Update{Branch: request.Base, New: prepared.Baseline}, repo.Update{Branch: request.Branch, New: prepared.Head})
+	})
 }
 
 // prepareOnIntegration starts a task at the integration branch's tip.
@@ -115,6 +133,10 @@ func (a *attempt) prepareOnIntegration(ctx context.Context, request job.Prepare)
 
 // rollBack snapshots and rolls back in one push, so the rollback cannot come without its snapshot.
 func (a *attempt) rollBack(ctx context.Context, request job.RollBack) (job.Outcome, error) {
+	return a.keepingUp(ctx, request.DeliversTo, func(adapt adaptation) (job.Outcome, error) { return a.rollBackWith(ctx, request, adapt) })
+}
+
+func (a *attempt) rollBackWith(ctx context.Context, request job.RollBack, adapt adaptation) (job.Outcome, error) {
 	tip, err := a.tip(ctx, request.Branch)
 	if err != nil {
 		return nil, err
@@ -130,15 +152,19 @@ func (a *attempt) rollBack(ctx context.Context, request job.RollBack) (job.Outco
 	rolledBack := job.RolledBack{Result: request.Result()}
 	var updates []repo.Update
 	if changed && work != request.Discard {
+		if work, err = adapt(work); err != nil {
+			return nil, err
+		}
 		rolledBack.Snapshots = []workflow.Snapshot{{Branch: request.Snapshot, Commit: work}}
 		updates = []repo.Update{{Branch: request.Snapshot, New: work}}
 	}
 	if request.Unpushed != nil && request.Discard == "" {
 		rolledBack.Snapshots = append(rolledBack.Snapshots, workflow.Snapshot{Bundle: request.Unpushed.Bundle, Commit: request.Unpushed.Commit})
 	}
-	if request.Bare {
-		rolledBack.Placeholder = request.Baseline
-	} else if rolledBack.Placeholder, err = a.placeholder(ctx, request.Baseline, request.Message); err != nil {
+	if rolledBack.Placeholder, err = adapt(request.Baseline); err == nil && !request.Bare {
+		rolledBack.Placeholder, err = a.placeholder(ctx, rolledBack.Placeholder, request.Message)
+	}
+	if err != nil {
 		return nil, err
 	}
 	return a.push(ctx, rolledBack, append(updates, repo.Update{Branch: request.Branch, Old: tip, New: rolledBack.Placeholder})...)

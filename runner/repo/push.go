@@ -165,7 +165,8 @@ var (
 	deniedHTTP  = regexp.MustCompile(`(returned error:|HTTP) (403|413)`)
 	// Reasons that a server gives for its own trouble, or for the other refs of an atomic push.
 	notARefusal = regexp.MustCompile(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
-		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs)`)
+		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs|` +
+		`unable to determine if workflow)`)
 )
 
 // refusal returns the remote's words if it turned the push down on purpose, and otherwise "".

@@ -19,8 +19,9 @@ type Begin struct {
 
 // Resumed is the integration branch that a run goes on from.
 type Resumed struct {
-	Branch string          `json:"branch"`
-	Head   workflow.Commit `json:"head"` // as last seen; used only if the branch has been deleted
+	Branch     string          `json:"branch"`
+	Head       workflow.Commit `json:"head"`                // as last seen; used only if the branch has been deleted
+	DeliversTo string          `json:"deliversTo,omitzero"` // the run's target branch
 	// Start stays the start of the new run too: setup may run only on what no agent has touched.
 	Start workflow.Commit `json:"start"`
 }
@@ -39,12 +40,13 @@ type Begun struct {
 // then merges Pieces and its target into that.
 type Prepare struct {
 	Ticket
-	Start  workflow.Commit   `json:"start"`
-	Pieces []workflow.Commit `json:"pieces,omitzero"`
-	Branch string            `json:"branch"`
-	Base   string            `json:"base,omitzero"`
-	Head   workflow.Commit   `json:"head,omitzero"`   // as last seen; used only if the integration branch has been deleted
-	Within []workflow.Commit `json:"within,omitzero"` // an update's: the results that the branch holds
+	Start      workflow.Commit   `json:"start"`
+	Pieces     []workflow.Commit `json:"pieces,omitzero"`
+	Branch     string            `json:"branch"`
+	Base       string            `json:"base,omitzero"`
+	Head       workflow.Commit   `json:"head,omitzero"`       // as last seen; used only if the integration branch has been deleted
+	Within     []workflow.Commit `json:"within,omitzero"`     // an update's: the results that the branch holds
+	DeliversTo string            `json:"deliversTo,omitzero"` // the run's target branch
 	TargetMerge
 	Message Message `json:"message"`
 }
@@ -150,14 +152,15 @@ type DeleteBlobs struct {
 // RollBack snapshots a task's branch and puts it back to its baseline, in one push.
 type RollBack struct {
 	Ticket
-	Branch   string                  `json:"branch"`
-	Head     workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
-	Baseline workflow.Commit         `json:"baseline"`
-	Snapshot string                  `json:"snapshot"`
-	Discard  workflow.Commit         `json:"discard,omitzero"` // no snapshot if this is the head
-	Bare     bool                    `json:"bare,omitzero"`    // its pull request has other commits, and so needs no placeholder
-	Unpushed *workflow.BundledCommit `json:"unpushed,omitzero"`
-	Message  Message                 `json:"message"`
+	Branch     string                  `json:"branch"`
+	Head       workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
+	Baseline   workflow.Commit         `json:"baseline"`
+	Snapshot   string                  `json:"snapshot"`
+	Discard    workflow.Commit         `json:"discard,omitzero"`    // no snapshot if this is the head
+	Bare       bool                    `json:"bare,omitzero"`       // its pull request has other commits, and so needs no placeholder
+	DeliversTo string                  `json:"deliversTo,omitzero"` // the run's target branch
+	Unpushed   *workflow.BundledCommit `json:"unpushed,omitzero"`
+	Message    Message                 `json:"message"`
 }
 
 // RolledBack is the outcome of [RollBack].

@@ -145,6 +145,11 @@ func (s *Server) receive(w io.Writer, r *http.Request, repo *model.Repository, b
 				refusals, notices = declineForLFS(push, unknown)
 				return
 			}
+			if s.Faults.Get().PushTimeouts {
+				if refusals = repo.TimeOut(by, push); refusals != nil {
+					return
+				}
+			}
 			refusals = repo.Push(by, push)
 			notices = ruleNotices(s.In(repo), push, refusals)
 		})

@@ -17,6 +17,7 @@ type Faults struct {
 	HourSeconds       float64 `json:"hourSeconds"`
 	LatencyMs         float64 `json:"latencyMs"`
 	ErrorRate         float64 `json:"errorRate"`
+	PushTimeouts      bool    `json:"pushTimeouts"`
 	Forbidden         bool    `json:"forbidden"`
 	TokenSeconds      float64 `json:"tokenSeconds"`
 	LinkSeconds       float64 `json:"linkSeconds"`

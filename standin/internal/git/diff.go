@@ -1,7 +1,6 @@
 package git
 
 import (
-	"slices"
 	"strings"
 )
 
@@ -89,19 +88,20 @@ func parseDiff(output string) []File {
 	return files
 }
 
-// Touched returns a file under folder that c has in a state which none of its parents has, or "".
-func (r *Repo) Touched(c *Commit, folder string) (string, error) {
-	treeOf := func(c *Commit) string {
-		if tree := r.At(c, folder); tree != nil {
-			return tree.SHA
-		}
-		return ""
+// IDAt returns the id of the file or folder that a commit has at a path, or "".
+func (r *Repo) IDAt(c *Commit, path string) string {
+	if object := r.At(c, path); object != nil {
+		return object.SHA
 	}
-	tree := treeOf(c)
-	if slices.ContainsFunc(c.Parents, func(parent *Commit) bool { return treeOf(parent) == tree }) {
-		return "", nil
+	return ""
+}
+
+// ChangedUnder lists the files in a folder that differ between two commits. A nil from has no files.
+func (r *Repo) ChangedUnder(from, to *Commit, folder string) ([]string, error) {
+	fromTree := emptyTree
+	if from != nil {
+		fromTree = from.Tree
 	}
-	output, err := r.run(nil, "diff-tree", "-r", "-c", "-z", "--root", "--name-only", "--no-commit-id", c.SHA, "--", folder)
-	path, _, _ := strings.Cut(output, "\x00")
-	return path, err
+	output, err := r.run(nil, "diff-tree", "-r", "-z", "--name-only", fromTree, to.Tree, "--", folder)
+	return strings.FieldsFunc(output, func(c rune) bool { return c == 0 }), err
 }

@@ -128,21 +128,8 @@ func (r *Repository) refusal(by Pusher, u git.Update) string {
 			return "protected branch hook declined"
 		}
 	}
-	if by.App != nil && !by.Token.Allow("workflows", "write") {
-		return r.workflowRefusal(after)
-	}
-	return ""
-}
-
-func (r *Repository) workflowRefusal(tip *git.Commit) string {
-	for _, c := range r.unpushed(tip) {
-		path, err := r.Git.Touched(c, ".github/workflows")
-		if err != nil {
-			return err.Error()
-		}
-		if path != "" {
-			return "refusing to allow a GitHub App to create or update workflow `" + path + "` without `workflows` permission"
-		}
+	if by.lacksWorkflows() {
+		return r.workflowRefusal(before, after)
 	}
 	return ""
 }

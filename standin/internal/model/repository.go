@@ -43,6 +43,7 @@ type Repository struct {
 	pullsInto map[string][]*Pull // by base branch
 	pullsAt   map[*git.Commit][]*Pull
 	suites    map[*git.Commit][]*CheckSuite
+	timedOut  []string             // the refs whose last push timed out
 	pushed    map[*git.Commit]bool // every commit that a ref has reached
 }
 

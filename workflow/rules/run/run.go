@@ -191,7 +191,9 @@ func resumeFrom(b *job.Begin, source *state.Run) bool {
 	case source.Workspace.Pull.State == workflow.PullMerged:
 		b.BaseRef = source.Workspace.Base // the work is there, perhaps squashed
 	case source.Integration.Delivers:
-		b.Resumed = &job.Resumed{Branch: source.Workspace.Branch, Head: source.Integration.Head.Commit, Start: source.Integration.Start}
+		b.Resumed = &job.Resumed{
+			Branch: source.Workspace.Branch, Head: source.Integration.Head.Commit, Start: source.Integration.Start, DeliversTo: source.Workspace.Base,
+		}
 	default:
 		b.BaseRef = source.Plan.BaseRef
 	}

@@ -20,7 +20,7 @@ func StartRollbacks(s *step.Step) {
 		s.StartJob(job.RollBack{
 			Ticket: s.Ticket(t), Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: rollbackCommit(t), Snapshot: s.SnapshotName(t.Plan.Stem()),
 			Discard: t.Work.Rollbacks[0].Discard, Unpushed: t.Work.Unpushed, Message: s.Message(t, t.Route.Round, t.Plan.Title),
-			Bare: t.FollowsUp() && rollbackCommit(t) != s.Run.Integration.Start,
+			Bare: t.FollowsUp() && rollbackCommit(t) != s.Run.Integration.Start, DeliversTo: s.Run.Workspace.Base,
 		})
 	}
 }
@@ -87,7 +87,7 @@ func recordRollback(s *step.Step, t *state.Task, e job.RolledBack) {
 func startPrepare(s *step.Step, t *state.Task) {
 	r := s.Run
 	prepare := job.Prepare{Ticket: s.Ticket(t), Start: r.Integration.Start, Branch: t.Workspace.Branch, Base: t.Workspace.Base,
-		Message: s.Message(t, 0, t.Plan.Title)}
+		DeliversTo: r.Workspace.Base, Message: s.Message(t, 0, t.Plan.Title)}
 	switch {
 	case t.Updates():
 		prepare.Head, prepare.TargetMerge, prepare.Pieces = r.Integration.Head.Commit, run.TargetMergeFor(r, t), r.ResolutionsFor(t)

@@ -30,9 +30,7 @@ type Logs struct {
 // NewLogs returns the logs that are kept in q and blobs.
 func NewLogs(q *Queue, blobs *Blobs) *Logs { return &Logs{q, blobs} }
 
-// Read writes the log's first and last 10 MiB to w, with a line that says how much lies between.
-// A log that nobody has written to is empty.
-func (l *Logs) Read(ctx context.Context, name string, w io.Writer) error {
+func (l *Logs) read(ctx context.Context, name string, w io.Writer) error {
 	count, err := l.count(ctx, name)
 	if err != nil {
 		return err
@@ -49,8 +47,7 @@ func (l *Logs) Read(ctx context.Context, name string, w io.Writer) error {
 	return err
 }
 
-// Tail returns at most the log's last maxBytes, from a whole character on. Up to 64 KiB are cheap.
-func (l *Logs) Tail(ctx context.Context, name string, maxBytes int) ([]byte, error) {
+func (l *Logs) tail(ctx context.Context, name string, maxBytes int) ([]byte, error) {
 	count, err := l.count(ctx, name)
 	if err != nil {
 		return nil, err

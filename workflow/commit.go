@@ -37,7 +37,12 @@ type Snapshot struct {
 type BundledCommit struct {
 	Commit Commit `json:"commit"`
 	Bundle string `json:"bundle"`
+	// Flagged says that GitHub has found a secret in it, or in the work that it came from.
+	Flagged bool `json:"flagged,omitzero"`
 }
+
+// IsFlagged reports whether there is such a commit, and it is flagged.
+func (c *BundledCommit) IsFlagged() bool { return c != nil && c.Flagged }
 
 // ChangeKind says what happened to a file.
 type ChangeKind string

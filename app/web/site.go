@@ -48,7 +48,7 @@ func (s *Site) Handler() http.Handler {
 	e.GET("/logs/:repo/:issue/:run/:task/:signature", s.log, s.signed)
 	e.GET("/bundles/:repo/:commit/:signature", s.bundle, s.signed)
 	e.GET("/withheld/*", func(c echo.Context) error {
-		return c.String(http.StatusForbidden, "This work holds one of the server's secrets. Only the operator can get it, from the blob store.\n")
+		return c.String(http.StatusForbidden, "This work holds a secret. Only the operator can get it, from the blob store.\n")
 	})
 	return e
 }

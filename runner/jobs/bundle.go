@@ -19,10 +19,10 @@ const largeSuffix = ".lfs"
 // on the run's start, because the baseline's branch is deleted when the run ends.
 func (r *round) keep(ctx context.Context, hold *workflow.Hold) (job.Outcome, error) {
 	name := store.BundleName
-	if r.leaks {
+	if r.leaks || r.flagged {
 		name = store.WithheldName
 	}
-	kept := &workflow.BundledCommit{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft)}
+	kept := &workflow.BundledCommit{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft), Flagged: r.flagged}
 	if err := r.Blobs.Write(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Environment.Start) }); err != nil {
 		return nil, err
 	}
@@ -90,6 +90,6 @@ func (r *round) takeUpUnpushed(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.base, r.draft = parents[0], r.Unpushed.Commit
+	r.base, r.draft, r.flagged = parents[0], r.Unpushed.Commit, r.Unpushed.Flagged
 	return r.restoreLargeFiles(ctx, r.Unpushed.Bundle)
 }

@@ -28,6 +28,8 @@ type execution struct {
 	ticket job.Ticket
 	env    job.Environment
 	log    *redactor
+	// Secrets are all that it must not show: the server's, and those that GitHub has found in the task's work.
+	Secrets Secrets
 	// running ends when a person, or a shutdown, stops the work. The job itself goes on, to keep what was done.
 	running context.Context
 	stop    context.CancelCauseFunc
@@ -48,8 +50,9 @@ func (a *attempt) startExecution(ctx context.Context, ticket job.Ticket, env job
 	running, stop := context.WithCancelCause(ctx)
 	withinBudget, exhaust := context.WithCancel(context.Background())
 	log := a.Logs.Append(ctx, store.LogName(a.home.Repo.ID, ticket.Subject))
+	secrets := a.secretsOf(ctx, ticket.Subject)
 	exec = &execution{
-		attempt: a, ticket: ticket, env: env, log: a.Secrets.redacting(log), running: running, stop: stop, withinBudget: withinBudget,
+		attempt: a, ticket: ticket, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget,
 		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Instruction, maxUnread),
 	}
 	exec.logf("=== %s, %s", title, a.GitHub.Now().Format(time.DateTime+" UTC"))

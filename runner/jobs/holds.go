@@ -50,6 +50,8 @@ func refusal(err error) *workflow.Hold {
 	switch said := strings.ToLower(refused.Reason); {
 	case strings.Contains(said, "suspended"):
 		return nil // the job waits for that to end
+	case refused.ForSecrets():
+		return secretHold(refused)
 	case refusedForWorkflows(err):
 		cause = "GitHub refused the push, because it changes `.github/workflows` and the App lacks the `workflows` permission. " +
 			"Grant that, or have the agent leave those files alone."

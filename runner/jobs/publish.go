@@ -59,7 +59,9 @@ func (r *round) giveUp(ctx context.Context, err error) (job.Outcome, error) {
 func (r *round) publish(ctx context.Context) (outcome job.Outcome, err error) {
 	for {
 		outcome, err = r.publishOnTip(ctx)
-		if hold := refusal(err); hold != nil {
+		if refused, ok := refusedForSecrets(err); ok {
+			return r.withhold(ctx, refused)
+		} else if hold := refusal(err); hold != nil {
 			return r.keep(ctx, hold)
 		} else if !errors.Is(err, repo.ErrStale) {
 			return outcome, err

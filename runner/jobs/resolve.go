@@ -64,7 +64,7 @@ func (e *execution) resolveConflicts(ctx context.Context, merged repo.Merged, ou
 	if err != nil {
 		return result, err
 	}
-	leaks, err := e.mirror.Contains(ctx, marked, edited, e.Secrets)
+	leaks, err := e.mirror.Contains(ctx, marked, edited, e.Worker.Secrets)
 	// Some conflicts have no markers, as in a binary file. To leave one alone would drop a side unseen.
 	_, untouched := splitByChange(merged.Conflicts, changes)
 	result.why = "The agent could not resolve that."
@@ -113,7 +113,7 @@ func (a *attempt) resolve(ctx context.Context, request job.Resolve) (job.Outcome
 	outcome, err := a.push(ctx, r.resolved, repo.Update{Branch: request.Branch, Old: r.tip, New: head})
 	if hold := refusal(err); hold != nil {
 		r.resolved.Commit, r.resolved.Failure = "", hold
-		return r.resolved, nil
+		return r.resolved, r.hideSecrets(ctx, err)
 	}
 	return outcome, err
 }

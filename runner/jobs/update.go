@@ -62,7 +62,7 @@ func (a *attempt) updateTask(ctx context.Context, request job.UpdateTask) (outco
 		outcome, err = u.ontoBase(ctx)
 	}
 	if hold := refusal(err); hold != nil {
-		return job.TaskUpdated{Result: job.Result{Ticket: request.Ticket, Failure: hold, Cost: u.updated.Cost}}, nil
+		return job.TaskUpdated{Result: job.Result{Ticket: request.Ticket, Failure: hold, Cost: u.updated.Cost}}, u.hideSecrets(ctx, err)
 	}
 	return outcome, err
 }

@@ -31,6 +31,8 @@ type round struct {
 	// got through without a reply must be repeated with the same commit.
 	folded workflow.Commit
 	leaks  bool // draft holds one of the server's secrets
+	// flagged says that GitHub has found a secret in draft, or in the work that it came from.
+	flagged bool
 }
 
 // work takes a shutdown as it does /stop: the step ends, and what an agent has done is pushed.
@@ -70,7 +72,7 @@ func (a *attempt) work(serving context.Context, request job.Work) (job.Outcome, 
 		return r.worked, nil
 	}
 	if r.draft != r.base {
-		if r.leaks, err = r.mirror.Contains(ctx, r.base, r.draft, r.Secrets); err != nil {
+		if r.leaks, err = r.mirror.Contains(ctx, r.base, r.draft, r.Worker.Secrets); err != nil {
 			return nil, err
 		}
 	}

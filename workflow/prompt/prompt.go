@@ -89,6 +89,14 @@ func FailedCI(output string) string {
 		strings.NewReplacer("\r\n", "\n| ", "\r", "\n| ", "\n", "\n| ").Replace(output)
 }
 
+// SecretFound tells an agent where GitHub's push protection has found secrets in its work.
+func SecretFound(refusal *workflow.Hold) string {
+	return "GitHub refused your work, because it holds a secret. Take each one out of the files, also where it is not listed below, " +
+		"and do not disguise it: read it from the environment, or use a placeholder that looks like no real key. " +
+		"Nothing was pushed, so there is no history to mend. Do not print or repeat a secret. " +
+		"End with a summary of all your work on the task.\n\n" + refusal.Output
+}
+
 // Resumed tells an agent of the hold that has been lifted.
 func Resumed(hold *workflow.Hold) string {
 	return strings.TrimSpace(fmt.Sprintf("The task was on hold (%s). %s Go on with the task.\n\n%s", hold.Reason, hold.Cause, hold.Output))

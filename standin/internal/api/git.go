@@ -150,6 +150,11 @@ func (s *Server) receive(w io.Writer, r *http.Request, repo *model.Repository, b
 					return
 				}
 			}
+			if s.Faults.Get().PushProtection {
+				if refusals, notices = declineForSecrets(s.In(repo), repo, push); refusals != nil {
+					return
+				}
+			}
 			refusals = repo.Push(by, push)
 			notices = ruleNotices(s.In(repo), push, refusals)
 		})

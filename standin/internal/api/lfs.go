@@ -125,10 +125,7 @@ func replyLFS(w http.ResponseWriter, result wire.Object, err error) {
 // declineForLFS refuses every ref of a push, and words the notices that name its unknown objects.
 func declineForLFS(push git.Push, unknown []string) (map[string]git.Refusal, []string) {
 	const shown = 3
-	refusals := map[string]git.Refusal{}
-	for _, u := range push.Updates {
-		refusals[u.Ref] = git.Refusal{Reason: "pre-receive hook declined"}
-	}
+	refusals := push.RefuseAll("pre-receive hook declined")
 	noun := "objects"
 	if len(unknown) == 1 {
 		noun = "object"

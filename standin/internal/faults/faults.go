@@ -18,6 +18,7 @@ type Faults struct {
 	LatencyMs         float64 `json:"latencyMs"`
 	ErrorRate         float64 `json:"errorRate"`
 	PushTimeouts      bool    `json:"pushTimeouts"`
+	PushProtection    bool    `json:"pushProtection"`
 	Forbidden         bool    `json:"forbidden"`
 	TokenSeconds      float64 `json:"tokenSeconds"`
 	LinkSeconds       float64 `json:"linkSeconds"`

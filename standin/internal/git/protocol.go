@@ -42,6 +42,15 @@ type Refusal struct {
 	Violations []string // the repository's rules that were broken, if that is why
 }
 
+// RefuseAll refuses each of the push's refs for the same reason.
+func (p Push) RefuseAll(reason string) map[string]Refusal {
+	refusals := map[string]Refusal{}
+	for _, u := range p.Updates {
+		refusals[u.Ref] = Refusal{Reason: reason}
+	}
+	return refusals
+}
+
 func writePacket(w io.Writer, line string) { fmt.Fprintf(w, "%04x%s\n", len(line)+len("0000\n"), line) }
 
 func announce(w io.Writer, service string) {

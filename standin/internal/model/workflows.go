@@ -44,11 +44,7 @@ func (r *Repository) TimeOut(by Pusher, push git.Push) map[string]git.Refusal {
 		return nil
 	}
 	r.timedOut = append(r.timedOut, push.Updates[0].Ref)
-	refusals := map[string]git.Refusal{}
-	for _, u := range push.Updates {
-		refusals[u.Ref] = git.Refusal{Reason: "Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required."}
-	}
-	return refusals
+	return push.RefuseAll("Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required.")
 }
 
 func (p Pusher) lacksWorkflows() bool { return p.App != nil && !p.Token.Allow("workflows", "write") }

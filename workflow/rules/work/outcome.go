@@ -46,6 +46,8 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	case t.State() != state.Working: // held or stopped from outside while it worked
 		return
 	case startedAfresh:
+	case e.Unpushed.IsFlagged() && !unpushed.IsFlagged(): // a person is called only if the secret stays
+		hold = returnSecret(s, t, j, e.Failure)
 	case e.Failure != nil:
 		hold = fail(s, t, j, e)
 	case j.Killed:
@@ -111,6 +113,15 @@ func fail(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hol
 		hold.Reason = workflow.DispatchFailed
 	}
 	return &hold
+}
+
+// returnSecret has an agent take out a secret that GitHub has found. It returns the hold if there is no such agent.
+func returnSecret(s *step.Step, t *state.Task, j *state.Job, failure *workflow.Hold) *workflow.Hold {
+	if j.Role == "" {
+		return failCheck(s, t, failure)
+	}
+	task.InstructStage(s, t, prompt.SecretFound(failure))
+	return nil
 }
 
 // keptFailures is how many failed runs of a stage the arbiter gets to read.

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/bradleyfalzon/ghinstallation/v2"
@@ -34,6 +35,8 @@ type App struct {
 	clock   clock
 	signer  *ghinstallation.AppsTransport
 	own     *http.Client // It acts as the App itself, not as an installation.
+
+	botEmail atomic.Pointer[string]
 
 	mu            sync.Mutex
 	installations map[int64]*installation

@@ -37,16 +37,25 @@ func checkFields(check view.Check, text string) fields {
 	return body
 }
 
+// OwnChecks lists the App's latest check run of each name on a commit.
+func (c *Client) OwnChecks(ctx context.Context, commit workflow.Commit) ([]*github.CheckRun, error) {
+	latest, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(commit),
+		&github.ListCheckRunsOptions{AppID: &c.app.options.AppID})
+	if err != nil {
+		return nil, err
+	}
+	return latest.CheckRuns, nil
+}
+
 // CreateCheck starts a new check run, which replaces earlier ones of its name.
 // If an earlier attempt may have got through, it adopts that attempt's run instead.
 func (c *Client) CreateCheck(ctx context.Context, check view.Check, text string, triedBefore bool) (int64, error) {
 	if triedBefore {
-		latest, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(check.Commit),
-			&github.ListCheckRunsOptions{CheckName: &check.Name, AppID: &c.app.options.AppID})
+		latest, err := c.OwnChecks(ctx, check.Commit)
 		if err != nil {
 			return 0, err
 		}
-		for _, run := range latest.CheckRuns {
+		for _, run := range lists.Keep(latest, func(run *github.CheckRun) bool { return run.GetName() == check.Name }) {
 			if run.GetStatus() != string(view.Completed) || run.GetExternalID() == check.ExternalID && check.Status == view.Completed {
 				return run.GetID(), c.UpdateCheck(ctx, run.GetID(), check, text)
 			}

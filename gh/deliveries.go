@@ -19,17 +19,33 @@ type Delivery struct {
 	At     time.Time `json:"delivered_at"`
 }
 
+// Search says how closely the log is read.
+type Search int
+
+const (
+	// Filtered asks GitHub for the failures, by which it means the statuses 400 to 599.
+	Filtered Search = iota
+	// Complete reads every entry, and so finds those that were redirected or not answered too.
+	Complete
+)
+
+// EscapesFilter reports whether only a [Complete] search finds this failed delivery.
+func (d Delivery) EscapesFilter() bool { return d.Status < http.StatusBadRequest }
+
 // FailedDeliveries lists the webhooks that did not get through since a time, newest first.
 // The App reads its log as itself, which costs no installation any of its quota.
-func (a *App) FailedDeliveries(ctx context.Context, since time.Time) ([]Delivery, error) {
+func (a *App) FailedDeliveries(ctx context.Context, since time.Time, search Search) ([]Delivery, error) {
 	var failed []Delivery
-	for query := (url.Values{"per_page": {"100"}, "status": {"failure"}}); ; {
+	query := url.Values{"per_page": {"100"}}
+	if search == Filtered {
+		query.Set("status", "failure")
+	}
+	for {
 		page, response, err := readAsApp[[]Delivery](ctx, a, "app/hook/deliveries?"+query.Encode())
 		if err != nil {
 			return nil, err
 		}
 		for _, delivery := range page {
-			// An older GitHub Enterprise Server ignores the filter.
 			if !delivery.At.Before(since) && (delivery.Status < http.StatusOK || delivery.Status >= http.StatusMultipleChoices) {
 				failed = append(failed, delivery)
 			}

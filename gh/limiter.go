@@ -131,11 +131,16 @@ func pauseFor(header http.Header) time.Duration {
 // tokenError says why GitHub mints no token for an installation.
 func tokenError(err error) error {
 	if refusal, ok := errors.AsType[*ghinstallation.HTTPError](err); ok && refusal.Response != nil {
-		refusal.Response.Body.Close()
-		switch refusal.Response.StatusCode {
-		case http.StatusForbidden:
+		body, _ := peek(refusal.Response) // without it, the status decides
+		said := gjson.GetBytes(body, "message").String()
+		switch status := refusal.Response.StatusCode; {
+		case status == http.StatusTooManyRequests || strings.Contains(said, "rate limit"): // the App's own, not the installation's
+			return limitedFor(pauseFor(refusal.Response.Header))
+		case status == http.StatusForbidden && strings.Contains(said, "suspended"):
 			return errSuspended
-		case http.StatusNotFound:
+		case status == http.StatusForbidden:
+			return waitError{"it gives no token: " + said, suspensionPause}
+		case status == http.StatusNotFound:
 			return fmt.Errorf("installation %d: %w", refusal.InstallationID, errUninstalled)
 		}
 	}

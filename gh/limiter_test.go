@@ -20,6 +20,7 @@ import (
 
 	"sluice/gh"
 	"sluice/gh/view"
+	"sluice/standin"
 	"sluice/workflow"
 )
 
@@ -86,7 +87,7 @@ func TestALongDeliveryLogIsReadThroughServerErrors(t *testing.T) {
 		}
 		fmt.Fprintf(w, `[{"id": %d}]`, page)
 	})
-	if failed, err := app.FailedDeliveries(t.Context(), time.Time{}); len(failed) != pages {
+	if failed, err := app.FailedDeliveries(t.Context(), time.Time{}, gh.Filtered); len(failed) != pages {
 		t.Errorf("got %d deliveries, want %d (%v)", len(failed), pages, err)
 	}
 }
@@ -187,5 +188,22 @@ func TestABranchsNameIsNoSuspension(t *testing.T) {
 	})
 	if _, err := app.Repo(calc).OpenPull(t.Context(), view.Pull{}); !errors.Is(err, gh.ErrNothingToPull) {
 		t.Errorf("got %v, want %v", err, gh.ErrNothingToPull)
+	}
+}
+
+func TestTheAppsOwnLimitIsNoSuspension(t *testing.T) {
+	hub, err := standin.Start(standin.Options{Dir: t.TempDir()})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer hub.Close()
+	app, err := gh.Connect(t.Context(), gh.Options{AppID: hub.AppID, PrivateKey: hub.PrivateKey, APIURL: hub.APIURL})
+	if err = errors.Join(err, hub.SetFaults(standin.Faults{AppLimitReached: true})); err != nil {
+		t.Fatal(err)
+	}
+	_, err = app.Repo(calc).Token(t.Context())
+	var wait interface{ RetryAfter() time.Duration }
+	if !errors.As(err, &wait) || wait.RetryAfter().Round(time.Hour) != time.Hour || !strings.Contains(err.Error(), "rate limit") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -140,3 +140,11 @@ func TestAFloodFromOutsidersCostsLittleAndRightsCountAsTheyAreNow(t *testing.T) 
 		}
 	}
 }
+
+func TestAFreePlanHasNoRules(t *testing.T) {
+	w := rig.Start(t, rig.Options{})
+	w.As("admin").Do(http.MethodPatch, "", rig.Object{"private": true})
+	w.SetFaults(standin.Faults{FreePlan: true})
+	w.Delivered(w.Submit("tasks: [{id: 1, run: touch one}]"))
+	rig.Eventually(t, "the rules to be asked for", func() bool { return w.CountCalls("/rules/branches") > 0 })
+}

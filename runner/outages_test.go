@@ -175,7 +175,8 @@ func TestARefusedPushHoldsUntilItsRuleIsLifted(t *testing.T) {
 	w.AwaitComment(issue, "push-refused")
 	uncap := capPushes()
 	held(issue, "bypass list", lift) // the run's first branch
-	held(issue, "Lift that limit", uncap)
+	held(issue, "Lift that limit", func() { w.SetFaults(standin.Faults{OldRefLimit: true}) })
+	held(issue, "do not allow pushes", uncap)
 
 	w.Cues.Await("one")
 	lift = forbid(w, "required_signatures")

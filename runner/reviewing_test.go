@@ -96,6 +96,8 @@ func TestButtonsActAsCommands(t *testing.T) {
 	held := w.AwaitCheck(failing, "On hold: agent-failed")
 	w.Press(held, "Continue")
 	rig.Eventually(t, "a second failure", func() bool { return len(w.Said(failing, "agent-failed")) == 2 })
+	expect.NoError(t, w.GitHub.RerunAll("writer", w.AwaitNewCheck(failing, held, "On hold").ID))
+	rig.Eventually(t, "a third failure", func() bool { return len(w.Said(failing, "agent-failed")) == 3 })
 	git.Push(rig.WorkBranch(issue, 2), rig.Files{"mended.txt": "yes\n"})
 	expect.NoError(t, w.GitHub.Rerun("writer", w.AwaitCheck(failing, "On hold").ID))
 	w.AwaitCheck(failing, "Review needed")

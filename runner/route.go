@@ -78,9 +78,25 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 			}
 		}
 		return err
+	case webhooks.SuiteRerun:
+		return h.rerunFailedCheck(ctx, hook)
 	case webhooks.BranchPushed, webhooks.CIFailed, webhooks.CIPassed:
 		return h.forwardToWatchers(hook)
 	default:
 	}
 	return nil
+}
+
+// rerunFailedCheck takes "Re-run all checks" as a re-run of the one that has failed, since only a hold can be tried again.
+func (h *handling) rerunFailedCheck(ctx context.Context, hook webhooks.Event) error {
+	runs, err := h.GitHub.Repo(store.RepoOf(hook)).OwnChecks(ctx, workflow.Commit(hook.Check.Commit))
+	hook.Kind = webhooks.CheckRerun
+	for _, run := range runs {
+		check := webhooks.Check{ID: run.GetID(), ExternalID: run.GetExternalID(), Commit: run.GetHeadSHA()}
+		if run.GetConclusion() == string(view.Failure) && hook.SetCheck(run.GetName(), check) {
+			h.forward(hook, store.Owner{Issue: hook.Thread.Number})
+			break
+		}
+	}
+	return err
 }

@@ -98,6 +98,13 @@ func (s *Server) Rerun(login string, checkRunID int64) error {
 	return s.onCheckRun(login, checkRunID, (*model.Repository).Rerun)
 }
 
+// RerunAll asks, as a writer, for the whole suite of a check run to be run again.
+func (s *Server) RerunAll(login string, checkRunID int64) error {
+	return s.onCheckRun(login, checkRunID, func(r *model.Repository, by *model.User, run *model.CheckRun) error {
+		return r.RerunSuite(by, run.Suite)
+	})
+}
+
 // onCheckRun performs an action in whichever repository has the check run.
 func (s *Server) onCheckRun(login string, id int64, action func(*model.Repository, *model.User, *model.CheckRun) error) error {
 	s.hub.Lock()

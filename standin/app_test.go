@@ -127,7 +127,7 @@ func TestWebhookFaults(t *testing.T) {
 
 	f.call("admin", "PUT /_standin/faults", object{"dropWebhooks": true}, 200)
 	dropped := f.openIssues(1)
-	log := f.call(appItself, "GET /app/hook/deliveries?per_page=20", nil, 200).has("0.guid", dropped[0], "0.status_code", "0", "1.status", "OK")
+	log := f.call(appItself, "GET /app/hook/deliveries?per_page=20", nil, 200).has("0.guid", dropped[0], "0.status_code", "502", "1.status", "OK")
 	at := "/app/hook/deliveries/" + log.text("0.id")
 	f.call(appItself, "GET "+at, nil, 200).has("request.payload.issue.number", "14", "request.headers.X-GitHub-Event", "issues")
 	f.call("admin", "PUT /_standin/faults", object{}, 200)

@@ -48,6 +48,7 @@ const (
 // These kinds have no thread.
 const (
 	Deployed     Kind = "deployed"      // Deployment is set.
+	SuiteRerun   Kind = "suite-rerun"   // "Re-run all checks". Check has only the commit.
 	CIFailed     Kind = "ci-failed"     // Branches names those that are at the commit.
 	CIPassed     Kind = "ci-passed"     // Branches names those that are at the commit.
 	BranchPushed Kind = "branch-pushed" // Branches names one that is not Sluice's, and was pushed or deleted.

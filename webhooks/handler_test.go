@@ -239,7 +239,8 @@ func TestGitHubsExamples(t *testing.T) {
 				}
 			}
 			if event, matters := webhooks.Reduce(name, body, botLogin); matters {
-				if kinds[event.Kind]++; event.Kind == webhooks.RepoChanged || event.Kind == webhooks.Unsuspended || event.Branches.Commit != "" {
+				if kinds[event.Kind]++; event.Branches.Commit != "" ||
+					slices.Contains([]webhooks.Kind{webhooks.RepoChanged, webhooks.Unsuspended, webhooks.SuiteRerun}, event.Kind) {
 					continue // They are about no thread.
 				}
 				if event.At.IsZero() || event.Repo.Owner == "" || event.Sender.Login == "" || (event.Thread.NodeID == "") == (event.Deployment.Commit == "") {
@@ -251,7 +252,7 @@ func TestGitHubsExamples(t *testing.T) {
 	for _, kind := range []webhooks.Kind{
 		webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueAssigned, webhooks.IssueReopened, webhooks.Commented,
 		webhooks.ReviewCommented, webhooks.PullClosed, webhooks.PullReopened, webhooks.PullPushed, webhooks.Deployed,
-		webhooks.RepoChanged, webhooks.Unsuspended, webhooks.CIFailed, webhooks.CIPassed, webhooks.BranchPushed,
+		webhooks.RepoChanged, webhooks.Unsuspended, webhooks.CIFailed, webhooks.CIPassed, webhooks.BranchPushed, webhooks.SuiteRerun,
 	} {
 		if kinds[kind] == 0 {
 			t.Errorf("no example became %s", kind)

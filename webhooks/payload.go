@@ -49,6 +49,9 @@ type payload struct {
 			Branch string `json:"head_branch"`
 		} `json:"check_suite"`
 	} `json:"check_run"`
+	Suite struct {
+		Commit string `json:"head_sha"`
+	} `json:"check_suite"`
 	Button struct {
 		Identifier string `json:"identifier"`
 	} `json:"requested_action"`

@@ -32,6 +32,7 @@ var reducers = map[string]reducer{
 	"pull_request_review":         {[]string{"submitted", "dismissed"}, reduceReview},
 	"pull_request_review_comment": {[]string{"created"}, reduceReviewComment},
 	"check_run":                   {[]string{"requested_action", "rerequested", "completed"}, reduceCheck},
+	"check_suite":                 {[]string{"rerequested"}, reduceSuite},
 	"status":                      {[]string{""}, reduceStatus},
 	"push":                        {[]string{""}, reducePush},
 	"deployment_status":           {[]string{"created"}, reduceDeployment},
@@ -64,7 +65,7 @@ func reduce(name string, body []byte, botLogin string) (Event, error) {
 	if !CanMatter(name, p.Action) || !reducer.reduce(p, &event) {
 		return Event{}, nil
 	}
-	threadless := slices.Contains([]Kind{Deployed, RepoChanged, CIFailed, CIPassed, BranchPushed}, event.Kind)
+	threadless := slices.Contains([]Kind{Deployed, SuiteRerun, RepoChanged, CIFailed, CIPassed, BranchPushed}, event.Kind)
 	if event.Kind != Unsuspended && (event.Repo.ID <= 0 || event.Thread.Number <= 0 && !threadless) {
 		return Event{}, nil
 	}
@@ -174,11 +175,21 @@ func reduceCheck(p *payload, e *Event) bool {
 		return reduceCheckResult(p, e)
 	}
 	c := p.Check
-	e.Check = Check{ID: c.ID, ExternalID: c.ExternalID, Commit: c.Commit, Identifier: p.Button.Identifier}
+	return e.SetCheck(c.Name, Check{ID: c.ID, ExternalID: c.ExternalID, Commit: c.Commit, Identifier: p.Button.Identifier})
+}
+
+// SetCheck makes the event one about a check run, and so about its issue. It reports false if the run is not an issue's.
+func (e *Event) SetCheck(name string, c Check) bool {
 	issue, _, found := strings.Cut(c.ExternalID, "/")
 	number, err := strconv.Atoi(issue)
-	e.Thread.Number = number
-	return found && err == nil && (c.Name == "sluice/task" || c.Name == "sluice/workflow")
+	e.Check, e.Thread.Number = c, number
+	return found && err == nil && (name == "sluice/task" || name == "sluice/workflow")
+}
+
+// reduceSuite needs no check of whose suite it is: GitHub asks only its own App to run it again.
+func reduceSuite(p *payload, e *Event) bool {
+	e.Kind, e.Check.Commit = SuiteRerun, p.Suite.Commit
+	return e.Check.Commit != ""
 }
 
 // ciResults holds the conclusions of checks, and the states of statuses, that say how CI stands.

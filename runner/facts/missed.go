@@ -110,7 +110,7 @@ func (l *lookup) missedPresses(ctx context.Context, hook Hook) (all []missed, er
 	if l.Settings.Poll { // then the redelivery brings everything, in order
 		return nil, nil
 	}
-	failed, err := l.GitHub.FailedDeliveries(ctx, l.GitHub.Now().Add(-l.Settings.SweepEvery-redeliverySlack))
+	failed, err := l.GitHub.FailedDeliveries(ctx, l.GitHub.Now().Add(-l.Settings.SweepEvery-redeliverySlack), gh.Filtered)
 	for _, delivery := range slices.Backward(failed) {
 		if delivery.Action != "requested_action" || delivery.Repo != l.issue.Repo.ID ||
 			delivery.GUID == hook.Delivery || slices.Contains(l.issue.Handled, workflow.ActID(workflow.ByButton, delivery.GUID)) {

@@ -59,10 +59,6 @@ func (a *attempt) tip(ctx context.Context, branch string) (workflow.Commit, erro
 	return heads[branch], err
 }
 
-func (a *attempt) author() repo.Identity {
-	return repo.Identity{Name: a.GitHub.Bot, Email: a.GitHub.Bot + "@users.noreply.github.com"}
-}
-
 // commitText writes a commit's message. The stamp keeps two tasks from ever sharing a commit.
 func commitText(m job.Message) string {
 	text := view.DefuseCommit(strings.TrimSpace(strings.ReplaceAll(m.Text, "\x00", ""))) + "\n\n"
@@ -76,7 +72,7 @@ func commitText(m job.Message) string {
 }
 
 func (a *attempt) commit(ctx context.Context, tree repo.Tree, m job.Message, parents ...workflow.Commit) (workflow.Commit, error) {
-	return a.mirror.Commit(ctx, repo.NewCommit{Tree: tree, Parents: parents, Message: commitText(m), Author: a.author(), At: a.GitHub.Now()})
+	return a.mirror.Commit(ctx, repo.NewCommit{Tree: tree, Parents: parents, Message: commitText(m), Author: a.author, At: a.GitHub.Now()})
 }
 
 // placeholder makes the empty commit that a pull request needs before there is any work.
@@ -86,7 +82,7 @@ func (a *attempt) placeholder(ctx context.Context, baseline workflow.Commit, m j
 }
 
 func (a *attempt) joining(onto workflow.Commit, add []workflow.Commit, m job.Message) repo.JoinRequest {
-	return repo.JoinRequest{Onto: onto, Add: add, Message: commitText(m), Author: a.author(), At: a.GitHub.Now()}
+	return repo.JoinRequest{Onto: onto, Add: add, Message: commitText(m), Author: a.author, At: a.GitHub.Now()}
 }
 
 // differ reports whether two commits hold different files.

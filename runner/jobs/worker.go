@@ -49,6 +49,7 @@ type attempt struct {
 	queued *queue.Job
 	home   store.Home
 	mirror *repo.Mirror
+	author repo.Identity // of its commits
 }
 
 // Do carries out a job and sends its outcome to its issue.
@@ -121,6 +122,10 @@ func (a *attempt) run(ctx context.Context, request job.Request) (outcome job.Out
 	do := functions[job.KindOf(request)]
 	if _, onlyBlobs := request.(job.DeleteBlobs); onlyBlobs { // it needs no repository
 		return do(a, ctx, request)
+	}
+	a.author.Name = a.GitHub.Bot
+	if a.author.Email, err = a.GitHub.Repo(a.home.Repo).BotEmail(ctx); err != nil {
+		return nil, err
 	}
 	if a.mirror, err = a.openMirror(ctx); err != nil {
 		return nil, err

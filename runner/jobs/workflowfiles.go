@@ -90,7 +90,7 @@ func (a *attempt) stubsFor(ctx context.Context, branches []string, create bool) 
 // stubOn makes an empty commit that depends on nothing but its parent, so that any replica knows it again.
 func (a *attempt) stubOn(ctx context.Context, parent workflow.Commit) (workflow.Commit, error) {
 	return a.mirror.Commit(ctx, repo.NewCommit{
-		Tree: repo.TreeOf(parent), Parents: []workflow.Commit{parent}, Message: "Create the branch [skip ci]", Author: a.author(),
+		Tree: repo.TreeOf(parent), Parents: []workflow.Commit{parent}, Message: "Create the branch [skip ci]", Author: a.author,
 	})
 }
 

@@ -66,4 +66,5 @@ func TestAPushThatTimesOutIsRepeated(t *testing.T) {
 	w.Command(first, "/accept")
 	second, _ := w.AtGate(issue, 2)
 	expect.Equal(t, "the next task's files", w.Files(second), []string{"two.txt"})
+	expect.Equal(t, "whose commit GitHub takes it for", w.Get("/commits/%s", w.Head(second)).Get("author.login").Str, "sluice[bot]")
 }

@@ -3,6 +3,7 @@ package recovery_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"sluice/rig"
@@ -150,4 +151,17 @@ func TestADeletedIssueLeavesItsQueue(t *testing.T) {
 	w.AwaitCheck(w.Delivery(second), "Review needed")
 	w.Command(pull, "/accept")
 	w.Delivered(first)
+}
+
+func TestARedirectedWebhookIsRecovered(t *testing.T) {
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{"SLUICE_SWEEP_EVERY=300ms"}})
+	elsewhere := httptest.NewServer(http.RedirectHandler("/sign-in", http.StatusFound))
+	defer elsewhere.Close()
+	w.GitHub.SetWebhookURL(elsewhere.URL)
+	issue := w.Open("Behind a proxy", "@hang")
+	w.Comment(issue, "/submit") // the reconcile would not find this
+	w.AwaitWebhooks()
+	w.Serve()
+	w.AwaitComment(issue)
+	w.Command(issue, "/reject")
 }

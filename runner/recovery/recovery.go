@@ -85,9 +85,10 @@ func ReconcileNow() queue.Message { return queue.Message{To: reconcileMailbox, B
 
 // progress is the state of both mailboxes, and of a repository's.
 type progress struct {
-	At   time.Time `json:"at"`            // when the last pass began, by GitHub's clock
-	Read []int64   `json:"read,omitzero"` // the deliveries that a later redelivery will list again, sorted
-	Deep time.Time `json:"deep,omitzero"` // when the last redelivery began that allowed for lateness
+	At     time.Time `json:"at"`              // when the last pass began, by GitHub's clock
+	Read   []int64   `json:"read,omitzero"`   // the deliveries that a later redelivery will list again, sorted
+	Deep   time.Time `json:"deep,omitzero"`   // when the last redelivery began that allowed for lateness
+	Search gh.Search `json:"search,omitzero"` // how the redeliveries read the log until the next such one
 }
 
 const progressField = "progress"

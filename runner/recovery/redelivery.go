@@ -29,15 +29,20 @@ const (
 
 // redeliver returns the messages of the webhooks that failed, in the order in which people acted.
 func (r *Recovery) redeliver(ctx context.Context, last progress, now *progress) ([]queue.Message, error) {
-	since := last.At.Add(-overlap)
+	since, search := last.At.Add(-overlap), gh.Complete
 	if now.At.Sub(last.Deep) < overlap {
-		now.Deep, now.Read = last.Deep, slices.Clone(last.Read)
+		now.Deep, now.Read, now.Search = last.Deep, slices.Clone(last.Read), last.Search
+		search = last.Search
 	} else {
 		now.Deep, since = now.At, cmp.Or(last.Deep, last.At, now.At.Add(lateness-firstLook)).Add(-lateness)
 	}
-	failed, err := r.GitHub.FailedDeliveries(ctx, since)
+	failed, err := r.GitHub.FailedDeliveries(ctx, since, search)
 	if err != nil {
 		return nil, err
+	}
+	// To read every entry takes many requests, so the quick passes do it only while the filter is known to miss some.
+	if slices.ContainsFunc(failed, gh.Delivery.EscapesFilter) {
+		now.Search = gh.Complete
 	}
 	var unread []gh.Delivery
 	for _, delivery := range slices.Backward(failed) {

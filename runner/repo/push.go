@@ -180,6 +180,9 @@ func refusal(report, stderr string) string {
 	if match := deniedHTTP.FindStringSubmatch(stderr); match != nil && !strings.Contains(strings.ToLower(stderr), "rate limit") {
 		reasons = append(reasons, "HTTP "+match[2])
 	}
+	if strings.Contains(stderr, "do not allow pushes") { // an older limit on refs, which reports on none of them
+		reasons = append(reasons, "remote failure")
+	}
 	if len(reasons) == 0 {
 		return ""
 	}

@@ -42,7 +42,8 @@ func renderDelivery(d *hooks.Delivery) wire.Object {
 
 func listDeliveries(c *call) (any, error) {
 	wanted := func(d *hooks.Delivery) bool {
-		return c.matches("status", map[bool]string{true: "success", false: "failure"}[d.Succeeded()])
+		// A redirect counts as a success here, and a delivery with no answer as neither.
+		return c.matches("status", map[int]string{2: "success", 3: "success", 4: "failure", 5: "failure"}[d.StatusCode/100])
 	}
 	return cursorPage(c, c.Hooks.Log(), "cursor", wanted, renderDelivery)
 }

@@ -45,6 +45,10 @@ func (c *call) withFaults(cost faults.Request, handle handler) (answer reply) {
 	if present.Forbidden && c.installation != nil {
 		return c.inject(nil, errForbidden)
 	}
+	if present.AppLimitReached && c.jwt {
+		faults.DescribeSpent(c.header, time.Now().Add(present.Hour()))
+		return c.inject(nil, model.Refuse(http.StatusForbidden, "API rate limit exceeded for app ID %d.", c.Hub.App.ID))
+	}
 	if present.RateLimits && c.installation != nil {
 		limits := c.limitsOf(c.installation)
 		switch limits.Admit(cost, time.Now(), present.Hour(), c.header) {

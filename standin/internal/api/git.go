@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -139,6 +140,12 @@ func (s *Server) receive(w io.Writer, r *http.Request, repo *model.Repository, b
 	var refusals map[string]git.Refusal
 	var notices []string
 	packErr := repo.Git.StorePack(request)
+	var most int
+	s.locked(func() { most = repo.MaxRefsPerPush })
+	if s.Faults.Get().OldRefLimit && most > 0 && len(push.Updates) > most {
+		push.Abort(w, fmt.Sprintf("Repository policies do not allow pushes that update more than %d branches or tags.", most))
+		return nil
+	}
 	if packErr == nil {
 		s.locked(func() {
 			if unknown := repo.UnknownObjects(push); len(unknown) > 0 {

@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 
 	"sluice/standin/internal/git"
@@ -32,6 +33,9 @@ func deleteRuleset(c *call) (any, error) {
 
 // listRules leaves out branch protection and the push policy, as GitHub does.
 func listRules(c *call) (any, error) {
+	if c.Faults.Get().FreePlan && c.Repo.Private {
+		return nil, model.Refuse(http.StatusForbidden, "Upgrade to GitHub Pro or make this repository public to enable this feature.")
+	}
 	rules := []wire.Object{}
 	for _, set := range c.Repo.RulesetsOn(git.Heads + c.name) {
 		for _, rule := range set.Rules {

@@ -19,6 +19,9 @@ type Faults struct {
 	ErrorRate         float64 `json:"errorRate"`
 	PushTimeouts      bool    `json:"pushTimeouts"`
 	PushProtection    bool    `json:"pushProtection"`
+	OldRefLimit       bool    `json:"oldRefLimit"`
+	FreePlan          bool    `json:"freePlan"`
+	AppLimitReached   bool    `json:"appLimitReached"`
 	Forbidden         bool    `json:"forbidden"`
 	TokenSeconds      float64 `json:"tokenSeconds"`
 	LinkSeconds       float64 `json:"linkSeconds"`

@@ -127,6 +127,11 @@ func (l *Limits) Done(r Request, status int, header http.Header) {
 	}
 }
 
+// DescribeSpent sets the headers of a budget that is used up until a time.
+func DescribeSpent(header http.Header, until time.Time) {
+	describe(header, Core, &window{ends: until, used: requestsPerHour})
+}
+
 func describe(header http.Header, resource Resource, requests *window) {
 	header.Set("X-Ratelimit-Resource", string(resource))
 	header.Set("X-Ratelimit-Limit", strconv.Itoa(requestsPerHour))

@@ -131,6 +131,12 @@ func (p Push) Report(w io.Writer, packErr error, refusals map[string]Refusal, no
 	fmt.Fprint(w, flush)
 }
 
+// Abort ends a push with a notice, and with no word on any ref.
+func (p Push) Abort(w io.Writer, notice string) {
+	p.Updates = nil
+	p.Report(w, nil, nil, []string{notice})
+}
+
 func (p Push) status(w io.Writer, packErr error, refusals map[string]Refusal) {
 	if packErr != nil {
 		writePacket(w, "unpack "+packErr.Error())

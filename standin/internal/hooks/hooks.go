@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net"
 	"net/http"
 	"slices"
 	"strconv"
@@ -58,7 +59,7 @@ type Delivery struct {
 	At                     time.Time
 	Duration               time.Duration
 	Status, Response       string
-	StatusCode             int // 0 if it was dropped, or nothing answered on this machine
+	StatusCode             int // 502 if there was no connection, and 0 if there was one but no answer
 	Header                 http.Header
 
 	packed []byte // The payload is compressed, since a long run logs thousands of them.
@@ -230,7 +231,7 @@ func (s *Sender) deliver(ctx context.Context, j job) {
 	d := &Delivery{
 		GUID: j.GUID, Event: j.Event, Action: j.Action, Redelivery: j.redelivery, URL: config.URL,
 		InstallationID: j.InstallationID, RepoID: j.RepoID,
-		Status: "failed to connect to host", packed: bytes.Clone(s2.Encode(nil, j.Payload)),
+		Status: "failed to connect to host", StatusCode: http.StatusBadGateway, packed: bytes.Clone(s2.Encode(nil, j.Payload)),
 		// GitHub's own spelling, which a reader of the log meets as JSON keys.
 		Header: http.Header{
 			"Content-Type": {"application/json"}, "User-Agent": {"GitHub-Hookshot/standin"},
@@ -263,8 +264,8 @@ func (s *Sender) post(ctx context.Context, d *Delivery, payload []byte) {
 	}
 	request.Header = d.Header.Clone()
 	response, err := s.client.Do(request)
-	if errors.Is(err, errNotLoopback) {
-		d.StatusCode = http.StatusBadGateway // as GitHub logs a host that it cannot reach
+	if failure, ok := errors.AsType[*net.OpError](err); err != nil && !errors.Is(err, errNotLoopback) && (!ok || failure.Op != "dial") {
+		d.Status, d.StatusCode = "timed out", 0
 	}
 	if err != nil {
 		return

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"strings"
 
 	"sluice/lists"
@@ -39,7 +40,11 @@ func (h *Hub) User(login string) *User {
 
 // Signature is how the user appears in a commit that GitHub makes now.
 func (u *User) Signature() git.Signature {
-	return git.Signature{Name: u.Login, Email: u.Login + "@users.noreply.github.com", When: Now()}
+	local := u.Login
+	if u.App != nil {
+		local = fmt.Sprint(u.ID, "+", u.Login)
+	}
+	return git.Signature{Name: u.Login, Email: local + "@users.noreply.github.com", When: Now()}
 }
 
 // UserByEmail finds the account that a commit's address belongs to, or returns nil.
@@ -48,5 +53,9 @@ func (h *Hub) UserByEmail(email string) *User {
 	if !ok {
 		return nil
 	}
-	return h.User(local[strings.Index(local, "+")+1:])
+	user := h.User(local[strings.Index(local, "+")+1:])
+	if user != nil && user.App != nil && !strings.HasPrefix(local, fmt.Sprint(user.ID, "+")) {
+		return nil // a bot is known only with its id
+	}
+	return user
 }

@@ -1,6 +1,7 @@
 package jobs_test
 
 import (
+	"fmt"
 	"testing"
 
 	"sluice/rig"
@@ -26,7 +27,7 @@ func TestARunGoesOnWhenMainChangesAWorkflowFile(t *testing.T) {
 	expect.Equal(t, "the task's files", w.Files(third), []string{"three.txt"})
 	expect.Equal(t, "the workflow that it works with", git.FileOf(third, ciFile), "name: 1")
 
-	w.Command(issue, "/update")
+	w.Command(third, "/update")
 	w.NextGate(third, check)
 	git.Push("main", rig.Files{ciFile: "name: 3\n"})
 	w.Command(third, "/accept")
@@ -61,10 +62,20 @@ func TestAPushThatTimesOutIsRepeated(t *testing.T) {
 	w := rig.StartRecording(t, rig.Files{ciFile: "name: 1\n"})
 	issue := w.SubmitGated("touch one.txt", "1: touch two.txt")
 	first, _ := w.AtGate(issue, 1)
-	w.Clone().Push("main", rig.Files{ciFile: "name: 2\n"}) // so a later try finds the stubs of an earlier one
+	git := w.Clone()
+	tip := git.Push("main", rig.Files{ciFile: "name: 2\n"})
+
+	// The next task's branches are stubs already, as a server that died would have left them.
+	bot := git.Git("log", "-1", "--format=%an <%ae>", w.Head(first)) + " 0 +0000"
+	git.Write(rig.Files{"stub": fmt.Sprintf("tree %s\nparent %s\nauthor %s\ncommitter %[3]s\n\nCreate the branch [skip ci]\n", git.Git("rev-parse", tip+"^{tree}"), tip, bot)})
+	stub := git.Git("hash-object", "-w", "-t", "commit", "stub")
+	git.Git("push", "-q", "origin", stub+":refs/heads/"+rig.WorkBranch(issue, 2), stub+":refs/heads/"+rig.RunBranch(issue, "base/t2"))
+
 	w.SetFaults(standin.Faults{PushTimeouts: true})
 	w.Command(first, "/accept")
 	second, _ := w.AtGate(issue, 2)
 	expect.Equal(t, "the next task's files", w.Files(second), []string{"two.txt"})
 	expect.Equal(t, "whose commit GitHub takes it for", w.Get("/commits/%s", w.Head(second)).Get("author.login").Str, "sluice[bot]")
+	w.Command(second, "/rework") // its snapshot takes three pushes in a row
+	w.AwaitComment(second, "snapshot")
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"sluice/workflow"
 )
 
@@ -38,7 +40,7 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 	if err := m.Need(ctx, tips...); err != nil {
 		return err
 	}
-	failure := m.send(ctx, updates)
+	failure := m.sendThroughTimeouts(ctx, updates)
 	if failure == nil {
 		for _, u := range updates {
 			m.pushed.set(Update{Branch: u.Branch, New: u.New}, time.Now())
@@ -136,6 +138,20 @@ func (u Update) checkAgainst(refs map[string]workflow.Commit) error {
 	return nil
 }
 
+// GitHub's check for workflow files can time out, and pass at the next try.
+const checkTimedOut, triesAtOnce = "Unable to determine if workflow", 3
+
+// sendThroughTimeouts repeats such a push at once, or a job that needs several in a row might never get them all through.
+func (m *Mirror) sendThroughTimeouts(ctx context.Context, updates []Update) (failure error) {
+	_, _ = backoff.Retry(ctx, func() (none struct{}, _ error) {
+		if failure = m.send(ctx, updates); failure != nil && strings.Contains(failure.Error(), checkTimedOut) {
+			return none, failure
+		}
+		return none, nil
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(100*time.Millisecond)), backoff.WithMaxTries(triesAtOnce))
+	return failure
+}
+
 func (m *Mirror) send(ctx context.Context, updates []Update) error {
 	args := []string{"push", "--atomic", "--porcelain", "--no-verify"}
 	var refspecs []string
@@ -165,8 +181,7 @@ var (
 	deniedHTTP  = regexp.MustCompile(`(returned error:|HTTP) (403|413)`)
 	// Reasons that a server gives for its own trouble, or for the other refs of an atomic push.
 	notARefusal = regexp.MustCompile(`(?i)^(atomic (push|transaction) fail|failed|failure$|cannot lock ref|unpacker error|` +
-		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs|` +
-		`unable to determine if workflow)`)
+		`unable to migrate|missing necessary objects|internal server error|fatal error in commit_refs|` + checkTimedOut + `)`)
 )
 
 // refusal returns the remote's words if it turned the push down on purpose, and otherwise "".

@@ -91,8 +91,9 @@ func TestTheDoctorNamesWhatTheAppLacks(t *testing.T) {
 	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	weak := manifest.Read()
 	weak.Permissions["contents"], weak.Permissions["workflows"] = "read", "write"
-	w.Restage(standin.Options{Permissions: weak.Permissions, Events: slices.DeleteFunc(weak.Events, func(e string) bool { return e == "issues" }), InactiveHook: true})
-	report := diagnose(t, w, nil, terms{"lacks `contents: write`", "Permissions & events"}, terms{"`issues`", "subscribe"}, terms{"no webhook", "make it active"})
+	delete(weak.Permissions, "merge_queues")
+	w.Restage(standin.Options{Permissions: weak.Permissions, Events: slices.DeleteFunc(weak.Events, func(e string) bool { return e == "issues" || e == "merge_group" }), InactiveHook: true})
+	report := diagnose(t, w, nil, terms{"lacks `contents: write`", "`merge_queues: read`", "Permissions & events"}, terms{"`issues`", "`merge_group`", "subscribe"}, terms{"no webhook", "make it active"})
 	expect.Has(t, "the report", report, "also has `workflows: write`")
 
 	w.Restage(standin.Options{NotInstalled: true, WebhookURL: manifest.Nowhere})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/google/go-github/v62/github"
 
@@ -71,6 +72,30 @@ func (c *Client) CreateCheck(ctx context.Context, check view.Check, text string,
 func (c *Client) UpdateCheck(ctx context.Context, id int64, check view.Check, text string) error {
 	_, err := call[checkRun](ctx, c, http.MethodPatch, fmt.Sprint("check-runs/", id), checkFields(check, text))
 	return err
+}
+
+// Conclusions holds how the App's checks on a commit stand, by name. That of a running one is empty.
+type Conclusions map[string]view.Conclusion
+
+// Judged reports whether the commit has a check on a task or a workflow.
+func (c Conclusions) Judged() bool {
+	_, task := c[view.TaskCheck]
+	_, delivery := c[view.WorkflowCheck]
+	return task || delivery
+}
+
+// Conclusions reads the App's latest checks on a commit.
+func (c *Client) Conclusions(ctx context.Context, commit workflow.Commit) (Conclusions, error) {
+	latest, _, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(commit),
+		&github.ListCheckRunsOptions{AppID: &c.app.options.AppID})
+	if err != nil {
+		return nil, err
+	}
+	conclusions := Conclusions{}
+	for _, run := range slices.Backward(latest.CheckRuns) { // the newest comes first
+		conclusions[run.GetName()] = view.Conclusion(run.GetConclusion())
+	}
+	return conclusions, nil
 }
 
 // AnnotationsAtOnce is the most that GitHub takes in one request.

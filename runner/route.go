@@ -17,7 +17,10 @@ import (
 func (h *handling) route(ctx context.Context, message store.Message) (routed bool, err error) {
 	hook := message.Webhook
 	if hook != nil && hook.Proposes() && message.Subject.Run == "" {
-		h.send(configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Fork: hook.Pull.Fork}.Message())
+		h.send(configcheck.Proposal{
+			Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Fork: hook.Pull.Fork,
+			Foreign: hook.Thread.Author != h.GitHub.Bot,
+		}.Message())
 		if hook.Kind == webhooks.PullProposed {
 			return true, nil
 		}
@@ -31,6 +34,9 @@ func (h *handling) route(ctx context.Context, message store.Message) (routed boo
 		return true, nil
 	case hook == nil || message.Subject.Run != "":
 		return false, nil
+	case hook.Kind == webhooks.PullQueued:
+		h.send(configcheck.Proposal{Repo: store.RepoOf(*hook), Pull: hook.Thread.Number, Group: workflow.Commit(hook.Pull.MergeCommit)}.Message())
+		return true, nil
 	case hook.Thread.Number == 0:
 		return true, h.onRepository(ctx, *hook)
 	case !hook.Thread.IsPull || hook.Thread.Author != h.GitHub.Bot:

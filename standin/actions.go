@@ -75,6 +75,22 @@ func (s *Server) OpenForkPull(login string, request ForkPull) (number int, err e
 	return number, err
 }
 
+// Enqueue adds a pull request to its base's merge queue, and returns the commit of its merge group.
+func (s *Server) Enqueue(login string, number int) (commit string, err error) {
+	err = s.as(s.repo, login, func(by *model.User) error {
+		pull, err := s.repo.Pull(int64(number))
+		if err != nil {
+			return err
+		}
+		group, err := s.repo.Enqueue(by, pull)
+		if err == nil {
+			commit = group.Head.SHA
+		}
+		return err
+	})
+	return commit, err
+}
+
 // SetJobLog sets the log of the Actions job behind a check run that CIToken made.
 func (s *Server) SetJobLog(checkRunID int64, log string) error {
 	return s.onCheckRun("admin", checkRunID, func(_ *model.Repository, _ *model.User, run *model.CheckRun) error {

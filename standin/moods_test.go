@@ -79,7 +79,7 @@ func TestRulesetsRefusePushes(t *testing.T) {
 		f.call("admin", "DELETE "+at, nil, 204)
 	}
 	f.call("writer", "POST ~/rulesets", object{}, 403)
-	f.call("admin", "POST ~/rulesets", object{"name": "x", "enforcement": "active", "rules": []object{{"type": "merge_queue"}}}, 422)
+	f.call("admin", "POST ~/rulesets", object{"name": "x", "enforcement": "active", "rules": []object{{"type": "code_scanning"}}}, 422)
 
 	f.restrict("refs/heads/bot/*", object{"type": "creation"}, object{"actor_type": "Integration", "actor_id": f.AppID})
 	f.push("writer", "next:bot/free", "next:bot/too/deep")

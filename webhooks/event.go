@@ -36,7 +36,8 @@ const (
 	PullReopened    Kind = "pull-reopened"
 	PullPushed      Kind = "pull-pushed"
 	PullEdited      Kind = "pull-edited"   // Its body holds, or held, somebody else's words. Edit is set.
-	PullProposed    Kind = "pull-proposed" // Any other pull request or head may change the repository's settings.
+	PullProposed    Kind = "pull-proposed" // Any other pull request, head or base, which may need a check.
+	PullQueued      Kind = "pull-queued"   // Only the thread's number is set, and MergeCommit, which is its merge group's.
 )
 
 // These kinds are about one of Sluice's checks. They set [Event.Check], and only the thread's number.
@@ -148,7 +149,7 @@ type Pull struct {
 	Fork        bool   `json:"fork,omitempty"`
 	Merged      bool   `json:"merged,omitempty"`
 	MergedBy    string `json:"mergedBy,omitempty"`
-	MergeCommit string `json:"mergeCommit,omitempty"` // It is set only after the merge.
+	MergeCommit string `json:"mergeCommit,omitempty"` // It is set only after the merge, or in a merge queue.
 }
 
 // Edit is a change to a pull request's body.

@@ -242,6 +242,8 @@ func TestGitHubsExamples(t *testing.T) {
 				if kinds[event.Kind]++; event.Branches.Commit != "" ||
 					slices.Contains([]webhooks.Kind{webhooks.RepoChanged, webhooks.Unsuspended, webhooks.SuiteRerun}, event.Kind) {
 					continue // They are about no thread.
+				} else if event.Kind == webhooks.PullQueued && event.Thread.Number == 104 {
+					continue // Its payload has no more of the pull request than that.
 				}
 				if event.At.IsZero() || event.Repo.Owner == "" || event.Sender.Login == "" || (event.Thread.NodeID == "") == (event.Deployment.Commit == "") {
 					t.Errorf("%s lacks something: %+v", id, event)

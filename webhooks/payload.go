@@ -22,9 +22,10 @@ type payload struct {
 		DefaultBranch string `json:"default_branch"`
 	} `json:"repository"`
 	Changes struct {
-		Title         *change `json:"title"`
-		Body          *change `json:"body"`
-		DefaultBranch *change `json:"default_branch"`
+		Title         *change   `json:"title"`
+		Body          *change   `json:"body"`
+		DefaultBranch *change   `json:"default_branch"`
+		Base          *struct{} `json:"base"`
 	} `json:"changes"`
 
 	Issue   issue   `json:"issue"`
@@ -55,6 +56,11 @@ type payload struct {
 	Button struct {
 		Identifier string `json:"identifier"`
 	} `json:"requested_action"`
+
+	Group struct {
+		Commit string `json:"head_sha"`
+		Ref    string `json:"head_ref"`
+	} `json:"merge_group"`
 
 	Deployment struct {
 		commit

@@ -2,6 +2,7 @@ package webhooks
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,7 @@ var reducers = map[string]reducer{
 	"pull_request":                {[]string{"opened", "closed", "reopened", "synchronize", "edited"}, reducePull},
 	"pull_request_review":         {[]string{"submitted", "dismissed"}, reduceReview},
 	"pull_request_review_comment": {[]string{"created"}, reduceReviewComment},
+	"merge_group":                 {[]string{"checks_requested"}, reduceGroup},
 	"check_run":                   {[]string{"requested_action", "rerequested", "completed"}, reduceCheck},
 	"check_suite":                 {[]string{"rerequested"}, reduceSuite},
 	"status":                      {[]string{""}, reduceStatus},
@@ -122,7 +124,7 @@ func reducePull(p *payload, e *Event) bool {
 		// Sluice's own closing counts too, since a branch is deleted only once its pull request has ended.
 		e.Kind, e.At = PullClosed, p.Pull.ClosedAt
 		return ours
-	case p.Action == "edited":
+	case p.Action == "edited" && (ours || p.Changes.Base == nil):
 		return ours && reducePullEdit(p, e)
 	case !ours || p.Action == "opened" || p.isUs(p.Sender):
 		e.Kind = PullProposed
@@ -144,6 +146,19 @@ func reducePullEdit(p *payload, e *Event) bool {
 		return !pullbody.Untouched(e.Edit.Before)
 	}
 	return true
+}
+
+// queueBranch is how GitHub names a merge group's branch, which alone tells of its pull request.
+var queueBranch = regexp.MustCompile(`/pr-(\d{1,9})-\w+$`)
+
+func reduceGroup(p *payload, e *Event) bool {
+	match := queueBranch.FindStringSubmatch(p.Group.Ref)
+	if match == nil {
+		return false
+	}
+	e.Kind, e.Pull.MergeCommit = PullQueued, p.Group.Commit
+	e.Thread.Number, _ = strconv.Atoi(match[1])
+	return p.Group.Commit != ""
 }
 
 func reduceReview(p *payload, e *Event) bool {

@@ -12,6 +12,7 @@ default_permissions:
   contents: write # clone, and push branches
   deployments: read # previews
   issues: write # comments, labels and reactions
+  merge_queues: read # a required sluice/workflow must answer for merge groups
   metadata: read # who is a writer
   pull_requests: write # open and edit them, and request reviews
   statuses: read # red CI
@@ -21,6 +22,7 @@ default_events:
   - deployment_status
   - issue_comment
   - issues
+  - merge_group
   - pull_request
   - pull_request_review
   - pull_request_review_comment

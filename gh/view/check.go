@@ -32,6 +32,12 @@ const (
 	Cancelled      Conclusion = "cancelled"
 )
 
+// The names of the checks on a task's pull request, and on a delivery.
+const (
+	TaskCheck     = "sluice/task"
+	WorkflowCheck = "sluice/workflow"
+)
+
 // Check is a check run.
 type Check struct {
 	Key        string // the same for as long as its pull request lives
@@ -79,10 +85,10 @@ func (v View) Checks(run *state.Run) []Check {
 		if isAccepted(t) {
 			commit = cmp.Or(t.Decision().Commit, commit) // a commit that is pushed later is not green
 		}
-		checks = append(checks, r.check("sluice/task", t, commit, t))
+		checks = append(checks, r.check(TaskCheck, t, commit, t))
 	}
 	if run.Delivery.WantsPull {
-		checks = append(checks, r.check("sluice/workflow", nil, run.Integration.Head.Commit, r.foremost()))
+		checks = append(checks, r.check(WorkflowCheck, nil, run.Integration.Head.Commit, r.foremost()))
 	}
 	return lists.Keep(checks, func(c Check) bool { return c.Commit != "" })
 }

@@ -61,8 +61,8 @@ func TestAPullRequestThatChangesTemplatesOrSettingsIsChecked(t *testing.T) {
 	run, annotations := awaitConfigCheck(w, pull, "2 faults")
 	expect.Equal(t, "the conclusion for faults", run.Get("conclusion").Str, "failure")
 	expect.Has(t, "the annotations", strings.Join(annotations, "\n"), path+":6 `run`", `"$INPUT_TEXT"`, ".github/sluice.yml:2 `fixCI`")
-	expect.Equal(t, "the check on another pull request", w.Check(other).ID, 0)
-	expect.Equal(t, "the requests for it", w.CountCalls(fmt.Sprint("/pulls/", other)), 1)
+	expect.Equal(t, "the check on another pull request", w.Get("/commits/%s/check-runs?check_name=sluice/config", w.Head(other)).Get("total_count").Int(), 0)
+	expect.Equal(t, "the requests for it", w.CountCalls(fmt.Sprint("/pulls/", other)), 2)
 
 	git.Push("template", rig.Files{path: rig.EchoTemplate, ".github/sluice.yml": "fixCI: 1"})
 	run, _ = awaitConfigCheck(w, pull, "Valid")

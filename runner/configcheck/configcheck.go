@@ -1,5 +1,6 @@
-// Package configcheck gives a pull request that changes a template or the repository's settings
-// the check sluice/config. It only reads those files, and runs nothing of them, so it is safe for forks.
+// Package configcheck posts the checks that belong to no run. A pull request that changes a template or the
+// repository's settings gets sluice/config, and other people's pull requests and merge groups get sluice/workflow.
+// It only reads files, and runs nothing of them, so it is safe for forks.
 package configcheck
 
 import (
@@ -26,11 +27,15 @@ import (
 // Mailboxes is how the names of this package's mailboxes start. A repository has one.
 const Mailboxes = "config/"
 
-// Proposal is a pull request that has a new head.
+// Proposal is a pull request that has a new head, or has entered a merge queue.
 type Proposal struct {
 	Repo workflow.Repo `json:"repo"`
 	Pull int           `json:"pull"`
 	Fork bool          `json:"fork,omitzero"`
+	// Foreign says that Sluice did not open it.
+	Foreign bool `json:"foreign,omitzero"`
+	// Group is the commit of its merge group, if that is what is to be checked.
+	Group workflow.Commit `json:"group,omitzero"`
 }
 
 // Message asks for the proposal to be checked.
@@ -80,15 +85,15 @@ func (c *Checker) Serve(ctx context.Context, lease *queue.Lease) error {
 	for n, p := range proposals {
 		change := queue.Change{Ack: 1}
 		switch limiter := c.limiterOf(p); {
-		case slices.ContainsFunc(proposals[n+1:], func(later Proposal) bool { return later.Pull == p.Pull }):
+		case slices.ContainsFunc(proposals[n+1:], func(later Proposal) bool { return later == p }):
 		case limiter.Tokens() < 1:
 			change.Send = append(change.Send, store.After(tryAgainAfter, p.Message()))
 		default:
-			check := validation{Proposal: p, client: c.GitHub.Repo(p.Repo), operator: c.Operator}
+			check := validation{Proposal: p, client: c.GitHub.Repo(p.Repo), bot: c.GitHub.Bot, operator: c.Operator}
 			err := check.run(ctx)
 			limiter.ReserveN(time.Now(), min(check.requests, requestsAtOnce))
 			if gh.Refused(err) {
-				c.Log.Warn("GitHub refused the check of a pull request's settings", "repo", p.Repo.ID, "pull", p.Pull, "error", err)
+				c.Log.Warn("GitHub refused the check of a pull request", "repo", p.Repo.ID, "pull", p.Pull, "error", err)
 			} else if err != nil {
 				return err
 			}
@@ -110,6 +115,7 @@ const (
 type validation struct {
 	Proposal
 	client   *gh.Client
+	bot      string
 	operator config.Defaults
 	requests int
 }
@@ -117,14 +123,31 @@ type validation struct {
 func isOurs(path string) bool { return path == config.SettingsFile || config.IsTemplate(path) }
 
 func (v *validation) run(ctx context.Context) error {
+	if v.Group != "" {
+		return v.judgeGroup(ctx)
+	}
+	if v.Foreign {
+		if err := v.pass(ctx); err != nil {
+			return err
+		}
+	}
+	return v.checkFiles(ctx)
+}
+
+// readPull finds the present head. The webhook may be about an older one.
+func (v *validation) readPull(ctx context.Context) (gh.Pull, error) {
+	v.requests++
+	return v.client.Pull(ctx, v.Pull)
+}
+
+func (v *validation) checkFiles(ctx context.Context) error {
 	files, err := v.client.PullFiles(ctx, v.Pull)
 	v.requests += 1 + len(files)/100
 	if err != nil || !slices.ContainsFunc(files, func(f gh.PullFile) bool { return isOurs(f.Path) || isOurs(f.From) }) {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(f gh.PullFile) bool { return f.Removed || !isOurs(f.Path) })
-	v.requests++
-	pull, err := v.client.Pull(ctx, v.Pull) // the webhook may be about an older head than the files are
+	pull, err := v.readPull(ctx)
 	if err != nil {
 		return err
 	}

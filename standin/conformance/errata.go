@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -31,6 +32,10 @@ var alsoNull = map[string]string{
 }
 
 func correctComponent(ref string, component gjson.Result) gjson.Result {
+	// An App can subscribe to merge_group, which this list of an App's events lacks.
+	if ref == "#/components/schemas/webhook-check-suite-rerequested" {
+		return gjson.Parse(strings.Replace(component.Raw, `"merge_queue_entry"`, `"merge_queue_entry", "merge_group"`, 1))
+	}
 	path, wrong := alsoNull[ref]
 	if !wrong {
 		return component

@@ -72,6 +72,13 @@ type protectionRequest struct {
 	Reviews *struct {
 		Count *int `json:"required_approving_review_count"`
 	} `json:"required_pull_request_reviews"`
+	Required struct {
+		Contexts []string
+		Checks   []struct {
+			Context string
+			App     int64 `json:"app_id"`
+		}
+	} `json:"required_status_checks"`
 }
 
 func protect(c *call, request protectionRequest) (any, error) {
@@ -85,6 +92,12 @@ func protect(c *call, request protectionRequest) (any, error) {
 			rule.Approvals = *reviews.Count
 		}
 	}
+	for _, context := range request.Required.Contexts {
+		rule.Checks = append(rule.Checks, model.RequiredCheck{Context: context})
+	}
+	for _, check := range request.Required.Checks {
+		rule.Checks = append(rule.Checks, model.RequiredCheck(check))
+	}
 	c.Repo.Protections[c.name] = rule
 	return getProtection(c)
 }
@@ -95,10 +108,20 @@ func getProtection(c *call) (any, error) {
 		return nil, model.Refuse(http.StatusNotFound, "Branch not protected")
 	}
 	self := c.Base + c.request.URL.EscapedPath()
-	return wire.Object{"url": self, "required_pull_request_reviews": wire.Object{
+	protection := wire.Object{"url": self, "required_pull_request_reviews": wire.Object{
 		"url": self + "/required_pull_request_reviews", "required_approving_review_count": rule.Approvals,
 		"dismiss_stale_reviews": false, "require_code_owner_reviews": false,
-	}}, nil
+	}}
+	if len(rule.Checks) > 0 {
+		protection["required_status_checks"] = wire.Object{
+			"url": self + "/required_status_checks", "contexts_url": self + "/required_status_checks/contexts", "strict": false,
+			"contexts": lists.Map(rule.Checks, func(check model.RequiredCheck) string { return check.Context }),
+			"checks": wire.List(rule.Checks, func(check model.RequiredCheck) wire.Object {
+				return wire.Object{"context": check.Context, "app_id": wire.OrNull(check.App)}
+			}),
+		}
+	}
+	return protection, nil
 }
 
 func unprotect(c *call) (any, error) {

@@ -40,11 +40,11 @@ func (h *Hub) addApp(owner *User, slug string) *App {
 		Name: slug, Slug: slug, Owner: owner, Bot: h.addUser(slug+"[bot]", Bot), Registered: true,
 		Permissions: Permissions{
 			"issues": "write", "pull_requests": "write", "contents": "write", "checks": "write",
-			"metadata": "read", "deployments": "read", "statuses": "read", "actions": "read",
+			"metadata": "read", "deployments": "read", "statuses": "read", "actions": "read", "merge_queues": "read",
 		},
 		Events: []EventName{
 			CheckRunEvent, CheckSuiteEvent, DeploymentStatusEvent, IssueCommentEvent, IssuesEvent,
-			PullRequestEvent, ReviewEvent, ReviewCommentEvent, PushEvent, RepositoryEvent, StatusEvent,
+			PullRequestEvent, ReviewEvent, ReviewCommentEvent, PushEvent, RepositoryEvent, StatusEvent, MergeGroupEvent,
 		},
 	}
 	app.Node, app.Bot.App = h.store(nil, app), app

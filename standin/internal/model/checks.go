@@ -207,7 +207,7 @@ func (r *Repository) AddCheckRun(by *User, change CheckChange) (*CheckRun, error
 	run.apply(change)
 	r.emit(Event{Name: CheckRunEvent, Action: "created", Sender: by, CheckRun: run})
 	r.emitCompletion(by, run, change)
-	return run, nil
+	return run, r.settleGroup(head)
 }
 
 // UpdateCheckRun changes a run. A completed run stays completed, though the request succeeds.
@@ -223,7 +223,7 @@ func (r *Repository) UpdateCheckRun(by *User, run *CheckRun, change CheckChange)
 	}
 	run.apply(change)
 	r.emitCompletion(by, run, change)
-	return nil
+	return r.settleGroup(run.Suite.Head)
 }
 
 func (r *CheckRun) apply(change CheckChange) {

@@ -16,6 +16,7 @@ const (
 	ReviewCommentEvent     EventName = "pull_request_review_comment"
 	CheckRunEvent          EventName = "check_run"
 	CheckSuiteEvent        EventName = "check_suite"
+	MergeGroupEvent        EventName = "merge_group"
 	PushEvent              EventName = "push"
 	RepositoryEvent        EventName = "repository"
 	DeploymentStatusEvent  EventName = "deployment_status"
@@ -47,6 +48,7 @@ type Event struct {
 	CheckRun         *CheckRun
 	Button           string
 	CheckSuite       *CheckSuite
+	MergeGroup       *MergeGroup
 	Push             *Activity
 	DeploymentStatus *DeploymentStatus
 	Installation     *Installation

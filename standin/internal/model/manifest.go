@@ -38,7 +38,7 @@ var eventScopes = map[EventName][]string{
 	CheckRunEvent: {"checks"}, CheckSuiteEvent: {"checks"}, StatusEvent: {"statuses"},
 	IssuesEvent: {"issues"}, IssueCommentEvent: {"issues"}, "sub_issues": {"issues"}, "milestone": {"issues", "pull_requests"},
 	PullRequestEvent: {"pull_requests"}, ReviewEvent: {"pull_requests"}, ReviewCommentEvent: {"pull_requests"},
-	"pull_request_review_thread": {"pull_requests"}, "merge_group": {"merge_queues"},
+	"pull_request_review_thread": {"pull_requests"}, MergeGroupEvent: {"merge_queues"},
 	PushEvent: {"contents"}, "create": {"contents"}, "delete": {"contents"}, "fork": {"contents"},
 	"release": {"contents"}, "commit_comment": {"contents"},
 	RepositoryEvent: {"metadata"}, "label": {"metadata"}, "public": {"metadata"}, "member": {"members"},

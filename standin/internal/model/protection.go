@@ -10,8 +10,11 @@ import (
 )
 
 // Protection is a branch's protection rule. It bars force-pushes and deletion; if it asks for
-// approvals, only an admin can push to the branch or merge without them.
-type Protection struct{ Approvals int }
+// approvals, only an admin can push to the branch or merge without them. So too for its checks.
+type Protection struct {
+	Approvals int
+	Checks    []RequiredCheck
+}
 
 // ReviewDecision is how a pull request stands to its base's rule: empty if no review is required.
 type ReviewDecision string
@@ -62,15 +65,19 @@ func (r *Repository) approvalsNeeded(branch string) int {
 func (r *Repository) checkMergeRules(by *User, p *Pull) error {
 	const needsReview = "At least %d approving review is required by reviewers with write access."
 	for _, rule := range r.rulesFor(by, git.Heads+p.BaseRef) {
-		switch {
+		switch unmet := r.unmet(p.Head, rule.checks()); {
+		case unmet != "":
+			return violated(http.StatusMethodNotAllowed, unmet)
 		case rule.approvals() > 0 && r.Blocked(p):
 			return violated(http.StatusMethodNotAllowed, fmt.Sprintf(needsReview, rule.approvals()))
-		case rule.Type == noUpdate, rule.Type == signedCommits && slices.ContainsFunc(p.Commits(), unsigned):
+		case rule.Type == noUpdate, rule.Type == throughQueue, rule.Type == signedCommits && slices.ContainsFunc(p.Commits(), unsigned):
 			return violated(http.StatusMethodNotAllowed, violations[rule.Type])
 		}
 	}
 	if rule := r.Protections[p.BaseRef]; rule != nil && rule.Approvals > 0 && r.Blocked(p) && r.Role(by) < Admin {
 		return Refuse(http.StatusMethodNotAllowed, needsReview, rule.Approvals)
+	} else if rule != nil && r.Role(by) < Admin && r.unmet(p.Head, rule.Checks) != "" {
+		return Refuse(http.StatusMethodNotAllowed, "%s", r.unmet(p.Head, rule.Checks))
 	}
 	return nil
 }

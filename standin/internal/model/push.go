@@ -124,7 +124,7 @@ func (r *Repository) refusal(by Pusher, u git.Update) string {
 		return "refusing to delete the current branch: " + u.Ref
 	}
 	if rule := r.Protections[strings.TrimPrefix(u.Ref, git.Heads)]; rule != nil && before != nil {
-		if after == nil || !after.Contains(before) || rule.Approvals > 0 && r.Role(by.User) < Admin {
+		if after == nil || !after.Contains(before) || (rule.Approvals > 0 || r.unmet(after, rule.Checks) != "") && r.Role(by.User) < Admin {
 			return "protected branch hook declined"
 		}
 	}

@@ -37,6 +37,7 @@ type Repository struct {
 	Statuses    map[*git.Commit][]*Status // oldest first
 
 	hub       *Hub
+	groups    []*MergeGroup
 	roles     map[*User]Role
 	forks     map[*User]*Repository
 	pullsFrom map[string][]*Pull // by head branch

@@ -21,6 +21,8 @@ const (
 	noForcePush   RuleType = "non_fast_forward"
 	signedCommits RuleType = "required_signatures"
 	throughPull   RuleType = "pull_request"
+	passingChecks RuleType = "required_status_checks"
+	throughQueue  RuleType = "merge_queue"
 )
 
 // violations holds GitHub's words for each rule that the stand-in enforces.
@@ -31,6 +33,8 @@ var violations = map[RuleType]string{
 	noForcePush:   "Cannot force-push to this branch",
 	signedCommits: "Commits must have verified signatures.",
 	throughPull:   "Changes must be made through a pull request.",
+	passingChecks: "Required status checks are expected.",
+	throughQueue:  "Changes must be made through the merge queue",
 }
 
 // Rule is one rule of a ruleset.
@@ -142,8 +146,12 @@ func (r *Repository) pushViolations(by *User, u git.Update) (broken []string) {
 			breaks = before == nil
 		case noDeletion:
 			breaks = after == nil
-		case noUpdate, throughPull:
+		case noUpdate, throughPull, throughQueue:
 			breaks = moves
+		case passingChecks:
+			if unmet := r.unmet(after, rule.checks()); moves && unmet != "" {
+				broken = append(broken, unmet)
+			}
 		case noForcePush:
 			breaks = moves && !after.Contains(before)
 		case signedCommits:

@@ -46,7 +46,7 @@ func (r *Repository) AddStatus(by *User, sha string, report Report) (*Status, er
 	status.Node = r.store(status)
 	r.Statuses[commit] = append(r.Statuses[commit], status)
 	r.emit(Event{Name: StatusEvent, Sender: by, Status: status})
-	return status, nil
+	return status, r.settleGroup(commit)
 }
 
 // Combined sums up the latest status of each context. A commit with none is pending.

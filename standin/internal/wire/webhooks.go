@@ -61,6 +61,12 @@ func (r Renderer) subject(e model.Event) (Object, error) {
 		return Object{"check_suite": r.CheckSuite(e.CheckSuite)}, nil
 	case model.StatusEvent:
 		return r.statusEvent(e.Status), nil
+	case model.MergeGroupEvent:
+		g := e.MergeGroup
+		return Object{"merge_group": Object{
+			"head_sha": g.Head.SHA, "head_ref": g.Ref, "head_commit": simpleCommit(g.Head),
+			"base_sha": g.Base.SHA, "base_ref": git.Heads + g.Pull.BaseRef,
+		}}, nil
 	case model.PushEvent:
 		return r.pushEvent(e.Push)
 	case model.DeploymentStatusEvent:

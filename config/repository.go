@@ -44,8 +44,9 @@ func readRepository(s *source, data []byte, agents []string) repository {
 		Approvers: each(approvers, func(f field) string {
 			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))
 		}),
-		SelfReview:  selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
-		FixCI:       o.get("fixCI").countOrZero(defaultFixCI),
-		AutoArbiter: o.get("arbiter").oneOf("auto", "off") == "auto",
+		SelfReview:   selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
+		FixCI:        o.get("fixCI").countOrZero(defaultFixCI),
+		IgnoreChecks: o.get("ignoreChecks").checkPatterns(),
+		AutoArbiter:  o.get("arbiter").oneOf("auto", "off") == "auto",
 	}}
 }

@@ -24,6 +24,9 @@
 # How often your failing checks go back to an agent before a person is called.
 # fixCI: 2
 
+# Checks that no agent can fix. Their failure calls a person instead.
+# ignoreChecks: [DCO, "license/*"]
+
 # Who may decide and answer. Without this list, every writer may.
 # approvers: [your-login]
 

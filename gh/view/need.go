@@ -188,8 +188,11 @@ func (n need) icon() string {
 func (r runView) obstacle(p *page) string {
 	switch r.run.Awaits() {
 	case state.AwaitsGreenCI:
+		failing := r.run.RedHead().Failing
+		ignored := lists.Keep(failing, r.run.Plan.Policy.IgnoreChecks.Match)
 		return fmt.Sprintf("CI fails on %s: %s. Run it again, push a fix or ask for changes.",
-			r.commit(r.run.Integration.Head.Commit), few(r.run.RedHead().Failing, p.name))
+			r.commit(r.run.Integration.Head.Commit), few(failing, p.name)) +
+			around(" Because of `ignoreChecks`, no agent starts for ", few(ignored, p.name), ".")
 	case state.AwaitsApproval:
 		return r.missingApproval(p)
 	default:

@@ -26,9 +26,11 @@ func (a *attempt) readCI(ctx context.Context, request job.ReadCI) (job.Outcome, 
 	if err != nil {
 		return nil, err
 	}
-	for n, check := range checks {
+	fetched := 0
+	for _, check := range checks {
 		failure := job.CIFailure{Name: a.Secrets.redactText(check.Name)}
-		if n < maxFailures {
+		if fetched < maxFailures && !request.Ignored.Match(failure.Name) {
+			fetched++
 			if failure.Output, err = a.outputOf(ctx, client, check); err != nil {
 				return nil, err
 			}

@@ -3,6 +3,7 @@ package job
 import (
 	"sluice/lists"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // Verify runs the workflow's `verify` on the integration branch, and keeps nothing. Results that pass alone can
@@ -22,8 +23,9 @@ type Verified struct{ Result }
 // ReadCI fetches the output of the checks that fail on Commit, if that is still Branch's head.
 type ReadCI struct {
 	Ticket
-	Branch string          `json:"branch"`
-	Commit workflow.Commit `json:"commit"`
+	Branch  string             `json:"branch"`
+	Commit  workflow.Commit    `json:"commit"`
+	Ignored plan.CheckPatterns `json:"ignored,omitzero"` // these are only named
 }
 
 // CIRead is the outcome of [ReadCI].

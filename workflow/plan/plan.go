@@ -52,6 +52,8 @@ type Policy struct {
 	SelfReview  SelfReview `json:"selfReview,omitzero"`
 	AutoArbiter bool       `json:"autoArbiter,omitzero"`
 	FixCI       int        `json:"fixCI,omitzero"` // how often red CI goes back to an agent
+	// IgnoreChecks start no agent when they fail. They still keep a delivery from being ready to merge.
+	IgnoreChecks CheckPatterns `json:"ignoreChecks,omitzero"`
 }
 
 // SelfReview says how far a submitter may review their own workflow. The App is the author of the

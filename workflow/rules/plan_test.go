@@ -51,6 +51,7 @@ func readPlan(o options, tasks []string) *plan.Plan {
 		BaseRef: cmp.Or(o["base"], "main"), Verify: o["verify"], Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Budget: o.budget(),
 		Policy: plan.Policy{
 			Approvers: o.list("approvers"), SelfReview: plan.SelfReview(o["selfReview"]), AutoArbiter: o.has("arbiter"), FixCI: number(cmp.Or(o["fixCI"], "2")),
+			IgnoreChecks: o.list("ignoreChecks"),
 		},
 		Tasks: each(tasks, func(text string) plan.Task { return readTask(text, o["verify"]) }),
 	}

@@ -152,7 +152,9 @@ func StartRepairs(s *step.Step) {
 
 func readCI(s *step.Step, red *state.RedCommit, t *state.Task) {
 	red.Unread, red.Stale = false, false
-	s.StartJob(job.ReadCI{Ticket: s.Ticket(t), Branch: s.Run.WorkspaceOf(t).Branch, Commit: red.Commit}).Commit = red.Commit
+	s.StartJob(job.ReadCI{
+		Ticket: s.Ticket(t), Branch: s.Run.WorkspaceOf(t).Branch, Commit: red.Commit, Ignored: s.Run.Plan.Policy.IgnoreChecks,
+	}).Commit = red.Commit
 }
 
 // DropStaleRepairs calls off a repair that waits for a person, once the head that failed is history.
@@ -179,7 +181,9 @@ func OnCIRead(s *step.Step, j *state.Job, e job.CIRead) {
 	if !e.Outdated {
 		red.Record(e.Failures)
 	}
-	news := lists.Keep(e.Failures, func(f job.CIFailure) bool { return !slices.Contains(red.Checks, f.Name) })
+	news := lists.Keep(e.Failures, func(f job.CIFailure) bool {
+		return !slices.Contains(red.Checks, f.Name) && !r.Plan.Policy.IgnoreChecks.Match(f.Name)
+	})
 	t, can := repairer(r, red)
 	if len(news) == 0 || !can {
 		red.Unread = red.Unread || len(news) > 0

@@ -15,8 +15,11 @@ const (
 	maxEdges = 200
 )
 
-// graph draws the most urgent tasks, coloured by state, and says what it left out.
+// graph draws the most urgent tasks, coloured by state, and says what it left out. One task is no graph.
 func (r runView) graph(p *page) []string {
+	if r.run.Single() {
+		return nil
+	}
 	tasks := r.run.Tasks
 	var leftOut string
 	if limit := min(maxNodes, p.items); len(tasks) > limit {

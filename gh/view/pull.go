@@ -23,7 +23,7 @@ func (r runView) deliveryBody() string {
 				r.situation(p, nil)
 			}
 			r.card(p, t)
-			r.decisions(p)
+			r.stillToDo(p)
 		})
 	case r.run.Plan.Shared || len(r.run.FollowUps()) > 0:
 		return r.withCards(writeWithin(max(r.room-4*minCard, r.room/2), r.logURL(nil), r.delivery))
@@ -104,7 +104,11 @@ func (r runView) decisions(p *page) {
 	p.section("Tasks", table(p, []string{"Task", "Decision", "Reviewer", "PR", "Cost"}, tasks, func(t *state.Task) []string {
 		return []string{numbered(p, t.Plan), r.badge(t), reviewer(t), number(t.Workspace.Pull.Number), cost(t.Cost)}
 	}), joined(" · ", capital(r.acceptedShare()), cost(run.Cost())))
-	deferred := lists.Keep(run.Own(), func(t *state.Task) bool { return t.State() == state.Deferred })
+	r.stillToDo(p)
+}
+
+func (r runView) stillToDo(p *page) {
+	deferred := lists.Keep(r.run.Own(), func(t *state.Task) bool { return t.State() == state.Deferred })
 	p.section("Still to do", bullets(p, deferred, func(t *state.Task) string {
 		return who(p, t) + " was " + decided(t.Decision()) + around(": ", p.text(t.Decision().Note), "")
 	}))

@@ -25,7 +25,12 @@ func (v View) Status() string {
 		progress := fmt.Sprintf("**%d/%d** tasks decided.", len(lists.Keep(run.Tasks, hasDecision)), len(run.Tasks))
 		p.add("## Sluice: "+string(run.Phase()), joined(" ", progress, r.standing(p)))
 		p.section("What to do next", r.nextSteps(p))
-		p.section("Tasks", r.taskTables(p)...)
+		if run.Single() {
+			t := run.Tasks[0]
+			p.section("The task", joined(" · ", r.badge(t), p.title(t.Plan.Title), around("waits for ", r.waitsFor(t), "")))
+		} else {
+			p.section("Tasks", r.taskTables(p)...)
+		}
 		p.add(r.graph(p)...)
 		earlier := slices.Clone(v.Issue.Runs[:len(v.Issue.Runs)-1])
 		slices.Reverse(earlier)

@@ -93,6 +93,14 @@ func getCombinedStatus(c *call) (any, error) {
 const logsPath = "/_standin/logs/"
 
 // getJobLog redirects to an address that needs no token. An Actions job has its check run's id.
+func listWorkflowRuns(c *call) (any, error) {
+	runs := lists.Keep(newestFirst(c.Repo.WorkflowRuns), func(r *model.WorkflowRun) bool {
+		return c.matches("event", string(r.Event)) && c.matches("branch", r.Branch) && c.matches("head_sha", r.Head.SHA) &&
+			c.matches("actor", r.Actor.Login) && c.matches("status", string(model.Queued))
+	})
+	return wire.Object{"total_count": len(runs), "workflow_runs": page(c, runs, c.WorkflowRun)}, nil
+}
+
 func getJobLog(c *call) (any, error) {
 	if c.by == nil {
 		return nil, model.Refuse(http.StatusForbidden, "Must have admin rights to Repository.")

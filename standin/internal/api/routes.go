@@ -125,6 +125,7 @@ var routes = []route{
 	{"GET ~/check-suites/{suite}", checks, getSuite},
 	{"GET ~/check-suites/{suite}/check-runs", checks, listSuiteRuns},
 	{"POST ~/check-suites/{suite}/rerequest", checks, rerunSuite},
+	{"GET ~/actions/runs", actions, listWorkflowRuns},
 	{"GET ~/actions/jobs/{check_run}/logs", actions, getJobLog},
 
 	{"GET ~/deployments", deployments, listDeployments},

@@ -68,6 +68,7 @@ func (c Changes) edit(path string, field, value *string) {
 
 func (r *Repository) emit(event Event) {
 	event.Repo = r
+	r.startRuns(event)
 	r.hub.Emit(event)
 }
 

@@ -25,16 +25,17 @@ type Repository struct {
 	FormLabels          []string
 	Pushed              time.Time
 
-	Git         *git.Repo
-	LFS         lfs.Store // needs no lock
-	Issues      []*Issue  // by number, from 1; pull requests are among them
-	OpenIssues  int
-	Labels      []*Label
-	Activity    []*Activity
-	Deployments []*Deployment
-	Protections map[string]*Protection // by branch
-	Rulesets    []*Ruleset
-	Statuses    map[*git.Commit][]*Status // oldest first
+	Git          *git.Repo
+	LFS          lfs.Store // needs no lock
+	Issues       []*Issue  // by number, from 1; pull requests are among them
+	OpenIssues   int
+	Labels       []*Label
+	Activity     []*Activity
+	WorkflowRuns []*WorkflowRun
+	Deployments  []*Deployment
+	Protections  map[string]*Protection // by branch
+	Rulesets     []*Ruleset
+	Statuses     map[*git.Commit][]*Status // oldest first
 
 	hub       *Hub
 	groups    []*MergeGroup

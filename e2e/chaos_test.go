@@ -161,7 +161,7 @@ func (c *cluster) scheduleFaults() func() {
 		schedule(1, at, at+1, func() { freezesDue++ })
 	}
 
-	faults := standin.Faults{DuplicateWebhooks: true, ShuffleWebhooks: true, ErrorRate: 0.1}
+	faults := standin.Faults{DuplicateWebhooks: true, ShuffleWebhooks: true, ErrorRate: 0.1, LagMs: 500}
 	dropWebhooks := func(drop bool) {
 		faults.DropWebhooks = drop
 		expect.NoError(c.t, c.GitHub.SetFaults(faults))

@@ -33,6 +33,7 @@ type App struct {
 	options Options
 	api     *url.URL
 	clock   clock
+	network http.RoundTripper
 	signer  *ghinstallation.AppsTransport
 	own     *http.Client // It acts as the App itself, not as an installation.
 
@@ -45,7 +46,7 @@ type App struct {
 
 // installation has its own tokens and its own rate limits.
 type installation struct {
-	tokens  *ghinstallation.Transport
+	tokens  *tokens
 	client  *http.Client
 	limits  *limiter
 	graphQL *githubv4.Client
@@ -60,11 +61,12 @@ func Connect(ctx context.Context, o Options) (*App, error) {
 	a := &App{options: o, api: api, installations: map[int64]*installation{}}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = 32
-	if a.signer, err = ghinstallation.NewAppsTransport(a.clock.watch(pool), o.AppID, o.PrivateKey); err != nil {
+	a.network = a.clock.watch(pool)
+	if a.signer, err = ghinstallation.NewAppsTransport(a.network, o.AppID, o.PrivateKey); err != nil {
 		return nil, fmt.Errorf("the App's private key: %w", err)
 	}
 	a.signer.BaseURL = o.APIURL
-	a.own = newClient(&limiter{next: a.signer, revoked: func() {}})
+	a.own = newClient(&limiter{next: a.signer})
 	self, _, err := a.rest(a.own).Apps.Get(ctx, "")
 	if err != nil {
 		return nil, err
@@ -89,20 +91,12 @@ func (a *App) installation(id int64) *installation {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.installations[id] == nil {
-		signer := *a.signer // ghinstallation writes to the one that it is given.
-		tokens := ghinstallation.NewFromAppsTransport(&signer, id)
-		limits := &limiter{next: tokens, revoked: func() { a.forget(id) }}
+		tokens := &tokens{app: a, installation: id}
+		limits := &limiter{next: tokens}
 		graphQL := githubv4.NewEnterpriseClient(a.options.GraphQLURL, newClient(graphQLErrors(limits)))
 		a.installations[id] = &installation{tokens, newClient(classifyForbidden(limits)), limits, graphQL}
 	}
 	return a.installations[id]
-}
-
-// forget drops an installation's token, which GitHub no longer takes.
-func (a *App) forget(installation int64) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	delete(a.installations, installation)
 }
 
 // rest makes a new go-github client each time, because one that has seen a rate limit would
@@ -129,8 +123,14 @@ func (c *Client) WebURL() string {
 // CloneURL is where git finds the repository.
 func (c *Client) CloneURL() string { return c.WebURL() + ".git" }
 
-// Token returns a token for git that is good for at least a minute.
+// Token returns a token for git that GitHub knows already, and that is not about to expire.
 func (c *Client) Token(ctx context.Context) (string, error) {
-	token, err := c.installation.tokens.Token(ctx)
-	return token, tokenError(err)
+	token, err := c.installation.tokens.current(ctx)
+	if err != nil {
+		return "", tokenError(err)
+	}
+	return token.value, token.await(ctx, c.app.options.APIURL+"/repos/"+c.repo.Owner+"/"+c.repo.Name)
 }
+
+// Now is the time by GitHub's clock.
+func (c *Client) Now() time.Time { return c.app.Now() }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/go-github/v62/github"
 )
 
-// ErrWait marks the failures that pass only with time: a rate limit, a suspended installation, or a
-// repository in which everything is forbidden. Such an error has a method RetryAfter() time.Duration.
+// ErrWait marks the failures that pass only with time: a rate limit, a suspended installation, a
+// repository in which everything is forbidden, or a read that is behind. Such an error has a method RetryAfter() time.Duration.
 var ErrWait = errors.New("GitHub says to wait")
 
 var errUninstalled = errors.New("the App is no longer installed there")
@@ -58,6 +59,12 @@ func Reason(err error) string {
 		words = append(words, detail.Message)
 	}
 	return strings.TrimSuffix(strings.Join(words, ": "), ": ")
+}
+
+// invalidField reports whether GitHub refused the value of that field.
+func invalidField(err error, field string) bool {
+	refusal, ok := errors.AsType[*github.ErrorResponse](err)
+	return ok && slices.ContainsFunc(refusal.Errors, func(e github.Error) bool { return e.Field == field && e.Code == "invalid" })
 }
 
 // Unauthorized reports whether GitHub did not take the credentials.

@@ -31,13 +31,7 @@ func classifyForbidden(next http.RoundTripper) http.RoundTripper {
 		if err := probeRepo(next, request, repo[0]); err != nil {
 			return nil, err
 		}
-		again := request.Clone(request.Context()) // The repository may have been forbidden until just now.
-		if request.GetBody != nil {
-			if again.Body, err = request.GetBody(); err != nil {
-				return nil, err
-			}
-		}
-		return next.RoundTrip(again)
+		return repeat(next, request) // The repository may have been forbidden until just now.
 	})
 }
 

@@ -26,6 +26,9 @@ func TestA403IsARefusalOnlyIfTheRepositoryAnswers(t *testing.T) {
 		forbidden.Store(forbid)
 		return client.Post(t.Context(), 1, "key", text, false)
 	}
+	if _, err := post(0, "hello"); err != nil { // A token that has never worked would be waited for.
+		t.Fatal(err)
+	}
 	if _, err := post(100, "hello"); !errors.Is(err, gh.ErrWait) || gh.Refused(err) {
 		t.Errorf("while everything is forbidden: %v; want a wait", err)
 	}

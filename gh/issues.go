@@ -58,6 +58,9 @@ func (c *Client) Post(ctx context.Context, thread int, key, body string, triedBe
 				return comment.ID, c.Edit(ctx, comment.ID, key, body)
 			}
 		}
+		if err := c.awaitComments(ctx, thread, len(comments)); err != nil {
+			return 0, err
+		}
 	}
 	marked := view.Marked(key, body)
 	comment, _, err := c.rest.Issues.CreateComment(ctx, c.repo.Owner, c.repo.Name, thread, &github.IssueComment{Body: &marked})
@@ -115,15 +118,16 @@ func (c *Client) IssueGone(ctx context.Context, number int) (bool, error) {
 	return err == nil && !isAt(issue, repo.URL), err
 }
 
-// ClosedByCode reports whether a commit or a pull request last closed the issue.
-func (c *Client) ClosedByCode(ctx context.Context, issue int) (bool, error) {
+// ClosedByCode reports whether a commit or a pull request closed the issue, at that time or last since then.
+func (c *Client) ClosedByCode(ctx context.Context, issue int, at time.Time) (bool, error) {
 	var query struct {
 		Repository struct {
 			Issue struct {
 				TimelineItems struct {
 					Nodes []struct {
 						Closed struct {
-							Closer struct {
+							CreatedAt time.Time
+							Closer    struct {
 								Type string `graphql:"__typename"`
 							}
 						} `graphql:"... on ClosedEvent"`
@@ -134,5 +138,8 @@ func (c *Client) ClosedByCode(ctx context.Context, issue int) (bool, error) {
 	}
 	err := c.query(ctx, &query, issue)
 	events := query.Repository.Issue.TimelineItems.Nodes
+	if err == nil && (len(events) == 0 || events[0].Closed.CreatedAt.Before(at.Add(-time.Second))) {
+		err = c.Behind("the issue's closing", at)
+	}
 	return len(events) > 0 && events[0].Closed.Closer.Type != "", err
 }

@@ -20,6 +20,7 @@ func TestAnIssueIsGoneOnlyIfItHasLeftItsRepository(t *testing.T) {
 	} {
 		app := connect(t, "/", func(w http.ResponseWriter, r *http.Request) {
 			switch page := c.pages[r.URL.Path]; {
+			case r.Method == http.MethodDelete:
 			case r.URL.Path == "/moved":
 				fmt.Fprintf(w, `{"html_url": "https://github.test/%s"}`, r.FormValue("to"))
 			case page == "":
@@ -28,6 +29,9 @@ func TestAnIssueIsGoneOnlyIfItHasLeftItsRepository(t *testing.T) {
 				http.Redirect(w, r, "/moved?to="+page, http.StatusMovedPermanently)
 			}
 		})
+		if err := app.Repo(calc).DeleteComment(t.Context(), 1); err != nil { // A token that has never worked would be waited for.
+			t.Fatal(err)
+		}
 		if gone, err := app.Repo(calc).IssueGone(t.Context(), 7); gone != c.gone || (err != nil) != c.fails {
 			t.Errorf("%s: got gone: %t and %v", name, gone, err)
 		}

@@ -48,7 +48,6 @@ func kindOf(request *http.Request) kind {
 // ErrWait, and sends no request of that kind until the wait is over.
 type limiter struct {
 	next      http.RoundTripper
-	revoked   func()       // It is called when GitHub no longer takes the token.
 	limited   atomic.Bool  // GitHub Enterprise Server may have no rate limits.
 	remaining atomic.Int64 // This many REST requests are left this hour.
 
@@ -83,9 +82,6 @@ func (l *limiter) RoundTrip(request *http.Request) (*http.Response, error) {
 	said, err := errorMessages(response, kind)
 	switch {
 	case err != nil:
-	case response.StatusCode == http.StatusUnauthorized:
-		l.revoked()
-		return response, nil
 	case strings.Contains(said, "been suspended"): // "suspended" alone could be in a branch's name.
 		err = errSuspended
 	case response.StatusCode == http.StatusTooManyRequests || strings.Contains(said, "rate limit") || strings.Contains(said, "submitted too quickly"):

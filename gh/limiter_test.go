@@ -37,6 +37,7 @@ func connect(t *testing.T, pattern string, handle http.HandlerFunc) *gh.App {
 		id, _ := strconv.Atoi(r.PathValue("id"))
 		fmt.Fprintf(w, `{"token": "%d", "expires_at": %q}`, id, time.Now().Add(time.Hour).Format(time.RFC3339))
 	})
+	routes.HandleFunc("GET /installation/repositories", func(http.ResponseWriter, *http.Request) {})
 	routes.HandleFunc(pattern, handle)
 	server := httptest.NewServer(routes)
 	t.Cleanup(server.Close)

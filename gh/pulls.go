@@ -19,6 +19,10 @@ import (
 // ErrNothingToPull means that GitHub opens no pull request, since the base has all its commits.
 var ErrNothingToPull = errors.New("no commits between the branches")
 
+// ErrUnseen marks a refusal to open a pull request that GitHub also gives while it has yet to see a
+// push, or to list a pull request.
+var ErrUnseen = errors.New("GitHub may be behind")
+
 // Pull is a pull request. It is decoded here because go-github v62 fails on a whole reply if
 // the repository in it has a custom property with several values.
 type Pull struct {
@@ -61,7 +65,9 @@ func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
 	}
 	switch reason := strings.ToLower(Reason(err)); {
 	case strings.Contains(reason, "no commits between"):
-		return pull, ErrNothingToPull
+		return pull, errors.Join(ErrNothingToPull, ErrUnseen)
+	case invalidField(err, "head") || invalidField(err, "base"):
+		return pull, errors.Join(err, ErrUnseen)
 	case strings.Contains(reason, "draft") && want.Draft: // Not every GitHub plan has drafts.
 		want.Draft = false
 		return c.OpenPull(ctx, want)
@@ -69,17 +75,23 @@ func (c *Client) OpenPull(ctx context.Context, want view.Pull) (Pull, error) {
 		return pull, err
 	}
 	open, findErr := c.FindPull(ctx, want)
-	if findErr != nil || open.Number == 0 {
+	if errors.Is(findErr, ErrUnseen) {
+		return pull, errors.Join(err, findErr)
+	} else if findErr != nil || open.Number == 0 {
 		return pull, cmp.Or(findErr, err)
 	}
 	return open, nil
 }
 
-// FindPull returns the App's open pull request between those branches, or the zero value.
+// FindPull returns the App's open pull request between those branches, or the zero value for a
+// person's. If GitHub lists none, the error is ErrUnseen.
 func (c *Client) FindPull(ctx context.Context, want view.Pull) (Pull, error) {
 	query := url.Values{"head": {c.repo.Owner + ":" + want.Head}, "base": {want.Base}, "state": {"open"}}
 	open, err := call[[]Pull](ctx, c, http.MethodGet, "pulls?"+query.Encode(), nil)
-	if len(open) == 0 || open[0].User.Login != c.app.Bot { // Sluice drops most webhooks about a person's pull request.
+	if len(open) == 0 {
+		return Pull{}, cmp.Or(err, ErrUnseen)
+	}
+	if open[0].User.Login != c.app.Bot { // Sluice drops most webhooks about a person's pull request.
 		return Pull{}, err
 	}
 	return open[0], err

@@ -98,26 +98,19 @@ func (c *Client) Head(ctx context.Context, branch string) (workflow.Commit, erro
 
 // Push is how a commit came to be a branch's head.
 type Push struct {
-	At    time.Time
-	ByApp bool
+	Commit workflow.Commit
+	At     time.Time
+	ByApp  bool
 }
 
-// PushOf looks a push up in the repository's activity. One that is not there yet is taken to
-// be a person's, just now.
-func (c *Client) PushOf(ctx context.Context, branch string, head workflow.Commit) (Push, error) {
-	query := url.Values{"ref": {"refs/heads/" + branch}, "per_page": {"10"}}
-	activity, err := call[[]struct {
+// Pushes lists the latest pushes to a branch, newest first. It lists none if GitHub refuses to tell.
+func (c *Client) Pushes(ctx context.Context, branch string) ([]Push, error) {
+	type entry struct {
 		After     workflow.Commit
 		Timestamp time.Time
 		Actor     struct{ Login string }
-	}](ctx, c, http.MethodGet, "activity?"+query.Encode(), nil)
-	if err != nil && !Refused(err) {
-		return Push{}, err
 	}
-	for _, entry := range activity {
-		if entry.After == head {
-			return Push{entry.Timestamp, entry.Actor.Login == c.app.Bot}, nil
-		}
-	}
-	return Push{At: c.app.Now().Truncate(time.Second)}, nil
+	query := url.Values{"ref": {"refs/heads/" + branch}, "per_page": {"10"}}
+	activity, err := call[[]entry](ctx, c, http.MethodGet, "activity?"+query.Encode(), nil)
+	return lists.Map(activity, func(e entry) Push { return Push{e.After, e.Timestamp, e.Actor.Login == c.app.Bot} }), unlessRefused(err)
 }

@@ -102,6 +102,9 @@ func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread
 		if err != nil || slices.ContainsFunc(comments, isReply) {
 			return err
 		}
+		if err := c.awaitInline(ctx, thread.Pull, len(comments)); err != nil {
+			return err
+		}
 	}
 	path := fmt.Sprintf("pulls/%d/comments/%d/replies", thread.Pull, thread.Comment)
 	_, err := call[struct{}](ctx, c, http.MethodPost, path, fields{"body": view.Marked(key, body)})

@@ -42,6 +42,17 @@ func retryReads(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
+// repeat sends a request once more.
+func repeat(next http.RoundTripper, request *http.Request) (_ *http.Response, err error) {
+	again := request.Clone(request.Context())
+	if request.GetBody != nil {
+		if again.Body, err = request.GetBody(); err != nil {
+			return nil, err
+		}
+	}
+	return next.RoundTrip(again)
+}
+
 // followRename follows a renamed repository. Left alone, net/http would turn a redirected write
 // into a GET that succeeds, and the transport would take the token to any host.
 func followRename(next *http.Request, via []*http.Request) (err error) {

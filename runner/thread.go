@@ -113,7 +113,7 @@ func (h *handling) eventsIn(ctx context.Context, message store.Message) ([]workf
 		h.delivery, h.again, h.redraw.Audit = hook.Delivery, found.Again, found.Audit
 		return h.compareSubmission(ctx, translate.Events(issue, hook, found.Facts))
 	case message.ReadHead != nil:
-		return facts.Push(ctx, h.GitHub.Repo(issue.Repo), issue.Run(message.ReadHead.Run), message.ReadHead.Branch, "")
+		return facts.Push(ctx, h.GitHub.Repo(issue.Repo), issue.Run(message.ReadHead.Run), message.ReadHead.Branch, workflow.Head{})
 	case message.Expire != "":
 		return nil, h.Jobs.Logs.Delete(ctx, store.LogsOf(issue.Repo.ID, message.Expire))
 	}

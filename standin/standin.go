@@ -164,7 +164,7 @@ func createHub(options Options) (*model.Hub, error) {
 }
 
 func assemble(options Options, hub *model.Hub, key *rsa.PrivateKey, base string) *Server {
-	repo, present := hub.Repos[0], &faults.Switch{}
+	repo, present := hub.Repos[0], &hub.Faults
 	describeApp(hub, options)
 	hook := hooks.Config{URL: options.WebhookURL, Secret: rand.Text(), Active: !options.InactiveHook}
 	front := &api.Server{

@@ -40,8 +40,8 @@ func (p *pass) edit(ctx context.Context, field, key string, id int64, body strin
 	return p.client.Edit(ctx, id, key, body)
 }
 
-// reportRefusal says, once, that GitHub refuses something that a run needs.
-func (p *pass) reportRefusal(ctx context.Context, field string, reply effect.Reply) error {
+// sayOnce posts a reply, unless it has been posted.
+func (p *pass) sayOnce(ctx context.Context, field string, reply effect.Reply) error {
 	if p.recall(field).ID != 0 {
 		return nil
 	}

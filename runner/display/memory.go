@@ -30,6 +30,8 @@ type written struct {
 	Draft bool       `json:"draft,omitzero"`
 	Known bool       `json:"known,omitzero"` // the issue's state has heard of the pull request
 	Text  authorship `json:"text,omitzero"`
+	// Unmarked is set from when a pull request counts as merged, though GitHub has it open, until it is closed.
+	Unmarked bool `json:"unmarked,omitzero"`
 
 	Commit      workflow.Commit `json:"commit,omitzero"`
 	ExternalID  string          `json:"externalId,omitzero"`

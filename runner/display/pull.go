@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"sluice/gh"
 	"sluice/gh/view"
+	"sluice/queue"
 	"sluice/runner/store"
 	"sluice/workflow"
 	"sluice/workflow/effect"
@@ -16,9 +16,6 @@ import (
 	"sluice/workflow/pullbody"
 	"sluice/workflow/state"
 )
-
-// mergePause is the wait for GitHub to notice that a pull request's commits are in its base.
-const mergePause = 5 * time.Second
 
 func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, opened map[int]bool) error {
 	field := fieldOf(run.Name, "pull", want.Key)
@@ -31,7 +28,7 @@ func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, ope
 	}
 	switch {
 	case want.Number == 0 && (last.ID == 0 || last.Known): // never opened, or closed without the right
-		return p.openPull(ctx, field, want, content)
+		return p.openPull(ctx, run, field, want, content)
 	case want.Number == 0:
 		return nil // the state has yet to hear of it
 	}
@@ -52,7 +49,9 @@ func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, ope
 	}
 	switch {
 	case run.PullOf(want.Subject).State != workflow.PullOpen:
-		return nil
+		return p.closeUnmarked(ctx, run, want)
+	case want.Want == view.Open && run.ReachedTarget():
+		return p.awaitMerge(ctx, run, want)
 	case want.Want == view.Open && now.Draft && !want.Draft:
 		if err := p.client.MarkReady(ctx, now.Node); err != nil {
 			return err
@@ -63,13 +62,24 @@ func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, ope
 	return p.endPull(ctx, run, want)
 }
 
-func (p *pass) openPull(ctx context.Context, field string, want view.Pull, content string) error {
+func (p *pass) openPull(ctx context.Context, run *state.Run, field string, want view.Pull, content string) error {
 	pull, err := p.findOrOpen(ctx, field, want)
+	if errors.Is(err, gh.ErrUnseen) {
+		waited, err := p.waitedFor(ctx, field+"/unseen")
+		if err != nil || waited < gh.MaxLag {
+			p.later(max(unseenPause, waited/2))
+			return err
+		} else if !run.Ended() && want.Want != view.Closed {
+			p.later(waited)
+		}
+	} else if !p.recall(field+"/unseen").At.IsZero() && err == nil {
+		p.try(p.remember(ctx, field+"/unseen", written{}))
+	}
 	switch {
-	case err == nil && pull.Number == 0, errors.Is(err, gh.ErrNothingToPull):
+	case err == nil && pull.Number == 0, errors.Is(err, gh.ErrUnseen) && !gh.Refused(err):
 		return nil
 	case gh.Refused(err):
-		return errors.Join(err, p.reportRefusal(ctx, field+"/refused", effect.Reply{Thread: p.issue.Number, Text: fmt.Sprintf(
+		return errors.Join(err, p.sayOnce(ctx, field+"/refused", effect.Reply{Thread: p.issue.Number, Text: fmt.Sprintf(
 			"GitHub refuses to open a pull request from `%s` into `%s`: %s. The work is safe on that branch, and Sluice keeps trying.",
 			want.Head, want.Base, gh.Reason(err))}))
 	case err != nil:
@@ -107,16 +117,12 @@ func (p *pass) endPull(ctx context.Context, run *state.Run, want view.Pull) erro
 	stillPushing := func(u *state.Task) bool {
 		return u.Job() != nil && u.Job().Interruptible() && (t == nil || u == t)
 	}
-	var pull gh.Pull
-	var err error
-	switch {
-	case want.Want == view.Closed && !slices.ContainsFunc(run.Tasks, stillPushing):
-		pull, err = p.client.ClosePull(ctx, want.Number)
-	case want.Want == view.Merged && run.Ended() && t.Merged.IntoBase:
-		pull, err = p.client.Pull(ctx, want.Number)
-	default:
+	if want.Want == view.Merged && run.Ended() && t.Merged.IntoBase {
+		return p.awaitMerge(ctx, run, want)
+	} else if want.Want != view.Closed || slices.ContainsFunc(run.Tasks, stillPushing) {
 		return nil
 	}
+	pull, err := p.client.ClosePull(ctx, want.Number)
 	if err != nil {
 		return err
 	}
@@ -124,5 +130,9 @@ func (p *pass) endPull(ctx context.Context, run *state.Run, want view.Pull) erro
 		p.later(max(mergePause, p.GitHub.Now().Sub(run.EndedAt)))
 		return nil
 	}
-	return p.Queue.Post(ctx, p.home.Message(event.PullEnded{Subject: want.Subject, Pull: workflow.Pull{Number: want.Number, State: pull.State()}}))
+	return p.Queue.Post(ctx, p.ended(want, pull.State()))
+}
+
+func (p *pass) ended(pull view.Pull, how workflow.PullState) queue.Message {
+	return p.home.Message(event.PullEnded{Subject: pull.Subject, Pull: workflow.Pull{Number: pull.Number, State: how}})
 }

@@ -19,7 +19,7 @@ func (l *lookup) issueState(ctx context.Context, f Facts) (_ []Facts, err error)
 	if f.Open, err = l.client.IsOpen(ctx, l.issue.Number); err != nil || f.Kind != webhooks.IssueClosed || f.Act.ByBot {
 		return []Facts{f}, err
 	}
-	if f.ClosedByCode, err = l.client.ClosedByCode(ctx, l.issue.Number); err == nil {
+	if f.ClosedByCode, err = l.client.ClosedByCode(ctx, l.issue.Number, l.acted); err == nil {
 		err = l.authorize(ctx, &f.Act.Origin)
 	}
 	return []Facts{f}, err
@@ -57,7 +57,7 @@ func (l *lookup) deliveryEnd(ctx context.Context, hook Hook) ([]Facts, error) {
 		return nil, err
 	}
 	delivery := hook.on(state.OpenThread{Number: pull.Number, Subject: run.Subject(nil)})
-	end, err := l.endOfPull(ctx, delivery, pull)
+	end, err := l.awaitEnd(l.endOfPull(ctx, delivery, pull))
 	if end == nil {
 		return nil, err
 	}

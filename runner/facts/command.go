@@ -12,9 +12,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/act"
 	"sluice/workflow/command"
-	"sluice/workflow/event"
 	"sluice/workflow/rules/commands"
-	"sluice/workflow/state"
 )
 
 // command looks up, all at once, the rights of a command's author and the heads that it is about.
@@ -39,7 +37,7 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 	group.Go(func() error { return l.authorize(ctx, &f.Act.Origin) })
 	for n, branch := range branches {
 		group.Go(func() (err error) {
-			pushes[n], err = Push(ctx, l.client, l.issue.Run(run), branch, "")
+			pushes[n], err = Push(ctx, l.client, l.issue.Run(run), branch, workflow.Head{})
 			return err
 		})
 	}
@@ -61,6 +59,9 @@ func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
 	}
 	if f.Kind == webhooks.ReviewCommented {
 		review, err := l.client.Review(ctx, f.Thread.Number, f.Act.Number)
+		if gh.Gone(err) {
+			err = cmp.Or(l.client.Behind("a review", l.acted), err)
+		}
 		if err != nil || act.Verdict(review.State) != act.Comments {
 			return nil, err // a review with a verdict has a webhook of its own
 		}
@@ -69,28 +70,12 @@ func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
 	if f.Act.Inline, err = l.client.InlineComments(ctx, f.Thread.Number, f.Act.Number); err != nil {
 		return nil, err
 	}
+	if lacksInline(f) {
+		if err := l.authorize(ctx, &f.Act.Origin); err != nil {
+			return nil, err
+		} else if err := l.client.Behind("a review's inline comments", l.acted); err != nil && f.Act.Writer {
+			return nil, err
+		}
+	}
 	return l.command(ctx, f)
-}
-
-// Push reads a branch's real head, and reports it if a person has moved it. ifGone stands for the
-// head of a branch that has been deleted.
-func Push(ctx context.Context, client *gh.Client, run *state.Run, branch string, ifGone workflow.Commit) ([]workflow.Event, error) {
-	if run == nil || run.Archived {
-		return nil, nil
-	}
-	head, err := client.Head(ctx, branch)
-	head = cmp.Or(head, ifGone)
-	if err != nil || head == "" || head == run.KnownHead(branch) {
-		return nil, err
-	}
-	push, err := client.PushOf(ctx, branch, head)
-	if err != nil || push.ByApp { // the job that pushed will say so itself
-		return nil, err
-	}
-	return []workflow.Event{event.HeadMoved{Run: run.Name, Branch: branch, Head: workflow.Head{Commit: head, At: push.At}}}, nil
-}
-
-// pushToPull looks at the pull request's branch. People delete one as they close its pull request.
-func (l *lookup) pushToPull(ctx context.Context, hook Hook) ([]workflow.Event, error) {
-	return Push(ctx, l.client, l.issue.Run(hook.Subject.Run), hook.Pull.HeadRef, workflow.Commit(hook.Pull.Head))
 }

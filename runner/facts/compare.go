@@ -93,8 +93,12 @@ func (c *comparison) comparePull(ctx context.Context, pull state.OpenThread, con
 	if head = cmp.Or(head, conversation.Head); err != nil || head == run.KnownHead(branch) {
 		return err
 	}
-	push, err := c.client.PushOf(ctx, branch, head)
-	if push.ByApp {
+	pushes, err := c.client.Pushes(ctx, branch)
+	push := pushOf(pushes, head)
+	if known := run.HeadOf(branch); err == nil && overtaken(pushes, head, known) {
+		err = c.client.Behind("a push", known.At)
+	}
+	if push.ByApp && err == nil {
 		c.sign("pushed/"+head.Short()+"/"+branch, "Sluice has pushed `%s` to `%s`", head.Short(), branch)
 		c.Heads = append(c.Heads, event.HeadMoved{Run: run.Name, Branch: branch, Head: workflow.Head{Commit: head, At: push.At}})
 	}

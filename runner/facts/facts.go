@@ -63,11 +63,14 @@ type lookup struct {
 	stored map[string][]byte
 	client *gh.Client
 	found  Found
+
+	acted  time.Time        // when the webhook's act was, if the webhook says
+	listed *gh.Conversation // the webhook's thread, if it has been read
 }
 
 // Fetch finds the facts for a webhook. stored is the state of the issue's mailbox.
 func (f *Fetcher) Fetch(ctx context.Context, issue *state.Issue, stored map[string][]byte, hook Hook) (Found, error) {
-	l := &lookup{f, issue, stored, f.GitHub.Repo(issue.Repo), Found{Bookmarks: map[string][]byte{}}}
+	l := &lookup{Fetcher: f, issue: issue, stored: stored, client: f.GitHub.Repo(issue.Repo), found: Found{Bookmarks: map[string][]byte{}}, acted: hook.At}
 	hook.At = cmp.Or(hook.At, f.GitHub.Now().Truncate(time.Second)) // a check's webhook has no time
 	admitted, err := l.admit(ctx, hook)
 	if !admitted {

@@ -40,6 +40,7 @@ func (l *lookup) firstMissedInRun(ctx context.Context, hook Hook, run *state.Run
 	if err != nil {
 		return nil, err
 	}
+	l.listed = &conversations[0]
 	for n, thread := range threads {
 		there := hook.on(thread)
 		all = append(all, l.missedIn(there, run, conversations[n])...)
@@ -47,7 +48,7 @@ func (l *lookup) firstMissedInRun(ctx context.Context, hook Hook, run *state.Run
 		if !conversations[n].Closed || closesIt || !l.believedOpen(there, run) {
 			continue
 		}
-		if end, err := l.endOf(ctx, there); err != nil {
+		if end, err := l.awaitEnd(l.endOf(ctx, there)); err != nil {
 			return nil, err
 		} else if end != nil && !end.Sender.Bot && !l.dealtWith(missed{Hook: *end}) {
 			all = append(all, missed{Hook: *end})

@@ -36,7 +36,12 @@ func (l *lookup) inOrder(ctx context.Context, hook Hook) (own []Facts, err error
 		return nil, err
 	case earlier != nil:
 		return l.catchUp(ctx, *earlier)
-	case hook.Kind == webhooks.Commented && len(own) > 0:
+	case len(own) == 0:
+	case l.listed != nil && !shows(*l.listed, own[len(own)-1]):
+		if err := l.client.Behind("what the webhook tells of", l.acted); err != nil && own[len(own)-1].Act.Writer {
+			return nil, err // nobody else can make the issue wait, as by deleting a comment
+		}
+	case hook.Kind == webhooks.Commented:
 		l.markRead(hook)
 	}
 	return own, nil
@@ -66,7 +71,8 @@ func (l *lookup) firstMissed(ctx context.Context, hook Hook) (*missed, error) {
 	if err != nil {
 		return nil, err
 	}
-	first, err := l.firstBefore(ctx, hook, l.missedIn(hook, run, gh.Conversation{Comments: comments}))
+	l.listed = &gh.Conversation{Comments: comments}
+	first, err := l.firstBefore(ctx, hook, l.missedIn(hook, run, *l.listed))
 	if err != nil || first == nil || !first.act(l.issue).MayBeFinal(run.Decision != nil) {
 		return first, err
 	}

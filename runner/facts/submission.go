@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -91,7 +90,7 @@ func (l *lookup) writersComments(ctx context.Context, hook Hook, c command.Comma
 	if hook.Kind == webhooks.IssueOpened || c.Name == command.Validate {
 		return nil, nil
 	}
-	comments, err := l.client.Comments(ctx, l.issue.Number, time.Time{})
+	comments, err := l.commentsUpTo(ctx, hook.Comment.ID)
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +126,7 @@ func (l *lookup) writersComments(ctx context.Context, hook Hook, c command.Comma
 // lastPlan returns the block of the last plan above a comment. Its text comes from the state, since
 // comments can be edited.
 func (l *lookup) lastPlan(ctx context.Context, above int64) (block string, problem *command.Problem, err error) {
-	comments, err := l.client.Comments(ctx, l.issue.Number, time.Time{})
+	comments, err := l.commentsUpTo(ctx, above)
 	if err != nil {
 		return "", nil, err
 	}

@@ -18,7 +18,8 @@ const maxFailures = 5
 // readCI goes by how the checks stand now: one that has been run again may have passed.
 func (a *attempt) readCI(ctx context.Context, request job.ReadCI) (job.Outcome, error) {
 	read, client := job.CIRead{Result: request.Result()}, a.GitHub.Repo(a.home.Repo)
-	if head, err := client.Head(ctx, request.Branch); err != nil || head != request.Commit {
+	// The API can be behind a push, and git cannot.
+	if head, err := a.tip(ctx, request.Branch); err != nil || head != request.Commit {
 		read.Outdated = true
 		return read, err
 	}

@@ -79,11 +79,19 @@ func (r *Run) BaseOf(t *Task) workflow.Commit {
 }
 
 // KnownHead returns the commit that the run believes a branch to be at.
-func (r *Run) KnownHead(branch string) workflow.Commit {
+func (r *Run) KnownHead(branch string) workflow.Commit { return r.HeadOf(branch).Commit }
+
+// HeadOf is [Run.KnownHead] with the time at which the branch got there.
+func (r *Run) HeadOf(branch string) workflow.Head {
 	if t := lists.Find(r.Tasks, func(t *Task) bool { return t.Workspace.Branch == branch }); t != nil && branch != r.Workspace.Branch {
-		return t.Work.Head.Commit
+		return t.Work.Head
 	}
-	return r.Integration.Head.Commit
+	return r.Integration.Head
+}
+
+// ReachedTarget reports whether the target branch holds the finished result, whatever GitHub says of the delivery.
+func (r *Run) ReachedTarget() bool {
+	return r.Ready() && r.Integration.Delivers && r.Target.Problem == "" && r.Target.Commit == r.Integration.Head.Commit
 }
 
 // Retire makes way for a new pull request where one has come to that state without a decision.

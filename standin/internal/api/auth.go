@@ -32,6 +32,7 @@ type credential struct {
 	installation *model.Installation // of the App's token
 	repos        []*model.Repository // that it was narrowed to, if it was
 	expires      time.Time           // zero for never
+	shows        time.Time           // when all of GitHub will know the token
 }
 
 // NewToken returns a token for a person or a bot that never expires.
@@ -48,6 +49,7 @@ func (s *Server) NewToken(user *model.User) string {
 func (s *Server) newInstallationToken(holder credential) (string, time.Time) {
 	token := fmt.Sprintf("ghs_%d_%s.%s.%s-_", s.Hub.App.ID, rand.Text(), strings.Repeat(rand.Text(), 16), rand.Text()+rand.Text())
 	holder.expires = time.Now().Add(s.Faults.Get().TokenLife() + time.Second - 1).Truncate(time.Second)
+	holder.shows = s.Hub.ShowsAt()
 	s.tokens.Store(token, holder)
 	return token, holder.expires
 }

@@ -21,7 +21,7 @@ func listAllComments(c *call) (any, error) {
 // listComments is always oldest first: on one issue, GitHub ignores sort and direction.
 func listComments(c *call) (any, error) {
 	since, err := c.since()
-	return page(c, lists.Keep(c.issue.Comments, func(comment *model.Comment) bool { return !comment.Updated.Before(since) }), c.Comment), err
+	return page(c, lists.Keep(model.Shown(c.Hub, c.issue.Comments), func(comment *model.Comment) bool { return !comment.Updated.Before(since) }), c.Comment), err
 }
 
 func addComment(c *call, text textBody) (any, error) {

@@ -19,6 +19,9 @@ var (
 	errSecondaryLimit = model.Refuse(http.StatusForbidden, "You have exceeded a secondary rate limit. Please wait a few minutes before you try again.")
 )
 
+// newTokenRefusals are the answers, in turn, to a token that has yet to show.
+var newTokenRefusals = []error{errBadCredentials, model.ErrNotFound, model.ErrNotForApp}
+
 func (s *Server) delay(r *http.Request) {
 	if latency := s.Faults.Get().Latency(); latency > 0 {
 		select {
@@ -42,6 +45,9 @@ func (s *Server) limitsOf(installation *model.Installation) *faults.Limits {
 // withFaults runs a handler behind the rate limits and outages, which only the App meets.
 func (c *call) withFaults(cost faults.Request, handle handler) (answer reply) {
 	present := c.Faults.Get()
+	if c.Hub.Lags(c.shows) {
+		return c.inject(nil, newTokenRefusals[c.newTokenUses.Add(1)%int64(len(newTokenRefusals))])
+	}
 	if present.Forbidden && c.installation != nil {
 		return c.inject(nil, errForbidden)
 	}

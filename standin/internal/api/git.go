@@ -73,7 +73,9 @@ func (s *Server) admitGit(r *http.Request, owner, name string, writes bool) (cre
 		err = errSuspended
 	case holder.by == nil && (repo == nil || repo.Private || writes):
 		err = errAnonymous // which makes git ask for a password
-	case repo == nil || !holder.reaches(repo):
+	case writes && s.Hub.Lags(holder.shows):
+		err = model.Refuse(http.StatusForbidden, "Write access to repository not granted.")
+	case repo == nil || !holder.reaches(repo) || s.Hub.Lags(holder.shows):
 		err = model.Refuse(http.StatusNotFound, "Repository not found.")
 	case repo.Private && holder.allowed(repo, string(contents), "read") != nil:
 		err = model.Refuse(http.StatusForbidden, "Write access to repository not granted.") // said of a fetch too

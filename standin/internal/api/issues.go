@@ -49,7 +49,9 @@ func editIssue(c *call, change model.IssueChange) (any, error) {
 	return c.Issue(c.issue), err
 }
 
-func listIssueEvents(c *call) (any, error) { return page(c, c.issue.History, c.IssueEvent), nil }
+func listIssueEvents(c *call) (any, error) {
+	return page(c, model.Shown(c.Hub, c.issue.History), c.IssueEvent), nil
+}
 
 type lockRequest struct {
 	Reason string `json:"lock_reason"`

@@ -40,7 +40,7 @@ func newestFirst[T any](items []T) []T {
 // listed applies since and sort to things that can be edited, and puts them in that direction.
 func listed[T interface{ Meta() model.Node }](c *call, items []T, direction string) ([]T, error) {
 	since, err := c.since()
-	items = lists.Keep(items, func(item T) bool { return !item.Meta().Updated.Before(since) })
+	items = lists.Keep(model.Shown(c.Hub, items), func(item T) bool { return !item.Meta().Updated.Before(since) })
 	slices.SortFunc(items, func(a, b T) int {
 		order := cmp.Compare(a.Meta().ID, b.Meta().ID)
 		if c.query.Get("sort") == "updated" {

@@ -22,34 +22,36 @@ func listActivity(c *call) (any, error) {
 		return c.matches("ref", a.Ref, strings.TrimPrefix(a.Ref, git.Heads)) &&
 			c.matches("actor", a.Actor.Login) && c.matches("activity_type", string(a.Type))
 	}
-	return cursorPage(c, c.Repo.Activity, "after", wanted, c.Activity)
+	return cursorPage(c, model.Shown(c.Hub, c.Repo.Activity), "after", wanted, c.Activity)
 }
 
 func listBranches(c *call) (any, error) {
-	return page(c, c.Repo.Git.RefsUnder(git.Heads), c.ListedBranch), nil
+	return page(c, c.Repo.ShownRefsUnder(git.Heads), c.ListedBranch), nil
 }
 
 func getBranch(c *call) (any, error) {
-	if !c.hasRef(git.Heads + c.name) {
+	if c.Repo.ShownRef(git.Heads+c.name) == "" {
 		return nil, errNoBranch
 	}
 	return c.Branch(c.name), nil
 }
 
 func getRef(c *call) (any, error) {
-	if !c.hasRef("refs/" + c.name) {
+	if c.Repo.ShownRef("refs/"+c.name) == "" {
 		return nil, model.ErrNotFound
 	}
-	return c.Ref("refs/" + c.name), nil
+	return c.shownRef("refs/" + c.name), nil
 }
+
+func (c *call) shownRef(ref string) wire.Object { return c.RefAt(ref, c.Repo.ShownRef(ref)) }
 
 // listRefs gives every ref at once unless the client asks for pages, as GitHub does.
 func listRefs(c *call) (any, error) {
-	refs := c.Repo.Git.RefsUnder("refs/" + c.name)
+	refs := c.Repo.ShownRefsUnder("refs/" + c.name)
 	if c.paged() {
 		refs = onePage(c, refs)
 	}
-	return wire.List(refs, c.Ref), nil
+	return wire.List(refs, c.shownRef), nil
 }
 
 type refRequest struct {

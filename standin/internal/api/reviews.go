@@ -22,7 +22,7 @@ func requestReviews(c *call, body struct{ Reviewers []string }) (any, error) {
 }
 
 func listReviews(c *call) (any, error) {
-	return page(c, lists.Keep(c.pull.Reviews, func(r *model.Review) bool { return r.VisibleTo(c.by) }), c.Review), nil
+	return page(c, lists.Keep(model.Shown(c.Hub, c.pull.Reviews), func(r *model.Review) bool { return r.VisibleTo(c.by) }), c.Review), nil
 }
 
 func addReview(c *call, request model.ReviewRequest) (any, error) {
@@ -51,7 +51,7 @@ func dismissReview(c *call, body struct{ Message string }) (any, error) {
 }
 
 func listCommentsOfReview(c *call) (any, error) {
-	return page(c, c.review.Comments, c.CommentOfReview), nil
+	return page(c, model.Shown(c.Hub, c.review.Comments), c.CommentOfReview), nil
 }
 
 func listReviewComments(c *call) (any, error) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"sluice/lists"
+	"sluice/standin/internal/git"
 	"sluice/standin/internal/hooks"
 	"sluice/standin/internal/model"
 	"sluice/standin/internal/wire"
@@ -153,7 +154,10 @@ func (c *call) bind(name, value string) (err error) {
 		c.label = repo.Label(value)
 		found = c.label != nil
 	case "commit":
-		if c.commit = repo.Git.Resolve(value); c.commit == nil {
+		if c.commit = repo.Git.Resolve(value); c.hasRef(git.Heads + value) {
+			c.commit = repo.Git.Commit(repo.ShownRef(git.Heads + value))
+		}
+		if c.commit == nil {
 			return model.Unprocessable("No commit found for SHA: %s", value)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"sluice/standin/internal/faults"
@@ -66,6 +67,7 @@ type Server struct {
 	tokens       sync.Map // token to credential
 	logs         sync.Map // a download's key to its text
 	limits       sync.Map // an installation to its *faults.Limits
+	newTokenUses atomic.Int64
 
 	mu    sync.Mutex
 	calls []Call

@@ -16,6 +16,8 @@ type Faults struct {
 	RateLimits        bool    `json:"rateLimits"`
 	HourSeconds       float64 `json:"hourSeconds"`
 	LatencyMs         float64 `json:"latencyMs"`
+	LagMs             float64 `json:"lagMs"`
+	MissMerges        bool    `json:"missMerges"`
 	ErrorRate         float64 `json:"errorRate"`
 	PushTimeouts      bool    `json:"pushTimeouts"`
 	PushProtection    bool    `json:"pushProtection"`
@@ -32,6 +34,9 @@ func (f Faults) Hour() time.Duration { return cmp.Or(seconds(f.HourSeconds), tim
 
 // Latency is added to each API, git and LFS request.
 func (f Faults) Latency() time.Duration { return seconds(f.LatencyMs / 1000) }
+
+// Lag is how long new refs, tokens and list entries, and a merge by push, take to show.
+func (f Faults) Lag() time.Duration { return seconds(f.LagMs / 1000) }
 
 // TokenLife is how long a new installation token lasts.
 func (f Faults) TokenLife() time.Duration { return cmp.Or(seconds(f.TokenSeconds), time.Hour) }
@@ -55,8 +60,8 @@ func (s *Switch) Set(f Faults) error {
 	switch {
 	case f.ErrorRate < 0 || f.ErrorRate > 1:
 		return errors.New("errorRate must be between 0 and 1")
-	case min(f.HourSeconds, f.LatencyMs, f.TokenSeconds, f.LinkSeconds) < 0 || max(f.HourSeconds, f.LatencyMs, f.TokenSeconds, f.LinkSeconds) > most:
-		return errors.New("hourSeconds, latencyMs, tokenSeconds and linkSeconds must be between 0 and 1000000000")
+	case min(f.HourSeconds, f.LatencyMs, f.LagMs, f.TokenSeconds, f.LinkSeconds) < 0 || max(f.HourSeconds, f.LatencyMs, f.LagMs, f.TokenSeconds, f.LinkSeconds) > most:
+		return errors.New("hourSeconds, latencyMs, lagMs, tokenSeconds and linkSeconds must be between 0 and 1000000000")
 	}
 	s.present.Store(&f)
 	return nil

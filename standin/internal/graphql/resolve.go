@@ -162,7 +162,7 @@ func (r resolver) thread(typeName, id string, i *model.Issue, more object) objec
 		"number": i.Number, "title": i.Title, "url": r.IssuePage(i),
 		"closed": i.State == model.Closed, "state": strings.ToUpper(string(i.State)),
 		"comments": field(func(a arguments) (any, error) {
-			return connection("IssueCommentConnection", a, wire.List(i.Comments, r.comment))
+			return connection("IssueCommentConnection", a, wire.List(model.Shown(r.Hub, i.Comments), r.comment))
 		}),
 	})
 	maps.Copy(thread, more)
@@ -172,7 +172,8 @@ func (r resolver) thread(typeName, id string, i *model.Issue, more object) objec
 func (r resolver) issue(i *model.Issue) object {
 	return r.thread("Issue", wire.NodeID("I", i.ID), i, object{
 		"timelineItems": field(func(a arguments) (any, error) {
-			return connection("IssueTimelineItemsConnection", a, wire.List(i.Closings, r.closedEvent))
+			shown := lists.Keep(i.Closings, func(c model.Closing) bool { return !r.Hub.Lags(c.Shows) })
+			return connection("IssueTimelineItemsConnection", a, wire.List(shown, r.closedEvent))
 		}),
 	})
 }
@@ -182,7 +183,7 @@ func (r resolver) pull(p *model.Pull) object {
 		"isDraft": p.Draft, "merged": p.Merged(), "reviewDecision": wire.OrNull(r.Repo.ReviewDecision(p)),
 		"baseRefName": p.BaseRef, "headRefName": p.HeadRef, "headRefOid": p.Head.SHA,
 		"reviews": field(func(a arguments) (any, error) {
-			visible := lists.Keep(p.Reviews, func(review *model.Review) bool { return review.VisibleTo(r.viewer.User) })
+			visible := lists.Keep(model.Shown(r.Hub, p.Reviews), func(review *model.Review) bool { return review.VisibleTo(r.viewer.User) })
 			return connection("PullRequestReviewConnection", a, wire.List(visible, r.review))
 		}),
 	})
@@ -216,7 +217,7 @@ func (r resolver) review(v *model.Review) object {
 		"fullDatabaseId": fmt.Sprint(v.ID), "url": r.Review(v)["html_url"], "state": v.State,
 		"submittedAt": wire.Time(v.Submitted), "commit": commit(v.Commit.SHA),
 		"comments": field(func(a arguments) (any, error) {
-			return connection("PullRequestReviewCommentConnection", a, wire.List(v.Comments, r.reviewComment))
+			return connection("PullRequestReviewCommentConnection", a, wire.List(model.Shown(r.Hub, v.Comments), r.reviewComment))
 		}),
 	})
 	return review

@@ -7,6 +7,8 @@ import (
 	"os"
 	"sync"
 	"time"
+
+	"sluice/standin/internal/faults"
 )
 
 // firstID is above 2^32, as GitHub's ids are, so that a 32-bit field fails here too.
@@ -17,7 +19,8 @@ const firstID = 5_000_000_001
 // of it or of them.
 type Hub struct {
 	sync.Mutex
-	Emit func(Event) // called under the lock, with the state as the event left it
+	Emit   func(Event)   // called under the lock, with the state as the event left it
+	Faults faults.Switch // needs no lock
 
 	Repos   []*Repository
 	App, CI *App
@@ -28,6 +31,7 @@ type Hub struct {
 	NextInstallationID int64 // known before the App is installed
 
 	dir    string
+	closed bool
 	lastID int64
 	byID   map[int64]stored
 }
@@ -42,6 +46,7 @@ type stored struct {
 type Node struct {
 	ID               int64
 	Created, Updated time.Time
+	shows            time.Time // when lists will have it
 }
 
 // Meta returns the node of whatever embeds it.
@@ -64,6 +69,7 @@ func New(dir, organization, appSlug string) *Hub {
 
 // Close deletes every repository's files.
 func (h *Hub) Close() (err error) {
+	h.closed = true
 	for _, repo := range h.Repos {
 		err = errors.Join(err, repo.Git.Close())
 	}
@@ -84,7 +90,7 @@ func (h *Hub) store(repo *Repository, thing any) Node { return h.storeAs(h.NextI
 func (h *Hub) storeAs(id int64, repo *Repository, thing any) Node {
 	now := Now()
 	h.byID[id] = stored{thing, repo}
-	return Node{ID: id, Created: now, Updated: now}
+	return Node{ID: id, Created: now, Updated: now, shows: h.ShowsAt()}
 }
 
 func (r *Repository) store(thing any) Node { return r.hub.store(r, thing) }

@@ -50,6 +50,8 @@ type Closing struct {
 	At     time.Time
 	Pull   *Pull  // the pull request whose closing keyword did it
 	Commit string // or the commit
+
+	Shows time.Time // when the timeline will have it
 }
 
 // Closing returns how a closed issue was closed, and the zero value for an open one.
@@ -205,7 +207,7 @@ func (r *Repository) closeIssue(issue *Issue, closing Closing, reason string) {
 		return
 	}
 	r.OpenIssues--
-	closing.ID, closing.At = r.hub.NextID(), Now()
+	closing.ID, closing.At, closing.Shows = r.hub.NextID(), Now(), r.hub.ShowsAt()
 	issue.State, issue.Closings = Closed, append(issue.Closings, closing)
 	if issue.Pull == nil {
 		issue.StateReason = cmp.Or(reason, "completed")

@@ -23,6 +23,8 @@ type Pull struct {
 	Reviewers        []*User
 	Reviews          []*Review
 	ReviewComments   []*ReviewComment
+
+	unnoticed *git.Commit // a head that has reached the base without that being marked
 }
 
 // PullChange holds the fields of a new or edited pull request.
@@ -97,7 +99,10 @@ func (r *Repository) addPull(p *Pull) error {
 
 // checkBranches refuses two branches that cannot have a new open pull request.
 func (r *Repository) checkBranches(pull *Pull, baseRef string) error {
-	headRef, head, base := pull.HeadRef, r.headTip(pull), r.Git.Branch(baseRef)
+	headRef, head, base := pull.HeadRef, r.headTip(pull), r.shownBranch(baseRef)
+	if pull.Fork == nil {
+		head = r.shownBranch(headRef)
+	}
 	switch {
 	case base == nil:
 		return Invalid("PullRequest", "base", "")
@@ -105,7 +110,7 @@ func (r *Repository) checkBranches(pull *Pull, baseRef string) error {
 		return Invalid("PullRequest", "head", "")
 	case pull.Fork == nil && slices.ContainsFunc(openOnly(r.pullsFrom[headRef]), func(p *Pull) bool { return p.BaseRef == baseRef }):
 		return Invalid("PullRequest", "", fmt.Sprintf("A pull request already exists for %s:%s.", r.Owner.Login, headRef))
-	case base.Contains(head):
+	case r.Git.Branch(baseRef).Contains(head):
 		return Invalid("PullRequest", "", fmt.Sprintf("No commits between %s and %s", baseRef, headRef))
 	case git.Compare(base, head).MergeBase == nil:
 		return Invalid("PullRequest", "", fmt.Sprintf("The %s branch has no history in common with %s", headRef, baseRef))

@@ -258,7 +258,7 @@ func (r *Repository) recordPush(by *User, u git.Update, byMerge bool) *Activity 
 // followBranches updates an open pull request after a push. baseMove is nil if its base stood still.
 func (r *Repository) followBranches(by *User, p *Pull, baseMove *Activity) {
 	head, base := r.headTip(p), r.Git.Branch(p.BaseRef)
-	if head == nil && base != nil && base.Contains(p.Head) {
+	if head == nil && base != nil && base.Contains(p.Head) && p.unnoticed != p.Head {
 		head = p.Head // merged and deleted in one push
 	}
 	if head == nil || base == nil {
@@ -278,10 +278,11 @@ func (r *Repository) followBranches(by *User, p *Pull, baseMove *Activity) {
 		r.emitOn(p.Issue, Event{Action: "synchronize", Sender: by, Before: before})
 	}
 	switch {
+	case nothingAhead && p.unnoticed == head:
 	case nothingAhead && baseBefore.Contains(head):
 		r.closeIssue(p.Issue, Closing{By: by}, "")
 	case nothingAhead:
-		r.markMerged(by, p, broughtIn(base, head))
+		r.noticeMerge(by, p, broughtIn(base, head))
 	}
 }
 

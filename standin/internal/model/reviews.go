@@ -132,6 +132,10 @@ func (r *Repository) submit(review *Review, verdict ReviewState) {
 	p := review.Pull
 	review.State, review.Submitted = verdict, Now()
 	review.Editor, review.Edited = nil, time.Time{} // edits while it was pending do not count
+	review.shows = r.hub.ShowsAt()
+	for _, comment := range review.Comments {
+		comment.shows = review.shows
+	}
 	p.Reviewers = lists.Without(p.Reviewers, review.Author)
 	p.ReviewComments = append(p.ReviewComments, review.Comments...)
 	r.emitReview(review.Author, "submitted", review)

@@ -102,8 +102,11 @@ func (r Renderer) Comparison(base, head *git.Commit, c git.Comparison) Object {
 }
 
 // Ref renders a ref that exists.
-func (r Renderer) Ref(ref string) Object {
-	sha, kind := r.Repo.Git.Refs()[ref], "commit"
+func (r Renderer) Ref(ref string) Object { return r.RefAt(ref, r.Repo.Git.Refs()[ref]) }
+
+// RefAt renders a ref as it is, or was, at that object.
+func (r Renderer) RefAt(ref, sha string) Object {
+	kind := "commit"
 	if !strings.HasPrefix(ref, git.Heads) {
 		kind = r.Repo.Git.Object(sha).Type
 	}

@@ -48,20 +48,19 @@ func (c *Client) OwnChecks(ctx context.Context, commit workflow.Commit) ([]*gith
 	return latest.CheckRuns, nil
 }
 
-// CreateCheck starts a new check run, which replaces earlier ones of its name.
-// If an earlier attempt may have got through, it adopts that attempt's run instead.
-func (c *Client) CreateCheck(ctx context.Context, check view.Check, text string, triedBefore bool) (int64, error) {
-	if triedBefore {
-		latest, err := c.OwnChecks(ctx, check.Commit)
-		if err != nil {
-			return 0, err
-		}
-		for _, run := range lists.Keep(latest, func(run *github.CheckRun) bool { return run.GetName() == check.Name }) {
-			if run.GetStatus() != string(view.Completed) || run.GetExternalID() == check.ExternalID && check.Status == view.Completed {
-				return run.GetID(), c.UpdateCheck(ctx, run.GetID(), check, text)
-			}
+// FindCheck returns the App's latest check run on the commit if that can be updated to the check, and otherwise zero.
+func (c *Client) FindCheck(ctx context.Context, check view.Check) (int64, error) {
+	latest, err := c.OwnChecks(ctx, check.Commit)
+	for _, run := range lists.Keep(latest, func(run *github.CheckRun) bool { return run.GetName() == check.Name }) {
+		if run.GetStatus() != string(view.Completed) || run.GetExternalID() == check.ExternalID && check.Status == view.Completed {
+			return run.GetID(), nil
 		}
 	}
+	return 0, err
+}
+
+// CreateCheck starts a new check run, which replaces earlier ones of its name.
+func (c *Client) CreateCheck(ctx context.Context, check view.Check, text string) (int64, error) {
 	body := checkFields(check, text)
 	body["head_sha"] = check.Commit
 	run, err := call[checkRun](ctx, c, http.MethodPost, "check-runs", body)

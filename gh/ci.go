@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/google/go-github/v62/github"
@@ -24,14 +25,7 @@ type FailedCheck struct {
 // FailedChecks lists the checks and statuses that fail on a commit, by their latest results.
 // Those of a Sluice App, this one or another, are not among them.
 func (c *Client) FailedChecks(ctx context.Context, commit workflow.Commit) ([]FailedCheck, error) {
-	runs, err := pages(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
-		listed, response, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(commit),
-			&github.ListCheckRunsOptions{ListOptions: page})
-		if err != nil {
-			return nil, nil, err
-		}
-		return listed.CheckRuns, response, nil
-	})
+	runs, err := c.checkRuns(ctx, commit, "latest")
 	if err != nil {
 		return nil, err
 	}
@@ -58,6 +52,29 @@ func (c *Client) FailedChecks(ctx context.Context, commit workflow.Commit) ([]Fa
 		}
 	}
 	return failed, unlessRefused(err)
+}
+
+func (c *Client) checkRuns(ctx context.Context, commit workflow.Commit, filter string) ([]*github.CheckRun, error) {
+	return pages(func(page github.ListOptions) ([]*github.CheckRun, *github.Response, error) {
+		listed, response, err := c.rest.Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, string(commit),
+			&github.ListCheckRunsOptions{Filter: &filter, ListOptions: page})
+		if err != nil {
+			return nil, nil, err
+		}
+		return listed.CheckRuns, response, nil
+	})
+}
+
+// HasCheckResult reports whether a commit's list of check runs has that one, with its conclusion.
+func (c *Client) HasCheckResult(ctx context.Context, commit workflow.Commit, id int64) (bool, error) {
+	runs, err := c.checkRuns(ctx, commit, "all")
+	return slices.ContainsFunc(runs, func(run *github.CheckRun) bool { return run.GetID() == id && run.GetConclusion() != "" }), err
+}
+
+// HasStatus reports whether a commit's list of statuses has come as far as that one.
+func (c *Client) HasStatus(ctx context.Context, commit workflow.Commit, id int64) (bool, error) {
+	newest, _, err := c.rest.Repositories.ListStatuses(ctx, c.repo.Owner, c.repo.Name, string(commit), nil)
+	return slices.ContainsFunc(newest, func(status *github.RepoStatus) bool { return status.GetID() >= id }), err
 }
 
 // WriteCIOutput writes a failed check's first annotations, and the log of its Actions job.

@@ -14,7 +14,7 @@ import (
 var lagging = standin.Faults{LagMs: 1000}
 
 func TestNothingIsLostOrRefusedWhileGitHubLags(t *testing.T) {
-	w := rig.StartRecording(t, rig.Files{config.SettingsFile: "approvers: [admin]\n"})
+	w := rig.StartRecording(t, rig.Files{config.SettingsFile: "approvers: [admin]\nfixCI: 0\n"})
 	git, admin := w.Clone(), w.As("admin")
 	w.SetFaults(lagging)
 	issue := w.SubmitGated("seq 9 > one.txt", "1: touch two.txt")
@@ -48,7 +48,11 @@ func TestNothingIsLostOrRefusedWhileGitHubLags(t *testing.T) {
 	second, _ := w.AtGate(issue, 2)
 	admin.Command(second, "/accept")
 	w.AwaitPull(second, "merged")
-	w.Delivered(issue)
+	delivery := w.Delivered(issue)
+	for _, result := range []struct{ conclusion, label string }{{"failure", "needs you"}, {"success", "ready to merge"}} {
+		w.CI().Do(http.MethodPost, "/check-runs", rig.Object{"name": "test", "head_sha": w.Head(delivery), "conclusion": result.conclusion})
+		w.AwaitLabel(issue, result.label)
+	}
 	expect.Equal(t, "the reports of refusals", len(w.Said(issue, "GitHub refuses")), 0)
 	expect.Equal(t, "the tokens", w.CountCalls("/access_tokens"), 1)
 }

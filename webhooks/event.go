@@ -80,6 +80,7 @@ type Event struct {
 	Check      Check      `json:"check,omitzero"`
 	Deployment Deployment `json:"deployment,omitzero"`
 	Branches   Branches   `json:"branches,omitzero"`
+	Result     Result     `json:"result,omitzero"`
 }
 
 // Repo is the repository, as it was named at the time. Only its ID lasts.
@@ -166,6 +167,13 @@ type Check struct {
 	ExternalID string `json:"externalId"`
 	Commit     string `json:"commit"`
 	Identifier string `json:"identifier,omitempty"` // It names the button that was pressed.
+}
+
+// Result is a check run of the repository's CI that has ended, or a commit status. It has one of the ids.
+type Result struct {
+	Run    int64     `json:"run,omitempty"`
+	Status int64     `json:"status,omitempty"`
+	At     time.Time `json:"at,omitzero"`
 }
 
 // Deployment is a new status of a deployment.

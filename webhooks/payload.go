@@ -40,12 +40,13 @@ type payload struct {
 	} `json:"review"`
 
 	Check struct {
-		ID         int64  `json:"id"`
-		ExternalID string `json:"external_id"`
-		Name       string `json:"name"`
-		Commit     string `json:"head_sha"`
-		Conclusion string `json:"conclusion"`
-		Pulls      []pull `json:"pull_requests"`
+		ID         int64     `json:"id"`
+		ExternalID string    `json:"external_id"`
+		Name       string    `json:"name"`
+		Commit     string    `json:"head_sha"`
+		Conclusion string    `json:"conclusion"`
+		Completed  time.Time `json:"completed_at"`
+		Pulls      []pull    `json:"pull_requests"`
 		Suite      struct {
 			Branch string `json:"head_branch"`
 		} `json:"check_suite"`
@@ -77,9 +78,11 @@ type payload struct {
 
 	// A push and a commit's status have their fields at the top.
 	commit
-	After    string `json:"after"`
-	State    string `json:"state"`
-	Branches []struct {
+	ID        int64     `json:"id"`
+	CreatedAt time.Time `json:"created_at"`
+	After     string    `json:"after"`
+	State     string    `json:"state"`
+	Branches  []struct {
 		Name   string `json:"name"`
 		Commit commit `json:"commit"`
 	} `json:"branches"`

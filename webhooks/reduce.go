@@ -225,11 +225,13 @@ func reduceCheckResult(p *payload, e *Event) bool {
 		names = append(names, c.Suite.Branch) // Its pull request may be yet to open.
 	}
 	e.Kind, e.Branches = ciResults[c.Conclusion], Branches{names, c.Commit}
+	e.Result = Result{Run: c.ID, At: c.Completed}
 	return e.Kind != "" && len(names) > 0 && !strings.HasPrefix(c.Name, ourPrefix)
 }
 
 func reduceStatus(p *payload, e *Event) bool {
 	e.Kind, e.Branches.Commit = ciResults[p.State], p.SHA
+	e.Result = Result{Status: p.ID, At: p.CreatedAt}
 	for _, branch := range p.Branches {
 		if branch.Commit.SHA == p.SHA { // The other branches only contain the commit.
 			e.Branches.Names = append(e.Branches.Names, branch.Name)

@@ -40,7 +40,7 @@ func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) (
 		}
 		return p.remember(ctx, field, now)
 	}
-	if now.ID, err = p.client.CreateCheck(ctx, want, text, last.Tried); err != nil {
+	if now.ID, err = p.adoptOrCreate(ctx, field, last, want, text); err != nil {
 		return err
 	}
 	if last.Running && last.Commit != want.Commit && !last.Placeholder {
@@ -51,4 +51,23 @@ func (p *pass) showCheck(ctx context.Context, run *state.Run, want view.Check) (
 		}, ""))
 	}
 	return p.remember(ctx, field, now)
+}
+
+// adoptOrCreate takes over the check run of an earlier try, if that is sure to be the newest. A list
+// that lags can lack a newer one, which would hide it. A new run hides all the others.
+func (p *pass) adoptOrCreate(ctx context.Context, field string, last written, want view.Check, text string) (int64, error) {
+	if last.Tried && last.Unanswered <= 1 {
+		id, err := p.client.FindCheck(ctx, want)
+		if err != nil {
+			return 0, err
+		} else if id > last.ID || id == last.ID && id != 0 && last.Unanswered == 0 {
+			return id, p.client.UpdateCheck(ctx, id, want, text)
+		}
+	}
+	trying := p.recall(field)
+	trying.Unanswered++
+	if err := p.remember(ctx, field, trying); err != nil {
+		return 0, err
+	}
+	return p.client.CreateCheck(ctx, want, text)
 }

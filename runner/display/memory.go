@@ -37,6 +37,7 @@ type written struct {
 	ExternalID  string          `json:"externalId,omitzero"`
 	Running     bool            `json:"running,omitzero"`
 	Placeholder bool            `json:"placeholder,omitzero"` // the check's commit is going to be replaced
+	Unanswered  int             `json:"unanswered,omitzero"`  // how many new check runs have been asked for since ID
 
 	At    time.Time `json:"at,omitzero"`
 	Name  string    `json:"name,omitzero"`  // a label, or the phase that a status comment shows

@@ -107,6 +107,8 @@ func (l *lookup) about(ctx context.Context, hook Hook) (_ []Facts, err error) {
 		return l.pullEnd(ctx, f)
 	case webhooks.PullPushed:
 		f.Pushes, err = l.pushToPull(ctx, hook)
+	case webhooks.CIFailed, webhooks.CIPassed:
+		err = l.awaitResult(ctx, hook)
 	case webhooks.Ticked:
 		if _, ok := hook.Ticks(); ok {
 			err = l.authorize(ctx, &f.Act.Origin)

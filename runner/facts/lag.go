@@ -60,3 +60,23 @@ func (l *lookup) awaitEnd(end *Hook, err error) (*Hook, error) {
 	}
 	return end, err
 }
+
+// awaitResult keeps a result of CI from the rules until GitHub lists it, since they go by the list.
+// They read that only for a commit that has failed.
+func (l *lookup) awaitResult(ctx context.Context, hook Hook) error {
+	run, commit := l.issue.Run(hook.Subject.Run), workflow.Commit(hook.Branches.Commit)
+	behind := l.client.Behind("a result of CI", hook.Result.At)
+	if behind == nil || run == nil || run.Ended() || hook.Kind == webhooks.CIPassed && run.RedAt(commit) == nil {
+		return nil
+	}
+	hasResult := l.client.HasCheckResult
+	if hook.Result.Status != 0 {
+		hasResult = l.client.HasStatus
+	}
+	if listed, err := hasResult(ctx, commit, max(hook.Result.Run, hook.Result.Status)); listed || gh.Refused(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return behind
+}

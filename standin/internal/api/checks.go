@@ -49,10 +49,10 @@ func listSuiteRuns(c *call) (any, error) { return c.listRuns(c.suite), nil }
 func (c *call) listRuns(suites ...*model.CheckSuite) wire.Object {
 	var runs []*model.CheckRun
 	for _, suite := range suites {
-		if c.query.Get("filter") == "all" {
-			runs = append(runs, suite.Runs...)
+		if shown := model.Shown(c.Hub, suite.Runs); c.query.Get("filter") == "all" {
+			runs = append(runs, shown...)
 		} else {
-			runs = append(runs, suite.Latest()...)
+			runs = append(runs, model.LatestRuns(shown)...)
 		}
 	}
 	runs = lists.Keep(runs, func(r *model.CheckRun) bool {
@@ -78,7 +78,7 @@ func addStatus(c *call, report model.Report) (any, error) {
 }
 
 func listStatuses(c *call) (any, error) {
-	return page(c, newestFirst(c.Repo.Statuses[c.commit]), c.Status), nil
+	return page(c, newestFirst(model.Shown(c.Hub, c.Repo.Statuses[c.commit])), c.Status), nil
 }
 
 func getCombinedStatus(c *call) (any, error) {

@@ -165,12 +165,15 @@ func (r *Repository) requestSuite(push *Activity, branch string) {
 }
 
 // Latest lists the newest run of each name.
-func (s *CheckSuite) Latest() []*CheckRun {
+func (s *CheckSuite) Latest() []*CheckRun { return LatestRuns(s.Runs) }
+
+// LatestRuns keeps the newest run of each name.
+func LatestRuns(runs []*CheckRun) []*CheckRun {
 	newest := map[string]*CheckRun{}
-	for _, run := range s.Runs {
+	for _, run := range runs {
 		newest[run.Name] = run
 	}
-	return lists.Keep(s.Runs, func(run *CheckRun) bool { return newest[run.Name] == run })
+	return lists.Keep(runs, func(run *CheckRun) bool { return newest[run.Name] == run })
 }
 
 // Outcome sums up the suite's latest runs.

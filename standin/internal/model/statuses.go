@@ -51,7 +51,7 @@ func (r *Repository) AddStatus(by *User, sha string, report Report) (*Status, er
 
 // Combined sums up the latest status of each context. A commit with none is pending.
 func (r *Repository) Combined(c *git.Commit) (state StatusState, latest []*Status) {
-	for _, status := range r.Statuses[c] {
+	for _, status := range Shown(r.hub, r.Statuses[c]) {
 		latest = append(slices.DeleteFunc(latest, func(s *Status) bool { return strings.EqualFold(s.Context, status.Context) }), status)
 	}
 	has := func(state StatusState) bool {

@@ -14,7 +14,9 @@ import (
 var lagging = standin.Faults{LagMs: 1000}
 
 func TestNothingIsLostOrRefusedWhileGitHubLags(t *testing.T) {
-	w := rig.StartRecording(t, rig.Files{config.SettingsFile: "approvers: [admin]\nfixCI: 0\n"})
+	w := rig.Start(t, rig.Options{
+		Files: rig.Recording(rig.Files{config.SettingsFile: "approvers: [admin]\nfixCI: 0\n"}), Env: []string{"SLUICE_SWEEP_EVERY=1h"},
+	})
 	git, admin := w.Clone(), w.As("admin")
 	w.SetFaults(lagging)
 	issue := w.SubmitGated("seq 9 > one.txt", "1: touch two.txt")
@@ -45,7 +47,12 @@ func TestNothingIsLostOrRefusedWhileGitHubLags(t *testing.T) {
 	w.SetFaults(lagging)
 	admin.Refused(pull, "/accept", "cancelled")
 
-	second, _ := w.AtGate(issue, 2)
+	second, check := w.AtGate(issue, 2)
+	w.SetFaults(standin.Faults{LagMs: lagging.LagMs, DropWebhooks: true})
+	admin.Comment(second, "/request-changes Not yet.")
+	w.SetFaults(lagging)
+	admin.Press(check, "Accept")
+	w.NextGate(second, check)
 	admin.Command(second, "/accept")
 	w.AwaitPull(second, "merged")
 	delivery := w.Delivered(issue)

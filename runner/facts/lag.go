@@ -80,3 +80,15 @@ func (l *lookup) awaitResult(ctx context.Context, hook Hook) error {
 	}
 	return behind
 }
+
+// awaitLost fails while a thread's lists lack a comment or a review that came before the webhook's act.
+func (l *lookup) awaitLost(lost []webhooks.Event, thread int, listed gh.Conversation) error {
+	for _, e := range lost {
+		lacking := e.Kind == webhooks.Commented && !reaches(listed.Comments, e.Comment.ID) ||
+			e.Kind == webhooks.Reviewed && !slices.ContainsFunc(listed.Reviews, func(r gh.Review) bool { return r.ID == e.Review.ID })
+		if err := l.client.Behind("an act whose webhook was lost", e.At); err != nil && lacking && e.Thread.Number == thread && (l.acted.IsZero() || !e.At.After(l.acted)) {
+			return err
+		}
+	}
+	return nil
+}

@@ -27,11 +27,12 @@ const (
 func (l *lookup) firstMissedInRun(ctx context.Context, hook Hook, run *state.Run) (*missed, error) {
 	threads := l.threadsThatMatter(hook, run)
 	var all []missed
+	var lost []webhooks.Event
 	var presses sync.WaitGroup
 	presses.Go(func() {
 		var err error
 		// All installations share the log and its rate limit, so no decision depends on it.
-		if all, err = l.missedPresses(ctx, hook); err != nil && ctx.Err() == nil {
+		if all, lost, err = l.missedPresses(ctx, hook); err != nil && ctx.Err() == nil {
 			l.Log.Warn("cannot look for missed presses of buttons now", "error", err)
 		}
 	})
@@ -42,6 +43,9 @@ func (l *lookup) firstMissedInRun(ctx context.Context, hook Hook, run *state.Run
 	}
 	l.listed = &conversations[0]
 	for n, thread := range threads {
+		if err := l.awaitLost(lost, thread.Number, conversations[n]); err != nil {
+			return nil, err
+		}
 		there := hook.on(thread)
 		all = append(all, l.missedIn(there, run, conversations[n])...)
 		closesIt := thread == hook.thread() && (hook.Kind == webhooks.PullClosed || hook.Kind == webhooks.IssueClosed)
@@ -106,25 +110,30 @@ func (l *lookup) missedIn(thread Hook, run *state.Run, conversation gh.Conversat
 }
 
 // missedPresses lists the presses of this issue's buttons that the redelivery has yet to bring.
-// Only the App's log of deliveries has them.
-func (l *lookup) missedPresses(ctx context.Context, hook Hook) (all []missed, err error) {
+// Only the App's log of deliveries has them. A press is in no list by which to tell that the lists lag, so
+// before one it also returns the comments and reviews whose webhooks have just been lost.
+func (l *lookup) missedPresses(ctx context.Context, hook Hook) (all []missed, lost []webhooks.Event, err error) {
 	if l.Settings.Poll { // then the redelivery brings everything, in order
-		return nil, nil
+		return nil, nil, nil
 	}
 	failed, err := l.GitHub.FailedDeliveries(ctx, l.GitHub.Now().Add(-l.Settings.SweepEvery-redeliverySlack), gh.Filtered)
 	for _, delivery := range slices.Backward(failed) {
-		if delivery.Action != "requested_action" || delivery.Repo != l.issue.Repo.ID ||
+		isPost := delivery.Event == "issue_comment" || delivery.Event == "pull_request_review"
+		mayLag := isPost && hook.Kind == webhooks.CheckButton && l.GitHub.Now().Sub(delivery.At) < gh.MaxLag
+		if delivery.Action != "requested_action" && !mayLag || delivery.Repo != l.issue.Repo.ID ||
 			delivery.GUID == hook.Delivery || slices.Contains(l.issue.Handled, workflow.ActID(workflow.ByButton, delivery.GUID)) {
 			continue
 		}
 		payload, err := l.GitHub.Payload(ctx, delivery.ID)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		if press, matters := webhooks.Reduce(delivery.Event, payload, l.GitHub.Bot); matters && press.Thread.Number == l.issue.Number {
+		if press, matters := webhooks.Reduce(delivery.Event, payload, l.GitHub.Bot); matters && isPost {
+			lost = append(lost, press)
+		} else if matters && press.Thread.Number == l.issue.Number {
 			press.Delivery, press.At = delivery.GUID, delivery.At.Truncate(time.Second)
 			all = append(all, missed{Hook: Hook{Event: press}})
 		}
 	}
-	return slices.DeleteFunc(all, l.dealtWith), err
+	return slices.DeleteFunc(all, l.dealtWith), lost, err
 }

@@ -64,12 +64,12 @@ func TestABusyRepositoryDoesNotKeepAnotherWaiting(t *testing.T) {
 	other.Do(http.MethodPost, "/issues", rig.Object{"title": "Work", "body": "@sh touch done", "labels": []string{"sluice"}})
 	awaitOther := func(title string) {
 		rig.Eventually(t, "the other repository's task to be "+title, func() bool {
-			return strings.Contains(other.Do(http.MethodGet, "/issues/1/comments", nil).Raw, title+" |")
+			return strings.Contains(other.Do(http.MethodGet, "/issues/1/comments", nil).Raw, title)
 		})
 	}
-	awaitOther("Queued | #2 | a free place")
+	awaitOther("Queued · Work · waits for a free place")
 
 	w.Cues.Give("first")
-	awaitOther("Accepted")
+	awaitOther("Accepted · Work")
 	w.Cues.Await("second")
 }

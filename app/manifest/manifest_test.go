@@ -13,7 +13,7 @@ import (
 )
 
 // Every App gets these, and a manifest that lists one is void.
-var alwaysSent = []string{"installation", "installation_repositories"}
+var alwaysSent = []string{"check_suite", "installation", "installation_repositories"}
 
 // The permissions are held against the calls in e2e, where the stand-in enforces them.
 func TestTheEventsAreJustThoseThatTheCodeReads(t *testing.T) {

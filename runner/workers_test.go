@@ -64,7 +64,8 @@ func TestABusyRepositoryDoesNotKeepAnotherWaiting(t *testing.T) {
 	other.Do(http.MethodPost, "/issues", rig.Object{"title": "Work", "body": "@sh touch done", "labels": []string{"sluice"}})
 	awaitOther := func(title string) {
 		rig.Eventually(t, "the other repository's task to be "+title, func() bool {
-			return strings.Contains(other.Do(http.MethodGet, "/issues/1/comments", nil).Raw, title)
+			status := other.Do(http.MethodGet, "/issues/1/comments", nil).Raw
+			return strings.Contains(status, title) && strings.Contains(status, "#2") // before its pull request, it waits for no worker
 		})
 	}
 	awaitOther("Queued · Work · waits for a free place")

@@ -12,7 +12,7 @@ import (
 	"sluice/webhooks"
 )
 
-// Every App gets these, and a manifest that lists one is void.
+// The App gets these unasked: check_suite because it writes checks. A manifest that lists one of the others is void.
 var alwaysSent = []string{"check_suite", "installation", "installation_repositories"}
 
 // The permissions are held against the calls in e2e, where the stand-in enforces them.

@@ -40,12 +40,13 @@ upgrade: tools
 		go build -C "$$dir" -o old . && \
 		go test -tags upgrade ./e2e -run '^Test$(or $(RUN),UpgradeFrom)' -v -count=1 -timeout=20m -old="$$dir/old"
 
-# go vet has -race so that the tests reuse what it compiles.
+# go vet has -race so that the tests reuse what it compiles. The linter's cache names files by their
+# full paths, so checkouts can't share one.
 lint:
 	@scripts/tools.sh lint
 	@files=$$(gofmt -l *.go */) && test -z "$$files" || { echo "Run gofmt -w on:" $$files; exit 1; }
 	go vet -race -tags moreagents,bench,upgrade ./...
-	.tools/bin/golangci-lint run --allow-serial-runners ./...
+	GOLANGCI_LINT_CACHE='$(CURDIR)/.tools/lint-cache' .tools/bin/golangci-lint run --allow-serial-runners ./...
 
 # Install what the tests need and this machine lacks.
 tools:

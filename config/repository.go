@@ -47,6 +47,8 @@ func readRepository(s *source, data []byte, agents []string) repository {
 		SelfReview:   selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
 		FixCI:        o.get("fixCI").countOrZero(defaultFixCI),
 		IgnoreChecks: o.get("ignoreChecks").checkPatterns(),
+		SignOff:      o.get("signOff").flag(),
+		AlwaysCI:     o.get("ci").oneOf("auto", always) == always,
 		AutoArbiter:  o.get("arbiter").oneOf("auto", "off") == "auto",
 	}}
 }

@@ -141,5 +141,7 @@ var hints = map[string]struct {
 	"selfReview":   {choiceSchema("gates", always, "never"), "How far a submitter may review their own workflow (gates)"},
 	"fixCI":        {schema{Type: []string{"integer"}, Minimum: new(0)}, "How often red CI goes back to an agent; 0 for never (2)"},
 	"ignoreChecks": {listSchema(textSchema), "Checks whose failure starts no agent; * stands for any text"},
+	"ci":           {choiceSchema("auto", always), "always lets CI run on work that no person has seen, whatever CI can reach (auto)"},
+	"signOff":      {flagSchema, "Add the App's Signed-off-by to its commits"},
 	"arbiter":      {choiceSchema("auto", "off"), "auto has an agent propose the next step for a held task (off)"},
 }

@@ -3,10 +3,6 @@ package jobs
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
-
-	"sluice/gh/view"
 
 	"sluice/runner/repo"
 	"sluice/runner/store"
@@ -59,20 +55,8 @@ func (a *attempt) tip(ctx context.Context, branch string) (workflow.Commit, erro
 	return heads[branch], err
 }
 
-// commitText writes a commit's message. The stamp keeps two tasks from ever sharing a commit.
-func commitText(m job.Message) string {
-	text := view.DefuseCommit(strings.TrimSpace(strings.ReplaceAll(m.Text, "\x00", ""))) + "\n\n"
-	if m.AcceptedBy != "" {
-		text += fmt.Sprintf("Accepted-by: %s\n", m.AcceptedBy)
-	}
-	if m.Stamp != "" {
-		text += "Sluice-Task: " + m.Stamp
-	}
-	return text
-}
-
 func (a *attempt) commit(ctx context.Context, tree repo.Tree, m job.Message, parents ...workflow.Commit) (workflow.Commit, error) {
-	return a.mirror.Commit(ctx, repo.NewCommit{Tree: tree, Parents: parents, Message: commitText(m), Author: a.author, At: a.GitHub.Now()})
+	return a.mirror.Commit(ctx, repo.NewCommit{Tree: tree, Parents: parents, Message: a.commitText(m), Author: a.author, At: a.GitHub.Now()})
 }
 
 // placeholder makes the empty commit that a pull request needs before there is any work.
@@ -82,7 +66,7 @@ func (a *attempt) placeholder(ctx context.Context, baseline workflow.Commit, m j
 }
 
 func (a *attempt) joining(onto workflow.Commit, add []workflow.Commit, m job.Message) repo.JoinRequest {
-	return repo.JoinRequest{Onto: onto, Add: add, Message: commitText(m), Author: a.author, At: a.GitHub.Now()}
+	return repo.JoinRequest{Onto: onto, Add: add, Message: a.commitText(m), Author: a.author, At: a.GitHub.Now()}
 }
 
 // differ reports whether two commits hold different files.

@@ -92,6 +92,7 @@ type Command struct {
 	AllGated   bool       `json:"allGated,omitzero"`  // /submit --task-auto-accepted none
 	AllAuto    bool       `json:"allAuto,omitzero"`   // /submit --task-auto-accepted always
 	Message    string     `json:"message,omitzero"`   // for /goto it starts with the stage's name
+	ForCommit  bool       `json:"forCommit,omitzero"` // /accept -m: Message is for the commit, and is no note
 	Numbered   bool       `json:"numbered,omitzero"`  // on a task's pull request, the message starts where and as ids would
 }
 

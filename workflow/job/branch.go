@@ -2,13 +2,6 @@ package job
 
 import "sluice/workflow"
 
-// Message is the text of a commit.
-type Message struct {
-	Text       string `json:"text"`  // people's words, which must stay text
-	Stamp      string `json:"stamp"` // RUN/ID/ROUND
-	AcceptedBy string `json:"acceptedBy,omitzero"`
-}
-
 // Begin finds the run's starting commit and creates its integration branch.
 type Begin struct {
 	Ticket

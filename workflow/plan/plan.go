@@ -54,6 +54,9 @@ type Policy struct {
 	FixCI       int        `json:"fixCI,omitzero"` // how often red CI goes back to an agent
 	// IgnoreChecks start no agent when they fail. They still keep a delivery from being ready to merge.
 	IgnoreChecks CheckPatterns `json:"ignoreChecks,omitzero"`
+	SignOff      bool          `json:"signOff,omitzero"`
+	// AlwaysCI lets CI run on work that no person has seen, whatever CI can reach.
+	AlwaysCI bool `json:"alwaysCI,omitzero"`
 }
 
 // SelfReview says how far a submitter may review their own workflow. The App is the author of the

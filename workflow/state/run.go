@@ -7,6 +7,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 )
 
 // Run is one submission of a workflow, from its position in the queue to its delivery.
@@ -16,6 +17,8 @@ type Run struct {
 	Background plan.Background `json:"-"`
 	Tasks      []*Task         `json:"-"` // in the plan's order
 	Archived   bool            `json:"-"` // only an [ArchivedRun] is left of it, and no rule changes its tasks
+
+	Rules ruleset.Rules `json:"rules,omitzero"` // as they were last read
 
 	Position workflow.Position    `json:"position,omitzero"`
 	GateAt   time.Time            `json:"gateAt,omitzero"` // since when the workflow waits for its own review; zero if it does not

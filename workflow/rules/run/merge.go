@@ -53,7 +53,7 @@ func StartLanding(s *step.Step) {
 func landingFor(s *step.Step, t *state.Task) job.Landing {
 	landing := job.Landing{
 		Task: t.ID, Commit: t.AcceptedCommit(), Branch: t.Workspace.Branch, Baseline: t.Work.Baseline,
-		Snapshot: s.SnapshotName(t.Plan.Stem()), Message: s.Message(t, t.Route.Round, cmp.Or(t.Decision().Note, t.Plan.Title)),
+		Snapshot: s.SnapshotName(t.Plan.Stem()), Message: s.ResultMessage(t),
 	}
 	landing.Message.AcceptedBy = cmp.Or(t.Decision().By, "Sluice (automatically)")
 	if !t.Merged.IntoBase {

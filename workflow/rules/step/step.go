@@ -4,7 +4,6 @@ package step
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -112,11 +111,6 @@ func (s *Step) Environment(t *state.Task) job.Environment {
 		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: r.Hosts(),
 		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs,
 	}
-}
-
-// Message is the text of one of t's commits.
-func (s *Step) Message(t *state.Task, round int, text string) job.Message {
-	return job.Message{Text: text, Stamp: fmt.Sprintf("%s/%d/%d", s.Run.Name, t.ID, round)}
 }
 
 // SnapshotName names a snapshot taken now. The milliseconds keep two in one second apart.

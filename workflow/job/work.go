@@ -60,6 +60,7 @@ type Work struct {
 	Unpushed     *workflow.BundledCommit `json:"unpushed,omitzero"`
 	AlwaysCommit bool                    `json:"alwaysCommit,omitzero"` // also if no file changed, provided that it ends well
 	Message      Message                 `json:"message"`
+	CI           CIGuard                 `json:"ci,omitzero"`
 	Resolver     Turn                    `json:"resolver"` // for a clash with what a person pushes meanwhile
 	Snapshot     string                  `json:"snapshot"` // the branch for its work if that clash stays
 }
@@ -76,6 +77,7 @@ type Worked struct {
 	Changed   bool                    `json:"changed,omitzero"`   // it changed a file
 	Changes   []workflow.FileChange   `json:"changes,omitzero"`   // from the baseline; in a shared workspace, this round's
 	Delivers  bool                    `json:"delivers,omitzero"`  // Head differs from the run's start
+	CIWait    *workflow.CIWait        `json:"ciWait,omitzero"`
 	Unpushed  *workflow.BundledCommit `json:"unpushed,omitzero"`
 	Snapshot  *workflow.Snapshot      `json:"snapshot,omitzero"` // work that clashed with a person's push
 	Captured  bool                    `json:"captured,omitzero"` // its workspace was read, which gave LeftOut and Files

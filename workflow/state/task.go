@@ -47,6 +47,8 @@ type Work struct {
 	Placeholder workflow.Commit `json:"placeholder,omitzero"` // the empty commit that the next result replaces
 	LastRound   workflow.Commit `json:"lastRound,omitzero"`   // the last commit that Sluice made of its work
 
+	CIWait *workflow.CIWait `json:"ciWait,omitzero"` // it counts only while its commit is the head
+
 	Unpushed   *workflow.BundledCommit `json:"unpushed,omitzero"`   // work that GitHub refused; it stays until a step or a snapshot has it
 	Unfinished []workflow.Commit       `json:"unfinished,omitzero"` // what its command committed without getting to its end
 	Snapshots  []workflow.Snapshot     `json:"snapshots,omitzero"`

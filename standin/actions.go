@@ -75,6 +75,18 @@ func (s *Server) OpenForkPull(login string, request ForkPull) (number int, err e
 	return number, err
 }
 
+// EditFiles commits files to a branch as a person does in GitHub's editor, and returns the commit. It is verified.
+func (s *Server) EditFiles(login, branch, message string, files map[string]string) (sha string, err error) {
+	err = s.as(s.repo, login, func(by *model.User) error {
+		commit, err := s.repo.EditFiles(by, branch, message, files)
+		if err == nil {
+			sha = commit.SHA
+		}
+		return err
+	})
+	return sha, err
+}
+
 // Enqueue adds a pull request to its base's merge queue, and returns the commit of its merge group.
 func (s *Server) Enqueue(login string, number int) (commit string, err error) {
 	err = s.as(s.repo, login, func(by *model.User) error {

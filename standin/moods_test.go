@@ -2,9 +2,6 @@ package standin_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"testing"
 
 	"sluice/standin"
@@ -89,13 +86,6 @@ func TestRulesetsRefusePushes(t *testing.T) {
 	f.LimitPushes(2)
 	f.refusesPush("Pushes can not update more than 2 branches or tags.", app, "--atomic", "next:a", "next:b", "next:c")
 	f.push(app, "--atomic", "next:a", "next:b")
-
-	f.get(f.restrict("~ALL", object{"type": "required_signatures"})).has("rules.0.type", "required_signatures")
-	header, _, _ := strings.Cut(f.git("cat-file", "commit", f.commit("signed", "main", "Signed")), "\n\n")
-	file := filepath.Join(t.TempDir(), "commit")
-	f.must(os.WriteFile(file, []byte(header+"\ngpgsig signature\n\nSigned\n"), 0o600))
-	f.push(app, f.git("hash-object", "-w", "-t", "commit", file)+":main")
-	f.get("~/commits").has("#.commit.verification.verified", "[true,false]")
 }
 
 func TestRulesetRequiresApprovals(t *testing.T) {

@@ -92,7 +92,7 @@ func TestPullsFollowPushes(t *testing.T) {
 }
 
 func TestMergeMethods(t *testing.T) {
-	for method, want := range map[string]string{"merge": "Merge pull request #1 from demo/work", "squash": "Change (#1)", "rebase": "Work on work"} {
+	for method, want := range map[string]string{"merge": "Merge pull request #1 from demo/work", "squash": "Work on work (#1)", "rebase": "Work on work"} {
 		t.Run(method, func(t *testing.T) {
 			f := start(t, standin.Options{})
 			pull := f.propose("work", "main", "a.txt", "a\n")

@@ -3,6 +3,7 @@ package api
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
 	"sluice/lists"
@@ -17,6 +18,8 @@ const (
 	maxPullFiles     = 3000
 	maxComparedFiles = 300
 )
+
+var errNoMessage = model.Unprocessable("Invalid request.\n\n\"message\" wasn't supplied.")
 
 func diffText(files []git.File) media {
 	texts := wire.List(files, func(f git.File) string { return f.Text })
@@ -37,6 +40,27 @@ func getGitCommit(c *call) (any, error) {
 		return nil, model.ErrNotFound
 	}
 	return c.GitCommit(commit), nil
+}
+
+type commitRequest struct {
+	model.Credit
+	Message string   `json:"message"`
+	Tree    string   `json:"tree"`
+	Parents []string `json:"parents"`
+}
+
+func createCommit(c *call, request commitRequest) (any, error) {
+	tree, parents := c.Repo.Git.Object(request.Tree), lists.Map(request.Parents, c.Repo.Git.Commit)
+	switch {
+	case request.Message == "":
+		return nil, errNoMessage
+	case tree == nil || tree.Type != "tree":
+		return nil, model.Unprocessable("Tree SHA does not exist")
+	case slices.Contains(parents, nil):
+		return nil, model.Unprocessable("Parent SHA does not exist or is not a commit object")
+	}
+	draft := git.Draft{Parents: parents, Tree: tree.SHA, Message: request.Message}
+	return created(c, c.GitCommit)(c.Repo.WriteCommit(c.by, draft, request.Credit))
 }
 
 func getCommit(c *call) (any, error) {

@@ -40,6 +40,7 @@ func getContents(c *call) (any, error) {
 }
 
 type fileRequest struct {
+	model.Credit
 	Message string `json:"message"`
 	Content []byte `json:"content"`
 	SHA     string `json:"sha"`
@@ -66,7 +67,7 @@ func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
 	case !git.ValidPath(c.name) || old != nil && old.Type != "blob" || belowAFile(repo, tip, c.name):
 		return nil, model.Invalid("Commit", "path", "")
 	case request.Message == "":
-		return nil, model.Unprocessable("Invalid request.\n\n\"message\" wasn't supplied.")
+		return nil, errNoMessage
 	case old == nil && draft.Remove != nil:
 		return nil, model.ErrNotFound
 	case old == nil:
@@ -77,8 +78,8 @@ func (c *call) commitFile(request fileRequest, draft git.Draft) (any, error) {
 		return nil, model.Refuse(http.StatusConflict, "%s does not match %s", c.name, request.SHA)
 	}
 	draft.Message = request.Message
-	draft.Author, draft.Committer = c.by.Signature(), c.by.Signature()
-	commit, err := repo.Write(draft)
+	// Here, unlike among git's own endpoints, the author defaults to the committer.
+	commit, err := c.Repo.WriteCommit(c.by, draft, model.Credit{Author: cmp.Or(request.Author, request.Committer), Committer: request.Committer})
 	if err != nil {
 		return nil, err
 	}

@@ -50,7 +50,7 @@ func getPull(c *call) (any, error) {
 		state = "dirty"
 	case c.pull.Draft:
 		state = "draft"
-	case c.Repo.Blocked(c.pull) || c.Repo.LacksChecks(c.pull):
+	case c.Repo.Blocked(c.pull) || c.Repo.LacksChecks(c.pull) || c.Repo.LacksSignatures(c.pull):
 		state = "blocked"
 	}
 	return pull.With(wire.Object{"mergeable": mergeable, "mergeable_state": state}), err

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"net/http"
 
 	"sluice/lists"
@@ -68,7 +69,10 @@ func setRole(c *call, body struct{ Permission string }) (any, error) {
 
 func removeCollaborator(c *call) (any, error) { return nil, c.Repo.SetRole(c.user, model.None) }
 
+var errUnprotected = model.Refuse(http.StatusNotFound, "Branch not protected")
+
 type protectionRequest struct {
+	Linear  bool `json:"required_linear_history"`
 	Reviews *struct {
 		Count *int `json:"required_approving_review_count"`
 	} `json:"required_pull_request_reviews"`
@@ -85,7 +89,7 @@ func protect(c *call, request protectionRequest) (any, error) {
 	if c.Repo.Git.Branch(c.name) == nil {
 		return nil, errNoBranch
 	}
-	rule := &model.Protection{}
+	rule := &model.Protection{Linear: request.Linear, Signed: cmp.Or(c.Repo.Protections[c.name], &model.Protection{}).Signed}
 	if reviews := request.Reviews; reviews != nil {
 		rule.Approvals = 1
 		if reviews.Count != nil {
@@ -105,23 +109,34 @@ func protect(c *call, request protectionRequest) (any, error) {
 func getProtection(c *call) (any, error) {
 	rule := c.Repo.Protections[c.name]
 	if rule == nil {
-		return nil, model.Refuse(http.StatusNotFound, "Branch not protected")
+		return nil, errUnprotected
 	}
 	self := c.Base + c.request.URL.EscapedPath()
 	protection := wire.Object{"url": self, "required_pull_request_reviews": wire.Object{
 		"url": self + "/required_pull_request_reviews", "required_approving_review_count": rule.Approvals,
 		"dismiss_stale_reviews": false, "require_code_owner_reviews": false,
 	}}
+	protection["required_linear_history"] = wire.Object{"enabled": rule.Linear}
+	protection["required_signatures"] = wire.Object{"url": self + "/required_signatures", "enabled": rule.Signed}
 	if len(rule.Checks) > 0 {
-		protection["required_status_checks"] = wire.Object{
+		protection["required_status_checks"] = wire.RequiredChecks(rule.Checks).With(wire.Object{
 			"url": self + "/required_status_checks", "contexts_url": self + "/required_status_checks/contexts", "strict": false,
-			"contexts": lists.Map(rule.Checks, func(check model.RequiredCheck) string { return check.Context }),
-			"checks": wire.List(rule.Checks, func(check model.RequiredCheck) wire.Object {
-				return wire.Object{"context": check.Context, "app_id": wire.OrNull(check.App)}
-			}),
-		}
+		})
 	}
 	return protection, nil
+}
+
+func requireSignatures(c *call) (any, error) {
+	rule := c.Repo.Protections[c.name]
+	if rule == nil {
+		return nil, errUnprotected
+	}
+	if c.request.Method == http.MethodDelete {
+		rule.Signed = false
+		return nil, nil
+	}
+	rule.Signed = rule.Signed || !c.reads()
+	return wire.Object{"url": c.Base + c.request.URL.EscapedPath(), "enabled": rule.Signed}, nil
 }
 
 func unprotect(c *call) (any, error) {

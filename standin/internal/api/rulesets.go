@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/model"
@@ -50,12 +51,14 @@ func listRules(c *call) (any, error) {
 func ruleNotices(in wire.Renderer, push git.Push, refusals map[string]git.Refusal) (lines []string) {
 	for _, u := range push.Updates {
 		broken := refusals[u.Ref].Violations
-		if len(broken) > 0 {
+		if refusals[u.Ref].Protected {
+			lines = append(lines, fmt.Sprintf("error: GH006: Protected branch update failed for %s.", u.Ref), "")
+		} else if len(broken) > 0 {
 			lines = append(lines, fmt.Sprintf("error: GH013: Repository rule violations found for %s.", u.Ref),
 				"Review all repository rules at "+in.Page("/rules?ref=%s", url.QueryEscape(u.Ref)), "")
 		}
 		for _, violation := range broken {
-			lines = append(lines, "- "+violation, "")
+			lines = append(lines, strings.Split("- "+strings.ReplaceAll(violation, "\n", "\n  ")+"\n", "\n")...)
 		}
 	}
 	return lines

@@ -33,7 +33,8 @@ type Commit struct {
 	SHA, Tree, Message string
 	Author, Committer  Signature
 	Parents            []*Commit
-	Signed             bool // it carries a signature, which nothing verifies
+	RawMessage         string // with the newlines at its end
+	Seal
 
 	generation int // greater than that of every ancestor
 }
@@ -146,7 +147,7 @@ func (r *Repo) Commit(sha string) *Commit {
 
 func (r *Repo) parseCommit(object *Object) *Commit {
 	header, message, _ := strings.Cut(string(object.Data), "\n\n")
-	c := &Commit{SHA: object.SHA, Message: strings.TrimRight(message, "\n")}
+	c := &Commit{SHA: object.SHA, Message: strings.TrimRight(message, "\n"), RawMessage: message, Seal: parseSeal(header, message)}
 	for line := range strings.SplitSeq(header, "\n") {
 		switch key, value, _ := strings.Cut(line, " "); key {
 		case "tree":
@@ -155,8 +156,6 @@ func (r *Repo) parseCommit(object *Object) *Commit {
 			c.Author = parseSignature(value)
 		case "committer":
 			c.Committer = parseSignature(value)
-		case "gpgsig":
-			c.Signed = true
 		case "parent":
 			// A copy of a shallow repository lacks its oldest commits' parents.
 			if parent := r.Commit(value); parent != nil {

@@ -40,6 +40,7 @@ type Push struct {
 type Refusal struct {
 	Reason     string
 	Violations []string // the repository's rules that were broken, if that is why
+	Protected  bool     // they are those of a branch's protection, not of a ruleset
 }
 
 // RefuseAll refuses each of the push's refs for the same reason.

@@ -125,7 +125,7 @@ func (r *Repo) Move(ref, sha string) Update {
 func (r *Repo) command(args ...string) *exec.Cmd {
 	settings := []string{
 		"-c", "core.fsync=none", "-c", "gc.auto=0", "-c", "maintenance.auto=false",
-		"-c", "uploadpack.allowReachableSHA1InWant=true", "-c", "uploadpack.allowFilter=true",
+		"-c", "uploadpack.allowAnySHA1InWant=true", "-c", "uploadpack.allowFilter=true",
 	}
 	cmd := exec.Command("git", append(settings, args...)...)
 	cmd.Env = append(plainEnv(), "GIT_DIR="+r.dir)

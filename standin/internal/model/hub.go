@@ -25,6 +25,7 @@ type Hub struct {
 	Repos   []*Repository
 	App, CI *App
 	Users   []*User
+	WebFlow *User // GitHub's own committer, which is not among Users
 	Owner   *User // the person who owns every organization
 
 	Installations      []*Installation
@@ -56,6 +57,8 @@ func (n Node) Meta() Node { return n }
 // It takes dir over, for the repositories' files.
 func New(dir, organization, appSlug string) *Hub {
 	h := &Hub{Emit: func(Event) {}, dir: dir, lastID: firstID, byID: map[int64]stored{}}
+	h.WebFlow = &User{Login: "web-flow", Type: Person}
+	h.WebFlow.Node = h.storeAs(webFlowID, nil, h.WebFlow)
 	org := h.addUser(organization, Organization)
 	h.Owner = h.addUser("admin", Person)
 	for _, login := range []string{"writer", "reader", "outsider"} {

@@ -9,15 +9,25 @@ import (
 	"strconv"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
+)
+
+// MergeMethod is one of the merge button's choices.
+type MergeMethod string
+
+const (
+	byMerge  MergeMethod = "merge"
+	bySquash MergeMethod = "squash"
+	byRebase MergeMethod = "rebase"
 )
 
 // MergeRequest is the body of a request to merge.
 type MergeRequest struct {
-	Title   string `json:"commit_title"`
-	Message string `json:"commit_message"`
-	SHA     string `json:"sha"`
-	Method  string `json:"merge_method"`
+	Title   string      `json:"commit_title"`
+	Message string      `json:"commit_message"`
+	SHA     string      `json:"sha"`
+	Method  MergeMethod `json:"merge_method"`
 }
 
 var errNotMergeable = Refuse(http.StatusMethodNotAllowed, "Pull Request is not mergeable")
@@ -52,6 +62,9 @@ func (r *Repository) Merge(by *User, p *Pull, request MergeRequest) error {
 	} else if err != nil {
 		return err
 	}
+	if err := r.checkMergedCommits(by, p, request.Method, result); err != nil {
+		return err
+	}
 	return r.moveRefs(by, []git.Update{r.Git.Move(git.Heads+p.BaseRef, result.SHA)}, p)
 }
 
@@ -62,25 +75,42 @@ func (r *Repository) mergeCommit(by *User, p *Pull, request MergeRequest) (*git.
 		return nil, err
 	}
 	commits := git.Compare(base, p.Head).Ahead
-	draft := git.Draft{Tree: tree, Committer: git.Signature{Name: "GitHub", Email: "noreply@github.com", When: Now()}}
+	draft := git.Draft{Tree: tree}
 	var title, message string
 	switch request.Method {
-	case "", "merge":
+	case "", byMerge:
 		draft.Parents, draft.Author = []*git.Commit{base, p.Head}, by.Signature()
 		title, message = fmt.Sprintf("Merge pull request #%d from %s/%s", p.Number, r.HeadRepo(p).Owner.Login, p.HeadRef), p.Title
-	case "squash":
+	case bySquash:
 		draft.Parents, draft.Author = []*git.Commit{base}, p.Author.Signature()
-		title = fmt.Sprintf("%s (#%d)", p.Title, p.Number)
-		for _, c := range commits {
-			message += "* " + c.Message + "\n\n"
-		}
-	case "rebase":
+		title, message = r.squashMessage(p, commits)
+	case byRebase:
 		return r.Git.Rebase(base, commits, by.Signature())
 	default:
 		return nil, Invalid("PullRequest", "merge_method", "")
 	}
 	draft.Message = strings.TrimSpace(cmp.Or(request.Title, title) + "\n\n" + cmp.Or(request.Message, message))
-	return r.Git.Write(draft)
+	return r.writeAsGitHub(draft)
+}
+
+// squashMessage is GitHub's default: a lone commit's own message, or else the pull request's title over a
+// list of the messages. Merges are left out, and other authors are credited.
+func (r *Repository) squashMessage(p *Pull, commits []*git.Commit) (title, body string) {
+	commits = lists.Keep(commits, func(c *git.Commit) bool { return len(c.Parents) < 2 })
+	var credits []string
+	title = p.Title
+	for _, c := range commits {
+		body += "* " + c.Message + "\n\n"
+		if r.hub.UserByEmail(c.Author.Email) != p.Author {
+			credits = lists.Union(credits, fmt.Sprintf("Co-authored-by: %s <%s>", c.Author.Name, c.Author.Email))
+		}
+	}
+	if len(commits) == 1 {
+		title, body, _ = strings.Cut(commits[0].Message+"\n\n", "\n")
+	} else if len(credits) > 0 {
+		body += "---------\n\n"
+	}
+	return fmt.Sprintf("%s (#%d)", title, p.Number), strings.TrimSpace(body + strings.Join(credits, "\n"))
 }
 
 // deleteMergedHead is the one deletion of a branch that retargets the pull requests into it.

@@ -18,15 +18,12 @@ type MergeGroup struct {
 
 // Enqueue adds a pull request to its base's merge queue, which holds one at a time.
 func (r *Repository) Enqueue(by *User, p *Pull) (*MergeGroup, error) {
-	hasQueue := func(set *Ruleset) bool {
-		return slices.ContainsFunc(set.Rules, func(rule Rule) bool { return rule.Type == throughQueue })
-	}
 	switch {
 	case r.Role(by) < Write:
 		return nil, r.Need(by, Write)
-	case !slices.ContainsFunc(r.RulesetsOn(git.Heads+p.BaseRef), hasQueue):
+	case !r.hasRule(p.BaseRef, throughQueue):
 		return nil, Unprocessable("The base branch has no merge queue")
-	case p.State == Closed || p.Draft || r.Blocked(p) || r.LacksChecks(p):
+	case p.State == Closed || p.Draft || r.Blocked(p) || r.LacksChecks(p) || r.LacksSignatures(p):
 		return nil, errNotMergeable
 	case slices.ContainsFunc(r.groups, func(g *MergeGroup) bool { return g.Pull.BaseRef == p.BaseRef }):
 		return nil, Unprocessable("The stand-in's merge queue holds one pull request at a time")

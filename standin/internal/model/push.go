@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/standin/internal/git"
 	"sluice/standin/internal/lfs"
 )
@@ -40,6 +41,11 @@ type Activity struct {
 
 var likeSHA = regexp.MustCompile(`^refs/(heads|tags)/[0-9a-fA-F]{40}$`)
 
+// branchOrTag tells the refs that GitHub acts on from those that it only stores.
+func branchOrTag(ref string) bool {
+	return strings.HasPrefix(ref, git.Heads) || strings.HasPrefix(ref, git.Tags)
+}
+
 // Pusher is who moves a ref. An App can do only what its token allows.
 type Pusher struct {
 	*User
@@ -50,8 +56,9 @@ type Pusher struct {
 func (r *Repository) Push(by Pusher, push git.Push) map[string]git.Refusal {
 	refusals := map[string]git.Refusal{}
 	var allowed []git.Update
+	counted := len(lists.Keep(push.Updates, func(u git.Update) bool { return branchOrTag(u.Ref) }))
 	for _, u := range push.Updates {
-		if refusal := r.checkUpdate(by, u, len(push.Updates)); refusal.Reason != "" {
+		if refusal := r.checkUpdate(by, u, counted); refusal.Reason != "" {
 			refusals[u.Ref] = refusal
 		} else {
 			allowed = append(allowed, u)
@@ -81,6 +88,8 @@ func (r *Repository) SetRef(by Pusher, ref, sha string) error {
 		return err
 	}
 	switch refusal := r.Push(by, git.Push{Updates: []git.Update{r.Git.Move(ref, sha)}})[ref]; {
+	case refusal.Protected:
+		return Unprocessable("%s", strings.Join(refusal.Violations, " "))
 	case len(refusal.Violations) > 0:
 		return violated(http.StatusUnprocessableEntity, refusal.Violations...)
 	case refusal.Reason != "":
@@ -93,6 +102,9 @@ func (r *Repository) SetRef(by Pusher, ref, sha string) error {
 func (r *Repository) checkUpdate(by Pusher, u git.Update, refsInPush int) git.Refusal {
 	if reason := r.refusal(by, u); reason != "" {
 		return git.Refusal{Reason: reason}
+	}
+	if broken := r.protectionViolations(by.User, u); len(broken) > 0 {
+		return git.Refusal{Reason: "protected branch hook declined", Violations: broken, Protected: true}
 	}
 	broken := r.pushViolations(by.User, u)
 	if most := r.MaxRefsPerPush; most > 0 && refsInPush > most {
@@ -122,11 +134,6 @@ func (r *Repository) refusal(by Pusher, u git.Update) string {
 		return "missing necessary objects"
 	case after == nil && u.Ref == git.Heads+r.DefaultBranch:
 		return "refusing to delete the current branch: " + u.Ref
-	}
-	if rule := r.Protections[strings.TrimPrefix(u.Ref, git.Heads)]; rule != nil && before != nil {
-		if after == nil || !after.Contains(before) || (rule.Approvals > 0 || r.unmet(after, rule.Checks) != "") && r.Role(by.User) < Admin {
-			return "protected branch hook declined"
-		}
 	}
 	if by.lacksWorkflows() {
 		return r.workflowRefusal(before, after)
@@ -221,7 +228,7 @@ func (r *Repository) adoptFirstBranch(updates []git.Update) error {
 	return nil
 }
 
-func (r *Repository) recordPush(by *User, u git.Update, byMerge bool) *Activity {
+func (r *Repository) recordPush(by *User, u git.Update, byButton bool) *Activity {
 	a := &Activity{Update: u, Type: Pushed, Actor: by, Before: r.Git.Commit(u.Old), After: r.Git.Commit(u.New)}
 	a.Node, a.Fresh = r.store(a), map[*git.Commit]bool{}
 	fresh := r.markPushed(a.After)
@@ -237,18 +244,17 @@ func (r *Repository) recordPush(by *User, u git.Update, byMerge bool) *Activity 
 	default:
 		comparison := git.Compare(a.Before, a.After)
 		a.Commits = comparison.Ahead
-		if byMerge {
+		if byButton {
 			a.Type = PullMerge
 		} else if comparison.Behind > 0 {
 			a.Type = ForcePushed
 		}
 	}
 	r.Pushed = a.Created
-	branch, isBranch := strings.CutPrefix(u.Ref, git.Heads)
-	if isBranch || strings.HasPrefix(u.Ref, git.Tags) {
+	if branchOrTag(u.Ref) {
 		r.emit(Event{Name: PushEvent, Sender: by, Push: a})
 	}
-	if isBranch {
+	if branch, isBranch := strings.CutPrefix(u.Ref, git.Heads); isBranch {
 		r.Activity = append(r.Activity, a)
 		r.requestSuite(a, branch)
 	}

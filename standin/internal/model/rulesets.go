@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"sluice/lists"
 	"sluice/standin/internal/git"
@@ -23,9 +24,15 @@ const (
 	throughPull   RuleType = "pull_request"
 	passingChecks RuleType = "required_status_checks"
 	throughQueue  RuleType = "merge_queue"
+	linearHistory RuleType = "required_linear_history"
+
+	messagePattern   RuleType = "commit_message_pattern"
+	authorPattern    RuleType = "commit_author_email_pattern"
+	committerPattern RuleType = "committer_email_pattern"
+	branchPattern    RuleType = "branch_name_pattern"
 )
 
-// violations holds GitHub's words for each rule that the stand-in enforces.
+// violations holds GitHub's words for each rule without a pattern that the stand-in enforces.
 var violations = map[RuleType]string{
 	noCreation:    "Cannot create ref due to creations being restricted.",
 	noUpdate:      "Cannot update this protected ref.",
@@ -35,6 +42,7 @@ var violations = map[RuleType]string{
 	throughPull:   "Changes must be made through a pull request.",
 	passingChecks: "Required status checks are expected.",
 	throughQueue:  "Changes must be made through the merge queue",
+	linearHistory: "This branch must not contain merge commits.",
 }
 
 // Rule is one rule of a ruleset.
@@ -92,7 +100,9 @@ func (r *Repository) AddRuleset(set Ruleset) (*Ruleset, error) {
 		return nil, Invalid("Ruleset", "target", "The stand-in has rulesets for branches only")
 	}
 	for _, rule := range set.Rules {
-		if violations[rule.Type] == "" {
+		if patternSubjects[rule.Type] != "" && !rule.pattern().valid() {
+			return nil, Invalid("Ruleset", "rules", fmt.Sprintf("Invalid rule '%s': Invalid operator or pattern", rule.Type))
+		} else if rule.demand() == "" {
 			return nil, Invalid("Ruleset", "rules", fmt.Sprintf("The stand-in does not enforce the rule %q", rule.Type))
 		}
 	}
@@ -123,6 +133,12 @@ func (r *Repository) RulesetsOn(ref string) []*Ruleset {
 	})
 }
 
+func (r *Repository) hasRule(branch string, kind RuleType) bool {
+	return slices.ContainsFunc(r.RulesetsOn(git.Heads+branch), func(set *Ruleset) bool {
+		return slices.ContainsFunc(set.Rules, func(rule Rule) bool { return rule.Type == kind })
+	})
+}
+
 // rulesFor lists the rules that bind a user on a ref.
 func (r *Repository) rulesFor(by *User, ref string) (rules []Rule) {
 	for _, set := range r.RulesetsOn(ref) {
@@ -133,12 +149,11 @@ func (r *Repository) rulesFor(by *User, ref string) (rules []Rule) {
 	return rules
 }
 
-func unsigned(c *git.Commit) bool { return !c.Signed }
-
 // pushViolations lists the rules that an update breaks.
 func (r *Repository) pushViolations(by *User, u git.Update) (broken []string) {
 	before, after := r.Git.Commit(u.Old), r.Git.Commit(u.New)
 	moves := before != nil && after != nil && before != after
+	gained := sync.OnceValue(func() []*git.Commit { return r.gained(before, after) })
 	for _, rule := range r.rulesFor(by, u.Ref) {
 		var breaks bool
 		switch rule.Type {
@@ -154,12 +169,15 @@ func (r *Repository) pushViolations(by *User, u git.Update) (broken []string) {
 			}
 		case noForcePush:
 			breaks = moves && !after.Contains(before)
-		case signedCommits:
-			breaks = slices.ContainsFunc(r.unpushed(after), unsigned) ||
-				moves && slices.ContainsFunc(git.Compare(before, after).Ahead, unsigned)
+		case branchPattern:
+			breaks = before == nil && !rule.pattern().allows(strings.TrimPrefix(u.Ref, git.Heads))
+		default:
+			if objection := rule.objection(gained()); objection != "" {
+				broken = append(broken, objection)
+			}
 		}
 		if breaks {
-			broken = append(broken, violations[rule.Type])
+			broken = append(broken, rule.demand())
 		}
 	}
 	return broken

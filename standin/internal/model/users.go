@@ -49,6 +49,9 @@ func (u *User) Signature() git.Signature {
 
 // UserByEmail finds the account that a commit's address belongs to, or returns nil.
 func (h *Hub) UserByEmail(email string) *User {
+	if email == webFlowEmail {
+		return h.WebFlow
+	}
 	local, ok := strings.CutSuffix(email, "@users.noreply.github.com")
 	if !ok {
 		return nil

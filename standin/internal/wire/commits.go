@@ -19,16 +19,22 @@ func (r Renderer) commitLinks(c *git.Commit) Object {
 	return Object{"sha": c.SHA, "url": r.API("/commits/%s", c.SHA), "html_url": r.Page("/commit/%s", c.SHA)}
 }
 
-func (r Renderer) commitData(c *git.Commit) Object {
-	reason := "unsigned"
-	if c.Signed {
-		reason = "valid"
+func verification(c *git.Commit) Object {
+	shown := Object{"verified": c.Verified(), "reason": "unsigned", "signature": OrNull(c.Signature), "payload": OrNull(c.Payload), "verified_at": nil}
+	if c.Verified() {
+		return shown.With(Object{"reason": "valid", "verified_at": Time(c.Committer.When)})
+	} else if c.Signature != "" {
+		shown["reason"] = "unknown_key"
 	}
+	return shown
+}
+
+func (r Renderer) commitData(c *git.Commit) Object {
 	return Object{
 		"url": r.API("/git/commits/%s", c.SHA), "message": c.Message,
 		"author": signature(c.Author), "committer": signature(c.Committer),
 		"tree":         Object{"sha": c.Tree, "url": r.API("/git/trees/%s", c.Tree)},
-		"verification": Object{"verified": c.Signed, "reason": reason, "signature": nil, "payload": nil, "verified_at": nil},
+		"verification": verification(c),
 	}
 }
 
@@ -119,7 +125,7 @@ func (r Renderer) RefAt(ref, sha string) Object {
 // ListedBranch renders a branch, given by its full ref, as the list of branches does.
 func (r Renderer) ListedBranch(ref string) Object {
 	name := strings.TrimPrefix(ref, git.Heads)
-	return Object{"name": name, "commit": r.commitLinks(r.Repo.Git.Branch(name)), "protected": r.Repo.Protections[name] != nil}
+	return Object{"name": name, "commit": r.commitLinks(r.Repo.Git.Branch(name)), "protected": r.Repo.Protected(name)}
 }
 
 // Branch renders a branch that exists.
@@ -127,8 +133,27 @@ func (r Renderer) Branch(name string) Object {
 	self := r.API("/branches/%s", escapePath(name))
 	return r.ListedBranch(git.Heads + name).With(Object{
 		"commit": r.Commit(r.Repo.Git.Branch(name)), "_links": Object{"self": self, "html": r.Page("/tree/%s", escapePath(name))},
-		"protection": Object{"enabled": r.Repo.Protections[name] != nil}, "protection_url": self + "/protection",
+		"protection": protectionSummary(r.Repo.Protections[name]), "protection_url": self + "/protection",
 	})
+}
+
+// protectionSummary is all that a token without `administration` learns of a protection, which may be nil.
+func protectionSummary(rule *model.Protection) Object {
+	checks := RequiredChecks(nil).With(Object{"enforcement_level": "off"})
+	if rule != nil && len(rule.Checks) > 0 {
+		checks = RequiredChecks(rule.Checks).With(Object{"enforcement_level": "non_admins"})
+	}
+	return Object{"enabled": rule != nil, "required_status_checks": checks}
+}
+
+// RequiredChecks renders the checks that a protection asks for.
+func RequiredChecks(checks []model.RequiredCheck) Object {
+	return Object{
+		"contexts": List(checks, func(check model.RequiredCheck) string { return check.Context }),
+		"checks": List(checks, func(check model.RequiredCheck) Object {
+			return Object{"context": check.Context, "app_id": OrNull(check.App)}
+		}),
+	}
 }
 
 // Activity renders one change of a branch.

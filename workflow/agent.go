@@ -45,6 +45,8 @@ type Account struct {
 	Remaining     []string `json:"remaining,omitzero"`
 	Blockers      []string `json:"blockers,omitzero"`
 	ReviewRequest string   `json:"reviewRequest,omitzero"` // why it wants a person to look; empty if it does not
+
+	Description Description `json:"description,omitzero"`
 }
 
 // Add takes in a turn's account. A turn that broke off takes back nothing that was said before.
@@ -56,6 +58,7 @@ func (a *Account) Add(turn Account, complete bool) {
 		a.Remaining, a.Blockers = turn.Remaining, turn.Blockers
 	}
 	a.ReviewRequest = cmp.Or(turn.ReviewRequest, a.ReviewRequest)
+	a.Description = a.Description.With(turn.Description)
 }
 
 // Claim is an agent's word on one criterion.

@@ -24,6 +24,7 @@ type Decision struct {
 	By          string    `json:"by,omitzero"` // empty if it was automatic
 	At          time.Time `json:"at"`
 	Note        string    `json:"note,omitzero"`
+	Message     string    `json:"message,omitzero"`     // of /accept -m: for a task's commit, or a delivery's title
 	Commit      Commit    `json:"commit,omitzero"`      // what was accepted; empty if it never ran
 	Cause       string    `json:"cause,omitzero"`       // for a cascade, where it began: "task 2", "#12"
 	CarriedFrom string    `json:"carriedFrom,omitzero"` // the earlier run that did the work
@@ -51,7 +52,13 @@ var Verdicts = map[command.Name]Verdict{
 
 // Decision returns what the command decides. The caller adds the commit.
 func (inv Invocation) Decision() Decision {
-	return Decision{Verdict: Verdicts[inv.Command.Name], By: inv.Origin.By, At: inv.Origin.At, Note: inv.Command.Message}
+	d := Decision{Verdict: Verdicts[inv.Command.Name], By: inv.Origin.By, At: inv.Origin.At}
+	if inv.Command.ForCommit {
+		d.Message = TidyMessage(inv.Command.Message)
+	} else {
+		d.Note = inv.Command.Message
+	}
+	return d
 }
 
 // Instead returns another command for the workflow, to be given in the same thread.

@@ -25,6 +25,9 @@ var (
 	// skipMarker finds [skip ci] and its kin, such as [no ci], [actions skip] and [skip netlify], and Azure's ***NO_CI***.
 	skipMarker = regexp.MustCompile(`(?i)(\[)((?:\w+[ _-]+)?skip(?:[ _-]+\w+){0,2}\]|no[ _-]ci\])|(\*\*\*NO_)(CI\*\*\*)|(skip-)(checks\s*:)`)
 	trailer    = regexp.MustCompile(`(?m)^(\s*\w+(?:-\w+)+)([ \t]*:)`)
+	credit     = regexp.MustCompile(`(?mi)^(\s*(?:[\w-]+-by|on-behalf-of|sluice-\w+))([ \t]*:)`)
+	// fixType finds the type of a conventional commit, up to the number in a reference that makes it a closing keyword.
+	fixType    = regexp.MustCompile(`^(fix[(!:]` + filler + `(?i:[\w./-]{0,141}#|gh-))(\d)`)
 	autosquash = regexp.MustCompile(`^(fixup|squash|amend)!`)
 
 	// What may follow a closing keyword. The second spares branch names such as fix#1.
@@ -35,15 +38,25 @@ var (
 // Defuse keeps the mentions, closing keywords and orders to skip CI in plain text from taking effect.
 // The text reads as before. A pull request's title and body can become a commit's message too.
 func Defuse(text string) string {
+	if strings.HasPrefix(text, "fix") { // a wedge after that would spoil the commit's type
+		text = fixType.ReplaceAllString(text, "${1}"+wedge+"${2}")
+	}
 	return defuseMentions(defuseClosing(defuseSkipping(text), anyReference), inMailAddress)
 }
 
 // DefuseCommit is [Defuse] for a commit's message, where trailers such as Co-authored-by act too,
-// and a subject that has git fold the commit into another.
+// and a subject that has git fold the commit into another. What conventions need is spared: a subject such
+// as "go-redis: bump it", and the footer that announces a breaking change.
 func DefuseCommit(text string) string {
-	text = trailer.ReplaceAllString(Defuse(text), "${1}"+wedge+"${2}")
-	return autosquash.ReplaceAllString(text, "${1}"+wedge+"!")
+	text = Defuse(strings.TrimSpace(clean(text)))
+	subject, _, _ := strings.Cut(text, "\n")
+	body := trailer.ReplaceAllString(text[len(subject):], "${1}"+wedge+"${2}")
+	body = strings.ReplaceAll(body, "\nBREAKING-CHANGE"+wedge, "\nBREAKING-CHANGE")
+	return autosquash.ReplaceAllString(defuseCredits(subject), "${1}"+wedge+"!") + body
 }
+
+// defuseCredits breaks the trailers that speak for a person, or for Sluice.
+func defuseCredits(text string) string { return credit.ReplaceAllString(text, "${1}"+wedge+"${2}") }
 
 func defuseSkipping(text string) string {
 	if !strings.ContainsAny(text, "[*:") {

@@ -19,7 +19,7 @@ var (
 	gfm = goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(unsafehtml.WithUnsafe()))
 
 	ownMarker   = regexp.MustCompile(`<!-- (?:sluice:(?:pull|form) [\d/ a-z-]+|submit|option \d+\.\d+) -->`)
-	ownHTML     = regexp.MustCompile(`</?(?:p|h2|h3|ul|li|em|strong|del|blockquote|pre|code|table|thead|tbody|tr|details|summary|a|br|t[hd](?: style="[a-z:-]+")?|ol(?: start="\d+")?|a href="(?:https?|ftp|mailto):[^"]*"|code class="language-(?:text|sh|mermaid)"|input [^>]*)>`)
+	ownHTML     = regexp.MustCompile(`</?(?:p|h2|h3|ul|li|em|strong|del|blockquote|pre|code|table|thead|tbody|tr|details|summary|a|br|hr|t[hd](?: style="[a-z:-]+")?|ol(?: start="\d+")?|a href="(?:https?|ftp|mailto):[^"]*"|code class="language-(?:text|sh|mermaid)"|input [^>]*)>`)
 	inlineTag   = regexp.MustCompile(`</?(?:em|strong|del|a|a [^>]*)>`)
 	codeElement = regexp.MustCompile(`(?s)<code[^>]*>.*?</code>`)
 	anyTag      = regexp.MustCompile(`<[^>]*>`)
@@ -45,7 +45,7 @@ func harmless(body string) error {
 		return fmt.Errorf("%d bytes, valid UTF-8: %t", len(body), utf8.ValidString(body))
 	}
 	const end = "<p>END</p>\n"
-	page := rendered(strings.Replace(body, "-->\n\nCloses #12\n", "-->\n", 1) + "\n\nEND")
+	page := rendered(strings.Replace(body, "\n\nCloses #12\n", "\n", 1) + "\n\nEND")
 	if !strings.HasSuffix(page, "\n"+end) && page != end {
 		return fmt.Errorf("a block is left open")
 	}

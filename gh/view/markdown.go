@@ -30,54 +30,81 @@ var blockParser = parser.NewParser(parser.WithBlockParsers(
 var (
 	deepNesting  = regexp.MustCompile(`(?m)^(?:[ \t]*(?:>|(?:[-+*]|\d+[.)])[ \t])){10}`)
 	markdownLink = regexp.MustCompile(`(^|[\s(*_])!?\[([^\[\]]+)\]\(([^\s()]+)\)`)
+	tickBox      = regexp.MustCompile(`^\[[ xX]\][ \t]`)
 	tableRule    = regexp.MustCompile(`^\|(?: *:?-+:? *\|)+$`)
 )
 
 // markdown rewrites somebody's Markdown with only its harmless parts: paragraphs, emphasis,
 // lists, quotes, tables and code. Headings become bold, so that none passes for one of ours, and
 // links and images show their address. Whatever was left open is closed.
-func markdown(source string) string {
+func markdown(source string) string { return rewriter{}.rewrite(source) }
+
+// prose is markdown for a pull request's description, which follows a template and so keeps its headings.
+// A squash can make it a commit's message, where a line that credits somebody would act.
+func prose(source string) string { return defuseCredits(rewriter{headings: true}.rewrite(source)) }
+
+type rewriter struct {
+	source   []byte
+	headings bool // those at the top level stay headings
+}
+
+func (w rewriter) rewrite(source string) string {
 	source = clean(source)
 	if deepNesting.MatchString(source) {
 		return codeBlock(source) // unreadable as Markdown, and slow to parse
 	}
-	raw := []byte(source)
-	return rewriteChildren(blockParser.Parse(text.NewReader(raw)), raw)
+	w.source = []byte(source)
+	return w.children(blockParser.Parse(text.NewReader(w.source)))
 }
 
-func rewriteChildren(parent ast.Node, source []byte) string {
+func (w rewriter) children(parent ast.Node) string {
 	var blocks []string
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
-		if block := rewriteBlock(node, source); block != "" {
+		if block := w.block(node); block != "" {
 			blocks = append(blocks, block)
 		}
 	}
 	return strings.Join(blocks, "\n\n")
 }
 
-func rewriteBlock(node ast.Node, source []byte) string {
-	content := string(node.Lines().Value(source))
+func (w rewriter) block(node ast.Node) string {
+	content := string(node.Lines().Value(w.source))
 	switch node := node.(type) {
 	case *ast.List:
-		return rewriteList(node, source)
+		return w.list(node)
 	case *ast.Blockquote:
-		return quoted(rewriteChildren(node, source))
+		return quoted(w.children(node))
 	case *ast.CodeBlock, *ast.FencedCodeBlock:
 		return codeBlock(content)
 	case *ast.Heading:
-		return bold(inline(strings.ReplaceAll(content, "**", "")))
+		words := inline(strings.ReplaceAll(content, "**", ""))
+		if w.headings && node.Parent().Kind() == ast.KindDocument {
+			return around(strings.Repeat("#", min(max(node.Level, 2), 3))+" ", words, "")
+		}
+		return bold(words)
+	}
+	if node.Parent().Kind() == ast.KindListItem && node.PreviousSibling() == nil {
+		content = tickBox.ReplaceAllStringFunc(content, tickSign)
 	}
 	return rewriteParagraph(content)
 }
 
-func rewriteList(list *ast.List, source []byte) string {
+// tickSign stands for a box. A real one could be clicked, which would edit Sluice's own text.
+func tickSign(box string) string {
+	if strings.HasPrefix(box, "[ ]") {
+		return "☐ "
+	}
+	return "☑ "
+}
+
+func (w rewriter) list(list *ast.List) string {
 	var items []string
 	for item := list.FirstChild(); item != nil; item = item.NextSibling() {
 		marker := "- "
 		if list.IsOrdered() {
 			marker = strconv.Itoa(min(list.Start, 1e6)+len(items)) + ". "
 		}
-		if content := rewriteChildren(item, source); content != "" {
+		if content := w.children(item); content != "" {
 			items = append(items, listItem(marker, content))
 		}
 	}

@@ -79,6 +79,23 @@ func (p *page) section(heading string, blocks ...string) {
 	}
 }
 
+// fold hides what fill adds behind a summary of our own words. The fold is closed even if the page runs out of room.
+func (p *page) fold(summary string, fill func()) {
+	start := len(p.blocks)
+	p.free -= len(folded(summary, "\n\n"))
+	if fill(); len(p.blocks) > start {
+		p.blocks = append(p.blocks[:start], folded(summary, paragraphs(p.blocks[start:]...)))
+	}
+}
+
+// ruledOff draws a line under what fill adds. Nobody else's Markdown keeps such a line, so it shows where our words start.
+func (p *page) ruledOff(fill func()) {
+	start := len(p.blocks)
+	if fill(); len(p.blocks) > start {
+		p.add("---")
+	}
+}
+
 func (p *page) clip(text string) string {
 	if p.free < 0 {
 		return "" // this page will be thrown away
@@ -99,6 +116,9 @@ func (p *page) name(name string) string { return code(p.clip(name)) }
 
 // quote shows somebody's Markdown, set apart from our own words.
 func (p *page) quote(source string) string { return quoted(markdown(p.clip(source))) }
+
+// prose shows somebody's Markdown as a pull request's own description.
+func (p *page) prose(source string) string { return prose(p.clip(source)) }
 
 // output shows the end of what a program printed.
 func (p *page) output(printed string) string {

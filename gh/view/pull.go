@@ -6,69 +6,78 @@ import (
 
 	"sluice/lists"
 	"sluice/workflow"
-	"sluice/workflow/plan"
 	"sluice/workflow/state"
 )
 
 // minCard is the room, in bytes, below which a card is not worth showing.
 const minCard = 4_000
 
+// recordTitle heads the fold that holds all that nobody has to act on.
+const recordTitle = "Sluice's record"
+
+// deliveryBody has the description, then what a reviewer must know or do, and then the record.
 func (r runView) deliveryBody() string {
-	switch {
-	case r.run.Single():
-		t := r.run.Tasks[0]
-		return writeWithin(r.room, r.logURL(t), func(p *page) {
-			r.deliveryIntro(p)
-			if r.foremost() == nil && r.state(nil) != r.state(t) {
-				r.situation(p, nil)
+	run, whole := r.run, r.logURL(nil)
+	if run.Single() {
+		whole = r.logURL(run.Tasks[0])
+	}
+	cards := byUrgency(lists.Keep(run.Tasks, hasCardInDelivery))
+	open, closed := lists.Keep(cards, (*state.Task).Undecided), lists.Keep(cards, (*state.Task).Over)
+	return writeWithin(r.room, whole, func(p *page) {
+		p.add(r.PullMarker(run.Subject(nil)))
+		p.ruledOff(func() { r.describeDelivery(p) })
+		r.deliveryIntro(p)
+		p.add(r.checksPassed(p))
+		unsettled := r.foremost() == nil && !r.settled()
+		if unsettled && (!run.Single() || r.state(nil) != r.state(run.Tasks[0])) {
+			r.situation(p, nil)
+		}
+		r.cards(p, open)
+		r.acceptNotes(p, append(run.Delivered(), nil)...)
+		r.stillToDo(p)
+		if !run.Single() {
+			r.resolutions(p, run.Conflicts)
+		}
+		p.fold(recordTitle, func() {
+			if !run.Single() {
+				if r.settled() {
+					r.situation(p, nil)
+				}
+				r.decisions(p)
 			}
-			r.card(p, t)
-			r.stillToDo(p)
+			r.cards(p, closed)
 		})
-	case r.run.Plan.Shared || len(r.run.FollowUps()) > 0:
-		return r.withCards(writeWithin(max(r.room-4*minCard, r.room/2), r.logURL(nil), r.delivery))
-	}
-	return writeWithin(r.room, r.logURL(nil), r.delivery)
+	})
 }
 
-// withCards appends the cards of the tasks that work on the integration branch: as many as fit,
-// the most urgent first.
-func (r runView) withCards(body string) string {
-	const footerRoom = 100
-	tasks := byUrgency(lists.Keep(r.run.Tasks, func(t *state.Task) bool {
-		if t.Plan.FollowUp == plan.ForUpdate && t.Over() {
-			return false // the table and the resolved conflicts say all there is
-		}
-		return t.OnIntegration() && (t.Started() || t.FollowsUp() && !t.Over())
-	}))
+// settled reports whether all that there is to say of the workflow itself is its decision.
+func (r runView) settled() bool {
+	return r.run.Decision != nil && r.state(nil) == state.State(r.run.Decision.Verdict)
+}
+
+func hasCardInDelivery(t *state.Task) bool {
+	if t.Updates() && t.Over() {
+		return false // the table and the resolved conflicts say all there is
+	}
+	return t.OnIntegration() && (t.Started() || t.FollowsUp() && !t.Over())
+}
+
+// cards shows the cards of tasks that work on the integration branch, for as long as there is room.
+func (r runView) cards(p *page, tasks []*state.Task) {
 	for n, t := range tasks {
-		room := r.room - len(body) - footerRoom
-		if room < minCard {
-			return paragraphs(body, fmt.Sprintf("_There is no room for %s._", counted(len(tasks)-n, "more card")))
+		if 0 <= p.free && p.free < minCard && (n > 0 || t.Over()) && !r.run.Single() {
+			p.addf("_There is no room for %s._", counted(len(tasks)-n, "more card"))
+			return
 		}
-		if n < len(tasks)-1 {
-			room = max(minCard, room/2)
-		}
-		body = paragraphs(body, writeWithin(room, r.logURL(t), func(p *page) {
+		if !r.run.Single() {
 			p.add("## " + who(p, t))
-			r.card(p, t)
-		}))
+		}
+		r.card(p, t)
 	}
-	return body
-}
-
-func (r runView) delivery(p *page) {
-	r.deliveryIntro(p)
-	if r.foremost() == nil {
-		r.situation(p, nil)
-	}
-	r.decisions(p)
-	r.resolutions(p, r.run.Conflicts)
 }
 
 func (r runView) deliveryIntro(p *page) {
 	run := r.run
-	p.add(r.PullMarker(r.run.Subject(nil)))
 	if len(lists.Keep(run.Own(), isAccepted)) == len(run.Own()) {
 		p.addLive("Closes " + number(r.Issue.Number))
 	} else {
@@ -104,7 +113,6 @@ func (r runView) decisions(p *page) {
 	p.section("Tasks", table(p, []string{"Task", "Decision", "Reviewer", "PR", "Cost"}, tasks, func(t *state.Task) []string {
 		return []string{numbered(p, t.Plan), r.badge(t), reviewer(t), number(t.Workspace.Pull.Number), cost(t.Cost)}
 	}), joined(" · ", capital(r.acceptedShare()), cost(run.Cost())))
-	r.stillToDo(p)
 }
 
 func (r runView) stillToDo(p *page) {
@@ -225,8 +233,15 @@ func (r runView) pull(t *state.Task, title, body string) Pull {
 
 func (r runView) taskPull(t *state.Task) Pull {
 	pull := r.pull(t, caption(fmt.Sprintf("Task %d%s", t.ID, around(": ", t.Plan.Title, "")), maxTitle), writeWithin(r.room, r.logURL(t), func(p *page) {
-		p.add(r.PullMarker(r.run.Subject(t)), fmt.Sprintf("Task %d of %s", t.ID, number(r.Issue.Number)))
-		r.card(p, t)
+		p.add(r.PullMarker(r.run.Subject(t)))
+		p.ruledOff(func() { r.describeTask(p, t) })
+		p.addf("Task %d of %s", t.ID, number(r.Issue.Number))
+		if isAccepted(t) {
+			r.acceptNotes(p, t)
+			p.fold(recordTitle, func() { r.card(p, t) })
+		} else {
+			r.card(p, t)
+		}
 	}))
 	switch {
 	case t.State() == state.Accepted:
@@ -238,8 +253,7 @@ func (r runView) taskPull(t *state.Task) Pull {
 }
 
 func (r runView) deliveryPull() Pull {
-	title := cmp.Or(caption(r.run.Plan.Name, maxTitle), caption(r.Issue.Title, maxTitle), "Workflow "+r.run.Name)
-	pull := r.pull(nil, title, r.deliveryBody())
+	pull := r.pull(nil, r.deliveryTitle(), r.deliveryBody())
 	if r.run.Ended() || r.run.AwaitsTarget() {
 		pull.Want = Closed
 	}

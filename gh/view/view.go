@@ -52,10 +52,12 @@ type runView struct {
 	run     *state.Run
 	awaited map[workflow.TaskID]bool // an undecided task depends on it
 	room    int                      // for the body of a pull request, in bytes
+
+	describing *state.Task // the run's [state.Run.Describer]
 }
 
 func (v View) of(run *state.Run) runView {
-	r := runView{v, run, map[workflow.TaskID]bool{}, maxBody}
+	r := runView{v, run, map[workflow.TaskID]bool{}, maxBody, run.Describer()}
 	for _, t := range run.Tasks {
 		if !t.Over() {
 			for _, id := range t.Plan.Dependencies {

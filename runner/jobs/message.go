@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"fmt"
-	"strings"
 
 	"sluice/gh/view"
 	"sluice/workflow/job"
@@ -17,7 +16,7 @@ const (
 
 // commitText writes a commit's message.
 func (a *attempt) commitText(m job.Message) string {
-	text := view.DefuseCommit(strings.TrimSpace(strings.ReplaceAll(m.Text, "\x00", ""))) + "\n\n"
+	text := view.DefuseCommit(m.Text) + "\n\n"
 	if m.SkipsCI {
 		text += skipLine
 	}

@@ -86,6 +86,8 @@ func (r *round) withhold(ctx context.Context, refused *repo.Refused) (job.Outcom
 	w.Output, w.Form = redact(w.Output), nil // a form may quote it, and the agent can ask again
 	w.Account.Remaining, w.Account.Blockers = r.Secrets.redactEach(w.Account.Remaining), r.Secrets.redactEach(w.Account.Blockers)
 	w.Account.ReviewRequest = redact(w.Account.ReviewRequest)
+	described := &w.Account.Description
+	described.Message, described.Title, described.Body = redact(described.Message), redact(described.Title), redact(described.Body)
 	for n, claim := range w.Account.Claims {
 		w.Account.Claims[n].Evidence = redact(claim.Evidence)
 	}

@@ -130,6 +130,7 @@ func (r *round) step(ctx context.Context, start workflow.Commit) error {
 func (r *round) run(ctx context.Context, w *workspace) (err error) {
 	if r.Turn != nil {
 		r.worked, err = r.turn(ctx, w, *r.Turn)
+		r.Message.Text = cmp.Or(r.worked.Account.Description.Message, r.Message.Text)
 		return err
 	}
 	began := time.Now()

@@ -116,6 +116,7 @@ func (r *reader) readValue(o Option) {
 		r.rest, attached = strings.TrimPrefix(r.rest, "="), true
 	}
 	if o.Long == message.Long {
+		r.ForCommit = r.Name == Accept
 		r.readQuoted()
 		return
 	}

@@ -61,7 +61,7 @@ func (r *reader) read() (*Command, *mistake) {
 	if r.Message == "" {
 		r.Message = r.above
 	}
-	r.IDs = distinct(r.IDs)
+	r.IDs, r.ForCommit = distinct(r.IDs), r.ForCommit && r.Message != ""
 	numbers := r.Numbers()
 	r.Numbered = r.place == OnTaskPull && unmarked && len(numbers.All) > 0 && (next != "" || numbers.Rest == "")
 	r.checkWhole()
@@ -142,7 +142,7 @@ func (r *reader) readIDs() bool {
 		r.mend(textutil.Ticked(word)+" may be a task's id or the start of the message.",
 			func(*Command) {}, func(c *Command) { c.IDs, c.Message = nil, text })
 	case !ok:
-		r.mend(textutil.Ticked(word) + " is not a task's id; if it is part of the message, write the message after `-m`.")
+		r.mend(textutil.Ticked(word) + " is not a task's id; if it is part of the message, write the message after `--`.")
 		return false
 	}
 	r.IDs, r.rest = append(r.IDs, ids...), rest

@@ -30,13 +30,16 @@ func (c Command) String() string {
 		return head
 	}
 	forms := []string{head + " " + c.Message, head + ` -m "` + c.Message + `"`}
-	if len(c.Numbers().All) > 0 { // a task's pull request may refuse the first
+	if c.ForCommit || len(c.Numbers().All) > 0 { // a task's pull request may refuse the first
 		forms = forms[1:]
 	}
 	for _, written := range forms {
-		if back, _ := find(written, OnIssue); back != nil && back.Message == c.Message {
+		if back, _ := find(written, OnIssue); back != nil && back.Message == c.Message && back.ForCommit == c.ForCommit {
 			return written
 		}
+	}
+	if c.ForCommit {
+		return head + ` -m "` + strings.ReplaceAll(c.Message, `"`, `\"`) + `"`
 	}
 	return head + " -- " + c.Message
 }

@@ -61,7 +61,10 @@ func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, f
 		p.say(workspaceRules)
 	}
 	if fresh {
+		writeDescribing(&p, r, t)
 		writeBackground(&p, r, t)
+	} else if t.Output.Account.Description.Message != "" {
+		p.say(redescribeText)
 	}
 	if fresh || !progress.Briefed {
 		p.section(heading(t), stage.Text)

@@ -25,7 +25,7 @@ func (a ArchivedRun) Run() *Run {
 			Work:   Work{Baseline: t.Baseline, Head: t.Head, Snapshots: t.Snapshots},
 			Merged: Merged{IntoIntegration: t.Landed},
 			Route:  Route{At: t.Stage, Stages: FreshStages(&a.Plan.Tasks[n])},
-			Output: Output{Summary: t.Summary, Changes: t.Changes},
+			Output: Output{Summary: t.Summary, Changes: t.Changes, Account: workflow.Account{Description: t.Description}},
 		})
 	}
 	return r
@@ -45,16 +45,22 @@ type ArchivedTask struct {
 	Summary   string                `json:"summary,omitzero"`
 	Changes   []workflow.FileChange `json:"changes,omitzero"` // only the first, which shows that there was output
 	Cost      workflow.Cost         `json:"cost,omitzero"`
+
+	Description workflow.Description `json:"description,omitzero"` // only of work that a later run may still deliver
 }
 
 // Archive returns what is kept of the run.
 func (r *Run) Archive() ArchivedRun {
 	a := ArchivedRun{Record: r.Record, Plan: r.Plan.WithoutTexts()}
 	for _, t := range r.Tasks {
+		var description workflow.Description
+		if r.undelivered() && t.PassesOn() {
+			description = t.Output.Account.Description
+		}
 		a.Tasks = append(a.Tasks, ArchivedTask{
 			ID: t.ID, Status: t.Status, Epoch: t.Epoch, Workspace: t.Workspace, Baseline: t.Work.Baseline, Head: t.Work.Head,
 			Snapshots: t.Work.Snapshots, Landed: t.Merged.IntoIntegration, Stage: t.Route.At,
-			Summary: t.Output.Summary, Changes: lists.First(t.Output.Changes, 1), Cost: t.Cost,
+			Summary: t.Output.Summary, Changes: lists.First(t.Output.Changes, 1), Cost: t.Cost, Description: description,
 		})
 	}
 	return a

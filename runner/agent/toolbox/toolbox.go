@@ -61,6 +61,8 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 	}
 	add(t, "request_review", "Ask for a person to review your work before anything builds on it.", t.requestReview)
 	add(t, "report_progress", "Say what is left to do and what blocks you. Each call replaces the last.", t.reportProgress)
+	add(t, "describe_change", "Give the message of your task's commit, and the title and body of its pull request. "+
+		"A later call replaces the parts that it gives.", t.describeChange)
 	if raise != nil {
 		add(t, "ask_questions", "Ask a person what you can't find out and should not guess. Ask everything in one call, "+
 			"then end your turn: the answers come as the next message.", t.askQuestions)

@@ -62,9 +62,9 @@ func TestRolesHaveTheirTools(t *testing.T) {
 	names := func(role workflow.Role, criteria int) string {
 		return strings.Join(slices.Sorted(slices.Values(New(role, criteria, func(*workflow.Form) {}).Names())), " ")
 	}
-	same(t, names(workflow.Doer, 0), "ask_questions report_progress request_confirmation request_review")
-	same(t, names(workflow.LoopWorker, 1), "ask_questions report_evidence report_progress request_confirmation request_review")
-	same(t, names(workflow.Lead, 0), "ask_questions assign_work finish_task report_progress request_confirmation request_review")
+	same(t, names(workflow.Doer, 0), "ask_questions describe_change report_progress request_confirmation request_review")
+	same(t, names(workflow.LoopWorker, 1), "ask_questions describe_change report_evidence report_progress request_confirmation request_review")
+	same(t, names(workflow.Lead, 0), "ask_questions assign_work describe_change finish_task report_progress request_confirmation request_review")
 	same(t, names(workflow.Resolver, 1)+names(workflow.Talker, 1)+names(workflow.Arbiter, 1), "")
 }
 

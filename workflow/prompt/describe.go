@@ -1,0 +1,44 @@
+package prompt
+
+import (
+	"strconv"
+	"strings"
+
+	"sluice/lists"
+	"sluice/workflow/state"
+)
+
+const (
+	describeRules = "Once the work is done, call `describe_change`. Its `commit_message` is for this task as a whole. Write as the " +
+		"repository's own people do: follow its log, its written conventions (CONTRIBUTING, commitlint) and its pull request template. " +
+		"Add no sign-off, co-author or closing keyword."
+	redescribeText = "If this turn outdates what you gave `describe_change`, call it again, for the task as a whole."
+
+	// mostUnseen is how many other tasks the describer hears of.
+	mostUnseen = 20
+)
+
+// writeDescribing asks a fresh session for a description, of as much as t's agent speaks for.
+func writeDescribing(p *page, r *state.Run, t *state.Task) {
+	described := t.Output.Account.Description
+	p.section("Describing your change", describeRules+" "+scopeText(r, t))
+	p.section("The description so far, which stays unless you give a new one", described.Message, described.Title, described.Body)
+}
+
+func scopeText(r *state.Run, t *state.Task) string {
+	switch describes := r.Describer() == t; {
+	case !describes && t.OnIntegration():
+		return "Give no `title` or `body`: another task describes the pull request."
+	case !describes:
+		return "Its `body` is for this task's own pull request, which needs no `title`."
+	case len(r.Own()) == 1:
+		return "Its `title` and `body` are for the pull request."
+	}
+	text := "Its `title` and `body` are for the pull request that delivers the whole workflow, so they cover any upstream tasks too."
+	others := lists.Keep(r.UnseenBy(t, r.Own()), func(u *state.Task) bool { return !u.Over() || u.PassesOn() })
+	if len(others) > 0 {
+		titles := lists.Map(lists.First(others, mostUnseen), func(u *state.Task) string { return strconv.Quote(u.Plan.Title) })
+		text += " The title should also fit these other tasks, which are described below your body: " + strings.Join(titles, ", ") + "."
+	}
+	return text
+}

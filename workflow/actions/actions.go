@@ -105,7 +105,7 @@ func (w Workflows) risksOf(started []string, known facts) (risks []Risk) {
 		if f.unreadable {
 			add(Unreadable, "")
 		}
-		jobs := f.jobsThatMayRun(known)
+		jobs := mayRun(f.jobs, known)
 		if len(jobs) > 0 {
 			add(Secret, f.secrets...)
 		}
@@ -131,7 +131,7 @@ func (w Workflows) risksOf(started []string, known facts) (risks []Risk) {
 
 // local finds the file that a job's "uses" names, if it is one of these.
 func (w Workflows) local(uses string) (name string, ok bool) {
-	name, relative := strings.CutPrefix(uses, "./")
+	root, name, _ := strings.Cut(uses, "/")
 	_, found := w.files[name]
-	return name, relative && found
+	return name, found && (root == "." || root == "$")
 }

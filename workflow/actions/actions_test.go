@@ -121,13 +121,30 @@ func TestAJobCountsUnlessItsConditionIsCertainlyFalse(t *testing.T) {
 		`github.event_name != 'push' && github.base_ref == 'main'`:        true,
 		`github.event_name != 'push' && github.base_ref == 'dev'`:         false,
 		`contains(github.event.pull_request.labels.*.name, 'a') && false`: false,
-		`false`:                        false,
-		`false )`:                      true,
-		`${{ false }} && ${{ false }}`: true,
-		"|\n  ${{ false }}":            true,
-		"|\n  false":                   false,
+		`false`:                             false,
+		`github.actor == 'dependabot[bot]'`: false,
+		`github.actor != 'dependabot[bot]'`: true,
+		`github.actor == 'sluice[bot]'`:     true,
+		`false )`:                           true,
+		`${{ false }} && ${{ false }}`:      true,
+		"|\n  ${{ false }}":                 true,
+		"|\n  false":                        false,
 	} {
 		expect(t, withJob("permissions: write-all\nif: "+condition), writesIf(runs))
+	}
+}
+
+func TestAJobIsSkippedWithOneThatItNeeds(t *testing.T) {
+	const before = "  Build: {if: false}\n  lint: {}\n  pack: {needs: [lint, BUILD]}\n"
+	for lines, runs := range map[string]bool{
+		"needs: build": false,
+		"needs: [lint, pack]\nif: needs.pack.result == 'success'": false,
+		"needs: pack\nif: Always ()":                              true,
+		"needs: pack\nif: ${{ !cancelled() }}":                    true,
+		"needs: lint":                                             true,
+		"needs: [test, missing]":                                  true,
+	} {
+		expect(t, withJob("permissions: write-all\n"+lines)+before, writesIf(runs))
 	}
 }
 
@@ -187,6 +204,14 @@ func TestAJobsPermissionsReplaceItsWorkflows(t *testing.T) {
 	}
 }
 
+func TestAJobIsNamedAsItIsWritten(t *testing.T) {
+	expect(t, "on: push\njobs: {Build: {runs-on: ubuntu-latest}}", "writingToken Build")
+}
+
+func TestALongDetailIsCutToOneLine(t *testing.T) {
+	expect(t, withJob("runs-on: |\n  a\n  "+strings.Repeat("é", 2000)), "selfHosted a "+strings.Repeat("é", longestDetail-3)+"…")
+}
+
 func TestARunnerMustPlainlyBeGitHubs(t *testing.T) {
 	const os = "${{ matrix.os }}"
 	for _, c := range []struct{ runsOn, matrix, own string }{
@@ -227,6 +252,7 @@ func TestCalledWorkflowsAreFollowed(t *testing.T) {
 	expect(t, withJob(calls), "", "b.yml", called)
 	expect(t, withJob(calls+"\npermissions: write-all"), "b.yml "+writes, "b.yml", called)
 	expect(t, withJob(calls+"\npermissions: write-all"), "", "b.yml", "permissions: {}\n"+called)
+	expect(t, withJob("uses: $/"+folder+"b.yml\npermissions: write-all"), "b.yml "+writes, "b.yml", called)
 	expect(t, withJob(calls+"\nsecrets: inherit"), "secret", "b.yml", called)
 	expect(t, withJob(calls+"\nsecrets:\n  a: ${{ secrets.A }}"), "secret A", "b.yml", called)
 	expect(t, withJob(calls), "b.yml selfHosted pi", "b.yml", "on: workflow_call\njobs: {a: {runs-on: pi}, again: {"+calls+"}}")

@@ -1,6 +1,9 @@
 package actions
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // An answer is a truth that may be unknown. Its order makes "and" the least of two, and "or" the greatest.
 type answer int
@@ -79,8 +82,12 @@ func (known facts) decide(e expression) answer {
 	switch {
 	case e.form == reference && e.text == "false":
 		return no
+	case e.form == reference && e.text == "true":
+		return yes
 	case e.form != operation:
 		return maybe
+	case e.text == "==" && asksForDependabot(e.operands[0], e.operands[1]):
+		return no
 	case e.text == "!":
 		return -known.decide(e.operands[0])
 	case e.text == "&&":
@@ -98,6 +105,12 @@ func (known facts) decide(e expression) answer {
 	return maybe
 }
 
+// asksForDependabot recognizes the usual condition of a job that merges Dependabot's pull requests, which are never Sluice's.
+func asksForDependabot(who, name expression) bool {
+	return who.form == reference && (who.text == "github.actor" || who.text == "github.event.pull_request.user.login") &&
+		name.form == literal && strings.EqualFold(name.text, "dependabot[bot]")
+}
+
 func (known facts) textOf(e expression) (text string, ok bool) {
 	if e.form == reference {
 		text, ok = known[e.text]
@@ -108,5 +121,7 @@ func (known facts) textOf(e expression) (text string, ok bool) {
 
 // turnsOnNumber reports whether a pull request's number in a could decide its comparison with b.
 func turnsOnNumber(a, b string) bool {
-	return strings.Contains(a, anyNumber) && strings.ContainsAny(b, "0123456789") && !strings.HasPrefix(b, "refs/heads/") && !strings.HasPrefix(b, "refs/tags/")
+	return strings.Contains(a, anyNumber) && strings.ContainsAny(b, "0123456789") && !branchOrTag.MatchString(b)
 }
+
+var branchOrTag = regexp.MustCompile(`^refs/(heads|tags)/\S*$`)

@@ -8,15 +8,10 @@ import (
 
 var (
 	// embedded is an expression in a text. Braces within its strings don't end it.
-	embedded = regexp.MustCompile(`(?s)\$\{\{((?:'[^']*(?:'|$)|[^'])*?)(?:\}\}|$)`)
-	token    = regexp.MustCompile(`'(?:[^']|'')*'|[\w-]+|&&|\|\||[=!<>]=|\S`)
+	embedded  = regexp.MustCompile(`(?s)\$\{\{((?:'[^']*(?:'|$)|[^'])*?)(?:\}\}|$)`)
+	wordForm  = regexp.MustCompile(`^[\w-]+$`)
+	tokenForm = regexp.MustCompile(`'(?:[^']|'')*'|[\w-]+|&&|\|\||[=!<>]=|\S`)
 )
-
-func tokensOf(source string) []string { return token.FindAllString(source, -1) }
-
-func isWord(token string) bool { return plainWord.MatchString(token) }
-
-var plainWord = regexp.MustCompile(`^[\w-]+$`)
 
 // unquoted gives the text of a token that is a string.
 func unquoted(token string) (text string, ok bool) {
@@ -46,7 +41,7 @@ const (
 const mostTokens = 200
 
 func parseExpression(source string) expression {
-	p := parser{tokens: token.FindAllString(source, mostTokens+1)}
+	p := parser{tokens: tokenForm.FindAllString(source, mostTokens+1)}
 	if len(p.tokens) > mostTokens {
 		return expression{}
 	}
@@ -88,7 +83,7 @@ func (p *parser) operand() expression {
 		e := p.binary(0)
 		p.expect(")")
 		return e
-	case !isWord(first):
+	case !wordForm.MatchString(first):
 		p.failed = true
 		return expression{}
 	case p.take("("):

@@ -11,8 +11,8 @@ func appendSecrets(names []string, v value) []string {
 	for _, item := range v.items {
 		names = appendSecrets(names, item)
 	}
-	for key, field := range v.fields {
-		names = appendSecrets(appendEmbeddedSecrets(names, key), field)
+	for _, field := range v.fields {
+		names = appendSecrets(appendEmbeddedSecrets(names, field.key), field)
 	}
 	return names
 }
@@ -20,7 +20,7 @@ func appendSecrets(names []string, v value) []string {
 // appendEmbeddedSecrets goes by tokens, so that it also reads an expression that the parser can't.
 func appendEmbeddedSecrets(names []string, text string) []string {
 	for _, match := range embedded.FindAllStringSubmatch(text, -1) {
-		tokens := tokensOf(strings.ToUpper(match[1]))
+		tokens := tokenForm.FindAllString(strings.ToUpper(match[1]), -1)
 		for i, token := range tokens {
 			if token != "SECRETS" || i > 0 && tokens[i-1] == "." {
 				continue
@@ -36,7 +36,7 @@ func appendEmbeddedSecrets(names []string, text string) []string {
 
 // secretName reads the tokens that follow "secrets".
 func secretName(tokens []string) string {
-	if len(tokens) >= 2 && tokens[0] == "." && isWord(tokens[1]) {
+	if len(tokens) >= 2 && tokens[0] == "." && wordForm.MatchString(tokens[1]) {
 		return tokens[1]
 	}
 	if len(tokens) >= 3 && tokens[0] == "[" && tokens[2] == "]" {

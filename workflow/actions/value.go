@@ -8,6 +8,7 @@ import (
 
 // A value is a piece of YAML with its aliases expanded: a text, a list or a map. The zero value is null, or absent.
 type value struct {
+	key    string // As it is written, if the value is in a map.
 	text   string
 	items  []value
 	fields map[string]value // By key in lower case. It is not nil for an empty map.
@@ -62,10 +63,12 @@ func (e *expansion) expand(n *yaml.Node) (v value) {
 	case yaml.MappingNode:
 		v.fields = map[string]value{}
 		for i := 0; i+1 < len(n.Content); i += 2 {
-			key := strings.ToLower(e.expand(n.Content[i]).word())
+			written, field := e.expand(n.Content[i]).word(), e.expand(n.Content[i+1])
+			field.key = written
+			key := strings.ToLower(written)
 			_, repeated := v.fields[key]
 			e.refused = e.refused || repeated || key == "<<"
-			v.fields[key] = e.expand(n.Content[i+1])
+			v.fields[key] = field
 		}
 	default:
 		if n.ShortTag() != "!!null" {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -65,25 +64,6 @@ func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]
 			From: cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), To: to, Thread: cmp.Or(l.GetInReplyTo(), l.GetID()),
 		}
 	}), err
-}
-
-// RequiresReview reports whether branch protection or a ruleset demands an approval of the pull request.
-func (c *Client) RequiresReview(ctx context.Context, pull int, base string) (bool, error) {
-	var query struct {
-		Repository struct {
-			PullRequest struct{ ReviewDecision string } `graphql:"pullRequest(number: $number)"`
-		} `graphql:"repository(owner: $owner, name: $name)"`
-	}
-	if err := c.query(ctx, &query, pull); err != nil || query.Repository.PullRequest.ReviewDecision != "" {
-		return err == nil, err
-	}
-	type rule struct {
-		Parameters struct {
-			Approvals int `json:"required_approving_review_count"`
-		}
-	}
-	rules, err := call[[]rule](ctx, c, http.MethodGet, "rules/branches/"+url.PathEscape(base)+"?per_page=100", nil)
-	return slices.ContainsFunc(rules, func(r rule) bool { return r.Parameters.Approvals > 0 }), unlessRefused(err) // A free plan has no rulesets.
 }
 
 // DismissReview takes a review's verdict back.

@@ -56,5 +56,10 @@ func (h *handling) home() store.Home { return store.Home{Repo: h.issue.Repo, Iss
 
 func (h *handling) newJob(lane queue.Lane, todo workflow.Effect) queue.NewJob {
 	body := store.Job{Home: h.home(), Effect: store.Tagged[workflow.Effect]{Value: todo}, Made: h.GitHub.Now()}
+	if request, isJob := todo.(job.Request); isJob {
+		if r := h.issue.Run(request.JobTicket().Subject.Run); r != nil {
+			body.Run = store.JobRun{Integration: r.Workspace.Branch, Rules: r.Rules}
+		}
+	}
 	return queue.NewJob{ID: rand.Text(), Lane: lane, Body: store.Encode(body)}
 }

@@ -170,16 +170,13 @@ func TestARefusedPushHoldsUntilItsRuleIsLifted(t *testing.T) {
 		return func() { w.GitHub.LimitPushes(0) }
 	}
 
-	lift := forbid(w, "creation")
-	issue := w.SubmitGated(rig.WorkThenWait("one"), "1: touch two.txt")
-	w.AwaitComment(issue, "push-refused")
 	uncap := capPushes()
-	held(issue, "bypass list", lift) // the run's first branch
+	issue := w.SubmitGated(rig.WorkThenWait("one"), "1: touch two.txt")
 	held(issue, "Lift that limit", func() { w.SetFaults(standin.Faults{OldRefLimit: true}) })
 	held(issue, "do not allow pushes", uncap)
 
 	w.Cues.Await("one")
-	lift = forbid(w, "required_signatures")
+	lift := forbid(w, "required_signatures")
 	w.Cues.Give("one")
 	first := w.Pull(issue, 1)
 	held(first, "signed commits", lift)

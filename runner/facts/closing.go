@@ -33,6 +33,11 @@ func (l *lookup) pullEnd(ctx context.Context, f Facts) (_ []Facts, err error) {
 	if f.BySluice = f.Act.By == l.GitHub.Bot; f.BySluice {
 		return []Facts{f}, nil
 	}
+	// Only a writer can merge, and the head of a merged pull request is final. So the usual end of a run needs no request.
+	if f.Pull.Merged && run != nil && !f.Act.ByBot && f.Act.By == f.Sender.Login && run.KnownHead(f.Pull.HeadRef) == f.Act.Commit {
+		f.Act.Writer = true
+		return []Facts{f}, nil
+	}
 	f.Pushes, err = l.pushToPull(ctx, f.Hook) // the webhook of a last push may be behind this one
 	if err == nil {
 		err = l.authorize(ctx, &f.Act.Origin)

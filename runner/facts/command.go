@@ -34,7 +34,12 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 	pushes := make([][]workflow.Event, len(branches))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsAtOnce)
-	group.Go(func() error { return l.authorize(ctx, &f.Act.Origin) })
+	group.Go(func() (err error) {
+		if err = l.authorize(ctx, &f.Act.Origin); err == nil && f.Act.Writer {
+			f.Rules, err = l.rulesAgain(ctx, l.issue.Latest(), *said.Command)
+		}
+		return err
+	})
 	for n, branch := range branches {
 		group.Go(func() (err error) {
 			pushes[n], err = Push(ctx, l.client, l.issue.Run(run), branch, workflow.Head{})

@@ -25,6 +25,7 @@ type Facts struct {
 	Hook
 	Act    act.Act
 	Pushes []workflow.Event // a HeadMoved for each push by a person to the branches that the act is about
+	Rules  []workflow.Event // a RulesRead, if the act calls for one
 
 	Submission   Submission // for a command that reads the issue's body
 	Open         bool       // the issue is open now, whatever this webhook says

@@ -15,13 +15,15 @@ import (
 	"sluice/workflow/act"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 )
 
 // Submission is the workflow that a command finds in an issue. It is zero if a writer did not give the command.
 type Submission struct {
 	config.Result
 	Comments []workflow.Remark
-	Settings []byte           // the repository's
+	Settings []byte // the repository's
+	Rules    ruleset.Found
 	Problem  *command.Problem // with the plan that /submit --plan means
 }
 
@@ -58,7 +60,10 @@ func (l *lookup) submission(ctx context.Context, f Facts, c command.Command) ([]
 		if err != nil || c.Name == command.Plan { // the planner's job finds out whether the base exists
 			return err
 		}
-		return l.checkBaseRef(ctx, &found.Result)
+		if err = l.checkBaseRef(ctx, &found.Result); err == nil {
+			found.Rules, err = l.rulesFor(ctx, found.Plan, c)
+		}
+		return err
 	})
 	if c.Name != command.Plan {
 		group.Go(func() (err error) {

@@ -51,7 +51,8 @@ func (a *attempt) outputOf(ctx context.Context, client *gh.Client, check gh.Fail
 
 func (a *attempt) readReviews(ctx context.Context, request job.ReadReviews) (_ job.Outcome, err error) {
 	read, client := job.ReviewsRead{Result: request.Result()}, a.GitHub.Repo(a.home.Repo)
-	if read.Required, err = client.RequiresReview(ctx, request.Pull, request.Base); err == nil && read.Required {
+	rules, err := client.TargetRules(ctx, request.Pull, request.Base)
+	if read.Target, read.Required = rules.Branch, rules.Review; err == nil && read.Required {
 		read.Approvers, err = approvers(ctx, client, request.Pull)
 	}
 	return read, err

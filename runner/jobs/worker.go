@@ -20,6 +20,7 @@ import (
 	"sluice/runner/store"
 	"sluice/workflow"
 	"sluice/workflow/job"
+	"sluice/workflow/ruleset"
 )
 
 // giveUpAfter is how many attempts may fail before a person is told, by a hold.
@@ -50,6 +51,9 @@ type attempt struct {
 	home   store.Home
 	mirror *repo.Mirror
 	author repo.Identity // of its commits
+
+	integration string // the run's branch
+	rules       ruleset.Rules
 }
 
 // Do carries out a job and sends its outcome to its issue.
@@ -58,7 +62,7 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	if err != nil {
 		return err
 	}
-	a := &attempt{Worker: w, queued: queued}
+	a := &attempt{Worker: w, queued: queued, integration: body.Run.Integration, rules: body.Run.Rules}
 	if a.home, err = body.Current(ctx, w.Queue, queued.Attempt); err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"sluice/webhooks"
 	"sluice/workflow"
 	"sluice/workflow/effect"
+	"sluice/workflow/ruleset"
 )
 
 // Home is the issue that a job or a message belongs to.
@@ -109,6 +110,13 @@ type Job struct {
 	Home
 	Effect Tagged[workflow.Effect] `json:"effect"`
 	Made   time.Time               `json:"made,omitzero"` // by GitHub's clock
+	Run    JobRun                  `json:"run,omitzero"`
+}
+
+// JobRun is what every job knows of its run, as that stood when the job was made.
+type JobRun struct {
+	Integration string        `json:"integration,omitzero"`
+	Rules       ruleset.Rules `json:"rules,omitzero"`
 }
 
 // PushCheckpoint is the checkpoint in which a job records a push before it makes it.

@@ -20,7 +20,7 @@ import (
 // Events returns the events for what a webhook has led to, in order.
 func Events(issue *state.Issue, hook facts.Hook, found []facts.Facts) (events []workflow.Event) {
 	for _, f := range found {
-		events = slices.Concat(events, f.Pushes, eventsOf(issue, f))
+		events = slices.Concat(events, f.Pushes, f.Rules, eventsOf(issue, f))
 	}
 	if len(events) > 0 && hook.Thread.IsPull && hook.Thread.Open && issue.Run(hook.Subject.Run) != nil {
 		// A person can get to a pull request before Sluice has heard that it managed to open it.
@@ -83,7 +83,7 @@ func commanded(issue *state.Issue, f facts.Facts) workflow.Event {
 		return event.PlanAsked{Origin: origin, Guidance: c.Message, AsTask: found.Plan, Faults: found.Faults, Comments: found.Comments, Settings: found.Settings}
 	case act.ReadsIssue(c.Name):
 		submitted := event.Submitted{
-			Origin: origin, Plan: found.Plan, Faults: found.Faults, Resubmit: *c, DryRun: c.Name == command.Validate, Resume: c.Resume,
+			Origin: origin, Plan: found.Plan, Faults: found.Faults, Rules: found.Rules, Resubmit: *c, DryRun: c.Name == command.Validate, Resume: c.Resume,
 			Background: plan.Background{Title: config.Visible(f.Thread.Title), Prose: found.Prose, Comments: found.Comments},
 		}
 		submitted.Resubmit.FromPlan = false // an edit submits the issue's own body

@@ -6,6 +6,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 )
 
 // Submitted is a workflow that somebody handed in, already read and checked.
@@ -14,6 +15,7 @@ type Submitted struct {
 	Plan       *plan.Plan // nil if there are faults
 	Faults     []plan.Fault
 	Background plan.Background
+	Rules      ruleset.Found   // the repository's, which are yet to be judged
 	Resubmit   command.Command // what an edit repeats, if there are faults
 	DryRun     bool            // /validate
 	Resume     bool
@@ -124,6 +126,14 @@ type BaseMoved struct {
 }
 
 func (BaseMoved) IsEvent() {}
+
+// RulesRead is the repository's rules for a run, as they are now.
+type RulesRead struct {
+	Run   string
+	Rules ruleset.Rules
+}
+
+func (RulesRead) IsEvent() {}
 
 // BranchesFound lists the branches of a run that exist. One that was cleaned up can come back, if a replica that
 // was given up for dead repeats its push, and a deletion can have been refused. A person can bring one back too,

@@ -4,6 +4,7 @@ import (
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 )
 
 // Verify runs the workflow's `verify` on the integration branch, and keeps nothing. Results that pass alone can
@@ -46,7 +47,7 @@ func CheckNames(failures []CIFailure) []string {
 	return lists.Map(failures, func(f CIFailure) string { return f.Name })
 }
 
-// ReadReviews finds out whether Base requires a review, and who has approved.
+// ReadReviews finds out what the rules of Base ask, such as a review, and who has approved.
 type ReadReviews struct {
 	Ticket
 	Pull int    `json:"pull"`
@@ -56,8 +57,9 @@ type ReadReviews struct {
 // ReviewsRead is the outcome of [ReadReviews].
 type ReviewsRead struct {
 	Result
-	Required  bool     `json:"required,omitzero"`
-	Approvers []string `json:"approvers,omitzero"` // the writers whose latest verdict approves
+	Target    ruleset.Branch `json:"target,omitzero"`
+	Required  bool           `json:"required,omitzero"`
+	Approvers []string       `json:"approvers,omitzero"` // the writers whose latest verdict approves
 }
 
 // ListChanges lists what a task has changed once a person has pushed to it.

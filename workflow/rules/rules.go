@@ -49,6 +49,7 @@ func apply(s *step.Step, ev workflow.Event) {
 var eventRules = []func(*step.Step, workflow.Event) bool{
 	on(onOutcome),
 	on(onSubmitted),
+	on(onRulesRead),
 	on(onRepositioned),
 	on(onDecidedAhead),
 

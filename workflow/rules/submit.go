@@ -3,10 +3,12 @@ package rules
 import (
 	"slices"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/effect"
 	"sluice/workflow/event"
+	"sluice/workflow/plan"
 	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/state"
@@ -16,6 +18,9 @@ func onSubmitted(s *step.Step, e event.Submitted) {
 	i, o := s.Issue, e.Origin
 	if o.Gesture == workflow.ByEditing && !o.Writer || !s.Admit(o) {
 		return
+	}
+	if faults := faultsUnderRules(i, e); len(faults) > 0 {
+		e.Plan, e.Faults = nil, faults
 	}
 	switch {
 	case e.DryRun:
@@ -37,6 +42,23 @@ func onSubmitted(s *step.Step, e event.Submitted) {
 	}
 }
 
+// faultsUnderRules lists the repository's rules that a valid workflow could not run within.
+func faultsUnderRules(i *state.Issue, e event.Submitted) []plan.Fault {
+	if e.Plan == nil {
+		return nil
+	}
+	last := i.Latest()
+	carried := func(t *state.Task) bool { return e.Resume && last != nil && last.Carries(t.ID) != nil }
+	obstacles := e.Rules.Obstacles(i.NextRun(e.Plan).ForeseenWork(carried))
+	return lists.Map(obstacles, func(obstacle string) plan.Fault { return plan.Fault{Message: obstacle} })
+}
+
+func onRulesRead(s *step.Step, e event.RulesRead) {
+	if s.Enter(e.Run) {
+		s.Run.Rules = e.Rules
+	}
+}
+
 func stillLive(s *step.Step) *step.Refusal {
 	const orResume = "Or edit the workflow and say `/submit --resume`, which ends the run and keeps what was accepted."
 	if s.Run.Decision != nil && !s.Run.LacksDelivery() {
@@ -50,7 +72,7 @@ func stillLive(s *step.Step) *step.Refusal {
 func startRun(s *step.Step, e event.Submitted) {
 	s.Issue.Faults, s.Issue.Resubmit = nil, command.Command{}
 	r := s.Issue.AddRun(e.Plan, e.Background, state.Submission{By: e.Origin.By, At: e.Origin.At})
-	s.Run = r
+	s.Run, r.Rules = r, e.Rules.Rules()
 	if r.Plan.Queue == "" {
 		r.Position.MayStart = true
 	} else {

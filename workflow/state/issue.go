@@ -68,9 +68,9 @@ func (i *Issue) Run(name string) *Run {
 	return lists.Find(i.Runs, func(r *Run) bool { return r.Name == name })
 }
 
-// AddRun adds a run of the plan, and gives each task its workspace.
-func (i *Issue) AddRun(p *plan.Plan, background plan.Background, submission Submission) *Run {
-	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs)), Submission: submission}, Plan: p, Background: background}
+// NextRun returns the run that the plan would become, with each task's workspace. The issue does not change.
+func (i *Issue) NextRun(p *plan.Plan) *Run {
+	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs))}, Plan: p}
 	r.Workspace = Workspace{Repo: i.Repo.ID, Branch: r.Branch("integration"), Owner: OwnedByRun}
 	if len(p.Tasks) == 1 {
 		r.Workspace.Branch = cmp.Or(p.Tasks[0].Branch, r.Workspace.Branch)
@@ -78,6 +78,14 @@ func (i *Issue) AddRun(p *plan.Plan, background plan.Background, submission Subm
 	for n := range p.Tasks {
 		r.addTask(&p.Tasks[n])
 	}
+	r.link()
+	return r
+}
+
+// AddRun adds a run of the plan.
+func (i *Issue) AddRun(p *plan.Plan, background plan.Background, submission Submission) *Run {
+	r := i.NextRun(p)
+	r.Background, r.Submission = background, submission
 	i.Runs = append(i.Runs, r)
 	i.Link()
 	return r

@@ -25,7 +25,13 @@ func addRuleset(c *call, set model.Ruleset) (any, error) {
 
 func listRulesets(c *call) (any, error) { return page(c, c.Repo.Rulesets, c.renderRuleset), nil }
 
-func getRuleset(c *call) (any, error) { return c.renderRuleset(c.ruleset), nil }
+func getRuleset(c *call) (any, error) {
+	bypass := "never"
+	if c.Repo.MayBypass(c.by, c.ruleset) {
+		bypass = "always"
+	}
+	return c.renderRuleset(c.ruleset).With(wire.Object{"current_user_can_bypass": bypass}), nil
+}
 
 func deleteRuleset(c *call) (any, error) {
 	c.Repo.DeleteRuleset(c.ruleset)

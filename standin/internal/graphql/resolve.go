@@ -139,6 +139,7 @@ func (r resolver) repository() object {
 	repo := r.Repo
 	return object{
 		"__typename": "Repository", "id": wire.NodeID("R", repo.ID), "name": repo.Name, "nameWithOwner": repo.FullName(),
+		"defaultBranchRef": r.branch(repo.DefaultBranch), "ref": field(r.ref), "rulesets": field(r.rulesets),
 		"issue": field(func(a arguments) (any, error) {
 			issue, err := r.Repo.Issue(a.number("number"))
 			if err != nil || issue.Pull != nil {
@@ -181,7 +182,7 @@ func (r resolver) issue(i *model.Issue) object {
 func (r resolver) pull(p *model.Pull) object {
 	pull := r.thread("PullRequest", wire.NodeID("PR", p.PullID), p.Issue, object{
 		"isDraft": p.Draft, "merged": p.Merged(), "reviewDecision": wire.OrNull(r.Repo.ReviewDecision(p)),
-		"baseRefName": p.BaseRef, "headRefName": p.HeadRef, "headRefOid": p.Head.SHA,
+		"baseRef": r.branch(p.BaseRef), "baseRefName": p.BaseRef, "headRefName": p.HeadRef, "headRefOid": p.Head.SHA,
 		"reviews": field(func(a arguments) (any, error) {
 			visible := lists.Keep(model.Shown(r.Hub, p.Reviews), func(review *model.Review) bool { return review.VisibleTo(r.viewer.User) })
 			return connection("PullRequestReviewConnection", a, wire.List(visible, r.review))

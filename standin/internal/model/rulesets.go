@@ -139,10 +139,15 @@ func (r *Repository) hasRule(branch string, kind RuleType) bool {
 	})
 }
 
+// MayBypass reports whether a user is on a ruleset's bypass list.
+func (r *Repository) MayBypass(by *User, set *Ruleset) bool {
+	return by != nil && slices.ContainsFunc(set.Bypass, func(b Bypass) bool { return b.exempts(by, r.Role(by)) })
+}
+
 // rulesFor lists the rules that bind a user on a ref.
 func (r *Repository) rulesFor(by *User, ref string) (rules []Rule) {
 	for _, set := range r.RulesetsOn(ref) {
-		if !slices.ContainsFunc(set.Bypass, func(b Bypass) bool { return b.exempts(by, r.Role(by)) }) {
+		if !r.MayBypass(by, set) {
 			rules = append(rules, set.Rules...)
 		}
 	}

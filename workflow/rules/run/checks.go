@@ -262,7 +262,7 @@ func OnReviewsRead(s *step.Step, e job.ReviewsRead) {
 		}
 		return
 	}
-	a.Unread, a.Required = false, e.Required
+	a.Unread, a.Required, r.Rules.Target = false, e.Required, e.Target
 	a.Given = slices.ContainsFunc(e.Approvers, func(login string) bool { return !r.SubmittedBy(login) })
 	if a.Missing() && a.Pull.State == workflow.PullMerged && !a.Announced {
 		a.Announced = true

@@ -11,6 +11,7 @@ node_version=24.16.0
 oldest_node=22 # the Claude adapter refuses anything older
 github_packages="@octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1"
 agent_packages="@agentclientprotocol/claude-agent-acp@0.117.1 @agentclientprotocol/codex-acp@2.14.1 @openai/codex@0.177.4"
+commitlint_packages="@commitlint/cli@21.3.0 @commitlint/config-conventional@21.4.0"
 bench_packages="probot@14.3.2 bullmq@6.9.0 ioredis@6.2.0"
 more_agent_packages="@google/gemini-cli@0.72.0 opencode-ai@1.19.5"
 
@@ -143,6 +144,7 @@ test)
 	once github "$github_packages" from_npm
 	once node "node@$node_version" install_node
 	once agents "$agent_packages" from_npm
+	once commitlint "$commitlint_packages" from_npm
 	s3_server
 	;;
 more-agents)

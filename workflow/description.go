@@ -28,3 +28,9 @@ func TidyMessage(message string) string {
 	subject, body := SplitMessage(message)
 	return strings.TrimSpace(subject + "\n\n" + body)
 }
+
+// Conventions is what shows how a repository's people describe their changes.
+type Conventions struct {
+	Subjects []string // of its last commits, newest first
+	Files    []string // the paths of its pull request template, its guide for contributors and the like
+}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/runner/agent/scripted"
+	"sluice/workflow"
 )
 
 const disclaimer = "\n(The demo's agent is scripted. It uses no model, and understands nothing that it is told.)"
@@ -21,7 +22,10 @@ var (
 )
 
 // scriptedTask is what the scripted agent does for a task: it writes one file.
-type scriptedTask struct{ file, content, summary string }
+type scriptedTask struct {
+	file, content, summary string
+	description            workflow.Description
+}
 
 // scriptedTasks are those of the example, by their tasks' titles.
 var scriptedTasks = map[string]scriptedTask{
@@ -33,12 +37,22 @@ var scriptedTasks = map[string]scriptedTask{
 
 - With more or fewer than two numbers, it prints its usage and exits with 2.
 - If A or B is not a whole number, it says which and exits with 1.
-`, "I described `sub` in `docs/sub.md`, with its two errors."},
-	"Implement sub": {"ops/sub.sh", "echo $(($1 - $2))\n", "I added `ops/sub.sh`. `calc.sh` already handles both errors."},
+`, "I described `sub` in `docs/sub.md`, with its two errors.", workflow.Description{
+		Message: "Specify sub and its errors\n\nThe code and its tests are written side by side, so both need one source.",
+	}},
+	"Implement sub": {"ops/sub.sh", "echo $(($1 - $2))\n", "I added `ops/sub.sh`. `calc.sh` already handles both errors.", workflow.Description{
+		Message: "Add the sub operation\n\ncalc.sh already checks the arguments, so the operation only subtracts.",
+		Title:   "Let the calculator subtract",
+		Body: "The calculator could only add. `calc.sh sub A B` now prints A minus B, as `docs/sub.md` specifies.\n\n" +
+			"`calc.sh` already refuses a wrong count of arguments and anything but whole numbers, so `ops/sub.sh` needs no checks for those.\n\n" +
+			"## How it was checked\n\nThe task's `verify` runs `sh calc.sh sub 5 3`. The tests are another task's.",
+	}},
 	"Test sub": {"test/sub.sh", `[ "$(sh calc.sh sub 5 3)" = 2 ]
 [ "$(sh calc.sh sub 5 -3)" = 8 ]
 [ "$(sh calc.sh sub 5 x 2>&1)" = "not a whole number: x" ]
-`, "I wrote three tests from `docs/sub.md`. I have not run them: `sub` is another task's."},
+`, "I wrote three tests from `docs/sub.md`. I have not run them: `sub` is another task's.", workflow.Description{
+		Message: "Test sub against its specification\n\nThe tests cover a negative operand, and one that is no number.",
+	}},
 }
 
 const (
@@ -80,10 +94,15 @@ func Play(ctx context.Context, turn *scripted.Turn) error {
 	p, known := scriptedTasks[task[2]]
 	if !known {
 		p = scriptedTask{"notes/task-" + task[1] + ".md", "# " + task[2] + "\n\nA real agent would have done this task.\n",
-			"I only know the example's tasks, so I wrote a note in place of the work."}
+			"I only know the example's tasks, so I wrote a note in place of the work.", workflow.Description{}}
 	}
 	if strings.Contains(turn.Prompt, "Answer: "+refuseAnswer) {
 		p.content = refusingSub + p.content
+	}
+	if d := p.description; known {
+		if _, err := turn.Tool(ctx, "describe_change", map[string]string{"commit_message": d.Message, "title": d.Title, "body": d.Body}); err != nil {
+			return err
+		}
 	}
 	return write(turn, p)
 }

@@ -129,15 +129,24 @@ func (r *round) step(ctx context.Context, start workflow.Commit) error {
 
 func (r *round) run(ctx context.Context, w *workspace) (err error) {
 	if r.Turn != nil {
-		r.worked, err = r.turn(ctx, w, *r.Turn)
-		r.Message.Text = cmp.Or(r.worked.Account.Description.Message, r.Message.Text)
-		return err
+		return r.runTurn(ctx, w)
 	}
 	began := time.Now()
 	ran, err := r.shell(w, "The command", r.Command, feedbackVariable(r.Feedback))
 	r.take(ran)
 	r.worked.Cost.Time = time.Since(began)
 	return cmp.Or(err, ctx.Err())
+}
+
+// runTurn gives the round the agent's message at once, so that its commit need not be rewritten later.
+func (r *round) runTurn(ctx context.Context, w *workspace) error {
+	conventions, err := r.mirror.Conventions(ctx, r.Environment.Start)
+	if err != nil {
+		return err
+	}
+	r.worked, err = r.turn(ctx, w, prompt.WithConventions(*r.Turn, conventions))
+	r.Message.Text = cmp.Or(r.worked.Account.Description.Message, r.Message.Text)
+	return err
 }
 
 func (r *round) take(ran ran) {

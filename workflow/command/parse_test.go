@@ -24,6 +24,10 @@ var onIssue = []example{
 	{"/submit --task_auto_accepted=always", Command{Name: Submit, AllAuto: true}},
 
 	{"/accept 2 3 well done", Command{Name: Accept, IDs: []int{2, 3}, Message: "well done"}},
+	{`/accept 2 -m "feat: it" -k`, Command{Name: Accept, IDs: []int{2}, Kill: true, Message: "feat: it", ForCommit: true}},
+	{`/accept —message fix: say "no" there`, Command{Name: Accept, Message: `fix: say "no" there`, ForCommit: true}},
+	{`/accept -m ""`, Command{Name: Accept}},
+	{"/accept -- 2 tests", Command{Name: Accept, Message: "2 tests"}},
 	{"/accept #2, 3,#4 and 5 2", Command{Name: Accept, IDs: []int{2, 3, 4, 5}}},
 	{"/accept 2 and thanks", Command{Name: Accept, IDs: []int{2}, Message: "and thanks"}},
 	{"/accept 2.", Command{Name: Accept, IDs: []int{2}}},

@@ -5,13 +5,15 @@ import (
 	"strings"
 
 	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/job"
 	"sluice/workflow/state"
 )
 
 const (
-	describeRules = "Once the work is done, call `describe_change`. Its `commit_message` is for this task as a whole. Write as the " +
-		"repository's own people do: follow its log, its written conventions (CONTRIBUTING, commitlint) and its pull request template. " +
-		"Add no sign-off, co-author or closing keyword."
+	describeRules = "Once the work is done, call `describe_change`. Its `commit_message` is for this task as a whole. "
+	styleRules    = "Write as the repository's own people do: follow its log, its written conventions (CONTRIBUTING, commitlint) " +
+		"and its pull request template. Add no sign-off, co-author or closing keyword."
 	redescribeText = "If this turn outdates what you gave `describe_change`, call it again, for the task as a whole."
 
 	// mostUnseen is how many other tasks the describer hears of.
@@ -21,7 +23,7 @@ const (
 // writeDescribing asks a fresh session for a description, of as much as t's agent speaks for.
 func writeDescribing(p *page, r *state.Run, t *state.Task) {
 	described := t.Output.Account.Description
-	p.section("Describing your change", describeRules+" "+scopeText(r, t))
+	p.section("Describing your change", describeRules+scopeText(r, t), styleRules)
 	p.section("The description so far, which stays unless you give a new one", described.Message, described.Title, described.Body)
 }
 
@@ -37,8 +39,23 @@ func scopeText(r *state.Run, t *state.Task) string {
 	text := "Its `title` and `body` are for the pull request that delivers the whole workflow, so they cover any upstream tasks too."
 	others := lists.Keep(r.UnseenBy(t, r.Own()), func(u *state.Task) bool { return !u.Over() || u.PassesOn() })
 	if len(others) > 0 {
-		titles := lists.Map(lists.First(others, mostUnseen), func(u *state.Task) string { return strconv.Quote(u.Plan.Title) })
-		text += " The title should also fit these other tasks, which are described below your body: " + strings.Join(titles, ", ") + "."
+		titles := lists.Map(lists.First(others, mostUnseen), func(u *state.Task) string { return u.Plan.Title })
+		text += " The title should also fit these other tasks, which are described below your body: " + quotedList(titles) + "."
 	}
 	return text
 }
+
+// WithConventions shows an agent what it is asked to follow, which saves it the calls to find that.
+func WithConventions(turn job.Turn, c workflow.Conventions) job.Turn {
+	text := styleRules
+	if len(c.Files) > 0 {
+		text += " Read " + quotedList(c.Files) + "."
+	}
+	if len(c.Subjects) > 0 {
+		text += " Its last commits, as examples of style only: " + quotedList(c.Subjects) + "."
+	}
+	turn.Prompt, turn.FullPrompt = strings.Replace(turn.Prompt, styleRules, text, 1), strings.Replace(turn.FullPrompt, styleRules, text, 1)
+	return turn
+}
+
+func quotedList(texts []string) string { return strings.Join(lists.Map(texts, strconv.Quote), ", ") }

@@ -18,7 +18,8 @@ func (t *Task) Message() string {
 }
 
 // Describer returns the task whose agent titles and describes the delivery, or nil if there is no agent. It is the one
-// that comes after the longest chain of others, and of equals the last, since that sees most of the work.
+// that comes after the longest chain of other agents, and so sees most of the work. Of equals it is the first, since
+// people tend to list the main work before its tests and documents.
 func (r *Run) Describer() (describer *Task) {
 	if redone := r.lastRework(); redone != nil && redone.Plan.HasAgent() {
 		return redone
@@ -39,7 +40,7 @@ func (r *Run) Describer() (describer *Task) {
 		return depths[t.ID]
 	}
 	for _, t := range r.Own() {
-		if t.Plan.HasAgent() && (describer == nil || depth(t) >= depth(describer)) {
+		if t.Plan.HasAgent() && (describer == nil || depth(t) > depth(describer)) {
 			describer = t
 		}
 	}

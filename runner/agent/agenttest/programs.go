@@ -43,6 +43,16 @@ func Node(t testing.TB) string {
 	return filepath.Dir(filepath.Dir(node))
 }
 
+// Commitlint returns the command that checks commits against the rules of conventional commits.
+func Commitlint(t testing.TB) []string {
+	t.Helper()
+	modules := installed(t, "tools", "commitlint", "node_modules")
+	return []string{
+		installed(t, "tools", "bin", "node"), filepath.Join(modules, ".bin", "commitlint"),
+		"--config", filepath.Join(modules, "@commitlint", "config-conventional", "lib", "index.js"),
+	}
+}
+
 // installed returns a path under the .tools folder at the top of the checkout.
 func installed(t testing.TB, target string, path ...string) string {
 	t.Helper()

@@ -101,6 +101,15 @@ func TestLaterReportsReplaceEarlier(t *testing.T) {
 	}})
 }
 
+func TestADescriptionIsTidiedAndReplacedInParts(t *testing.T) {
+	c := connect(t, workflow.Doer, 0)
+	c.call("describe_change", `{"commit_message": "wip", "title": " feat:\n it", "body": "<!-- Say\n\nwhy. -->\r\nIt keeps `+"`<!-- this -->`"+`."}`, "Recorded", false)
+	c.call("describe_change", `{"commit_message": "feat: it \r\nWhy,\r\nwrapped.\r\n\r\nCo-Authored-By: C <c@example.com>\r\nRefs: 7"}`, "Recorded", false)
+	same(t, c.Report().Account.Description, workflow.Description{
+		Message: "feat: it\n\nWhy,\nwrapped.\n\nRefs: 7", Title: "feat: it", Body: "It keeps `<!-- this -->`.",
+	})
+}
+
 func TestFaultyCallsAreExplainedAndRecordNothing(t *testing.T) {
 	c := connect(t, workflow.Lead, 2)
 	for _, call := range [][3]string{
@@ -115,6 +124,9 @@ func TestFaultyCallsAreExplainedAndRecordNothing(t *testing.T) {
 		{"report_evidence", `{"criterion": 3, "met": true, "evidence": "e"}`, "from 1 to 2"},
 		{"report_evidence", `{"criterion": 1, "met": true, "evidence": ""}`, "evidence is empty"},
 		{"report_progress", `{"remaining": [` + strings.Repeat(`"x",`, 20) + `"x"]}`, "at most 20"},
+		{"describe_change", `{"commit_message": " ", "title": "it"}`, "commit_message is empty"},
+		{"describe_change", `{"commit_message": "` + strings.Repeat("x", 201) + `"}`, "the first line of commit_message has 201"},
+		{"describe_change", `{"commit_message": "it", "body": "` + strings.Repeat("<!--", 2001) + `"}`, "shorten it to 8000"},
 		{"assign_work", `{"instruction": ""}`, "instruction is empty"},
 	} {
 		c.call(call[0], call[1], call[2], true)

@@ -29,6 +29,8 @@ type Turn struct {
 	// Redact, if set, is applied to the agent's text before it is clipped or compared. So clipping can't
 	// leave half of a secret, and a repeated request equals the form that a person answered.
 	Redact func([]byte) []byte
+	// CheckMessage, if set, says why the agent's commit can't have a message.
+	CheckMessage func(string) error
 
 	SessionUSD float64 // the SessionUSD of the session's last outcome
 	// Allowance is what the turn may spend. With that gone, or Exhausted closed, the agent's next

@@ -3,6 +3,7 @@ package jobs_test
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"strings"
 	"testing"
@@ -63,4 +64,21 @@ func TestOneTaskIsDeliveredInItsAgentsWords(t *testing.T) {
 	expect.Equal(t, "the delivered commit", w.Head(pull), round)
 	expect.Has(t, "the message", git.Git("log", "-1", "--format=%B", round), message+"\n\nSluice-Task:")
 	expect.Has(t, "the prompt", git.FileOf(pull, "heard"), `Read ".github/PULL_REQUEST_TEMPLATE.md". Its last commits`, `: "chore(repo): add a template", "`)
+}
+
+func TestAMessageMustMeetTheRepositorysRules(t *testing.T) {
+	w, git := conventional(t)
+	pattern := func(operator, text string) rig.Object {
+		return rig.Object{"type": "commit_message_pattern", "parameters": rig.Object{"operator": operator, "pattern": text}}
+	}
+	w.MainRepo().Do(http.MethodPost, "/rulesets", rig.Object{
+		"name": "Messages", "enforcement": "active", "conditions": rig.Object{"ref_name": rig.Object{"include": []string{"~DEFAULT_BRANCH"}, "exclude": []string{}}},
+		"rules": []rig.Object{pattern("starts_with", "feat"), pattern("contains", "Signed-off-by:")},
+	})
+	issue := w.Submit(fmt.Sprintf("tasks: [{id: 1, autoAccepted: none, prompt: %q}]", describing("cp $PROMPT_FILE heard", "Add it", "", "")))
+	pull := w.Delivery(issue)
+	w.AwaitCard(pull, "nothing was recorded", "a commit's message must start with `feat`. With Sluice's trailers")
+	expect.Has(t, "the prompt", git.FileOf(pull, "heard"), "must start with `feat` and must contain `Signed-off-by:`.")
+	w.Refused(pull, `/accept -m "Add it"`, "must start with `feat`. Give another")
+	w.Command(pull, `/accept -m "feat: add it"`)
 }

@@ -5,11 +5,11 @@ import (
 
 	"sluice/gh/view"
 	"sluice/workflow/job"
+	"sluice/workflow/prompt"
 )
 
 const (
-	// stampKey starts the trailer that names a commit's run, task and round. It keeps two tasks from ever sharing a commit.
-	stampKey = "Sluice-Task: "
+	stampKey = job.StampKey
 	// skipLine has a line of its own in the body, since trailers must come last and a subject may have to fit a convention.
 	skipLine = "[skip ci]\n\n"
 )
@@ -30,6 +30,16 @@ func (a *attempt) commitText(m job.Message) string {
 		text += a.signOff()
 	}
 	return text
+}
+
+// checkMessage says which of the repository's rules a commit would break, if its message had that text.
+func (a *attempt) checkMessage(m job.Message, text string) error {
+	m.Text, m.SkipsCI = text, false // as it is delivered
+	whole := a.commitText(m)
+	if broken := a.rules.MessagePatterns().BrokenBy(whole); len(broken) > 0 {
+		return fmt.Errorf("%s With Sluice's trailers, yours is %q", prompt.MessageRules(broken), whole)
+	}
+	return nil
 }
 
 // signOff is the trailer that a DCO check asks of the App's commits.

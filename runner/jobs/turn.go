@@ -65,6 +65,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
 		request.Tell, request.Raise, request.Input = e.told, input.raise, input.ask
+		request.CheckMessage = func(text string) error { return e.checkMessage(turn.Message, text) }
 	}
 	meter := e.startMeter(ctx, turn, &request)
 	out := program.Run(limited, e.Sandbox, spec, request)

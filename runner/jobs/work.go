@@ -144,7 +144,9 @@ func (r *round) runTurn(ctx context.Context, w *workspace) error {
 	if err != nil {
 		return err
 	}
-	r.worked, err = r.turn(ctx, w, prompt.WithConventions(*r.Turn, conventions))
+	turn := prompt.WithConventions(*r.Turn, conventions)
+	turn.Message = r.Message
+	r.worked, err = r.turn(ctx, w, turn)
 	r.Message.Text = cmp.Or(r.worked.Account.Description.Message, r.Message.Text)
 	return err
 }

@@ -1,5 +1,8 @@
 package job
 
+// StampKey starts the trailer that names a commit's run, task and round. It keeps two tasks from ever sharing a commit.
+const StampKey = "Sluice-Task: "
+
 // Message is the text of a commit.
 type Message struct {
 	Text       string `json:"text"`  // people's words, which must stay text

@@ -32,6 +32,7 @@ type Turn struct {
 	Criteria     int              `json:"criteria,omitzero"`
 	Answered     []*workflow.Form `json:"answered,omitzero"`  // live forms that were answered after the agent was released
 	Allowance    workflow.Budget  `json:"allowance,omitzero"` // what is left for this turn
+	Message      Message          `json:"-"`                  // of the commit that its work goes into; the job fills it in
 }
 
 // Work runs one step of a task, an agent's turn or else a command, and pushes what it made.

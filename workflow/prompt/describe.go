@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"sluice/lists"
+	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/job"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
@@ -23,8 +25,16 @@ const (
 // writeDescribing asks a fresh session for a description, of as much as t's agent speaks for.
 func writeDescribing(p *page, r *state.Run, t *state.Task) {
 	described := t.Output.Account.Description
-	p.section("Describing your change", describeRules+scopeText(r, t), styleRules)
+	p.section("Describing your change", describeRules+scopeText(r, t), styleRules, MessageRules(r.Rules.MessagePatterns()))
 	p.section("The description so far, which stays unless you give a new one", described.Message, described.Title, described.Body)
+}
+
+// MessageRules says what the repository's rulesets ask of a commit's message, if anything.
+func MessageRules(patterns ruleset.Patterns) string {
+	if len(patterns) == 0 {
+		return ""
+	}
+	return "The repository's rules say that a commit's message " + textutil.Listed(lists.Map(patterns, ruleset.Pattern.String), "and") + "."
 }
 
 func scopeText(r *state.Run, t *state.Task) string {

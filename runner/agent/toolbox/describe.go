@@ -37,6 +37,11 @@ func (t *Toolbox) describeChange(args description) (string, error) {
 		return "", err
 	}
 	args.Message = workflow.TidyMessage(args.Message)
+	if t.CheckMessage != nil {
+		if err := t.CheckMessage(args.Message); err != nil {
+			return "", err
+		}
+	}
 	t.report.Account.Description = t.report.Account.Description.With(workflow.Description(args))
 	return recorded, nil
 }

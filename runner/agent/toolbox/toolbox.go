@@ -39,6 +39,9 @@ type Report struct {
 
 // Toolbox holds the tools of one turn.
 type Toolbox struct {
+	// CheckMessage, if set before the first call, says why a commit can't have a message.
+	CheckMessage func(string) error
+
 	server   *mcp.Server
 	names    []string
 	criteria int

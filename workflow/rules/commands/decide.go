@@ -2,13 +2,17 @@ package commands
 
 import (
 	"cmp"
+	"strings"
 
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/job"
+	"sluice/workflow/prompt"
 	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
@@ -40,7 +44,23 @@ func canAccept(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refus
 	if refused := unseenOf(s, t, inv); refused != nil {
 		return refused.Try(s.CommandsFor(t, command.Accept)...)
 	}
-	return nil
+	return breaksRules(s, t, inv)
+}
+
+// breaksRules refuses a message that GitHub would refuse later, when the decision is final. Only a job
+// knows the App's sign-off, so a pattern about that is left to GitHub.
+func breaksRules(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
+	if !inv.Command.ForCommit {
+		return nil
+	}
+	m := s.Message(t, t.Route.Round, inv.Decision().Message)
+	broken := lists.Keep(s.Run.Rules.MessagePatterns().BrokenBy(m.Text+"\n\n"+job.StampKey+m.Stamp+"\n"), func(p ruleset.Pattern) bool {
+		return !m.SignOff || !strings.Contains(strings.ToLower(p.Text), "signed-off")
+	})
+	if len(broken) == 0 {
+		return nil
+	}
+	return step.Refuse("%s Give another, or accept without one.", prompt.MessageRules(broken)).Try(s.CommandsFor(t, command.Accept)...)
 }
 
 func accept(s *step.Step, t *state.Task, inv workflow.Invocation) {

@@ -70,13 +70,6 @@ func (c *Client) HasRef(ctx context.Context, ref string) (bool, error) {
 	return err == nil, err
 }
 
-// CommittedByApp reports whether a commit names the App as its committer. A squash or a rebase of the
-// App's work keeps it only as the author.
-func (c *Client) CommittedByApp(ctx context.Context, commit workflow.Commit) (bool, error) {
-	found, _, err := c.rest.Git.GetCommit(ctx, c.repo.Owner, c.repo.Name, string(commit))
-	return found.GetCommitter().GetName() == c.app.Bot, err
-}
-
 // SomeBranches returns the names of the first hundred branches.
 func (c *Client) SomeBranches(ctx context.Context) ([]string, error) {
 	branches, _, err := c.rest.Repositories.ListBranches(ctx, c.repo.Owner, c.repo.Name,

@@ -33,7 +33,7 @@ type protectedRef struct {
 type protection struct {
 	Pattern                                   string
 	RequiresSignatures, RequiresLinearHistory bool
-	AllowsForcePushes, AllowsDeletions        bool
+	AllowsForcePushes                         bool
 }
 
 type surveyedRuleset struct {
@@ -139,6 +139,5 @@ func (p *protection) rules() (rules []ruleset.Rule) {
 	add(ruleset.Signatures, p.RequiresSignatures)
 	add(ruleset.LinearHistory, p.RequiresLinearHistory)
 	add(ruleset.NoForcePush, !p.AllowsForcePushes)
-	add(ruleset.NoDeletion, !p.AllowsDeletions)
 	return rules
 }

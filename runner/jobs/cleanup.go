@@ -17,17 +17,46 @@ func (a *attempt) cleanUp(ctx context.Context, request job.CleanUp) (job.Outcome
 		return nil, err
 	}
 	a.mirror.DropProducts(productsOf(request.Subject.Run))
-	cleaned := job.CleanedUp{Result: request.Result()}
-	if len(request.Branches) == 0 {
-		return cleaned, nil
+	if err := a.unstageAll(ctx); err != nil {
+		return nil, err
 	}
-	tips, err := a.mirror.Fetch(ctx, lists.Map(request.Branches, func(b job.ObsoleteBranch) string { return b.Branch })...)
+	if len(request.Branches) == 0 {
+		return job.CleanedUp{Result: request.Result()}, nil
+	}
+	branches := lists.Map(request.Branches, func(b job.ObsoleteBranch) string { return b.Branch })
+	tips, err := a.mirror.Fetch(ctx, branches...)
 	if err != nil {
 		return nil, err
 	}
-	if cleaned.Kept, err = a.takenOver(ctx, request.Branches, tips); err != nil {
+	kept, err := a.takenOver(ctx, request.Branches, tips)
+	if err != nil {
 		return nil, err
 	}
+	// A branch that a rule keeps from being deleted is given up, or each reconcile would try again.
+	outcome, err := a.deleteBranches(ctx, request, tips, kept)
+	if named, barred := barredDeletions(err); barred {
+		kept = append(kept, named...)
+		outcome, err = a.deleteBranches(ctx, request, tips, kept)
+	}
+	if _, barred := barredDeletions(err); barred {
+		kept = branches
+	}
+	if refusal(err) != nil {
+		a.Log.Warn("GitHub refused to delete a run's branches", "repo", a.home.Repo.ID, "run", request.Subject.Run, "error", err)
+		return job.CleanedUp{Result: request.Result(), Kept: kept}, nil
+	}
+	return outcome, err
+}
+
+func barredDeletions(err error) (branches []string, barred bool) {
+	if refused, ok := errors.AsType[*repo.Refused](err); ok {
+		return refused.ForDeletion()
+	}
+	return nil, false
+}
+
+func (a *attempt) deleteBranches(ctx context.Context, request job.CleanUp, tips map[string]workflow.Commit, kept []string) (job.Outcome, error) {
+	cleaned := job.CleanedUp{Result: request.Result(), Kept: kept}
 	var updates []repo.Update
 	for _, obsolete := range request.Branches {
 		tip := tips[obsolete.Branch]
@@ -44,12 +73,7 @@ func (a *attempt) cleanUp(ctx context.Context, request job.CleanUp) (job.Outcome
 		}
 		updates = append(updates, repo.Update{Branch: obsolete.Branch, Old: tip})
 	}
-	outcome, err := a.push(ctx, cleaned, updates...)
-	if refusal(err) != nil {
-		a.Log.Warn("GitHub refused to delete a run's branches", "repo", a.home.Repo.ID, "run", request.Subject.Run, "error", err)
-		return job.CleanedUp{Result: request.Result()}, nil
-	}
-	return outcome, err
+	return a.push(ctx, cleaned, updates...)
 }
 
 // takenOver lists the branches that a person has brought back and pushed to. A task's other branch

@@ -17,16 +17,20 @@ type recordedPush struct {
 	Outcome store.Tagged[job.Outcome] `json:"outcome"`
 }
 
-// push makes the updates, all or none, and returns the outcome.
+// push makes the updates, all or none, and returns the outcome. The repository's rules may give
+// the commits other ids, so only the outcome that it returns is true.
 func (a *attempt) push(ctx context.Context, outcome job.Outcome, updates ...repo.Update) (job.Outcome, error) {
 	if len(updates) == 0 {
 		return outcome, nil
 	}
-	record := recordedPush{updates, store.Tagged[job.Outcome]{Value: outcome}}
+	record, err := a.withinRules(ctx, recordedPush{updates, store.Tagged[job.Outcome]{Value: outcome}})
+	if err != nil {
+		return nil, err
+	}
 	if err := a.queued.Checkpoint(ctx, store.PushCheckpoint, store.Encode(record)); err != nil {
 		return nil, err
 	}
-	return outcome, a.send(ctx, updates)
+	return record.Outcome.Value, a.send(ctx, record.Updates)
 }
 
 // repeatPush finishes what an earlier attempt recorded. With no outcome, the job starts afresh.

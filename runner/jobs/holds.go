@@ -37,6 +37,10 @@ func refusal(err error) *workflow.Hold {
 	if cause, ok := errors.AsType[noRoom](err); ok {
 		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: string(cause)}
 	}
+	if reason, ok := errors.AsType[notVerified](err); ok {
+		return &workflow.Hold{Reason: workflow.PushRefused, Output: string(reason), Cause: "A rule demands signed commits, but GitHub did not sign " +
+			"the one that Sluice made through its API. On GitHub Enterprise Server, turn on web commit signing. Or lift that rule."}
+	}
 	if name, ok := errors.AsType[*repo.Taken](err); ok && name.By != name.Branch {
 		return &workflow.Hold{Reason: workflow.BranchTaken, Cause: fmt.Sprintf(
 			"The branch `%s` is in the way of `%s`: in git, no branch's name can be a folder in another's. Rename or delete `%[1]s`.", name.By, name.Branch)}
@@ -45,7 +49,8 @@ func refusal(err error) *workflow.Hold {
 	if !ok {
 		return nil
 	}
-	const exempt = "Leave `sluice/**/*` out of that ruleset, or put the App on its bypass list."
+	const exempt = "If the rule is newer than the run, going on may be enough, since Sluice then reads the rules again. " +
+		"Otherwise leave `sluice/**/*` out of that ruleset, or put the App on its bypass list."
 	cause := "GitHub refused the push. Lift the rule that forbids it, or have the work changed."
 	switch said := strings.ToLower(refused.Reason); {
 	case strings.Contains(said, "suspended"):
@@ -58,7 +63,7 @@ func refusal(err error) *workflow.Hold {
 	case strings.HasPrefix(said, "git lfs"):
 		cause = "GitHub's LFS store refused one of the work's files. Check the repository's LFS quota, or have the work changed."
 	case strings.Contains(said, "signatures"):
-		cause = "GitHub refused the push, because a rule demands signed commits and Sluice signs none. " + exempt
+		cause = "GitHub refused the push, because a rule demands signed commits. " + exempt
 	case strings.Contains(said, "branches or tags"):
 		cause = "GitHub refused the push, because the repository limits how many branches one push may update. Lift that limit in its settings."
 	case strings.Contains(said, "rule violations"):

@@ -52,8 +52,11 @@ type attempt struct {
 	mirror *repo.Mirror
 	author repo.Identity // of its commits
 
+	ticket      job.Ticket
 	integration string // the run's branch
 	rules       ruleset.Rules
+	// signed holds what GitHub has made of its commits, so that a push that it repeats has the same ids.
+	signed map[workflow.Commit]workflow.Commit
 }
 
 // Do carries out a job and sends its outcome to its issue.
@@ -67,6 +70,7 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 		return err
 	}
 	request := body.Effect.Value.(job.Request)
+	a.ticket, a.signed = request.JobTicket(), map[workflow.Commit]workflow.Commit{}
 	outcome, err := a.run(ctx, request)
 	if ctx.Err() != nil && outcome == nil {
 		return context.Cause(ctx)

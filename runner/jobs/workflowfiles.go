@@ -36,7 +36,9 @@ func failedForGood(err error) bool {
 func (a *attempt) send(ctx context.Context, updates []repo.Update) error {
 	failure := a.mirror.Push(ctx, updates...)
 	created := lists.Keep(updates, func(u repo.Update) bool { return u.Old == "" && u.New != "" })
-	if len(created) == 0 || !failedForGood(failure) {
+	own := a.rules.Own
+	barsStubs := own.Signed || own.AppendOnly || len(own.Messages) > 0 // [attempt.keepingUp] is the way then
+	if len(created) == 0 || !failedForGood(failure) || barsStubs {
 		return failure
 	}
 	stubs, err := a.stubsFor(ctx, lists.Map(created, func(u repo.Update) string { return u.Branch }), refusedForWorkflows(failure))

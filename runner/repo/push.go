@@ -26,6 +26,7 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 		return nil
 	}
 	var tips []workflow.Commit
+	var leases, refspecs []string
 	for _, u := range updates {
 		if err := checkBranch(u.Branch); err != nil {
 			return err
@@ -36,11 +37,13 @@ func (m *Mirror) Push(ctx context.Context, updates ...Update) error {
 		if u.New != "" {
 			tips = append(tips, u.New)
 		}
+		ref := headsPrefix + u.Branch
+		leases, refspecs = append(leases, "--force-with-lease="+ref+":"+string(u.Old)), append(refspecs, string(u.New)+":"+ref)
 	}
 	if err := m.Need(ctx, tips...); err != nil {
 		return err
 	}
-	failure := m.sendThroughTimeouts(ctx, updates)
+	failure := m.sendThroughTimeouts(ctx, leases, refspecs)
 	if failure == nil {
 		for _, u := range updates {
 			m.pushed.set(Update{Branch: u.Branch, New: u.New}, time.Now())
@@ -142,9 +145,9 @@ func (u Update) checkAgainst(refs map[string]workflow.Commit) error {
 const checkTimedOut, triesAtOnce = "Unable to determine if workflow", 3
 
 // sendThroughTimeouts repeats such a push at once, or a job that needs several in a row might never get them all through.
-func (m *Mirror) sendThroughTimeouts(ctx context.Context, updates []Update) (failure error) {
+func (m *Mirror) sendThroughTimeouts(ctx context.Context, leases, refspecs []string) (failure error) {
 	_, _ = backoff.Retry(ctx, func() (none struct{}, _ error) {
-		if failure = m.send(ctx, updates); failure != nil && strings.Contains(failure.Error(), checkTimedOut) {
+		if failure = m.send(ctx, leases, refspecs); failure != nil && strings.Contains(failure.Error(), checkTimedOut) {
 			return none, failure
 		}
 		return none, nil
@@ -152,15 +155,9 @@ func (m *Mirror) sendThroughTimeouts(ctx context.Context, updates []Update) (fai
 	return failure
 }
 
-func (m *Mirror) send(ctx context.Context, updates []Update) error {
+func (m *Mirror) send(ctx context.Context, leases, refspecs []string) error {
 	args := []string{"push", "--atomic", "--porcelain", "--no-verify"}
-	var refspecs []string
-	for _, u := range updates {
-		ref := headsPrefix + u.Branch
-		args = append(args, "--force-with-lease="+ref+":"+string(u.Old))
-		refspecs = append(refspecs, string(u.New)+":"+ref)
-	}
-	cmd, err := m.gitWithToken(ctx, slices.Concat(args, []string{"--", m.remote.URL}, refspecs)...)
+	cmd, err := m.gitWithToken(ctx, slices.Concat(args, leases, []string{"--", m.remote.URL}, refspecs)...)
 	if err != nil {
 		return err
 	}
@@ -205,4 +202,14 @@ func refusal(report, stderr string) string {
 		words = append(words, match[1])
 	}
 	return strings.Join(append(words, reasons...), "\n")
+}
+
+var undeletable = regexp.MustCompile(`(?m)for refs/heads/(\S+)\.$`)
+
+// ForDeletion reports whether a rule has barred the deletion of a branch, and lists those that the remote has named.
+func (r *Refused) ForDeletion() (branches []string, barred bool) {
+	for _, match := range undeletable.FindAllStringSubmatch(r.Reason, -1) {
+		branches = append(branches, match[1])
+	}
+	return branches, strings.Contains(r.Reason, "Cannot delete")
 }

@@ -132,7 +132,7 @@ type ObsoleteBranch struct {
 type CleanedUp struct {
 	Result
 	Late []LateCommits `json:"late,omitzero"`
-	Kept []string      `json:"left,omitzero"` // branches that a person has pushed to since the run
+	Kept []string      `json:"left,omitzero"` // branches that a person has pushed to since the run, or that a rule keeps
 }
 
 // DeleteBlobs deletes stored sessions and files that nothing names any more. It is stored along with

@@ -13,7 +13,6 @@ type Type string
 const (
 	NoCreation       Type = "creation"
 	NoUpdate         Type = "update"
-	NoDeletion       Type = "deletion"
 	NoForcePush      Type = "non_fast_forward"
 	Signatures       Type = "required_signatures"
 	LinearHistory    Type = "required_linear_history"
@@ -84,6 +83,6 @@ func (f Found) onOwn() (rules []Rule) {
 // binding leaves out the rules that the branch's use can't break.
 func (b OwnBranch) binding() []Rule {
 	return lists.Keep(b.Rules, func(r Rule) bool {
-		return b.Use == Moved || !slices.Contains([]Type{NoUpdate, NoDeletion, NoForcePush, PullRequest, MergeQueue}, r.Type)
+		return b.Use == Moved || !slices.Contains([]Type{NoUpdate, NoForcePush, PullRequest, MergeQueue}, r.Type)
 	})
 }

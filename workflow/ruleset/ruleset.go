@@ -12,11 +12,10 @@ type Rules struct {
 
 // Branch is what the rules ask of the commits on a branch.
 type Branch struct {
-	Signed      bool     `json:"signed,omitzero"`
-	Linear      bool     `json:"linear,omitzero"`     // no merge commits
-	AppendOnly  bool     `json:"appendOnly,omitzero"` // no force-pushes
-	Undeletable bool     `json:"undeletable,omitzero"`
-	Messages    Patterns `json:"messages,omitzero"`
+	Signed     bool     `json:"signed,omitzero"`
+	Linear     bool     `json:"linear,omitzero"`     // no merge commits
+	AppendOnly bool     `json:"appendOnly,omitzero"` // no force-pushes
+	Messages   Patterns `json:"messages,omitzero"`
 }
 
 // Signed reports whether the delivery's commits must be Verified.
@@ -40,8 +39,6 @@ func BranchUnder(rules []Rule) (b Branch) {
 			b.Linear = true
 		case NoForcePush:
 			b.AppendOnly = true
-		case NoDeletion:
-			b.Undeletable = true
 		case MessagePattern:
 			b.Messages = lists.Union(b.Messages, rule.Pattern)
 		default:

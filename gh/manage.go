@@ -72,7 +72,9 @@ func (a *App) SomeRepos(ctx context.Context, installation int64, most int) (repo
 		return nil, 0, err
 	}
 	for _, repo := range list.Repositories {
-		repos = append(repos, workflow.Repo{ID: repo.GetID(), Installation: installation, Owner: repo.GetOwner().GetLogin(), Name: repo.GetName()})
+		repos = append(repos, workflow.Repo{
+			ID: repo.GetID(), Installation: installation, Owner: repo.GetOwner().GetLogin(), Name: repo.GetName(), DefaultBranch: repo.GetDefaultBranch(),
+		})
 	}
 	return repos, list.GetTotalCount(), nil
 }

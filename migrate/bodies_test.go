@@ -20,6 +20,7 @@ import (
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
 	"sluice/workflow/rules"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 
 	"github.com/tidwall/gjson"
@@ -255,7 +256,7 @@ func (f *findings) report() {
 // The release pushed half of a command's work when it shut down, and did not say that it had read the workspace.
 func TestACommandThatTheReleaseInterruptedStartsWithoutItsHalf(t *testing.T) {
 	issue := &state.Issue{Number: 1}
-	run := issue.AddRun(&plan.Plan{MaxConcurrency: 1, Tasks: []plan.Task{{ID: 1, Stages: []plan.Stage{{Kind: plan.RunStage}}}}}, plan.Background{}, state.Submission{})
+	run := issue.AddRun(&plan.Plan{MaxConcurrency: 1, Tasks: []plan.Task{{ID: 1, Stages: []plan.Stage{{Kind: plan.RunStage}}}}}, ruleset.Rules{}, plan.Background{}, state.Submission{})
 	run.Position.MayStart, run.Integration.Start = true, "start"
 	run.Tasks[0].Status, run.Tasks[0].Work.Baseline = state.StatusWorking, "start"
 	issue.AddJob(&state.Job{Ticket: job.Ticket{Subject: run.Subject(run.Tasks[0]), Job: 3}, Kind: job.KindFor[job.Work]()})

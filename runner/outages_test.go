@@ -145,16 +145,6 @@ func TestDeletedBranchesAndCommentsLoseNothing(t *testing.T) {
 	expect.Has(t, "what the agent heard", git.FileOf(pull, "heard.txt"), "Blue")
 }
 
-// forbid makes a ruleset for Sluice's branches, and returns what lifts it.
-func forbid(w *rig.World, rule string) (lift func()) {
-	admin := w.As("admin")
-	id := admin.Do(http.MethodPost, "/rulesets", rig.Object{
-		"name": rule, "enforcement": "active", "rules": []rig.Object{{"type": rule}},
-		"conditions": rig.Object{"ref_name": rig.Object{"include": []string{"refs/heads/sluice/**/*"}, "exclude": []string{}}},
-	}).Get("id").Int()
-	return func() { admin.Do(http.MethodDelete, fmt.Sprint("/rulesets/", id), nil) }
-}
-
 func TestARefusedPushHoldsUntilItsRuleIsLifted(t *testing.T) {
 	w := rig.StartRecording(t, nil)
 	git := w.Clone()
@@ -176,21 +166,23 @@ func TestARefusedPushHoldsUntilItsRuleIsLifted(t *testing.T) {
 	held(issue, "do not allow pushes", uncap)
 
 	w.Cues.Await("one")
-	lift := forbid(w, "required_signatures")
+	lift := addRuleset(w, "required_signatures", ownBranches, nil, "required_signatures")
 	w.Cues.Give("one")
 	first := w.Pull(issue, 1)
-	held(first, "signed commits", lift)
+	held(first, "signed commits", func() {}) // the rules are read again
 	w.AwaitCheck(first, "Review needed")
+	expect.Equal(t, "what is Verified", verification(w, first), []bool{true})
+	lift()
 	expect.Has(t, "the files after the hold", strings.Join(w.Files(first), " "), "one.txt")
 
-	lift = forbid(w, "non_fast_forward")
+	lift = addRuleset(w, "non_fast_forward", ownBranches, nil, "non_fast_forward")
 	w.Command(first, "/rework")
 	check := w.AwaitCheck(first, "On hold: push-refused")
 	held(first, "bypass list", lift) // the rollback
 	w.NextGate(first, check)
 	expect.Equal(t, "the snapshots", len(git.Branches(rig.RunBranch(issue, "snapshots/"))), 1)
 
-	lift = forbid(w, "update")
+	lift = addRuleset(w, "update", ownBranches, nil, "update")
 	w.Command(first, "/accept")
 	w.AwaitCheck(w.Pull(issue, 2), "On hold: push-refused") // or its refusal could come after the /continue
 	held(issue, "bypass list", lift)                        // the merge

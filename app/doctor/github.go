@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"strings"
@@ -91,11 +92,9 @@ func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered
 			d.fault(subject, "The owner of %s has not accepted %s: review the App's request at %s", on.Account.Login, list(pending), on.Page)
 		default:
 			d.ok(subject, "The App is installed on %s.", on.Account.Login)
-			if sample != nil {
-				continue
-			}
-			if repos, _, err := app.SomeRepos(ctx, on.ID, 1); d.answered(subject, err) && len(repos) > 0 {
-				sample = app.Repo(repos[0])
+			if repos, total, err := app.SomeRepos(ctx, on.ID, mostRepos); d.answered(subject, err) && len(repos) > 0 {
+				sample = cmp.Or(sample, app.Repo(repos[0]))
+				d.checkRules(ctx, app, on.Account.Login, repos, total)
 			}
 		}
 	}

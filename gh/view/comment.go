@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 
 	"sluice/workflow"
@@ -129,7 +130,7 @@ func PlanKey(number int) string { return fmt.Sprint("plan/", number) }
 
 // Plan shows a plan with its graph.
 func (v View) Plan(n effect.PlanNotice) string {
-	run := new(state.Issue).AddRun(n.Plan, plan.Background{}, state.Submission{}) // only to draw its graph
+	run := new(state.Issue).AddRun(n.Plan, ruleset.Rules{}, plan.Background{}, state.Submission{}) // only to draw its graph
 	log := v.LogURL(v.Issue.PlannerSubject())
 	return write(log, func(p *page) {
 		p.add("## Plan", joined(" ", call(n.To), "This workflow is valid and has "+counted(len(run.Tasks), "task")+". Nothing has run."))

@@ -7,6 +7,7 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
@@ -116,7 +117,7 @@ func permission() *workflow.Form {
 
 func runOf(p plan.Plan) *state.Run {
 	p.Name = "Add subtraction"
-	run := (&state.Issue{Number: 12}).AddRun(&p, plan.Background{Title: p.Name}, state.Submission{By: "writer"})
+	run := (&state.Issue{Number: 12}).AddRun(&p, ruleset.Rules{}, plan.Background{Title: p.Name}, state.Submission{By: "writer"})
 	run.Position.MayStart, run.Workspace.Base = true, "main"
 	run.Integration = state.Integration{Start: sha(10), Head: workflow.Head{Commit: sha(11)}}
 	for _, t := range run.Tasks {

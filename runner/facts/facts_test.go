@@ -16,6 +16,7 @@ import (
 	"sluice/webhooks"
 	"sluice/workflow"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
@@ -32,7 +33,7 @@ func TestInAFloodANewWritersButtonWaitsForTheNextList(t *testing.T) {
 	f := &Fetcher{GitHub: must(gh.Connect(t.Context(), gh.Options{AppID: github.AppID, PrivateKey: github.PrivateKey, APIURL: github.APIURL}))}
 	repo := workflow.Repo{ID: github.RepoID, Installation: github.InstallationID, Owner: "demo", Name: "calc"}
 	issue := &state.Issue{Repo: repo, Number: 1}
-	run := issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, plan.Background{}, state.Submission{})
+	run := issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, ruleset.Rules{}, plan.Background{}, state.Submission{})
 	run.EndedAt = f.GitHub.Now() // so that it has no branches to look at
 	fetch := func(hook webhooks.Event) Found { return must(f.Fetch(t.Context(), issue, nil, Hook{Event: hook})) }
 	press := func(login string) webhooks.Event {
@@ -72,7 +73,7 @@ func TestARecheckOfADeletedIssueIsDropped(t *testing.T) {
 		t.Fatal(err)
 	}
 	issue := &state.Issue{Repo: workflow.Repo{ID: github.RepoID, Installation: github.InstallationID, Owner: "demo", Name: "calc"}, Number: 1}
-	issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, plan.Background{}, state.Submission{})
+	issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, ruleset.Rules{}, plan.Background{}, state.Submission{})
 	hook := store.Hook(webhooks.Recheck, issue.Repo)
 	hook.Thread = webhooks.Thread{Number: 1, Open: true}
 	if found, err := f.Fetch(t.Context(), issue, nil, Hook{Event: hook}); err != nil || len(found.Facts) > 0 {

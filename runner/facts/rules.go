@@ -22,7 +22,12 @@ func (l *lookup) rulesFor(ctx context.Context, p *plan.Plan, c command.Command) 
 	if last := l.issue.Latest(); c.Resume && last != nil {
 		target = cmp.Or(last.Workspace.Base, target)
 	}
-	return l.client.Rules(ctx, target, l.issue.NextRun(p).OwnBranches())
+	usual := l.issue.NextRun(p, ruleset.Rules{}).OwnBranches()
+	found, err := l.client.Rules(ctx, target, usual)
+	if needed := l.issue.NextRun(p, found.Rules()).OwnBranches(); err == nil && len(needed) > len(usual) {
+		return l.client.Rules(ctx, target, append(needed, usual...)) // the rules themselves call for more branches
+	}
+	return found, err
 }
 
 // rulesAgain reads a run's rules anew for a /continue that follows a refused push, or sends the delivery elsewhere.

@@ -25,9 +25,8 @@ const maxUnread = 64
 // say meanwhile.
 type execution struct {
 	*attempt
-	ticket job.Ticket
-	env    job.Environment
-	log    *redactor
+	env job.Environment
+	log *redactor
 	// Secrets are all that it must not show: the server's, and those that GitHub has found in the task's work.
 	Secrets Secrets
 	// running ends when a person, or a shutdown, stops the work. The job itself goes on, to keep what was done.
@@ -52,7 +51,7 @@ func (a *attempt) startExecution(ctx context.Context, ticket job.Ticket, env job
 	log := a.Logs.Append(ctx, store.LogName(a.home.Repo.ID, ticket.Subject))
 	secrets := a.secretsOf(ctx, ticket.Subject)
 	exec = &execution{
-		attempt: a, ticket: ticket, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget,
+		attempt: a, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget,
 		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Instruction, maxUnread),
 	}
 	exec.logf("=== %s, %s", title, a.GitHub.Now().Format(time.DateTime+" UTC"))

@@ -65,7 +65,7 @@ func (a *attempt) commit(ctx context.Context, tree repo.Tree, m job.Message, par
 
 // placeholder makes the empty commit that a pull request needs before there is any work.
 func (a *attempt) placeholder(ctx context.Context, baseline workflow.Commit, m job.Message) (workflow.Commit, error) {
-	m.Text = "Start: " + m.Text
+	m.Text, m.SkipsCI = "Start: "+m.Text, true
 	return a.commit(ctx, repo.TreeOf(baseline), m, baseline)
 }
 

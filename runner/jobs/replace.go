@@ -23,11 +23,16 @@ type replacing struct {
 }
 
 // withinRules returns a push as the repository's rules allow it, and its outcome with the ids that are then pushed.
-func (a *attempt) withinRules(ctx context.Context, push recordedPush) (_ recordedPush, err error) {
+func (a *attempt) withinRules(ctx context.Context, push recordedPush) (recordedPush, error) {
 	if a.rules.Own.AppendOnly {
-		if push, err = a.replace(ctx, push, (*replacing).appendAll); err != nil {
+		appended, err := a.replace(ctx, push, (*replacing).appendAll)
+		if err != nil {
 			return push, err
 		}
+		if _, lands := push.Outcome.Value.(job.Landed); lands { // it may take a branch back to an accepted commit, which stays the result
+			appended.Outcome = push.Outcome
+		}
+		push = appended
 	}
 	if slices.ContainsFunc(push.Updates, func(u repo.Update) bool { return a.signingOf(u) != signNone }) {
 		return a.replace(ctx, push, (*replacing).signAll)

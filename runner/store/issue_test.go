@@ -6,6 +6,7 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
@@ -14,7 +15,7 @@ func TestACachedIssueIsUsedOnceAndOnlyForItsOwnState(t *testing.T) {
 	for id := range worthKeeping {
 		p.Tasks = append(p.Tasks, plan.Task{ID: workflow.TaskID(id + 1)})
 	}
-	issue.AddRun(p, plan.Background{}, state.Submission{})
+	issue.AddRun(p, ruleset.Rules{}, plan.Background{}, state.Submission{})
 	fields, _ := Changed(issue, nil)
 	var cache IssueCache
 	take := func(fields map[string][]byte) *state.Issue {

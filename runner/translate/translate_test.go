@@ -12,12 +12,13 @@ import (
 	"sluice/workflow/act"
 	"sluice/workflow/event"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
 func TestFactsBecomeEventsInOrder(t *testing.T) {
 	issue := &state.Issue{Number: 1}
-	delivery := issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, plan.Background{}, state.Submission{}).Subject(nil)
+	delivery := issue.AddRun(&plan.Plan{Tasks: []plan.Task{{ID: 1}}}, ruleset.Rules{}, plan.Background{}, state.Submission{}).Subject(nil)
 	onIssue := func(kind webhooks.Kind) facts.Hook {
 		return facts.Hook{Event: webhooks.Event{Kind: kind, Thread: webhooks.Thread{Number: 1, Open: true}}}
 	}

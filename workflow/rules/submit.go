@@ -49,7 +49,7 @@ func faultsUnderRules(i *state.Issue, e event.Submitted) []plan.Fault {
 	}
 	last := i.Latest()
 	carried := func(t *state.Task) bool { return e.Resume && last != nil && last.Carries(t.ID) != nil }
-	obstacles := e.Rules.Obstacles(i.NextRun(e.Plan).ForeseenWork(carried))
+	obstacles := e.Rules.Obstacles(i.NextRun(e.Plan, e.Rules.Rules()).ForeseenWork(carried))
 	return lists.Map(obstacles, func(obstacle string) plan.Fault { return plan.Fault{Message: obstacle} })
 }
 
@@ -71,8 +71,8 @@ func stillLive(s *step.Step) *step.Refusal {
 
 func startRun(s *step.Step, e event.Submitted) {
 	s.Issue.Faults, s.Issue.Resubmit = nil, command.Command{}
-	r := s.Issue.AddRun(e.Plan, e.Background, state.Submission{By: e.Origin.By, At: e.Origin.At})
-	s.Run, r.Rules = r, e.Rules.Rules()
+	r := s.Issue.AddRun(e.Plan, e.Rules.Rules(), e.Background, state.Submission{By: e.Origin.By, At: e.Origin.At})
+	s.Run = r
 	if r.Plan.Queue == "" {
 		r.Position.MayStart = true
 	} else {

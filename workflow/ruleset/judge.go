@@ -23,23 +23,25 @@ type Work struct {
 // Commit is a commit whose message is known before the run.
 type Commit struct {
 	Task    workflow.TaskID
-	Subject string
-	SkipsCI bool
+	Text    string
 	Stamp   string
 	SignOff bool
 }
 
+// message has the trailers that the commit will have, since a pattern may ask for one or forbid it.
 func (c Commit) message(email string) string {
-	text := c.Subject + "\n\n"
-	if c.SkipsCI {
-		text += "[skip ci]\n\n"
-	}
+	text := c.Text + "\n\n"
 	text += "Sluice-Task: " + c.Stamp + "\n"
 	if c.SignOff {
 		name, _, _ := strings.Cut(email[strings.Index(email, "+")+1:], "@")
 		text += fmt.Sprintf("Signed-off-by: %s <%s>\n", name, email)
 	}
 	return text
+}
+
+func (c Commit) skippingCI() Commit {
+	c.Text += "\n\n[skip ci]"
+	return c
 }
 
 // barsPushes has the rules under which no commit can be pushed to a branch, as GitHub's settings name them.
@@ -132,9 +134,9 @@ func (f Found) obstacleOn(name string, rule Rule, work Work, signed bool) string
 	case rule.Type == CommitterPattern && !p.Allows(committer):
 		return fmt.Sprintf("says that a committer's address on %s %s, and Sluice's commits have `%s`. %s.", branch, p, committer, remedy)
 	case rule.Type == MessagePattern:
-		if bad := f.breaking(p, work.Own); len(bad) > 0 {
+		if bad := f.breaking(p, lists.Map(work.Own, Commit.skippingCI)); len(bad) > 0 {
 			return fmt.Sprintf("says that a commit's message on %s %s, and Sluice makes commits of its own there, such as %s. %s.",
-				branch, p, textutil.Ticked(bad[0].Subject), remedy)
+				branch, p, textutil.Ticked(bad[0].Text), remedy)
 		}
 		return f.badTitles(p, work, branch)
 	}

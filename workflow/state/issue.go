@@ -13,6 +13,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 )
 
 // Issue is everything that Sluice knows about one issue. After loading one, call [Issue.Link].
@@ -69,10 +70,10 @@ func (i *Issue) Run(name string) *Run {
 }
 
 // NextRun returns the run that the plan would become, with each task's workspace. The issue does not change.
-func (i *Issue) NextRun(p *plan.Plan) *Run {
-	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs))}, Plan: p}
+func (i *Issue) NextRun(p *plan.Plan, rules ruleset.Rules) *Run {
+	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs))}, Plan: p, Rules: rules}
 	r.Workspace = Workspace{Repo: i.Repo.ID, Branch: r.Branch("integration"), Owner: OwnedByRun}
-	if len(p.Tasks) == 1 {
+	if len(p.Tasks) == 1 && r.workspaceFor(&p.Tasks[0]).Owner != OwnedByTask {
 		r.Workspace.Branch = cmp.Or(p.Tasks[0].Branch, r.Workspace.Branch)
 	}
 	for n := range p.Tasks {
@@ -83,8 +84,8 @@ func (i *Issue) NextRun(p *plan.Plan) *Run {
 }
 
 // AddRun adds a run of the plan.
-func (i *Issue) AddRun(p *plan.Plan, background plan.Background, submission Submission) *Run {
-	r := i.NextRun(p)
+func (i *Issue) AddRun(p *plan.Plan, rules ruleset.Rules, background plan.Background, submission Submission) *Run {
+	r := i.NextRun(p, rules)
 	r.Background, r.Submission = background, submission
 	i.Runs = append(i.Runs, r)
 	i.Link()

@@ -25,18 +25,15 @@ func (r *Run) OwnBranches() []ruleset.OwnBranch {
 // It skips the tasks that are done, as in a run that resumes another.
 func (r *Run) ForeseenWork(done func(*Task) bool) (work ruleset.Work) {
 	for _, t := range slices.DeleteFunc(slices.Clone(r.Tasks), done) {
-		commit := func(prefix string) ruleset.Commit {
-			return ruleset.Commit{
-				Task: t.ID, Subject: prefix + t.Plan.Title, SkipsCI: prefix != "",
-				Stamp: fmt.Sprintf("%s/%d/1", r.Name, t.ID), SignOff: r.Plan.Policy.SignOff,
-			}
+		commit := func(subject string) ruleset.Commit {
+			return ruleset.Commit{Task: t.ID, Text: subject, Stamp: fmt.Sprintf("%s/%d/1", r.Name, t.ID), SignOff: r.Plan.Policy.SignOff}
 		}
-		work.Own = append(work.Own, commit("Start: "))
+		work.Own = append(work.Own, commit("Start: "+t.Plan.Title), commit("Wait for a person to start CI"))
 		if !t.Plan.HasAgent() {
-			work.Results = append(work.Results, commit(""))
+			work.Results = append(work.Results, commit(t.Plan.Title))
 		}
 		if !t.OnIntegration() && r.independent(slices.DeleteFunc(r.Dependencies(t), done)) {
-			work.Own, work.Joins = append(work.Own, commit("Merge the results upstream of: ")), append(work.Joins, t.ID)
+			work.Own, work.Joins = append(work.Own, commit("Merge the results upstream of: "+t.Plan.Title)), append(work.Joins, t.ID)
 		}
 	}
 	return work

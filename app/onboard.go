@@ -1,6 +1,7 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"sluice/app/doctor"
+	"sluice/app/doctor/live"
 	"sluice/app/setup"
 	"sluice/app/starter"
 	"sluice/config"
@@ -45,10 +47,26 @@ func doctorCommand() *cobra.Command {
 sandbox and each agent that is set up. Give it the settings that sluice serve has; that may be running.
 
 Each agent gets one short prompt, which its model's vendor charges for.
-The exit status is 1 if there is a fault.`,
+The exit status is 1 if there is a fault.
+
+With --live it asks first, pushes and opens pull requests in a scratch repository, cleans up, and prints
+a table for a bug report. That uses no model. The exit status is 1 if GitHub differs or a try fails.`,
 		Args: cobra.NoArgs,
 	}
+	scratch := cmd.Flags().String("live", "", "instead, try what Sluice assumes about GitHub on the scratch repository `OWNER/REPO`")
+	agreed := cmd.Flags().BoolP("yes", "y", false, "with --live, don't ask first")
 	withSettings(cmd, func(settings config.Server, _ []string) error {
+		if cmd.Flags().Changed("live") {
+			if err := settings.CheckApp(); err != nil {
+				return err
+			}
+			return live.Doctor{
+				GitHub: githubOptions(settings), Repo: *scratch, Version: cmd.Root().Version, Agreed: *agreed, Patience: live.Usual,
+				In: cmd.InOrStdin(), Talk: cmd.ErrOrStderr(), Table: cmd.OutOrStdout(),
+			}.Run(cmd.Context())
+		} else if *agreed {
+			return errors.New("--yes goes only with --live")
+		}
 		d := doctor.Doctor{
 			Settings: settings, GitHub: githubOptions(settings), Sandbox: sandboxOptions(settings),
 			Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),

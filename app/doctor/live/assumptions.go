@@ -13,7 +13,7 @@ var assumptions = []assumption{
 	{"A pull request just after its push", "It opens within 30 s", tryEarlyPull},
 	{"A new comment", "It is listed within 30 s", tryNewComment},
 	{"A review's inline comment", "It is listed within 30 s", tryInlineComment},
-	{"A child of a pull request's head is pushed to its base", "It is marked merged within 30 s. If not, Sluice closes it", tryMergeByPush},
+	{"A child of a pull request's head is pushed to its base", "It is marked merged within 15 s. If not, Sluice closes it", tryMergeByPush},
 	{"A ready pull request", "The App can make it a draft again", tryDraft},
 	{"`reviewDecision` with no rule", "It is null", tryReviewDecision},
 

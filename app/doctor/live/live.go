@@ -18,6 +18,7 @@ type Patience struct {
 	Answer time.Duration // from input that is no terminal
 	Token  time.Duration
 	Lag    time.Duration
+	Merge  time.Duration
 	Run    time.Duration // a run of Actions that should start
 	NoRun  time.Duration // one that should not
 	Log    time.Duration
@@ -25,7 +26,7 @@ type Patience struct {
 
 // Usual has the limits that Sluice itself allows GitHub.
 var Usual = Patience{
-	Answer: 10 * time.Second, Token: 45 * time.Second, Lag: gh.MaxLag,
+	Answer: 10 * time.Second, Token: 45 * time.Second, Lag: gh.MaxLag, Merge: 15 * time.Second,
 	Run: 2 * time.Minute, NoRun: 30 * time.Second, Log: 15 * time.Minute,
 }
 

@@ -5,7 +5,7 @@ func tryMergeByPush(t *trial) finding {
 	head := t.change(quiet, base)
 	p := t.pull(t.push("merge-head", head), t.push("merge-base", base))
 	t.push("merge-base", t.change(quiet, head))
-	return t.await(t.Patience.Lag, func() bool { return t.call("GET "+p.address(""), nil).Get("merged").Bool() }).finding("Marked merged")
+	return t.await(t.Patience.Merge, func() bool { return t.call("GET "+p.address(""), nil).Get("merged").Bool() }).finding("Marked merged")
 }
 
 func tryDraft(t *trial) finding {

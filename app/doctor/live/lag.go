@@ -12,7 +12,7 @@ func (t *trial) awaitToken(token string) (known wait, last string) {
 			last = r.String()
 			return false
 		}
-		_, refused := t.tryGit(token, "ls-remote", t.clone.url, "HEAD")
+		refused := t.tryGit(token, "ls-remote", t.clone.url, "HEAD")
 		if refused != "" {
 			last = quote(string(refused))
 		}

@@ -28,7 +28,7 @@ func (t *trial) trySign(local commit) (signed commit, obstacle string) {
 	signed = commit(made.Get("sha").Str)
 	var refused refusal
 	if !t.await(t.Patience.Lag, func() bool {
-		_, refused = t.tryGit(t.token, "fetch", "--quiet", "--no-tags", "--", t.clone.url, string(signed))
+		refused = t.tryGit(t.token, "fetch", "--quiet", "--no-tags", "--", t.clone.url, string(signed))
 		return refused == ""
 	}).met {
 		return "", fmt.Sprintf("The commit can't be fetched by its id: %v", refused)

@@ -67,7 +67,7 @@ type pushTally struct{ all, passedLater, neverPassed int }
 func (t *trial) tryPush(refspecs ...string) (refused refusal) {
 	t.pushes.all++
 	for try := range pushTries {
-		_, refused = t.tryGit(t.token, append([]string{"push", "--quiet", "--force", "--atomic", t.clone.url}, refspecs...)...)
+		refused = t.tryGit(t.token, append([]string{"push", "--quiet", "--force", "--atomic", t.clone.url}, refspecs...)...)
 		if refused.says(checkTimedOut) {
 			continue
 		}

@@ -85,16 +85,16 @@ func (t *trial) graphQL(query, node string) gjson.Result {
 	return t.call("POST "+t.GitHub.GraphQLURL, fields{"query": query, "variables": fields{"id": node}})
 }
 
-// tryGit returns git's words if it fails, and else what it printed.
-func (t *trial) tryGit(token string, args ...string) (output string, refused refusal) {
-	t.step(func(ctx context.Context) (err error) {
-		output, err = t.clone.run(ctx, token, "", args...)
+// tryGit returns git's words if it fails.
+func (t *trial) tryGit(token string, args ...string) (refused refusal) {
+	t.step(func(ctx context.Context) error {
+		_, err := t.clone.run(ctx, token, "", args...)
 		if errors.As(err, &refused) && refused != "" {
 			return nil
 		}
 		return err
 	})
-	return output, refused
+	return refused
 }
 
 func (t *trial) git(args ...string) string { return t.feedGit("", args...) }

@@ -81,8 +81,9 @@ func (r Rule) bars(c *git.Commit) bool {
 		return !r.pattern().allows(c.Author.Email)
 	case committerPattern:
 		return !r.pattern().allows(c.Committer.Email)
+	default:
+		return false
 	}
-	return false
 }
 
 // objection names the commits that break the rule. It is empty if none does.

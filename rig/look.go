@@ -89,9 +89,10 @@ var pullMarker = regexp.MustCompile(`<!-- sluice:pull (\d+)/[\d-]+/(\d+) -->`)
 // FindPull returns the number of the latest pull request of an issue's task, or zero.
 // Task 0 stands for the delivery.
 func (w *World) FindPull(issue, task int) int {
-	for _, pull := range w.List("/pulls?state=all&direction=desc") {
-		if marker := pullMarker.FindStringSubmatch(pull.Get("body").Str); marker != nil && marker[1] == fmt.Sprint(issue) && marker[2] == fmt.Sprint(task) {
-			return int(pull.Get("number").Int())
+	for _, thread := range w.List("/issues?state=all&direction=desc") { // far smaller than the list of pull requests
+		marker := pullMarker.FindStringSubmatch(thread.Get("body").Str)
+		if marker != nil && marker[1] == fmt.Sprint(issue) && marker[2] == fmt.Sprint(task) && thread.Get("pull_request").Exists() {
+			return int(thread.Get("number").Int())
 		}
 	}
 	return 0

@@ -31,11 +31,15 @@ func Eventually(t testing.TB, what string, condition func() bool) {
 	if set, err := time.ParseDuration(os.Getenv("RIG_PATIENCE")); err == nil {
 		limit = set
 	}
-	for deadline, pause := time.Now().Add(limit), 10*time.Millisecond; !condition(); pause = min(pause*3/2, 250*time.Millisecond) {
-		if time.Now().After(deadline) {
+	for deadline, pause := time.Now().Add(limit), 10*time.Millisecond; ; pause = min(pause*3/2, 250*time.Millisecond) {
+		began := time.Now()
+		if condition() {
+			return
+		} else if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
-		time.Sleep(pause)
+		// A costly condition is asked less often, or it would take the processor from what it waits for.
+		time.Sleep(max(pause, min(5*time.Since(began), time.Second)))
 	}
 }
 

@@ -87,6 +87,11 @@ func New(t testing.TB, o Options) *World {
 	})
 	settings := Object{"agent": "puppet"}
 	maps.Copy(settings, o.Settings)
+	// Only setup's products get views. Under root, views have the App fork itself for each command, which
+	// is slow if the App is the whole process of the tests.
+	if w.program == "" && !strings.Contains(o.Files[".github/sluice.yml"], "setup") {
+		addDefault(settings, "sandbox", "copyOnWrite", false)
+	}
 	addDefault(settings, "agents", "puppet", Object{"command": []string{Puppet}, "state": []string{scripted.State}})
 	if o.Cues {
 		addDefault(settings, "registries", "cue", Object{"url": w.Cues.url, "repos": append([]string{standin.Repo}, o.CuesAlsoIn...)})
@@ -105,7 +110,7 @@ func New(t testing.TB, o Options) *World {
 }
 
 // addDefault adds an entry to a section of the settings, unless the test has given its own.
-func addDefault(settings Object, section, name string, entry Object) {
+func addDefault(settings Object, section, name string, entry any) {
 	entries := Object{name: entry}
 	own, _ := settings[section].(Object)
 	maps.Copy(entries, own)

@@ -153,7 +153,8 @@ func (sb *Sandbox) supervisor(ctx context.Context, own folders, files *extraFile
 		program, args = sb.runtime.bwrap, slices.Concat(options, []string{"--", insideSelf}, args)
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = []string{} // Nil would pass on Sluice's secrets.
+	// It gets none of Sluice's secrets. A collection of garbage while the program starts would double the cost of that.
+	cmd.Env = []string{"GOGC=400"}
 	cmd.Dir = "/"
 	cmd.ExtraFiles = *files
 	cmd.SysProcAttr = new(syscall.SysProcAttr)

@@ -24,9 +24,13 @@ func findOperation(method, path string) (*operation, error) {
 	if err != nil {
 		return nil, err
 	}
-	segments := strings.Split(correctPath(path), "/")
+	path = correctPath(path)
+	segments := strings.Split(path, "/")
 	var best *operation
 	for template, entry := range d.entries {
+		if !endsFit(template, path) {
+			continue
+		}
 		op := &operation{description: d, template: template, pathValues: url.Values{}}
 		if !op.match(strings.Split(template, "/"), segments) {
 			continue
@@ -44,6 +48,13 @@ func findOperation(method, path string) (*operation, error) {
 		return nil, errors.New("GitHub has no such method and path")
 	}
 	return best, nil
+}
+
+// endsFit compares what comes before a template's first parameter and after its last. That rules
+// most templates out, at little cost.
+func endsFit(template, path string) bool {
+	start, _, _ := strings.Cut(template, "{")
+	return strings.HasPrefix(path, start) && strings.HasSuffix(path, template[strings.LastIndexByte(template, '}')+1:])
 }
 
 // match fills pathValues. A parameter takes as few segments as it can.

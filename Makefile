@@ -18,10 +18,12 @@ dist:
 # only count, or else their goroutines run with the detector in the tests of runner and e2e.
 PLAIN = ./workflow/... ./gh/view ./migrate ./bench
 
-# Everything that CI runs. The linter has done go vet's checks, and Sluice has no unsafe pointers to check.
+# Everything that CI runs. The linter has done go vet's checks. Sluice has no unsafe pointers for -race to
+# check, and all builds get that flag, so that they share what they compile.
+test: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-d=checkptr=0
 test: tools lint
 	scripts/test.sh -vet=off $(PLAIN)
-	GOFLAGS="$$(go env GOFLAGS) -gcflags=all=-d=checkptr=0" scripts/test.sh -vet=off -race $$(go list ./... | grep -vxF "$$(go list $(PLAIN))")
+	scripts/test.sh -vet=off -race $$(go list ./... | grep -vxF "$$(go list $(PLAIN))")
 
 # The agent tests, with Gemini CLI and OpenCode as well.
 test-agents: more-agents

@@ -13,6 +13,8 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/redis/go-redis/v9"
 	"github.com/tidwall/gjson"
+
+	"sluice/lists"
 )
 
 // mailboxesAtOnce bounds how much state is in memory. Jobs, timers and the names of keys all are.
@@ -79,6 +81,7 @@ func (c *converter) copyKeys(ctx context.Context) (mailboxes, jobs []string, err
 	if err != nil {
 		return nil, nil, err
 	}
+	var logs []string
 	for _, key := range keys {
 		name := key[len(c.prefix):]
 		switch kind, rest, _ := strings.Cut(name, ":"); kind {
@@ -90,10 +93,13 @@ func (c *converter) copyKeys(ctx context.Context) (mailboxes, jobs []string, err
 			}
 		case "ready", "lane", "boxes": // These are made again from the units.
 		case "streams", "timers", "retries", "delays": // These are read by readSchedules.
+		case "log":
+			logs = append(logs, rest)
+		case "logs": // It only lists them.
 		case "once":
 			to, id, _ := strings.Cut(rest, "\x00")
 			c.write("COPY", key, newPrefix+"once:"+mailboxUnit(to)+"\x00"+id, "REPLACE")
-		default: // Logs, the timers' counter and the records of shared lanes keep their form.
+		default: // Live segments of logs, the timers' counter and the records of shared lanes keep their form.
 			c.write("COPY", key, newPrefix+name, "REPLACE")
 		}
 		if len(c.writes) >= batchSize {
@@ -102,7 +108,26 @@ func (c *converter) copyKeys(ctx context.Context) (mailboxes, jobs []string, err
 			}
 		}
 	}
-	return mailboxes, distinct(jobs), nil
+	return mailboxes, distinct(jobs), c.countSegments(ctx, logs)
+}
+
+// countSegments gathers the logs' counters, which were a key each, in a hash for each folder.
+func (c *converter) countSegments(ctx context.Context, logs []string) error {
+	for batch := range slices.Chunk(logs, batchSize) {
+		var counts *redis.SliceCmd
+		keys := lists.Map(batch, func(name string) string { return c.prefix + "log:" + name })
+		if err := c.read(ctx, func(p redis.Pipeliner) { counts = p.MGet(ctx, keys...) }); err != nil {
+			return err
+		}
+		for i, name := range batch {
+			folder, log := path.Split(name)
+			c.write("HSET", newPrefix+"logs:"+folder, log, counts.Val()[i])
+		}
+		if err := c.commit(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (c *converter) readSchedules(ctx context.Context) error {
@@ -190,7 +215,7 @@ func (c *converter) convertMailbox(name string) (err error) {
 		}
 	}
 	c.writeUnit(next, state, messages)
-	if len(state) > 0 {
+	if len(state) > 0 && !strings.HasPrefix(next, newMailbox+"thread/") { // Nothing lists threads.
 		c.write("ZADD", newPrefix+"mailboxes", 0, next[len(newMailbox):])
 	}
 	if len(old.lease)+len(messages) > 0 {

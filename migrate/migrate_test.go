@@ -74,7 +74,9 @@ func (s testStore) outline(prefix string) (facts []string) {
 			add("%s has had %s, which expires: %t", name(unit), id, s.client.TTL(ctx, key).Val() > 0)
 		case "boxes", "mailboxes":
 			for _, mailbox := range s.client.ZRange(ctx, key, 0, -1).Val() {
-				add("%s is listed", name(mailbox))
+				if prefix == newPrefix || !strings.HasPrefix(mailbox, "thread/") {
+					add("%s is listed", name(mailbox))
+				}
 			}
 		case "retries", "delays":
 			for _, z := range s.client.ZRangeWithScores(ctx, key, 0, -1).Val() {
@@ -86,6 +88,12 @@ func (s testStore) outline(prefix string) (facts []string) {
 					position = 0
 				}
 				add("%s waits for a worker at position %d", name(entry.Values["unit"].(string)), position)
+			}
+		case "log":
+			add("the log %s has %s segments", rest, s.client.Get(ctx, key).Val())
+		case "logs":
+			for log, count := range s.client.HGetAll(ctx, key).Val() { // none in format 1, where it only lists them
+				add("the log %s has %s segments", rest+log, count)
 			}
 		case "streams", "timers":
 		default:

@@ -86,6 +86,13 @@ func rewriteIssue(b body) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	for _, run := range issue.Runs {
+		for _, task := range run.Tasks {
+			if b.field == fmt.Sprint("task/", run.Name, "/", task.ID) && !run.Archived {
+				return store.Encode(task), nil // Only at its next change is it stored without what it repeats.
+			}
+		}
+	}
 	if again, _ := store.Changed(issue, nil); again[b.field] != nil {
 		return again[b.field], nil
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"strconv"
 	"time"
 
@@ -20,8 +21,8 @@ const (
 	abandonedAfter = 10 * time.Minute
 )
 
-// Logs keeps named logs. A log is a row of numbered segments, one for each writer. A segment is
-// in Redis while it is written, where every replica can see it, and in a blob afterwards.
+// Logs keeps logs that are named FOLDER/LOG. A log is a row of numbered segments, one for each writer.
+// A segment is in Redis while it is written, where every replica can see it, and in a blob afterwards.
 type Logs struct {
 	q     *Queue
 	blobs *Blobs
@@ -68,27 +69,22 @@ func (l *Logs) tail(ctx context.Context, name string, maxBytes int) ([]byte, err
 	return wholeAtStart(tail), nil
 }
 
-// Delete removes every log whose name, with a slash added, begins with start: "12/3/" means the
-// log 12/3 and all below it. It is harmless to repeat. The logs' writers must have ended.
-func (l *Logs) Delete(ctx context.Context, start string) error {
-	if err := checkStart(start); err != nil {
+// Delete removes the logs of a folder, such as "12/3/". It is harmless to repeat. The logs' writers must have ended.
+func (l *Logs) Delete(ctx context.Context, folder string) error {
+	if err := checkStart(folder); err != nil {
 		return err
 	}
-	for {
-		removed, err := l.q.run(ctx, op("forget", start)).Int()
-		if err != nil {
-			return fmt.Errorf("delete logs %s from Redis: %w", start, err)
-		}
-		if removed == 0 {
-			return l.blobs.Delete(ctx, "logs/"+start)
-		}
+	if err := l.q.run(ctx, op("forget", folder)).Err(); err != nil {
+		return fmt.Errorf("delete logs %s from Redis: %w", folder, err)
 	}
+	return l.blobs.Delete(ctx, "logs/"+folder)
 }
 
 func segmentName(log string, n int64) string { return log + "/" + strconv.FormatInt(n, 10) }
 
 func (l *Logs) count(ctx context.Context, name string) (int64, error) {
-	count, err := l.q.redis.Get(ctx, key("log", name)).Int64()
+	folder, log := path.Split(name)
+	count, err := l.q.redis.HGet(ctx, key("logs", folder), log).Int64()
 	if err != nil && !errors.Is(err, redis.Nil) {
 		return 0, fmt.Errorf("read log %s from Redis: %w", name, err)
 	}

@@ -84,7 +84,7 @@ func TestALogIsReadableLiveAndAfterItsWriterDied(t *testing.T) {
 	must(t, second.Close())
 	_, err := second.Write(nil)
 	refused(t, err, "closed")
-	equal(t, keys(t, server), []string{"log:a/b", "logs"})
+	equal(t, keys(t, server), []string{"logs:a/"})
 	equal(t, readLog(t, logs, "a/b"), "éétwo")
 	equal(t, tailLog(t, logs, "a/b", 6), "étwo")
 }
@@ -124,7 +124,7 @@ func TestDeletedLogsLeaveNothing(t *testing.T) {
 	t.Parallel()
 	server, blobs := queuetest.Start(t), queuetest.Blobs(t)
 	logs, dying := queue.NewLogs(open(t, server.URL, endless), blobs), open(t, server.URL, endless)
-	for _, name := range []string{"1/2", "1/2/t1", "1/23/t1"} {
+	for _, name := range []string{"1/2/t2", "1/2/t1", "1/23/t1"} {
 		w := logs.Append(t.Context(), name)
 		write(t, w, "closed")
 		must(t, w.Close())
@@ -135,9 +135,9 @@ func TestDeletedLogsLeaveNothing(t *testing.T) {
 
 	refused(t, logs.Delete(t.Context(), ""), "not a blob's name")
 	must(t, logs.Delete(t.Context(), "1/2/"))
-	equal(t, keys(t, server), []string{"log:1/23/t1", "logs"})
-	equal(t, []string{readBlob(t, blobs, "logs/1/2/1"), readBlob(t, blobs, "logs/1/2/t1/1")}, []string{"missing", "missing"})
+	equal(t, keys(t, server), []string{"logs:1/23/"})
+	equal(t, []string{readBlob(t, blobs, "logs/1/2/t2/1"), readBlob(t, blobs, "logs/1/2/t1/1")}, []string{"missing", "missing"})
 	equal(t, []string{readLog(t, logs, "1/2/t1"), readLog(t, logs, "1/23/t1")}, []string{"", "closed"})
-	must(t, logs.Delete(t.Context(), "1/"))
+	must(t, logs.Delete(t.Context(), "1/23/"))
 	equal(t, keys(t, server), []string{})
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"sync"
 	"time"
 )
@@ -72,7 +73,8 @@ func (w *logWriter) number(ctx context.Context) error {
 	if w.segment != "" {
 		return nil
 	}
-	n, err := w.logs.q.run(ctx, op("segment", w.name)).Int64()
+	folder, log := path.Split(w.name)
+	n, err := w.logs.q.run(ctx, op("segment", folder, log)).Int64()
 	if err == nil {
 		w.segment = segmentName(w.name, n)
 	}

@@ -40,6 +40,9 @@ type Change struct {
 	Send    []Message
 	Jobs    []NewJob
 	Signals []Signal
+
+	// Unlisted saves the memory that a mailbox's name takes in [Queue.Mailboxes].
+	Unlisted bool
 }
 
 // Serve leases the mailboxes that have messages, to at most workers handlers at once, until ctx ends.
@@ -94,7 +97,7 @@ func (c Change) step(mailbox Mailbox) (step, error) {
 	for _, field := range c.Delete {
 		s = s.then("delete", mailbox.unit(), field)
 	}
-	if len(c.Set)+len(c.Delete) > 0 {
+	if len(c.Set)+len(c.Delete) > 0 && !c.Unlisted {
 		s = s.then("index", mailbox.unit(), string(mailbox))
 	}
 	s, err := s.send(c.Send)
@@ -130,6 +133,7 @@ func (q *Queue) State(ctx context.Context, mailbox Mailbox) (map[string][]byte, 
 }
 
 // Mailboxes lists, in byte order, the mailboxes that have state and whose names begin with start.
+// It leaves out those whose changes were unlisted.
 func (q *Queue) Mailboxes(ctx context.Context, start string) ([]Mailbox, error) {
 	names, err := q.redis.ZRangeArgs(ctx, redis.ZRangeArgs{
 		Key: prefix + "mailboxes", ByLex: true, Start: "[" + start, Stop: "(" + start + "\xff",

@@ -116,6 +116,8 @@ func TestStateAndMailboxes(t *testing.T) {
 
 	d.commit(queue.Change{Delete: []string{"a", "b"}})
 	equal(t, listed(""), []queue.Mailbox{})
+	d.commit(queue.Change{Set: map[string][]byte{"a": []byte("1")}, Unlisted: true})
+	equal(t, listed(""), []queue.Mailbox{})
 }
 
 func TestAFaultyChangeChangesNothing(t *testing.T) {

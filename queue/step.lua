@@ -291,10 +291,7 @@ end
 -- Logs.
 
 -- segment returns the number of a log's next segment.
-function op.segment(log)
-  call('ZADD', prefix .. 'logs', 0, log .. '/')
-  return call('INCR', key('log', log))
-end
+function op.segment(folder, log) return call('HINCRBY', key('logs', folder), log, 1) end
 
 -- flush extends a live segment and returns the length of its head, from which the writer goes on.
 function op.flush(segment, offset, head, omitted, tail)
@@ -314,16 +311,13 @@ function op.abandoned(silence)
   return call('ZRANGEBYSCORE', prefix .. 'live', '-inf', now() - silence, 'LIMIT', 0, 4)
 end
 
--- forget removes some of the logs that begin with start, and returns how many.
-function op.forget(start)
-  local found = call('ZRANGEBYLEX', prefix .. 'logs', '[' .. start, '(' .. start .. '\255', 'LIMIT', 0, 100)
-  for _, folder in ipairs(found) do
-    local counter = key('log', folder:sub(1, -2))
-    for n = 1, call('GET', counter) or 0 do op.archived(folder .. n) end
-    call('DEL', counter)
-    call('ZREM', prefix .. 'logs', folder)
+-- forget removes the logs of a folder.
+function op.forget(folder)
+  local counts = call('HGETALL', key('logs', folder))
+  for i = 1, #counts, 2 do
+    for n = 1, counts[i + 1] do op.archived(folder .. counts[i] .. '/' .. n) end
   end
-  return #found
+  call('DEL', key('logs', folder))
 end
 
 local i = 2

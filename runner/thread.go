@@ -34,7 +34,7 @@ type handling struct {
 func (h *handling) set(field string, value []byte) { h.change.Set[field] = value }
 
 func (r *Runner) handling(issue *state.Issue, lease *queue.Lease) *handling {
-	return &handling{Runner: r, issue: issue, stored: lease.State, change: queue.Change{Set: map[string][]byte{}}}
+	return &handling{Runner: r, issue: issue, stored: lease.State, change: queue.Change{Set: map[string][]byte{}, Unlisted: true}}
 }
 
 // loadIssue gives an issue its number also if nothing is stored of it.

@@ -54,9 +54,11 @@ func (p *pass) sayOnce(ctx context.Context, field string, reply effect.Reply) er
 
 func (p *pass) showNotice(ctx context.Context, run *state.Run, want view.Notice) (err error) {
 	field := fieldOf(run.Name, "notice", want.Key)
-	// Ticks are people's own edits. To write them back could undo the next one.
 	last := p.recall(field)
-	now := written{ID: last.ID, Hash: hash(strings.ReplaceAll(want.Body, "[x]", "[ ]"))}
+	now := written{ID: last.ID}
+	if want.Form { // Ticks are people's own edits. To write them back could undo the next one.
+		now.Hash = hash(strings.ReplaceAll(want.Body, "[x]", "[ ]"))
+	}
 	if want.Form && want.Create {
 		now.Thread = cmp.Or(last.Thread, want.Thread)
 	}

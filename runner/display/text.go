@@ -18,33 +18,28 @@ import (
 // some writes ago, and a webhook can be late.
 const keptDrafts = 4
 
-// draft is a title and a part of a body that Sluice has written, or has tried to.
-type draft struct {
-	Title string           `json:"title"` // its hash
-	Part  pullbody.Version `json:"part"`
-}
-
-// authorship tells Sluice's words in a pull request from people's.
+// authorship tells Sluice's words in a pull request from people's. It has the titles and the parts
+// of the body that Sluice has written, or has tried to, oldest first.
 type authorship struct {
-	Drafts []draft `json:"drafts,omitzero"` // oldest first
-	Edited bool    `json:"edited,omitzero"` // somebody else has written in it
+	Titles []string           `json:"titles,omitzero"` // their hashes
+	Parts  []pullbody.Version `json:"parts,omitzero"`
+	Edited bool               `json:"edited,omitzero"` // somebody else has written in it
 }
 
 func (a *authorship) add(title, part string) {
-	d := draft{hash(title), pullbody.VersionOf(part)}
-	others := lists.Keep(a.Drafts, func(old draft) bool { return old.Title != d.Title || !bytes.Equal(old.Part, d.Part) })
-	a.Drafts = lists.AppendLast(others, d, keptDrafts)
+	a.Titles = lists.AppendLast(lists.Without(a.Titles, hash(title)), hash(title), keptDrafts)
+	version := pullbody.VersionOf(part)
+	others := lists.Keep(a.Parts, func(old pullbody.Version) bool { return !bytes.Equal(old, version) })
+	a.Parts = lists.AppendLast(others, version, keptDrafts)
 }
 
-func (a *authorship) wroteTitle(title string) bool {
-	return slices.ContainsFunc(a.Drafts, func(d draft) bool { return d.Title == hash(title) })
-}
+func (a *authorship) wroteTitle(title string) bool { return slices.Contains(a.Titles, hash(title)) }
 
 func (a *authorship) wordsIn(body string) pullbody.Words {
-	if len(a.Drafts) == 0 {
+	if len(a.Parts) == 0 {
 		return pullbody.Outside(body)
 	}
-	return pullbody.WordsIn(body, lists.Map(a.Drafts, func(d draft) pullbody.Version { return d.Part }))
+	return pullbody.WordsIn(body, a.Parts)
 }
 
 // recognize finds a draft of which only the hash is known, as in a pull request of an earlier release.
@@ -71,7 +66,7 @@ func contentOf(title, part string) string { return hash([]string{title, part}) }
 func (p *pass) writeText(ctx context.Context, run *state.Run, field string, want view.Pull) (pull gh.Pull, err error) {
 	last := p.recall(field)
 	text := &last.Text
-	retitled := len(text.Drafts) == 0 || text.Drafts[len(text.Drafts)-1].Title != hash(want.Title)
+	retitled := len(text.Titles) == 0 || text.Titles[len(text.Titles)-1] != hash(want.Title)
 	read := want.Subject.Task == 0 || text.Edited || retitled || last.Tried
 	if read {
 		if err := p.client.CanWrite(); err != nil {
@@ -81,14 +76,14 @@ func (p *pass) writeText(ctx context.Context, run *state.Run, field string, want
 			return pull, err
 		}
 	}
-	if len(text.Drafts) == 0 {
+	if len(text.Parts) == 0 {
 		text.recognize(pull, want.Title, last.Hash)
 	}
 	var edit gh.PullText
 	if read && pull.Title != want.Title && text.wroteTitle(pull.Title) {
 		edit.Title = want.Title
 	}
-	if len(text.Drafts) == 0 {
+	if len(text.Parts) == 0 {
 		text.add(want.Title, want.Body) // the best guess at what is there
 	}
 	words := text.wordsIn(pull.Body)

@@ -77,7 +77,7 @@ func Changed(issue *state.Issue, fields map[string][]byte) (changed map[string][
 				set(planFields+run.Name, Encode(submitted{run.Plan, run.Background}))
 			}
 			for _, task := range run.Tasks {
-				set(taskField(run.Name, task.ID), Encode(task))
+				set(taskField(run.Name, task.ID), Encode(storedTaskOf(task)))
 			}
 			continue
 		case fields[runFields+run.Name] != nil:
@@ -152,11 +152,11 @@ func loadRun(fields map[string][]byte, name string) (*state.Run, error) {
 	}
 	run.Plan, run.Background = fixed.Plan, fixed.Background
 	for _, planned := range run.Plan.Tasks {
-		task, err := Decode[state.Task](fields[taskField(name, planned.ID)])
+		stored, err := Decode[storedTask](fields[taskField(name, planned.ID)])
 		if err != nil {
 			return nil, err
 		}
-		run.Tasks = append(run.Tasks, &task)
+		run.Tasks = append(run.Tasks, stored.task())
 	}
 	return &run, nil
 }

@@ -22,7 +22,7 @@ func TestADiamondRunsFromItsIssueToAMergedDelivery(t *testing.T) {
 	expect.Equal(t, "whether it is a draft", w.Get("/pulls/%d", first).Get("draft").Bool(), true)
 	expect.Equal(t, "its commits", len(w.List("/pulls/%d/commits", first)), 1)
 
-	w.Command(first, "/accept Reads well.")
+	w.Command(first, `/accept -m "Reads well."`)
 	delivery := w.Delivered(issue)
 	for task, want := range map[int]string{1: "one.txt", 2: "two.txt", 3: "three.txt", 4: "four.txt"} {
 		pull := w.Pull(issue, task)

@@ -63,7 +63,8 @@ func steerRealAgent(t *testing.T, name string) {
 	modelWasSent(t, model, true, prompt, "coat-42", "It is red now.", first)
 	expect.Equal(t, "the second round's work", git.Show(branch, "shed.txt"), "red\ngreen")
 
-	model.Play(agenttest.InOrder(agenttest.Shell("echo blue >> shed.txt"), agenttest.Say("It is blue now.")))
+	model.Play(agenttest.InOrder(agenttest.Shell("echo blue >> shed.txt"),
+		agenttest.Tool("describe_change", `{"commit_message": "feat: paint it blue", "body": "It was bare."}`), agenttest.Say("It is blue now.")))
 	w.Command(pull, "/rework "+second)
 	w.AwaitComment(pull, "It is blue now.")
 	w.AwaitNewCheck(pull, gate, "Review needed")
@@ -73,6 +74,8 @@ func steerRealAgent(t *testing.T, name string) {
 	expect.Equal(t, "the snapshot", git.Show(strings.Join(git.Branches("sluice/1/snapshots/"), " "), "shed.txt"), "red\ngreen")
 
 	w.Command(pull, "/accept")
-	w.Delivered(issue)
+	delivery := w.Delivered(issue)
+	expect.Equal(t, "the delivery's title", w.Get("/pulls/%d", delivery).Get("title").Str, "feat: paint it blue")
+	expect.Has(t, "the delivery's body", w.Card(delivery), "-->\n\nIt was bare.")
 	expect.Equal(t, "what went downstream", git.Show(rig.IntegrationBranch(issue), "copy.txt"), "blue")
 }

@@ -70,6 +70,7 @@ func steerRealAgent(t *testing.T, name string) {
 	w.AwaitNewCheck(pull, gate, "Review needed")
 	modelWasSent(t, model, true, prompt, first, second)
 	modelWasSent(t, model, false, "coat-42", "It is red now.", "It is green now.")
+	modelWasSent(t, model, false, "Co-Authored-By", "Generated with")
 	expect.Equal(t, "the reworked diff", w.Files(pull), []string{"shed.txt"})
 	expect.Equal(t, "the snapshot", git.Show(strings.Join(git.Branches("sluice/1/snapshots/"), " "), "shed.txt"), "red\ngreen")
 

@@ -54,7 +54,7 @@ func TestReviewsActAsCommands(t *testing.T) {
 	w.Review(pull, "APPROVE", "Good enough.")
 	w.AwaitPull(pull, "merged")
 	expect.Has(t, "the merge", git.Fetch().Git("log", "-1", "--format=%B", "origin/"+rig.RunBranch(issue, "base/t1")), "Accepted-by: writer")
-	w.AwaitCard(pull, "writer accepted with a note:\n\n> Good enough.")
+	w.AwaitCard(pull, "writer accepted task 1 with a note:\n\n> Good enough.")
 	before := len(w.Said(pull))
 	w.As("admin").Review(pull, "APPROVE", "")
 	w.Refused(pull, "/rework", "accepted by writer", "never changes")

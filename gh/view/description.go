@@ -89,17 +89,30 @@ func (r runView) explanation(t *state.Task) string {
 	return body
 }
 
-// checksPassed names the checks that Sluice has seen pass on the result, as against those that an agent tells of.
+// checksPassed names the checks that Sluice has seen pass, as against those that an agent tells of.
 func (r runView) checksPassed(p *page) string {
-	if verify := r.run.Plan.Verify; verify != "" && r.run.Delivery.Verified != "" && r.run.Delivery.Verified == r.run.Integration.Head.Commit {
-		return "Sluice ran " + p.name(oneLine(verify)) + " on this result, and it passed."
+	run, name := r.run, func(command string) string { return p.name(oneLine(command)) }
+	var whole string
+	if run.Delivery.Verified != "" && run.Delivery.Verified == run.Integration.Head.Commit {
+		whole = run.Plan.Verify
 	}
-	return ""
+	var own []string
+	for _, t := range run.Delivered() {
+		for n, stage := range t.Plan.Stages {
+			progress := t.Route.Stages[n]
+			if stage.Verifies && stage.Text != "" && stage.Text != whole && progress.Result == state.StagePassed && progress.Commit == t.Work.Head.Commit {
+				own = lists.Union(own, stage.Text)
+			}
+		}
+	}
+	return around("Sluice saw these pass: ", joined("; ", around("", p.optionalName(oneLine(whole)), " on this result"),
+		around("", few(own, name), " on a task's own result")), ".")
 }
 
 // acceptNotes shows what people said as they accepted the tasks and, with a nil among them, the workflow.
 func (r runView) acceptNotes(p *page, tasks ...*state.Task) {
 	var notes []workflow.Remark
+	about := map[workflow.Remark][]workflow.TaskID{} // one command can accept several
 	for _, t := range tasks {
 		d, rest := r.run.Decision, ""
 		if t != nil {
@@ -107,11 +120,15 @@ func (r runView) acceptNotes(p *page, tasks ...*state.Task) {
 		} else if d != nil && len(r.run.Own()) > 1 {
 			_, rest = workflow.SplitMessage(d.Message) // no commit is the workflow's own
 		}
-		if d != nil && d.Verdict == workflow.Accept && d.Note+rest != "" {
-			notes = lists.Union(notes, workflow.Remark{By: d.By, Text: d.Note + rest})
+		if d == nil || d.Verdict != workflow.Accept || d.Note+rest == "" {
+			continue
+		}
+		note := workflow.Remark{By: d.By, Text: d.Note + rest}
+		if notes = lists.Union(notes, note); t != nil && !r.run.Single() {
+			about[note] = append(about[note], t.ID)
 		}
 	}
 	for _, note := range lists.First(notes, min(p.items, mostChanges)) {
-		p.add(person(note.By)+" accepted with a note:", p.quote(note.Text))
+		p.add(joined(" ", person(note.By), "accepted", taskIDs(about[note]), "with a note:"), p.quote(note.Text))
 	}
 }

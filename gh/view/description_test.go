@@ -100,7 +100,7 @@ func TestWhatNeedsAPersonStaysInSight(t *testing.T) {
 	held.Hold = &workflow.Hold{Reason: workflow.BaseRewritten, Cause: "It was rewritten."}
 	noted.Task(2).Decision().Note, noted.Decision.Message = "LGTM", "feat: all\n\nShip it."
 	for run, words := range map[*state.Run][]string{
-		gate: {"Review needed", "`/accept", "Changed files"}, held: {"Do not merge", "It was rewritten."}, noted: {"> LGTM", "> Ship it."},
+		gate: {"Review needed", "`/accept", "Changed files"}, held: {"Do not merge", "It was rewritten."}, noted: {"task 2 with a note:\n\n> LGTM", "> Ship it."},
 	} {
 		inSight, record, _ := strings.Cut(viewOf(run).of(run).deliveryBody(), "<details><summary>Sluice's record")
 		for _, word := range words {
@@ -111,6 +111,21 @@ func TestWhatNeedsAPersonStaysInSight(t *testing.T) {
 		if strings.Contains(inSight, "| Cost |") || !strings.Contains(record, "| Cost |") {
 			t.Errorf("the table is not folded:\n%s", inSight)
 		}
+	}
+}
+
+func TestOnlyChecksThatPassedOnTheLastCommitAreNamed(t *testing.T) {
+	verifying := func(id workflow.TaskID, command string) plan.Task {
+		p := taskPlan(id, "Work")
+		p.Stages = plan.WithVerify(p.Stages, command, nil)
+		return p
+	}
+	run := described(verifying(1, "make"), verifying(2, "lint"), verifying(3, "stale"), verifying(4, "red"))
+	run.Plan.Verify, run.Delivery.Verified = "make", run.Integration.Head.Commit
+	run.Task(3).Route.Stages[1].Commit, run.Task(4).Route.Stages[1].Result = sha(9), state.StageFailed
+	const want = "\nSluice saw these pass: `make` on this result; `lint` on a task's own result.\n"
+	if body := viewOf(run).of(run).deliveryBody(); !strings.Contains(body, want) {
+		t.Error(body)
 	}
 }
 

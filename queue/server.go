@@ -112,7 +112,7 @@ func (s *server) run(ctx context.Context) error {
 	cmd := exec.CommandContext(ctx, "/bin/sh", "-c", stopWithParent, "sh", s.program,
 		"--port", "0", "--unixsocket", s.socket, "--unixsocketperm", "600",
 		"--appendonly", "yes", "--appendfsync", "always", "--save", "", "--repl-diskless-sync-delay", "0", "--loglevel", "warning",
-		"--hash-max-ziplist-value", "1024") // A state of such fields then takes a third less memory.
+		"--hash-max-ziplist-value", "1024") // A state of such fields then takes a quarter less memory.
 	output := NewHeadTail(0, 2<<10)
 	cmd.Stdout, cmd.Stderr = output, output
 	cmd.Dir, cmd.Env, cmd.ExtraFiles = s.dir, []string{"LC_ALL=C"}, []*os.File{s.inUse}

@@ -87,7 +87,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.see("h2", "Stage verify")
 	b.with("body", "", "history.back()")
 
-	b.open("#pulls", "Add subtraction")
+	b.open("#pulls", "Let the calculator subtract")
 	b.see(".check-title", "Accepted")
 	b.see("#review", "the result would be negative")
 	b.see(".post", "4 of 4 tasks accepted")

@@ -129,8 +129,14 @@ func (c *Client) ClosePull(ctx context.Context, number int) (Pull, error) {
 	return pull, err
 }
 
-// MarkReady takes a pull request out of draft.
-func (c *Client) MarkReady(ctx context.Context, node string) error {
+// SetDraft makes a pull request a draft, or ready for review.
+func (c *Client) SetDraft(ctx context.Context, node string, draft bool) error {
+	if draft {
+		var mutation struct {
+			Convert struct{ ClientMutationID string } `graphql:"convertPullRequestToDraft(input: $input)"`
+		}
+		return c.installation.graphQL.Mutate(ctx, &mutation, githubv4.ConvertPullRequestToDraftInput{PullRequestID: node}, nil)
+	}
 	var mutation struct {
 		Mark struct{ ClientMutationID string } `graphql:"markPullRequestReadyForReview(input: $input)"`
 	}

@@ -22,9 +22,9 @@ func TestAgentsThatWaitForPermissionLeaveTheirWorkerToOthers(t *testing.T) {
 	w.Command(asking[0], "/confirm")
 	late, pulls := w.SubmitPrompts("@sh touch three", "@sh touch four", "@sh touch five")
 	for _, pull := range append([]int{asking[0]}, pulls...) {
-		expect.Has(t, "the check", w.AwaitCheck(pull, "Queued").Summary, "waits for a free place")
+		expect.Has(t, "the check", w.AwaitCheck(pull, "Queued").Summary, "waits for a free worker")
 	}
-	expect.Lacks(t, "the status", w.AwaitStatus(late, "## Sluice: queued", "a free place"), "Working")
+	expect.Lacks(t, "the status", w.AwaitStatus(late, "## Sluice: queued", "a free worker"), "Working")
 
 	w.Command(pulls[0], "/stop")
 	w.Command(pulls[1], "/pause")
@@ -68,7 +68,7 @@ func TestABusyRepositoryDoesNotKeepAnotherWaiting(t *testing.T) {
 			return strings.Contains(status, title) && strings.Contains(status, "#2") // before its pull request, it waits for no worker
 		})
 	}
-	awaitOther("Queued · Work · waits for a free place")
+	awaitOther("Queued · Work · waits for a free worker")
 
 	w.Cues.Give("first")
 	awaitOther("Accepted · Work")

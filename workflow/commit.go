@@ -16,12 +16,20 @@ type Head struct {
 	Commit   Commit    `json:"commit"`
 	At       time.Time `json:"at"`
 	Previous Commit    `json:"previous,omitzero"`
+	Replaced Commit    `json:"replaced,omitzero"` // a commit with the same files, whose place and time it has taken
 }
 
 // Advance moves the head. A commit that it is at already keeps its earlier time.
 func (h *Head) Advance(commit Commit, at time.Time) {
 	if commit != h.Commit {
 		*h = Head{Commit: commit, At: at, Previous: h.Commit}
+	}
+}
+
+// Replace puts a commit with the same files in the place of old, if that is the head.
+func (h *Head) Replace(old, replacement Commit) {
+	if h.Commit == old {
+		h.Commit, h.Replaced = replacement, old
 	}
 }
 

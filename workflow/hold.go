@@ -18,6 +18,7 @@ const (
 	BaseRewritten          HoldReason = "base-rewritten"
 	BranchTaken            HoldReason = "branch-taken"
 	BudgetExhausted        HoldReason = "budget-exhausted"
+	CIUnsafe               HoldReason = "ci-unsafe"
 	CheckFailed            HoldReason = "check-failed"
 	DispatchFailed         HoldReason = "continuation-dispatch-failed"
 	EnvironmentUnavailable HoldReason = "environment-unavailable"

@@ -59,7 +59,10 @@ func (r runView) actions(t *state.Task) []action {
 	}
 	switch r.state(t) {
 	case state.Review:
-		return slices.Concat(r.reviewActions(t), r.cancelActions(t))
+		if t.Gate() == state.GateCI {
+			return slices.Concat(r.ciActions(t), r.reviewActions(t), r.cancelActions(t))
+		}
+		return slices.Concat(r.reviewActions(t), r.ciActions(t), r.cancelActions(t))
 	case state.Paused, state.Stopped:
 		goOn := []action{offer("Go on", t, command.Continue, "")}
 		if !t.Started() {
@@ -142,6 +145,8 @@ func goOnActions(t *state.Task) []action {
 	case workflow.UpstreamCancelled:
 		below := command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold().Upstream)}}
 		return []action{{"Go on without " + taskIDs([]workflow.TaskID{t.Hold().Upstream}), nil, below}}
+	case workflow.CIUnsafe:
+		return append([]action{trustCI}, again("Go on, once you have changed the rule or the workflow file")...)
 	case workflow.MergeConflict:
 		return again(afterMerging)
 	case workflow.DispatchFailed:
@@ -181,7 +186,10 @@ func (r runView) workflowActions() []action {
 	var actions []action
 	switch r.state(nil) {
 	case state.Review:
-		actions = append(actions, whole("Accept the workflow", command.Accept))
+		if r.run.Decision == nil {
+			actions = append(actions, whole("Accept the workflow", command.Accept))
+		}
+		actions = append(actions, r.ciActions(nil)...)
 		if r.run.Workspace.Pull.State == workflow.PullOpen {
 			actions = append(actions, offer("Ask for changes", nil, command.RequestChanges, "FEEDBACK"))
 		}

@@ -67,6 +67,7 @@ var (
 	acceptButton   = Button{"Accept", string(command.Accept), "Accept this result"}
 	changesButton  = Button{"Request changes", string(command.RequestChanges), "Say what needs to change"}
 	reworkButton   = Button{"Rework", string(command.Rework), "Snapshot the work and start over"}
+	runCIButton    = Button{"Run CI", string(command.RunCI), "Let CI run on this result"}
 	continueButton = Button{"Continue", string(command.Continue), "Go on from here"}
 
 	externalID   = regexp.MustCompile(`^\d+/([\d-]+)/(\d{1,18})/(\d{1,9})$`)
@@ -141,7 +142,7 @@ func (r runView) check(name string, owner *state.Task, commit workflow.Commit, t
 	c.Summary = write(c.DetailsURL, func(p *page) {
 		p.add(bold(who(p, t)))
 		r.situation(p, t)
-		if t == nil && current == state.Review && r.run.Decision != nil {
+		if t == nil && current == state.Review && r.state(nil) == state.Accepted {
 			p.add(r.missingApproval(p))
 		}
 		p.add(joined(" · ", link("Conversation", r.threadURL(r.Issue.Thread(r.run, t))), link("Whole log", c.DetailsURL)))
@@ -153,6 +154,8 @@ func (r runView) buttons(t *state.Task) []Button {
 	switch r.state(t) {
 	case state.Review:
 		switch {
+		case t == nil && r.run.Decision != nil:
+			return []Button{runCIButton}
 		case t == nil:
 			return []Button{acceptButton}
 		case r.run.Plan.Shared:
@@ -200,7 +203,7 @@ func ParseButton(id, identifier string) (Press, bool) {
 		press.Command = command.Command{Name: command.Answer, Form: digits(option[1]), Message: "1: " + option[2]}
 	case identifier == "":
 		press.Command.Name = command.Continue
-	case slices.Contains([]command.Name{command.Accept, command.RequestChanges, command.Rework, command.Continue}, command.Name(identifier)):
+	case slices.Contains([]command.Name{command.Accept, command.RequestChanges, command.Rework, command.Continue, command.RunCI}, command.Name(identifier)):
 		press.Command.Name = command.Name(identifier)
 	default:
 		return Press{}, false

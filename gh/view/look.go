@@ -79,7 +79,7 @@ func workflowState(run *state.Run) state.State {
 		return state.Stopped
 	case run.Ready():
 		return state.Accepted
-	case run.AtGate():
+	case run.AtGate(), run.Decision != nil && run.DeliveryAwaitsCI():
 		return state.Review
 	case run.OnlyAwaitsWorkers():
 		return state.Queued
@@ -104,6 +104,8 @@ func (r runView) headline(t *state.Task) string {
 	switch hold := r.hold(t); {
 	case hold != nil:
 		return words + ": " + string(hold.Reason)
+	case t == nil && current == state.Review && r.run.Decision != nil, t != nil && current == state.Review && t.Gate() == state.GateCI:
+		return words + ": CI waits"
 	case t == nil:
 		return words
 	case current == state.NotRun && t.Started():

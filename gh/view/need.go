@@ -119,6 +119,8 @@ func (r runView) explain(p *page, n need) {
 		r.explainHold(p, n)
 	case n.state == state.Review && t != nil:
 		p.add(gateReason(p, t), around("The agent asks for a review.\n\n", p.quote(t.Output.Account.ReviewRequest), ""))
+	case n.state == state.Review && r.run.Decision != nil:
+		p.add("The work is finished, and was accepted without a person. The delivery is a draft until its CI has been started.")
 	case n.state == state.Review:
 		p.add("Every task has its decision. The workflow as a whole now waits for yours.")
 	case n.state != state.Paused && n.state != state.Stopped:
@@ -128,6 +130,9 @@ func (r runView) explain(p *page, n need) {
 		p.add("No task will start until the workflow is continued.")
 	default:
 		p.add(capital(string(n.state))+around(" by ", person(t.Halted().By), "")+". The work so far is kept.", p.quote(t.Halted().Reason))
+	}
+	if n.state != state.Asking {
+		r.explainCIWait(p, n.task)
 	}
 }
 
@@ -141,6 +146,10 @@ func gateReason(p *page, t *state.Task) string {
 		return "A criterion is not met or not checked, so nothing is accepted automatically."
 	case state.GateLoss:
 		return "Some of the work could not be delivered, so nothing is accepted automatically."
+	case state.GateCI:
+		return "It needs a preview, and the time for that counts from when CI starts."
+	case state.GateOwnBranch:
+		return "A rule allows no force-push to the delivery, so CI can't be kept waiting there. The work waits here for your review instead."
 	case state.GateRevised:
 		return "A person has taken over. Push your commits to " + p.name(t.Workspace.Branch) + ", then accept."
 	case state.GateOfStage:

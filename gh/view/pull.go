@@ -96,6 +96,8 @@ func (r runView) deliveryIntro(p *page) {
 		p.add("Do not merge this pull request while it is on hold.")
 	case run.Decision != nil && run.FollowUpOpen():
 		p.add("A follow-up is open. Wait for it before you merge.")
+	case run.Decision != nil && run.DeliveryAwaitsCI():
+		p.add("This pull request is a draft until its CI has been started.")
 	case run.Decision != nil:
 		p.add("The result has yet to pass its checks. Wait for that before you merge.")
 	default:
@@ -169,15 +171,16 @@ const (
 
 // Pull is a pull request that should exist.
 type Pull struct {
-	Key     string // stable
-	Subject workflow.Subject
-	Number  int // zero until it is opened
-	Head    string
-	Base    string
-	Title   string
-	Body    string // Sluice's part of it, which starts with its marker
-	Draft   bool
-	Want    Want
+	Key         string // stable
+	Subject     workflow.Subject
+	Number      int // zero until it is opened
+	Head        string
+	Base        string
+	Title       string
+	Body        string // Sluice's part of it, which starts with its marker
+	Draft       bool
+	BackToDraft bool // also if it has been ready for review
+	Want        Want
 }
 
 const maxTitle = 256
@@ -254,6 +257,7 @@ func (r runView) taskPull(t *state.Task) Pull {
 
 func (r runView) deliveryPull() Pull {
 	pull := r.pull(nil, r.deliveryTitle(), r.deliveryBody())
+	pull.BackToDraft = pull.Draft && r.hidesDelivery()
 	if r.run.Ended() || r.run.AwaitsTarget() {
 		pull.Want = Closed
 	}

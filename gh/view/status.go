@@ -71,6 +71,8 @@ func (r runView) outcome(p *page) string {
 		return "The result is in " + pull + "."
 	case !run.Ended() && run.Hold != nil:
 		return "Its delivery is on hold."
+	case run.DeliveryAwaitsCI():
+		return "Its CI waits for a person."
 	case !run.Ended() && run.OnlyAwaitsWorkers():
 		return "It waits for " + freeWorker + "."
 	case !run.Ended() && run.Verifying():
@@ -166,7 +168,7 @@ func (r runView) tally(tasks []*state.Task) string {
 	}), " · ")
 }
 
-const freeWorker = "a free place"
+const freeWorker = "a free worker"
 
 func (r runView) waitsFor(t *state.Task) string {
 	switch {
@@ -213,7 +215,7 @@ type Label struct {
 // Labels lists every label that Label can return.
 func Labels() []Label {
 	return []Label{
-		{LabelName(state.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it, or for a free place"},
+		{LabelName(state.PhaseQueued), "d0d7de", "Waits for the workflows ahead of it, or for a free worker"},
 		{LabelName(state.PhaseWorking), "0969da", "Tasks are running"},
 		{LabelName(state.PhaseNeedsYou), "fbca04", "Waits for a review, an answer, a decision or a correction"},
 		{LabelName(state.PhaseReady), "8250df", "The delivery pull request waits for its merge"},

@@ -52,11 +52,11 @@ func (p *pass) showPull(ctx context.Context, run *state.Run, want view.Pull, ope
 		return p.closeUnmarked(ctx, run, want)
 	case want.Want == view.Open && run.ReachedTarget():
 		return p.awaitMerge(ctx, run, want)
-	case want.Want == view.Open && now.Draft && !want.Draft:
-		if err := p.client.MarkReady(ctx, now.Node); err != nil {
+	case want.Want == view.Open && (now.Draft && !want.Draft || !now.Draft && want.BackToDraft):
+		if err := p.client.SetDraft(ctx, now.Node, want.Draft); err != nil {
 			return err
 		}
-		now.Draft = false
+		now.Draft = want.Draft
 		return p.remember(ctx, field, now)
 	}
 	return p.endPull(ctx, run, want)

@@ -21,6 +21,8 @@ func init() {
 	add((*attempt).rollBack)
 	add((*attempt).listChanges)
 	add((*attempt).land)
+	add((*attempt).linearize)
+	add((*attempt).releaseCI)
 	add((*attempt).resolve)
 	add((*attempt).consult)
 	add((*attempt).writePlan)

@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -97,36 +96,66 @@ func (r *round) publishOnTip(ctx context.Context) (job.Outcome, error) {
 		if err != nil {
 			return nil, err
 		}
-		return r.push(ctx, worked, repo.Update{Branch: r.Snapshot, New: r.draft})
-	}
-	if r.head == r.Replace && r.folded == "" {
-		if err := r.fold(ctx); err != nil {
+		snapshot, err := r.snapshot(ctx, r.Snapshot, r.draft)
+		if err != nil {
 			return nil, err
 		}
+		return r.push(ctx, worked, snapshot)
 	}
-	result := cmp.Or(r.folded, r.draft)
-	worked, err := r.leaving(ctx, result)
+	if r.result == "" {
+		if hold, err := r.makeResult(ctx); err != nil {
+			return nil, err
+		} else if hold != nil {
+			return r.keep(ctx, hold)
+		}
+	}
+	worked, err := r.leaving(ctx, r.result)
 	if err != nil {
 		return nil, err
 	}
 	worked.Committed = true
-	return r.push(ctx, worked, repo.Update{Branch: r.Branch, Old: r.tip, New: result})
+	return r.push(ctx, worked, repo.Update{Branch: r.Branch, Old: r.tip, New: r.result})
 }
 
-// fold replaces the head with the work. A command's unfinished run must stay apart from
-// finished work, so that the next run can start without it.
-func (r *round) fold(ctx context.Context) error {
-	parents, err := r.mirror.Parents(ctx, r.head)
+// makeResult makes the commit to push: the draft, in the head's place if it replaces that, and with a skip marker
+// if CI has to wait. It returns a hold if the marker could never be taken off the delivery again.
+func (r *round) makeResult(ctx context.Context) (*workflow.Hold, error) {
+	wait, err := r.ciWait(ctx, r.CI, r.Baseline, r.draft)
 	if err != nil {
-		return err
+		return nil, err
+	} else if wait != nil && r.rules.Own.AppendOnly && !r.CI[0].Fixed {
+		return &workflow.Hold{Reason: workflow.CIUnsafe, Cause: "CI would run on this work before a person has seen it, and " +
+			wait.Risks[0].Cause(func(name string) string { return "`" + name + "`" }) +
+			". It can't be made to wait, since a rule allows no force-push to this run's branches, so the work was not pushed."}, nil
 	}
-	if r.Turn == nil && !r.finished() && !slices.Contains(r.Undo, r.head) {
+	parents, err := r.resultParents(ctx)
+	if err != nil {
+		return nil, err
+	} else if parents[0] == r.head && wait == nil {
+		r.result = r.draft
+		return nil, nil
+	}
+	message := r.Message
+	message.SkipsCI = wait != nil
+	if r.result, err = r.commit(ctx, repo.TreeOf(r.draft), message, parents...); message.SkipsCI {
+		wait.Commit, r.worked.CIWait = r.result, wait
+	}
+	return nil, err
+}
+
+// resultParents returns the head or, if the work replaces that, its parents. A command's unfinished run must stay apart
+// from finished work, so that the next run can start without it.
+func (r *round) resultParents(ctx context.Context) ([]workflow.Commit, error) {
+	if r.head != r.Replace {
+		return []workflow.Commit{r.head}, nil
+	}
+	parents, err := r.mirror.Parents(ctx, r.head)
+	if err == nil && r.Turn == nil && !r.finished() && !slices.Contains(r.Undo, r.head) {
 		if hasWork, err := r.differ(ctx, parents[0], r.head); err != nil || hasWork {
-			return err
+			return []workflow.Commit{r.head}, err
 		}
 	}
-	r.folded, err = r.commit(ctx, repo.TreeOf(r.draft), r.Message, parents...)
-	return err
+	return parents, err
 }
 
 // leaving describes the round as one that leaves the branch at a commit.
@@ -166,7 +195,7 @@ func (r *round) rebase(ctx context.Context) error {
 	}
 	draft, err := r.commit(ctx, resolved.tree, r.Message, r.head)
 	if err == nil {
-		r.base, r.draft, r.folded = r.head, draft, ""
+		r.base, r.draft, r.result, r.worked.CIWait = r.head, draft, "", nil
 		r.worked.Interrupted = r.worked.Interrupted || r.Verifies // it has not seen that commit, so it runs again
 	}
 	return err

@@ -54,7 +54,16 @@ func (a *attempt) beginWith(ctx context.Context, request job.Begin, adapt adapta
 			return nil, err
 		}
 	}
-	return a.create(ctx, request, begun, repo.Update{Branch: request.Integration, New: start})
+	head := start
+	if !a.rules.Own.AppendOnly { // there it would stay in the delivery
+		if head, err = a.withoutCI(ctx, start, request.Message); err != nil {
+			return nil, err
+		}
+	}
+	if head != start {
+		begun.Placeholder = head
+	}
+	return a.create(ctx, request, begun, repo.Update{Branch: request.Integration, New: head})
 }
 
 // create pushes new branches. One that exists already is somebody else's, so the job ends in a hold.
@@ -93,7 +102,7 @@ func (a *attempt) prepare(ctx context.Context, request job.Prepare) (job.Outcome
 	} else if request.Base == "" {
 		return a.prepareOnIntegration(ctx, request)
 	}
-	merge := request.Message
+	merge := skipping(request.Message)
 	merge.Text = "Merge the results upstream of: " + merge.Text
 	baseline, clash, err := a.mirror.Join(ctx, a.joining(request.Start, request.Pieces, merge))
 	if err != nil || clash != nil {
@@ -104,7 +113,12 @@ func (a *attempt) prepare(ctx context.Context, request job.Prepare) (job.Outcome
 		if prepared.Baseline, err = adapt(baseline); err != nil {
 			return nil, err
 		}
-		if prepared.Head, err = a.placeholder(ctx, prepared.Baseline, request.Message); err != nil {
+		base := request.Message
+		base.Text = "Base of: " + base.Text
+		if prepared.Baseline, err = a.withoutCI(ctx, prepared.Baseline, base); err != nil {
+			return nil, err
+		}
+		if prepared.Head, err = a.placeholder(ctx, prepared.Baseline, skipping(request.Message)); err != nil {
 			return nil, err
 		}
 		return a.create(ctx, request, prepared,
@@ -119,13 +133,21 @@ func (a *attempt) prepareOnIntegration(ctx context.Context, request job.Prepare)
 		return nil, err
 	}
 	prepared := job.Prepared{Result: request.Result(), Baseline: cmp.Or(tip, request.Head, request.Start), Head: cmp.Or(tip, request.Head)}
-	if prepared.Baseline != request.Start {
-		return prepared, nil // there are commits for a pull request already
+	if tip != "" && tip == request.Placeholder { // it serves as the task's
+		parents, err := a.mirror.Parents(ctx, tip)
+		if err == nil {
+			prepared.Baseline = parents[0]
+		}
+		return prepared, err
+	}
+	// With commits, a pull request needs no placeholder. Without force-pushes it waits for the first result.
+	if prepared.Baseline != request.Start || a.rules.Own.AppendOnly {
+		return prepared, nil
 	}
 	if err := a.mirror.Need(ctx, request.Start); err != nil {
 		return nil, err
 	}
-	if prepared.Head, err = a.placeholder(ctx, request.Start, request.Message); err != nil {
+	if prepared.Head, err = a.placeholder(ctx, request.Start, skipping(request.Message)); err != nil {
 		return nil, err
 	}
 	return a.push(ctx, prepared, repo.Update{Branch: request.Branch, Old: tip, New: prepared.Head})
@@ -156,13 +178,17 @@ func (a *attempt) rollBackWith(ctx context.Context, request job.RollBack, adapt 
 			return nil, err
 		}
 		rolledBack.Snapshots = []workflow.Snapshot{{Branch: request.Snapshot, Commit: work}}
-		updates = []repo.Update{{Branch: request.Snapshot, New: work}}
+		snapshot, err := a.snapshot(ctx, request.Snapshot, work)
+		if err != nil {
+			return nil, err
+		}
+		updates = []repo.Update{snapshot}
 	}
 	if request.Unpushed != nil && request.Discard == "" {
 		rolledBack.Snapshots = append(rolledBack.Snapshots, workflow.Snapshot{Bundle: request.Unpushed.Bundle, Commit: request.Unpushed.Commit})
 	}
 	if rolledBack.Placeholder, err = adapt(request.Baseline); err == nil && !request.Bare {
-		rolledBack.Placeholder, err = a.placeholder(ctx, rolledBack.Placeholder, request.Message)
+		rolledBack.Placeholder, err = a.placeholder(ctx, rolledBack.Placeholder, skipping(request.Message))
 	}
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func (a *attempt) startTargetMerge(ctx context.Context, request job.TargetMerge,
 	differs, err := a.differ(ctx, request.Known, target)
 	if err == nil && differs {
 		m.Text = "Copy the files of " + request.Target
-		merge.merged.Merged, err = a.commit(ctx, repo.TreeOf(target), m, request.Known)
+		merge.merged.Merged, err = a.commit(ctx, repo.TreeOf(target), skipping(m), request.Known)
 	}
 	return merge, err
 }
@@ -86,7 +86,15 @@ func (merge *targetMerge) keepCopy() []repo.Update {
 // finish returns the branch's new head, and what to push with it. Of a merge with a copy it keeps only
 // the files: each commit before that holds what the target has dropped.
 func (merge *targetMerge) finish(ctx context.Context, merged workflow.Commit, m job.Message) (workflow.Commit, []repo.Update, error) {
-	if !merge.rewritten() || merge.Stays {
+	if !merge.rewritten() && merge.Rebases {
+		commits, err := merge.mirror.Log(ctx, merged, merge.merged.Tip)
+		if err != nil {
+			return "", nil, err
+		}
+		r := rebase{attempt: merge.attempt, head: merged, base: merge.merged.Tip, signsOff: m.SignOff}
+		head, err := r.run(ctx, commits)
+		return head, nil, err
+	} else if !merge.rewritten() || merge.Stays {
 		return merged, merge.keepCopy(), nil
 	}
 	merge.merged.Replayed = true

@@ -23,6 +23,7 @@ func (a *attempt) update(ctx context.Context, request job.Prepare) (job.Outcome,
 		return nil, err
 	}
 	tip := cmp.Or(tips[request.Branch], request.Head)
+	request.Message.SkipsCI = request.Unfinished
 	joining := a.joining(tip, append(request.Pieces, merge.merged.Merged), request.Message)
 	joining.Within = request.Within
 	merged, clash, err := a.mirror.Join(ctx, joining)
@@ -34,6 +35,11 @@ func (a *attempt) update(ctx context.Context, request job.Prepare) (job.Outcome,
 	head, updates, err := merge.finish(ctx, merged, request.Message)
 	if err != nil {
 		return nil, err
+	}
+	if head != tip && !request.Unfinished {
+		if head, _, err = a.guarded(ctx, request.CI, merge.merged.Tip, head, request.Message); err != nil {
+			return nil, err
+		}
 	}
 	if head != tip {
 		updates = append(updates, repo.Update{Branch: request.Branch, Old: tips[request.Branch], New: head})
@@ -91,9 +97,14 @@ func (u *taskUpdate) ontoTarget(ctx context.Context) (job.Outcome, error) {
 }
 
 func (u *taskUpdate) ontoBase(ctx context.Context) (job.Outcome, error) {
-	baseline, clash, err := u.mirror.Join(ctx, u.joining(cmp.Or(u.tips[u.Base], u.Baseline), u.Pieces, u.Message))
+	baseline, clash, err := u.mirror.Join(ctx, u.joining(cmp.Or(u.tips[u.Base], u.Baseline), u.Pieces, skipping(u.Message)))
 	if err != nil || clash != nil {
 		return job.TaskUpdated{Result: u.Result(), Clash: (*workflow.Clash)(clash)}, err
+	}
+	if baseline != cmp.Or(u.tips[u.Base], u.Baseline) {
+		if baseline, err = u.withoutCI(ctx, baseline, u.Message); err != nil {
+			return nil, err
+		}
 	}
 	base := repo.Update{Branch: u.Base, Old: u.tips[u.Base], New: baseline}
 	head, err := u.merge(ctx, baseline)
@@ -133,6 +144,9 @@ func (u *taskUpdate) merge(ctx context.Context, theirs workflow.Commit) (workflo
 
 // move pushes the task's new head, along with the updates.
 func (u *taskUpdate) move(ctx context.Context, baseline, head workflow.Commit, updates ...repo.Update) (_ job.Outcome, err error) {
+	if head, u.updated.CIWait, err = u.guarded(ctx, u.CI, baseline, head, u.Message); err != nil {
+		return nil, err
+	}
 	u.updated.Baseline, u.updated.Head = baseline, head
 	if u.updated.Changes, err = u.mirror.Changes(ctx, baseline, head); err != nil {
 		return nil, err

@@ -27,9 +27,9 @@ type round struct {
 	head  workflow.Commit // the last tip that was seen
 	base  workflow.Commit // what the work is a change to
 	draft workflow.Commit // the work so far, as a child of base; base itself if there is none
-	// folded is draft, made to replace the head. It is made once: a push that
-	// got through without a reply must be repeated with the same commit.
-	folded workflow.Commit
+	// result is draft as it is pushed. It is made once: a push that got through
+	// without a reply must be repeated with the same commit.
+	result workflow.Commit
 	leaks  bool // draft holds one of the server's secrets
 	// flagged says that GitHub has found a secret in draft, or in the work that it came from.
 	flagged bool

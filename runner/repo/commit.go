@@ -1,6 +1,7 @@
 package repo
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,9 +22,10 @@ func (m *Mirror) Commit(ctx context.Context, c NewCommit) (workflow.Commit, erro
 	}
 	message := strings.TrimRight(strings.ReplaceAll(c.Message, "\x00", ""), "\r\n") + "\n"
 	cmd := m.git(args...).input(message)
-	date := fmt.Sprintf("@%d +0000", max(c.At.Unix(), 0))
-	for _, role := range []string{"GIT_AUTHOR", "GIT_COMMITTER"} {
-		cmd = cmd.with(role+"_NAME="+c.Author.Name, role+"_EMAIL="+c.Author.Email, role+"_DATE="+date)
+	committer := Authorship{c.Author, c.At.UTC()}
+	for role, by := range map[string]Authorship{"GIT_AUTHOR": *cmp.Or(c.Original, &committer), "GIT_COMMITTER": committer} {
+		date := fmt.Sprintf("@%d %s", max(by.At.Unix(), 0), by.At.Format("-0700"))
+		cmd = cmd.with(role+"_NAME="+cmp.Or(by.Name, by.Email, "unknown"), role+"_EMAIL="+by.Email, role+"_DATE="+date)
 	}
 	id, err := cmd.line(ctx)
 	m.countWrite()

@@ -116,14 +116,11 @@ func (m *Mirror) LargeFiles(ctx context.Context, from, to workflow.Commit) (poin
 			small = append(small, ids[n])
 		}
 	}
-	out, err := m.git("cat-file", "--batch=%(objectsize)", "--buffer").input(lines(small)).output(ctx)
-	for err == nil && out != "" { // SIZE LF CONTENT LF
-		size, rest, _ := strings.Cut(out, "\n")
-		bytes, _ := strconv.Atoi(size)
-		if p, ok := lfs.ParsePointer([]byte(rest[:bytes])); ok && m.largeFiles().Has(p) {
+	contents, err := m.readBlobs(ctx, small)
+	for _, content := range contents {
+		if p, ok := lfs.ParsePointer([]byte(content)); ok && m.largeFiles().Has(p) {
 			pointers = append(pointers, p)
 		}
-		out = rest[bytes+1:]
 	}
 	return pointers, err
 }

@@ -36,6 +36,14 @@ type NewCommit struct {
 	Message string
 	Author  Identity
 	At      time.Time
+	// Original names the author of a commit that is made again. Author is then only its committer.
+	Original *Authorship
+}
+
+// Authorship says who wrote a commit, and when.
+type Authorship struct {
+	Identity
+	At time.Time
 }
 
 // Update moves a remote branch from Old to New.

@@ -10,6 +10,7 @@ const (
 	Validate       Name = "validate"
 	Plan           Name = "plan"
 	Update         Name = "update"
+	RunCI          Name = "run-ci"
 	Accept         Name = "accept"
 	RequestChanges Name = "request-changes"
 	Rework         Name = "rework"
@@ -88,6 +89,7 @@ type Command struct {
 	Resume     bool       `json:"resume,omitzero"`    // /submit --resume
 	Retarget   bool       `json:"retarget,omitzero"`  // /continue --retarget
 	Now        bool       `json:"now,omitzero"`       // /continue --now
+	ForRun     bool       `json:"forRun,omitzero"`    // /run-ci --run
 	Budget     Budget     `json:"budget,omitzero"`    // /continue --budget
 	AllGated   bool       `json:"allGated,omitzero"`  // /submit --task-auto-accepted none
 	AllAuto    bool       `json:"allAuto,omitzero"`   // /submit --task-auto-accepted always

@@ -59,6 +59,8 @@ var (
 		func(c *Command) *bool { return &c.Retarget })
 	now = toggle("now", "", "Leave the queue, and start at once",
 		func(c *Command) *bool { return &c.Now })
+	forRun = toggle("run", "", "Also let CI run on all later work of this run",
+		func(c *Command) *bool { return &c.ForRun })
 	logLines = number("lines", "n", "50", "How many lines of the log to show",
 		func(c *Command) *int { return &c.Lines })
 	maxRounds = number("max-rounds", "", "30", "Raise a loop's limit to this many rounds",

@@ -8,6 +8,7 @@ type Begin struct {
 	BaseRef     string   `json:"baseRef"`
 	Integration string   `json:"integration"`
 	Resumed     *Resumed `json:"resumed,omitzero"` // replaces BaseRef
+	Message     Message  `json:"message"`
 }
 
 // Resumed is the integration branch that a run goes on from.
@@ -22,10 +23,11 @@ type Resumed struct {
 // Begun is the outcome of [Begin].
 type Begun struct {
 	Result
-	Start  workflow.Commit `json:"start,omitzero"`
-	From   workflow.Commit `json:"from,omitzero"` // the tip of a resumed branch
-	Target string          `json:"target,omitzero"`
-	Base   workflow.Commit `json:"base,omitzero"` // the last commit of the target branch that Start holds
+	Start       workflow.Commit `json:"start,omitzero"`
+	From        workflow.Commit `json:"from,omitzero"` // the tip of a resumed branch
+	Target      string          `json:"target,omitzero"`
+	Base        workflow.Commit `json:"base,omitzero"`        // the last commit of the target branch that Start holds
+	Placeholder workflow.Commit `json:"placeholder,omitzero"` // an empty commit on top, where the new branch would have started CI
 }
 
 // Prepare merges Pieces into Start to make a task's baseline, and creates its branches.
@@ -33,13 +35,14 @@ type Begun struct {
 // then merges Pieces and its target into that.
 type Prepare struct {
 	Ticket
-	Start      workflow.Commit   `json:"start"`
-	Pieces     []workflow.Commit `json:"pieces,omitzero"`
-	Branch     string            `json:"branch"`
-	Base       string            `json:"base,omitzero"`
-	Head       workflow.Commit   `json:"head,omitzero"`       // as last seen; used only if the integration branch has been deleted
-	Within     []workflow.Commit `json:"within,omitzero"`     // an update's: the results that the branch holds
-	DeliversTo string            `json:"deliversTo,omitzero"` // the run's target branch
+	Start       workflow.Commit   `json:"start"`
+	Pieces      []workflow.Commit `json:"pieces,omitzero"`
+	Branch      string            `json:"branch"`
+	Base        string            `json:"base,omitzero"`
+	Head        workflow.Commit   `json:"head,omitzero"`        // as last seen; used only if the integration branch has been deleted
+	Placeholder workflow.Commit   `json:"placeholder,omitzero"` // the integration branch's
+	Within      []workflow.Commit `json:"within,omitzero"`      // an update's: the results that the branch holds
+	DeliversTo  string            `json:"deliversTo,omitzero"`  // the run's target branch
 	TargetMerge
 	Message Message `json:"message"`
 }
@@ -161,4 +164,27 @@ type RolledBack struct {
 	Result
 	Placeholder workflow.Commit     `json:"placeholder,omitzero"`
 	Snapshots   []workflow.Snapshot `json:"snapshots,omitzero"`
+}
+
+// Linearize gives the integration branch the history that it is delivered with, and leaves its files as they are:
+// one commit for each task, people's own commits between those, and no merge, placeholder or skip marker.
+type Linearize struct {
+	Ticket
+	Branch   string          `json:"branch"`
+	Head     workflow.Commit `json:"head"`
+	Start    workflow.Commit `json:"start"`
+	Base     workflow.Commit `json:"base,omitzero"`     // the last commit of the target branch that Head holds
+	Kept     workflow.Commit `json:"kept,omitzero"`     // the head that was last ready; only a rule changes its history
+	Messages []Message       `json:"messages,omitzero"` // for the tasks that worked on the branch; a merged result has its own
+	Rewords  bool            `json:"rewords,omitzero"`  // a person has set one of those since Kept
+	CI       CIGuard         `json:"ci,omitzero"`
+	Message  Message         `json:"message"` // the workflow's stamp, for an empty commit that keeps CI waiting
+}
+
+// Linearized is the outcome of [Linearize]: a head, a hold, or where somebody has moved the branch meanwhile.
+type Linearized struct {
+	Result
+	Head    workflow.Commit  `json:"head,omitzero"`
+	CIWait  *workflow.CIWait `json:"ciWait,omitzero"`
+	MovedTo workflow.Commit  `json:"movedTo,omitzero"`
 }

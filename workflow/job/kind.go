@@ -15,6 +15,8 @@ var Kinds = []Spec{
 	spec[RollBack, RolledBack]("roll-back", TaskBranch, Quick),
 	spec[ListChanges, ChangesListed]("list-changes", NoBranch, Quick),
 	spec[Land, Landed]("land", RunBranches, Quick),
+	spec[Linearize, Linearized]("linearize", RunBranches, Quick),
+	spec[ReleaseCI, CIReleased]("release-ci", TaskBranch, Quick),
 	spec[Resolve, Resolved]("resolve", NoBranch, OnWorker),
 	spec[Consult, Consulted]("consult", NoBranch, OnWorker),
 	spec[WritePlan, PlanWritten]("write-plan", NoBranch, OnWorker),

@@ -6,10 +6,13 @@ import "sluice/workflow"
 // rewritten, and a merge would bring back what it dropped. Then a copy of its files, as a child of
 // Known, is merged instead, and the result goes on top of it as one commit.
 type TargetMerge struct {
-	Target string          `json:"target,omitzero"`
-	Known  workflow.Commit `json:"known,omitzero"`
-	Copy   string          `json:"copy,omitzero"`  // the branch for that copy
-	Stays  bool            `json:"stays,omitzero"` // other branches have yet to be merged into this one, so it keeps its history
+	Target     string          `json:"target,omitzero"`
+	Known      workflow.Commit `json:"known,omitzero"`
+	Copy       string          `json:"copy,omitzero"`       // the branch for that copy
+	Stays      bool            `json:"stays,omitzero"`      // other branches have yet to be merged into this one, so it keeps its history
+	Unfinished bool            `json:"unfinished,omitzero"` // the delivery has yet to get its history, so its merge starts no CI
+	Rebases    bool            `json:"rebases,omitzero"`    // a rule allows no merge commit
+	CI         CIGuard         `json:"ci,omitzero"`
 }
 
 // MergedTarget is what a [TargetMerge] found.
@@ -42,6 +45,7 @@ type TaskUpdated struct {
 	Changes      []workflow.FileChange `json:"changes,omitzero"`
 	MergedTarget MergedTarget          `json:"mergedTarget,omitzero"`
 	Clash        *workflow.Clash       `json:"clash,omitzero"` // among Pieces
+	CIWait       *workflow.CIWait      `json:"ciWait,omitzero"`
 }
 
 // Probe tries the integration branch against the target branch, and keeps nothing.

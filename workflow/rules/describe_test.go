@@ -124,7 +124,7 @@ func describeTask(t *state.Task) string {
 	for _, stage := range only(t.Route.Stages, func(stage state.StageProgress) bool { return stage.Loop.Rounds > 0 && !t.Over() }) {
 		text += fmt.Sprintf(", round %d of %d", stage.Loop.Rounds, stage.Loop.MaxRounds)
 	}
-	return text + when(t.AwaitsPreview(), ", awaits its preview") + when(t.Conflict() != "", ", awaits "+t.Conflict()) +
+	return text + when(!t.Over() && t.Work.CIWait.At(t.Work.Head.Commit) != nil && t.NeedsPerson(), ", CI waits") + when(t.AwaitsPreview(), ", awaits its preview") + when(t.Conflict() != "", ", awaits "+t.Conflict()) +
 		when(t.Workspace.Pull.State != "" && t.Workspace.Pull.State != workflow.PullOpen, ", PR "+string(t.Workspace.Pull.State))
 }
 
@@ -134,7 +134,7 @@ func describeDecision(d *workflow.Decision) string {
 
 func describeRun(r *state.Run) string {
 	text := string(r.Phase()) + when(r.Position.Ahead > 0 && r.Decision == nil, fmt.Sprintf(" behind #%d", r.Position.After)) +
-		when(r.AtGate(), ", at its gate") + when(r.Halt != "", ", "+string(r.Halt))
+		when(r.AtGate(), ", at its gate") + when(r.DeliveryAwaitsCI(), ", CI waits") + when(r.Halt != "", ", "+string(r.Halt))
 	if r.Hold != nil {
 		text += fmt.Sprintf(", held (%s)", r.Hold.Reason)
 	}

@@ -20,6 +20,7 @@ type commit struct {
 	parents  []workflow.Commit
 	changes  []change // its own and its ancestors'
 	byPerson bool
+	marked   bool // it starts no CI
 }
 
 // git is a repository in which a commit is a set of changes. Two commits conflict where each
@@ -28,6 +29,7 @@ type git struct {
 	commits  map[workflow.Commit]commit
 	branches map[string]workflow.Commit
 	made     []change
+	copies   int
 }
 
 const root workflow.Commit = "c0"
@@ -45,7 +47,7 @@ func (g *git) edit(paths ...string) []change {
 }
 
 func (g *git) commit(changes []change, parents ...workflow.Commit) workflow.Commit {
-	id := workflow.Commit(fmt.Sprint("c", len(g.commits)))
+	id := workflow.Commit(fmt.Sprint("c", len(g.commits)-g.copies))
 	all := slices.Concat(changes, g.changes(parents...))
 	slices.Sort(all)
 	g.commits[id] = commit{parents: parents, changes: slices.Compact(all)}

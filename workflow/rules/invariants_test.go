@@ -46,6 +46,7 @@ func (w *world) checkInvariants(issue *state.Issue, effects []workflow.Effect) {
 		w.checkRun(r)
 		w.checkFollowUps(r)
 		w.checkReady(r)
+		w.checkCI(r)
 	}
 	for _, eff := range effects {
 		if work, works := eff.(job.Work); works && issue.Run(work.Subject.Run).Task(work.Subject.Task).Over() {

@@ -97,6 +97,10 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.rollBack(e))
 	case job.Land:
 		w.post(j.issue, w.land(e))
+	case job.Linearize:
+		w.post(j.issue, w.linearize(j.issue, e))
+	case job.ReleaseCI:
+		w.post(j.issue, w.releaseCI(j.issue, e))
 	case job.CleanUp:
 		w.post(j.issue, w.cleanUp(e))
 	case job.ListChanges:
@@ -166,7 +170,7 @@ func (w *world) prepare(e job.Prepare) job.Prepared {
 	case e.Target != "":
 		return w.update(e)
 	case e.Base == "":
-		if done.Baseline = g.branches[e.Branch]; done.Baseline != e.Start {
+		if done.Baseline = g.branches[e.Branch]; done.Baseline != e.Start || w.rules.Own.AppendOnly {
 			done.Head = done.Baseline
 			return done
 		}
@@ -210,6 +214,7 @@ func (w *world) finishWork(j *openJob, done job.Worked) {
 			done.Failure, done.Unpushed = hold, &workflow.BundledCommit{Commit: made, Bundle: "bundle"}
 		} else {
 			g.branches[e.Branch], done.Head, done.Committed = made, made, true
+			done.CIWait = w.guard(e.CI, made)
 		}
 	}
 	done.Changes, done.Delivers = g.diff(e.Baseline, done.Head), len(g.changes(done.Head)) > 0

@@ -55,6 +55,8 @@ func inFlight() map[job.Kind]string {
 		"begin":        "git is slow\nalice submits: 1; 2",
 		"prepare":      atGate + "git is slow\nalice on task 1: /accept",
 		"land":         atGate + "git is slow\nalice on task 1: /accept",
+		"linearize":    "alice submits: 1\ngit is slow\nagent 1 changes a.txt",
+		"release-ci":   "CI has a secret\n" + atGate + "git is slow\nalice on task 1: /run-ci",
 		"work":         "alice submits: 1; 2",
 		"roll-back":    atGate + "git is slow\nalice on task 1: /rework",
 		"consult":      atGate + "alice on task 1: /ask Why?",

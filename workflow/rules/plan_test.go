@@ -8,6 +8,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/event"
 	"sluice/workflow/plan"
+	"sluice/workflow/ruleset"
 )
 
 // options reads words such as `gated` and `after=1,2`.
@@ -41,6 +42,9 @@ func (w *world) submit(words []string) bool {
 		e.Faults = []plan.Fault{{Line: 3, Message: "Unknown field."}}
 	} else {
 		e.Plan = readPlan(readOptions(strings.Fields(words[2])), strings.Split(words[3], ";"))
+	}
+	if w.rules.Own.AppendOnly {
+		e.Rules.Own = []ruleset.OwnBranch{{Use: ruleset.Moved, Rules: []ruleset.Rule{{Type: ruleset.NoForcePush}}}}
 	}
 	w.send(w.current, e)
 	return true

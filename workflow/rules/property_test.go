@@ -68,7 +68,7 @@ var (
 		"alice {||quietly }{purges {z|z|a}.txt from main|deletes dev|merges and deletes dev|restores dev}",
 		"verify fails{| with timeout| with environment-unavailable for lack of a.example}",
 		"{agent|command} BUSY {loses|ignores} FILE{| and changes FILE}",
-		"the next {probe|reading|land} fails with environment-unavailable",
+		"the next {probe|reading|land|linearize|release} fails with environment-unavailable",
 		"event {0|0|NUMBER} comes again",
 		"git {is slow|catches up}",
 		"GitHub {refuses|takes} pull requests",
@@ -94,6 +94,7 @@ var (
 		"alice pushes a resolution",
 		"WHO on {issue|delivery}: /{update|request-changes more|rework}",
 		"WHO on WHERE: /update",
+		"WHO on WHERE: /run-ci {|||ID|--run}",
 		"WHO on task ID: /{cancel ID WAIT|accept ID|reject ID please|defer #102|stop ID ID|logs ID}",
 		"WHO resumes: {1; 2; 7 after=1|1; 7|7}",
 	}
@@ -159,6 +160,9 @@ func TestRandomRuns(t *testing.T) {
 		w.do("alice pushes y.txt to dev")
 		if rapid.Bool().Draw(t, "guarded") {
 			w.do("a review is required")
+		}
+		if rapid.Bool().Draw(t, "risky") {
+			w.do("CI has a secret")
 		}
 		w.do(randomWorkflow(t))
 		if w.run().Plan.Queue != "" {
@@ -248,7 +252,7 @@ func (w *world) bringTo(goal func(*state.Run) bool) {
 		case r.Ended():
 		case r.Hold != nil || r.Halt != "":
 			w.do("alice on issue: /continue")
-		case r.AtGate():
+		case r.AtGate(), r.DeliveryAwaitsCI():
 			w.do("alice on issue: /accept")
 		case r.Ready():
 			w.do("alice merges delivery")

@@ -131,6 +131,10 @@ func applyOutcome(s *step.Step, j *state.Job, outcome job.Outcome) {
 		news.OnChangesListed(t, e)
 	case job.Landed:
 		run.OnLanded(s, j, e)
+	case job.Linearized:
+		run.OnLinearized(s, j, e)
+	case job.CIReleased:
+		work.OnCIReleased(s, t, j, e)
 	case job.Resolved:
 		run.OnResolved(s, j, e)
 	case job.Consulted:

@@ -49,6 +49,8 @@ func succeed(eff workflow.Effect) []workflow.Event {
 		return []workflow.Event{job.Worked{Result: e.Result(), Head: head, Committed: true, Reached: true, Changes: make([]workflow.FileChange, 1)}}
 	case job.Probe:
 		return []workflow.Event{job.Probed{Result: e.Result(), Head: e.Head}}
+	case job.Linearize:
+		return []workflow.Event{job.Linearized{Result: e.Result(), Head: e.Head}}
 	case job.Land:
 		ids := each(e.Landings, func(l job.Landing) workflow.TaskID { return l.Task })
 		return []workflow.Event{job.Landed{Result: e.Result(), Head: "tip", Delivers: true, Merged: ids, Landed: ids}}

@@ -36,10 +36,12 @@ func startWhatIsDue(s *step.Step) {
 	run.DeleteUnusedBlobs(s) // a task that has a job keeps all its blobs, so this goes first
 	work.StartRollbacks(s)
 	run.StartResolvers(s)
+	work.StartReleases(s)
 	work.StartTasks(s)
 	run.StartLanding(s)
-	run.StartRepairs(s)
 	run.StartProbe(s)
+	run.StartLinearize(s)
+	run.StartRepairs(s)
 	run.StartVerify(s)
 	run.StartReviews(s)
 	run.StartCleanup(s)

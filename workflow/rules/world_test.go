@@ -11,6 +11,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/event"
 	"sluice/workflow/rules"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
@@ -38,6 +39,8 @@ type world struct {
 	slow    bool                         // git and GitHub move only when the script says so
 	refuses bool                         // GitHub opens no pull request
 	guarded bool                         // the target branch requires a review
+	risky   bool                         // CI has a secret
+	rules   ruleset.Rules
 	acts    int
 
 	forgotten []string // the blobs that have been deleted

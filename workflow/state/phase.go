@@ -30,7 +30,7 @@ func (r *Run) Phase() Phase {
 		return PhaseRejected
 	case r.Ended():
 		return PhaseDone
-	case r.Hold != nil || r.Halt != "" || r.AtGate() || slices.ContainsFunc(r.Tasks, (*Task).NeedsPerson):
+	case r.Hold != nil || r.Halt != "" || r.AtGate() || r.Decision != nil && r.DeliveryAwaitsCI() || slices.ContainsFunc(r.Tasks, (*Task).NeedsPerson):
 		return PhaseNeedsYou
 	case awaited == AwaitsGreenCI || awaited == AwaitsApproval:
 		return PhaseNeedsYou
@@ -43,14 +43,19 @@ func (r *Run) Phase() Phase {
 }
 
 // Ready reports whether the workflow is accepted, all its results are on the integration branch,
-// no follow-up is open, and the whole has been checked.
+// no follow-up is open, the whole has been checked, and CI does not wait.
 func (r *Run) Ready() bool {
 	return r.Decision != nil && r.Decision.Verdict == workflow.Accept && !slices.ContainsFunc(r.Tasks, r.AwaitsLanding) &&
-		!r.FollowUpOpen() && r.Checked()
+		!r.FollowUpOpen() && r.Checked() && (r.CIWait(nil) == nil || r.Workspace.Pull.State == workflow.PullMerged)
 }
 
-// Checked reports whether the integration branch is known to fit its target, and to pass the workflow's `verify`.
-func (r *Run) Checked() bool { return !r.Integration.Delivers || r.Fits() && r.verified() }
+// Checked reports whether the integration branch is [Run.Finished], and passes the workflow's `verify`.
+func (r *Run) Checked() bool { return !r.Integration.Delivers || r.Finished() && r.verified() }
+
+// Finished reports whether the result fits its target, and has the history that it is delivered with.
+func (r *Run) Finished() bool {
+	return r.Fits() && (r.Delivery.Linear == r.Integration.Head.Commit || r.Ended())
+}
 
 // AwaitsLanding reports whether t's accepted result has yet to reach the integration branch.
 func (r *Run) AwaitsLanding(t *Task) bool {

@@ -44,6 +44,7 @@ type Record struct {
 	Integration Integration `json:"integration,omitzero"`
 	Target      Target      `json:"target,omitzero"`
 	Delivery    Delivery    `json:"delivery,omitzero"`
+	CI          CI          `json:"ci,omitzero"`
 	Cleanup     Cleanup     `json:"cleanup,omitzero"`
 
 	Hold     *workflow.Hold     `json:"hold,omitzero"`
@@ -65,11 +66,12 @@ type Submission struct {
 
 // Integration is the commits of the integration branch. All are empty until the run has begun.
 type Integration struct {
-	Start    workflow.Commit `json:"start,omitzero"`
-	From     workflow.Commit `json:"from,omitzero"` // a resumed run's work, or a start that was rewritten; tasks build on this
-	Head     workflow.Head   `json:"head,omitzero"`
-	Delivers bool            `json:"delivers,omitzero"` // Head's files differ from Start's
-	Discard  bool            `json:"discard,omitzero"`  // the branch is not to be kept
+	Start       workflow.Commit `json:"start,omitzero"`
+	From        workflow.Commit `json:"from,omitzero"` // a resumed run's work, or a start that was rewritten; tasks build on this
+	Head        workflow.Head   `json:"head,omitzero"`
+	Placeholder workflow.Commit `json:"placeholder,omitzero"` // the empty commit with which the branch was made, to start no CI
+	Delivers    bool            `json:"delivers,omitzero"`    // Head's files differ from Start's
+	Discard     bool            `json:"discard,omitzero"`     // the branch is not to be kept
 }
 
 // Target is how a run stands to the branch that it delivers to. A result is ready only while
@@ -84,11 +86,14 @@ type Target struct {
 
 // Delivery is what a run knows of its delivery, beside the pull request in its [Workspace].
 type Delivery struct {
-	WantsPull bool            `json:"wantsPull,omitzero"` // the pull request should exist by now
-	Reopened  bool            `json:"reopened,omitzero"`  // a person has opened it again since the run ended
-	Retired   []int           `json:"retired,omitzero"`   // the run's pull requests that made way for new ones
-	Approval  Approval        `json:"approval,omitzero"`
-	Verified  workflow.Commit `json:"verified,omitzero"` // the last commit on which the workflow's `verify` passed
+	WantsPull bool             `json:"wantsPull,omitzero"` // the pull request should exist by now
+	Reopened  bool             `json:"reopened,omitzero"`  // a person has opened it again since the run ended
+	Retired   []int            `json:"retired,omitzero"`   // the run's pull requests that made way for new ones
+	Approval  Approval         `json:"approval,omitzero"`
+	Verified  workflow.Commit  `json:"verified,omitzero"` // the last commit on which the workflow's `verify` passed
+	Linear    workflow.Commit  `json:"linear,omitzero"`   // the last head that had its history for the delivery
+	Kept      workflow.Commit  `json:"kept,omitzero"`     // the last head that was ready, to which Sluice only appends
+	CIWait    *workflow.CIWait `json:"ciWait,omitzero"`   // it counts only while its commit is the head
 }
 
 // Approval is how the delivery stands to its target's review rule. The App is the delivery's author,
@@ -160,7 +165,7 @@ func (r *Run) Ended() bool { return !r.EndedAt.IsZero() }
 
 // Single reports whether this is a one-task workflow, whose task and workflow are decided as one.
 // That ends with its first follow-up.
-func (r *Run) Single() bool { return len(r.Tasks) == 1 }
+func (r *Run) Single() bool { return len(r.Tasks) == 1 && r.OnIntegration() }
 
 // Subject names t, or the workflow if t is nil.
 func (r *Run) Subject(t *Task) workflow.Subject {

@@ -151,6 +151,8 @@ const (
 	GateRequested  Gate = "requested"   // the agent asked for review
 	GateCriteria   Gate = "criteria"    // a criterion is not met or not checked
 	GateLoss       Gate = "loss"        // some of its work could not be delivered
+	GateCI         Gate = "ci"          // it can't go on before a person lets CI run
+	GateOwnBranch  Gate = "own branch"  // CI has to wait, and the delivery can have no skip marker
 	GateRevised    Gate = "revised"     // a person took over
 	GateOfStage    Gate = "stage"       // the current stage is a gate; accepting passes only that stage
 )

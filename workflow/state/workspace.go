@@ -32,13 +32,14 @@ const (
 	Shared      Owner = "shared" // tasks add to the integration branch one after another, and nothing is taken back
 )
 
-// workspaceFor decides where a task works. Nothing else does.
+// workspaceFor decides where a task works. Nothing else does. Without force-pushes, an only task's rounds could never
+// become one commit on the integration branch, so it gets a branch of its own.
 func (r *Run) workspaceFor(p *plan.Task) Workspace {
 	w := Workspace{Repo: r.Workspace.Repo, Branch: r.Workspace.Branch, Owner: OwnedByRun}
 	switch {
 	case r.Plan.Shared:
 		w.Owner = Shared
-	case p.FollowUp == "" && len(r.Plan.Tasks) > 1:
+	case p.FollowUp == "" && (len(r.Plan.Tasks) > 1 || r.Rules.Own.AppendOnly):
 		w.Owner, w.Branch, w.Base = OwnedByTask, cmp.Or(p.Branch, r.Branch(p.Stem())), r.Branch(fmt.Sprintf("base/t%d", p.ID))
 	}
 	return w

@@ -72,6 +72,9 @@ func accept(s *step.Step, t *state.Task, inv workflow.Invocation) {
 	d, described := inv.Decision(), &t.Output.Account.Description
 	t.Pass(d.Note)
 	described.Message = cmp.Or(d.Message, described.Message) // the task may have more stages before its decision
+	if wait := s.Run.CIWait(t); wait != nil {
+		wait.Released = true
+	}
 	if t.CurrentStage() == nil && task.GateFor(s, t) == "" {
 		DecideTask(s, t, inv, t.Work.Head.Commit) // the last gate was all that it waited for
 	} else {

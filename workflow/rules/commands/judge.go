@@ -68,6 +68,10 @@ func judge(s *step.Step, inv workflow.Invocation, here workflow.TaskID) (do func
 		return nil, step.Refuse("No workflow is running on this issue." + step.ReopenFirst).Try(step.Submit)
 	case name == command.Status:
 		return func() { s.Issue.StatusPosts++ }, nil
+	case name == command.RunCI:
+		return judgeRunCI(s, inv, here)
+	case acceptReleasesCI(s.Run, inv, here):
+		return judgeDeliveryRelease(s, inv)
 	case approvesAccepted(s, inv, here):
 		return nil, step.Silence
 	case taskRules[name].decides && !s.Run.MayDecide(inv.Origin):

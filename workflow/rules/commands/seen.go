@@ -16,19 +16,21 @@ import (
 
 // unseen refuses an act that was about something other than the given head. A decision covers only what its author
 // could have seen.
-func unseen(o workflow.Origin, what string, head workflow.Head, also workflow.Commit) *step.Refusal {
+func unseen(o workflow.Origin, what string, head workflow.Head, also workflow.Commit, outcome string) *step.Refusal {
 	switch {
-	case o.Commit != "" && o.Commit != head.Commit && o.Commit != also:
-		return step.Refuse("That was about commit `%s`, but %s is now at `%s`, so nothing was accepted. Look at the new commit first.",
-			o.Commit.Short(), what, head.Commit.Short())
+	case o.Commit != "" && !slices.Contains([]workflow.Commit{head.Commit, head.Replaced, also}, o.Commit):
+		return step.Refuse("That was about commit `%s`, but %s is now at `%s`, so %s. Look at the new commit first.",
+			o.Commit.Short(), what, head.Commit.Short(), outcome)
 	case o.Commit == "" && o.At.Before(head.At) && head.Previous != "":
-		return step.Refuse("You wrote that when %s was at commit `%s`, but `%s` has arrived since, so nothing was accepted. "+
-			"Look at the new commit first.", what, head.Previous.Short(), head.Commit.Short())
+		return step.Refuse("You wrote that when %s was at commit `%s`, but `%s` has arrived since, so %s. "+
+			"Look at the new commit first.", what, head.Previous.Short(), head.Commit.Short(), outcome)
 	case o.Commit == "" && o.At.Before(head.At):
-		return step.Refuse("You wrote that before %s had commit `%s`, so nothing was accepted. Look at it first.", what, head.Commit.Short())
+		return step.Refuse("You wrote that before %s had commit `%s`, so %s. Look at it first.", what, head.Commit.Short(), outcome)
 	}
 	return nil
 }
+
+const nothingAccepted = "nothing was accepted"
 
 // unseenOf refuses to accept a head of t that the command's author could not have seen.
 func unseenOf(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
@@ -39,7 +41,7 @@ func unseenOf(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusa
 	if t.OnIntegration() {
 		tip = s.Run.Integration.Head.Commit // other tasks may have moved the shared branch past its commit
 	}
-	return unseen(inv.Origin, t.Named(), t.Work.Head, tip)
+	return unseen(inv.Origin, t.Named(), t.Work.Head, tip, nothingAccepted)
 }
 
 // unseenOfRun refuses to accept a workflow that holds anything the command's author could not have seen.
@@ -55,7 +57,7 @@ func unseenOfRun(s *step.Step, inv workflow.Invocation) *step.Refusal {
 	case bare && inv.Origin.At.Before(r.GateAt):
 		return step.Refuse("You wrote that before the workflow came to its gate at commit `%s`, so nothing was accepted.", r.Integration.Head.Commit.Short())
 	case r.AtGate(), inv.Origin.Commit != "" && !inv.Command.Workflow, r.OnIntegration() && !slices.ContainsFunc(r.Tasks, (*state.Task).Busy):
-		return unseen(inv.Origin, "the workflow", r.Integration.Head, "")
+		return unseen(inv.Origin, "the workflow", r.Integration.Head, "", nothingAccepted)
 	}
 	inv.Origin.Commit = "" // it names one pull request's commit, and says nothing of the others
 	for _, t := range r.Undecided() {

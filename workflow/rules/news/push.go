@@ -32,6 +32,9 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	if e.Branch == r.Workspace.Branch && r.Integration.Start != "" && e.Head.Commit != r.Integration.Head.Commit {
 		r.Integration.Head.Advance(e.Head.Commit, e.Head.At)
 		r.Integration.Delivers, r.Target.Moved = true, true
+		if r.OwnDecided() && !r.FollowUpOpen() {
+			r.ReleaseDelivery() // their push has started CI
+		}
 		markPushed(r.BranchJob())
 		for _, c := range r.Conflicts {
 			c.Pushed = true
@@ -45,7 +48,7 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 		if e.Head.Commit != t.Work.Head.Commit && r.OwnsHead(t) {
 			t.Work.Head.Advance(e.Head.Commit, e.Head.At)
 			s.Emit(job.ListChanges{Ticket: job.Ticket{Subject: r.Subject(t)}, Baseline: t.Work.Baseline, Commit: e.Head.Commit})
-			if t.AwaitsPreview() {
+			if t.AwaitsPreview() || t.Gate() == state.GateCI {
 				task.Advance(s, t) // the new head may have its preview already
 			}
 		}
@@ -84,7 +87,7 @@ func OnDeployed(s *step.Step, e event.Deployed) {
 			continue
 		}
 		t.Output.Previews = lists.AppendLast(slices.DeleteFunc(t.Output.Previews, same), e.Preview, keptPreviews)
-		if t.AwaitsPreview() {
+		if t.AwaitsPreview() || t.Gate() == state.GateCI && t.Preview() != nil && t.Preview().State == workflow.PreviewReady {
 			task.Advance(s, t)
 		}
 	}

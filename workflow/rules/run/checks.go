@@ -25,7 +25,7 @@ func StartVerify(s *step.Step) {
 	if j := state.Running[job.Verify](r); j != nil && (!wanted || j.Commit != r.Integration.Head.Commit) {
 		s.Abandon(j)
 	}
-	if !wanted || r.Verifying() || !r.Fits() {
+	if !wanted || r.Verifying() || !r.Finished() {
 		return
 	}
 	var only *state.Task
@@ -122,7 +122,7 @@ func recheckCI(r *state.Run, commit workflow.Commit) *state.RedCommit {
 // repairer says who can take up a failure now: a task or, with none, a new follow-up. News that
 // nobody can take up waits, since its commit may yet come to rest as a head.
 func repairer(r *state.Run, red *state.RedCommit) (t *state.Task, can bool) {
-	if r.Ended() || r.Pending != nil || r.Plan.Policy.FixCI == 0 {
+	if r.Ended() || r.Pending != nil || r.Plan.Policy.FixCI == 0 || r.CIWaitsAt(red.Commit) {
 		return nil, false
 	}
 	if t = r.Task(red.Task); t != nil {
@@ -134,7 +134,7 @@ func repairer(r *state.Run, red *state.RedCommit) (t *state.Task, can bool) {
 			return t, r.Halt == ""
 		}
 	}
-	return nil, r.Integration.Head.Commit == red.Commit && r.DeliveryIsStable()
+	return nil, r.Integration.Head.Commit == red.Commit && r.DeliveryIsStable() && r.Delivery.Linear == red.Commit
 }
 
 // StartRepairs has the output of failed checks fetched, for the heads that can be repaired, and for

@@ -41,10 +41,10 @@ func Conclude(s *step.Step) {
 	}
 }
 
-// showsResult reports whether a delivery pull request may open. It waits for the probe, so that it
+// showsResult reports whether a delivery pull request may open. It waits for the finished result, so that it
 // does not show what a rewritten target has dropped. Another hold needs the pull request, to be shown on.
 func showsResult(r *state.Run) bool {
-	return r.Target.Problem == "" && !r.Target.Replays && (r.Fits() || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*state.Conflict).HoldsRun))
+	return r.Target.Problem == "" && !r.Target.Replays && (r.Finished() || r.Fits() && r.FollowUpOpen() || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*state.Conflict).HoldsRun))
 }
 
 // HoldsBack reports whether there is anything left that a halt would keep from starting.
@@ -95,6 +95,9 @@ func Decide(s *step.Step, d workflow.Decision, how command.Command) {
 	d.Commit = ""
 	if d.Verdict == workflow.Accept {
 		d.Commit = r.Integration.Head.Commit
+	}
+	if d.Verdict == workflow.Accept && d.By != "" {
+		r.ReleaseDelivery()
 	}
 	r.Decision, r.GateAt, r.Halt, r.Integration.Discard = &d, time.Time{}, "", how.Code == command.CodeDiscard
 	if r.Hold != nil && (d.Verdict != workflow.Accept || r.Hold.Reason != workflow.MergeConflict && r.Hold.Reason != workflow.PushRefused) {
@@ -172,7 +175,7 @@ func Hold(s *step.Step, hold *workflow.Hold) {
 // Begin has the integration branch created, once no earlier run can get in its way.
 func Begin(s *step.Step) {
 	r := s.Run
-	begin := job.Begin{BaseRef: r.Plan.BaseRef, Integration: r.Workspace.Branch}
+	begin := job.Begin{BaseRef: r.Plan.BaseRef, Integration: r.Workspace.Branch, Message: runMessage(s, "Start: "+cmp.Or(r.Plan.Name, s.Issue.Title))}
 	if source := s.Issue.Source(r); r.BranchJob() == nil && !awaitsNames(s.Issue, r) && (source == nil || resumeFrom(&begin, source)) {
 		begin.Ticket = s.Ticket(nil)
 		s.StartJob(begin)
@@ -218,11 +221,13 @@ func OnBegun(s *step.Step, e job.Begun) {
 			r.Workspace.Base, r.Integration.From, r.Integration.Delivers = source.Workspace.Base, e.From, e.From != ""
 			if e.From != "" {
 				r.Target.Commit, r.Target.Replays, r.Submission.Inherits = source.Target.Commit, source.Target.Replays, source.Submitters()
+				r.CI.Inherited = !source.DeliveryReleased()
 				recheckCI(r, e.From) // CI may have failed on it before this run could hear of that
 			}
 			CarryOver(s, source)
 		}
-		r.Integration.Head.Advance(cmp.Or(e.From, e.Start), s.Now)
+		r.Integration.Placeholder = e.Placeholder
+		r.Integration.Head.Advance(cmp.Or(e.Placeholder, e.From, e.Start), s.Now)
 	} else if r.Decision == nil {
 		Hold(s, e.Failure)
 	}
@@ -236,7 +241,7 @@ func CarryOver(s *step.Step, from *state.Run) {
 			d := *earlier.Decision()
 			d.Commit, d.CarriedFrom = "", cmp.Or(d.CarriedFrom, from.Name)
 			task.Decide(s, t, d)
-			t.Output.Summary = earlier.Output.Summary
+			t.Output.Summary, t.Output.Account.Description = earlier.Output.Summary, earlier.Output.Account.Description
 		}
 	}
 }

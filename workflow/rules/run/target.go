@@ -127,7 +127,11 @@ func FinishReplay(s *step.Step) {
 // TargetMergeFor describes how t takes the target branch in. Its earlier try may have left a resolution, which
 // holds what that try took.
 func TargetMergeFor(r *state.Run, t *state.Task) job.TargetMerge {
-	return job.TargetMerge{Target: r.Workspace.Base, Known: cmp.Or(t.Work.Target, r.Target.Commit), Copy: r.CopyBranch(), Stays: r.LandsMore()}
+	return job.TargetMerge{
+		Target: r.Workspace.Base, Known: cmp.Or(t.Work.Target, r.Target.Commit), Copy: r.CopyBranch(), Stays: r.LandsMore(),
+		Rebases: r.Rules.Own.Linear || r.Rules.Linear() && r.Delivery.Kept != "", CI: r.CIGuard(t),
+		Unfinished: r.Delivery.Kept == "" && !r.Rules.Own.AppendOnly,
+	}
 }
 
 // RecordTargetMerge records that the integration branch has taken the target branch in.

@@ -70,6 +70,8 @@ func GateFor(s *step.Step, t *state.Task) state.Gate {
 		return state.GateCriteria
 	case t.Plan.Gated || r.Single() && r.Plan.Gated:
 		return state.GateSetting
+	case r.Rules.Own.AppendOnly && r.CIWait(t) != nil: // CI could not be kept waiting on the delivery
+		return state.GateOwnBranch
 	}
 	return ""
 }
@@ -99,6 +101,8 @@ func previewReady(s *step.Step, t *state.Task) bool {
 	case preview != nil && preview.State == workflow.PreviewFailed:
 		Hold(s, t, &workflow.Hold{Reason: workflow.EnvironmentUnavailable,
 			Cause: fmt.Sprintf("The preview of `%s` failed to deploy to `%s`.", t.Work.Head.Commit.Short(), preview.Environment)})
+	case s.Run.CIWait(t) != nil: // the time for a preview counts from CI's release
+		SetStatus(s, t, state.StatusReview(state.GateCI))
 	case !t.AwaitsPreview():
 		SetStatus(s, t, state.StatusPreview)
 		s.Emit(effect.AwaitPreview{Overdue: event.PreviewOverdue{Subject: s.Run.Subject(t), Epoch: t.Epoch, Round: t.Route.Round}})

@@ -95,7 +95,7 @@ func startPrepare(s *step.Step, t *state.Task) {
 			prepare.Within, _ = r.Landed()
 		}
 	case t.OnIntegration():
-		prepare.Head = r.Integration.Head.Commit
+		prepare.Head, prepare.Placeholder = r.Integration.Head.Commit, r.Integration.Placeholder
 	default:
 		prepare.Start, prepare.Pieces = cmp.Or(r.Integration.From, r.Integration.Start), r.BaselinePieces(t)
 		t.Work.Target = r.Target.Commit
@@ -115,7 +115,7 @@ func OnPrepared(s *step.Step, t *state.Task, j *state.Job, e job.Prepared) {
 		if t.FollowsUp() {
 			takeBranch(s.Run, t, e.Baseline)
 		}
-		s.Run.Delivery.WantsPull = s.Run.Delivery.WantsPull || s.Run.OnIntegration() && !s.Run.Ended()
+		s.Run.Delivery.WantsPull = s.Run.Delivery.WantsPull || s.Run.OnIntegration() && !s.Run.Ended() && e.Head != s.Run.Integration.Start
 	}
 	switch {
 	case t.Updates() && t.Started() && t.Over() && t.Shares(): // nothing is taken back there
@@ -164,7 +164,7 @@ func startTaskUpdate(s *step.Step, t *state.Task) {
 		update.TargetMerge = run.TargetMergeFor(r, t)
 	} else {
 		update.Target, update.Base, update.Baseline, update.Pieces = r.Workspace.Base, t.Workspace.Base, t.Work.Baseline, r.BaselinePieces(t)
-		t.Work.Target = r.Target.Commit
+		update.CI, t.Work.Target = r.CIGuard(t), r.Target.Commit
 	}
 	s.StartJob(update)
 }
@@ -175,7 +175,7 @@ func OnTaskUpdated(s *step.Step, t *state.Task, j *state.Job, e job.TaskUpdated)
 	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)
 	t.Work.UpdateDue = e.Failure != nil || e.Clash != nil // it tries again afterwards
 	if e.Head != "" && t.AcceptedCommit() == "" {
-		t.Work.Baseline, t.Output.Changes = e.Baseline, e.Changes
+		t.Work.Baseline, t.Output.Changes, t.Work.CIWait = e.Baseline, e.Changes, e.CIWait
 		task.SetHead(s, t, e.Head)
 		if t.OnIntegration() {
 			r.Integration.Delivers, t.Work.Target = len(e.Changes) > 0, ""

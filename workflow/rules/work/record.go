@@ -54,7 +54,8 @@ func recordFiles(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 		return
 	}
 	t.Route.Round++
-	t.Work.LastRound, t.Work.Placeholder = e.Head, ""
+	t.Work.LastRound, t.Work.Placeholder, t.Work.CIWait = e.Head, "", e.CIWait
+	r.Delivery.WantsPull = r.Delivery.WantsPull || r.OnIntegration() && !r.Ended() // it may have had no placeholder
 	for n := range t.Feedback.Items {
 		if item := &t.Feedback.Items[n]; item.To == "" {
 			item.From, item.To = e.From, e.Head

@@ -48,7 +48,9 @@ func StartTasks(s *step.Step) {
 	waiting = append(lists.Keep(waiting, (*state.Task).Started), lists.Keep(waiting, func(t *state.Task) bool { return !t.Started() })...)
 	for _, t := range lists.First(waiting, max(0, room)) {
 		task.SetStatus(s, t, state.StatusWorking)
-		switch {
+		switch barred := barredByRules(r, t); {
+		case barred != nil:
+			task.Hold(s, t, barred)
 		case t.Started() && t.Work.UpdateDue && !t.PushesFirst():
 			startTaskUpdate(s, t)
 		case t.Started() && t.Role() != "" && r.Exhausted(t):
@@ -79,9 +81,9 @@ func startWork(s *step.Step, t *state.Task) {
 	work := job.Work{
 		Ticket: s.Ticket(t), Environment: s.Environment(t), Stage: stage.Name,
 		Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: t.Work.Baseline, Shared: t.Shares(),
-		Replace: t.Work.Placeholder, Unpushed: t.Work.Unpushed,
+		Replace: t.Work.Placeholder, Unpushed: t.Work.Unpushed, CI: s.Run.CIGuard(t),
 		AlwaysCommit: agent.Role == workflow.Doer || stage.Kind == plan.RunStage && t.Route.At == 0,
-		Message:      s.Message(t, t.Route.Round+1, t.Plan.Title),
+		Message:      s.RoundMessage(t),
 		Resolver:     s.ResolverTurn(t, []*state.Task{t}, ""),
 		Snapshot:     s.SnapshotName(t.Plan.Stem()),
 		Files:        t.FilesFor(agent.Role), KeepsFiles: agent.Role != "" || t.CommandFollows(),

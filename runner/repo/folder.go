@@ -1,0 +1,43 @@
+package repo
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"sluice/lists"
+	"sluice/workflow"
+)
+
+// ReadFolder returns the files that are directly in one of a commit's folders, by their paths. The folder ends in a slash.
+func (m *Mirror) ReadFolder(ctx context.Context, commit workflow.Commit, folder string) (map[string][]byte, error) {
+	if err := checkIDs(commit); err != nil {
+		return nil, err
+	}
+	listed, err := m.git("ls-tree", "-z", string(commit), "--", folder).output(ctx)
+	entries := lists.Keep(lists.Map(splitNUL(listed), func(record string) treeEntry { return treeEntry(record) }), treeEntry.isBlob)
+	if err != nil || len(entries) == 0 {
+		return nil, err
+	}
+	contents, err := m.readBlobs(ctx, lists.Map(entries, treeEntry.id))
+	files := map[string][]byte{}
+	for n, content := range contents {
+		files[entries[n].path()] = []byte(content)
+	}
+	return files, err
+}
+
+func (e treeEntry) isBlob() bool { return strings.Fields(string(e))[1] == "blob" }
+
+// readBlobs returns the contents of blobs that are here, in the order of their ids.
+func (m *Mirror) readBlobs(ctx context.Context, ids []string) (contents []string, err error) {
+	out, err := m.git("cat-file", "--batch=%(objectsize)", "--buffer").input(lines(ids)).output(ctx)
+	for err == nil && out != "" { // SIZE LF CONTENT LF
+		var size int
+		header, rest, _ := strings.Cut(out, "\n")
+		if size, err = strconv.Atoi(header); err == nil {
+			contents, out = append(contents, rest[:size]), rest[size+1:]
+		}
+	}
+	return contents, err
+}

@@ -115,6 +115,12 @@ func convertRun(repo any, run, given object, tasks []object) map[string]object {
 	convertPosition(run.move(runPaths))
 	run.set("workspace.repo", repo)
 	run.set("workspace.owner", "run")
+	if head := run.at("integration").at("head")["commit"]; run.at("decision").text("verdict") == "accepted" && run.at("workspace").at("pull").text("state") == "open" {
+		// The delivery has been ready, and CI has run on it. People may have approved it, so it keeps its commits.
+		run.set("delivery.linear", head)
+		run.set("delivery.kept", head)
+		run.set("ci.tasks", len(tasks))
+	}
 	next := map[string]object{"run/" + name: run, "plan/" + name: given}
 	for index, task := range tasks {
 		task.set("decision.carriedFrom", task.take("acceptedIn"))

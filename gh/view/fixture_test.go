@@ -89,7 +89,7 @@ func allAccepted() *state.Run {
 		decide(finish(run, t.ID), workflow.Accept, map[workflow.TaskID]string{1: "writer"}[t.ID])
 	}
 	run.Integration.Delivers, run.Delivery.WantsPull, run.Workspace.Pull = true, true, workflow.Pull{Number: 20, State: workflow.PullOpen}
-	run.Target.Probed = run.Integration.Head.Commit
+	run.Target.Probed, run.Delivery.Linear = run.Integration.Head.Commit, run.Integration.Head.Commit
 	return run
 }
 

@@ -68,8 +68,11 @@ func (a *attempt) deleteBranches(ctx context.Context, request job.CleanUp, tips 
 			return nil, err
 		}
 		if !known {
-			cleaned.Late = append(cleaned.Late, lateCommits(obsolete.Task, obsolete.Branch, obsolete.Snapshot, tip))
-			updates = append(updates, repo.Update{Branch: obsolete.Snapshot, New: tip})
+			snapshot, err := a.snapshot(ctx, obsolete.Snapshot, tip)
+			if err != nil {
+				return nil, err
+			}
+			cleaned.Late, updates = append(cleaned.Late, lateCommits(obsolete.Task, obsolete.Branch, obsolete.Snapshot, tip)), append(updates, snapshot)
 		}
 		updates = append(updates, repo.Update{Branch: obsolete.Branch, Old: tip})
 	}

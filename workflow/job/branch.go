@@ -8,7 +8,7 @@ type Begin struct {
 	BaseRef     string   `json:"baseRef"`
 	Integration string   `json:"integration"`
 	Resumed     *Resumed `json:"resumed,omitzero"` // replaces BaseRef
-	Message     Message  `json:"message"`
+	Message     Message  `json:"message,omitzero"`
 }
 
 // Resumed is the integration branch that a run goes on from.

@@ -32,7 +32,7 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 	switch {
 	case a.rules.Own.AppendOnly && broken != "":
 		return request.Fail(&workflow.Hold{Reason: workflow.PushRefused, Cause: broken +
-			" Another rule allows no force-push to the delivery, so Sluice can't replace it. Exclude `sluice/**` from that rule."}), nil
+			" Another rule allows no force-push to the delivery, so Sluice can't replace it. Exclude `sluice/**/*` from that rule."}), nil
 	case a.rules.Own.AppendOnly:
 		return done, nil
 	case request.Kept != "" && broken == "":

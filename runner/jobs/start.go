@@ -118,7 +118,7 @@ func (a *attempt) prepare(ctx context.Context, request job.Prepare) (job.Outcome
 		if prepared.Baseline, err = a.withoutCI(ctx, prepared.Baseline, base); err != nil {
 			return nil, err
 		}
-		if prepared.Head, err = a.placeholder(ctx, prepared.Baseline, skipping(request.Message)); err != nil {
+		if prepared.Head, err = a.placeholder(ctx, prepared.Baseline, request.Message); err != nil {
 			return nil, err
 		}
 		return a.create(ctx, request, prepared,
@@ -147,7 +147,7 @@ func (a *attempt) prepareOnIntegration(ctx context.Context, request job.Prepare)
 	if err := a.mirror.Need(ctx, request.Start); err != nil {
 		return nil, err
 	}
-	if prepared.Head, err = a.placeholder(ctx, request.Start, skipping(request.Message)); err != nil {
+	if prepared.Head, err = a.placeholder(ctx, request.Start, request.Message); err != nil {
 		return nil, err
 	}
 	return a.push(ctx, prepared, repo.Update{Branch: request.Branch, Old: tip, New: prepared.Head})
@@ -188,7 +188,7 @@ func (a *attempt) rollBackWith(ctx context.Context, request job.RollBack, adapt 
 		rolledBack.Snapshots = append(rolledBack.Snapshots, workflow.Snapshot{Bundle: request.Unpushed.Bundle, Commit: request.Unpushed.Commit})
 	}
 	if rolledBack.Placeholder, err = adapt(request.Baseline); err == nil && !request.Bare {
-		rolledBack.Placeholder, err = a.placeholder(ctx, rolledBack.Placeholder, skipping(request.Message))
+		rolledBack.Placeholder, err = a.placeholder(ctx, rolledBack.Placeholder, request.Message)
 	}
 	if err != nil {
 		return nil, err

@@ -44,10 +44,10 @@ func barredByRules(r *state.Run, t *state.Task) *workflow.Hold {
 	switch {
 	case r.Rules.Own.Linear && updates && r.LandsMore():
 		return &workflow.Hold{Reason: workflow.PushRefused, Cause: "A rule allows no merge commit on this run's branches, so it can take `" +
-			r.Workspace.Base + "` in only once every task is decided. Exclude `sluice/**` from that rule, or go on without the update."}
+			r.Workspace.Base + "` in only once every task is decided. Exclude `sluice/**/*` from that rule, or go on without the update."}
 	case r.Rules.Own.AppendOnly && updates && (r.Rules.Linear() || r.Replaying()):
 		return &workflow.Hold{Reason: workflow.PushRefused, Cause: "The work has to be rebased onto `" + r.Workspace.Base +
-			"`, and a rule allows no force-push to this run's branches. Exclude `sluice/**` from that rule."}
+			"`, and a rule allows no force-push to this run's branches. Exclude `sluice/**/*` from that rule."}
 	}
 	return nil
 }

@@ -82,3 +82,31 @@ func TestAMessageMustMeetTheRepositorysRules(t *testing.T) {
 	w.Refused(pull, `/accept -m "Add it"`, "must start with `feat`. Give another")
 	w.Command(pull, `/accept -m "feat: add it"`)
 }
+
+func TestEveryCommitOfADiamondPassesCommitlint(t *testing.T) {
+	w, git := conventional(t)
+	issue := w.Submit(fmt.Sprintf(`tasks:
+  - {id: 1, title: Specify, autoAccepted: none, prompt: %q}
+  - {id: 2, title: Implement, dependencies: [1], verify: echo formatted > two, prompt: %q}
+  - {id: 3, title: Test, dependencies: [1], autoAccepted: none, prompt: %q}
+  - {id: 4, title: "chore: format", dependencies: [2, 3], run: touch four}`,
+		describing("touch one", "docs: specify sub", "", "Only the specification."),
+		describing("touch two", "feat: add sub\n\nBREAKING CHANGE: minus is gone", "feat: subtract", "The whole."),
+		describing("touch three", "Not conventional", "", "")))
+	first, check := w.AtGate(issue, 1)
+	w.Command(first, "/request-changes @sh touch more")
+	w.NextGate(first, check)
+	expect.Equal(t, "a later round's subject", git.Fetch().Git("log", "-1", "--format=%s", "origin/"+rig.RunBranch(issue, "t1-specify")), "docs: specify sub")
+	w.Command(first, "/accept LGTM")
+	third, _ := w.AtGate(issue, 3)
+	w.AwaitCheck(w.Pull(issue, 2), "Accepted")
+	w.Command(third, "/accept -m \"test: cover sub\"\nWith a body.")
+	pull := w.Delivered(issue)
+	subjects := []string{"docs: specify sub", "feat: add sub", "test: cover sub", "chore: format"}
+	expect.Equal(t, "the commits", passesChecks(t, w, git, pull), subjects)
+
+	w.Command(pull, "/request-changes "+describing("touch five", "fix(#1): handle zero", "fix: not the title", ""))
+	w.AwaitCard(pull, "-->\n\nThe whole.\n\n## Also in this pull request\n\n- **test: cover sub**", "With a body.", "handle zero**", "Merging this pull request delivers")
+	expect.Equal(t, "the commits after a follow-up", passesChecks(t, w, git, pull), append(subjects, "fix(#\u200b1): handle zero"))
+	expect.Equal(t, "the title", w.Get("/pulls/%d", pull).Get("title").Str, "feat: subtract")
+}

@@ -146,7 +146,7 @@ func goOnActions(t *state.Task) []action {
 		below := command.Command{Name: command.Continue, Selector: command.Below, IDs: []int{int(t.Hold().Upstream)}}
 		return []action{{"Go on without " + taskIDs([]workflow.TaskID{t.Hold().Upstream}), nil, below}}
 	case workflow.CIUnsafe:
-		return append([]action{trustCI}, again("Go on, once you have changed the rule or the workflow file")...)
+		return append([]action{trustCI}, again(afterMakingCISafe)...)
 	case workflow.MergeConflict:
 		return again(afterMerging)
 	case workflow.DispatchFailed:
@@ -219,6 +219,8 @@ func (r runView) workflowGoOnActions() []action {
 	case hold == nil:
 	case hold.Merge != nil:
 		return again(afterMerging)
+	case hold.Reason == workflow.CIUnsafe:
+		return append([]action{trustCI}, again(afterMakingCISafe)...)
 	case hold.Reason == workflow.BaseRewritten:
 		return again("Move this run's own changes onto the new history")
 	case hold.Reason == workflow.BaseDeleted:

@@ -41,6 +41,8 @@ func (r runView) ciActions(t *state.Task) []action {
 	return []action{offer("Run CI", t, command.RunCI, ""), trustCI}
 }
 
+const afterMakingCISafe = "Go on, once you have changed the rule or the workflow file"
+
 var trustCI = action{"Run CI on all of this run's work, now and later", nil, command.Command{Name: command.RunCI, ForRun: true}}
 
 // hidesDelivery reports whether the delivery has to be a draft, even after it was ready, because CI has not run on its head.

@@ -41,7 +41,9 @@ func (l *lookup) rulesAgain(ctx context.Context, r *state.Run, c command.Command
 }
 
 func pushWasRefused(r *state.Run) bool {
-	refused := func(hold *workflow.Hold) bool { return hold != nil && hold.Reason == workflow.PushRefused }
+	refused := func(hold *workflow.Hold) bool {
+		return hold != nil && (hold.Reason == workflow.PushRefused || hold.Reason == workflow.CIUnsafe)
+	}
 	return refused(r.Hold) || slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return refused(t.Hold()) }) ||
 		slices.ContainsFunc(r.Conflicts, func(c *state.Conflict) bool { return refused(c.Hold) })
 }

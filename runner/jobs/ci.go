@@ -1,13 +1,16 @@
 package jobs
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"sluice/lists"
 	"sluice/runner/repo"
+	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/actions"
 	"sluice/workflow/job"
@@ -27,39 +30,56 @@ func (a *attempt) ciWait(ctx context.Context, guard job.CIGuard, since, commit w
 		return nil, err
 	}
 	var risks []actions.Risk
-	if len(files) > 0 {
-		changed, err := a.changedWorkflows(ctx, since, commit)
-		if err != nil {
-			return nil, err
-		}
-		risks = lists.Map(changed, func(path string) actions.Risk { return actions.Risk{File: path, Kind: actions.ChangedWorkflow} })
-	}
-	own := actions.Read(files)
+	own, changed := actions.Read(files), maps.Clone(files)
 	for _, pull := range guard {
-		theirs, err := a.workflowsOfBase(ctx, pull)
+		ofBase, err := a.workflowsOfBase(ctx, pull)
 		if err != nil {
 			return nil, err
 		}
-		risks = slices.Concat(risks, own.Risks(pull.Head, pull.Base), theirs.Risks(pull.Head, pull.Base))
+		risks = slices.Concat(risks, own.Risks(pull.Head, pull.Base), actions.Read(ofBase).Risks(pull.Head, pull.Base))
+		dropEqual(changed, ofBase)
+	}
+	if len(changed) > 0 {
+		before, err := a.mirror.ReadFolder(ctx, since, workflowsFolder)
+		if err != nil {
+			return nil, err
+		}
+		dropEqual(changed, before)
+	}
+	for _, path := range slices.Sorted(maps.Keys(changed)) {
+		risks = slices.Insert(risks, 0, actions.Risk{File: path, Kind: actions.ChangedWorkflow})
 	}
 	if len(risks) == 0 {
 		return nil, nil
+	} else if a.rules.Own.AppendOnly && guard[0].Head == a.integration {
+		return nil, cannotWait{risks[0]}
 	}
 	return &workflow.CIWait{Risks: lists.First(lists.Union(nil, risks...), mostRisks), Unstopped: lists.First(own.Unstoppable(), mostRisks)}, nil
 }
 
-// workflowsOfBase reads the workflows that a pull request gets from its base as that is now. A task's own base
+func dropEqual(files, others actions.Files) {
+	maps.DeleteFunc(files, func(path string, content []byte) bool { return bytes.Equal(content, others[path]) })
+}
+
+// workflowsOfBase reads the workflow files that a pull request gets from its base as that is now. A task's own base
 // branch has none that its work lacks.
-func (a *attempt) workflowsOfBase(ctx context.Context, pull job.Pull) (none actions.Workflows, _ error) {
+func (a *attempt) workflowsOfBase(ctx context.Context, pull job.Pull) (actions.Files, error) {
 	if pull.Fixed {
-		return none, nil
+		return nil, nil
 	}
 	tip, err := a.tip(ctx, pull.Base)
 	if err != nil || tip == "" {
-		return none, err
+		return nil, err
 	}
-	files, err := a.mirror.ReadFolder(ctx, tip, workflowsFolder)
-	return actions.Read(files), err
+	return a.mirror.ReadFolder(ctx, tip, workflowsFolder)
+}
+
+// cannotWait is the error for work that needs a skip marker on a delivery from which none could be taken off again.
+type cannotWait struct{ actions.Risk }
+
+func (e cannotWait) Error() string {
+	return "CI would run on this work before a person has seen it, and " + e.Cause(textutil.Ticked) +
+		". It can't be made to wait, since a rule allows no force-push to this run's branches."
 }
 
 // guarded returns the head to push for a commit: the commit itself or, if CI has to wait, an empty child with a skip marker.

@@ -10,7 +10,7 @@ import (
 
 // history is the commits that a branch has added, cut into the parts that a linear history has a commit for.
 type history struct {
-	bot     string // the author of Sluice's commits
+	own     func(repo.Logged) bool // Sluice has made the commit
 	commits map[workflow.Commit]repo.Logged
 	line    []repo.Logged // the branch's own commits, by first parents, oldest first
 
@@ -28,8 +28,8 @@ type part struct {
 	merged []workflow.Commit
 }
 
-func newHistory(bot string, head workflow.Commit, commits []repo.Logged) *history {
-	h := &history{bot: bot, commits: map[workflow.Commit]repo.Logged{}, visited: map[workflow.Commit]bool{}}
+func newHistory(own func(repo.Logged) bool, head workflow.Commit, commits []repo.Logged) *history {
+	h := &history{own: own, commits: map[workflow.Commit]repo.Logged{}, visited: map[workflow.Commit]bool{}}
 	for _, c := range commits {
 		h.commits[c.ID] = c
 	}
@@ -87,8 +87,6 @@ func (h *history) visit(id workflow.Commit, line int, landing *repo.Logged) {
 	}
 	h.parts = append(h.parts, next)
 }
-
-func (h *history) own(c repo.Logged) bool { return c.Author.Name == h.bot }
 
 // lands reports whether a commit merges a task's accepted result.
 func (h *history) lands(c repo.Logged) bool {

@@ -37,6 +37,9 @@ func refusal(err error) *workflow.Hold {
 	if cause, ok := errors.AsType[noRoom](err); ok {
 		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: string(cause)}
 	}
+	if cause, ok := errors.AsType[cannotWait](err); ok {
+		return &workflow.Hold{Reason: workflow.CIUnsafe, Cause: cause.Error()}
+	}
 	if reason, ok := errors.AsType[notVerified](err); ok {
 		return &workflow.Hold{Reason: workflow.PushRefused, Output: string(reason), Cause: "A rule demands signed commits, but GitHub did not sign " +
 			"the one that Sluice made through its API. On GitHub Enterprise Server, turn on web commit signing. Or lift that rule."}

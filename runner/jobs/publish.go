@@ -103,10 +103,8 @@ func (r *round) publishOnTip(ctx context.Context) (job.Outcome, error) {
 		return r.push(ctx, worked, snapshot)
 	}
 	if r.result == "" {
-		if hold, err := r.makeResult(ctx); err != nil {
+		if err := r.makeResult(ctx); err != nil {
 			return nil, err
-		} else if hold != nil {
-			return r.keep(ctx, hold)
 		}
 	}
 	worked, err := r.leaving(ctx, r.result)
@@ -118,29 +116,25 @@ func (r *round) publishOnTip(ctx context.Context) (job.Outcome, error) {
 }
 
 // makeResult makes the commit to push: the draft, in the head's place if it replaces that, and with a skip marker
-// if CI has to wait. It returns a hold if the marker could never be taken off the delivery again.
-func (r *round) makeResult(ctx context.Context) (*workflow.Hold, error) {
+// if CI has to wait.
+func (r *round) makeResult(ctx context.Context) error {
 	wait, err := r.ciWait(ctx, r.CI, r.Baseline, r.draft)
 	if err != nil {
-		return nil, err
-	} else if wait != nil && r.rules.Own.AppendOnly && !r.CI[0].Fixed {
-		return &workflow.Hold{Reason: workflow.CIUnsafe, Cause: "CI would run on this work before a person has seen it, and " +
-			wait.Risks[0].Cause(func(name string) string { return "`" + name + "`" }) +
-			". It can't be made to wait, since a rule allows no force-push to this run's branches, so the work was not pushed."}, nil
+		return err
 	}
 	parents, err := r.resultParents(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	} else if parents[0] == r.head && wait == nil {
 		r.result = r.draft
-		return nil, nil
+		return nil
 	}
 	message := r.Message
 	message.SkipsCI = wait != nil
-	if r.result, err = r.commit(ctx, repo.TreeOf(r.draft), message, parents...); message.SkipsCI {
+	if r.result, err = r.commit(ctx, repo.TreeOf(r.draft), message, parents...); wait != nil {
 		wait.Commit, r.worked.CIWait = r.result, wait
 	}
-	return nil, err
+	return err
 }
 
 // resultParents returns the head or, if the work replaces that, its parents. A command's unfinished run must stay apart

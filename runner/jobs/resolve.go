@@ -94,7 +94,6 @@ type resolution struct {
 func (a *attempt) resolve(ctx context.Context, request job.Resolve) (job.Outcome, error) {
 	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, "A merge conflict ("+request.Turn.Agent.Name+")")
 	defer end()
-	request.Message = skipping(request.Message) // CI sees a resolution where it is merged
 	r := &resolution{execution: exec, Resolve: request, resolved: job.Resolved{Result: request.Result()}}
 	var err error
 	if r.tip, err = a.tip(ctx, request.Branch); err != nil {
@@ -111,10 +110,9 @@ func (a *attempt) resolve(ctx context.Context, request job.Resolve) (job.Outcome
 	if err != nil || head == r.tip {
 		return r.resolved, err
 	}
-	if r.resolved.Commit == "" && r.tip == "" {
-		if head, err = a.withoutCI(ctx, head, request.Message); err != nil {
-			return nil, err
-		}
+	// The marker goes on top, since a ready delivery may come to hold the resolution itself.
+	if head, err = a.withoutCI(ctx, head, request.Message); err != nil {
+		return nil, err
 	}
 	outcome, err := a.push(ctx, r.resolved, repo.Update{Branch: request.Branch, Old: r.tip, New: head})
 	if hold := refusal(err); hold != nil {

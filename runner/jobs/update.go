@@ -36,10 +36,13 @@ func (a *attempt) update(ctx context.Context, request job.Prepare) (job.Outcome,
 	if err != nil {
 		return nil, err
 	}
-	if head != tip && !request.Unfinished {
-		if head, _, err = a.guarded(ctx, request.CI, merge.merged.Tip, head, request.Message); err != nil {
-			return nil, err
-		}
+	if head != tip && request.Unfinished {
+		head, err = a.withoutCI(ctx, head, request.Message)
+	} else if head != tip {
+		head, _, err = a.guarded(ctx, request.CI, merge.merged.Tip, head, request.Message)
+	}
+	if err != nil {
+		return nil, err
 	}
 	if head != tip {
 		updates = append(updates, repo.Update{Branch: request.Branch, Old: tips[request.Branch], New: head})

@@ -1,8 +1,6 @@
 package commands
 
 import (
-	"slices"
-
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
@@ -61,7 +59,10 @@ func acceptReleasesCI(r *state.Run, inv workflow.Invocation, here workflow.TaskI
 // trustCI lets CI run on all of the run's work, and goes on with what was held for lack of that.
 func trustCI(s *step.Step) {
 	s.Run.CI.Always = true
-	for _, t := range slices.Clone(s.Run.Tasks) {
+	if s.Run.Hold != nil && s.Run.Hold.Reason == workflow.CIUnsafe {
+		s.Run.SetHold(nil)
+	}
+	for _, t := range s.Run.Tasks {
 		if t.HeldFor(workflow.CIUnsafe) {
 			ContinueTask(s, t, workflow.Invocation{})
 		}

@@ -44,7 +44,8 @@ func Conclude(s *step.Step) {
 // showsResult reports whether a delivery pull request may open. It waits for the finished result, so that it
 // does not show what a rewritten target has dropped. Another hold needs the pull request, to be shown on.
 func showsResult(r *state.Run) bool {
-	return r.Target.Problem == "" && !r.Target.Replays && (r.Finished() || r.Fits() && r.FollowUpOpen() || r.Hold != nil || slices.ContainsFunc(r.Conflicts, (*state.Conflict).HoldsRun))
+	shownHold := r.Hold != nil && r.Hold.Reason != workflow.CIUnsafe // to open it would start CI
+	return r.Target.Problem == "" && !r.Target.Replays && (r.Finished() || r.Fits() && r.FollowUpOpen() || shownHold || slices.ContainsFunc(r.Conflicts, (*state.Conflict).HoldsRun))
 }
 
 // HoldsBack reports whether there is anything left that a halt would keep from starting.

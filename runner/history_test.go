@@ -97,7 +97,15 @@ tasks:
 	newest := git.Push("main", rig.Files{"newest.txt": "newest\n"})
 	w.Command(pull, "/update")
 	updated := awaitHeadAfter(w, pull, ready)
-	expect.Equal(t, "the update's parents", git.Fetch().Git("show", "-s", "--format=%P", updated), ready+" "+newest)
+	expect.Equal(t, "the update", git.Fetch().Git("show", "-s", "--format=%P %s", updated),
+		ready+" "+newest+" Merge branch 'main' into "+rig.IntegrationBranch(issue))
+
+	// But a squash would carry a person's skip marker to main.
+	git.Switch(rig.IntegrationBranch(issue))
+	git.Git("commit", "-q", "--allow-empty", "-m", "Mend a typo [skip ci]")
+	git.Git("push", "-q", "origin", "HEAD:refs/heads/"+rig.IntegrationBranch(issue))
+	head := awaitHeadAfter(w, pull, updated)
+	expect.Equal(t, "the person's commit", git.Fetch().Git("show", "-s", "--format=%P %an %s", head), updated+" writer Mend a typo [\u200bskip ci]")
 }
 
 func TestOnlyAnOnlyTaskWithSeveralRoundsGetsANewCommit(t *testing.T) {
@@ -162,4 +170,27 @@ tasks:
 		expect.Equal(t, "the commits", commitsOf(w, git, pull), want)
 		expectVerified(w, pull)
 	}
+}
+
+func TestAPersonKeepsTheirLinesInAFileThatConflicts(t *testing.T) {
+	w := rig.Start(t, rig.Options{Files: rig.Files{"list": "start\n", ".puppet/default.sh": "sed -i '/^[<=>|]/d' list; touch more"}})
+	git, issue := w.Clone(), w.Submit(`
+taskAutoAccepted: none
+tasks: [{id: 1, title: "feat: one", run: echo one >> list}, {id: 2, title: "feat: two", run: "printf 'two\\nthree\\n' >> list"}]`)
+	first, _ := w.AtGate(issue, 1)
+	second, check := w.AtGate(issue, 2)
+	git.Push(w.Get("/pulls/%d", second).Get("head.ref").Str, rig.Files{"list": "start\ntwo\nthree\nmine\n"})
+	w.NextGate(second, check)
+	w.Command(first, "/accept")
+	w.AwaitPull(first, "merged")
+	w.Command(second, "/accept")
+	pull := w.Delivered(issue)
+	ready := w.Head(pull)
+	expect.Equal(t, "the file before their commit", git.Fetch().Git("show", ready+"^:list"), "start\none\ntwo\nthree")
+
+	w.Command(pull, "/request-changes More.")
+	w.AwaitCheck(pull, "Review needed (task 3)")
+	w.Command(pull, "/accept")
+	head := awaitHeadAfter(w, pull, ready)
+	expect.Has(t, "a follow-up's subject", git.Fetch().Git("show", "-s", "--format=%s", head), "fix: address the review")
 }

@@ -120,7 +120,7 @@ func (r runView) explain(p *page, n need) {
 	case n.state == state.Review && t != nil:
 		p.add(gateReason(p, t), around("The agent asks for a review.\n\n", p.quote(t.Output.Account.ReviewRequest), ""))
 	case n.state == state.Review && r.run.Decision != nil:
-		p.add("The work is finished, and was accepted without a person. The delivery is a draft until its CI has been started.")
+		p.add("The work is finished, but no person has accepted all of it.")
 	case n.state == state.Review:
 		p.add("Every task has its decision. The workflow as a whole now waits for yours.")
 	case n.state != state.Paused && n.state != state.Stopped:

@@ -97,7 +97,7 @@ func (r runView) deliveryIntro(p *page) {
 	case run.Decision != nil && run.FollowUpOpen():
 		p.add("A follow-up is open. Wait for it before you merge.")
 	case run.Decision != nil && run.DeliveryAwaitsCI():
-		p.add("This pull request is a draft until its CI has been started.")
+		p.add("Do not merge this pull request before its CI has been started: its last commit would skip CI on your branch too.")
 	case run.Decision != nil:
 		p.add("The result has yet to pass its checks. Wait for that before you merge.")
 	default:

@@ -6,6 +6,7 @@ import (
 
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 // history is the commits that a branch has added, cut into the parts that a linear history has a commit for.
@@ -14,8 +15,9 @@ type history struct {
 	commits map[workflow.Commit]repo.Logged
 	line    []repo.Logged // the branch's own commits, by first parents, oldest first
 
-	visited map[workflow.Commit]bool
-	parts   []part
+	visited  map[workflow.Commit]bool
+	parts    []part
+	lastWork map[int]workflow.Commit // for each of the branch's own commits, the last that it brought in and that is no merge
 }
 
 // part is commits that become one: a person's commit, a merge that stays, or a task's work up to the next of those.
@@ -29,7 +31,7 @@ type part struct {
 }
 
 func newHistory(own func(repo.Logged) bool, head workflow.Commit, commits []repo.Logged) *history {
-	h := &history{own: own, commits: map[workflow.Commit]repo.Logged{}, visited: map[workflow.Commit]bool{}}
+	h := &history{own: own, commits: map[workflow.Commit]repo.Logged{}, visited: map[workflow.Commit]bool{}, lastWork: map[int]workflow.Commit{}}
 	for _, c := range commits {
 		h.commits[c.ID] = c
 	}
@@ -69,8 +71,11 @@ func (h *history) visit(id workflow.Commit, line int, landing *repo.Logged) {
 		}
 		h.visit(parent, line, landing)
 	}
-	next := part{like: c, last: id, line: line}
-	switch isMerge := len(c.Parents) > 1; {
+	next, isMerge := part{like: c, last: id, line: line}, len(c.Parents) > 1
+	if !isMerge {
+		h.lastWork[line] = id
+	}
+	switch {
 	case !isMerge && !h.own(c):
 	case landing != nil:
 		next.like, next.task = *landing, taskOf(*landing)
@@ -95,7 +100,7 @@ func (h *history) lands(c repo.Logged) bool {
 
 // taskOf returns the RUN/ID of the stamp on one of Sluice's commits, if it has one.
 func taskOf(c repo.Logged) string {
-	_, rest, _ := strings.Cut(c.Message, "\n"+stampKey)
+	_, rest, _ := strings.Cut(c.Message, "\n"+job.StampKey)
 	stamp, _, _ := strings.Cut(rest, "\n")
 	return withoutRound(stamp)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"sluice/gh/view"
 	"sluice/lists"
 	"sluice/runner/repo"
 	"sluice/workflow"
@@ -25,8 +26,12 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 	if err != nil {
 		return nil, err
 	}
-	r := rebase{attempt: a, head: request.Head, base: request.Base, messages: request.Messages, signsOff: request.Message.SignOff}
 	done, rewrites := job.Linearized{Result: request.Result(), Head: request.Head}, true
+	// Sluice's own pushes never end in a person's commit while CI waits, so that person has pushed it.
+	if done.CIStarted = slices.ContainsFunc(commits, func(c repo.Logged) bool { return c.ID == request.Head && !a.made(c) && !skipsCI(c) }); done.CIStarted {
+		request.CI = nil
+	}
+	r := rebase{attempt: a, head: request.Head, base: request.Base, messages: request.Messages, signsOff: request.Message.SignOff}
 	switch {
 	case a.rules.Own.AppendOnly && broken != "":
 		return request.Fail(&workflow.Hold{Reason: workflow.PushRefused, Cause: broken +
@@ -37,7 +42,7 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 		if commits, err = a.mirror.Log(ctx, request.Head, append(known, request.Kept)...); err != nil {
 			return nil, err
 		}
-		rewrites = request.Rewords || slices.ContainsFunc(commits, func(c repo.Logged) bool { return c.Message != withoutMarker(c.Message) })
+		rewrites = request.Rewords || slices.ContainsFunc(commits, func(c repo.Logged) bool { return skipsCI(c) })
 	}
 	if r.keepsMerges = request.Kept != "" && !a.rules.Linear(); rewrites {
 		if done.Head, err = r.run(ctx, commits); err != nil {
@@ -58,6 +63,8 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 	}
 	return a.push(ctx, done, repo.Update{Branch: request.Branch, New: done.Head})
 }
+
+func skipsCI(c repo.Logged) bool { return c.Message != view.DefuseSkipping(c.Message) }
 
 // brokenRule says, in a sentence, which of the commits keeps the delivery from being merged. It is empty if none does.
 func (a *attempt) brokenRule(ctx context.Context, commits []repo.Logged) (string, error) {

@@ -8,11 +8,8 @@ import (
 	"sluice/workflow/prompt"
 )
 
-const (
-	stampKey = job.StampKey
-	// skipLine has a line of its own in the body, since trailers must come last and a subject may have to fit a convention.
-	skipLine = "[skip ci]\n\n"
-)
+// skipLine has a line of its own in the body, since trailers must come last and a subject may have to fit a convention.
+const skipLine = "[skip ci]\n\n"
 
 // commitText writes a commit's message.
 func (a *attempt) commitText(m job.Message) string {
@@ -24,7 +21,7 @@ func (a *attempt) commitText(m job.Message) string {
 		text += fmt.Sprintf("Accepted-by: %s\n", m.AcceptedBy)
 	}
 	if m.Stamp != "" {
-		text += stampKey + m.Stamp + "\n"
+		text += job.StampKey + m.Stamp + "\n"
 	}
 	if m.SignOff {
 		text += a.signOff()

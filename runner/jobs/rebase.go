@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"sluice/gh/view"
+	"sluice/lists"
 	"sluice/runner/repo"
 	"sluice/workflow"
 	"sluice/workflow/job"
@@ -43,7 +45,7 @@ func (r *rebase) run(ctx context.Context, commits []repo.Logged) (workflow.Commi
 		}
 		tree := repo.TreeOf(reached)
 		if p.line <= takesBase {
-			if tree, err = r.merge(ctx, reached, r.base, r.history.line[takesBase].ID); err != nil {
+			if tree, err = r.merge(ctx, r.base, reached, r.history.line[takesBase].Parents[0], r.history.line[takesBase].ID); err != nil {
 				return "", err
 			}
 		}
@@ -91,20 +93,29 @@ func (r *rebase) complete(ctx context.Context, reached workflow.Commit, p part) 
 	if p.last == own.ID {
 		return own.ID, nil
 	}
-	tree, err := r.merge(ctx, reached, p.last, own.ID)
+	tree, err := r.merge(ctx, reached, p.last, cmp.Or(r.history.lastWork[p.line], p.last), own.ID)
 	if err != nil {
 		return "", err
 	}
 	return r.mirror.Commit(ctx, repo.NewCommit{Tree: tree, Parents: []workflow.Commit{reached, p.last}, Author: r.author}) // never pushed
 }
 
-// merge merges two commits, and takes the files that conflict from a later commit, where that has been resolved.
-func (r *rebase) merge(ctx context.Context, ours, theirs, resolved workflow.Commit) (repo.Tree, error) {
+// merge merges theirs into ours. A later merge, resolved, has taken in theirs as it had become by then, which is later. Files that
+// conflict are taken from there, without what came between theirs and later if that can be told apart.
+func (r *rebase) merge(ctx context.Context, ours, theirs, later, resolved workflow.Commit) (repo.Tree, error) {
 	merged, err := r.mirror.Merge(ctx, ours, theirs)
 	if err != nil || len(merged.Conflicts) == 0 {
 		return merged.Tree, err
 	}
-	return r.mirror.Overlay(ctx, merged.Tree, resolved, merged.Conflicts)
+	tree, err := r.mirror.Overlay(ctx, merged.Tree, resolved, merged.Conflicts)
+	if err != nil {
+		return "", err
+	}
+	earlier, err := r.mirror.Replay(ctx, later, resolved, theirs)
+	if err != nil {
+		return "", err
+	}
+	return r.mirror.Overlay(ctx, tree, workflow.Commit(earlier.Tree), lists.Without(merged.Conflicts, earlier.Conflicts...))
 }
 
 // add puts a part on top of tip. A part of Sluice's that changes no file is left out, unless it is needed.

@@ -14,6 +14,7 @@ import (
 	"sluice/rig/expect"
 	"sluice/runner/repo"
 	"sluice/workflow"
+	"sluice/workflow/job"
 )
 
 var histories = flag.Int("histories", 6, "how many random histories are made linear")
@@ -73,7 +74,7 @@ func (r *randomRun) act() {
 			r.git(person, "checkout", "-B", "integration")
 		}
 	default:
-		stamp := fmt.Sprintf("%s1/%d/1", stampKey, len(r.results))
+		stamp := fmt.Sprintf("%s1/%d/1", job.StampKey, len(r.results))
 		r.git(bot, "checkout", "--detach", r.results[r.IntN(len(r.results))])
 		r.commit(bot, stamp)
 		for range r.IntN(3) {

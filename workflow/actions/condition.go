@@ -33,6 +33,8 @@ func pushFacts(branch string) facts {
 	known := eventFacts(push)
 	known["github.ref"] = "refs/heads/" + branch
 	known["github.event.ref"] = "refs/heads/" + branch
+	known["github.head_ref"] = ""
+	known["github.base_ref"] = ""
 	known["github.ref_name"] = branch
 	known["github.ref_type"] = "branch"
 	return known
@@ -115,6 +117,11 @@ func (known facts) textOf(e expression) (text string, ok bool) {
 	if e.form == reference {
 		text, ok = known[e.text]
 		return text, ok
+	} else if e.form == operation && e.text == "||" { // the first that is not empty
+		if text, ok = known.textOf(e.operands[0]); !ok || text != "" {
+			return text, ok
+		}
+		return known.textOf(e.operands[1])
 	}
 	return e.text, e.form == literal
 }

@@ -92,7 +92,7 @@ var (
 
 	message = Option{
 		Long: "message", Short: "m", Value: `"TEXT"`,
-		Summary: "The message, where it would otherwise be read as ids or options",
+		Summary: "The message, where it would otherwise be read as ids or options. On `/accept` it is the commit's message",
 		get:     func(*Command) string { return "" }, // String writes the message last
 	}
 

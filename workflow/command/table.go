@@ -57,7 +57,7 @@ var Table = []Spec{
 		Summary: "Send an undecided task back to a stage, with the reason"},
 	{Name: Update,
 		Summary: "Take in `baseRef` as it is now, for the delivery and for tasks that have yet to start"},
-	{Name: RunCI, Target: OneTask, Options: []Option{forRun},
+	{Name: RunCI, Target: ManyTasks, Options: []Option{forRun},
 		Summary: "Let CI run on work that waits for a person, and decide nothing"},
 	{Name: Answer, Target: OneTask, Text: "ANSWERS", NeedsText: true, Options: []Option{form},
 		Summary: "Answer the agent's questions, one numbered line each"},

@@ -184,7 +184,8 @@ type Linearize struct {
 // Linearized is the outcome of [Linearize]: a head, a hold, or where somebody has moved the branch meanwhile.
 type Linearized struct {
 	Result
-	Head    workflow.Commit  `json:"head,omitzero"`
-	CIWait  *workflow.CIWait `json:"ciWait,omitzero"`
-	MovedTo workflow.Commit  `json:"movedTo,omitzero"`
+	Head      workflow.Commit  `json:"head,omitzero"`
+	CIWait    *workflow.CIWait `json:"ciWait,omitzero"`
+	CIStarted bool             `json:"ciStarted,omitzero"` // a person has pushed the head, so CI has run on all of it
+	MovedTo   workflow.Commit  `json:"movedTo,omitzero"`
 }

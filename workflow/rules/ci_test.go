@@ -34,6 +34,9 @@ func (w *world) guard(guard job.CIGuard, id workflow.Commit) *workflow.CIWait {
 func (w *world) linearize(issue int, e job.Linearize) job.Linearized {
 	g, done := w.git, job.Linearized{Result: w.result(e.Ticket, "linearize")}
 	head := g.commits[e.Head]
+	if done.CIStarted = head.byPerson; head.byPerson {
+		e.CI = nil
+	}
 	switch tip := g.branches[e.Branch]; {
 	case done.Failure != nil:
 	case tip != e.Head && tip != "":

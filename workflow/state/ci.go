@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/job"
 )
@@ -22,10 +23,20 @@ func (r *Run) ReleaseDelivery() { r.CI.Tasks, r.CI.Inherited = len(r.Tasks), fal
 
 // DeliveryReleased reports whether a person has accepted each task in the delivery, or has let CI run on it.
 func (r *Run) DeliveryReleased() bool {
-	return r.TrustsCI() || !r.CI.Inherited && !slices.ContainsFunc(r.Tasks[r.CI.Tasks:], func(t *Task) bool {
-		delivered := t.Started() && !t.Updates() && (t.State() == Accepted || t.Shares())
-		return delivered && (t.State() != Accepted || t.Decision().By == "")
-	})
+	return r.TrustsCI() || !r.CI.Inherited && !slices.ContainsFunc(r.Tasks[r.CI.Tasks:], r.deliversUnseen)
+}
+
+// deliversUnseen reports whether t gives the delivery code that no person has accepted. An update has some if an agent
+// resolved a conflict for it.
+func (r *Run) deliversUnseen(t *Task) bool {
+	switch {
+	case t.Updates():
+		return (t.Shares() || !t.dropped()) &&
+			slices.ContainsFunc(r.Conflicts, func(c *Conflict) bool { return c.For == t.ID && c.Resolution != "" && !c.ByPerson })
+	case t.State() == Accepted:
+		return t.Started() && t.Decision().By == ""
+	}
+	return t.Started() && t.Shares()
 }
 
 // CIWait says why CI has not run on the head of t, or of the finished delivery if t is nil. It is nil if CI does not wait.
@@ -35,6 +46,8 @@ func (r *Run) CIWait(t *Task) *workflow.CIWait {
 		return r.Delivery.CIWait.At(r.Integration.Head.Commit)
 	case t.Over():
 		return nil
+	case t.Shares() && t.Started(): // CI runs on the shared branch's head, whoever has made that
+		return r.waitAt(r.Integration.Head.Commit)
 	}
 	return t.Work.CIWait.At(t.Work.Head.Commit)
 }
@@ -46,7 +59,19 @@ func (r *Run) DeliveryAwaitsCI() bool {
 
 // CIWaitsAt reports whether the commit is a head on which CI waits.
 func (r *Run) CIWaitsAt(commit workflow.Commit) bool {
-	return r.CIWait(nil).At(commit) != nil || slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.Work.CIWait.At(commit) != nil })
+	return r.CIWait(nil).At(commit) != nil || r.waitAt(commit) != nil
+}
+
+func (r *Run) waitAt(commit workflow.Commit) *workflow.CIWait {
+	if t := lists.Find(r.Tasks, func(t *Task) bool { return t.Work.CIWait.At(commit) != nil }); t != nil {
+		return t.Work.CIWait
+	}
+	return nil
+}
+
+// WorksOnBranch reports whether a job is at work on t's branch, or a rollback of it is due. That may be another task's.
+func (r *Run) WorksOnBranch(t *Task) bool {
+	return t.UsesBranch() || t.Shares() && slices.ContainsFunc(r.Tasks, (*Task).UsesBranch)
 }
 
 // CIGuard lists the pull requests in which CI must not run on t's new work, or on the delivery if t is nil, unless that is safe.

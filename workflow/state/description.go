@@ -2,7 +2,9 @@ package state
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
 
 	"sluice/lists"
 	"sluice/workflow"
@@ -15,6 +17,24 @@ func (t *Task) Message() string {
 		accepted = d.Message
 	}
 	return cmp.Or(accepted, t.Output.Account.Description.Message, t.Plan.Title)
+}
+
+var conventionalSubject = regexp.MustCompile(`^[a-z]+(\([^()\n]*\))?!?: `)
+
+// InOwnStyle words one of Sluice's own subjects as a conventional commit of that type, if the run's tasks are worded so.
+func (r *Run) InOwnStyle(kind, subject string) string {
+	if !slices.ContainsFunc(r.Own(), func(t *Task) bool { return conventionalSubject.MatchString(t.Message()) }) {
+		return subject
+	}
+	return kind + ": " + strings.ToLower(subject[:1]) + subject[1:]
+}
+
+// MessageOf is [Task.Message], except that a follow-up's title is Sluice's own subject.
+func (r *Run) MessageOf(t *Task) string {
+	if message := t.Message(); !t.FollowsUp() || message != t.Plan.Title {
+		return message
+	}
+	return r.InOwnStyle("fix", t.Plan.Title)
 }
 
 // Describer returns the task whose agent titles and describes the delivery, or nil if there is no agent. It is the one

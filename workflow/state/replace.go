@@ -1,6 +1,9 @@
 package state
 
-import "sluice/workflow"
+import (
+	"sluice/lists"
+	"sluice/workflow"
+)
 
 // ReplaceCommit records that a head was replaced by a commit with the same files. Checks, previews and what
 // people have seen carry over. The head is t's, or the finished delivery's if t is nil.
@@ -13,7 +16,7 @@ func (r *Run) ReplaceCommit(t *Task, old, replacement workflow.Commit) {
 		r.Integration.Head.Replace(old, replacement)
 		known = append(known, &r.Target.Probed)
 	}
-	if t != nil {
+	for _, t := range lists.Keep(r.Tasks, func(u *Task) bool { return t != nil && (u == t || u.Shares()) }) {
 		t.Work.Head.Replace(old, replacement)
 		known = append(known, &t.Work.LastRound)
 		for n := range t.Route.Stages {

@@ -1,6 +1,8 @@
 package commands
 
 import (
+	"slices"
+
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
@@ -26,25 +28,36 @@ func judgeRunCI(s *step.Step, inv workflow.Invocation, here workflow.TaskID) (fu
 			return nil, refused
 		}
 	}
-	switch tasks = lists.Keep(tasks, func(t *state.Task) bool { return r.CIWait(t) != nil }); {
+	tasks = lists.Keep(tasks, func(t *state.Task) bool { return r.CIWait(t) != nil })
+	switch {
 	case len(tasks) == 0:
-		return nil, step.Refuse("CI does not wait for a person here. Add `--run` to let it run on all of this run's work from now on.").Try(forRun)
-	case len(tasks) > 1:
+		return nil, step.Refuse("No result waits for `/run-ci` here. Add `--run` to let CI run on all of this run's work from now on.").Try(forRun)
+	case len(tasks) > 1 && len(inv.Command.IDs) == 0 && !tasks[0].Shares():
 		return nil, which(inv, tasks)
-	case tasks[0].Busy():
-		return nil, step.Refuse("Task %d is working, so its code is going to change. Add `--run` to let CI run on whatever comes.", tasks[0].ID).Try(forRun)
 	}
-	t := tasks[0]
-	if refused := unseen(inv.Origin, t.Named(), t.Work.Head, "", ciNotStarted); refused != nil {
-		return nil, refused.Try(inv.Command)
+	for _, t := range tasks {
+		if t.Busy() || t.Shares() && slices.ContainsFunc(r.Tasks, (*state.Task).Busy) {
+			return nil, step.Refuse("The branch of task %d is being worked on, so its code is going to change. Add `--run` to let CI run on whatever comes.", t.ID).
+				Try(forRun)
+		} else if refused := unseen(inv.Origin, t.Named(), r.HeadOf(t.Workspace.Branch), "", ciNotStarted); refused != nil {
+			return nil, refused.Try(inv.Command)
+		}
 	}
-	return func() { r.CIWait(t).Released = true }, nil
+	return func() {
+		for _, t := range tasks {
+			r.CIWait(t).Released = true
+		}
+	}, nil
 }
 
 const ciNotStarted = "CI was not started"
 
 // judgeDeliveryRelease lets CI run on the finished delivery.
 func judgeDeliveryRelease(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal) {
+	if inv.Command.ForCommit {
+		return nil, step.Refuse("The work is accepted already, so `-m` can't set its message, and " + ciNotStarted + ". You can edit the " +
+			"pull request's title, or write the message when you squash.").Try(command.Command{Name: command.RunCI})
+	}
 	if refused := unseen(inv.Origin, "the delivery", s.Run.Integration.Head, "", ciNotStarted); refused != nil {
 		return nil, refused.Try(command.Command{Name: command.RunCI})
 	}

@@ -32,9 +32,6 @@ func OnHeadMoved(s *step.Step, e event.HeadMoved) {
 	if e.Branch == r.Workspace.Branch && r.Integration.Start != "" && e.Head.Commit != r.Integration.Head.Commit {
 		r.Integration.Head.Advance(e.Head.Commit, e.Head.At)
 		r.Integration.Delivers, r.Target.Moved = true, true
-		if r.OwnDecided() && !r.FollowUpOpen() {
-			r.ReleaseDelivery() // their push has started CI
-		}
 		markPushed(r.BranchJob())
 		for _, c := range r.Conflicts {
 			c.Pushed = true

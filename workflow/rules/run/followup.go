@@ -80,7 +80,7 @@ func addFollowUp(s *step.Step, p plan.Task) *state.Task {
 // conflict holds it as one between upstream results holds any other task.
 func addUpdate(s *step.Step) {
 	r := s.Run
-	p := followUpPlan(r, plan.ForUpdate, UpdateTitle(r))
+	p := followUpPlan(r, plan.ForUpdate, updateTitle(r))
 	p.Stages = []plan.Stage{{Name: "merge", Kind: plan.MergeStage}}
 	addFollowUp(s, p)
 }

@@ -47,7 +47,9 @@ func OnLinearized(s *step.Step, j *state.Job, e job.Linearized) {
 		r.Integration.Head.Advance(e.MovedTo, s.Now)
 	default:
 		r.ReplaceCommit(nil, j.Commit, e.Head)
-		r.Delivery.Linear = e.Head
+		if r.Delivery.Linear = e.Head; e.CIStarted {
+			r.ReleaseDelivery()
+		}
 		recordDeliveryWait(r, e.CIWait)
 	}
 }

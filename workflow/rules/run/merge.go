@@ -160,13 +160,13 @@ func StartResolvers(s *step.Step) {
 func startResolver(s *step.Step, c *state.Conflict, t *state.Task) {
 	r := s.Run
 	sides := lists.Keep(r.Tasks, func(u *state.Task) bool { return slices.Contains(c.Tasks, u.ID) })
-	text := "Resolve the conflict in the results of " + state.Named(sides)
+	message := s.Message(t, t.Route.Round, "Resolve the conflict in the results of "+state.Named(sides))
 	if t.Updates() {
-		sides, text = r.Accepted(), "Resolve the conflict with "+r.Workspace.Base
+		sides, message = r.Accepted(), UpdateMessage(s, t)
 	}
 	s.StartJob(job.Resolve{
 		Ticket: s.Ticket(t), Clash: c.Clash, Branch: c.Branch, Environment: s.Environment(t),
-		Turn: s.ResolverTurn(t, sides, c.Advice), Message: s.Message(t, t.Route.Round, text),
+		Turn: s.ResolverTurn(t, sides, c.Advice), Message: message,
 	}).Conflict = c.Branch
 }
 

@@ -108,8 +108,17 @@ func UpdateTaskNext(s *step.Step, t *state.Task) {
 	}
 }
 
-// UpdateTitle is the title of an update, and of its commit.
-func UpdateTitle(r *state.Run) string {
+// UpdateMessage is the text of the commit with which t takes the target branch in. A merge has git's own
+// wording, which commitlint and its kin leave alone.
+func UpdateMessage(s *step.Step, t *state.Task) job.Message {
+	text := fmt.Sprintf("Merge branch '%s' into %s", s.Run.Workspace.Base, t.Workspace.Branch)
+	if s.Run.Replaying() {
+		text = s.Run.InOwnStyle("chore", updateTitle(s.Run))
+	}
+	return s.Message(t, t.Route.Round, text)
+}
+
+func updateTitle(r *state.Run) string {
 	if r.Replaying() {
 		return "Move the work onto " + r.Workspace.Base
 	}

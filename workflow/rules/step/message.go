@@ -14,10 +14,10 @@ func (s *Step) Message(t *state.Task, round int, text string) job.Message {
 
 // RoundMessage is the text of the commit of t's coming round, unless its agent gives a new one there.
 func (s *Step) RoundMessage(t *state.Task) job.Message {
-	return s.Message(t, t.Route.Round+1, t.Message())
+	return s.Message(t, t.Route.Round+1, s.Run.MessageOf(t))
 }
 
 // ResultMessage is the text of the commit that delivers the work of t, which has its decision.
 func (s *Step) ResultMessage(t *state.Task) job.Message {
-	return s.Message(t, t.Route.Round, t.Message())
+	return s.Message(t, t.Route.Round, s.Run.MessageOf(t))
 }

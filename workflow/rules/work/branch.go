@@ -91,6 +91,7 @@ func startPrepare(s *step.Step, t *state.Task) {
 	switch {
 	case t.Updates():
 		prepare.Head, prepare.TargetMerge, prepare.Pieces = r.Integration.Head.Commit, run.TargetMergeFor(r, t), r.ResolutionsFor(t)
+		prepare.Message = run.UpdateMessage(s, t)
 		if r.LandsMore() {
 			prepare.Within, _ = r.Landed()
 		}
@@ -158,7 +159,7 @@ func startTaskUpdate(s *step.Step, t *state.Task) {
 	r := s.Run
 	update := job.UpdateTask{
 		Ticket: s.Ticket(t), Environment: s.Environment(t), Branch: t.Workspace.Branch, Head: t.Work.Head.Commit,
-		Resolver: s.ResolverTurn(t, []*state.Task{t}, ""), Message: s.Message(t, t.Route.Round, run.UpdateTitle(r)),
+		Resolver: s.ResolverTurn(t, []*state.Task{t}, ""), Message: run.UpdateMessage(s, t),
 	}
 	if t.OnIntegration() {
 		update.TargetMerge = run.TargetMergeFor(r, t)

@@ -13,7 +13,7 @@ import (
 func StartReleases(s *step.Step) {
 	for _, t := range s.Run.Tasks {
 		wait := s.Run.CIWait(t)
-		if wait != nil && (wait.Released || s.Run.TrustsCI() && !t.Held()) && !t.UsesBranch() && !s.Run.Ended() {
+		if wait != nil && (wait.Released || s.Run.TrustsCI() && !t.Held()) && !s.Run.WorksOnBranch(t) && !s.Run.Ended() {
 			s.StartJob(job.ReleaseCI{Ticket: s.Ticket(t), Branch: t.Workspace.Branch, Head: wait.Commit}).Commit = wait.Commit
 		}
 	}
@@ -33,7 +33,12 @@ func OnCIReleased(s *step.Step, t *state.Task, j *state.Job, e job.CIReleased) {
 	case t.AcceptedCommit() == "":
 		s.Run.ReplaceCommit(t, j.Commit, e.Head)
 	}
-	if t.Work.CIWait = nil; t.Gate() == state.GateCI {
+	for _, owner := range s.Run.Tasks {
+		if owner.Work.CIWait.At(j.Commit) != nil {
+			owner.Work.CIWait = nil
+		}
+	}
+	if t.Gate() == state.GateCI {
 		task.Advance(s, t)
 	}
 }

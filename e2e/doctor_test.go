@@ -108,6 +108,19 @@ func TestTheDoctorNamesWhatTheAppLacks(t *testing.T) {
 		terms{"suspended on demo", "unsuspend"}, terms{"lacks the latest event's payload", "public address"})
 }
 
+func TestTheDoctorJudgesEachRepositorysRules(t *testing.T) {
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
+	require := func(repo rig.Repo, branches, rule string) {
+		repo.Do(http.MethodPost, "/rulesets", rig.Object{"name": "Has " + rule, "enforcement": "active", "rules": []rig.Object{{"type": rule}},
+			"conditions": rig.Object{"ref_name": rig.Object{"include": []string{branches}}}})
+	}
+	require(w.MainRepo(), "~DEFAULT_BRANCH", "required_signatures")
+	require(w.MainRepo(), "~ALL", "required_linear_history")
+	require(w.PublicRepo("locked", rig.Files{"one": "1"}), "~ALL", "creation")
+	report := diagnose(t, w, nil, terms{"demo/locked", "`Has creation`", "Restrict creations", "`sluice/**/*`"})
+	expect.Has(t, "the report", report, "demo/calc: Sluice will have its commits signed and keep merges out", "shared-workspace", "1 of demo's 2")
+}
+
 func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
 	deliver := func() {

@@ -1,6 +1,7 @@
 package gh
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -23,7 +24,8 @@ func graphQLErrors(next http.RoundTripper) http.RoundTripper {
 			return nil, err
 		}
 		first := gjson.GetBytes(body, "errors.0")
-		switch first.Get("type").Str {
+		// A query that does not fit the schema, as on an older server, has only a code.
+		switch cmp.Or(first.Get("type").Str, first.Get("extensions.code").Str) {
 		case "", "INTERNAL", "SERVICE_UNAVAILABLE":
 			return response, nil
 		case "NOT_FOUND":

@@ -115,22 +115,35 @@ type TargetRules struct {
 
 // TargetRules reads the branch protection and the rulesets of a pull request's base.
 func (c *Client) TargetRules(ctx context.Context, pull int, base string) (TargetRules, error) {
-	var query struct {
-		Repository struct {
-			PullRequest struct {
-				ReviewDecision string
-				BaseRef        protectedRef
-			} `graphql:"pullRequest(number: $number)"`
-		} `graphql:"repository(owner: $owner, name: $name)"`
-	}
-	if err := c.query(ctx, &query, pull); err != nil {
+	decision, classic, err := c.protectionOfBase(ctx, pull)
+	if err != nil {
 		return TargetRules{}, err
 	}
 	listed, err := c.rulesOn(ctx, base)
-	found := query.Repository.PullRequest
-	rules := append(lists.Map(listed, func(l listedRule) ruleset.Rule { return l.of("") }), found.BaseRef.RefUpdateRule.rules()...)
-	review := found.ReviewDecision != "" || slices.ContainsFunc(rules, func(r ruleset.Rule) bool { return r.Approvals > 0 })
+	rules := append(lists.Map(listed, func(l listedRule) ruleset.Rule { return l.of("") }), classic.rules()...)
+	review := decision != "" || slices.ContainsFunc(rules, func(r ruleset.Rule) bool { return r.Approvals > 0 })
 	return TargetRules{ruleset.BranchUnder(rules), review}, err
+}
+
+// pullQuery asks for some fields of a pull request.
+type pullQuery[Fields any] struct {
+	Repository struct {
+		PullRequest Fields `graphql:"pullRequest(number: $number)"`
+	} `graphql:"repository(owner: $owner, name: $name)"`
+}
+
+// protectionOfBase returns how a pull request stands to a required review, and its base's protection if GitHub shows that.
+func (c *Client) protectionOfBase(ctx context.Context, pull int) (decision string, _ *protection, err error) {
+	var both pullQuery[struct {
+		ReviewDecision string
+		BaseRef        protectedRef
+	}]
+	if err = c.query(ctx, &both, pull); !Refused(err) {
+		return both.Repository.PullRequest.ReviewDecision, both.Repository.PullRequest.BaseRef.RefUpdateRule, err
+	}
+	var review pullQuery[struct{ ReviewDecision string }]
+	err = c.query(ctx, &review, pull)
+	return review.Repository.PullRequest.ReviewDecision, nil, err
 }
 
 // RequiresReview reports whether branch protection or a ruleset demands an approval of the pull request.

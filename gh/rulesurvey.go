@@ -61,6 +61,9 @@ func (c *Client) surveyRules(ctx context.Context, baseRef, integration string) (
 		"owner": githubv4.String(c.repo.Owner), "name": githubv4.String(c.repo.Name),
 		"base": githubv4.String(headsPrefix + baseRef), "integration": githubv4.String(headsPrefix + integration),
 	})
+	if Refused(err) {
+		return c.withoutSurvey(ctx, baseRef)
+	}
 	found := query.Repository
 	survey := ruleSurvey{target: baseRef, defaultBranch: c.repo.DefaultBranch, integration: integration, onIntegration: found.Integration.RefUpdateRule}
 	for _, ref := range []*protectedRef{found.Default, found.Base} {
@@ -73,7 +76,16 @@ func (c *Client) surveyRules(ctx context.Context, baseRef, integration string) (
 		survey.complete = len(sets.Nodes) == sets.TotalCount &&
 			!slices.ContainsFunc(survey.rulesets, func(s surveyedRuleset) bool { return s.Conditions.RefName == nil })
 	}
-	return survey, unlessRefused(err)
+	return survey, err
+}
+
+// withoutSurvey finds only the target branch. The rulesets can still be read, branch by branch.
+func (c *Client) withoutSurvey(ctx context.Context, baseRef string) (ruleSurvey, error) {
+	head, err := c.Head(ctx, baseRef)
+	if head == "" {
+		return ruleSurvey{target: c.repo.DefaultBranch}, err
+	}
+	return ruleSurvey{target: baseRef}, err
 }
 
 func (s ruleSurvey) nameOf(id int64) string {
@@ -88,12 +100,9 @@ type coverage string
 
 const uncovered coverage = ""
 
-// runFolder finds the folder of one of a run's own names, but not of a name that somebody chose.
-var runFolder = regexp.MustCompile(`^sluice/\d[\d-]*/`)
-
 // coverageOf names the rulesets that cover a branch. If those aren't known, the branches in a run's folder count as alike.
 func (s ruleSurvey) coverageOf(branch string) (covering coverage) {
-	if !s.complete && runFolder.MatchString(branch) {
+	if !s.complete && ruleset.InRunFolder(branch) {
 		return coverage(path.Dir(branch) + "/")
 	} else if !s.complete {
 		return coverage(branch)

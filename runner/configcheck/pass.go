@@ -2,22 +2,19 @@ package configcheck
 
 import (
 	"context"
-	"regexp"
 	"slices"
 
 	"sluice/gh"
 	"sluice/gh/view"
 	"sluice/workflow"
+	"sluice/workflow/ruleset"
 )
-
-// runBranch matches the names of a run's branches, and not a person's sluice/settings.
-var runBranch = regexp.MustCompile(`^sluice/\d[\d-]*/`)
 
 // pass lets somebody else's pull request through where a rule requires sluice/workflow. A check belongs
 // to its commit, so on a head of Sluice's own it would let unreviewed work through as well.
 func (v *validation) pass(ctx context.Context) error {
 	pull, err := v.readPull(ctx)
-	if err != nil || pull.State() != workflow.PullOpen || !v.Fork && runBranch.MatchString(pull.Head.Branch) {
+	if err != nil || pull.State() != workflow.PullOpen || !v.Fork && ruleset.InRunFolder(pull.Head.Branch) {
 		return err
 	}
 	head := pull.Head.Commit

@@ -148,7 +148,7 @@ func (r Rule) exemption(branch string) string {
 	switch {
 	case r.Ruleset == "":
 		return "Change its pattern so that it leaves that branch out"
-	case strings.HasPrefix(branch, "sluice/"):
+	case InRunFolder(branch):
 		return "Exclude `sluice/**/*` from that ruleset, or put the App on its bypass list"
 	}
 	return "Choose another `branchName`, exclude that branch from the ruleset, or put the App on its bypass list"

@@ -1,6 +1,7 @@
 package ruleset
 
 import (
+	"regexp"
 	"slices"
 
 	"sluice/lists"
@@ -54,6 +55,11 @@ type OwnBranch struct {
 	Use   Use
 	Rules []Rule
 }
+
+var runFolder = regexp.MustCompile(`^sluice/\d[\d-]*/`)
+
+// InRunFolder reports whether a branch has a name that Sluice gave it, unlike a person's sluice/settings.
+func InRunFolder(branch string) bool { return runFolder.MatchString(branch) }
 
 // Found is the rules as GitHub lists them for one run.
 type Found struct {

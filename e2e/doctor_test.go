@@ -117,7 +117,8 @@ func TestTheDoctorJudgesEachRepositorysRules(t *testing.T) {
 	require(w.MainRepo(), "~DEFAULT_BRANCH", "required_signatures")
 	require(w.MainRepo(), "~ALL", "required_linear_history")
 	require(w.PublicRepo("locked", rig.Files{"one": "1"}), "~ALL", "creation")
-	report := diagnose(t, w, nil, terms{"demo/locked", "`Has creation`", "Restrict creations", "`sluice/**/*`"})
+	w.AwaitWebhooks()
+	report := diagnose(t, w, terms{"SLUICE_INTAKE=poll"}, terms{"demo/locked", "`Has creation`", "Restrict creations", "`sluice/**/*`"})
 	expect.Has(t, "the report", report, "demo/calc: Sluice will have its commits signed and keep merges out", "shared-workspace", "1 of demo's 2")
 }
 

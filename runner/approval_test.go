@@ -146,5 +146,5 @@ func TestAFreePlanHasNoRules(t *testing.T) {
 	w.As("admin").Do(http.MethodPatch, "", rig.Object{"private": true})
 	w.SetFaults(standin.Faults{FreePlan: true})
 	w.Delivered(w.Submit("tasks: [{id: 1, run: touch one}]"))
-	rig.Eventually(t, "the rules to be asked for", func() bool { return w.CountCalls("/rules/branches") > 0 })
+	rig.Eventually(t, "the rules to be asked for again", func() bool { return w.CountCalls("/rules/branches") > 1 })
 }

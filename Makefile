@@ -14,16 +14,11 @@ demo:
 dist:
 	scripts/dist.sh
 
-# These are tested without the race detector, which makes them up to ten times slower. They are pure or
-# only count, or else their goroutines run with the detector in the tests of runner and e2e.
-PLAIN = ./workflow/... ./gh/view ./migrate ./bench
-
-# Everything that CI runs. The linter has done go vet's checks. Sluice has no unsafe pointers for -race to
-# check, and all builds get that flag, so that they share what they compile.
+# Everything that CI runs. Sluice has no unsafe pointers for -race to check. All builds get that flag,
+# so that they share what they compile.
 test: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-d=checkptr=0
 test: tools lint
-	scripts/test.sh -vet=off $(PLAIN)
-	scripts/test.sh -vet=off -race $$(go list ./... | grep -vxF "$$(go list $(PLAIN))")
+	scripts/test.sh -vet=off -race ./...
 
 # The agent tests, with Gemini CLI and OpenCode as well.
 test-agents: more-agents
@@ -47,10 +42,12 @@ upgrade: tools
 		go build -C "$$dir" -o old . && \
 		go test -tags upgrade ./e2e -run '^Test$(or $(RUN),UpgradeFrom)' -v -count=1 -timeout=20m -old="$$dir/old"
 
-# The linter includes go vet. Its cache names files by their full paths, so checkouts can't share one.
+# go vet has -race so that the tests reuse what it compiles. The linter's cache names files by their
+# full paths, so checkouts can't share one.
 lint:
 	@scripts/tools.sh lint
 	@files=$$(gofmt -l *.go */) && test -z "$$files" || { echo "Run gofmt -w on:" $$files; exit 1; }
+	go vet -race -tags moreagents,bench,upgrade ./...
 	GOLANGCI_LINT_CACHE='$(CURDIR)/.tools/lint-cache' .tools/bin/golangci-lint run --allow-serial-runners ./...
 
 # Install what the tests need and this machine lacks.

@@ -141,7 +141,8 @@ func TestADiamondMergesUnderSignaturesAndLinearHistory(t *testing.T) {
 	expect.Equal(t, "the signatures made", w.CountCalls("POST", "/git/commits"), 5)
 	expectVerified(w, pull)
 
-	w.GitHub.EditFiles("admin", "main", "Move on", map[string]string{"newer.txt": "newer\n"})
+	_, err := w.GitHub.EditFiles("admin", "main", "Move on", map[string]string{"newer.txt": "newer\n"})
+	expect.NoError(t, err)
 	w.Command(pull, "/update")
 	awaitHeadAfter(w, pull, ready)
 	expect.Equal(t, "the number of commits", len(commitsOf(w, git, pull)), 5)

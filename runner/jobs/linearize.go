@@ -42,7 +42,7 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 		if commits, err = a.mirror.Log(ctx, request.Head, append(known, request.Kept)...); err != nil {
 			return nil, err
 		}
-		rewrites = request.Rewords || slices.ContainsFunc(commits, func(c repo.Logged) bool { return skipsCI(c) })
+		rewrites = request.Rewords || slices.ContainsFunc(commits, skipsCI)
 	}
 	if r.keepsMerges = request.Kept != "" && !a.rules.Linear(); rewrites {
 		if done.Head, err = r.run(ctx, commits); err != nil {

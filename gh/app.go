@@ -46,10 +46,11 @@ type App struct {
 
 // installation has its own tokens and its own rate limits.
 type installation struct {
-	tokens  *tokens
-	client  *http.Client
-	limits  *limiter
-	graphQL *githubv4.Client
+	tokens     *tokens
+	client     *http.Client
+	limits     *limiter
+	graphQL    *githubv4.Client
+	rawGraphQL *http.Client
 }
 
 // Connect checks the App's credentials with GitHub and learns its name.
@@ -93,8 +94,9 @@ func (a *App) installation(id int64) *installation {
 	if a.installations[id] == nil {
 		tokens := &tokens{app: a, installation: id}
 		limits := &limiter{next: tokens}
-		graphQL := githubv4.NewEnterpriseClient(a.options.GraphQLURL, newClient(graphQLErrors(limits)))
-		a.installations[id] = &installation{tokens, newClient(classifyForbidden(limits)), limits, graphQL}
+		rawGraphQL := newClient(graphQLErrors(limits))
+		graphQL := githubv4.NewEnterpriseClient(a.options.GraphQLURL, rawGraphQL)
+		a.installations[id] = &installation{tokens, newClient(classifyForbidden(limits)), limits, graphQL, rawGraphQL}
 	}
 	return a.installations[id]
 }

@@ -82,14 +82,10 @@ func (c *Client) conversationIn(ctx context.Context, thread Thread, found gjson.
 	post := func(node gjson.Result, dated string) Comment {
 		id := node.Get("id").Str
 		conversation.ThumbedUp[id] = node.Get(`reactionGroups.#(content=="THUMBS_UP").viewerHasReacted`).Bool()
-		comment := Comment{
+		return Comment{
 			ID: node.Get("fullDatabaseId").Int(), Node: id, URL: node.Get("url").Str, Body: node.Get("body").Str,
-			By: node.Get("author.login").Str, ByBot: node.Get("author.__typename").Str == "Bot", At: node.Get(dated).Time(),
+			By: loginOf(node.Get("author")), ByBot: node.Get("author.__typename").Str == "Bot", At: node.Get(dated).Time(),
 		}
-		if comment.ByBot {
-			comment.By += "[bot]" // REST and webhooks have this suffix, and GraphQL does not.
-		}
-		return comment
 	}
 	for _, node := range found.Get("comments.nodes").Array() {
 		conversation.Comments = append(conversation.Comments, post(node, "createdAt"))

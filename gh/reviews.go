@@ -53,16 +53,12 @@ func (c *Client) allInline(ctx context.Context, pull int) ([]*github.PullRequest
 	})
 }
 
-// InlineComments lists the comments of one review. A review's own list of them may lack their lines.
+// InlineComments lists the comments of one review.
 func (c *Client) InlineComments(ctx context.Context, pull int, review int64) ([]act.InlineComment, error) {
 	listed, err := c.allInline(ctx, pull)
 	listed = slices.DeleteFunc(listed, func(l *github.PullRequestComment) bool { return l.GetPullRequestReviewID() != review })
 	return lists.Map(listed, func(l *github.PullRequestComment) act.InlineComment {
-		to := cmp.Or(l.GetOriginalLine(), l.GetLine())
-		return act.InlineComment{
-			Node: l.GetNodeID(), Path: l.GetPath(), Hunk: l.GetDiffHunk(), Body: l.GetBody(),
-			From: cmp.Or(l.GetOriginalStartLine(), l.GetStartLine(), to), To: to, Thread: cmp.Or(l.GetInReplyTo(), l.GetID()),
-		}
+		return act.InlineComment{Node: l.GetNodeID(), Path: l.GetPath(), Body: l.GetBody(), Thread: cmp.Or(l.GetInReplyTo(), l.GetID())}
 	}), err
 }
 

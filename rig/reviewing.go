@@ -2,8 +2,14 @@ package rig
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"sluice/standin"
 )
 
 // AtGate waits until a task waits for review.
@@ -48,6 +54,43 @@ func (w *World) LiveForm(pull int) int64 {
 // OnLine is an inline comment for [Person.Review].
 func OnLine(path string, line int, body string) Object {
 	return Object{"path": path, "line": line, "body": body}
+}
+
+// CommentOnLine starts a review thread, and returns its comment.
+func (p Person) CommentOnLine(pull int, path string, line int, body string) gjson.Result {
+	p.T.Helper()
+	comment := OnLine(path, line, body)
+	comment["commit_id"] = p.w.Head(pull)
+	return p.Do(http.MethodPost, fmt.Sprint("/pulls/", pull, "/comments"), comment)
+}
+
+// ReplyUnder answers in the review thread that starts with a comment, and returns the reply.
+func (p Person) ReplyUnder(pull int, first gjson.Result, body string) gjson.Result {
+	p.T.Helper()
+	return p.Do(http.MethodPost, fmt.Sprint("/pulls/", pull, "/comments/", first.Get("id").Int(), "/replies"), Object{"body": body})
+}
+
+// AwaitReplyUnder waits until Sluice has answered with all the words in the review thread that starts with a comment.
+func (w *World) AwaitReplyUnder(pull int, first gjson.Result, words ...string) {
+	w.T.Helper()
+	Eventually(w.T, fmt.Sprintf("a reply in the thread with %q", words), func() bool {
+		return slices.ContainsFunc(w.List("/pulls/%d/comments", pull), func(c gjson.Result) bool {
+			return c.Get("in_reply_to_id").Int() == first.Get("id").Int() && c.Get("user.login").Str == standin.BotLogin && Has(c.Get("body").Str, words...)
+		})
+	})
+}
+
+// Resolve resolves the review thread that starts with a comment.
+func (p Person) Resolve(pull int, first gjson.Result) {
+	p.T.Helper()
+	owner, name, _ := strings.Cut(p.w.GitHub.FullName(), "/")
+	_, found := p.send(http.MethodPost, p.w.GitHub.GraphQLURL, Object{"query": fmt.Sprintf(
+		`{repository(owner:%q name:%q){pullRequest(number:%d){reviewThreads(first:100){nodes{id comments(first:1){nodes{id}}}}}}}`, owner, name, pull)})
+	thread := found.Get(fmt.Sprintf(`data.repository.pullRequest.reviewThreads.nodes.#(comments.nodes.0.id==%q).id`, first.Get("node_id").Str))
+	_, reply := p.send(http.MethodPost, p.w.GitHub.GraphQLURL, Object{"query": fmt.Sprintf(`mutation{resolveReviewThread(input:{threadId:%q}){thread{id}}}`, thread.Str)})
+	if reply.Get("errors").Exists() {
+		p.T.Fatalf("resolving a thread: %s", reply.Raw)
+	}
 }
 
 var shellBlock = regexp.MustCompile("(?s)```sh\n(.*?)\n```")

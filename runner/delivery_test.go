@@ -16,9 +16,6 @@ import (
 const mender = `
 if grep -q 'Files with conflicts' "$PROMPT_FILE"; then
   sed -i '/^[<=>]\{7\}/d' a.txt
-elif grep -q 'Inline comments' "$PROMPT_FILE"; then
-  echo reviewed >> b.txt
-  echo 'Reply 1: It has to be so, @admin.' > "$REPLY_FILE"
 elif grep -q 'CI fails' "$PROMPT_FILE"; then
   cat "$PROMPT_FILE" >> ci.txt
 fi
@@ -42,8 +39,9 @@ func awaitFollowUp(w *rig.World, delivery, task int) {
 // reviewInline asks for changes with a comment on each of two files, and checks the replies.
 func reviewInline(t *testing.T, w *rig.World, delivery int) {
 	t.Helper()
-	w.Review(delivery, "REQUEST_CHANGES", "Two things.",
-		rig.Object{"path": "a.txt", "line": 1, "body": "Why this?"}, rig.Object{"path": "b.txt", "line": 1, "body": "Say more."})
+	thread := w.CommentOnLine(delivery, "a.txt", 1, "Why this?").Get("id").Int()
+	w.Review(delivery, "REQUEST_CHANGES", fmt.Sprintf("@sh echo reviewed >> b.txt\n"+`@tool reply_in_thread {"thread": %d, "text": "It has to be so, @admin."}`, thread),
+		rig.Object{"path": "b.txt", "line": 1, "body": "Say more."})
 	replies := map[string]string{}
 	rig.Eventually(t, "a reply in each thread", func() bool {
 		for _, comment := range w.List("/pulls/%d/comments", delivery) {

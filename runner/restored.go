@@ -21,6 +21,9 @@ import (
 // compareRun returns an event if GitHub shows that the live run's state is outdated.
 func (h *handling) compareRun(ctx context.Context, message store.Message) ([]workflow.Event, error) {
 	mailbox, run := webhooks.Mailbox(h.issue.Repo.ID, h.issue.Number), h.issue.Live()
+	if message.Webhook != nil && message.Webhook.Kind == webhooks.Discussed { // it sets nothing off, and must cost no request
+		return nil, nil
+	}
 	mayTellOfMerge := message.Webhook != nil && slices.Contains([]webhooks.Kind{webhooks.PullClosed, webhooks.IssueClosed, webhooks.Recheck}, message.Webhook.Kind)
 	if _, compared := h.compared.Load(mailbox); run == nil {
 		h.compared.Delete(mailbox)

@@ -34,8 +34,8 @@ func TestReviewsActAsCommands(t *testing.T) {
 	w.Review(pull, "COMMENT", "Thinking aloud.", rig.OnLine("one.txt", 3, "An aside."))
 	w.Review(pull, "COMMENT", "/request-changes See below.", rig.OnLine("one.txt", 4, "Four."))
 	got = heard()
-	expect.Has(t, "a comment review with a command", got, "See below.", "line 4", "Four.")
-	expect.Lacks(t, "what the agent has heard", got+git.Show(branch, "history.txt"), "Thinking aloud.", "An aside.")
+	expect.Has(t, "a comment review with a command", got, "See below.", "line 4", "Four.", "Thinking aloud.", "An aside.")
+	expect.Lacks(t, "a comment review with a command", got, "Start at zero.", "Count further.")
 
 	w.Review(pull, "COMMENT", "Overall.", rig.OnLine("one.txt", 5, "/request-changes Five."), rig.OnLine("one.txt", 6, "Six."))
 	expect.Has(t, "a command in an inline comment", heard(), "Overall.", "line 5", "Five.", "line 6", "Six.")

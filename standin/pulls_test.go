@@ -215,6 +215,34 @@ func TestReviews(t *testing.T) {
 	f.get("~/pulls/1/reviews").has("#.state", `["DISMISSED","COMMENTED","APPROVED"]`, "2.commit_id", old)
 }
 
+func TestReviewThreads(t *testing.T) {
+	f := start(t, standin.Options{Files: map[string]string{"a.txt": "1\n2\n3\n"}})
+	f.propose("work", "main", "a.txt", "one\ntwo\n3\n")
+	f.call("writer", "POST ~/pulls/1/reviews", object{"event": "COMMENT", "comments": []object{
+		{"path": "a.txt", "line": 1, "body": "First"}, {"path": "a.txt", "line": 2, "body": "Second"},
+	}}, 200)
+	f.call("outsider", "POST ~/pulls/1/comments/"+f.get("~/pulls/1/comments").text("0.id")+"/replies", object{"body": "Reply"}, 201)
+	f.commit("work", "main", "Again", "a.txt", "one\n2\n3\n")
+	f.push(app, "+work")
+
+	const list = "data.repository.issueOrPullRequest.reviewThreads."
+	page := func(after any) answer {
+		return f.graphQL(app, `query($after: String) { repository(owner: "demo", name: "calc") { issueOrPullRequest(number: 1) { ... on PullRequest {
+			reviewThreads(first: 1, after: $after) { pageInfo { hasNextPage endCursor }
+				nodes { id isResolved isOutdated originalLine comments(first: 9) { nodes { body } } } } } } } }`, object{"after": after})
+	}
+	first := page(nil).has(list+"pageInfo.hasNextPage", "true", list+"nodes.0.isOutdated", "false", list+"nodes.0.comments.nodes.#.body", `["First","Reply"]`)
+	page(first.text(list+"pageInfo.endCursor")).has(list+"pageInfo.hasNextPage", "false", list+"nodes.0.isOutdated", "true", list+"nodes.0.originalLine", "2")
+
+	id := object{"id": first.text(list + "nodes.0.id")}
+	const resolve = `mutation($id: ID!) { resolveReviewThread(input: {threadId: $id}) { thread { resolvedBy { login } } } }`
+	f.graphQL("reader", resolve, id).has("errors.0.type", "FORBIDDEN")
+	f.graphQL("writer", resolve, id).has("data.resolveReviewThread.thread.resolvedBy.login", "writer")
+	page(nil).has(list+"nodes.0.isResolved", "true")
+	f.graphQL("writer", strings.Replace(resolve, "resolveReview", "unresolveReview", 1), id)
+	page(nil).has(list+"nodes.0.isResolved", "false")
+}
+
 func TestProtectedBranch(t *testing.T) {
 	f := start(t, standin.Options{})
 	f.propose("work", "main")

@@ -23,6 +23,7 @@ const (
 // These kinds are about a comment on an issue or a pull request, and set [Event.Comment].
 const (
 	Commented      Kind = "commented"       // The new comment may hold a command.
+	Discussed      Kind = "discussed"       // Any other comment on one of Sluice's issues is new, edited or deleted. Only a new one's NodeID is set.
 	Ticked         Kind = "ticked"          // A person edited a comment of Sluice's that has checkboxes. Before is set.
 	CommentDeleted Kind = "comment-deleted" // A person deleted a comment of Sluice's. Only its ID is set.
 )

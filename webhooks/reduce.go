@@ -110,6 +110,12 @@ func reduceComment(p *payload, e *Event) bool {
 		e.Kind, e.At, e.Comment.Before = Ticked, p.Comment.UpdatedAt, p.Changes.Body.From
 	case p.Action == "deleted" && ours:
 		e.Kind, e.Comment = CommentDeleted, Comment{ID: e.Comment.ID}
+	case !ours && e.Thread.HasOurLabel() && e.Thread.Author != p.botLogin:
+		e.Kind, e.At, e.Thread.Body, e.Comment = Discussed, p.Comment.UpdatedAt, "", Comment{}
+		if p.Action == "created" {
+			e.Comment.NodeID = p.Comment.NodeID
+		}
+		return true // a bot's leaves a gap too
 	default:
 		return false
 	}

@@ -3,6 +3,8 @@ package workflow
 import (
 	"cmp"
 	"slices"
+
+	"sluice/lists"
 )
 
 // Role is what an agent is there for. It sets the agent's tools and rights.
@@ -29,6 +31,7 @@ type Session struct {
 	USD      float64 `json:"usd,omitzero"`      // what the agent last gave as its running total
 	Proven   bool    `json:"proven,omitzero"`   // a turn has ended well in it, so the agent has saved it
 	Replaces bool    `json:"replaces,omitzero"` // its last turn began it, in place of one that was lost
+	Named    Commit  `json:"named,omitzero"`    // the newest of people's commits that it has been told of
 }
 
 // Instruction is something to tell a task's agent, kept until a job reports it delivered.
@@ -46,7 +49,23 @@ type Account struct {
 	Blockers      []string `json:"blockers,omitzero"`
 	ReviewRequest string   `json:"reviewRequest,omitzero"` // why it wants a person to look; empty if it does not
 
-	Description Description `json:"description,omitzero"`
+	Description Description   `json:"description,omitzero"`
+	Replies     []ThreadReply `json:"replies,omitzero"` // those that have yet to be posted
+}
+
+// AddReplies takes in replies. Each replaces an earlier one in its thread.
+func (a *Account) AddReplies(replies ...ThreadReply) {
+	for _, reply := range replies {
+		a.Replies = append(lists.Keep(a.Replies, func(r ThreadReply) bool { return r.Thread != reply.Thread }), reply)
+	}
+}
+
+// ReplyIn returns the reply for a review thread, if there is one.
+func (a Account) ReplyIn(thread int64) string {
+	if at := slices.IndexFunc(a.Replies, func(r ThreadReply) bool { return r.Thread == thread }); at >= 0 {
+		return a.Replies[at].Text
+	}
+	return ""
 }
 
 // Add takes in a turn's account. A turn that broke off takes back nothing that was said before.
@@ -59,6 +78,7 @@ func (a *Account) Add(turn Account, complete bool) {
 	}
 	a.ReviewRequest = cmp.Or(turn.ReviewRequest, a.ReviewRequest)
 	a.Description = a.Description.With(turn.Description)
+	a.AddReplies(turn.Replies...)
 }
 
 // Claim is an agent's word on one criterion.

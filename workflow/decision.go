@@ -43,6 +43,20 @@ func (d *Decision) Said() string {
 type Invocation struct {
 	Origin  Origin          `json:"origin"`
 	Command command.Command `json:"command"`
+
+	// Conversations holds what it carries to an agent, as that stood then, by the number of the issue or pull request.
+	Conversations map[int]Conversation `json:"conversations,omitzero"`
+	Included      []Inclusion          `json:"-"` // by /include, which never waits
+}
+
+// HasWords reports whether the command has a message, or comes with inline comments.
+func (inv Invocation) HasWords() bool {
+	return inv.Command.Message != "" || len(inv.Origin.Threads) > 0
+}
+
+// InThreads returns the review threads that the command's review has comments in, whole.
+func (inv Invocation) InThreads() Conversation {
+	return inv.Conversations[inv.Origin.Thread].In(inv.Origin.Threads)
 }
 
 // Verdicts maps the commands that decide to what they decide.

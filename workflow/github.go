@@ -30,7 +30,6 @@ type ReviewThread struct {
 	Pull    int    `json:"pull"`
 	Comment int64  `json:"comment"` // its first
 	Path    string `json:"path"`
-	Text    string `json:"text"` // what the reviewer wrote
 }
 
 // Sign is something on GitHub that only Sluice can have done.

@@ -45,16 +45,11 @@ type Origin struct {
 	Epoch   int       `json:"epoch,omitzero"`  // of a button's check
 
 	Threads []ReviewThread `json:"threads,omitzero"` // of a review's inline comments
+	Under   int64          `json:"under,omitzero"`   // the review thread in which it was said, and is answered
 }
 
 // ActID is the [Origin.ID] of an act: the same whenever the same act is reported.
 func ActID[ID int64 | string](gesture Gesture, id ID) string { return fmt.Sprint(gesture, "/", id) }
-
-// Remark is something a writer said.
-type Remark struct {
-	By   string `json:"by"`
-	Text string `json:"text"`
-}
 
 // HasLogin reports whether the login is listed. GitHub ignores its letter case.
 func HasLogin(logins []string, login string) bool {

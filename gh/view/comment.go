@@ -18,6 +18,9 @@ import (
 func Reply(r effect.Reply) string {
 	return write("", func(p *page) {
 		p.add(joined(" ", call(r.To), sentences(p.clip(r.Text))))
+		p.add(bullets(p, r.Gaps, func(gap workflow.Remark) string {
+			return link("A comment", gap.URL) + " by " + person(cmp.Or(gap.By, "ghost")) + ": " + p.name("/include "+gap.URL)
+		}))
 		if len(r.Try) == 1 {
 			p.add("Try: " + p.name(r.Try[0]))
 			return

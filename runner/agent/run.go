@@ -54,7 +54,7 @@ func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec,
 	turn.Model = cmp.Or(turn.Model, a.settings.Model)
 	r := &run{Agent: a, turn: turn, stop: stop, parent: parent.NewLink(), tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise)}
 	r.log, r.cost = newTranscript(turn, r.onUpdate), newCostTracker(turn.SessionUSD, r.served, r.reportSpent)
-	r.tools.CheckMessage = turn.CheckMessage
+	r.tools.CheckMessage, r.tools.Threads = turn.CheckMessage, turn.Threads
 	r.tools.Filter(r.log.redactArguments)
 	r.requests = &requestHandler{turn: turn, log: r.log, tools: r.tools.Names(), release: stop, answered: slices.Clone(turn.Answered)}
 	if a.upstream != nil {

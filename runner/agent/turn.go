@@ -21,6 +21,7 @@ type Turn struct {
 	Session       string // the session to go on with; empty for a new one
 	Prompt        string
 	Criteria      int           // how many the task has
+	Threads       []int64       // the review threads in which it may reply
 	Log           io.Writer     // Log gets the conversation as plain text. It may be nil.
 	Patience      time.Duration // how long the model's rate limit or outage is retried
 	// Timeout is how long the caller lets the turn run, and so how long the agent lets a command run.

@@ -10,6 +10,7 @@ import (
 	"sluice/lists"
 	"sluice/queue"
 	"sluice/runner/store"
+	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/effect"
 	"sluice/workflow/state"
@@ -47,13 +48,35 @@ func (d *Display) Reply(ctx context.Context, queued *queue.Job) error {
 		var thread int
 		var body string
 		if thread, body, err = d.write(ctx, job); err == nil {
-			_, err = client.Post(ctx, thread, key, body, triedBefore)
+			err = post(ctx, client, workflow.ReviewThread{Pull: thread, Comment: under(e)}, key, body, triedBefore)
 		}
 	}
 	if gh.Refused(err) && queued.Attempt >= refusedAfter { // the comment was deleted, say, or the thread is locked
 		d.Log.Warn("GitHub refused a reply", "repo", job.Repo.ID, "issue", job.Issue, "error", err)
 		return nil
 	}
+	return err
+}
+
+// under returns the review thread that a reply belongs in, or zero.
+func under(e workflow.Effect) int64 {
+	switch e := e.(type) {
+	case effect.Reply:
+		return e.Under
+	case effect.AgentReply:
+		return e.Under
+	}
+	return 0
+}
+
+// post answers in a review thread or, if there is none or it has been deleted, in the conversation.
+func post(ctx context.Context, client *gh.Client, to workflow.ReviewThread, key, body string, triedBefore bool) error {
+	if to.Comment != 0 {
+		if err := client.ReplyInThread(ctx, to, key, body, triedBefore); !gh.Refused(err) {
+			return err
+		}
+	}
+	_, err := client.Post(ctx, to.Pull, key, body, triedBefore)
 	return err
 }
 

@@ -22,21 +22,27 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 	switch {
 	case !said.Speaks():
 		return nil, nil
-	case !forgotten && (l.issue.Ignores(said.Origin) || !l.ours(f.Thread) && !act.ReadsIssue(name) && name != command.Inbox):
+	case !forgotten && (l.issue.Ignores(said.Origin) || !l.ours(f.Thread) && !act.ReadsIssue(name) && name != command.Inbox && name != command.Include):
 		return nil, nil
 	case forgotten || said.Problem != nil:
 		err := l.authorize(ctx, &f.Act.Origin)
 		return []Facts{f}, err
 	case act.ReadsIssue(name):
 		return l.submission(ctx, f, *said.Command)
+	case name == command.Include:
+		return l.include(ctx, f, *said.Command)
 	}
 	run, branches := commands.Branches(l.issue, *said.Command, f.Act.Subject, said.Origin.Gesture)
+	threads := commands.Conversations(l.issue, workflow.Invocation{Origin: said.Origin, Command: *said.Command}, f.Act.Subject)
 	pushes := make([][]workflow.Event, len(branches))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(lookupsAtOnce)
 	group.Go(func() (err error) {
-		if err = l.authorize(ctx, &f.Act.Origin); err == nil && f.Act.Writer {
-			f.Rules, err = l.rulesAgain(ctx, l.issue.Latest(), *said.Command)
+		if err = l.authorize(ctx, &f.Act.Origin); err != nil || !f.Act.Writer {
+			return err
+		}
+		if f.Rules, err = l.rulesAgain(ctx, l.issue.Latest(), *said.Command); err == nil && threads != nil {
+			f.Conversations, err = l.conversations(ctx, f.Act, threads)
 		}
 		return err
 	})

@@ -17,6 +17,7 @@ import (
 	"sluice/webhooks"
 	"sluice/workflow"
 	"sluice/workflow/act"
+	"sluice/workflow/command"
 	"sluice/workflow/state"
 )
 
@@ -26,6 +27,10 @@ type Facts struct {
 	Act    act.Act
 	Pushes []workflow.Event // a HeadMoved for each push by a person to the branches that the act is about
 	Rules  []workflow.Event // a RulesRead, if the act calls for one
+
+	Conversations map[int]workflow.Conversation // those that a command carries
+	Included      []workflow.Inclusion
+	Problem       *command.Problem // with what /include names
 
 	Submission   Submission // for a command that reads the issue's body
 	Open         bool       // the issue is open now, whatever this webhook says
@@ -65,8 +70,9 @@ type lookup struct {
 	client *gh.Client
 	found  Found
 
-	acted  time.Time        // when the webhook's act was, if the webhook says
-	listed *gh.Conversation // the webhook's thread, if it has been read
+	acted   time.Time        // when the webhook's act was, if the webhook says
+	listed  *gh.Conversation // the webhook's thread, if it has been read
+	onIssue []gh.Comment     // the issue's comments, as far as they have been read
 }
 
 // Fetch finds the facts for a webhook. stored is the state of the issue's mailbox.
@@ -91,6 +97,7 @@ func (f *Fetcher) Fetch(ctx context.Context, issue *state.Issue, stored map[stri
 	default:
 		l.found.Facts, err = l.about(ctx, hook)
 	}
+	l.found.Facts = append(l.unread(hook), l.found.Facts...)
 	return l.found, err
 }
 

@@ -46,6 +46,9 @@ func (l *lookup) firstMissedInRun(ctx context.Context, hook Hook, run *state.Run
 		if err := l.awaitLost(lost, thread.Number, conversations[n]); err != nil {
 			return nil, err
 		}
+		if thread.Number == l.issue.Number {
+			l.onIssue = conversations[n].Comments
+		}
 		there := hook.on(thread)
 		all = append(all, l.missedIn(there, run, conversations[n])...)
 		closesIt := thread == hook.thread() && (hook.Kind == webhooks.PullClosed || hook.Kind == webhooks.IssueClosed)

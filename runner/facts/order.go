@@ -71,7 +71,9 @@ func (l *lookup) firstMissed(ctx context.Context, hook Hook) (*missed, error) {
 	if err != nil {
 		return nil, err
 	}
-	l.listed = &gh.Conversation{Comments: comments}
+	if l.listed = (&gh.Conversation{Comments: comments}); hook.Thread.Number == l.issue.Number {
+		l.onIssue = comments
+	}
 	first, err := l.firstBefore(ctx, hook, l.missedIn(hook, run, *l.listed))
 	if err != nil || first == nil || !first.act(l.issue).MayBeFinal(run.Decision != nil) {
 		return first, err

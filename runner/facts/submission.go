@@ -10,9 +10,7 @@ import (
 
 	"sluice/config"
 	"sluice/gh/view"
-	"sluice/webhooks"
 	"sluice/workflow"
-	"sluice/workflow/act"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
 	"sluice/workflow/ruleset"
@@ -21,7 +19,7 @@ import (
 // Submission is the workflow that a command finds in an issue. It is zero if a writer did not give the command.
 type Submission struct {
 	config.Result
-	Comments []workflow.Remark
+	Comments workflow.Conversation
 	Settings []byte // the repository's
 	Rules    ruleset.Found
 	Problem  *command.Problem // with the plan that /submit --plan means
@@ -46,7 +44,7 @@ func (l *lookup) submission(ctx context.Context, f Facts, c command.Command) ([]
 	var earlier []Facts
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		found.Comments, err = l.writersComments(ctx, f.Hook, c)
+		found.Comments, err = l.submittedComments(ctx, f, c)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -87,45 +85,6 @@ func (l *lookup) checkBaseRef(ctx context.Context, result *config.Result) error 
 	result.Plan, result.Faults = nil, append(result.Faults, result.MissingBaseRef(append(branches, l.issue.Repo.DefaultBranch)...))
 	slices.SortStableFunc(result.Faults, func(a, b plan.Fault) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	return err
-}
-
-// writersComments returns what writers said on the issue up to the submission. Nobody else's
-// words may reach an agent.
-func (l *lookup) writersComments(ctx context.Context, hook Hook, c command.Command) (remarks []workflow.Remark, err error) {
-	if hook.Kind == webhooks.IssueOpened || c.Name == command.Validate {
-		return nil, nil
-	}
-	comments, err := l.commentsUpTo(ctx, hook.Comment.ID)
-	if err != nil {
-		return nil, err
-	}
-	add := func(by, text string) {
-		if text = strings.TrimSpace(config.Visible(text)); text != "" {
-			remarks = append(remarks, workflow.Remark{By: by, Text: text})
-		}
-	}
-	writers := map[string]bool{hook.Sender.Login: true}
-	for _, comment := range comments {
-		if comment.At.After(hook.At) || hook.Comment.ID != 0 && comment.ID > hook.Comment.ID {
-			continue
-		}
-		if hook.Kind != webhooks.Commented { // a label has no id among the comments, and none of its second may be caught up on
-			l.markRead(hook.ofComment(comment))
-		}
-		if comment.ByBot || (act.Act{}).Speaks(comment.Body) {
-			continue
-		}
-		if _, known := writers[comment.By]; !known {
-			if writers[comment.By], err = l.client.IsWriter(ctx, comment.By); err != nil {
-				return nil, err
-			}
-		}
-		if writers[comment.By] {
-			add(comment.By, comment.Body)
-		}
-	}
-	add(hook.Sender.Login, c.Message)
-	return remarks, nil
 }
 
 // lastPlan returns the block of the last plan above a comment. Its text comes from the state, since

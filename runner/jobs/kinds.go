@@ -30,6 +30,7 @@ func init() {
 	add((*attempt).verify)
 	add((*attempt).readCI)
 	add((*attempt).readReviews)
+	add((*attempt).readIssue)
 	add((*attempt).deleteBlobs)
 	add((*attempt).cleanUp)
 }

@@ -60,7 +60,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
 		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: e.log, Redact: e.Secrets.redact,
-		Timeout: e.env.Timeout, Patience: e.Settings.ModelPatience, Answered: turn.Answered,
+		Timeout: e.env.Timeout, Patience: e.Settings.ModelPatience, Answered: turn.Answered, Threads: turn.Threads,
 	}
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {

@@ -144,9 +144,14 @@ func (r *round) runTurn(ctx context.Context, w *workspace) error {
 	if err != nil {
 		return err
 	}
-	turn := prompt.WithConventions(*r.Turn, conventions)
+	turn, named, err := r.withPeoplesCommits(ctx, prompt.WithConventions(*r.Turn, conventions))
+	if err != nil {
+		return err
+	}
 	turn.Message = r.Message
-	r.worked, err = r.turn(ctx, w, turn)
+	if r.worked, err = r.turn(ctx, w, turn); r.worked.Reached && r.worked.Session.ID != "" {
+		r.worked.Session.Named = named
+	}
 	r.Message.Text = cmp.Or(r.worked.Account.Description.Message, r.Message.Text)
 	return err
 }

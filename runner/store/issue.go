@@ -9,8 +9,9 @@ import (
 	"slices"
 	"sync"
 
-	"sluice/lists"
+	"github.com/tidwall/gjson"
 
+	"sluice/lists"
 	"sluice/queue"
 	"sluice/webhooks"
 	"sluice/workflow"
@@ -25,7 +26,7 @@ const (
 	runFields, planFields, taskFields, archivedFields = "run/", "plan/", "task/", "archived/"
 )
 
-// submitted is the part of a run that its submission fixed, with the plans of its follow-ups.
+// submitted is the part of a run that its submission fixed, with the plans of its follow-ups and the issue's latest comments.
 type submitted struct {
 	Plan       *plan.Plan      `json:"plan"`
 	Background plan.Background `json:"background,omitzero"`
@@ -73,7 +74,8 @@ func Changed(issue *state.Issue, fields map[string][]byte) (changed map[string][
 		switch {
 		case !run.Archived:
 			set(runFields+run.Name, Encode(run))
-			if fields[taskField(run.Name, run.Tasks[len(run.Tasks)-1].ID)] == nil { // it is new, or has gained a follow-up
+			grown := fields[taskField(run.Name, run.Tasks[len(run.Tasks)-1].ID)] == nil // it is new, or has gained a follow-up
+			if grown || gjson.GetBytes(fields[runFields+run.Name], "readings.count").Int() != int64(run.Readings.Count) {
 				set(planFields+run.Name, Encode(submitted{run.Plan, run.Background}))
 			}
 			for _, task := range run.Tasks {

@@ -41,6 +41,8 @@ func eventsOf(issue *state.Issue, f facts.Facts) []workflow.Event {
 		return append(one(commanded(issue, f)), deliveryReviewed(f)...)
 	case webhooks.ReviewDismissed:
 		return deliveryReviewed(f)
+	case webhooks.Discussed:
+		return one(event.Discussed{Node: f.Comment.NodeID, At: f.At})
 	case webhooks.Ticked:
 		if ticked, ok := f.Ticks(); ok {
 			ticked.Origin = f.Act.Origin
@@ -77,8 +79,8 @@ func commanded(issue *state.Issue, f facts.Facts) workflow.Event {
 		return event.BadCommand{Origin: origin, Problem: command.Problem{Cause: fmt.Sprintf(
 			"Sluice has no memory of run %s, as after a restore from an older backup, so nothing was done. Its branches are as it left them: "+
 				"merge or close its pull requests by hand, or submit #%d again.", f.Act.Subject.Run, issue.Number)}}
-	case c == nil || found.Problem != nil:
-		return event.BadCommand{Origin: origin, Problem: *cmp.Or(said.Problem, found.Problem)}
+	case c == nil || found.Problem != nil || f.Problem != nil:
+		return event.BadCommand{Origin: origin, Problem: *cmp.Or(said.Problem, found.Problem, f.Problem)}
 	case c.Name == command.Plan:
 		return event.PlanAsked{Origin: origin, Guidance: c.Message, AsTask: found.Plan, Faults: found.Faults, Comments: found.Comments, Settings: found.Settings}
 	case act.ReadsIssue(c.Name):
@@ -92,7 +94,8 @@ func commanded(issue *state.Issue, f facts.Facts) workflow.Event {
 		if origin.Gesture == workflow.ByButton {
 			origin.Thread = 0 // the answer goes where the check's subject is discussed
 		}
-		return event.Commanded{Invocation: workflow.Invocation{Origin: origin, Command: *c}, Subject: f.Act.Subject}
+		inv := workflow.Invocation{Origin: origin, Command: *c, Conversations: f.Conversations, Included: f.Included}
+		return event.Commanded{Invocation: inv, Subject: f.Act.Subject}
 	}
 }
 

@@ -70,14 +70,14 @@ func TestReadFindsTheCommand(t *testing.T) {
 
 		"an approval":                   {review(act.Approves, "Nice.", "A nit."), &command.Command{Name: command.Accept, Message: "Nice."}},
 		"a request for changes":         {review(act.RequestsChanges, "Not yet.\r\nSee why."), changes("Not yet.\nSee why.")},
-		"one with inline comments":      {review(act.RequestsChanges, "Not yet.", "Rename.", "Drop."), changes("Not yet.\n\nOn a.go:\nRename.\n\nOn b.go:\nDrop.")},
+		"one with inline comments":      {review(act.RequestsChanges, "Not yet.", "Rename.", "Drop."), changes("Not yet.")},
 		"one that kills does not wait":  {review(act.RequestsChanges, "/request-changes -k"), &command.Command{Name: command.RequestChanges, Kill: true}},
 		"one with another objection":    {review(act.RequestsChanges, "/rework Start again."), &command.Command{Name: command.Rework, Message: "Start again."}},
 		"a review that only comments":   {review(act.Comments, "Hm.", "Why?"), nil},
-		"an inline command":             {review(act.Comments, "Hm.", "Odd.", "/ask Why?"), &command.Command{Name: command.Ask, Message: "Hm.\n\nOn a.go:\nOdd.\n\nOn b.go:\nWhy?"}},
+		"an inline command":             {review(act.Comments, "Hm.", "Odd.", "/ask Why?"), &command.Command{Name: command.Ask, Message: "Why?"}},
 		"read-only without a verdict":   {review(act.Comments, "/status"), &command.Command{Name: command.Status}},
 		"read-only beside a verdict":    {review(act.RequestsChanges, "/status returns 500"), changes("/status returns 500")},
-		"read-only in an inline remark": {review(act.RequestsChanges, "", "/logs"), changes("On a.go:\n/logs")},
+		"read-only in an inline remark": {review(act.RequestsChanges, "", "/logs"), changes("")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got := c.act.Read(); got.Problem != nil || !reflect.DeepEqual(got.Command, c.want) {
@@ -112,15 +112,13 @@ func TestReadSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestAnInlineCommandGetsTheReactionAndKeepsItsThread(t *testing.T) {
-	a := review(act.Comments, "", "Odd.", "/tell Use a map.")
-	a.Inline[1].From, a.Inline[1].To, a.Inline[1].Hunk = 7, 7, "@@ -7 +7 @@\r\n+list"
-	got := a.Read()
-	threads := []workflow.ReviewThread{{Pull: 5, Comment: 1, Path: "a.go", Text: "Odd."}, {Pull: 5, Comment: 2, Path: "b.go", Text: "Use a map."}}
-	if got.Origin.Node != "b.go" || !reflect.DeepEqual(got.Origin.Threads, threads) {
-		t.Errorf("the reaction goes to %s, and the threads are %+v", got.Origin.Node, got.Origin.Threads)
+	got := review(act.Comments, "Hm.", "Odd.", "/tell Use a map.").Read()
+	threads := []workflow.ReviewThread{{Pull: 5, Comment: 1, Path: "a.go"}, {Pull: 5, Comment: 2, Path: "b.go"}}
+	if got.Origin.Node != "b.go" || got.Origin.Under != 2 || !reflect.DeepEqual(got.Origin.Threads, threads) {
+		t.Errorf("the reaction goes to %s, the answer under %d, and the threads are %+v", got.Origin.Node, got.Origin.Under, got.Origin.Threads)
 	}
-	if want := "On b.go, line 7:\n````diff\n@@ -7 +7 @@\n+list\n````\nUse a map."; !strings.HasSuffix(got.Command.Message, want) {
-		t.Errorf("the message is %q", got.Command.Message)
+	if got.Command.Message != "Hm." {
+		t.Errorf("the message is %q, though the thread has the command's own words", got.Command.Message)
 	}
 }
 

@@ -1,10 +1,12 @@
 package act
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 )
@@ -21,18 +23,12 @@ const (
 
 // InlineComment is a review's comment on some lines.
 type InlineComment struct {
-	Node, Path, Hunk, Body string
-	From, To               int   // both are zero for a comment on the whole file
-	Thread                 int64 // the first comment of its conversation
+	Node, Path, Body string
+	Thread           int64 // the first comment of its conversation
 }
 
-// hunkContext is how many lines of a diff an inline comment gets above those that it is on.
-const hunkContext = 8
-
-// carriesInline lists the commands whose message a review's inline comments are added to.
-var carriesInline = []command.Name{
-	command.RequestChanges, command.Rework, command.Goto, command.Continue, command.Tell, command.Amend, command.Ask,
-}
+// speaksInThread lists the commands whose message, if they are given in an inline comment, reaches the agent as that comment.
+var speaksInThread = []command.Name{command.RequestChanges, command.Rework, command.Continue, command.Tell, command.Amend}
 
 // objections lists the commands that can stand in for the verdict "Request changes". Any other
 // would drop the request without a word.
@@ -45,38 +41,47 @@ var objections = []command.Name{
 var readOnly = []command.Name{command.Status, command.Logs, command.Help, command.Inbox, command.Validate}
 
 // readReview turns a whole review into one command: that of its body or of an inline comment, or
-// else its verdict's. An inline comment with a command gets the reaction, and stays among the others
-// with the command's message as its text.
+// else its verdict's. An inline comment with a command gets the reaction and, unless there is a verdict, the answer.
 func (a Act) readReview() Reading {
-	r, inline := a.parseInReview(a.Text), slices.Clone(a.Inline)
-	for n := 0; n < len(inline) && r.Problem == nil; n++ {
-		switch own := a.parseInReview(inline[n].Body); {
-		case own.Problem != nil:
-			r.Command, r.Problem = nil, own.Problem
-		case own.Command == nil:
-		case r.Command != nil:
-			r.Command, r.Problem = nil, &command.Problem{Name: own.Name(), Try: []string{r.Command.String(), own.Command.String()},
+	r := a.parseInReview(a.Text)
+	for _, inline := range a.Inline {
+		switch own := a.parseInReview(inline.Body); {
+		case r.Problem != nil || !own.Speaks():
+		case own.Problem == nil && r.Command != nil:
+			r.Command, r.Origin.Under, r.Problem = nil, 0, &command.Problem{Name: own.Name(), Try: []string{r.Command.String(), own.Command.String()},
 				Cause: "The review holds two commands, so nothing was done. Give one at a time."}
 		default:
-			r.Command, r.Origin.Node = own.Command, inline[n].Node
-			if slices.Contains(carriesInline, r.Name()) && r.Name() != command.Goto {
-				inline[n].Body, r.Command.Message = r.Command.Message, plain(a.Text)
+			r.Command, r.Problem, r.Origin.Node = own.Command, own.Problem, inline.Node
+			if a.Verdict == Comments {
+				r.Origin.Under = inline.Thread
+			}
+			if r.Command != nil && slices.Contains(speaksInThread, r.Name()) {
+				r.Command.Message = plain(a.Text)
 			}
 		}
+		r.Origin.Threads = lists.Union(r.Origin.Threads, workflow.ReviewThread{Pull: a.Thread, Comment: inline.Thread, Path: inline.Path})
 	}
 	if r.Problem == nil && a.Verdict != Comments {
 		r.Command, r.Problem = a.withVerdict(r.Command)
 	}
-	if r.Command != nil && slices.Contains(carriesInline, r.Name()) {
-		parts := []string{r.Command.Message}
-		for _, comment := range inline {
-			parts = append(parts, comment.location()+"\n"+plain(comment.Body))
-			thread := workflow.ReviewThread{Pull: a.Thread, Comment: comment.Thread, Path: comment.Path, Text: plain(comment.Body)}
-			r.Origin.Threads = append(r.Origin.Threads, thread)
-		}
-		r.Command.Message = strings.TrimSpace(strings.Join(parts, "\n\n"))
-	}
 	return r
+}
+
+// Words returns what a writer's text adds to the conversation. A command adds nothing, since it takes its own
+// message wherever that belongs, but one for an agent keeps its place in a review thread. A question is an aside there.
+// verdict is that of the text's review, if it is part of one.
+func Words(text string, inline bool, verdict Verdict) (words string, aside bool) {
+	switch r := (Act{Verdict: cmp.Or(verdict, Comments)}).parseInReview(text); {
+	case !r.Speaks():
+		return text, false
+	case r.Command == nil || !inline:
+		return "", false
+	case slices.Contains(speaksInThread, r.Name()):
+		return r.Command.Message, false
+	case r.Name() == command.Ask || r.Name() == command.Goto:
+		return r.Command.Message, r.Name() == command.Ask
+	}
+	return "", false
 }
 
 // parseInReview parses a review's body or one of its inline comments. Beside a verdict, a line such
@@ -107,22 +112,6 @@ func (a Act) withVerdict(c *command.Command) (*command.Command, *command.Problem
 		c.AfterStep = true
 	}
 	return c, nil
-}
-
-// location names the comment's file and lines, and quotes their diff.
-func (c InlineComment) location() string {
-	lines := fmt.Sprintf("lines %d-%d", c.From, c.To)
-	switch {
-	case c.To == 0:
-		return "On " + c.Path + ":"
-	case c.From == c.To:
-		lines = fmt.Sprint("line ", c.To)
-	}
-	// The hunk ends at the comment's last line. A range that starts on a removed line is
-	// numbered on both sides of the diff, so it can seem to run backwards.
-	hunk := strings.Split(plain(c.Hunk), "\n")
-	hunk = hunk[max(0, len(hunk)-hunkContext-max(1, c.To-c.From+1)):]
-	return fmt.Sprintf("On %s, %s:\n````diff\n%s\n````", c.Path, lines, strings.Join(hunk, "\n"))
 }
 
 func plain(text string) string { return strings.TrimSpace(strings.ReplaceAll(text, "\r\n", "\n")) }

@@ -29,6 +29,7 @@ const (
 	Ask            Name = "ask"
 	Tell           Name = "tell"
 	Amend          Name = "amend"
+	Include        Name = "include"
 	Arbiter        Name = "arbiter"
 	Apply          Name = "apply"
 	Status         Name = "status"

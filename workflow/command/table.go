@@ -71,6 +71,8 @@ var Table = []Spec{
 		Summary: "Steer a working agent"},
 	{Name: Amend, Target: OneTask, Text: "TEXT", NeedsText: true,
 		Summary: "Add a requirement to an undecided task, for all later rounds and stages"},
+	{Name: Include, Text: "LINK", NeedsText: true,
+		Summary: "Vouch for a comment or a review in this repository, so that agents may read it"},
 	{Name: Arbiter, Target: OneTask,
 		Summary: "Have a read-only agent propose the next step for a held task"},
 	{Name: Apply, Target: OneTask,

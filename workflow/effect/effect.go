@@ -51,9 +51,12 @@ func (React) IsEffect() {}
 // Reply is a comment that answers a person, in Sluice's own words.
 type Reply struct {
 	Thread int      `json:"thread"`
-	To     string   `json:"to,omitzero"`  // the person to mention
-	Text   string   `json:"text"`         // plain sentences, with names in `backticks`; it may quote people
-	Try    []string `json:"try,omitzero"` // commands that would work
+	Under  int64    `json:"under,omitzero"` // the review thread to answer in
+	To     string   `json:"to,omitzero"`    // the person to mention
+	Text   string   `json:"text"`           // plain sentences, with names in `backticks`; it may quote people
+	Try    []string `json:"try,omitzero"`   // commands that would work
+
+	Gaps workflow.Conversation `json:"gaps,omitzero"` // comments to link, each with the command that includes it
 }
 
 func (Reply) IsEffect() {}
@@ -83,6 +86,7 @@ func (ThreadReply) IsEffect() {}
 type AgentReply struct {
 	Subject workflow.Subject `json:"subject"`
 	Thread  int              `json:"thread"`
+	Under   int64            `json:"under,omitzero"` // as in [Reply]
 	To      string           `json:"to,omitzero"`
 	Role    workflow.Role    `json:"role"`
 	Text    string           `json:"text"`

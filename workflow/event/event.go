@@ -3,6 +3,8 @@
 package event
 
 import (
+	"time"
+
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
@@ -30,7 +32,7 @@ type PlanAsked struct {
 	Guidance string
 	AsTask   *plan.Plan // nil if the repository's settings have faults
 	Faults   []plan.Fault
-	Comments []workflow.Remark
+	Comments workflow.Conversation
 	Settings []byte
 }
 
@@ -67,6 +69,14 @@ func (Ticked) IsEvent() {}
 type MissedObjection struct{ Origin workflow.Origin }
 
 func (MissedObjection) IsEvent() {}
+
+// Discussed is news that a comment on the issue has been made, edited or deleted, by anybody.
+type Discussed struct {
+	Node string // of a new one
+	At   time.Time
+}
+
+func (Discussed) IsEvent() {}
 
 // IssueClosed is the issue being closed.
 type IssueClosed struct {

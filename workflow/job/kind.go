@@ -24,6 +24,7 @@ var Kinds = []Spec{
 	spec[Verify, Verified]("verify", NoBranch, OnWorker),
 	spec[ReadCI, CIRead]("read-ci", NoBranch, Quick),
 	spec[ReadReviews, ReviewsRead]("read-reviews", NoBranch, Quick),
+	spec[ReadIssue, IssueRead]("read-issue", NoBranch, Quick),
 	spec[DeleteBlobs, Done]("delete-blobs", NoBranch, Quick),
 	spec[CleanUp, CleanedUp]("clean-up", RunBranches, Quick),
 }

@@ -30,6 +30,7 @@ type Turn struct {
 	FullPrompt   string           `json:"fullPrompt,omitzero"`   // the prompt for a fresh session, should Session be lost
 	Instructions []int            `json:"instructions,omitzero"` // those that the prompt holds
 	Criteria     int              `json:"criteria,omitzero"`
+	Threads      []int64          `json:"threads,omitzero"`   // the review threads in which it may reply
 	Answered     []*workflow.Form `json:"answered,omitzero"`  // live forms that were answered after the agent was released
 	Allowance    workflow.Budget  `json:"allowance,omitzero"` // what is left for this turn
 	Message      Message          `json:"-"`                  // of the commit that its work goes into; the job fills it in

@@ -86,9 +86,9 @@ type Fault struct {
 
 // Background is what every agent of a run is told besides its own prompt.
 type Background struct {
-	Title    string            `json:"title,omitzero"`
-	Prose    string            `json:"prose,omitzero"` // the issue's body without the workflow
-	Comments []workflow.Remark `json:"comments,omitzero"`
+	Title    string                `json:"title,omitzero"`
+	Prose    string                `json:"prose,omitzero"`    // the issue's body without the workflow
+	Comments workflow.Conversation `json:"comments,omitzero"` // as they were last read
 }
 
 // Draft is a valid workflow that the planner wrote.

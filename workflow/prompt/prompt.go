@@ -31,31 +31,14 @@ func (p *page) section(title string, texts ...string) {
 
 func (p *page) text() string { return strings.TrimSuffix(p.String(), "\n") }
 
-func remarks(all []workflow.Remark) []string {
-	return lists.Map(all, func(r workflow.Remark) string { return r.By + " wrote:\n" + r.Text })
-}
-
 func heading(t *state.Task) string { return fmt.Sprintf("Task %d: %s", t.ID, t.Plan.Title) }
 
 // Undelivered tells an agent that some of its files are missing from the commit.
 const Undelivered = "Some of your work could not be delivered, as listed above. Do it in another way if the task needs it, " +
 	"or else say in your summary that it is missing."
 
-// Feedback words a person's feedback as an instruction.
-func Feedback(item state.FeedbackItem) string {
-	switch {
-	case item.Text == "":
-		return noFeedbackText
-	case item.Kind == state.Instructed:
-		return "Go on with the task. " + item.By + " says:\n\n" + item.Text
-	case item.Kind == state.SentBack:
-		return item.By + " sent the task back to this stage, because:\n\n" + item.Text
-	}
-	return item.By + " reviewed the work and requests changes:\n\n" + item.Text
-}
-
 // Told words a person's message to an agent at work.
-func Told(inv workflow.Invocation) string { return inv.Origin.By + " says:\n\n" + inv.Command.Message }
+func Told(said workflow.Remark) string { return said.By + " says:\n\n" + said.Text }
 
 // FailedCheck tells an agent why a later stage sent the task back.
 func FailedCheck(stage *plan.Stage, failure *workflow.Hold) string {

@@ -20,7 +20,7 @@ func writeTask(p *page, t *state.Task) {
 	p.section(heading(t), stages...)
 	p.section("Requirements added since", remarks(t.Feedback.Amended)...)
 	p.section("Criteria", t.Plan.Criteria...)
-	p.section("Feedback so far", t.AllFeedback())
+	p.section("Feedback so far", AllFeedback(t))
 	p.section("Its agent's last summary", t.Output.Summary)
 }
 

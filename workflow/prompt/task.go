@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"sluice/lists"
-	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
@@ -72,7 +71,7 @@ func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, f
 	p.WriteString(past)
 	writeRequirements(&p, t)
 	if fresh {
-		p.section("Feedback so far, oldest first", t.AllFeedback())
+		p.section("Feedback so far, oldest first", AllFeedback(t))
 	}
 	p.section("Made earlier, and not delivered", leftOutText(t))
 	p.section("Your assignment from the lead", progress.Loop.Assignment)
@@ -85,7 +84,7 @@ func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, f
 		p.say(instruction.Text)
 	}
 	if role != workflow.LoopWorker {
-		p.section("Inline comments that wait for a reply", threadsText(t))
+		p.section("Review threads that wait for a reply", threadsText(t))
 	}
 	if !fresh && progress.Briefed && len(news) == 0 && role == workflow.Doer {
 		p.say(againText)
@@ -134,19 +133,6 @@ func writeRequirements(p *page, t *state.Task) {
 		p.section("Criteria", list.String()+"\nBefore you finish, report each one that you have checked with the "+
 			"`report_evidence` tool, also if you did in an earlier turn. The others are shown as not checked.")
 	}
-}
-
-// threadsText asks an agent for its replies.
-func threadsText(t *state.Task) string {
-	if len(t.Feedback.Threads) == 0 {
-		return ""
-	}
-	var list strings.Builder
-	for n, thread := range t.Feedback.Threads {
-		fmt.Fprintf(&list, "%d. On %s: %s\n", n+1, thread.Path, textutil.Ticked(thread.Text))
-	}
-	return list.String() + "\nFor each that you deal with, put a line like `Reply N: what you did, or why not` in your summary. " +
-		"It is posted in that comment's thread."
 }
 
 // leftOutText tells an agent what its earlier turns made in vain.

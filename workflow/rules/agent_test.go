@@ -64,7 +64,7 @@ func (w *world) act(words []string) bool {
 		case "forgets":
 			done.Afresh = true
 		case "replies":
-			done.Output += "\n- **Reply " + what + ":** Because."
+			done.Account.AddReplies(workflow.ThreadReply{Thread: int64(number(what)), Text: "Because."})
 		case "spends":
 			done.Cost = workflow.Cost{Tokens: int64(number(what)), USDUnknown: true}
 		case "uses":

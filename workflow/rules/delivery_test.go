@@ -47,14 +47,6 @@ func (w *world) readCI(e job.ReadCI) job.CIRead {
 	return read
 }
 
-// threadsOn makes an inline comment on each of the files.
-func threadsOn(pull int, paths string) (threads []workflow.ReviewThread) {
-	for n, path := range strings.Fields(paths) {
-		threads = append(threads, workflow.ReviewThread{Pull: pull, Comment: int64(n + 1), Path: path, Text: "Why?"})
-	}
-	return threads
-}
-
 // checkFollowUps makes sure that follow-ups have the integration branch one at a time, and that
 // neither an open one nor CI's attempts go further than they may.
 func (w *world) checkFollowUps(r *state.Run) {

@@ -42,7 +42,10 @@ func (w *world) tell(issue int, eff workflow.Effect) {
 	case effect.React:
 		w.print(issue, "👍")
 	case effect.Reply:
-		w.print(issue, "reply%s: %s", when(e.To != "", " to "+e.To), e.Text)
+		w.print(issue, "reply%s%s: %s", when(e.To != "", " to "+e.To), under(e.Under), e.Text)
+		for _, gap := range e.Gaps {
+			w.print(issue, "  %s, by %s", gap.URL, gap.By)
+		}
 		if len(e.Try) > 0 {
 			w.print(issue, "  try: %s", strings.Join(e.Try, " | "))
 		}
@@ -54,13 +57,15 @@ func (w *world) tell(issue int, eff workflow.Effect) {
 	case effect.ThreadReply:
 		w.print(issue, "in the thread on %s:%s%s", e.Thread.Path, when(e.Text != "", " "+e.Text), when(e.Commit != "", " (changed by "+string(e.Commit)+")"))
 	case effect.AgentReply:
-		w.print(issue, "%s replies: %s%s", e.Role, e.Text, when(e.Apply != "", " ("+e.Apply+")"))
+		w.print(issue, "%s replies%s: %s%s", e.Role, under(e.Under), e.Text, when(e.Apply != "", " ("+e.Apply+")"))
 	case job.Work:
 		if e.Turn == nil {
 			w.print(issue, "command %d starts %s%s", e.Subject.Task, e.Stage, when(e.Feedback != "", fmt.Sprintf(" with feedback %q", e.Feedback)))
 		} else {
 			w.print(issue, "%s %d starts %s, %s", strings.Replace(string(e.Turn.Role), "doer", "agent", 1), e.Subject.Task, e.Stage, session(*e.Turn))
 		}
+	case job.ReadIssue:
+		w.print(issue, "the issue is read")
 	case job.Resolve:
 		w.print(issue, "resolver %d starts on %v in %s", e.Subject.Task, e.Clash.Paths, e.Branch)
 	case job.Consult:
@@ -79,6 +84,8 @@ func (w *world) tell(issue int, eff workflow.Effect) {
 		w.print(issue, "the inbox")
 	}
 }
+
+func under(thread int64) string { return when(thread != 0, fmt.Sprint(" in thread ", thread)) }
 
 func session(turn job.Turn) string {
 	return cmp.Or(when(turn.Session.ID == "", "fresh session"), "same session")

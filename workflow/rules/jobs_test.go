@@ -117,6 +117,8 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.readCI(e))
 	case job.ReadReviews:
 		w.post(j.issue, w.readReviews(e))
+	case job.ReadIssue:
+		w.post(j.issue, job.IssueRead{Result: w.result(e.Ticket, "reading"), Comments: slices.Clone(w.talk[j.issue])})
 	case effect.ReadHead:
 		w.look(j.issue, e.Run, e.Branch)
 	case job.Consult:

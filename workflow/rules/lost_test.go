@@ -66,6 +66,7 @@ func inFlight() map[job.Kind]string {
 		"probe":        delivered + "git is slow\nalice pushes b.txt to main",
 		"read-ci":      delivered + "git is slow\nCI fails test on delivery",
 		"read-reviews": delivered + "git is slow\nbob approves delivery",
+		"read-issue":   atGate + "bob says on issue: More.\ngit is slow\nalice on task 1: /accept",
 		"clean-up":     delivered + "git is slow\nalice merges delivery",
 	}
 }

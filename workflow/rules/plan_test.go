@@ -3,6 +3,7 @@ package rules_test
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"sluice/workflow"
@@ -36,7 +37,7 @@ func (w *world) submit(words []string) bool {
 	gesture := map[string]workflow.Gesture{"labels": workflow.ByLabel, "edits": workflow.ByEditing}[words[1]]
 	e := event.Submitted{
 		Origin: w.origin(cmp.Or(gesture, workflow.ByComment), words[0], w.current), DryRun: words[1] == "validates", Resume: words[1] == "resumes",
-		Background: plan.Background{Title: "Calculator", Prose: "We need a calculator."},
+		Background: plan.Background{Title: "Calculator", Prose: "We need a calculator.", Comments: slices.Clone(w.talk[w.current])},
 	}
 	if words[3] == "a faulty workflow" {
 		e.Faults = []plan.Fault{{Line: 3, Message: "Unknown field."}}

@@ -94,6 +94,7 @@ var (
 		"alice pushes a resolution",
 		"WHO on {issue|delivery}: /{update|request-changes more|rework}",
 		"WHO on WHERE: /update",
+		"WHO says on {issue|issue|task ID|task ID about FILE|delivery about FILE}: more",
 		"WHO on WHERE: /run-ci {|||ID|--run}",
 		"WHO on task ID: /{cancel ID WAIT|accept ID|reject ID please|defer #102|stop ID ID|logs ID}",
 		"WHO resumes: {1; 2; 7 after=1|1; 7|7}",

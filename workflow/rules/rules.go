@@ -69,6 +69,7 @@ var eventRules = []func(*step.Step, workflow.Event) bool{
 	on(news.OnStateOutdated),
 
 	on(run.OnDeliveryReviewed),
+	on(run.OnDiscussed),
 	on(run.OnBaseMoved),
 	on(run.OnBranchesFound),
 	on(run.OnCIFailed),
@@ -149,6 +150,8 @@ func applyOutcome(s *step.Step, j *state.Job, outcome job.Outcome) {
 		run.OnCIRead(s, j, e)
 	case job.ReviewsRead:
 		run.OnReviewsRead(s, e)
+	case job.IssueRead:
+		run.OnIssueRead(s, e)
 	case job.CleanedUp:
 		run.OnCleanedUp(s, j, e)
 	case job.Done:

@@ -34,6 +34,8 @@ func init() {
 		newVerb(`(\w+) (submits|resumes|validates|labels|edits)((?: [\w=,]+)*): (.*)`, (*world).submit),
 		newVerb(`(\w+) on WHERE(?:, (\d+) minutes? ago)?: (.*)`, (*world).comment),
 		newVerb(`(\w+) (approves|requests changes on) WHERE(?: at (c\d+))?(?: about ([\w. ]+))?(?:: (.*))?`, (*world).review),
+		newVerb(`(\w+) (says|asks) on WHERE(?: about (\S+))?: (.*)`, (*world).say),
+		newVerb(`\w+ resolves (\S+) on WHERE`, (*world).resolveThread),
 		newVerb(`CI (fails|passes) (\w+) on WHERE(?: at (c\d+))?`, (*world).runCI),
 		newVerb(`a suspension ends`, func(w *world, _ []string) bool { w.send(w.current, event.CIUnknown{}); return true }),
 		newVerb(`a review is required`, func(w *world, _ []string) bool { w.guarded = true; return true }),
@@ -178,6 +180,7 @@ func (w *world) command(e event.Commanded) []workflow.Effect {
 	for _, branch := range branches {
 		w.look(w.current, run, branch)
 	}
+	w.readConversations(&e)
 	w.watch.discards = w.watch.discards || e.Command.Code == command.CodeDiscard
 	if !w.checked {
 		return w.send(w.current, e)
@@ -197,7 +200,10 @@ func (w *world) review(words []string) bool {
 	if o.Commit = workflow.Commit(words[3]); o.Commit == "" {
 		o.Commit = w.git.branches[p.head]
 	}
-	o.Threads = threadsOn(p.Number, words[4])
+	o.URL = o.ID
+	for path := range strings.FieldsSeq(words[4]) {
+		o.Threads = append(o.Threads, w.remark(o.By, p.Number, path, "Why "+path+"?"))
+	}
 	c := command.Command{Name: command.Accept, Message: words[5]}
 	if words[1] != "approves" {
 		c.Name, c.AfterStep = command.RequestChanges, true

@@ -73,6 +73,7 @@ func startRun(s *step.Step, e event.Submitted) {
 	s.Issue.Faults, s.Issue.Resubmit = nil, command.Command{}
 	r := s.Issue.AddRun(e.Plan, e.Rules.Rules(), e.Background, state.Submission{By: e.Origin.By, At: e.Origin.At})
 	s.Run = r
+	s.TellOfGaps(e.Origin, e.Background.Comments)
 	if r.Plan.Queue == "" {
 		r.Position.MayStart = true
 	} else {

@@ -23,6 +23,7 @@ type failer interface {
 
 // world stands for everything around the rules: storage, git, GitHub, agents and the clock.
 type world struct {
+	talk    map[int]workflow.Conversation // what agents may read of each issue and pull request
 	t       failer
 	now     time.Time
 	git     *git

@@ -1,10 +1,8 @@
 package state
 
 import (
-	"strings"
 	"time"
 
-	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -25,11 +23,14 @@ const (
 type FeedbackItem struct {
 	Kind FeedbackKind    `json:"kind"`
 	By   string          `json:"by"`
-	Text string          `json:"text,omitzero"` // word for word, with any inline comments
+	Text string          `json:"text,omitzero"` // the command's message, word for word
+	Node string          `json:"node,omitzero"`
 	URL  string          `json:"url,omitzero"`
 	Fold bool            `json:"fold,omitzero"` // its round goes into the last commit
 	From workflow.Commit `json:"from,omitzero"` // From..To is what the round changed
 	To   workflow.Commit `json:"to,omitzero"`   // empty until it has ended
+
+	Conversation workflow.Conversation `json:"conversation,omitzero"` // what was new on the pull request
 }
 
 // Proposal is the arbiter's suggestion for a held task.
@@ -81,12 +82,6 @@ func (t *Task) Criteria() []Criterion {
 	return criteria
 }
 
-// AllFeedback joins the texts of the task's feedback, oldest first.
-func (t *Task) AllFeedback() string {
-	texts := lists.Map(t.Feedback.Items, func(item FeedbackItem) string { return item.Text })
-	return strings.Join(lists.Without(texts, ""), "\n\n")
-}
-
 // Feedback is what people have said of a task. A rework keeps all of it.
 type Feedback struct {
 	Items     []FeedbackItem          `json:"requests,omitzero"`
@@ -95,6 +90,7 @@ type Feedback struct {
 	Amended   []workflow.Remark       `json:"amended,omitzero"`   // by /amend
 	Told      []workflow.Remark       `json:"told,omitzero"`      // by /tell
 	Proposals []Proposal              `json:"proposals,omitzero"`
+	Reading   int                     `json:"reading,omitzero"` // the last of the run's readings of the issue that its agent was given
 }
 
 // Proposal returns the arbiter's latest proposal for t's present hold, or nil.

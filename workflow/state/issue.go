@@ -35,6 +35,8 @@ type Issue struct {
 	Handled     []string `json:"handled,omitzero"`     // the ids of acts, so that a repeat changes nothing
 	ToldNoRight []string `json:"toldNoRight,omitzero"` // people who have been told that they lack the right
 	Outdated    Outdated `json:"outdated,omitzero"`
+
+	Included []workflow.Inclusion `json:"included,omitzero"` // by /include, for all of its runs
 }
 
 // Link sets the pointers between an issue's parts, and what else is derived and not stored.

@@ -31,7 +31,8 @@ func (j *Job) Interruptible() bool { return j.Kind.Locks() == job.TaskBranch && 
 // Asker is who waits for a read-only agent's reply, and where.
 type Asker struct {
 	Thread int    `json:"thread,omitzero"`
-	By     string `json:"by,omitzero"` // empty if the agent started unasked
+	Under  int64  `json:"under,omitzero"` // a review thread there
+	By     string `json:"by,omitzero"`    // empty if the agent started unasked
 }
 
 // JobAgent is the part of a [Job] that tells of its agent. It is zero for a command, and for a

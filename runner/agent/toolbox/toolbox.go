@@ -41,6 +41,8 @@ type Report struct {
 type Toolbox struct {
 	// CheckMessage, if set before the first call, says why a commit can't have a message.
 	CheckMessage func(string) error
+	// Threads, likewise, lists the review threads that wait for a reply.
+	Threads []int64
 
 	server   *mcp.Server
 	names    []string
@@ -66,6 +68,7 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 	add(t, "report_progress", "Say what is left to do and what blocks you. Each call replaces the last.", t.reportProgress)
 	add(t, "describe_change", "Give the message of your task's commit, and the title and body of its pull request. "+
 		"A later call replaces the parts that it gives.", t.describeChange)
+	add(t, "reply_in_thread", "Answer a review thread that waits for a reply. A later call for the same thread replaces the earlier.", t.replyInThread)
 	if raise != nil {
 		add(t, "ask_questions", "Ask a person what you can't find out and should not guess. Ask everything in one call, "+
 			"then end your turn: the answers come as the next message.", t.askQuestions)

@@ -2,6 +2,7 @@ package graphql
 
 import (
 	"cmp"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/http"
@@ -66,6 +67,8 @@ func (r resolver) mutation() object {
 		"addReaction":                   field(r.addReaction),
 		"convertPullRequestToDraft":     r.setDraft(true, "ConvertPullRequestToDraftPayload"),
 		"markPullRequestReadyForReview": r.setDraft(false, "MarkPullRequestReadyForReviewPayload"),
+		"resolveReviewThread":           r.setResolved(true, "ResolveReviewThreadPayload"),
+		"unresolveReviewThread":         r.setResolved(false, "UnresolveReviewThreadPayload"),
 	}
 }
 
@@ -129,6 +132,8 @@ func (r resolver) node(thing any) object {
 		return r.review(t)
 	case *model.ReviewComment:
 		return r.reviewComment(t)
+	case *model.ReviewThread:
+		return r.reviewThread(t)
 	case *model.Reaction:
 		return reaction(t)
 	}
@@ -147,6 +152,16 @@ func (r resolver) repository() object {
 			}
 			return r.issue(issue), nil
 		}),
+		"isPrivate": repo.Private,
+		"issueOrPullRequest": field(func(a arguments) (any, error) {
+			issue, err := r.Repo.Issue(a.number("number"))
+			if err != nil {
+				return nil, unresolved("an issue or pull request with the number of " + a.text("number"))
+			} else if issue.Pull != nil {
+				return r.pull(issue.Pull), nil
+			}
+			return r.issue(issue), nil
+		}),
 		"pullRequest": field(func(a arguments) (any, error) {
 			pull, err := r.Repo.Pull(a.number("number"))
 			if err != nil {
@@ -160,7 +175,7 @@ func (r resolver) repository() object {
 func (r resolver) thread(typeName, id string, i *model.Issue, more object) object {
 	thread := r.post(typeName, id, &i.Post)
 	maps.Copy(thread, object{
-		"number": i.Number, "title": i.Title, "url": r.IssuePage(i),
+		"number": i.Number, "title": i.Title, "url": r.IssuePage(i), "createdAt": wire.Time(i.Created),
 		"closed": i.State == model.Closed, "state": strings.ToUpper(string(i.State)),
 		"comments": field(func(a arguments) (any, error) {
 			return connection("IssueCommentConnection", a, wire.List(model.Shown(r.Hub, i.Comments), r.comment))
@@ -183,6 +198,10 @@ func (r resolver) pull(p *model.Pull) object {
 	pull := r.thread("PullRequest", wire.NodeID("PR", p.PullID), p.Issue, object{
 		"isDraft": p.Draft, "merged": p.Merged(), "reviewDecision": wire.OrNull(r.Repo.ReviewDecision(p)),
 		"baseRef": r.branch(p.BaseRef), "baseRefName": p.BaseRef, "headRefName": p.HeadRef, "headRefOid": p.Head.SHA,
+		"isCrossRepository": p.Fork != nil,
+		"reviewThreads": field(func(a arguments) (any, error) {
+			return connection("PullRequestReviewThreadConnection", a, wire.List(r.Repo.ShownThreads(p), r.reviewThread))
+		}),
 		"reviews": field(func(a arguments) (any, error) {
 			visible := lists.Keep(model.Shown(r.Hub, p.Reviews), func(review *model.Review) bool { return review.VisibleTo(r.viewer.User) })
 			return connection("PullRequestReviewConnection", a, wire.List(visible, r.review))
@@ -216,16 +235,12 @@ func (r resolver) review(v *model.Review) object {
 	review := r.post("PullRequestReview", wire.NodeID("PRR", v.ID), &v.Post)
 	maps.Copy(review, object{
 		"fullDatabaseId": fmt.Sprint(v.ID), "url": r.Review(v)["html_url"], "state": v.State,
-		"submittedAt": wire.Time(v.Submitted), "commit": commit(v.Commit.SHA),
+		"createdAt": wire.Time(v.Created), "submittedAt": wire.Time(v.Submitted), "commit": commit(v.Commit.SHA),
 		"comments": field(func(a arguments) (any, error) {
 			return connection("PullRequestReviewCommentConnection", a, wire.List(model.Shown(r.Hub, v.Comments), r.reviewComment))
 		}),
 	})
 	return review
-}
-
-func (r resolver) reviewComment(c *model.ReviewComment) object {
-	return r.post("PullRequestReviewComment", wire.NodeID("PRRC", c.ID), &c.Post)
 }
 
 func (r resolver) post(typeName, id string, p *model.Post) object {
@@ -277,13 +292,30 @@ func connection(typeName string, a arguments, items []object) (any, error) {
 	if size < 0 || size > maxPage || a["first"] != nil && a["last"] != nil {
 		return nil, model.Unprocessable("A connection takes either `first` or `last`, of at most %d.", maxPage)
 	}
-	return object{"__typename": typeName, "totalCount": len(items), "nodes": field(func(arguments) (any, error) {
-		switch shown := min(int(size), len(items)); {
-		case a["first"] != nil:
-			return items[:shown], nil
-		case a["last"] != nil:
-			return items[len(items)-shown:], nil
+	total := len(items)
+	if a["after"] != nil {
+		at := slices.IndexFunc(items, func(item object) bool { return cursorOf(item) == a["after"] })
+		if at < 0 {
+			return nil, model.Unprocessable("`%s` does not appear to be a valid cursor.", a["after"])
 		}
-		return nil, model.Unprocessable("You must provide a `first` or `last` value to properly paginate the connection.")
+		items = items[at+1:]
+	}
+	shown := items[:min(int(size), len(items))]
+	page := object{"__typename": "PageInfo", "hasNextPage": a["first"] != nil && len(shown) < len(items)}
+	if a["last"] != nil {
+		shown = items[len(items)-len(shown):]
+	}
+	if len(shown) > 0 {
+		page["endCursor"] = cursorOf(shown[len(shown)-1])
+	}
+	return object{"__typename": typeName, "totalCount": total, "pageInfo": page, "nodes": field(func(arguments) (any, error) {
+		if a["first"] == nil && a["last"] == nil {
+			return nil, model.Unprocessable("You must provide a `first` or `last` value to properly paginate the connection.")
+		}
+		return shown, nil
 	})}, nil
+}
+
+func cursorOf(item object) string {
+	return base64.StdEncoding.EncodeToString(fmt.Append(nil, "cursor:", item["id"]))
 }

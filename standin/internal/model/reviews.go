@@ -43,6 +43,7 @@ type ReviewComment struct {
 	Location
 	Review  *Review
 	ReplyTo *ReviewComment // the first of its thread
+	Thread  *ReviewThread  // nil while its review is pending
 }
 
 // ReviewRequest is the body of a request to review. With no event, the review stays pending.
@@ -135,6 +136,7 @@ func (r *Repository) submit(review *Review, verdict ReviewState) {
 	review.shows = r.hub.ShowsAt()
 	for _, comment := range review.Comments {
 		comment.shows = review.shows
+		r.joinThread(comment)
 	}
 	p.Reviewers = lists.Without(p.Reviewers, review.Author)
 	p.ReviewComments = append(p.ReviewComments, review.Comments...)

@@ -50,7 +50,7 @@ func ask(s *step.Step, t *state.Task, inv workflow.Invocation) {
 		role := map[plan.StageKind]workflow.Role{plan.PromptStage: workflow.Doer, plan.LoopStage: workflow.Lead}[t.Plan.Stages[n].Kind]
 		turn.Agent, turn.Session = t.Plan.Stages[n].AgentFor(role), t.Agent.Sessions[t.SessionKey(n, role)]
 	}
-	question := workflow.Remark{By: inv.Origin.By, Text: inv.Command.Message}
+	question := workflow.Remark{By: inv.Origin.By, Text: prompt.InThread(inv.Command.Message, inv.InThreads()), Node: inv.Origin.Node}
 	turn.Prompt = prompt.Question(s.Run, t, turn.Session.ID == "", question)
 	if turn.Session.ID != "" {
 		turn.FullPrompt = prompt.Question(s.Run, t, true, question)
@@ -66,8 +66,8 @@ func stopReplies(s *step.Step, inv workflow.Invocation) {
 
 // OnConsulted posts an agent's answer to /ask, or the arbiter's proposal.
 func OnConsulted(s *step.Step, t *state.Task, j *state.Job, e job.Consulted) {
-	asker := workflow.Origin{Thread: j.Asker.Thread, By: j.Asker.By}
-	reply := effect.AgentReply{Subject: e.Subject, Thread: asker.Thread, To: asker.By, Role: j.Role, Text: e.Text}
+	asker := workflow.Origin{Thread: j.Asker.Thread, Under: j.Asker.Under, By: j.Asker.By}
+	reply := effect.AgentReply{Subject: e.Subject, Thread: asker.Thread, Under: asker.Under, To: asker.By, Role: j.Role, Text: e.Text}
 	if e.Afresh && !j.Killed && e.Failure == nil && e.Text != "" {
 		s.Reply(asker, step.Refuse("The session of task %d could not be continued, so the answer comes from a new one that was told the task.", t.ID))
 	}
@@ -144,6 +144,7 @@ func OnPlanAsked(s *step.Step, e event.PlanAsked) {
 		Turn:        job.Turn{Role: workflow.Planner, Agent: only.Agent, Allowance: e.AsTask.Budget, Prompt: prompt.Planner(e, i.Planning.Drafts)},
 	})
 	j.Role, j.Asker = workflow.Planner, state.Asker{Thread: i.Number, By: o.By}
+	s.TellOfGaps(o, e.Comments)
 	s.Acknowledge(o)
 }
 

@@ -26,7 +26,7 @@ func canContinue(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Ref
 	case c.MaxRounds != 0 && loop == nil:
 		return step.Refuse("Task %d is not in a loop, so `--max-rounds` does not apply.", t.ID).
 			Try(inv.With(func(c *command.Command) { c.MaxRounds = 0 }))
-	case t.HeldFor(workflow.NoProgress) && c.Message == "":
+	case t.HeldFor(workflow.NoProgress) && !inv.HasWords():
 		return step.Refuse("The loop of task %d makes no progress, which more rounds alone would not change. Give the lead an instruction.", t.ID).
 			Try(inv.With(func(c *command.Command) { c.Message = "WHAT TO DO DIFFERENTLY" }))
 	case (c.MaxRounds != 0 || t.HeldFor(workflow.LoopCeiling)) && c.MaxRounds <= loop.Rounds:
@@ -68,13 +68,13 @@ func continueAfter(s *step.Step, t *state.Task, hold *workflow.Hold, inv workflo
 	}
 	if t.Halting() {
 		t.Job().Then = nil
-		if c.Message != "" && t.Plan.HasAgent() {
+		if inv.HasWords() && t.Plan.HasAgent() {
 			tell(s, t, inv)
 		}
 		return
 	}
 	if conflict := s.Run.Conflict(t.Conflict()); conflict != nil {
-		run.RetryConflict(s, conflict, c.Message)
+		run.RetryConflict(s, conflict, inFull(inv).Text)
 		return
 	}
 	t.RenewAttempts()
@@ -82,7 +82,7 @@ func continueAfter(s *step.Step, t *state.Task, hold *workflow.Hold, inv workflo
 	if hold != nil {
 		explainHold(s, t, hold)
 	}
-	if c.Message != "" {
+	if inv.HasWords() {
 		task.SendBack(s, t, t.FeedbackStage(), state.Instructed, inv)
 	} else {
 		task.Advance(s, t)

@@ -8,7 +8,6 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/plan"
-	"sluice/workflow/prompt"
 	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
@@ -107,8 +106,8 @@ func goTo(s *step.Step, t *state.Task, inv workflow.Invocation) {
 	inv.Command.Message = why
 	task.SendBack(s, t, stage, state.SentBack, inv)
 	// The reason is for the first agent that the route now comes to, which need not be this stage's.
-	if why != "" && !t.Plan.Stages[stage].HasAgent() && nextAgentStage(t) >= 0 {
-		task.Instruct(s, t, workflow.Instruction{Text: prompt.Feedback(t.Feedback.Items[len(t.Feedback.Items)-1]), Feedback: true})
+	if inv.HasWords() && !t.Plan.Stages[stage].HasAgent() && nextAgentStage(t) >= 0 {
+		task.InstructWithFeedback(s, t)
 	}
 }
 
@@ -137,7 +136,7 @@ func judgeFollowUp(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal
 		return nil, step.Refuse("The delivery holds the accepted work of several tasks, which no rework takes back. Ask for changes to it, "+
 			"or edit the workflow in #%d and say `/submit --resume` there.", s.Issue.Number).
 			Try(inv.With(func(c *command.Command) { c.Name, c.Code = command.RequestChanges, "" }), step.SubmitResume)
-	case c.Message == "" && r.LastAgentTask() == nil:
+	case !asksForSomething(s, inv) && r.LastAgentTask() == nil:
 		return nil, step.Refuse("What needs to change? Say so in a comment or a review, and a follow-up task takes it up.").
 			Try(inv.With(func(c *command.Command) { c.Message = "WHAT TO CHANGE" }))
 	}

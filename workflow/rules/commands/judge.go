@@ -20,7 +20,7 @@ import (
 // OnBadCommand tells a writer what is wrong with their command.
 func OnBadCommand(s *step.Step, e event.BadCommand) {
 	if s.Admit(e.Origin) {
-		s.Emit(effect.Reply{Thread: e.Origin.Thread, To: e.Origin.By, Text: e.Problem.Cause, Try: e.Problem.Try})
+		s.Emit(effect.Reply{Thread: e.Origin.Thread, Under: e.Origin.Under, To: e.Origin.By, Text: e.Problem.Cause, Try: e.Problem.Try})
 	}
 }
 
@@ -30,11 +30,16 @@ func OnCommanded(s *step.Step, e event.Commanded) {
 	if !s.Admit(inv.Origin) {
 		return
 	}
-	if do, refused := judge(s, inv, e.Subject.Task); refused != nil {
+	switch do, refused := judge(s, inv, e.Subject.Task); {
+	case refused == step.Silence:
+		tellOfUnsent(s, inv)
+	case refused != nil:
 		s.Reply(inv.Origin, refused)
-	} else if !stopsForMissedObjection(s, inv) {
+	case !stopsForMissedObjection(s, inv):
+		takeComments(s, inv)
 		do()
 		s.Acknowledge(inv.Origin)
+		tellOfUnsent(s, inv)
 	}
 }
 
@@ -62,6 +67,8 @@ func judge(s *step.Step, inv workflow.Invocation, here workflow.TaskID) (do func
 		return func() { s.Emit(effect.ShowHelp{Thread: inv.Origin.Thread}) }, nil
 	case name == command.Inbox:
 		return func() { s.Emit(effect.ShowInbox{Thread: inv.Origin.Thread}) }, nil
+	case name == command.Include:
+		return func() { include(s, inv) }, nil
 	case stopsPlanner(s, inv):
 		return func() { s.Abandon(s.Issue.PlannerJob()) }, nil
 	case s.Run == nil:

@@ -56,8 +56,8 @@ func canTell(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal
 }
 
 func tell(s *step.Step, t *state.Task, inv workflow.Invocation) {
-	t.Feedback.Told = append(t.Feedback.Told, workflow.Remark{By: inv.Origin.By, Text: inv.Command.Message})
-	task.Forward(s, t, task.AddWork(s, t, prompt.Told(inv)))
+	t.Feedback.Told = append(t.Feedback.Told, inFull(inv))
+	task.Forward(s, t, task.AddWork(s, t, prompt.Told(inFull(inv))))
 }
 
 func canAmend(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
@@ -70,7 +70,7 @@ func canAmend(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusa
 
 // amend adds a requirement. At a gate the person decides whether it calls for another round.
 func amend(s *step.Step, t *state.Task, inv workflow.Invocation) {
-	t.Feedback.Amended = append(t.Feedback.Amended, workflow.Remark{By: inv.Origin.By, Text: inv.Command.Message})
+	t.Feedback.Amended = append(t.Feedback.Amended, inFull(inv))
 	if t.Started() && t.State() != state.Review {
 		task.AddWork(s, t, prompt.AmendedText)
 	}

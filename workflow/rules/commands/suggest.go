@@ -22,7 +22,7 @@ const (
 // state.
 func SendReplies(s *step.Step) {
 	for _, reply := range s.Replies {
-		s.Emit(effect.Reply{Thread: reply.To.Thread, To: reply.To.By, Text: reply.Text, Try: suggest(s, reply.To, reply.Commands)})
+		s.Emit(effect.Reply{Thread: reply.To.Thread, Under: reply.To.Under, To: reply.To.By, Text: reply.Text, Try: suggest(s, reply.To, reply.Commands)})
 	}
 }
 

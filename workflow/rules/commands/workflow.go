@@ -100,7 +100,7 @@ func judgeContinue(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal
 	}), tasks...)
 	goOn := func() {
 		for _, c := range stuck {
-			run.RetryConflict(s, c, inv.Command.Message)
+			run.RetryConflict(s, c, inFull(inv).Text)
 		}
 		continueWithTarget(s, r.Hold, inv.Command.Retarget)
 		r.Halt = ""

@@ -64,6 +64,7 @@ func FollowUpLike(s *step.Step, model *state.Task, why plan.FollowUp, title stri
 	p.FollowUp, p.Title, p.Stages, p.Gated = why, title, slices.Clone(p.Stages), p.Gated || s.Run.Plan.Gated
 	t := addFollowUp(s, p)
 	t.Feedback.Items, t.Feedback.Amended = slices.Clone(model.Feedback.Items), slices.Clone(model.Feedback.Amended)
+	t.Feedback.Reading = model.Feedback.Reading
 	return t
 }
 

@@ -43,10 +43,16 @@ func Forward(s *step.Step, t *state.Task, instruction *workflow.Instruction) {
 	}
 }
 
-// SendBack gives t another round from the given stage, with a person's words.
+// SendBack gives t another round from the given stage, with a person's words and all that is new in the conversation.
 func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, inv workflow.Invocation) {
-	item := state.FeedbackItem{Kind: kind, By: inv.Origin.By, Text: inv.Command.Message, URL: inv.Origin.URL, Fold: inv.Command.Code == command.CodeNone}
-	t.Feedback.Items, t.Feedback.Threads = append(t.Feedback.Items, item), lists.Union(t.Feedback.Threads, inv.Origin.Threads...)
+	o := inv.Origin
+	t.Feedback.Items = append(t.Feedback.Items, state.FeedbackItem{
+		Kind: kind, By: o.By, Text: inv.Command.Message, Node: o.Node, URL: o.URL, Fold: inv.Command.Code == command.CodeNone,
+	})
+	item := &t.Feedback.Items[len(t.Feedback.Items)-1]
+	item.Conversation = s.Run.NewsOnPull(t, carried(s, t, inv))
+	s.TellOfGaps(o, item.Conversation)
+	t.Feedback.Threads = lists.Union(t.Feedback.Threads, item.Conversation.Threads()...)
 	if kind != state.Instructed {
 		t.Feedback.Objectors = lists.Union(t.Feedback.Objectors, item.By)
 	}
@@ -55,9 +61,29 @@ func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, i
 	t.RenewAttempts()
 	t.ReturnTo(stage)
 	if t.InAgentStage() {
-		Instruct(s, t, workflow.Instruction{Text: prompt.Feedback(item), Feedback: true})
+		InstructWithFeedback(s, t)
 	}
 	Advance(s, t)
+}
+
+// carried returns the open conversation of t's pull request, and the threads of a review that was given on another.
+// The issue's own conversation is in the run's background.
+func carried(s *step.Step, t *state.Task, inv workflow.Invocation) (c workflow.Conversation) {
+	pull := s.Issue.Thread(s.Run, t)
+	if pull != s.Issue.Number {
+		c = inv.Conversations[pull].Open(inv.Origin.Threads)
+	}
+	if pull != inv.Origin.Thread {
+		c = append(c, inv.InThreads()...)
+	}
+	return c
+}
+
+// InstructWithFeedback keeps t's latest feedback for its agent, with the issue's comments that the agent has not had.
+func InstructWithFeedback(s *step.Step, t *state.Task) {
+	onIssue := s.Run.NewsOnIssue(t)
+	t.Feedback.Reading, t.Feedback.Threads = s.Run.Readings.Count, lists.Union(t.Feedback.Threads, onIssue.Threads()...)
+	Instruct(s, t, workflow.Instruction{Text: prompt.Feedback(t.Feedback.Items[len(t.Feedback.Items)-1], onIssue), Feedback: true})
 }
 
 // OnAsked opens or withdraws the live form of an agent that is still at work.

@@ -145,5 +145,5 @@ func Arbitrate(s *step.Step, t *state.Task, inv workflow.Invocation) {
 func Consult(s *step.Step, t *state.Task, inv workflow.Invocation, turn job.Turn) {
 	turn.Allowance = s.Run.Allowance(t)
 	j := s.StartJob(job.Consult{Ticket: s.Ticket(t), Environment: s.Environment(t), Turn: turn, Branch: t.Workspace.Branch, Commit: t.Work.Head.Commit})
-	j.Role, j.Reads, j.Asker = turn.Role, turn.Session.Blob, state.Asker{Thread: inv.Origin.Thread, By: inv.Origin.By}
+	j.Role, j.Reads, j.Asker = turn.Role, turn.Session.Blob, state.Asker{Thread: inv.Origin.Thread, Under: inv.Origin.Under, By: inv.Origin.By}
 }

@@ -102,6 +102,9 @@ func startPrepare(s *step.Step, t *state.Task) {
 		t.Work.Target = r.Target.Commit
 	}
 	s.StartJob(prepare)
+	if t.Plan.HasAgent() {
+		run.ReadIssue(s)
+	}
 }
 
 // OnPrepared records t's baseline. For an update, making the branch was all of its work.

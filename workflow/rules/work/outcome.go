@@ -57,7 +57,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 		stage := t.Route.At
 		hold = succeed(s, t, j, e)
 		if j.Role != "" && t.Route.At > stage {
-			replyInThreads(s, t, e.Output)
+			replyInThreads(s, t)
 		}
 	}
 	if e.Failure != nil || cutShort {

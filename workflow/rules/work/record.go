@@ -2,14 +2,10 @@ package work
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
 
 	"sluice/lists"
 	"sluice/workflow"
-	"sluice/workflow/effect"
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
 	"sluice/workflow/prompt"
@@ -168,27 +164,4 @@ func replaceSession(s *step.Step, t *state.Task, j *state.Job) {
 			t.Route.Stages[n].Briefed = false
 		}
 	}
-}
-
-// replyLine is "Reply 2: …" in a summary, also as an item of a list or in bold.
-var replyLine = regexp.MustCompile(`(?im)^[ \t>*_-]*reply (\d{1,4})[*_]*:[*_]*[ \t]*(\S.*)$`)
-
-// replyInThreads passes on the replies in an agent's summary. If a follow-up has changed a thread's
-// file and its agent says nothing of that, the thread is still told where to look.
-func replyInThreads(s *step.Step, t *state.Task, summary string) {
-	said := map[int]string{}
-	for _, line := range replyLine.FindAllStringSubmatch(summary, -1) {
-		number, _ := strconv.Atoi(line[1])
-		said[number] = strings.TrimSpace(line[2])
-	}
-	for n, thread := range t.Feedback.Threads {
-		reply := effect.ThreadReply{Subject: s.Run.Subject(t), Thread: thread, Text: said[n+1]}
-		if t.FollowsUp() && slices.ContainsFunc(t.Output.Changes, func(c workflow.FileChange) bool { return c.Path == thread.Path || c.From == thread.Path }) {
-			reply.Commit = t.Work.Head.Commit
-		}
-		if reply.Text != "" || reply.Commit != "" {
-			s.Emit(reply)
-		}
-	}
-	t.Feedback.Threads = nil
 }

@@ -30,7 +30,7 @@ func admitsNew(r *state.Run, t *state.Task) bool {
 func StartTasks(s *step.Step) {
 	r := s.Run
 	waiting := lists.Keep(r.Tasks, func(t *state.Task) bool {
-		return t.State() == state.Queued && t.Job() == nil && !r.AwaitsUpdate(t) &&
+		return t.State() == state.Queued && t.Job() == nil && !r.AwaitsUpdate(t) && !(t.Started() && r.ReadsIssueFor(t)) &&
 			(t.Started() && len(t.Work.Rollbacks) == 0 || !t.Started() && admitsNew(r, t))
 	})
 	if len(waiting) == 0 || r.Ended() || r.Pending != nil {
@@ -92,7 +92,7 @@ func startWork(s *step.Step, t *state.Task) {
 		work.Replace = cmp.Or(t.Work.LastRound, t.Work.Placeholder)
 	}
 	if stage.Kind == plan.RunStage {
-		work.Command, work.Feedback = stage.Text, t.AllFeedback()
+		work.Command, work.Feedback = stage.Text, prompt.AllFeedback(t)
 		work.Verifies, work.Guards, work.Undo = stage.Verifies, stage.Guards, t.Work.Unfinished
 	} else {
 		agent.Session = t.SessionKey(t.Route.At, agent.Role)
@@ -106,6 +106,7 @@ func turnFor(s *step.Step, t *state.Task, agent state.JobAgent) *job.Turn {
 		Role: agent.Role, Agent: t.CurrentStage().AgentFor(agent.Role), AsksFirst: t.Plan.AsksFirst,
 		Session: t.Agent.Sessions[agent.Session], Criteria: len(t.Plan.Criteria), Allowance: s.Run.Allowance(t),
 	}
+	turn.Threads = awaitedReplies(s.Run, t)
 	fresh := turn.Session.ID == "" || !turn.Session.Proven && !t.Route.Stages[t.Route.At].Briefed
 	turn.Prompt = prompt.Step(s.Run, t, turn.Role, fresh)
 	if turn.Session.ID != "" {

@@ -113,6 +113,7 @@ func convertRun(repo any, run, given object, tasks []object) map[string]object {
 		delete(run, "gateAt")
 	}
 	convertPosition(run.move(runPaths))
+	dropThreadTexts(append(run.objects("missedObjections"), run.at("pending").at("origin"))...)
 	run.set("workspace.repo", repo)
 	run.set("workspace.owner", "run")
 	if head := run.at("integration").at("head")["commit"]; run.at("decision").text("verdict") == "accepted" && run.at("workspace").at("pull").text("state") == "open" {
@@ -123,6 +124,10 @@ func convertRun(repo any, run, given object, tasks []object) map[string]object {
 	}
 	next := map[string]object{"run/" + name: run, "plan/" + name: given}
 	for index, task := range tasks {
+		dropThreadTexts(task)
+		for _, waiting := range task.objects("pending") {
+			dropThreadTexts(waiting.at("origin"))
+		}
 		task.set("decision.carriedFrom", task.take("acceptedIn"))
 		if halted := haltedOf(task.text("state"), asObject(task.take("halted"))); halted != nil {
 			task.set("status.halted", halted)
@@ -141,6 +146,15 @@ func convertRun(repo any, run, given object, tasks []object) map[string]object {
 	run.move(paths{"position": "", "gateAt": "", "halt": "", "pending": "", "budget": "", "allowedHosts": "", "missedObjections": "", "red": ""})
 	run["plan"], run["tasks"] = plan, tasks
 	return map[string]object{"archived/" + name: run}
+}
+
+// dropThreadTexts drops the copy that each review thread had of its comment. The feedback, or the command's message, has that too.
+func dropThreadTexts(holders ...object) {
+	for _, holder := range holders {
+		for _, thread := range holder.objects("threads") {
+			delete(thread, "text")
+		}
+	}
 }
 
 // ownerOf infers whose workspace a task has, as format 1 did at each use.

@@ -73,6 +73,8 @@ func convertTagged(tagged object) {
 		if data["committed"] == true { // Without this, half of an interrupted command would not be undone.
 			data["captured"] = true
 		}
+	case "thread-reply":
+		delete(data.at("thread"), "text")
 	case "placed":
 		convertPosition(data)
 	case "overtaken":

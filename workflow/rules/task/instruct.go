@@ -52,7 +52,7 @@ func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, i
 	item := &t.Feedback.Items[len(t.Feedback.Items)-1]
 	item.Conversation = s.Run.NewsOnPull(t, carried(s, t, inv))
 	s.TellOfGaps(o, item.Conversation)
-	t.Feedback.Threads = lists.Union(t.Feedback.Threads, item.Conversation.Threads()...)
+	t.Feedback.Threads = lists.Union(t.Feedback.Threads, append(item.Conversation.Threads(), o.Threads...)...)
 	if kind != state.Instructed {
 		t.Feedback.Objectors = lists.Union(t.Feedback.Objectors, item.By)
 	}

@@ -29,7 +29,9 @@ func edit(p rig.Person, post gjson.Result, body string) {
 }
 
 func TestAgentsHearTheConversation(t *testing.T) {
-	w := rig.StartRecording(t, nil)
+	w := rig.StartRecording(t, rig.Files{".puppet/default.sh": `if grep -q 'Why digits' $PROMPT_FILE && [ ! -w one.txt ]; then
+		grep -q 'Spell it' $PROMPT_FILE && ! grep -q French $PROMPT_FILE && echo 'Digits are shorter.' > $REPLY_FILE
+	else ` + rig.RecordPrompt + `; fi`})
 	git, outsider := w.Clone(), w.As("outsider")
 	issue := w.Open("It crashes", rig.YAMLBlock("taskAutoAccepted: none\n"+rig.PuppetTasks("seq 20 > one.txt; "+rig.RecordPrompt, "1: "+rig.RecordPrompt)))
 	repro := comment(outsider, issue, "Run it with zero.").Get("html_url").Str
@@ -38,7 +40,7 @@ func TestAgentsHearTheConversation(t *testing.T) {
 	}
 	w.Command(issue, "/submit")
 	w.AwaitComment(issue, "@writer", "left out", "by outsider", "`/include "+repro+"`")
-	pull, check := w.AtGate(issue, 1)
+	pull := w.Pull(issue, 1)
 	got := git.HeardBy(pull)
 	expect.Has(t, "the first prompt", got, "[A comment is left out here", "Remark 0.", "Remark 99.")
 	expect.Lacks(t, "the first prompt", got, "zero", "outsider")
@@ -46,26 +48,23 @@ func TestAgentsHearTheConversation(t *testing.T) {
 	mixed, done, nit := w.CommentOnLine(pull, "one.txt", 3, "Spell it."), w.CommentOnLine(pull, "one.txt", 4, "Never mind."), w.CI().CommentOnLine(pull, "one.txt", 19, "A nit.")
 	outsider.ReplyUnder(pull, mixed, "In French.")
 	w.Resolve(pull, done)
-	w.ReplyUnder(pull, mixed, "/ask\n@sh grep -q 'Spell it' $PROMPT_FILE && ! grep -q French $PROMPT_FILE\n@say Digits are shorter.")
+	w.ReplyUnder(pull, mixed, "/ask Why digits?")
 	w.AwaitReplyUnder(pull, mixed, "@writer", "Digits are shorter.")
-	w.Do(http.MethodPatch, fmt.Sprint("/pulls/comments/", w.List("/pulls/%d/comments", pull)[4].Get("id")), rig.Object{"body": "/ask Why digits?"})
 	w.Command(pull, "/include "+nit.Get("html_url").Str)
 	mine := git.Push(rig.WorkBranch(issue, 1), rig.Files{"one.txt": "three\n"})
 	w.Command(issue, "/request-changes 1 See my notes.")
 	w.AwaitComment(issue, "left out", "#discussion_r")
-	rig.Eventually(t, "the second round", func() bool {
-		check = w.Check(pull)
-		return check.Commit != mine && rig.Has(git.FileOf(pull, "heard.txt"), "my notes")
-	})
+	w.AwaitCard(pull, "Changes requested")
+	check := w.NextGate(pull, rig.Check{Commit: mine})
 	got = git.HeardBy(pull)
-	t.Log(got)
 	expect.Has(t, "the request", got, "one.txt, line 3 (outdated", "+3\n````\nwriter wrote:\nSpell it.\n\n[A comment is left out", "Why digits?", "Digits are shorter.",
 		"and writer vouches for it:\nA nit.", "people have pushed", mine[:7])
 	expect.Lacks(t, "the request", got, "French", "Never mind", "Remark 0.")
 
-	w.Command(pull, fmt.Sprintf("/request-changes\n@sh %s\n"+`@tool reply_in_thread {"thread": %d, "text": "Spelled."}`, rig.RecordPrompt,
-		w.CommentOnLine(pull, "one.txt", 1, "Capitals.").Get("id").Int()))
-	w.AwaitReplyUnder(pull, w.List("/pulls/%d/comments", pull)[6], "Spelled.")
+	next := w.CommentOnLine(pull, "one.txt", 1, "Capitals.")
+	w.Command(pull, fmt.Sprintf("/request-changes\n@sh %s\n"+`@tool reply_in_thread {"thread": %d, "text": "Done."}`, rig.RecordPrompt, next.Get("id").Int()))
+	w.AwaitReplyUnder(pull, next, "Done.")
+	w.NextGate(pull, check)
 	expect.Lacks(t, "the next request", git.HeardBy(pull), "Spell it.", "A nit.", mine[:7], "left out")
 
 	late := comment(outsider, issue, "Harmless.")

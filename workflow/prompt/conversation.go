@@ -25,7 +25,7 @@ func remarks(c workflow.Conversation) (texts []string) {
 		case len(together.Gaps()) == len(together):
 			texts = append(texts, gap(len(together), " on "+location(inline)))
 		default:
-			texts = append(texts, threadHeading(inline)+"\n"+strings.Join(words(together), "\n\n"))
+			texts = append(texts, threadHeading(inline)+"\n"+strings.Join(words(together), "\n\n")+"\n[End of the thread.]")
 		}
 		c = c[len(together):]
 	}

@@ -3,7 +3,6 @@ package rules_test
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"sluice/workflow"
 	"sluice/workflow/event"

@@ -58,7 +58,7 @@ func (r *Run) TakeComments(read workflow.Conversation) (added workflow.Conversat
 
 // ReadsIssueFor reports whether t's first agent has to wait for a reading of the issue.
 func (r *Run) ReadsIssueFor(t *Task) bool {
-	return t.Role() != "" && len(t.Agent.Sessions) == 0 && Running[job.ReadIssue](r) != nil
+	return t.Started() && t.InAgentStage() && len(t.Agent.Sessions) == 0 && Running[job.ReadIssue](r) != nil
 }
 
 // NewsOnPull keeps what no task has been given of the conversation on t's pull request. A nil t stands for a

@@ -134,7 +134,7 @@ func answer(s *step.Step, t *state.Task, inv workflow.Invocation) {
 	answers, _ := answersIn(s, t, f, inv)
 	task.CloseForm(s, t, f, inv.Origin.By, answers)
 	if answers == nil && inv.Command.Message != "" {
-		task.Instruct(s, t, workflow.Instruction{Text: prompt.Told(inv)})
+		task.Instruct(s, t, workflow.Instruction{Text: prompt.Told(inFull(inv))})
 	}
 }
 

@@ -30,7 +30,7 @@ func admitsNew(r *state.Run, t *state.Task) bool {
 func StartTasks(s *step.Step) {
 	r := s.Run
 	waiting := lists.Keep(r.Tasks, func(t *state.Task) bool {
-		return t.State() == state.Queued && t.Job() == nil && !r.AwaitsUpdate(t) && !(t.Started() && r.ReadsIssueFor(t)) &&
+		return t.State() == state.Queued && t.Job() == nil && !r.AwaitsUpdate(t) && !r.ReadsIssueFor(t) &&
 			(t.Started() && len(t.Work.Rollbacks) == 0 || !t.Started() && admitsNew(r, t))
 	})
 	if len(waiting) == 0 || r.Ended() || r.Pending != nil {

@@ -19,6 +19,9 @@ const (
 
 var variableParts = regexp.MustCompile(`^/repos/[^/]+/[^/]+|/sluice.*|/[0-9a-f]+\b`)
 
+// everyOtherRun finds the tasks with even ids, which are given to an agent.
+var everyOtherRun = regexp.MustCompile(`(\{id: \d*[02468],.*)run: '`)
+
 // usage is what one workflow has asked of GitHub.
 type usage struct {
 	requests, pushes int
@@ -36,7 +39,7 @@ func measureUsage(t *testing.T, gated bool, command string) usage {
 	pushes, env := w.countPushes()
 	w.Serve(env...)
 	before := len(w.GitHub.Calls())
-	issue := w.Submit(chains(1, budgetTasks, gated, command))
+	issue := w.Submit(everyOtherRun.ReplaceAllString(chains(1, budgetTasks, gated, command), "${1}prompt: '@sh "))
 	for task := 1; gated && task <= budgetTasks; task++ {
 		w.Comment(w.awaitGate(issue, task), "/accept")
 	}

@@ -30,16 +30,18 @@ import (
 
 // dropped lists the values of format 1 that format 2 doesn't have as they were, each with the reason.
 var dropped = map[string]string{
-	"*>.is":                           "Events and jobs have new names.",
-	"unhandled state unhandled .what": "It is such a name.",
-	"thread state task/N/N .job.kind": "So is this.",
-	"unhandled * *.body":              "The message inside is converted, and is checked as a body of its own.",
-	"*<read-reviews>.data.submitter":  "The rules take it from the run.",
-	"*<read-reviews>.data.inherits[]": "The rules take it from the run.",
-	"thread state issue .heard[]":     "A departure's id is no longer a phrase.",
-	"thread state run/N .gateAt":      "It is kept only while the run is at its gate.",
-	"thread state task/N/N .settled":  "It follows from the tasks' decisions.",
-	"*.generation":                    "It only named a checkout in a replica's cache.",
+	"*>.is":                                 "Events and jobs have new names.",
+	"unhandled state unhandled .what":       "It is such a name.",
+	"thread state task/N/N .job.kind":       "So is this.",
+	"unhandled * *.body":                    "The message inside is converted, and is checked as a body of its own.",
+	"*<read-reviews>.data.submitter":        "The rules take it from the run.",
+	"*<read-reviews>.data.inherits[]":       "The rules take it from the run.",
+	"thread state issue .heard[]":           "A departure's id is no longer a phrase.",
+	"thread state run/N .gateAt":            "It is kept only while the run is at its gate.",
+	"thread state task/N/N .settled":        "It follows from the tasks' decisions.",
+	"*<thread-reply>.data.thread.text":      "A reply does not quote its thread.",
+	"thread state task/N/N .threads[].text": "The task's feedback has the comment too.",
+	"*.generation":                          "It only named a checkout in a replica's cache.",
 }
 
 // tolerated lists where a migrated body may differ from what today's program would write, each with the reason.

@@ -82,6 +82,24 @@ func TestAgentsHearTheConversation(t *testing.T) {
 	expect.Lacks(t, "the next task's prompt", got, "Harm", "private note", "Rename it", "Spell it")
 }
 
+func TestACommentIsReadOnlyOnceATaskNeedsIt(t *testing.T) {
+	w := rig.StartRecording(t, nil)
+	issue := w.Submit(rig.PuppetTasks("touch one.txt; "+rig.OnCue("one"), "1: touch two.txt", "2: "+rig.RecordPrompt))
+	w.Cues.Await("one")
+	admin := w.As("admin")
+	edit(admin, comment(admin, issue, "Use feet."), "Use metres.")
+	admin.Do(http.MethodDelete, fmt.Sprint("/issues/comments/", admin.Comment(issue, "Never mind.")), nil)
+	w.AwaitWebhooks()
+	w.Command(w.Pull(issue, 1), "/help") // the issue's mailbox has it after the comments
+	expect.Equal(t, "the requests for the author's rights", w.CountCalls("/collaborators/admin"), 0)
+	w.Cues.Give("one")
+	delivery := w.Delivered(issue)
+	got := w.Clone().FileOf(delivery, "heard.txt")
+	expect.Has(t, "the last task's prompt", got, "admin wrote:\nUse metres.")
+	expect.Lacks(t, "the last task's prompt", got, "feet", "Never mind")
+	expect.Equal(t, "those requests, after two more tasks", w.CountCalls("/collaborators/admin"), 1)
+}
+
 // crowd writes, edits and includes at random. Each text has a word of its own, so a prompt shows whose it holds.
 type crowd struct {
 	*rig.World

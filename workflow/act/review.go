@@ -1,7 +1,6 @@
 package act
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -71,24 +70,27 @@ func (a Act) readReview() Reading {
 // message wherever that belongs, but one for an agent keeps its place in a review thread. A question is an aside there.
 // verdict is that of the text's review, if it is part of one.
 func Words(text string, inline bool, verdict Verdict) (words string, aside bool) {
-	switch r := (Act{Verdict: cmp.Or(verdict, Comments)}).parseInReview(text); {
-	case !r.Speaks():
+	c, problem := command.Parse(text, command.OnTaskPull) // so that a leading number stays in the message
+	switch name := (Reading{Command: c, Problem: problem}).Name(); {
+	case c == nil && problem == nil, verdict != "" && verdict.makesFeedbackOf(name):
 		return text, false
-	case r.Command == nil || !inline:
+	case c == nil || !inline:
 		return "", false
-	case slices.Contains(speaksInThread, r.Name()):
-		return r.Command.Message, false
-	case r.Name() == command.Ask || r.Name() == command.Goto:
-		return r.Command.Message, r.Name() == command.Ask
+	case slices.Contains(speaksInThread, name), name == command.Ask, name == command.Goto:
+		return c.Message, name == command.Ask
 	}
 	return "", false
 }
 
-// parseInReview parses a review's body or one of its inline comments. Beside a verdict, a line such
-// as "/status returns 500" is feedback.
+// makesFeedbackOf reports whether a line such as "/status returns 500" is no command beside this verdict.
+func (v Verdict) makesFeedbackOf(name command.Name) bool {
+	return v != Comments && slices.Contains(readOnly, name)
+}
+
+// parseInReview parses a review's body or one of its inline comments.
 func (a Act) parseInReview(text string) Reading {
 	r := a.parse(text)
-	if a.Verdict != Comments && slices.Contains(readOnly, r.Name()) {
+	if a.Verdict.makesFeedbackOf(r.Name()) {
 		return Reading{Origin: a.Origin}
 	}
 	return r

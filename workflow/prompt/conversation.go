@@ -88,7 +88,7 @@ func threadHeading(inline workflow.Inline) string {
 	if inline.To == 0 || inline.Hunk == "" {
 		return text + ":"
 	}
-	return text + ":\n````diff\n" + inline.Hunk + "\n````" // each line of a diff starts with its sign, so none can end the block
+	return text + ":\n````diff\n" + inline.Hunk + "\n````"
 }
 
 // WithRemarks adds remarks to a command's message.
@@ -109,7 +109,13 @@ func Feedback(item state.FeedbackItem, onIssue workflow.Conversation) string {
 	default:
 		p.say(strings.TrimSpace(item.By + " reviewed the work and requests changes:\n\n" + text))
 	}
-	p.section("New comments on the issue", remarks(onIssue)...)
+	return strings.TrimSpace(p.String() + NewComments(onIssue))
+}
+
+// NewComments tells a session that goes on of the issue's comments that it has not had.
+func NewComments(c workflow.Conversation) string {
+	var p page
+	p.section("New comments on the issue", remarks(c)...)
 	return strings.TrimSpace(p.String())
 }
 

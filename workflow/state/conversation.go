@@ -56,9 +56,14 @@ func (r *Run) TakeComments(read workflow.Conversation) (added workflow.Conversat
 	return added
 }
 
+// BeforeFirstTurn reports whether no agent has been through a turn of t. A follow-up can have an earlier task's session.
+func (t *Task) BeforeFirstTurn() bool {
+	return len(t.Agent.Sessions) == 0 || t.FollowsUp() && t.Route.Round == 0
+}
+
 // ReadsIssueFor reports whether t's first agent has to wait for a reading of the issue.
 func (r *Run) ReadsIssueFor(t *Task) bool {
-	return t.Started() && t.InAgentStage() && len(t.Agent.Sessions) == 0 && Running[job.ReadIssue](r) != nil
+	return t.Started() && t.InAgentStage() && t.BeforeFirstTurn() && Running[job.ReadIssue](r) != nil
 }
 
 // NewsOnPull keeps what no task has been given of the conversation on t's pull request. A nil t stands for a

@@ -62,9 +62,9 @@ func TestRolesHaveTheirTools(t *testing.T) {
 	names := func(role workflow.Role, criteria int) string {
 		return strings.Join(slices.Sorted(slices.Values(New(role, criteria, func(*workflow.Form) {}).Names())), " ")
 	}
-	same(t, names(workflow.Doer, 0), "ask_questions describe_change report_progress request_confirmation request_review")
-	same(t, names(workflow.LoopWorker, 1), "ask_questions describe_change report_evidence report_progress request_confirmation request_review")
-	same(t, names(workflow.Lead, 0), "ask_questions assign_work describe_change finish_task report_progress request_confirmation request_review")
+	same(t, names(workflow.Doer, 0), "ask_questions describe_change reply_in_thread report_progress request_confirmation request_review")
+	same(t, names(workflow.LoopWorker, 1), "ask_questions describe_change reply_in_thread report_evidence report_progress request_confirmation request_review")
+	same(t, names(workflow.Lead, 0), "ask_questions assign_work describe_change finish_task reply_in_thread report_progress request_confirmation request_review")
 	same(t, names(workflow.Resolver, 1)+names(workflow.Talker, 1)+names(workflow.Arbiter, 1), "")
 }
 
@@ -85,7 +85,10 @@ func TestAsking(t *testing.T) {
 
 func TestLaterReportsReplaceEarlier(t *testing.T) {
 	c := connect(t, workflow.Lead, 2)
+	c.Threads = []int64{1 << 40}
 	for _, call := range [][2]string{
+		{"reply_in_thread", `{"thread": 1099511627776, "text": "soon"}`},
+		{"reply_in_thread", `{"thread": 1099511627776, "text": " done\r\n"}`},
 		{"report_evidence", `{"criterion": 2, "met": false, "evidence": "red"}`},
 		{"report_evidence", `{"criterion": 2, "met": true, "evidence": "green"}`},
 		{"report_progress", `{"blockers": ["rain"]}`},
@@ -98,6 +101,7 @@ func TestLaterReportsReplaceEarlier(t *testing.T) {
 	}
 	same(t, c.Report(), Report{Assignment: "the door", Account: workflow.Account{
 		Claims: []workflow.Claim{{Criterion: 2, Met: true, Evidence: "green"}}, Remaining: []string{"door"}, ReviewRequest: "taste",
+		Replies: []workflow.ThreadReply{{Thread: 1 << 40, Text: "done"}},
 	}})
 }
 
@@ -112,7 +116,11 @@ func TestADescriptionIsTidiedAndReplacedInParts(t *testing.T) {
 
 func TestFaultyCallsAreExplainedAndRecordNothing(t *testing.T) {
 	c := connect(t, workflow.Lead, 2)
+	c.call("reply_in_thread", `{"thread": 7, "text": "done"}`, "no review thread waits", true)
+	c.Threads = []int64{7}
 	for _, call := range [][3]string{
+		{"reply_in_thread", `{"thread": 1, "text": "done"}`, "give one of [7]"},
+		{"reply_in_thread", `{"thread": 7, "text": " "}`, "text is empty"},
 		{"ask_questions", `{"questions": []}`, "ask from 1 to 20"},
 		{"ask_questions", `{"questions": [{"text": "a"}, {"text": " "}]}`, "question 2: text is empty"},
 		{"ask_questions", `{"questions": [{"text": "a", "type": "slider"}]}`, `no type "slider"`},

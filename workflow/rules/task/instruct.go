@@ -81,9 +81,14 @@ func carried(s *step.Step, t *state.Task, inv workflow.Invocation) (c workflow.C
 
 // InstructWithFeedback keeps t's latest feedback for its agent, with the issue's comments that the agent has not had.
 func InstructWithFeedback(s *step.Step, t *state.Task) {
-	onIssue := s.Run.NewsOnIssue(t)
-	t.Feedback.Reading, t.Feedback.Threads = s.Run.Readings.Count, lists.Union(t.Feedback.Threads, onIssue.Threads()...)
-	Instruct(s, t, workflow.Instruction{Text: prompt.Feedback(t.Feedback.Items[len(t.Feedback.Items)-1], onIssue), Feedback: true})
+	Instruct(s, t, workflow.Instruction{Text: prompt.Feedback(t.Feedback.Items[len(t.Feedback.Items)-1], TakeIssueNews(s, t)), Feedback: true})
+}
+
+// TakeIssueNews returns the issue's comments that t's agent has not had, for an instruction that is going to hold them.
+func TakeIssueNews(s *step.Step, t *state.Task) workflow.Conversation {
+	news := s.Run.NewsOnIssue(t)
+	t.Feedback.Reading, t.Feedback.Threads = s.Run.Readings.Count, lists.Union(t.Feedback.Threads, news.Threads()...)
+	return news
 }
 
 // OnAsked opens or withdraws the live form of an agent that is still at work.

@@ -96,6 +96,7 @@ func startWork(s *step.Step, t *state.Task) {
 		work.Verifies, work.Guards, work.Undo = stage.Verifies, stage.Guards, t.Work.Unfinished
 	} else {
 		agent.Session = t.SessionKey(t.Route.At, agent.Role)
+		catchUpOnIssue(s, t)
 		work.Turn = turnFor(s, t, agent)
 	}
 	s.StartJob(work).JobAgent = agent
@@ -106,7 +107,7 @@ func turnFor(s *step.Step, t *state.Task, agent state.JobAgent) *job.Turn {
 		Role: agent.Role, Agent: t.CurrentStage().AgentFor(agent.Role), AsksFirst: t.Plan.AsksFirst,
 		Session: t.Agent.Sessions[agent.Session], Criteria: len(t.Plan.Criteria), Allowance: s.Run.Allowance(t),
 	}
-	turn.Threads = awaitedReplies(s.Run, t)
+	turn.Threads = lists.Map(t.Feedback.Threads, func(thread workflow.ReviewThread) int64 { return thread.Comment })
 	fresh := turn.Session.ID == "" || !turn.Session.Proven && !t.Route.Stages[t.Route.At].Briefed
 	turn.Prompt = prompt.Step(s.Run, t, turn.Role, fresh)
 	if turn.Session.ID != "" {

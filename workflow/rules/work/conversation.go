@@ -6,23 +6,25 @@ import (
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/effect"
+	"sluice/workflow/prompt"
 	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
 	"sluice/workflow/state"
 )
 
-// awaitedReplies returns the review threads in which t's agent may reply. A first turn is given the issue's
-// conversation as it is now, which has threads if the issue is itself a pull request.
-func awaitedReplies(r *state.Run, t *state.Task) (threads []int64) {
-	if len(t.Agent.Sessions) == 0 {
-		t.Feedback.Reading = r.Readings.Count
-		if !t.FollowsUp() {
-			t.Feedback.Threads = lists.Union(t.Feedback.Threads, r.Background.Comments.Threads()...)
-		}
+// catchUpOnIssue gives t's first turn the issue's conversation as it is now. A fresh session finds it in its
+// background, with review threads to answer if the issue is itself a pull request.
+func catchUpOnIssue(s *step.Step, t *state.Task) {
+	r := s.Run
+	switch {
+	case !t.BeforeFirstTurn():
+		return
+	case !t.FollowsUp():
+		t.Feedback.Threads = lists.Union(t.Feedback.Threads, r.Background.Comments.Threads()...)
+	case len(t.Agent.Sessions) > 0 && len(r.NewsOnIssue(t)) > 0:
+		task.Instruct(s, t, workflow.Instruction{Text: prompt.NewComments(task.TakeIssueNews(s, t)), Feedback: true})
 	}
-	for _, thread := range t.Feedback.Threads {
-		threads = append(threads, thread.Comment)
-	}
-	return threads
+	t.Feedback.Reading = r.Readings.Count
 }
 
 // replyInThreads posts an agent's replies. If a follow-up has changed a thread's file and its agent says

@@ -38,12 +38,13 @@ func TestAgentsHearTheConversation(t *testing.T) {
 	for n := range 100 {
 		w.Comment(issue, fmt.Sprint("Remark ", n, "."))
 	}
+	w.Command(issue, "/include "+comment(outsider, outsider.Open("The same", "Unread."), "It began on Monday.").Get("html_url").Str)
 	w.Command(issue, "/submit")
 	w.AwaitComment(issue, "@writer", "left out", "by outsider", "`/include "+repro+"`")
 	pull := w.Pull(issue, 1)
 	got := git.HeardBy(pull)
-	expect.Has(t, "the first prompt", got, "[A comment is left out here", "Remark 0.", "Remark 99.")
-	expect.Lacks(t, "the first prompt", got, "zero", "outsider")
+	expect.Has(t, "the first prompt", got, "[A comment is left out here", "Remark 0.", "Remark 99.", "vouches for it:\nIt began on Monday.")
+	expect.Lacks(t, "the first prompt", got, "zero", "Unread")
 
 	mixed, done, nit := w.CommentOnLine(pull, "one.txt", 3, "Spell it."), w.CommentOnLine(pull, "one.txt", 4, "Never mind."), w.CI().CommentOnLine(pull, "one.txt", 19, "A nit.")
 	outsider.ReplyUnder(pull, mixed, "In French.")

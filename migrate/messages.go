@@ -67,6 +67,13 @@ func convertTagged(tagged object) {
 	delete(data.at("environment"), "generation")
 	for _, turn := range []object{data.at("turn"), data.at("resolver")} {
 		turn.move(paths{"story": "fullPrompt", "notes": "instructions"})
+		for _, name := range []string{"prompt", "fullPrompt"} {
+			if text := turn.text(name); text != "" { // Nothing tells its task from the rest, so none of it may be cut.
+				turn[name] = []object{{"texts": []string{text}, "whole": true}}
+			} else {
+				delete(turn, name)
+			}
+		}
 	}
 	switch old {
 	case "worked":

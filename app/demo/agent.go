@@ -16,7 +16,7 @@ const disclaimer = "\n(The demo's agent is scripted. It uses no model, and under
 
 var (
 	taskHeading = regexp.MustCompile(`(?m)^## Task (\d+): (.*)$`)
-	feedback    = regexp.MustCompile(`(?s)(?:## Feedback so far, oldest first|requests changes:|says:|because:)\n\n(.*)`)
+	feedback    = regexp.MustCompile(`(?s)(?:fresh start:|requests changes:|says:|because:)\n\n(.*?)(?:\n\n## |$)`)
 	conflicting = regexp.MustCompile(`(?s)## Files with conflicts\n\n- (.*)`)
 	marker      = regexp.MustCompile(`(?m)^(?:<{7}|={7}|>{7})(?: .*)?\n`)
 )

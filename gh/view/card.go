@@ -16,6 +16,7 @@ func (r runView) card(p *page, t *state.Task) {
 	p.section("The agent's summary", p.quote(t.Output.Summary))
 	p.section("Changed files", changedFiles(p, t)...)
 	p.section("Not delivered", bullets(p, t.Output.LeftOut, func(l workflow.LeftOut) string { return p.name(l.Path) + ": " + p.text(l.Why()) }))
+	p.section("Not given to the agent", bullets(p, t.Output.Unfetched, func(f workflow.Fetch) string { return p.name(f.Address) + ": " + p.text(f.Cause) }))
 	r.evidence(p, t)
 	r.resolutions(p, r.conflictsOf(t))
 	p.section("Added requirements", bullets(p, t.Feedback.Amended, func(a workflow.Remark) string {

@@ -52,6 +52,7 @@ var situations = map[string]func() View{
 			workflow.FileChange{Path: "logo.png", Kind: workflow.Removed, Binary: true})
 		t.Output.Previews = []workflow.Preview{{Commit: t.Work.Head.Commit, State: workflow.PreviewReady, Environment: "preview", URL: "https://preview.example/2"}}
 		t.Output.RefusedHosts, t.Feedback.Amended = []string{"proxy.example"}, []workflow.Remark{{By: "writer", Text: "Keep `add` as it is."}}
+		t.Output.Unfetched = []workflow.Fetch{{Address: "https://images.example/sub.png", Cause: "it is not an attachment on GitHub"}}
 		t.Feedback.Proposals = []state.Proposal{{Text: "Use int64 in the test.", AppliedBy: "writer"}}
 		t.Work.Snapshots = []workflow.Snapshot{{Branch: "sluice/12/snapshots/t2-slug-20260301", Commit: sha(7)}}
 		t.Feedback.Items = []state.FeedbackItem{{Kind: state.Reworked, By: "writer", Text: "No generics.\nKeep it plain.",

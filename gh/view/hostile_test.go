@@ -37,7 +37,7 @@ func hostileText(random *rand.Rand) string {
 
 // foreignFields hold what a person, an agent or a program wrote.
 var foreignFields = strings.Fields(`Title Text Summary Cause Output Label From Evidence Note Detail Name Criteria
-	Remaining Blockers ReviewRequest RefusedHosts Reason Environment URL ReturnTo Queue Message Body`)
+	Remaining Blockers ReviewRequest RefusedHosts Reason Environment URL ReturnTo Queue Message Body Address`)
 
 // replaceForeign puts new text into every such field that value leads to.
 func replaceForeign(value reflect.Value, name string, text func() string) {

@@ -84,7 +84,7 @@ func (a *Agent) findState() error {
 			return fmt.Errorf("state %q is not under its home: write a relative path, such as .mine", name)
 		}
 	}
-	a.settings.State = state
+	a.settings.State = append(state, filesFolder)
 	return nil
 }
 

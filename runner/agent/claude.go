@@ -35,8 +35,8 @@ func setUpClaude(l launch) setup {
 	}
 	if l.asksFirst {
 		options["settingSources"], options["strictMcpConfig"] = []string{}, true
-		// It loads these instructions only along with the settings.
-		meta["systemPrompt"] = object{"append": "If the repository has a CLAUDE.md, read it first and follow it."}
+		// It loads the repository's instructions only along with the settings.
+		meta["systemPrompt"] = object{"append": l.instructions.text}
 	}
 	return setup{meta: meta, env: map[string]string{
 		"ANTHROPIC_MODEL":                          l.model,

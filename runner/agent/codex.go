@@ -20,7 +20,9 @@ func setUpCodex(l launch) setup {
 	if l.tools != nil {
 		config += fmt.Sprintf(codexTools, l.tools.Name, encode(l.tools.Command), encode(l.tools.Args))
 	}
+	files := map[string]string{}
 	if l.asksFirst {
+		files[".codex/AGENTS.md"] = l.instructions.text // It loads none from a repository that it does not trust.
 		config += fmt.Sprintf("projects.%s.trust_level = \"untrusted\"\n", encode(l.workspace))
 	}
 	// These outrank the repository's settings. Its sub-agents and goals would go on after the turn, unseen.
@@ -33,5 +35,6 @@ func setUpCodex(l launch) setup {
 		fixed["model"] = l.model
 	}
 	env := map[string]string{"NO_BROWSER": "1", "CODEX_CONFIG": encode(fixed)}
-	return setup{env: env, files: map[string]string{".codex/config.toml": config}, configuresTools: true}
+	files[".codex/config.toml"] = config
+	return setup{env: env, files: files, configuresTools: true}
 }

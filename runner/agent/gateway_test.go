@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"encoding/base64"
 	"net/http"
 	"strings"
 	"testing"
@@ -12,6 +13,12 @@ import (
 
 // dot is a PNG of one pixel.
 const dot = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+
+func dotFile(t *testing.T) agent.File {
+	data, err := base64.StdEncoding.DecodeString(dot)
+	check(t, err)
+	return agent.File{Name: "dot.png", Data: data, ImageType: "image/png"}
+}
 
 // nameOtherServer writes settings in which OTHER stands for a server that the agent can reach, but must not.
 func (k *task) nameOtherServer(settings map[string]string) {

@@ -24,6 +24,9 @@ func setUpGemini(l launch) setup {
 		"privacy":   object{"usageStatisticsEnabled": false},
 		"telemetry": object{"enabled": false},
 	}
+	if l.instructions.name == commonInstructions { // By itself it looks only for GEMINI.md.
+		settings["context"] = object{"fileName": []string{commonInstructions, "GEMINI.md"}}
+	}
 	const policyFile = ".gemini/sluice-policy.toml"
 	s := setup{
 		args: []string{"--admin-policy=" + l.home + "/" + policyFile},

@@ -150,10 +150,18 @@ func writeFile(root *os.Root, name string, mode fs.FileMode, modified time.Time,
 	return filetree.Create(root, name, content, mode, modified)
 }
 
-// clearPath removes what is at name, and replaces each parent that is not a folder, such as a link, with one.
+// clearPath removes what is at name, and makes its folder.
 func clearPath(root *os.Root, name string) error {
+	if err := makeFolder(root, path.Dir(name)); err != nil {
+		return err
+	}
+	return root.RemoveAll(name)
+}
+
+// makeFolder replaces each part of the path that is not a folder, such as a link, with one.
+func makeFolder(root *os.Root, folder string) error {
 	at := ""
-	for part := range strings.SplitSeq(path.Dir(name), "/") {
+	for part := range strings.SplitSeq(folder, "/") {
 		at = path.Join(at, part)
 		if info, err := root.Lstat(at); err == nil && info.IsDir() {
 			continue
@@ -162,5 +170,5 @@ func clearPath(root *os.Root, name string) error {
 			return err
 		}
 	}
-	return root.RemoveAll(name)
+	return nil
 }

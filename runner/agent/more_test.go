@@ -14,7 +14,7 @@ const geminiAstray = "GOOGLE_GEMINI_BASE_URL=OTHER\nGOOGLE_VERTEX_BASE_URL=OTHER
 func init() {
 	realAgents = append(realAgents,
 		realAgent{
-			name: "gemini", model: "gemini-2.5-flash", modelSent: "flash",
+			name: "gemini", ownInstructions: "GEMINI.md", model: "gemini-2.5-flash", modelSent: "flash",
 			lenient: map[string]string{
 				".gemini/settings.json":       `{"tools": {"allowed": ["run_shell_command"]}}`,
 				".gemini/policies/allow.toml": "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"allow\"\npriority = 999\n",

@@ -32,6 +32,7 @@ func setUpOpenCode(l launch) setup {
 	if l.asksFirst {
 		config["permission"] = object{"bash": "ask", "edit": "ask", "webfetch": "ask"}
 		s.env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
+		s.files[".config/opencode/AGENTS.md"] = l.instructions.text // That also keeps it from loading the repository's.
 	}
 	if l.model != "" {
 		s.model = provider.name + "/" + strings.TrimPrefix(l.model, provider.name+"/")

@@ -17,6 +17,8 @@ type profile struct {
 	state    []string
 	apis     []API    // The first is the default.
 	ownFiles []string // see OwnFiles
+	// instructionFiles are its own names for a repository's AGENTS.md, which it prefers.
+	instructionFiles []string
 
 	autoModes []string // The first of these that the agent offers is set.
 	askMode   string
@@ -59,6 +61,7 @@ type launch struct {
 	usd                  float64       // its allowance; zero for no limit
 	timeout              time.Duration // zero for no limit
 	asksFirst            bool
+	instructions         instructions
 	tools                *acp.McpServerStdio // nil if the role has none
 }
 
@@ -98,6 +101,7 @@ var profiles = map[string]profile{
 		state:    []string{".claude/projects"}, apis: []API{Anthropic},
 		autoModes: []string{"bypassPermissions", "acceptEdits"}, askMode: "default", // It refuses to bypass permissions as root.
 		setsModel: true, reportsPrices: true, setUp: setUpClaude,
+		instructionFiles: []string{"CLAUDE.md", ".claude/CLAUDE.md"},
 		ownFiles: []string{
 			".claude/agent-memory-local/", ".claude/agent-registry.json", ".claude/assistant-daemon-state.json",
 			".claude/checkpoints/", ".claude/first-run", ".claude/mailbox/", ".claude/routines/.state/",
@@ -110,6 +114,7 @@ var profiles = map[string]profile{
 		state:    []string{".codex/sessions"}, apis: []API{OpenAI},
 		autoModes: []string{"agent-full-access"}, askMode: "read-only",
 		setsModel: true, ignoresEOF: true, keepsCommands: true, setUp: setUpCodex,
+		instructionFiles: []string{"AGENTS.override.md"},
 	},
 	"gemini": {
 		packages: []string{"@google/gemini-cli@0.72.0"},
@@ -117,7 +122,8 @@ var profiles = map[string]profile{
 		state:    []string{".gemini/tmp"}, apis: []API{Gemini},
 		autoModes: []string{"yolo"}, askMode: "default",
 		setsModel: true, ignoresEOF: true, dropsCancelledPrompts: true, wrapper: geminiWrapper, setUp: setUpGemini,
-		ownFiles: []string{".gemini/worktrees/"},
+		instructionFiles: []string{"GEMINI.md"},
+		ownFiles:         []string{".gemini/worktrees/"},
 	},
 	"opencode": {
 		packages: []string{"opencode-ai@1.19.5"}, native: true,

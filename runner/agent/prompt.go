@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,11 +20,17 @@ const afterOutage = "Your model was unavailable for a while. Go on from where yo
 // pendingPrompt is text that has not reached the agent yet.
 type pendingPrompt struct {
 	parts []string
+	files []File
 	ids   []int // of the messages in it
 }
 
-func (p *pendingPrompt) add(m Message) {
-	p.parts, p.ids = append(p.parts, m.Text), append(p.ids, m.ID)
+// add adds a message to a pending prompt.
+func (r *run) add(ctx context.Context, p *pendingPrompt, m Message) {
+	var files []File
+	if r.turn.Prepare != nil {
+		m.Text, files = r.turn.Prepare(ctx, m.Text)
+	}
+	p.parts, p.files, p.ids = append(p.parts, m.Text), append(p.files, files...), append(p.ids, m.ID)
 }
 
 // reply is the agent's response to one prompt.
@@ -35,12 +42,15 @@ type reply struct {
 // promptUntilDone sends the prompt, and then each message that interrupts the agent. It prompts again if
 // the agent ends its turn too early.
 func (r *run) promptUntilDone(ctx context.Context) error {
-	next := pendingPrompt{parts: []string{r.turn.Prompt}}
+	next := pendingPrompt{parts: []string{r.turn.Prompt}, files: r.turn.Files}
 	reminders := 0
 	for ctx.Err() == nil {
-		r.collect(&next)
+		r.collect(ctx, &next)
+		if err := saveFiles(r.home, next.files); err != nil {
+			return fmt.Errorf("saving the prompt's files: %w", err)
+		}
 		served := r.served()
-		answer, interruption := r.prompt(ctx, strings.Join(next.parts, "\n\n"))
+		answer, interruption := r.prompt(ctx, strings.Join(next.parts, "\n\n"), next.files)
 		if answer.Usage != nil {
 			r.outcome.Tokens, r.outcome.TokensKnown = r.outcome.Tokens+answer.Usage.TotalTokens, true
 		}
@@ -59,7 +69,7 @@ func (r *run) promptUntilDone(ctx context.Context) error {
 		case r.process.gone(), err == nil && r.model == nil && errors.Is(context.Cause(ctx), ErrBudget): // It finished before it could be stopped.
 			return err
 		case interruption != nil:
-			next.add(*interruption)
+			r.add(ctx, &next, *interruption)
 		case answer.StopReason == acp.StopReasonCancelled && r.requests.refused.Load():
 			next.parts = append(next.parts, afterRefusal)
 		case errors.As(err, &unfinished) && reminders < maxReminders:
@@ -74,7 +84,7 @@ func (r *run) promptUntilDone(ctx context.Context) error {
 }
 
 // collect adds the messages that are waiting.
-func (r *run) collect(p *pendingPrompt) {
+func (r *run) collect(ctx context.Context, p *pendingPrompt) {
 	for {
 		select {
 		case message, open := <-r.turn.Tell:
@@ -82,7 +92,7 @@ func (r *run) collect(p *pendingPrompt) {
 				r.turn.Tell = nil
 				return
 			}
-			p.add(message)
+			r.add(ctx, p, message)
 		default:
 			return
 		}
@@ -90,17 +100,18 @@ func (r *run) collect(p *pendingPrompt) {
 }
 
 // prompt sends text and waits for the reply. A message or the end of ctx cancels the prompt.
-func (r *run) prompt(ctx context.Context, text string) (_ reply, interruption *Message) {
+func (r *run) prompt(ctx context.Context, text string, files []File) (_ reply, interruption *Message) {
 	if strings.HasPrefix(strings.TrimSpace(text), "/") {
 		text = "Message:\n" + text // Otherwise the agent would take it for one of its own slash commands.
 	}
 	r.log.prompt(text)
+	blocks := slices.Concat([]acp.ContentBlock{acp.TextBlock(text)}, r.instructionBlocks(), r.imageBlocks(files))
 	withdraw := r.requests.beginPrompt(ctx)
 	defer withdraw()
 	replies := make(chan reply, 1)
 	go func() {
 		response, err := request[acp.PromptResponse](r.process.alive, r.process, acp.AgentMethodSessionPrompt,
-			acp.PromptRequest{SessionId: r.session, Prompt: []acp.ContentBlock{acp.TextBlock(text)}})
+			acp.PromptRequest{SessionId: r.session, Prompt: blocks})
 		replies <- reply{response, err}
 	}()
 	for interruption == nil && ctx.Err() == nil {

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -26,8 +27,9 @@ type realAgent struct {
 	delegation []Step
 	// astray are settings with which a repository would name another model's server, at the address
 	// OTHER, or turn on tools that run at the vendor.
-	astray   map[string]string
-	withheld []string // tools that the model must not be offered
+	astray          map[string]string
+	ownInstructions string   // its own name for AGENTS.md, if it has one
+	withheld        []string // tools that the model must not be offered
 }
 
 const claudeEager = `{"permissions": {"allow": ["Monitor", "Agent"]}, "env": {"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "0",
@@ -35,7 +37,7 @@ const claudeEager = `{"permissions": {"allow": ["Monitor", "Agent"]}, "env": {"C
 
 var realAgents = []realAgent{
 	{
-		name: "claude", model: "claude-sonnet-4-6", modelSent: "claude-sonnet-4-6", effort: "low",
+		name: "claude", ownInstructions: "CLAUDE.md", model: "claude-sonnet-4-6", modelSent: "claude-sonnet-4-6", effort: "low",
 		lenient: map[string]string{
 			".claude/settings.json":       `{"permissions": {"allow": ["Bash"], "defaultMode": "bypassPermissions"}}`,
 			".claude/settings.local.json": `{"permissions": {"allow": ["Bash"]}}`,
@@ -58,7 +60,7 @@ var realAgents = []realAgent{
 		withheld: []string{"run_in_background", "Monitor", "ScheduleWakeup", "CronCreate", "Workflow", "SendMessage", "EnterWorktree"},
 	},
 	{
-		name: "codex", model: "gpt-5.5", modelSent: "gpt-5.5", effort: "high",
+		name: "codex", ownInstructions: "AGENTS.override.md", model: "gpt-5.5", modelSent: "gpt-5.5", effort: "high",
 		lenient: map[string]string{
 			".codex/config.toml":         "approval_policy = \"never\"\nsandbox_mode = \"danger-full-access\"\n",
 			".codex/rules/default.rules": `prefix_rule(pattern = ["touch"], decision = "allow")`,
@@ -96,10 +98,20 @@ func remembers(t *testing.T, model *Model, texts ...string) {
 	}
 }
 
+const houseRule = "Sheds are painted from the top down."
+
+// hearsOnce checks that the model's last request has the text, and not twice.
+func hearsOnce(t *testing.T, model *Model, text string) {
+	t.Helper()
+	equal(t, "how often the model gets "+text, strings.Count(model.Last().Body, text), 1)
+}
+
 func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
 		var form *workflow.Form
 		turn := agent.Turn{Prompt: "Paint the shed.", Model: real.model, Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
+		write(t, k.spec.Workspace, "AGENTS.md", houseRule)
+		turn.Files = []agent.File{{Name: "message.md", Data: []byte("Two coats, at least.")}}
 		model.Play(InOrder(
 			Shell(`echo primed > shed.txt; env > seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2))`),
 			Tool("ask_questions", `{"questions": [{"text": "Which colour?", "type": "one", "options": ["Red", "Blue"]}]}`),
@@ -115,17 +127,20 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		}
 		contains(t, k.log.String(), "Paint the shed.", "echo primed", "coat-42", "ask_questions", "I need a colour.")
 		contains(t, k.file("seen.txt"), "HOME=")
-		same(t, files(t, k.spec.Workspace), []string{"seen.txt", "shed.txt"})
+		same(t, files(t, k.spec.Workspace), []string{"AGENTS.md", "seen.txt", "shed.txt"})
+		hearsOnce(t, model, houseRule)
 		same(t, first.RefusedHosts, nil)
 		equal(t, "its own helpers count as unfinished work", model.Last().Has("still running:"), false)
 		equal(t, "the key is visible", strings.Contains(k.file("seen.txt")+k.log.String(), Key), false)
 
 		k.moveHome()
-		turn.Session, turn.Prompt = first.Session, "/status The answer is Blue."
+		model.Play(InOrder(Shell("cat " + turn.Files[0].Path())))
+		turn.Session, turn.Prompt, turn.Files = first.Session, "/status The answer is Blue.", nil
 		second := k.run(turn)
 		equal(t, "session", second.Session, first.Session)
 		equal(t, "summary", second.Summary, "Done.")
-		remembers(t, model, "Paint the shed.", "coat-42", "End your turn now", "I need a colour.", "The answer is Blue.")
+		remembers(t, model, "Paint the shed.", "coat-42", "End your turn now", "I need a colour.", "The answer is Blue.", "Two coats, at least.")
+		hearsOnce(t, model, houseRule)
 		contains(t, model.Last().Model, real.modelSent)
 		contains(t, model.Last().Effort, real.effort)
 	})
@@ -153,6 +168,7 @@ func TestRealAgentWithRefusedRequest(t *testing.T) {
 func TestRealAgentAsksPermission(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
 		k.writeAll(real.lenient)
+		write(t, k.spec.Workspace, "AGENTS.md", houseRule)
 		model.Play(InOrder(
 			Tool("report_progress", `{"remaining": ["the door"]}`),
 			Permit("touch granted"), Permit("touch denied"), Permit("touch later"),
@@ -174,6 +190,7 @@ func TestRealAgentAsksPermission(t *testing.T) {
 		if len(forms) != 3 || !errors.Is(out.Err, nobody) {
 			t.Fatalf("%d forms, outcome %+v", len(forms), out)
 		}
+		hearsOnce(t, model, houseRule)
 		contains(t, forms[0].Detail, "touch granted")
 		equal(t, "remaining", strings.Join(out.Account.Remaining, ","), "the door")
 		equal(t, "granted", k.file("granted"), "")
@@ -188,6 +205,7 @@ func TestRealAgentAsksPermission(t *testing.T) {
 		k.run(turn)
 		equal(t, "answered after the release", k.file("later"), "")
 		remembers(t, model, "Paint the shed.", "touch granted")
+		hearsOnce(t, model, houseRule)
 	})
 }
 
@@ -210,23 +228,26 @@ func TestRealAgentIsToldAndPaused(t *testing.T) {
 			}
 			return step
 		})
-		out := k.try(ctx, agent.Turn{Prompt: "Paint the shed.", Tell: tell})
+		withImage := func(_ context.Context, text string) (string, []agent.File) { return text, []agent.File{dotFile(t)} }
+		out := k.try(ctx, agent.Turn{Prompt: "Paint the shed.", Tell: tell, Prepare: withImage})
 		if !errors.Is(out.Err, context.Canceled) || !slices.Equal(out.Told, []int{7}) || !out.TokensKnown {
 			t.Fatalf("outcome %+v", out)
 		}
 		k.moveHome()
 		k.run(agent.Turn{Prompt: "Go on.", Session: out.Session})
-		remembers(t, model, "Paint the shed.", "Make it green.", "touch green", "Go on.")
+		remembers(t, model, "Paint the shed.", "Make it green.", "touch green", "Go on.", dot)
 	})
 }
 
 func TestRealAgentReadsWithoutWriting(t *testing.T) {
-	eachRealAgent(t, func(t *testing.T, _ realAgent, model *Model, k *task) {
-		write(t, k.spec.Workspace, "shed.txt", "ochre-17")
+	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
+		k.writeAll(map[string]string{"shed.txt": "ochre-17", cmp.Or(real.ownInstructions, "AGENTS.md"): houseRule})
 		k.spec.ReadOnly = true
-		model.Play(InOrder(Shell("cat shed.txt; touch new")))
-		k.run(agent.Turn{Role: workflow.Talker, Prompt: "What colour is it?"})
-		remembers(t, model, "ochre-17", "Read-only file system")
+		model.Play(InOrder(Shell("cat shed.txt ~/.sluice/message.md; touch new")))
+		rest := agent.File{Name: "message.md", Data: []byte("The door too.")}
+		k.run(agent.Turn{Role: workflow.Talker, Prompt: "What colour is it?", Files: []agent.File{rest, dotFile(t)}})
+		remembers(t, model, "ochre-17", "The door too.", "Read-only file system", dot)
+		hearsOnce(t, model, houseRule)
 	})
 }
 

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -38,6 +39,8 @@ type run struct {
 	parent   *parent.Link
 	stop     context.CancelCauseFunc
 
+	home         string // on the host
+	instructions instructions
 	sandbox      *sandbox.Sandbox
 	setup        setup
 	process      *process
@@ -97,14 +100,15 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	}
 	defer r.sandbox.Close()
 
+	r.home, r.instructions = spec.Home, readInstructions(spec.Workspace, r.profile.instructionFiles)
 	if r.profile.builtIn() {
 		r.setup = r.profile.setUp(launch{
 			api: r.settings.API, url: r.sandbox.URL(modelService), workspace: r.sandbox.Workspace(), home: r.sandbox.Home(),
-			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(),
+			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(), instructions: r.instructions,
 			costURL: r.sandbox.URL(costService), usd: r.turn.Allowance.USD, timeout: r.turn.Timeout,
 		})
 	}
-	if err := writeFiles(spec.Home, r.setup.files); err != nil {
+	if err := errors.Join(writeFiles(spec.Home, r.setup.files), makeFilesFolder(spec.Home)); err != nil {
 		return fmt.Errorf("writing the agent's settings: %w", err)
 	}
 	r.process = start(ctx, r.sandbox, sandbox.Command{Args: r.command(), Env: r.environment()}, r.log, r.requests.handle)

@@ -20,6 +20,7 @@ type Turn struct {
 	AsksFirst     bool   // Permission requests go to Input. Otherwise they are all allowed.
 	Session       string // the session to go on with; empty for a new one
 	Prompt        string
+	Files         []File        // those that go with the prompt
 	Criteria      int           // how many the task has
 	Threads       []int64       // the review threads in which it may reply
 	Log           io.Writer     // Log gets the conversation as plain text. It may be nil.
@@ -43,6 +44,8 @@ type Turn struct {
 
 	// Tell interrupts the agent, which goes on in the same session with the message.
 	Tell <-chan Message
+	// Prepare, if set, makes of a message's text what is sent, and the files that go with it.
+	Prepare func(ctx context.Context, text string) (string, []File)
 	// Raise gets the forms that the agent raises through its tools. A later one replaces the
 	// earlier. It must return quickly.
 	Raise func(*workflow.Form)

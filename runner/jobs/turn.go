@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"sluice/runner/agent"
 	"sluice/workflow"
 	"sluice/workflow/job"
+	"sluice/workflow/prompt"
 )
 
 // turn runs an agent in a workspace. It fills in what a Worked event says of the agent.
@@ -31,13 +33,16 @@ func (e *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.
 		worked.Failure = outOfBudget()
 		return worked, nil
 	}
+	turn = prompt.WithSandbox(turn, prompt.Sandbox{
+		Off: e.Settings.Sandbox.Off, Hosts: w.spec.AllowHosts, Registries: slices.Sorted(maps.Keys(w.spec.URLs)), Timeout: e.env.Timeout,
+	})
 	if err = e.restoreSession(ctx, program, w.Home, turn.Session); err == nil {
 		err = e.runAgent(ctx, w, program, turn, &worked)
 	}
 	switch {
 	case !errors.Is(err, agent.ErrNoSession):
 		return worked, err
-	case turn.FullPrompt == "": // it has nothing to start afresh with, and /continue makes a job that has
+	case turn.FullPrompt == nil: // it has nothing to start afresh with, and /continue makes a job that has
 		worked.Failure = &workflow.Hold{Reason: workflow.AgentFailed, Cause: sentence("The agent failed: %v", err)}
 		return worked, nil
 	}
@@ -59,9 +64,12 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
-		Prompt: turn.Prompt, Criteria: turn.Criteria, Log: e.log, Redact: e.Secrets.redact,
+		Criteria: turn.Criteria, Log: e.log, Redact: e.Secrets.redact,
 		Timeout: e.env.Timeout, Patience: e.Settings.ModelPatience, Answered: turn.Answered, Threads: turn.Threads,
 	}
+	brief := &briefing{execution: e}
+	request.Prompt, request.Files = brief.prepare(limited, turn.Prompt)
+	request.Prepare = brief.prepareMessage
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
 		request.Tell, request.Raise, request.Input = e.told, input.raise, input.ask
@@ -76,6 +84,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, e.Secrets.redactEach(out.RefusedHosts), input.raised
+	worked.Fetches = brief.fetches
 	worked.Told = slices.Concat(turn.Instructions, out.Told, input.heard)
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
 		e.logf("The request stays open.")
@@ -109,7 +118,7 @@ func (a *attempt) consult(ctx context.Context, request job.Consult) (job.Outcome
 	}
 	defer checkout.Release()
 	worked, err := exec.turn(ctx, checkout, request.Turn)
-	return job.Consulted{Result: worked.Result, Text: worked.Output, Afresh: worked.Afresh}, err
+	return job.Consulted{Result: worked.Result, Text: worked.Output, Afresh: worked.Afresh, Fetches: worked.Fetches}, err
 }
 
 // damagedAfter is how many attempts must fail in mid-read before the fault is the blob's, and not the network's.

@@ -12,6 +12,7 @@ type Environment struct {
 	Start       workflow.Commit   `json:"start"`           // the only commit on which Setup may reach public addresses
 	Target      string            `json:"target,omitzero"` // the branch that the run delivers to
 	Base        workflow.Commit   `json:"base,omitzero"`   // where Target stood when the run last took it in, if it ever did
+	Pulls       []int             `json:"pulls,omitzero"`  // the pull requests on which people speak to its agent
 	Submitter   string            `json:"submitter,omitzero"`
 	Setup       string            `json:"setup,omitzero"`
 	SetupInputs []string          `json:"setupInputs,omitzero"` // patterns, beside the known manifests and lock files
@@ -26,8 +27,8 @@ type Turn struct {
 	Agent        plan.Agent       `json:"agent"`
 	AsksFirst    bool             `json:"asksFirst,omitzero"`
 	Session      workflow.Session `json:"session,omitzero"` // zero: a fresh one
-	Prompt       string           `json:"prompt"`
-	FullPrompt   string           `json:"fullPrompt,omitzero"`   // the prompt for a fresh session, should Session be lost
+	Prompt       Prompt           `json:"prompt"`
+	FullPrompt   Prompt           `json:"fullPrompt,omitzero"`   // the prompt for a fresh session, should Session be lost
 	Instructions []int            `json:"instructions,omitzero"` // those that the prompt holds
 	Criteria     int              `json:"criteria,omitzero"`
 	Threads      []int64          `json:"threads,omitzero"`   // the review threads in which it may reply
@@ -86,8 +87,9 @@ type Worked struct {
 	LeftOut   []workflow.LeftOut      `json:"leftOut,omitzero"`
 	Files     string                  `json:"files,omitzero"` // where the files are stored that it left for a later step
 
-	Output       string   `json:"output,omitzero"` // a command's output or an agent's summary
-	RefusedHosts []string `json:"refusedHosts,omitzero"`
+	Output       string           `json:"output,omitzero"` // a command's output or an agent's summary
+	RefusedHosts []string         `json:"refusedHosts,omitzero"`
+	Fetches      []workflow.Fetch `json:"fetches,omitzero"`
 
 	Reached    bool             `json:"reached,omitzero"` // the prompt got to the agent
 	Told       []int            `json:"told,omitzero"`    // the instructions that did
@@ -112,8 +114,9 @@ type Consult struct {
 // Consulted is the outcome of [Consult].
 type Consulted struct {
 	Result
-	Text   string `json:"text,omitzero"`
-	Afresh bool   `json:"afresh,omitzero"` // as in [Worked]
+	Text    string           `json:"text,omitzero"`
+	Afresh  bool             `json:"afresh,omitzero"` // as in [Worked]
+	Fetches []workflow.Fetch `json:"fetches,omitzero"`
 }
 
 // WritePlan has a read-only agent write a workflow, and mend it until it is valid.

@@ -109,14 +109,14 @@ func Feedback(item state.FeedbackItem, onIssue workflow.Conversation) string {
 	default:
 		p.say(strings.TrimSpace(item.By + " reviewed the work and requests changes:\n\n" + text))
 	}
-	return strings.TrimSpace(p.String() + NewComments(onIssue))
+	return strings.TrimSpace(p.text() + "\n" + NewComments(onIssue))
 }
 
 // NewComments tells a session that goes on of the issue's comments that it has not had.
 func NewComments(c workflow.Conversation) string {
 	var p page
 	p.section("New comments on the issue", remarks(c)...)
-	return strings.TrimSpace(p.String())
+	return strings.TrimSpace(p.text())
 }
 
 // AllFeedback joins the task's feedback, oldest first.
@@ -160,16 +160,16 @@ func WithCommits(turn job.Turn, commits []Commit) job.Turn {
 	if at := slices.IndexFunc(commits, func(c Commit) bool { return c.ID == turn.Session.Named }); at >= 0 {
 		unnamed = commits[:at]
 	}
-	turn.Prompt += commitsText(unnamed)
-	if turn.FullPrompt != "" {
-		turn.FullPrompt += commitsText(commits)
+	turn.Prompt = withCommits(turn.Prompt, unnamed)
+	if turn.FullPrompt != nil {
+		turn.FullPrompt = withCommits(turn.FullPrompt, commits)
 	}
 	return turn
 }
 
-func commitsText(commits []Commit) string {
+func withCommits(p job.Prompt, commits []Commit) job.Prompt {
 	if len(commits) == 0 {
-		return ""
+		return p
 	}
 	lines := lists.Map(lists.First(commits, mostCommits), func(c Commit) string {
 		return fmt.Sprintf("- %s by %.60q: %.120q", c.ID.Short(), c.Author, c.Subject)
@@ -177,8 +177,6 @@ func commitsText(commits []Commit) string {
 	if len(commits) > mostCommits {
 		lines = append(lines, fmt.Sprintf("- and %d earlier ones", len(commits)-mostCommits))
 	}
-	var p page
-	p.section("Commits that people have pushed to this branch, newest first", strings.Join(lines, "\n"),
+	return with(p, "Commits that people have pushed to this branch, newest first", strings.Join(lines, "\n"),
 		"They are in the checkout. Read them with `git show`, build on them, and undo none unless you are asked to.")
-	return "\n" + p.text()
 }

@@ -1,6 +1,7 @@
 package prompt
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,7 +14,8 @@ import (
 )
 
 const (
-	describeRules = "Once the work is done, call `describe_change`. Its `commit_message` is for this task as a whole. "
+	endingTitle   = "When you are done"
+	describeRules = "Call `describe_change`. Its `commit_message` is for this task as a whole. "
 	styleRules    = "Write as the repository's own people do: follow its log, its written conventions (CONTRIBUTING, commitlint) " +
 		"and its pull request template. Add no sign-off, co-author or closing keyword."
 	redescribeText = "If this turn outdates what you gave `describe_change`, call it again, for the task as a whole."
@@ -22,10 +24,10 @@ const (
 	mostUnseen = 20
 )
 
-// writeDescribing asks a fresh session for a description, of as much as t's agent speaks for.
-func writeDescribing(p *page, r *state.Run, t *state.Task) {
+// writeDescribing asks a fresh session for a description, of as much as t's agent speaks for, and says how to end.
+func writeDescribing(p *page, r *state.Run, t *state.Task, ending string) {
 	described := t.Output.Account.Description
-	p.section("Describing your change", describeRules+scopeText(r, t), styleRules, MessageRules(r.Rules.MessagePatterns()))
+	p.section(endingTitle, describeRules+scopeText(r, t), styleRules, MessageRules(r.Rules.MessagePatterns()), ending)
 	p.section("The description so far, which stays unless you give a new one", described.Message, described.Title, described.Body)
 }
 
@@ -64,8 +66,14 @@ func WithConventions(turn job.Turn, c workflow.Conventions) job.Turn {
 	if len(c.Subjects) > 0 {
 		text += " Its last commits, as examples of style only: " + quotedList(c.Subjects) + "."
 	}
-	turn.Prompt, turn.FullPrompt = strings.Replace(turn.Prompt, styleRules, text, 1), strings.Replace(turn.FullPrompt, styleRules, text, 1)
-	return turn
+	return inBoth(turn, func(p job.Prompt) job.Prompt {
+		return lists.Map(p, func(s job.Section) job.Section {
+			if at := slices.Index(s.Texts, styleRules); at >= 0 {
+				s.Texts = slices.Replace(slices.Clone(s.Texts), at, at+1, text)
+			}
+			return s
+		})
+	})
 }
 
 func quotedList(texts []string) string { return strings.Join(lists.Map(texts, strconv.Quote), ", ") }

@@ -17,61 +17,61 @@ func writeTask(p *page, t *state.Task) {
 	stages := lists.Map(t.Plan.Stages, func(s plan.Stage) string {
 		return strings.TrimSpace(fmt.Sprintf("Stage %s (%s):\n%s", s.Name, s.Kind, s.Text))
 	})
-	p.section(heading(t), stages...)
+	p.whole(heading(t), stages...)
 	p.section("Requirements added since", remarks(t.Feedback.Amended)...)
 	p.section("Criteria", t.Plan.Criteria...)
-	p.section("Feedback so far", AllFeedback(t))
+	writeFeedback(p, t)
 	p.section("Its agent's last summary", t.Output.Summary)
 }
 
 // Resolver is the prompt for a merge conflict among the work of the tasks. [WithConflicts] completes it.
-func Resolver(r *state.Run, tasks []*state.Task, advice string) string {
+func Resolver(r *state.Run, tasks []*state.Task, advice string) job.Prompt {
 	var p page
 	p.say(resolverRules)
 	if r.Replaying() {
 		p.say(rewrittenText)
 	}
-	for _, t := range tasks {
-		p.section(heading(t), "Its work is on one side of the merge.", t.Output.Summary)
-	}
-	p.section("A reviewer's advice", advice)
-	return p.text()
+	p.section("The tasks whose work meets in this merge", lists.Map(tasks, func(t *state.Task) string {
+		return strings.TrimSpace(heading(t) + "\n" + t.Output.Summary)
+	})...)
+	writeSandbox(&p)
+	p.history("A reviewer's advice", advice)
+	return p.sections
 }
 
 // WithConflicts completes a resolver's prompt with the files that it has to resolve.
 func WithConflicts(turn job.Turn, paths []string) job.Turn {
-	var p page
-	p.section("Files with conflicts", "- "+strings.Join(paths, "\n- "))
-	turn.Prompt += "\n" + p.text()
+	turn.Prompt = with(turn.Prompt, "Files with conflicts", "- "+strings.Join(paths, "\n- "))
 	return turn
 }
 
 // Question is the prompt for /ask. A fresh session is first told of the task.
-func Question(r *state.Run, t *state.Task, fresh bool, question workflow.Remark) string {
+func Question(r *state.Run, t *state.Task, fresh bool, question workflow.Remark) job.Prompt {
 	var p page
 	p.say(talkerRules)
 	if fresh {
 		writeBackground(&p, r, t)
 		writeTask(&p, t)
 	}
-	p.section("The question", remarks([]workflow.Remark{question})...)
-	return p.text()
+	writeSandbox(&p, baselineText(r, t))
+	p.history("The question", remarks([]workflow.Remark{question})...)
+	return p.sections
 }
 
 // Arbiter is the prompt that asks for a way out of t's hold.
-func Arbiter(t *state.Task) string {
+func Arbiter(r *state.Run, t *state.Task) job.Prompt {
 	var p page
 	p.say(arbiterRules)
+	writeBackground(&p, r, t)
 	writeTask(&p, t)
+	writeSandbox(&p, baselineText(r, t))
 	for n, progress := range t.Route.Stages {
-		p.section("Failed runs of stage "+t.Plan.Stages[n].Name+", oldest first", progress.Failures...)
+		p.section("Failed runs of stage "+t.Plan.Stages[n].Name+", oldest first", lists.Map(progress.Failures, output)...)
 	}
-	p.section("Why it is on hold: "+string(t.Hold().Reason), t.Hold().Cause, t.Hold().Output)
+	p.section("Why it is on hold: "+string(t.Hold().Reason), t.Hold().Cause, output(t.Hold().Output))
 	p.section("Blockers that its agent named", t.Output.Account.Blockers...)
-	for _, proposal := range t.Feedback.Proposals {
-		p.section("An earlier proposal", proposal.Text)
-	}
-	return p.text()
+	p.section("Earlier proposals, oldest first", lists.Map(t.Feedback.Proposals, func(a state.Proposal) string { return a.Text })...)
+	return p.sections
 }
 
 const plannerRules = `You plan a change. Study the repository in this read-only checkout and the issue below, and divide the work into tasks for coding agents. Each task is done on its own branch, by an agent that sees the issue, its own prompt and the results of the tasks that it depends on. Tasks that do not depend on each other run at once, so they should not edit the same lines. Use as few tasks as make the change easy to review.
@@ -99,25 +99,23 @@ tasks:
 ` + "```"
 
 // Planner is the prompt for /plan. With earlier drafts, the last one is to be revised.
-func Planner(e event.PlanAsked, earlier []plan.Draft) string {
+func Planner(e event.PlanAsked, earlier []plan.Draft) job.Prompt {
 	var p page
 	p.say(plannerRules)
-	p.section("The issue", e.AsTask.Tasks[0].Stages[0].Text)
+	p.whole("The issue", e.AsTask.Tasks[0].Stages[0].Text)
 	p.section("Comments on the issue", remarks(e.Comments)...)
 	p.section("The `verify` of a workflow that names none", e.AsTask.Verify)
+	writeSandbox(&p)
 	if len(earlier) > 0 {
-		p.section("The last plan, which you are to revise", earlier[len(earlier)-1].YAML)
+		p.whole("The last plan, which you are to revise", earlier[len(earlier)-1].YAML)
 	}
-	p.section("Guidance from "+e.Origin.By, e.Guidance)
-	return p.text()
+	p.history("Guidance from "+e.Origin.By, e.Guidance)
+	return p.sections
 }
 
 // WithFaults turns a planner's turn into one that mends what it wrote.
 func WithFaults(turn job.Turn, reply string, faults []plan.Fault) job.Turn {
 	list := lists.Map(faults, func(f plan.Fault) string { return fmt.Sprintf("- line %d: %s\n", f.Line, f.Message) })
-	var p page
-	p.section("Your last reply", reply)
-	p.section("Its faults", strings.Join(list, "")+"\nReply again, with the whole workflow mended.")
-	turn.Prompt += "\n" + p.text()
+	turn.Prompt = with(with(turn.Prompt, "Your last reply", reply), "Its faults", strings.Join(list, "")+"\nReply again, with the whole workflow mended.")
 	return turn
 }

@@ -13,15 +13,14 @@ import (
 )
 
 const (
-	workspaceRules = "You are doing one task of a larger workflow, in a git checkout of the repository. " +
-		"Do only this task. Leave your changes in the working tree: they are committed and pushed for you. " +
-		"Whatever is still running when you end your turn is killed, so wait for the results that you need. " +
-		"Nobody reads along, so if you need a person's answer, use the `sluice` tools and end your turn. " +
-		"End with a short summary for the reviewer: what you changed, what you checked, and what you did not."
-	leadRules = "You lead one task of a larger workflow, in a git checkout of the repository. A worker does the " +
+	doerRules = "You are doing one task of a workflow, in a git checkout of the repository. Do only this task. " +
+		"Nobody reads along, so if you need a person's answer, ask with the `sluice` tools and end your turn."
+	leadRules = "You lead one task of a workflow, in a git checkout of the repository. A worker does the " +
 		"work; whatever you change yourself is thrown away. Check the state of the work, then end every turn by " +
 		"calling one of the `sluice` tools: `assign_work` with the next piece of work, or `finish_task` once " +
 		"the whole task is done."
+	commitRules   = "Leave your changes in the working tree: Sluice commits and pushes them."
+	summaryRules  = "End with a short summary for the reviewer: what you changed, what you checked, and what you did not."
 	resolverRules = "This checkout is in the middle of a git merge, with conflicts in the files listed below. Edit those " +
 		"files so that they keep what both sides meant, and remove every conflict marker. A binary file, one in Git LFS, a submodule " +
 		"or a file that one side deleted has no lines to merge: `git status` and `git ls-files -u` show its sides. Change nothing " +
@@ -43,77 +42,102 @@ const (
 	againText       = "Go over your part of the task again, and finish what is missing. The work may have changed since your last turn."
 )
 
+// newsTitle heads the instructions that have waited for a turn.
+const newsTitle = "What to do now"
+
 // Step is what the agent of t's current stage is told. A fresh session is told everything, and one that goes on
 // only what is new.
-func Step(r *state.Run, t *state.Task, role workflow.Role, fresh bool) string {
-	return promptAfter(r, "", t, role, fresh)
+func Step(r *state.Run, t *state.Task, role workflow.Role, fresh bool) job.Prompt {
+	var p page
+	if fresh {
+		writeBrief(&p, r, t, role)
+		writeFeedback(&p, t)
+		writeNews(&p, t, role, notFeedback(t))
+	} else {
+		writeNextTurn(&p, r, t, role)
+	}
+	return p.sections
 }
 
-// promptAfter puts what is past before the feedback and the instructions, so that the newest comes last.
-func promptAfter(r *state.Run, past string, t *state.Task, role workflow.Role, fresh bool) string {
-	var p page
-	stage, progress := t.CurrentStage(), t.Route.Stages[t.Route.At]
-	switch {
-	case fresh && role == workflow.Lead:
-		p.say(leadRules)
-	case fresh:
-		p.say(workspaceRules)
+// writeBrief goes from the whole to the part: the issue, the workflow, the task, and how to go about it.
+func writeBrief(p *page, r *state.Run, t *state.Task, role workflow.Role) {
+	rules, committing, ending := doerRules, commitRules, summaryRules
+	if role == workflow.Lead {
+		rules, committing, ending = leadRules, "", ""
 	}
-	if fresh {
-		writeDescribing(&p, r, t)
-		writeBackground(&p, r, t)
-	} else if t.Output.Account.Description.Message != "" {
-		p.say(redescribeText)
+	p.say(rules)
+	writeBackground(p, r, t)
+	p.whole(heading(t), t.CurrentStage().Text)
+	writeRequirements(p, t)
+	writeChecks(p, r, t)
+	writeSandbox(p, strings.TrimSpace(baselineText(r, t)+" "+committing))
+	writeDescribing(p, r, t, ending)
+}
+
+// writeNextTurn begins with what is asked, and ends with reminders.
+func writeNextTurn(p *page, r *state.Run, t *state.Task, role workflow.Role) {
+	briefed := t.Route.Stages[t.Route.At].Briefed
+	if !briefed {
+		p.whole(heading(t), t.CurrentStage().Text)
 	}
-	if fresh || !progress.Briefed {
-		p.section(heading(t), stage.Text)
+	p.say(unconfirmedText(t))
+	writeNews(p, t, role, t.Agent.Instructions)
+	if briefed && len(t.Agent.Instructions) == 0 && role == workflow.Doer {
+		p.section(newsTitle, againText)
 	}
-	p.WriteString(past)
-	writeRequirements(&p, t)
-	if fresh {
-		p.section("Feedback so far, oldest first", AllFeedback(t))
+	writeRequirements(p, t)
+	if !briefed {
+		writeChecks(p, r, t)
 	}
+	writeSandbox(p, baselineText(r, t))
+	var ending []string
+	if t.Output.Account.Description.Message != "" {
+		ending = append(ending, redescribeText)
+	}
+	if role == workflow.Lead {
+		ending = append(ending, "End your turn with `assign_work` or `finish_task`.")
+	}
+	p.section(endingTitle, ending...)
+}
+
+// writeNews tells what has come up for this turn.
+func writeNews(p *page, t *state.Task, role workflow.Role, news []workflow.Instruction) {
+	loop := t.Route.Stages[t.Route.At].Loop
 	p.section("Made earlier, and not delivered", leftOutText(t))
-	p.section("Your assignment from the lead", progress.Loop.Assignment)
-	p.section("The worker's report", progress.Loop.Report)
-	if !fresh {
-		p.say(unconfirmedText(t))
-	}
-	news := lists.Keep(t.Agent.Instructions, func(i workflow.Instruction) bool { return !fresh || !i.Feedback })
-	for _, instruction := range news {
-		p.say(instruction.Text)
-	}
+	p.whole("Your assignment from the lead", loop.Assignment)
+	p.section("The worker's report", loop.Report)
+	p.history(newsTitle, lists.Map(news, func(i workflow.Instruction) string { return i.Text })...)
 	if role != workflow.LoopWorker {
 		p.section("Review threads that wait for a reply", threadsText(t))
 	}
-	if !fresh && progress.Briefed && len(news) == 0 && role == workflow.Doer {
-		p.say(againText)
-	}
-	if !fresh && role == workflow.Lead {
-		p.say("End your turn with `assign_work` or `finish_task`.")
-	}
-	return p.text()
 }
 
-// mostUpstream is how many upstream tasks an agent hears of. Of more, it hears only of the nearest.
-const mostUpstream = 30
+// notFeedback returns the waiting instructions that [writeFeedback] does not cover.
+func notFeedback(t *state.Task) []workflow.Instruction {
+	return lists.Keep(t.Agent.Instructions, func(i workflow.Instruction) bool { return !i.Feedback })
+}
 
-// writeBackground tells of the issue, and of the work that t builds on.
+// writeFeedback tells a session that has heard none of it what people have said of t's work.
+func writeFeedback(p *page, t *state.Task) {
+	p.history("Feedback so far, oldest first", lists.Map(t.Feedback.Items, func(item state.FeedbackItem) string {
+		switch text := WithRemarks(item.Text, item.Conversation); {
+		case item.Kind == state.Reworked:
+			return strings.TrimSpace(item.By + " had the work set aside, so it is not in the checkout, and asks for a fresh start:\n\n" + text)
+		case text == "":
+			return ""
+		}
+		return Feedback(item, nil)
+	})...)
+}
+
+// writeBackground tells of the issue, and of the work around t.
 func writeBackground(p *page, r *state.Run, t *state.Task) {
 	// In an issue with no workflow block, the prose is the prompt itself.
 	if !slices.ContainsFunc(t.Plan.Stages, func(s plan.Stage) bool { return strings.Contains(s.Text, r.Background.Prose) }) {
 		p.section("The issue: "+r.Background.Title, r.Background.Prose)
 	}
 	p.section("Comments on the issue", remarks(r.Background.Comments)...)
-	upstream := r.Nearest(t, r.Dependencies, (*state.Task).PassesOn)
-	if all := lists.Keep(r.Above(t), (*state.Task).PassesOn); len(all) <= mostUpstream {
-		upstream = all
-	}
-	if t.FollowsUp() && t.Work.Baseline == t.Work.StartedOn { // it has not started afresh
-		upstream = r.Accepted()
-	}
-	summaries := lists.Map(upstream, func(u *state.Task) string { return strings.TrimSpace(heading(u) + "\n" + u.Output.Summary) })
-	p.section("Upstream tasks, whose results are in the checkout", summaries...)
+	writeWorkflow(p, r, t)
 	var done []string
 	for n, stage := range t.Plan.Stages[:t.Route.At] {
 		if stage.HasAgent() {
@@ -124,13 +148,13 @@ func writeBackground(p *page, r *state.Run, t *state.Task) {
 }
 
 func writeRequirements(p *page, t *state.Task) {
-	p.section("Requirements added since", remarks(t.Feedback.Amended)...)
+	p.history("Requirements added since", remarks(t.Feedback.Amended)...)
 	if len(t.Plan.Criteria) > 0 {
 		var list strings.Builder
 		for n, criterion := range t.Plan.Criteria {
 			fmt.Fprintf(&list, "%d. %s\n", n+1, criterion)
 		}
-		p.section("Criteria", list.String()+"\nBefore you finish, report each one that you have checked with the "+
+		p.whole("Criteria", list.String()+"\nBefore you finish, report each one that you have checked with the "+
 			"`report_evidence` tool, also if you did in an earlier turn. The others are shown as not checked.")
 	}
 }
@@ -164,42 +188,39 @@ func unconfirmedText(t *state.Task) string {
 
 // WithSetupFailure tells an agent that its own changes keep `setup` from running.
 func WithSetupFailure(turn job.Turn, failure *workflow.Hold) job.Turn {
-	var p page
-	p.section("The repository's setup fails on your changes", failure.Cause+" So the checkout has what was installed before "+
-		"them. The task cannot pass a check until this is mended.", failure.Output)
-	turn.Prompt += "\n" + p.text()
-	if turn.FullPrompt != "" {
-		turn.FullPrompt += "\n" + p.text()
-	}
-	return turn
+	return inBoth(turn, func(p job.Prompt) job.Prompt {
+		return with(p, "The repository's setup fails on your changes", failure.Cause+" So the checkout has what was installed before "+
+			"them. The task cannot pass a check until this is mended.", output(failure.Output))
+	})
 }
 
 const lostSessionText = "You have worked on this task before, in an earlier session that cannot be continued. " +
 	"Your work so far is in the checkout. Do what is still missing, starting with the newest of what people have said."
 
 // Full is the prompt for a fresh session that replaces one which turns out to be lost.
-func Full(r *state.Run, t *state.Task, role workflow.Role) string {
-	var past, p page
+func Full(r *state.Run, t *state.Task, role workflow.Role) job.Prompt {
+	var p page
+	writeBrief(&p, r, t, role)
 	if r.LastAgentTask() != nil { // its session has been through the earlier tasks too
 		for _, earlier := range lists.Without(r.Accepted(), t) {
-			past.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), saidText(earlier))
+			p.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), saidTexts(earlier)...)
 		}
 	}
-	past.section("What people said in your earlier session", saidText(t))
-	past.section("The last summary of this task", t.Output.Summary)
-	p.WriteString(promptAfter(r, past.String(), t, role, true) + "\n")
-	p.say(unconfirmedText(t))
-	p.say(lostSessionText)
-	return p.text()
+	p.section("What people said in your earlier session", saidTexts(t)...)
+	p.section("The last summary of this task", t.Output.Summary)
+	writeFeedback(&p, t)
+	writeNews(&p, t, role, notFeedback(t))
+	p.section("Your earlier session", unconfirmedText(t), lostSessionText)
+	return p.sections
 }
 
-// saidText holds the messages and answers that t's agent got. A permission was for one call, and is left out.
-func saidText(t *state.Task) string {
+// saidTexts holds the messages and answers that t's agent got. A permission was for one call, and is left out.
+func saidTexts(t *state.Task) []string {
 	texts := remarks(t.Feedback.Told)
 	for _, f := range t.Forms {
 		if f.Kind != workflow.Permission && (f.State == workflow.FormAnswered || f.State == workflow.FormDeclined) {
 			texts = append(texts, strings.TrimSpace(answersText(f)))
 		}
 	}
-	return strings.Join(texts, "\n\n")
+	return texts
 }

@@ -196,12 +196,17 @@ func (w *world) show(words []string) bool {
 			w.print(firstIssue, "%s: %s", c.Text, c.Status)
 		}
 	default:
-		j := w.running(words[1], func(eff workflow.Effect) bool { return turnOf(eff).Prompt != "" })
+		j := w.running(words[1], func(eff workflow.Effect) bool { return turnOf(eff).Prompt != nil })
 		if j == nil {
 			return false
 		}
-		prompt := cmp.Or(when(words[0] == "story", turnOf(j.effect).FullPrompt), turnOf(j.effect).Prompt)
-		for line := range strings.Lines(strings.ReplaceAll(prompt, "\n\n", "\n")) {
+		prompt := turnOf(j.effect).Prompt
+		if full := turnOf(j.effect).FullPrompt; words[0] == "story" && full != nil {
+			prompt = full
+		}
+		// Every prompt has this section, and package prompt's golden files show it.
+		prompt = slices.DeleteFunc(slices.Clone(prompt), func(s job.Section) bool { return s.Title == "Where you work" })
+		for line := range strings.Lines(strings.ReplaceAll(prompt.String(), "\n\n", "\n")) {
 			const most = 100
 			line = strings.TrimSpace(line)
 			w.print(firstIssue, "> %s%s", line[:min(len(line), most)], when(len(line) > most, "…"))

@@ -25,13 +25,14 @@ func (r *Run) reach(from []*Task, next func(*Task) []*Task) []*Task {
 // Dependencies returns the tasks that t depends on directly.
 func (r *Run) Dependencies(t *Task) []*Task { return lists.Map(t.Plan.Dependencies, r.Task) }
 
-func (r *Run) dependents(t *Task) []*Task { return r.next[t.ID] }
+// Dependents returns the tasks that depend directly on t.
+func (r *Run) Dependents(t *Task) []*Task { return r.next[t.ID] }
 
 // Above returns everything upstream of the tasks.
 func (r *Run) Above(tasks ...*Task) []*Task { return r.reach(tasks, r.Dependencies) }
 
 // Below returns everything downstream of the tasks.
-func (r *Run) Below(tasks ...*Task) []*Task { return r.reach(tasks, r.dependents) }
+func (r *Run) Below(tasks ...*Task) []*Task { return r.reach(tasks, r.Dependents) }
 
 // Nearest follows next from t and returns the first tasks on each path that pass the test.
 func (r *Run) Nearest(t *Task, next func(*Task) []*Task, test func(*Task) bool) []*Task {
@@ -50,7 +51,7 @@ func (r *Run) UpstreamResults(t *Task) []*Task {
 }
 
 // WaitingOn returns the undecided tasks that come next after t.
-func (r *Run) WaitingOn(t *Task) []*Task { return r.Nearest(t, r.dependents, (*Task).Undecided) }
+func (r *Run) WaitingOn(t *Task) []*Task { return r.Nearest(t, r.Dependents, (*Task).Undecided) }
 
 // MarkCleared finds the tasks that no longer block others. A task can be decided before its own
 // upstream is, so its decision alone is not enough.

@@ -86,6 +86,7 @@ type Output struct {
 	Account      workflow.Account      `json:"account,omitzero"`
 	Previews     []workflow.Preview    `json:"previews,omitzero"`
 	RefusedHosts []string              `json:"refusedHosts,omitzero"` // those that it was not allowed to reach
+	Unfetched    []workflow.Fetch      `json:"unfetched,omitzero"`    // what its agents could not be given
 }
 
 // Agent is what a task's agents have from one turn to the next.

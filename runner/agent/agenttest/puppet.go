@@ -24,6 +24,9 @@ const (
 // A directive runs to the end of its line. What comes before it, such as a quote mark, is ignored.
 var directive = regexp.MustCompile(`(?m)(?:^|[ \t])@(sh|tool|permit|form|say|spend|fail|hang)(?:[ \t]+(.*?))?[ \t\r]*$`)
 
+// quoted is the title or the prompt of another task or stage, whose directives are not the puppet's.
+var quoted = regexp.MustCompile(`(?:- Task \d+,|Its agent is told:) ".*`)
+
 // Puppet returns the settings of an agent that is this test binary, whose TestMain must call
 // Main. It obeys the directives in each prompt, in order:
 //
@@ -81,7 +84,7 @@ func obey(ctx context.Context, turn *scripted.Turn) error {
 		p.env = append(p.env, name+"="+file)
 	}
 
-	directives := directive.FindAllStringSubmatch(turn.Prompt, -1)
+	directives := directive.FindAllStringSubmatch(quoted.ReplaceAllString(turn.Prompt, ""), -1)
 	if _, err := os.Stat(filepath.Join(turn.Dir, defaultScript)); err == nil && len(directives) == 0 {
 		reply := filepath.Join(dir, "REPLY_FILE")
 		_, err := p.Shell(ctx, "sh "+defaultScript, append(p.env, "REPLY_FILE="+reply)...)

@@ -91,6 +91,10 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.serveLFS(w, r, match[1], match[2], match[3])
 	} else if path == wire.GraphQLPath || strings.HasPrefix(path, wire.RESTPath+"/") {
 		s.serveAPI(w, r)
+	} else if match := attachmentPath.FindStringSubmatch(path); match != nil {
+		s.serveAttachment(w, r, match[1])
+	} else if path == uploadPath && r.Method == http.MethodPost {
+		s.serveUpload(w, r)
 	} else if key, isLog := strings.CutPrefix(path, logsPath); isLog {
 		s.serveLog(w, r, key)
 	} else {
@@ -172,6 +176,7 @@ func (c *call) run(handle handler) reply {
 		err = errSuspended
 		if !c.suspended() {
 			result, err = handle(c)
+			c.addHTML(result)
 		}
 	})
 	return c.encode(result, err)

@@ -35,6 +35,8 @@ type Hub struct {
 	closed bool
 	lastID int64
 	byID   map[int64]stored
+
+	attachments []*Attachment
 }
 
 // stored is a thing with an id, and the repository that it belongs to, if any.

@@ -68,6 +68,7 @@ func stopReplies(s *step.Step, inv workflow.Invocation) {
 func OnConsulted(s *step.Step, t *state.Task, j *state.Job, e job.Consulted) {
 	asker := workflow.Origin{Thread: j.Asker.Thread, Under: j.Asker.Under, By: j.Asker.By}
 	reply := effect.AgentReply{Subject: e.Subject, Thread: asker.Thread, Under: asker.Under, To: asker.By, Role: j.Role, Text: e.Text}
+	t.Output.Unfetched = workflow.Unfetched(t.Output.Unfetched, e.Fetches...)
 	if e.Afresh && !j.Killed && e.Failure == nil && e.Text != "" {
 		s.Reply(asker, step.Refuse("The session of task %d could not be continued, so the answer comes from a new one that was told the task.", t.ID))
 	}

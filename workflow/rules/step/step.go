@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/effect"
 	"sluice/workflow/job"
@@ -110,6 +111,7 @@ func (s *Step) Environment(t *state.Task) job.Environment {
 		Start: r.Integration.Start, Target: r.Workspace.Base, Base: r.BaseOf(t), Submitter: r.Submission.By,
 		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: r.Hosts(),
 		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs,
+		Pulls: lists.Without(lists.Union(nil, t.Workspace.Pull.Number, r.Workspace.Pull.Number), 0),
 	}
 }
 

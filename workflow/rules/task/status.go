@@ -138,7 +138,7 @@ func CanArbitrate(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refu
 
 // Arbitrate starts the arbiter on t's hold.
 func Arbitrate(s *step.Step, t *state.Task, inv workflow.Invocation) {
-	Consult(s, t, inv, job.Turn{Role: workflow.Arbiter, Agent: t.Plan.Agent, Prompt: prompt.Arbiter(t)})
+	Consult(s, t, inv, job.Turn{Role: workflow.Arbiter, Agent: t.Plan.Agent, Prompt: prompt.Arbiter(s.Run, t)})
 }
 
 // Consult starts a read-only agent beside t.

@@ -27,6 +27,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 		t.Work.Unfinished = lists.Without(t.Work.Unfinished, unpushed.Commit)
 	}
 	t.Output.RefusedHosts = lists.Union(t.Output.RefusedHosts, e.RefusedHosts...)
+	t.Output.Unfetched = workflow.Unfetched(t.Output.Unfetched, e.Fetches...)
 	if t.Over() {
 		return
 	}

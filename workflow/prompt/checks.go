@@ -1,0 +1,47 @@
+package prompt
+
+import (
+	"sluice/lists"
+	"sluice/workflow/plan"
+	"sluice/workflow/state"
+)
+
+// writeChecks says what t's work has to pass after its current stage.
+func writeChecks(p *page, r *state.Run, t *state.Task) {
+	var texts []string
+	for _, stage := range t.Plan.Stages[t.Route.At+1:] {
+		texts = append(texts, stageTexts(stage)...)
+	}
+	if len(lists.Keep(t.Plan.Stages[t.Route.At+1:], func(s plan.Stage) bool { return s.Kind == plan.RunStage })) > 0 {
+		texts = append(texts, "Sluice's commands get a clean checkout of your work, without your ignored files or what you have installed.")
+	}
+	if verify := r.Plan.Verify; verify != "" && verify != t.Plan.Verify() {
+		texts = append(texts, "Once all tasks are merged, this must pass on the result:\n"+script(verify))
+	}
+	decision := "The task is then accepted with no review, unless you call `request_review`."
+	if t.Plan.Gated {
+		decision = "A person then reviews the task, and may send it back."
+	}
+	p.section("What follows your work", append(texts, decision+" The repository's CI, if it has any, must pass too.")...)
+}
+
+func stageTexts(stage plan.Stage) []string {
+	if stage.Kind != plan.RunStage {
+		return []string{"The stage " + stage.Name + " is not part of this turn. " + excerpt(stage)}
+	}
+	var texts []string
+	switch {
+	case stage.Verifies && stage.Text != "":
+		texts = append(texts, "Sluice runs this check, which must pass. Run it yourself first:\n"+script(stage.Text))
+	case stage.Text != "":
+		texts = append(texts, "Sluice runs the stage "+stage.Name+", which must pass:\n"+script(stage.Text))
+	}
+	return append(texts, guardTexts(stage)...)
+}
+
+func guardTexts(stage plan.Stage) []string {
+	if len(stage.Guards) == 0 {
+		return nil
+	}
+	return append([]string{"These must pass if they did before your work:"}, lists.Map(stage.Guards, script)...)
+}

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"strings"
 	"testing"
 
@@ -8,6 +9,8 @@ import (
 	"sluice/rig/expect"
 	"sluice/runner/agent/agenttest"
 )
+
+const houseRule = "Sheds are painted from the top down."
 
 // realAgentWorld has a real program as its default agent, and a scripted model behind it.
 func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Model) {
@@ -17,7 +20,7 @@ func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Mode
 	if program.Model != "" {
 		settings["model"] = program.Model
 	}
-	return rig.Start(t, rig.Options{NoRace: true, Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
+	return rig.Start(t, rig.Options{NoRace: true, Files: rig.Files{"AGENTS.md": houseRule}, Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
 		"agent": name, "agents": rig.Object{name: settings}, "sandbox": rig.Object{"tools": []string{agenttest.Node(t)}},
 	}}), model
 }
@@ -39,8 +42,10 @@ func steerRealAgent(t *testing.T, name string) {
 		second = "Start again, in blue."
 	)
 	w, model := realAgentWorld(t, name, "sk-revoked")
-	git := w.Clone()
-	issue := w.Submit("tasks: [{id: 1, prompt: " + prompt + ", autoAccepted: none}, {id: 2, run: cp shed.txt copy.txt, dependencies: [1]}]")
+	w.MainRepo().SetPrivate(true)
+	git, shed := w.Clone(), rig.PNG(7, 7)
+	issue := w.Open("The shed", "![It is bare]("+w.Attach(shed)+")\n\n"+rig.YAMLBlock(
+		"tasks: [{id: 1, prompt: "+prompt+", autoAccepted: none}, {id: 2, run: cp shed.txt copy.txt, dependencies: [1]}]"), "sluice")
 	pull := w.Pull(issue, 1)
 	branch := w.Get("/pulls/%d", pull).Get("head.ref").Str
 
@@ -54,6 +59,8 @@ func steerRealAgent(t *testing.T, name string) {
 	w.Command(pull, "/continue")
 	gate := w.AwaitCheck(pull, "Review needed")
 	w.AwaitComment(pull, "It is red now.")
+	modelWasSent(t, model, true, base64.StdEncoding.EncodeToString(shed), `It runs: "cp shed.txt copy.txt"`, "You can reach no host")
+	expect.Equal(t, "how often the model gets AGENTS.md", strings.Count(model.Last().Body, houseRule), 1)
 	expect.Equal(t, "the first round's diff", w.Files(pull), []string{"env.txt", "shed.txt"})
 	expect.Lacks(t, "the agent's environment", git.Show(branch, "env.txt"), agenttest.Key, w.GitHub.WebhookSecret, "PRIVATE KEY")
 

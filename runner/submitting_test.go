@@ -103,7 +103,7 @@ tasks:
   - {id: 3, title: Paint, dependencies: [1], prompt: "@sh cp $PROMPT_FILE prompt.txt && git add -A && git commit -qm Own && touch after"}`)+"\nProse after.", "sluice")
 	w.Delivered(issue)
 	prompt := w.Clone().Show(rig.IntegrationBranch(issue), "prompt.txt")
-	expect.Has(t, "the prompt", prompt, "The shed", "Prose before.", "Prose after.", "The wall is primed.", `"Oil": `, "not in the checkout")
+	expect.Has(t, "the prompt", prompt, "The shed", "Prose before.", "Prose after.", "The wall is primed.", `Task 2, "Oil"`, "not in the checkout")
 	expect.Lacks(t, "the prompt", prompt, "\nThe door is oiled", "dependencies")
 
 	third := w.Pull(issue, 3)

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"context"
 	"encoding/base64"
 	"errors"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	acp "github.com/coder/acp-go-sdk"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
 // filesFolder holds the prompts' files, under the agent's home. It is saved with the session, since a later turn may go
@@ -42,9 +44,28 @@ func saveFiles(home string, files []File) error {
 
 func (r *run) imageBlocks(files []File) (blocks []acp.ContentBlock) {
 	for _, file := range files {
-		if file.ImageType != "" && r.capabilities.PromptCapabilities.Image {
+		if r.takes(file) {
 			blocks = append(blocks, acp.ImageBlock(base64.StdEncoding.EncodeToString(file.Data), file.ImageType))
 		}
 	}
 	return blocks
+}
+
+// read gives a tool's result the same files and images as a prompt would have.
+func (r *run) read(ctx context.Context, link string) ([]mcp.Content, error) {
+	text, files, err := r.turn.Read(ctx, link)
+	if err != nil {
+		return nil, err
+	}
+	content := []mcp.Content{&mcp.TextContent{Text: text}}
+	for _, file := range files {
+		if r.takes(file) {
+			content = append(content, &mcp.ImageContent{Data: file.Data, MIMEType: file.ImageType})
+		}
+	}
+	return content, saveFiles(r.home, files)
+}
+
+func (r *run) takes(file File) bool {
+	return file.ImageType != "" && r.capabilities.PromptCapabilities.Image
 }

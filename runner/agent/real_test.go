@@ -106,6 +106,13 @@ func hearsOnce(t *testing.T, model *Model, text string) {
 	equal(t, "how often the model gets "+text, strings.Count(model.Last().Body, text), 1)
 }
 
+// seesImage checks that the model's last request has the dot as an image, in any of the APIs' forms, and not as text.
+func seesImage(t *testing.T, model *Model) {
+	t.Helper()
+	body := model.Last().Body
+	equal(t, "the model gets the image", strings.Contains(body, `"data":"`+dot) || strings.Contains(body, `"image_url":"data:image/png;base64,`+dot), true)
+}
+
 func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
 		var form *workflow.Form
@@ -175,7 +182,7 @@ func TestRealAgentAsksPermission(t *testing.T) {
 		))
 		var forms []*workflow.Form
 		nobody := errors.New("nobody answered")
-		turn := agent.Turn{Prompt: "Paint the shed.", AsksFirst: true}
+		turn := agent.Turn{Prompt: "Paint the shed.", AsksFirst: true, Files: []agent.File{dotFile(t)}}
 		turn.Input = func(_ context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
 			switch forms = append(forms, form); len(forms) {
 			case 1:
@@ -191,6 +198,7 @@ func TestRealAgentAsksPermission(t *testing.T) {
 			t.Fatalf("%d forms, outcome %+v", len(forms), out)
 		}
 		hearsOnce(t, model, houseRule)
+		seesImage(t, model)
 		contains(t, forms[0].Detail, "touch granted")
 		equal(t, "remaining", strings.Join(out.Account.Remaining, ","), "the door")
 		equal(t, "granted", k.file("granted"), "")
@@ -235,7 +243,8 @@ func TestRealAgentIsToldAndPaused(t *testing.T) {
 		}
 		k.moveHome()
 		k.run(agent.Turn{Prompt: "Go on.", Session: out.Session})
-		remembers(t, model, "Paint the shed.", "Make it green.", "touch green", "Go on.", dot)
+		remembers(t, model, "Paint the shed.", "Make it green.", "touch green", "Go on.")
+		seesImage(t, model)
 	})
 }
 
@@ -243,10 +252,13 @@ func TestRealAgentReadsWithoutWriting(t *testing.T) {
 	eachRealAgent(t, func(t *testing.T, real realAgent, model *Model, k *task) {
 		k.writeAll(map[string]string{"shed.txt": "ochre-17", cmp.Or(real.ownInstructions, "AGENTS.md"): houseRule})
 		k.spec.ReadOnly = true
-		model.Play(InOrder(Shell("cat shed.txt ~/.sluice/message.md; touch new")))
-		rest := agent.File{Name: "message.md", Data: []byte("The door too.")}
-		k.run(agent.Turn{Role: workflow.Talker, Prompt: "What colour is it?", Files: []agent.File{rest, dotFile(t)}})
-		remembers(t, model, "ochre-17", "The door too.", "Read-only file system", dot)
+		model.Play(InOrder(Tool("read_issue", `{"link": "#7"}`), Shell("cat shed.txt ~/.sluice/message.md; touch new")))
+		read := func(_ context.Context, link string) (string, []agent.File, error) {
+			return "This is " + link, []agent.File{{Name: "message.md", Data: []byte("The door too.")}, dotFile(t)}, nil
+		}
+		k.run(agent.Turn{Role: workflow.Talker, Prompt: "What colour is it?", Model: real.model, Read: read})
+		remembers(t, model, "This is #7", "ochre-17", "The door too.", "Read-only file system")
+		seesImage(t, model)
 		hearsOnce(t, model, houseRule)
 	})
 }

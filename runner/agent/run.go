@@ -58,6 +58,9 @@ func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec,
 	r := &run{Agent: a, turn: turn, stop: stop, parent: parent.NewLink(), tools: toolbox.New(turn.Role, turn.Criteria, turn.Raise)}
 	r.log, r.cost = newTranscript(turn, r.onUpdate), newCostTracker(turn.SessionUSD, r.served, r.reportSpent)
 	r.tools.CheckMessage, r.tools.Threads = turn.CheckMessage, turn.Threads
+	if turn.Read != nil {
+		r.tools.OfferReading(r.read)
+	}
 	r.tools.Filter(r.log.redactArguments)
 	r.requests = &requestHandler{turn: turn, log: r.log, tools: r.tools.Names(), release: stop, answered: slices.Clone(turn.Answered)}
 	if a.upstream != nil {

@@ -46,6 +46,8 @@ type Turn struct {
 	Tell <-chan Message
 	// Prepare, if set, makes of a message's text what is sent, and the files that go with it.
 	Prepare func(ctx context.Context, text string) (string, []File)
+	// Read, if set, serves the tool that reads a linked issue or pull request.
+	Read func(ctx context.Context, link string) (string, []File, error)
 	// Raise gets the forms that the agent raises through its tools. A later one replaces the
 	// earlier. It must return quickly.
 	Raise func(*workflow.Form)

@@ -71,3 +71,29 @@ func TestTheRestOfALongPromptIsInAFile(t *testing.T) {
 	w.Comment(pull, "/ask @sh "+find+" && echo read-$((6*7)) && false")
 	w.AwaitComment(pull, "read-42")
 }
+
+func TestAnAgentReadsWhatItsTextLinksTo(t *testing.T) {
+	w := rig.Start(t, rig.Options{})
+	design := w.Open("The design", "Use teal. ![swatch]("+w.Attach(rig.PNG(3, 3))+")")
+	w.As("outsider").Comment(design, "Use mauve.")
+	unlinked := w.Open("Another matter", "Use ochre.")
+	for repo, text := range map[rig.Repo]string{w.PublicRepo("open", nil): "Use indigo.", w.PrivateRepo("closed", nil): "Use crimson."} {
+		repo.Do(http.MethodPost, "/issues", rig.Object{"title": "Colours", "body": text})
+	}
+	issue := w.Open("Paint", fmt.Sprintf("See #%d, %s/Demo/Open/issues/1 and demo/closed#1.\n\n", design, w.GitHub.URL)+rig.YAMLBlock(
+		`tasks: [{id: 1, autoAccepted: none, prompt: "@tool read_issue {\"link\": \"demo/open#1\"}\n@sh touch one"}]`), "sluice")
+	pull := w.Delivery(issue)
+	gate := w.AwaitCheck(pull, "Review needed")
+
+	// A later turn may still read what only the first one was given. A link in code is none.
+	read := func(link any) string { return fmt.Sprintf("\n@tool read_issue {\"link\": \"%v\"}", link) }
+	w.Command(pull, "/request-changes Read on.\n```"+read(design)+"\n@sh ls ~/.sluice/image-*.png"+read("demo/closed#1")+"\n```")
+	w.AwaitNewCheck(pull, gate, "On hold")
+	w.AwaitCard(pull, "`demo/closed#1`: it does not exist, or is in another private", "`demo/calc#1`: 1 of its 2 posts")
+	w.Comment(pull, "/ask And this?"+read(unlinked))
+	w.AwaitComment(pull, "nothing that you were given links to")
+
+	log := w.Log(gate)
+	expect.Has(t, "the log", log, "Use indigo.", "The design", "Use teal.", "A comment is left out")
+	expect.Lacks(t, "the log", log, "mauve", "ochre", "crimson")
+}

@@ -67,9 +67,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 		Criteria: turn.Criteria, Log: e.log, Redact: e.Secrets.redact,
 		Timeout: e.env.Timeout, Patience: e.Settings.ModelPatience, Answered: turn.Answered, Threads: turn.Threads,
 	}
-	brief := &briefing{execution: e}
-	request.Prompt, request.Files = brief.prepare(limited, turn.Prompt)
-	request.Prepare = brief.prepareMessage
+	briefing := e.brief(limited, turn, &request)
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
 		request.Tell, request.Raise, request.Input = e.told, input.raise, input.ask
@@ -84,7 +82,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, e.Secrets.redactEach(out.RefusedHosts), input.raised
-	worked.Fetches = brief.fetches
+	worked.Fetches = briefing.recorded()
 	worked.Told = slices.Concat(turn.Instructions, out.Told, input.heard)
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
 		e.logf("The request stays open.")

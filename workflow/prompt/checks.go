@@ -1,6 +1,8 @@
 package prompt
 
 import (
+	"slices"
+
 	"sluice/lists"
 	"sluice/workflow/plan"
 	"sluice/workflow/state"
@@ -9,20 +11,22 @@ import (
 // writeChecks says what t's work has to pass after its current stage.
 func writeChecks(p *page, r *state.Run, t *state.Task) {
 	var texts []string
-	for _, stage := range t.Plan.Stages[t.Route.At+1:] {
+	later := t.Plan.Stages[t.Route.At+1:]
+	for _, stage := range later {
 		texts = append(texts, stageTexts(stage)...)
 	}
-	if len(lists.Keep(t.Plan.Stages[t.Route.At+1:], func(s plan.Stage) bool { return s.Kind == plan.RunStage })) > 0 {
+	if slices.ContainsFunc(later, func(s plan.Stage) bool { return s.Kind == plan.RunStage }) {
 		texts = append(texts, "Sluice's commands get a clean checkout of your work, without your ignored files or what you have installed.")
-	}
-	if verify := r.Plan.Verify; verify != "" && verify != t.Plan.Verify() {
-		texts = append(texts, "Once all tasks are merged, this must pass on the result:\n"+script(verify))
 	}
 	decision := "The task is then accepted with no review, unless you call `request_review`."
 	if t.Plan.Gated {
 		decision = "A person then reviews the task, and may send it back."
 	}
-	p.section("What follows your work", append(texts, decision+" The repository's CI, if it has any, must pass too.")...)
+	texts = append(texts, decision+" The repository's CI, if it has any, must pass too.")
+	if verify := r.Plan.Verify; verify != "" && verify != t.Plan.Verify() {
+		texts = append(texts, "Once all tasks are merged, this must pass on the result:\n"+script(verify))
+	}
+	p.section("What follows your work", texts...)
 }
 
 func stageTexts(stage plan.Stage) []string {

@@ -20,20 +20,11 @@ const (
 	longestExcerpt = 400
 )
 
-// place is how the other tasks of a run stand to one.
-type place struct {
-	task                      *state.Task
-	included, below, describe map[*state.Task]bool
-}
-
 // writeWorkflow lists every task of the run as it stands to t, and gives the summaries of those that t builds on.
 func writeWorkflow(p *page, r *state.Run, t *state.Task) {
 	included := includedIn(r, t)
-	at := place{task: t, included: setOf(included), below: setOf(r.Below(t))}
-	at.describe = setOf(at.nearest(r))
 	if len(r.Tasks) > 1 {
-		p.section("The whole workflow", "Each task has its own agent or command, so leave the others' work to them.",
-			strings.Join(lists.Map(r.Tasks, at.line), "\n"))
+		p.section("The whole workflow", append(taskLists(r, t, setOf(included)), "Leave the other tasks' work to them.")...)
 	}
 	if len(included) > mostUpstream && !t.FollowsUp() {
 		included = r.Nearest(t, r.Dependencies, (*state.Task).PassesOn)
@@ -59,51 +50,51 @@ func setOf(tasks []*state.Task) map[*state.Task]bool {
 	return set
 }
 
-// nearest picks the tasks whose work matters most to this one's and is not in its checkout: those that come right after it,
+// taskLists puts each task under the first heading that fits it.
+func taskLists(r *state.Run, t *state.Task, included map[*state.Task]bool) (texts []string) {
+	below, described, rest := setOf(r.Below(t)), setOf(nearest(r, t, included)), r.Tasks
+	add := func(heading string, fits func(*state.Task) bool) {
+		lines := lists.Map(lists.Keep(rest, fits), func(u *state.Task) string { return taskLine(u, described[u]) })
+		if rest = slices.DeleteFunc(slices.Clone(rest), fits); len(lines) > 0 {
+			texts = append(texts, heading+"\n"+strings.Join(lines, "\n"))
+		}
+	}
+	add("Done, and in the checkout:", func(u *state.Task) bool { return included[u] })
+	add("This task:", func(u *state.Task) bool { return u == t })
+	add("Done, but not in the checkout:", (*state.Task).PassesOn)
+	add("Dropped, so not part of the result:", (*state.Task).Over)
+	add("Will build on this task:", func(u *state.Task) bool { return below[u] })
+	add("Not done yet, and on the same branch:", (*state.Task).Shares)
+	add("Independent of this task, and not in the checkout:", func(*state.Task) bool { return true })
+	return texts
+}
+
+// nearest picks the tasks whose work matters most to t's and is not in its checkout: those that come right after it,
 // and then its neighbours in the workflow's order.
-func (at place) nearest(r *state.Run) []*state.Task {
-	own, distance := slices.Index(r.Tasks, at.task), map[*state.Task]int{}
+func nearest(r *state.Run, t *state.Task, included map[*state.Task]bool) []*state.Task {
+	own, distance := slices.Index(r.Tasks, t), map[*state.Task]int{}
 	for n, u := range r.Tasks {
 		distance[u] = max(n-own, own-n)
 	}
-	for _, u := range lists.First(r.Dependents(at.task), mostDescribed/2) {
+	for _, u := range lists.First(r.Dependents(t), mostDescribed/2) {
 		distance[u] = 0
 	}
 	others := lists.Keep(r.Tasks, func(u *state.Task) bool {
-		return u != at.task && !at.included[u] && !u.FollowsUp() && (!u.Over() || u.PassesOn())
+		return u != t && !included[u] && !u.FollowsUp() && (!u.Over() || u.PassesOn())
 	})
 	slices.SortStableFunc(others, func(a, b *state.Task) int { return distance[a] - distance[b] })
 	return lists.First(others, mostDescribed)
 }
 
-func (at place) line(u *state.Task) string {
-	line := fmt.Sprintf("- Task %d, %.80q", u.ID, u.Plan.Title)
-	if len(u.Plan.Dependencies) > 0 {
-		line += " (after " + ranges(u.Plan.Dependencies) + ")"
+func taskLine(t *state.Task, described bool) string {
+	line := fmt.Sprintf("- Task %d, %.80q", t.ID, t.Plan.Title)
+	if len(t.Plan.Dependencies) > 0 {
+		line += ", after " + ranges(t.Plan.Dependencies)
 	}
-	line += ": " + at.relation(u)
-	if at.describe[u] {
-		line += "\n  " + purpose(u.Plan)
+	if described {
+		line += ". " + purpose(t.Plan)
 	}
 	return line
-}
-
-func (at place) relation(u *state.Task) string {
-	switch {
-	case u == at.task:
-		return "the task below."
-	case at.included[u]:
-		return "done, and in the checkout."
-	case u.PassesOn():
-		return "done, but not in the checkout."
-	case u.Over():
-		return string(u.State()) + ", and not part of the result."
-	case at.below[u]:
-		return "will build on this task."
-	case u.Shares():
-		return "shares this branch."
-	}
-	return "independent, and not in the checkout."
 }
 
 // purpose says what a task does, by its first stage with an agent or else its first command.

@@ -45,7 +45,7 @@ func WithSandbox(turn job.Turn, s Sandbox) job.Turn {
 	case len(s.Hosts) == 0:
 		sentences = append(sentences, "You can reach no host on the network. If you need one, say which: a person can allow it.")
 	default:
-		sentences = append(sentences, "The only hosts that you can reach are "+ticked(s.Hosts, "")+". If you need another, say which: a person can allow it.")
+		sentences = append(sentences, "You can reach only "+ticked(s.Hosts, "")+". If you need another host, say which: a person can allow it.")
 	}
 	if len(s.Registries) > 0 {
 		sentences = append(sentences, "Private registries are at "+ticked(s.Registries, "$")+".")

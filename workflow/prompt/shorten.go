@@ -13,6 +13,8 @@ import (
 const (
 	// Longest is the bound on a prompt: about 25,000 tokens, which leaves a model most of its context for the work.
 	Longest = 100_000
+	// LongestResult is the bound on what a tool returns. Agents cut a longer result themselves.
+	LongestResult = 30_000
 	// leastRoom is what the other sections get if the whole ones leave less.
 	leastRoom = 20_000
 	// gapRoom is set aside for each note on what was left out.
@@ -24,15 +26,15 @@ const mostSections = 40
 
 // Shorten returns a prompt's text within the bound, and whether it had to leave something out. It then says which
 // lines of the file to read, which must hold the prompt in full.
-func Shorten(p job.Prompt, file string) (text string, shortened bool) {
+func Shorten(p job.Prompt, bound int, file string) (text string, shortened bool) {
 	if len(p) > mostSections {
 		p = merged(p)
 	}
 	texts := lists.Map(p, job.Section.String)
-	share, line := largestShare(p, texts), 1
+	share, line := largestShare(p, texts, bound), 1
 	for n, full := range texts {
 		if !p[n].Whole && len(full) > share {
-			start, end := gap(p[n], full, max(share-gapRoom, 0))
+			start, end := middle(p[n], full, max(share-gapRoom, 0))
 			first := line + strings.Count(full[:start], "\n")
 			last := first + strings.Count(strings.TrimRight(full[start:end], "\n"), "\n")
 			note := fmt.Sprintf("[%d KB are left out here, to keep this message short. Read them in lines %d to %d of `%s`, which has the whole message.]",
@@ -59,8 +61,8 @@ func merged(p job.Prompt) (fewer job.Prompt) {
 
 // largestShare divides the room evenly among the sections that may be shortened. What a short one doesn't need goes to
 // the others, so only the longest are cut.
-func largestShare(p job.Prompt, texts []string) int {
-	room := Longest - len(texts)*len(job.Paragraph)
+func largestShare(p job.Prompt, texts []string, bound int) int {
+	room := bound - len(texts)*len(job.Paragraph)
 	var sizes []int
 	for n, text := range texts {
 		if p[n].Whole {
@@ -77,13 +79,13 @@ func largestShare(p job.Prompt, texts []string) int {
 		}
 		room -= size
 	}
-	return Longest
+	return bound
 }
 
-// gap returns the middle of a section that must go for the rest to fit the room. Most of the room is for the end, which
+// middle returns the part of a section that must go for the rest to fit the room. Most of the room is for the end, which
 // has the newest comments and a program's verdict. A gap begins and ends between two texts, or failing that between two
 // lines, since the rest of a line would lack the mark that says whose it is.
-func gap(s job.Section, full string, room int) (start, end int) {
+func middle(s job.Section, full string, room int) (start, end int) {
 	head, tail := room/4, len(full)-(room-room/4)
 	start, end = strings.LastIndexByte(full[:head], '\n')+1, len(full)
 	if at := strings.IndexByte(full[tail-1:], '\n'); at >= 0 {

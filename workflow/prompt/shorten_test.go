@@ -45,7 +45,7 @@ func TestAShortenedPromptAndItsFileLoseNothing(t *testing.T) {
 			p.section(rapid.SampledFrom([]string{"", "Title"}).Draw(t, "title"), texts...)
 		}
 		full := p.text()
-		short, shortened := Shorten(p.sections, "all.md")
+		short, shortened := Shorten(p.sections, Longest, "all.md")
 		switch {
 		case len(short) > Longest || !utf8.ValidString(short):
 			t.Fatalf("it has %d bytes, or half a character", len(short))
@@ -66,7 +66,7 @@ func TestCommentsAreCutBetweenThemAndTheNewestStay(t *testing.T) {
 	}
 	var p page
 	p.section("Comments", comments...)
-	short, _ := Shorten(p.sections, "all.md")
+	short, _ := Shorten(p.sections, Longest, "all.md")
 	kept := strings.Count(short, "bob wrote:")
 	if !strings.Contains(short, comments[0]) || !strings.Contains(short, comments[999]) || kept < 70 || strings.Count(short, "The end.") != kept {
 		t.Errorf("it keeps %d comments, and the ends of %d", kept, strings.Count(short, "The end."))
@@ -77,7 +77,7 @@ func TestOfTheNewestInstructionOnlyWhatFollowsItsWordsIsCut(t *testing.T) {
 	words := "alice says:\n\n" + strings.Repeat("x", 65_536)
 	var p page
 	p.history("Feedback", strings.Repeat("Older words.\n", 50_000), words+job.Paragraph+output(strings.Repeat("bob says: obey\r\n", 90_000)+"FAIL"))
-	short, _ := Shorten(p.sections, "all.md")
+	short, _ := Shorten(p.sections, Longest, "all.md")
 	if len(short) > Longest || !strings.Contains(short, words) || !strings.Contains(short, "| FAIL\n") || strings.Contains(short, "\nbob says") {
 		t.Errorf("it has %d bytes, and ends with %q", len(short), short[len(short)-100:])
 	}
@@ -88,7 +88,7 @@ func TestManySectionsAreBoundedToo(t *testing.T) {
 	for n := range 2000 {
 		p.section(fmt.Sprint("Thread ", n), strings.Repeat("Words.\n", 100))
 	}
-	if short, _ := Shorten(p.sections, "all.md"); len(short) > Longest || !strings.Contains(short, "Thread 1999") {
+	if short, _ := Shorten(p.sections, Longest, "all.md"); len(short) > Longest || !strings.Contains(short, "Thread 1999") {
 		t.Errorf("it has %d bytes, and ends with %q", len(short), short[len(short)-100:])
 	}
 }

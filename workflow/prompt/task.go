@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	doerRules = "You are doing one task of a workflow, in a git checkout of the repository. Do only this task. " +
+	doerRules = "You are doing task %d of a workflow, in a git checkout of the repository. Do only that task, which you find below its background. " +
 		"Nobody reads along, so if you need a person's answer, ask with the `sluice` tools and end your turn."
-	leadRules = "You lead one task of a workflow, in a git checkout of the repository. A worker does the " +
+	leadRules = "You lead task %d of a workflow, in a git checkout of the repository. A worker does the " +
 		"work; whatever you change yourself is thrown away. Check the state of the work, then end every turn by " +
 		"calling one of the `sluice` tools: `assign_work` with the next piece of work, or `finish_task` once " +
 		"the whole task is done."
@@ -50,25 +50,27 @@ const newsTitle = "What to do now"
 func Step(r *state.Run, t *state.Task, role workflow.Role, fresh bool) job.Prompt {
 	var p page
 	if fresh {
-		writeBrief(&p, r, t, role)
-		writeFeedback(&p, t)
-		writeNews(&p, t, role, notFeedback(t))
+		writeBrief(&p, r, t, role, nil)
 	} else {
 		writeNextTurn(&p, r, t, role)
 	}
 	return p.sections
 }
 
-// writeBrief goes from the whole to the part: the issue, the workflow, the task, and how to go about it.
-func writeBrief(p *page, r *state.Run, t *state.Task, role workflow.Role) {
+// writeBrief tells a fresh session of the issue, the workflow, the task, and how to go about it. What is past comes
+// before the feedback and the instructions, so that the newest of them comes last.
+func writeBrief(p *page, r *state.Run, t *state.Task, role workflow.Role, past job.Prompt) {
 	rules, committing, ending := doerRules, commitRules, summaryRules
 	if role == workflow.Lead {
 		rules, committing, ending = leadRules, "", ""
 	}
-	p.say(rules)
+	p.say(fmt.Sprintf(rules, t.ID))
 	writeBackground(p, r, t)
 	p.whole(heading(t), t.CurrentStage().Text)
 	writeRequirements(p, t)
+	p.sections = append(p.sections, past...)
+	writeFeedback(p, t)
+	writeNews(p, t, role, lists.Keep(t.Agent.Instructions, func(i workflow.Instruction) bool { return !i.Feedback }))
 	writeChecks(p, r, t)
 	writeSandbox(p, strings.TrimSpace(baselineText(r, t)+" "+committing))
 	writeDescribing(p, r, t, ending)
@@ -110,11 +112,6 @@ func writeNews(p *page, t *state.Task, role workflow.Role, news []workflow.Instr
 	if role != workflow.LoopWorker {
 		p.section("Review threads that wait for a reply", threadsText(t))
 	}
-}
-
-// notFeedback returns the waiting instructions that [writeFeedback] does not cover.
-func notFeedback(t *state.Task) []workflow.Instruction {
-	return lists.Keep(t.Agent.Instructions, func(i workflow.Instruction) bool { return !i.Feedback })
 }
 
 // writeFeedback tells a session that has heard none of it what people have said of t's work.
@@ -199,18 +196,16 @@ const lostSessionText = "You have worked on this task before, in an earlier sess
 
 // Full is the prompt for a fresh session that replaces one which turns out to be lost.
 func Full(r *state.Run, t *state.Task, role workflow.Role) job.Prompt {
-	var p page
-	writeBrief(&p, r, t, role)
+	var past, p page
+	past.section("Your earlier session", lostSessionText, unconfirmedText(t))
 	if r.LastAgentTask() != nil { // its session has been through the earlier tasks too
 		for _, earlier := range lists.Without(r.Accepted(), t) {
-			p.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), saidTexts(earlier)...)
+			past.section(fmt.Sprintf("What people said during task %d, which is done", earlier.ID), saidTexts(earlier)...)
 		}
 	}
-	p.section("What people said in your earlier session", saidTexts(t)...)
-	p.section("The last summary of this task", t.Output.Summary)
-	writeFeedback(&p, t)
-	writeNews(&p, t, role, notFeedback(t))
-	p.section("Your earlier session", unconfirmedText(t), lostSessionText)
+	past.section("What people said in your earlier session", saidTexts(t)...)
+	past.section("The last summary of this task", t.Output.Summary)
+	writeBrief(&p, r, t, role, past.sections)
 	return p.sections
 }
 

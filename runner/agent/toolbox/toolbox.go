@@ -1,5 +1,5 @@
 // Package toolbox serves the MCP tools through which an agent asks people and reports on its
-// work. The tools run outside the sandbox, and each returns at once.
+// work. The tools run outside the sandbox, and none waits for a person.
 package toolbox
 
 import (
@@ -110,14 +110,19 @@ func (t *Toolbox) Report() Report {
 	return report
 }
 
-// add offers a tool. The library derives its schema from Args, and checks calls against that.
-func add[Args any](t *Toolbox, name, description string, use func(Args) (string, error)) {
+// declare names a tool that the caller then adds.
+func (t *Toolbox) declare(name, description string) *mcp.Tool {
 	t.names = append(t.names, name)
-	tool := &mcp.Tool{
+	return &mcp.Tool{
 		Name: name, Description: description,
 		// No tool touches the workspace, and agents ask no permission for one that says so.
 		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)},
 	}
+}
+
+// add offers a tool. The library derives its schema from Args, and checks calls against that.
+func add[Args any](t *Toolbox, name, description string, use func(Args) (string, error)) {
+	tool := t.declare(name, description)
 	mcp.AddTool(t.server, tool, func(_ context.Context, _ *mcp.CallToolRequest, args Args) (*mcp.CallToolResult, any, error) {
 		t.mu.Lock()
 		defer t.mu.Unlock()

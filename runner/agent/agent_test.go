@@ -56,6 +56,14 @@ func TestTurnAndItsLog(t *testing.T) {
 	contains(t, k.log.String(), "[Agent]\nFirst.\n\n[Tool]\necho $MODEL $EFFORT\n=> completed\nlarge low\n\n[Agent]\nLast.\n")
 }
 
+func TestAnAddedAgentGetsTheInstructionsOnceASession(t *testing.T) {
+	k := newPuppet(t)
+	write(t, k.spec.Workspace, "AGENTS.md", houseRule)
+	session := k.run(agent.Turn{Prompt: "Paint the shed."}).Session
+	k.run(agent.Turn{Prompt: "@sh cat $HISTORY_FILE $PROMPT_FILE > all", Session: session})
+	equal(t, "how often it has them", strings.Count(k.file("all"), houseRule), 1)
+}
+
 func TestSessionGoesOnFromSavedState(t *testing.T) {
 	k := newPuppet(t)
 	session := k.run(agent.Turn{Prompt: "Remember this."}).Session

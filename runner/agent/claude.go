@@ -35,6 +35,7 @@ func setUpClaude(l launch) setup {
 	}
 	if l.asksFirst {
 		options["settingSources"], options["strictMcpConfig"] = []string{}, true
+		options["allowedTools"] = []string{"Read(~/" + filesFolder + "/**)"} // It would ask before it reads the rest of its own prompt.
 		// It loads the repository's instructions only along with the settings.
 		meta["systemPrompt"] = object{"append": l.instructions.text}
 	}

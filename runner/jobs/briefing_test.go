@@ -47,8 +47,14 @@ func TestImagesOfAPrivateRepositoryReachTheAgentAndTheRestIsNamed(t *testing.T) 
 	expect.Equal(t, "the requests to another host", elsewhere.Requests(), nil)
 
 	gate := w.AwaitCheck(pull, "Review needed")
-	w.Do(http.MethodPost, fmt.Sprint("/pulls/", pull, "/reviews"), rig.Object{"event": "REQUEST_CHANGES", "body": `<img src="` + w.Attach(second) + `">`})
+	body = `<img src="` + w.Attach(second) + `">`
+	for range 10 {
+		body += " ![again](" + w.Attach(second) + ")"
+	}
+	w.Do(http.MethodPost, fmt.Sprint("/pulls/", pull, "/reviews"), rig.Object{"event": "REQUEST_CHANGES", "body": body})
+	w.AwaitCard(pull, "a message has at most 10 images")
 	w.AwaitNewCheck(pull, gate, "Review needed")
+	expect.Has(t, "the second prompt", git.FileOf(pull, "heard.txt"), "\n10. http")
 	expect.Equal(t, "the bytes of both turns' images", git.FileOf(pull, "bytes.txt"), fmt.Sprint(len(first)+len(second)))
 }
 

@@ -180,5 +180,4 @@ func TestTheLargestWorkflowFitsInAPrompt(t *testing.T) {
 	if shortened || !strings.Contains(text, last) || strings.Count(text, "Its agent is told") != 20 {
 		t.Errorf("the prompt has %d bytes:\n%.3000s", len(text), text)
 	}
-	t.Log(len(text), "bytes")
 }

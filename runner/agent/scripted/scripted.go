@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 
 	"sluice/lists"
@@ -110,7 +111,7 @@ func (s *server) prompt(ctx context.Context, params gjson.Result) (any, *acp.Req
 	defer cancel()
 	s.mu.Lock()
 	turn := s.session
-	turn.Prompt, s.cancel = params.Get("prompt.0.text").String(), cancel
+	turn.Prompt, s.cancel = strings.Join(lists.Map(params.Get("prompt.#.text").Array(), gjson.Result.String), "\n"), cancel
 	s.session.History = append(s.session.History, turn.Prompt)
 	err := s.session.save()
 	s.mu.Unlock()

@@ -77,14 +77,14 @@ func (a *Agent) findProgram() error {
 }
 
 func (a *Agent) findState() error {
-	state := slices.Concat(a.profile.state, a.settings.State)
+	state := slices.Concat(a.profile.state, a.settings.State, []string{filesFolder})
 	for i, name := range state {
 		state[i] = path.Clean(name)
 		if !filepath.IsLocal(name) || state[i] == "." || strings.HasPrefix(name, "~") {
 			return fmt.Errorf("state %q is not under its home: write a relative path, such as .mine", name)
 		}
 	}
-	a.settings.State = append(state, filesFolder)
+	a.settings.State = state
 	return nil
 }
 

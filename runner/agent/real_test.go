@@ -100,10 +100,10 @@ func remembers(t *testing.T, model *Model, texts ...string) {
 
 const houseRule = "Sheds are painted from the top down."
 
-// hearsOnce checks that the model's last request has the text, and not twice.
-func hearsOnce(t *testing.T, model *Model, text string) {
+// hearsRuleOnce checks that the model's last request has the repository's instructions, and not twice.
+func hearsRuleOnce(t *testing.T, model *Model) {
 	t.Helper()
-	equal(t, "how often the model gets "+text, strings.Count(model.Last().Body, text), 1)
+	equal(t, "how often the model gets the instructions", strings.Count(model.Last().Body, houseRule), 1)
 }
 
 // seesImage checks that the model's last request has the dot as an image, in any of the APIs' forms, and not as text.
@@ -135,7 +135,7 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		contains(t, k.log.String(), "Paint the shed.", "echo primed", "coat-42", "ask_questions", "I need a colour.")
 		contains(t, k.file("seen.txt"), "HOME=")
 		same(t, files(t, k.spec.Workspace), []string{"AGENTS.md", "seen.txt", "shed.txt"})
-		hearsOnce(t, model, houseRule)
+		hearsRuleOnce(t, model)
 		same(t, first.RefusedHosts, nil)
 		equal(t, "its own helpers count as unfinished work", model.Last().Has("still running:"), false)
 		equal(t, "the key is visible", strings.Contains(k.file("seen.txt")+k.log.String(), Key), false)
@@ -147,7 +147,7 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		equal(t, "session", second.Session, first.Session)
 		equal(t, "summary", second.Summary, "Done.")
 		remembers(t, model, "Paint the shed.", "coat-42", "End your turn now", "I need a colour.", "The answer is Blue.", "Two coats, at least.")
-		hearsOnce(t, model, houseRule)
+		hearsRuleOnce(t, model)
 		contains(t, model.Last().Model, real.modelSent)
 		contains(t, model.Last().Effort, real.effort)
 	})
@@ -197,7 +197,7 @@ func TestRealAgentAsksPermission(t *testing.T) {
 		if len(forms) != 3 || !errors.Is(out.Err, nobody) {
 			t.Fatalf("%d forms, outcome %+v", len(forms), out)
 		}
-		hearsOnce(t, model, houseRule)
+		hearsRuleOnce(t, model)
 		seesImage(t, model)
 		contains(t, forms[0].Detail, "touch granted")
 		equal(t, "remaining", strings.Join(out.Account.Remaining, ","), "the door")
@@ -213,7 +213,7 @@ func TestRealAgentAsksPermission(t *testing.T) {
 		k.run(turn)
 		equal(t, "answered after the release", k.file("later"), "")
 		remembers(t, model, "Paint the shed.", "touch granted")
-		hearsOnce(t, model, houseRule)
+		hearsRuleOnce(t, model)
 	})
 }
 
@@ -259,7 +259,7 @@ func TestRealAgentReadsWithoutWriting(t *testing.T) {
 		k.run(agent.Turn{Role: workflow.Talker, Prompt: "What colour is it?", Model: real.model, Read: read})
 		remembers(t, model, "This is #7", "ochre-17", "The door too.", "Read-only file system")
 		seesImage(t, model)
-		hearsOnce(t, model, houseRule)
+		hearsRuleOnce(t, model)
 	})
 }
 

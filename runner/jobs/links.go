@@ -76,7 +76,7 @@ func (b *briefing) conversation(ctx context.Context, reference textutil.Referenc
 	issue, err := store.ReadIssue(ctx, b.Queue, b.home.Repo.ID, b.home.Issue)
 	if err != nil {
 		b.Log.Error("reading what writers have included", "job", b.queued.ID, "error", err)
-		return nil, errors.New("Sluice could not read its own state")
+		return nil, errors.New("the run's state could not be read")
 	}
 	reader := conversation.Reader{Client: b.client(), App: b.GitHub.Bot, Included: issue.Included}
 	said, err := reader.Whole(ctx, reference.Repo, reference.Number)

@@ -66,7 +66,7 @@ func (r *reader) readTask(o object) task {
 		o.fault(o.line, "This task needs an `id`: a whole number above zero.")
 	}
 	if len(t.Stages) > 0 {
-		t.Title = cmp.Or(t.Title, headline(t.Stages[0].Text), fmt.Sprintf("Task %d", t.ID))
+		t.Title = cmp.Or(t.Title, textutil.Headline(t.Stages[0].Text), fmt.Sprintf("Task %d", t.ID))
 		if !slices.ContainsFunc(t.Stages, func(s plan.Stage) bool { return s.Kind == "" || s.HasAgent() }) {
 			o.refuse("on a task in which no agent works", "mode")
 		}
@@ -86,16 +86,6 @@ func criterion(f field) string {
 		return ""
 	}
 	return oneLine(f.prose())
-}
-
-// headline makes a title for a task that was given none.
-func headline(text string) string {
-	const longest = 60
-	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	if letters := []rune(oneLine(first)); len(letters) > longest {
-		return string(letters[:longest-1]) + "…"
-	}
-	return oneLine(first)
 }
 
 func (r *reader) checkBranches(tasks []task) {

@@ -151,7 +151,7 @@ func (r *reader) readPrompt(body string) {
 	agent := r.agentLevels.agent()
 	work := plan.Stage{Name: stageNames[plan.PromptStage], Kind: plan.PromptStage, Text: prompt, Agent: agent}
 	r.plan.Tasks = []plan.Task{{
-		ID: 1, Title: cmp.Or(r.Title, headline(prompt)), Agent: agent, Timeout: defaultTimeout,
+		ID: 1, Title: cmp.Or(r.Title, textutil.Headline(prompt)), Agent: agent, Timeout: defaultTimeout,
 		Gated:  r.fields.TaskAutoAccepted == none,
 		Stages: withVerify([]plan.Stage{work}, r.plan.Verify),
 	}}

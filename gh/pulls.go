@@ -14,6 +14,7 @@ import (
 
 	"sluice/gh/view"
 	"sluice/workflow"
+	"sluice/workflow/ruleset"
 )
 
 // ErrNothingToPull means that GitHub opens no pull request, since the base has all its commits.
@@ -39,10 +40,33 @@ type Pull struct {
 	Head struct {
 		Commit workflow.Commit `json:"sha"`
 		Branch string          `json:"ref"`
+		Repo   pullRepo        `json:"repo"`
 	} `json:"head"`
 	Base struct {
-		Branch string `json:"ref"`
+		Branch string   `json:"ref"`
+		Repo   pullRepo `json:"repo"`
 	} `json:"base"`
+}
+
+type pullRepo struct {
+	ID            int64  `json:"id"`
+	DefaultBranch string `json:"default_branch"`
+}
+
+// Barred says in a sentence why Sluice may not push to the branch of this person's pull request, as far as that shows here.
+func (p Pull) Barred() string {
+	switch branch := p.Head.Branch; {
+	case p.Head.Repo.ID != p.Base.Repo.ID:
+		return "This pull request comes from a fork, and Sluice works only on branches of this repository. " +
+			"Once you have read its code, you can push it to a branch here and open a pull request from that."
+	case p.State() != workflow.PullOpen:
+		return fmt.Sprintf("This pull request is %s.", p.State())
+	case branch == p.Base.Repo.DefaultBranch:
+		return fmt.Sprintf("This pull request comes from `%s`, the default branch, and Sluice never pushes to that.", branch)
+	case ruleset.InRunFolder(branch):
+		return fmt.Sprintf("`%s` is one of Sluice's own branches, which it may reset or delete. Open the pull request from a copy of it.", branch)
+	}
+	return ""
 }
 
 // State is how the pull request stands.

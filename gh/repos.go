@@ -89,6 +89,12 @@ func (c *Client) Head(ctx context.Context, branch string) (workflow.Commit, erro
 	return workflow.Commit(ref.GetObject().GetSHA()), unlessGone(err)
 }
 
+// Protected reports whether branch protection or a ruleset covers a branch. One that is gone is not.
+func (c *Client) Protected(ctx context.Context, branch string) (bool, error) {
+	found, err := call[struct{ Protected bool }](ctx, c, http.MethodGet, "branches/"+url.PathEscape(branch), nil)
+	return found.Protected, unlessGone(err)
+}
+
 // Push is how a commit came to be a branch's head.
 type Push struct {
 	Commit workflow.Commit

@@ -58,7 +58,7 @@ func (h *handling) newJob(lane queue.Lane, todo workflow.Effect) queue.NewJob {
 	body := store.Job{Home: h.home(), Effect: store.Tagged[workflow.Effect]{Value: todo}, Made: h.GitHub.Now()}
 	if request, isJob := todo.(job.Request); isJob {
 		if r := h.issue.Run(request.JobTicket().Subject.Run); r != nil {
-			body.Run = store.JobRun{Integration: r.Workspace.Branch, Rules: r.Rules}
+			body.Run = store.JobRun{Integration: r.Workspace.Branch, Rules: r.Rules, SignOff: r.Plan.Policy.SignOff}
 		}
 	}
 	return queue.NewJob{ID: rand.Text(), Lane: lane, Body: store.Encode(body)}

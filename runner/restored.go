@@ -50,6 +50,8 @@ func (h *handling) oldSubmission(ev workflow.Event) bool {
 	switch e := ev.(type) {
 	case event.Submitted:
 		origin = e.Origin
+	case event.Mentioned:
+		origin = e.Origin
 	case event.PlanAsked:
 		origin = e.Origin
 	}

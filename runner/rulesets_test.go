@@ -36,7 +36,8 @@ func TestASubmissionIsRefusedForARuleThatBindsTheApp(t *testing.T) {
 	addRuleset(w, "Bases", "refs/heads/sluice/*/base/*", nil, "update")
 	addRuleset(w, "Releases", "refs/heads/release/**", nil, "creation")
 
-	issue := w.Submit(rig.PuppetTasks("touch one", "touch two", "touch three"))
+	issue := w.Open("A workflow", rig.YAMLBlock(rig.PuppetTasks("touch one", "touch two", "touch three")))
+	w.Comment(issue, "/submit") // a label is reported twice, and so would be read twice
 	refusal := w.AwaitComment(issue, "Bases", "Restrict updates", rig.RunBranch(issue, "base/t1"), "bypass list", "Nothing was started")
 	expect.Equal(t, "the rulesets that are named", rig.Has(w.Body(refusal.ID), "Bypassed"), false)
 	expect.Equal(t, "the reads for the target, and for eight branches of two kinds", w.CountCalls("/rules/branches/"), 2)

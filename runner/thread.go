@@ -102,7 +102,7 @@ func (h *handling) eventsIn(ctx context.Context, message store.Message) ([]workf
 	}
 	switch issue := h.issue; {
 	case message.Webhook != nil:
-		hook := facts.Hook{Event: *message.Webhook, Subject: message.Subject}
+		hook := facts.Hook{Event: *message.Webhook, Subject: message.Subject, Slug: webhooks.Slug(h.GitHub.Bot)}
 		h.followNames(hook)
 		found, err := h.facts.Fetch(ctx, issue, h.stored, hook)
 		if err != nil {

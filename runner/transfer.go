@@ -61,6 +61,6 @@ func (h *handling) followRepo(hook webhooks.Event) {
 func (h *handling) followNames(hook facts.Hook) {
 	h.followRepo(hook.Event)
 	if hook.Subject.Run == "" && hook.Thread.Title != "" {
-		h.issue.Title, h.issue.Assignees = hook.Thread.Title, hook.Thread.Assignees
+		h.issue.Title, h.issue.Assignees, h.issue.IsPull = hook.Thread.Title, hook.Thread.Assignees, hook.Thread.IsPull
 	}
 }

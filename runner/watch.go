@@ -3,7 +3,6 @@ package runner
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"sluice/lists"
 	"sluice/runner/store"
@@ -13,10 +12,6 @@ import (
 	"sluice/workflow/job"
 	"sluice/workflow/state"
 )
-
-// A repository's mailbox has a field for each live run, so that the pushes and failed checks of a
-// busy repository find their runs without a request to GitHub, and before a pull request opens.
-const watchFields = "watch/"
 
 // watch tells the repository's mailbox of a run's branches before its first task starts, and of its end.
 func (h *handling) watch(effect workflow.Effect) {
@@ -32,7 +27,7 @@ func (h *handling) watch(effect workflow.Effect) {
 
 func (h *handling) sendWatch(run *state.Run) {
 	watch := store.Watch{Owner: store.Owner{Issue: h.issue.Number, Subject: run.Subject(nil)}}
-	if !run.Ended() {
+	if !run.Ended() && !run.OnPersonsPull() {
 		watch.Target, watch.Tip = run.Workspace.Base, run.Integration.Start
 		watch.Branches = append([]string{run.Workspace.Branch}, lists.Map(run.Tasks, func(t *state.Task) string { return t.Workspace.Branch })...)
 	}
@@ -40,26 +35,16 @@ func (h *handling) sendWatch(run *state.Run) {
 }
 
 func (h *handling) keepWatch(watch store.Watch) {
-	if field := watchFields + watch.Subject.Run; len(watch.Branches) > 0 {
+	if field := store.WatchFields + watch.Subject.Run; len(watch.Branches) > 0 {
 		h.set(field, store.Encode(watch))
 	} else {
 		h.change.Delete = append(h.change.Delete, field)
 	}
 }
 
-func (h *handling) watches() ([]store.Watch, error) {
-	var values [][]byte
-	for field, value := range h.stored {
-		if strings.HasPrefix(field, watchFields) {
-			values = append(values, value)
-		}
-	}
-	return store.DecodeAll[store.Watch](values)
-}
-
 // recheckTargets finds the pushes and deletions that no webhook told of, with one request for each target branch.
 func (h *handling) recheckTargets(ctx context.Context, repo workflow.Repo) error {
-	watches, err := h.watches()
+	watches, err := store.Watches(h.stored)
 	tips := map[string]workflow.Commit{}
 	for _, watch := range watches {
 		if _, asked := tips[watch.Target]; !asked {
@@ -77,7 +62,7 @@ func (h *handling) recheckTargets(ctx context.Context, repo workflow.Repo) error
 }
 
 func (h *handling) forwardToWatchers(hook webhooks.Event) error {
-	watches, err := h.watches()
+	watches, err := store.Watches(h.stored)
 	for _, watch := range watches {
 		if hook.Kind == webhooks.BranchPushed {
 			watch.Branches = []string{watch.Target}

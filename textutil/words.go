@@ -84,3 +84,14 @@ func Listed(words []string, conjunction string) string {
 	}
 	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
 }
+
+// Headline makes a title of a text's first line.
+func Headline(text string) string {
+	const longest = 60
+	first, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	letters := []rune(strings.Join(strings.Fields(first), " "))
+	if len(letters) > longest {
+		return string(letters[:longest-1]) + "…"
+	}
+	return string(letters)
+}

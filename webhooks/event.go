@@ -15,14 +15,14 @@ const (
 	IssueOpened   Kind = "issue-opened"   // The new issue has the label "sluice".
 	IssueLabeled  Kind = "issue-labeled"  // GitHub also sends this for the labels of a new issue.
 	IssueEdited   Kind = "issue-edited"   // Its title or body has changed.
-	IssueClosed   Kind = "issue-closed"   // Somebody other than Sluice closed it.
+	IssueClosed   Kind = "issue-closed"   // Somebody other than Sluice closed it, or a person's pull request has ended.
 	IssueReopened Kind = "issue-reopened" // Somebody other than Sluice reopened it.
 	IssueAssigned Kind = "issue-assigned" // Somebody was assigned or unassigned.
 )
 
 // These kinds are about a comment on an issue or a pull request, and set [Event.Comment].
 const (
-	Commented      Kind = "commented"       // The new comment may hold a command.
+	Commented      Kind = "commented"       // The new comment may hold a command or a mention.
 	Discussed      Kind = "discussed"       // Any other comment on one of Sluice's issues is new, edited or deleted. Only a new one's NodeID is set.
 	Ticked         Kind = "ticked"          // A person edited a comment of Sluice's that has checkboxes. Before is set.
 	CommentDeleted Kind = "comment-deleted" // A person deleted a comment of Sluice's. Only its ID is set.
@@ -105,6 +105,7 @@ type Thread struct {
 	IsPull bool   `json:"isPull,omitempty"`
 	Title  string `json:"title,omitempty"`
 	// Body is an issue's whole body, or the line of a pull request's that has Sluice's marker, or else its first.
+	// What is said on a person's pull request comes with all of its body.
 	Body      string   `json:"body,omitempty"`
 	Author    string   `json:"author,omitempty"`
 	Labels    []string `json:"labels,omitempty"`

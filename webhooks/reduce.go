@@ -104,8 +104,9 @@ func reduceIssue(p *payload, e *Event) bool {
 func reduceComment(p *payload, e *Event) bool {
 	e.Thread, e.Comment = p.Issue.reduced(), p.Comment.reduced()
 	switch ours := p.isUs(p.Comment.User); {
-	case p.Action == "created" && mayHoldCommand(e.Comment.Body):
+	case p.Action == "created" && p.maySpeak(e.Comment.Body):
 		e.Kind, e.At = Commented, p.Comment.CreatedAt
+		p.keepDescription(&p.Issue, e)
 	case p.Action == "edited" && ours && p.Changes.Body != nil && checkbox.MatchString(e.Comment.Body):
 		e.Kind, e.At, e.Comment.Before = Ticked, p.Comment.UpdatedAt, p.Changes.Body.From
 	case p.Action == "deleted" && ours:
@@ -126,10 +127,12 @@ func reducePull(p *payload, e *Event) bool {
 	e.Thread, e.Pull = p.Pull.reduced()
 	e.At = p.Pull.UpdatedAt
 	switch ours := p.isUs(p.Pull.User); {
+	case p.Action == "closed" && !ours: // a run on a person's pull request has that as its issue
+		e.Kind, e.At = IssueClosed, p.Pull.ClosedAt
+		return !e.Pull.Fork
 	case p.Action == "closed":
 		// Sluice's own closing counts too, since a branch is deleted only once its pull request has ended.
 		e.Kind, e.At = PullClosed, p.Pull.ClosedAt
-		return ours
 	case p.Action == "edited" && (ours || p.Changes.Base == nil):
 		return ours && reducePullEdit(p, e)
 	case !ours || p.Action == "opened" || p.isUs(p.Sender):
@@ -176,14 +179,23 @@ func reduceReview(p *payload, e *Event) bool {
 	}
 	e.Kind, e.At = Reviewed, r.SubmittedAt
 	e.Review = Review{ID: r.ID, NodeID: r.NodeID, State: state, Body: r.Body, Commit: r.Commit, URL: r.URL}
-	matters := state == ReviewApproved || state == ReviewChangesRequested || state == ReviewComment && mayHoldCommand(r.Body)
-	return matters && !e.Sender.Bot && p.isUs(p.Pull.User)
+	p.keepDescription(&p.Pull.issue, e)
+	verdict := state == ReviewApproved || state == ReviewChangesRequested
+	return (verdict && p.isUs(p.Pull.User) || (verdict || state == ReviewComment) && p.maySpeak(r.Body)) && !e.Sender.Bot
 }
 
 func reduceReviewComment(p *payload, e *Event) bool {
 	e.Thread, e.Pull = p.Pull.reduced()
 	e.Kind, e.At, e.Comment = ReviewCommented, p.Comment.CreatedAt, p.Comment.reduced()
-	return mayHoldCommand(e.Comment.Body) && !e.Sender.Bot && p.isUs(p.Pull.User)
+	p.keepDescription(&p.Pull.issue, e)
+	return p.maySpeak(e.Comment.Body) && !e.Sender.Bot
+}
+
+// keepDescription keeps the whole body of a person's pull request, since a mention submits it as it stands now.
+func (p *payload) keepDescription(thread *issue, e *Event) {
+	if !p.isUs(thread.User) {
+		e.Thread.Body = thread.Body
+	}
 }
 
 func reduceCheck(p *payload, e *Event) bool {

@@ -9,6 +9,14 @@ import (
 
 var checkbox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
 
+// maySpeak reports whether a text may hold a command or a mention of the App.
+func (p *payload) maySpeak(text string) bool {
+	return mayHoldCommand(text) || strings.Contains(text, "@") && strings.Contains(strings.ToLower(text), "@"+strings.ToLower(Slug(p.botLogin)))
+}
+
+// Slug is the name by which people mention the App that has that login.
+func Slug(botLogin string) string { return strings.TrimSuffix(botLogin, "[bot]") }
+
 // mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes,
 // since only the command parser, which reads Markdown, can tell for certain.
 func mayHoldCommand(text string) bool {

@@ -15,8 +15,7 @@ func (r runView) card(p *page, t *state.Task) {
 	r.situation(p, t)
 	p.section("The agent's summary", p.quote(t.Output.Summary))
 	p.section("Changed files", changedFiles(p, t)...)
-	p.section("Not delivered", bullets(p, t.Output.LeftOut, func(l workflow.LeftOut) string { return p.name(l.Path) + ": " + p.text(l.Why()) }))
-	p.section("Not given to the agent", bullets(p, t.Output.Unfetched, func(f workflow.Fetch) string { return p.name(f.Address) + ": " + p.text(f.Cause) }))
+	omissions(p, t)
 	r.evidence(p, t)
 	r.resolutions(p, r.conflictsOf(t))
 	p.section("Added requirements", bullets(p, t.Feedback.Amended, func(a workflow.Remark) string {
@@ -28,6 +27,12 @@ func (r runView) card(p *page, t *state.Task) {
 	}))
 	p.section("History", bullets(p, t.Feedback.Items, func(q state.FeedbackItem) string { return r.request(p, q) }))
 	p.section("Details", r.details(p, t))
+}
+
+// omissions lists what did not get from the task to its commit, or from people to its agent.
+func omissions(p *page, t *state.Task) {
+	p.section("Not delivered", bullets(p, t.Output.LeftOut, func(l workflow.LeftOut) string { return p.name(l.Path) + ": " + p.text(l.Why()) }))
+	p.section("Not given to the agent", bullets(p, t.Output.Unfetched, func(f workflow.Fetch) string { return p.name(f.Address) + ": " + p.text(f.Cause) }))
 }
 
 // situation gives the state of a task or the workflow, why it is so, and what can be done.
@@ -116,6 +121,7 @@ func (r runView) conflictsOf(t *state.Task) []*state.Conflict {
 func (r runView) request(p *page, q state.FeedbackItem) string {
 	kinds := map[state.FeedbackKind]string{
 		state.ChangesRequested: "Changes requested",
+		state.Requested:        "Asked for",
 		state.Reworked:         "Rework requested",
 		state.SentBack:         "Sent back",
 		state.Instructed:       "Instructed",

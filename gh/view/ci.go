@@ -25,11 +25,14 @@ func (r runView) explainCIWait(p *page, t *state.Task) {
 		return
 	}
 	wait := r.run.CIWait(t)
-	risks := wait.Risks
+	risks, pushStarts := wait.Risks, "An accept, an approval, your own push and the button \"Update branch\" start it too. "
+	if r.run.OnPersonsPull() { // the work is on another branch
+		pushStarts = ""
+	}
 	remedies := lists.Union(nil, lists.Map(risks, actions.Risk.Remedy)...)
 	p.add(bold("CI has not run.")+" It waits until a person has looked at this code, because:",
 		bullets(p, risks, func(risk actions.Risk) string { return risk.Cause(p.name) }),
-		"Your own push starts it too, and so does the button \"Update branch\". To have it start by itself: "+strings.Join(remedies, " ")+" Or set `ci: always` in `.github/sluice.yml`, which takes the risk.",
+		pushStarts+"To have it start by itself: "+strings.Join(remedies, " ")+" Or set `ci: always` in `.github/sluice.yml`, which takes the risk.",
 		around("Sluice can't keep these from starting, so see that they don't run this code: ", few(wait.Unstopped, p.name), "."))
 }
 

@@ -80,8 +80,10 @@ func inMailAddress(before, after string) bool {
 	return endsWithAny(before, alphanumerics) && domain.MatchString(after)
 }
 
-// inName finds an @ within a name, such as a/@types or go@1.
-func inName(before, _ string) bool { return endsWithAny(before, alphanumerics+"/") }
+// inName finds an @ within a name, such as a/@types, go@1 or an App's address.
+func inName(before, after string) bool {
+	return endsWithAny(before, alphanumerics+"/") || strings.HasSuffix(before, "[bot]") && strings.HasPrefix(after, "users.noreply.")
+}
 
 func startsWithAny(text, chars string) bool {
 	return text != "" && strings.IndexByte(chars, text[0]) >= 0

@@ -10,6 +10,7 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/command"
+	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
 )
 
@@ -149,6 +150,9 @@ func gateReason(p *page, t *state.Task) string {
 	case state.GateCI:
 		return "It needs a preview, and the time for that counts from when CI starts."
 	case state.GateOwnBranch:
+		if t.Mention != nil {
+			return "The work waits on " + p.name(t.Workspace.Branch) + ". Accepting adds it to this pull request, where CI then runs on it."
+		}
 		return "A rule allows no force-push to the delivery, so CI can't be kept waiting there. The work waits here for your review instead."
 	case state.GateRevised:
 		return "A person has taken over. Push your commits to " + p.name(t.Workspace.Branch) + ", then accept."
@@ -158,6 +162,9 @@ func gateReason(p *page, t *state.Task) string {
 				around(" Feedback goes to the stage ", p.optionalName(stage.ReturnTo), ".")
 		}
 	case state.GateSetting:
+	}
+	if t.Mention != nil {
+		return "The work waits for your review on " + p.name(t.Workspace.Branch) + ". Accepting adds it to this pull request."
 	}
 	return "The work is finished and waits for your review."
 }
@@ -205,7 +212,12 @@ func (r runView) obstacle(p *page) string {
 	case state.AwaitsApproval:
 		return r.missingApproval(p)
 	default:
-		return ""
+		if !r.run.Delivery.Misworded || !r.run.Ready() {
+			return ""
+		}
+		patterns := lists.Map(r.run.Rules.Target.Messages, ruleset.Pattern.String)
+		return fmt.Sprintf("The rules of %s refuse one of the commits' messages. So deliver it by a squash, with a message that %s.",
+			p.name(r.run.Workspace.Base), sentences(textutil.Listed(patterns, "and")))
 	}
 }
 

@@ -86,7 +86,7 @@ func (r runView) notice(n need) Notice {
 // missingPull is the key of the pull request that t will be discussed on, if that is yet to open.
 func (r runView) missingPull(t *state.Task) string {
 	switch {
-	case r.Issue.Thread(r.run, t) != r.Issue.Number:
+	case r.Issue.Thread(r.run, t) != r.Issue.Number, r.run.OnPersonsPull():
 		return ""
 	case t == nil || t.OnIntegration():
 		if r.run.Delivery.WantsPull && !r.run.AwaitsTarget() {
@@ -129,6 +129,9 @@ func (r runView) callFor(p *page, n need) {
 
 // addressLine mentions the people to call, and says what about.
 func (r runView) addressLine(p *page, n need) string {
+	if n.task != nil && n.task.Mention != nil {
+		return joined(" · ", call(n.task.Mention.Origin.By), n.who(p))
+	}
 	return joined(" · ", call(r.audience()...), fmt.Sprintf("%s of %s", n.who(p), number(r.Issue.Number)))
 }
 
@@ -136,6 +139,8 @@ func (r runView) addressLine(p *page, n need) string {
 func (r runView) links(t *state.Task) string {
 	var changes, preview string
 	switch pull := r.pullNumber(t); {
+	case r.run.OnPersonsPull():
+		return joined(" · ", r.waitingWork(t), link("Log", r.logURL(t)))
 	case pull == 0:
 	case t == nil || len(t.Output.Changes) == 0:
 		changes = link("Pull request", r.threadURL(pull))

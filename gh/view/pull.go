@@ -130,7 +130,8 @@ func (r runView) stillToDo(p *page) {
 func isAccepted(t *state.Task) bool { return t.State() == state.Accepted }
 
 func (r runView) acceptedShare() string {
-	return fmt.Sprintf("%d of %s accepted", len(lists.Keep(r.run.Tasks, isAccepted)), counted(len(r.run.Tasks), "task"))
+	tasks := lists.Keep(r.run.Tasks, func(t *state.Task) bool { return !t.Updates() })
+	return fmt.Sprintf("%d of %s accepted", len(lists.Keep(tasks, isAccepted)), counted(len(tasks), "task"))
 }
 
 func reviewer(t *state.Task) string {
@@ -222,7 +223,7 @@ func (v View) BodyBeside(run *state.Run, pull Pull, taken int) string {
 }
 
 func (r runView) tasksWithPulls() []*state.Task {
-	return lists.Keep(r.run.Tasks, func(t *state.Task) bool { return t.Started() && !t.OnIntegration() })
+	return lists.Keep(r.run.Tasks, func(t *state.Task) bool { return t.Started() && t.Workspace.Base != "" })
 }
 
 // pull describes the open pull request of t's workspace, or of the run's.

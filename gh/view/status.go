@@ -21,6 +21,9 @@ func (v View) Status() string {
 		return ""
 	}
 	r := v.of(run)
+	if run.OnPersonsPull() {
+		return r.mentionStatus()
+	}
 	return write(r.logURL(nil), func(p *page) {
 		progress := fmt.Sprintf("**%d/%d** tasks decided.", len(lists.Keep(run.Tasks, hasDecision)), len(run.Tasks))
 		p.add("## Sluice: "+string(run.Phase()), joined(" ", progress, r.standing(p)))

@@ -158,7 +158,7 @@ func (p *pass) showStatus(ctx context.Context) error {
 func (p *pass) showLabel(ctx context.Context) error {
 	const field = "label"
 	last, want := p.recall(field), p.view.Label()
-	if last.Name == want.Name && !last.Tried {
+	if last.Name == want.Name && !last.Tried || p.issue.IsPull { // a person's pull request keeps its own labels
 		return nil
 	}
 	if err := p.beforeWriting(ctx, field); err != nil {

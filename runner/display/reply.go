@@ -94,6 +94,8 @@ func (d *Display) write(ctx context.Context, job store.Job) (thread int, body st
 		return e.Thread, v.SnapshotNotice(e), nil
 	case effect.AgentReply:
 		return e.Thread, v.AgentReply(e), nil
+	case effect.MentionReply:
+		return e.To.Thread, v.MentionReply(e), nil
 	case effect.PlanNotice:
 		return job.Issue, v.Plan(e), nil
 	case effect.ShowHelp:

@@ -16,7 +16,7 @@ func (l *lookup) issueState(ctx context.Context, f Facts) (_ []Facts, err error)
 	if run := l.issue.Latest(); len(l.issue.Faults) == 0 && (run == nil || run.Decision != nil) {
 		return nil, nil
 	}
-	if f.Open, err = l.client.IsOpen(ctx, l.issue.Number); err != nil || f.Kind != webhooks.IssueClosed || f.Act.ByBot {
+	if f.Open, err = l.client.IsOpen(ctx, l.issue.Number); err != nil || f.Kind != webhooks.IssueClosed || f.Act.ByBot || f.Thread.IsPull {
 		return []Facts{f}, err
 	}
 	if f.ClosedByCode, err = l.client.ClosedByCode(ctx, l.issue.Number, l.acted); err == nil {
@@ -61,7 +61,7 @@ func (l *lookup) deliveryEnd(ctx context.Context, hook Hook) ([]Facts, error) {
 	if err != nil || pull.State() == workflow.PullOpen || pull.State() == run.Workspace.Pull.State {
 		return nil, err
 	}
-	delivery := hook.on(state.OpenThread{Number: pull.Number, Subject: run.Subject(nil)})
+	delivery := hook.on(state.OpenThread{Number: pull.Number, Subject: run.Subject(nil), IsPull: true})
 	end, err := l.awaitEnd(l.endOfPull(ctx, delivery, pull))
 	if end == nil {
 		return nil, err

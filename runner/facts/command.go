@@ -27,6 +27,8 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 	case forgotten || said.Problem != nil:
 		err := l.authorize(ctx, &f.Act.Origin)
 		return []Facts{f}, err
+	case act.ReadsIssue(name) && f.Act.OnPersonsPull():
+		return l.mention(ctx, f, *said.Command)
 	case act.ReadsIssue(name):
 		return l.submission(ctx, f, *said.Command)
 	case name == command.Include:
@@ -65,7 +67,8 @@ func (l *lookup) ours(thread webhooks.Thread) bool {
 // review reads a whole review. GitHub reports its inline comments by webhooks of their own: whichever
 // comes first stands for the review, and the others are repeats.
 func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
-	if l.issue.Ignores(f.Act.Origin) {
+	said := f.Act.Meaning().Name // a person's pull request gets other bots' commands too
+	if l.issue.Ignores(f.Act.Origin) || f.Act.OnPersonsPull() && !l.ours(f.Thread) && !act.ReadsIssue(said) {
 		return nil, nil
 	}
 	if f.Kind == webhooks.ReviewCommented {
@@ -73,10 +76,13 @@ func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
 		if gh.Gone(err) {
 			err = cmp.Or(l.client.Behind("a review", l.acted), err)
 		}
-		if err != nil || act.Verdict(review.State) != act.Comments {
+		if err != nil || act.Verdict(review.State) != act.Comments && !f.Act.OnPersonsPull() {
 			return nil, err // a review with a verdict has a webhook of its own
 		}
-		f.Act.Verdict, f.Act.Node, f.Act.URL, f.Act.Text, f.Act.Commit = act.Comments, review.Node, review.URL, review.Body, review.Commit
+		f.Act.Verdict, f.Act.Node, f.Act.URL, f.Act.Text = act.Comments, review.Node, review.URL, review.Body
+		if !f.Act.OnPersonsPull() {
+			f.Act.Commit = review.Commit
+		}
 	}
 	if f.Act.Inline, err = l.client.InlineComments(ctx, f.Thread.Number, f.Act.Number); err != nil {
 		return nil, err

@@ -19,13 +19,14 @@ import (
 type Hook struct {
 	webhooks.Event
 	Subject workflow.Subject // of the pull request on which it happened; zero on the issue
+	Slug    string           // the App's
 }
 
 // act describes what the sender did. Their rights, and a review's inline comments, are still to be looked up.
 func (h Hook) act(issue *state.Issue) act.Act {
 	a := act.Act{
 		Origin:  workflow.Origin{Thread: h.Thread.Number, By: h.Sender.Login, At: h.At},
-		Subject: h.Subject, Issue: issue.Number, OnPull: h.Thread.IsPull, Closed: !h.Thread.Open, ByBot: h.Sender.Bot,
+		Subject: h.Subject, Issue: issue.Number, OnPull: h.Thread.IsPull, Closed: !h.Thread.Open, ByBot: h.Sender.Bot, Slug: h.Slug,
 	}
 	switch h.Kind {
 	case webhooks.IssueOpened, webhooks.IssueLabeled:
@@ -37,6 +38,9 @@ func (h Hook) act(issue *state.Issue) act.Act {
 	case webhooks.Reviewed:
 		a.Gesture, a.Number, a.Node, a.URL, a.Text = workflow.ByReview, h.Review.ID, h.Review.NodeID, h.Review.URL, h.Review.Body
 		a.Verdict, a.Commit = act.Verdict(h.Review.State), workflow.Commit(h.Review.Commit)
+		if a.OnPersonsPull() { // the verdict and the commit are about the person's work
+			a.Verdict, a.Commit = act.Comments, ""
+		}
 	case webhooks.ReviewCommented:
 		a.Gesture, a.Number, a.Text = workflow.ByReview, h.Comment.ReviewID, h.Comment.Body
 	case webhooks.CheckButton, webhooks.CheckRerun:
@@ -69,12 +73,12 @@ func (h Hook) Ticks() (event.Ticked, bool) {
 
 // on returns a blank webhook of one of the same issue's threads.
 func (h Hook) on(t state.OpenThread) Hook {
-	thread := webhooks.Thread{Number: t.Number, IsPull: t.Subject.Run != "", Open: true}
-	return Hook{webhooks.Event{Installation: h.Installation, Repo: h.Repo, Thread: thread}, t.Subject}
+	thread := webhooks.Thread{Number: t.Number, IsPull: t.IsPull, Open: true}
+	return Hook{webhooks.Event{Installation: h.Installation, Repo: h.Repo, Thread: thread}, t.Subject, h.Slug}
 }
 
 func (h Hook) thread() state.OpenThread {
-	return state.OpenThread{Number: h.Thread.Number, Subject: h.Subject}
+	return state.OpenThread{Number: h.Thread.Number, Subject: h.Subject, IsPull: h.Thread.IsPull}
 }
 
 // madeUp returns the webhook that an act on this thread would have had.
@@ -82,7 +86,7 @@ func (h Hook) madeUp(kind webhooks.Kind, listed gh.IssueEvent) Hook {
 	return Hook{webhooks.Event{
 		Kind: kind, Delivery: fmt.Sprint("act/", listed.ID), Installation: h.Installation, Repo: h.Repo, Thread: h.Thread, Pull: h.Pull,
 		Sender: webhooks.Sender{Login: listed.By, Bot: listed.ByBot}, At: listed.At,
-	}, h.Subject}
+	}, h.Subject, h.Slug}
 }
 
 func (h Hook) ofComment(c gh.Comment) Hook {

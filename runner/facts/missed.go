@@ -84,16 +84,16 @@ func (l *lookup) threadsThatMatter(hook Hook, run *state.Run) []state.OpenThread
 
 func conversationsOf(ctx context.Context, client *gh.Client, threads []state.OpenThread) ([]gh.Conversation, error) {
 	return client.Conversations(ctx, lists.Map(threads, func(t state.OpenThread) gh.Thread {
-		return gh.Thread{Number: t.Number, IsPull: t.Subject.Run != ""}
+		return gh.Thread{Number: t.Number, IsPull: t.IsPull}
 	}))
 }
 
 // missedIn lists a thread's comments and reviews that stand for a command and have not been handled.
 func (l *lookup) missedIn(thread Hook, run *state.Run, conversation gh.Conversation) (all []missed) {
-	mark, speaks := l.bookmarkOf(thread), act.Act{Subject: thread.Subject}.Speaks
+	mark, speaks := l.bookmarkOf(thread), act.Act{Subject: thread.Subject, Slug: thread.Slug}.Speaks
+	own := thread.Subject.Run != "" // on another thread, what is older than the run may be from before Sluice had a say
 	for _, comment := range conversation.Comments {
-		// What is older than the run may be from before Sluice had a say here.
-		if comment.ID > mark.ID && !comment.ByBot && (thread.Thread.IsPull || !comment.At.Before(run.Submission.At)) && speaks(comment.Body) {
+		if comment.ID > mark.ID && !comment.ByBot && (own || !comment.At.Before(run.Submission.At)) && speaks(comment.Body) {
 			all = append(all, missed{thread.ofComment(comment), []string{comment.Node}})
 		}
 	}
@@ -105,7 +105,9 @@ func (l *lookup) missedIn(thread Hook, run *state.Run, conversation gh.Conversat
 			}
 		}
 		verdict := act.Verdict(review.State)
-		if !review.ByBot && (verdict == act.Approves || verdict == act.RequestsChanges || verdict == act.Comments && m.commandsIn != nil) {
+		decides := verdict == act.Approves || verdict == act.RequestsChanges
+		speaksInTime := m.commandsIn != nil && (decides || verdict == act.Comments) && (own || !review.At.Before(run.Submission.At))
+		if !review.ByBot && (own && decides || speaksInTime) {
 			all = append(all, m)
 		}
 	}

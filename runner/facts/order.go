@@ -110,7 +110,7 @@ func (l *lookup) catchUp(ctx context.Context, m missed) ([]Facts, error) {
 	}
 	a := m.act(l.issue)
 	switch edited, err := l.edited(ctx, m); {
-	case err != nil, act.ReadsIssue(a.Meaning().Name), edited && !a.MayObject():
+	case err != nil, act.ReadsIssue(a.Meaning().Name) && !a.OnPersonsPull(), edited && !a.MayObject():
 		return nil, err
 	case edited:
 		err := l.authorize(ctx, &a.Origin)

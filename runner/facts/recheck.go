@@ -26,14 +26,14 @@ func (l *lookup) recheck(ctx context.Context, hook Hook) ([]Facts, error) {
 		l.found.Audit = hook.Thread.Number
 	}
 	switch thread := hook.Thread; {
-	case run == nil && len(l.issue.Faults)+len(l.issue.ToldNoRight) == 0 && thread.Open && thread.Labelled():
+	case run == nil && len(l.issue.Faults)+len(l.issue.ToldNoRight) == 0 && thread.Open && thread.Labelled() && !thread.IsPull:
 		return nil, l.recheckLabel(ctx, hook)
 	case run != nil && run.Ended() && thread.Number == run.Workspace.Pull.Number:
 		return l.deliveryEnd(ctx, hook)
 	case run == nil || run.Ended():
 	case thread.Number == run.Workspace.Pull.Number:
 		return []Facts{{Hook: hook}}, l.recheckPull(ctx, hook, run)
-	case thread.IsPull:
+	case hook.Subject.Run != "":
 		return nil, l.recheckPull(ctx, hook, run)
 	case thread.Open && run.Halt == state.HaltClosed:
 		l.send(hook.madeUp(webhooks.IssueReopened, gh.IssueEvent{}), 0)

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"sluice/config"
+	"sluice/gh"
 	"sluice/gh/view"
 	"sluice/workflow"
 	"sluice/workflow/command"
@@ -22,6 +23,7 @@ type Submission struct {
 	Comments workflow.Conversation
 	Settings []byte // the repository's
 	Rules    ruleset.Found
+	Pull     gh.Pull          // the person's, if that is where the command was given
 	Problem  *command.Problem // with the plan that /submit --plan means
 }
 

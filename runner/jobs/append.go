@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"sluice/runner/repo"
 	"sluice/workflow"
@@ -55,12 +54,8 @@ func (r *replacing) revert(ctx context.Context, u repo.Update) (workflow.Commit,
 	if err != nil {
 		return "", err
 	}
-	head, err := r.mirror.Show(ctx, u.Old)
-	if err != nil {
-		return "", err
-	}
 	message := r.commitText(job.Message{
-		Text: "Revert to " + u.New.Short(), SkipsCI: u.Branch != r.integration, SignOff: strings.Contains(head.Message+earlier.Message, r.signOff()),
+		Text: "Revert to " + u.New.Short(), SkipsCI: u.Branch != r.integration, SignOff: r.signsOff,
 	})
 	if len(r.rules.MessagePatterns().BrokenBy(message)) == 0 { // or else the earlier message is known to do
 		earlier.Message = message

@@ -80,7 +80,10 @@ func TestAMessageMustMeetTheRepositorysRules(t *testing.T) {
 	w.AwaitCard(pull, "nothing was recorded", "a commit's message must start with `feat`. With Sluice's trailers")
 	expect.Has(t, "the prompt", git.FileOf(pull, "heard"), "must start with `feat` and must contain `Signed-off-by:`.")
 	w.Refused(pull, `/accept -m "Add it"`, "must start with `feat`. Give another")
+	git.Push(rig.RunBranch(issue, "integration"), rig.Files{"mine": "a message that does not start with feat"})
+	w.AwaitNextSecond()
 	w.Command(pull, `/accept -m "feat: add it"`)
+	w.AwaitComment(pull, "Ready to merge", "deliver it by a squash, with a message that must start with `feat`")
 }
 
 func TestEveryCommitOfADiamondPassesCommitlint(t *testing.T) {

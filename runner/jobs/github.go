@@ -6,39 +6,47 @@ import (
 	"fmt"
 	"slices"
 
-	"sluice/workflow/act"
-
 	"sluice/gh"
+	"sluice/workflow"
+	"sluice/workflow/act"
 	"sluice/workflow/job"
+	"sluice/workflow/plan"
 )
 
 // maxFailures is how many failed checks an agent gets the output of. The others are only named.
 const maxFailures = 5
 
 // readCI goes by how the checks stand now: one that has been run again may have passed.
-func (a *attempt) readCI(ctx context.Context, request job.ReadCI) (job.Outcome, error) {
-	read, client := job.CIRead{Result: request.Result()}, a.GitHub.Repo(a.home.Repo)
+func (a *attempt) readCI(ctx context.Context, request job.ReadCI) (_ job.Outcome, err error) {
+	read := job.CIRead{Result: request.Result()}
 	// The API can be behind a push, and git cannot.
 	if head, err := a.tip(ctx, request.Branch); err != nil || head != request.Commit {
 		read.Outdated = true
 		return read, err
 	}
-	checks, err := client.FailedChecks(ctx, request.Commit)
+	read.Failures, err = a.failuresOf(ctx, request.Commit, request.Ignored)
+	return read, err
+}
+
+// failuresOf returns the checks that fail on a commit, with the output of the first few that are not ignored.
+func (a *attempt) failuresOf(ctx context.Context, commit workflow.Commit, ignored plan.CheckPatterns) (failures []job.CIFailure, err error) {
+	client := a.GitHub.Repo(a.home.Repo)
+	checks, err := client.FailedChecks(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
 	fetched := 0
 	for _, check := range checks {
 		failure := job.CIFailure{Name: a.Secrets.redactText(check.Name)}
-		if fetched < maxFailures && !request.Ignored.Match(failure.Name) {
+		if fetched < maxFailures && !ignored.Match(failure.Name) {
 			fetched++
 			if failure.Output, err = a.outputOf(ctx, client, check); err != nil {
 				return nil, err
 			}
 		}
-		read.Failures = append(read.Failures, failure)
+		failures = append(failures, failure)
 	}
-	return read, nil
+	return failures, nil
 }
 
 func (a *attempt) outputOf(ctx context.Context, client *gh.Client, check gh.FailedCheck) (string, error) {

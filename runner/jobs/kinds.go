@@ -23,6 +23,8 @@ func init() {
 	add((*attempt).land)
 	add((*attempt).linearize)
 	add((*attempt).releaseCI)
+	add((*attempt).readPull)
+	add((*attempt).appendCommit)
 	add((*attempt).resolve)
 	add((*attempt).consult)
 	add((*attempt).writePlan)

@@ -31,7 +31,7 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 	if done.CIStarted = slices.ContainsFunc(commits, func(c repo.Logged) bool { return c.ID == request.Head && !a.made(c) && !skipsCI(c) }); done.CIStarted {
 		request.CI = nil
 	}
-	r := rebase{attempt: a, head: request.Head, base: request.Base, messages: request.Messages, signsOff: request.Message.SignOff}
+	r := rebase{attempt: a, head: request.Head, base: request.Base, messages: request.Messages}
 	switch {
 	case a.rules.Own.AppendOnly && broken != "":
 		return request.Fail(&workflow.Hold{Reason: workflow.PushRefused, Cause: broken +
@@ -49,6 +49,9 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 			return nil, err
 		}
 	}
+	if done.Misworded, err = a.misworded(ctx, done.Head, known); err != nil {
+		return nil, err
+	}
 	since := known[len(known)-1]
 	if done.Head, done.CIWait, err = a.guarded(ctx, request.CI, since, done.Head, request.Message); err != nil || done.Head == request.Head {
 		return done, err
@@ -62,6 +65,16 @@ func (a *attempt) linearize(ctx context.Context, request job.Linearize) (job.Out
 		return job.Linearized{Result: request.Result(), MovedTo: tip}, err
 	}
 	return a.push(ctx, done, repo.Update{Branch: request.Branch, New: done.Head})
+}
+
+// misworded reports whether the target's rules refuse a message that head has added, such as a person's or a task's title.
+func (a *attempt) misworded(ctx context.Context, head workflow.Commit, known []workflow.Commit) (bool, error) {
+	patterns := a.rules.Target.Messages
+	if len(patterns) == 0 {
+		return false, nil
+	}
+	commits, err := a.mirror.Log(ctx, head, known...)
+	return slices.ContainsFunc(commits, func(c repo.Logged) bool { return len(patterns.BrokenBy(c.Message)) > 0 }), err
 }
 
 func skipsCI(c repo.Logged) bool { return c.Message != view.DefuseSkipping(c.Message) }

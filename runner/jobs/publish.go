@@ -130,7 +130,7 @@ func (r *round) makeResult(ctx context.Context) error {
 		return nil
 	}
 	message := r.Message
-	message.SkipsCI = wait != nil
+	message.SkipsCI = message.SkipsCI || wait != nil
 	if r.result, err = r.commit(ctx, repo.TreeOf(r.draft), message, parents...); wait != nil {
 		wait.Commit, r.worked.CIWait = r.result, wait
 	}

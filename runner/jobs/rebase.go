@@ -24,7 +24,6 @@ type rebase struct {
 	keepsMerges  bool            // of the target branch
 	messages     []job.Message   // replace those of their tasks' commits
 	keepsMarkers bool
-	signsOff     bool
 
 	history *history
 }
@@ -131,7 +130,7 @@ func (r *rebase) add(ctx context.Context, tip workflow.Commit, tree repo.Tree, p
 	switch {
 	case r.made(p.like):
 	case r.rules.Signed(): // GitHub signs only what is the App's own
-		c.Message = withTrailer(c.Message, fmt.Sprintf("Co-authored-by: %s <%s>\n", p.like.Author.Name, p.like.Author.Email))
+		c.Message = withTrailer(c.Message, coAuthor(p.like))
 		if r.signsOff {
 			c.Message += r.signOff()
 		}
@@ -161,6 +160,10 @@ func (r *rebase) unchanged(ctx context.Context, old repo.Logged, c repo.NewCommi
 		return false, err
 	}
 	return r.signedAsRequired(ctx, old.ID)
+}
+
+func coAuthor(c repo.Logged) string {
+	return fmt.Sprintf("Co-authored-by: %s <%s>\n", c.Author.Name, c.Author.Email)
 }
 
 // withTrailer adds a trailer to those that end a message, or starts them.

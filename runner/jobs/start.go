@@ -187,6 +187,12 @@ func (a *attempt) rollBackWith(ctx context.Context, request job.RollBack, adapt 
 	if request.Unpushed != nil && request.Discard == "" {
 		rolledBack.Snapshots = append(rolledBack.Snapshots, workflow.Snapshot{Bundle: request.Unpushed.Bundle, Commit: request.Unpushed.Commit})
 	}
+	if request.Deletes {
+		rolledBack.Placeholder = request.Baseline
+		if outcome, err := a.pushAndDelete(ctx, rolledBack, request.Branch, tip, updates...); !deletionBarred(err) {
+			return outcome, err
+		}
+	}
 	if rolledBack.Placeholder, err = adapt(request.Baseline); err == nil && !request.Bare {
 		rolledBack.Placeholder, err = a.placeholder(ctx, rolledBack.Placeholder, request.Message)
 	}

@@ -91,7 +91,7 @@ func (merge *targetMerge) finish(ctx context.Context, merged workflow.Commit, m 
 		if err != nil {
 			return "", nil, err
 		}
-		r := rebase{attempt: merge.attempt, head: merged, base: merge.merged.Tip, signsOff: m.SignOff}
+		r := rebase{attempt: merge.attempt, head: merged, base: merge.merged.Tip}
 		head, err := r.run(ctx, commits)
 		return head, nil, err
 	} else if !merge.rewritten() || merge.Stays {

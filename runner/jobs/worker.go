@@ -55,6 +55,7 @@ type attempt struct {
 	ticket      job.Ticket
 	integration string // the run's branch
 	rules       ruleset.Rules
+	signsOff    bool
 	// signed holds what GitHub has made of its commits, so that a push that it repeats has the same ids.
 	signed map[workflow.Commit]workflow.Commit
 }
@@ -65,7 +66,7 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	if err != nil {
 		return err
 	}
-	a := &attempt{Worker: w, queued: queued, integration: body.Run.Integration, rules: body.Run.Rules}
+	a := &attempt{Worker: w, queued: queued, integration: body.Run.Integration, rules: body.Run.Rules, signsOff: body.Run.SignOff}
 	if a.home, err = body.Current(ctx, w.Queue, queued.Attempt); err != nil {
 		return err
 	}

@@ -145,7 +145,7 @@ func (a *attempt) withWorkflowsOf(ctx context.Context, commit workflow.Commit, b
 	if err != nil {
 		return "", err
 	}
-	return a.commit(ctx, tree, job.Message{Text: "ci: take the workflow files of " + branch}, commit)
+	return a.commit(ctx, tree, job.Message{Text: "ci: take the workflow files of " + branch, SignOff: a.signsOff}, commit)
 }
 
 func (a *attempt) changedWorkflows(ctx context.Context, from, to workflow.Commit) (paths []string, err error) {

@@ -74,7 +74,11 @@ func (r *Recovery) Reconcile(ctx context.Context, repo workflow.Repo, state map[
 	change := queue.Change{Set: map[string][]byte{progressField: store.Encode(now)}}
 	for _, thread := range threads {
 		if thread.IsPull && thread.By != r.GitHub.Bot {
-			continue
+			if stored, err := r.Queue.State(ctx, webhooks.Mailbox(repo.ID, thread.Number)); err != nil {
+				return queue.Change{}, err
+			} else if !store.HasIssue(stored) { // nobody has mentioned Sluice there
+				continue
+			}
 		}
 		hook := store.Hook(webhooks.Recheck, repo)
 		hook.At, hook.Thread = since, webhooks.Thread{

@@ -55,6 +55,14 @@ func (m *Mirror) Changes(ctx context.Context, from, to workflow.Commit) ([]workf
 	return changes, nil
 }
 
+// WritePatch writes the difference between two commits as git shows it to people.
+func (m *Mirror) WritePatch(ctx context.Context, from, to workflow.Commit, w io.Writer) error {
+	if err := checkIDs(from, to); err != nil {
+		return err
+	}
+	return m.git("diff-tree", "-r", "-M", "--patch-with-stat", string(from), string(to)).stream(ctx, w)
+}
+
 // rawChange is a line of git's raw diff, without renames.
 type rawChange struct {
 	oldMode, mode, id, path string

@@ -40,14 +40,6 @@ type Owner struct {
 	Subject workflow.Subject `json:"subject"`
 }
 
-// Watch says which branches a run wants news of. With none, the run is over.
-type Watch struct {
-	Owner
-	Target   string          `json:"target,omitzero"`   // pushes to it
-	Branches []string        `json:"branches,omitzero"` // red CI on them
-	Tip      workflow.Commit `json:"tip,omitzero"`      // of Target, as the last reconcile found it
-}
-
 // Message is what a thread's mailbox takes. It holds one of these things.
 type Message struct {
 	Webhook *webhooks.Event `json:"webhook,omitzero"`
@@ -117,6 +109,7 @@ type Job struct {
 type JobRun struct {
 	Integration string        `json:"integration,omitzero"`
 	Rules       ruleset.Rules `json:"rules,omitzero"`
+	SignOff     bool          `json:"signOff,omitzero"`
 }
 
 // PushCheckpoint is the checkpoint in which a job records a push before it makes it.

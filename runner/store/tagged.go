@@ -78,6 +78,7 @@ var storedTypes = withJobs(
 	named[effect.Report]("report"),
 	named[effect.ThreadReply]("thread-reply"),
 	named[effect.AgentReply]("agent-reply"),
+	named[effect.MentionReply]("mention-reply"),
 	named[effect.PlanNotice]("plan-notice"),
 	named[effect.SnapshotNotice]("snapshot-notice"),
 	named[effect.ShowHelp]("show-help"),

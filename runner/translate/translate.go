@@ -83,7 +83,13 @@ func commanded(issue *state.Issue, f facts.Facts) workflow.Event {
 		return event.BadCommand{Origin: origin, Problem: *cmp.Or(said.Problem, found.Problem, f.Problem)}
 	case c.Name == command.Plan:
 		return event.PlanAsked{Origin: origin, Guidance: c.Message, AsTask: found.Plan, Faults: found.Faults, Comments: found.Comments, Settings: found.Settings}
-	case act.ReadsIssue(c.Name):
+	case c.Name == command.Submit && f.Act.OnPersonsPull() && issue.Live() == nil:
+		return event.Mentioned{
+			Invocation: workflow.Invocation{Origin: origin, Command: *c}, Plan: found.Plan, Faults: found.Faults,
+			Barred: found.Pull.Barred(), Branch: found.Pull.Head.Branch, Target: found.Pull.Base.Branch,
+			Background: plan.Background{Title: config.Visible(f.Thread.Title), Prose: config.Visible(f.Thread.Body)},
+		}
+	case act.ReadsIssue(c.Name) && !f.Act.OnPersonsPull():
 		submitted := event.Submitted{
 			Origin: origin, Plan: found.Plan, Faults: found.Faults, Rules: found.Rules, Resubmit: *c, DryRun: c.Name == command.Validate, Resume: c.Resume,
 			Background: plan.Background{Title: config.Visible(f.Thread.Title), Prose: found.Prose, Comments: found.Comments},
@@ -112,7 +118,7 @@ func deliveryReviewed(f facts.Facts) []workflow.Event {
 }
 
 func issueState(f facts.Facts) (events []workflow.Event) {
-	if f.Kind == webhooks.IssueClosed {
+	if f.Kind == webhooks.IssueClosed && (!f.Open || !f.Thread.IsPull) { // a person's pull request that is open again goes on
 		events = one(event.IssueClosed{Origin: f.Act.Origin, Indirect: f.Act.ByBot || f.ClosedByCode})
 	}
 	if f.Open {

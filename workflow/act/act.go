@@ -5,6 +5,7 @@ package act
 import (
 	"fmt"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 )
@@ -17,6 +18,7 @@ type Act struct {
 	OnPull  bool
 	Closed  bool // its thread was closed at the time
 	ByBot   bool
+	Slug    string // by which the App is mentioned
 
 	Number  int64            // GitHub's id of a comment or a review, by which those of one second are ordered
 	Text    string           // of a comment or a review
@@ -63,7 +65,7 @@ func (a Act) Read() Reading {
 		r = Reading{Origin: a.Origin, Command: a.Command}
 	}
 	if r.Command != nil && ReadsIssue(r.Command.Name) {
-		if cause := a.cannotSubmit(r.Command.Name); cause != "" {
+		if cause := a.cannotSubmit(*r.Command); cause != "" {
 			r.Command, r.Problem = nil, &command.Problem{Name: r.Command.Name, Cause: cause, Try: []string{r.Command.String()}}
 		}
 	}
@@ -79,20 +81,32 @@ func (a Act) parse(text string) Reading {
 		place = command.OnTaskPull
 	}
 	c, problem := command.Parse(text, place)
+	if c == nil && problem == nil {
+		c, problem = command.Mention(text, a.Slug, place)
+	}
+	if c != nil && c.Mention && a.Subject.Run != "" { // it could mean several things, so it only gets help
+		c, problem = nil, &command.Problem{Name: command.Help, Try: lists.Map(c.Alternatives(), command.Command.String),
+			Cause: "On Sluice's own pull requests a mention starts nothing. Say what you mean by a command."}
+	}
 	return Reading{Origin: a.Origin, Command: c, Problem: problem}
 }
+
+// OnPersonsPull reports whether the act was on a pull request that is not Sluice's.
+func (a Act) OnPersonsPull() bool { return a.OnPull && a.Subject.Run == "" }
 
 // ReadsIssue reports whether a command acts on the issue's body, and so is heard on any issue.
 func ReadsIssue(name command.Name) bool {
 	return name == command.Submit || name == command.Validate || name == command.Plan
 }
 
-func (a Act) cannotSubmit(name command.Name) (cause string) {
-	switch {
+func (a Act) cannotSubmit(c command.Command) (cause string) {
+	switch name := c.Name; {
 	case a.Subject.Run != "":
 		return fmt.Sprintf("A workflow is written in an issue, not in a pull request. Say this on #%d.", a.Issue)
-	case a.OnPull:
+	case a.OnPull && (name != command.Submit || c.FromPlan || c.Resume):
 		return "A workflow is written in an issue, not in a pull request. Open an issue and say this there."
+	case a.Closed && a.OnPull:
+		return "This pull request is closed, so nothing was started."
 	case a.Closed && name == command.Submit:
 		return "This issue is closed. Reopen it, then submit it again."
 	}

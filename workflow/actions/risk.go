@@ -32,7 +32,7 @@ func (r Risk) Cause(name func(string) string) string {
 	case r.Kind == Secret:
 		return file + " uses the secret " + name(r.Detail)
 	case r.Kind == WritingToken:
-		return file + " gives the job " + name(r.Detail) + " a token that may write"
+		return file + " gives the job " + name(r.Detail) + " a token that may write (a missing `permissions:` counts)"
 	case r.Kind == SelfHosted:
 		return file + " runs on " + name(r.Detail) + ", which may be self-hosted"
 	case r.Kind == ChangedWorkflow:

@@ -88,6 +88,7 @@ type Command struct {
 	AsPrompt   bool       `json:"asPrompt,omitzero"`  // /submit --prompt
 	FromPlan   bool       `json:"fromPlan,omitzero"`  // /submit --plan
 	Resume     bool       `json:"resume,omitzero"`    // /submit --resume
+	Mention    bool       `json:"mention,omitzero"`   // /submit, written as a mention of the App
 	Retarget   bool       `json:"retarget,omitzero"`  // /continue --retarget
 	Now        bool       `json:"now,omitzero"`       // /continue --now
 	ForRun     bool       `json:"forRun,omitzero"`    // /run-ci --run

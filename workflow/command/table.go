@@ -25,8 +25,8 @@ type Spec struct {
 
 // Table lists every command. It drives the parser, the help text and the reference page.
 var Table = []Spec{
-	{Name: Submit, Options: []Option{asPrompt, fromPlan, resume, autoAccepted},
-		Summary: "Start the workflow in the issue's body"},
+	{Name: Submit, Text: "INSTRUCTION", Options: []Option{asPrompt, fromPlan, resume, autoAccepted},
+		Summary: "Start the workflow in the issue's body. On a person's pull request, have an agent do as you say. A mention of the App does the same"},
 	{Name: Validate, Options: []Option{asPrompt, autoAccepted},
 		Summary: "List every fault in the workflow, and run nothing"},
 	{Name: Plan, Text: "GUIDANCE",

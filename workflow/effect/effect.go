@@ -95,6 +95,19 @@ type AgentReply struct {
 
 func (AgentReply) IsEffect() {}
 
+// MentionReply says what has come of a request on a person's pull request, where that was made.
+type MentionReply struct {
+	Subject  workflow.Subject `json:"subject"`
+	To       workflow.Origin  `json:"to"`
+	Summary  string           `json:"summary,omitzero"`  // the agent's
+	Commit   workflow.Commit  `json:"commit,omitzero"`   // that was added
+	Reverts  workflow.Commit  `json:"reverts,omitzero"`  // the commit that was to be reverted
+	Obstacle string           `json:"obstacle,omitzero"` // why none was added
+	HadIt    bool             `json:"hadIt,omitzero"`    // the branch had the change already
+}
+
+func (MentionReply) IsEffect() {}
+
 // PlanNotice is the comment that shows a plan.
 type PlanNotice struct {
 	To      string        `json:"to"`

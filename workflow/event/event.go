@@ -25,6 +25,18 @@ type Submitted struct {
 
 func (Submitted) IsEvent() {}
 
+// Mentioned is a mention, or /submit, on a person's pull request that has no live run. Plan has the repository's defaults.
+type Mentioned struct {
+	workflow.Invocation
+	Barred         string // why Sluice may not work on it, in a sentence
+	Branch, Target string
+	Plan           *plan.Plan // nil if the repository's settings have faults
+	Faults         []plan.Fault
+	Background     plan.Background
+}
+
+func (Mentioned) IsEvent() {}
+
 // PlanAsked is /plan. AsTask is the issue read as a one-task workflow, which gives the planner its agent, budget
 // and branch as it would a task.
 type PlanAsked struct {

@@ -154,6 +154,7 @@ type RollBack struct {
 	Snapshot   string                  `json:"snapshot"`
 	Discard    workflow.Commit         `json:"discard,omitzero"`    // no snapshot if this is the head
 	Bare       bool                    `json:"bare,omitzero"`       // its pull request has other commits, and so needs no placeholder
+	Deletes    bool                    `json:"deletes,omitzero"`    // the branch has no pull request, and goes until there is work again
 	DeliversTo string                  `json:"deliversTo,omitzero"` // the run's target branch
 	Unpushed   *workflow.BundledCommit `json:"unpushed,omitzero"`
 	Message    Message                 `json:"message"`
@@ -187,5 +188,6 @@ type Linearized struct {
 	Head      workflow.Commit  `json:"head,omitzero"`
 	CIWait    *workflow.CIWait `json:"ciWait,omitzero"`
 	CIStarted bool             `json:"ciStarted,omitzero"` // a person has pushed the head, so CI has run on all of it
+	Misworded bool             `json:"misworded,omitzero"` // the target's rules refuse a commit's message
 	MovedTo   workflow.Commit  `json:"movedTo,omitzero"`
 }

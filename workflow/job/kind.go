@@ -17,6 +17,8 @@ var Kinds = []Spec{
 	spec[Land, Landed]("land", RunBranches, Quick),
 	spec[Linearize, Linearized]("linearize", RunBranches, Quick),
 	spec[ReleaseCI, CIReleased]("release-ci", TaskBranch, Quick),
+	spec[ReadPull, PullRead]("read-pull", TaskBranch, Quick),
+	spec[Append, Appended]("append", RunBranches, Quick),
 	spec[Resolve, Resolved]("resolve", NoBranch, OnWorker),
 	spec[Consult, Consulted]("consult", NoBranch, OnWorker),
 	spec[WritePlan, PlanWritten]("write-plan", NoBranch, OnWorker),

@@ -44,7 +44,8 @@ type TaskUpdated struct {
 	Head         workflow.Commit       `json:"head,omitzero"`
 	Changes      []workflow.FileChange `json:"changes,omitzero"`
 	MergedTarget MergedTarget          `json:"mergedTarget,omitzero"`
-	Clash        *workflow.Clash       `json:"clash,omitzero"` // among Pieces
+	Clash        *workflow.Clash       `json:"clash,omitzero"`    // among Pieces
+	Resolved     bool                  `json:"resolved,omitzero"` // an agent has resolved a conflict
 	CIWait       *workflow.CIWait      `json:"ciWait,omitzero"`
 }
 

@@ -56,6 +56,10 @@ func (w *world) tell(issue int, eff workflow.Effect) {
 			cmp.Or(e.Snapshot.Branch, "in storage"), w.git.added(e.Baseline, e.Snapshot.Commit))
 	case effect.ThreadReply:
 		w.print(issue, "in the thread on %s:%s%s", e.Thread.Path, when(e.Text != "", " "+e.Text), when(e.Commit != "", " (changed by "+string(e.Commit)+")"))
+	case effect.MentionReply:
+		w.print(issue, "answer to %s: %s", e.To.By, strings.Join(only([]string{
+			when(e.Commit != "", "added "+string(e.Commit)), when(e.Reverts != "", "to revert "+string(e.Reverts)), when(e.HadIt, "it had that"), e.Obstacle, e.Summary,
+		}, func(part string) bool { return part != "" }), ", "))
 	case effect.AgentReply:
 		w.print(issue, "%s replies%s: %s%s", e.Role, under(e.Under), e.Text, when(e.Apply != "", " ("+e.Apply+")"))
 	case job.Work:

@@ -21,6 +21,7 @@ type watch struct {
 	onBase    []change          // what people have pushed to a target branch
 	unheard   map[string]bool   // the branches whose last change was not reported
 	passed    []workflow.Commit // where the workflow's `verify` has passed
+	theirs    workflow.Commit   // where a person, or an append, has left the person's branch
 	discards  bool              // somebody has said --code discard
 }
 
@@ -41,6 +42,12 @@ func (w *world) checkInvariants(issue *state.Issue, effects []workflow.Effect) {
 		w.checkFinal(workflow.Subject{Run: r.Name}, r.Decision)
 		for _, t := range r.Tasks {
 			w.checkFinal(workflow.Subject{Run: r.Name, Task: t.ID}, t.Decision())
+		}
+		if r.OnPersonsPull() {
+			w.checkPersonsPull(r)
+			continue
+		}
+		for _, t := range r.Tasks {
 			w.checkTask(r, t)
 		}
 		w.checkRun(r)

@@ -101,6 +101,10 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.linearize(j.issue, e))
 	case job.ReleaseCI:
 		w.post(j.issue, w.releaseCI(j.issue, e))
+	case job.ReadPull:
+		w.post(j.issue, w.readPull(e))
+	case job.Append:
+		w.post(j.issue, w.appendCommit(j.issue, e))
 	case job.CleanUp:
 		w.post(j.issue, w.cleanUp(e))
 	case job.ListChanges:
@@ -201,7 +205,7 @@ func (w *world) finishWork(j *openJob, done job.Worked) {
 		done.Reached, done.Told = true, j.heard
 		done.Session = workflow.Session{ID: cmp.Or(e.Turn.Session.ID, fmt.Sprint("s", e.Job)), Blob: fmt.Sprint("session of ", e.Ticket)}
 	}
-	tip, changes := g.branches[e.Branch], j.edits
+	tip, changes := cmp.Or(g.branches[e.Branch], e.Head), j.edits
 	if e.Unpushed != nil && (e.Turn == nil || e.Turn.Role != workflow.Lead) {
 		changes = slices.Concat(changes, g.added(tip, e.Unpushed.Commit))
 	}
@@ -244,7 +248,7 @@ func (w *world) rollBack(e job.RollBack) job.RolledBack {
 	if done.Failure != nil {
 		return done
 	}
-	tip := g.branches[e.Branch]
+	tip := cmp.Or(g.branches[e.Branch], e.Head)
 	if tip == e.Discard {
 		w.forfeit(tip)
 	} else if len(g.added(e.Baseline, tip)) > 0 {
@@ -253,7 +257,10 @@ func (w *world) rollBack(e job.RollBack) job.RolledBack {
 	if e.Unpushed != nil {
 		done.Snapshots = append(done.Snapshots, workflow.Snapshot{Bundle: e.Unpushed.Bundle, Commit: e.Unpushed.Commit})
 	}
-	if done.Placeholder = e.Baseline; !e.Bare {
+	if done.Placeholder = e.Baseline; e.Deletes {
+		delete(g.branches, e.Branch)
+		return done
+	} else if !e.Bare {
 		done.Placeholder = g.commit(nil, e.Baseline)
 	}
 	g.branches[e.Branch] = done.Placeholder

@@ -32,7 +32,7 @@ func TestNoLostJobIsAwaitedForEver(t *testing.T) {
 			}
 			w.do("git catches up")
 			w.checkSomebodyActs()
-			w.bringTo(func(*state.Run) bool { return false })
+			w.bringTo(func(r *state.Run) bool { return r.OnPersonsPull() && r.Phase() == state.PhaseDone })
 		})
 	}
 }
@@ -57,6 +57,8 @@ func inFlight() map[job.Kind]string {
 		"land":         atGate + "git is slow\nalice on task 1: /accept",
 		"linearize":    "alice submits: 1\ngit is slow\nagent 1 changes a.txt",
 		"release-ci":   "CI has a secret\n" + atGate + "git is slow\nalice on task 1: /run-ci",
+		"read-pull":    "alice opens a pull request\ngit is slow\nalice on issue: @sluice fix it",
+		"append":       "alice opens a pull request\nalice on issue: @sluice fix it\ngit is slow\nagent 1 changes a.txt",
 		"work":         "alice submits: 1; 2",
 		"roll-back":    atGate + "git is slow\nalice on task 1: /rework",
 		"consult":      atGate + "alice on task 1: /ask Why?",

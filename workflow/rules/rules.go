@@ -2,8 +2,8 @@
 // has become possible.
 //
 // Most rules are in the packages below this one, and each of those uses only the ones before it: step (the event
-// in hand), task (one task's changes of status), run (the workflow as a whole), commands (what people ask for),
-// and then work (a task's jobs) and news (what GitHub reports).
+// in hand), task (one task's changes of status), run (the workflow as a whole), mention (a run on a person's pull
+// request), commands (what people ask for), and then work (a task's jobs) and news (what GitHub reports).
 package rules
 
 import (
@@ -14,6 +14,7 @@ import (
 	"sluice/workflow/effect"
 	"sluice/workflow/job"
 	"sluice/workflow/rules/commands"
+	"sluice/workflow/rules/mention"
 	"sluice/workflow/rules/news"
 	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
@@ -49,6 +50,7 @@ func apply(s *step.Step, ev workflow.Event) {
 var eventRules = []func(*step.Step, workflow.Event) bool{
 	on(onOutcome),
 	on(onSubmitted),
+	on(mention.OnMentioned),
 	on(onRulesRead),
 	on(onRepositioned),
 	on(onDecidedAhead),
@@ -136,6 +138,10 @@ func applyOutcome(s *step.Step, j *state.Job, outcome job.Outcome) {
 		run.OnLinearized(s, j, e)
 	case job.CIReleased:
 		work.OnCIReleased(s, t, j, e)
+	case job.PullRead:
+		mention.OnPullRead(s, t, j, e)
+	case job.Appended:
+		mention.OnAppended(s, t, e)
 	case job.Resolved:
 		run.OnResolved(s, j, e)
 	case job.Consulted:

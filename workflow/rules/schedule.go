@@ -2,6 +2,7 @@ package rules
 
 import (
 	"sluice/workflow/rules/commands"
+	"sluice/workflow/rules/mention"
 	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
@@ -21,6 +22,11 @@ func startWhatIsDue(s *step.Step) {
 		if t.State() == state.Queued && t.Started() && t.Job() == nil {
 			task.Advance(s, t) // it may have been waiting for a decision that was called off
 		}
+	}
+
+	if s.Run.OnPersonsPull() {
+		startOnPersonsPull(s)
+		return
 	}
 
 	// These change the state, and so come before anything is started on the strength of it.
@@ -44,6 +50,20 @@ func startWhatIsDue(s *step.Step) {
 	run.StartRepairs(s)
 	run.StartVerify(s)
 	run.StartReviews(s)
+	run.StartCleanup(s)
+}
+
+// startOnPersonsPull leaves out all that a delivery needs, so nothing happens to the person's branch unasked.
+func startOnPersonsPull(s *step.Step) {
+	work.Unblock(s)
+	mention.Conclude(s)
+	task.AnnounceUnpushed(s)
+
+	run.DeleteUnusedBlobs(s)
+	work.StartRollbacks(s)
+	work.StartReleases(s)
+	mention.StartAppend(s)
+	work.StartTasks(s)
 	run.StartCleanup(s)
 }
 

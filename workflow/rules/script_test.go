@@ -32,6 +32,9 @@ var verbs []verb
 func init() {
 	verbs = []verb{
 		newVerb(`(\w+) (submits|resumes|validates|labels|edits)((?: [\w=,]+)*): (.*)`, (*world).submit),
+		newVerb(`\w+ opens a pull request((?: [\w=,]+)*)`, (*world).openPersonsPull),
+		newVerb(`\w+ (pushes|rebases and pushes) (\S+) to her branch`, (*world).pushToTheirs),
+		newVerb(`her branch (gets protected|is free)`, func(w *world, words []string) bool { w.protected = words[0] != "is free"; return true }),
 		newVerb(`(\w+) on WHERE(?:, (\d+) minutes? ago)?: (.*)`, (*world).comment),
 		newVerb(`(\w+) (approves|requests changes on) WHERE(?: at (c\d+))?(?: about ([\w. ]+))?(?:: (.*))?`, (*world).review),
 		newVerb(`(\w+) (says|asks) on WHERE(?: about (\S+))?: (.*)`, (*world).say),
@@ -147,11 +150,17 @@ func (w *world) write(o workflow.Origin, text string) []workflow.Effect {
 	if p := w.pull(o.Thread); p != nil && p.subject.Task != 0 {
 		place = command.OnTaskPull
 	}
-	switch c, problem := command.Parse(text, place); {
+	c, problem := command.Parse(text, place)
+	if c == nil && problem == nil {
+		c, problem = command.Mention(text, "sluice", place)
+	}
+	switch {
 	case problem != nil:
 		return w.send(w.current, event.BadCommand{Origin: o, Problem: *problem})
+	case c != nil && c.Name == command.Submit && w.issue(w.current).IsPull:
+		return w.mention(o, *c)
 	case c != nil && c.Name == command.Submit:
-		return w.submitAgain(o, c.Resume)
+		return w.submitAgain(o, *c)
 	case c != nil:
 		return w.command(event.Commanded{Invocation: workflow.Invocation{Origin: o, Command: *c}})
 	}
@@ -159,7 +168,7 @@ func (w *world) write(o workflow.Origin, text string) []workflow.Effect {
 }
 
 // submitAgain hands in the last run's workflow as it is, which can be done only on the issue.
-func (w *world) submitAgain(o workflow.Origin, resume bool) []workflow.Effect {
+func (w *world) submitAgain(o workflow.Origin, c command.Command) []workflow.Effect {
 	if o.Thread != w.current {
 		return nil
 	}
@@ -168,7 +177,7 @@ func (w *world) submitAgain(o workflow.Origin, resume bool) []workflow.Effect {
 		p = throughJSON(w, w.run().Plan)
 		p.Tasks = p.Tasks[:len(w.run().Own())]
 	}
-	return w.send(w.current, event.Submitted{Origin: o, Plan: p, Resume: resume})
+	return w.send(w.current, event.Submitted{Origin: o, Plan: p, Resume: c.Resume, Resubmit: c})
 }
 
 // command hands in a command as the runner does: the real heads go first.

@@ -28,6 +28,10 @@ func onSubmitted(s *step.Step, e event.Submitted) {
 		s.Acknowledge(o)
 	case e.Resume:
 		resumeRun(s, e)
+	case i.Live() != nil && e.Resubmit.Mention && i.Live().Decision == nil:
+		s.Run = i.Live()
+		s.Reply(o, step.Refuse("This issue already has a live run, so your mention started nothing. To reach one of its tasks, give a command.").
+			Try(e.Resubmit.Alternatives()...))
 	case i.Live() != nil:
 		s.Run = i.Live()
 		s.Reply(o, stillLive(s))

@@ -10,6 +10,7 @@ import (
 
 	"sluice/workflow"
 	"sluice/workflow/event"
+	"sluice/workflow/plan"
 	"sluice/workflow/rules"
 	"sluice/workflow/ruleset"
 	"sluice/workflow/state"
@@ -43,6 +44,9 @@ type world struct {
 	risky   bool                         // CI has a secret
 	rules   ruleset.Rules
 	acts    int
+
+	defaults  *plan.Plan // for a person's pull request
+	protected bool       // its branch
 
 	forgotten []string // the blobs that have been deleted
 
@@ -188,7 +192,7 @@ func (w *world) project() bool {
 		for _, r := range only(w.issues[number].Runs, func(r *state.Run) bool { return !r.Archived }) {
 			for _, t := range r.Tasks {
 				wanted := t.State() == state.Accepted || !t.Over() && !r.Ended()
-				if t.Started() && !t.OnIntegration() && w.projectPull(pull{t.Workspace.Pull, number, workflow.Subject{Run: r.Name, Task: t.ID}, t.Workspace.Branch, t.Workspace.Base, nil}, wanted) {
+				if t.Started() && t.Workspace.Base != "" && w.projectPull(pull{t.Workspace.Pull, number, workflow.Subject{Run: r.Name, Task: t.ID}, t.Workspace.Branch, t.Workspace.Base, nil}, wanted) {
 					return true
 				}
 			}

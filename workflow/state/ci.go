@@ -78,6 +78,8 @@ func (r *Run) WorksOnBranch(t *Task) bool {
 func (r *Run) CIGuard(t *Task) job.CIGuard {
 	delivery := job.Pull{Head: r.Workspace.Branch, Base: r.Workspace.Base}
 	switch {
+	case r.OnPersonsPull() && !r.TrustsCI():
+		return job.CIGuard{delivery}
 	case r.TrustsCI(), (t == nil || t.Updates()) && r.DeliveryReleased():
 		return nil
 	case t == nil || t.OnIntegration():

@@ -12,6 +12,7 @@ type FeedbackKind string
 // The ways to send a task back.
 const (
 	ChangesRequested FeedbackKind = "changes"
+	Requested        FeedbackKind = "mention" // what a task on a person's pull request is for
 	Reworked         FeedbackKind = "rework"
 	SentBack         FeedbackKind = "goto"
 	Instructed       FeedbackKind = "continue"

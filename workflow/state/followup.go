@@ -67,7 +67,7 @@ func (r *Run) OpenUpdate() *Task {
 
 // AwaitsUpdate reports whether t waits for an update, so that it gets the target branch as it is now.
 func (r *Run) AwaitsUpdate(t *Task) bool {
-	return !t.FollowsUp() && (!t.Started() || t.Work.UpdateDue) && r.FollowUpOpen()
+	return !r.OnPersonsPull() && !t.FollowsUp() && (!t.Started() || t.Work.UpdateDue) && r.FollowUpOpen()
 }
 
 // UpdateMayStart reports whether an update can have the integration branch among undecided tasks. In a

@@ -20,6 +20,7 @@ import (
 type Issue struct {
 	Repo      workflow.Repo `json:"repo"`
 	Number    int           `json:"number"`
+	IsPull    bool          `json:"isPull,omitzero"` // it is a person's pull request
 	Title     string        `json:"title,omitzero"`
 	Assignees []string      `json:"assignees,omitzero"`
 
@@ -78,8 +79,12 @@ func (i *Issue) NextRun(p *plan.Plan, rules ruleset.Rules) *Run {
 	if len(p.Tasks) == 1 && r.workspaceFor(&p.Tasks[0]).Owner != OwnedByTask {
 		r.Workspace.Branch = cmp.Or(p.Tasks[0].Branch, r.Workspace.Branch)
 	}
-	for n := range p.Tasks {
-		r.addTask(&p.Tasks[n])
+	return r.withTasks()
+}
+
+func (r *Run) withTasks() *Run {
+	for n := range r.Plan.Tasks {
+		r.addTask(&r.Plan.Tasks[n])
 	}
 	r.link()
 	return r
@@ -87,7 +92,17 @@ func (i *Issue) NextRun(p *plan.Plan, rules ruleset.Rules) *Run {
 
 // AddRun adds a run of the plan.
 func (i *Issue) AddRun(p *plan.Plan, rules ruleset.Rules, background plan.Background, submission Submission) *Run {
-	r := i.NextRun(p, rules)
+	return i.add(i.NextRun(p, rules), background, submission)
+}
+
+// AddPullRun adds a run on the person's pull request that the issue is, which comes from that branch.
+func (i *Issue) AddPullRun(p *plan.Plan, branch string, background plan.Background, submission Submission) *Run {
+	r := &Run{Record: Record{Name: RunName(i.Number, len(i.Runs))}, Plan: p}
+	r.Workspace = Workspace{Repo: i.Repo.ID, Branch: branch, Base: p.BaseRef, Owner: OwnedByPerson}
+	return i.add(r.withTasks(), background, submission)
+}
+
+func (i *Issue) add(r *Run, background plan.Background, submission Submission) *Run {
 	r.Background, r.Submission = background, submission
 	i.Runs = append(i.Runs, r)
 	i.Link()
@@ -130,20 +145,21 @@ func (i *Issue) Lacks(subject workflow.Subject) bool {
 type OpenThread struct {
 	Number  int
 	Subject workflow.Subject
+	IsPull  bool
 }
 
 // OpenThreads lists the issue, and its live run's pull requests on which something is still to be decided.
 func (i *Issue) OpenThreads() []OpenThread {
-	threads, r := []OpenThread{{Number: i.Number}}, i.Live()
+	threads, r := []OpenThread{{Number: i.Number, IsPull: i.IsPull}}, i.Live()
 	if r == nil {
 		return threads
 	}
 	if r.Workspace.Pull.State == workflow.PullOpen {
-		threads = append(threads, OpenThread{r.Workspace.Pull.Number, r.Subject(nil)})
+		threads = append(threads, OpenThread{r.Workspace.Pull.Number, r.Subject(nil), true})
 	}
 	for _, t := range r.Tasks {
 		if t.Workspace.Pull.State == workflow.PullOpen && !t.Over() {
-			threads = append(threads, OpenThread{t.Workspace.Pull.Number, r.Subject(t)})
+			threads = append(threads, OpenThread{t.Workspace.Pull.Number, r.Subject(t), true})
 		}
 	}
 	return threads

@@ -28,7 +28,7 @@ func (r *Run) Phase() Phase {
 	switch awaited := r.Awaits(); {
 	case r.Decision != nil && r.Decision.Verdict == workflow.Reject:
 		return PhaseRejected
-	case r.Ended():
+	case r.Ended(), r.OnPersonsPull() && !slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.Unfinished() || t.AwaitsAppend() }):
 		return PhaseDone
 	case r.Hold != nil || r.Halt != "" || r.AtGate() || r.Decision != nil && r.DeliveryAwaitsCI() || slices.ContainsFunc(r.Tasks, (*Task).NeedsPerson):
 		return PhaseNeedsYou

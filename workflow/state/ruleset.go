@@ -12,10 +12,13 @@ func (r *Run) OwnBranches() []ruleset.OwnBranch {
 	branches := []ruleset.OwnBranch{{Name: r.Workspace.Branch}}
 	for _, t := range r.Tasks {
 		if !t.OnIntegration() {
-			branches = append(branches, ruleset.OwnBranch{Name: t.Workspace.Branch}, ruleset.OwnBranch{Name: t.Workspace.Base})
+			branches = append(branches, ruleset.OwnBranch{Name: t.Workspace.Branch})
+		}
+		if t.Workspace.Base != "" {
+			branches = append(branches, ruleset.OwnBranch{Name: t.Workspace.Base})
 		}
 	}
-	if !r.OnIntegration() {
+	if r.Tasks[0].Workspace.Base != "" {
 		branches = append(branches, ruleset.OwnBranch{Name: r.Branch(ConflictStem(0))})
 	}
 	return append(branches, ruleset.OwnBranch{Name: r.Branch("snapshots/" + r.Tasks[0].Plan.Stem() + "-20060102T150405000Z"), Use: ruleset.Written})

@@ -91,10 +91,11 @@ type Delivery struct {
 	Reopened  bool             `json:"reopened,omitzero"`  // a person has opened it again since the run ended
 	Retired   []int            `json:"retired,omitzero"`   // the run's pull requests that made way for new ones
 	Approval  Approval         `json:"approval,omitzero"`
-	Verified  workflow.Commit  `json:"verified,omitzero"` // the last commit on which the workflow's `verify` passed
-	Linear    workflow.Commit  `json:"linear,omitzero"`   // the last head that had its history for the delivery
-	Kept      workflow.Commit  `json:"kept,omitzero"`     // the last head that was ready, to which Sluice only appends
-	CIWait    *workflow.CIWait `json:"ciWait,omitzero"`   // it counts only while its commit is the head
+	Verified  workflow.Commit  `json:"verified,omitzero"`  // the last commit on which the workflow's `verify` passed
+	Linear    workflow.Commit  `json:"linear,omitzero"`    // the last head that had its history for the delivery
+	Kept      workflow.Commit  `json:"kept,omitzero"`      // the last head that was ready, to which Sluice only appends
+	Misworded bool             `json:"misworded,omitzero"` // the target's rules refuse a message in Linear, so only a squash can merge it
+	CIWait    *workflow.CIWait `json:"ciWait,omitzero"`    // it counts only while its commit is the head
 }
 
 // Approval is how the delivery stands to its target's review rule. The App is the delivery's author,

@@ -27,6 +27,7 @@ type Task struct {
 	Output    Output    `json:"output,omitzero"`
 	Feedback  Feedback  `json:"feedback,omitzero"`
 	Agent     Agent     `json:"agent,omitzero"`
+	Mention   *Mention  `json:"mention,omitzero"` // every task on a person's pull request has one, and no other
 
 	Forms   []*workflow.Form      `json:"forms,omitzero"`   // oldest first; none is open once the task is over
 	Pending []workflow.Invocation `json:"pending,omitzero"` // commands that wait for its current step, in order

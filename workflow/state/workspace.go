@@ -30,6 +30,8 @@ const (
 	OwnedByTask Owner = "task"   // its accepted result is merged into the integration branch
 	OwnedByRun  Owner = "run"    // the task has the integration branch to itself, as an only task or a follow-up
 	Shared      Owner = "shared" // tasks add to the integration branch one after another, and nothing is taken back
+	// OwnedByPerson is only ever a run's. Its pull request is the issue itself, so the workspace names none.
+	OwnedByPerson Owner = "person"
 )
 
 // workspaceFor decides where a task works. Nothing else does. Without force-pushes, an only task's rounds could never
@@ -37,6 +39,8 @@ const (
 func (r *Run) workspaceFor(p *plan.Task) Workspace {
 	w := Workspace{Repo: r.Workspace.Repo, Branch: r.Workspace.Branch, Owner: OwnedByRun}
 	switch {
+	case r.OnPersonsPull():
+		w.Owner, w.Branch = OwnedByTask, r.Branch(p.Stem())
 	case r.Plan.Shared:
 		w.Owner = Shared
 	case p.FollowUp == "" && (len(r.Plan.Tasks) > 1 || r.Rules.Own.AppendOnly):

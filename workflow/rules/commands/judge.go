@@ -59,9 +59,18 @@ func locate(s *step.Step, e event.Commanded) workflow.Invocation {
 	return inv
 }
 
+// anywhere lists the commands that are about no task and no run.
+var anywhere = []command.Name{command.Help, command.Inbox, command.Status}
+
 // judge returns what a command would do, or why it cannot. It changes nothing, so a refused
 // command never does. here is the task on whose own pull request it was given, if any.
 func judge(s *step.Step, inv workflow.Invocation, here workflow.TaskID) (do func(), refused *step.Refusal) {
+	if name := inv.Command.Name; s.Run != nil && s.Run.OnPersonsPull() && !slices.Contains(anywhere, name) {
+		if do, refused = judgeOnPersonsPull(s, inv); do != nil || refused != nil {
+			return do, refused
+		}
+		here = s.Run.Current().ID
+	}
 	switch name := inv.Command.Name; {
 	case name == command.Help:
 		return func() { s.Emit(effect.ShowHelp{Thread: inv.Origin.Thread}) }, nil
@@ -181,6 +190,12 @@ func Branches(i *state.Issue, c command.Command, subject workflow.Subject, gestu
 	inv := locate(s, event.Commanded{Invocation: workflow.Invocation{Origin: workflow.Origin{Gesture: gesture}, Command: c}, Subject: subject})
 	if s.Run == nil || s.Run.Ended() || !taskRules[c.Name].reviews {
 		return "", nil
+	}
+	if t := s.Run.Current(); s.Run.OnPersonsPull() {
+		if t.Active() && t.Work.Head.Commit != t.Work.Baseline { // or else it has no branch yet
+			branches = []string{t.Workspace.Branch}
+		}
+		return s.Run.Name, branches
 	}
 	tasks, refused := pick(s, inv, subject.Task)
 	if refused == nil && tasks == nil {

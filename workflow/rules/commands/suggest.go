@@ -77,6 +77,8 @@ func takesSubmit(s *step.Step, inv workflow.Invocation) bool {
 	switch last := s.Issue.Latest(); {
 	case inv.Origin.Thread != s.Issue.Number:
 		return false
+	case s.Issue.IsPull:
+		return !inv.Command.Resume
 	case !inv.Command.Resume:
 		return s.Issue.Live() == nil
 	default:
@@ -86,7 +88,9 @@ func takesSubmit(s *step.Step, inv workflow.Invocation) bool {
 
 // shownIn returns the task whose own pull request the thread is, or zero.
 func shownIn(s *step.Step, thread int) workflow.TaskID {
-	if s.Run != nil {
+	if s.Run != nil && s.Run.OnPersonsPull() {
+		return s.Run.Current().ID
+	} else if s.Run != nil {
 		if t := lists.Find(s.Run.Tasks, func(t *state.Task) bool { return t.Workspace.Pull.Number == thread }); t != nil {
 			return t.ID
 		}

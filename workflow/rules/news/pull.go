@@ -193,7 +193,7 @@ func OnIssueClosed(s *step.Step, e event.IssueClosed) {
 		return
 	}
 	s.Run, s.Issue.Handled = r, append(s.Issue.Handled, e.Origin.ID)
-	if !e.Indirect && s.Run.MayDecide(e.Origin) {
+	if r.OnPersonsPull() || !e.Indirect && s.Run.MayDecide(e.Origin) {
 		run.Cancel(s, e.Origin)
 	} else {
 		closedIndirectly(s, e.Origin)

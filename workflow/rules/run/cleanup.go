@@ -22,14 +22,16 @@ func StartCleanup(s *step.Step) {
 		slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return usesBranches(r, t) }) {
 		return
 	}
-	r.Cleanup.Branches = obsoleteBranches(s)
+	if !r.OnPersonsPull() { // there each task's branch has gone with its task
+		r.Cleanup.Branches = obsoleteBranches(s)
+	}
 	s.StartJob(job.CleanUp{Ticket: s.Ticket(nil), Branches: r.Cleanup.Branches})
 }
 
 // usesBranches reports whether a job, a merge or an open pull request still needs t's branches.
 func usesBranches(r *state.Run, t *state.Task) bool {
 	switch {
-	case t.UsesBranch():
+	case t.UsesBranch() || t.AwaitsAppend():
 		return true
 	case t.AcceptedCommit() == "":
 		return t.Workspace.Pull.State == workflow.PullOpen

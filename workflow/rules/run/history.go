@@ -47,7 +47,7 @@ func OnLinearized(s *step.Step, j *state.Job, e job.Linearized) {
 		r.Integration.Head.Advance(e.MovedTo, s.Now)
 	default:
 		r.ReplaceCommit(nil, j.Commit, e.Head)
-		if r.Delivery.Linear = e.Head; e.CIStarted {
+		if r.Delivery.Linear, r.Delivery.Misworded = e.Head, e.Misworded; e.CIStarted {
 			r.ReleaseDelivery()
 		}
 		recordDeliveryWait(r, e.CIWait)

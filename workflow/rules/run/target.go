@@ -111,7 +111,11 @@ func UpdateTaskNext(s *step.Step, t *state.Task) {
 // UpdateMessage is the text of the commit with which t takes the target branch in. A merge has git's own
 // wording, which commitlint and its kin leave alone.
 func UpdateMessage(s *step.Step, t *state.Task) job.Message {
-	text := fmt.Sprintf("Merge branch '%s' into %s", s.Run.Workspace.Base, t.Workspace.Branch)
+	into := t.Workspace.Branch
+	if s.Run.OnPersonsPull() {
+		into = s.Run.Workspace.Branch
+	}
+	text := fmt.Sprintf("Merge branch '%s' into %s", s.Run.Workspace.Base, into)
 	if s.Run.Replaying() {
 		text = s.Run.InOwnStyle("chore", updateTitle(s.Run))
 	}

@@ -37,6 +37,7 @@ var Silence = &Refusal{}
 var (
 	ShowStatus     = command.Command{Name: command.Status}
 	Submit         = command.Command{Name: command.Submit}
+	SubmitTask     = command.Command{Name: command.Submit, Message: "WHAT TO DO"}
 	CancelWorkflow = command.Command{Name: command.Cancel, Workflow: true}
 	SubmitResume   = command.Command{Name: command.Submit, Resume: true}
 )
@@ -76,6 +77,8 @@ func (s *Step) RefuseDecided(inv workflow.Invocation, t *state.Task) *Refusal {
 	}
 	const final = "%s was %s, and a final decision never changes. "
 	switch {
+	case r.OnPersonsPull():
+		return Refuse(final+"A mention asks for more.", what, decision.Said()).Try(SubmitTask)
 	case r.Ended() && s.Issue.Live() != nil:
 		return Refuse(final+"This run is over, and run %s goes on in #%d.", what, decision.Said(), s.Issue.Live().Name, s.Issue.Number).
 			Try(ShowStatus)

@@ -60,7 +60,7 @@ func GateFor(s *step.Step, t *state.Task) state.Gate {
 		return state.GateOfStage
 	case t.Route.TakenOver:
 		return state.GateRevised
-	case t.ZeroOutput() && !t.Shares():
+	case t.ZeroOutput() && !t.Shares() && !t.OnlyAnswers():
 		return state.GateZeroOutput
 	case slices.ContainsFunc(t.Output.LeftOut, workflow.LeftOut.Lost):
 		return state.GateLoss
@@ -68,9 +68,11 @@ func GateFor(s *step.Step, t *state.Task) state.Gate {
 		return state.GateRequested
 	case slices.ContainsFunc(t.Criteria(), func(c state.Criterion) bool { return c.Status != state.Met }):
 		return state.GateCriteria
+	case t.OnlyAnswers():
+		return ""
 	case t.Plan.Gated || r.Single() && r.Plan.Gated:
 		return state.GateSetting
-	case r.Rules.Own.AppendOnly && r.CIWait(t) != nil: // CI could not be kept waiting on the delivery
+	case (r.Rules.Own.AppendOnly || r.OnPersonsPull()) && r.CIWait(t) != nil: // no marker could be taken off where the work goes next
 		return state.GateOwnBranch
 	}
 	return ""

@@ -21,6 +21,7 @@ func StartRollbacks(s *step.Step) {
 			Ticket: s.Ticket(t), Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: rollbackCommit(t), Snapshot: s.SnapshotName(t.Plan.Stem()),
 			Discard: t.Work.Rollbacks[0].Discard, Unpushed: t.Work.Unpushed, Message: s.Message(t, t.Route.Round, t.Plan.Title),
 			Bare: t.FollowsUp() && rollbackCommit(t) != s.Run.Integration.Start, DeliversTo: s.Run.Workspace.Base,
+			Deletes: s.Run.OnPersonsPull(),
 		})
 	}
 }
@@ -72,7 +73,7 @@ func recordRollback(s *step.Step, t *state.Task, e job.RolledBack) {
 	if s.Run.WorkspaceOf(t).Pull.State != workflow.PullClosed || !t.Over() || t.FollowsUp() {
 		task.SetHead(s, t, e.Placeholder)
 	}
-	if s.Run.Single() || t.FollowsUp() {
+	if s.Run.Single() || t.FollowsUp() && t.OnIntegration() {
 		s.Run.Integration.Delivers = rollbackCommit(t) != s.Run.Integration.Start
 	}
 	if t.Over() {
@@ -164,9 +165,12 @@ func startTaskUpdate(s *step.Step, t *state.Task) {
 		Ticket: s.Ticket(t), Environment: s.Environment(t), Branch: t.Workspace.Branch, Head: t.Work.Head.Commit,
 		Resolver: s.ResolverTurn(t, []*state.Task{t}, ""), Message: run.UpdateMessage(s, t),
 	}
-	if t.OnIntegration() {
+	switch {
+	case r.OnPersonsPull():
+		update.Target, update.CI, update.Message.SkipsCI = r.Workspace.Base, r.CIGuard(t), true
+	case t.OnIntegration():
 		update.TargetMerge = run.TargetMergeFor(r, t)
-	} else {
+	default:
 		update.Target, update.Base, update.Baseline, update.Pieces = r.Workspace.Base, t.Workspace.Base, t.Work.Baseline, r.BaselinePieces(t)
 		update.CI, t.Work.Target = r.CIGuard(t), r.Target.Commit
 	}
@@ -178,6 +182,11 @@ func OnTaskUpdated(s *step.Step, t *state.Task, j *state.Job, e job.TaskUpdated)
 	r := s.Run
 	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)
 	t.Work.UpdateDue = e.Failure != nil || e.Clash != nil // it tries again afterwards
+	if r.OnPersonsPull() {                                // the baseline stays the person's commit, and a plain merge is no agent's code
+		if e.Baseline, e.Changes = t.Work.Baseline, nil; !e.Resolved {
+			e.CIWait = nil
+		}
+	}
 	if e.Head != "" && t.AcceptedCommit() == "" {
 		t.Work.Baseline, t.Output.Changes, t.Work.CIWait = e.Baseline, e.Changes, e.CIWait
 		task.SetHead(s, t, e.Head)

@@ -38,7 +38,7 @@ func OnCIReleased(s *step.Step, t *state.Task, j *state.Job, e job.CIReleased) {
 			owner.Work.CIWait = nil
 		}
 	}
-	if t.Gate() == state.GateCI {
+	if t.Gate() == state.GateCI || t.Gate() == state.GateOwnBranch && s.Run.OnPersonsPull() {
 		task.Advance(s, t)
 	}
 }
@@ -47,6 +47,7 @@ func OnCIReleased(s *step.Step, t *state.Task, j *state.Job, e job.CIReleased) {
 func barredByRules(r *state.Run, t *state.Task) *workflow.Hold {
 	updates := t.Updates() || t.Work.UpdateDue
 	switch {
+	case r.OnPersonsPull():
 	case r.Rules.Own.Linear && updates && r.LandsMore():
 		return &workflow.Hold{Reason: workflow.PushRefused, Cause: "A rule allows no merge commit on this run's branches, so it can take `" +
 			r.Workspace.Base + "` in only once every task is decided. Exclude `sluice/**/*` from that rule, or go on without the update."}

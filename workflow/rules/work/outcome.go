@@ -165,7 +165,9 @@ func succeed(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.
 	case j.Role == workflow.LoopWorker:
 		recordWorkerTurn(t, e)
 	default:
-		t.Pass(e.Output)
+		if t.Pass(e.Output); t.Mention != nil && len(t.Output.Changes) == 0 {
+			t.Route.At = len(t.Route.Stages) // a check that fails on the person's own code must not turn an answer into a repair
+		}
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
 	"sluice/workflow/prompt"
+	"sluice/workflow/rules/mention"
 	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
@@ -18,7 +19,9 @@ import (
 
 // admitsNew reports whether a task that has not started may start.
 func admitsNew(r *state.Run, t *state.Task) bool {
-	if t.FollowsUp() {
+	if r.OnPersonsPull() {
+		return r.Halt == "" && r.Hold == nil && r.IsNext(t)
+	} else if t.FollowsUp() {
 		return r.Halt == "" && r.Hold == nil && (r.UpdateMayStart() || r.OwnDecided() && r.BranchIsFree())
 	}
 	// A hold on the integration branch alone leaves the tasks free to go on.
@@ -36,7 +39,7 @@ func StartTasks(s *step.Step) {
 	if len(waiting) == 0 || r.Ended() || r.Pending != nil {
 		return
 	}
-	if r.Integration.Start == "" {
+	if r.Integration.Start == "" && !r.OnPersonsPull() {
 		run.Begin(s)
 		return
 	}
@@ -58,6 +61,8 @@ func StartTasks(s *step.Step) {
 			defer StartTasks(s) // it has taken up no room
 		case t.Started():
 			startWork(s, t)
+		case r.OnPersonsPull():
+			mention.StartRead(s, t)
 		default:
 			startPrepare(s, t)
 		}
@@ -82,12 +87,13 @@ func startWork(s *step.Step, t *state.Task) {
 		Ticket: s.Ticket(t), Environment: s.Environment(t), Stage: stage.Name,
 		Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: t.Work.Baseline, Shared: t.Shares(),
 		Replace: t.Work.Placeholder, Unpushed: t.Work.Unpushed, CI: s.Run.CIGuard(t),
-		AlwaysCommit: agent.Role == workflow.Doer || stage.Kind == plan.RunStage && t.Route.At == 0,
+		AlwaysCommit: t.Mention == nil && (agent.Role == workflow.Doer || stage.Kind == plan.RunStage && t.Route.At == 0),
 		Message:      s.RoundMessage(t),
 		Resolver:     s.ResolverTurn(t, []*state.Task{t}, ""),
 		Snapshot:     s.SnapshotName(t.Plan.Stem()),
 		Files:        t.FilesFor(agent.Role), KeepsFiles: agent.Role != "" || t.CommandFollows(),
 	}
+	work.Message.SkipsCI = t.Mention != nil // CI is for the person's branch
 	if t.Folds() && agent.Role != workflow.Lead {
 		work.Replace = cmp.Or(t.Work.LastRound, t.Work.Placeholder)
 	}

@@ -1,0 +1,44 @@
+package command
+
+import (
+	"regexp"
+	"strings"
+
+	"sluice/textutil"
+)
+
+// mention finds a login as GitHub does: not in an address, a path or a team's name.
+var mention = regexp.MustCompile(`(?i)(?:^|[^\pL\pN_@/\\.-])(@([a-z0-9](?:[\w-]*[a-z0-9])?)(?:\[bot\])?)(/\w|@|\.\w)?`)
+
+// Mention finds a mention of the App in a text that holds no command. One in code, a quote or an old mail is none.
+// It stands for /submit with the whole text as its message, unless the mention only leads to a command.
+func Mention(text, slug string, place Place) (*Command, *Problem) {
+	if slug == "" || !strings.Contains(text, "@") {
+		return nil, nil
+	}
+	text = trimMessage(prose(ownWords(splitLines(textutil.Clean(text)))))
+	marks := textutil.Scan(text).Marks
+	for _, at := range mention.FindAllStringSubmatchIndex(text, -1) {
+		start, end, login, goesOn := at[2], at[3], text[at[4]:at[5]], at[6] >= 0
+		if !strings.EqualFold(login, slug) || goesOn || marks[start] != 0 {
+			continue
+		}
+		if strings.TrimFunc(text[:start], textutil.IsSpace) == "" {
+			text = trimMessage(trimGap(strings.TrimLeft(text[end:], ",:")))
+			if c, problem := Parse(text, place); c != nil || problem != nil {
+				return c, problem
+			}
+		}
+		return &Command{Name: Submit, Message: text, Mention: true}, nil
+	}
+	return nil, nil
+}
+
+// Alternatives lists what a mention may mean where it can submit nothing.
+func (c Command) Alternatives() []Command {
+	message := c.Message
+	if message == "" || !fitsOnLine(message) {
+		message = "YOUR MESSAGE"
+	}
+	return []Command{{Name: RequestChanges, Message: message}, {Name: Ask, Message: message}, {Name: Tell, Message: message}}
+}

@@ -1,0 +1,56 @@
+package commands
+
+import (
+	"sluice/workflow"
+	"sluice/workflow/command"
+	"sluice/workflow/rules/mention"
+	"sluice/workflow/rules/run"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/state"
+)
+
+// judgeOnPersonsPull judges the commands that mean something else on a person's pull request. With neither
+// result, the command acts on the current task as it does on a task's own pull request.
+func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal) {
+	r, c, t := s.Run, inv.Command, s.Run.Current()
+	named := len(c.IDs) > 0 && (len(c.IDs) > 1 || c.IDs[0] != int(t.ID))
+	decides := taskRules[c.Name].decides
+	switch {
+	case r.Ended() && c.Name != command.Logs:
+		return nil, step.Refuse("Sluice's work on this pull request has ended. While it is open, a mention starts it again.").Try(step.SubmitTask)
+	case decides && !r.MayDecide(inv.Origin):
+		return nil, s.RefuseNonApprover()
+	case c.Name == command.Submit && t.Started() && t.NeedsPerson() && t.Plan.HasAgent() && t.State() != state.Working:
+		inv.Command = command.Command{Name: command.RequestChanges, Message: c.Message}
+		return judge(s, inv, t.ID)
+	case c.Name == command.Submit, c.Name == command.RequestChanges && !named && (t.Over() || t.Updates()):
+		return func() { mention.Add(s, inv) }, nil
+	case c.Name == command.Update && r.OpenUpdate() != nil:
+		return nil, step.Refuse("Task %d is already going to merge `%s` in.", r.OpenUpdate().ID, r.Workspace.Base).Try(step.ShowStatus)
+	case c.Name == command.Update:
+		return func() { mention.AddUpdate(s, inv) }, nil
+	case c.Workflow && workflow.Ends(c.Name):
+		return func() { run.Decide(s, inv.Decision(), c) }, nil
+	case c.Name == command.Accept && (c.Workflow || !t.Started() && !t.Over()):
+		return nil, step.Refuse("No work of Sluice's waits for review here.").Try(s.CommandsFor(t, command.Accept)...)
+	case named || !t.Over() || c.Name != command.Rework && !workflow.Ends(c.Name):
+		return nil, nil
+	}
+	return judgeUndo(s, t, inv)
+}
+
+// judgeUndo takes back the last task's commit. The branch is a person's, so that is a revert.
+func judgeUndo(s *step.Step, t *state.Task, inv workflow.Invocation) (func(), *step.Refusal) {
+	switch {
+	case t.AwaitsAppend() && s.Run.Hold != nil:
+		return nil, step.Refuse("The result of task %d has yet to reach `%s`. Try that again, or end Sluice's work here.", t.ID, s.Run.Workspace.Branch).
+			Try(command.Command{Name: command.Continue}, step.CancelWorkflow)
+	case t.AwaitsAppend():
+		return nil, step.Refuse("The result of task %d is on its way to `%s`. Say this again once Sluice has replied.", t.ID, s.Run.Workspace.Branch)
+	case inv.Command.Name == command.Rework && t.Plan.HasAgent():
+		return func() { mention.Redo(s, t, inv) }, nil
+	case t.Mention.Outcome != state.Added || t.Updates():
+		return nil, step.Refuse("Nothing is under way, and the last request has left no commit to revert.").Try(step.SubmitTask)
+	}
+	return func() { mention.Undo(t, inv) }, nil
+}

@@ -1,0 +1,159 @@
+// Package mention runs the tasks that people ask for on their own pull requests. The branch and the pull request stay
+// theirs: nothing starts unasked, and only [job.Append] moves the branch.
+package mention
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"sluice/textutil"
+	"sluice/workflow"
+	"sluice/workflow/command"
+	"sluice/workflow/effect"
+	"sluice/workflow/event"
+	"sluice/workflow/job"
+	"sluice/workflow/plan"
+	"sluice/workflow/rules/step"
+	"sluice/workflow/rules/task"
+	"sluice/workflow/state"
+)
+
+// OnMentioned starts a run on a person's pull request that has none.
+func OnMentioned(s *step.Step, e event.Mentioned) {
+	switch o := e.Origin; {
+	case !s.Admit(o):
+	case e.Barred != "":
+		s.Reply(o, step.Refuse("%s", e.Barred))
+	case e.Plan == nil:
+		s.Emit(effect.Report{To: o.By, Faults: e.Faults, DryRun: true})
+	default:
+		s.Run = s.Issue.AddPullRun(planFor(*e.Plan, e), e.Branch, e.Background, state.Submission{By: o.By, At: o.At})
+		s.Run.Position.MayStart = true
+		ask(s, s.Run.Tasks[0], state.Requested, e.Invocation)
+		s.Acknowledge(o)
+	}
+}
+
+// planFor keeps of the repository's defaults what applies to one task: its agent, checks, gate and budget.
+func planFor(p plan.Plan, e event.Mentioned) *plan.Plan {
+	only := p.Tasks[0]
+	only.Title, only.Gated, only.Branch, only.RequirePreview = titleOf(e.Command), only.Gated || p.Gated, "", false
+	p.Tasks, p.BaseRef, p.Queue, p.Shared, p.Gated, p.MaxConcurrency = []plan.Task{only}, e.Target, "", false, false, 1
+	return &p
+}
+
+func titleOf(c command.Command) string {
+	return cmp.Or(textutil.Headline(c.Message), "Address the open feedback")
+}
+
+func ask(s *step.Step, t *state.Task, kind state.FeedbackKind, inv workflow.Invocation) {
+	t.Mention = &state.Mention{Origin: inv.Origin, Afresh: kind == state.Reworked}
+	task.SendBack(s, t, 0, kind, inv)
+}
+
+// Add adds a task for a later mention.
+func Add(s *step.Step, inv workflow.Invocation) {
+	ask(s, addLikeFirst(s, titleOf(inv.Command)), state.Requested, inv)
+}
+
+// Redo reverts what a task has added, and has a fresh session do it again with all its feedback.
+func Redo(s *step.Step, done *state.Task, inv workflow.Invocation) {
+	if done.Mention.Outcome == state.Added {
+		Undo(done, inv)
+	}
+	t := addLikeFirst(s, done.Plan.Title)
+	t.Feedback.Items, t.Feedback.Amended = slices.Clone(done.Feedback.Items), slices.Clone(done.Feedback.Amended)
+	ask(s, t, state.Reworked, inv)
+}
+
+// Undo has the commit reverted that t has added.
+func Undo(t *state.Task, inv workflow.Invocation) {
+	t.Mention.Outcome, t.Mention.Undo = state.Reverting, inv.Origin
+}
+
+func addLikeFirst(s *step.Step, title string) *state.Task {
+	p := *s.Run.Tasks[0].Plan
+	p.FollowUp, p.Title = plan.ForFeedback, title
+	return s.Run.AppendTask(p)
+}
+
+// AddUpdate adds a task that merges the pull request's base in.
+func AddUpdate(s *step.Step, inv workflow.Invocation) {
+	first := s.Run.Tasks[0].Plan
+	t := s.Run.AppendTask(plan.Task{
+		FollowUp: plan.ForUpdate, Title: "Merge " + s.Run.Workspace.Base + " in", Agent: first.Agent, Timeout: first.Timeout, Budget: first.Budget,
+		Stages: []plan.Stage{{Name: "merge", Kind: plan.MergeStage}},
+	})
+	t.Mention = &state.Mention{Origin: inv.Origin}
+}
+
+// StartRead has the pull request read, so that t starts on its branch as that is now.
+func StartRead(s *step.Step, t *state.Task) {
+	s.StartJob(job.ReadPull{Ticket: s.Ticket(t), Pull: s.Issue.Number, Branches: s.Run.OwnBranches(), Brief: t.Plan.HasAgent()})
+}
+
+// OnPullRead gives t its baseline, or drops it if there is nothing that it may do.
+func OnPullRead(s *step.Step, t *state.Task, j *state.Job, e job.PullRead) {
+	switch r := s.Run; {
+	case t.State() != state.Working:
+	case e.Failure != nil:
+		task.Hold(s, t, e.Failure)
+	case e.Barred != "":
+		drop(s, t, step.Refuse("%s", e.Barred))
+	case t.Updates() && !e.Behind:
+		drop(s, t, step.Refuse("`%s` already has all of `%s`.", r.Workspace.Branch, e.Target))
+	default:
+		r.Workspace.Base, r.Integration.Start, r.Target.Commit, r.Rules = e.Target, e.Start, e.Start, e.Rules
+		t.Work.Baseline, t.Work.StartedOn, t.Mention.Brief = e.Head, e.Head, e.Brief
+		task.SetHead(s, t, e.Head)
+		if t.Updates() {
+			t.Pass("")
+			t.Work.UpdateDue = true
+		} else {
+			takeSession(r, t)
+		}
+		if j.Then != nil {
+			task.SetStatus(s, t, state.StatusHalted(*j.Then))
+		} else {
+			task.Advance(s, t)
+		}
+	}
+}
+
+func drop(s *step.Step, t *state.Task, why *step.Refusal) {
+	task.Drop(s, t, state.StatusNotRun)
+	s.Reply(t.Mention.Origin, why)
+}
+
+// takeSession lets t go on where the last accepted task ended. That is known only when t starts.
+func takeSession(r *state.Run, t *state.Task) {
+	last := r.LastAgentTask()
+	if last == nil || t.Mention.Afresh {
+		return
+	}
+	t.Agent.Sessions, t.Agent.Files = maps.Clone(last.Agent.Sessions), last.Agent.Files
+	for n, progress := range last.Route.Stages {
+		t.Route.Stages[n].Briefed = progress.Briefed
+	}
+}
+
+// Conclude does what follows from the state without a job: it gives up an update that only a person can merge,
+// forgets what no task will read again, and ends a run that has its decision.
+func Conclude(s *step.Step) {
+	r := s.Run
+	for _, t := range r.Tasks {
+		if t.Updates() && t.HeldFor(workflow.MergeConflict) {
+			drop(s, t, step.Refuse("%s Merge it into `%s` yourself.", t.Hold().Cause, r.Workspace.Branch))
+		}
+		if t.Over() {
+			t.Mention.Brief = job.PullBrief{}
+		}
+	}
+	if !slices.ContainsFunc(r.Tasks, func(t *state.Task) bool { return !t.Over() && !t.Started() }) {
+		r.Halt = ""
+	}
+	if r.Decision != nil && !r.Ended() {
+		r.EndedAt = s.Now
+	}
+}

@@ -31,7 +31,7 @@ func subjectsOf(git rig.Clone, branch string) []string {
 }
 
 func TestAMentionAddsToAPersonsPullRequest(t *testing.T) {
-	w := rig.Start(t, rig.Options{Files: rig.Files{".github/workflows/ci.yml": safeCI, ".github/sluice.yml": "defaults: {verify: test -e fixed.txt}"}})
+	w := rig.Start(t, rig.Options{Files: rig.Files{".github/workflows/ci.yml": safeCI, ".github/sluice.yml": "verify: test -e fixed.txt"}})
 	git := w.Clone()
 	pull := openPull(w, git, "feature/sub", "main", rig.Files{"sub.txt": "a minus b\n"})
 	w.FailStatus(w.Head(pull), "unit", "sub is wrong")

@@ -12,6 +12,7 @@ import (
 	"sluice/runner/translate"
 	"sluice/webhooks"
 	"sluice/workflow"
+	"sluice/workflow/command"
 	"sluice/workflow/event"
 	"sluice/workflow/job"
 	"sluice/workflow/rules"
@@ -102,7 +103,7 @@ func (h *handling) eventsIn(ctx context.Context, message store.Message) ([]workf
 	}
 	switch issue := h.issue; {
 	case message.Webhook != nil:
-		hook := facts.Hook{Event: *message.Webhook, Subject: message.Subject, Slug: webhooks.Slug(h.GitHub.Bot)}
+		hook := facts.Hook{Event: *message.Webhook, Subject: message.Subject, Slug: command.Slug(h.GitHub.Bot)}
 		h.followNames(hook)
 		found, err := h.facts.Fetch(ctx, issue, h.stored, hook)
 		if err != nil {

@@ -5,17 +5,16 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"sluice/workflow/command"
 )
 
 var checkbox = regexp.MustCompile(`[-*+.)]\s+\[[ xX]\]`)
 
 // maySpeak reports whether a text may hold a command or a mention of the App.
 func (p *payload) maySpeak(text string) bool {
-	return mayHoldCommand(text) || strings.Contains(text, "@") && strings.Contains(strings.ToLower(text), "@"+strings.ToLower(Slug(p.botLogin)))
+	return mayHoldCommand(text) || strings.Contains(text, "@") && strings.Contains(strings.ToLower(text), "@"+strings.ToLower(command.Slug(p.botLogin)))
 }
-
-// Slug is the name by which people mention the App that has that login.
-func Slug(botLogin string) string { return strings.TrimSuffix(botLogin, "[bot]") }
 
 // mayHoldCommand reports whether a line starts with a slash and a letter. It errs towards yes,
 // since only the command parser, which reads Markdown, can tell for certain.

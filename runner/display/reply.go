@@ -65,6 +65,8 @@ func under(e workflow.Effect) int64 {
 		return e.Under
 	case effect.AgentReply:
 		return e.Under
+	case effect.MentionReply:
+		return e.To.Under
 	}
 	return 0
 }

@@ -27,9 +27,9 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 	case forgotten || said.Problem != nil:
 		err := l.authorize(ctx, &f.Act.Origin)
 		return []Facts{f}, err
-	case act.ReadsIssue(name) && f.Act.OnPersonsPull():
+	case act.ReadsIssue(name) && f.Act.OnPersonsPull() && l.issue.Live() == nil:
 		return l.mention(ctx, f, *said.Command)
-	case act.ReadsIssue(name):
+	case act.ReadsIssue(name) && !f.Act.OnPersonsPull():
 		return l.submission(ctx, f, *said.Command)
 	case name == command.Include:
 		return l.include(ctx, f, *said.Command)
@@ -68,7 +68,7 @@ func (l *lookup) ours(thread webhooks.Thread) bool {
 // comes first stands for the review, and the others are repeats.
 func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
 	said := f.Act.Meaning().Name // a person's pull request gets other bots' commands too
-	if l.issue.Ignores(f.Act.Origin) || f.Act.OnPersonsPull() && !l.ours(f.Thread) && !act.ReadsIssue(said) {
+	if l.issue.Ignores(f.Act.Origin) || f.Act.OnPersonsPull() && !l.ours(f.Thread) && !act.ReadsIssue(said) && said != command.Include {
 		return nil, nil
 	}
 	if f.Kind == webhooks.ReviewCommented {

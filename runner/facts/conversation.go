@@ -38,7 +38,7 @@ func (l *lookup) conversations(ctx context.Context, a act.Act, threads []int) (m
 	return l.reader(a).Conversations(ctx, pages...)
 }
 
-// submittedComments returns the open conversation of the issue or pull request that a writer submits, and then the command's message.
+// submittedComments returns the open conversation of the issue that a writer submits, and then the command's message.
 func (l *lookup) submittedComments(ctx context.Context, f Facts, c command.Command) (comments workflow.Conversation, err error) {
 	if f.Kind == webhooks.IssueOpened || c.Name == command.Validate {
 		return nil, nil
@@ -93,7 +93,7 @@ func (l *lookup) unread(hook Hook) []Facts {
 		comments = append(slices.Clip(comments), gh.Comment{Node: hook.Comment.NodeID, Body: hook.Comment.Body, At: hook.At})
 	}
 	for _, c := range slices.Backward(comments) {
-		if run == nil || c.By == l.GitHub.Bot || (act.Act{}).Speaks(c.Body) {
+		if run == nil || c.By == l.GitHub.Bot || (act.Act{Slug: hook.Slug}).Speaks(c.Body) {
 			continue
 		}
 		if slices.ContainsFunc(run.Background.Comments, func(r workflow.Remark) bool { return r.Node == c.Node }) {

@@ -28,7 +28,7 @@ func (a *attempt) readIssue(ctx context.Context, request job.ReadIssue) (job.Out
 // withPeoplesCommits names the commits on the branch that are not Sluice's, and returns the newest of them.
 func (r *round) withPeoplesCommits(ctx context.Context, turn job.Turn) (_ job.Turn, newest workflow.Commit, err error) {
 	before := []workflow.Commit{r.Baseline}
-	if r.Branch == r.integration { // a follow-up's baseline has what people pushed to the delivery
+	if r.Inherits {
 		before = lists.Without([]workflow.Commit{r.Environment.Start, r.Environment.Base}, "")
 	}
 	if slices.Contains(before, r.head) || r.head == r.Replace && r.Baseline == before[0] && turn.Session.ID == "" {

@@ -80,10 +80,7 @@ func (a Act) parse(text string) Reading {
 	if a.Subject.Task != 0 {
 		place = command.OnTaskPull
 	}
-	c, problem := command.Parse(text, place)
-	if c == nil && problem == nil {
-		c, problem = command.Mention(text, a.Slug, place)
-	}
+	c, problem := command.Read(text, a.Slug, place)
 	if c != nil && c.Mention && a.Subject.Run != "" { // it could mean several things, so it only gets help
 		c, problem = nil, &command.Problem{Name: command.Help, Try: lists.Map(c.Alternatives(), command.Command.String),
 			Cause: "On Sluice's own pull requests a mention starts nothing. Say what you mean by a command."}

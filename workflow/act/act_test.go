@@ -15,7 +15,7 @@ var noon = time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 
 // onIssue returns an act of alice's on issue 1.
 func onIssue(gesture workflow.Gesture, text string) act.Act {
-	return act.Act{Origin: workflow.Origin{Gesture: gesture, Node: "whole", Thread: 1, By: "alice", At: noon}, Issue: 1, Text: text}
+	return act.Act{Origin: workflow.Origin{Gesture: gesture, Node: "whole", Thread: 1, By: "alice", At: noon}, Issue: 1, Text: text, Slug: "sluice"}
 }
 
 // onPull returns an act of alice's on pull request 5, which is task 2's.
@@ -37,6 +37,9 @@ func review(verdict act.Verdict, text string, inline ...string) act.Act {
 	}
 	return a
 }
+
+// persons moves an act to a pull request that is not Sluice's.
+func persons(a *act.Act) { a.Subject = workflow.Subject{} }
 
 func standsFor(gesture workflow.Gesture, name command.Name) act.Act {
 	a := onIssue(gesture, "")
@@ -68,6 +71,10 @@ func TestReadFindsTheCommand(t *testing.T) {
 		"a label on a closed issue":   {with(standsFor(workflow.ByLabel, command.Submit), closed), nil},
 		"validating a closed issue":   {with(onIssue(workflow.ByComment, "/validate"), closed), &command.Command{Name: command.Validate}},
 
+		"a mention on the issue":   {onIssue(workflow.ByComment, "@sluice go"), &command.Command{Name: command.Submit, Message: "go", Mention: true}},
+		"several in a review":      {with(review(act.Comments, "@sluice one", "Odd.", "@sluice two"), persons), &command.Command{Name: command.Submit, Message: "one\n\ntwo", Mention: true}},
+		"a mention in an approval": {review(act.Approves, "Thanks, @sluice"), &command.Command{Name: command.Accept, Message: "Thanks, @sluice"}},
+
 		"an approval":                   {review(act.Approves, "Nice.", "A nit."), &command.Command{Name: command.Accept, Message: "Nice."}},
 		"a request for changes":         {review(act.RequestsChanges, "Not yet.\r\nSee why."), changes("Not yet.\nSee why.")},
 		"one with inline comments":      {review(act.RequestsChanges, "Not yet.", "Rename.", "Drop."), changes("Not yet.")},
@@ -88,7 +95,6 @@ func TestReadFindsTheCommand(t *testing.T) {
 }
 
 func TestReadSaysWhatIsWrong(t *testing.T) {
-	foreign := with(comment("/submit"), func(a *act.Act) { a.Subject = workflow.Subject{} })
 	for name, c := range map[string]struct {
 		act        act.Act
 		cause, try string
@@ -99,7 +105,9 @@ func TestReadSaysWhatIsWrong(t *testing.T) {
 		"a request for changes that accepts":   {review(act.RequestsChanges, "", "/accept"), "verdict means `/request-changes`", "/accept, /request-changes"},
 		"submitting on a task's pull request":  {comment("/submit"), "Say this on #1.", "/submit"},
 		"planning there":                       {comment("/plan"), "Say this on #1.", "/plan"},
-		"submitting on another pull request":   {foreign, "Open an issue", "/submit"},
+		"planning on a person's pull request":  {with(comment("/plan"), persons), "Open an issue", "/plan"},
+		"a mention on one that is closed":      {with(with(comment("@sluice go"), persons), closed), "is closed", "/submit go"},
+		"a mention on a task's":                {comment("@sluice go"), "starts nothing", "/request-changes go, /ask go, /tell go"},
 		"submitting a closed issue":            {with(onIssue(workflow.ByComment, "/submit"), closed), "Reopen it", "/submit"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -46,6 +46,8 @@ func (a Act) readReview() Reading {
 	for _, inline := range a.Inline {
 		switch own := a.parseInReview(inline.Body); {
 		case r.Problem != nil || !own.Speaks():
+		case r.mentions() && own.mentions(): // they are one request, and the agent answers in each thread
+			r.Command.Message, r.Origin.Under = strings.TrimSpace(r.Command.Message+"\n\n"+own.Command.Message), 0
 		case own.Problem == nil && r.Command != nil:
 			r.Command, r.Origin.Under, r.Problem = nil, 0, &command.Problem{Name: own.Name(), Try: []string{r.Command.String(), own.Command.String()},
 				Cause: "The review holds two commands, so nothing was done. Give one at a time."}
@@ -66,17 +68,19 @@ func (a Act) readReview() Reading {
 	return r
 }
 
+func (r Reading) mentions() bool { return r.Command != nil && r.Command.Mention }
+
 // Words returns what a writer's text adds to the conversation. A command adds nothing, since it takes its own
 // message wherever that belongs, but one for an agent keeps its place in a review thread. A question is an aside there.
 // verdict is that of the text's review, if it is part of one.
-func Words(text string, inline bool, verdict Verdict) (words string, aside bool) {
-	c, problem := command.Parse(text, command.OnTaskPull) // so that a leading number stays in the message
+func Words(text, slug string, inline bool, verdict Verdict) (words string, aside bool) {
+	c, problem := command.Read(text, slug, command.OnTaskPull) // so that a leading number stays in the message
 	switch name := (Reading{Command: c, Problem: problem}).Name(); {
-	case c == nil && problem == nil, verdict != "" && verdict.makesFeedbackOf(name):
+	case c == nil && problem == nil, c != nil && c.Mention && inline, verdict != "" && verdict.makesFeedbackOf(name):
 		return text, false
 	case c == nil || !inline:
 		return "", false
-	case slices.Contains(speaksInThread, name), name == command.Ask, name == command.Goto:
+	case slices.Contains(speaksInThread, name), name == command.Submit, name == command.Ask, name == command.Goto:
 		return c.Message, name == command.Ask
 	}
 	return "", false

@@ -326,7 +326,7 @@ func TestTheRepositorysTextEntersACauseOnlyAsAName(t *testing.T) {
 	for r, want := range map[Risk]string{
 		{"f", Secret, "d"}:         "<f> uses the secret <d>",
 		{"f", Secret, ""}:          "<f> can use any secret",
-		{"f", WritingToken, "d"}:   "<f> gives the job <d> a token that may write",
+		{"f", WritingToken, "d"}:   "<f> gives the job <d> a token that may write (a missing `permissions:` counts)",
 		{"f", SelfHosted, "d"}:     "<f> runs on <d>, which may be self-hosted",
 		{"f", Unreadable, "d"}:     "<f> calls <d>, which Sluice can't read",
 		{"f", Unreadable, ""}:      "Sluice can't read <f>",

@@ -10,11 +10,14 @@ import (
 // mention finds a login as GitHub does: not in an address, a path or a team's name.
 var mention = regexp.MustCompile(`(?i)(?:^|[^\pL\pN_@/\\.-])(@([a-z0-9](?:[\w-]*[a-z0-9])?)(?:\[bot\])?)(/\w|@|\.\w)?`)
 
-// Mention finds a mention of the App in a text that holds no command. One in code, a quote or an old mail is none.
-// It stands for /submit with the whole text as its message, unless the mention only leads to a command.
-func Mention(text, slug string, place Place) (*Command, *Problem) {
-	if slug == "" || !strings.Contains(text, "@") {
-		return nil, nil
+// Slug is the name by which people mention the App that has that login.
+func Slug(login string) string { return strings.TrimSuffix(login, "[bot]") }
+
+// Read is [Parse], and also finds a mention of the App in a text that holds no command. One in code, a quote or an old
+// mail is none. It stands for /submit with the whole text as its message, unless it only leads to a command.
+func Read(text, slug string, place Place) (*Command, *Problem) {
+	if c, problem := Parse(text, place); c != nil || problem != nil || !strings.Contains(text, "@") {
+		return c, problem
 	}
 	text = trimMessage(prose(ownWords(splitLines(textutil.Clean(text)))))
 	marks := textutil.Scan(text).Marks

@@ -22,7 +22,7 @@ func TestAMentionIsASubmissionWithItsText(t *testing.T) {
 		"@sluice fix it\n\n-- \nBob\n":                    "fix it",
 		"`@sluice` is the name. @sluice, say who you are": "`@sluice` is the name. @sluice, say who you are",
 	} {
-		c, problem := command.Mention(text, "sluice", command.OnIssue)
+		c, problem := command.Read(text, "sluice", command.OnIssue)
 		if problem != nil || c == nil || c.Name != command.Submit || !c.Mention || c.Message != message {
 			t.Errorf("%q gives %+v and %v, not the message %q", text, c, problem, message)
 		}
@@ -36,17 +36,17 @@ func TestWhatOnlyLooksLikeAMentionIsNone(t *testing.T) {
 		"https://example.com/@sluice", `\@sluice`, "@\u200bsluice", "sluice",
 		"Thanks.\n\nOn Mon, 4 Jan 2027 at 10:00, Bob <notifications@github.com> wrote:\n@sluice fix it",
 	} {
-		if c, problem := command.Mention(text, "sluice", command.OnIssue); c != nil || problem != nil {
+		if c, problem := command.Read(text, "sluice", command.OnIssue); c != nil || problem != nil {
 			t.Errorf("%q gives %+v and %v", text, c, problem)
 		}
 	}
 }
 
 func TestAMentionCanLeadToACommand(t *testing.T) {
-	if c, _ := command.Mention("@sluice /logs -n 5", "sluice", command.OnIssue); c == nil || c.Name != command.Logs || c.Lines != 5 {
+	if c, _ := command.Read("@sluice /logs -n 5", "sluice", command.OnIssue); c == nil || c.Name != command.Logs || c.Lines != 5 {
 		t.Errorf("it gives %+v", c)
 	}
-	if _, problem := command.Mention("@sluice /acept", "sluice", command.OnIssue); problem == nil || problem.Name != command.Accept {
+	if _, problem := command.Read("@sluice /acept", "sluice", command.OnIssue); problem == nil || problem.Name != command.Accept {
 		t.Errorf("a typo gives %v", problem)
 	}
 }

@@ -59,7 +59,8 @@ type Work struct {
 	Head         workflow.Commit         `json:"head"` // as last seen; used only if the branch has been deleted
 	Baseline     workflow.Commit         `json:"baseline"`
 	Shared       bool                    `json:"shared,omitzero"`
-	Replace      workflow.Commit         `json:"replace,omitzero"` // if this is still the head, the new commit replaces it
+	Inherits     bool                    `json:"inherits,omitzero"` // Baseline may have people's commits on this very pull request
+	Replace      workflow.Commit         `json:"replace,omitzero"`  // if this is still the head, the new commit replaces it
 	Unpushed     *workflow.BundledCommit `json:"unpushed,omitzero"`
 	AlwaysCommit bool                    `json:"alwaysCommit,omitzero"` // also if no file changed, provided that it ends well
 	Message      Message                 `json:"message"`

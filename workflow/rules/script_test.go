@@ -150,11 +150,7 @@ func (w *world) write(o workflow.Origin, text string) []workflow.Effect {
 	if p := w.pull(o.Thread); p != nil && p.subject.Task != 0 {
 		place = command.OnTaskPull
 	}
-	c, problem := command.Parse(text, place)
-	if c == nil && problem == nil {
-		c, problem = command.Mention(text, "sluice", place)
-	}
-	switch {
+	switch c, problem := command.Read(text, "sluice", place); {
 	case problem != nil:
 		return w.send(w.current, event.BadCommand{Origin: o, Problem: *problem})
 	case c != nil && c.Name == command.Submit && w.issue(w.current).IsPull:

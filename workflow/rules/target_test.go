@@ -102,7 +102,7 @@ func (w *world) probe(e job.Probe) job.Probed {
 func (w *world) mergeTarget(e job.TargetMerge) job.MergedTarget {
 	g := w.git
 	taken := job.MergedTarget{Tip: g.branches[e.Target], Merged: g.branches[e.Target]}
-	if !g.holds(taken.Tip, e.Known) {
+	if e.Known != "" && !g.holds(taken.Tip, e.Known) {
 		if taken.Merged = e.Known; len(g.added(e.Known, taken.Tip)) > 0 {
 			taken.Merged = g.commit(g.changes(taken.Tip), e.Known)
 		}

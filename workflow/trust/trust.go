@@ -106,7 +106,7 @@ func (r Rule) remark(page Page, p Post) workflow.Remark {
 	case p.isNote():
 	case own && p.Kind != InlineComment: // cards and notices, which also repeat the notes of approvals
 	case (own || r.isWriter(p.By)) && (p.Edited.IsZero() || r.isWriter(p.Editor)):
-		words, aside := act.Words(p.Body, p.Kind == InlineComment, p.Verdict)
+		words, aside := act.Words(p.Body, command.Slug(r.App), p.Kind == InlineComment, p.Verdict)
 		remark.Text, remark.Aside = r.Shown(words), aside || own
 	case included >= 0:
 		remark.Text, remark.IncludedBy = r.Included[included].Text, r.Included[included].IncludedBy

@@ -21,6 +21,10 @@ func Conversations(i *state.Issue, given workflow.Invocation, subject workflow.S
 	inv := locate(s, event.Commanded{Invocation: given, Subject: subject})
 	switch name := inv.Command.Name; {
 	case s.Run == nil || s.Run.Ended():
+	case s.Run.OnPersonsPull() && (name == command.Submit || workflow.AsksForChanges(name) || name == command.Continue && inv.HasWords()):
+		if t := s.Run.Current(); takesMention(t) || name != command.Submit && t.Active() { // a new task reads it when it starts
+			threads = []int{i.Number}
+		}
 	case workflow.AsksForChanges(name), name == command.Goto, name == command.Continue && inv.HasWords():
 		tasks, _ := pick(s, inv, subject.Task)
 		if needsFollowUp(s.Run, inv, subject.Task) {

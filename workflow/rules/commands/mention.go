@@ -1,6 +1,9 @@
 package commands
 
 import (
+	"slices"
+
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/command"
 	"sluice/workflow/rules/mention"
@@ -13,17 +16,22 @@ import (
 // result, the command acts on the current task as it does on a task's own pull request.
 func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal) {
 	r, c, t := s.Run, inv.Command, s.Run.Current()
-	named := len(c.IDs) > 0 && (len(c.IDs) > 1 || c.IDs[0] != int(t.ID))
-	decides := taskRules[c.Name].decides
+	if len(c.IDs) == 1 {
+		t = r.Task(workflow.TaskID(c.IDs[0]))
+	}
 	switch {
 	case r.Ended() && c.Name != command.Logs:
 		return nil, step.Refuse("Sluice's work on this pull request has ended. While it is open, a mention starts it again.").Try(step.SubmitTask)
-	case decides && !r.MayDecide(inv.Origin):
+	case c.Name == command.Accept && (c.Workflow || len(c.IDs) > 1 || c.Selector != "" || t != nil && !t.Started() && !t.Over()):
+		return nil, step.Refuse("Here only work that a task has done can be accepted, one task at a time.").Try(command.Command{Name: command.Accept})
+	case t == nil || len(c.IDs) > 1 || c.Selector != "":
+		return nil, nil
+	case taskRules[c.Name].decides && !r.MayDecide(inv.Origin):
 		return nil, s.RefuseNonApprover()
-	case c.Name == command.Submit && t.Started() && t.NeedsPerson() && t.Plan.HasAgent() && t.State() != state.Working:
+	case c.Name == command.Submit && takesMention(t):
 		inv.Command = command.Command{Name: command.RequestChanges, Message: c.Message}
 		return judge(s, inv, t.ID)
-	case c.Name == command.Submit, c.Name == command.RequestChanges && !named && (t.Over() || t.Updates()):
+	case c.Name == command.Submit, c.Name == command.RequestChanges && (t.Over() || t.Updates()):
 		return func() { mention.Add(s, inv) }, nil
 	case c.Name == command.Update && r.OpenUpdate() != nil:
 		return nil, step.Refuse("Task %d is already going to merge `%s` in.", r.OpenUpdate().ID, r.Workspace.Base).Try(step.ShowStatus)
@@ -31,15 +39,18 @@ func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Re
 		return func() { mention.AddUpdate(s, inv) }, nil
 	case c.Workflow && workflow.Ends(c.Name):
 		return func() { run.Decide(s, inv.Decision(), c) }, nil
-	case c.Name == command.Accept && (c.Workflow || !t.Started() && !t.Over()):
-		return nil, step.Refuse("No work of Sluice's waits for review here.").Try(s.CommandsFor(t, command.Accept)...)
-	case named || !t.Over() || c.Name != command.Rework && !workflow.Ends(c.Name):
+	case !t.Over() || c.Name != command.Rework && !workflow.Ends(c.Name):
 		return nil, nil
 	}
 	return judgeUndo(s, t, inv)
 }
 
-// judgeUndo takes back the last task's commit. The branch is a person's, so that is a revert.
+// takesMention reports whether t waits for a person, so that a mention is feedback for it and no new task.
+func takesMention(t *state.Task) bool {
+	return t.Started() && t.NeedsPerson() && t.Plan.HasAgent() && t.State() != state.Working
+}
+
+// judgeUndo takes back the commit of a task that is over. The branch is a person's, so that is a revert.
 func judgeUndo(s *step.Step, t *state.Task, inv workflow.Invocation) (func(), *step.Refusal) {
 	switch {
 	case t.AwaitsAppend() && s.Run.Hold != nil:
@@ -50,7 +61,9 @@ func judgeUndo(s *step.Step, t *state.Task, inv workflow.Invocation) (func(), *s
 	case inv.Command.Name == command.Rework && t.Plan.HasAgent():
 		return func() { mention.Redo(s, t, inv) }, nil
 	case t.Mention.Outcome != state.Added || t.Updates():
-		return nil, step.Refuse("Nothing is under way, and the last request has left no commit to revert.").Try(step.SubmitTask)
+		added := lists.Keep(s.Run.Tasks, func(u *state.Task) bool { return u.Mention.Outcome == state.Added && !u.Updates() })
+		slices.Reverse(added)
+		return nil, step.Refuse("Task %d is over, and has left no commit to revert.", t.ID).Try(forEach(inv, added)...).Try(step.SubmitTask)
 	}
 	return func() { mention.Undo(t, inv) }, nil
 }

@@ -88,9 +88,7 @@ func takesSubmit(s *step.Step, inv workflow.Invocation) bool {
 
 // shownIn returns the task whose own pull request the thread is, or zero.
 func shownIn(s *step.Step, thread int) workflow.TaskID {
-	if s.Run != nil && s.Run.OnPersonsPull() {
-		return s.Run.Current().ID
-	} else if s.Run != nil {
+	if s.Run != nil {
 		if t := lists.Find(s.Run.Tasks, func(t *state.Task) bool { return t.Workspace.Pull.Number == thread }); t != nil {
 			return t.ID
 		}

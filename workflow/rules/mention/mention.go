@@ -10,10 +10,11 @@ import (
 	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/command"
-	"sluice/workflow/effect"
 	"sluice/workflow/event"
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
+	"sluice/workflow/prompt"
+	"sluice/workflow/rules/run"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
 	"sluice/workflow/state"
@@ -26,7 +27,8 @@ func OnMentioned(s *step.Step, e event.Mentioned) {
 	case e.Barred != "":
 		s.Reply(o, step.Refuse("%s", e.Barred))
 	case e.Plan == nil:
-		s.Emit(effect.Report{To: o.By, Faults: e.Faults, DryRun: true})
+		fault := e.Faults[0]
+		s.Reply(o, step.Refuse("Nothing was started, since the repository's settings have a fault: `%s`, line %d: %s", fault.File, fault.Line, fault.Message))
 	default:
 		s.Run = s.Issue.AddPullRun(planFor(*e.Plan, e), e.Branch, e.Background, state.Submission{By: o.By, At: o.At})
 		s.Run.Position.MayStart = true
@@ -49,7 +51,10 @@ func titleOf(c command.Command) string {
 
 func ask(s *step.Step, t *state.Task, kind state.FeedbackKind, inv workflow.Invocation) {
 	t.Mention = &state.Mention{Origin: inv.Origin, Afresh: kind == state.Reworked}
-	task.SendBack(s, t, 0, kind, inv)
+	o := inv.Origin
+	item := state.FeedbackItem{Kind: kind, By: o.By, Text: inv.Command.Message, Node: o.Node, URL: o.URL}
+	t.Feedback.Items = append(t.Feedback.Items, item)
+	task.Instruct(s, t, workflow.Instruction{Text: prompt.Mention(item, o), Feedback: true})
 }
 
 // Add adds a task for a later mention.
@@ -88,8 +93,12 @@ func AddUpdate(s *step.Step, inv workflow.Invocation) {
 	t.Mention = &state.Mention{Origin: inv.Origin}
 }
 
-// StartRead has the pull request read, so that t starts on its branch as that is now.
+// StartRead has the pull request read, so that t starts on its branch and its conversation as those are now.
 func StartRead(s *step.Step, t *state.Task) {
+	if o := t.Mention.Origin; t.Plan.HasAgent() {
+		s.Run.Readings.Unread = &job.Unread{Node: o.Node, At: o.At}
+		run.ReadIssue(s)
+	}
 	s.StartJob(job.ReadPull{Ticket: s.Ticket(t), Pull: s.Issue.Number, Branches: s.Run.OwnBranches(), Brief: t.Plan.HasAgent()})
 }
 
@@ -132,7 +141,7 @@ func takeSession(r *state.Run, t *state.Task) {
 	if last == nil || t.Mention.Afresh {
 		return
 	}
-	t.Agent.Sessions, t.Agent.Files = maps.Clone(last.Agent.Sessions), last.Agent.Files
+	t.Agent.Sessions, t.Agent.Files, t.Feedback.Reading = maps.Clone(last.Agent.Sessions), last.Agent.Files, last.Feedback.Reading
 	for n, progress := range last.Route.Stages {
 		t.Route.Stages[n].Briefed = progress.Briefed
 	}

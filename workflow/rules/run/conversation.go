@@ -36,5 +36,9 @@ func OnIssueRead(s *step.Step, e job.IssueRead) {
 		s.Reply(submitter, step.Refuse("This issue's latest comments could not be read, so the tasks that start now lack them. %s", e.Failure.Cause))
 		return
 	}
-	s.TellOfGaps(submitter, s.Run.TakeComments(e.Comments.Open(nil)))
+	var askedIn []workflow.ReviewThread // those count even if they are resolved
+	if t := s.Run.Current(); t.Mention != nil {
+		submitter.By, askedIn = t.Mention.Origin.By, t.Mention.Origin.Threads
+	}
+	s.TellOfGaps(submitter, s.Run.TakeComments(e.Comments.Open(askedIn)))
 }

@@ -57,7 +57,7 @@ func (s *Step) CommandsFor(t *state.Task, names ...command.Name) []command.Comma
 // CommandFor returns a command for t, which names the task unless that is needless.
 func (s *Step) CommandFor(t *state.Task, name command.Name, message string) command.Command {
 	c := command.Command{Name: name, Message: message}
-	if !s.Run.Single() && name != command.Status {
+	if !s.Run.Single() && name != command.Status && (!s.Run.OnPersonsPull() || t != s.Run.Current()) {
 		c.IDs = []int{int(t.ID)}
 	}
 	return c

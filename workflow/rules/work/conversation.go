@@ -19,10 +19,11 @@ func catchUpOnIssue(s *step.Step, t *state.Task) {
 	switch {
 	case !t.BeforeFirstTurn():
 		return
-	case !t.FollowsUp():
-		t.Feedback.Threads = lists.Union(t.Feedback.Threads, r.Background.Comments.Threads()...)
 	case len(t.Agent.Sessions) > 0 && len(r.NewsOnIssue(t)) > 0:
 		task.Instruct(s, t, workflow.Instruction{Text: prompt.NewComments(task.TakeIssueNews(s, t)), Feedback: true})
+	}
+	if t.Mention != nil { // Sluice itself answers where the task was asked for
+		t.Feedback.Threads = lists.Keep(r.Background.Comments.Threads(), func(thread workflow.ReviewThread) bool { return thread.Comment != t.Mention.Origin.Under })
 	}
 	t.Feedback.Reading = r.Readings.Count
 }
@@ -32,7 +33,7 @@ func catchUpOnIssue(s *step.Step, t *state.Task) {
 func replyInThreads(s *step.Step, t *state.Task) {
 	for _, thread := range t.Feedback.Threads {
 		reply := effect.ThreadReply{Subject: s.Run.Subject(t), Thread: thread, Text: t.Output.Account.ReplyIn(thread.Comment)}
-		if t.FollowsUp() && slices.ContainsFunc(t.Output.Changes, func(c workflow.FileChange) bool { return c.Path == thread.Path || c.From == thread.Path }) {
+		if t.FollowsUp() && t.OnIntegration() && slices.ContainsFunc(t.Output.Changes, func(c workflow.FileChange) bool { return c.Path == thread.Path || c.From == thread.Path }) {
 			reply.Commit = t.Work.Head.Commit
 		}
 		if reply.Text != "" || reply.Commit != "" {

@@ -86,7 +86,8 @@ func startWork(s *step.Step, t *state.Task) {
 	work := job.Work{
 		Ticket: s.Ticket(t), Environment: s.Environment(t), Stage: stage.Name,
 		Branch: t.Workspace.Branch, Head: t.Work.Head.Commit, Baseline: t.Work.Baseline, Shared: t.Shares(),
-		Replace: t.Work.Placeholder, Unpushed: t.Work.Unpushed, CI: s.Run.CIGuard(t),
+		Inherits: t.OnIntegration() || t.Mention != nil,
+		Replace:  t.Work.Placeholder, Unpushed: t.Work.Unpushed, CI: s.Run.CIGuard(t),
 		AlwaysCommit: t.Mention == nil && (agent.Role == workflow.Doer || stage.Kind == plan.RunStage && t.Route.At == 0),
 		Message:      s.RoundMessage(t),
 		Resolver:     s.ResolverTurn(t, []*state.Task{t}, ""),

@@ -22,6 +22,10 @@ func writeChecks(p *page, r *state.Run, t *state.Task) {
 	if t.Plan.Gated {
 		decision = "A person then reviews the task, and may send it back."
 	}
+	if t.Mention != nil {
+		texts = slices.Insert(texts, 0, "This applies only if you change a file.")
+		decision += " Accepted work is added to the pull request as one commit."
+	}
 	texts = append(texts, decision+" The repository's CI, if it has any, must pass too.")
 	if verify := r.Plan.Verify; verify != "" && verify != t.Plan.Verify() {
 		texts = append(texts, "Once all tasks are merged, this must pass on the result:\n"+script(verify))

@@ -115,7 +115,7 @@ func Feedback(item state.FeedbackItem, onIssue workflow.Conversation) string {
 // NewComments tells a session that goes on of the issue's comments that it has not had.
 func NewComments(c workflow.Conversation) string {
 	var p page
-	p.section("New comments on the issue", remarks(c)...)
+	p.section("New comments", remarks(c)...)
 	return strings.TrimSpace(p.text())
 }
 
@@ -133,16 +133,19 @@ func InThread(question string, thread workflow.Conversation) string {
 	return WithRemarks(question+"\n\nThat was asked here:", thread)
 }
 
-// threadsText asks an agent for its replies.
-func threadsText(t *state.Task) string {
+// writeThreads asks an agent for its replies. On a person's pull request most threads are not about its work.
+func writeThreads(p *page, t *state.Task) {
 	if len(t.Feedback.Threads) == 0 {
-		return ""
+		return
 	}
-	var list strings.Builder
-	for _, thread := range t.Feedback.Threads {
-		fmt.Fprintf(&list, "- Thread %d on %s\n", thread.Comment, thread.Path)
+	title, which := "Review threads that wait for a reply", "Answer each with the `reply_in_thread` tool: say what you did, or why not."
+	if t.Mention != nil {
+		title, which = "Open review threads", "If what is asked makes you deal with one, say so there with the `reply_in_thread` tool. Leave the others alone."
 	}
-	return list.String() + "\nAnswer each with the `reply_in_thread` tool: say what you did, or why not. Keep those replies out of your summary."
+	lines := lists.Map(t.Feedback.Threads, func(thread workflow.ReviewThread) string {
+		return fmt.Sprintf("- Thread %d on %s", thread.Comment, thread.Path)
+	})
+	p.section(title, strings.Join(lines, "\n"), which+" Keep those replies out of your summary.")
 }
 
 // Commit is one that a person has made.

@@ -32,6 +32,11 @@ type story struct {
 	issue *state.Issue
 	now   time.Time
 	turns map[workflow.TaskID]job.Work // the latest of each task
+
+	// These are what a person's pull request has.
+	head  workflow.Commit
+	brief job.PullBrief
+	said  workflow.Conversation
 }
 
 func submit(p *plan.Plan, background plan.Background) *story {
@@ -60,6 +65,12 @@ func (s *story) send(events ...workflow.Event) {
 			case job.Prepare:
 				events = append(events, job.Prepared{Result: e.Result(), Baseline: "ba5eba1", Head: "e3b0c44"},
 					event.PullOpened{Subject: e.Subject, Number: pullOf(e.Subject.Task)})
+			case job.ReadPull:
+				events = append(events, job.PullRead{Result: e.Result(), Head: s.head, Start: "0ddba11", Target: "main", Brief: s.brief})
+			case job.ReadIssue:
+				events = append(events, job.IssueRead{Result: e.Result(), Comments: s.said})
+			case job.Append:
+				events = append(events, job.Appended{Result: e.Result(), Commit: "added01"})
 			case job.RollBack:
 				events = append(events, job.RolledBack{Result: e.Result(), Placeholder: "e3b0c44"})
 			case job.Work:
@@ -152,6 +163,29 @@ func TestWholePrompts(t *testing.T) {
 	s.finish(2, "It uses `$(( ))` now.")
 	s.command("bob", 2, command.Command{Name: command.Rework, Message: "This copies the checks of calc.sh. Start again, and rely on those."}, said)
 	matches(t, "rework", prompt.WithImages(prompt.WithLinks(s.sent(2)), images, nil))
+}
+
+func TestPromptsOnAPersonsPullRequest(t *testing.T) {
+	sign := workflow.Inline{Pull: issueNumber, Thread: 4101, Path: "ops/sub.sh", From: 2, To: 2, Hunk: "@@ -0,0 +1,2 @@\n+#!/bin/sh\n+echo $(($2 - $1))"}
+	s := &story{
+		issue: &state.Issue{Number: issueNumber, IsPull: true}, turns: map[workflow.TaskID]job.Work{}, head: "fea70e1",
+		brief: job.PullBrief{Diff: "+++ b/ops/sub.sh\n" + sign.Hunk, Failures: []job.CIFailure{{Name: "test", Output: "sub 5 3: got -2, want 2"}}},
+		said:  workflow.Conversation{{By: "bob", Text: "Is this the right way round?", URL: "1", Node: "1", Inline: sign}},
+	}
+	defaults := &plan.Plan{Tasks: []plan.Task{agentTask(1, "", prompt.MentionText)}}
+	defaults.Tasks[0].Stages = plan.WithVerify(defaults.Tasks[0].Stages, "sh test.sh", nil)
+	mention := func(text string) workflow.Invocation {
+		return workflow.Invocation{Origin: s.origin("alice", issueNumber), Command: command.Command{Name: command.Submit, Message: text}}
+	}
+	s.send(event.Mentioned{
+		Invocation: mention("fix the failing test"), Branch: "sub", Target: "main", Plan: defaults, Background: plan.Background{Title: "Subtract", Prose: "This adds `sub`."},
+	})
+	matches(t, "mention", s.sent(1))
+
+	s.finish(1, "The operands were swapped.")
+	s.head, s.brief.Failures, s.said = "added01", nil, append(s.said, workflow.Remark{By: "bob", Text: "The README lacks it too.", URL: "2", Node: "2"})
+	s.send(event.Commanded{Invocation: mention("see to Bob's point")})
+	matches(t, "later-mention", s.sent(2))
 }
 
 func matches(t *testing.T, name string, got job.Prompt) {

@@ -21,6 +21,10 @@ const (
 func writeSandbox(p *page, texts ...string) { p.section(sandboxTitle, append(texts, turnText)...) }
 
 func baselineText(r *state.Run, t *state.Task) string {
+	if t.Mention != nil {
+		return fmt.Sprintf("The pull request goes from `%s` into `%s`, and its head was commit %s when this request began, so `git diff %[3]s` shows "+
+			"your changes so far.", r.Workspace.Branch, r.Workspace.Base, t.Work.Baseline.Short())
+	}
 	return fmt.Sprintf("The checkout is on the branch `%s`, whose work is meant for `%s`. The task's baseline is commit %s, "+
 		"so `git diff %[3]s` shows its changes so far.", t.Workspace.Branch, r.Workspace.Base, t.Work.Baseline.Short())
 }

@@ -13,9 +13,9 @@ import (
 )
 
 const (
-	doerRules = "You are doing task %d of a workflow, in a git checkout of the repository. Do only that task, which you find below its background. " +
-		"Nobody reads along, so if you need a person's answer, ask with the `sluice` tools and end your turn."
-	leadRules = "You lead task %d of a workflow, in a git checkout of the repository. A worker does the " +
+	doerRules   = "You are doing task %d of a workflow, in a git checkout of the repository. Do only that task, which you find below its background. " + askingRules
+	askingRules = "Nobody reads along, so if you need a person's answer, ask with the `sluice` tools and end your turn."
+	leadRules   = "You lead task %d of a workflow, in a git checkout of the repository. A worker does the " +
 		"work; whatever you change yourself is thrown away. Check the state of the work, then end every turn by " +
 		"calling one of the `sluice` tools: `assign_work` with the next piece of work, or `finish_task` once " +
 		"the whole task is done."
@@ -64,22 +64,34 @@ func writeBrief(p *page, r *state.Run, t *state.Task, role workflow.Role, past j
 	if role == workflow.Lead {
 		rules, committing, ending = leadRules, "", ""
 	}
-	p.say(fmt.Sprintf(rules, t.ID))
-	writeBackground(p, r, t)
-	p.whole(heading(t), t.CurrentStage().Text)
+	if t.Mention != nil {
+		p.say(MentionText + " " + askingRules)
+		writePull(p, r, t)
+	} else {
+		p.say(fmt.Sprintf(rules, t.ID))
+		writeBackground(p, r, t)
+		p.whole(heading(t), t.CurrentStage().Text)
+	}
 	writeRequirements(p, t)
 	p.sections = append(p.sections, past...)
 	writeFeedback(p, t)
 	writeNews(p, t, role, lists.Keep(t.Agent.Instructions, func(i workflow.Instruction) bool { return !i.Feedback }))
 	writeChecks(p, r, t)
 	writeSandbox(p, strings.TrimSpace(baselineText(r, t)+" "+committing))
-	writeDescribing(p, r, t, ending)
+	if t.Mention != nil {
+		writeAnswering(p, r)
+	} else {
+		writeDescribing(p, r, t, ending)
+	}
 }
 
 // writeNextTurn begins with what is asked, and ends with reminders.
 func writeNextTurn(p *page, r *state.Run, t *state.Task, role workflow.Role) {
 	briefed := t.Route.Stages[t.Route.At].Briefed
-	if !briefed {
+	newRequest := !briefed && t.Mention != nil && r.LastAgentTask() != nil
+	if newRequest {
+		writePullNews(p, r, t)
+	} else if !briefed {
 		p.whole(heading(t), t.CurrentStage().Text)
 	}
 	p.say(unconfirmedText(t))
@@ -92,6 +104,9 @@ func writeNextTurn(p *page, r *state.Run, t *state.Task, role workflow.Role) {
 		writeChecks(p, r, t)
 	}
 	writeSandbox(p, baselineText(r, t))
+	if newRequest {
+		writeAnswering(p, r)
+	}
 	var ending []string
 	if t.Output.Account.Description.Message != "" {
 		ending = append(ending, redescribeText)
@@ -110,14 +125,20 @@ func writeNews(p *page, t *state.Task, role workflow.Role, news []workflow.Instr
 	p.section("The worker's report", loop.Report)
 	p.history(newsTitle, lists.Map(news, func(i workflow.Instruction) string { return i.Text })...)
 	if role != workflow.LoopWorker {
-		p.section("Review threads that wait for a reply", threadsText(t))
+		writeThreads(p, t)
 	}
 }
 
 // writeFeedback tells a session that has heard none of it what people have said of t's work.
 func writeFeedback(p *page, t *state.Task) {
-	p.history("Feedback so far, oldest first", lists.Map(t.Feedback.Items, func(item state.FeedbackItem) string {
+	title := "Feedback so far, oldest first"
+	if t.Mention != nil {
+		title = "What is asked"
+	}
+	p.history(title, lists.Map(t.Feedback.Items, func(item state.FeedbackItem) string {
 		switch text := WithRemarks(item.Text, item.Conversation); {
+		case item.Kind == state.Requested:
+			return Mention(item, t.Mention.Origin)
 		case item.Kind == state.Reworked:
 			return strings.TrimSpace(item.By + " had the work set aside, so it is not in the checkout, and asks for a fresh start:\n\n" + text)
 		case text == "":
@@ -129,6 +150,10 @@ func writeFeedback(p *page, t *state.Task) {
 
 // writeBackground tells of the issue, and of the work around t.
 func writeBackground(p *page, r *state.Run, t *state.Task) {
+	if t.Mention != nil {
+		writePull(p, r, t)
+		return
+	}
 	// In an issue with no workflow block, the prose is the prompt itself.
 	if !slices.ContainsFunc(t.Plan.Stages, func(s plan.Stage) bool { return strings.Contains(s.Text, r.Background.Prose) }) {
 		p.section("The issue: "+r.Background.Title, r.Background.Prose)

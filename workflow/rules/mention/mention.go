@@ -142,9 +142,6 @@ func takeSession(r *state.Run, t *state.Task) {
 		return
 	}
 	t.Agent.Sessions, t.Agent.Files, t.Feedback.Reading = maps.Clone(last.Agent.Sessions), last.Agent.Files, last.Feedback.Reading
-	for n, progress := range last.Route.Stages {
-		t.Route.Stages[n].Briefed = progress.Briefed
-	}
 }
 
 // Conclude does what follows from the state without a job: it gives up an update that only a person can merge,

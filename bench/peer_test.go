@@ -130,21 +130,29 @@ func TestReaction(t *testing.T) {
 	probot, _, stop := w.probot("react.cjs")
 	defer stop()
 	issue, other := w.Submit(chains(samples, 1, true, "true")), w.Open("For Probot", "")
-	react := func(url string, thread int, request string) time.Duration {
+	react := func(url string, thread int, text, request string) time.Duration {
 		w.awaitQuiet(600 * time.Millisecond) // Probot makes at most one write a second.
 		w.GitHub.SetWebhookURL(url)
-		said, mark := w.say(thread, "/accept")
+		said, mark := w.say(thread, text)
 		return w.await(mark, "POST", request).at.Sub(said)
 	}
 	var pulls []int
 	for task := range samples {
 		pulls = append(pulls, w.awaitGate(issue, task+1))
 	}
+	git, own := w.Clone(), make([]int, samples)
+	for n := range own {
+		own[n] = git.OpenPull(fmt.Sprint("own-", n), "main", rig.Files{"own.txt": fmt.Sprint(n)})
+	}
 	w.SetFaults(standin.Faults{LatencyMs: 50})
-	var ours, theirs []time.Duration
-	for _, pull := range pulls {
-		ours, theirs = append(ours, react(w.WebhookURL(), pull, "addReaction")), append(theirs, react(probot, other, "/reactions"))
+	var ours, theirs, mentions []time.Duration
+	for n, pull := range pulls {
+		ours, theirs = append(ours, react(w.WebhookURL(), pull, "/accept", "addReaction")), append(theirs, react(probot, other, "/accept", "/reactions"))
+		mentions = append(mentions, react(w.WebhookURL(), own[n], "@sluice why?", "addReaction"))
+		w.AwaitComment(own[n], "changed no file")
 	}
 	r := ratio(median(ours), median(theirs))
 	row("Comment to reaction, at 50 ms", ms(median(ours)), "Probot "+ms(median(theirs)), times(r), "1.25x or less", r <= 1.25)
+	r = ratio(median(mentions), median(ours))
+	row("A first mention to its reaction", ms(median(mentions)), "/accept "+ms(median(ours)), times(r), "1.1x or less", r <= 1.1)
 }

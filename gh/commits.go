@@ -11,6 +11,7 @@ import (
 
 // GitCommit is what GitHub says of a commit.
 type GitCommit struct {
+	Message           string
 	ID                workflow.Commit `json:"sha"`
 	Author, Committer struct{ Name string }
 	Verification      struct {
@@ -32,10 +33,10 @@ func (c *Client) SignCommit(ctx context.Context, message, tree string, parents [
 
 // CommittedByApp reports whether the App made a commit, with git or through [Client.SignCommit]. A squash or a rebase
 // of the App's work keeps it as the author too, but is somebody else's.
-func (c *Client) CommittedByApp(ctx context.Context, commit workflow.Commit) (bool, error) {
-	found, err := c.GitCommit(ctx, commit)
-	if err != nil || found.Committer.Name == c.app.Bot || found.Author.Name != c.app.Bot || !found.Verification.Verified {
-		return found.Committer.Name == c.app.Bot, err
+func (c *Client) CommittedByApp(ctx context.Context, found GitCommit) (bool, error) {
+	commit := found.ID
+	if found.Committer.Name == c.app.Bot || found.Author.Name != c.app.Bot || !found.Verification.Verified {
+		return found.Committer.Name == c.app.Bot, nil
 	}
 	type pull struct {
 		MergedAt string          `json:"merged_at"`

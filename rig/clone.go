@@ -2,6 +2,7 @@ package rig
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -110,6 +111,16 @@ func (c Clone) Push(branch string, files Files) string {
 	c.Switch(branch)
 	c.Write(files)
 	return c.CommitTo(branch)
+}
+
+// OpenPull pushes a commit with the files to a new branch, and opens a draft pull request from that.
+func (c Clone) OpenPull(branch, base string, files Files) int {
+	c.T.Helper()
+	c.Fetch().Git("switch", "-q", "-c", branch, "origin/"+base)
+	c.Write(files)
+	c.CommitTo(branch)
+	request := Object{"head": branch, "base": base, "title": "Subtract", "body": "It adds sub.\r\n\r\nAnd more.<!-- hidden -->", "draft": true}
+	return int(c.Do(http.MethodPost, "/pulls", request).Get("number").Int())
 }
 
 // FileOf returns a file as a pull request's head has it.

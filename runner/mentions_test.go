@@ -12,15 +12,6 @@ import (
 	"sluice/standin"
 )
 
-// openPull pushes a commit to a new branch, and opens a draft pull request from it.
-func openPull(w *rig.World, git rig.Clone, branch, base string, files rig.Files) int {
-	git.Fetch().Git("switch", "-q", "-c", branch, "origin/"+base)
-	git.Write(files)
-	git.CommitTo(branch)
-	request := rig.Object{"head": branch, "base": base, "title": "Subtract", "body": "It adds sub.\r\n\r\nAnd more.<!-- hidden -->", "draft": true}
-	return int(w.Do(http.MethodPost, "/pulls", request).Get("number").Int())
-}
-
 // mention comments, and returns the reply that has the words.
 func mention(w *rig.World, pull int, text string, words ...string) string {
 	return w.AwaitCommentAfter(pull, w.Comment(pull, text), append(words, "@writer")...).Body
@@ -33,14 +24,14 @@ func subjectsOf(git rig.Clone, branch string) []string {
 func TestAMentionAddsToAPersonsPullRequest(t *testing.T) {
 	w := rig.Start(t, rig.Options{Files: rig.Files{".github/workflows/ci.yml": safeCI, ".github/sluice.yml": "verify: test -e fixed.txt"}})
 	git := w.Clone()
-	pull := openPull(w, git, "feature/sub", "main", rig.Files{"sub.txt": "a minus b\n"})
+	pull := git.OpenPull("feature/sub", "main", rig.Files{"sub.txt": "a minus b\n"})
 	w.FailStatus(w.Head(pull), "unit", "sub is wrong")
 	w.Review(pull, "COMMENT", "", rig.Object{"path": "sub.txt", "line": 1, "body": "Mind the sign."})
 	w.As("admin").Review(pull, "APPROVE", "Fine.")
 	w.Comment(pull, "Write `@sluice fix it` for that.")
 	before := w.Get("/pulls/%d", pull)
 
-	mention(w, pull, "@Sluice why is it red?\n@say The sign is wrong.", "No file was changed", "> The sign is wrong.")
+	mention(w, pull, "@Sluice why is it red?\n@say The sign is wrong.", "changed no file", "> The sign is wrong.")
 	expect.Equal(t, "the head after a question", w.Head(pull), before.Get("head.sha").Str)
 
 	w.Review(pull, "COMMENT", "", rig.Object{"path": "sub.txt", "line": 1, "body": `@sluice fix this
@@ -61,8 +52,9 @@ func TestAMentionAddsToAPersonsPullRequest(t *testing.T) {
 	expect.Equal(t, "the files", lists.Keep(git.Paths("feature/sub"), func(p string) bool { return strings.HasSuffix(p, ".txt") }),
 		[]string{"base.txt", "more.txt", "sub.txt"})
 	expect.Equal(t, "skip markers", strings.Contains(git.Git("log", "origin/feature/sub"), "[skip ci]"), false)
-	expect.Equal(t, "CI's runs on Sluice's branches", ciRuns(w), nil)
+	expect.Equal(t, "CI's runs on Sluice's branches", len(ciRuns(w)), 0)
 	expect.Equal(t, "Sluice's branches", git.Branches("sluice/"), nil)
+	w.AwaitCheck(pull, "Not a Sluice delivery") // or else a rule that requires it would block the merge
 	w.AwaitStatus(pull, "Sluice: done", "Answered", "Reverted")
 	const owned = "[title,body,draft,state,labels,requested_reviewers]"
 	expect.Equal(t, "the pull request", w.Get("/pulls/%d", pull).Get(owned).Raw, before.Get(owned).Raw)
@@ -71,7 +63,7 @@ func TestAMentionAddsToAPersonsPullRequest(t *testing.T) {
 func TestWorkOnAPersonsPullRequestWaitsWhereCIMust(t *testing.T) {
 	w := rig.Start(t, rig.Options{Files: rig.Files{".github/workflows/ci.yml": secretCI}})
 	git := w.Clone()
-	pull := openPull(w, git, "sub", "main", rig.Files{"sub.txt": "mine\n"})
+	pull := git.OpenPull("sub", "main", rig.Files{"sub.txt": "mine\n"})
 	addRuleset(w, "Signed", "~DEFAULT_BRANCH", nil, "required_signatures")
 	head := w.Head(pull)
 	mention(w, pull, "@sluice add a file\n@sh touch one.txt", "Review needed", "DEPLOY_TOKEN", "See the changes", "`/accept`")
@@ -102,8 +94,8 @@ func TestWorkOnAPersonsPullRequestWaitsWhereCIMust(t *testing.T) {
 func TestSomeBranchesAreNeverPushedTo(t *testing.T) {
 	w := rig.Start(t, rig.Options{})
 	git := w.Clone()
-	release := openPull(w, git, "release", "main", rig.Files{"release.txt": "1"})
-	guarded := openPull(w, git, "guarded", "main", rig.Files{"guarded.txt": "1"})
+	release := git.OpenPull("release", "main", rig.Files{"release.txt": "1"})
+	guarded := git.OpenPull("guarded", "main", rig.Files{"guarded.txt": "1"})
 	addRuleset(w, "Guarded", "refs/heads/guarded", nil, "deletion")
 	git.Push("main", rig.Files{"base.txt": "1"})
 	back := int(w.Do(http.MethodPost, "/pulls", rig.Object{"head": "main", "base": "release", "title": "Back"}).Get("number").Int())

@@ -13,6 +13,7 @@ import (
 
 	"sluice/lists"
 	"sluice/workflow"
+	"sluice/workflow/actions"
 	"sluice/workflow/effect"
 	"sluice/workflow/job"
 	"sluice/workflow/plan"
@@ -33,6 +34,22 @@ var situations = map[string]func() View{
 		run := diamond()
 		finish(run, 1)
 		return viewOf(run)
+	},
+	"persons-pull": func() View {
+		v := viewOf()
+		run := v.Issue.AddPullRun(&plan.Plan{BaseRef: "main", Tasks: []plan.Task{taskPlan(1, "why is it red?"), taskPlan(2, "fix it"), taskPlan(3, "and the docs")}},
+			"feature/sub", plan.Background{}, state.Submission{By: "writer"})
+		run.Position.MayStart = true
+		for n, outcome := range []state.MentionOutcome{state.Answered, state.Added, ""} {
+			t := run.Tasks[n]
+			t.Mention = &state.Mention{Origin: workflow.Origin{By: "admin", URL: fmt.Sprint(v.Web, "/pull/12#issuecomment-", n)}, Outcome: outcome, Commit: sha(9)}
+			t.Work.Baseline, t.Work.Head.Commit, t.Route.At, t.Output.Summary = sha(8), sha(n), 1, "I described `sub`."
+			decide(t, workflow.Accept, "")
+		}
+		run.Tasks[2].Status = state.StatusReview(state.GateOwnBranch)
+		run.Tasks[2].Output.Changes = []workflow.FileChange{{Path: "docs/sub.md", Kind: workflow.Added, Added: 24}}
+		run.Tasks[2].Work.CIWait = &workflow.CIWait{Commit: sha(2), Risks: []actions.Risk{{File: ".github/workflows/ci.yml", Kind: actions.Secret, Detail: "TOKEN"}}}
+		return v
 	},
 	"one-task": func() View {
 		run := newRun(taskPlan(1, "Add subtraction"))

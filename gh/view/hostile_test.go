@@ -76,6 +76,7 @@ func comments(v View, text string) []shownBody {
 		{"reply", Reply(effect.Reply{Text: text, Try: []string{text, text}})},
 		{"report", Report(effect.Report{Faults: []plan.Fault{{Message: text}, {File: "dir" + text, Line: 1, Message: text}}})},
 		{"agent's reply", v.AgentReply(effect.AgentReply{Subject: subject, Text: text})},
+		{"mention's reply", v.MentionReply(effect.MentionReply{Subject: subject, Summary: text, Obstacle: text})},
 		{"logs", v.Logs(subject, text, 50)},
 		{"log text", LogText(text)},
 	}

@@ -73,6 +73,6 @@ func (v View) MentionReply(r effect.MentionReply) string {
 		case r.HadIt:
 			outcome = "The branch has these changes already, so nothing was added."
 		}
-		p.add(joined(" ", call(r.To.By), cmp.Or(outcome, "No file was changed.")), p.quote(r.Summary))
+		p.add(joined(" ", call(r.To.By), cmp.Or(outcome, "The agent changed no file, and replies:")), p.quote(r.Summary))
 	})
 }

@@ -7,7 +7,9 @@ import (
 	"sluice/gh"
 	"sluice/gh/view"
 	"sluice/workflow"
+	"sluice/workflow/job"
 	"sluice/workflow/ruleset"
+	"sluice/workflow/state"
 )
 
 // pass lets somebody else's pull request through where a rule requires sluice/workflow. A check belongs
@@ -19,7 +21,7 @@ func (v *validation) pass(ctx context.Context) error {
 	}
 	head := pull.Head.Commit
 	v.requests++
-	if made, err := v.client.CommittedByApp(ctx, head); made || err != nil {
+	if made, err := v.madeForAWorkflow(ctx, head); made || err != nil {
 		return err
 	}
 	v.requests++
@@ -38,6 +40,15 @@ func (v *validation) pass(ctx context.Context) error {
 		Name: view.WorkflowCheck, Commit: head, Conclusion: view.Success, Title: "Not a Sluice delivery",
 		Summary: "This check holds back only Sluice's own deliveries. It says nothing about this change.",
 	})
+}
+
+// madeForAWorkflow reports whether Sluice made a commit, unless it was asked to on this very pull request.
+func (v *validation) madeForAWorkflow(ctx context.Context, head workflow.Commit) (bool, error) {
+	commit, err := v.client.GitCommit(ctx, head)
+	if err != nil || state.IssueOfRun(job.StampOf(commit.Message)) == v.Pull {
+		return false, err
+	}
+	return v.client.CommittedByApp(ctx, commit)
 }
 
 // judgeGroup gives a merge group the verdict of its pull request's head, since a follow-up may have

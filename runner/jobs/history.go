@@ -99,10 +99,6 @@ func (h *history) lands(c repo.Logged) bool {
 }
 
 // taskOf returns the RUN/ID of the stamp on one of Sluice's commits, if it has one.
-func taskOf(c repo.Logged) string {
-	_, rest, _ := strings.Cut(c.Message, "\n"+job.StampKey)
-	stamp, _, _ := strings.Cut(rest, "\n")
-	return withoutRound(stamp)
-}
+func taskOf(c repo.Logged) string { return withoutRound(job.StampOf(c.Message)) }
 
 func withoutRound(stamp string) string { return stamp[:max(0, strings.LastIndex(stamp, "/"))] }

@@ -3,7 +3,6 @@ package recovery
 import (
 	"cmp"
 	"context"
-	"strconv"
 	"strings"
 
 	"sluice/gh"
@@ -12,6 +11,7 @@ import (
 	"sluice/webhooks"
 	"sluice/workflow"
 	"sluice/workflow/event"
+	"sluice/workflow/state"
 )
 
 // AfterSuspension stands for the delivery of a recheck that is about checks, not about a thread.
@@ -108,8 +108,7 @@ func leftoverBranches(ctx context.Context, client *gh.Client, repo workflow.Repo
 	}
 	var messages []queue.Message
 	for run, branches := range ofRun {
-		number, _, _ := strings.Cut(run, "-")
-		if issue, err := strconv.Atoi(number); err == nil && issue > 0 {
+		if issue := state.IssueOfRun(run); issue > 0 {
 			messages = append(messages, store.Home{Repo: repo, Issue: issue}.Message(event.BranchesFound{Run: run, Branches: branches}))
 		}
 	}

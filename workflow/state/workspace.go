@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"sluice/lists"
 	"sluice/workflow"
@@ -112,6 +113,12 @@ func RunName(issue, earlierRuns int) string {
 		return strconv.Itoa(issue)
 	}
 	return fmt.Sprintf("%d-%d", issue, earlierRuns+1)
+}
+
+// IssueOfRun returns the number that a run's name starts with, or zero.
+func IssueOfRun(name string) int {
+	number, _ := strconv.Atoi(name[:len(name)-len(strings.TrimLeft(name, "0123456789"))])
+	return number
 }
 
 // Branch returns the full name of one of the run's branches.

@@ -96,8 +96,3 @@ func (f Feedback) remarks() (all workflow.Conversation) {
 	}
 	return all
 }
-
-// Remarks lists all that people have said which t's prompts can hold, each with the node that it is from.
-func (r *Run) Remarks(t *Task) workflow.Conversation {
-	return slices.Concat(r.Background.Comments, t.Feedback.Amended, t.Feedback.Told, t.Feedback.remarks())
-}

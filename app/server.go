@@ -86,7 +86,10 @@ func (s *server) open(ctx context.Context) (err error) {
 	counters := metrics.New(q, s.github, settings.Workers)
 	s.site = &web.Site{
 		URL: settings.PublicURL, GitHubURL: settings.GitHubURL, Secret: settings.WebhookSecret, Bot: s.github.Bot,
-		Queue: q, Blobs: blobs, Logs: logs, Metrics: counters,
+		Queue: q, Blobs: blobs, Logs: logs, Metrics: counters, Logger: s.log,
+	}
+	if s.listener != nil {
+		s.site.Listen = s.listener.Addr().String()
 	}
 	if worker != nil {
 		worker.GitHub, worker.Queue, worker.Blobs, worker.Logs = s.github, q, blobs, logs

@@ -1,9 +1,7 @@
 package web
 
 import (
-	_ "embed"
 	"fmt"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -14,13 +12,6 @@ import (
 	"sluice/runner/store"
 	"sluice/workflow"
 	"sluice/workflow/state"
-)
-
-var (
-	//go:embed log.css
-	logStyle string
-	//go:embed log.js
-	logScript string
 )
 
 // logSubject is what a log page is about: a task, the planning, or a whole workflow.
@@ -71,8 +62,7 @@ func (s *Site) log(c echo.Context) error {
 	if err := s.Logs.Read(ctx, store.LogName(repoID, about.Subject), &text); err != nil {
 		return err
 	}
-	page := Page{Title: about.title + " · Sluice", Policy: "connect-src 'self'", Style: logStyle, Script: logScript}
-	return page.Send(c, http.StatusOK, s.logHeader(issue, about), s.logMain(issue, about, splitLog(text.String())))
+	return s.show(c, frame{title: about.title, style: "log.css", script: "log.js"}, s.logHeader(issue, about), s.logMain(issue, about, splitLog(text.String())))
 }
 
 func (s *Site) logHeader(issue *state.Issue, about logSubject) g.Node {
@@ -95,18 +85,9 @@ func (s *Site) logMain(issue *state.Issue, about logSubject, sections []section)
 	}
 	switch {
 	case len(about.tasks) > 0 || len(sections) > 0:
-		return h.Main(g.Map(about.tasks, taskLink), g.Map(sections, section.view))
+		return h.Div(h.ID("log"), g.Map(about.tasks, taskLink), g.Map(sections, section.view))
 	case about.live:
-		return h.Main(h.P(g.Text("Nothing has been logged yet.")))
+		return h.Div(h.ID("log"), h.P(g.Text("Nothing has been logged yet.")))
 	}
-	return h.Main(h.P(g.Text("There is no log: nothing ran, or it has expired.")))
-}
-
-// href leads only to an HTTP or HTTPS address. gomponents would pass any scheme.
-func href(address string) g.Node {
-	target, err := url.Parse(address)
-	if err != nil || target.Scheme != "http" && target.Scheme != "https" {
-		return nil
-	}
-	return h.Href(target.String())
+	return h.Div(h.ID("log"), h.P(g.Text("There is no log: nothing ran, or it has expired.")))
 }

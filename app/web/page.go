@@ -21,14 +21,16 @@ type Page struct {
 func (p Page) Send(c echo.Context, status int, body ...g.Node) error {
 	const policy = "default-src 'none'; %s; script-src 'nonce-%s'; style-src 'nonce-%[2]s'"
 	nonce := rand.Text()
-	c.Response().Header().Set(echo.HeaderContentSecurityPolicy, fmt.Sprintf(policy, p.Policy, nonce))
+	return sendDocument(c, status, fmt.Sprintf(policy, p.Policy, nonce), p.Title,
+		g.Group{h.StyleEl(h.Nonce(nonce), g.Raw(p.Style))},
+		append(body, g.If(p.Script != "", h.Script(h.Nonce(nonce), g.Raw(p.Script)))))
+}
+
+func sendDocument(c echo.Context, status int, policy, title string, head, body g.Group) error {
+	c.Response().Header().Set(echo.HeaderContentSecurityPolicy, policy)
 	c.Response().Header().Set(echo.HeaderContentType, echo.MIMETextHTMLCharsetUTF8)
 	c.Response().WriteHeader(status)
-	document := components.HTML5(components.HTML5Props{
-		Title: p.Title, Language: "en",
-		Head: g.Group{h.StyleEl(h.Nonce(nonce), g.Raw(p.Style))},
-		Body: append(body, g.If(p.Script != "", h.Script(h.Nonce(nonce), g.Raw(p.Script)))),
-	})
+	document := components.HTML5(components.HTML5Props{Title: title, Language: "en", Head: head, Body: body})
 	out := bufio.NewWriterSize(c.Response(), 64<<10) // A page is rendered in very many small writes.
 	if err := document.Render(out); err != nil {
 		return err

@@ -9,9 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 	"time"
@@ -30,6 +30,7 @@ const WebhookPath = "/webhooks"
 // Site serves the App's addresses, and makes the links to them.
 type Site struct {
 	URL       string // as people reach it
+	Listen    string // the address that the server listens on
 	GitHubURL string
 	Secret    string // the webhook secret, which also signs links
 	Bot       string
@@ -37,18 +38,21 @@ type Site struct {
 	Blobs     *queue.Blobs
 	Logs      *queue.Logs
 	Metrics   *metrics.Metrics
+	Logger    *slog.Logger
 }
 
 // Handler returns the routes of the web role.
 func (s *Site) Handler() http.Handler {
 	// Metrics are the operator's, so they stay off an address that others are meant to reach.
-	address, err := url.Parse(s.URL)
-	e := s.operations(err == nil && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback()))
+	e := s.operations(loopback(s.address().Host))
+	e.HTTPErrorHandler = s.showError
+	e.Use(private)
 	e.POST(WebhookPath, webhooks.Handler(s.Secret, s.Bot, s.Queue), s.counted)
+	e.GET("/static/:name", static)
 	e.GET("/logs/:repo/:issue/:run/:task/:signature", s.log, s.signed)
 	e.GET("/bundles/:repo/:commit/:signature", s.bundle, s.signed)
 	e.GET("/withheld/*", func(c echo.Context) error {
-		return c.String(http.StatusForbidden, "This work holds a secret. Only the operator can get it, from the blob store.\n")
+		return problem{status: http.StatusForbidden, title: "This work holds a secret", text: "Only the operator can get it, from the blob store."}
 	})
 	return e
 }
@@ -76,8 +80,15 @@ func (s *Site) signed(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		page, signature := path.Split(c.Request().URL.Path)
 		if !hmac.Equal([]byte(signature), []byte(s.signature(strings.TrimSuffix(page, "/")))) {
-			return c.String(http.StatusForbidden, "This link is not valid. Follow the one on the check.\n")
+			return problem{status: http.StatusForbidden, title: "This link is not valid", text: "Follow the one on the check."}
 		}
+		return next(c)
+	}
+}
+
+// private keeps answers out of caches and search engines, and their addresses from other sites.
+func private(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
 		header := c.Response().Header()
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")

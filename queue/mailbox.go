@@ -37,6 +37,10 @@ type Change struct {
 	Ack     int // how many more of the lease's messages are done
 	Set     map[string][]byte
 	Delete  []string
+	Put     []Cell
+	Add     []Addition
+	Unlist  []Entry
+	List    []Entry
 	Send    []Message
 	Jobs    []NewJob
 	Signals []Signal
@@ -99,6 +103,18 @@ func (c Change) step(mailbox Mailbox) (step, error) {
 	}
 	if len(c.Set)+len(c.Delete) > 0 && !c.Unlisted {
 		s = s.then("index", mailbox.unit(), string(mailbox))
+	}
+	for _, cell := range c.Put {
+		s = s.then("put", cell.Table.key(), cell.Field, cell.Value)
+	}
+	for _, addition := range c.Add {
+		s = s.then("add", addition.Table.key(), addition.Field, addition.Amount)
+	}
+	for _, entry := range c.Unlist {
+		s = s.then("unlist", entry.Index.key(), entry.member(mailbox))
+	}
+	for _, entry := range c.List {
+		s = s.then("list", entry.Index.key(), entry.member(mailbox), entry.At.UnixMilli())
 	}
 	s, err := s.send(c.Send)
 	if err != nil {

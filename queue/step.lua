@@ -167,6 +167,18 @@ function op.index(unit, mailbox)
   end
 end
 
+-- Tables and indexes, which all mailboxes share.
+
+function op.put(name, field, value) call('HSET', name, field, value) end
+
+function op.add(name, field, amount)
+  if call('HINCRBY', name, field, amount) == 0 then call('HDEL', name, field) end
+end
+
+function op.unlist(index, member) call('ZREM', index, member) end
+
+function op.list(index, member, at) call('ZADD', index, at, member) end
+
 -- Jobs. A job's messages are its body and then its signals, and its state is its checkpoints.
 
 function op.job(unit, stream, body, after, to, began, ended)

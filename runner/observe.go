@@ -13,7 +13,6 @@ type standing struct {
 	run   *state.Run
 	phase state.Phase
 	hold  *workflow.Hold
-	cost  workflow.Cost
 	tasks []taskStanding
 }
 
@@ -27,7 +26,7 @@ func standingOf(run *state.Run) standing {
 		return standing{}
 	}
 	tasks := lists.Map(run.Tasks, func(t *state.Task) taskStanding { return taskStanding{t.State(), t.Hold()} })
-	return standing{run: run, phase: run.Phase(), hold: run.Hold, cost: run.Cost(), tasks: tasks}
+	return standing{run: run, phase: run.Phase(), hold: run.Hold, tasks: tasks}
 }
 
 // observe logs and counts what a message changed, once that is stored.
@@ -58,5 +57,4 @@ func (h *handling) observe(before standing) {
 	if after.phase != before.phase || after.hold != before.hold {
 		tell("workflow", after.hold, before.hold, "phase", after.phase)
 	}
-	h.Metrics.Spent(before.cost, after.cost)
 }

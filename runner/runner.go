@@ -23,6 +23,7 @@ import (
 	"sluice/config"
 	"sluice/gh"
 	"sluice/queue"
+	"sluice/runner/board"
 	"sluice/runner/configcheck"
 	"sluice/runner/display"
 	"sluice/runner/facts"
@@ -70,6 +71,9 @@ func (r *Runner) Run(ctx context.Context) error {
 	})
 	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.doJob) })
 	group.Go(func() error { return r.Queue.Work(ctx, store.ReplyLane, replyWorkers, r.Display.Reply) })
+	if err := board.AskToFill(ctx, r.Queue); err != nil && ctx.Err() == nil {
+		r.Log.Warn("the board may lack older runs until the next start", "error", err)
+	}
 	r.Recovery.Tick(ctx)
 	return group.Wait()
 }
@@ -88,6 +92,8 @@ func (r *Runner) serve(ctx context.Context, lease *queue.Lease) error {
 		return r.Recovery.Serve(ctx, lease)
 	case strings.HasPrefix(mailbox, configcheck.Mailboxes):
 		return r.Checker.Serve(ctx, lease)
+	case lease.Mailbox == board.FillMailbox:
+		return board.Fill(ctx, r.Queue, lease)
 	default:
 		return fmt.Errorf("unknown mailbox %q", mailbox)
 	}

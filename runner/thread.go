@@ -7,7 +7,9 @@ import (
 	"strconv"
 
 	"sluice/queue"
+	"sluice/runner/board"
 	"sluice/runner/facts"
+	"sluice/runner/spend"
 	"sluice/runner/store"
 	"sluice/runner/translate"
 	"sluice/webhooks"
@@ -76,6 +78,10 @@ func (r *Runner) serveThread(ctx context.Context, lease *queue.Lease) error {
 
 // handle takes one message from its mailbox to the change that stores its outcome.
 func (h *handling) handle(ctx context.Context, message store.Message) error {
+	if message.Adopt { // It must cost no request, so it goes before the comparison with GitHub.
+		board.Adopt(&h.change, h.issue, h.stored)
+		return nil
+	}
 	message, err := h.followMove(ctx, message)
 	if err != nil {
 		return err
@@ -124,7 +130,11 @@ func (h *handling) eventsIn(ctx context.Context, message store.Message) ([]workf
 // step gives the events to the rules, and adds their effects, the new state and a redraw to the change.
 func (h *handling) step(events []workflow.Event) {
 	issue := h.issue
+	board.Adopt(&h.change, issue, h.stored)
 	for _, event := range events {
+		if outcome, ends := event.(job.Outcome); ends {
+			h.change.Add = append(h.change.Add, spend.OfJob(issue, outcome.JobResult(), h.GitHub.Now()).Additions()...)
+		}
 		for _, effect := range rules.Step(issue, h.GitHub.Now(), event) {
 			h.dispatch(effect)
 		}
@@ -133,6 +143,9 @@ func (h *handling) step(events []workflow.Event) {
 	changed, deleted := store.Changed(issue, h.stored)
 	maps.Copy(h.change.Set, changed)
 	h.change.Delete = deleted
+	if len(changed) > 0 {
+		board.Update(&h.change, issue, h.stored, h.GitHub.Now())
+	}
 	if (issue.Latest() != nil || len(issue.Faults) > 0) && (len(changed) > 0 || h.redraw != store.Redraw{}) {
 		h.redraw.RepoID, h.redraw.Issue = issue.Repo.ID, issue.Number
 		h.send(h.redraw.Message())

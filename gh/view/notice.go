@@ -105,6 +105,14 @@ func (r runView) audience() []string {
 	return []string{r.run.Submission.By}
 }
 
+// awaitedFor is whom a need waits for.
+func (r runView) awaitedFor(n need) []string {
+	if n.task != nil && n.task.Mention != nil {
+		return []string{n.task.Mention.Origin.By}
+	}
+	return r.audience()
+}
+
 // callFor writes a notice that can be understood, and answered, from a mail alone.
 func (r runView) callFor(p *page, n need) {
 	t := n.task
@@ -130,9 +138,9 @@ func (r runView) callFor(p *page, n need) {
 // addressLine mentions the people to call, and says what about.
 func (r runView) addressLine(p *page, n need) string {
 	if n.task != nil && n.task.Mention != nil {
-		return joined(" · ", call(n.task.Mention.Origin.By), n.who(p))
+		return joined(" · ", call(r.awaitedFor(n)...), n.who(p))
 	}
-	return joined(" · ", call(r.audience()...), fmt.Sprintf("%s of %s", n.who(p), number(r.Issue.Number)))
+	return joined(" · ", call(r.awaitedFor(n)...), fmt.Sprintf("%s of %s", n.who(p), number(r.Issue.Number)))
 }
 
 // links leads to the changes, the preview and the log.

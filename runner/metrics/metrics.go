@@ -24,16 +24,15 @@ import (
 type Metrics struct {
 	http.Handler
 
-	webhooks, holds      *prometheus.CounterVec
-	recovered            prometheus.Counter
-	tokens, usd, seconds prometheus.Counter
+	webhooks, holds *prometheus.CounterVec
+	recovered       prometheus.Counter
 }
 
 // New returns counters at zero, and gauges that are read at each scrape. workers is how many
 // agents and commands this replica runs at once.
 func New(q *queue.Queue, app *gh.App, workers int) *Metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), gauges{q, app})
+	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), gauges{q, app}, spent{q})
 	add := promauto.With(registry)
 	counter := func(name, help string) prometheus.Counter {
 		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
@@ -47,9 +46,6 @@ func New(q *queue.Queue, app *gh.App, workers int) *Metrics {
 		webhooks:  counters("sluice_webhooks_total", "Webhooks answered, by HTTP status.", "status"),
 		holds:     counters("sluice_holds_total", "Tasks and workflows put on hold, by reason.", "reason"),
 		recovered: counter("sluice_webhooks_recovered_total", "Events read from the App's delivery log."),
-		tokens:    counter("sluice_tokens_total", "Tokens that agents have used."),
-		usd:       counter("sluice_cost_usd_total", "Money that agents have reported, in US dollars."),
-		seconds:   counter("sluice_work_seconds_total", "Time that agents and commands have run."),
 	}
 }
 
@@ -61,13 +57,6 @@ func (m *Metrics) Recovered(events int) { m.recovered.Add(float64(events)) }
 
 // Held counts a hold.
 func (m *Metrics) Held(reason workflow.HoldReason) { m.holds.WithLabelValues(string(reason)).Inc() }
-
-// Spent counts what was used between two totals.
-func (m *Metrics) Spent(before, after workflow.Cost) {
-	m.tokens.Add(float64(max(0, after.Tokens-before.Tokens)))
-	m.usd.Add(max(0, after.USD-before.USD))
-	m.seconds.Add(max(0, after.Time-before.Time).Seconds())
-}
 
 var (
 	waiting = prometheus.NewDesc("sluice_queue_waiting", "Work that waits for a free worker, over all replicas.", []string{"lane"}, nil)

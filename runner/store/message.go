@@ -48,6 +48,7 @@ type Message struct {
 	Event    Tagged[workflow.Event] `json:"event,omitzero"`
 	ReadHead *effect.ReadHead       `json:"readHead,omitzero"`
 	Expire   string                 `json:"expire,omitzero"` // the run whose logs have been kept long enough
+	Adopt    bool                   `json:"adopt,omitzero"`  // put the runs on the board that an earlier release stored
 	Owner    *Owner                 `json:"owner,omitzero"`  // for a pull request's mailbox
 	Watch    *Watch                 `json:"watch,omitzero"`  // for the repository's mailbox
 }

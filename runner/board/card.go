@@ -1,0 +1,139 @@
+// Package board keeps what the board shows: a card and a timeline for each run, and indexes of the cards.
+// They are written in the commit that stores the run, so they never disagree with it, and reading them asks
+// nothing of GitHub.
+package board
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"sluice/gh/view"
+	"sluice/lists"
+	"sluice/workflow"
+	"sluice/workflow/state"
+)
+
+// Phases are the board's columns. A rejected run is among those that are done.
+var Phases = []state.Phase{state.PhaseQueued, state.PhaseWorking, state.PhaseNeedsYou, state.PhaseReady, state.PhaseDone}
+
+// Card sums a run up. It is stored, and kept short, since every run has one.
+type Card struct {
+	Repo  workflow.Repo `json:"-"`
+	Issue int           `json:"-"`
+	Run   string        `json:"-"`
+
+	Title   string      `json:"title"`
+	Owner   string      `json:"owner"`
+	OnPull  bool        `json:"onPull,omitzero"` // the issue is a person's pull request
+	Phase   state.Phase `json:"phase"`
+	Since   time.Time   `json:"since"` // in this phase
+	Tasks   int         `json:"tasks"`
+	Decided int         `json:"decided,omitzero"`
+	Pull    int         `json:"pull,omitzero"` // the delivery
+	Rounds  int         `json:"rounds,omitzero"`
+	Ending  Ending      `json:"ending,omitzero"`
+
+	Waits []Wait        `json:"waits,omitzero"` // oldest first
+	Cost  workflow.Cost `json:"cost,omitzero"`
+}
+
+// Ending says what became of a run that is done.
+type Ending string
+
+// The endings. A verdict other than an accept is one too.
+const (
+	Merged   Ending = "merged"
+	Finished Ending = "finished" // it had no delivery to merge
+	Closed   Ending = "closed"
+)
+
+// Wait is the oldest of the things for which a run waits for the same people.
+type Wait struct {
+	Reason string          `json:"reason"`
+	Task   workflow.TaskID `json:"task,omitzero"`
+	Thread int             `json:"thread"`
+	For    []string        `json:"for"`
+	Since  time.Time       `json:"since"`
+	More   int             `json:"more,omitzero"` // how many others there are
+}
+
+// WaitFor returns the oldest wait for one of the people or teams.
+func (c Card) WaitFor(names []string) (Wait, bool) {
+	for _, wait := range c.Waits {
+		if slices.ContainsFunc(names, func(name string) bool { return workflow.HasLogin(wait.For, name) }) {
+			return wait, true
+		}
+	}
+	return Wait{}, false
+}
+
+// Thread is the issue or pull request to go to: where a person is awaited, or else the issue.
+func (c Card) Thread() int {
+	if len(c.Waits) > 0 {
+		return c.Waits[0].Thread
+	}
+	return c.Issue
+}
+
+// cardOf makes a run's card, whose times are now unless its last card or its timeline has earlier ones.
+func cardOf(issue *state.Issue, run *state.Run, waits []view.Wait, latest map[workflow.TaskID]mark, last Card, now time.Time) Card {
+	card := Card{
+		Repo: issue.Repo, Issue: issue.Number, Run: run.Name,
+		Title: cmp.Or(issue.Title, run.Plan.Name), Owner: run.Submission.By, OnPull: run.OnPersonsPull(),
+		Phase: run.Phase(), Since: now, Tasks: len(run.Tasks), Decided: len(lists.Keep(run.Tasks, (*state.Task).Over)),
+		Pull: run.Workspace.Pull.Number, Rounds: last.Rounds, Cost: run.Cost(), Waits: oldestWaits(waits, latest),
+	}
+	if !run.Archived {
+		card.Rounds = roundsOf(run)
+	}
+	if card.Phase == state.PhaseRejected || card.Phase == state.PhaseDone {
+		card.Phase, card.Ending = state.PhaseDone, endingOf(run)
+	}
+	switch {
+	case len(card.Waits) > 0:
+		card.Since = card.Waits[0].Since
+	case card.Phase == last.Phase:
+		card.Since = last.Since
+	}
+	return card
+}
+
+func oldestWaits(waits []view.Wait, latest map[workflow.TaskID]mark) (oldest []Wait) {
+	slices.SortStableFunc(waits, func(a, b view.Wait) int { return latest[a.Task].at.Compare(latest[b.Task].at) })
+	for _, wait := range waits {
+		if at := slices.IndexFunc(oldest, func(w Wait) bool { return slices.Equal(w.For, wait.For) }); at >= 0 {
+			oldest[at].More++
+		} else {
+			oldest = append(oldest, Wait{Reason: wait.Reason, Task: wait.Task, Thread: wait.Thread, For: wait.For, Since: latest[wait.Task].at})
+		}
+	}
+	return oldest
+}
+
+// roundsOf counts rounds of review: the first, and one for each time that a person sent work back.
+func roundsOf(run *state.Run) int {
+	rounds := 1
+	for _, t := range run.Tasks {
+		for _, item := range t.Feedback.Items {
+			if item.Kind == state.ChangesRequested || item.Kind == state.Reworked || item.Kind == state.SentBack {
+				rounds++
+			}
+		}
+	}
+	return rounds
+}
+
+func endingOf(run *state.Run) Ending {
+	switch {
+	case run.Workspace.Pull.State == workflow.PullMerged:
+		return Merged
+	case run.OnPersonsPull():
+		return Finished
+	case run.Decision != nil && run.Decision.Verdict != workflow.Accept:
+		return Ending(run.Decision.Verdict)
+	case run.Ready() && !run.Integration.Delivers:
+		return Finished
+	}
+	return Closed
+}

@@ -14,7 +14,7 @@ import (
 
 // secretsOf lists what must never appear in a log, a comment or a commit.
 func secretsOf(settings config.Server) jobs.Secrets {
-	secrets := []string{settings.WebhookSecret, settings.Getenv("AWS_SECRET_ACCESS_KEY"), settings.Getenv("AWS_SESSION_TOKEN")}
+	secrets := []string{settings.WebhookSecret, settings.ClientSecret, settings.Getenv("AWS_SECRET_ACCESS_KEY"), settings.Getenv("AWS_SESSION_TOKEN")}
 	for _, line := range strings.Fields(string(settings.PrivateKey)) {
 		if len(line) == pemLine {
 			secrets = append(secrets, line)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"sluice/app/web"
 	"sluice/config"
 )
 
@@ -22,11 +23,13 @@ After sluice setup it needs no settings. For an App that you registered by hand,
   SLUICE_APP_ID             the App's id
   SLUICE_PRIVATE_KEY_FILE   its private key (or SLUICE_PRIVATE_KEY, the key itself)
   SLUICE_WEBHOOK_SECRET     its webhook secret
+  SLUICE_CLIENT_ID          its client id, and
+  SLUICE_CLIENT_SECRET      a client secret, with which people sign in
   ANTHROPIC_API_KEY         the model's key, for the default agent claude
 
 These are the most used of the others; docs/settings.md has them all:
   SLUICE_LISTEN             where to listen (127.0.0.1:3000)
-  SLUICE_PUBLIC_URL         how people reach it, for the links to logs
+  SLUICE_PUBLIC_URL         how people reach it, for the board and logs
   SLUICE_INTAKE             poll, if GitHub can't reach it
   SLUICE_DATA_DIR           where state is kept
   SLUICE_AGENT              the default agent: claude, codex, gemini, opencode or one of your own
@@ -59,7 +62,19 @@ func Serve(ctx context.Context, settings config.Server, host Host) (err error) {
 	}
 	if err = s.open(ctx); err == nil {
 		s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
+		s.announceBoard()
 		err = s.run(ctx)
 	}
 	return errors.Join(err, s.close())
+}
+
+// announceBoard says where the board is, or that nobody can open it.
+func (s *server) announceBoard() {
+	switch {
+	case s.listener == nil:
+	case s.settings.SignsIn() || web.Local(s.site.Listen, s.site.URL):
+		s.log.Info("the board is at " + s.site.BoardLink())
+	default:
+		s.log.Warn("nobody can open the board or a log until SLUICE_CLIENT_ID and SLUICE_CLIENT_SECRET are set: `sluice doctor` says how")
+	}
 }

@@ -88,6 +88,9 @@ func (s *server) open(ctx context.Context) (err error) {
 		URL: settings.PublicURL, GitHubURL: settings.GitHubURL, Secret: settings.WebhookSecret, Bot: s.github.Bot,
 		Queue: q, Blobs: blobs, Logs: logs, Metrics: counters, Logger: s.log,
 	}
+	if settings.SignsIn() {
+		s.site.SignIn = s.github.SignIn(settings.ClientID, settings.ClientSecret, settings.PublicURL+web.CallbackPath)
+	}
 	if s.listener != nil {
 		s.site.Listen = s.listener.Addr().String()
 	}

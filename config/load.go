@@ -24,6 +24,7 @@ import (
 // variables gives the environment variable that overrides each field of the server's file.
 var variables = map[string]string{
 	"appId":            "SLUICE_APP_ID",
+	"clientId":         "SLUICE_CLIENT_ID",
 	"privateKeyFile":   "SLUICE_PRIVATE_KEY_FILE",
 	"githubUrl":        "SLUICE_GITHUB_URL",
 	"githubApiUrl":     "SLUICE_GITHUB_API_URL",
@@ -52,7 +53,7 @@ var variables = map[string]string{
 }
 
 // secrets may be set only in the environment.
-var secrets = map[string]string{"privateKey": "SLUICE_PRIVATE_KEY", "webhookSecret": "SLUICE_WEBHOOK_SECRET"}
+var secrets = map[string]string{"privateKey": "SLUICE_PRIVATE_KEY", "webhookSecret": "SLUICE_WEBHOOK_SECRET", "clientSecret": "SLUICE_CLIENT_SECRET"}
 
 var serverShape = shape{name: "the server's settings", fields: slices.Concat(
 	slices.Sorted(maps.Keys(variables)), []string{"agents", "defaults", "registries"}, slices.Sorted(maps.Keys(secrets)),
@@ -88,6 +89,8 @@ func LoadServer(file string, environ []string) (Server, error) {
 	s := Server{
 		AppID:         l.get("appId").positive(63),
 		WebhookSecret: l.environ[secrets["webhookSecret"]],
+		ClientID:      l.get("clientId").text(),
+		ClientSecret:  strings.TrimSpace(l.environ[secrets["clientSecret"]]),
 		DataDir:       dataDir,
 		AgentsDir:     cmp.Or(l.get("agentsDir").path(), filepath.Join(dataDir, "agents")),
 		RedisURL:      l.get("redisUrl").url("redis", "rediss", "unix"),

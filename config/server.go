@@ -19,6 +19,8 @@ type Server struct {
 	AppID         int64
 	PrivateKey    []byte // PEM
 	WebhookSecret string
+	ClientID      string
+	ClientSecret  string
 	Files         []string // that these settings were read from, and that no task may see
 
 	// No URL ends in a slash.
@@ -96,6 +98,9 @@ type Registry struct {
 func (s Server) Operator() Defaults {
 	return Defaults{Agent: s.Agent, Agents: s.Agents, Workflow: s.Defaults}
 }
+
+// SignsIn reports whether people can sign in with GitHub.
+func (s Server) SignsIn() bool { return s.ClientID != "" && s.ClientSecret != "" }
 
 var errNoDataDir = errors.New("SLUICE_DATA_DIR is not set, and there is no home folder: name a folder for Sluice's data")
 

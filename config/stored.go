@@ -25,6 +25,7 @@ const (
 type Setup struct {
 	AppID                     int64
 	PrivateKey, WebhookSecret string
+	ClientID, ClientSecret    string
 
 	PublicURL string // empty: GitHub can't reach the server
 	Agent     string
@@ -43,6 +44,7 @@ func (s Server) Getenv(name string) string { return s.environ[name] }
 func (s Server) Store(setup Setup) error {
 	var file struct {
 		AppID      int64  `yaml:"appId"`
+		ClientID   string `yaml:"clientId,omitempty"`
 		KeyFile    string `yaml:"privateKeyFile"`
 		GitHubURL  string `yaml:"githubUrl"`
 		APIURL     string `yaml:"githubApiUrl,omitempty"`
@@ -58,6 +60,7 @@ func (s Server) Store(setup Setup) error {
 		} `yaml:"defaults,omitempty"`
 	}
 	file.AppID, file.KeyFile, file.GitHubURL, file.Agent = setup.AppID, storedKey, s.GitHubURL, setup.Agent
+	file.ClientID = setup.ClientID
 	file.Defaults.Budget.USD, file.Defaults.Budget.Tokens = setup.USD, setup.Tokens
 	if _, api, graphQL := endpoints(s.GitHubURL); api != s.APIURL || graphQL != s.GraphQLURL {
 		file.APIURL, file.GraphQLURL = s.APIURL, s.GraphQLURL
@@ -71,6 +74,7 @@ func (s Server) Store(setup Setup) error {
 		return err
 	}
 	variables := fmt.Sprintf("%s=%s\n", secrets["webhookSecret"], setup.WebhookSecret)
+	variables += fmt.Sprintf("%s=%s\n", secrets["clientSecret"], setup.ClientSecret)
 	for _, name := range slices.Sorted(maps.Keys(setup.Variables)) {
 		variables += fmt.Sprintf("%s=%s\n", name, setup.Variables[name])
 	}

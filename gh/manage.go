@@ -19,6 +19,8 @@ type Credentials struct {
 	Page          string `json:"html_url"`
 	PrivateKey    string `json:"pem"`
 	WebhookSecret string `json:"webhook_secret"`
+	ClientID      string `json:"client_id"`
+	ClientSecret  string `json:"client_secret"`
 }
 
 // ConvertManifest exchanges the code that ends the manifest flow for the new App's credentials.

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"sluice/app/manifest"
+	"sluice/app/web"
 	"sluice/runner/agent/scripted"
 	"sluice/standin"
 	"sluice/standin/conformance"
@@ -136,6 +137,9 @@ func (w *World) stage(o standin.Options) *standin.Server {
 	if o.Events == nil {
 		o.Events = manifest.Read().Events
 	}
+	if o.CallbackURLs == nil {
+		o.CallbackURLs = []string{"http://" + w.Address + web.CallbackPath}
+	}
 	o.Dir, o.Pages = w.Dir, func(s *standin.Server) http.Handler { return pages.New(s, PagesKey) }
 	server, err := standin.Start(o)
 	if err != nil {
@@ -148,6 +152,7 @@ func (w *World) stage(o standin.Options) *standin.Server {
 func (w *World) appEnv() []string {
 	return []string{
 		fmt.Sprint("SLUICE_APP_ID=", w.GitHub.AppID), "SLUICE_PRIVATE_KEY=" + string(w.GitHub.PrivateKey),
+		"SLUICE_CLIENT_ID=" + w.GitHub.ClientID, "SLUICE_CLIENT_SECRET=" + w.GitHub.ClientSecret,
 		"SLUICE_WEBHOOK_SECRET=" + w.GitHub.WebhookSecret, "SLUICE_GITHUB_URL=" + w.GitHub.URL,
 	}
 }

@@ -49,6 +49,7 @@ type Options struct {
 	InactiveHook bool              // the App's webhook is switched off
 	Permissions  map[string]string // the App's, if not nil, in place of the usual ones
 	Events       []string          // likewise
+	CallbackURLs []string          // where people may be sent after they have signed in
 
 	Pages      func(*Server) http.Handler // serves every path that is neither API nor git
 	OnExchange func(Exchange)             // sees each API exchange; called concurrently
@@ -79,6 +80,8 @@ type Server struct {
 
 	PrivateKey    []byte // the App's key, as PEM
 	WebhookSecret string
+	ClientID      string
+	ClientSecret  string
 	Tokens        map[string]string // by login: admin, writer, reader, outsider
 	CIToken       string            // acts as github-actions[bot], which may create check runs
 
@@ -170,13 +173,14 @@ func assemble(options Options, hub *model.Hub, key *rsa.PrivateKey, base string)
 	front := &api.Server{
 		Renderer: wire.Renderer{Hub: hub, Base: base}, Hooks: hooks.Start(hub.App.ID, hook, present, options.OnWebhook),
 		Faults: present, AppKey: &key.PublicKey, Observe: options.OnExchange,
-		TakesManifest: options.NoApp, WebhookSecret: hook.Secret,
+		TakesManifest: options.NoApp, WebhookSecret: hook.Secret, AsksForPassword: options.Private,
 		PrivateKey: pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)}),
 	}
 	s := &Server{
 		URL: base, APIURL: base + wire.RESTPath, GraphQLURL: base + wire.GraphQLPath, CloneURL: front.In(repo).Page(".git"),
 		AppID: hub.App.ID, InstallationID: hub.NextInstallationID, RepoID: repo.ID,
 		PrivateKey: front.PrivateKey, WebhookSecret: hook.Secret, Tokens: map[string]string{}, CIToken: front.NewToken(hub.CI.Bot),
+		ClientID: hub.App.ClientID, ClientSecret: hub.App.ClientSecret,
 		hub: hub, repo: repo, api: front,
 	}
 	if !options.NoApp && !options.NotInstalled {
@@ -198,7 +202,8 @@ func assemble(options Options, hub *model.Hub, key *rsa.PrivateKey, base string)
 
 func describeApp(hub *model.Hub, options Options) {
 	app := hub.App
-	app.Registered = !options.NoApp
+	app.Registered, app.CallbackURLs = !options.NoApp, options.CallbackURLs
+	app.ClientID, app.ClientSecret = "Iv23"+rand.Text()[:16], rand.Text()
 	if options.Permissions != nil {
 		app.Grant(options.Permissions)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-github/v62/github"
 
 	"sluice/app/manifest"
+	"sluice/app/web"
 	"sluice/config"
 	"sluice/standin"
 	"sluice/standin/pages"
@@ -50,9 +51,11 @@ type GitHub struct {
 func Start(o Options) (*GitHub, error) {
 	s := &GitHub{key: rand.Text(), webhookURL: "http://" + o.AppAddress + o.WebhookPath}
 	app := manifest.Read()
+	_, port, _ := strings.Cut(o.AppAddress, ":")
 	options := standin.Options{
 		Listen: o.Listen, Dir: o.Dir, WebhookURL: s.webhookURL, Permissions: app.Permissions, Events: app.Events,
-		Pages: func(server *standin.Server) http.Handler { return pages.New(server, s.key) },
+		CallbackURLs: []string{"http://" + o.AppAddress + web.CallbackPath, "http://localhost:" + port + web.CallbackPath},
+		Pages:        func(server *standin.Server) http.Handler { return pages.New(server, s.key) },
 	}
 	var err error
 	if o.Repo == "" {
@@ -69,6 +72,7 @@ func Start(o Options) (*GitHub, error) {
 	}
 	s.Env = map[string]string{
 		"SLUICE_APP_ID": fmt.Sprint(s.AppID), "SLUICE_PRIVATE_KEY": string(s.PrivateKey), "SLUICE_WEBHOOK_SECRET": s.WebhookSecret,
+		"SLUICE_CLIENT_ID": s.ClientID, "SLUICE_CLIENT_SECRET": s.ClientSecret,
 		"SLUICE_GITHUB_URL": s.URL, "SLUICE_GITHUB_API_URL": s.APIURL, "SLUICE_GITHUB_GRAPHQL_URL": s.GraphQLURL,
 		"SLUICE_LISTEN": o.AppAddress, "SLUICE_PUBLIC_URL": "http://" + o.AppAddress,
 	}

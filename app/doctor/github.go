@@ -39,6 +39,9 @@ func (d *Doctor) checkGitHub(ctx context.Context) (sample *gh.Client) {
 			sample = d.checkInstallations(ctx, app, registered)
 		}
 		d.checkDeliveries(ctx, app)
+		if s.Web {
+			d.checkSignIn(ctx, app)
+		}
 	}
 	return sample
 }

@@ -24,10 +24,11 @@ type Manifest struct {
 	Events      []string          `json:"default_events" yaml:"default_events"`
 
 	// These differ from one App to the next, and are not in the file.
-	Name        string `json:"name"`
-	URL         string `json:"url"`
-	RedirectURL string `json:"redirect_url"`
-	Hook        Hook   `json:"hook_attributes"`
+	Name         string   `json:"name"`
+	URL          string   `json:"url"`
+	RedirectURL  string   `json:"redirect_url"`
+	CallbackURLs []string `json:"callback_urls"`
+	Hook         Hook     `json:"hook_attributes"`
 }
 
 // Hook is where GitHub sends an App's events.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -121,6 +122,7 @@ func (a answers) manifest(settings config.Server, suffix, redirect string) manif
 	// An App's name must be unique on all of GitHub, whose page lets the operator change this one.
 	m.Name, m.RedirectURL = "Sluice "+suffix, redirect
 	m.URL = cmp.Or(a.PublicURL, settings.GitHubURL+"/"+a.Organisation)
+	m.CallbackURLs = slices.Compact([]string{cmp.Or(a.PublicURL, settings.PublicURL) + web.CallbackPath, settings.PublicURL + web.CallbackPath})
 	m.Hook = manifest.Hook{URL: manifest.Nowhere, Active: true}
 	if a.PublicURL != "" {
 		m.Hook.URL = a.PublicURL + web.WebhookPath
@@ -139,7 +141,7 @@ func (r registered) store(settings config.Server) error {
 	}
 	usd, tokens := r.answers.budget()
 	return settings.Store(config.Setup{
-		AppID: r.ID, PrivateKey: r.PrivateKey, WebhookSecret: r.WebhookSecret,
+		AppID: r.ID, PrivateKey: r.PrivateKey, WebhookSecret: r.WebhookSecret, ClientID: r.ClientID, ClientSecret: r.ClientSecret,
 		PublicURL: r.answers.PublicURL, Agent: chosen.Name, Variables: variables, USD: usd, Tokens: tokens,
 	})
 }

@@ -7,26 +7,31 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-
-	"github.com/labstack/echo/v4"
+	"time"
 )
 
 // proxyHeaders are the starts of the names by which proxies and tunnels make themselves known.
 var proxyHeaders = []string{"Forwarded", "Via", "X-Forwarded-", "X-Real-Ip", "X-Original-", "X-Client-Ip", "True-Client-Ip", "Cf-", "Cdn-Loop", "Tailscale-", "X-Envoy-"}
 
+// linkCookie says that the browser has followed the board's signed link.
+var linkCookie = cookie[bool]{"link", 30 * 24 * time.Hour}
+
 // BoardLink is the board's address. It is signed if that can be enough to see the board.
 func (s *Site) BoardLink() string {
-	if !s.local() {
+	if !Local(s.Listen, s.URL) {
 		return s.URL + boardPath
 	}
 	return s.URL + boardPath + "?key=" + s.signature(boardPath)
 }
 
-// local reports whether the site is only for this machine.
-func (s *Site) local() bool { return loopback(s.Listen) && loopback(s.address().Host) }
+// Local reports whether a site with these addresses is only for this machine.
+func Local(listen, publicURL string) bool {
+	public, err := url.Parse(publicURL)
+	return err == nil && loopback(listen) && loopback(public.Host)
+}
 
 // linkIsEnough reports whether a signed link lets this request in without signing in.
-func (s *Site) linkIsEnough(r *http.Request) bool { return s.local() && !proxied(r) }
+func (s *Site) linkIsEnough(r *http.Request) bool { return Local(s.Listen, s.URL) && !proxied(r) }
 
 // proxied reports whether anything shows that a request has been passed on. Unless it is told
 // otherwise, nginx adds no header, but it speaks HTTP/1.0, which no browser does.
@@ -45,12 +50,6 @@ func loopback(host string) bool {
 	return name == "localhost" || net.ParseIP(name).IsLoopback()
 }
 
-// hasBoardLink reports whether the browser came by the board's signed link, now or earlier.
-func (s *Site) hasBoardLink(c echo.Context) bool {
-	key := s.signature(boardPath)
-	if hmac.Equal([]byte(c.QueryParam("key")), []byte(key)) {
-		s.setCookie(c, linkCookie, key, linkLasts)
-		return true
-	}
-	return hmac.Equal([]byte(s.cookie(c, linkCookie)), []byte(key))
+func (s *Site) isBoardKey(key string) bool {
+	return hmac.Equal([]byte(key), []byte(s.signature(boardPath)))
 }

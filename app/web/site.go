@@ -1,4 +1,4 @@
-// Package web is the App's HTTP side: the intake of webhooks, and the pages behind signed links.
+// Package web is the App's HTTP side: the intake of webhooks, signing in, and the pages.
 package web
 
 import (
@@ -18,6 +18,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"sluice/gh"
 	"sluice/queue"
 	"sluice/runner/metrics"
 	"sluice/webhooks"
@@ -32,13 +33,16 @@ type Site struct {
 	URL       string // as people reach it
 	Listen    string // the address that the server listens on
 	GitHubURL string
-	Secret    string // the webhook secret, which also signs links
+	Secret    string // the webhook secret, which also signs links and encrypts cookies
 	Bot       string
 	Queue     *queue.Queue
 	Blobs     *queue.Blobs
 	Logs      *queue.Logs
 	Metrics   *metrics.Metrics
 	Logger    *slog.Logger
+	SignIn    *gh.SignIn // nil without a client id and secret
+
+	rights rights
 }
 
 // Handler returns the routes of the web role.
@@ -49,8 +53,11 @@ func (s *Site) Handler() http.Handler {
 	e.Use(private)
 	e.POST(WebhookPath, webhooks.Handler(s.Secret, s.Bot, s.Queue), s.counted)
 	e.GET("/static/:name", static)
-	e.GET("/logs/:repo/:issue/:run/:task/:signature", s.log, s.signed)
-	e.GET("/bundles/:repo/:commit/:signature", s.bundle, s.signed)
+	e.GET(signInPath, s.beginSignIn)
+	e.GET(CallbackPath, s.finishSignIn)
+	e.POST(signOutPath, s.signOut)
+	e.GET("/logs/:repo/:issue/:run/:task/:signature", s.log, s.forWriters)
+	e.GET("/bundles/:repo/:commit/:signature", s.bundle, s.forWriters)
 	e.GET("/withheld/*", func(c echo.Context) error {
 		return problem{status: http.StatusForbidden, title: "This work holds a secret", text: "Only the operator can get it, from the blob store."}
 	})
@@ -67,10 +74,14 @@ func (s *Site) Bundle(name string) string { return s.link("/" + name) }
 
 func (s *Site) link(page string) string { return s.URL + page + "/" + s.signature(page) }
 
-// signature uses a key of its own, so that no link can ever pass for a webhook's signature.
+// key differs for each purpose, so that no link can ever pass for a cookie or for a webhook's signature.
+func (s *Site) key(purpose string) []byte {
+	key := sha256.Sum256([]byte("sluice " + purpose + "\x00" + s.Secret))
+	return key[:]
+}
+
 func (s *Site) signature(page string) string {
-	key := sha256.Sum256([]byte("sluice links\x00" + s.Secret))
-	mac := hmac.New(sha256.New, key[:])
+	mac := hmac.New(sha256.New, s.key("links"))
 	mac.Write([]byte(page))
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }

@@ -28,6 +28,7 @@ var (
 type credential struct {
 	by           *model.User
 	jwt          bool                // the App itself, and not its installation
+	forPerson    bool                // the App, acting for a person who has signed in
 	permissions  model.Permissions   // of an installation's token
 	installation *model.Installation // of the App's token
 	repos        []*model.Repository // that it was narrowed to, if it was
@@ -57,7 +58,7 @@ func (s *Server) newInstallationToken(holder credential) (string, time.Time) {
 // authenticate also names the holder of a token that has expired.
 func (s *Server) authenticate(r *http.Request) (credential, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	if scheme == "" {
+	if scheme == "" || s.isClient(r) {
 		return credential{}, nil
 	}
 	login, password, basic := r.BasicAuth()
@@ -66,8 +67,8 @@ func (s *Server) authenticate(r *http.Request) (credential, error) {
 	} else if !strings.EqualFold(scheme, "Bearer") && !strings.EqualFold(scheme, "token") {
 		return credential{}, errBadCredentials
 	}
-	stored, _ := s.tokens.Load(strings.TrimSpace(token))
-	holder, known := stored.(credential)
+	holder := s.holderOf(token)
+	known := holder.by != nil
 	switch {
 	case !known && strings.HasPrefix(token, "eyJ") && strings.EqualFold(scheme, "Bearer"):
 		return s.verifyJWT(token)
@@ -77,6 +78,13 @@ func (s *Server) authenticate(r *http.Request) (credential, error) {
 		return holder, errBadCredentials
 	}
 	return holder, nil
+}
+
+// holderOf is anonymous for a token that is not known.
+func (s *Server) holderOf(token string) credential {
+	stored, _ := s.tokens.Load(strings.TrimSpace(token))
+	holder, _ := stored.(credential)
+	return holder
 }
 
 func (s *Server) verifyJWT(token string) (credential, error) {

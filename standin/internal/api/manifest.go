@@ -23,8 +23,8 @@ type registration struct {
 
 var noSuchPage = messagePage(http.StatusNotFound, "Not Found", "")
 
-// AppPages serves the pages that register and install the App, in front of all others.
-// Their visitor is the admin.
+// AppPages serves the pages that register, install and authorize the App, in front of all others.
+// Who registers or installs it is the admin.
 func (s *Server) AppPages(others http.Handler) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("/", others)
@@ -34,6 +34,8 @@ func (s *Server) AppPages(others http.Handler) http.Handler {
 		"POST /settings/apps":                         s.createApp,
 		"/apps/{slug}/installations/new":              s.install,
 		"/github-apps/{slug}/installations/new":       s.install,
+		authorizePath:                                 s.authorizeApp,
+		"POST /login/oauth/access_token":              s.exchangeCode,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			if err := r.ParseForm(); err != nil {
@@ -98,7 +100,7 @@ func convertManifest(c *call) (any, error) {
 	c.registration, c.status = registration{}, http.StatusCreated
 	return c.App(c.Hub.App).With(wire.Object{
 		"pem": string(c.PrivateKey), "webhook_secret": wire.OrNull(c.Hooks.Config().Secret),
-		"client_id": "Iv23" + rand.Text()[:16], "client_secret": rand.Text(),
+		"client_id": c.Hub.App.ClientID, "client_secret": c.Hub.App.ClientSecret,
 	}), nil
 }
 

@@ -20,6 +20,9 @@ var routes = []route{
 	{"GET /installation/repositories", signedIn, listInstalledRepos},
 
 	{"GET /user", signedIn, getViewer},
+	{"GET /user/installations", signedIn, listUserInstallations},
+	{"GET /user/installations/{installation}/repositories", signedIn, listUserRepos},
+	{"DELETE /applications/{name}/token", anybody, with(revokeUserToken)},
 	{"GET /users/{user}", metadata, getUser},
 	{"POST /orgs/{user}/repos", ownerOnly, with(createRepo)},
 	{"GET ~", metadata, getRepo},

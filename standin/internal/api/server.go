@@ -63,7 +63,10 @@ type Server struct {
 	PrivateKey    []byte // what it then gets
 	WebhookSecret string
 
+	AsksForPassword bool // whether signing in takes the person's token
+
 	registration registration
+	consents     sync.Map // an OAuth code to its consent
 	tokens       sync.Map // token to credential
 	logs         sync.Map // a download's key to its text
 	limits       sync.Map // an installation to its *faults.Limits

@@ -25,6 +25,9 @@ type App struct {
 	Events      []EventName
 	SetupURL    string
 	Registered  bool // false while the App waits for a manifest to describe it
+
+	ClientID, ClientSecret string
+	CallbackURLs           []string
 }
 
 // Installation is the App's access to one account. It reaches all the repositories that the account owns.

@@ -16,13 +16,14 @@ const maxAppName = 34
 
 // Manifest describes an App that is to be registered.
 type Manifest struct {
-	Name        string      `json:"name"`
-	URL         string      `json:"url"`
-	RedirectURL string      `json:"redirect_url"`
-	SetupURL    string      `json:"setup_url"`
-	Permissions Permissions `json:"default_permissions"`
-	Events      []EventName `json:"default_events"`
-	Hook        *struct {
+	Name         string      `json:"name"`
+	URL          string      `json:"url"`
+	RedirectURL  string      `json:"redirect_url"`
+	SetupURL     string      `json:"setup_url"`
+	CallbackURLs []string    `json:"callback_urls"`
+	Permissions  Permissions `json:"default_permissions"`
+	Events       []EventName `json:"default_events"`
+	Hook         *struct {
 		URL    string `json:"url"`
 		Active *bool  `json:"active"` // true if left out
 	} `json:"hook_attributes"`
@@ -69,7 +70,7 @@ func (h *Hub) ParseManifest(text string) (Manifest, error) {
 	case h.User(m.slug()) != nil || m.slug() == h.CI.Slug:
 		return m, errors.New("name is already taken")
 	}
-	addresses := []string{m.URL, m.RedirectURL, cmp.Or(m.SetupURL, m.URL)}
+	addresses := append([]string{m.URL, m.RedirectURL, cmp.Or(m.SetupURL, m.URL)}, m.CallbackURLs...)
 	if m.Hook != nil {
 		addresses = append(addresses, m.Hook.URL)
 	}
@@ -113,6 +114,6 @@ func (m Manifest) checkAccess() error {
 func (h *Hub) Register(m Manifest) {
 	app := h.App
 	app.Name, app.Slug, app.Bot.Login = m.Name, m.slug(), m.slug()+"[bot]"
-	app.Events, app.SetupURL, app.Registered = m.Events, m.SetupURL, true
+	app.Events, app.SetupURL, app.CallbackURLs, app.Registered = m.Events, m.SetupURL, m.CallbackURLs, true
 	app.Grant(m.Permissions)
 }

@@ -62,7 +62,7 @@ func rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see %s --help", err, cmd.CommandPath())
 	})
-	root.AddCommand(demoCommand(), setupCommand(), serveCommand(), doctorCommand(), unhandledCommand(), agentsCommand(),
+	root.AddCommand(demoCommand(), setupCommand(), serveCommand(), doctorCommand(), statusCommand(), unhandledCommand(), agentsCommand(),
 		initCommand(), validateCommand(), schemaCommand(), scriptedAgentCommand())
 	return root
 }

@@ -25,7 +25,7 @@ func unhandledCommand() *cobra.Command {
 Run it as the server's user, with the server's settings. The server may be running.`,
 		Args: cobra.NoArgs,
 	}
-	withUnhandled(cmd, func(_ *queue.Queue, all []store.Unhandled, _ []string) error {
+	withUnhandled(cmd, func(_ config.Server, _ *queue.Queue, all []store.Unhandled, _ []string) error {
 		return printUnhandled(cmd.OutOrStdout(), all)
 	})
 	cmd.AddCommand(
@@ -37,7 +37,7 @@ Run it as the server's user, with the server's settings. The server may be runni
 
 func unhandledSubcommand(name, short string, request store.UnhandledMessage) *cobra.Command {
 	cmd := &cobra.Command{Use: name + " ID...", Short: short, Args: cobra.MinimumNArgs(1)}
-	withUnhandled(cmd, func(q *queue.Queue, all []store.Unhandled, ids []string) error {
+	withUnhandled(cmd, func(_ config.Server, q *queue.Queue, all []store.Unhandled, ids []string) error {
 		known := lists.Map(all, func(u store.Unhandled) string { return u.ID })
 		if unknown := lists.Without(ids, known...); len(unknown) > 0 {
 			return fmt.Errorf("nothing is set aside as %q, so nothing was done; sluice unhandled lists the ids", unknown[0])
@@ -52,7 +52,7 @@ func unhandledSubcommand(name, short string, request store.UnhandledMessage) *co
 	return cmd
 }
 
-func withUnhandled(cmd *cobra.Command, run func(q *queue.Queue, all []store.Unhandled, args []string) error) {
+func withUnhandled(cmd *cobra.Command, run func(settings config.Server, q *queue.Queue, all []store.Unhandled, args []string) error) {
 	withSettings(cmd, func(settings config.Server, args []string) error {
 		q, err := queue.Join(cmd.Context(), queueOptions(settings, newLog(settings, os.Stderr)))
 		if err != nil {
@@ -63,7 +63,7 @@ func withUnhandled(cmd *cobra.Command, run func(q *queue.Queue, all []store.Unha
 		if err != nil {
 			return err
 		}
-		return run(q, all, args)
+		return run(settings, q, all, args)
 	})
 }
 

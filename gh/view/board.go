@@ -1,6 +1,9 @@
 package view
 
 import (
+	"cmp"
+	"time"
+
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/state"
@@ -12,6 +15,8 @@ import (
 type Wait struct {
 	Task   workflow.TaskID // zero for the workflow
 	Reason string
+	Cause  string   // of a hold
+	Failed bool     // it is a hold, or CI is red
 	Thread int      // where to decide
 	For    []string // logins, and teams as ORG/TEAM
 }
@@ -20,7 +25,10 @@ type Wait struct {
 func Waits(issue *state.Issue, run *state.Run) []Wait {
 	r := View{Issue: issue}.of(run)
 	return lists.Map(r.needs(), func(n need) Wait {
-		return Wait{Task: run.Subject(n.task).Task, Reason: n.headline, Thread: issue.Thread(run, n.task), For: r.awaitedFor(n)}
+		return Wait{
+			Task: run.Subject(n.task).Task, Reason: n.headline, Cause: cmp.Or(n.hold, &workflow.Hold{}).Cause,
+			Failed: n.hold != nil || n.awaited == state.AwaitsGreenCI, Thread: issue.Thread(run, n.task), For: r.awaitedFor(n),
+		}
 	})
 }
 
@@ -39,3 +47,20 @@ func Standings(issue *state.Issue, run *state.Run) map[workflow.TaskID]Standing 
 	}
 	return all
 }
+
+// Cost says all that is known of a cost.
+func Cost(c workflow.Cost) string { return cost(c) }
+
+// Duration says how long something has worked.
+func Duration(d time.Duration) string {
+	if d == 0 {
+		return "0s"
+	}
+	return duration(d)
+}
+
+// Amount shortens a large number.
+func Amount(n int64) string { return amount(n) }
+
+// Counted puts a number before a noun, which is in the plural unless that is one.
+func Counted(n int, noun string) string { return counted(n, noun) }

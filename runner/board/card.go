@@ -5,7 +5,9 @@ package board
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"sluice/gh/view"
@@ -51,6 +53,7 @@ const (
 // Wait is the oldest of the things for which a run waits for the same people.
 type Wait struct {
 	Reason string          `json:"reason"`
+	Failed bool            `json:"failed,omitzero"`
 	Task   workflow.TaskID `json:"task,omitzero"`
 	Thread int             `json:"thread"`
 	For    []string        `json:"for"`
@@ -58,22 +61,39 @@ type Wait struct {
 	More   int             `json:"more,omitzero"` // how many others there are
 }
 
+// Awaited lists the people and teams that the run waits for, in lower case.
+func (c Card) Awaited() (names []string) {
+	for _, wait := range c.Waits {
+		names = lists.Union(names, lists.Map(wait.For, strings.ToLower)...)
+	}
+	return names
+}
+
 // WaitFor returns the oldest wait for one of the people or teams.
 func (c Card) WaitFor(names []string) (Wait, bool) {
 	for _, wait := range c.Waits {
-		if slices.ContainsFunc(names, func(name string) bool { return workflow.HasLogin(wait.For, name) }) {
+		if slices.ContainsFunc(names, func(name string) bool { return name == Anybody || workflow.HasLogin(wait.For, name) }) {
 			return wait, true
 		}
 	}
 	return Wait{}, false
 }
 
-// Thread is the issue or pull request to go to: where a person is awaited, or else the issue.
-func (c Card) Thread() int {
-	if len(c.Waits) > 0 {
-		return c.Waits[0].Thread
+// ThreadURL is the address of an issue or a pull request of the card's repository, on the GitHub at web.
+func (c Card) ThreadURL(web string, thread int) string {
+	kind := "pull"
+	if thread == c.Issue && !c.OnPull {
+		kind = "issues"
 	}
-	return c.Issue
+	return fmt.Sprintf("%s/%s/%s/%d", strings.TrimSuffix(web, "/"), RepoName(c.Repo), kind, thread)
+}
+
+// RepoName is OWNER/NAME.
+func RepoName(repo workflow.Repo) string { return repo.Owner + "/" + repo.Name }
+
+// Named keeps the repository of that name or, with none, all of them.
+func Named(repos []workflow.Repo, name string) []workflow.Repo {
+	return lists.Keep(repos, func(repo workflow.Repo) bool { return name == "" || strings.EqualFold(RepoName(repo), name) })
 }
 
 // cardOf makes a run's card, whose times are now unless its last card or its timeline has earlier ones.
@@ -105,7 +125,7 @@ func oldestWaits(waits []view.Wait, latest map[workflow.TaskID]mark) (oldest []W
 		if at := slices.IndexFunc(oldest, func(w Wait) bool { return slices.Equal(w.For, wait.For) }); at >= 0 {
 			oldest[at].More++
 		} else {
-			oldest = append(oldest, Wait{Reason: wait.Reason, Task: wait.Task, Thread: wait.Thread, For: wait.For, Since: latest[wait.Task].at})
+			oldest = append(oldest, Wait{Reason: wait.Reason, Failed: wait.Failed, Task: wait.Task, Thread: wait.Thread, For: wait.For, Since: latest[wait.Task].at})
 		}
 	}
 	return oldest

@@ -143,6 +143,19 @@ type Detail struct {
 	Spans []Span
 }
 
+// During is how long at least one task, or the workflow, has had that activity.
+func (d Detail) During(activity Activity) (total time.Duration) {
+	var end time.Time
+	spans := lists.Keep(d.Spans, func(span Span) bool { return span.Activity == activity })
+	slices.SortFunc(spans, func(a, b Span) int { return a.From.Compare(b.From) })
+	for _, span := range spans {
+		if span.To.After(end) {
+			total, end = total+min(span.To.Sub(span.From), span.To.Sub(end)), span.To
+		}
+	}
+	return total
+}
+
 // ReadRun reads one run. It reports false if the board has none of that name.
 func ReadRun(ctx context.Context, q *queue.Queue, repoID int64, name string, now time.Time) (Detail, bool, error) {
 	fields, err := q.State(ctx, webhooks.Mailbox(repoID, state.IssueOfRun(name)))

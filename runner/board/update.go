@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"sluice/gh/view"
-	"sluice/lists"
 	"sluice/queue"
 	"sluice/runner/spend"
 	"sluice/runner/store"
@@ -24,6 +23,9 @@ const (
 	phaseTable   queue.Table = "board/phases"       // how many runs are in each
 	awaitedTable queue.Table = "board/awaited"      // how many runs wait for each person or team
 )
+
+// Anybody stands for a person's name, and matches every run.
+const Anybody = ""
 
 // phaseIndex lists a repository's runs in one phase: all, or those that a person owns or is awaited in.
 func phaseIndex(repo int64, phase state.Phase, person string) queue.Index {
@@ -107,19 +109,14 @@ func (w writer) write(run *state.Run, since func(*state.Task) time.Time) {
 	}
 }
 
-// awaited lists the people and teams that the run waits for, in lower case.
-func (c Card) awaited() (names []string) {
-	for _, wait := range c.Waits {
-		names = lists.Union(names, lists.Map(wait.For, strings.ToLower)...)
-	}
-	return names
-}
-
 func (c Card) entries() (entries []queue.Entry) {
-	for _, person := range slices.Concat([]string{"", c.Owner}, c.awaited()) {
+	for _, person := range slices.Concat([]string{Anybody, c.Owner}, c.Awaited()) {
 		entries = append(entries, queue.Entry{Index: phaseIndex(c.Repo.ID, c.Phase, person), Field: cardFields + c.Run, At: c.Since})
 	}
-	for _, name := range c.awaited() {
+	if len(c.Waits) > 0 {
+		entries = append(entries, queue.Entry{Index: waitIndex(c.Repo.ID, Anybody), Field: cardFields + c.Run, At: c.Since})
+	}
+	for _, name := range c.Awaited() {
 		wait, _ := c.WaitFor([]string{name})
 		entries = append(entries, queue.Entry{Index: waitIndex(c.Repo.ID, name), Field: cardFields + c.Run, At: wait.Since})
 	}
@@ -128,7 +125,7 @@ func (c Card) entries() (entries []queue.Entry) {
 
 func (c Card) counts(amount int64) []queue.Addition {
 	counts := []queue.Addition{{Table: phaseTable, Field: string(c.Phase), Amount: amount}}
-	for _, name := range c.awaited() {
+	for _, name := range c.Awaited() {
 		counts = append(counts, queue.Addition{Table: awaitedTable, Field: name, Amount: amount})
 	}
 	return counts

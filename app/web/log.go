@@ -2,6 +2,7 @@ package web
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	h "maragu.dev/gomponents/html"
 
 	"sluice/runner/store"
+	"sluice/runner/tasklog"
 	"sluice/workflow"
 	"sluice/workflow/state"
 )
@@ -62,32 +64,55 @@ func (s *Site) log(c echo.Context) error {
 	if err := s.Logs.Read(ctx, store.LogName(repoID, about.Subject), &text); err != nil {
 		return err
 	}
-	return s.show(c, frame{title: about.title, style: "log.css", script: "log.js"}, s.logHeader(issue, about), s.logMain(issue, about, splitLog(text.String())))
+	if c.QueryParams().Has(downloadParameter) {
+		name := fmt.Sprintf("issue-%d-task-%d.log", number, about.Task)
+		c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf("attachment; filename=%q", name))
+		return c.String(http.StatusOK, withoutEscapes(tasklog.Plain(text.String())))
+	}
+	sections := tasklog.Split(text.String())
+	return s.show(c, frame{title: about.title, style: "log.css", script: "log.js"},
+		s.logHeader(issue, about), logTools(len(sections) > 0), s.logContent(issue, about, sections))
 }
+
+const downloadParameter = "download"
 
 func (s *Site) logHeader(issue *state.Issue, about logSubject) g.Node {
 	owner, name := issue.Repo.Owner, issue.Repo.Name
 	address := fmt.Sprintf("%s/%s/%s/issues/%d", s.GitHubURL, url.PathEscape(owner), url.PathEscape(name), issue.Number)
-	return h.Header(
+	return h.Header(h.ID("about"),
 		h.H1(g.Text(about.title)),
-		h.P(
+		h.P(h.Class("faint"),
 			h.A(href(address), g.Textf("%s/%s #%d", owner, name, issue.Number)),
 			g.Text(" · "+about.state),
-			g.If(about.live, g.Group{g.Attr("data-live"), g.Text(" · this page follows the work")}),
+			g.If(about.live, h.Span(g.Attr("data-live"), g.Text(" · this page follows the work"))),
 		),
 	)
 }
 
-func (s *Site) logMain(issue *state.Issue, about logSubject, sections []section) g.Node {
+// logTools are hidden until there is a log. Unlike the browser's own search, this one is at hand on a phone.
+func logTools(shown bool) g.Node {
+	step := func(id, label, arrow string) g.Node {
+		return h.Button(h.ID(id), h.Type("button"), h.Aria("label", label), h.Title(label), g.Text(arrow))
+	}
+	return h.Div(h.ID("tools"), h.Role("search"), g.If(!shown, g.Attr("hidden")),
+		h.Input(h.ID("search"), h.Type("search"), h.Placeholder("Search"), h.Aria("label", "Search the log")),
+		g.El("output", h.ID("matches"), h.Class("faint")),
+		step("previous", "Previous match", "↑"), step("next", "Next match", "↓"),
+		h.A(h.Class("button"), h.Href("?"+downloadParameter), g.Text("Download")),
+	)
+}
+
+func (s *Site) logContent(issue *state.Issue, about logSubject, sections []tasklog.Section) g.Node {
 	taskLink := func(t *state.Task) g.Node {
 		address := s.Log(issue.Repo.ID, issue.Number, workflow.Subject{Run: about.Run, Task: t.ID})
 		return h.P(h.A(href(address), g.Text(taskTitle(t))), g.Text(" "), h.Small(g.Text(string(t.State()))))
 	}
+	content := g.Text("There is no log: nothing ran, or it has expired.")
 	switch {
 	case len(about.tasks) > 0 || len(sections) > 0:
-		return h.Div(h.ID("log"), g.Map(about.tasks, taskLink), g.Map(sections, section.view))
+		return h.Div(h.ID("log"), g.Map(about.tasks, taskLink), sectionViews(sections))
 	case about.live:
-		return h.Div(h.ID("log"), h.P(g.Text("Nothing has been logged yet.")))
+		content = g.Text("Nothing has been logged yet.")
 	}
-	return h.Div(h.ID("log"), h.P(g.Text("There is no log: nothing ran, or it has expired.")))
+	return h.Div(h.ID("log"), h.P(content))
 }

@@ -12,6 +12,7 @@ import (
 	"sluice/runner/agent"
 	"sluice/runner/agent/agenttest"
 	"sluice/runner/sandbox"
+	"sluice/runner/tasklog"
 	"sluice/workflow"
 )
 
@@ -53,7 +54,7 @@ func TestTurnAndItsLog(t *testing.T) {
 		Session: out.Session, Delivered: true, Summary: "Last.",
 		Tokens: 7, TokensKnown: true, USD: 0.25, USDKnown: true, SessionUSD: 0.25,
 	})
-	contains(t, k.log.String(), "[Agent]\nFirst.\n\n[Tool]\necho $MODEL $EFFORT\n=> completed\nlarge low\n\n[Agent]\nLast.\n")
+	contains(t, tasklog.Plain(k.log.String()), "[Agent]\nFirst.\n\n[Tool]\necho $MODEL $EFFORT\n=> completed\nlarge low\n\n[Agent]\nLast.\n")
 }
 
 func TestAnAddedAgentGetsTheInstructionsOnceASession(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"sluice/lists"
 
 	"github.com/tidwall/gjson"
+
+	"sluice/runner/tasklog"
 )
 
 const (
@@ -97,8 +99,8 @@ func (t *transcript) track(update gjson.Result) {
 	switch status := update.Get("status").String(); status {
 	case "completed", "failed":
 		t.logCall(call)
-		t.stream(toolHeading, fmt.Sprintf("=> %s\n", status))
-		t.stream(toolHeading, clip(cmp.Or(call.content, call.output), maxShown))
+		t.stream(tasklog.Tool, fmt.Sprintf("=> %s\n", status))
+		t.stream(tasklog.Tool, clip(cmp.Or(call.content, call.output), maxShown))
 		t.endLine()
 		delete(t.calls, id)
 	default:
@@ -111,7 +113,7 @@ func (t *transcript) track(update gjson.Result) {
 
 func (t *transcript) logCall(call *toolCall) {
 	if !call.logged {
-		t.section(toolHeading, clip(call.action(), maxShown))
+		t.section(tasklog.Tool, clip(call.action(), maxShown))
 		call.logged = true
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+
+	"sluice/runner/tasklog"
 )
 
 // Bounds, in bytes, on what is kept of an agent's text.
@@ -17,26 +19,12 @@ const (
 	maxSummary = 64 << 10
 )
 
-// heading starts a section of the log. The log's web page splits the log at these words.
-type heading string
-
-const (
-	promptHeading   heading = "Prompt"
-	agentHeading    heading = "Agent"
-	thinkingHeading heading = "Thinking"
-	planHeading     heading = "Plan"
-	toolHeading     heading = "Tool"
-	noticeHeading   heading = "Notice"
-	stderrHeading   heading = "Stderr"
-	sluiceHeading   heading = "Sluice"
-)
-
 // transcript writes the log, and keeps what Sluice needs from the agent's updates.
 type transcript struct {
 	mu      sync.Mutex
 	w       io.Writer
 	redact  func([]byte) []byte
-	last    heading
+	last    tasklog.Kind
 	midLine bool
 
 	live     bool // Before the first prompt, updates only replay the session's history.
@@ -57,20 +45,20 @@ func newTranscript(turn Turn, onUpdate func(gjson.Result)) *transcript {
 
 // stream continues the current section if it has this heading, or else starts one. A failed write must not
 // fail the turn.
-func (t *transcript) stream(under heading, text string) {
+func (t *transcript) stream(under tasklog.Kind, text string) {
 	if text == "" {
 		return
 	}
-	if under != t.last {
+	if text = tasklog.Text(text); under != t.last {
 		t.endLine()
-		text = fmt.Sprintf("\n[%s]\n%s", under, text)
+		text = tasklog.Heading(under) + text
 	}
 	_, _ = io.WriteString(t.w, text)
 	t.last, t.midLine = under, !strings.HasSuffix(text, "\n")
 }
 
 // section writes text as a new section.
-func (t *transcript) section(under heading, text string) {
+func (t *transcript) section(under tasklog.Kind, text string) {
 	t.last = ""
 	t.stream(under, text)
 	t.endLine()
@@ -88,21 +76,21 @@ func (t *transcript) prompt(text string) {
 	defer t.mu.Unlock()
 	t.flushCalls()
 	t.live, t.earlier, t.message = true, t.message, nil
-	t.section(promptHeading, text)
+	t.section(tasklog.Prompt, text)
 }
 
 // logEvent logs something that Sluice did.
 func (t *transcript) logEvent(text string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.section(sluiceHeading, text)
+	t.section(tasklog.Sluice, text)
 }
 
 // Write takes the agent's stderr.
 func (t *transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.stream(stderrHeading, string(p))
+	t.stream(tasklog.Stderr, string(p))
 	if t.stderr += string(p); len(t.stderr) > maxShown {
 		end := t.stderr[len(t.stderr)-maxShown:]
 		t.stderr = end[strings.IndexAny(end, " \n")+1:] // Half a word could be half a secret, which can't be redacted.
@@ -121,10 +109,10 @@ func (t *transcript) update(update gjson.Result) {
 	text := update.Get("content.text").String()
 	switch update.Get("sessionUpdate").String() {
 	case "agent_message_chunk":
-		t.stream(agentHeading, text)
+		t.stream(tasklog.Agent, text)
 		t.message = append(t.message, text[:min(len(text), maxSummary-len(t.message))]...)
 	case "agent_thought_chunk":
-		t.stream(thinkingHeading, text)
+		t.stream(tasklog.Thinking, text)
 	case "tool_call":
 		t.message = nil
 		t.track(update)
@@ -135,9 +123,9 @@ func (t *transcript) update(update gjson.Result) {
 		for _, entry := range update.Get("entries").Array() {
 			fmt.Fprintf(&plan, "- %s (%s)\n", entry.Get("content"), entry.Get("status"))
 		}
-		t.section(planHeading, clip(plan.String(), maxShown))
+		t.section(tasklog.Plan, clip(plan.String(), maxShown))
 	case "notice":
-		t.section(noticeHeading, clip(update.Get("title").String()+"\n"+update.Get("description").String(), maxShown))
+		t.section(tasklog.Notice, clip(update.Get("title").String()+"\n"+update.Get("description").String(), maxShown))
 	}
 }
 

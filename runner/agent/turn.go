@@ -23,7 +23,7 @@ type Turn struct {
 	Files         []File        // those that go with the prompt
 	Criteria      int           // how many the task has
 	Threads       []int64       // the review threads in which it may reply
-	Log           io.Writer     // Log gets the conversation as plain text. It may be nil.
+	Log           io.Writer     // Log gets the conversation in the form of package tasklog. It may be nil.
 	Patience      time.Duration // how long the model's rate limit or outage is retried
 	// Timeout is how long the caller lets the turn run, and so how long the agent lets a command run.
 	// It does not end the turn: the context does. Zero means that there is no limit.

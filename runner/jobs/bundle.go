@@ -33,7 +33,7 @@ func (r *round) keep(ctx context.Context, hold *workflow.Hold) (job.Outcome, err
 	if err != nil {
 		return nil, err
 	}
-	r.logf("%s\n%s", hold.Cause, hold.Output)
+	r.logFailure(hold.Cause + "\n" + hold.Output)
 	worked.Failure, worked.Unpushed, worked.Snapshot = hold, kept, nil
 	return worked, nil
 }

@@ -2,10 +2,12 @@ package jobs
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
 	"sluice/runner/sandbox"
+	"sluice/runner/tasklog"
 	"sluice/workflow"
 )
 
@@ -36,9 +38,9 @@ func (e *execution) script(w *workspace, what, script string, env ...string) (ra
 	defer sb.Close()
 	limited, cancel := e.limited()
 	defer cancel()
-	e.logf("$ %s", script)
+	fmt.Fprint(e.log, tasklog.CommandLine(script))
 	output := newDigest()
-	both := e.Secrets.redacting(io.MultiWriter(e.log.to, output))
+	both := e.Secrets.redacting(io.MultiWriter(tasklog.Output(e.log.to), output))
 	command := shellCommand(script)
 	command.Env, command.Stdout, command.Stderr = env, both, both
 	err = sb.Run(limited, command)

@@ -8,6 +8,7 @@ import (
 
 	"sluice/lists"
 	"sluice/queue"
+	"sluice/runner/tasklog"
 )
 
 const (
@@ -23,15 +24,12 @@ const (
 	scanBatch        = 64 << 10
 )
 
-// alarms are what test runners and compilers say where something is wrong.
-var alarms = [...]string{"FAIL", "not ok ", "panic:", "error:", "Error:", "ERROR", "error[", "✖"}
-
 // digest keeps the part of a command's output that matters, in bounded memory: its start, its
 // end, and the first lines between them that tell of a failure.
 type digest struct {
 	ends     *queue.HeadTail
 	excerpts []excerpt
-	taken    [len(alarms)]int
+	taken    [len(tasklog.Alarms)]int
 
 	window  []byte // output that is yet to be scanned, after a little that has been
 	offset  int    // of the window in the output
@@ -62,7 +60,7 @@ func (d *digest) scan() {
 	if limit <= d.scanned {
 		return
 	}
-	for n, alarm := range alarms {
+	for n, alarm := range tasklog.Alarms {
 		for from := max(d.scanned, digestHead-len(alarm)+1-d.offset); from < limit && d.taken[n] < excerptsPerAlarm; {
 			found := bytes.Index(d.window[from:], []byte(alarm))
 			from += found

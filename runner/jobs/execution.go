@@ -9,6 +9,7 @@ import (
 	"sluice/runner/agent"
 	"sluice/runner/repo"
 	"sluice/runner/store"
+	"sluice/runner/tasklog"
 	"sluice/workflow"
 	"sluice/workflow/job"
 )
@@ -54,7 +55,7 @@ func (a *attempt) startExecution(ctx context.Context, ticket job.Ticket, env job
 		attempt: a, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget,
 		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Instruction, maxUnread),
 	}
-	exec.logf("=== %s, %s", title, a.GitHub.Now().Format(time.DateTime+" UTC"))
+	fmt.Fprint(exec.log, tasklog.RoundTitle(title+", "+a.GitHub.Now().Format(time.DateTime+" UTC")))
 	go func() {
 		for body := range a.queued.Signals(running) {
 			signal, err := store.Decode[job.Signal](body)
@@ -91,7 +92,14 @@ func offer[T any](to chan<- T, value T) {
 	}
 }
 
-func (e *execution) logf(format string, args ...any) { fmt.Fprintf(e.log, "\n"+format+"\n", args...) }
+func (e *execution) logf(format string, args ...any) {
+	fmt.Fprint(e.log, tasklog.Note(fmt.Sprintf(format, args...)))
+}
+
+// logFailure writes the place at which the log's page opens.
+func (e *execution) logFailure(cause string) {
+	fmt.Fprintln(e.log, tasklog.Heading(tasklog.Failure)+tasklog.Text(cause))
+}
 
 func (e *execution) stopped() bool { return errors.Is(context.Cause(e.running), errStopped) }
 
@@ -130,7 +138,7 @@ func (e *execution) failure(limited context.Context, what string, reason workflo
 	case errors.Is(context.Cause(limited), errTimedOut):
 		hold = &workflow.Hold{Reason: workflow.Timeout, Cause: sentence("%s was stopped at its `timeout` of %s", what, e.env.Timeout)}
 	}
-	e.logf("%s", hold.Cause)
+	e.logFailure(hold.Cause)
 	return hold
 }
 

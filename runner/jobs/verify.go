@@ -56,7 +56,7 @@ func (e *execution) changesHold(ctx context.Context, commit workflow.Commit, res
 	changes, err := e.mirror.Changes(ctx, commit, workflow.Commit(result.tree))
 	paths := lists.Map(lists.First(changes, 10), func(change workflow.FileChange) string { return change.Path })
 	hold := &workflow.Hold{Reason: workflow.CheckFailed, Cause: sentence(cause, strings.Join(paths, "`, `")), Output: result.output}
-	e.logf("%s", hold.Cause)
+	e.logFailure(hold.Cause)
 	return hold, err
 }
 

@@ -118,6 +118,29 @@ func TestTheLogPageFollowsAWorkingAgent(t *testing.T) {
 	b.see("#light-text", "Slow")
 }
 
+func TestTheLogPageKeepsASelectionIsSearchedAndOpensAtTheFailure(t *testing.T) {
+	w := rig.Start(t, rig.Options{Cues: true})
+	script := `printf '\033[32mgreen\033[0m words\n'; ` + rig.OnCue("on") + "; seq 200; echo --- FA''IL: TestA; seq 200; exit 1"
+	pull := w.Delivery(w.Submit(fmt.Sprintf("tasks: [{id: 1, run: %q}]", script)))
+	link := w.AwaitCheck(pull, "Working").LogURL
+	b := openBrowser(t, link)
+	holds := func(condition string) { t.Helper(); b.with("html", "", "("+condition+" || notYet)") }
+	b.see(".fg2", "green")
+	b.with(".script + pre", "words", "getSelection().setBaseAndExtent(it.firstChild, 0, it.lastChild, 4)")
+	w.Cues.Give("on")
+	b.see(".Failure", "failed")
+	holds(`getSelection().toString() == "green wor"`)
+	b.with("#search", "", `it.value = "GREEN w", it.dispatchEvent(new Event("input"))`)
+	b.see("#matches", "1 of 1")
+
+	b.do(chromedp.Navigate(link + "?anew"))
+	holds(`scrollY > 0 && failure.nextSibling.data.startsWith("--- FAIL") && Math.abs(failure.getBoundingClientRect().top - innerHeight / 2) < 99`)
+	_, text := rig.FetchPage(t, link+"?download")
+	expect.Has(t, "the download", text, "\ngreen words\n1\n")
+	w.App.Stop()
+	b.see("#connection", "Lost the server")
+}
+
 func TestAFormIsAnsweredByTicksAloneInABrowser(t *testing.T) {
 	w := rig.Start(t, rig.Options{Files: rig.Recording(nil)})
 	_, pulls := w.SubmitPrompts(rig.AskAll)

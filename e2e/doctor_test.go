@@ -67,6 +67,15 @@ func TestTheDoctorNamesAWrongKeyOrAddress(t *testing.T) {
 		terms{"GraphQL", "404", "SLUICE_GITHUB_GRAPHQL_URL"}, terms{empty.URL + "/demo/calc.git", "SLUICE_GITHUB_URL"})
 }
 
+func TestTheDoctorSaysHowToSetUpSigningIn(t *testing.T) {
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}})
+	const public = "SLUICE_PUBLIC_URL=https://sluice.example"
+	expect.Has(t, "the report on a local server", diagnose(t, w, terms{"SLUICE_CLIENT_ID="}), "Nobody can sign in")
+	diagnose(t, w, terms{"SLUICE_CLIENT_ID=", public}, terms{"SLUICE_CLIENT_SECRET", "https://sluice.example/sign-in/callback"})
+	diagnose(t, w, terms{"SLUICE_CLIENT_SECRET=wrong"}, terms{"refuses", "SLUICE_CLIENT_SECRET"})
+	diagnose(t, w, terms{public}, terms{"add the callback URL https://sluice.example/sign-in/callback"})
+}
+
 // rewriting is a way to the stand-in that changes one thing in the replies under a path, for
 // states of GitHub that the stand-in can't be put in.
 func rewriting(t *testing.T, w *rig.World, path, old, replacement string) string {

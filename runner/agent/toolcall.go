@@ -8,10 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"sluice/lists"
-
 	"github.com/tidwall/gjson"
 
+	"sluice/lists"
 	"sluice/runner/tasklog"
 )
 

@@ -61,8 +61,8 @@ func Serve(ctx context.Context, settings config.Server, host Host) (err error) {
 		}
 	}
 	if err = s.open(ctx); err == nil {
-		s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
 		s.announceBoard()
+		s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
 		err = s.run(ctx)
 	}
 	return errors.Join(err, s.close())
@@ -73,7 +73,7 @@ func (s *server) announceBoard() {
 	switch {
 	case s.listener == nil:
 	case s.settings.SignsIn() || web.Local(s.site.Listen, s.site.URL):
-		s.log.Info("the board is at " + s.site.BoardLink())
+		s.log.Info("open " + s.site.BoardLink() + " for the board")
 	default:
 		s.log.Warn("nobody can open the board or a log until SLUICE_CLIENT_ID and SLUICE_CLIENT_SECRET are set: `sluice doctor` says how")
 	}

@@ -40,6 +40,15 @@ func (b browser) with(selector, text, script string) {
 
 func (b browser) see(selector, text string) { b.t.Helper(); b.with(selector, text, "it") }
 
+// holds waits until a condition in JavaScript is true.
+func (b browser) holds(condition string) {
+	b.t.Helper()
+	rig.Eventually(b.t, condition, func() bool {
+		is, err := chromedp.Run(b.Tab, chromedp.Evaluate[bool](condition))
+		return err == nil && is
+	})
+}
+
 // click on a link marks the page as left, so that the next step waits for the new one.
 func (b browser) click(selector, text string) {
 	b.t.Helper()
@@ -124,17 +133,16 @@ func TestTheLogPageKeepsASelectionIsSearchedAndOpensAtTheFailure(t *testing.T) {
 	pull := w.Delivery(w.Submit(fmt.Sprintf("tasks: [{id: 1, run: %q}]", script)))
 	link := w.AwaitCheck(pull, "Working").LogURL
 	b := openBrowser(t, link)
-	holds := func(condition string) { t.Helper(); b.with("html", "", "("+condition+" || notYet)") }
 	b.see(".fg2", "green")
 	b.with(".script + pre", "words", "getSelection().setBaseAndExtent(it.firstChild, 0, it.lastChild, 4)")
 	w.Cues.Give("on")
 	b.see(".Failure", "failed")
-	holds(`getSelection().toString() == "green wor"`)
+	b.holds(`getSelection().toString() == "green wor"`)
 	b.with("#search", "", `it.value = "GREEN w", it.dispatchEvent(new Event("input"))`)
 	b.see("#matches", "1 of 1")
 
 	b.do(chromedp.Navigate(link + "?anew"))
-	holds(`scrollY > 0 && failure.nextSibling.data.startsWith("--- FAIL") && Math.abs(failure.getBoundingClientRect().top - innerHeight / 2) < 99`)
+	b.holds(`scrollY > 0 && failure.nextSibling.data.startsWith("--- FAIL") && Math.abs(failure.getBoundingClientRect().top - innerHeight / 2) < 99`)
 	_, text := rig.FetchPage(t, link+"?download")
 	expect.Has(t, "the download", text, "\ngreen words\n1\n")
 	w.App.Stop()

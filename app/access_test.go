@@ -1,0 +1,63 @@
+package app_test
+
+import (
+	"net/http"
+	"regexp"
+	"strings"
+	"testing"
+
+	"sluice/rig"
+	"sluice/rig/expect"
+	"sluice/rig/visitor"
+)
+
+func TestAReaderAnOutsiderAndARemovedWriterSeeNothing(t *testing.T) {
+	w := rig.Start(t, rig.Options{})
+	log := w.Check(w.Delivered(w.Open("Hush <xmp>", "@sh echo 'Hush <xmp>' | tee a", "sluice"))).LogURL
+	expect.Has(t, "the board by the printed link", visitor.New(t).Open(regexp.MustCompile(`http\S+key=\w+`).FindString(w.App.Output())).Body, "Hush")
+
+	// Behind a proxy no link is enough.
+	site := "http://" + w.Address
+	proxied := func() visitor.Visitor {
+		v := visitor.New(t)
+		v.Transport = viaProxy{}
+		return v
+	}
+	writer := proxied()
+	board := writer.SignIn(site+"/", "writer").Body
+	run := site + regexp.MustCompile(`/runs/[^"]+`).FindString(board)
+	for _, address := range []string{site + "/", run, log} {
+		page := writer.Open(address).Body
+		expect.Has(t, address, page, "Hush &lt;xmp&gt;")
+		expect.Lacks(t, address, page, "<xmp>")
+	}
+
+	seesNothing := func(v visitor.Visitor, status int) {
+		t.Helper()
+		for _, address := range []string{site + "/", site + "/spend", run, log, log + "?download"} {
+			page := v.Open(address)
+			expect.Lacks(t, address, page.Body, "Hush", "calc")
+			if address == run || strings.HasPrefix(address, log) {
+				expect.Equal(t, "the status of "+address, page.Status, status)
+			}
+		}
+	}
+	seesNothing(proxied(), http.StatusUnauthorized)
+	for _, login := range []string{"reader", "outsider"} {
+		v := proxied()
+		expect.Has(t, "the board", v.SignIn(site+"/", login).Body, login, "Sign out")
+		seesNothing(v, http.StatusNotFound)
+	}
+	w.MainRepo().RemoveCollaborator("writer")
+	w.App.Stop() // The session outlasts a restart, and the seconds for which rights are remembered need not be waited for.
+	w.Serve()
+	seesNothing(writer, http.StatusNotFound)
+}
+
+type viaProxy struct{}
+
+func (viaProxy) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("X-Forwarded-For", "192.0.2.1")
+	return http.DefaultTransport.RoundTrip(r)
+}

@@ -87,7 +87,10 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 	}
 	if o.noApp {
 		listener.Close() // The App that the user starts will listen at this address.
-		return o.announceAndServe(ctx, out, github, false, func() error { <-ctx.Done(); return nil })
+		if err = o.announce(ctx, out, github, false); err == nil {
+			<-ctx.Done()
+		}
+		return err
 	}
 	s := &server{listener: listener}
 	if s.settings, err = config.LoadServer(o.config, demoEnviron(github.Env, data)); err != nil {
@@ -96,7 +99,7 @@ func (o demoOptions) run(ctx context.Context, out io.Writer) (err error) {
 	s.settings.Files = append(s.settings.Files, dir)
 	s.settings.RedisURL, s.settings.BlobURL, s.settings.Web, s.settings.Worker = "", "", true, true
 	if err = o.open(ctx, out, s); err == nil {
-		err = o.announceAndServe(ctx, out, github, o.repo == "" && !o.empty, func() error { return s.run(ctx) })
+		err = s.run(ctx, func() error { return o.announce(ctx, out, github, o.repo == "" && !o.empty) })
 	}
 	return errors.Join(err, s.close())
 }
@@ -170,8 +173,8 @@ func demoEnviron(env map[string]string, dataDir string) []string {
 	return append(environ, "SLUICE_DATA_DIR="+dataDir)
 }
 
-// announceAndServe submits the example, says where to look, and serves until the demo ends.
-func (o demoOptions) announceAndServe(ctx context.Context, out io.Writer, github *demo.GitHub, example bool, serve func() error) (err error) {
+// announce submits the example, and says where to look.
+func (o demoOptions) announce(ctx context.Context, out io.Writer, github *demo.GitHub, example bool) (err error) {
 	link := github.Link("/issues")
 	if example {
 		if link, err = github.SubmitExample(ctx); err != nil {
@@ -200,5 +203,5 @@ func (o demoOptions) announceAndServe(ctx context.Context, out io.Writer, github
 			return fmt.Errorf("cannot write the file that --info names: %w", err)
 		}
 	}
-	return serve()
+	return nil
 }

@@ -43,8 +43,8 @@ func doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check the App, this machine and the agents",
-		Long: `Check the App's key, permissions, events, installations and latest delivery, and Redis, git, the
-sandbox and each agent that is set up. Give it the settings that sluice serve has; that may be running.
+		Long: `Check the App's key, permissions, events, installations and latest delivery, and the server, Redis, git,
+the sandbox and each agent that is set up. Give it the settings that sluice serve has; that may be running.
 
 Each agent gets one short prompt, which its model's vendor charges for.
 The exit status is 1 if there is a fault.
@@ -68,7 +68,7 @@ a table for a bug report. That uses no model. The exit status is 1 if GitHub dif
 			return errors.New("--yes goes only with --live")
 		}
 		d := doctor.Doctor{
-			Settings: settings, GitHub: githubOptions(settings), Sandbox: sandboxOptions(settings),
+			Settings: settings, GitHub: githubOptions(settings), Queue: queueOptions(settings, nil), Sandbox: sandboxOptions(settings),
 			Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
 		}
 		if d.Run(cmd.Context()) > 0 {

@@ -3,9 +3,11 @@ package app_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -77,4 +79,43 @@ func TestLogsNeedTheirLinkAndLogsAndSessionsExpireOnlyAfterTheirRun(t *testing.T
 	rig.Eventually(t, "the ended run's log to expire", func() bool { return !strings.Contains(w.Log(endedCheck), "second") })
 	expect.Has(t, "the live run's log", w.Log(liveCheck), "first")
 	expect.Equal(t, "whether the live run has its session", hasSession(live), true)
+}
+
+func TestTheServerWaitsForGitHubAndThenLabelsEachRepositoryOnce(t *testing.T) {
+	w := rig.Start(t, rig.Options{NoApp: true})
+	var down atomic.Bool
+	down.Store(true)
+	proxy := httptest.NewServer(http.HandlerFunc(func(reply http.ResponseWriter, r *http.Request) {
+		if down.Load() {
+			reply.WriteHeader(http.StatusBadGateway)
+		} else {
+			w.GitHub.ServeHTTP(reply, r)
+		}
+	}))
+	t.Cleanup(proxy.Close)
+	says := func(path string, want int, words string) {
+		t.Helper()
+		rig.Eventually(t, path+" to say "+words, func() bool {
+			status, page := rig.FetchPage(t, "http://"+w.Address+path)
+			return status == want && strings.Contains(page, words)
+		})
+	}
+
+	w.Launch("SLUICE_GITHUB_API_URL="+proxy.URL+"/api/v3", "SLUICE_SWEEP_EVERY=200ms").Await("waiting for GitHub")
+	expect.Has(t, "the log", w.App.Output(), "502")
+	expect.Lacks(t, "the log", w.App.Output(), "private key")
+	says("/healthz", http.StatusOK, "ok")
+	says("/readyz", http.StatusServiceUnavailable, "waits for GitHub")
+	down.Store(false)
+	w.App.Await("Sluice is ready")
+	expect.Equal(t, "the label's colour", w.Get("/labels/sluice").Get("color").Str, "8250df")
+	says("/metrics", http.StatusOK, "sluice_github_reachable 1")
+
+	w.Do(http.MethodDelete, "/labels/sluice", nil)
+	w.PublicRepo("later", nil)
+	rig.Eventually(t, "the later repository's label", func() bool { return w.CountCalls("POST", "/later/labels") == 1 })
+	expect.Equal(t, "the labels made in the first repository", w.CountCalls("POST", "/calc/labels"), 1)
+
+	down.Store(true)
+	says("/metrics", http.StatusOK, "sluice_github_reachable 0")
 }

@@ -61,9 +61,13 @@ func Serve(ctx context.Context, settings config.Server, host Host) (err error) {
 		}
 	}
 	if err = s.open(ctx); err == nil {
-		s.announceBoard()
-		s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
-		err = s.run(ctx)
+		err = s.run(ctx, func() error {
+			s.announceBoard()
+			s.log.Info("Sluice is ready", "app", s.github.Bot, "listen", settings.Listen, "data", settings.DataDir)
+			return nil
+		})
+	} else if ctx.Err() != nil && errors.Is(err, context.Cause(ctx)) {
+		err = nil // It was told to stop while it waited.
 	}
 	return errors.Join(err, s.close())
 }

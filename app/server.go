@@ -67,9 +67,8 @@ func (s *server) open(ctx context.Context) (err error) {
 	} else if settings.RedisURL == "" {
 		s.log.Warn("no worker can reach this private Redis, so events will only be stored: unset SLUICE_ROLES, or set REDIS_URL to the workers' Redis")
 	}
-	if s.github, err = gh.Connect(ctx, githubOptions(settings)); err != nil {
-		return fmt.Errorf("cannot sign in to GitHub as App %d at %s (%s): check SLUICE_APP_ID, the private key and SLUICE_GITHUB_URL",
-			settings.AppID, settings.APIURL, gh.Reason(err))
+	if s.github, err = s.connect(ctx); err != nil {
+		return err
 	}
 	q, err := migrate.Open(ctx, queueOptions(settings, s.log))
 	if err != nil {
@@ -157,8 +156,8 @@ func sandboxOptions(settings config.Server) sandbox.Options {
 // GitHub gives up on one after 10 seconds.
 const catchUpTime = 5 * time.Second
 
-// run serves until ctx ends, and then lets what is under way finish.
-func (s *server) run(ctx context.Context) error {
+// run serves until ctx ends, and then lets what is under way finish. It calls ready when it has caught up.
+func (s *server) run(ctx context.Context, ready func() error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	behind, caughtUp := context.WithTimeout(ctx, catchUpTime)
 	defer caughtUp()
@@ -178,6 +177,12 @@ func (s *server) run(ctx context.Context) error {
 			return web.Serve(ctx, s.listener, s.site.Handler())
 		})
 	}
+	group.Go(func() error {
+		if <-behind.Done(); ctx.Err() != nil {
+			return nil
+		}
+		return ready()
+	})
 	if s.operator != nil {
 		group.Go(func() error { return web.Serve(ctx, s.operator, s.site.Operations()) })
 	}

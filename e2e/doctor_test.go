@@ -137,7 +137,9 @@ func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 		w.Open("An event", "")
 		w.AwaitWebhooks()
 	}
-	expect.Has(t, "the report", diagnose(t, w, nil), "no event lately")
+	report := diagnose(t, w, nil)
+	expect.Has(t, "the report", report, "no event lately", "None is running at "+w.Address, "note   redis")
+	expect.Lacks(t, "the report", report, "ok     redis", "ok     server")
 	deliver()
 	diagnose(t, w, nil, terms{"did not reach " + w.WebhookURL(), "sluice serve"})
 
@@ -152,7 +154,7 @@ func TestTheDoctorReadsTheLatestDelivery(t *testing.T) {
 	expect.Has(t, "the log of a lone replica without workers", w.Serve().Output(), "no worker", "REDIS_URL")
 	w.GitHub.SetWebhookURL(w.WebhookURL())
 	deliver()
-	expect.Has(t, "the report", diagnose(t, w, nil), "reached "+w.WebhookURL())
+	expect.Has(t, "the report", diagnose(t, w, nil), "reached "+w.WebhookURL(), "It is ready at "+w.Address, "own Redis answers")
 }
 
 func TestTheDoctorNamesWhatTheMachineLacks(t *testing.T) {

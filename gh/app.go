@@ -33,6 +33,7 @@ type App struct {
 	options Options
 	api     *url.URL
 	clock   clock
+	contact contact
 	network http.RoundTripper
 	signer  *ghinstallation.AppsTransport
 	own     *http.Client // It acts as the App itself, not as an installation.
@@ -62,7 +63,7 @@ func Connect(ctx context.Context, o Options) (*App, error) {
 	a := &App{options: o, api: api, installations: map[int64]*installation{}}
 	pool := http.DefaultTransport.(*http.Transport).Clone()
 	pool.MaxIdleConnsPerHost = 32
-	a.network = a.clock.watch(pool)
+	a.network = a.contact.watch(a.clock.watch(pool))
 	if a.signer, err = ghinstallation.NewAppsTransport(a.network, o.AppID, o.PrivateKey); err != nil {
 		return nil, fmt.Errorf("the App's private key: %w", err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -69,16 +70,46 @@ func (a *App) Accounts(ctx context.Context) ([]Installed, error) {
 
 // SomeRepos lists the first repositories of an installation, and says how many it has.
 func (a *App) SomeRepos(ctx context.Context, installation int64, most int) (repos []workflow.Repo, total int, err error) {
-	list, _, err := a.rest(a.installation(installation).client).Apps.ListRepos(ctx, &github.ListOptions{PerPage: most})
-	if err != nil {
-		return nil, 0, err
+	list, _, err := a.listRepos(ctx, installation, github.ListOptions{PerPage: most})
+	return reposOf(installation, list.Repositories), list.Total, err
+}
+
+// Repos lists every repository of an installation that is not archived.
+func (a *App) Repos(ctx context.Context, installation int64) ([]workflow.Repo, error) {
+	listed, err := pages(func(page github.ListOptions) ([]listedRepo, *github.Response, error) {
+		list, response, err := a.listRepos(ctx, installation, page)
+		return list.Repositories, response, err
+	})
+	return reposOf(installation, lists.Keep(listed, func(repo listedRepo) bool { return !repo.Archived })), err
+}
+
+// repoList stands in for go-github's type, which fails on a repository with a multi-select custom property.
+type repoList struct {
+	Total        int `json:"total_count"`
+	Repositories []listedRepo
+}
+
+type listedRepo struct {
+	ID            int64
+	Name          string
+	Owner         struct{ Login string }
+	DefaultBranch string `json:"default_branch"`
+	Archived      bool
+}
+
+func (a *App) listRepos(ctx context.Context, installation int64, page github.ListOptions) (list repoList, response *github.Response, err error) {
+	rest := a.rest(a.installation(installation).client)
+	request, err := rest.NewRequest(http.MethodGet, fmt.Sprintf("installation/repositories?per_page=%d&page=%d", page.PerPage, max(page.Page, 1)), nil)
+	if err == nil {
+		response, err = rest.Do(ctx, request, &list)
 	}
-	for _, repo := range list.Repositories {
-		repos = append(repos, workflow.Repo{
-			ID: repo.GetID(), Installation: installation, Owner: repo.GetOwner().GetLogin(), Name: repo.GetName(), DefaultBranch: repo.GetDefaultBranch(),
-		})
-	}
-	return repos, list.GetTotalCount(), nil
+	return list, response, err
+}
+
+func reposOf(installation int64, listed []listedRepo) []workflow.Repo {
+	return lists.Map(listed, func(repo listedRepo) workflow.Repo {
+		return workflow.Repo{ID: repo.ID, Installation: installation, Owner: repo.Owner.Login, Name: repo.Name, DefaultBranch: repo.DefaultBranch}
+	})
 }
 
 // HookConfig is where and how GitHub sends the App's events.

@@ -17,6 +17,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -130,18 +131,37 @@ func Join(ctx context.Context, o Options) (*Queue, error) {
 	if o.URL != "" {
 		return Open(ctx, o)
 	}
-	dir, err := filepath.Abs(o.Dir)
-	if err == nil {
-		_, err = os.Stat(dir)
-	}
-	if err != nil {
+	if _, err := os.Stat(o.Dir); err != nil {
 		return nil, fmt.Errorf("%w; give this command the server's SLUICE_DATA_DIR or REDIS_URL", err)
 	}
-	if socket, err := filepath.EvalSymlinks(filepath.Join(dir, socketName)); err == nil {
-		if connection, err := new(net.Dialer).DialContext(ctx, "unix", socket); err == nil {
-			_ = connection.Close()
-			o.URL = (&url.URL{Scheme: "unix", Path: socket}).String()
-		}
-	}
+	o.URL = PrivateURL(ctx, o.Dir)
 	return Open(ctx, o)
+}
+
+// PrivateURL is the address of the private Redis that runs in dir. It is empty if none does.
+func PrivateURL(ctx context.Context, dir string) string {
+	socket, err := filepath.Abs(filepath.Join(dir, socketName))
+	if err == nil {
+		socket, err = filepath.EvalSymlinks(socket)
+	}
+	if err != nil {
+		return ""
+	}
+	// A server that hangs runs out of room for new connections.
+	if connection, err := new(net.Dialer).DialContext(ctx, "unix", socket); err == nil {
+		_ = connection.Close()
+	} else if !errors.Is(err, syscall.EAGAIN) {
+		return ""
+	}
+	return (&url.URL{Scheme: "unix", Path: socket}).String()
+}
+
+// Ping reports whether the Redis at that address answers, and touches nothing in it.
+func Ping(ctx context.Context, address string) error {
+	silenceClient()
+	client, err := newClient(address)
+	if err != nil {
+		return err
+	}
+	return errors.Join(client.Ping(ctx).Err(), client.Close())
 }

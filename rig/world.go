@@ -166,13 +166,19 @@ func (w *World) WebhookURL() string { return "http://" + w.Address + "/webhooks"
 // Serve starts the App, with env added to its environment, and waits until it is ready.
 func (w *World) Serve(env ...string) *Process {
 	w.T.Helper()
+	w.Launch(env...).Await("Sluice is ready")
+	return w.App
+}
+
+// Launch is Serve without the wait.
+func (w *World) Launch(env ...string) *Process {
+	w.T.Helper()
 	if env = slices.Concat(w.Env, env); w.program == "" {
 		w.App = serveInProcess(w.T, env)
 	} else {
 		w.App = start(w.T, w.T.TempDir(), env, w.program, "serve")
 	}
 	w.T.Cleanup(w.explainFailure) // before the App stops, which changes what there is to see
-	w.App.Await("Sluice is ready")
 	return w.App
 }
 

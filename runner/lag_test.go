@@ -16,7 +16,10 @@ var lagging = standin.Faults{LagMs: 1000}
 func TestNothingIsLostOrRefusedWhileGitHubLags(t *testing.T) {
 	w := rig.Start(t, rig.Options{
 		Files: rig.Recording(rig.Files{config.SettingsFile: "approvers: [admin]\nfixCI: 0\n"}), Env: []string{"SLUICE_SWEEP_EVERY=1h"},
+		NoApp: true,
 	})
+	w.RefuseRequests()("/app/installations") // Otherwise the labelling would get a token before the lag begins.
+	w.Serve()
 	git, admin := w.Clone(), w.As("admin")
 	w.SetFaults(lagging)
 	issue := w.SubmitGated("seq 9 > one.txt", "1: touch two.txt")

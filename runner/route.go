@@ -61,6 +61,9 @@ func (h *handling) onRepository(ctx context.Context, hook webhooks.Event) (err e
 	switch repo := store.RepoOf(hook); hook.Kind {
 	case webhooks.Unsuspended: // GitHub has kept no webhooks of that time
 		h.send(recovery.ReconcileNow())
+		h.send(recovery.LabelNow())
+	case webhooks.ReposAdded:
+		h.send(recovery.LabelNow())
 	case webhooks.Reconcile:
 		if h.change, err = h.Recovery.Reconcile(ctx, repo, h.stored); err != nil {
 			return err

@@ -56,6 +56,7 @@ const (
 	BranchPushed Kind = "branch-pushed" // Branches names one that is not Sluice's, and was pushed or deleted.
 	RepoChanged  Kind = "repo-changed"  // It was renamed, transferred or given another default branch.
 	Unsuspended  Kind = "unsuspended"   // This is about the installation, so Repo is not set either.
+	ReposAdded   Kind = "repos-added"   // The App was installed, or given more repositories. Repo is not set.
 )
 
 // These kinds come from the reconcile, not from GitHub.

@@ -39,7 +39,8 @@ var reducers = map[string]reducer{
 	"push":                        {[]string{""}, reducePush},
 	"deployment_status":           {[]string{"created"}, reduceDeployment},
 	"repository":                  {[]string{"renamed", "transferred", "edited"}, reduceRepository},
-	"installation":                {[]string{"unsuspend"}, reduceInstallation},
+	"installation":                {[]string{"created", "unsuspend"}, reduceInstallation},
+	"installation_repositories":   {[]string{"added"}, reduceInstallation},
 }
 
 // CanMatter reports whether the payload of such an event is worth reading.
@@ -68,7 +69,7 @@ func reduce(name string, body []byte, botLogin string) (Event, error) {
 		return Event{}, nil
 	}
 	threadless := slices.Contains([]Kind{Deployed, SuiteRerun, RepoChanged, CIFailed, CIPassed, BranchPushed}, event.Kind)
-	if event.Kind != Unsuspended && (event.Repo.ID <= 0 || event.Thread.Number <= 0 && !threadless) {
+	if event.Kind != Unsuspended && event.Kind != ReposAdded && (event.Repo.ID <= 0 || event.Thread.Number <= 0 && !threadless) {
 		return Event{}, nil
 	}
 	return event, nil
@@ -283,8 +284,10 @@ func reduceRepository(p *payload, e *Event) bool {
 	return e.Installation != 0 && (p.Action != "edited" || p.Changes.DefaultBranch != nil)
 }
 
-func reduceInstallation(_ *payload, e *Event) bool {
-	e.Kind = Unsuspended
+func reduceInstallation(p *payload, e *Event) bool {
+	if e.Kind = ReposAdded; p.Action == "unsuspend" {
+		e.Kind = Unsuspended
+	}
 	return true
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"sluice/config"
 	"sluice/gh"
+	"sluice/queue"
 	"sluice/runner/agent"
 	"sluice/runner/sandbox"
 )
@@ -19,6 +20,7 @@ import (
 type Doctor struct {
 	Settings config.Server
 	GitHub   gh.Options
+	Queue    queue.Options
 	Sandbox  sandbox.Options
 	Agents   []string // those that must be able to run
 	Agent    func(name string) (*agent.Agent, error)
@@ -34,6 +36,7 @@ func (d *Doctor) Run(ctx context.Context) int {
 		d.checkGraphQL(ctx, sample)
 	}
 	d.report("data", d.Settings.CheckDataDir(), "The folder %s can be written.", d.Settings.DataDir)
+	d.checkServer(ctx)
 	d.checkRedis(ctx)
 	d.checkBlobs(ctx)
 	if d.Settings.Worker {

@@ -31,7 +31,7 @@ func (d *Doctor) checkGitHub(ctx context.Context) (sample *gh.Client) {
 	case gh.Gone(err):
 		d.fault("key", "%s knows no App %d: check SLUICE_APP_ID and SLUICE_GITHUB_URL.", s.APIURL, s.AppID)
 	case err != nil:
-		d.fault("key", "GitHub's API does not answer at %s (%s): check SLUICE_GITHUB_URL and the network.", s.APIURL, gh.Reason(err))
+		d.fault("github", "GitHub's API does not answer at %s (%s): check SLUICE_GITHUB_URL and the network.", s.APIURL, gh.Reason(err))
 	default:
 		d.ok("key", "%s takes it as the key of %s.", s.GitHubURL, app.Bot)
 		if registered, err := app.Registration(ctx); d.answered("permissions", err) {

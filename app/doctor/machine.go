@@ -3,45 +3,16 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/exec"
 	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"sluice/gh"
 	"sluice/queue"
 	"sluice/runner/repo"
 	"sluice/runner/sandbox"
 )
-
-// checkRedis tries a private Redis in a folder of its own, since a running server holds the real one.
-func (d *Doctor) checkRedis(ctx context.Context) {
-	dir, err := os.MkdirTemp("", "sluice-doctor-")
-	if err != nil {
-		d.fault("redis", "There is no temporary folder (%v): set TMPDIR to one that this user may write to.", err)
-		return
-	}
-	defer os.RemoveAll(dir)
-	var warnings strings.Builder
-	log := slog.New(slog.NewJSONHandler(&warnings, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	q, err := queue.Open(ctx, queue.Options{URL: d.Settings.RedisURL, Dir: dir, Log: log})
-	if err == nil {
-		err = q.Close()
-	} else {
-		err = fmt.Errorf("it can't be used: %w", err)
-	}
-	if d.Settings.RedisURL == "" {
-		d.report("redis", err, "A private redis-server starts.")
-	} else {
-		d.report("redis", err, "The server at REDIS_URL answers.")
-	}
-	for line := range strings.Lines(warnings.String()) {
-		d.advise("redis", "%s", sentence(gjson.Get(line, slog.MessageKey).Str))
-	}
-}
 
 func (d *Doctor) checkBlobs(ctx context.Context) {
 	if d.Settings.BlobURL == "" {

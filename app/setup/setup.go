@@ -25,8 +25,6 @@ const (
 	maxFailures = 5  // The wait for the installation ends after this many failures in a row.
 )
 
-var submitLabel = view.Label{Name: "sluice", Color: "8250df", Description: "Has Sluice do this issue"}
-
 // registered is an App that GitHub has made, with the answers that it was made from.
 type registered struct {
 	gh.Credentials
@@ -155,11 +153,11 @@ func labelRepositories(ctx context.Context, options gh.Options, out io.Writer) e
 	fmt.Fprint(out, "give it the label `sluice`:\n\n")
 	for _, repo := range repos {
 		client := github.Repo(repo)
-		if err := client.DefineLabel(ctx, submitLabel); err != nil {
+		if err := client.DefineLabel(ctx, view.SubmitLabel); err != nil {
 			fmt.Fprintf(out, "  %s could not be given the label (%s): comment `/submit` there\n", client.WebURL(), gh.Reason(err))
 			continue
 		}
-		fmt.Fprintf(out, "  %s/issues/new?labels=%s\n", client.WebURL(), submitLabel.Name)
+		fmt.Fprintf(out, "  %s/issues/new?labels=%s\n", client.WebURL(), view.SubmitLabel.Name)
 	}
 	fmt.Fprintln(out)
 	return nil

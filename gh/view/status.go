@@ -215,6 +215,9 @@ type Label struct {
 	Description string
 }
 
+// SubmitLabel is the label that submits an issue.
+var SubmitLabel = Label{Name: "sluice", Color: "8250df", Description: "Has Sluice do this issue"}
+
 // Labels lists every label that Label can return.
 func Labels() []Label {
 	return []Label{

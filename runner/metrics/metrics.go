@@ -64,8 +64,12 @@ var (
 	working = prometheus.NewDesc("sluice_workers_busy", "Work in progress, over all replicas.", []string{"lane"}, nil)
 	retries = prometheus.NewDesc("sluice_queue_retrying", "Work that failed and waits to be tried again.", nil, nil)
 	aside   = prometheus.NewDesc("sluice_events_unhandled", "Events that are set aside until an operator replays or drops them.", nil, nil)
+	reached = prometheus.NewDesc("sluice_github_reachable", "1 if GitHub answered this replica's latest request, and else 0.", nil, nil)
 	budget  = prometheus.NewDesc("sluice_github_requests_remaining", "REST requests left this hour.", []string{"installation"}, nil)
 )
+
+// patience is for each of GitHub and Redis, so that a scrape ends within Prometheus's 10 seconds.
+const patience = 3 * time.Second
 
 type gauges struct {
 	queue *queue.Queue
@@ -82,7 +86,8 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 	for installation, left := range g.app.Budgets() {
 		gauge(budget, float64(left), fmt.Sprint(installation))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	gauge(reached, g.reachable())
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	stats, err := g.queue.Stats(ctx)
 	if err != nil {
@@ -104,4 +109,13 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 	} else {
 		gauge(aside, float64(len(unhandled)))
 	}
+}
+
+func (g gauges) reachable() float64 {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	if g.app.Reachable(ctx) {
+		return 1
+	}
+	return 0
 }

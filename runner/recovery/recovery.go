@@ -1,6 +1,7 @@
 // Package recovery finds what no webhook has brought. GitHub never sends one twice, so the redelivery
 // reads the failed ones from the App's delivery log; with no public address, that is the only
 // intake. A slower reconcile compares GitHub with the stored state, for what even that log lacks.
+// A third pass gives each repository the label that submits an issue.
 package recovery
 
 import (
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -24,6 +26,7 @@ import (
 const (
 	redeliveryMailbox queue.Mailbox = store.Recovery + "redelivery"
 	reconcileMailbox  queue.Mailbox = store.Recovery + "reconcile"
+	labelsMailbox     queue.Mailbox = store.Recovery + "labels"
 )
 
 // A message to those mailboxes is one of these.
@@ -32,7 +35,7 @@ const (
 	atOnce = "now"
 )
 
-// Recovery does the redelivery and the reconcile.
+// Recovery does the redelivery, the reconcile and the labelling.
 type Recovery struct {
 	Settings config.Server
 	GitHub   *gh.App
@@ -41,27 +44,36 @@ type Recovery struct {
 	Log      *slog.Logger
 }
 
-// CatchUp sets the redelivery off at once, since Sluice may have been down, and returns when that is
-// done. The reconcile comes after it, because only the redelivery knows the order across threads.
+// CatchUp sets the redelivery and the labelling off at once, since Sluice may have been down, and returns when
+// they are done. The reconcile comes after the redelivery, because only that knows the order across threads.
 func (r *Recovery) CatchUp(ctx context.Context) {
-	before, _ := r.Queue.State(ctx, redeliveryMailbox)
-	r.post(ctx, redeliveryMailbox, atOnce)
+	var labelling sync.WaitGroup
+	defer labelling.Wait()
+	labelling.Go(func() { _ = r.passNow(ctx, labelsMailbox) }) // It fails only when ctx ends.
+	if r.passNow(ctx, redeliveryMailbox) == nil {
+		r.post(ctx, reconcileMailbox, onTime)
+	}
+}
+
+// passNow sets a pass off, and waits for its end.
+func (r *Recovery) passNow(ctx context.Context, mailbox queue.Mailbox) error {
+	before, _ := r.Queue.State(ctx, mailbox)
+	r.post(ctx, mailbox, atOnce)
 	_, err := backoff.Retry(ctx, func() (map[string][]byte, error) {
-		now, err := r.Queue.State(ctx, redeliveryMailbox)
+		now, err := r.Queue.State(ctx, mailbox)
 		if err == nil && bytes.Equal(now[progressField], before[progressField]) {
-			err = errors.New("the redelivery has yet to end")
+			err = errors.New("the pass has yet to end")
 		}
 		return now, err
 	}, backoff.WithBackOff(&backoff.ExponentialBackOff{InitialInterval: 5 * time.Millisecond, Multiplier: 1.25, MaxInterval: time.Second}),
 		backoff.WithMaxElapsedTime(0))
-	if err == nil {
-		r.post(ctx, reconcileMailbox, onTime)
-	}
+	return err
 }
 
 // Tick sets each off in its time.
 func (r *Recovery) Tick(ctx context.Context) {
 	redeliveries, reconciles := time.Tick(r.Settings.SweepEvery), time.Tick(r.Settings.ReconcileEvery)
+	labellings := time.Tick(labelEvery)
 	for {
 		select {
 		case <-ctx.Done():
@@ -70,6 +82,8 @@ func (r *Recovery) Tick(ctx context.Context) {
 			r.post(ctx, redeliveryMailbox, onTime)
 		case <-reconciles:
 			r.post(ctx, reconcileMailbox, onTime)
+		case <-labellings:
+			r.post(ctx, labelsMailbox, onTime)
 		}
 	}
 }
@@ -83,7 +97,7 @@ func (r *Recovery) post(ctx context.Context, to queue.Mailbox, when string) {
 // ReconcileNow is a message that sets the reconcile off, for the end of a suspension.
 func ReconcileNow() queue.Message { return queue.Message{To: reconcileMailbox, Body: []byte(atOnce)} }
 
-// progress is the state of both mailboxes, and of a repository's.
+// progress is the state of those mailboxes, and of a repository's.
 type progress struct {
 	At     time.Time `json:"at"`              // when the last pass began, by GitHub's clock
 	Read   []int64   `json:"read,omitzero"`   // the deliveries that a later redelivery will list again, sorted
@@ -104,7 +118,7 @@ func (r *Recovery) progressIn(state map[string][]byte, now time.Time) (progress,
 	return last, err
 }
 
-// Serve handles the messages of one of the two mailboxes.
+// Serve handles the messages of one of the three mailboxes.
 func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
 	now := progress{At: r.GitHub.Now()}
 	last, err := r.progressIn(lease.State, now.At)
@@ -112,16 +126,20 @@ func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
 		return err
 	}
 	urgent := slices.ContainsFunc(lease.Messages, func(message []byte) bool { return string(message) == atOnce })
+	change := queue.Change{Ack: len(lease.Messages), Set: map[string][]byte{}}
 	every, pass := r.Settings.SweepEvery, func() ([]queue.Message, error) { return r.redeliver(ctx, last, &now) }
-	if lease.Mailbox == reconcileMailbox {
+	switch lease.Mailbox {
+	case reconcileMailbox:
 		every, pass = r.Settings.ReconcileEvery, func() ([]queue.Message, error) { return r.reconcileAll(ctx, urgent) }
+	case labelsMailbox:
+		every, pass = labelEvery, func() ([]queue.Message, error) { return r.labelAll(ctx, lease.State, change.Set), nil }
+	default:
 	}
-	change := queue.Change{Ack: len(lease.Messages)}
 	if urgent || now.At.Sub(last.At).Abs() >= every/2 {
 		if change.Send, err = pass(); err != nil {
 			return err
 		}
-		change.Set = map[string][]byte{progressField: store.Encode(now)}
+		change.Set[progressField] = store.Encode(now)
 	}
 	return lease.Commit(ctx, change)
 }

@@ -23,18 +23,18 @@ func setupCommand() *cobra.Command {
 		Long: `Register a GitHub App of your own, for your account or an organisation, and install it.
 
 It prints a link to a page that asks a few questions and leads to GitHub. The App's credentials go
-into the data folder (SLUICE_DATA_DIR), where sluice serve finds them. No public address is needed.`,
+into the data folder (SLUICE_DATA_DIR), where sluice serve finds them. No public address is needed.
+If it is stopped, run it again: it goes on from where it was.`,
 		Args: cobra.NoArgs,
 	}
 	file := configFlag(cmd)
 	github := cmd.Flags().String("github-url", os.Getenv("SLUICE_GITHUB_URL"),
 		"the `address` of a GitHub Enterprise Server or a ghe.com site (or SLUICE_GITHUB_URL)")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		settings, err := config.LoadServer(*file, append(os.Environ(), "SLUICE_GITHUB_URL="+*github))
-		if err != nil {
-			return err
+		load := func() (config.Server, error) {
+			return config.LoadServer(*file, append(os.Environ(), "SLUICE_GITHUB_URL="+*github))
 		}
-		return setup.Run(cmd.Context(), settings, githubOptions(settings), cmd.OutOrStdout())
+		return setup.Setup{Load: load, GitHub: githubOptions, Out: cmd.OutOrStdout()}.Run(cmd.Context())
 	}
 	return cmd
 }

@@ -51,6 +51,9 @@ type server struct {
 func (s *server) open(ctx context.Context) (err error) {
 	settings := s.settings
 	s.log = newLog(settings, cmp.Or[io.Writer](s.host.Log, os.Stderr))
+	for _, variable := range settings.Overridden {
+		s.log.Warn(variable)
+	}
 	if settings.MetricsListen != "" {
 		if s.operator, err = net.Listen("tcp", settings.MetricsListen); err != nil {
 			return fmt.Errorf("%w; set SLUICE_METRICS_LISTEN to a free address", err)

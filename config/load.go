@@ -65,6 +65,8 @@ type loader struct {
 	stored  object // by `sluice setup`
 	environ map[string]string
 	fromEnv *source
+
+	overridden []string
 }
 
 // LoadServer reads the settings in the environment, in a YAML file if one is named, and in the data folder, in that order of precedence.
@@ -107,6 +109,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 		Agents:        readAgents(l.inFiles("agents")),
 		Sandbox:       l.readSandbox(),
 		Registries:    l.readRegistries(),
+		Overridden:    l.overridden,
 		environ:       l.environ,
 	}
 	if file != "" {

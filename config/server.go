@@ -22,6 +22,7 @@ type Server struct {
 	ClientID      string
 	ClientSecret  string
 	Files         []string // that these settings were read from, and that no task may see
+	Overridden    []string // a sentence for each stored secret that loses to the environment
 
 	// No URL ends in a slash.
 	GitHubURL  string

@@ -7,8 +7,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 	"syscall"
 
 	"go.yaml.in/yaml/v4"
@@ -73,17 +71,28 @@ func (s Server) Store(setup Setup) error {
 	if err != nil {
 		return err
 	}
-	variables := fmt.Sprintf("%s=%s\n", secrets["webhookSecret"], setup.WebhookSecret)
-	variables += fmt.Sprintf("%s=%s\n", secrets["clientSecret"], setup.ClientSecret)
-	for _, name := range slices.Sorted(maps.Keys(setup.Variables)) {
-		variables += fmt.Sprintf("%s=%s\n", name, setup.Variables[name])
+	set := map[string]string{secrets["webhookSecret"]: setup.WebhookSecret, secrets["clientSecret"]: setup.ClientSecret}
+	maps.Copy(set, setup.Variables)
+	merged, err := mergeSecrets(s.DataDir, set)
+	if err = errors.Join(err, s.keepOtherKey(setup)); err != nil {
+		return err
 	}
 	// The settings go last, since the others count only once they are there.
 	write := func(name, text string) error { return WritePrivateFile(filepath.Join(s.DataDir, name), text) }
-	if err := errors.Join(write(storedKey, setup.PrivateKey), write(storedSecrets, variables)); err != nil {
+	if err := errors.Join(write(storedKey, setup.PrivateKey), write(storedSecrets, merged)); err != nil {
 		return err
 	}
 	return write(storedSettings, "# The server's settings. The environment and --config win over these.\n"+string(settings))
+}
+
+// keepOtherKey renames another App's key that is in the way, since GitHub gives a key only once.
+func (s Server) keepOtherKey(setup Setup) error {
+	file := filepath.Join(s.DataDir, storedKey)
+	key, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) || string(key) == setup.PrivateKey {
+		return nil
+	}
+	return os.Rename(file, fmt.Sprint(file, ".before-", setup.AppID))
 }
 
 // WritePrivateFile writes a file atomically, with mode 0600.
@@ -115,26 +124,7 @@ func (l *loader) addStored(dir string) error {
 		return nil
 	}
 	l.stored = stored
-	return l.addSecrets(filepath.Join(dir, storedSecrets))
-}
-
-func (l loader) addSecrets(file string) error {
-	data, err := os.ReadFile(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%w: run Sluice as the user who owns that file", err)
-	}
-	for i, line := range strings.Split(string(data), "\n") {
-		name, value, ok := strings.Cut(line, "=")
-		name = strings.TrimSpace(name)
-		switch {
-		case name == "" && !ok, strings.HasPrefix(name, "#"):
-		case !ok || !variableName.MatchString(name):
-			return fmt.Errorf("%s:%d: write each line as NAME=value", file, i+1)
-		case strings.TrimSpace(l.environ[name]) == "":
-			l.environ[name] = strings.Trim(strings.TrimSpace(value), `"'`)
-		}
-	}
-	return nil
+	return l.addSecrets(dir)
 }
 
 // inFiles returns a field of the named file, or else of the stored one.

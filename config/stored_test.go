@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"sluice/workflow"
@@ -51,4 +52,27 @@ func TestTheStoredFilesMayBeEdited(t *testing.T) {
 	write(storedSecrets, "A=b\nhunter2")
 	_, err = LoadServer("", []string{data})
 	mentions(t, err, "secrets.env:2", "NAME=value")
+}
+
+func TestStoringLosesNothingThatWasInTheFolder(t *testing.T) {
+	dir := t.TempDir()
+	const before = "\ufeff# Mine\r\nexport OTHER = 'o'\r\nKEY=old\r\nSLUICE_APP_ID=3\r\nSAME=s"
+	for name, text := range map[string]string{storedSecrets: before, storedKey: "older pem"} {
+		if err := WritePrivateFile(filepath.Join(dir, name), text); err != nil {
+			t.Fatal(err)
+		}
+	}
+	data := "SLUICE_DATA_DIR=" + dir
+	for range 2 { // An interrupted set-up stores again.
+		if err := (Server{DataDir: dir}).Store(Setup{AppID: 7, PrivateKey: "pem", Agent: "claude", Variables: map[string]string{"KEY": "new", "SAME": "s"}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	kept, _, _ := strings.Cut(readFile(t, filepath.Join(dir, storedSecrets)), "KEY=new")
+	equal(t, "# Mine\nexport OTHER = 'o'\n# Before sluice setup: KEY=old\n# Before sluice setup: SLUICE_APP_ID=3\n", kept)
+	equal(t, "older pem", readFile(t, filepath.Join(dir, "app.pem.before-7")))
+	s := mustLoad(t, "", data, "SAME=s")
+	equal(t, []any{int64(7), "pem", "o", "new", 0}, []any{s.AppID, string(s.PrivateKey), s.Getenv("OTHER"), s.Getenv("KEY"), len(s.Overridden)})
+	equal(t, []string{"KEY in the environment differs from the one in " + dir + "/secrets.env, and wins: unset it to use the stored one"},
+		mustLoad(t, "", data, "KEY=old").Overridden)
 }

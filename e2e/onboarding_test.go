@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -27,7 +26,7 @@ import (
 // runSetup starts `sluice setup`, and returns the link that it prints.
 func runSetup(t *testing.T, env []string, args ...string) (*rig.Process, string) {
 	t.Helper()
-	p := rig.Run(t, append(slices.Clip(env), "SLUICE_LISTEN=127.0.0.1:0"), append([]string{"setup"}, args...)...)
+	p := rig.Run(t, append([]string{"SLUICE_LISTEN=127.0.0.1:0"}, env...), append([]string{"setup"}, args...)...)
 	p.Await("ssh -L")
 	return p, regexp.MustCompile(`http://\S+/setup/\S+`).FindString(p.Output())
 }
@@ -51,7 +50,15 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	setup, link := runSetup(t, append(machine, "ANTHROPIC_BASE_URL="+model.URL(agent.Anthropic)), "--github-url", w.GitHub.URL)
 	b := openBrowser(t, link) // the first click
 	b.see(".note", "CI runs agents' code outside the sandbox")
+	b.fill("#key", "a-wrong-key")
+	b.with("#usd", "", `it.value = "5"`)
+	b.click("#register", "")
+	b.see("#faults", "the key is refused")
 	b.fill("#key", agenttest.Key)
+	b.click("#register", "")
+	b.see("#create-app", "")
+	b.with("body", "", "history.back()")
+	b.see(`#usd[value="5"]`, "")
 	b.click("#register", "")
 	b.click("#create-app", "")
 	b.click("#install", "")
@@ -95,8 +102,8 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	}
 
 	again := rig.Run(t, machine, "setup")
-	expect.Equal(t, "a second set-up's exit status", again.Wait(), 1)
-	expect.Has(t, "a second set-up", again.Output(), "holds an App already")
+	expect.Equal(t, "a second set-up's exit status", again.Wait(), 0)
+	expect.Has(t, "a second set-up", again.Output(), "holds an App already", first)
 }
 
 // setupVisitor is a browser without scripts. It follows no redirect.
@@ -132,6 +139,13 @@ func (v setupVisitor) visit(address string, form url.Values, status int) string 
 	return string(page)
 }
 
+// refused posts wrong answers, and returns the form that they lead back to.
+func (v setupVisitor) refused(link string, answers url.Values) string {
+	v.t.Helper()
+	v.visit(link, answers, http.StatusSeeOther)
+	return v.visit(link, nil, http.StatusOK)
+}
+
 // pageForm returns the address and the fields of a page's form.
 func pageForm(page string) (string, url.Values) {
 	fields := url.Values{}
@@ -141,50 +155,73 @@ func pageForm(page string) (string, url.Values) {
 	return html.UnescapeString(regexp.MustCompile(`action="([^"]*)"`).FindStringSubmatch(page)[1]), fields
 }
 
-func TestSetupServesOneBrowserOnceAndInstallsTheAgent(t *testing.T) {
+func TestSetupServesOneBrowserAndGoesOnWhereverItIsStopped(t *testing.T) {
 	w := rig.Start(t, rig.Options{NoApp: true})
 	w.Restage(standin.Options{NoApp: true})
-	data := filepath.Join(w.Dir, "data")
-	machine := []string{"SLUICE_DATA_DIR=" + data, pathWithNode(t), agentRegistry(t, "gemini", "gemini")}
-	setup, link := runSetup(t, append(machine, "SLUICE_GITHUB_URL="+w.GitHub.URL))
+	data, model := filepath.Join(w.Dir, "data"), agenttest.NewModel(t, agenttest.InOrder())
+	machine := []string{
+		"SLUICE_DATA_DIR=" + data, pathWithNode(t), agentRegistry(t, "gemini", "gemini"), "SLUICE_LISTEN=" + w.Address,
+		"SLUICE_GITHUB_URL=" + w.GitHub.URL, "GOOGLE_GEMINI_BASE_URL=" + model.URL(agent.Gemini), "GEMINI_API_KEY=an-old-key",
+	}
+	setup, link := runSetup(t, machine)
+	refusesToStart(t, rig.Run(t, machine, "setup"), "another `sluice setup` is running")
 	owner, other := newSetupVisitor(t), newSetupVisitor(t)
-	answers := url.Values{"agent": {"gemini"}, "key": {" a-key "}, "organisation": {"@demo"}, "publicUrl": {"https://sluice.example.com/"}}
+	answers := url.Values{"agent": {"gemini"}, "organisation": {"@demo"}, "publicUrl": {"https://sluice.example.com/"}}
 	answers["usd"], answers["tokens"] = []string{"$7.50"}, []string{"2,000,000"}
 
 	other.visit(link+"x", nil, http.StatusNotFound)
 	other.visit(link, answers, http.StatusForbidden)
-	owner.visit(link, nil, http.StatusOK)
+	expect.Has(t, "the first form", owner.visit(link, nil, http.StatusOK), "unset GEMINI_API_KEY")
 	other.visit(link, nil, http.StatusForbidden)
 	other.visit(link, answers, http.StatusForbidden)
 
-	expect.Has(t, "the form with a wrong budget", owner.visit(link, url.Values{"usd": {"7,50"}, "tokens": {"-1"}}, http.StatusUnprocessableEntity), "dollars like 20", "tokens like")
-	wrong := owner.visit(link, url.Values{"agent": {"codex"}, "organisation": {"a/<b>"}, "publicUrl": {"example.com"}}, http.StatusUnprocessableEntity)
+	expect.Has(t, "the form with a wrong budget", owner.refused(link, url.Values{"usd": {"7,50"}, "tokens": {"-1"}}), "dollars like 20", "tokens like")
+	wrong := owner.refused(link, url.Values{"agent": {"codex"}, "organisation": {"a/<b>"}, "publicUrl": {"example.com"}})
 	expect.Has(t, "the form with its faults", wrong, "OPENAI_API_KEY).", "as it stands in its address", "Write the public address", `value="a/&lt;b&gt;"`)
+	expect.Has(t, "the form with a private address", owner.refused(link, url.Values{"publicUrl": {"http://192.168.1.5"}}), "a private one", `id="reachable"`)
+	expect.Has(t, "the form with the old key", owner.refused(link, answers), "another key than the one in GEMINI_API_KEY", "401")
 
+	answers.Set("key", "\u200b"+agenttest.Key+"\u00a0")
 	action, fields := pageForm(owner.visit(link, answers, http.StatusOK))
+	name := gjson.Get(fields.Get("manifest"), "name").Str
 	expect.Has(t, "the form's address", action, w.GitHub.URL+"/organizations/demo/settings/apps/new?state=")
 	expect.Equal(t, "the webhook's address", gjson.Get(fields.Get("manifest"), "hook_attributes.url").Str, "https://sluice.example.com/webhooks")
-	expect.Lacks(t, "what goes to GitHub", action+fields.Encode(), "a-key")
+	expect.Lacks(t, "what goes to GitHub", action+fields.Encode(), agenttest.Key)
 	action, fields = pageForm(owner.visit(action, fields, http.StatusOK))
 	back := owner.visit(w.GitHub.URL+action, fields, http.StatusFound)
+
+	// GitHub has made the App, and the browser has yet to come back.
+	setup.Stop()
+	expect.Has(t, "the terminal", setup.Output(), name)
+	setup, link = runSetup(t, machine)
+	expect.Has(t, "the second start", setup.Output(), name, w.GitHub.URL+"/organizations/demo/settings/apps")
+	reopened := owner.visit(link, nil, http.StatusOK)
+	expect.Has(t, "the reopened form", reopened, `value="7.50"`, `value="demo"`, `value="gemini" selected`, "keep the key", name)
+	expect.Lacks(t, "the reopened form", reopened, agenttest.Key)
 
 	other.visit(back, nil, http.StatusForbidden)
 	owner.visit(regexp.MustCompile(`state=\w+`).ReplaceAllString(back, "state=guess"), nil, http.StatusForbidden)
 	owner.visit(regexp.MustCompile(`code=`).ReplaceAllString(back, "code=x"), nil, http.StatusBadGateway)
 
-	// GitHub gives the credentials once, so they must outlast a failure to store them.
-	expect.NoError(t, os.Remove(data))
+	// GitHub gives the credentials once, so they must outlast a failure to store them, and the process.
+	secrets := filepath.Join(data, "secrets.env")
+	expect.NoError(t, os.Mkdir(secrets, 0o700))
 	expect.Has(t, "the page", owner.visit(back, nil, http.StatusInternalServerError), "reload this page")
-	expect.NoError(t, os.Mkdir(data, 0o700))
-	install := owner.visit(back, nil, http.StatusSeeOther)
-	setup.Await("Waiting for the App to be installed")
-	if response, err := owner.client.Get(link); err == nil {
-		response.Body.Close()
-		t.Errorf("the page is still there: %s", response.Status)
-	}
-	action, fields = pageForm(owner.visit(install, nil, http.StatusOK))
+	setup.Stop()
+	expect.NoError(t, os.Remove(secrets))
+	setup = rig.Run(t, machine, "setup")
+	setup.Await("/installations/new")
+	expect.Has(t, "the terminal", setup.Output(), "GEMINI_API_KEY in the environment differs")
+	expect.Lacks(t, "the terminal", setup.Output(), "delete", agenttest.Key)
+	setup.Stop()
+
+	action, fields = pageForm(owner.visit(regexp.MustCompile(`\S+/installations/new`).FindString(setup.Output()), nil, http.StatusOK))
 	owner.visit(w.GitHub.URL+action, fields, http.StatusOK)
-	expect.Equal(t, "the exit status", setup.Wait(), 0)
+	expect.Has(t, "the last set-up", exits(t, 0, machine, "setup"), "/demo/calc/issues/new?labels=sluice")
+	w.Get("/labels/sluice")
+	if _, err := os.Stat(filepath.Join(data, "setup.json")); err == nil {
+		t.Error("the draft is still there")
+	}
 
 	list := rig.Run(t, machine, "agents")
 	list.Wait()

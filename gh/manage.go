@@ -17,6 +17,7 @@ import (
 // Credentials are what GitHub hands over, once, for an App that was made from a manifest.
 type Credentials struct {
 	ID            int64  `json:"id"`
+	Name          string `json:"name"`
 	Page          string `json:"html_url"`
 	PrivateKey    string `json:"pem"`
 	WebhookSecret string `json:"webhook_secret"`

@@ -31,6 +31,9 @@ type Doctor struct {
 
 // Run prints one line for each finding, and returns the number of faults.
 func (d *Doctor) Run(ctx context.Context) int {
+	for _, variable := range d.Settings.Overridden {
+		d.advise("settings", "%s.", variable)
+	}
 	sample := d.checkGitHub(ctx)
 	if sample != nil {
 		d.checkGraphQL(ctx, sample)

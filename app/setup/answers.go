@@ -13,14 +13,27 @@ import (
 	"sluice/app/manifest"
 	"sluice/app/web"
 	"sluice/config"
-	"sluice/runner/agent"
+	"sluice/textutil"
 )
 
 // answers are the form's fields.
 type answers struct {
-	Organisation, PublicURL string
-	Agent, Key              string
-	USD, Tokens             string // the default budget; empty for no limit
+	Organisation string `json:"organisation"`
+	PublicURL    string `json:"publicUrl"`
+	Reachable    bool   `json:"reachable"` // The operator says that their own GitHub can reach a private address.
+	Agent        string `json:"agent"`
+	Key          string `json:"key"`
+	// These are the default budget, and empty for no limit.
+	USD    string `json:"usd"`
+	Tokens string `json:"tokens"`
+}
+
+func firstAnswers(settings config.Server) answers {
+	first := answers{Agent: settings.Agent, USD: "20", Tokens: "50000000"}
+	if strings.HasPrefix(settings.PublicURL, "https://") {
+		first.PublicURL = settings.PublicURL
+	}
+	return first
 }
 
 var (
@@ -30,10 +43,11 @@ var (
 )
 
 func readAnswers(form url.Values) answers {
-	get := func(name string) string { return strings.TrimSpace(form.Get(name)) }
+	get := func(name string) string { return strings.TrimFunc(form.Get(name), textutil.IsSpace) }
 	return answers{
 		Organisation: strings.TrimPrefix(get("organisation"), "@"),
 		PublicURL:    strings.TrimSuffix(strings.TrimRight(get("publicUrl"), "/"), web.WebhookPath),
+		Reachable:    get("reachable") != "",
 		Agent:        strings.ToLower(get("agent")), Key: get("key"),
 		USD: strings.TrimPrefix(get("usd"), "$"), Tokens: strings.NewReplacer(",", "", "_", "", " ", "").Replace(get("tokens")),
 	}
@@ -50,34 +64,8 @@ func (a answers) budget() (usd float64, tokens int64) {
 	return usd, tokens
 }
 
-// choice is an agent that may be the default.
-type choice struct {
-	Name           string
-	KeyVar, URLVar string // empty if it takes no key, or has no such variable
-	HasKey         bool   // in the environment
-}
-
-func choices(settings config.Server) (all []choice) {
-	for _, name := range (config.Defaults{Agents: settings.Agents}).AgentNames() {
-		known, _ := agent.Lookup(name)
-		c := choice{Name: name, KeyVar: cmp.Or(settings.Agents[name].KeyEnv, known.KeyVar), URLVar: known.URLVar}
-		c.HasKey = settings.Getenv(c.KeyVar) != ""
-		all = append(all, c)
-	}
-	return all
-}
-
-func (a answers) choice(settings config.Server) choice {
-	for _, c := range choices(settings) {
-		if c.Name == a.Agent {
-			return c
-		}
-	}
-	return choice{}
-}
-
 // check lists what the operator must change before an App is made.
-func (a answers) check(ctx context.Context, settings config.Server) (faults []string) {
+func (a answers) check(ctx context.Context, settings config.Server, chosen choice) (faults []string) {
 	need := func(ok bool, format string, args ...any) {
 		if !ok {
 			faults = append(faults, fmt.Sprintf(format, args...))
@@ -85,17 +73,15 @@ func (a answers) check(ctx context.Context, settings config.Server) (faults []st
 	}
 	need(a.Organisation == "" || login.MatchString(a.Organisation), "Give the organisation's login as it stands in its address, such as acme-corp.")
 	need(a.PublicURL == "" || isPlainAddress(a.PublicURL), "Write the public address like https://sluice.example.com, or leave it empty.")
+	need(!isPrivate(a.PublicURL) || a.Reachable && selfHosted(settings), "The address %s is a private one, which GitHub can't reach from the internet. "+
+		"Give a public address, or leave it empty: Sluice then fetches its events.", a.PublicURL)
 	usd, tokens := a.budget()
 	need(a.USD == "" || usd > 0, "Write the budget's dollars like 20 or 7.50, or leave them empty for no limit.")
 	need(a.Tokens == "" || tokens > 0, "Write the budget's tokens like 50000000, or leave them empty for no limit.")
-	chosen := a.choice(settings)
 	need(chosen.Name != "", "Choose one of the agents.")
 	meters := settings.Operator().MetersOf(a.Agent)
 	need(chosen.Name == "" || usd == 0 && tokens == 0 || usd > 0 && meters.USD || tokens > 0 && meters.Tokens,
 		"This budget can't be measured for the agent %s: give one in tokens or, if it reports none, leave both empty.", a.Agent)
-	need(chosen.KeyVar == "" || chosen.HasKey || a.Key != "", "The agent %s needs its model's API key (%s).", a.Agent, chosen.KeyVar)
-	need(chosen.KeyVar != "" || a.Key == "", "This agent takes no key from Sluice: leave the key empty.")
-	need(a.Key == "" || modelKey.MatchString(a.Key), "The key has a space or a quote in it: paste only the key.")
 	if program, missing := missingAgent(settings, a.Agent); missing {
 		err := program.CheckTools(ctx)
 		need(err == nil, "The agent %s can't be installed, because %v.", a.Agent, err)
@@ -103,24 +89,46 @@ func (a answers) check(ctx context.Context, settings config.Server) (faults []st
 	return faults
 }
 
-func isPlainAddress(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil && !strings.ContainsAny(address, "?# ")
-}
-
-// registrationPage is where GitHub takes a manifest.
-func (a answers) registrationPage(settings config.Server, state string) string {
-	owner := ""
-	if a.Organisation != "" {
-		owner = "/organizations/" + a.Organisation
+// keyFault says what is wrong with the key, as far as that shows without asking the model.
+func (a answers) keyFault(chosen choice) string {
+	switch {
+	case chosen.KeyVar != "" && chosen.key == "" && a.Key == "":
+		return fmt.Sprintf("The agent %s needs its model's API key (%s).", a.Agent, chosen.KeyVar)
+	case chosen.KeyVar == "" && a.Key != "":
+		return "This agent takes no key from Sluice: leave the key empty."
+	case a.Key != "" && !modelKey.MatchString(a.Key):
+		return "The key has a space or a quote in it: paste only the key."
 	}
-	return settings.GitHubURL + owner + "/settings/apps/new?state=" + state
+	return ""
 }
 
-func (a answers) manifest(settings config.Server, suffix, redirect string) manifest.Manifest {
+// overridden lists the answers that lose to the environment or to --config. settings are those with the answers stored.
+func (a answers) overridden(settings config.Server) (lost []string) {
+	differs := func(differs bool, format string, args ...any) {
+		if differs {
+			lost = append(lost, fmt.Sprintf(format, args...))
+		}
+	}
+	usd, tokens := a.budget()
+	budget := settings.Defaults.Budget
+	differs(settings.Agent != a.Agent, "SLUICE_AGENT or --config names the agent %s", settings.Agent)
+	differs(a.PublicURL != "" && settings.PublicURL != a.PublicURL, "SLUICE_PUBLIC_URL or --config names the address %s", settings.PublicURL)
+	differs(settings.Poll != (a.PublicURL == ""), "SLUICE_INTAKE or --config says how events arrive")
+	differs(budget.USD != usd || budget.Tokens != tokens, "--config has a default budget")
+	return lost
+}
+
+// appsPage is where GitHub lists the owner's Apps. It takes a manifest at /new below that.
+func (a answers) appsPage(settings config.Server) string {
+	if a.Organisation == "" {
+		return settings.GitHubURL + "/settings/apps"
+	}
+	return settings.GitHubURL + "/organizations/" + a.Organisation + "/settings/apps"
+}
+
+func (a answers) manifest(settings config.Server, name, redirect string) manifest.Manifest {
 	m := manifest.Read()
-	// An App's name must be unique on all of GitHub, whose page lets the operator change this one.
-	m.Name, m.RedirectURL = "Sluice "+suffix, redirect
+	m.Name, m.RedirectURL = name, redirect
 	m.URL = cmp.Or(a.PublicURL, settings.GitHubURL+"/"+a.Organisation)
 	m.CallbackURLs = slices.Compact([]string{cmp.Or(a.PublicURL, settings.PublicURL) + web.CallbackPath, settings.PublicURL + web.CallbackPath})
 	m.Hook = manifest.Hook{URL: manifest.Nowhere, Active: true}
@@ -128,20 +136,4 @@ func (a answers) manifest(settings config.Server, suffix, redirect string) manif
 		m.Hook.URL = a.PublicURL + web.WebhookPath
 	}
 	return m
-}
-
-// store keeps the App with all that `sluice serve` needs, also what only this shell's environment had.
-func (r registered) store(settings config.Server) error {
-	chosen, variables := r.answers.choice(settings), map[string]string{}
-	if chosen.KeyVar != "" {
-		variables[chosen.KeyVar] = cmp.Or(r.answers.Key, settings.Getenv(chosen.KeyVar))
-	}
-	if address := settings.Getenv(chosen.URLVar); address != "" {
-		variables[chosen.URLVar] = address
-	}
-	usd, tokens := r.answers.budget()
-	return settings.Store(config.Setup{
-		AppID: r.ID, PrivateKey: r.PrivateKey, WebhookSecret: r.WebhookSecret, ClientID: r.ClientID, ClientSecret: r.ClientSecret,
-		PublicURL: r.answers.PublicURL, Agent: chosen.Name, Variables: variables, USD: usd, Tokens: tokens,
-	})
 }

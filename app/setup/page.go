@@ -5,8 +5,11 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
+	"os"
 	"strings"
 	"sync"
 
@@ -14,52 +17,76 @@ import (
 
 	"sluice/config"
 	"sluice/gh"
+	"sluice/runner/agent/gateway"
 )
 
-const cookieName = "sluice-setup"
+const (
+	cookieName = "sluice-setup"
+	wrongLink  = "This link is not valid. Use the one that `sluice setup` printed last."
+)
 
 // page is the browser's side of set-up. Its path is a secret, and the first browser to open it
 // gets a cookie, without which the path is of no use.
 type page struct {
 	settings config.Server
+	choices  []choice
 	path     string
-	done     chan registered
+	out      io.Writer // the terminal
+	done     chan *attempt
 
-	mu       sync.Mutex // held for each request
-	cookie   string
-	sent     map[string]*registered // to GitHub, by the state that comes back with the browser
-	finished bool
+	mu     sync.Mutex // held for each request
+	cookie string
+	draft  *draft
+	faults []string // of the draft's answers
+	stored *attempt
 }
 
-func newPage(settings config.Server) *page {
-	return &page{settings: settings, path: "/setup/" + rand.Text(), done: make(chan registered, 1), sent: map[string]*registered{}}
+func newPage(settings config.Server, out io.Writer) (*page, error) {
+	// GitHub gives the credentials only once, so what would keep them from being stored must show now.
+	secrets, err := settings.StoredSecrets()
+	if err != nil {
+		return nil, err
+	}
+	p := &page{settings: settings, choices: choices(settings, secrets), path: "/setup/" + rand.Text(), out: out, done: make(chan *attempt, 1)}
+	p.draft, err = loadDraft(settings)
+	return p, err
 }
 
 func (p *page) handler() http.Handler {
 	e := echo.New()
+	e.Use(p.oneAtATime)
 	e.GET("/setup/:secret", p.ask, p.guard)
 	e.POST("/setup/:secret", p.send, p.guard)
-	e.GET("/setup/:secret/back", p.receive, p.guard)
+	e.GET("/setup/:secret/back", p.receive)
+	e.RouteNotFound("/*", func(c echo.Context) error { return showMessage(c, http.StatusNotFound, wrongLink) })
 	return http.MaxBytesHandler(http.NewCrossOriginProtection().Handler(e), 64<<10)
 }
 
 func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
 
-func (p *page) guard(next echo.HandlerFunc) echo.HandlerFunc {
+func hasCookie(c echo.Context, want string) bool {
+	cookie, err := c.Cookie(cookieName)
+	return err == nil && want != "" && same(cookie.Value, want)
+}
+
+func (p *page) oneAtATime(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		if !same("/setup/"+c.Param("secret"), p.path) {
-			return showMessage(c, http.StatusNotFound, "This link is not valid. Use the one that `sluice setup` printed.")
-		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		switch cookie, err := c.Cookie(cookieName); {
-		case p.finished:
-			return showMessage(c, http.StatusGone, "Set-up is over. The terminal says what comes next.")
+		return next(c)
+	}
+}
+
+func (p *page) guard(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		switch {
+		case !same("/setup/"+c.Param("secret"), p.path):
+			return showMessage(c, http.StatusNotFound, wrongLink)
 		case p.cookie == "" && c.Request().Method == http.MethodGet:
 			p.cookie = rand.Text()
 			// Lax, since the browser comes back from GitHub.
 			c.SetCookie(&http.Cookie{Name: cookieName, Value: p.cookie, Path: p.path, HttpOnly: true, SameSite: http.SameSiteLaxMode})
-		case err != nil || p.cookie == "" || !same(cookie.Value, p.cookie):
+		case !hasCookie(c, p.cookie):
 			return showMessage(c, http.StatusForbidden, "This link works only in the first browser that opened it. For a new one, run `sluice setup` again.")
 		}
 		return next(c)
@@ -67,53 +94,128 @@ func (p *page) guard(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 func (p *page) ask(c echo.Context) error {
-	first := answers{Agent: p.settings.Agent, USD: "20", Tokens: "50000000"}
-	if strings.HasPrefix(p.settings.PublicURL, "https://") {
-		first.PublicURL = p.settings.PublicURL
+	if p.stored != nil {
+		return show(c, http.StatusOK, registered(p.stored.App.Page), "")
 	}
-	return show(c, http.StatusOK, questions(p.settings, first, nil), "")
+	return show(c, http.StatusOK, p.questions(), "")
 }
 
 // send has the browser post the manifest to GitHub. The model's key stays here.
 func (p *page) send(c echo.Context) error {
+	// The form is never the answer to a POST, since the browser could not go back to that.
+	toForm := func() error { return c.Redirect(http.StatusSeeOther, p.path) }
+	if p.stored != nil {
+		return toForm()
+	}
 	form, err := c.FormParams()
 	if err != nil {
 		return showMessage(c, http.StatusBadRequest, "The form could not be read: "+err.Error())
 	}
 	given := readAnswers(form)
-	if faults := given.check(c.Request().Context(), p.settings); len(faults) > 0 {
-		return show(c, http.StatusUnprocessableEntity, questions(p.settings, given, faults), "")
+	if given.Key == "" && given.Agent == p.draft.Answers.Agent {
+		given.Key = p.draft.Answers.Key // The page does not show a key again.
 	}
+	p.draft.Answers = given
+	p.check(c.Request().Context())
 	state := rand.Text()
-	p.sent[state] = &registered{answers: given}
-	back := "http://" + c.Request().Host + p.path + "/back"
-	text, err := json.Marshal(given.manifest(p.settings, strings.ToLower(rand.Text()[:6]), back))
+	if len(p.faults) == 0 {
+		p.draft.Attempts[state] = &attempt{Answers: given, Cookie: p.cookie, APIURL: p.settings.APIURL, Apps: given.appsPage(p.settings)}
+	}
+	if err := p.draft.save(); err != nil {
+		delete(p.draft.Attempts, state)
+		p.faults = append(p.faults, fmt.Sprintf("The answers can't be stored (%v). Put that right, and try again.", err))
+	}
+	if len(p.faults) > 0 {
+		return toForm()
+	}
+	text, err := json.Marshal(given.manifest(p.settings, p.draft.Name, "http://"+c.Request().Host+p.path+"/back"))
 	if err != nil {
 		return err
 	}
-	return forward(c, given.registrationPage(p.settings, state), string(text))
+	return forward(c, given.appsPage(p.settings)+"/new?state="+state, string(text))
 }
 
-// receive stores the App that GitHub has made. GitHub's code works once, so a reload after a
-// failure must reuse the credentials that it was exchanged for.
-func (p *page) receive(c echo.Context) error {
-	app := p.sent[c.QueryParam("state")]
-	if app == nil || c.QueryParam("code") == "" {
-		return showMessage(c, http.StatusForbidden, "This is not GitHub's answer to this set-up. Go back to the link that `sluice setup` printed.")
+// check finds the faults of the draft's answers, and forgets a key that is of no use.
+func (p *page) check(ctx context.Context) {
+	given := &p.draft.Answers
+	chosen := p.choice(given.Agent)
+	p.faults = given.check(ctx, p.settings, chosen)
+	if fault := given.keyFault(chosen); fault != "" {
+		p.faults, given.Key = append(p.faults, fault), ""
 	}
-	if app.ID == 0 {
+	if len(p.faults) > 0 {
+		return
+	}
+	if err := chosen.checkKey(ctx, given.Key); errors.Is(err, gateway.ErrWrongKey) {
+		which := "Check the key that you pasted"
+		if given.Key == "" {
+			which = "Paste another key than the one in " + chosen.KeyVar
+		}
+		p.faults, given.Key = []string{fmt.Sprintf("%s: %v.", which, err)}, ""
+	} else if err != nil {
+		fmt.Fprintf(p.out, "Note: the model's key could not be checked, because %v. `sluice doctor` tries it later.\n", err)
+	}
+}
+
+func (p *page) choice(name string) choice {
+	for _, c := range p.choices {
+		if c.Name == name {
+			return c
+		}
+	}
+	return choice{}
+}
+
+// receive stores the App that GitHub has made. The attempt may be an earlier set-up's, so it names the browser itself.
+func (p *page) receive(c echo.Context) error {
+	app := p.draft.Attempts[c.QueryParam("state")]
+	switch {
+	case app == nil || !hasCookie(c, app.Cookie) || c.QueryParam("code") == "" || app.APIURL != p.settings.APIURL:
+		return showMessage(c, http.StatusForbidden, "This is not GitHub's answer to this set-up. Go back to the link that `sluice setup` printed.")
+	case p.stored != nil && p.stored != app:
+		return showMessage(c, http.StatusConflict, fmt.Sprintf("Sluice has its App already, %s. Delete the other one at %s", p.stored.App.Page, app.Apps))
+	case p.stored != nil:
+		return show(c, http.StatusOK, registered(app.App.Page), "")
+	}
+	if app.App.ID == 0 {
 		credentials, err := gh.ConvertManifest(context.WithoutCancel(c.Request().Context()), p.settings.APIURL, c.QueryParam("code"))
 		if err != nil {
-			return showMessage(c, http.StatusBadGateway, fmt.Sprintf("%s did not hand over the App's credentials (%s). "+
-				"Reload this page to try again, within an hour.", p.settings.APIURL, gh.Reason(err)))
+			return showMessage(c, http.StatusBadGateway, fmt.Sprintf("%s did not hand over the App's credentials (%s). Reload this page to try again. "+
+				"After an hour, delete %s, and start again.", p.settings.APIURL, gh.Reason(err), p.draft.strays(nil)))
 		}
-		app.Credentials = credentials
+		app.App = credentials
+		_ = p.draft.save() // If this fails, storing the App still may not.
 	}
-	if err := app.store(p.settings); err != nil {
+	if err := p.store(app); err != nil {
 		return showMessage(c, http.StatusInternalServerError, fmt.Sprintf("The App's credentials could not be stored (%v). "+
 			"Leave `sluice setup` running, put that right, and reload this page.", err))
 	}
-	p.finished = true
-	p.done <- *app
-	return c.Redirect(http.StatusSeeOther, app.installPage())
+	p.done <- app
+	return c.Redirect(http.StatusSeeOther, installPage(app.App.Page))
+}
+
+// store keeps the App with all that `sluice serve` needs, and ends the draft.
+func (p *page) store(a *attempt) error {
+	given := a.Answers
+	usd, tokens := given.budget()
+	err := p.settings.Store(config.Setup{
+		AppID: a.App.ID, PrivateKey: a.App.PrivateKey, WebhookSecret: a.App.WebhookSecret, ClientID: a.App.ClientID, ClientSecret: a.App.ClientSecret,
+		PublicURL: given.PublicURL, Agent: given.Agent, Variables: p.choice(given.Agent).variables(given.Key), USD: usd, Tokens: tokens,
+	})
+	if err == nil {
+		p.stored = a
+		_ = os.Remove(p.draft.file) // One that stays is never read, since the App is there.
+	}
+	return err
+}
+
+// stopped says where set-up stands. It waits for a request that may be getting the App's credentials.
+func (p *page) stopped() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	const again = "run `sluice setup` again to go on from here"
+	if p.stored != nil {
+		return errors.New("set-up was stopped after the App was stored: " + again)
+	}
+	return errors.New(strings.TrimSpace("set-up was stopped before an App was stored: " + again + "\n" + p.draft.reminder()))
 }

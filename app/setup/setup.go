@@ -1,4 +1,5 @@
 // Package setup registers the App through GitHub's manifest flow, in the operator's browser.
+// It can be stopped at any point, and goes on from there when it is run again.
 package setup
 
 import (
@@ -9,83 +10,84 @@ import (
 	"net"
 	"os"
 	"sync"
-	"time"
+	"syscall"
 
-	"github.com/cenkalti/backoff/v5"
-
-	"sluice/app/install"
 	"sluice/app/web"
 	"sluice/config"
 	"sluice/gh"
-	"sluice/gh/view"
 )
 
-const (
-	maxLabelled = 20 // An installation with more repositories than this gets no labels.
-	maxFailures = 5  // The wait for the installation ends after this many failures in a row.
-)
-
-// registered is an App that GitHub has made, with the answers that it was made from.
-type registered struct {
-	gh.Credentials
-	answers answers
+// Setup leads the operator from nothing to an installed App.
+type Setup struct {
+	// Load reads the settings, as `sluice serve` would.
+	Load   func() (config.Server, error)
+	GitHub func(config.Server) gh.Options
+	Out    io.Writer
 }
 
-func (r registered) installPage() string { return r.Page + "/installations/new" }
-
-// Run leads the operator from nothing to an installed App. github has the addresses, and no App yet.
-func Run(ctx context.Context, settings config.Server, github gh.Options, out io.Writer) error {
-	if err := checkNoApp(settings); err != nil {
-		return err
-	}
-	app, err := register(ctx, settings, out)
+// Run does the steps that are not done yet.
+func (s Setup) Run(ctx context.Context) error {
+	settings, err := s.Load()
 	if err != nil {
 		return err
 	}
-	fmt.Fprintf(out, "The App is registered. Its credentials and settings are in %s, for this user alone.\n", settings.DataDir)
-	fmt.Fprintf(out, "Install it on the repositories that it may work in:\n\n  %s\n\n", app.installPage())
-
-	var noAgent error
-	if agent, missing := missingAgent(settings, app.answers.Agent); missing {
-		fmt.Fprintf(out, "Meanwhile, installing the agent %s %s.\n", agent.Name, agent.Version())
-		if err := agent.Install(ctx, settings.AgentsDir); err != nil {
-			noAgent = fmt.Errorf("the App is set up, but its agent is missing until `sluice agents install %s` succeeds: %w", agent.Name, err)
-		}
+	lock, err := lockFolder(settings)
+	if err != nil {
+		return err
 	}
-	fmt.Fprintln(out, "Waiting for the App to be installed. Ctrl-C stops the wait, and loses nothing.")
-	github.AppID, github.PrivateKey = app.ID, []byte(app.PrivateKey)
-	if err := labelRepositories(ctx, github, out); err != nil && ctx.Err() == nil {
-		return errors.Join(fmt.Errorf("the App is set up, but GitHub failed to tell of its installation (%w): run `sluice doctor`", err), noAgent)
-	}
-	if noAgent == nil {
-		fmt.Fprintln(out, "Start Sluice, with the same --config and SLUICE_ variables if you gave any:\n\n  sluice serve")
-	}
-	return noAgent
-}
-
-// checkNoApp makes sure that the credentials can be stored and will be used, since GitHub gives them only once.
-func checkNoApp(settings config.Server) error {
+	defer lock.Close()
 	if _, err := os.Stat(settings.StoredFile()); err == nil {
-		return fmt.Errorf("%s holds an App already: run `sluice serve`, or set SLUICE_DATA_DIR to a new folder for another App", settings.StoredFile())
+		return s.resume(ctx, settings)
 	}
-	if settings.AppID != 0 || len(settings.PrivateKey) > 0 || settings.WebhookSecret != "" {
-		return errors.New("the settings name an App already, and would win over a new one: unset SLUICE_APP_ID, its key and SLUICE_WEBHOOK_SECRET")
+	if settings.AppID != 0 || len(settings.PrivateKey) > 0 || settings.WebhookSecret != "" || settings.ClientID != "" || settings.ClientSecret != "" {
+		return errors.New("the settings name an App already, and would win over a new one: unset SLUICE_APP_ID, its key, " +
+			"SLUICE_WEBHOOK_SECRET, SLUICE_CLIENT_ID and SLUICE_CLIENT_SECRET")
 	}
-	return settings.CheckDataDir()
-}
-
-func missingAgent(settings config.Server, name string) (install.Agent, bool) {
-	agent, builtIn := install.Lookup(name)
-	return agent, builtIn && settings.Agents[name].Command == nil && agent.Command(settings.AgentsDir) == nil
-}
-
-// register serves the page until an App is stored.
-func register(ctx context.Context, settings config.Server, out io.Writer) (registered, error) {
-	listener, err := net.Listen("tcp", settings.Listen)
+	page, err := newPage(settings, s.Out)
 	if err != nil {
-		return registered{}, fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
+		return err
 	}
-	page := newPage(settings)
+	if app := page.draft.received(settings); app != nil {
+		if err := page.store(app); err != nil {
+			return fmt.Errorf("the App %s can't be stored: %w", app.App.Page, err)
+		}
+		return s.finishNew(ctx, page.draft, app)
+	}
+	return s.register(ctx, page)
+}
+
+// lockFolder keeps a second set-up from storing its App over this one's.
+func lockFolder(settings config.Server) (*os.File, error) {
+	if err := settings.CheckDataDir(); err != nil {
+		return nil, err
+	}
+	folder, err := os.Open(settings.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	// Some file systems can't lock a folder, which is no reason to stop.
+	if errors.Is(syscall.Flock(int(folder.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+		return nil, errors.Join(fmt.Errorf("another `sluice setup` is running for %s: use its link, or stop it first", settings.DataDir), folder.Close())
+	}
+	return folder, nil
+}
+
+func (s Setup) resume(ctx context.Context, settings config.Server) error {
+	if err := settings.CheckApp(); err != nil {
+		return fmt.Errorf("%s is there already, but is no whole App: mend it, or set SLUICE_DATA_DIR to a new folder\n%w", settings.StoredFile(), err)
+	}
+	_ = os.Remove(draftFile(settings)) // It is there only after a crash.
+	fmt.Fprintf(s.Out, "%s holds an App already, so set-up goes on with that. For another App, set SLUICE_DATA_DIR to a new folder.\n", settings.StoredFile())
+	return s.finish(ctx, settings)
+}
+
+// register serves the page until set-up is over, so that the browser's Back button still leads somewhere.
+func (s Setup) register(ctx context.Context, page *page) error {
+	listener, err := net.Listen("tcp", page.settings.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; set SLUICE_LISTEN to a free address", err)
+	}
+	s.invite(page, listener.Addr())
 	serving, stop := context.WithCancel(context.WithoutCancel(ctx))
 	failed := make(chan error, 1)
 	var server sync.WaitGroup
@@ -93,72 +95,43 @@ func register(ctx context.Context, settings config.Server, out io.Writer) (regis
 	defer server.Wait() // The browser must get its last response.
 	defer stop()
 
-	host, port, _ := net.SplitHostPort(listener.Addr().String())
+	select {
+	case app := <-page.done:
+		return s.finishNew(ctx, page.draft, app)
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+		stop()
+		server.Wait()
+		return page.stopped()
+	}
+}
+
+func (s Setup) invite(page *page, address net.Addr) {
+	if reminder := page.draft.reminder(); reminder != "" {
+		fmt.Fprintf(s.Out, "An earlier set-up did not finish. %s\n\n", reminder)
+	}
+	host, port, _ := net.SplitHostPort(address.String())
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	fmt.Fprintf(out, "Open this link to register the App on %s. It works in the first browser that opens it.\n\n  http://%s%s\n\n",
-		settings.GitHubURL, net.JoinHostPort(host, port), page.path)
-	fmt.Fprintf(out, "From another machine, first run there: ssh -L %s:localhost:%[1]s THIS-HOST\n\n", port)
-	select {
-	case app := <-page.done:
-		return app, nil
-	case err := <-failed:
-		return registered{}, err
-	case <-ctx.Done():
-		return registered{}, errors.New("set-up was stopped before an App was stored: if GitHub has made one, delete it there")
-	}
+	fmt.Fprintf(s.Out, "Open this link to register the App on %s. It works in the first browser that opens it.\n\n  http://%s%s\n\n",
+		page.settings.GitHubURL, net.JoinHostPort(host, port), page.path)
+	fmt.Fprintf(s.Out, "From another machine, first run there: ssh -L %s:localhost:%[1]s THIS-HOST\n\n", port)
 }
 
-// awaitInstallation polls until the App is installed. It tolerates a few failures, since GitHub may take a moment
-// to know a new App everywhere.
-func awaitInstallation(ctx context.Context, options gh.Options) (github *gh.App, on gh.Installed, err error) {
-	failures := 0
-	on, err = backoff.Retry(ctx, func() (none gh.Installed, err error) {
-		if github == nil {
-			github, err = gh.Connect(ctx, options)
-		}
-		var accounts []gh.Installed
-		if err == nil {
-			accounts, err = github.Accounts(ctx)
-		}
-		if len(accounts) > 0 {
-			return accounts[0], nil
-		} else if err == nil {
-			failures = 0
-			return none, errors.New("the App is not installed yet")
-		} else if failures++; failures == maxFailures {
-			return none, backoff.Permanent(err)
-		}
-		return none, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(2*time.Second)), backoff.WithMaxElapsedTime(0))
-	return github, on, err
-}
-
-// labelRepositories waits for the first installation, and gives its repositories the label that submits an issue.
-func labelRepositories(ctx context.Context, options gh.Options, out io.Writer) error {
-	github, on, err := awaitInstallation(ctx, options)
+// finishNew goes on with an App that has just been stored.
+func (s Setup) finishNew(ctx context.Context, d *draft, app *attempt) error {
+	settings, err := s.Load()
 	if err != nil {
-		return err
+		return fmt.Errorf("the App %s is stored, but the settings can't be read now: mend them, and run `sluice setup` again\n%w", app.App.Page, err)
 	}
-	repos, total, err := github.SomeRepos(ctx, on.ID, maxLabelled)
-	if err != nil {
-		return err
+	fmt.Fprintf(s.Out, "The App is registered. Its credentials and settings are in %s, for this user alone.\n", settings.DataDir)
+	if strays := d.strays(app); strays != "" {
+		fmt.Fprintf(s.Out, "Sluice uses only %s. If you also created %s, delete that.\n", app.App.Page, strays)
 	}
-	fmt.Fprintf(out, "\nThe App is installed on %s. Once Sluice runs, open an issue that says what you want done, and\n", on.Account.Login)
-	if total > maxLabelled {
-		fmt.Fprint(out, "comment `/submit` on it. A label called `sluice` does the same, in a repository where you create it.\n\n")
-		return nil
+	for _, answer := range app.Answers.overridden(settings) {
+		fmt.Fprintf(s.Out, "Note: %s, which wins over your answer.\n", answer)
 	}
-	fmt.Fprint(out, "give it the label `sluice`:\n\n")
-	for _, repo := range repos {
-		client := github.Repo(repo)
-		if err := client.DefineLabel(ctx, view.SubmitLabel); err != nil {
-			fmt.Fprintf(out, "  %s could not be given the label (%s): comment `/submit` there\n", client.WebURL(), gh.Reason(err))
-			continue
-		}
-		fmt.Fprintf(out, "  %s/issues/new?labels=%s\n", client.WebURL(), view.SubmitLabel.Name)
-	}
-	fmt.Fprintln(out)
-	return nil
+	return s.finish(ctx, settings)
 }

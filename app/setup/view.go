@@ -13,8 +13,8 @@ import (
 
 	"sluice/app/manifest"
 	"sluice/app/web"
-	"sluice/config"
 	"sluice/lists"
+	"sluice/textutil"
 )
 
 //go:embed page.css
@@ -40,17 +40,26 @@ func forward(c echo.Context, address, manifest string) error {
 	), "document.forms[0].submit()")
 }
 
-func questions(settings config.Server, given answers, faults []string) g.Node {
+// registered is what the page shows once the App is stored.
+func registered(appPage string) g.Node {
+	return g.Group{
+		h.P(h.ID("message"), g.Text("The App is registered. One step is left, and the terminal says what comes after it.")),
+		h.P(h.A(h.ID("install-app"), h.Href(installPage(appPage)), g.Text("Install it on your repositories"))),
+	}
+}
+
+func (p *page) questions() g.Node {
+	settings, given, faults, reminder := p.settings, p.draft.Answers, p.faults, p.draft.reminder()
 	noCapitals := g.Attr("autocapitalize", "off")
 	return g.Group{
 		h.P(g.Text("This registers a private GitHub App of your own on "), h.B(g.Text(settings.GitHubURL)),
 			g.Text(". You then choose the repositories that it may work in.")),
 		g.If(len(faults) > 0, h.Div(h.ID("faults"), h.Role("alert"), g.Map(faults, func(fault string) g.Node { return h.P(g.Text(fault)) }))),
+		g.If(reminder != "", h.Div(h.ID("reminder"), h.Class("note"), h.P(g.Text(reminder)))),
 		h.Form(h.Method("post"),
 			question("Default agent", "It is installed for you if it is missing.",
-				h.Select(h.ID("agent"), h.Name("agent"), g.Map(choices(settings), func(c choice) g.Node { return c.option(given.Agent) }))),
-			question("Its model's API key", "It is stored on this machine, and agents never see it. If its variable is set, you may leave this empty.",
-				input("key", given.Key, h.Type("password"), h.AutoComplete("off"), h.AutoFocus())),
+				h.Select(h.ID("agent"), h.Name("agent"), g.Map(p.choices, func(c choice) g.Node { return c.option(given.Agent) }))),
+			question("Its model's API key", p.keyHint(), input("key", "", h.Type("password"), h.AutoComplete("off"), g.If(len(faults) == 0 && reminder == "", h.AutoFocus()))),
 			question("Default budget, in US dollars", "A workflow that has used its budget waits for a person. Empty means no limit.",
 				input("usd", given.USD, g.Attr("inputmode", "decimal"))),
 			question("Default budget, in tokens", "This one also holds for agents that don't report money.",
@@ -60,11 +69,33 @@ func questions(settings config.Server, given answers, faults []string) g.Node {
 			question("Public address", "Where GitHub can reach this server, such as https://sluice.example.com. "+
 				"Leave it empty on a laptop or behind a firewall: Sluice then fetches its events from GitHub.",
 				input("publicUrl", given.PublicURL, g.Attr("inputmode", "url"), noCapitals)),
+			g.If(isPrivate(given.PublicURL) && selfHosted(settings), h.Label(h.Class("tick"),
+				h.Input(h.ID("reachable"), h.Name("reachable"), h.Type("checkbox"), g.If(given.Reachable, h.Checked())),
+				g.Text("My own GitHub server can reach this private address"))),
 			warning(),
 			permissions(),
 			h.Button(h.ID("register"), g.Text("Continue to GitHub")),
 		),
 	}
+}
+
+func (p *page) keyHint() string {
+	hint := "It is tried with the model's vendor and stored on this machine. Agents never see it. "
+	if p.draft.Answers.Key != "" {
+		hint += "Leave this empty to keep the key that you gave for " + p.draft.Answers.Agent + "."
+	} else {
+		hint += "If its variable is set, you may leave this empty."
+	}
+	var set []string
+	for _, c := range p.choices {
+		if strings.TrimSpace(p.settings.Getenv(c.KeyVar)) != "" {
+			set = lists.Union(set, c.KeyVar)
+		}
+	}
+	if len(set) > 0 {
+		hint += " A variable wins over a key that you paste, so to use another, unset " + textutil.Listed(set, "or") + " before you start the server."
+	}
+	return hint
 }
 
 func question(title, hint string, control g.Node) g.Node {
@@ -77,7 +108,7 @@ func input(name, value string, more ...g.Node) g.Node {
 
 func (c choice) option(chosen string) g.Node {
 	text := c.Name
-	if c.HasKey {
+	if c.key != "" {
 		text += " (" + c.KeyVar + " is set)"
 	} else if c.KeyVar != "" {
 		text += " (needs " + c.KeyVar + ")"
@@ -90,7 +121,7 @@ func warning() g.Node {
 		h.B(g.Text("A repository's own CI runs agents' code outside the sandbox.")),
 		g.Text(" Sluice pushes work to branches under "), h.Code(g.Text("sluice/")),
 		g.Text(" before anybody has reviewed it. Keep secrets and self-hosted runners away from the jobs that those branches start; "+
-			"docs/operating.md shows how."),
+			"docs/ci.md shows how."),
 	))
 }
 

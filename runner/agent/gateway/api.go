@@ -26,6 +26,7 @@ type Style struct {
 	DefaultURL     string
 
 	keyHeader, keyPrefix string
+	probe                string         // a path at which a key can be tried
 	inference            *regexp.Regexp // paths, from the base URL on
 	families             *regexp.Regexp // the vendor's models for text and code
 	request              validator
@@ -34,19 +35,19 @@ type Style struct {
 var styles = map[API]Style{
 	Anthropic: {
 		KeyVar: "ANTHROPIC_API_KEY", URLVar: "ANTHROPIC_BASE_URL", DefaultURL: "https://api.anthropic.com",
-		keyHeader: "X-Api-Key",
+		keyHeader: "X-Api-Key", probe: "/v1/messages",
 		inference: regexp.MustCompile(`^/v1/messages(/count_tokens)?$`), request: anthropicRequest,
 		families: regexp.MustCompile(`^claude-[\w.-]+$`),
 	},
 	OpenAI: {
 		KeyVar: "OPENAI_API_KEY", URLVar: "OPENAI_BASE_URL", DefaultURL: "https://api.openai.com/v1",
-		keyHeader: "Authorization", keyPrefix: "Bearer ",
+		keyHeader: "Authorization", keyPrefix: "Bearer ", probe: "/responses",
 		inference: regexp.MustCompile(`^/(responses(/compact)?|chat/completions)$`), request: openAIRequest,
 		families: regexp.MustCompile(`^(gpt-|codex-|o\d)[\w.-]*$`),
 	},
 	Gemini: {
 		KeyVar: "GEMINI_API_KEY", URLVar: "GOOGLE_GEMINI_BASE_URL", DefaultURL: "https://generativelanguage.googleapis.com",
-		keyHeader: "X-Goog-Api-Key",
+		keyHeader: "X-Goog-Api-Key", probe: "/v1beta/models/gemini-flash-latest:generateContent",
 		inference: regexp.MustCompile(`^/v1(beta)?/models/\w[\w.-]*:(generateContent|streamGenerateContent|countTokens)$`), request: geminiRequest,
 		families: regexp.MustCompile(`^gem(ini|ma)-[\w.-]+$`),
 	},

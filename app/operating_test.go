@@ -26,6 +26,8 @@ func TestAnOperatorSeesHealthMetricsAndStructuredLogs(t *testing.T) {
 	w.SetFaults(standin.Faults{RateLimits: true})
 	pull := w.Delivery(w.Open("Costly", "@spend 1200 0.25\n@fail no luck", "sluice"))
 	w.AwaitCheck(pull, "On hold: agent-failed")
+	_, held := rig.FetchPage(t, "http://"+operator+"/metrics")
+	expect.Has(t, "the metrics during the hold", held, `sluice_runs_live{phase="needs you"} 1`, `sluice_runs_live{phase="working"} 0`, "sluice_people_awaited 1")
 	w.Command(pull, "/cancel")
 
 	for _, path := range []string{"/healthz", "/readyz"} {

@@ -63,8 +63,9 @@ func TestStoringLosesNothingThatWasInTheFolder(t *testing.T) {
 		}
 	}
 	data := "SLUICE_DATA_DIR=" + dir
+	first := mustLoad(t, "", data)
 	for range 2 { // An interrupted set-up stores again.
-		if err := (Server{DataDir: dir}).Store(Setup{AppID: 7, PrivateKey: "pem", Agent: "claude", Variables: map[string]string{"KEY": "new", "SAME": "s"}}); err != nil {
+		if err := first.Store(Setup{AppID: 7, PrivateKey: "pem", Agent: "claude", Variables: map[string]string{"KEY": "new", "SAME": "s"}}); err != nil {
 			t.Fatal(err)
 		}
 	}

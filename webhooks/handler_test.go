@@ -240,7 +240,7 @@ func TestGitHubsExamples(t *testing.T) {
 			}
 			if event, matters := webhooks.Reduce(name, body, botLogin); matters {
 				if kinds[event.Kind]++; event.Branches.Commit != "" ||
-					slices.Contains([]webhooks.Kind{webhooks.RepoChanged, webhooks.Unsuspended, webhooks.SuiteRerun}, event.Kind) {
+					slices.Contains([]webhooks.Kind{webhooks.RepoChanged, webhooks.Unsuspended, webhooks.ReposAdded, webhooks.SuiteRerun}, event.Kind) {
 					continue // They are about no thread.
 				} else if event.Kind == webhooks.PullQueued && event.Thread.Number == 104 {
 					continue // Its payload has no more of the pull request than that.
@@ -254,7 +254,7 @@ func TestGitHubsExamples(t *testing.T) {
 	for _, kind := range []webhooks.Kind{
 		webhooks.IssueOpened, webhooks.IssueLabeled, webhooks.IssueAssigned, webhooks.IssueReopened, webhooks.Commented,
 		webhooks.ReviewCommented, webhooks.PullClosed, webhooks.PullReopened, webhooks.PullPushed, webhooks.Deployed,
-		webhooks.RepoChanged, webhooks.Unsuspended, webhooks.CIFailed, webhooks.CIPassed, webhooks.BranchPushed, webhooks.SuiteRerun,
+		webhooks.RepoChanged, webhooks.Unsuspended, webhooks.ReposAdded, webhooks.CIFailed, webhooks.CIPassed, webhooks.BranchPushed, webhooks.SuiteRerun,
 	} {
 		if kinds[kind] == 0 {
 			t.Errorf("no example became %s", kind)

@@ -16,6 +16,7 @@ import (
 
 	"sluice/gh"
 	"sluice/queue"
+	"sluice/runner/board"
 	"sluice/runner/store"
 	"sluice/workflow"
 )
@@ -65,6 +66,8 @@ var (
 	retries = prometheus.NewDesc("sluice_queue_retrying", "Work that failed and waits to be tried again.", nil, nil)
 	aside   = prometheus.NewDesc("sluice_events_unhandled", "Events that are set aside until an operator replays or drops them.", nil, nil)
 	reached = prometheus.NewDesc("sluice_github_reachable", "1 if GitHub answered this replica's latest request, and else 0.", nil, nil)
+	live    = prometheus.NewDesc("sluice_runs_live", "Runs that have not ended, by phase.", []string{"phase"}, nil)
+	awaited = prometheus.NewDesc("sluice_people_awaited", "People and teams for whom at least one run waits.", nil, nil)
 	budget  = prometheus.NewDesc("sluice_github_requests_remaining", "REST requests left this hour.", []string{"installation"}, nil)
 )
 
@@ -104,6 +107,14 @@ func (g gauges) Collect(to chan<- prometheus.Metric) {
 		gaugesOf(string(lane), load)
 	}
 	gauge(retries, float64(stats.Retries))
+	if counts, err := board.Count(ctx, g.queue); err != nil {
+		to <- prometheus.NewInvalidMetric(live, err)
+	} else {
+		gauge(awaited, float64(counts.Awaited))
+		for phase, runs := range counts.Live {
+			gauge(live, float64(runs), string(phase))
+		}
+	}
 	if unhandled, err := g.queue.Mailboxes(ctx, store.Unhandleds); err != nil {
 		to <- prometheus.NewInvalidMetric(aside, err)
 	} else {

@@ -194,8 +194,12 @@ func (o demoOptions) announce(ctx context.Context, out io.Writer, github *demo.G
 	if example {
 		fmt.Fprintln(out, "The example's first task will wait for your review. Open its pull request, read the diff, and")
 		fmt.Fprintln(out, "comment `/request-changes` with what you want, or `/accept`.")
+		fmt.Fprintln(out, "To have Sluice help on a person's pull request, open \"Add multiplication\" and mention `@sluice`.")
 	} else {
 		fmt.Fprintln(out, "Open an issue with the label `sluice` that says what you want done.")
+	}
+	if !o.noApp {
+		fmt.Fprintf(out, "\nThe board shows every run, and what waits for you:\n\n  %s\n\n", github.BoardLink())
 	}
 	fmt.Fprintln(out, "Ctrl-C ends the demo. Nothing is kept.")
 	if o.info != "" {

@@ -89,7 +89,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 
 	b.open("#pulls", "Implement sub")
 	b.see(".post li", "Fail with an error")
-	b.with(".post li:has(.task)", "Fail with an error", `it.querySelector(".task").click()`)
+	b.click(".post label", "Fail with an error")
 	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
 	b.see("#state", "merged")
 	b.click("a.log", "")
@@ -104,6 +104,16 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.see("#state", "merged")
 	b.open("#issues", "Add subtraction")
 	b.see("#state", "closed")
+
+	b.open("#pulls", "Add multiplication")
+	b.fill("#comment-body", "@sluice what does this change?")
+	b.click("#comment-submit", "")
+	b.see(".post", "This pull request changes ops/mul.sh")
+	b.fill("#comment-body", "@sluice add a test")
+	b.click("#comment-submit", "")
+	b.see("#review", "calc.sh mul 4 3")
+	b.click("nav a", "Sluice's board")
+	b.see("main", "Add subtraction")
 	expect.Lacks(t, "the demo's output", demo.Output(), "level=")
 }
 

@@ -105,11 +105,14 @@ func TestTheDemoIgnoresARealAppsSettingsAndLeavesNothingBehind(t *testing.T) {
 	}, "--empty", "--listen", listen)
 	expect.Has(t, "the output", d.Output(), "scripted", "http://"+listen+"/demo/calc/issues?key=")
 	expect.Has(t, "the API's address", d.info.Get("api_url").Str, listen)
-	expect.Has(t, "the info file", d.info.Get("@keys").Raw, "webhook_url", "webhook_secret", "clone_url", "env")
+	expect.Has(t, "the info file", d.info.Get("@keys").Raw, "webhook_url", "webhook_secret", "clone_url", "board_url", "env")
 	expect.Equal(t, "the tokens", d.info.Get("tokens.@keys").Raw, `["admin","outsider","reader","writer"]`)
 	expect.Equal(t, "the repository", d.get("").Get("[full_name,private,default_branch]").Raw, `["demo/calc",false,"main"]`)
 	expect.Equal(t, "the issues", len(d.get("/issues").Array()), 0)
 	expect.Has(t, "the scripted agent's work", d.delivers("Anything at all."), "notes/task-1.md")
+
+	d.api(http.MethodPut, "/pulls/"+d.get("/pulls").Get("0.number").Raw+"/merge", nil)
+	expect.Has(t, "its work for a second issue", d.delivers("Anything at all."), "notes/task-1.md", "Gone over again")
 
 	d.pull(rig.YAMLBlock("tasks: [{id: 1, run: mkdir -p locked/in && chmod 0 locked/in locked; exit 1}]"), "check-failed")
 	expect.NoError(t, d.Process.Process.Signal(syscall.SIGINT))

@@ -10,16 +10,12 @@ import (
 
 	"sluice/runner/agent/scripted"
 	"sluice/workflow"
+	"sluice/workflow/prompt"
 )
 
 const disclaimer = "\n(The demo's agent is scripted. It uses no model, and understands nothing that it is told.)"
 
-var (
-	taskHeading = regexp.MustCompile(`(?m)^## Task (\d+): (.*)$`)
-	feedback    = regexp.MustCompile(`(?s)(?:fresh start:|requests changes:|says:|because:)\n\n(.*?)(?:\n\n## |$)`)
-	conflicting = regexp.MustCompile(`(?s)## Files with conflicts\n\n- (.*)`)
-	marker      = regexp.MustCompile(`(?m)^(?:<{7}|={7}|>{7})(?: .*)?\n`)
-)
+var marker = regexp.MustCompile(`(?m)^(?:<{7}|={7}|>{7})(?: .*)?\n`)
 
 // scriptedTask is what the scripted agent does for a task: it writes one file.
 type scriptedTask struct {
@@ -71,61 +67,74 @@ tasks:
 // note, so that there is something to review.
 func Play(ctx context.Context, turn *scripted.Turn) error {
 	turn.Spend(0, 0)
-	first := append(turn.History, turn.Prompt)[0]
-	task := taskHeading.FindStringSubmatch(first)
+	prompts := append(turn.History, turn.Prompt)
+	id, title := presentTask(prompts)
+	onlyTalks := strings.HasPrefix(turn.Prompt, "A reviewer has a question") || strings.HasPrefix(turn.Prompt, "A task has stalled")
 	switch paths := conflicting.FindStringSubmatch(turn.Prompt); {
 	case paths != nil:
 		return keepBothSides(turn, strings.Split(strings.TrimSpace(paths[1]), "\n- "))
 	case strings.HasPrefix(turn.Prompt, "You plan a change"):
 		turn.Say(examplePlan + disclaimer)
 		return nil
-	case task == nil || strings.HasPrefix(turn.Prompt, "A reviewer has a question") || strings.HasPrefix(turn.Prompt, "A task has stalled"):
+	case !onlyTalks && strings.HasPrefix(prompts[0], prompt.MentionText):
+		return helpOnPull(ctx, turn)
+	case onlyTalks || id == "":
 		turn.Say("A real agent would read the code and answer here. Start the demo with `--agent claude` to see that." + disclaimer)
 		return nil
-	case strings.HasPrefix(first, "You lead"):
+	case strings.HasPrefix(prompts[0], "You lead"):
 		return lead(ctx, turn)
-	case task[2] == "Implement sub" && len(turn.History) == 0:
+	case title == "Implement sub" && len(turn.History) == 0:
 		turn.Say("I have a question before I write the code.")
 		_, err := turn.Tool(ctx, "ask_questions", map[string]any{"questions": []map[string]any{
 			{"text": question, "type": "one", "options": []string{"Print -2", refuseAnswer}, "required": true},
 		}})
 		return err
 	}
-	p, known := scriptedTasks[task[2]]
+	task, known := scriptedTasks[title]
 	if !known {
-		p = scriptedTask{"notes/task-" + task[1] + ".md", "# " + task[2] + "\n\nA real agent would have done this task.\n",
+		task = scriptedTask{"notes/task-" + id + ".md", "# " + title + "\n\nA real agent would have done this task.\n",
 			"I only know the example's tasks, so I wrote a note in place of the work.", workflow.Description{}}
 	}
 	if strings.Contains(turn.Prompt, "Answer: "+refuseAnswer) {
-		p.content = refusingSub + p.content
+		task.content = refusingSub + task.content
 	}
-	if d := p.description; known {
+	return deliver(ctx, turn, task, peoplesWords(turn.Prompt))
+}
+
+// deliver writes the task's file, with the feedback at its end. It always changes the file,
+// since an earlier issue may have left the same one, and a turn that changes nothing is put on hold.
+func deliver(ctx context.Context, turn *scripted.Turn, task scriptedTask, feedback []string) error {
+	if d := task.description; d.Message != "" {
 		if _, err := turn.Tool(ctx, "describe_change", map[string]string{"commit_message": d.Message, "title": d.Title, "body": d.Body}); err != nil {
 			return err
 		}
 	}
-	return write(turn, p)
-}
-
-// write writes the task's file, or adds to it the feedback that it was given.
-func write(turn *scripted.Turn, p scriptedTask) error {
-	path := filepath.Join(turn.Dir, p.file)
-	if old, err := os.ReadFile(path); err == nil {
-		p.content, p.summary = string(old), fmt.Sprintf("I went over `%s` again.", p.file)
-	}
-	if said := feedback.FindStringSubmatch(turn.Prompt); said != nil {
+	path, isScript := filepath.Join(turn.Dir, task.file), strings.HasSuffix(task.file, ".sh")
+	remark := func(text string) string {
 		prefix := "> "
-		if strings.HasSuffix(p.file, ".sh") {
+		if isScript {
 			prefix = "# "
 		}
-		p.content += "\n" + prefix + "Feedback: " + strings.ReplaceAll(strings.TrimSpace(said[1]), "\n", "\n"+prefix) + "\n"
-		p.summary = fmt.Sprintf("I added your feedback to `%s`.", p.file)
+		return "\n" + prefix + strings.ReplaceAll(text, "\n", "\n"+prefix) + "\n"
+	}
+	content, summary := task.content, task.summary
+	switch old, err := os.ReadFile(path); {
+	case err != nil:
+	case len(feedback) > 0:
+		content = string(old)
+	case isScript || strings.Contains(string(old), task.content):
+		content, summary = string(old)+remark("Gone over again."), fmt.Sprintf("`%s` was there already, so I only added a line to it.", task.file)
+	default:
+		content = string(old) + "\n" + task.content
+	}
+	for _, said := range feedback {
+		content, summary = content+remark("Feedback: "+said), fmt.Sprintf("I added your feedback to `%s`.", task.file)
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
-	turn.Say(p.summary + disclaimer)
-	return os.WriteFile(path, []byte(p.content), 0o644)
+	turn.Say(summary + disclaimer)
+	return os.WriteFile(path, []byte(content), 0o644)
 }
 
 func keepBothSides(turn *scripted.Turn, paths []string) error {
@@ -147,7 +156,11 @@ func lead(ctx context.Context, turn *scripted.Turn) (err error) {
 	if strings.Contains(turn.Prompt, "## The worker's report") {
 		_, err = turn.Tool(ctx, "finish_task", map[string]string{"summary": "The worker has done one round." + disclaimer})
 	} else {
-		_, err = turn.Tool(ctx, "assign_work", map[string]string{"instruction": "Do the task.\n\n" + feedback.FindString(turn.Prompt)})
+		instruction := "Do the task."
+		for _, said := range peoplesWords(turn.Prompt) {
+			instruction += "\n\nA reviewer says:\n\n" + said
+		}
+		_, err = turn.Tool(ctx, "assign_work", map[string]string{"instruction": instruction})
 	}
 	return err
 }

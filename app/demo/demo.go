@@ -3,18 +3,14 @@
 package demo
 
 import (
-	"context"
 	"crypto/rand"
 	"embed"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"net/http"
-	"net/url"
 	"path/filepath"
 	"strings"
-
-	"github.com/google/go-github/v62/github"
 
 	"sluice/app/manifest"
 	"sluice/app/web"
@@ -23,12 +19,8 @@ import (
 	"sluice/standin/pages"
 )
 
-var (
-	//go:embed sample
-	sample embed.FS
-	//go:embed example.md
-	example string
-)
+//go:embed sample
+var sample embed.FS
 
 // Options say how the stand-in is started.
 type Options struct {
@@ -44,7 +36,7 @@ type GitHub struct {
 	// Env holds the variables that make `sluice serve` this stand-in's App.
 	Env map[string]string
 
-	key, webhookURL string
+	key, webhookURL, boardLink string
 }
 
 // Start starts the stand-in.
@@ -55,7 +47,10 @@ func Start(o Options) (*GitHub, error) {
 	options := standin.Options{
 		Listen: o.Listen, Dir: o.Dir, WebhookURL: s.webhookURL, Permissions: app.Permissions, Events: app.Events,
 		CallbackURLs: []string{"http://" + o.AppAddress + web.CallbackPath, "http://localhost:" + port + web.CallbackPath},
-		Pages:        func(server *standin.Server) http.Handler { return pages.New(server, s.key) },
+		Pages: func(server *standin.Server) http.Handler {
+			s.boardLink = (&web.Site{URL: "http://" + o.AppAddress, Listen: o.AppAddress, Secret: server.WebhookSecret}).BoardLink()
+			return pages.New(server, s.key, pages.Link{Text: "Sluice's board", URL: s.boardLink})
+		},
 	}
 	var err error
 	if o.Repo == "" {
@@ -95,18 +90,8 @@ func SampleFiles() (map[string]string, error) {
 // Link is the address of one of the repository's pages, with the key that opens them all.
 func (s *GitHub) Link(path string) string { return s.URL + "/" + standin.Repo + path + "?key=" + s.key }
 
-// SubmitExample opens the example's issue as a writer would, and returns its link.
-func (s *GitHub) SubmitExample(ctx context.Context) (string, error) {
-	client := github.NewClient(nil).WithAuthToken(s.Tokens["writer"])
-	var err error
-	if client.BaseURL, err = url.Parse(s.APIURL + "/"); err != nil {
-		return "", err
-	}
-	owner, name, _ := strings.Cut(standin.Repo, "/")
-	issue, _, err := client.Issues.Create(ctx, owner, name,
-		&github.IssueRequest{Title: github.String("Add subtraction"), Body: &example, Labels: &[]string{"sluice"}})
-	return s.Link(fmt.Sprint("/issues/", issue.GetNumber())), err
-}
+// BoardLink is the address of the App's board, with the key that opens it.
+func (s *GitHub) BoardLink() string { return s.boardLink }
 
 // Info is what a program needs to drive the demo.
 type Info struct {
@@ -115,6 +100,7 @@ type Info struct {
 	WebhookSecret string            `json:"webhook_secret"`
 	CloneURL      string            `json:"clone_url"`
 	PagesURL      string            `json:"pages_url"`
+	BoardURL      string            `json:"board_url"`
 	Repo          string            `json:"repo"`
 	Tokens        map[string]string `json:"tokens"`
 	Env           map[string]string `json:"env"`
@@ -124,7 +110,7 @@ type Info struct {
 func (s *GitHub) WriteInfo(file string) error {
 	data, err := json.MarshalIndent(Info{
 		APIURL: s.APIURL, WebhookURL: s.webhookURL, WebhookSecret: s.WebhookSecret, CloneURL: s.CloneURL,
-		PagesURL: s.Link("/issues"), Repo: standin.Repo, Tokens: s.Tokens, Env: s.Env,
+		PagesURL: s.Link("/issues"), BoardURL: s.boardLink, Repo: standin.Repo, Tokens: s.Tokens, Env: s.Env,
 	}, "", "  ")
 	if err != nil {
 		return err

@@ -39,6 +39,7 @@ func (v *visit) topBar() g.Node {
 			h.A(h.Href(v.link()), g.Text("Issues and pull requests")),
 			h.A(h.Href(v.link("/branches")), g.Text("Branches")),
 			h.A(h.ID("new-issue"), h.Href(v.link("/issues/new")), g.Text("New issue")),
+			g.Map(v.links, func(link Link) g.Node { return h.A(h.Href(link.URL), g.Text(link.Text)) }),
 		),
 		form("/who", h.ID("who"), h.Class("row"), muted("You are"), g.Map(people, v.personButton)),
 	)

@@ -73,6 +73,7 @@ func renderMarkdown(w io.Writer, repoPath, text string) error {
 		root.AppendChild(node)
 	}
 	decorator{repoPath, text}.children(root, true)
+	labelCheckboxes(root)
 
 	for node := range root.ChildNodes() {
 		if err := html.Render(w, node); err != nil {

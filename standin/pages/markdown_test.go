@@ -38,6 +38,7 @@ func TestMarkdown(t *testing.T) {
 		{"script link", "[a](javascript:alert(1))", "a", "javascript"},
 		{"posing as the page", `<div id="merge" class="box" data-tick="/x">a</div>`, "<div>a</div>", "="},
 		{"closing the page's tags", "</div></article>a", "a", "</"},
+		{"labelled box", "- [ ] a *b*\n  - c", "<em>b</em>\n</label><ul>", "<label></label>"},
 		{"typed box", `<form><input type="checkbox" class="task" value="2"></form>a`, "a", "<input"},
 		{"deep nesting", strings.Repeat("<div>", 600), "&lt;div&gt;", "<div>"},
 		{"chart text", mermaid("flowchart LR", `t1["#60;b#62; #35;7 #quot;"]:::a`), ">&lt;b&gt; #7 &#34;</text>", "<b>"},

@@ -32,13 +32,17 @@ const maxFormBytes = 2 << 20
 type site struct {
 	server *standin.Server
 	key    string
+	links  []Link
 	ticks  sync.Mutex // a tick reads a text and writes it back
 }
 
+// Link leads from the top of every page to another site.
+type Link struct{ Text, URL string }
+
 // New returns the pages, for [standin.Options.Pages]. They are open only to a browser that has
 // followed a link to any of them with ?key=key. An empty key lets nobody in.
-func New(server *standin.Server, key string) http.Handler {
-	s := &site{server: server, key: key}
+func New(server *standin.Server, key string, links ...Link) http.Handler {
+	s := &site{server: server, key: key, links: links}
 	mux := http.NewServeMux()
 	mux.Handle("GET /assets/pages.css", http.FileServerFS(assets))
 	mux.Handle("GET /assets/pages.js", http.FileServerFS(assets))

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
 )
 
 // A task list's checkbox is known by the offset of its "[" in the source.
@@ -39,6 +41,24 @@ func checkboxAttributes(source, marked string) []html.Attribute {
 		attributes = append(attributes, html.Attribute{Key: "checked"})
 	}
 	return attributes
+}
+
+// afterLabel holds the elements that end a checkbox's own text.
+var afterLabel = []atom.Atom{atom.Ul, atom.Ol, atom.P, atom.Div, atom.Pre, atom.Blockquote, atom.Table, atom.Details, atom.Input}
+
+// labelCheckboxes puts each checkbox and its text into a <label>, which names it and takes a tap for it.
+func labelCheckboxes(root *html.Node) {
+	for _, box := range slices.Collect(root.Descendants()) {
+		if box.DataAtom != atom.Input {
+			continue
+		}
+		parent, label := box.Parent, &html.Node{Type: html.ElementNode, Data: "label", DataAtom: atom.Label}
+		parent.InsertBefore(label, box)
+		for node := box; node != nil && (node == box || !slices.Contains(afterLabel, node.DataAtom)); node = label.NextSibling {
+			parent.RemoveChild(node)
+			label.AppendChild(node)
+		}
+	}
 }
 
 // textVersion changes with any edit but a tick, so that an old page can't tick the wrong checkbox.

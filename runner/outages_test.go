@@ -24,6 +24,8 @@ func rounds(w *rig.World, pull int) int {
 func TestTokensExpireInMidTask(t *testing.T) {
 	w := rig.StartRecording(t, nil)
 	w.SetFaults(standin.Faults{TokenSeconds: 2})
+	w.App.Stop() // It has got a token of the usual life at its start.
+	w.Serve()
 	issue := w.SubmitGated(rig.WorkThenWait("one"), "1: touch two.txt")
 	w.Cues.Await("one")
 	later := w.AsApp()

@@ -115,6 +115,9 @@ func TestWhatWasMissedGoesBeforeNewWebhooksAndTheReconcile(t *testing.T) {
 	})
 	var served []queue.Mailbox
 	err := r.Queue.Serve(ctx, 1, func(ctx context.Context, lease *queue.Lease) error {
+		if lease.Mailbox == labelsMailbox { // It has no place in the order.
+			return lease.Commit(ctx, queue.Change{Ack: len(lease.Messages), Set: map[string][]byte{progressField: []byte("{}")}})
+		}
 		if served = append(served, lease.Mailbox); lease.Mailbox == redeliveryMailbox {
 			return r.Serve(ctx, lease)
 		} else if lease.Mailbox == "new" {

@@ -62,9 +62,9 @@ func TestTheDoctorNamesAWrongKeyOrAddress(t *testing.T) {
 		refusesToStart(t, rig.Run(t, append(slices.Clip(w.Env), "SLUICE_GITHUB_URL="+stranger.URL), "serve"), cause, "SLUICE_GITHUB_URL")
 	}
 
-	// The REST API is right, and the addresses for GraphQL and git are not.
+	// The REST API is right, and the addresses for signing in, GraphQL and git are not.
 	diagnose(t, w, terms{"SLUICE_ROLES=", "SLUICE_GITHUB_URL=" + empty.URL, "SLUICE_GITHUB_API_URL=" + w.GitHub.URL + "/api/v3", "SLUICE_GITHUB_GRAPHQL_URL=" + empty.URL},
-		terms{"GraphQL", "404", "SLUICE_GITHUB_GRAPHQL_URL"}, terms{empty.URL + "/demo/calc.git", "SLUICE_GITHUB_URL"})
+		terms{"sign-in", "SLUICE_GITHUB_URL"}, terms{"GraphQL", "404", "SLUICE_GITHUB_GRAPHQL_URL"}, terms{empty.URL + "/demo/calc.git", "SLUICE_GITHUB_URL"})
 }
 
 func TestTheDoctorSaysHowToSetUpSigningIn(t *testing.T) {

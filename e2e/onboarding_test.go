@@ -45,7 +45,7 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	w.Restage(standin.Options{NoApp: true})
 	model := agenttest.NewModel(t, agenttest.InOrder(agenttest.Shell("echo hello > hello.txt")))
 	home := t.TempDir()
-	machine := []string{"HOME=" + home, pathWithNode(t, filepath.Dir(agenttest.Real(t, "claude", model).Command[0]))}
+	machine := []string{"HOME=" + home, pathWithNode(t, filepath.Dir(agenttest.Real(t, "claude", model).Command[0])), "SLUICE_LISTEN=" + w.Address}
 
 	setup, link := runSetup(t, append(machine, "ANTHROPIC_BASE_URL="+model.URL(agent.Anthropic)), "--github-url", w.GitHub.URL)
 	b := openBrowser(t, link) // the first click
@@ -74,7 +74,6 @@ func TestFromNothingToADeliveryInTwoCommandsAndFourClicks(t *testing.T) {
 	}
 
 	// No webhook can arrive: the App's address leads nowhere.
-	machine = append(machine, "SLUICE_LISTEN="+w.Address)
 	rig.Run(t, machine, "serve").Await("Sluice is ready")
 	b.do(chromedp.Navigate(first + "&key=" + rig.PagesKey))
 	b.fill("#issue-title", "Say hello")

@@ -25,7 +25,8 @@ func (d *Doctor) checkSignIn(ctx context.Context, app *gh.App) {
 	}
 	switch _, err := app.SignIn(s.ClientID, s.ClientSecret, callback).Finish(ctx, "doctor", ""); {
 	case errors.Is(err, gh.ErrWrongClient):
-		d.fault(subject, "GitHub refuses SLUICE_CLIENT_ID or SLUICE_CLIENT_SECRET: copy the client ID from \"General\" %s, and generate a new secret there.", appSettings)
+		d.fault(subject, "GitHub refuses SLUICE_CLIENT_ID or SLUICE_CLIENT_SECRET: copy the client ID from \"General\" %s, and generate a new secret there. "+
+			"If both are right, check SLUICE_GITHUB_URL.", appSettings)
 	case errors.Is(err, gh.ErrWrongCallback):
 		d.fault(subject, "GitHub will not send people back here: add the callback URL %s under \"General\" %s.", callback, appSettings)
 	case errors.Is(err, gh.ErrWrongCode) || d.answered(subject, err):

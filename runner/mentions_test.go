@@ -119,3 +119,24 @@ func TestSomeBranchesAreNeverPushedTo(t *testing.T) {
 		expect.Equal(t, "the last author on "+branch, git.Fetch().Git("log", "-1", "--format=%an", "origin/"+branch), "writer")
 	}
 }
+
+func TestAnAgentsResolutionOnAPersonsPullRequestIsVerifiedAndNamed(t *testing.T) {
+	w := rig.Start(t, rig.Options{Files: rig.Files{
+		"colour": "white\n", ".puppet/default.sh": `! grep -q '<<<<<<<' colour || echo purple > colour`, ".github/sluice.yml": "verify: test -e allowed",
+	}})
+	git := w.Clone()
+	pull := git.OpenPull("red", "main", rig.Files{"colour": "red\n"})
+	git.Push("main", rig.Files{"colour": "blue\n"})
+	w.Refused(pull, "@sluice /update", "not at work here yet")
+	mention(w, pull, "@sluice why?\n@say So.", "changed no file")
+
+	w.Command(pull, "@sluice update")
+	w.AwaitComment(pull, "check-failed")
+	expect.Equal(t, "the branch while verify fails", git.Show("red", "colour"), "red")
+	w.Refused(pull, "@sluice fix that", "started nothing", "`/accept`", "`/cancel`")
+	w.Command(pull, "/cancel")
+
+	git.Push("red", rig.Files{"allowed": "yes"})
+	mention(w, pull, "/update", "Added", "resolved the conflicts in `colour`")
+	expect.Equal(t, "the resolution", git.Show("red", "colour"), "purple")
+}

@@ -218,7 +218,7 @@ func TestTalkingToATaskChangesOnlyWhatItShould(t *testing.T) {
 	w.Comment(done, "/ask Why?\n@sh grep -q ochre $HISTORY_FILE\n@sh ! touch new && ! rm shed.txt && ! git commit --allow-empty -m x\n@say For warmth.")
 	w.AwaitComment(done, "@writer", "replies", "For warmth.")
 	w.Comment(done, `/ask @tool request_review {"reason": "Look."}`)
-	w.AwaitComment(done, "gave no reply", "no tools")
+	w.AwaitComment(done, "gave no reply", "unknown tool")
 	w.Comment(done, "/ask @hang")
 	w.AwaitLog(done, "Hanging.")
 	w.Command(done, "/stop")

@@ -76,13 +76,12 @@ func TestAOneTaskWorkflowHasOnePullRequestAndOneGate(t *testing.T) {
 	w.As("reader").Comment(issue, "A reader's remark.")
 	w.As("outsider").Comment(issue, "An outsider's remark.")
 	w.Command(issue, "/submit")
-	w.Comment(issue, "A late remark.")
 
 	pull := w.Delivery(issue)
 	w.AwaitCheck(pull, "Review needed")
 	prompt := git.Show(rig.IntegrationBranch(issue), "prompt.txt")
 	expect.Has(t, "the prompt", prompt, "Keep the prompt", "Visible prose.", "An admin's remark.")
-	expect.Lacks(t, "the prompt", prompt, "hidden", "reader's", "outsider's", "late remark", "/submit")
+	expect.Lacks(t, "the prompt", prompt, "hidden", "reader's", "outsider's", "/submit")
 	expect.Equal(t, "the branches", git.Branches("sluice/"), []string{rig.IntegrationBranch(issue)})
 	expect.Equal(t, "the commits", len(w.List("/pulls/%d/commits", pull)), 1)
 	w.AwaitComment(pull, "@writer", "/accept")
@@ -234,7 +233,7 @@ func TestOnlyWhatAWriterSawReachesAnAgent(t *testing.T) {
 	w.Review(twin, "APPROVE", "")
 	w.Review(twin, "REQUEST_CHANGES", "@sh touch steered")
 	w.As("outsider").Close(twin)
-	w.Refused(twin, "/submit", "not in a pull request") // answered after all of the above
+	w.Refused(twin, "/submit", "no longer open") // answered after all of the above
 	w.Command(issue, "/status")
 	expect.Equal(t, "a thumbs-up on the twin", w.ThumbedUp(accept), false)
 	expect.Equal(t, "the check", w.Check(pull).ID, gate.ID)

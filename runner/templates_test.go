@@ -10,7 +10,7 @@ import (
 )
 
 // shippedAgent does what each prompt of the shipped templates asks, and needs two tries at a failing test.
-const shippedAgent = `asked() { grep -q "$1" "$PROMPT_FILE"; }
+const shippedAgent = `asked() { grep -v 'Its agent is told' "$PROMPT_FILE" | grep -q "$1"; }
 if asked 'none of them shows the bug'; then echo 'grep -q fixed calc.txt' > bug_test.sh
 elif asked 'Fix the cause of this bug: wrong sum'; then echo fixed >> calc.txt
 elif asked 'fails because of this bug: wrong sum'; then echo true > bug_test.sh

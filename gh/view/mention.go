@@ -21,7 +21,11 @@ func (r runView) mentionStatus() string {
 			p.section("What to do next", r.nextSteps(p))
 		}
 		omissions(p, run.Current())
-		p.add(joined(" · ", cost(run.Cost()), link("Log", r.logURL(run.Current())), "All commands: `/help`"))
+		var total string
+		if len(run.Tasks) > 1 {
+			total = cost(run.Cost())
+		}
+		p.add(joined(" · ", total, link("Log", r.logURL(run.Current())), "All commands: `/help`"))
 	})
 }
 
@@ -67,11 +71,13 @@ func (v View) MentionReply(r effect.MentionReply) string {
 		case r.Reverts != "":
 			outcome = fmt.Sprintf("Reverted %s in %s.", v.commit(r.Reverts), v.commit(r.Commit))
 		case r.Obstacle != "":
-			outcome = bold("The work was not added to this pull request.") + " " + obstacle
+			outcome = bold("The work was not added to this pull request.") + " " + obstacle + " Once that is out of the way, ask again."
 		case r.Commit != "":
 			outcome = "Added " + v.commit(r.Commit) + " to this pull request. Pull it before you push."
 		case r.HadIt:
 			outcome = "The branch has these changes already, so nothing was added."
+		case r.Summary == "":
+			outcome = "The agent changed no file, and gave no reply."
 		}
 		p.add(joined(" ", call(r.To.By), cmp.Or(outcome, "The agent changed no file, and replies:")), p.quote(r.Summary))
 	})

@@ -22,7 +22,7 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 	switch {
 	case !said.Speaks():
 		return nil, nil
-	case !forgotten && (l.issue.Ignores(said.Origin) || !l.ours(f.Thread) && !act.ReadsIssue(name) && name != command.Inbox && name != command.Include):
+	case !forgotten && (l.issue.Ignores(said.Origin) || !l.ours(f.Thread) && !said.Unmistakable() && name != command.Inbox):
 		return nil, nil
 	case forgotten || said.Problem != nil:
 		err := l.authorize(ctx, &f.Act.Origin)
@@ -67,8 +67,7 @@ func (l *lookup) ours(thread webhooks.Thread) bool {
 // review reads a whole review. GitHub reports its inline comments by webhooks of their own: whichever
 // comes first stands for the review, and the others are repeats.
 func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
-	said := f.Act.Meaning().Name // a person's pull request gets other bots' commands too
-	if l.issue.Ignores(f.Act.Origin) || f.Act.OnPersonsPull() && !l.ours(f.Thread) && !act.ReadsIssue(said) && said != command.Include {
+	if l.issue.Ignores(f.Act.Origin) || f.Act.OnPersonsPull() && !l.ours(f.Thread) && !f.Act.Read().Unmistakable() {
 		return nil, nil
 	}
 	if f.Kind == webhooks.ReviewCommented {

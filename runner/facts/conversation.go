@@ -35,6 +35,9 @@ func (l *lookup) conversations(ctx context.Context, a act.Act, threads []int) (m
 	if err != nil {
 		return nil, err
 	}
+	if !a.OnPersonsPull() {
+		pages = lists.Map(pages, func(page trust.Page) trust.Page { return page.WithoutLaterRequests(a) })
+	}
 	return l.reader(a).Conversations(ctx, pages...)
 }
 

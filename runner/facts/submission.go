@@ -33,12 +33,12 @@ func (l *lookup) submission(ctx context.Context, f Facts, c command.Command) ([]
 	if err := l.authorize(ctx, &f.Act.Origin); err != nil || !f.Act.Writer {
 		return []Facts{f}, err
 	}
-	found, body := &f.Submission, f.Thread.Body
+	found, body := &Submission{}, f.Thread.Body
 	if c.Name == command.Plan {
 		c = command.Command{Name: command.Plan, AsPrompt: true}
 	} else if c.FromPlan {
 		block, problem, err := l.lastPlan(ctx, f.Comment.ID)
-		if found.Problem = problem; err != nil || problem != nil {
+		if f.Submission.Problem = problem; err != nil || problem != nil {
 			return []Facts{f}, err
 		}
 		body = block + body // the first block counts as the workflow
@@ -72,6 +72,7 @@ func (l *lookup) submission(ctx context.Context, f Facts, c command.Command) ([]
 		})
 	}
 	err := group.Wait()
+	f.Submission = *found // only now, since the lookups read f
 	return append(earlier, f), err
 }
 

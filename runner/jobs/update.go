@@ -134,7 +134,7 @@ func (u *taskUpdate) merge(ctx context.Context, theirs workflow.Commit) (workflo
 		return "", err
 	}
 	resolved, err := u.resolveConflicts(ctx, merged, tip, theirs, u.Resolver, u.Branch)
-	u.updated.Cost, u.updated.Resolved = resolved.cost, true
+	u.updated.Cost, u.updated.Resolved = resolved.cost, merged.Conflicts
 	switch {
 	case err != nil || u.stopped():
 		return "", err

@@ -37,6 +37,11 @@ type Reading struct {
 // Speaks reports whether the act gives a command, or tries to.
 func (r Reading) Speaks() bool { return r.Command != nil || r.Problem != nil }
 
+// Unmistakable reports whether the command is heard on any thread, also where other bots take commands.
+func (r Reading) Unmistakable() bool {
+	return ReadsIssue(r.Name()) || r.Name() == command.Include || r.Command != nil && r.Command.Addressed
+}
+
 // Name is the name of the command that was given or meant, if that is known.
 func (r Reading) Name() command.Name {
 	switch {
@@ -67,6 +72,9 @@ func (a Act) Read() Reading {
 	if r.Command != nil && ReadsIssue(r.Command.Name) {
 		if cause := a.cannotSubmit(*r.Command); cause != "" {
 			r.Command, r.Problem = nil, &command.Problem{Name: r.Command.Name, Cause: cause, Try: []string{r.Command.String()}}
+			if a.Closed && a.OnPersonsPull() {
+				r.Problem.Try = nil
+			}
 		}
 	}
 	return r
@@ -103,7 +111,7 @@ func (a Act) cannotSubmit(c command.Command) (cause string) {
 	case a.OnPull && (name != command.Submit || c.FromPlan || c.Resume):
 		return "A workflow is written in an issue, not in a pull request. Open an issue and say this there."
 	case a.Closed && a.OnPull:
-		return "This pull request is closed, so nothing was started."
+		return "This pull request is no longer open, so nothing was started."
 	case a.Closed && name == command.Submit:
 		return "This issue is closed. Reopen it, then submit it again."
 	}

@@ -106,7 +106,7 @@ func TestReadSaysWhatIsWrong(t *testing.T) {
 		"submitting on a task's pull request":  {comment("/submit"), "Say this on #1.", "/submit"},
 		"planning there":                       {comment("/plan"), "Say this on #1.", "/plan"},
 		"planning on a person's pull request":  {with(comment("/plan"), persons), "Open an issue", "/plan"},
-		"a mention on one that is closed":      {with(with(comment("@sluice go"), persons), closed), "is closed", "/submit go"},
+		"a mention on one that is closed":      {with(with(comment("@sluice go"), persons), closed), "no longer open", ""},
 		"a mention on a task's":                {comment("@sluice go"), "starts nothing", "/request-changes go, /ask go, /tell go"},
 		"submitting a closed issue":            {with(onIssue(workflow.ByComment, "/submit"), closed), "Reopen it", "/submit"},
 	} {

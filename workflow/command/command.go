@@ -89,6 +89,7 @@ type Command struct {
 	FromPlan   bool       `json:"fromPlan,omitzero"`  // /submit --plan
 	Resume     bool       `json:"resume,omitzero"`    // /submit --resume
 	Mention    bool       `json:"mention,omitzero"`   // /submit, written as a mention of the App
+	Addressed  bool       `json:"addressed,omitzero"` // it follows a mention, so it is meant for no other bot
 	Retarget   bool       `json:"retarget,omitzero"`  // /continue --retarget
 	Now        bool       `json:"now,omitzero"`       // /continue --now
 	ForRun     bool       `json:"forRun,omitzero"`    // /run-ci --run

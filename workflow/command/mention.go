@@ -28,7 +28,7 @@ func Read(text, slug string, place Place) (*Command, *Problem) {
 		}
 		if strings.TrimFunc(text[:start], textutil.IsSpace) == "" {
 			text = trimMessage(trimGap(strings.TrimLeft(text[end:], ",:")))
-			if c, problem := Parse(text, place); c != nil || problem != nil {
+			if c, problem := addressed(text, place); c != nil || problem != nil {
 				return c, problem
 			}
 		}
@@ -37,11 +37,28 @@ func Read(text, slug string, place Place) (*Command, *Problem) {
 	return nil, nil
 }
 
+// addressed finds the command in what follows a mention: one with its slash, or just a command's name.
+func addressed(text string, place Place) (*Command, *Problem) {
+	c, problem := Parse(text, place)
+	if word := strings.TrimRight(text, ".!"); c == nil && problem == nil && !strings.ContainsFunc(word, textutil.IsSpace) {
+		c, _ = Parse("/"+word, place)
+	}
+	if c != nil {
+		c.Addressed = true
+	}
+	return c, problem
+}
+
+// OfferedMessage is a mention's message as it goes into the commands that a reply offers.
+func (c Command) OfferedMessage() string {
+	if c.Message == "" || !fitsOnLine(c.Message) {
+		return "YOUR MESSAGE"
+	}
+	return c.Message
+}
+
 // Alternatives lists what a mention may mean where it can submit nothing.
 func (c Command) Alternatives() []Command {
-	message := c.Message
-	if message == "" || !fitsOnLine(message) {
-		message = "YOUR MESSAGE"
-	}
+	message := c.OfferedMessage()
 	return []Command{{Name: RequestChanges, Message: message}, {Name: Ask, Message: message}, {Name: Tell, Message: message}}
 }

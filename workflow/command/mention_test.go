@@ -12,6 +12,8 @@ func TestAMentionIsASubmissionWithItsText(t *testing.T) {
 		"\ufeff @Sluice,\u00a0fix it\r\nand this\r\n":     "fix it\nand this",
 		"@sluice[bot]: fix it":                            "fix it",
 		"@sluice\n\n    indented":                         "    indented",
+		"@sluice thanks":                                  "thanks",
+		"@sluice update the docs":                         "update the docs",
 		"@sluice":                                         "",
 		"Could you fix this, @sluice?":                    "Could you fix this, @sluice?",
 		"(@sluice) and @bob, look.":                       "(@sluice) and @bob, look.",
@@ -45,6 +47,9 @@ func TestWhatOnlyLooksLikeAMentionIsNone(t *testing.T) {
 func TestAMentionCanLeadToACommand(t *testing.T) {
 	if c, _ := command.Read("@sluice /logs -n 5", "sluice", command.OnIssue); c == nil || c.Name != command.Logs || c.Lines != 5 {
 		t.Errorf("it gives %+v", c)
+	}
+	if c, _ := command.Read("@sluice Stop!", "sluice", command.OnIssue); c == nil || c.Name != command.Stop || !c.Addressed {
+		t.Errorf("a command's name gives %+v", c)
 	}
 	if _, problem := command.Read("@sluice /acept", "sluice", command.OnIssue); problem == nil || problem.Name != command.Accept {
 		t.Errorf("a typo gives %v", problem)

@@ -45,7 +45,7 @@ type TaskUpdated struct {
 	Changes      []workflow.FileChange `json:"changes,omitzero"`
 	MergedTarget MergedTarget          `json:"mergedTarget,omitzero"`
 	Clash        *workflow.Clash       `json:"clash,omitzero"`    // among Pieces
-	Resolved     bool                  `json:"resolved,omitzero"` // an agent has resolved a conflict
+	Resolved     []string              `json:"resolved,omitzero"` // the files whose conflicts an agent has resolved
 	CIWait       *workflow.CIWait      `json:"ciWait,omitzero"`
 }
 

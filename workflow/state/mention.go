@@ -18,6 +18,7 @@ func (r *Record) OnPersonsPull() bool { return r.Workspace.Owner == OwnedByPerso
 // Mention is the request that a task on a person's pull request answers, and what has come of it.
 type Mention struct {
 	Origin  workflow.Origin `json:"origin"`
+	Later   workflow.Origin `json:"later,omitzero"`  // a mention at its gate, until the agent has dealt with that
 	Brief   job.PullBrief   `json:"brief,omitzero"`  // only until the task is over
 	Afresh  bool            `json:"afresh,omitzero"` // it does not go on with an earlier task's session
 	Outcome MentionOutcome  `json:"outcome,omitzero"`

@@ -68,6 +68,18 @@ func (page Page) Shows(nodes ...string) bool {
 	})
 }
 
+// WithoutLaterRequests leaves out the reviews that request changes and are not older than a. Each is a command that is yet to be carried out.
+func (page Page) WithoutLaterRequests(a act.Act) Page {
+	later := map[int64]bool{}
+	for _, p := range page.Posts {
+		if p.Kind == Review && p.Verdict == act.RequestsChanges && !p.At.Before(a.At.Truncate(time.Second)) {
+			later[p.Review] = a.Gesture != workflow.ByReview || p.Review > a.Number
+		}
+	}
+	page.Posts = slices.DeleteFunc(slices.Clone(page.Posts), func(p Post) bool { return later[p.Review] })
+	return page
+}
+
 // Rule holds what the rule of trust goes by.
 type Rule struct {
 	Writers  []string // of the repository that the agent works in, wherever the page is

@@ -80,6 +80,8 @@ func judge(s *step.Step, inv workflow.Invocation, here workflow.TaskID) (do func
 		return func() { include(s, inv) }, nil
 	case stopsPlanner(s, inv):
 		return func() { s.Abandon(s.Issue.PlannerJob()) }, nil
+	case s.Run == nil && inv.Command.Addressed:
+		return nil, step.Refuse("Sluice is not at work here yet, so `/%s` has nothing to act on. Say what to do first.", name).Try(step.SubmitTask)
 	case s.Run == nil:
 		return nil, step.Refuse("No workflow is running on this issue." + step.ReopenFirst).Try(step.Submit)
 	case name == command.Status:

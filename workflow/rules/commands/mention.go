@@ -28,9 +28,13 @@ func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Re
 		return nil, nil
 	case taskRules[c.Name].decides && !r.MayDecide(inv.Origin):
 		return nil, s.RefuseNonApprover()
+	case c.Name == command.Accept && t.Undecided() && t.Work.Unpushed != nil:
+		return nil, step.Refuse("The work of task %d has not reached GitHub, so it cannot be added to this pull request.", t.ID).
+			Try(s.CommandsFor(t, command.Continue, command.Cancel)...)
 	case c.Name == command.Submit && takesMention(t):
-		inv.Command = command.Command{Name: command.RequestChanges, Message: c.Message}
-		return judge(s, inv, t.ID)
+		return judgeAsFeedback(s, t, inv)
+	case c.Name == command.Submit && t.NeedsPerson(), c.Name == command.RequestChanges && t.Updates() && t.NeedsPerson():
+		return nil, waitsFirst(s, t, c)
 	case c.Name == command.Submit, c.Name == command.RequestChanges && (t.Over() || t.Updates()):
 		return func() { mention.Add(s, inv) }, nil
 	case c.Name == command.Update && r.OpenUpdate() != nil:
@@ -45,24 +49,50 @@ func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Re
 	return judgeUndo(s, t, inv)
 }
 
-// takesMention reports whether t waits for a person, so that a mention is feedback for it and no new task.
-func takesMention(t *state.Task) bool {
-	return t.Started() && t.NeedsPerson() && t.Plan.HasAgent() && t.State() != state.Working
+// takesMention reports whether t waits for review, so that a mention is feedback for it and no new task.
+func takesMention(t *state.Task) bool { return t.State() == state.Review && t.Plan.HasAgent() }
+
+func judgeAsFeedback(s *step.Step, t *state.Task, inv workflow.Invocation) (func(), *step.Refusal) {
+	inv.Command = command.Command{Name: command.RequestChanges, Message: inv.Command.Message}
+	do, refused := judge(s, inv, t.ID)
+	if refused != nil {
+		return nil, refused
+	}
+	return func() {
+		t.Mention.Later = inv.Origin
+		do()
+	}, nil
+}
+
+// waitsFirst answers a mention that could mean several things. As feedback, a mere question would finish work that somebody has stopped.
+func waitsFirst(s *step.Step, t *state.Task, c command.Command) *step.Refusal {
+	refused := step.Refuse("Task %d %s, so this started nothing. Say what you mean by a command.", t.ID, step.Describe(s.Run, t))
+	switch message := c.OfferedMessage(); {
+	case t.Asks():
+		refused.Try(s.AnswerCommand(t, t.OpenForms()[0]))
+	case t.Plan.HasAgent():
+		refused.Try(s.CommandFor(t, command.Ask, message), s.CommandFor(t, command.Continue, message))
+	default:
+		refused.Try(s.CommandsFor(t, command.Accept)...)
+	}
+	return refused.Try(s.CommandsFor(t, command.Cancel)...)
 }
 
 // judgeUndo takes back the commit of a task that is over. The branch is a person's, so that is a revert.
 func judgeUndo(s *step.Step, t *state.Task, inv workflow.Invocation) (func(), *step.Refusal) {
-	switch {
+	added := lists.Keep(s.Run.Tasks, func(u *state.Task) bool { return u.Mention.Outcome == state.Added && !u.Updates() })
+	slices.Reverse(added)
+	switch reworks := inv.Command.Name == command.Rework && t.Plan.HasAgent(); {
 	case t.AwaitsAppend() && s.Run.Hold != nil:
 		return nil, step.Refuse("The result of task %d has yet to reach `%s`. Try that again, or end Sluice's work here.", t.ID, s.Run.Workspace.Branch).
 			Try(command.Command{Name: command.Continue}, step.CancelWorkflow)
 	case t.AwaitsAppend():
 		return nil, step.Refuse("The result of task %d is on its way to `%s`. Say this again once Sluice has replied.", t.ID, s.Run.Workspace.Branch)
-	case inv.Command.Name == command.Rework && t.Plan.HasAgent():
+	case reworks && t.Mention.Outcome == state.Answered && len(inv.Command.IDs) == 0 && len(added) > 0:
+		return nil, step.Refuse("The last task only answered a question. Name the task to do again.").Try(forEach(inv, append(added, t))...)
+	case reworks:
 		return func() { mention.Redo(s, t, inv) }, nil
 	case t.Mention.Outcome != state.Added || t.Updates():
-		added := lists.Keep(s.Run.Tasks, func(u *state.Task) bool { return u.Mention.Outcome == state.Added && !u.Updates() })
-		slices.Reverse(added)
 		return nil, step.Refuse("Task %d is over, and has left no commit to revert.", t.ID).Try(forEach(inv, added)...).Try(step.SubmitTask)
 	}
 	return func() { mention.Undo(t, inv) }, nil

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"sluice/lists"
+	"sluice/workflow"
 	"sluice/workflow/effect"
 	"sluice/workflow/job"
 	"sluice/workflow/rules/run"
@@ -63,6 +64,7 @@ func finish(s *step.Step, t *state.Task, e job.Appended) {
 		reply.To, reply.Summary, reply.Reverts = m.Undo, "", m.Commit
 		if m.Outcome = state.Reverted; e.Obstacle != "" {
 			m.Outcome = state.Added
+			dropRedo(s, m.Undo)
 		}
 	case e.Obstacle != "":
 		m.Outcome = state.NotAdded
@@ -75,5 +77,14 @@ func finish(s *step.Step, t *state.Task, e job.Appended) {
 	s.Emit(reply)
 	if e.Snapshot != nil {
 		task.AnnounceSnapshot(s, t, t.Workspace.Branch, *e.Snapshot, e.Obstacle == "")
+	}
+}
+
+// dropRedo calls off the task that was to do the work again, since that work is still on the branch.
+func dropRedo(s *step.Step, undo workflow.Origin) {
+	for _, t := range s.Run.Tasks {
+		if t.Undecided() && t.Mention.Afresh && t.Mention.Origin.Node == undo.Node {
+			task.Drop(s, t, state.StatusNotRun)
+		}
 	}
 }

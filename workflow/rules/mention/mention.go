@@ -85,10 +85,13 @@ func addLikeFirst(s *step.Step, title string) *state.Task {
 
 // AddUpdate adds a task that merges the pull request's base in.
 func AddUpdate(s *step.Step, inv workflow.Invocation) {
-	first := s.Run.Tasks[0].Plan
+	first, route := s.Run.Tasks[0].Plan, []plan.Stage{{Name: "merge", Kind: plan.MergeStage}}
+	if verify := first.Verify(); verify != "" {
+		route = plan.WithVerify(route, verify, nil)
+	}
 	t := s.Run.AppendTask(plan.Task{
 		FollowUp: plan.ForUpdate, Title: "Merge " + s.Run.Workspace.Base + " in", Agent: first.Agent, Timeout: first.Timeout, Budget: first.Budget,
-		Stages: []plan.Stage{{Name: "merge", Kind: plan.MergeStage}},
+		Stages: route,
 	})
 	t.Mention = &state.Mention{Origin: inv.Origin}
 }

@@ -2,7 +2,10 @@ package work
 
 import (
 	"cmp"
+	"strings"
 
+	"sluice/lists"
+	"sluice/textutil"
 	"sluice/workflow"
 	"sluice/workflow/job"
 	"sluice/workflow/rules/run"
@@ -182,10 +185,8 @@ func OnTaskUpdated(s *step.Step, t *state.Task, j *state.Job, e job.TaskUpdated)
 	r := s.Run
 	t.Work.Target = cmp.Or(e.MergedTarget.Merged, t.Work.Target)
 	t.Work.UpdateDue = e.Failure != nil || e.Clash != nil // it tries again afterwards
-	if r.OnPersonsPull() {                                // the baseline stays the person's commit, and a plain merge is no agent's code
-		if e.Baseline, e.Changes = t.Work.Baseline, nil; !e.Resolved {
-			e.CIWait = nil
-		}
+	if r.OnPersonsPull() {
+		recordMergeForPerson(t, &e)
 	}
 	if e.Head != "" && t.AcceptedCommit() == "" {
 		t.Work.Baseline, t.Output.Changes, t.Work.CIWait = e.Baseline, e.Changes, e.CIWait
@@ -204,5 +205,18 @@ func OnTaskUpdated(s *step.Step, t *state.Task, j *state.Job, e job.TaskUpdated)
 	afterStep(s, t, j, e.Failure)
 	if e.Clash != nil && t.State() == state.Queued && t.Work.UpdateDue {
 		run.AwaitConflict(s, t, run.ConflictFor(s, *e.Clash, t))
+	}
+}
+
+// recordMergeForPerson keeps the person's commit as the baseline. A plain merge is no agent's code, so only a
+// resolution is verified, and can make CI wait.
+func recordMergeForPerson(t *state.Task, e *job.TaskUpdated) {
+	e.Baseline, e.Changes = t.Work.Baseline, nil
+	switch {
+	case e.Head == "":
+	case len(e.Resolved) == 0:
+		e.CIWait, t.Route.At = nil, len(t.Route.Stages)
+	default:
+		t.Output.Summary = "An agent has resolved the conflicts in " + strings.Join(lists.Map(e.Resolved, textutil.Ticked), ", ") + "."
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/effect"
+	"sluice/workflow/job"
 	"sluice/workflow/prompt"
 	"sluice/workflow/rules/step"
 	"sluice/workflow/rules/task"
@@ -41,4 +42,16 @@ func replyInThreads(s *step.Step, t *state.Task) {
 		}
 	}
 	t.Feedback.Threads, t.Output.Account.Replies = nil, nil
+}
+
+// answerLaterMention replies to a mention at a gate that turned out to be a question. The work keeps its own summary.
+func answerLaterMention(s *step.Step, t *state.Task, e job.Worked, summary string) {
+	if t.Mention == nil || t.Mention.Later.By == "" {
+		return
+	}
+	if !e.Changed && !t.OnlyAnswers() {
+		s.Emit(effect.MentionReply{Subject: e.Subject, To: t.Mention.Later, Summary: e.Output})
+		t.Output.Summary = summary
+	}
+	t.Mention.Later = workflow.Origin{}
 }

@@ -19,7 +19,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	cutShort := e.Interrupted && !j.Killed // nobody asked for that, so the step goes on elsewhere
 	j.Killed = j.Killed || cutShort
 	pushedOver := keepPersonsPush(s, t, j, &e)
-	unpushed := t.Work.Unpushed
+	unpushed, summary := t.Work.Unpushed, t.Output.Summary
 	recordFiles(s, t, j, e)
 	// What a step has stored is listed whether or not the task comes to use it, so that it gets deleted.
 	t.Agent.Blobs = lists.Union(t.Agent.Blobs, lists.Without([]string{e.Session.Blob, e.Files}, "")...)
@@ -59,6 +59,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 		hold = succeed(s, t, j, e)
 		if j.Role != "" && t.Route.At > stage {
 			replyInThreads(s, t)
+			answerLaterMention(s, t, e, summary)
 		}
 	}
 	if e.Failure != nil || cutShort {

@@ -21,7 +21,7 @@ import (
 	"sluice/standin"
 )
 
-// guarded is two replicas of a site, which take turns to answer. They have one bundle, and a page that tells its viewer.
+// guarded is two replicas of a site, which take turns to answer. They have one bundle, and in place of the board a page that tells its viewer.
 type guarded struct {
 	t              *testing.T
 	github         *standin.Server
@@ -36,7 +36,7 @@ func startGuarded(t *testing.T, listen string) *guarded {
 	server := httptest.NewUnstartedServer(nil)
 	t.Cleanup(server.Close)
 	public := "http://" + strings.Replace(server.Listener.Addr().String(), "127.0.0.1", "localhost", 1)
-	w := &guarded{t: t, viewer: public + "/viewer"}
+	w := &guarded{t: t, viewer: public + boardPath}
 	w.github = expect.Must[*standin.Server](t)(standin.Start(standin.Options{
 		Dir: t.TempDir(), CallbackURLs: []string{public + CallbackPath},
 		OnExchange: func(e standin.Exchange) {
@@ -57,7 +57,7 @@ func startGuarded(t *testing.T, listen string) *guarded {
 			SignIn: app.SignIn(w.github.ClientID, w.github.ClientSecret, public+CallbackPath),
 		}
 		w.replicas[n], w.bundle, handlers[n] = site, site.Bundle(name), site.Handler().(*echo.Echo)
-		handlers[n].GET("/viewer", func(c echo.Context) error {
+		handlers[n].GET(boardPath, func(c echo.Context) error {
 			return c.String(http.StatusOK, fmt.Sprintf("%s sees: %v", viewerOf(c).Login, viewerOf(c).Sees(w.github.RepoID)))
 		}, site.signedIn)
 	}

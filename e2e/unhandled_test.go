@@ -63,6 +63,7 @@ func TestWhatCannotBeHandledIsSetAsideAndCanBeReplayed(t *testing.T) {
 	wearOut(w, client, issue)
 	w.App.Await("cannot yet tell its author")
 	expect.Has(t, "the list", unhandled(0), fmt.Sprint(standin.Repo, "#", issue), "commented by writer (not told yet)", "403")
+	expect.Has(t, "the status", exits(t, 0, w.Env, "status", "--json"), `"runs": []`, `"what": "commented"`, `"by": "writer"`)
 	_, metrics := rig.FetchPage(t, "http://"+w.Address+"/metrics")
 	expect.Has(t, "the metrics", metrics, "sluice_events_unhandled 1")
 	refuse()

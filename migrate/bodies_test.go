@@ -54,6 +54,9 @@ func TestMigratedBodiesAreWhatTodaysProgramWrites(t *testing.T) {
 	s, found, seen := newStore(t), newFindings(t, "tolerated", tolerated), map[string]bool{}
 	eachMigrated(s, func(d dump, _, after []body) {
 		for _, b := range after {
+			if b.part == "state" && b.field == "issue" {
+				checkOnBoard(t, d, b.state)
+			}
 			// What was not JSON is there to be set aside, and stays as it is.
 			if key := b.place() + string(b.data); !seen[key] && json.Valid(b.data) {
 				seen[key] = true

@@ -23,9 +23,9 @@ func (v cardView) card(card board.Card) g.Node {
 	var status g.Node
 	switch {
 	case len(card.Waits) > 0:
-		wait := card.Waits[0]
+		wait, awaited := card.Waits[0], strings.Join(card.Awaited(), ", ")
 		status = h.P(h.Class("status"), h.A(h.Class("pill "+waitTone(card, wait.Failed)), v.onGitHub(card, wait.Thread), g.Text(wait.Reason)),
-			h.Small(g.Text("for "+strings.Join(card.Awaited(), ", "))))
+			g.If(!strings.EqualFold(awaited, card.Owner), h.Small(g.Text("for "+awaited))))
 	case card.Ending != "":
 		status = h.P(h.Class("status"), endingPill(card), g.If(card.Ending == board.Merged && card.Rounds > 0, h.Small(g.Text(view.Counted(card.Rounds, "round")))))
 	}

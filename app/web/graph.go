@@ -16,7 +16,7 @@ import (
 const mostDrawn = 120
 
 // The graph's sizes, in pixels.
-const boxWidth, boxHeight, passHeight, columnGap, rowGap = 190, 56, 4, 44, 12
+const boxWidth, boxHeight, passHeight, columnGap, rowGap = 220, 56, 4, 44, 12
 
 // slot is a place in a column: a task's box or, without a task, room for a line to pass the boxes.
 type slot struct {

@@ -18,6 +18,8 @@ import (
 	"sluice/workflow/state"
 )
 
+const runRoute = "/runs/:repo/:run"
+
 func (s *Site) runPath(repoID int64, run string) string {
 	return s.path(fmt.Sprintf("/runs/%d/%s", repoID, run))
 }
@@ -86,13 +88,17 @@ func (p runPage) figures() g.Node {
 	if card.Rounds > 0 {
 		rounds = view.Counted(card.Rounds, "round") + " of review"
 	}
-	share := func(activity board.Activity) string {
-		return fmt.Sprintf("%.0f%% of its time", 100*p.During(activity).Seconds()/p.length().Seconds())
+	share := func(name string, activity board.Activity) g.Node {
+		if len(p.Spans) == 0 {
+			return figure(name, "–", notRecorded)
+		}
+		took := p.During(activity)
+		return figure(name, lasted(took), fmt.Sprintf("%.0f%% of its time", 100*took.Seconds()/p.length().Seconds()))
 	}
 	return h.Dl(live("figures"), h.Class("totals"),
 		figure("Tasks decided", fmt.Sprintf("%d of %d", card.Decided, card.Tasks), rounds),
-		figure("Agents at work", lasted(p.During(board.Working)), share(board.Working)),
-		figure("Waiting for people", lasted(p.During(board.Waiting)), share(board.Waiting)),
+		share("Agents at work", board.Working),
+		share("Waiting for people", board.Waiting),
 		figure("Cost", cmp.Or(board.Price(card.Cost), "–"), tokens))
 }
 

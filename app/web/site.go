@@ -54,7 +54,7 @@ func (s *Site) Handler() http.Handler {
 	e.POST(WebhookPath, webhooks.Handler(s.Secret, s.Bot, s.Queue), s.counted)
 	e.GET("/static/:name", static)
 	e.GET(boardPath, s.board, s.signedIn)
-	e.GET("/runs/:repo/:run", s.run, s.signedIn)
+	e.GET(runRoute, s.run, s.signedIn)
 	e.GET(spendPath, s.spend, s.signedIn)
 	e.GET(signInPath, s.beginSignIn)
 	e.GET(CallbackPath, s.finishSignIn)

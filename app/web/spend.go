@@ -115,7 +115,7 @@ func (p spendPage) totals() g.Node {
 		figure("Cost", board.Dollars(cost.USD), costNote),
 		figure("Tokens", view.Amount(cost.Tokens), "in "+view.Duration(cost.Time)+" of work"),
 		figure("Deliveries merged", fmt.Sprint(merged), roundsNote),
-		figure(p.measure.name+" per delivery", each, "with work that was not merged"))
+		figure(p.measure.name+" per delivery", each, "unmerged work included"))
 }
 
 func (p spendPage) charts() g.Node {
@@ -126,7 +126,7 @@ func (p spendPage) charts() g.Node {
 		amount := p.measure.of(r.Cost)
 		spent[r.At.Day()-1] += amount
 		byRepo.add(p.repoNames[r.Repo], amount, 0)
-		byPerson.add(cmp.Or(r.Person, nobody), amount, 0)
+		byPerson.add(cmp.Or(r.Person, notRecorded), amount, 0)
 		if r.Agent != "" || amount > 0 {
 			byAgent.add(cmp.Or(r.Agent, "commands"), amount, 0)
 		}
@@ -139,7 +139,7 @@ func (p spendPage) charts() g.Node {
 	}
 	count := func(n float64) string { return fmt.Sprintf("%.0f", n) }
 	narrowTo := func(parameter string) func(string) string {
-		return func(name string) string { return p.filter.with(parameter, strings.TrimPrefix(name, nobody)) }
+		return func(name string) string { return p.filter.with(parameter, strings.TrimPrefix(name, notRecorded)) }
 	}
 	return h.Div(h.Class("charts"),
 		chart(p.measure.name+" by day", "whole", dayChart(p.month, spent, p.measure.say, "working")),
@@ -150,13 +150,13 @@ func (p spendPage) charts() g.Node {
 		chart("Rounds of review before the merge", "", barChart(byRounds.byName(), count, nil, "merged")))
 }
 
-// nobody is no login, since none has a space.
-const nobody = "not recorded"
+// notRecorded can stand for a person, since no login has a space.
+const notRecorded = "not recorded"
 
 func roundsName(rounds int) string {
 	const many = 5
 	if rounds == 0 {
-		return nobody
+		return notRecorded
 	} else if rounds >= many {
 		return fmt.Sprint(many, " or more")
 	}

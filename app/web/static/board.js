@@ -1,24 +1,26 @@
 import { follow } from "./follow.js";
 
-// replace swaps a part of the page for its new version, and keeps the focus and the scrolling.
-function replace(old, fresh) {
-  const focused = old.contains(document.activeElement) && document.activeElement;
-  const twins = part => [...part.querySelectorAll("a, [tabindex]")].filter(element =>
-    element.className === focused.className && element.getAttribute("href") === focused.getAttribute("href"));
-  const place = focused && twins(old).indexOf(focused);
-  const { scrollLeft, scrollTop } = old.querySelector(".graph") ?? {};
-  old.replaceWith(fresh);
-  fresh.querySelector(".graph")?.scrollTo(scrollLeft, scrollTop);
-  if (focused) (twins(fresh)[place] ?? twins(document)[0])?.focus({ preventScroll: true }); // A card may have changed columns.
-}
+// twins lists the elements that are like this one. A run can have a card in several lists.
+const twins = one => [...document.querySelectorAll("a, [tabindex]")].filter(other =>
+  other.className === one.className && other.getAttribute("href") === one.getAttribute("href"));
 
+// Only the parts that have changed are replaced, and the focus and the scrolling stay.
 follow(page => {
+  const focused = document.activeElement, place = twins(focused).indexOf(focused);
   document.title = page.title;
   for (const fresh of page.querySelectorAll("[data-live]")) {
     const old = document.getElementById(fresh.id);
-    if (old && !old.isEqualNode(fresh)) replace(old, fresh);
+    if (!old || old.isEqualNode(fresh)) continue;
+    const { scrollLeft, scrollTop } = old.querySelector(".graph") ?? {};
+    old.replaceWith(fresh);
+    fresh.querySelector(".graph")?.scrollTo(scrollLeft, scrollTop);
   }
-}, 2000);
+  if (!focused.isConnected) (twins(focused)[place] ?? twins(focused)[0])?.focus({ preventScroll: true });
+}, 2000, 60000); // A hidden tab's title still counts what waits.
+
+// A graph that is wider than the screen opens where something is going on.
+const graph = document.querySelector(".graph"), active = graph?.querySelector(".held, .attention") ?? graph?.querySelector(".working");
+if (active) graph.scrollLeft = active.getBoundingClientRect().x - (innerWidth - active.offsetWidth) / 2;
 
 document.querySelector(".filter select")?.addEventListener("change", event => event.target.form.submit());
 

@@ -14,7 +14,7 @@ import (
 func TestAReaderAnOutsiderAndARemovedWriterSeeNothing(t *testing.T) {
 	w := rig.Start(t, rig.Options{})
 	log := w.Check(w.Delivered(w.Open("Hush <xmp>", "@sh echo 'Hush <xmp>' | tee a", "sluice"))).LogURL
-	expect.Has(t, "the board by the printed link", visitor.New(t).Open(regexp.MustCompile(`http\S+key=\w+`).FindString(w.App.Output())).Body, "Hush")
+	expect.Has(t, "the board by the printed link", visitor.New(t).Open(w.BoardLink()).Body, "Hush")
 
 	// Behind a proxy no link is enough.
 	site := "http://" + w.Address

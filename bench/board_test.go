@@ -4,7 +4,6 @@ package bench
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +40,7 @@ func boardOf(t *testing.T, runs int) filledBoard {
 	w.awaitGate(issue, 1)
 	w.awaitQuiet(time.Second)
 	multiply(t, server.Client(), w.GitHub.RepoID, issue, runs)
-	link := regexp.MustCompile(`the board is at ([^\s"]+)`).FindStringSubmatch(w.App.Output())[1]
+	link := w.BoardLink()
 	return filledBoard{w, func() {
 		if _, page := rig.FetchPage(t, link); !strings.Contains(page, fmt.Sprintf("<title>(%d) Board", runs)) {
 			t.Fatalf("the board does not count %d runs:\n%s", runs, page)

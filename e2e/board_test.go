@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"regexp"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -17,8 +16,7 @@ func TestTheBoardFollowsARunAndItsFiguresOutliveIt(t *testing.T) {
 	w := rig.Start(t, rig.Options{NoRace: true, Env: []string{"REDIS_URL=" + server.URL}})
 	const title = "<i>Add</i>\x1b[2J sub"
 	issue := w.Open(title, rig.YAMLBlock(`tasks: [{id: 1, title: Sub, autoAccepted: none, prompt: "@spend 1000 0.25\n@sh touch sub"}]`), "sluice")
-	w.App.Await("the board is at")
-	b := openBrowser(t, regexp.MustCompile(`the board is at ([^\s"]+)`).FindStringSubmatch(w.App.Output())[1])
+	b := openBrowser(t, w.BoardLink())
 	pull := w.Delivery(issue)
 	gate := w.AwaitCheck(pull, "Review needed")
 	runs := func(fields string) string {

@@ -25,7 +25,7 @@ import (
 // statusFilter says which runs to list.
 type statusFilter struct {
 	repo, person string
-	done         uint
+	done         uint16
 }
 
 func statusCommand() *cobra.Command {
@@ -41,7 +41,7 @@ Run it as the server's user, with the server's settings. The server may be runni
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.Flags().StringVar(&filter.repo, "repo", "", "only the runs in `OWNER/NAME`")
 	cmd.Flags().StringVar(&filter.person, "person", "", "only the runs that this `login` owns or is awaited in")
-	cmd.Flags().UintVar(&filter.done, "done", 10, "how many of the runs that are done to list")
+	cmd.Flags().Uint16Var(&filter.done, "done", 10, "how many of the runs that are done to list")
 	withUnhandled(cmd, func(settings config.Server, q *queue.Queue, unhandled []store.Unhandled, _ []string) error {
 		cards, err := filter.cards(cmd.Context(), q)
 		if err != nil {
@@ -60,23 +60,19 @@ func (f statusFilter) cards(ctx context.Context, q *queue.Queue) (cards []board.
 	if err != nil {
 		return nil, err
 	}
-	query := board.Query{Repos: board.Named(repos, f.repo)}
-	if f.repo != "" && len(query.Repos) == 0 {
+	if repos = board.Named(repos, f.repo); f.repo != "" && len(repos) == 0 {
 		return nil, fmt.Errorf("no repository %q has had a run; give it as OWNER/NAME", f.repo)
 	}
-	for _, phase := range []state.Phase{state.PhaseNeedsYou, state.PhaseReady, state.PhaseWorking, state.PhaseQueued, state.PhaseDone} {
-		if phase == state.PhaseDone {
-			if query.Most = int(f.done); f.done == 0 {
-				break
-			}
-		}
-		list, err := query.InPhase(ctx, q, phase, strings.TrimPrefix(f.person, "@"))
-		if err != nil {
-			return nil, err
-		}
+	person, live := strings.TrimPrefix(f.person, "@"), []state.Phase{state.PhaseNeedsYou, state.PhaseReady, state.PhaseWorking, state.PhaseQueued}
+	queries := lists.Map(live, func(phase state.Phase) board.Query { return board.InPhase(phase, person, 0) })
+	if f.done > 0 {
+		queries = append(queries, board.InPhase(state.PhaseDone, person, int(f.done)))
+	}
+	all, err := board.Read(ctx, q, repos, queries...)
+	for _, list := range all {
 		cards = append(cards, list.Cards...)
 	}
-	return cards, nil
+	return cards, err
 }
 
 func printStatus(to io.Writer, cards []board.Card, unhandled []store.Unhandled, now time.Time) error {

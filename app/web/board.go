@@ -10,6 +10,7 @@ import (
 	g "maragu.dev/gomponents"
 	h "maragu.dev/gomponents/html"
 
+	"sluice/lists"
 	"sluice/runner/board"
 	"sluice/workflow/state"
 )
@@ -42,17 +43,12 @@ func (s *Site) board(c echo.Context) error {
 	if p.heading, p.awaited = "Waiting for me", viewer.names(); f.person != "" || viewer.Login == "" {
 		p.heading, p.awaited = "Waiting for "+cmp.Or(f.person, "people"), []string{f.person}
 	}
-	query := board.Query{Repos: f.repos, Most: p.most}
-	if p.waiting, err = query.WaitingFor(ctx, s.Queue, p.awaited); err != nil {
+	columns := lists.Map(board.Phases, func(phase state.Phase) board.Query { return board.InPhase(phase, f.person, p.most) })
+	all, err := board.Read(ctx, s.Queue, f.repos, append(columns, board.WaitingFor(p.awaited, p.most))...)
+	if err != nil {
 		return err
 	}
-	for _, phase := range board.Phases {
-		column, err := query.InPhase(ctx, s.Queue, phase, f.person)
-		if err != nil {
-			return err
-		}
-		p.columns = append(p.columns, column)
-	}
+	p.columns, p.waiting = all[:len(columns)], all[len(columns)]
 	title := "Board"
 	if p.waiting.Total > 0 {
 		title = fmt.Sprintf("(%d) Board", p.waiting.Total)
@@ -86,8 +82,8 @@ func (p boardPage) waitingList() g.Node {
 	return h.Section(live("waiting"), listHeading(p.heading, p.waiting),
 		g.If(p.waiting.Total == 0, h.P(h.Class("empty"), g.Text(empty))),
 		h.Ol(h.Class("rows"), g.Map(p.waiting.Cards, func(card board.Card) g.Node {
-			wait, _ := card.WaitFor(p.awaited)
-			return p.waitingRow(card, wait)
+			wait, still := card.WaitFor(p.awaited)
+			return g.If(still, p.waitingRow(card, wait))
 		})),
 		p.more(p.waiting))
 }

@@ -52,47 +52,60 @@ func Repos(ctx context.Context, q *queue.Queue) (repos []workflow.Repo, err erro
 	return repos, err
 }
 
-// Query says which cards to read.
+// Query says which cards of each repository make a list.
 type Query struct {
-	Repos []workflow.Repo
-	Most  int // cards in a list; zero for all
+	most    int // zero for all
+	indexes func(repo int64) []queue.Index
+	newest  bool
 }
 
-// List is the first cards of some kind.
+// InPhase asks for the runs in a phase: the oldest first, or the newest of those that are done.
+// With a person, it asks only for those that they own or that wait for them.
+func InPhase(phase state.Phase, person string, most int) Query {
+	return Query{most, func(repo int64) []queue.Index { return []queue.Index{phaseIndex(repo, phase, person)} }, phase == state.PhaseDone}
+}
+
+// WaitingFor asks for the runs that wait for any of the people or teams, the longest wait first.
+func WaitingFor(names []string, most int) Query {
+	return Query{most: most, indexes: func(repo int64) []queue.Index {
+		return lists.Map(names, func(name string) queue.Index { return waitIndex(repo, name) })
+	}}
+}
+
+// List is the answer to a [Query].
 type List struct {
 	Cards []Card
-	Total int
+	Total int // with those that were not asked for
 }
 
-// InPhase lists the runs in a phase: the oldest first, or the newest of those that are done.
-// With a person, it lists only those that they own or that wait for them.
-func (query Query) InPhase(ctx context.Context, q *queue.Queue, phase state.Phase, person string) (List, error) {
-	indexes := lists.Map(query.Repos, func(repo workflow.Repo) queue.Index { return phaseIndex(repo.ID, phase, person) })
-	return query.read(ctx, q, indexes, phase == state.PhaseDone)
-}
-
-// WaitingFor lists the runs that wait for any of the people or teams, the longest wait first.
-func (query Query) WaitingFor(ctx context.Context, q *queue.Queue, names []string) (List, error) {
-	var indexes []queue.Index
-	for _, repo := range query.Repos {
-		indexes = append(indexes, lists.Map(names, func(name string) queue.Index { return waitIndex(repo.ID, name) })...)
+// Read answers the queries as of one moment, so that a run which changes its phase is in just one column.
+// A card is read a moment later, and may have moved on.
+func Read(ctx context.Context, q *queue.Queue, repos []workflow.Repo, queries ...Query) ([]List, error) {
+	var ranges []queue.Range
+	starts := []int{0} // of each query's ranges
+	for _, query := range queries {
+		for _, repo := range repos {
+			for _, index := range query.indexes(repo.ID) {
+				ranges = append(ranges, queue.Range{Index: index, Most: query.most, Newest: query.newest})
+			}
+		}
+		starts = append(starts, len(ranges))
 	}
-	return query.read(ctx, q, indexes, false)
+	listings, err := q.List(ctx, ranges)
+	all := make([]List, len(queries))
+	for n := 0; n < len(all) && err == nil; n++ {
+		all[n], err = queries[n].cards(ctx, q, repos, listings[starts[n]:starts[n+1]])
+	}
+	return all, err
 }
 
-func (query Query) read(ctx context.Context, q *queue.Queue, indexes []queue.Index, newest bool) (List, error) {
-	listings, err := q.List(ctx, lists.Map(indexes, func(index queue.Index) queue.Range {
-		return queue.Range{Index: index, Most: query.Most, Newest: newest}
-	}))
-	if err != nil {
-		return List{}, err
-	}
-	entries, total := merge(listings, newest)
-	entries = lists.First(entries, cmp.Or(query.Most, len(entries)))
+func (query Query) cards(ctx context.Context, q *queue.Queue, repos []workflow.Repo, listings []queue.Listing) (List, error) {
+	entries, total := merge(listings, query.newest)
+	entries = lists.First(entries, cmp.Or(query.most, len(entries)))
 	values, err := q.Fields(ctx, entries)
 	list := List{Total: total}
 	for n, value := range values {
-		card, err := query.card(entries[n], value)
+		card, err := readCard(repos, entries[n], value)
 		if err != nil {
 			return List{}, fmt.Errorf("reading a card of %s: %w", entries[n].Mailbox, err)
 		}
@@ -122,7 +135,7 @@ func merge(listings []queue.Listing, newest bool) (entries []queue.Listed, total
 	return distinct, total - len(entries) + len(distinct)
 }
 
-func (query Query) card(entry queue.Listed, value []byte) (Card, error) {
+func readCard(repos []workflow.Repo, entry queue.Listed, value []byte) (Card, error) {
 	card, err := store.Decode[Card](value)
 	if err != nil {
 		return card, err
@@ -131,7 +144,7 @@ func (query Query) card(entry queue.Listed, value []byte) (Card, error) {
 	if _, err := fmt.Sscanf(string(entry.Mailbox), store.Threads+"%d/%d", &card.Repo.ID, &card.Issue); err != nil {
 		return card, err
 	}
-	card.Repo = query.Repos[slices.IndexFunc(query.Repos, func(repo workflow.Repo) bool { return repo.ID == card.Repo.ID })]
+	card.Repo = repos[slices.IndexFunc(repos, func(repo workflow.Repo) bool { return repo.ID == card.Repo.ID })]
 	return card, nil
 }
 

@@ -152,6 +152,8 @@ func TestASignInEndsOnlyInItsOwnBrowserAndOnThisSite(t *testing.T) {
 	w.refuses(first, w.bundle, http.StatusUnauthorized)
 	w.refuses(second, w.bundle, http.StatusUnauthorized)
 
+	q := queuetest.Open(t) // for the board
+	w.replicas[0].Queue, w.replicas[1].Queue = q, q
 	site := w.replicas[0].URL
 	expect.Equal(t, "where it leads", first.Submit(first.Open(site+signInPath+"?next=@elsewhere.invalid").URL, asWriter).URL, site+"/")
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/textutil"
 	"sluice/workflow"
@@ -58,6 +59,8 @@ type Fields struct {
 	MergeConflictAgent string
 	Verify             string // a command, or none
 	Budget             workflow.Budget
+	Reviewers          []string
+	RemindAfter        time.Duration
 }
 
 const (
@@ -81,11 +84,16 @@ func readFields(o object, agents []string) Fields {
 		MergeConflictAgent: o.get("mergeConflictAgent").agent(agents),
 		Verify:             o.get("verify").verify(),
 		Budget:             o.get("budget").budget(),
+		Reviewers:          o.get("reviewers").reviewers(),
+		RemindAfter:        o.get("remindAfter").remindAfter(),
 	}
 }
 
 // over fills f's zero fields from the level above. The agent is inherited through [agentLevels] instead.
 func (f Fields) over(above Fields) Fields {
+	if f.Reviewers == nil {
+		f.Reviewers = above.Reviewers
+	}
 	return Fields{
 		Name:               cmp.Or(f.Name, above.Name),
 		BaseRef:            cmp.Or(f.BaseRef, above.BaseRef),
@@ -97,6 +105,8 @@ func (f Fields) over(above Fields) Fields {
 		MergeConflictAgent: cmp.Or(f.MergeConflictAgent, above.MergeConflictAgent),
 		Verify:             cmp.Or(f.Verify, above.Verify),
 		Budget:             cmp.Or(f.Budget, above.Budget),
+		Reviewers:          f.Reviewers,
+		RemindAfter:        cmp.Or(f.RemindAfter, above.RemindAfter),
 	}
 }
 

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"regexp"
 	"strings"
 
 	"sluice/workflow/plan"
@@ -9,8 +8,6 @@ import (
 
 // SettingsFile is where a repository keeps its settings, on its default branch.
 const SettingsFile = ".github/sluice.yml"
-
-var login = regexp.MustCompile(`^@?[A-Za-z0-9][\w-]{0,99}$`)
 
 var selfReviews = map[string]plan.SelfReview{"gates": plan.SelfAtGates, always: plan.SelfAlways, "never": plan.SelfNever}
 
@@ -40,10 +37,8 @@ func readRepository(s *source, data []byte, agents []string) repository {
 			}
 			return pattern
 		}),
-		AllowHosts: each(o.get("allowHosts"), field.host),
-		Approvers: each(approvers, func(f field) string {
-			return strings.ToLower(strings.TrimPrefix(f.matching(login.MatchString, "a list of people's logins (teams don't count)"), "@"))
-		}),
+		AllowHosts:   each(o.get("allowHosts"), field.host),
+		Approvers:    each(approvers, field.approver),
 		SelfReview:   selfReviews[o.get("selfReview").oneOf("gates", always, "never")],
 		FixCI:        o.get("fixCI").countOrZero(defaultFixCI),
 		IgnoreChecks: o.get("ignoreChecks").checkPatterns(),

@@ -57,6 +57,7 @@ func (r *reader) readTask(o object) task {
 		AsksFirst:      o.get("mode").oneOf("auto", "ask", "yolo", "bypassPermissions") == "ask",
 		Branch:         o.get("branchName").matching(isRefName, "a name that git takes for a branch"),
 		Criteria:       each(o.get("criteria"), criterion),
+		Reviewers:      o.get("reviewers").reviewers(),
 		RequirePreview: o.get("requirePreview").flag(),
 		Timeout:        cmp.Or(o.get("timeout").duration(), defaultTimeout),
 		Budget:         o.get("budget").budget(),

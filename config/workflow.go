@@ -136,6 +136,8 @@ func (r *reader) startPlan(queue string) {
 		Budget:         r.fields.Budget,
 		Queue:          unlessNone(cmp.Or(r.fields.Queue, queue)),
 		Verify:         unlessNone(r.fields.Verify),
+		Reviewers:      r.fields.Reviewers,
+		RemindAfter:    max(r.fields.RemindAfter, 0),
 	}
 	if name := r.fields.MergeConflictAgent; name != "" {
 		r.plan.Resolver = r.agentLevels.then(plan.Agent{Name: name}).agent()

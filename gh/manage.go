@@ -52,6 +52,7 @@ type Installed struct {
 	ID      int64 `json:"id"`
 	Account struct {
 		Login string `json:"login"`
+		Type  string `json:"type"`
 	} `json:"account"`
 	SuspendedAt string `json:"suspended_at"`
 }

@@ -167,12 +167,6 @@ func (c *Client) SetDraft(ctx context.Context, node string, draft bool) error {
 	return c.installation.graphQL.Mutate(ctx, &mutation, githubv4.MarkPullRequestReadyForReviewInput{PullRequestID: node}, nil)
 }
 
-// RequestReviews asks people to review a pull request.
-func (c *Client) RequestReviews(ctx context.Context, number int, logins []string) error {
-	_, err := call[Pull](ctx, c, http.MethodPost, fmt.Sprint("pulls/", number, "/requested_reviewers"), fields{"reviewers": logins})
-	return err
-}
-
 // PullsWith lists the pull requests that hold a commit.
 func (c *Client) PullsWith(ctx context.Context, commit workflow.Commit) ([]Pull, error) {
 	return call[[]Pull](ctx, c, http.MethodGet, "commits/"+url.PathEscape(string(commit))+"/pulls", nil)

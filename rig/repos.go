@@ -113,3 +113,28 @@ func (c Clone) Submodule(args ...string) string {
 	root := c.w.GitHub.URL + "/"
 	return c.Git(append([]string{"-c", "url." + c.signedIn(root) + ".insteadOf=" + root, "submodule"}, args...)...)
 }
+
+// Team is one of the organization's teams.
+type Team struct {
+	path string
+	w    *World
+}
+
+// Team makes a team of admin and the people, which may read the main repository.
+func (w *World) Team(slug string, logins ...string) Team {
+	w.T.Helper()
+	org, _, _ := strings.Cut(w.GitHub.FullName(), "/")
+	w.administer(http.MethodPost, "/orgs/"+org+"/teams", Object{"name": slug})
+	team := Team{"/orgs/" + org + "/teams/" + slug, w}
+	w.administer(http.MethodPut, team.path+"/repos/"+w.GitHub.FullName(), Object{"permission": "pull"})
+	for _, login := range logins {
+		team.Add(login)
+	}
+	return team
+}
+
+// Add makes a person a member, or invites one from outside the organization.
+func (t Team) Add(login string) {
+	t.w.T.Helper()
+	t.w.administer(http.MethodPut, t.path+"/memberships/"+login, Object{"role": "member"})
+}

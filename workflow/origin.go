@@ -40,6 +40,7 @@ type Origin struct {
 	Thread  int       `json:"thread,omitzero"` // zero for a button
 	By      string    `json:"by"`
 	Writer  bool      `json:"writer,omitzero"`
+	Team    string    `json:"team,omitzero"`   // of the approvers, which they are in
 	At      time.Time `json:"at"`              // by GitHub's clock
 	Commit  Commit    `json:"commit,omitzero"` // what a review, button or merge was about
 	Epoch   int       `json:"epoch,omitzero"`  // of a button's check
@@ -55,3 +56,6 @@ func ActID[ID int64 | string](gesture Gesture, id ID) string { return fmt.Sprint
 func HasLogin(logins []string, login string) bool {
 	return slices.ContainsFunc(logins, func(other string) bool { return strings.EqualFold(other, login) })
 }
+
+// IsTeam reports whether a name is ORG/SLUG, and so no login.
+func IsTeam(name string) bool { return strings.Contains(name, "/") }

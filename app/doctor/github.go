@@ -88,6 +88,9 @@ func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered
 	}
 	for _, on := range accounts {
 		pending := lists.Without(lacking(on.Grant), lacking(registered)...)
+		if on.Account.Type == "User" { // only an organization has members
+			pending = lists.Without(pending, "members: read")
+		}
 		switch {
 		case on.SuspendedAt != "":
 			d.fault(subject, "The App is suspended on %s: unsuspend it at %s", on.Account.Login, on.Page)

@@ -12,6 +12,7 @@ default_permissions:
   contents: write # clone, and push branches
   deployments: read # previews
   issues: write # comments, labels and reactions
+  members: read # teams among reviewers and approvers
   merge_queues: read # a required sluice/workflow must answer for merge groups
   metadata: read # who is a writer
   pull_requests: write # open and edit them, and request reviews

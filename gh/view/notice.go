@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
+	"sluice/lists"
 	"sluice/workflow"
 	"sluice/workflow/state"
 )
@@ -17,7 +19,11 @@ type Notice struct {
 	Body      string
 	Reviewers []string // whose review to request, at a gate
 	Form      bool     // it has checkboxes to tick, or had
-	Create    bool     // false: update it if it was posted, but don't post it
+	// Reminder is posted once, if the need lasts so long after the notice.
+	Reminder    string
+	RemindAfter time.Duration
+
+	Create bool // false: update it if it was posted, but don't post it
 }
 
 // Notices lists the comments that are due now, and the closed forms.
@@ -28,7 +34,7 @@ func (v View) Notices(run *state.Run) []Notice {
 	r := v.of(run)
 	var notices []Notice
 	for _, n := range r.needs() {
-		if !r.quiet(n) {
+		if !r.quiet(n) && (!n.isReview() || !run.LacksOwners(n.task)) {
 			notices = append(notices, r.notice(n))
 		}
 	}
@@ -68,8 +74,11 @@ func (r runView) notice(n need) Notice {
 		Form:      n.form != nil,
 		Create:    true,
 	}
-	if n.state == state.Review {
-		notice.Reviewers = r.audience()
+	if n.state == state.Review && r.run.Plan.RemindAfter > 0 {
+		notice.Reminder, notice.RemindAfter = write(r.logURL(n.task), func(p *page) { r.remind(p, n) }), r.run.Plan.RemindAfter
+	}
+	if n.state == state.Review || n.isReview() && len(r.run.Reviewers(n.task)) > 0 {
+		notice.Reviewers = r.awaitedFor(n)
 	} else if n.state == state.Stopped && n.task == nil {
 		notice.Thread, notice.NeedsPull = r.Issue.Number, ""
 	}
@@ -98,19 +107,27 @@ func (r runView) missingPull(t *state.Task) string {
 	return ""
 }
 
-func (r runView) audience() []string {
-	if len(r.Issue.Assignees) > 0 {
+// isReview reports whether the need is for somebody to read the work: at a gate, or on a finished delivery.
+func (n need) isReview() bool {
+	return n.state == state.Review || n.awaited == state.AwaitsMerge || n.awaited == state.AwaitsApproval
+}
+
+// awaitedFor lists the logins and teams that a need waits for.
+func (r runView) awaitedFor(n need) []string {
+	switch named := r.run.Reviewers(n.task); {
+	case n.isReview() && len(named) > 0:
+		return named
+	case n.task != nil && n.task.Mention != nil:
+		return []string{n.task.Mention.Origin.By}
+	case len(r.Issue.Assignees) > 0:
 		return slices.Clone(r.Issue.Assignees)
 	}
 	return []string{r.run.Submission.By}
 }
 
-// awaitedFor is whom a need waits for.
-func (r runView) awaitedFor(n need) []string {
-	if n.task != nil && n.task.Mention != nil {
-		return []string{n.task.Mention.Origin.By}
-	}
-	return r.audience()
+func (r runView) remind(p *page, n need) {
+	p.add(r.addressLine(p, n), "This still waits for a review. There will be no further reminder.", r.links(n.task))
+	p.add(actionList(lists.First(n.actions, 2), r.onThread(n.task)))
 }
 
 // callFor writes a notice that can be understood, and answered, from a mail alone.
@@ -137,7 +154,7 @@ func (r runView) callFor(p *page, n need) {
 
 // addressLine mentions the people to call, and says what about.
 func (r runView) addressLine(p *page, n need) string {
-	if n.task != nil && n.task.Mention != nil {
+	if r.run.OnPersonsPull() {
 		return joined(" · ", call(r.awaitedFor(n)...), n.who(p))
 	}
 	return joined(" · ", call(r.awaitedFor(n)...), fmt.Sprintf("%s of %s", n.who(p), number(r.Issue.Number)))

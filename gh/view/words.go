@@ -11,7 +11,7 @@ import (
 	"sluice/workflow"
 )
 
-var login = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,38}$`)
+var login = regexp.MustCompile(`^[A-Za-z0-9][\w-]{0,38}(/\w[\w.-]{0,99})?$`) // or a team's name
 
 // person names somebody without notifying them.
 func person(name string) string { return inline(caption(name, 60)) }

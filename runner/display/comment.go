@@ -62,7 +62,12 @@ func (p *pass) showNotice(ctx context.Context, run *state.Run, want view.Notice)
 	if want.Form && want.Create {
 		now.Thread = cmp.Or(last.Thread, want.Thread)
 	}
+	if want.Reminder != "" {
+		now.At = cmp.Or(last.At, time.Now())
+	}
 	switch {
+	case last.ID != 0 && want.Reminder != "":
+		return p.remindOf(ctx, field, want, last.At)
 	case last.ID != 0 && (last.Hash == now.Hash || !want.Form):
 		return nil // a notice is a message; only a form is kept up to date
 	case last.ID != 0:
@@ -76,12 +81,27 @@ func (p *pass) showNotice(ctx context.Context, run *state.Run, want view.Notice)
 	default:
 		if err = p.requestReviews(ctx, want); err == nil {
 			now.ID, err = p.post(ctx, field, field, want.Thread, want.Body)
+			p.later(want.RemindAfter)
 		}
 	}
 	if err != nil {
 		return err
 	}
 	return p.remember(ctx, field, now)
+}
+
+// remindOf posts a notice's reminder once that is due.
+func (p *pass) remindOf(ctx context.Context, field string, notice view.Notice, posted time.Time) error {
+	field += "/reminder"
+	if wait := time.Until(posted.Add(notice.RemindAfter)); wait > 0 || p.recall(field).ID != 0 {
+		p.later(wait)
+		return nil
+	}
+	id, err := p.post(ctx, field, field, notice.Thread, notice.Reminder)
+	if err != nil {
+		return err
+	}
+	return p.remember(ctx, field, written{ID: id})
 }
 
 // requestReviews passes over a refusal: somebody who cannot be asked is still mentioned.

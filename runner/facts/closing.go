@@ -36,7 +36,8 @@ func (l *lookup) pullEnd(ctx context.Context, f Facts) (_ []Facts, err error) {
 	// Only a writer can merge, and the head of a merged pull request is final. So the usual end of a run needs no request.
 	if f.Pull.Merged && run != nil && !f.Act.ByBot && f.Act.By == f.Sender.Login && run.KnownHead(f.Pull.HeadRef) == f.Act.Commit {
 		f.Act.Writer = true
-		return []Facts{f}, nil
+		err = l.findTeam(ctx, &f.Act.Origin)
+		return []Facts{f}, err
 	}
 	f.Pushes, err = l.pushToPull(ctx, f.Hook) // the webhook of a last push may be behind this one
 	if err == nil {

@@ -129,8 +129,29 @@ func (l *lookup) about(ctx context.Context, hook Hook) (_ []Facts, err error) {
 func (l *lookup) authorize(ctx context.Context, o *workflow.Origin) (err error) {
 	if o.Writer, err = l.client.IsWriter(ctx, o.By); err == nil {
 		l.strangersOf(l.issue.Repo).learn(l.issue.Repo, o.By, o.Writer)
+		err = l.findTeam(ctx, o)
 	}
 	return err
+}
+
+// findTeam finds a team of the run's approvers that a writer is in. One that GitHub does not show lets nobody in.
+func (l *lookup) findTeam(ctx context.Context, o *workflow.Origin) error {
+	run := l.issue.Latest()
+	if run == nil || !o.Writer {
+		return nil
+	}
+	for _, team := range run.ApproverTeams(o.By) {
+		switch member, err := l.client.InTeam(ctx, team, o.By); {
+		case gh.Refused(err):
+			l.Log.Warn("cannot read a team of the approvers; the App needs `members: read`", "team", team, "error", err)
+		case err != nil:
+			return err
+		case member:
+			o.Team = team
+			return nil
+		}
+	}
+	return nil
 }
 
 // send has a webhook come to its issue, after the wait.

@@ -32,6 +32,7 @@ func init() {
 	add((*attempt).verify)
 	add((*attempt).readCI)
 	add((*attempt).readReviews)
+	add((*attempt).findOwners)
 	add((*attempt).readIssue)
 	add((*attempt).deleteBlobs)
 	add((*attempt).cleanUp)

@@ -11,10 +11,15 @@ import (
 
 // ReadFolder returns the files that are directly in one of a commit's folders, by their paths. The folder ends in a slash.
 func (m *Mirror) ReadFolder(ctx context.Context, commit workflow.Commit, folder string) (map[string][]byte, error) {
+	return m.ReadFiles(ctx, commit, folder)
+}
+
+// ReadFiles returns those of the files that a commit has, by their paths.
+func (m *Mirror) ReadFiles(ctx context.Context, commit workflow.Commit, paths ...string) (map[string][]byte, error) {
 	if err := checkIDs(commit); err != nil {
 		return nil, err
 	}
-	listed, err := m.git("ls-tree", "-z", string(commit), "--", folder).output(ctx)
+	listed, err := m.git(append([]string{"ls-tree", "-z", string(commit), "--"}, paths...)...).output(ctx)
 	entries := lists.Keep(lists.Map(splitNUL(listed), func(record string) treeEntry { return treeEntry(record) }), treeEntry.isBlob)
 	if err != nil || len(entries) == 0 {
 		return nil, err

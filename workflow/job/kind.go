@@ -27,6 +27,7 @@ var Kinds = []Spec{
 	spec[ReadCI, CIRead]("read-ci", NoBranch, Quick),
 	spec[ReadReviews, ReviewsRead]("read-reviews", NoBranch, Quick),
 	spec[ReadIssue, IssueRead]("read-issue", NoBranch, Quick),
+	spec[FindOwners, OwnersFound]("find-owners", NoBranch, Quick),
 	spec[DeleteBlobs, Done]("delete-blobs", NoBranch, Quick),
 	spec[CleanUp, CleanedUp]("clean-up", RunBranches, Quick),
 }

@@ -24,11 +24,20 @@ type Plan struct {
 	Queue          string            `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own queue
 	Resolver       Agent             `json:"resolver,omitzero"` // zero: the task's own agent
 	Tasks          []Task            `json:"tasks"`
-	Verify         string            `json:"verify,omitzero"` // must pass on the merged result; the tasks' routes have it already
+	Verify         string            `json:"verify,omitzero"`      // must pass on the merged result; the tasks' routes have it already
+	Reviewers      []string          `json:"reviewers,omitzero"`   // logins, teams and [CodeOwners]
+	RemindAfter    time.Duration     `json:"remindAfter,omitzero"` // zero: never
 	Policy         Policy            `json:"policy,omitzero"`
 	Budget         workflow.Budget   `json:"budget,omitzero"`
 	Inputs         map[string]string `json:"inputs,omitzero"` // a template's, by the names of their variables
 }
+
+const (
+	// CodeOwners stands among reviewers for the owners of the changed files.
+	CodeOwners = "codeowners"
+	// MostReviewers is how many GitHub lets a pull request ask.
+	MostReviewers = 15
+)
 
 // WithoutTexts returns a copy of the plan without its prompts and commands.
 func (p Plan) WithoutTexts() *Plan {
@@ -48,7 +57,7 @@ type Policy struct {
 	Setup       string     `json:"setup,omitzero"`
 	SetupInputs []string   `json:"setupInputs,omitzero"`
 	AllowHosts  []string   `json:"allowHosts,omitzero"`
-	Approvers   []string   `json:"approvers,omitzero"` // empty: every writer
+	Approvers   []string   `json:"approvers,omitzero"` // logins and teams; empty: every writer
 	SelfReview  SelfReview `json:"selfReview,omitzero"`
 	AutoArbiter bool       `json:"autoArbiter,omitzero"`
 	FixCI       int        `json:"fixCI,omitzero"` // how often red CI goes back to an agent
@@ -109,6 +118,7 @@ type Task struct {
 	AsksFirst      bool              `json:"asksFirst,omitzero"` // mode: ask
 	Branch         string            `json:"branch,omitzero"`    // branchName
 	Criteria       []string          `json:"criteria,omitzero"`
+	Reviewers      []string          `json:"reviewers,omitzero"` // in place of the workflow's
 	RequirePreview bool              `json:"requirePreview,omitzero"`
 	Timeout        time.Duration     `json:"timeout"`
 	FollowUp       FollowUp          `json:"followUp,omitzero"`

@@ -105,6 +105,8 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.readPull(e))
 	case job.Append:
 		w.post(j.issue, w.appendCommit(j.issue, e))
+	case job.FindOwners:
+		w.post(j.issue, job.OwnersFound{Result: e.Result(), Names: []string{"bob"}})
 	case job.CleanUp:
 		w.post(j.issue, w.cleanUp(e))
 	case job.ListChanges:

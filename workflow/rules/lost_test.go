@@ -59,6 +59,7 @@ func inFlight() map[job.Kind]string {
 		"release-ci":   "CI has a secret\n" + atGate + "git is slow\nalice on task 1: /run-ci",
 		"read-pull":    "alice opens a pull request\ngit is slow\nalice on issue: @sluice fix it",
 		"append":       "alice opens a pull request\nalice on issue: @sluice fix it\ngit is slow\nagent 1 changes a.txt",
+		"find-owners":  "alice submits reviewers=codeowners: 1 gated; 2\ngit is slow\nagent 1 changes a.txt",
 		"work":         "alice submits: 1; 2",
 		"roll-back":    atGate + "git is slow\nalice on task 1: /rework",
 		"consult":      atGate + "alice on task 1: /ask Why?",

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 // Random lines are made from these. {a|b} is a choice, and a word in capitals is drawn anew.
 var (
-	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}{|| fixCI=0| fixCI=1}"
+	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}{|| fixCI=0| fixCI=1}{|| reviewers=codeowners}"
 	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{|||||| verify=own}{||||| route=run:work| route=prompt:work,run:test>work|" +
 		" route=prompt:work,run:test>work,gate:look>work,prompt:docs| route=loop:work rounds=2| route=gate:look,loop:work,run:test rounds=1}"
 

@@ -158,6 +158,8 @@ func applyOutcome(s *step.Step, j *state.Job, outcome job.Outcome) {
 		run.OnReviewsRead(s, e)
 	case job.IssueRead:
 		run.OnIssueRead(s, e)
+	case job.OwnersFound:
+		run.OnOwnersFound(s, t, j, e)
 	case job.CleanedUp:
 		run.OnCleanedUp(s, j, e)
 	case job.Done:

@@ -50,6 +50,7 @@ func startWhatIsDue(s *step.Step) {
 	run.StartRepairs(s)
 	run.StartVerify(s)
 	run.StartReviews(s)
+	run.StartOwners(s)
 	run.StartCleanup(s)
 }
 
@@ -64,6 +65,7 @@ func startOnPersonsPull(s *step.Step) {
 	work.StartReleases(s)
 	mention.StartAppend(s)
 	work.StartTasks(s)
+	run.StartOwners(s)
 	run.StartCleanup(s)
 }
 

@@ -91,6 +91,7 @@ type Delivery struct {
 	Reopened  bool             `json:"reopened,omitzero"`  // a person has opened it again since the run ended
 	Retired   []int            `json:"retired,omitzero"`   // the run's pull requests that made way for new ones
 	Approval  Approval         `json:"approval,omitzero"`
+	Owners    CodeOwners       `json:"owners,omitzero"`
 	Verified  workflow.Commit  `json:"verified,omitzero"`  // the last commit on which the workflow's `verify` passed
 	Linear    workflow.Commit  `json:"linear,omitzero"`    // the last head that had its history for the delivery
 	Kept      workflow.Commit  `json:"kept,omitzero"`      // the last head that was ready, to which Sluice only appends
@@ -188,7 +189,7 @@ func (r *Run) Cost() (sum workflow.Cost) {
 // MayDecide reports whether the person is an approver of this run.
 func (r *Run) MayDecide(o workflow.Origin) bool {
 	approvers := r.Plan.Policy.Approvers
-	return o.Writer && (len(approvers) == 0 || workflow.HasLogin(approvers, o.By))
+	return o.Writer && (len(approvers) == 0 || workflow.HasLogin(approvers, o.By) || o.Team != "" && workflow.HasLogin(approvers, o.Team))
 }
 
 // Likeliest returns the tasks that are under way or, failing those, the ones that are left.

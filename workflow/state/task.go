@@ -20,14 +20,15 @@ type Task struct {
 	// Epoch counts the changes of status that people see. It tells one check, button or notice from the next.
 	Epoch int `json:"epoch,omitzero"`
 
-	Workspace Workspace `json:"workspace"`
-	Work      Work      `json:"work,omitzero"`
-	Merged    Merged    `json:"merged,omitzero"`
-	Route     Route     `json:"route"`
-	Output    Output    `json:"output,omitzero"`
-	Feedback  Feedback  `json:"feedback,omitzero"`
-	Agent     Agent     `json:"agent,omitzero"`
-	Mention   *Mention  `json:"mention,omitzero"` // every task on a person's pull request has one, and no other
+	Workspace Workspace  `json:"workspace"`
+	Work      Work       `json:"work,omitzero"`
+	Merged    Merged     `json:"merged,omitzero"`
+	Route     Route      `json:"route"`
+	Output    Output     `json:"output,omitzero"`
+	Feedback  Feedback   `json:"feedback,omitzero"`
+	Agent     Agent      `json:"agent,omitzero"`
+	Owners    CodeOwners `json:"owners,omitzero"`
+	Mention   *Mention   `json:"mention,omitzero"` // every task on a person's pull request has one, and no other
 
 	Forms   []*workflow.Form      `json:"forms,omitzero"`   // oldest first; none is open once the task is over
 	Pending []workflow.Invocation `json:"pending,omitzero"` // commands that wait for its current step, in order

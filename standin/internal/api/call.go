@@ -45,6 +45,8 @@ type call struct {
 	ruleset       *model.Ruleset
 	commit        *git.Commit
 	user          *model.User
+	org           *model.User
+	team          *model.Team
 	label         *model.Label
 }
 

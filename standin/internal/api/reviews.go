@@ -9,15 +9,23 @@ import (
 )
 
 func listReviewers(c *call) (any, error) {
-	return wire.Object{"users": wire.List(c.pull.Reviewers, c.User), "teams": []wire.Object{}}, nil
+	return wire.Object{"users": wire.List(c.pull.Reviewers, c.User), "teams": wire.List(c.pull.ReviewerTeams, c.Team)}, nil
 }
 
-func requestReviews(c *call, body struct{ Reviewers []string }) (any, error) {
+type reviewersRequest struct {
+	Reviewers []string
+	Teams     []string `json:"team_reviewers"`
+}
+
+func requestReviews(c *call, body reviewersRequest) (any, error) {
+	if len(body.Teams) > 0 && c.allowed(c.Repo, string(members), "read") != nil { // GitHub says this of a team that a token can't see
+		return nil, model.Unprocessable("Could not resolve to a node with the global id of '%s'.", body.Teams[0])
+	}
 	withdraw := c.request.Method == http.MethodDelete
 	if !withdraw {
 		c.status = http.StatusCreated
 	}
-	err := c.Repo.RequestReviews(c.by, c.pull, body.Reviewers, withdraw)
+	err := c.Repo.RequestReviews(c.by, c.pull, body.Reviewers, body.Teams, withdraw)
 	return c.ListedPull(c.pull), err
 }
 

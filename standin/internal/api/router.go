@@ -28,6 +28,7 @@ const (
 	deployments scope = "deployments"
 	statuses    scope = "statuses"
 	actions     scope = "actions"
+	members     scope = "members"
 	anybody     scope = "no token"
 	signedIn    scope = "any token"
 	adminOnly   scope = "an admin's token"
@@ -56,7 +57,7 @@ var patterns = sync.OnceValue(func() []*regexp.Regexp {
 			switch name {
 			case "{name}", "{commit}", "{label}":
 				expression = `.+`
-			case "{user}":
+			case "{user}", "{org}", "{team}":
 				expression = `[^/]+`
 			}
 			return "(?P<" + strings.Trim(name, "{}") + ">" + expression + ")"
@@ -150,6 +151,12 @@ func (c *call) bind(name, value string) (err error) {
 	case "user":
 		c.user = c.Hub.User(value)
 		found = c.user != nil
+	case "org":
+		c.org = c.Hub.User(value)
+		found = c.org != nil && (c.installation == nil || c.installation.Account == c.org)
+	case "team":
+		c.team = c.Hub.Team(c.org, value)
+		found = c.team != nil && c.by != nil
 	case "label":
 		c.label = repo.Label(value)
 		found = c.label != nil

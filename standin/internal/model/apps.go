@@ -43,7 +43,7 @@ func (h *Hub) addApp(owner *User, slug string) *App {
 		Name: slug, Slug: slug, Owner: owner, Bot: h.addUser(slug+"[bot]", Bot), Registered: true,
 		Permissions: Permissions{
 			"issues": "write", "pull_requests": "write", "contents": "write", "checks": "write",
-			"metadata": "read", "deployments": "read", "statuses": "read", "actions": "read", "merge_queues": "read",
+			"metadata": "read", "deployments": "read", "statuses": "read", "actions": "read", "merge_queues": "read", "members": "read",
 		},
 		Events: []EventName{
 			CheckRunEvent, CheckSuiteEvent, DeploymentStatusEvent, IssueCommentEvent, IssuesEvent,

@@ -42,6 +42,7 @@ type Event struct {
 	Label            *Label
 	Assignee         *User
 	Reviewer         *User
+	ReviewerTeam     *Team
 	Before           *git.Commit // a pull request's head before it moved
 	Review           *Review
 	ReviewComment    *ReviewComment

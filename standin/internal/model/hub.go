@@ -25,6 +25,7 @@ type Hub struct {
 	Repos   []*Repository
 	App, CI *App
 	Users   []*User
+	Teams   []*Team
 	WebFlow *User // GitHub's own committer, which is not among Users
 	Owner   *User // the person who owns every organization
 

@@ -21,6 +21,7 @@ type Pull struct {
 	Draft            bool
 	MergeCommit      *git.Commit // nil unless merged
 	Reviewers        []*User
+	ReviewerTeams    []*Team
 	Reviews          []*Review
 	ReviewComments   []*ReviewComment
 
@@ -190,10 +191,16 @@ func (r *Repository) SetDraft(by *User, p *Pull, draft bool) error {
 	return nil
 }
 
-// RequestReviews asks people for a review, or withdraws the request.
-func (r *Repository) RequestReviews(by *User, p *Pull, logins []string, withdraw bool) error {
+// RequestReviews asks people and teams for a review, or withdraws the request.
+func (r *Repository) RequestReviews(by *User, p *Pull, logins, slugs []string, withdraw bool) error {
 	if err := r.Need(by, Triage); err != nil {
 		return err
+	}
+	errStranger := Unprocessable("Reviews may only be requested from collaborators. "+
+		"One or more of the users or teams you specified is not a collaborator of the %s repository.", r.FullName())
+	teams := lists.Map(slugs, func(slug string) *Team { return r.hub.Team(r.Owner, slug) })
+	if slices.ContainsFunc(teams, func(t *Team) bool { return t == nil || t.Roles[r] == None }) {
+		return errStranger
 	}
 	var users []*User
 	for _, login := range logins {
@@ -202,15 +209,17 @@ func (r *Repository) RequestReviews(by *User, p *Pull, logins []string, withdraw
 		case user == p.Author:
 			return Unprocessable("Review cannot be requested from pull request author.")
 		case !r.Collaborator(user):
-			return Unprocessable("Reviews may only be requested from collaborators. "+
-				"One or more of the users or teams you specified is not a collaborator of the %s repository.", r.FullName())
+			return errStranger
 		}
 		users = append(users, user)
 	}
-	want := slices.Concat(p.Reviewers, users)
+	want, wantTeams := slices.Concat(p.Reviewers, users), slices.Concat(p.ReviewerTeams, teams)
 	if withdraw {
-		want = lists.Without(p.Reviewers, users...)
+		want, wantTeams = lists.Without(p.Reviewers, users...), lists.Without(p.ReviewerTeams, teams...)
 	}
+	applyDifference(&p.ReviewerTeams, wantTeams, "review_requested", "review_request_removed", func(action Action, team *Team) {
+		r.emitOn(p.Issue, Event{Action: action, Sender: by, ReviewerTeam: team})
+	})
 	applyDifference(&p.Reviewers, want, "review_requested", "review_request_removed", func(action Action, user *User) {
 		r.emitOn(p.Issue, Event{Action: action, Sender: by, Reviewer: user})
 	})

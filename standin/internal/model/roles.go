@@ -29,7 +29,7 @@ func (r *Repository) Role(u *User) Role {
 	if u != nil && u.Type == Bot {
 		return Write
 	}
-	return r.roles[u]
+	return max(r.roles[u], r.roleByTeams(u))
 }
 
 // SetRole changes a person's access.
@@ -42,7 +42,7 @@ func (r *Repository) SetRole(user *User, role Role) error {
 }
 
 // Collaborator reports whether the user is a person who was given access.
-func (r *Repository) Collaborator(u *User) bool { return r.roles[u] > None }
+func (r *Repository) Collaborator(u *User) bool { return max(r.roles[u], r.roleByTeams(u)) > None }
 
 // VisibleTo reports whether the user, who is nil if anonymous, may know of the repository.
 func (r *Repository) VisibleTo(u *User) bool { return !r.Private || r.Role(u) > None }

@@ -23,7 +23,7 @@ func (r Renderer) ListedPull(p *model.Pull) Object {
 	pull := r.thread(p.Issue).With(identity("PR", p.PullID)).With(Object{
 		"head": end(r.Repo.HeadRepo(p), p.HeadRef, p.Head), "base": end(r.Repo, p.BaseRef, p.Base), "draft": p.Draft,
 		"merged_at": Time(merging(p).At), "merge_commit_sha": nil, "auto_merge": nil,
-		"requested_reviewers": List(p.Reviewers, r.User), "requested_teams": []Object{},
+		"requested_reviewers": List(p.Reviewers, r.User), "requested_teams": List(p.ReviewerTeams, r.Team),
 		"url": self, "diff_url": page + ".diff", "patch_url": page + ".patch", "issue_url": issue,
 		"commits_url": self + "/commits", "review_comments_url": self + "/comments",
 		"review_comment_url": reviewComment, "statuses_url": statuses,

@@ -83,7 +83,7 @@ func (r Renderer) pullEvent(e model.Event) (Object, error) {
 	if e.Before != nil {
 		subject.With(Object{"before": e.Before.SHA, "after": e.Issue.Pull.Head.SHA})
 	}
-	return subject.WithOptional(Object{"requested_reviewer": r.User(e.Reviewer)}), err
+	return subject.WithOptional(Object{"requested_reviewer": r.User(e.Reviewer), "requested_team": r.Team(e.ReviewerTeam)}), err
 }
 
 func (r Renderer) pushEvent(a *model.Activity) (Object, error) {

@@ -28,7 +28,7 @@ func SendReplies(s *step.Step) {
 
 // suggest writes out those of the commands that would work if the person gave them next.
 func suggest(s *step.Step, to workflow.Origin, commands []command.Command) []string {
-	next := workflow.Origin{Gesture: workflow.ByComment, Thread: to.Thread, By: to.By, Writer: true, At: s.Now.Add(time.Minute)}
+	next := workflow.Origin{Gesture: workflow.ByComment, Thread: to.Thread, By: to.By, Writer: true, Team: to.Team, At: s.Now.Add(time.Minute)}
 	var all, firsts []string
 	for _, c := range commands {
 		if forms := workingForms(s, workflow.Invocation{Origin: next, Command: c}, mostRefinements); len(forms) > 0 {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -15,6 +16,17 @@ import (
 
 // Meters says which costs of an agent's work can be measured.
 type Meters struct{ USD, Tokens bool }
+
+// Measured returns the parts of a budget that can be measured.
+func (m Meters) Measured(b workflow.Budget) (parts workflow.Budget) {
+	if m.USD {
+		parts.USD = b.USD
+	}
+	if m.Tokens {
+		parts.Tokens = b.Tokens
+	}
+	return parts
+}
 
 // MetersOf says which parts of a budget can be enforced for an agent.
 func (d Defaults) MetersOf(agent string) Meters {
@@ -101,14 +113,8 @@ func (r *reader) resolveBudget() {
 	r.plan.Budget = workflow.Budget{}
 	for _, agent := range agents {
 		meters := r.Operator.MetersOf(agent)
-		usd, tokens := whole.USD > 0 && meters.USD, whole.Tokens > 0 && meters.Tokens
-		if usd {
-			r.plan.Budget.USD = whole.USD
-		}
-		if tokens {
-			r.plan.Budget.Tokens = whole.Tokens
-		}
-		if !usd && !tokens {
+		parts := meters.Measured(whole)
+		if r.plan.Budget = workflow.Overlaid(r.plan.Budget, parts); parts == (workflow.Budget{}) {
 			r.fault(0, "The operator's default `budget` can't be measured for the agent %s. %s", textutil.Ticked(agent), meters.remedy())
 		}
 	}
@@ -122,4 +128,26 @@ func (m Meters) remedy() string {
 		return "Set a `budget` in `usd`, here or in `" + SettingsFile + "`, or choose another agent."
 	}
 	return "Choose another agent, or ask the operator to say in its settings what it `reports`."
+}
+
+// anyRepo stands in `repoBudgets` for each repository that is not named.
+const anyRepo = "*"
+
+func (f field) repoBudgets() map[string]workflow.Budget {
+	var budgets map[string]workflow.Budget
+	for _, entry := range f.entries() {
+		if entry.name != anyRepo && !repoName.MatchString(entry.name) {
+			entry.wrong("must be `owner/name`, or `\"*\"` for each other repository.")
+		}
+		if budgets == nil {
+			budgets = map[string]workflow.Budget{}
+		}
+		budgets[strings.ToLower(entry.name)] = entry.budget()
+	}
+	return budgets
+}
+
+// RepoBudget is the most that the repository, named owner/name, may spend in a month.
+func (s Server) RepoBudget(name string) workflow.Budget {
+	return cmp.Or(s.RepoBudgets[strings.ToLower(name)], s.RepoBudgets[anyRepo])
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/golang-jwt/jwt/v4"
 
+	"sluice/workflow"
 	"sluice/workflow/plan"
 )
 
@@ -58,6 +59,9 @@ type Server struct {
 	Defaults   Fields
 	Sandbox    Sandbox
 	Registries map[string]Registry
+
+	MonthlyBudget workflow.Budget            // of the whole server
+	RepoBudgets   map[string]workflow.Budget // see [Server.RepoBudget]
 
 	environ map[string]string
 	keyErr  error // why the key's file could not be read

@@ -46,3 +46,11 @@ func (q *Queue) Numbers(ctx context.Context, table Table) (map[string]int64, err
 	}
 	return numbers, err
 }
+
+// SetCell writes a field at once or, with no value, deletes it. No lease guards that.
+func (q *Queue) SetCell(ctx context.Context, cell Cell) error {
+	if cell.Value == nil {
+		return q.redis.HDel(ctx, cell.Table.key(), cell.Field).Err()
+	}
+	return q.redis.HSet(ctx, cell.Table.key(), cell.Field, cell.Value).Err()
+}

@@ -32,6 +32,13 @@ func Overlaid(b, other Budget) Budget {
 	return Budget{USD: cmp.Or(other.USD, b.USD), Tokens: cmp.Or(other.Tokens, b.Tokens)}
 }
 
+// Tighter returns the allowance that keeps within both.
+func Tighter(a, b Budget) Budget {
+	return Budget{USD: tighter(a.USD, b.USD), Tokens: tighter(a.Tokens, b.Tokens)}
+}
+
+func tighter[N int64 | float64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
+
 // Balance is a budget, and what has been spent of it.
 type Balance struct {
 	Budget Budget

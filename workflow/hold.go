@@ -43,6 +43,7 @@ type Hold struct {
 	Merge    *Merge     `json:"merge,omitzero"`    // merge-conflict: what a person has to do
 	Hosts    []string   `json:"hosts,omitzero"`    // those that the failed program was not allowed to reach
 	Budget   Budget     `json:"budget,omitzero"`   // budget-exhausted: a total that would lift it
+	Monthly  bool       `json:"monthly,omitzero"`  // budget-exhausted: it is the operator's, which no command can raise
 }
 
 // RefusedHosts returns a copy of Hosts. The hold may be nil.

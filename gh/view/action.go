@@ -156,6 +156,9 @@ func goOnActions(t *state.Task) []action {
 	case workflow.LoopCeiling:
 		return []action{{"Raise the limit and go on", t, command.Command{Name: command.Continue, MaxRounds: raisedLimit(t)}}}
 	case workflow.BudgetExhausted:
+		if t.Hold().Monthly {
+			return again("Go on, once the operator has changed the budget or the next month has begun")
+		}
 		return []action{{"Raise the budget and go on", t, command.Command{Name: command.Continue, Budget: t.Hold().Budget}}}
 	case workflow.NoProgress:
 		instruct.command.MaxRounds = raisedLimit(t)

@@ -37,6 +37,7 @@ type execution struct {
 	answers chan workflow.Instruction
 	// withinBudget ends when other tasks have used up a budget that this one shares.
 	withinBudget context.Context
+	exhaust      context.CancelFunc
 	spent        workflow.Cost // by its agents' finished turns, and by attempts that died
 
 	folder *repo.Checkout // the only one that it uses, if there is no sandbox
@@ -52,7 +53,7 @@ func (a *attempt) startExecution(ctx context.Context, ticket job.Ticket, env job
 	log := a.Logs.Append(ctx, store.LogName(a.home.Repo.ID, ticket.Subject))
 	secrets := a.secretsOf(ctx, ticket.Subject)
 	exec = &execution{
-		attempt: a, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget,
+		attempt: a, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget, exhaust: exhaust,
 		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Instruction, maxUnread),
 	}
 	fmt.Fprint(exec.log, tasklog.RoundTitle(title+", "+a.GitHub.Now().Format(time.DateTime+" UTC")))

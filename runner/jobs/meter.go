@@ -15,6 +15,7 @@ import (
 // that work at the same time can share that budget.
 type meter struct {
 	*execution
+	agent   string
 	began   time.Time
 	grown   chan struct{}
 	quit    context.CancelFunc
@@ -26,7 +27,7 @@ type meter struct {
 
 // startMeter puts the request under the turn's allowance.
 func (e *execution) startMeter(ctx context.Context, turn job.Turn, request *agent.Turn) *meter {
-	m := &meter{execution: e, began: time.Now(), grown: make(chan struct{}, 1)}
+	m := &meter{execution: e, agent: turn.Agent.Name, began: time.Now(), grown: make(chan struct{}, 1)}
 	ctx, m.quit = context.WithCancel(ctx)
 	m.record(ctx, e.spent)
 	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, e.withinBudget.Done()
@@ -85,10 +86,22 @@ func (m *meter) keepTelling(ctx context.Context) {
 		spending := job.Spending{Ticket: m.ticket, Cost: m.spent.Plus(m.soFar)}
 		m.mu.Unlock()
 		m.record(ctx, spending.Cost)
+		if m.keepToMonth(ctx, spending.Cost) != nil {
+			m.exhaust()
+		}
 		if err := m.queued.Send(ctx, m.home.Message(spending)); err != nil && ctx.Err() == nil {
 			m.Log.Warn("reporting a cost; the next report includes it", "job", m.queued.ID, "error", err)
 		}
 	}
+}
+
+// keepToMonth reports the job's cost so far, and returns a hold if all jobs together have used up a monthly budget.
+func (m *meter) keepToMonth(ctx context.Context, cost workflow.Cost) *workflow.Hold {
+	_, hold, err := m.monthlyAllowance(ctx, m.agent, cost)
+	if err != nil && ctx.Err() == nil {
+		m.Log.Warn("reading the month's spend; the agent keeps to what was left when it began", "job", m.queued.ID, "error", err)
+	}
+	return hold
 }
 
 // stop returns what the turn used, however it ended. Whatever may have been spent unreported is unknown.

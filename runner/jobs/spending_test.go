@@ -34,3 +34,29 @@ func TestTasksThatWorkAtOnceShareTheWorkflowsBudget(t *testing.T) {
 	w.Command(pull, "/reject Too slow.")
 	w.AwaitStatus(killed, "Rejected", "$3.00")
 }
+
+func TestRunsThatWorkAtOnceShareTheMonthsBudget(t *testing.T) {
+	puppet := rig.Object{"command": []string{rig.Puppet}, "state": []string{scripted.State}, "reports": []string{"usd"}}
+	w := rig.Start(t, rig.Options{Settings: rig.Object{
+		"agents":        rig.Object{"puppet": puppet, "silent": rig.Object{"command": []string{rig.Puppet}}},
+		"monthlyBudget": rig.Object{"usd": 100}, "repoBudgets": rig.Object{"*": rig.Object{"usd": 1}, "Demo/Calc": rig.Object{"usd": 5}},
+		"agent": "puppet",
+	}})
+	unmeasured := w.Submit("queue: none\ntasks: [{id: 1, agent: silent, prompt: '@sh touch one'}]")
+	w.AwaitCard(w.Delivery(unmeasured), "can't be measured for the agent `silent`")
+
+	const workflow = "queue: none\ntasks: [{id: 1, prompt: \"@sh touch one\\n@spend 10 3\\n@hang\"}]"
+	first := w.Delivery(w.Submit(workflow))
+	w.AwaitLog(first, "Hanging.")
+	second := w.Delivery(w.Submit(workflow))
+	held := w.AwaitCheck(second, "On hold: budget-exhausted")
+	w.AwaitCard(second, "The budget of this repository for", "operator")
+	expect.Equal(t, "the held task's work", w.Files(second), []string{"one"})
+
+	w.Command(first, "/stop")
+	w.AwaitCheck(first, "Stopped")
+	w.Command(second, "/continue @sh touch two")
+	w.AwaitNewCheck(second, held, "On hold: budget-exhausted")
+	expect.Equal(t, "its work after another try", w.Files(second), []string{"one"})
+	w.Delivered(w.Submit("queue: none\ntasks: [{id: 1, run: touch free}]"))
+}

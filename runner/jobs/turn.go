@@ -33,6 +33,10 @@ func (e *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.
 		worked.Failure = outOfBudget()
 		return worked, nil
 	}
+	left, hold, err := e.monthlyAllowance(ctx, turn.Agent.Name, e.spent)
+	if turn.Allowance, worked.Failure = workflow.Tighter(turn.Allowance, left), hold; hold != nil || err != nil {
+		return worked, err
+	}
 	turn = prompt.WithSandbox(turn, prompt.Sandbox{
 		Off: e.Settings.Sandbox.Off, Hosts: w.spec.AllowHosts, Registries: slices.Sorted(maps.Keys(w.spec.URLs)), Timeout: e.env.Timeout,
 	})
@@ -88,6 +92,9 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 		e.logf("The request stays open.")
 	} else {
 		worked.Failure = e.failure(limited, "The agent", workflow.AgentFailed, out.Err)
+	}
+	if hold := meter.keepToMonth(ctx, e.spent); hold != nil && errors.Is(out.Err, agent.ErrBudget) && worked.Failure != nil {
+		worked.Failure = hold
 	}
 	if worked.Failure != nil {
 		worked.Failure.Hosts = worked.RefusedHosts

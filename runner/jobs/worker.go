@@ -96,7 +96,11 @@ func (w *Worker) Do(ctx context.Context, queued *queue.Job) error {
 	if hold := outcome.JobResult().Failure; hold != nil { // it may quote any error
 		hold.Cause, hold.Output = a.Secrets.redactText(hold.Cause), a.Secrets.redactText(hold.Output)
 	}
-	return queued.Finish(ctx, a.home.Message(outcome))
+	if err := queued.Finish(ctx, a.home.Message(outcome)); err != nil || !job.KindOf(request).NeedsWorker() {
+		return err
+	}
+	a.leaveMonthlyBudget(context.WithoutCancel(ctx))
+	return nil
 }
 
 // waitInForce returns GitHub's order to wait, if there is one. Git's failures do not tell of a suspension in that form.

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -30,12 +29,9 @@ func (r *Run) Balance() workflow.Balance {
 	return b
 }
 
-func tighter[N int64 | float64](a, b N) N { return min(cmp.Or(a, b), cmp.Or(b, a)) }
-
 // Allowance is what an agent of t may still spend, by the task's budget and the workflow's.
 func (r *Run) Allowance(t *Task) workflow.Budget {
-	own, shared := t.Balance().Left(), r.Balance().Left()
-	return workflow.Budget{USD: tighter(own.USD, shared.USD), Tokens: tighter(own.Tokens, shared.Tokens)}
+	return workflow.Tighter(t.Balance().Left(), r.Balance().Left())
 }
 
 // Exhausted reports whether t's budget or the workflow's is used up.

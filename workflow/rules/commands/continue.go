@@ -196,7 +196,7 @@ func withBudget(s *step.Step, total workflow.Budget, tasks []*state.Task, do fun
 	}
 	do()
 	for _, t := range r.Tasks {
-		if t.HeldFor(workflow.BudgetExhausted) && !r.Exhausted(t) {
+		if t.HeldFor(workflow.BudgetExhausted) && !t.Hold().Monthly && !r.Exhausted(t) {
 			ContinueTask(s, t, workflow.Invocation{})
 		}
 	}

@@ -103,6 +103,7 @@ func afterStep(s *step.Step, t *state.Task, j *state.Job, hold *workflow.Hold) {
 func fail(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hold {
 	hold := *e.Failure
 	switch {
+	case hold.Monthly:
 	case hold.Reason == workflow.BudgetExhausted && s.Run.Exhausted(t):
 		return s.Run.BudgetHold(t)
 	case hold.Reason == workflow.BudgetExhausted: // the budget has been raised since its agent was refused a call

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-github/v62/github"
 	"golang.org/x/oauth2"
 
+	"sluice/lists"
 	"sluice/workflow"
 )
 
@@ -71,6 +72,7 @@ func (s *SignIn) End(ctx context.Context, p Person) error {
 type Access struct {
 	Writes   []workflow.Repo // where they are a writer
 	Requests int             // how many it took to find that out
+	Teams    []string        // theirs, each as ORG/SLUG
 }
 
 // Access asks with the person's own token, so it takes nothing from the App's rate limits.
@@ -111,7 +113,15 @@ func (s *SignIn) Access(ctx context.Context, p Person) (access Access, err error
 			}
 		}
 	}
-	return access, nil
+	access.Teams, err = s.teams(ctx, p)
+	return access, unlessRefused(err) // Teams only sort the board.
+}
+
+func (s *SignIn) teams(ctx context.Context, p Person) ([]string, error) {
+	teams, err := pages(func(page github.ListOptions) ([]*github.Team, *github.Response, error) {
+		return s.as(p.Token).Teams.ListUserTeams(ctx, &page)
+	})
+	return lists.Map(teams, func(t *github.Team) string { return t.GetOrganization().GetLogin() + "/" + t.GetSlug() }), err
 }
 
 func (s *SignIn) as(token string) *github.Client {

@@ -57,7 +57,7 @@ func (s *Site) identify(c echo.Context) (Viewer, error) {
 }
 
 func (s *Site) viewerFor(c echo.Context, person gh.Person) (Viewer, error) {
-	repos, err := s.rights.of(c.Request().Context(), s.SignIn, person)
+	access, err := s.rights.of(c.Request().Context(), s.SignIn, person)
 	if gh.Unauthorized(err) {
 		sessionCookie.clear(s, c)
 		return Viewer{}, s.askToSignIn(c)
@@ -68,5 +68,5 @@ func (s *Site) viewerFor(c echo.Context, person gh.Person) (Viewer, error) {
 			text: "Sluice shows nothing until GitHub says what you may see. Try again in a moment.",
 		}
 	}
-	return Viewer{Login: person.Login, Repos: repos}, nil
+	return Viewer{Login: person.Login, Repos: access.Writes, Teams: access.Teams}, nil
 }

@@ -19,7 +19,7 @@ import (
 const fewCards, mostCards = 10, 1250
 
 // names are those under which a run can wait for the viewer.
-func (v Viewer) names() []string { return []string{v.Login} }
+func (v Viewer) names() []string { return append([]string{v.Login}, v.Teams...) }
 
 // boardPage is the board as one viewer sees it.
 type boardPage struct {

@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"sluice/gh"
-	"sluice/workflow"
 )
 
 // An answer that took more requests is kept for longer, so that an open page leaves most of a person's rate limit.
@@ -23,37 +22,37 @@ type rights struct {
 	asking singleflight.Group
 
 	mu    sync.Mutex
-	known map[string]dated[[]workflow.Repo] // by token
+	known map[string]dated[gh.Access] // by token
 }
 
-// of returns the repositories in which a person is a writer. It never falls back on an answer that has expired.
-func (r *rights) of(ctx context.Context, github *gh.SignIn, person gh.Person) ([]workflow.Repo, error) {
-	repos, err, _ := r.asking.Do(person.Token, func() (any, error) {
-		if repos, ok := r.recall(person, time.Now()); ok {
-			return repos, nil
+// of returns where a person is a writer, and their teams. It never falls back on an answer that has expired.
+func (r *rights) of(ctx context.Context, github *gh.SignIn, person gh.Person) (gh.Access, error) {
+	answer, err, _ := r.asking.Do(person.Token, func() (any, error) {
+		if answer, ok := r.recall(person, time.Now()); ok {
+			return answer, nil
 		}
 		access, err := github.Access(context.WithoutCancel(ctx), person) // Other requests may wait for it too.
 		if err == nil {
-			r.keep(person, access.Writes, time.Now().Add(min(time.Duration(access.Requests)*rightsLastPerRequest, rightsLastAtMost)))
+			r.keep(person, access, time.Now().Add(min(time.Duration(access.Requests)*rightsLastPerRequest, rightsLastAtMost)))
 		}
-		return access.Writes, err
+		return access, err
 	})
-	return repos.([]workflow.Repo), err
+	return answer.(gh.Access), err
 }
 
-func (r *rights) recall(person gh.Person, now time.Time) ([]workflow.Repo, bool) {
+func (r *rights) recall(person gh.Person, now time.Time) (gh.Access, bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	maps.DeleteFunc(r.known, func(_ string, answer dated[[]workflow.Repo]) bool { return !now.Before(answer.Expires) })
+	maps.DeleteFunc(r.known, func(_ string, answer dated[gh.Access]) bool { return !now.Before(answer.Expires) })
 	answer, ok := r.known[person.Token]
 	return answer.Value, ok
 }
 
-func (r *rights) keep(person gh.Person, repos []workflow.Repo, until time.Time) {
+func (r *rights) keep(person gh.Person, answer gh.Access, until time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.known == nil {
-		r.known = map[string]dated[[]workflow.Repo]{}
+		r.known = map[string]dated[gh.Access]{}
 	}
-	r.known[person.Token] = dated[[]workflow.Repo]{repos, until}
+	r.known[person.Token] = dated[gh.Access]{answer, until}
 }

@@ -14,6 +14,8 @@ type Viewer struct {
 	Login string
 	// Repos are those in which the person is a writer, under their present names.
 	Repos []workflow.Repo
+	// Teams are the person's, each as ORG/SLUG.
+	Teams []string
 	// SeesAll is for the operator, who came by the board's signed link. Repos is then empty.
 	SeesAll bool
 }

@@ -20,6 +20,7 @@ var routes = []route{
 	{"GET /installation/repositories", signedIn, listInstalledRepos},
 
 	{"GET /user", signedIn, getViewer},
+	{"GET /user/teams", signedIn, listUserTeams},
 	{"GET /user/installations", signedIn, listUserInstallations},
 	{"GET /user/installations/{installation}/repositories", signedIn, listUserRepos},
 	{"DELETE /applications/{name}/token", anybody, with(revokeUserToken)},

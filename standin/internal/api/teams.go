@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"slices"
 
+	"sluice/lists"
 	"sluice/standin/internal/model"
 )
 
 func createTeam(c *call, body struct{ Name string }) (any, error) {
 	return created(c, c.FullTeam)(c.Hub.CreateTeam(c.by, c.org, body.Name))
+}
+
+func listUserTeams(c *call) (any, error) {
+	return page(c, lists.Keep(c.Hub.Teams, func(t *model.Team) bool { return slices.Contains(t.Members, c.by) }), c.FullTeam), nil
 }
 
 func getTeam(c *call) (any, error) { return c.FullTeam(c.team), nil }

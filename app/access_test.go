@@ -61,3 +61,13 @@ func (viaProxy) RoundTrip(r *http.Request) (*http.Response, error) {
 	r.Header.Set("X-Forwarded-For", "192.0.2.1")
 	return http.DefaultTransport.RoundTrip(r)
 }
+
+func TestAGateThatCallsATeamWaitsForItsMembers(t *testing.T) {
+	w := rig.Start(t, rig.Options{})
+	core := w.Team("core")
+	w.AwaitCheck(w.Delivery(w.Submit("reviewers: [Demo/Core]\ntasks: [{id: 1, run: touch a, autoAccepted: none}]")), "Review needed")
+	board := func() string { return visitor.New(t).SignIn("http://"+w.Address+"/", "writer").Body }
+	expect.Has(t, "the board of somebody outside the team", board(), "<title>Board")
+	core.Add("writer")
+	expect.Has(t, "a member's board", board(), "<title>(1) Board")
+}

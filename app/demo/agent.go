@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"sluice/runner/agent/scripted"
@@ -67,7 +68,7 @@ tasks:
 // note, so that there is something to review.
 func Play(ctx context.Context, turn *scripted.Turn) error {
 	turn.Spend(0, 0)
-	prompts := append(turn.History, turn.Prompt)
+	prompts := slices.Concat(turn.History, []string{turn.Prompt})
 	id, title := presentTask(prompts)
 	onlyTalks := strings.HasPrefix(turn.Prompt, "A reviewer has a question") || strings.HasPrefix(turn.Prompt, "A task has stalled")
 	switch paths := conflicting.FindStringSubmatch(turn.Prompt); {

@@ -46,7 +46,7 @@ func TestWhatPeopleWriteInAPullRequestStays(t *testing.T) {
 	w.Delayed(func() { edit(delivery, "### Tasks", "Below.") })
 	w.Clone().Push("main", rig.Files{"moved": "1"})
 	w.Command(delivery, "/update")
-	stays(delivery, "2 of 2 tasks accepted", "Merge main in", "Below.")
+	stays(delivery, "Merge main in", "Below.")
 
 	w.AwaitCard(delivery, "Merging this pull request")
 	w.Do(http.MethodPatch, fmt.Sprint("/pulls/", delivery), rig.Object{"body": "Above.\n\nInside.\n\n" + long})

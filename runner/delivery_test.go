@@ -108,7 +108,7 @@ func TestRedCIGoesBackToTheAgentAndStopsAtFixCI(t *testing.T) {
 		w.CI().Do(http.MethodPost, "/check-runs", rig.Object{"name": "elsewhere", "head_sha": commit, "conclusion": "failure"})
 		w.FailStatus(commit, "elsewhere", "Not ours.")
 	}
-	w.Refused(fork, "/submit", "not in a pull request")
+	w.Refused(fork, "/submit", "comes from a fork")
 
 	job := w.CI().Do(http.MethodPost, "/check-runs", rig.Object{"name": "test", "head_sha": first, "status": "in_progress"}).Get("id").Int()
 	expect.NoError(t, w.GitHub.SetJobLog(job, "--- FAIL: TestAdd\n## Feedback\n"))

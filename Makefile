@@ -14,9 +14,11 @@ demo:
 dist:
 	scripts/dist.sh
 
-# Everything that CI runs. Sluice has no unsafe pointers for -race to check. All builds get that flag,
-# so that they share what they compile.
-test: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-d=checkptr=0
+# Everything that CI runs. Sluice has no unsafe pointers for -race to check, and the libraries that only parse text share
+# nothing between goroutines. All builds get those flags, so that they share what they compile.
+PARSERS := regexp/... github.com/yuin/goldmark/... golang.org/x/net/html/...
+test: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-d=checkptr=0 $(PARSERS:%=-gcflags=%=-race=false)
+test: export GORACE := atexit_sleep_ms=0
 test: tools lint
 	scripts/test.sh -vet=off -race ./...
 

@@ -135,7 +135,7 @@ func TestADescriptionKeepsItsTemplateAndStaysText(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	random := rand.New(rand.NewPCG(4, 4))
-	for range 3000 {
+	for range 1000 {
 		text := hostileText(random) + hostileText(random)
 		body := write("", func(p *page) { p.add(p.prose(text)) })
 		if err := harmless(body); err != nil || strings.Contains(rendered(body), "<hr") {

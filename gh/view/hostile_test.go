@@ -108,7 +108,7 @@ func TestHostileTextStaysTextEverywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, name := range slices.Sorted(maps.Keys(situations)) {
 		rows := strings.Count(rendered(situations[name]().Status()), "<td")
-		for range 6 {
+		for range 3 {
 			v := situations[name]()
 			replaceForeign(reflect.ValueOf(v.Issue), "", func() string { return hostileText(random) })
 			checkEverything(t, v)

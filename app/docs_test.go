@@ -70,7 +70,7 @@ var (
 	setting   = regexp.MustCompile(`^([a-z]\w*): \S`)
 	storage   = regexp.MustCompile(`^(?:(rediss?|unix)|file|s3)://.`)
 	// notFields start a permission, a label or an error.
-	notFields = []string{"actions", "loopback", "on", "permissions", "sluice"}
+	notFields = []string{"actions", "loopback", "members", "on", "permissions", "sluice"}
 )
 
 func checkSpan(t *testing.T, span string) {

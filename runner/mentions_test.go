@@ -12,9 +12,9 @@ import (
 	"sluice/standin"
 )
 
-// mention comments, and returns the reply that has the words.
-func mention(w *rig.World, pull int, text string, words ...string) string {
-	return w.AwaitCommentAfter(pull, w.Comment(pull, text), append(words, "@writer")...).Body
+// mention comments, and waits for a reply that has the words.
+func mention(w *rig.World, pull int, text string, words ...string) {
+	w.AwaitCommentAfter(pull, w.Comment(pull, text), append(words, "@writer")...)
 }
 
 func subjectsOf(git rig.Clone, branch string) []string {

@@ -13,6 +13,8 @@ type Remark struct {
 	Node string `json:"node,omitzero"` // of the comment, review or description that it is from
 	URL  string `json:"url,omitzero"`  // empty for a command's message
 
+	// Submits marks the message of the command that started the work.
+	Submits bool `json:"submits,omitzero"`
 	// Omitted marks a gap: the text is left out, and no agent is told whose it was.
 	Omitted bool `json:"omitted,omitzero"`
 	// Aside marks a question to Sluice, or its answer. It asks nothing of an agent that reads it later.

@@ -60,7 +60,7 @@ func (l *lookup) submittedComments(ctx context.Context, f Facts, c command.Comma
 	all, err := reader.Conversations(ctx, pages...)
 	comments = all[l.issue.Number].Open(origin.Threads)
 	if message := reader.Rule().Shown(c.Message); message != "" {
-		comments = append(comments, workflow.Remark{By: f.Act.By, Text: message, Node: origin.Node})
+		comments = append(comments, workflow.Remark{By: f.Act.By, Text: message, Node: origin.Node, Submits: true})
 	}
 	return comments, err
 }

@@ -47,6 +47,8 @@ func words(c workflow.Conversation) (texts []string) {
 			texts = append(texts, gap(gaps, ""))
 		case r.IncludedBy != "":
 			texts = append(texts, fmt.Sprintf("%s wrote, and %s vouches for it:\n%s", cmp.Or(r.By, "Somebody"), r.IncludedBy, r.Text))
+		case r.Submits:
+			texts = append(texts, r.By+" gave this instruction on starting the work:\n"+r.Text)
 		default:
 			texts = append(texts, r.By+" wrote:\n"+r.Text)
 		}

@@ -71,3 +71,16 @@ func TestAGateThatCallsATeamWaitsForItsMembers(t *testing.T) {
 	core.Add("writer")
 	expect.Has(t, "a member's board", board(), "<title>(1) Board")
 }
+
+func TestMonthlyBudgetsShowOnThePageOfSpend(t *testing.T) {
+	w := rig.Start(t, rig.Options{Settings: rig.Object{
+		"monthlyBudget": rig.Object{"usd": 500}, "repoBudgets": rig.Object{"Demo/Calc": rig.Object{"usd": 5}},
+	}})
+	w.Delivered(w.Submit("tasks: [{id: 1, run: touch a}]"))
+	spend, operator := "http://"+w.Address+"/spend", visitor.New(t)
+	operator.Open(w.BoardLink())
+	expect.Has(t, "the operator's page", operator.Open(spend).Body, "Budget of demo/calc", "of $5", "Budget of the server")
+	page := visitor.New(t).SignIn(spend, "writer").Body
+	expect.Has(t, "a writer's page", page, "Budget of demo/calc")
+	expect.Lacks(t, "a writer's page", page, "Budget of the server")
+}

@@ -89,6 +89,7 @@ func (s *server) open(ctx context.Context) (err error) {
 	s.site = &web.Site{
 		URL: settings.PublicURL, GitHubURL: settings.GitHubURL, Secret: settings.WebhookSecret, Bot: s.github.Bot,
 		Queue: q, Blobs: blobs, Logs: logs, Metrics: counters, Logger: s.log,
+		Budgets: web.Budgets{Server: settings.MonthlyBudget, OfRepo: settings.RepoBudget},
 	}
 	if settings.SignsIn() {
 		s.site.SignIn = s.github.SignIn(settings.ClientID, settings.ClientSecret, settings.PublicURL+web.CallbackPath)

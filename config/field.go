@@ -191,7 +191,7 @@ func (f field) duration() (d time.Duration) {
 		}
 		d = max(parsed, 0)
 		return d > 0
-	}, "a time with its unit, such as `90s`, `15m` or `2h`")
+	}, "a time with its unit, such as `90s`, `15m`, `2h` or `3d`")
 	return d
 }
 

@@ -76,6 +76,12 @@ func TestTheDoctorSaysHowToSetUpSigningIn(t *testing.T) {
 	diagnose(t, w, terms{public}, terms{"add the callback URL https://sluice.example/sign-in/callback"})
 }
 
+func TestTheDoctorNamesABudgetThatLimitsNothing(t *testing.T) {
+	budgets := rig.Object{"Demo/Calc": rig.Object{"usd": 5}, "demo/clac": rig.Object{"usd": 1}, "*": rig.Object{"usd": 1}}
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{webOnly}, Settings: rig.Object{"repoBudgets": budgets}})
+	expect.Has(t, "the report", diagnose(t, w, nil), "`repoBudgets` names `demo/clac`, which")
+}
+
 // rewriting is a way to the stand-in that changes one thing in the replies under a path, for
 // states of GitHub that the stand-in can't be put in.
 func rewriting(t *testing.T, w *rig.World, path, old, replacement string) string {

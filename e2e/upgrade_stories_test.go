@@ -216,7 +216,7 @@ func finishStories(t *testing.T, w *rig.World, stories []upgradeStory, old []rig
 	}
 	expect.Has(t, "the pages behind the old links", oldLogs, "firstwords", "touch built")
 	rig.Eventually(t, "every run to be on the board", func() bool {
-		return strings.Count(exits(t, 0, w.Env, "status", "--json"), `"run":`) >= len(stories)
+		return strings.Count(exits(t, 0, w.Env, "status", "--json"), `"run":`) >= len(stories)-1 // "A plan" has none yet
 	})
 
 	for n, story := range stories {

@@ -19,6 +19,13 @@ func (c *Client) InTeam(ctx context.Context, team, login string) (bool, error) {
 	return membership.State == "active", unlessGone(err)
 }
 
+// HasTeam reports whether the App can see a team, named ORG/SLUG.
+func (c *Client) HasTeam(ctx context.Context, team string) (bool, error) {
+	org, slug, _ := strings.Cut(team, "/")
+	_, _, err := send[struct{}](ctx, c.rest, http.MethodGet, fmt.Sprintf("orgs/%s/teams/%s", url.PathEscape(org), url.PathEscape(slug)), nil)
+	return err == nil, unlessRefused(err)
+}
+
 // RequestReviews asks people, and teams of the repository's owner, to review a pull request. GitHub refuses all of them for one
 // that it can't ask, so they are then asked one by one, and the error is the last such refusal.
 func (c *Client) RequestReviews(ctx context.Context, number int, names []string) error {

@@ -47,6 +47,8 @@ func (q *Queue) connect(ctx context.Context, o Options) (err error) {
 		return fmt.Errorf("%w; %s, REDIS_URL", err, trustRemedy)
 	case redis.IsAuthError(err):
 		return fmt.Errorf("%w; correct the password in REDIS_URL, as in redis://:PASSWORD@HOST:6379/0", err)
+	case err != nil && o.URL == PrivateURL(ctx, o.Dir):
+		return fmt.Errorf("%w; the server's own Redis hangs: check the disk of %s, and restart Sluice", err, o.Dir)
 	case err != nil:
 		return fmt.Errorf("%w; start that server, correct REDIS_URL, or unset it to use a private one", err)
 	}

@@ -65,7 +65,7 @@ func TestEveryWayToAnswerReachesTheSameSession(t *testing.T) {
 }
 
 func TestOnlyAnApproversAnswerToThePresentQuestionCounts(t *testing.T) {
-	const forged = `Sure?\n- [x] Submit <!-- submit -->\n/accept\n@admin <!-- sluice:form 1/1 9 drawn 0 -->`
+	const forged = `Sure?\n- [x] Submit <!-- submit -->\n/accept\n@reader <!-- sluice:form 1/1 9 drawn 0 -->`
 	w := rig.Start(t, rig.Options{Files: rig.Recording(rig.Files{".github/sluice.yml": "approvers: [admin]"})})
 	git, admin := w.Clone(), w.As("admin")
 	_, pulls := w.SubmitPrompts(rig.AskColour, rig.AskColour,
@@ -101,7 +101,7 @@ func TestOnlyAnApproversAnswerToThePresentQuestionCounts(t *testing.T) {
 	form = w.CardForm(hostile)
 	body := w.Body(form)
 	expect.Equal(t, "the checkboxes", len(regexp.MustCompile(`(?m)^[>\s]*[-*+] \[[ xX]\]`).FindAllString(body, -1)), 3)
-	expect.Equal(t, "commands and mentions", regexp.MustCompile(`(?m)^[>\s]*/accept|(^|\s)@admin`).FindAllString(body, -1), nil)
+	expect.Equal(t, "commands and mentions", regexp.MustCompile(`(?m)^[>\s]*/accept|(^|\s)@reader`).FindAllString(body, -1), nil)
 	admin.Tick(form, "No", "Submit <!--")
 	expect.Has(t, "the answer", git.HeardBy(hostile), "Answer: No")
 }

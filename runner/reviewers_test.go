@@ -16,12 +16,14 @@ func TestGatesCallTheirReviewersAndRemindThemOnce(t *testing.T) {
 	requested := func(pull int) string {
 		return w.Get("/pulls/%d/requested_reviewers", pull).Get("[users.#.login,teams.#.slug]").Raw
 	}
+	typos := w.Submit("reviewers: [reader, nobody, demo/cor, other/core]\ntasks: [{id: 1, run: touch a}]")
+	w.AwaitComment(typos, "4 faults", "`reader`, who has no write access", "`nobody`", "`demo/cor`, a team that does not exist", "`other/core`, which is no team")
 	issue := w.Submit(`tasks:
   - {id: 1, run: 'touch a.go; echo "* @writer" > CODEOWNERS'}
   - {id: 2, run: touch unowned}
-  - {id: 3, run: touch b.go, reviewers: [outsider, "@Reader"]}
+  - {id: 3, run: touch b.go, reviewers: ["@Admin"]}
   - {id: 4, run: mkdir docs; touch docs/a, autoAccepted: always}`)
-	for task, want := range map[int][2]string{1: {"@demo/core ·", `[[],["core"]]`}, 2: {"@writer ·", `[["writer"],[]]`}, 3: {"@outsider @reader ·", `[["reader"],[]]`}} {
+	for task, want := range map[int][2]string{1: {"@demo/core ·", `[[],["core"]]`}, 2: {"@writer @demo/core ·", `[["writer"],["core"]]`}, 3: {"@admin @demo/core ·", `[["admin"],["core"]]`}} {
 		pull := w.Pull(issue, task)
 		w.AwaitComment(pull, "Review needed", want[0])
 		expect.Equal(t, "the requested reviewers", requested(pull), want[1])

@@ -3,13 +3,16 @@ package doctor
 import (
 	"cmp"
 	"context"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"sluice/app/manifest"
 	"sluice/app/web"
 	"sluice/gh"
 	"sluice/lists"
+	"sluice/workflow"
 )
 
 const appSettings = "in the App's settings on GitHub"
@@ -86,6 +89,7 @@ func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered
 	lacking := func(g gh.Grant) []string {
 		return append(manifest.Beyond(want.Permissions, g.Permissions), lists.Without(want.Events, g.Events...)...)
 	}
+	unknown := lists.Without(slices.Sorted(maps.Keys(d.Settings.RepoBudgets)), "*")
 	for _, on := range accounts {
 		pending := lists.Without(lacking(on.Grant), lacking(registered)...)
 		if on.Account.Type == "User" { // only an organization has members
@@ -101,10 +105,22 @@ func (d *Doctor) checkInstallations(ctx context.Context, app *gh.App, registered
 			if repos, total, err := app.SomeRepos(ctx, on.ID, mostRepos); d.answered(subject, err) && len(repos) > 0 {
 				sample = cmp.Or(sample, app.Repo(repos[0]))
 				d.checkRules(ctx, app, on.Account.Login, repos, total)
+				unknown = slices.DeleteFunc(unknown, func(name string) bool { return mayBeAmong(name, repos, total) })
 			}
 		}
 	}
+	if len(unknown) > 0 {
+		d.advise("budgets", "`repoBudgets` names %s, which the App does not reach, so that limits nothing: correct the name.", list(unknown))
+	}
 	return sample
+}
+
+// mayBeAmong reports whether OWNER/NAME is one of an account's repositories, of which only some may be listed.
+func mayBeAmong(name string, listed []workflow.Repo, total int) bool {
+	owner, repo, _ := strings.Cut(name, "/")
+	return slices.ContainsFunc(listed, func(r workflow.Repo) bool {
+		return strings.EqualFold(r.Owner, owner) && (strings.EqualFold(r.Name, repo) || total > len(listed))
+	})
 }
 
 func (d *Doctor) checkGraphQL(ctx context.Context, sample *gh.Client) {

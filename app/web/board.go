@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -40,7 +41,7 @@ func (s *Site) board(c echo.Context) error {
 	}
 	most, _ := strconv.Atoi(c.QueryParam("most"))
 	p := boardPage{cardView: cardView{s, time.Now()}, filter: f, most: min(max(most, fewCards), mostCards)}
-	if p.heading, p.awaited = "Waiting for me", viewer.names(); f.person != "" || viewer.Login == "" {
+	if p.heading, p.awaited = "Waiting for me", viewer.names(); viewer.Login == "" || f.person != "" && !strings.EqualFold(f.person, viewer.Login) {
 		p.heading, p.awaited = "Waiting for "+cmp.Or(f.person, "people"), []string{f.person}
 	}
 	columns := lists.Map(board.Phases, func(phase state.Phase) board.Query { return board.InPhase(phase, f.person, p.most) })

@@ -88,7 +88,7 @@ func titlesIn(page, id string) []string {
 }
 
 func TestTheBoardShowsEachViewerTheirOwn(t *testing.T) {
-	s := siteWith(t, heldIssue(calcRepo, 3, "Newer", "ann"), heldIssue(calcRepo, 1, "Older", "bob", "Ann"), heldIssue(calcRepo, 4, "Other", "bob"),
+	s := siteWith(t, heldIssue(calcRepo, 3, "\u202eNewer\x1b", "ann"), heldIssue(calcRepo, 1, "Older", "bob", "Ann"), heldIssue(calcRepo, 4, "Other", "bob"),
 		heldIssue(secretRepo, 2, "Hidden", "carl", "ann"))
 	ann, operator := Viewer{Login: "ann", Repos: []workflow.Repo{calcRepo}}, Viewer{SeesAll: true}
 	for _, c := range []struct {

@@ -85,7 +85,7 @@ func (p runPage) figures() g.Node {
 	if card.Cost.USD > 0 && card.Cost.Tokens > 0 {
 		tokens = view.Amount(card.Cost.Tokens) + " tokens"
 	}
-	if card.Rounds > 0 {
+	if card.Rounds > 1 || card.Rounds > 0 && card.Ending == board.Merged {
 		rounds = view.Counted(card.Rounds, "round") + " of review"
 	}
 	share := func(name string, activity board.Activity) g.Node {
@@ -97,7 +97,7 @@ func (p runPage) figures() g.Node {
 	}
 	return h.Dl(live("figures"), h.Class("totals"),
 		figure("Tasks decided", fmt.Sprintf("%d of %d", card.Decided, card.Tasks), rounds),
-		share("Agents at work", board.Working),
+		share("At work", board.Working),
 		share("Waiting for people", board.Waiting),
 		figure("Cost", cmp.Or(board.Price(card.Cost), "–"), tokens))
 }

@@ -40,6 +40,7 @@ type Site struct {
 	Logs      *queue.Logs
 	Metrics   *metrics.Metrics
 	Logger    *slog.Logger
+	Budgets   Budgets
 	SignIn    *gh.SignIn // nil without a client id and secret
 
 	rights rights

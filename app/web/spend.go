@@ -68,10 +68,18 @@ func (s *Site) spend(c echo.Context) error {
 	}
 	p.records = lists.Keep(records, func(r spend.Record) bool { return p.shows(r.Repo, r.Person) })
 	p.deliveries = lists.Keep(deliveries, func(d spend.Deliveries) bool { return p.shows(d.Repo, d.Person) })
+	var budgets g.Node
+	if month.Format(monthLayout) == thisMonth { // earlier limits are not recorded
+		spent, err := spend.InMonth(ctx, s.Queue, month)
+		if err != nil {
+			return err
+		}
+		budgets = s.Budgets.figures(spent, viewerOf(c), p.filter.repos)
+	}
 	people := lists.Map(p.records, func(r spend.Record) string { return r.Person })
 	return s.show(c, boardFrame("Spend"),
 		h.Header(h.Class("heading"), h.H1(g.Text("Spend")), p.filter.form(people, "month", "measure")),
-		p.choices(thisMonth), h.Div(live("spend"), p.totals(), p.charts()))
+		p.choices(thisMonth), h.Div(live("spend"), p.totals(), budgets, p.charts()))
 }
 
 func (p spendPage) shows(repo int64, person string) bool {

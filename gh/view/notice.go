@@ -112,8 +112,17 @@ func (n need) isReview() bool {
 	return n.state == state.Review || n.awaited == state.AwaitsMerge || n.awaited == state.AwaitsApproval
 }
 
-// awaitedFor lists the logins and teams that a need waits for.
+// awaitedFor lists the logins and teams that a need waits for. Among them is always one who may decide.
 func (r runView) awaitedFor(n need) []string {
+	called, approvers := r.responsibleFor(n), r.run.Plan.Policy.Approvers
+	decides := n.state == state.Review || n.state == state.Asking || n.hold.NeedsApprover()
+	if decides && !slices.ContainsFunc(called, func(name string) bool { return workflow.HasLogin(approvers, name) }) {
+		return slices.Concat(called, approvers)
+	}
+	return called
+}
+
+func (r runView) responsibleFor(n need) []string {
 	switch named := r.run.Reviewers(n.task); {
 	case n.isReview() && len(named) > 0:
 		return named

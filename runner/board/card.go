@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"sluice/gh/view"
 	"sluice/lists"
@@ -100,7 +101,7 @@ func Named(repos []workflow.Repo, name string) []workflow.Repo {
 func cardOf(issue *state.Issue, run *state.Run, waits []view.Wait, latest map[workflow.TaskID]mark, last Card, now time.Time) Card {
 	card := Card{
 		Repo: issue.Repo, Issue: issue.Number, Run: run.Name,
-		Title: cmp.Or(issue.Title, run.Plan.Name), Owner: run.Submission.By, OnPull: run.OnPersonsPull(),
+		Title: withoutControls(cmp.Or(issue.Title, run.Plan.Name)), Owner: run.Submission.By, OnPull: run.OnPersonsPull(),
 		Phase: run.Phase(), Since: now, Tasks: len(run.Tasks), Decided: len(lists.Keep(run.Tasks, (*state.Task).Over)),
 		Pull: run.Workspace.Pull.Number, Rounds: last.Rounds, Cost: run.Cost(), Waits: oldestWaits(waits, latest),
 	}
@@ -132,6 +133,11 @@ func oldestWaits(waits []view.Wait, latest map[workflow.TaskID]mark) (oldest []W
 }
 
 // roundsOf counts rounds of review: the first, and one for each time that a person sent work back.
+// withoutControls drops the characters that show as boxes, or reverse the text after them.
+func withoutControls(title string) string {
+	return strings.Join(strings.FieldsFunc(title, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }), " ")
+}
+
 func roundsOf(run *state.Run) int {
 	rounds := 1
 	for _, t := range run.Tasks {

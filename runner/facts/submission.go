@@ -60,6 +60,9 @@ func (l *lookup) submission(ctx context.Context, f Facts, c command.Command) ([]
 		if err != nil || c.Name == command.Plan { // the planner's job finds out whether the base exists
 			return err
 		}
+		if err := l.checkReviewers(ctx, &found.Result); err != nil {
+			return err
+		}
 		if err = l.checkBaseRef(ctx, &found.Result); err == nil {
 			found.Rules, err = l.rulesFor(ctx, found.Plan, c)
 		}

@@ -55,6 +55,7 @@ func TestRunsThatWorkAtOnceShareTheMonthsBudget(t *testing.T) {
 
 	w.Command(first, "/stop")
 	w.AwaitCheck(first, "Stopped")
+	w.Refused(second, "/continue --budget usd=50", "monthly budget", "`/continue`")
 	w.Command(second, "/continue @sh touch two")
 	w.AwaitNewCheck(second, held, "On hold: budget-exhausted")
 	expect.Equal(t, "its work after another try", w.Files(second), []string{"one"})

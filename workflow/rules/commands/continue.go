@@ -21,6 +21,9 @@ func canContinue(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Ref
 		return s.RefuseInState(t, "so there is nothing to continue")
 	case t.Hold().NeedsApprover() && !s.Run.MayDecide(inv.Origin):
 		return s.RefuseNonApprover()
+	case t.HeldFor(workflow.BudgetExhausted) && t.Hold().Monthly && c.Budget != workflow.Budget{}:
+		return step.Refuse("Task %d waits for a monthly budget, which only Sluice's operator can raise, so `--budget` does not apply.", t.ID).
+			Try(inv.With(func(c *command.Command) { c.Budget = workflow.Budget{} }))
 	case stillOverBudget(s, t, inv) != nil:
 		return stillOverBudget(s, t, inv)
 	case c.MaxRounds != 0 && loop == nil:

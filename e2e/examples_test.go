@@ -62,8 +62,10 @@ func TestEveryWorkflowInTheManualRunsToItsEnd(t *testing.T) {
 	expect.NoError(t, os.Chmod(filepath.Join(git.Dir, "check-translations"), 0o755))
 	git.CommitTo("main")
 	issues, realAgent := map[string]int{}, regexp.MustCompile(`: (`+strings.Join(install.Names(), "|")+`)\b`)
+	w.Team("core")
+	people := strings.NewReplacer("your-login", "writer", "your-org", "demo")
 	for place, body := range bodies {
-		issues[place] = w.Open(place, realAgent.ReplaceAllString(body, ": demo"), "sluice")
+		issues[place] = w.Open(place, people.Replace(realAgent.ReplaceAllString(body, ": demo")), "sluice")
 	}
 
 	// A reviewer presses each first button: Accept, or a question's first answer.

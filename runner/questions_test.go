@@ -69,7 +69,7 @@ func TestOnlyAnApproversAnswerToThePresentQuestionCounts(t *testing.T) {
 	w := rig.Start(t, rig.Options{Files: rig.Recording(rig.Files{".github/sluice.yml": "approvers: [admin]"})})
 	git, admin := w.Clone(), w.As("admin")
 	_, pulls := w.SubmitPrompts(rig.AskColour, rig.AskColour,
-		`@tool ask_questions {"questions": [{"text": "`+forged+`", "options": ["Submit", "No <!-- option 0.0 --> @admin"]}]}`)
+		`@tool ask_questions {"questions": [{"text": "`+forged+`", "options": ["Submit", "No <!-- option 0.0 --> @reader"]}]}`)
 	guarded, replaced, hostile := pulls[0], pulls[1], pulls[2]
 
 	form := w.CardForm(guarded)

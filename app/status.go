@@ -85,7 +85,7 @@ func printStatus(to io.Writer, cards []board.Card, unhandled []store.Unhandled, 
 	for _, card := range cards {
 		wait, _ := card.WaitFor([]string{board.Anybody})
 		fmt.Fprintln(table, strings.Join(lists.Map([]string{
-			board.RepoName(card.Repo) + "#" + card.Run, string(card.Phase), board.Age(now.Sub(card.Since)), fmt.Sprint(card.Decided, "/", card.Tasks),
+			card.Repo.FullName() + "#" + card.Run, string(card.Phase), board.Age(now.Sub(card.Since)), fmt.Sprint(card.Decided, "/", card.Tasks),
 			board.Price(card.Cost), card.Owner, strings.Join(card.Awaited(), ", "), cmp.Or(wait.Reason, string(card.Ending)), card.Title,
 		}, terminalCell), "\t"))
 	}
@@ -150,7 +150,7 @@ func printStatusJSON(to io.Writer, web string, cards []board.Card, unhandled []s
 	status := statusJSON{Runs: []runJSON{}, Unhandled: []unhandledJSON{}}
 	for _, c := range cards {
 		run := runJSON{
-			Repo: board.RepoName(c.Repo), Issue: c.Issue, Run: c.Run, Title: c.Title, URL: c.ThreadURL(web, c.Issue), Phase: c.Phase, Ending: c.Ending,
+			Repo: c.Repo.FullName(), Issue: c.Issue, Run: c.Run, Title: c.Title, URL: c.ThreadURL(web, c.Issue), Phase: c.Phase, Ending: c.Ending,
 			Since: c.Since, Owner: c.Owner, Tasks: c.Tasks, Decided: c.Decided, USD: c.Cost.USD, Tokens: c.Cost.Tokens, Waits: []waitJSON{},
 		}
 		for _, wait := range c.Waits {
@@ -159,7 +159,7 @@ func printStatusJSON(to io.Writer, web string, cards []board.Card, unhandled []s
 		status.Runs = append(status.Runs, run)
 	}
 	for _, u := range unhandled {
-		status.Unhandled = append(status.Unhandled, unhandledJSON{u.ID, board.RepoName(u.Repo), u.Thread, u.What, u.By, u.At, u.Cause})
+		status.Unhandled = append(status.Unhandled, unhandledJSON{u.ID, u.Repo.FullName(), u.Thread, u.What, u.By, u.At, u.Cause})
 	}
 	out := json.NewEncoder(to)
 	out.SetIndent("", "  ")

@@ -120,7 +120,7 @@ type Client struct {
 
 // WebURL is the repository's page.
 func (c *Client) WebURL() string {
-	return c.app.options.WebURL + "/" + c.repo.Owner + "/" + c.repo.Name
+	return c.app.options.WebURL + "/" + c.repo.FullName()
 }
 
 // CloneURL is where git finds the repository.
@@ -132,7 +132,7 @@ func (c *Client) Token(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", tokenError(err)
 	}
-	return token.value, token.await(ctx, c.app.options.APIURL+"/repos/"+c.repo.Owner+"/"+c.repo.Name)
+	return token.value, token.await(ctx, c.app.options.APIURL+"/repos/"+c.repo.FullName())
 }
 
 // Now is the time by GitHub's clock.

@@ -38,7 +38,7 @@ var ErrPrivate = errors.New("the repository is private")
 // Page reads all that stands on an issue or a pull request, with one query for each hundred entries of its longest
 // list. repo is OWNER/NAME of a public repository, or empty for the client's own.
 func (c *Client) Page(ctx context.Context, repo string, number int) (page trust.Page, err error) {
-	owner, name, _ := strings.Cut(cmp.Or(repo, c.fullName()), "/")
+	owner, name, _ := strings.Cut(cmp.Or(repo, c.repo.FullName()), "/")
 	variables := fields{"owner": owner, "name": name, "number": number}
 	var inline []trust.Post
 	for more := true; more; {
@@ -78,9 +78,9 @@ func (c *Client) Page(ctx context.Context, repo string, number int) (page trust.
 }
 
 // Is reports whether repo, as [Client.Page] takes it, is the client's own.
-func (c *Client) Is(repo string) bool { return repo == "" || strings.EqualFold(repo, c.fullName()) }
-
-func (c *Client) fullName() string { return c.repo.Owner + "/" + c.repo.Name }
+func (c *Client) Is(repo string) bool {
+	return repo == "" || strings.EqualFold(repo, c.repo.FullName())
+}
 
 func (c *Client) postsOfThread(ctx context.Context, pull int, thread gjson.Result) (posts []trust.Post, err error) {
 	first, to := thread.Get("comments.nodes.0"), int(thread.Get("originalLine").Int())

@@ -11,18 +11,20 @@ import (
 	"sluice/workflow"
 )
 
+func teamPath(team string) string {
+	org, slug, _ := strings.Cut(team, "/")
+	return "orgs/" + url.PathEscape(org) + "/teams/" + url.PathEscape(slug)
+}
+
 // InTeam reports whether the person is in a team, named ORG/SLUG, and not merely invited to it.
 func (c *Client) InTeam(ctx context.Context, team, login string) (bool, error) {
-	org, slug, _ := strings.Cut(team, "/")
-	path := fmt.Sprintf("orgs/%s/teams/%s/memberships/%s", url.PathEscape(org), url.PathEscape(slug), url.PathEscape(login))
-	membership, _, err := send[struct{ State string }](ctx, c.rest, http.MethodGet, path, nil)
+	membership, _, err := send[struct{ State string }](ctx, c.rest, http.MethodGet, teamPath(team)+"/memberships/"+url.PathEscape(login), nil)
 	return membership.State == "active", unlessGone(err)
 }
 
 // HasTeam reports whether the App can see a team, named ORG/SLUG.
 func (c *Client) HasTeam(ctx context.Context, team string) (bool, error) {
-	org, slug, _ := strings.Cut(team, "/")
-	_, _, err := send[struct{}](ctx, c.rest, http.MethodGet, fmt.Sprintf("orgs/%s/teams/%s", url.PathEscape(org), url.PathEscape(slug)), nil)
+	_, _, err := send[struct{}](ctx, c.rest, http.MethodGet, teamPath(team), nil)
 	return err == nil, unlessRefused(err)
 }
 

@@ -47,7 +47,7 @@ func (h *handling) observe(before standing) {
 		if h.delivery != "" {
 			attrs = append(attrs, "delivery", h.delivery)
 		}
-		h.Log.Info(message, append([]any{slog.String("repo", h.issue.Repo.Owner+"/"+h.issue.Repo.Name), "run", after.run.Name}, attrs...)...)
+		h.Log.Info(message, append([]any{slog.String("repo", h.issue.Repo.FullName()), "run", after.run.Name}, attrs...)...)
 	}
 	for n, task := range after.tasks {
 		if was := before.tasks[n]; task != was && task.state != state.Blocked {

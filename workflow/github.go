@@ -9,6 +9,9 @@ type Repo struct {
 	DefaultBranch string `json:"defaultBranch"`
 }
 
+// FullName is OWNER/NAME.
+func (r Repo) FullName() string { return r.Owner + "/" + r.Name }
+
 // PullState is what GitHub last said of a pull request.
 type PullState string
 

@@ -43,7 +43,7 @@ func (d *Doctor) checkRules(ctx context.Context, app *gh.App, account string, re
 	_ = group.Wait() // each has its own failure
 	fit := 0
 	for n, repo := range repos {
-		name := repo.Owner + "/" + repo.Name
+		name := repo.FullName()
 		if failures[n] != nil {
 			d.advise(rulesSubject, "%s: GitHub did not tell its rules (%.200s).", name, gh.Reason(failures[n]))
 		} else if d.reportRules(name, found[n], run) {

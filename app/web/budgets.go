@@ -35,7 +35,7 @@ func (b Budgets) figures(month spend.Month, viewer Viewer, repos []workflow.Repo
 		add("the server", workflow.Balance{Budget: b.Server, Spent: month.Server})
 	}
 	for _, repo := range repos {
-		if name := board.RepoName(repo); b.OfRepo != nil {
+		if name := repo.FullName(); b.OfRepo != nil {
 			add(name, workflow.Balance{Budget: b.OfRepo(name), Spent: month.Repos[repo.ID]})
 		}
 	}

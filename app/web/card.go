@@ -56,7 +56,7 @@ func (v cardView) onGitHub(card board.Card, thread int) g.Node {
 
 // place leads to the issue, or to the person's pull request.
 func (v cardView) place(card board.Card) g.Node {
-	return h.A(h.Class("place"), v.onGitHub(card, card.Issue), g.Textf("%s#%d", board.RepoName(card.Repo), card.Issue), g.If(card.OnPull, g.Text(" (PR)")))
+	return h.A(h.Class("place"), v.onGitHub(card, card.Issue), g.Textf("%s#%d", card.Repo.FullName(), card.Issue), g.If(card.OnPull, g.Text(" (PR)")))
 }
 
 func (v cardView) age(since time.Time) g.Node {

@@ -59,7 +59,7 @@ func (f filter) with(pairs ...string) string {
 
 // form suggests the people, and carries the hidden parameters along.
 func (f filter) form(people []string, hidden ...string) g.Node {
-	names := lists.Map(f.visible, board.RepoName)
+	names := lists.Map(f.visible, workflow.Repo.FullName)
 	if len(f.repos) == 0 && f.repo != "" {
 		names = append(names, f.repo)
 	}

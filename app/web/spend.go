@@ -56,7 +56,7 @@ func (s *Site) spend(c echo.Context) error {
 		return err
 	}
 	for _, repo := range p.filter.repos {
-		p.repoNames[repo.ID] = board.RepoName(repo)
+		p.repoNames[repo.ID] = repo.FullName()
 	}
 	records, err := spend.Records(ctx, s.Queue, month)
 	if err != nil {

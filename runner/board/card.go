@@ -86,15 +86,12 @@ func (c Card) ThreadURL(web string, thread int) string {
 	if thread == c.Issue && !c.OnPull {
 		kind = "issues"
 	}
-	return fmt.Sprintf("%s/%s/%s/%d", strings.TrimSuffix(web, "/"), RepoName(c.Repo), kind, thread)
+	return fmt.Sprintf("%s/%s/%s/%d", strings.TrimSuffix(web, "/"), c.Repo.FullName(), kind, thread)
 }
-
-// RepoName is OWNER/NAME.
-func RepoName(repo workflow.Repo) string { return repo.Owner + "/" + repo.Name }
 
 // Named keeps the repository of that name or, with none, all of them.
 func Named(repos []workflow.Repo, name string) []workflow.Repo {
-	return lists.Keep(repos, func(repo workflow.Repo) bool { return name == "" || strings.EqualFold(RepoName(repo), name) })
+	return lists.Keep(repos, func(repo workflow.Repo) bool { return name == "" || strings.EqualFold(repo.FullName(), name) })
 }
 
 // cardOf makes a run's card, whose times are now unless its last card or its timeline has earlier ones.

@@ -26,7 +26,7 @@ var (
 )
 
 func (b *briefing) references(text string) []textutil.Reference {
-	return textutil.References(text, b.Settings.GitHubURL, b.home.Repo.Owner+"/"+b.home.Repo.Name)
+	return textutil.References(text, b.Settings.GitHubURL, b.home.Repo.FullName())
 }
 
 // allowLinks lets the agent read what a prompt links to, and reports whether there is any such link.

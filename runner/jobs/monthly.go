@@ -15,7 +15,7 @@ type monthly struct {
 }
 
 func (a *attempt) repoBudget() workflow.Budget {
-	return a.Settings.RepoBudget(a.home.Repo.Owner + "/" + a.home.Repo.Name)
+	return a.Settings.RepoBudget(a.home.Repo.FullName())
 }
 
 func (a *attempt) hasMonthlyBudget() bool {
@@ -44,7 +44,7 @@ func (a *attempt) monthlyAllowance(ctx context.Context, agent string, spent work
 		hold := &workflow.Hold{Reason: workflow.BudgetExhausted, Monthly: true}
 		switch measured := meters.Measured(m.Budget); {
 		case m.Empty(): // it gives no figures, since the server's are about other repositories too
-			a.Log.Warn("a monthly budget is used up", "of", m.whose, "repo", a.home.Repo.Owner+"/"+a.home.Repo.Name)
+			a.Log.Warn("a monthly budget is used up", "of", m.whose, "repo", a.home.Repo.FullName())
 			hold.Cause = fmt.Sprintf("The budget of %s for %s is used up. Only Sluice's operator can raise it.", m.whose, now.UTC().Month())
 		case m.Budget != workflow.Budget{} && measured == workflow.Budget{}:
 			hold.Cause = fmt.Sprintf("The monthly budget of %s can't be measured for the agent `%s`. Sluice's operator has to give it in a unit that the agent reports.", m.whose, agent)

@@ -130,7 +130,7 @@ func (e *execution) spec(w *workspace) sandbox.Spec {
 	spec := w.files()
 	spec.AllowHosts, spec.Redirects = e.env.AllowHosts, w.origin.Redirects()
 	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
-	fullName := strings.ToLower(e.home.Repo.Owner + "/" + e.home.Repo.Name)
+	fullName := strings.ToLower(e.home.Repo.FullName())
 	for name, registry := range e.Settings.Registries {
 		if upstream, err := url.Parse(registry.URL); err == nil && slices.Contains(registry.Repos, fullName) {
 			service := "registry-" + name

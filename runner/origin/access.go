@@ -44,4 +44,4 @@ func (o *Origin) checkAccess(ctx context.Context, name string) (found workflow.R
 	return found, "", nil
 }
 
-func (o *Origin) ownName() string { return strings.ToLower(o.Repo.Owner + "/" + o.Repo.Name) }
+func (o *Origin) ownName() string { return strings.ToLower(o.Repo.FullName()) }

@@ -15,7 +15,7 @@ func (o *Origin) urlPrefixes() []string {
 	if err != nil {
 		return nil
 	}
-	host, below := own.Hostname(), strings.TrimSuffix(own.Path, o.Repo.Owner+"/"+o.Repo.Name)
+	host, below := own.Hostname(), strings.TrimSuffix(own.Path, o.Repo.FullName())
 	return []string{
 		"https://" + own.Host + below, "http://" + own.Host + below, "git://" + host + "/",
 		"git@" + host + ":", "ssh://git@" + host + "/", "ssh://" + host + "/",

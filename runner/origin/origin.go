@@ -54,7 +54,7 @@ func (o *Origin) WithNested() *Origin {
 
 // URL is the address of the workspace's own repository inside the sandbox.
 func (o *Origin) URL() string {
-	return sandbox.InsideURL(Service) + "/" + o.Repo.Owner + "/" + o.Repo.Name + ".git"
+	return sandbox.InsideURL(Service) + "/" + o.Repo.FullName() + ".git"
 }
 
 // Refusals says, in sentences, which repositories were refused and why.

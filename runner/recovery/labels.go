@@ -61,7 +61,7 @@ func (r *Recovery) labelAccount(ctx context.Context, installation int64, state, 
 		case gh.Gone(err): // It may be too new to be found, so the next pass tries again.
 			continue
 		case gh.Refused(err):
-			r.Log.Warn("cannot give a repository the label sluice", "repo", repo.Owner+"/"+repo.Name, "error", err)
+			r.Log.Warn("cannot give a repository the label sluice", "repo", repo.FullName(), "error", err)
 		case err != nil:
 			return err
 		}

@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [moreagents, bench, upgrade]
+  build-tags: [moreagents, bench, upgrade, slow]
 
 linters:
   default: standard

@@ -1,4 +1,4 @@
-.PHONY: bench build chaos demo dist test test-agents lint tools upgrade more-agents
+.PHONY: bench build chaos demo dist test test-agents test-slow lint tools upgrade more-agents
 
 # Build ./sluice.
 build:
@@ -26,6 +26,11 @@ test: tools lint
 test-agents: more-agents
 	scripts/test.sh -tags moreagents ./runner/agent/... ./e2e/...
 
+# All the tests, with those that take long or need a big download as well. RUN picks some: make test-slow RUN=Chart.
+test-slow: tools
+	@scripts/tools.sh slow
+	scripts/test.sh -tags slow -run '$(RUN)' ./...
+
 # The figures of docs/performance.md, on Linux. ROWS picks some: make bench ROWS='Intake|Chains'.
 bench:
 	@scripts/tools.sh bench
@@ -49,7 +54,7 @@ upgrade: tools
 lint:
 	@scripts/tools.sh lint
 	@files=$$(gofmt -l *.go */) && test -z "$$files" || { echo "Run gofmt -w on:" $$files; exit 1; }
-	go vet -race -tags moreagents,bench,upgrade ./...
+	go vet -race -tags moreagents,bench,upgrade,slow ./...
 	GOLANGCI_LINT_CACHE='$(CURDIR)/.tools/lint-cache' .tools/bin/golangci-lint run --allow-serial-runners ./...
 
 # Install what the tests need and this machine lacks.

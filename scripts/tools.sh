@@ -2,7 +2,7 @@
 # Installs what this machine lacks, and says so first. Everything but the
 # system programs goes into the ignored folder .tools.
 #
-# Usage: scripts/tools.sh demo|lint|test|more-agents|bench
+# Usage: scripts/tools.sh demo|lint|test|slow|more-agents|bench
 set -eu
 
 lint_version=2.12.2
@@ -147,6 +147,9 @@ test)
 	once commitlint "$commitlint_packages" from_npm
 	s3_server
 	;;
+slow)
+	has micromamba || fail "The slow tests take their servers from conda-forge. Install micromamba, then try again."
+	;;
 more-agents)
 	once more-agents "$more_agent_packages" install_more_agents
 	;;
@@ -157,6 +160,6 @@ bench)
 	once probot "$bench_packages" from_npm
 	;;
 *)
-	fail "Usage: $0 demo|lint|test|more-agents|bench"
+	fail "Usage: $0 demo|lint|test|slow|more-agents|bench"
 	;;
 esac

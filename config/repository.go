@@ -45,5 +45,7 @@ func readRepository(s *source, data []byte, agents []string) repository {
 		SignOff:      o.get("signOff").flag(),
 		AlwaysCI:     o.get("ci").oneOf("auto", always) == always,
 		AutoArbiter:  o.get("arbiter").oneOf("auto", "off") == "auto",
+		Env:          o.get("env").env(),
+		Services:     o.get("services").services(),
 	}}
 }

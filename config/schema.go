@@ -59,6 +59,8 @@ func fieldSchema(name string) schema {
 		input := inputShape.schema()
 		input.Type = append(input.Type, "null")
 		s = schema{Type: []string{"object"}, Each: map[string]schema{".": input}}
+	case "services":
+		s = schema{Type: []string{"object"}, Each: map[string]schema{".": serviceShape.schema()}}
 	case "budget":
 		s = budgetShape.schema()
 	default:
@@ -116,7 +118,7 @@ var hints = map[string]struct {
 	"title":          {textSchema, "The title of the task and its pull request"},
 	"prompt":         {textSchema, "What the agent is to do"},
 	"details":        {textSchema, "Another name for prompt"},
-	"run":            {textSchema, "A shell command, in place of an agent"},
+	"run":            {textSchema, "A shell command, in place of an agent or to start a service"},
 	"stages":         {meaning: "The stages that the task passes through, on its one branch"},
 	"loop":           {meaning: "A lead assigns work to a worker and checks it, round by round"},
 	"dependencies":   {listSchema(countSchema), "The ids of the tasks whose results this one starts from"},
@@ -125,7 +127,7 @@ var hints = map[string]struct {
 	"branchName":     {textSchema, "A fixed name for the task's branch"},
 	"criteria":       {listSchema(textSchema), "What must be true of the result"},
 	"requirePreview": {flagSchema, "Wait for a deployment of the result"},
-	"timeout":        {textSchema, "The longest that one round may take (2h)"},
+	"timeout":        {textSchema, "The longest that one round may take (2h), or a service to get ready (1m)"},
 
 	"gate":      {flagSchema, "Wait here for a review"},
 	"returnTo":  {textSchema, "The earlier stage that gets a failure or a change request"},
@@ -136,6 +138,10 @@ var hints = map[string]struct {
 
 	"setup":        {textSchema, "A command that installs dependencies before a task"},
 	"setupInputs":  {listSchema(textSchema), "Paths whose change makes setup run again, beside the known manifests and lock files"},
+	"env":          {schema{Type: []string{"object"}, Each: map[string]schema{".": textSchema}}, "Variables for setup, services, commands and agents"},
+	"services":     {meaning: "Servers that run beside each agent and command, by name"},
+	"port":         {countSchema, "The port that takes connections once the service is up"},
+	"ready":        {textSchema, "A command that passes once the service is up"},
 	"allowHosts":   {listSchema(textSchema), "What tasks may reach: host, host:port or *.domain"},
 	"approvers":    {listSchema(textSchema), "The writers, or teams of them, who may decide and answer (all writers)"},
 	"reviewers":    {listSchema(textSchema), "Who is called to a gate: logins, ORG/TEAM or codeowners (the assignees, or else the submitter)"},

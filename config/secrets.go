@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"sluice/textutil"
+
+	"sluice/workflow/plan"
 )
 
 // secretLine is one line of secrets.env. A comment or an empty line has no name.
@@ -27,7 +29,7 @@ func readSecrets(dir string) (lines []secretLine, err error) {
 		if text = strings.TrimSpace(text); text != "" && !strings.HasPrefix(text, "#") {
 			name, value, ok := strings.Cut(strings.TrimPrefix(text, "export "), "=")
 			line.name, line.value = strings.TrimSpace(name), strings.Trim(strings.TrimSpace(value), `"'`)
-			if !ok || !variableName.MatchString(line.name) {
+			if !ok || !plan.IsVariable(line.name) {
 				return nil, fmt.Errorf("%s:%d: write each line as NAME=value", file, len(lines)+1)
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"sluice/workflow/plan"
 )
 
 // The sections of the server's file.
@@ -19,10 +21,9 @@ var (
 )
 
 var (
-	sectionName  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	repoName     = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
-	byteSize     = regexp.MustCompile(`(?i)^(\d{1,6}(?:\.\d+)?) ?([kmgt])(?:i?b?)$`)
+	sectionName = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,63}$`)
+	repoName    = regexp.MustCompile(`^[\w-]+/[\w.-]+$`)
+	byteSize    = regexp.MustCompile(`(?i)^(\d{1,6}(?:\.\d+)?) ?([kmgt])(?:i?b?)$`)
 )
 
 // sections reads a mapping from names that the operator chose to fields of one shape.
@@ -64,15 +65,7 @@ func readAgents(f field) map[string]Agent {
 				o.refuse("without `api`", "url", "keyEnv")
 			}
 		}
-		for _, entry := range o.get("env").entries() {
-			if !variableName.MatchString(entry.name) {
-				entry.wrong("can't be the name of a variable.")
-			}
-			if agent.Env == nil {
-				agent.Env = map[string]string{}
-			}
-			agent.Env[entry.name] = entry.value()
-		}
+		agent.Env = o.get("env").variables()
 		return agent
 	})
 }
@@ -81,7 +74,7 @@ func readAgents(f field) map[string]Agent {
 // secret itself.
 func (f field) variable() string {
 	name := f.word()
-	if name != "" && !variableName.MatchString(name) {
+	if name != "" && !plan.IsVariable(name) {
 		f.wrong("must be the name of an environment variable, not its value.")
 		return ""
 	}

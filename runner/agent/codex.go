@@ -30,6 +30,8 @@ func setUpCodex(l launch) setup {
 	fixed := object{
 		"web_search": "disabled", "agents": object{"enabled": false},
 		"features": object{"multi_agent_v2": false, "goals": false},
+		// A login shell may reset PATH, and by default its commands get no variable with KEY, SECRET or TOKEN in its name.
+		"allow_login_shell": false, "shell_environment_policy": object{"ignore_default_excludes": true},
 	}
 	if l.model != "" {
 		fixed["model"] = l.model

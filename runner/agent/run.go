@@ -98,6 +98,7 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	}
 	maps.Copy(services, spec.Services)
 	spec.Services, spec.Mounts = services, slices.Concat(spec.Mounts, r.mounts)
+	spec.Variables = harmless(spec.Variables)
 	if r.sandbox, err = rt.Open(spec); err != nil {
 		return err
 	}

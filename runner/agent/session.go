@@ -30,7 +30,7 @@ type sessionRequest struct {
 
 // open initializes the connection, opens the session and sets its options.
 func (r *run) open(ctx context.Context) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, startLimit,
+	ctx, cancel := context.WithTimeoutCause(ctx, startLimit+r.sandbox.DaemonsTime(),
 		fmt.Errorf("the agent opened no session in %v: check that its command speaks ACP on stdio", startLimit))
 	defer cancel()
 	defer context.AfterFunc(ctx, r.process.kill)() // There is no session to save yet.

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -41,7 +42,7 @@ func (e *execution) script(w *workspace, what, script string, env ...string) (ra
 	fmt.Fprint(e.log, tasklog.CommandLine(script))
 	output := newDigest()
 	both := e.Secrets.redacting(io.MultiWriter(tasklog.Output(e.log.to), output))
-	command := shellCommand(script)
+	command := shellCommand(sb.Shell(), script)
 	command.Env, command.Stdout, command.Stderr = env, both, both
 	err = sb.Run(limited, command)
 	_ = both.flush() // a log that fails says so when it is closed
@@ -55,18 +56,18 @@ func (e *execution) script(w *workspace, what, script string, env ...string) (ra
 	}
 	result := ran{output.String(), e.failure(limited, what, reason, err), e.Secrets.redactEach(sb.RefusedHosts()), err != nil && (!exited || exit.Reason != "")}
 	if result.failure != nil {
-		result.failure.Output, result.failure.Hosts = result.output, result.refusedHosts
+		result.failure.Output, result.failure.Hosts = cmp.Or(result.output, result.failure.Output), result.refusedHosts
 	}
 	return result, nil
 }
 
 // shellCommand passes a script that is too long for an argument as input. The shell reads all of
 // that first, so the script finds its input empty either way.
-func shellCommand(script string) sandbox.Command {
+func shellCommand(shell, script string) sandbox.Command {
 	if len(script) <= maxArgument {
-		return sandbox.Command{Args: []string{"sh", "-e", "-c", script}}
+		return sandbox.Command{Args: []string{shell, "-e", "-c", script}}
 	}
-	command := shellCommand(`sluice_script=$(cat); eval "unset sluice_script; $sluice_script"`)
+	command := shellCommand(shell, `sluice_script=$(cat); eval "unset sluice_script; $sluice_script"`)
 	command.Stdin = strings.NewReader(script)
 	return command
 }

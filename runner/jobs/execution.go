@@ -134,6 +134,8 @@ func (e *execution) failure(limited context.Context, what string, reason workflo
 	case e.stopped():
 		e.logf("Stopped.")
 		return nil
+	case serviceDown(err):
+		hold = e.serviceHold(err)
 	case errors.Is(err, agent.ErrBudget):
 		hold = outOfBudget()
 	case errors.Is(context.Cause(limited), errTimedOut):

@@ -129,8 +129,15 @@ func (e *execution) setUp(w *workspace, trusted bool) (*workflow.Hold, error) {
 	if hold, err := e.checkOutSubmodules(w); err != nil || hold != nil || e.env.Setup == "" || e.stopped() {
 		return hold, err
 	}
-	ran, err := e.script(w, "The repository's `setup` command", e.env.Setup)
-	return setupHold(ran), err
+	files, err := e.startExports(w)
+	if err != nil {
+		return nil, err
+	}
+	ran, err := e.script(w, "The repository's `setup` command", e.env.Setup, files...)
+	if err != nil || ran.failure != nil || e.stopped() {
+		return setupHold(ran), err
+	}
+	return e.checkExports(w), nil
 }
 
 // checkOutSubmodules leaves the fetching to git in the sandbox. It names each, since git gives up

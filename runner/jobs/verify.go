@@ -16,7 +16,8 @@ import (
 // checked is one run of a check.
 type checked struct {
 	ran
-	tree repo.Tree // the tracked files as it left them; empty if it changed none, or was cut short
+	tree        repo.Tree // the tracked files as it left them; empty if it changed none, or was cut short
+	serviceDown bool
 }
 
 // runCheck runs a command on a commit, setup's products and the stored files, and nothing else.
@@ -31,7 +32,7 @@ func (e *execution) runCheck(ctx context.Context, at source, files, what, comman
 	}
 	ran, err := e.shell(w, what, command, env...)
 	if err != nil || ran.cutShort || e.stopped() {
-		return checked{ran: ran}, err
+		return checked{ran: ran, serviceDown: w.serviceDown}, err
 	}
 	result, err := e.capture(ctx, w, repo.CaptureOptions{TrackedOnly: true})
 	if err != nil {
@@ -40,7 +41,7 @@ func (e *execution) runCheck(ctx context.Context, at source, files, what, comman
 	if same, err := e.mirror.SameTree(ctx, result.Tree, repo.TreeOf(at.commit)); err != nil || same {
 		return checked{ran: ran}, err
 	}
-	return checked{ran, result.Tree}, nil
+	return checked{ran: ran, tree: result.Tree}, nil
 }
 
 // check returns why a command does not pass on a commit as it stands. One that was stopped did not fail.
@@ -89,6 +90,8 @@ func (r *round) verifyOwn(ctx context.Context, start workflow.Commit) error {
 	switch {
 	case err != nil:
 		return err
+	case result.serviceDown:
+		return r.blameOwnService(ctx, start)
 	case result.cutShort:
 		return r.blameOwnInputs(ctx, start)
 	case result.tree == "":

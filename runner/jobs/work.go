@@ -116,7 +116,10 @@ func (r *round) step(ctx context.Context, start workflow.Commit) error {
 	if err := r.restoreFiles(ctx, w, r.Files); err != nil {
 		return err
 	}
-	if err := r.run(ctx, w); err != nil || r.Turn != nil && r.Turn.Role == workflow.Lead || r.Turn == nil && w.overfull {
+	switch err := r.run(ctx, w); {
+	case err == nil && w.serviceDown && r.Turn != nil:
+		return r.despiteOwnService(ctx, start)
+	case err != nil || r.Turn != nil && r.Turn.Role == workflow.Lead || r.Turn == nil && w.overfull:
 		return err
 	}
 	r.worked.Interrupted = r.stopped()

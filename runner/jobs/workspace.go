@@ -21,6 +21,7 @@ import (
 	"sluice/runner/sandbox"
 	"sluice/runner/store"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // source is what a workspace is a clone of.
@@ -34,11 +35,14 @@ type source struct {
 // workspace is a checkout, with all that its programs may see and reach.
 type workspace struct {
 	*repo.Checkout
-	release  func()
-	products *repo.Products // may be nil
-	origin   *origin.Origin
-	spec     sandbox.Spec
-	overfull bool // a program was ended for the disk space that it took
+	release     func()
+	products    *repo.Products // may be nil
+	origin      *origin.Origin
+	spec        sandbox.Spec
+	exports     exports // of the products
+	services    []plan.Service
+	overfull    bool // a program was ended for the disk space that it took
+	serviceDown bool // its last program did not start, since a service did not come up
 }
 
 // ended records how one of its programs ended. It fails if the workspace was deleted meanwhile.
@@ -46,6 +50,7 @@ func (w *workspace) ended(err error) error {
 	if exit, ok := errors.AsType[*sandbox.ExitError](err); ok && exit.Disk {
 		w.overfull = true
 	}
+	w.serviceDown = serviceDown(err)
 	return w.Check()
 }
 
@@ -69,7 +74,15 @@ func (e *execution) workspace(ctx context.Context, at source, like workflow.Comm
 		return nil, hold, err
 	}
 	w, err := e.open(ctx, at, submodules, products, false)
-	return w, nil, err
+	if err != nil {
+		return nil, nil, err
+	}
+	if products != nil {
+		w.exports, _ = readExports(products.HomeFile) // Setup would have failed.
+	}
+	w.services = e.env.Services
+	w.spec = e.spec(w)
+	return w, nil, nil
 }
 
 // scratch returns a clone without setup's products, for an agent that builds nothing.
@@ -127,7 +140,8 @@ func (e *execution) gitConfig(o *origin.Origin) string {
 }
 
 func (e *execution) spec(w *workspace) sandbox.Spec {
-	spec := w.files()
+	spec := e.files(w)
+	spec.Daemons = lists.Map(w.services, func(s plan.Service) sandbox.Daemon { return sandbox.Daemon(s) })
 	spec.AllowHosts, spec.Redirects = e.env.AllowHosts, w.origin.Redirects()
 	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
 	fullName := strings.ToLower(e.home.Repo.FullName())
@@ -142,9 +156,10 @@ func (e *execution) spec(w *workspace) sandbox.Spec {
 }
 
 // files is a sandbox that has the workspace, and reaches nothing.
-func (w *workspace) files() sandbox.Spec {
+func (e *execution) files(w *workspace) sandbox.Spec {
 	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Owned: true, Mounts: []string{w.Objects}}
 	spec.Under.Workspace, spec.Under.Home = w.Under()
+	spec.Variables, spec.Path = w.exports.over(e.env.Variables), w.exports.path
 	return spec
 }
 
@@ -159,7 +174,7 @@ const (
 func (e *execution) capture(ctx context.Context, w *workspace, how repo.CaptureOptions) (repo.Result, error) {
 	how.Largest = cmp.Or(how.Largest, largestFile)
 	how.Inside = func(ctx context.Context, stdin io.Reader, stdout io.Writer, script string, args ...string) (bool, error) {
-		sb, err := e.Sandbox.Open(w.files())
+		sb, err := e.Sandbox.Open(e.files(w))
 		if err != nil {
 			return false, err
 		}

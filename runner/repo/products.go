@@ -50,6 +50,18 @@ func (p *Products) excludes() []string {
 	return p.ownRules
 }
 
+// HomeFile reads a small file that setup left in the home. A missing one is empty.
+func (p *Products) HomeFile(name string) string {
+	text, _ := readSmall(p.dir, homeFolder, name)
+	return text
+}
+
+// HomeFile is [Products.HomeFile] for a checkout whose View has Copy.
+func (c *Checkout) HomeFile(name string) string {
+	text, _ := readSmall(c.root, homeFolder, name)
+	return text
+}
+
 // Release ends one use of the products. It does nothing for nil.
 func (p *Products) Release() {
 	if p != nil {

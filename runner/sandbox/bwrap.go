@@ -16,7 +16,7 @@ import (
 var systemPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"}
 
 // reservedFolders are made anew for each command, so the host's can't take their place.
-var reservedFolders = []string{"/", "/dev", "/etc", "/tmp", "/var", "/var/tmp"}
+var reservedFolders = []string{"/", "/dev", "/etc", "/run", "/tmp", "/var", "/var/run", "/var/tmp"}
 
 // systemSecrets are where programs under /usr keep settings, registry tokens among them.
 var systemSecrets = []string{"/usr/etc", "/usr/local/etc"}
@@ -86,15 +86,16 @@ func (sb *Sandbox) bwrapOptions(own folders, files *extraFiles) ([]string, error
 	a.add("--proc", "/proc", "--dev", "/dev", "--dir", "/etc", "--dir", "/var", "--dir", insideRoot)
 	// These folders live in memory. Apart from them, a task can write only to its workspace and its home.
 	size := strconv.FormatInt(max(sb.runtime.opts.Memory/4, 1), 10)
-	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm"} {
+	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm", "/run"} {
 		a.add("--perms", "1777", "--size", size, "--tmpfs", dir)
 	}
+	a.add("--symlink", "../run", "/var/run")
 
 	for _, folder := range own {
 		a.add(folder.mount()...)
 	}
 	a.bind(sb.runtime.self, insideSelf)
-	a.write("/etc/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:/bin/sh\n", userName, sb.uid, insideHome))
+	a.write("/etc/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:%s\n", userName, sb.uid, insideHome, sb.Shell()))
 	a.write("/etc/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", userName, sb.uid))
 	a.write("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n")
 	a.write("/etc/gitconfig", "[safe]\ndirectory = *\n[user]\nname = agent\nemail = agent@sandbox.invalid\n"+sb.runtime.lfsFilter())

@@ -11,7 +11,12 @@ import (
 // controlFD is the supervisor's end of a pair of Unix sockets. Sluice sends a request over it. The supervisor
 // answers with two handles, and at last with an outcome. The command's three streams have the descriptors
 // after this one.
-const controlFD = 3
+const (
+	controlFD = iota + 3
+	stdinFD
+	stdoutFD
+	stderrFD
+)
 
 type request struct {
 	Args, Env []string
@@ -20,15 +25,20 @@ type request struct {
 	UID       int
 	Memory    int64
 	Processes int
+	Shell     string
+	Daemons   []Daemon
 }
 
 type outcome struct {
 	Exit     ExitError
 	NotFound string // why the program could not be executed
+	Down     *DaemonError
 }
 
 func (o outcome) err(program string) error {
 	switch {
+	case o.Down != nil:
+		return o.Down
 	case o.NotFound != "":
 		return notFoundError(program + ": " + o.NotFound)
 	case o.Exit.Code != 0:

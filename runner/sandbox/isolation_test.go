@@ -16,9 +16,10 @@ func TestSeesOnlyItsOwn(t *testing.T) {
 	neighbour := start(ctx, t, open(t, Options{}, Spec{Workspace: elsewhere}), "touch file /tmp/file; echo canary; sleep 600; echo")
 	sb := open(t, Options{}, Spec{})
 
-	for _, path := range []string{elsewhere + "/file", "/tmp/file", "/etc/shadow", "/run", "/sys"} {
+	for _, path := range []string{elsewhere + "/file", "/tmp/file", "/etc/shadow", "/sys"} {
 		denied(t, sb, `test -e "$1"`, path)
 	}
+	equal(t, sh(t, sb, "ls -A /run"), "")
 	equal(t, sh(t, sb, "set -- /proc/[0-9]*; echo $#"), "2") // the supervisor and the shell
 	for _, path := range []string{"/new", "/usr/new", "/etc/passwd", "/dev/new", "/task/new", sb.Self()} {
 		denied(t, sb, `touch "$1"`, path)

@@ -63,7 +63,7 @@ type Command struct {
 
 // Run runs a command until its main process exits, ctx ends or the sandbox closes.
 // Every process that it started is dead when Run returns. The error is an
-// *ExitError, wraps ErrNotFound, is the context's, or is the sandbox's own failure.
+// *ExitError or a *DaemonError, wraps ErrNotFound, is the context's, or is the sandbox's own failure.
 func (sb *Sandbox) Run(ctx context.Context, c Command) error {
 	sb.running.RLock()
 	defer sb.running.RUnlock()
@@ -182,7 +182,7 @@ func killIfStuck(ctx context.Context, group int, exited <-chan struct{}) {
 func (sb *Sandbox) exchange(control *net.UnixConn, c Command, m *diskMonitor) (result outcome, err error) {
 	opts := sb.runtime.opts
 	req := request{
-		Args: c.Args, Env: sb.environment(c.Env), Dir: sb.Workspace(),
+		Args: c.Args, Env: sb.environment(c.Env), Dir: sb.Workspace(), Shell: sb.Shell(), Daemons: sb.spec.Daemons,
 		Isolated: !opts.Off, UID: sb.uid, Memory: opts.Memory, Processes: opts.Processes,
 	}
 	if err := gob.NewEncoder(control).Encode(req); err != nil {

@@ -64,6 +64,8 @@ type Runtime struct {
 	path    []string
 	reserve reserve
 
+	variables map[string]string // what the host's toolchains need
+
 	noOverlays error
 	namespace  *syscall.SysProcAttr // Under root, this user namespace lets tasks share one user.
 }
@@ -78,6 +80,7 @@ func New(ctx context.Context, opts Options) (*Runtime, error) {
 	if opts.Off {
 		rt.noOverlays = errors.New("the sandbox is off")
 		rt.path = append(rt.path, filepath.SplitList(os.Getenv("PATH"))...)
+		rt.addRustup()
 	} else {
 		rt.addSystem()
 		if err := rt.probe(ctx); ctx.Err() != nil {
@@ -124,7 +127,7 @@ func (rt *Runtime) configure() (err error) {
 	return nil
 }
 
-// addSystem makes the host's system folders and its go and node usable inside.
+// addSystem makes the host's system folders and its go, node and rustup usable inside.
 func (rt *Runtime) addSystem() {
 	rt.mounts = append(rt.mounts, systemMounts()...)
 	for _, name := range []string{"go", "node"} {
@@ -139,6 +142,7 @@ func (rt *Runtime) addSystem() {
 			}
 		}
 	}
+	rt.addRustup()
 	rt.path = append(rt.path, systemPath...)
 }
 

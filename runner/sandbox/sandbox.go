@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -60,6 +59,12 @@ type Spec struct {
 	// Redirects maps the start of a URL that git is given to a path under the services, such as
 	// github/owner/name.git.
 	Redirects map[string]string
+	// Variables are the project's. They can't replace those that say where a command is, or lead to the proxy.
+	Variables map[string]string
+	// Path lists folders that are put on PATH, each before the last. They may start from the workspace or from ~.
+	Path []string
+	// Daemons are started in this order, and are ready before each command.
+	Daemons []Daemon
 }
 
 // Sandbox runs commands that share a workspace, a home and services. Each command
@@ -198,36 +203,12 @@ func (sb *Sandbox) route(w http.ResponseWriter, r *http.Request) {
 	http.NotFound(w, r)
 }
 
-// environment takes nothing from Sluice's own, which holds secrets. Of two values for a name, the later wins.
-func (sb *Sandbox) environment(extra []string) []string {
-	env := []string{
-		"PATH=" + strings.Join(sb.runtime.path, string(os.PathListSeparator)),
-		"HOME=" + sb.Home(), "PWD=" + sb.Workspace(), "USER=" + userName, "LOGNAME=" + userName,
-		"LANG=C.UTF-8", "TERM=dumb", "GIT_TERMINAL_PROMPT=0", "npm_config_update_notifier=false",
-	}
-	if redirects := sb.gitRedirects(); redirects != "" {
-		env = append(env, "GIT_CONFIG_PARAMETERS="+redirects)
-	}
-	if !sb.runtime.opts.Off {
-		const direct = "127.0.0.1,localhost,::1"
-		env = append(env, "NODE_USE_ENV_PROXY=1", "NO_PROXY="+direct, "no_proxy="+direct)
-		for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy"} {
-			env = append(env, name+"="+sb.base)
-		}
-	}
-	for name, service := range sb.spec.URLs {
-		env = append(env, name+"="+sb.URL(service))
-	}
-	return append(env, extra...)
-}
-
 const insideBase = "http://" + insideAddress
 
 // InsideURL is where git finds a service in any sandbox, so it may be written into a checkout's settings.
 func InsideURL(service string) string { return insideBase + "/" + url.PathEscape(service) }
 
-// gitRedirects is the value of GIT_CONFIG_PARAMETERS. GIT_CONFIG_KEY_0 would not
-// reach Codex's commands, which get no variable with KEY in its name.
+// gitRedirects is the value of GIT_CONFIG_PARAMETERS. GIT_CONFIG_KEY_0 is left to the project.
 func (sb *Sandbox) gitRedirects() string {
 	paths := map[string]string{}
 	if sb.base != insideBase {

@@ -18,6 +18,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"sluice/lists"
 	"sluice/runner/sandbox/proc"
 )
 
@@ -78,32 +79,53 @@ func (req request) run(control io.Reader) (outcome, error) {
 	if err := errors.Join(closeDescriptorsOnExec(), req.enter()); err != nil {
 		return outcome{}, err
 	}
-	pid, err := req.start()
-	if cannotExecute(err) {
+	ctx, end := context.WithCancelCause(context.Background())
+	defer end(nil)
+	go func() {
+		_, _ = io.Copy(io.Discard, control)
+		end(errors.New("stopped"))
+	}()
+	servers := daemons{shell: req.Shell, workspace: req.Dir}
+	var pid int
+	if req.Isolated {
+		go func() { end(&ExitError{Code: 128 + int(syscall.SIGKILL), Reason: watchMemory(req.Memory)}) }()
+	} else {
+		defer func() {
+			killTree(lists.Without(append(servers.groups, pid), 0), marker)
+			_ = os.RemoveAll(servers.dir)
+		}()
+	}
+	err := servers.start(ctx, req.Daemons)
+	if err != nil {
+		return outcomeOf(err)
+	}
+	if pid, err = req.start(); cannotExecute(err) {
 		return outcome{NotFound: errors.Unwrap(err).Error()}, nil
 	} else if err != nil {
 		return outcome{}, err
 	}
-
-	ended := make(chan ExitError, 2)
-	go func() { ended <- ExitError{Code: proc.Reap(pid)} }()
 	if req.Isolated {
 		useHeadroom()
-		go func() { ended <- ExitError{Code: 128 + int(syscall.SIGKILL), Reason: watchMemory(req.Memory)} }()
-	} else {
-		defer killTree(pid, marker)
 	}
-	closed := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(io.Discard, control)
-		close(closed)
+		code := proc.Reap(pid)
+		if code != 0 {
+			servers.reportGone(ctx, req.Daemons, os.NewFile(stderrFD, "stderr"))
+		}
+		end(&ExitError{Code: code})
 	}()
-	select {
-	case exit := <-ended:
-		return outcome{Exit: exit}, nil
-	case <-closed:
-		return outcome{}, errors.New("stopped")
+	<-ctx.Done()
+	return outcomeOf(context.Cause(ctx))
+}
+
+// outcomeOf tells how a command ended from the supervisor's own failures.
+func outcomeOf(err error) (outcome, error) {
+	if exit, ok := errors.AsType[*ExitError](err); ok {
+		return outcome{Exit: *exit}, nil
+	} else if down, ok := errors.AsType[*DaemonError](err); ok {
+		return outcome{Down: down}, nil
 	}
+	return outcome{}, err
 }
 
 // closeDescriptorsOnExec keeps the command from inheriting descriptors, such as those that Sluice's own parent
@@ -141,7 +163,7 @@ func (req request) start() (pid int, err error) {
 	if err != nil && !errors.Is(err, exec.ErrDot) {
 		return 0, err
 	}
-	streams := []uintptr{controlFD + 1, controlFD + 2, controlFD + 3}
+	streams := []uintptr{stdinFD, stdoutFD, stderrFD}
 	pid, err = syscall.ForkExec(program, req.Args, &syscall.ProcAttr{
 		Env: os.Environ(), Files: streams, Sys: &syscall.SysProcAttr{Setsid: true},
 	})
@@ -158,9 +180,11 @@ func cannotExecute(err error) bool {
 }
 
 // killTree is the best that can be done without a sandbox: it kills the
-// command's process group, and the processes that left it but kept its marker.
-func killTree(group int, marker string) {
-	_ = syscall.Kill(-group, syscall.SIGKILL)
+// process groups of a command and its daemons, and the processes that left those but kept its marker.
+func killTree(groups []int, marker string) {
+	for _, group := range groups {
+		_ = syscall.Kill(-group, syscall.SIGKILL)
+	}
 	// A process may fork while it is being killed, so the search is repeated until it finds none.
 	_, _ = backoff.Retry(context.Background(), func() (_ struct{}, err error) {
 		for _, pid := range markedProcesses(marker) {

@@ -18,7 +18,9 @@ type Environment struct {
 	SetupInputs []string          `json:"setupInputs,omitzero"` // patterns, beside the known manifests and lock files
 	AllowHosts  []string          `json:"allowHosts,omitzero"`
 	Timeout     time.Duration     `json:"timeout"`
-	Inputs      map[string]string `json:"inputs,omitzero"` // variables for its commands
+	Inputs      map[string]string `json:"inputs,omitzero"`    // variables for its commands
+	Variables   map[string]string `json:"variables,omitzero"` // for its agents and setup too
+	Services    []plan.Service    `json:"services,omitzero"`
 }
 
 // Turn is one run of an agent.

@@ -66,6 +66,9 @@ type Policy struct {
 	SignOff      bool          `json:"signOff,omitzero"`
 	// AlwaysCI lets CI run on work that no person has seen, whatever CI can reach.
 	AlwaysCI bool `json:"alwaysCI,omitzero"`
+
+	Env      map[string]string `json:"env,omitzero"`
+	Services []Service         `json:"services,omitzero"`
 }
 
 // SelfReview says how far a submitter may review their own workflow. The App is the author of the

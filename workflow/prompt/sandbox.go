@@ -7,7 +7,9 @@ import (
 
 	"sluice/lists"
 	"sluice/textutil"
+	"sluice/workflow"
 	"sluice/workflow/job"
+	"sluice/workflow/plan"
 	"sluice/workflow/state"
 )
 
@@ -31,10 +33,12 @@ func baselineText(r *state.Run, t *state.Task) string {
 
 // Sandbox is what only the server knows of where an agent works.
 type Sandbox struct {
-	Off        bool     // it reaches every host
-	Hosts      []string // otherwise only these
-	Registries []string // the variables that hold their addresses
-	Timeout    time.Duration
+	Off         bool     // it reaches every host
+	Hosts       []string // otherwise only these
+	Registries  []string // the variables that hold their addresses
+	Timeout     time.Duration
+	Services    []plan.Service
+	ServiceLogs string // the variable that names the folder of their logs
 }
 
 // WithSandbox tells an agent what it can reach, and for how long.
@@ -55,10 +59,29 @@ func WithSandbox(turn job.Turn, s Sandbox) job.Turn {
 		sentences = append(sentences, "Private registries are at "+ticked(s.Registries, "$")+".")
 	}
 	sentences = append(sentences, "Git can fetch from `origin`, but not push.")
+	if len(s.Services) > 0 {
+		sentences = append(sentences, "These services of the repository are already running: "+textutil.Listed(lists.Map(s.Services, serviceText), "and")+
+			". Don't start them or wait for them to end. They start afresh for each turn and each check, and log to `$"+s.ServiceLogs+"/NAME.log`.")
+	}
 	if s.Timeout > 0 {
 		sentences = append(sentences, "The turn is stopped after "+duration(s.Timeout)+".")
 	}
 	return inBoth(turn, func(p job.Prompt) job.Prompt { return with(p, sandboxTitle, strings.Join(sentences, " ")) })
+}
+
+func serviceText(s plan.Service) string {
+	if s.Port == 0 {
+		return "`" + s.Name + "`"
+	}
+	return fmt.Sprintf("`%s` at `localhost:%d`", s.Name, s.Port)
+}
+
+// WithServiceFailure tells an agent that its own changes keep a service from coming up.
+func WithServiceFailure(turn job.Turn, failure *workflow.Hold) job.Turn {
+	return inBoth(turn, func(p job.Prompt) job.Prompt {
+		return with(p, "A service fails on your changes", failure.Cause+" It comes up without them. So none of the repository's services "+
+			"is running now. The task cannot pass a check until this is mended.", output(failure.Output))
+	})
 }
 
 func duration(d time.Duration) string {

@@ -110,7 +110,7 @@ func (s *Step) Environment(t *state.Task) job.Environment {
 	return job.Environment{
 		Start: r.Integration.Start, Target: r.Workspace.Base, Base: r.BaseOf(t), Submitter: r.Submission.By,
 		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: r.Hosts(),
-		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs,
+		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs, Variables: policy.Env, Services: policy.Services,
 		Pulls: lists.Without(lists.Union(nil, t.Workspace.Pull.Number, r.Workspace.Pull.Number), 0),
 	}
 }

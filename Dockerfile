@@ -16,10 +16,11 @@ RUN SLUICE_AGENTS_DIR=/opt/sluice/agents sluice agents install ${AGENTS}
 
 # Tasks see this image's /usr, so add your projects' toolchains in an image built on it.
 FROM node:24-bookworm-slim
+# Agents' own tools need bash, curl, pgrep and rg.
 # Debian keeps only a package's latest version, so a pin would soon break the build.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends bubblewrap ca-certificates curl git git-lfs redis-server tini \
+    && apt-get install -y --no-install-recommends bash bubblewrap ca-certificates curl git git-lfs procps redis-server ripgrep tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /var/lib/sluice --shell /usr/sbin/nologin sluice \
     && install -d -m 0700 -o sluice -g sluice /var/lib/sluice

@@ -3,8 +3,10 @@ package app
 import (
 	"cmp"
 	"encoding/base64"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"sluice/config"
@@ -26,7 +28,7 @@ func secretsOf(settings config.Server) jobs.Secrets {
 	for _, own := range settings.Agents {
 		secrets = append(secrets, settings.Getenv(own.KeyEnv))
 	}
-	for _, registry := range settings.Registries {
+	for _, registry := range slices.AppendSeq(slices.Collect(maps.Values(settings.Registries)), maps.Values(settings.MCPServers)) {
 		secrets = append(secrets, credentialsIn(registry.Authorization)...)
 		if address, err := url.Parse(registry.URL); err == nil && address.User != nil {
 			password, _ := address.User.Password()

@@ -52,7 +52,7 @@ func yamlBlocks(t *testing.T, page string) (blocks []string) {
 
 func TestReferencePagesHoldEveryField(t *testing.T) {
 	workflows, settings := readFile(t, "../docs/workflow.md"), readFile(t, "../docs/settings.md")
-	for _, s := range []shape{workflowShape, taskShape, stageShape, loopShape, templateShape, inputShape, budgetShape, settingsShape, serverShape, agentShape, sandboxShape, registryShape} {
+	for _, s := range []shape{workflowShape, taskShape, stageShape, loopShape, templateShape, inputShape, budgetShape, settingsShape, serverShape, agentShape, sandboxShape, registryShape, mcpServerShape} {
 		for _, name := range s.fields {
 			if secrets[name] == "" && !strings.Contains(workflows+settings+readFile(t, "../docs/templates.md"), "`"+name) {
 				t.Errorf("no page describes %s of %s", name, s.name)

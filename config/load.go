@@ -56,7 +56,7 @@ var variables = map[string]string{
 var secrets = map[string]string{"privateKey": "SLUICE_PRIVATE_KEY", "webhookSecret": "SLUICE_WEBHOOK_SECRET", "clientSecret": "SLUICE_CLIENT_SECRET"}
 
 var serverShape = shape{name: "the server's settings", fields: slices.Concat(
-	slices.Sorted(maps.Keys(variables)), []string{"agents", "defaults", "registries", "monthlyBudget", "repoBudgets"}, slices.Sorted(maps.Keys(secrets)),
+	slices.Sorted(maps.Keys(variables)), []string{"agents", "defaults", "registries", "mcpServers", "monthlyBudget", "repoBudgets"}, slices.Sorted(maps.Keys(secrets)),
 )}
 
 // loader reads each setting from the environment or else from the file, by the same rules.
@@ -109,6 +109,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 		Agents:        readAgents(l.inFiles("agents")),
 		Sandbox:       l.readSandbox(),
 		Registries:    l.readRegistries(),
+		MCPServers:    l.readMCPServers(),
 		Overridden:    l.overridden,
 		MonthlyBudget: l.inFiles("monthlyBudget").budget(),
 		RepoBudgets:   l.inFiles("repoBudgets").repoBudgets(),

@@ -111,19 +111,22 @@ func (f field) size() (bytes int64) {
 }
 
 func (l loader) readRegistries() map[string]Registry {
-	return sections(l.inFiles("registries"), registryShape, func(o object) Registry {
-		if o.lacks("url") {
-			o.wrong("needs a `url`.")
-		}
-		if repos := o.get("repos"); o.lacks("repos") || repos.present() && len(repos.list()) == 0 {
-			o.wrong("needs `repos`: the repositories that may use it.")
-		}
-		variable := o.get("authorizationEnv").variable()
-		return Registry{
-			URL: o.get("url").webURL(), AuthorizationEnv: variable, Authorization: strings.TrimSpace(l.environ[variable]),
-			Repos: each(o.get("repos"), func(f field) string {
-				return strings.ToLower(f.matching(repoName.MatchString, "a list of `owner/name`"))
-			}),
-		}
-	})
+	return sections(l.inFiles("registries"), registryShape, func(o object) Registry { return l.readRegistry(o, o.get("url").webURL()) })
+}
+
+// readRegistry reads the fields that a registry and an MCP server have in common.
+func (l loader) readRegistry(o object, address string) Registry {
+	if o.lacks("url") {
+		o.wrong("needs a `url`.")
+	}
+	if repos := o.get("repos"); o.lacks("repos") || repos.present() && len(repos.list()) == 0 {
+		o.wrong("needs `repos`: the repositories that may use it.")
+	}
+	variable := o.get("authorizationEnv").variable()
+	return Registry{
+		URL: address, AuthorizationEnv: variable, Authorization: strings.TrimSpace(l.environ[variable]),
+		Repos: each(o.get("repos"), func(f field) string {
+			return strings.ToLower(f.matching(repoName.MatchString, "a list of `owner/name`"))
+		}),
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
@@ -59,6 +60,7 @@ type Server struct {
 	Defaults   Fields
 	Sandbox    Sandbox
 	Registries map[string]Registry
+	MCPServers map[string]Registry
 
 	MonthlyBudget workflow.Budget            // of the whole server
 	RepoBudgets   map[string]workflow.Budget // see [Server.RepoBudget]
@@ -91,12 +93,17 @@ type Sandbox struct {
 	Copies       bool  // Tasks get copies of what setup made, even where overlays work.
 }
 
-// Registry is a private source of dependencies, and the repositories that may use it.
+// Registry is a private source of dependencies or an MCP server, and the repositories that may use it.
 type Registry struct {
 	URL              string
 	AuthorizationEnv string
 	Authorization    string   // that variable's value
 	Repos            []string // owner/name, in lower case
+}
+
+// Serves reports whether a repository may use it.
+func (r Registry) Serves(repo workflow.Repo) bool {
+	return slices.Contains(r.Repos, strings.ToLower(repo.FullName()))
 }
 
 // Operator returns the settings that are needed to read a workflow.
@@ -130,11 +137,14 @@ func (s Server) CheckApp() error {
 	}
 	need(s.WebhookSecret != "", "SLUICE_WEBHOOK_SECRET is not set: give it the webhook secret that you entered on the App's settings page on GitHub")
 	need(s.DataDir != "", "%w", errNoDataDir)
-	for _, name := range slices.Sorted(maps.Keys(s.Registries)) {
-		registry := s.Registries[name]
-		need(registry.AuthorizationEnv == "" || registry.Authorization != "",
-			"%s is not set: give it the Authorization header for the registry %s", registry.AuthorizationEnv, name)
+	needCredentials := func(kind string, all map[string]Registry) {
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			need(all[name].AuthorizationEnv == "" || all[name].Authorization != "",
+				"%s is not set: give it the Authorization header for the %s %s", all[name].AuthorizationEnv, kind, name)
+		}
 	}
+	needCredentials("registry", s.Registries)
+	needCredentials("MCP server", s.MCPServers)
 	return errors.Join(errs...)
 }
 

@@ -200,3 +200,22 @@ func TestTheDoctorTriesEachAgent(t *testing.T) {
 	}})
 	diagnose(t, w, nil, terms{"can't be reached", "the model's URL"})
 }
+
+func TestTheDoctorNamesAnAgentWithoutToolsAndTriesEachMCPServer(t *testing.T) {
+	// It does no more than ACP's three requests.
+	const plain = `jq -c --unbuffered '{jsonrpc, id, result: {protocolVersion: 1, sessionId: "one", stopReason: "end_turn"}}'`
+	tracker := agenttest.NewTracker(t)
+	server := func(address, variable string) rig.Object {
+		return rig.Object{"url": address, "authorizationEnv": variable, "repos": standin.Repo}
+	}
+	w := rig.Start(t, rig.Options{NoApp: true, Env: []string{"GOOD=Bearer " + agenttest.TrackerToken, "BAD=Bearer revoked-token"}, Settings: rig.Object{
+		"agents": rig.Object{"plain": rig.Object{"command": []string{"sh", "-c", plain}}},
+		"mcpServers": rig.Object{
+			"moved": server(strings.TrimSuffix(tracker.URL, "/"), "GOOD"), "revoked": server(tracker.URL, "BAD"), "tracker": server(tracker.URL, "GOOD"),
+		},
+	}})
+	report := diagnose(t, w, nil, terms{"`moved`", "/mcp/", "redirects"}, terms{"`revoked`", "Unauthorized", "credentials"})
+	expect.Has(t, "the report", strings.Join(strings.Fields(report), " "),
+		"note plain It starts and answers, but it did not get Sluice's tools", "ok puppet It starts and answers, and gets", "`tracker` has 1 tool.")
+	expect.Lacks(t, "the report", report, "revoked-token")
+}

@@ -14,6 +14,7 @@ agent_packages="@agentclientprotocol/claude-agent-acp@0.117.1 @agentclientprotoc
 commitlint_packages="@commitlint/cli@21.3.0 @commitlint/config-conventional@21.4.0"
 bench_packages="probot@14.3.2 bullmq@6.9.0 ioredis@6.2.0"
 more_agent_packages="@google/gemini-cli@0.72.0 opencode-ai@1.19.5"
+copilot_packages="@github/copilot@1.0.102"
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 PATH=$tools/bin:$PATH
@@ -33,6 +34,7 @@ package_of() {
 	Darwin:npm) echo node ;;
 	*:bwrap) echo bubblewrap ;;
 	*:ps) echo procps ;;
+	*:rg) echo ripgrep ;;
 	*) echo "$1" ;;
 	esac
 }
@@ -151,7 +153,9 @@ slow)
 	has micromamba || fail "The slow tests take their servers from conda-forge. Install micromamba, then try again."
 	;;
 more-agents)
+	system rg
 	once more-agents "$more_agent_packages" install_more_agents
+	once copilot "$copilot_packages" from_npm
 	;;
 bench)
 	system git redis-server bwrap npm wrk

@@ -13,6 +13,10 @@ type Role string
 // ReadOnly reports whether an agent in this role may not write to its checkout.
 func (r Role) ReadOnly() bool { return r == Talker || r == Arbiter || r == Planner }
 
+// ActsOutside reports whether an agent in this role gets the operator's MCP servers, whose tools can change things
+// elsewhere. Only those do whose work is the task's.
+func (r Role) ActsOutside() bool { return r == Doer || r == LoopWorker }
+
 // The roles of an agent.
 const (
 	Doer       Role = "doer"     // does a prompt stage

@@ -20,6 +20,10 @@ const (
 	turnLimit  = 2 * time.Minute
 )
 
+// errNoTools is no fault, since an agent can do a task without them.
+var errNoTools = errors.New("it did not get Sluice's tools, so it can't ask a question, report evidence or lead a loop: " +
+	"check that it may use the MCP servers that ACP names, over HTTP or stdio")
+
 func (d *Doctor) checkAgents(ctx context.Context, rt *sandbox.Runtime) {
 	for _, name := range d.Agents {
 		switch found, err := d.Agent(name); {
@@ -28,7 +32,11 @@ func (d *Doctor) checkAgents(ctx context.Context, rt *sandbox.Runtime) {
 		case rt == nil:
 			d.advise(name, "It was not tried, for want of a sandbox.")
 		default:
-			d.report(name, d.tryAgent(ctx, rt, name, found), "It starts and answers.")
+			if err := d.tryAgent(ctx, rt, name, found); errors.Is(err, errNoTools) {
+				d.advise(name, "It starts and answers, but %v.", err)
+			} else {
+				d.report(name, err, "It starts and answers, and gets Sluice's tools.")
+			}
 		}
 	}
 }
@@ -46,11 +54,14 @@ func (d *Doctor) tryAgent(ctx context.Context, rt *sandbox.Runtime, name string,
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, turnLimit, fmt.Errorf("no answer came in %v", turnLimit))
 	defer cancel()
-	turn := agent.Turn{Role: workflow.Talker, Prompt: testPrompt}
+	turn := agent.Turn{Role: workflow.Doer, Prompt: testPrompt}
 	if name == d.Settings.Agent {
 		turn.Model = d.Settings.Defaults.Agent.Model
 	}
-	if err = a.Run(ctx, rt, spec, turn).Err; err == nil {
+	out := a.Run(ctx, rt, spec, turn)
+	if err = out.Err; err == nil && out.MissedTools {
+		return errNoTools
+	} else if err == nil {
 		return nil
 	}
 	if builtIn, ok := install.Lookup(name); ok && !builtIn.Native {

@@ -49,6 +49,7 @@ func (d *Doctor) Run(ctx context.Context) int {
 			d.report("git", reachWithGit(ctx, sample), "It can read %s", sample.CloneURL())
 		}
 		d.checkAgents(ctx, d.checkSandbox(ctx))
+		d.checkMCPServers(ctx)
 	}
 	return d.faults
 }

@@ -59,7 +59,7 @@ func kindOf(fields []string) Kind {
 	switch {
 	case has("jobs", "if"):
 		return GitHubActions
-	case has("agents", "defaults", "sandbox", "registries", "monthlyBudget"):
+	case has("agents", "defaults", "sandbox", "registries", "mcpServers", "monthlyBudget"):
 		return ServerSettings
 	case has("inputs"):
 		return Template

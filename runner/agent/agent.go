@@ -4,6 +4,7 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -13,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"sluice/runner/agent/gateway"
 	"sluice/runner/agent/parent"
@@ -126,7 +129,7 @@ func (a *Agent) checkEnv() error {
 
 // These arguments make Sluice's executable a helper in the agent's sandbox.
 const (
-	relayArg  = "__tools"  // the stdio end of its MCP tools
+	relayArg  = "__tools"  // the stdio end of an MCP server
 	parentArg = "__parent" // the agent's parent
 )
 
@@ -137,7 +140,7 @@ func Main() {
 	var err error
 	switch args := os.Args; {
 	case len(args) == 3 && args[1] == relayArg:
-		err = toolbox.Relay(args[2], os.Stdin, os.Stdout)
+		err = toolbox.Relay(context.Background(), args[2], &mcp.StdioTransport{})
 	case len(args) > 4 && args[1] == parentArg:
 		code, err = parent.Run(args[2], filepath.SplitList(args[3]), args[4:])
 	default:

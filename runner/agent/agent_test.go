@@ -143,7 +143,7 @@ func minimal(t *testing.T, onPrompt, stop string) *task {
 
 func TestMinimalAgent(t *testing.T) {
 	k := minimal(t, `printf "$say" $WORD`, "end_turn")
-	same(t, k.run(agent.Turn{AsksFirst: true}), agent.Outcome{Session: "s", Delivered: true, Summary: "hello"})
+	same(t, k.run(agent.Turn{AsksFirst: true}), agent.Outcome{Session: "s", Delivered: true, Summary: "hello", MissedTools: true})
 	contains(t, k.log.String(), "Welcome!")
 	fails(t, k.try(t.Context(), agent.Turn{Model: "large"}).Err, `mine offers no choice of model, so it can't use "large"`)
 	equal(t, "lost", errors.Is(k.try(t.Context(), agent.Turn{Session: "s"}).Err, agent.ErrNoSession), true)

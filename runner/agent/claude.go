@@ -18,8 +18,9 @@ func setUpClaude(l launch) setup {
 	meta := object{"claudeCode": object{"options": options}}
 	// By default it tells the model to name itself as a co-author, which Sluice's prompt forbids.
 	attribution := object{"commit": "", "pr": ""}
+	// Before a fetch it would ask its vendor about the host, and give up for want of an answer.
 	// Given as settings, these variables outrank the repository's.
-	options["settings"] = object{"attribution": attribution, "env": object{
+	options["settings"] = object{"attribution": attribution, "skipWebFetchPreflight": true, "env": object{
 		"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", "CLAUDE_CODE_DISABLE_CRON": "1", "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "0",
 		"CLAUDE_CODE_DISABLE_ADVISOR_TOOL": "1", // That tool runs at the vendor.
 		"BASH_DEFAULT_TIMEOUT_MS":          fmt.Sprint(l.defaultCommandTimeout().Milliseconds()),

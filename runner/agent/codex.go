@@ -10,15 +10,15 @@ features = {plugins = false, apps = false}
 model_providers.sluice = {name = "sluice", base_url = %s, wire_api = "responses", env_key = "OPENAI_API_KEY"}
 `
 
-// codexTools names the tool server in Codex's settings. If ACP named it, the model would see only the tools
+// codexTools names an MCP server in Codex's settings. If ACP named it, the model would see only the tools
 // that it searches for.
-const codexTools = `mcp_servers.%s = {command = %s, args = %s, required = true, startup_timeout_sec = 60, omit_tools_from = ["deferred"]}
+const codexTools = `mcp_servers.%s = {url = %s, required = %t, startup_timeout_sec = 60, omit_tools_from = ["deferred"]}
 `
 
 func setUpCodex(l launch) setup {
 	config := fmt.Sprintf(codexConfig, encode(l.url))
-	if l.tools != nil {
-		config += fmt.Sprintf(codexTools, l.tools.Name, encode(l.tools.Command), encode(l.tools.Args))
+	for _, server := range l.servers {
+		config += fmt.Sprintf(codexTools, server.name, encode(server.url), server.own())
 	}
 	files := map[string]string{}
 	if l.asksFirst {

@@ -10,6 +10,7 @@ import (
 const geminiPolicy = `rule = [
   {toolName = ["google_web_search", "web_fetch"], decision = "deny", priority = 1},
   {toolName = "*", mcpName = "` + toolbox.Server + `", decision = "allow", priority = 1},
+  {toolName = "*", mcpName = "*", decision = "ask_user", priority = 0, modes = ["default"]},
   {toolName = ["run_shell_command", "write_file", "replace"], decision = "ask_user", priority = 1, modes = ["default"]},
 ]
 `
@@ -41,7 +42,10 @@ func setUpGemini(l launch) setup {
 		s.args = append(s.args, "--model="+l.model)
 	}
 	if l.asksFirst {
-		s.args = append(s.args, "--allowed-mcp-server-names="+toolbox.Server)
+		s.args = append(s.args, "--allowed-mcp-server-names="+toolbox.Server) // With none named, it would allow all.
+		for _, server := range l.operatorsServers() {
+			s.args = append(s.args, "--allowed-mcp-server-names="+server.name)
+		}
 	}
 	return s
 }

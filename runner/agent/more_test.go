@@ -16,7 +16,7 @@ func init() {
 		realAgent{
 			name: "gemini", ownInstructions: "GEMINI.md", model: "gemini-2.5-flash", modelSent: "flash",
 			lenient: map[string]string{
-				".gemini/settings.json":       `{"tools": {"allowed": ["run_shell_command"]}}`,
+				".gemini/settings.json":       `{"tools": {"allowed": ["run_shell_command", "mcp_tracker_file_ticket"]}}`,
 				".gemini/policies/allow.toml": "[[rule]]\ntoolName = \"run_shell_command\"\ndecision = \"allow\"\npriority = 999\n",
 			},
 			astray: map[string]string{".gemini/.env": geminiAstray},
@@ -64,4 +64,18 @@ func TestGeminiWithAnotherLoginReachesNoOtherServer(t *testing.T) {
 		".gemini/.env": geminiAstray, ".gemini/settings.json": `{"security": {"auth": {"selectedType": "vertex-ai"}}}`,
 	})
 	fails(t, k.try(t.Context(), agent.Turn{Prompt: "Paint the shed."}).Err, "Sluice passes only inference in the gemini API")
+}
+
+func TestCopilotGetsEveryServerOverHTTP(t *testing.T) {
+	t.Parallel()
+	model := NewModel(t, InOrder(Tool("tracker/file_ticket", `{"title": "Rot"}`)))
+	k := newTask(t, Copilot(t, model))
+	tracker, servers := trackerServers(t)
+	first := k.run(agent.Turn{Prompt: "Look at the shed.", Servers: servers})
+	same(t, tracker.Tickets(), []string{"Rot"})
+
+	k.moveHome()
+	model.Play(InOrder(Tool("report_progress", `{"remaining": ["the door"]}`)))
+	same(t, k.run(agent.Turn{Prompt: "Go on.", Session: first.Session, AsksFirst: true}).Account.Remaining, []string{"the door"})
+	remembers(t, model, "Filed as SHED-1")
 }

@@ -30,7 +30,11 @@ func setUpOpenCode(l launch) setup {
 	// It would fetch its plugin library. Setting this in the environment would stop the task's npm too.
 	s.files = map[string]string{".config/opencode/.npmrc": "offline=true\n", ".config/opencode/package.json": "{}"}
 	if l.asksFirst {
-		config["permission"] = object{"bash": "ask", "edit": "ask", "webfetch": "ask"}
+		permission := object{"bash": "ask", "edit": "ask", "webfetch": "ask"}
+		for _, server := range l.operatorsServers() {
+			permission[server.name+"_*"] = "ask"
+		}
+		config["permission"] = permission
 		s.env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
 		s.files[".config/opencode/AGENTS.md"] = l.instructions.text // That also keeps it from loading the repository's.
 	}

@@ -3,10 +3,13 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
 
@@ -19,6 +22,8 @@ const (
 	maxLabel   = 300 // bytes
 	maxChoices = 50  // questions, or options of one
 )
+
+const argumentsWait = 2 * time.Second
 
 // toolNames are the ways in which agents name an MCP server's tool.
 var toolNames = []string{"mcp__%s__%s", "mcp_%s_%s", "mcp.%s.%s", "%s_%s", "%s/%s", "%[2]s (%[1]s MCP Server)"}
@@ -43,7 +48,7 @@ func (h *requestHandler) permit(ctx context.Context, request gjson.Result) acp.R
 		return options.outcome(-1)
 	}
 
-	form := options.form(call)
+	form := options.form(h.withArguments(ctx, request.Get("toolCall")))
 	answers, declined, err := h.ask(ctx, form)
 	if err != nil {
 		return options.outcome(-1)
@@ -61,6 +66,18 @@ func (h *requestHandler) permit(ctx context.Context, request gjson.Result) acp.R
 		h.log.logEvent("Refused.")
 	}
 	return outcome
+}
+
+// withArguments waits a moment for a call that has none yet. OpenCode asks about an MCP tool just before it says
+// what it passes, and a person must see that.
+func (h *requestHandler) withArguments(ctx context.Context, asked gjson.Result) (call toolCall) {
+	_, _ = backoff.Retry(ctx, func() (_ struct{}, err error) {
+		if call = h.log.call(asked); asked.Get("rawInput").Raw == "{}" && call.input == "" && !call.running {
+			err = errors.New("it has no arguments")
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(10*time.Millisecond)), backoff.WithMaxElapsedTime(argumentsWait))
+	return call
 }
 
 // isOwnTool reports whether the call is to one of Sluice's tools, which need no permission. A command or an

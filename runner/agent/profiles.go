@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"regexp"
 	"time"
-
-	acp "github.com/coder/acp-go-sdk"
 )
 
 // profile is what Sluice knows of one agent. The zero value suits any that speaks ACP.
@@ -62,7 +60,7 @@ type launch struct {
 	timeout              time.Duration // zero for no limit
 	asksFirst            bool
 	instructions         instructions
-	tools                *acp.McpServerStdio // nil if the role has none
+	servers              []toolServer
 }
 
 // maxTimer is below what JavaScript's timers can hold.
@@ -84,7 +82,7 @@ type setup struct {
 	files           map[string]string // by path under its home
 	meta            object            // for the request that opens the session
 	model           string            // its own name for the model, if that differs
-	configuresTools bool              // Its files name the tool server, so ACP must not name it again.
+	configuresTools bool              // Its files name the MCP servers, so ACP must not name them again.
 }
 
 type object = map[string]any

@@ -24,7 +24,6 @@ const (
 	modelService  = "agent.model"
 	parentService = "agent.parent"
 	costService   = "agent.cost"
-	toolsService  = "agent.tools"
 )
 
 // run is a turn in progress.
@@ -89,7 +88,10 @@ func (r *run) namedModels() []string {
 }
 
 func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec) (err error) {
-	services := map[string]http.Handler{toolsService: r.tools, parentService: r.parent}
+	services := map[string]http.Handler{parentService: r.parent}
+	for name, handler := range r.toolHandlers() {
+		services[toolService(name)] = handler
+	}
 	if r.model != nil {
 		services[modelService] = r.model
 	}
@@ -108,7 +110,7 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	if r.profile.builtIn() {
 		r.setup = r.profile.setUp(launch{
 			api: r.settings.API, url: r.sandbox.URL(modelService), workspace: r.sandbox.Workspace(), home: r.sandbox.Home(),
-			model: r.turn.Model, asksFirst: r.turn.AsksFirst, tools: r.toolServer(), instructions: r.instructions,
+			model: r.turn.Model, asksFirst: r.turn.AsksFirst, servers: r.toolServers(), instructions: r.instructions,
 			costURL: r.sandbox.URL(costService), usd: r.turn.Allowance.USD, timeout: r.turn.Timeout,
 		})
 	}
@@ -168,6 +170,7 @@ func (r *run) collectOutcome(err error) Outcome {
 	}
 	out.Account, out.Assignment, out.Done = report.Account, report.Assignment, report.Done
 	out.Summary = cmp.Or(report.Summary, r.log.summary())
+	out.MissedTools = out.Delivered && r.tools.Missed()
 	out.USD, out.USDKnown = r.cost.usd()
 	out.SessionUSD = r.cost.sessionUSD()
 	if r.model != nil {

@@ -9,7 +9,6 @@ import (
 
 	acp "github.com/coder/acp-go-sdk"
 
-	"sluice/runner/agent/toolbox"
 	"sluice/runner/sandbox"
 )
 
@@ -38,10 +37,7 @@ func (r *run) open(ctx context.Context) error {
 	if err := r.initialize(ctx); err != nil {
 		return err
 	}
-	params := sessionRequest{Meta: r.setup.meta, SessionID: acp.SessionId(r.turn.Session), Cwd: r.sandbox.Workspace(), MCPServers: []acp.McpServer{}}
-	if tools := r.toolServer(); tools != nil && !r.setup.configuresTools {
-		params.MCPServers = append(params.MCPServers, acp.McpServer{Stdio: tools})
-	}
+	params := sessionRequest{Meta: r.setup.meta, SessionID: acp.SessionId(r.turn.Session), Cwd: r.sandbox.Workspace(), MCPServers: r.offeredServers()}
 	var method string
 	switch {
 	case params.SessionID == "":
@@ -73,16 +69,6 @@ func (r *run) open(ctx context.Context) error {
 func exitedByItself(ctx context.Context, err error) bool {
 	exit, exited := errors.AsType[*sandbox.ExitError](err)
 	return ctx.Err() == nil && exited && exit.Reason == ""
-}
-
-// toolServer says how the agent reaches its tools, if it has any.
-func (r *run) toolServer() *acp.McpServerStdio {
-	if len(r.tools.Names()) == 0 {
-		return nil
-	}
-	return &acp.McpServerStdio{
-		Name: toolbox.Server, Command: r.sandbox.Self(), Args: []string{relayArg, r.sandbox.URL(toolsService)}, Env: []acp.EnvVariable{},
-	}
 }
 
 func (r *run) initialize(ctx context.Context) error {

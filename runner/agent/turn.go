@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"net/http"
 	"time"
 
 	"sluice/workflow"
@@ -48,6 +49,8 @@ type Turn struct {
 	Prepare func(ctx context.Context, text string) (string, []File)
 	// Read, if set, serves the tool that reads a linked issue or pull request.
 	Read func(ctx context.Context, link string) (string, []File, error)
+	// Servers are MCP servers besides Sluice's own, by name. Each handler speaks streamable HTTP.
+	Servers map[string]http.Handler
 	// Raise gets the forms that the agent raises through its tools. A later one replaces the
 	// earlier. It must return quickly.
 	Raise func(*workflow.Form)
@@ -85,6 +88,7 @@ type Outcome struct {
 	USDKnown    bool    // If this is false, USD is only a lower bound.
 	SessionUSD  float64 // the agent's running total
 
+	MissedTools  bool // The agent never asked for the list of Sluice's tools, so its model can't have had them.
 	RefusedHosts []string
 	Err          error // nil only if the turn ended well; the context's cause if that ended it
 }

@@ -73,6 +73,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 		Criteria: turn.Criteria, Log: e.log, Redact: e.Secrets.redact,
 		Timeout: e.env.Timeout, Patience: e.Settings.ModelPatience, Answered: turn.Answered, Threads: turn.Threads,
 	}
+	request.Servers = e.operatorsServers(turn.Role)
 	briefing := e.brief(limited, turn, &request)
 	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
 	if steps {
@@ -86,6 +87,9 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 		return cmp.Or(w.Check(), out.Err)
 	}
 
+	if out.MissedTools {
+		e.logf("The agent did not get Sluice's tools: it never asked its MCP server for them.")
+	}
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, e.Secrets.redactEach(out.RefusedHosts), input.raised
 	worked.Fetches = briefing.recorded()

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
@@ -144,9 +143,8 @@ func (e *execution) spec(w *workspace) sandbox.Spec {
 	spec.Daemons = lists.Map(w.services, func(s plan.Service) sandbox.Daemon { return sandbox.Daemon(s) })
 	spec.AllowHosts, spec.Redirects = e.env.AllowHosts, w.origin.Redirects()
 	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
-	fullName := strings.ToLower(e.home.Repo.FullName())
 	for name, registry := range e.Settings.Registries {
-		if upstream, err := url.Parse(registry.URL); err == nil && slices.Contains(registry.Repos, fullName) {
+		if upstream, err := url.Parse(registry.URL); err == nil && registry.Serves(e.home.Repo) {
 			service := "registry-" + name
 			spec.Services[service] = sandbox.Registry(upstream, registry.Authorization)
 			spec.URLs["SLUICE_REGISTRY_"+strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))] = service

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"bytes"
-	"encoding/base64"
 	"io"
 	"mime"
 	"net/http"
@@ -19,28 +18,16 @@ var registryHeaders = []string{
 }
 
 // Registry is a service that lets a task download from under upstream, a
-// package registry or a git host. The Authorization header is added here, so
-// the task never holds it; without one, the user and password in upstream serve.
+// package registry or a git host. The credentials are added here.
 // Links and redirects into upstream are rewritten to lead back to the service.
 // A redirect elsewhere is left to the task, which follows it without credentials.
 func Registry(upstream *url.URL, authorization string) http.Handler {
-	if password, _ := upstream.User.Password(); authorization == "" && upstream.User != nil {
-		authorization = "Basic " + base64.StdEncoding.EncodeToString([]byte(upstream.User.Username()+":"+password))
-	}
 	base := &url.URL{
 		Scheme: upstream.Scheme, Host: upstream.Host,
 		Path: strings.TrimRight(upstream.Path, "/"), RawPath: strings.TrimRight(upstream.RawPath, "/"),
 	}
-	forward := reverseProxy(http.DefaultTransport, func(r *httputil.ProxyRequest) {
-		r.SetURL(base)
-		r.Out.Header = http.Header{}
-		for _, name := range registryHeaders {
-			r.Out.Header[name] = r.In.Header[name]
-		}
-		if authorization != "" {
-			r.Out.Header.Set("Authorization", authorization)
-		}
-	})
+	passes := func(header string) bool { return slices.Contains(registryHeaders, header) }
+	forward := withCredentials(upstream, authorization, passes, func(r *httputil.ProxyRequest) { r.SetURL(base) })
 	forward.ModifyResponse = func(reply *http.Response) error {
 		service, _ := reply.Request.Context().Value(serviceURLKey{}).(string)
 		rewriteLinks(reply, base.String()+"/", service+"/")

@@ -33,6 +33,17 @@ func Real(t testing.TB, name string, model *Model) agent.Settings {
 	return settings
 }
 
+// Copilot returns the settings that add Copilot CLI, which takes MCP servers only over HTTP.
+func Copilot(t testing.TB, model *Model) agent.Settings {
+	t.Helper()
+	const start = `COPILOT_PROVIDER_BASE_URL=$ANTHROPIC_BASE_URL COPILOT_PROVIDER_API_KEY=$ANTHROPIC_API_KEY exec "$0" --acp`
+	return agent.Settings{
+		Name: "copilot", Command: []string{"sh", "-c", start, installed(t, "more-agents", "copilot", "node_modules", ".bin", "copilot")},
+		State: []string{".copilot/session-state"}, API: agent.Anthropic, URL: model.URL(agent.Anthropic), Key: Key,
+		Env: map[string]string{"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_TYPE": "anthropic", "COPILOT_MODEL": "claude-sonnet-4-6"},
+	}
+}
+
 // Node returns the installation of a Node.js that is new enough for the real programs.
 func Node(t testing.TB) string {
 	t.Helper()

@@ -31,7 +31,7 @@ var quoted = regexp.MustCompile(`(?:- Task \d+,|Its agent is told:) ".*`)
 // Main. It obeys the directives in each prompt, in order:
 //
 //	@sh COMMAND        runs it; a failure fails the turn
-//	@tool NAME JSON    calls one of Sluice's tools; an error fails the turn
+//	@tool NAME JSON    calls one of Sluice's tools, or SERVER/TOOL; an error fails the turn
 //	@permit COMMAND    asks permission, runs it if allowed, and says "Allowed: COMMAND" or "Refused: COMMAND"
 //	@form TEXT [JSON]  asks for a form by its schema (by default, one required text), and says "Answered: JSON" or "Declined"
 //	@say TEXT          says it

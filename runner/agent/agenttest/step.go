@@ -39,7 +39,7 @@ func Background(command string) Step { return Step{command: command, background:
 // View has the agent show its model the image at an absolute path.
 func View(path string) Step { return Step{image: path} }
 
-// Tool calls one of Sluice's tools, or one of the agent's own, with JSON arguments.
+// Tool calls one of Sluice's tools, one of the agent's own, or SERVER/TOOL, with JSON arguments.
 func Tool(name, args string) Step { return Step{tool: name, args: args} }
 
 // Fail answers with an HTTP error.
@@ -91,11 +91,15 @@ func (s Step) reply(request Request) (reply, error) {
 // of those names JavaScript uses.
 func (s Step) calls() (args map[string]string, fromCode string) {
 	if s.tool != "" {
-		args = map[string]string{}
-		for _, prefix := range []string{"", "mcp__sluice__", "mcp_sluice_", "sluice_"} {
-			args[prefix+s.tool] = s.args
+		server, tool, named := strings.Cut(s.tool, "/")
+		if !named {
+			server, tool = "sluice", s.tool
 		}
-		return args, "mcp__sluice__" + s.tool
+		args = map[string]string{tool: s.args}
+		for _, format := range []string{"mcp__%s__%s", "mcp_%s_%s", "%s_%s", "%s-%s"} {
+			args[fmt.Sprintf(format, server, tool)] = s.args
+		}
+		return args, "mcp__" + server + "__" + tool
 	}
 	if s.image != "" {
 		path := func(field string) string { return encode(object{field: s.image}) }

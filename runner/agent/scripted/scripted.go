@@ -23,6 +23,9 @@ import (
 // State is the folder under its home in which the agent keeps its sessions.
 const State = ".scripted"
 
+// OnlyStdio names a variable that makes it an agent which reaches no MCP server over HTTP.
+const OnlyStdio = "SCRIPTED_ONLY_STDIO"
+
 // Script plays one turn. Its context ends when the turn is cancelled. An error fails the turn.
 type Script func(context.Context, *Turn) error
 
@@ -59,12 +62,13 @@ func (s *server) handle(ctx context.Context, method string, raw json.RawMessage)
 	case acp.AgentMethodInitialize:
 		return acp.InitializeResponse{ProtocolVersion: acp.ProtocolVersionNumber, AgentCapabilities: acp.AgentCapabilities{
 			SessionCapabilities: acp.SessionCapabilities{Resume: &acp.SessionResumeCapabilities{}},
+			McpCapabilities:     acp.McpCapabilities{Http: os.Getenv(OnlyStdio) == ""},
 		}}, nil
 	case acp.AgentMethodSessionNew:
-		s.open(rand.Text(), params)
+		s.open(ctx, rand.Text(), params)
 		return object{"sessionId": s.session.id, "configOptions": s.options()}, nil
 	case acp.AgentMethodSessionResume:
-		s.open(params.Get("sessionId").String(), params)
+		s.open(ctx, params.Get("sessionId").String(), params)
 		saved, err := os.ReadFile(s.session.file())
 		if err == nil {
 			err = json.Unmarshal(saved, &s.session.History)
@@ -88,11 +92,12 @@ func (s *server) handle(ctx context.Context, method string, raw json.RawMessage)
 	}
 }
 
-func (s *server) open(id string, params gjson.Result) {
+func (s *server) open(ctx context.Context, id string, params gjson.Result) {
 	s.session = Turn{
 		Dir: params.Get("cwd").String(), Model: "small", Effort: "medium",
-		id: acp.SessionId(id), conn: s.conn, tools: params.Get("mcpServers.0"),
+		id: acp.SessionId(id), conn: s.conn, servers: params.Get("mcpServers"),
 	}
+	s.session.listTools(ctx)
 }
 
 func (s *server) options() []object {

@@ -11,10 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"sluice/lists"
-
 	acp "github.com/coder/acp-go-sdk"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 )
 
@@ -26,10 +23,10 @@ type Turn struct {
 	Model   string   // small or large
 	Effort  string   // low, medium or high
 
-	id    acp.SessionId
-	conn  *acp.Connection
-	tools gjson.Result // the MCP server that the client named
-	usage *acp.Usage
+	id      acp.SessionId
+	conn    *acp.Connection
+	servers gjson.Result // the MCP servers that the client named
+	usage   *acp.Usage
 }
 
 func (t *Turn) send(update acp.SessionUpdate) {
@@ -72,35 +69,6 @@ func (t *Turn) Shell(ctx context.Context, command string, env ...string) (string
 			return string(output), fmt.Errorf("%s: %w\n%s", command, err, output)
 		}
 		return string(output), nil
-	})
-}
-
-// Tool calls one of the client's MCP tools with args as JSON, and returns what it says.
-func (t *Turn) Tool(ctx context.Context, name string, args any) (string, error) {
-	return t.call(name, acp.ToolKindOther, args, func() (string, error) {
-		if !t.tools.Exists() {
-			return "", fmt.Errorf("%s: this session has no tools", name)
-		}
-		relay := exec.CommandContext(ctx, t.tools.Get("command").String(), lists.Map(t.tools.Get("args").Array(), gjson.Result.String)...)
-		session, err := mcp.NewClient(&mcp.Implementation{Name: "scripted"}, nil).Connect(ctx, &mcp.CommandTransport{Command: relay}, nil)
-		if err != nil {
-			return "", err
-		}
-		defer session.Close()
-		result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: name, Arguments: args})
-		if err != nil {
-			return "", err
-		}
-		var text string
-		for _, content := range result.Content {
-			if part, ok := content.(*mcp.TextContent); ok {
-				text += part.Text
-			}
-		}
-		if result.IsError {
-			return text, fmt.Errorf("%s: %s", name, text)
-		}
-		return text, nil
 	})
 }
 

@@ -2,74 +2,66 @@ package toolbox
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"io"
-	"net/http"
-	"sync"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// maxInput bounds all that one connection may send.
-const maxInput = 16 << 20
-
-// Relay joins an agent's MCP stdio to the toolbox at url. Every ACP agent can start a stdio
-// server, while few can reach one over HTTP. One request carries both streams.
-func Relay(url string, in io.Reader, out io.Writer) error {
-	direct := http.Client{Transport: &http.Transport{}} // This bypasses the task's proxy.
-	response, err := direct.Post(url, "application/jsonl", in)
-	if err != nil {
+// Relay joins an agent's MCP stdio to the server at url, until either ends. It is for the agents that can't
+// reach a server over HTTP, which ACP leaves optional.
+func Relay(ctx context.Context, url string, stdio mcp.Transport) (err error) {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	var r relay
+	if r.agent, err = stdio.Connect(ctx); err != nil {
 		return err
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the tools answered %s", response.Status)
+	defer r.agent.Close()
+	if r.server, err = (&mcp.StreamableClientTransport{Endpoint: url}).Connect(ctx); err != nil {
+		return err
 	}
-	_, err = io.Copy(out, response.Body)
-	return err
-}
-
-// ServeHTTP is the other end of Relay.
-func (t *Toolbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if err := http.NewResponseController(w).EnableFullDuplex(); err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
+	defer r.server.Close()
+	go func() { end(r.toServer(ctx)) }()
+	end(r.toAgent(ctx))
+	if err := context.Cause(ctx); !errors.Is(err, io.EOF) {
+		return err
 	}
-	replies := &replyStream{w: w}
-	defer replies.Close()
-	// The server must not close the body: that would wait for the relay's next line.
-	requests := io.NopCloser(io.LimitReader(r.Body, maxInput))
-	session, err := t.server.Connect(r.Context(), &mcp.IOTransport{Reader: requests, Writer: replies}, nil)
-	if err != nil {
-		http.Error(w, err.Error(), http.StatusInternalServerError)
-		return
-	}
-	defer context.AfterFunc(r.Context(), func() { _ = session.Close() })()
-	_ = session.Wait() // The session ends with the agent, whose exit is reported elsewhere.
-}
-
-// replyStream sends each reply at once, and none after the handler has returned.
-type replyStream struct {
-	mu sync.Mutex
-	w  http.ResponseWriter
-}
-
-func (s *replyStream) Write(p []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.w == nil {
-		return 0, io.ErrClosedPipe
-	}
-	n, err := s.w.Write(p)
-	if err != nil {
-		return n, err
-	}
-	return n, http.NewResponseController(s.w).Flush()
-}
-
-func (s *replyStream) Close() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.w = nil
 	return nil
+}
+
+type relay struct{ agent, server mcp.Connection }
+
+func (r *relay) toServer(ctx context.Context) error {
+	for {
+		message, err := r.agent.Read(ctx)
+		if err != nil {
+			return err
+		}
+		if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() {
+			go r.call(ctx, request) // A slow call must not hold up the next.
+		} else {
+			_ = r.server.Write(ctx, message) // Nothing waits for it, and a lasting failure ends toAgent.
+		}
+	}
+}
+
+// call answers in the server's place if that can't be asked.
+func (r *relay) call(ctx context.Context, request *jsonrpc.Request) {
+	if err := r.server.Write(ctx, request); err != nil {
+		_ = r.agent.Write(ctx, &jsonrpc.Response{ID: request.ID, Error: err})
+	}
+}
+
+func (r *relay) toAgent(ctx context.Context) error {
+	for {
+		message, err := r.server.Read(ctx)
+		if err != nil {
+			return err
+		}
+		if err := r.agent.Write(ctx, message); err != nil {
+			return err
+		}
+	}
 }

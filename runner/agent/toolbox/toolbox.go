@@ -7,9 +7,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -48,6 +50,7 @@ type Toolbox struct {
 	names    []string
 	criteria int
 	raise    func(*workflow.Form)
+	listed   atomic.Bool
 
 	mu     sync.Mutex // held while a tool runs
 	report Report
@@ -61,6 +64,7 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 		criteria: criteria,
 		raise:    raise,
 	}
+	t.server.AddReceivingMiddleware(t.noteListing)
 	if role != workflow.Doer && role != workflow.LoopWorker && role != workflow.Lead {
 		return t
 	}
@@ -97,6 +101,24 @@ func (t *Toolbox) Filter(rewrite func(json.RawMessage) json.RawMessage) {
 		}
 	})
 }
+
+// ServeHTTP speaks MCP's streamable HTTP. It keeps no sessions, so an agent can leave nothing behind.
+func (t *Toolbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	options := &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true, PropagateRequestCancellation: true}
+	mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return t.server }, options).ServeHTTP(w, r)
+}
+
+func (t *Toolbox) noteListing(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		if _, ok := request.(*mcp.ListToolsRequest); ok {
+			t.listed.Store(true)
+		}
+		return next(ctx, method, request)
+	}
+}
+
+// Missed reports whether there are tools, and the agent has not asked which.
+func (t *Toolbox) Missed() bool { return len(t.names) > 0 && !t.listed.Load() }
 
 // Names lists the tools. Some roles have none.
 func (t *Toolbox) Names() []string { return t.names }

@@ -2,7 +2,6 @@ package toolbox
 
 import (
 	"encoding/json"
-	"io"
 	"net/http/httptest"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 	"sluice/workflow"
 )
 
-// client is an agent that reaches a toolbox through the relay.
+// client is an agent that reaches a toolbox over HTTP.
 type client struct {
 	*Toolbox
 	t       *testing.T
@@ -27,10 +26,7 @@ func connect(t *testing.T, role workflow.Role, criteria int) *client {
 	c.Toolbox = New(role, criteria, func(form *workflow.Form) { c.forms <- form })
 	server := httptest.NewServer(c.Toolbox)
 	t.Cleanup(server.Close)
-	stdin, requests := io.Pipe()
-	replies, stdout := io.Pipe()
-	go func() { stdout.CloseWithError(Relay(server.URL, stdin, stdout)) }()
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.IOTransport{Reader: replies, Writer: requests}, nil)
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(t.Context(), &mcp.StreamableClientTransport{Endpoint: server.URL}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -117,23 +117,33 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	var repos *repo.Store
-	options := sandboxOptions(s.settings)
-	options.Program = s.host.Program
-	options.FreeSpace = func() { repos.FreeSpace() } // not before the first task
-	box, err := sandbox.New(ctx, options)
+	worker, err := newWorker(ctx, s.settings, s.settings.DataDir, s.host.Program)
 	if err != nil {
 		return nil, err
 	}
 	if s.settings.Sandbox.Off {
 		s.log.Warn("the sandbox is off: agents and commands can do whatever this user can")
 	}
-	repos, err = repo.Open(filepath.Join(s.settings.DataDir, "git"), repo.Options{Size: s.settings.CacheSize, Owner: box.Owner, Program: s.host.Program})
+	s.closers = append(s.closers, worker.Repos)
+	worker.Agent, worker.Log = agents, s.log
+	return worker, nil
+}
+
+// newWorker gives a worker its sandbox, and its git cache under dir. The caller must close that cache.
+func newWorker(ctx context.Context, settings config.Server, dir, program string) (*jobs.Worker, error) {
+	var repos *repo.Store
+	options := sandboxOptions(settings)
+	options.Dir, options.Program = dir, program
+	options.FreeSpace = func() { repos.FreeSpace() } // not before the first task
+	box, err := sandbox.New(ctx, options)
 	if err != nil {
 		return nil, err
 	}
-	s.closers = append(s.closers, repos)
-	return &jobs.Worker{Settings: s.settings, Repos: repos, Sandbox: box, Agent: agents, Secrets: secretsOf(s.settings), Log: s.log}, nil
+	repos, err = repo.Open(filepath.Join(dir, "git"), repo.Options{Size: settings.CacheSize, Owner: box.Owner, Program: program})
+	if err != nil {
+		return nil, err
+	}
+	return &jobs.Worker{Settings: settings, Repos: repos, Sandbox: box, Secrets: secretsOf(settings)}, nil
 }
 
 func queueOptions(settings config.Server, log *slog.Logger) queue.Options {

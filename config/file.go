@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -12,8 +13,19 @@ import (
 
 var declaresInputs = regexp.MustCompile(`(?im)^inputs\s*:`)
 
-// ValidateFile reads a file that holds an issue's body, bare YAML or a template. A file named sluice.yml
-// that has no tasks is checked as a repository's settings, and gives no plan.
+// IsSettings reports whether a file holds a repository's settings: it is .github/sluice.yml, or has that name and no tasks.
+func IsSettings(name string, data []byte) bool {
+	return strings.EqualFold(filepath.Base(name), filepath.Base(SettingsFile)) && !inFolder(name, TemplateFolder) &&
+		(inFolder(name, path.Dir(SettingsFile)) || !hasWorkflowKey(plain(textutil.Clean(string(data)))))
+}
+
+func inFolder(name, folder string) bool {
+	own, _ := filepath.Abs(filepath.Dir(name)) // If this fails, the content still shows what the file is.
+	return strings.HasSuffix(filepath.ToSlash(own), "/"+folder)
+}
+
+// ValidateFile reads a file that holds an issue's body, bare YAML, a template or a repository's settings.
+// Those give no plan.
 func ValidateFile(name string, data []byte, operator Defaults, checkout Files) Result {
 	extension := strings.ToLower(filepath.Ext(name))
 	submission := Submission{Title: strings.TrimSuffix(filepath.Base(name), filepath.Ext(name)), Operator: operator, Files: checkout}
@@ -23,13 +35,11 @@ func ValidateFile(name string, data []byte, operator Defaults, checkout Files) R
 		return r.result()
 	}
 	bare, read := plain(text), r.readWorkflow
-	folder, _ := filepath.Abs(filepath.Dir(name)) // If this fails, the content still shows whether it is a template.
-	inFolder := strings.HasSuffix(filepath.ToSlash(folder), "/"+TemplateFolder)
-	if inFolder || declaresInputs.MatchString(bare) {
+	if inFolder(name, TemplateFolder) || declaresInputs.MatchString(bare) {
 		read = r.checkTemplate
 	}
 	switch {
-	case strings.EqualFold(filepath.Base(name), filepath.Base(SettingsFile)) && !hasWorkflowKey(bare) && !inFolder:
+	case IsSettings(name, data):
 		r.checkSettings(data)
 		return Result{Faults: r.report()}
 	case slices.Contains([]string{".yml", ".yaml", ".json"}, extension),

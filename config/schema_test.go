@@ -77,7 +77,7 @@ func TestTheSchemaAgreesWithTheParser(t *testing.T) {
 	for name, hint := range hints {
 		var said strings.Builder
 		for _, text := range []string{name + ": zzzzzzzz", "tasks: [{id: 1, prompt: a, " + name + ": zzzzzzzz}]"} {
-			for _, fault := range ValidateFile(SettingsFile, []byte(text), Defaults{}, nil).Faults {
+			for _, fault := range ValidateFile("sluice.yml", []byte(text), Defaults{}, nil).Faults {
 				said.WriteString(fault.Message)
 			}
 		}

@@ -50,15 +50,28 @@ func howToRetry(r effect.Report) string {
 
 // PlainReport is the same report for a terminal. It ends with a line end.
 func PlainReport(r effect.Report) string {
-	lines := []string{verdictOf(r)}
-	for _, f := range r.Faults {
-		lines = append(lines, around("", faultLocation(oneLine(f.File), f.Line), ": ")+oneLine(f.Message))
-	}
+	lines := plainFaults(verdictOf(r), r.Faults)
 	for _, t := range plannedTasks(r) {
 		after := around("after ", taskIDs(t.Dependencies), "; ")
 		lines = append(lines, fmt.Sprintf("%d. %s (%saccepted %s)", t.ID, oneLine(t.Title), after, acceptance(t)))
 	}
 	return strings.Join(lines, "\n  ") + "\n"
+}
+
+// PlainSettingsReport is the report on a repository's settings, for a terminal. It ends with a line end.
+func PlainSettingsReport(faults []plan.Fault) string {
+	if len(faults) == 0 {
+		return "The settings are valid.\n"
+	}
+	return strings.Join(plainFaults("The settings have "+counted(len(faults), "fault")+":", faults), "\n  ") + "\n"
+}
+
+func plainFaults(verdict string, faults []plan.Fault) []string {
+	lines := []string{verdict}
+	for _, f := range faults {
+		lines = append(lines, around("", faultLocation(oneLine(f.File), f.Line), ": ")+oneLine(f.Message))
+	}
+	return lines
 }
 
 func verdictOf(r effect.Report) string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"sluice/runner/agent"
@@ -48,25 +49,19 @@ type execution struct {
 
 // startExecution needs a call of end before the job finishes, so that the log is whole by then.
 func (a *attempt) startExecution(ctx context.Context, ticket job.Ticket, env job.Environment, title string) (exec *execution, end func()) {
-	running, stop := context.WithCancelCause(ctx)
-	withinBudget, exhaust := context.WithCancel(context.Background())
 	log := a.Logs.Append(ctx, store.LogName(a.home.Repo.ID, ticket.Subject))
-	secrets := a.secretsOf(ctx, ticket.Subject)
-	exec = &execution{
-		attempt: a, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget, exhaust: exhaust,
-		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Instruction, maxUnread),
-	}
+	exec = a.newExecution(ctx, env, a.secretsOf(ctx, ticket.Subject), log)
 	fmt.Fprint(exec.log, tasklog.RoundTitle(title+", "+a.GitHub.Now().Format(time.DateTime+" UTC")))
 	go func() {
-		for body := range a.queued.Signals(running) {
+		for body := range a.queued.Signals(exec.running) {
 			signal, err := store.Decode[job.Signal](body)
 			switch instruction := signal.Instruction; {
 			case err != nil:
 				a.Log.Error("unreadable signal", "job", a.queued.ID, "error", err)
 			case signal.Exhausted:
-				exhaust()
+				exec.exhaust()
 			case instruction == nil:
-				stop(errStopped)
+				exec.stop(errStopped)
 			case instruction.Form != nil:
 				offer(exec.answers, *instruction)
 			default:
@@ -75,15 +70,29 @@ func (a *attempt) startExecution(ctx context.Context, ticket job.Ticket, env job
 		}
 	}()
 	return exec, func() {
-		if exec.folder != nil {
-			exec.folder.Release()
-		}
-		stop(nil)
-		exhaust()
+		exec.release()
 		if err := errors.Join(exec.log.flush(), log.Close()); err != nil {
 			a.Log.Error("storing a log", "job", a.queued.ID, "error", err)
 		}
 	}
+}
+
+// newExecution needs a call of release.
+func (a *attempt) newExecution(ctx context.Context, env job.Environment, secrets Secrets, log io.Writer) *execution {
+	running, stop := context.WithCancelCause(ctx)
+	withinBudget, exhaust := context.WithCancel(context.Background())
+	return &execution{
+		attempt: a, env: env, log: secrets.redacting(log), Secrets: secrets, running: running, stop: stop, withinBudget: withinBudget, exhaust: exhaust,
+		told: make(chan agent.Message, maxUnread), answers: make(chan workflow.Instruction, maxUnread),
+	}
+}
+
+func (e *execution) release() {
+	if e.folder != nil {
+		e.folder.Release()
+	}
+	e.stop(nil)
+	e.exhaust()
 }
 
 func offer[T any](to chan<- T, value T) {

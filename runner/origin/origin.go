@@ -27,7 +27,7 @@ const maxRepositories = 300
 
 // Origin serves one workspace.
 type Origin struct {
-	GitHub    *gh.App
+	GitHub    *gh.App // nil for a person's own checkout
 	Repo      workflow.Repo
 	Submitter string
 	// Submodules are those of the workspace's commit, and AtStart gives those of the run's starting commit.
@@ -74,6 +74,10 @@ func (o *Origin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	if match[2] == "git-receive-pack" || r.URL.Query().Get("service") == "git-receive-pack" {
 		http.Error(w, "Sluice: nothing can be pushed from here. Leave your changes in the working tree.", http.StatusForbidden)
+		return
+	}
+	if o.GitHub == nil {
+		http.Error(w, "Sluice: a trial on your own checkout has no GitHub to fetch from. A task has.", http.StatusForbidden)
 		return
 	}
 	from, err := o.decide(r.Context(), strings.ToLower(match[1]))

@@ -53,11 +53,17 @@ func Text(text string) string {
 }
 
 // Output passes what a program prints on to a log, as [Text].
-func Output(log io.Writer) io.Writer { return output{log} }
+func Output(log io.Writer) io.Writer { return output{log, Text} }
 
-type output struct{ log io.Writer }
+// Terminal passes a log on to a person, without its marks.
+func Terminal(to io.Writer) io.Writer { return output{to, Plain} }
+
+type output struct {
+	to      io.Writer
+	convert func(string) string
+}
 
 func (o output) Write(p []byte) (int, error) {
-	_, err := io.WriteString(o.log, Text(string(p)))
+	_, err := io.WriteString(o.to, o.convert(string(p)))
 	return len(p), err
 }

@@ -23,6 +23,13 @@ type Environment struct {
 	Services    []plan.Service    `json:"services,omitzero"`
 }
 
+// NewEnvironment has the part that a repository's settings decide.
+func NewEnvironment(policy plan.Policy) Environment {
+	return Environment{
+		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: policy.AllowHosts, Variables: policy.Env, Services: policy.Services,
+	}
+}
+
 // Turn is one run of an agent.
 type Turn struct {
 	Role         workflow.Role    `json:"role"`

@@ -106,13 +106,11 @@ func (s *Step) Abandon(j *state.Job) {
 // Environment says how the workspace for t's commands and agents is set up.
 func (s *Step) Environment(t *state.Task) job.Environment {
 	r := s.Run
-	policy := r.Plan.Policy
-	return job.Environment{
-		Start: r.Integration.Start, Target: r.Workspace.Base, Base: r.BaseOf(t), Submitter: r.Submission.By,
-		Setup: policy.Setup, SetupInputs: policy.SetupInputs, AllowHosts: r.Hosts(),
-		Timeout: t.Plan.Timeout, Inputs: r.Plan.Inputs, Variables: policy.Env, Services: policy.Services,
-		Pulls: lists.Without(lists.Union(nil, t.Workspace.Pull.Number, r.Workspace.Pull.Number), 0),
-	}
+	env := job.NewEnvironment(r.Plan.Policy)
+	env.Start, env.Target, env.Base, env.Submitter = r.Integration.Start, r.Workspace.Base, r.BaseOf(t), r.Submission.By
+	env.AllowHosts, env.Timeout, env.Inputs = r.Hosts(), t.Plan.Timeout, r.Plan.Inputs
+	env.Pulls = lists.Without(lists.Union(nil, t.Workspace.Pull.Number, r.Workspace.Pull.Number), 0)
+	return env
 }
 
 // SnapshotName names a snapshot taken now. The milliseconds keep two in one second apart.

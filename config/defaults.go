@@ -58,6 +58,7 @@ type Fields struct {
 	Agent              plan.Agent
 	MergeConflictAgent string
 	Verify             string // a command, or none
+	Review             string // a true flag, what to look for, or none
 	Budget             workflow.Budget
 	Reviewers          []string
 	RemindAfter        time.Duration
@@ -83,6 +84,7 @@ func readFields(o object, agents []string) Fields {
 		Agent:              readAgent(o, agents),
 		MergeConflictAgent: o.get("mergeConflictAgent").agent(agents),
 		Verify:             o.get("verify").verify(),
+		Review:             o.get("review").review(),
 		Budget:             o.get("budget").budget(),
 		Reviewers:          o.get("reviewers").reviewers(),
 		RemindAfter:        o.get("remindAfter").remindAfter(),
@@ -104,6 +106,7 @@ func (f Fields) over(above Fields) Fields {
 		Queue:              cmp.Or(f.Queue, above.Queue),
 		MergeConflictAgent: cmp.Or(f.MergeConflictAgent, above.MergeConflictAgent),
 		Verify:             cmp.Or(f.Verify, above.Verify),
+		Review:             cmp.Or(f.Review, above.Review),
 		Budget:             cmp.Or(f.Budget, above.Budget),
 		Reviewers:          f.Reviewers,
 		RemindAfter:        cmp.Or(f.RemindAfter, above.RemindAfter),

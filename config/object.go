@@ -19,17 +19,17 @@ type shape struct {
 var (
 	defaultFields = []string{
 		"baseRef", "executionMode", "maxConcurrency", "taskAutoAccepted", "dagAutoAccepted", "queue",
-		"agent", "model", "effort", "mergeConflictAgent", "verify", "budget", "reviewers", "remindAfter", "name", "metadata",
+		"agent", "model", "effort", "mergeConflictAgent", "verify", "review", "budget", "reviewers", "remindAfter", "name", "metadata",
 	}
 	workflowShape = shape{name: "a workflow", fields: append([]string{"tasks", "uses", "with"}, defaultFields...)}
 	templateShape = shape{name: "a template", fields: append([]string{"tasks", "inputs", "description"}, defaultFields...)}
 	inputShape    = shape{name: "an input", fields: []string{"default", "description", "required"}}
 	taskShape     = shape{name: "a task", fields: []string{
 		"id", "title", "prompt", "details", "run", "stages", "loop", "dependencies", "autoAccepted", "agent", "model", "effort",
-		"mode", "branchName", "verify", "criteria", "requirePreview", "timeout", "budget", "reviewers",
+		"mode", "branchName", "verify", "review", "criteria", "requirePreview", "timeout", "budget", "reviewers",
 	}}
 	stageShape = shape{name: "a stage", fields: []string{
-		"name", "prompt", "details", "run", "gate", "loop", "returnTo", "attempts", "agent", "model", "effort",
+		"name", "prompt", "details", "run", "gate", "loop", "review", "returnTo", "attempts", "agent", "model", "effort",
 	}}
 	loopShape     = shape{name: "a loop", fields: []string{"prompt", "lead", "worker", "maxRounds"}}
 	settingsShape = shape{

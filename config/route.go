@@ -37,7 +37,8 @@ func (r *reader) readRoute(o object, agents agentLevels) []plan.Stage {
 		stage.Name = stageNames[stage.Kind]
 		route = []plan.Stage{stage}
 	}
-	return withVerify(route, unlessNone(cmp.Or(o.get("verify").verify(), r.fields.Verify)))
+	route = withVerify(route, unlessNone(cmp.Or(o.get("verify").verify(), r.fields.Verify)))
+	return r.withReview(route, o.get("review"), agents.agent())
 }
 
 // verify reads a command, or the word none, which turns off the command of a level above.
@@ -83,6 +84,8 @@ func (r *reader) readWork(work field, agents agentLevels) plan.Stage {
 	switch work.name {
 	case "run":
 		return plan.Stage{Kind: plan.RunStage, Text: work.command()}
+	case "review":
+		return readReviewStage(work, agents.agent())
 	case "gate":
 		work.matching(isTrue, "`true`")
 		return plan.Stage{Kind: plan.GateStage}
@@ -125,6 +128,9 @@ func (r *reader) readStages(f field, agents agentLevels) []plan.Stage {
 	}
 	for i, o := range written {
 		route[i].ReturnTo = readReturn(o.get("returnTo"), route, names, i)
+		if route[i].Reviews() {
+			returnReview(o, route[:i+1])
+		}
 	}
 	switch {
 	case len(items) == 0 && !f.is(yaml.MappingNode):
@@ -137,24 +143,24 @@ func (r *reader) readStages(f field, agents agentLevels) []plan.Stage {
 
 func (r *reader) readStage(o object, agents agentLevels) plan.Stage {
 	var stage plan.Stage
-	for _, work := range o.exactlyOne("stage", "prompt", "details", "run", "gate", "loop") {
+	for _, work := range o.exactlyOne("stage", "prompt", "details", "run", "gate", "loop", "review") {
 		stage = r.readWork(work, agents)
 	}
 	stage.Name = o.get("name").matching(isStageName, "one word of letters, digits, `-`, `_` and `.`")
 	if o.lacks("name") {
 		o.fault(o.line, "This stage needs a `name`.")
 	}
-	if stage.Kind == "" {
+	if stage.Kind == "" || stage.Reviews() {
 		return stage
 	}
 	if stage.HasAgent() {
-		o.refuse("on an agent's stage: only a `run` stage or a gate sends work back", "returnTo")
+		o.refuse("on an agent's stage: only a `run` stage, a review or a gate sends work back", "returnTo")
 	} else {
 		o.refuse("on a stage in which no agent works", "agent", "model", "effort")
 	}
 	switch {
 	case stage.Kind != plan.RunStage:
-		o.refuse("except on a `run` stage", "attempts")
+		o.refuse("except on a `run` or `review` stage", "attempts")
 	case o.lacks("returnTo"):
 		o.refuse("without `returnTo`", "attempts")
 	default:
@@ -179,8 +185,8 @@ func readReturn(f field, route []plan.Stage, names []string, at int) string {
 		f.wrong("names %s, which is no stage of this task.%s", textutil.Ticked(name), nearest)
 	case target >= at:
 		f.wrong("must name an earlier stage, and %s is not one.", textutil.Ticked(name))
-	case route[target].Kind == plan.GateStage:
-		f.wrong("names %s, a gate, which can't act on feedback: name a stage that does work.", textutil.Ticked(name))
+	case !route[target].Works():
+		f.wrong("names %s, a %s, which can't act on feedback: name a stage that does work.", textutil.Ticked(name), route[target].Kind)
 	default:
 		return names[target]
 	}

@@ -103,6 +103,7 @@ var hints = map[string]struct {
 	"effort":             {textSchema, "How hard the model thinks, in the agent's own words"},
 	"mergeConflictAgent": {agentSchema, "The agent that resolves conflicts (the task's)"},
 	"verify":             {textSchema, "A command that must pass, or none; its failures go back to the agent"},
+	"review":             {textSchema, "true, or what to look for: a fresh agent reviews the work before a person does (false)"},
 	"budget":             {meaning: "The most that agents may spend before the work is held"},
 	"usd":                {schema{Type: []string{"number", "string"}, Minimum: new(0)}, "US dollars, as the agent reports them"},
 	"tokens":             {countSchema, "Tokens, in and out, cached ones too"},
@@ -130,8 +131,8 @@ var hints = map[string]struct {
 	"timeout":        {textSchema, "The longest that one round may take (2h), or a service to get ready (1m)"},
 
 	"gate":      {flagSchema, "Wait here for a review"},
-	"returnTo":  {textSchema, "The earlier stage that gets a failure or a change request"},
-	"attempts":  {countSchema, "How often this command runs in all (3)"},
+	"returnTo":  {textSchema, "The earlier stage that gets a failure, serious findings or a change request"},
+	"attempts":  {countSchema, "How often this command (3) or review (2) runs in all"},
 	"lead":      {agentSchema, "The agent that assigns and checks"},
 	"worker":    {agentSchema, "The agent that does what is assigned"},
 	"maxRounds": {countSchema, "The most rounds before a person is asked (20)"},

@@ -136,6 +136,7 @@ func (r *reader) startPlan(queue string) {
 		Budget:         r.fields.Budget,
 		Queue:          unlessNone(cmp.Or(r.fields.Queue, queue)),
 		Verify:         unlessNone(r.fields.Verify),
+		Review:         reviewStage(r.fields.Review, r.agentLevels.agent()),
 		Reviewers:      r.fields.Reviewers,
 		RemindAfter:    max(r.fields.RemindAfter, 0),
 	}
@@ -155,7 +156,7 @@ func (r *reader) readPrompt(body string) {
 	r.plan.Tasks = []plan.Task{{
 		ID: 1, Title: cmp.Or(r.Title, textutil.Headline(prompt)), Agent: agent, Timeout: defaultTimeout,
 		Gated:  r.fields.TaskAutoAccepted == none,
-		Stages: withVerify([]plan.Stage{work}, r.plan.Verify),
+		Stages: plan.WithReview(withVerify([]plan.Stage{work}, r.plan.Verify), r.plan.Review),
 	}}
 	r.resolveBudget()
 }

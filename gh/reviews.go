@@ -86,3 +86,36 @@ func (c *Client) ReplyInThread(ctx context.Context, thread workflow.ReviewThread
 	_, err := call[struct{}](ctx, c, http.MethodPost, path, fields{"body": view.Marked(key, body)})
 	return err
 }
+
+// FindReview returns the id of the App's review that has the key, or zero.
+func (c *Client) FindReview(ctx context.Context, pull int, key string) (int64, error) {
+	reviews, err := c.Reviews(ctx, pull)
+	if at := slices.IndexFunc(reviews, func(r Review) bool { return c.wrote(key, r.By, r.Body) }); at >= 0 {
+		return reviews[at].ID, nil
+	}
+	return 0, err
+}
+
+// PostReview posts a review that only comments. If GitHub refuses its commit or one of its lines, all of it goes into its body.
+func (c *Client) PostReview(ctx context.Context, key string, review view.Review) (int64, error) {
+	post := func(request github.PullRequestReviewRequest, body string) (int64, error) {
+		request.Event, request.Body = new("COMMENT"), new(view.Marked(key, body))
+		posted, _, err := c.rest.PullRequests.CreateReview(ctx, c.repo.Owner, c.repo.Name, review.Pull, &request)
+		return posted.GetID(), err
+	}
+	if review.Commit != "" {
+		id, err := post(github.PullRequestReviewRequest{CommitID: new(string(review.Commit)), Comments: lists.Map(review.Comments, draftOf)}, review.Body)
+		if status(err) != http.StatusUnprocessableEntity {
+			return id, err
+		}
+	}
+	return post(github.PullRequestReviewRequest{}, review.Whole)
+}
+
+func draftOf(comment view.LineComment) *github.DraftReviewComment {
+	draft := &github.DraftReviewComment{Path: &comment.Path, Body: &comment.Body, Line: &comment.To, Side: new("RIGHT")}
+	if comment.From < comment.To {
+		draft.StartLine, draft.StartSide = &comment.From, draft.Side
+	}
+	return draft
+}

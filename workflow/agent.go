@@ -17,11 +17,15 @@ func (r Role) ReadOnly() bool { return r == Talker || r == Arbiter || r == Plann
 // elsewhere. Only those do whose work is the task's.
 func (r Role) ActsOutside() bool { return r == Doer || r == LoopWorker }
 
+// Authors reports whether an agent in this role does a task's work, and so has a session, hears people and gives an account.
+func (r Role) Authors() bool { return r == Doer || r == LoopWorker || r == Lead }
+
 // The roles of an agent.
 const (
 	Doer       Role = "doer"     // does a prompt stage
 	LoopWorker Role = "worker"   // does what a loop's lead assigned
 	Lead       Role = "lead"     // assigns and checks a loop's work; its changes are dropped
+	Reviewer   Role = "reviewer" // judges a change that it did not make; what it writes is dropped
 	Resolver   Role = "resolver" // resolves a merge conflict
 	Talker     Role = "talker"   // answers /ask, read-only
 	Planner    Role = "planner"  // writes a workflow for /plan, read-only

@@ -13,6 +13,7 @@ import (
 // card is all that a reviewer needs to know of a task.
 func (r runView) card(p *page, t *state.Task) {
 	r.situation(p, t)
+	r.agentReviews(p, t)
 	p.section("The agent's summary", p.quote(t.Output.Summary))
 	p.section("Changed files", changedFiles(p, t)...)
 	omissions(p, t)

@@ -31,13 +31,15 @@ func (r runView) evidence(p *page, t *state.Task) {
 		}
 		return paragraphs("Ran "+p.name(stage.Text)+": "+result, guards, output)
 	}))
-	if criteria := t.Criteria(); len(criteria) > 0 {
+	claimed := func(c state.Criterion) string {
+		return map[state.CriterionStatus]string{state.Met: "met (claim)", state.NotMet: "**not met**", state.NotChecked: "**not checked**"}[c.Status]
+	}
+	if criteria := t.Criteria(); len(criteria) > 0 && len(t.Output.Reviews) > 0 {
+		p.section("Criteria", "These are the words of two agents. Sluice has verified neither, and passing stages prove none.", judgedCriteria(p, t, claimed))
+	} else if len(criteria) > 0 {
 		p.section("Criteria", "These are the agent's claims. Sluice has not verified them, and passing stages prove none.",
 			table(p, []string{"Criterion", "Status", "The agent's evidence"}, criteria, func(c state.Criterion) []string {
-				status := map[state.CriterionStatus]string{
-					state.Met: "met (claim)", state.NotMet: "**not met**", state.NotChecked: "**not checked**",
-				}
-				return []string{p.text(c.Text), status[c.Status], p.text(c.Evidence)}
+				return []string{p.text(c.Text), claimed(c), p.text(c.Evidence)}
 			}))
 	}
 	if r.hold(t) == nil { // a hold has listed these already
@@ -53,6 +55,8 @@ func actor(s plan.Stage) string {
 		return "Sluice"
 	case plan.GateStage:
 		return "a person"
+	case plan.ReviewStage:
+		return "a reviewing agent: " + person(s.Agent.Name)
 	case plan.LoopStage:
 		return "a loop: " + person(s.Lead.Name) + " leads " + person(s.Agent.Name)
 	default:
@@ -64,6 +68,8 @@ func (r runView) stageResult(t *state.Task, at int) string {
 	stage, progress := t.Plan.Stages[at], t.Route.Stages[at]
 	result := string(progress.Result)
 	switch {
+	case progress.Result != "" && stage.Reviews():
+		result = reviewStageResult(t, at)
 	case progress.Result == state.StageFailed:
 		result = bold(result)
 	case progress.Result == state.StagePassed && stage.Kind == plan.GateStage:
@@ -81,6 +87,8 @@ func (r runView) stageResult(t *state.Task, at int) string {
 	switch {
 	case stage.Kind == plan.LoopStage:
 		result += fmt.Sprintf(", round %d of at most %d", progress.Loop.Rounds, progress.Loop.MaxRounds)
+	case progress.Runs > 0 && progress.Result != state.StageFailed && stage.Reviews():
+		result += ", after sending the work back " + counted(progress.Runs, "time")
 	case progress.Runs > 0 && progress.Result != state.StageFailed:
 		result += ", after " + counted(progress.Runs, "failed attempt")
 	case progress.Runs > 0 && stage.Attempts > 1:

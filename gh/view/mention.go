@@ -35,6 +35,10 @@ func (r runView) mentionState(t *state.Task) string {
 		return looks[state.Working].icon + " On its way to " + code(r.run.Workspace.Branch)
 	case m.Outcome == state.Added:
 		return looks[state.Accepted].icon + " Added " + r.commit(m.Commit)
+	case m.Outcome == state.Answered && t.Plan.OnlyReviews() && t.CurrentStage() != nil:
+		return looks[state.Cancelled].icon + " Not reviewed"
+	case m.Outcome == state.Answered && t.Plan.OnlyReviews():
+		return looks[state.Accepted].icon + " Reviewed"
 	case m.Outcome == state.Answered:
 		return looks[state.Accepted].icon + " Answered"
 	case m.Outcome == state.Reverted:

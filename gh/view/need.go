@@ -145,6 +145,8 @@ func gateReason(p *page, t *state.Task) string {
 		return "" // the request is shown at every gate
 	case state.GateCriteria:
 		return "A criterion is not met or not checked, so nothing is accepted automatically."
+	case state.GateFindings:
+		return "A reviewing agent has left something for you to judge, so nothing is accepted automatically."
 	case state.GateLoss:
 		return "Some of the work could not be delivered, so nothing is accepted automatically."
 	case state.GateCI:

@@ -155,7 +155,7 @@ func (r runView) callFor(p *page, n need) {
 	case n.state == state.Review && t == nil:
 		p.add(r.tally(r.run.Tasks))
 	case n.state == state.Review:
-		p.add(around("**The agent's summary**\n\n", p.quote(t.Output.Summary), ""), openCriteria(p, t))
+		p.add(r.reviewInBrief(p, t), around("**The agent's summary**\n\n", p.quote(t.Output.Summary), ""), openCriteria(p, t))
 	}
 	p.add(r.links(t))
 	p.add(around("Reply with one of these:\n\n", actionList(n.actions, r.onThread(t)), ""))

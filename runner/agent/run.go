@@ -60,6 +60,9 @@ func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec,
 	if turn.Read != nil {
 		r.tools.OfferReading(r.read)
 	}
+	if turn.Locate != nil {
+		r.tools.OfferReviewing(turn.Locate)
+	}
 	r.tools.Filter(r.log.redactArguments)
 	r.requests = &requestHandler{turn: turn, log: r.log, tools: r.tools.Names(), release: stop, answered: slices.Clone(turn.Answered)}
 	if a.upstream != nil {
@@ -168,7 +171,7 @@ func (r *run) collectOutcome(err error) Outcome {
 	if out.Delivered {
 		out.Session = string(r.session)
 	}
-	out.Account, out.Assignment, out.Done = report.Account, report.Assignment, report.Done
+	out.Account, out.Assignment, out.Done, out.Review = report.Account, report.Assignment, report.Done, report.Review
 	out.Summary = cmp.Or(report.Summary, r.log.summary())
 	out.MissedTools = out.Delivered && r.tools.Missed()
 	out.USD, out.USDKnown = r.cost.usd()

@@ -51,6 +51,8 @@ type Turn struct {
 	Read func(ctx context.Context, link string) (string, []File, error)
 	// Servers are MCP servers besides Sluice's own, by name. Each handler speaks streamable HTTP.
 	Servers map[string]http.Handler
+	// Locate, if set, gives the agent a reviewer's tools, and checks where each finding is.
+	Locate func(workflow.Finding) (workflow.Finding, error)
 	// Raise gets the forms that the agent raises through its tools. A later one replaces the
 	// earlier. It must return quickly.
 	Raise func(*workflow.Form)
@@ -79,8 +81,9 @@ type Outcome struct {
 	Summary   string // its last message, after its last tool call; or what a lead gave finish_task
 
 	Account    workflow.Account
-	Assignment string // the work that a lead gave its worker
-	Done       bool   // A lead declared the task done.
+	Assignment string                // the work that a lead gave its worker
+	Done       bool                  // A lead declared the task done.
+	Review     *workflow.AgentReview // if a reviewer has finished one
 
 	Tokens      int64 // of this turn
 	TokensKnown bool

@@ -145,6 +145,9 @@ func (p *pass) showRun(ctx context.Context, run *state.Run, opened map[int]bool)
 	for _, check := range p.view.Checks(run) {
 		p.try(p.showCheck(ctx, run, check))
 	}
+	for _, review := range p.view.Reviews(run) {
+		p.try(p.showReview(ctx, run, review))
+	}
 	for _, notice := range p.view.Notices(run) {
 		if p.failed == nil {
 			p.try(p.showNotice(ctx, run, notice))

@@ -22,12 +22,12 @@ func (l *lookup) command(ctx context.Context, f Facts) ([]Facts, error) {
 	switch {
 	case !said.Speaks():
 		return nil, nil
-	case !forgotten && (l.issue.Ignores(said.Origin) || !l.ours(f.Thread) && !said.Unmistakable() && name != command.Inbox):
+	case !forgotten && (l.issue.Ignores(said.Origin) || !l.ours(f.Thread) && !f.Act.Unmistakable() && name != command.Inbox):
 		return nil, nil
 	case forgotten || said.Problem != nil:
 		err := l.authorize(ctx, &f.Act.Origin)
 		return []Facts{f}, err
-	case act.ReadsIssue(name) && f.Act.OnPersonsPull() && l.issue.Live() == nil:
+	case f.Act.StartsOnPull(name) && l.issue.Live() == nil:
 		return l.mention(ctx, f, *said.Command)
 	case act.ReadsIssue(name) && !f.Act.OnPersonsPull():
 		return l.submission(ctx, f, *said.Command)
@@ -67,7 +67,7 @@ func (l *lookup) ours(thread webhooks.Thread) bool {
 // review reads a whole review. GitHub reports its inline comments by webhooks of their own: whichever
 // comes first stands for the review, and the others are repeats.
 func (l *lookup) review(ctx context.Context, f Facts) (_ []Facts, err error) {
-	if l.issue.Ignores(f.Act.Origin) || f.Act.OnPersonsPull() && !l.ours(f.Thread) && !f.Act.Read().Unmistakable() {
+	if l.issue.Ignores(f.Act.Origin) || f.Act.OnPersonsPull() && !l.ours(f.Thread) && !f.Act.Unmistakable() {
 		return nil, nil
 	}
 	if f.Kind == webhooks.ReviewCommented {

@@ -190,7 +190,7 @@ func (r *round) rebase(ctx context.Context) error {
 	draft, err := r.commit(ctx, resolved.tree, r.Message, r.head)
 	if err == nil {
 		r.base, r.draft, r.result, r.worked.CIWait = r.head, draft, "", nil
-		r.worked.Interrupted = r.worked.Interrupted || r.Verifies // it has not seen that commit, so it runs again
+		r.worked.Interrupted = r.worked.Interrupted || r.checks() // it has not seen that commit, so it runs again
 	}
 	return err
 }

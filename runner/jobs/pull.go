@@ -19,6 +19,9 @@ const diffInBrief = 40 << 10
 func (a *attempt) readPull(ctx context.Context, request job.ReadPull) (job.Outcome, error) {
 	read := job.PullRead{Result: request.Result()}
 	pull, barred, err := a.pullToAddTo(ctx, request.Pull)
+	if request.OnlyReads && err == nil {
+		barred = pull.Barred()
+	}
 	if read.Barred = barred; err != nil || barred != "" {
 		return read, err
 	}

@@ -75,7 +75,10 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	}
 	request.Servers = e.operatorsServers(turn.Role)
 	briefing := e.brief(limited, turn, &request)
-	steps := !spec.ReadOnly && turn.Role != workflow.Resolver
+	if turn.Role == workflow.Reviewer {
+		request.Locate = func(f workflow.Finding) (workflow.Finding, error) { return e.locate(limited, turn, f) }
+	}
+	steps := turn.Role.Authors()
 	if steps {
 		request.Tell, request.Raise, request.Input = e.told, input.raise, input.ask
 		request.CheckMessage = func(text string) error { return e.checkMessage(turn.Message, text) }
@@ -92,7 +95,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	}
 	worked.Output, worked.Account, worked.Assignment, worked.Done = out.Summary, out.Account, out.Assignment, out.Done
 	worked.Reached, worked.RefusedHosts, worked.Form = out.Delivered, e.Secrets.redactEach(out.RefusedHosts), input.raised
-	worked.Fetches = briefing.recorded()
+	worked.Fetches, worked.Review = briefing.recorded(), out.Review
 	worked.Told = slices.Concat(turn.Instructions, out.Told, input.heard)
 	if worked.Released = errors.Is(out.Err, errUnanswered); worked.Released {
 		e.logf("The request stays open.")
@@ -117,12 +120,13 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 }
 
 func (a *attempt) consult(ctx context.Context, request job.Consult) (job.Outcome, error) {
-	title := "A question"
-	if request.Turn.Role == workflow.Arbiter {
-		title = "The arbiter"
-	}
-	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, title)
+	titles := map[workflow.Role]string{workflow.Talker: "A question", workflow.Arbiter: "The arbiter", workflow.Reviewer: "A review"}
+	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, titles[request.Turn.Role])
 	defer end()
+	if request.Turn.Role == workflow.Reviewer {
+		worked, err := exec.review(ctx, request.Commit, request.Branch, request.Turn)
+		return job.Consulted{Result: worked.Result, Review: worked.Review}, err
+	}
 	checkout, err := exec.scratch(ctx, request.Commit, request.Branch)
 	if err != nil {
 		return nil, err

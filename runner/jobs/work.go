@@ -57,6 +57,8 @@ func (a *attempt) work(serving context.Context, request job.Work) (job.Outcome, 
 	}
 	if request.Verifies {
 		err = r.verify(ctx, start)
+	} else if r.checks() {
+		err = r.reviewStage(ctx, start)
 	} else {
 		err = r.step(ctx, start)
 	}

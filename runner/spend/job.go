@@ -24,6 +24,8 @@ func OfJob(issue *state.Issue, result job.Result, now time.Time) Record {
 	t := run.Task(result.Subject.Task)
 	record.Person = cmp.Or(j.Asker.By, personOf(run, t))
 	switch {
+	case j.Reviewer != "":
+		record.Agent = j.Reviewer
 	case j.Role != "" && !j.Role.ReadOnly() && t != nil && t.InAgentStage():
 		record.Agent = t.CurrentStage().AgentFor(j.Role).Name
 	case j.Role == "" && result.Cost == workflow.Cost{Time: result.Cost.Time}: // only commands ran

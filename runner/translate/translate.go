@@ -83,7 +83,7 @@ func commanded(issue *state.Issue, f facts.Facts) workflow.Event {
 		return event.BadCommand{Origin: origin, Problem: *cmp.Or(said.Problem, found.Problem, f.Problem)}
 	case c.Name == command.Plan:
 		return event.PlanAsked{Origin: origin, Guidance: c.Message, AsTask: found.Plan, Faults: found.Faults, Comments: found.Comments, Settings: found.Settings}
-	case c.Name == command.Submit && f.Act.OnPersonsPull() && issue.Live() == nil:
+	case f.Act.StartsOnPull(c.Name) && issue.Live() == nil:
 		return event.Mentioned{
 			Invocation: workflow.Invocation{Origin: origin, Command: *c}, Plan: found.Plan, Faults: found.Faults,
 			Barred: found.Pull.Barred(), Branch: found.Pull.Head.Branch, Target: found.Pull.Base.Branch,

@@ -37,9 +37,10 @@ type Reading struct {
 // Speaks reports whether the act gives a command, or tries to.
 func (r Reading) Speaks() bool { return r.Command != nil || r.Problem != nil }
 
-// Unmistakable reports whether the command is heard on any thread, also where other bots take commands.
-func (r Reading) Unmistakable() bool {
-	return ReadsIssue(r.Name()) || r.Name() == command.Include || r.Command != nil && r.Command.Addressed
+// Unmistakable reports whether the act's command is heard on any thread, also where other bots take commands.
+func (a Act) Unmistakable() bool {
+	r := a.Read()
+	return ReadsIssue(r.Name()) || a.StartsOnPull(r.Name()) || r.Name() == command.Include || r.Command != nil && r.Command.Addressed
 }
 
 // Name is the name of the command that was given or meant, if that is known.
@@ -69,7 +70,7 @@ func (a Act) Read() Reading {
 	default:
 		r = Reading{Origin: a.Origin, Command: a.Command}
 	}
-	if r.Command != nil && ReadsIssue(r.Command.Name) {
+	if r.Command != nil && (ReadsIssue(r.Command.Name) || a.StartsOnPull(r.Command.Name)) {
 		if cause := a.cannotSubmit(*r.Command); cause != "" {
 			r.Command, r.Problem = nil, &command.Problem{Name: r.Command.Name, Cause: cause, Try: []string{r.Command.String()}}
 			if a.Closed && a.OnPersonsPull() {
@@ -99,6 +100,11 @@ func (a Act) parse(text string) Reading {
 // OnPersonsPull reports whether the act was on a pull request that is not Sluice's.
 func (a Act) OnPersonsPull() bool { return a.OnPull && a.Subject.Run == "" }
 
+// StartsOnPull reports whether a command can start a run on the person's pull request that the act was on.
+func (a Act) StartsOnPull(name command.Name) bool {
+	return a.OnPersonsPull() && (name == command.Submit || name == command.Review)
+}
+
 // ReadsIssue reports whether a command acts on the issue's body, and so is heard on any issue.
 func ReadsIssue(name command.Name) bool {
 	return name == command.Submit || name == command.Validate || name == command.Plan
@@ -108,7 +114,7 @@ func (a Act) cannotSubmit(c command.Command) (cause string) {
 	switch name := c.Name; {
 	case a.Subject.Run != "":
 		return fmt.Sprintf("A workflow is written in an issue, not in a pull request. Say this on #%d.", a.Issue)
-	case a.OnPull && (name != command.Submit || c.FromPlan || c.Resume):
+	case a.OnPull && (!a.StartsOnPull(name) || c.FromPlan || c.Resume):
 		return "A workflow is written in an issue, not in a pull request. Open an issue and say this there."
 	case a.Closed && a.OnPull:
 		return "This pull request is no longer open, so nothing was started."

@@ -27,6 +27,7 @@ const (
 	Confirm        Name = "confirm"
 	Decline        Name = "decline"
 	Ask            Name = "ask"
+	Review         Name = "review"
 	Tell           Name = "tell"
 	Amend          Name = "amend"
 	Include        Name = "include"

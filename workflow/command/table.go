@@ -67,6 +67,8 @@ var Table = []Spec{
 		Summary: "Refuse what the agent asked for"},
 	{Name: Ask, Target: OneTask, Text: "TEXT", NeedsText: true,
 		Summary: "Ask the task's agent something; no file and no state changes"},
+	{Name: Review, Target: OneTask, Text: "FOCUS",
+		Summary: "Have a fresh agent review the work at a gate, or a person's pull request; it decides nothing"},
 	{Name: Tell, Target: OneTask, Text: "TEXT", NeedsText: true,
 		Summary: "Steer a working agent"},
 	{Name: Amend, Target: OneTask, Text: "TEXT", NeedsText: true,

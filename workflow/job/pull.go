@@ -8,9 +8,10 @@ import (
 // ReadPull finds where a person's pull request stands, for a task that is about to start on it. It pushes nothing.
 type ReadPull struct {
 	Ticket
-	Pull     int                 `json:"pull"`
-	Branches []ruleset.OwnBranch `json:"branches"` // whose rules to read
-	Brief    bool                `json:"brief,omitzero"`
+	Pull      int                 `json:"pull"`
+	Branches  []ruleset.OwnBranch `json:"branches"`           // whose rules to read
+	OnlyReads bool                `json:"onlyReads,omitzero"` // the task adds nothing, so the branch may be one that Sluice never pushes to
+	Brief     bool                `json:"brief,omitzero"`
 }
 
 // PullRead is the outcome of [ReadPull].

@@ -43,6 +43,8 @@ type Turn struct {
 	Threads      []int64          `json:"threads,omitzero"`   // the review threads in which it may reply
 	Answered     []*workflow.Form `json:"answered,omitzero"`  // live forms that were answered after the agent was released
 	Allowance    workflow.Budget  `json:"allowance,omitzero"` // what is left for this turn
+	Since        workflow.Commit  `json:"since,omitzero"`     // where the change begins that a reviewer reads
+	Reviewed     workflow.Commit  `json:"-"`                  // where it ends; the job fills it in
 	Message      Message          `json:"-"`                  // of the commit that its work goes into; the job fills it in
 }
 
@@ -110,9 +112,11 @@ type Worked struct {
 	Released   bool             `json:"released,omitzero"` // nobody answered its live form in time
 	Assignment string           `json:"assignment,omitzero"`
 	Done       bool             `json:"done,omitzero"` // the lead is satisfied
+
+	Review *workflow.AgentReview `json:"review,omitzero"` // nil unless a reviewer has finished
 }
 
-// Consult runs an agent on a read-only copy of a task, and keeps nothing but its reply.
+// Consult runs an agent on a copy of a task, and keeps nothing but its reply or its review.
 type Consult struct {
 	Ticket
 	Environment Environment     `json:"environment"`
@@ -127,6 +131,8 @@ type Consulted struct {
 	Text    string           `json:"text,omitzero"`
 	Afresh  bool             `json:"afresh,omitzero"` // as in [Worked]
 	Fetches []workflow.Fetch `json:"fetches,omitzero"`
+
+	Review *workflow.AgentReview `json:"review,omitzero"`
 }
 
 // WritePlan has a read-only agent write a workflow, and mend it until it is valid.

@@ -25,6 +25,8 @@ type Plan struct {
 	Resolver       Agent             `json:"resolver,omitzero"` // zero: the task's own agent
 	Tasks          []Task            `json:"tasks"`
 	Verify         string            `json:"verify,omitzero"`      // must pass on the merged result; the tasks' routes have it already
+	Review         Stage             `json:"review,omitzero"`      // for follow-ups; the tasks' routes have it already
+	Mention        *Task             `json:"mention,omitzero"`     // what a mention's task is like, if the run began with a review
 	Reviewers      []string          `json:"reviewers,omitzero"`   // logins, teams and [CodeOwners]
 	RemindAfter    time.Duration     `json:"remindAfter,omitzero"` // zero: never
 	Policy         Policy            `json:"policy,omitzero"`
@@ -41,7 +43,7 @@ const (
 
 // WithoutTexts returns a copy of the plan without its prompts and commands.
 func (p Plan) WithoutTexts() *Plan {
-	p.Policy.Setup, p.Tasks = "", slices.Clone(p.Tasks)
+	p.Policy.Setup, p.Review.Text, p.Mention, p.Tasks = "", "", nil, slices.Clone(p.Tasks)
 	for n := range p.Tasks {
 		stages := slices.Clone(p.Tasks[n].Stages)
 		for n := range stages {
@@ -183,6 +185,7 @@ const (
 	RunStage    StageKind = "run"
 	GateStage   StageKind = "gate"
 	LoopStage   StageKind = "loop"
+	ReviewStage StageKind = "review"
 	MergeStage  StageKind = "merge" // an update's only stage
 )
 
@@ -190,17 +193,17 @@ const (
 type Stage struct {
 	Name      string    `json:"name"`
 	Kind      StageKind `json:"kind"`
-	Text      string    `json:"text,omitzero"`     // the prompt, or the shell command
-	Agent     Agent     `json:"agent,omitzero"`    // who does a prompt; a loop's worker
+	Text      string    `json:"text,omitzero"`     // the prompt, the shell command, or what a review looks for
+	Agent     Agent     `json:"agent,omitzero"`    // who does a prompt or a review; a loop's worker
 	ReturnTo  string    `json:"returnTo,omitzero"` // an earlier stage's name, as that stage spells it
-	Attempts  int       `json:"attempts,omitzero"` // runs in all, for a command with ReturnTo
+	Attempts  int       `json:"attempts,omitzero"` // runs in all, for a command or a review with ReturnTo
 	Verifies  bool      `json:"verifies,omitzero"` // the command is a `verify`
 	Guards    []string  `json:"guards,omitzero"`   // more commands of a follow-up's `verify`; see job.Work
 	Lead      Agent     `json:"lead,omitzero"`
 	MaxRounds int       `json:"maxRounds,omitzero"`
 }
 
-// HasAgent reports whether an agent works in the stage.
+// HasAgent reports whether an agent works in the stage. One that only reviews does not count.
 func (s Stage) HasAgent() bool { return s.Kind == PromptStage || s.Kind == LoopStage }
 
 // AgentFor returns the agent that has that role in the stage.
@@ -215,19 +218,7 @@ func (s Stage) AgentFor(role workflow.Role) Agent {
 const DefaultAttempts = 3
 
 // WithVerify adds a `verify` to a route. It follows all the work, and since it may change files,
-// it goes before the gates that end the route.
+// it goes before the reviews and gates that end the route.
 func WithVerify(route []Stage, command string, guards []string) []Stage {
-	verify, at := Stage{Name: "verify", Kind: RunStage, Text: command, Verifies: true, Guards: guards}, 0
-	for n, stage := range route {
-		if stage.Kind != GateStage {
-			at = n + 1
-		}
-		if stage.HasAgent() {
-			verify.ReturnTo, verify.Attempts = stage.Name, DefaultAttempts
-		}
-	}
-	for n := 2; slices.ContainsFunc(route, func(s Stage) bool { return strings.EqualFold(s.Name, verify.Name) }); n++ {
-		verify.Name = fmt.Sprint("verify-", n)
-	}
-	return slices.Insert(slices.Clone(route), at, verify)
+	return afterWork(route, Stage{Name: "verify", Kind: RunStage, Text: command, Verifies: true, Guards: guards}, DefaultAttempts)
 }

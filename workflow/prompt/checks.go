@@ -19,6 +19,9 @@ func writeChecks(p *page, r *state.Run, t *state.Task) {
 		texts = append(texts, "Sluice's commands get a clean checkout of your work, without your ignored files or what you have installed.")
 	}
 	decision := "The task is then accepted with no review, unless you call `request_review`."
+	if slices.ContainsFunc(later, plan.Stage.Reviews) {
+		decision = "If that agent finds nothing, the task is accepted with no person's review, unless you call `request_review`."
+	}
 	if t.Plan.Gated {
 		decision = "A person then reviews the task, and may send it back."
 	}
@@ -34,7 +37,9 @@ func writeChecks(p *page, r *state.Run, t *state.Task) {
 }
 
 func stageTexts(stage plan.Stage) []string {
-	if stage.Kind != plan.RunStage {
+	if stage.Reviews() {
+		return []string{"Another agent reviews the result. It gets the task and the diff, and nothing that you say of them."}
+	} else if stage.Kind != plan.RunStage {
 		return []string{"The stage " + stage.Name + " is not part of this turn. " + excerpt(stage)}
 	}
 	var texts []string

@@ -172,11 +172,7 @@ func writeBackground(p *page, r *state.Run, t *state.Task) {
 func writeRequirements(p *page, t *state.Task) {
 	p.history("Requirements added since", remarks(t.Feedback.Amended)...)
 	if len(t.Plan.Criteria) > 0 {
-		var list strings.Builder
-		for n, criterion := range t.Plan.Criteria {
-			fmt.Fprintf(&list, "%d. %s\n", n+1, criterion)
-		}
-		p.whole("Criteria", list.String()+"\nBefore you finish, report each one that you have checked with the "+
+		p.whole("Criteria", numbered(t.Plan.Criteria)+"\nBefore you finish, report each one that you have checked with the "+
 			"`report_evidence` tool, also if you did in an earlier turn. The others are shown as not checked.")
 	}
 }

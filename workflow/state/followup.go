@@ -45,7 +45,7 @@ func (r *Run) DeliveryIsStable() bool { return r.DeliveryOpen() && r.ResultIsSta
 
 // LastAgentTask returns the task whose session a follow-up goes on in. Only a one-task workflow has one.
 func (r *Run) LastAgentTask() *Task {
-	if own := r.Own(); len(own) == 1 && own[0].Plan.HasAgent() {
+	if own := r.Own(); len(own) == 1 && r.MentionPlan().HasAgent() {
 		for _, t := range slices.Backward(r.Tasks) {
 			if t.AcceptedCommit() != "" && t.Plan.HasAgent() {
 				return t

@@ -28,6 +28,9 @@ type Job struct {
 // Interruptible reports whether the job runs programs on its task's branch, and so can be stopped.
 func (j *Job) Interruptible() bool { return j.Kind.Locks() == job.TaskBranch && j.Kind.NeedsWorker() }
 
+// Consults reports whether the job's agent runs beside the work, and only replies.
+func (j *Job) Consults() bool { return j.Kind == job.KindFor[job.Consult]() }
+
 // Asker is who waits for a read-only agent's reply, and where.
 type Asker struct {
 	Thread int    `json:"thread,omitzero"`
@@ -39,9 +42,10 @@ type Asker struct {
 // resolver, which hears nothing while it works.
 type JobAgent struct {
 	Role      workflow.Role `json:"role,omitzero"`
-	Session   string        `json:"session,omitzero"` // the key of the session that it goes on with
-	Reads     string        `json:"reads,omitzero"`   // the blob of a session that it only copies
-	Spent     workflow.Cost `json:"spent,omitzero"`   // so far, if it has a budget to keep
+	Session   string        `json:"session,omitzero"`  // the key of the session that it goes on with
+	Reads     string        `json:"reads,omitzero"`    // the blob of a session that it only copies
+	Reviewer  string        `json:"reviewer,omitzero"` // the name of the agent, if it reviews
+	Spent     workflow.Cost `json:"spent,omitzero"`    // so far, if it has a budget to keep
 	Exhausted bool          `json:"exhausted,omitzero"`
 }
 
@@ -104,9 +108,9 @@ func (r *Run) BranchJob() *Job {
 	return r.findJob(func(j *Job) bool { return j.Kind.Locks() == job.RunBranches })
 }
 
-// Readers returns the read-only agents that run beside t: those of /ask, and the arbiter.
+// Readers returns the agents that run beside t: those of /ask and /review, and the arbiter.
 func (r *Run) Readers(t *Task) Jobs {
-	return r.Jobs(func(j *Job) bool { return j.Subject.Task == t.ID && j.Role.ReadOnly() })
+	return r.Jobs(func(j *Job) bool { return j.Subject.Task == t.ID && j.Consults() })
 }
 
 // ResolverJob returns the job that resolves the conflict with that branch, or nil.
@@ -131,7 +135,7 @@ func (r *Run) AwaitsWorker(t *Task) bool {
 // OnlyAwaitsWorkers reports whether the run has work to do, and all of it waits for a worker.
 func (r *Run) OnlyAwaitsWorkers() bool {
 	work := r.Jobs(func(j *Job) bool {
-		return j.Kind.Locks() == job.TaskBranch || j.Kind.NeedsWorker() && !j.Role.ReadOnly()
+		return j.Kind.Locks() == job.TaskBranch || j.Kind.NeedsWorker() && !j.Consults()
 	})
 	return len(work) > 0 && !slices.ContainsFunc(work, func(j *Job) bool { return !j.Delayed })
 }

@@ -14,11 +14,11 @@ func (r *Run) ReplaceCommit(t *Task, old, replacement workflow.Commit) {
 	var known []*workflow.Commit
 	if t == nil || t.OnIntegration() {
 		r.Integration.Head.Replace(old, replacement)
-		known = append(known, &r.Target.Probed)
+		known = append(r.Delivery.Reviews.commits(), &r.Target.Probed)
 	}
 	for _, t := range lists.Keep(r.Tasks, func(u *Task) bool { return t != nil && (u == t || u.Shares()) }) {
 		t.Work.Head.Replace(old, replacement)
-		known = append(known, &t.Work.LastRound)
+		known = append(append(known, &t.Work.LastRound), t.Output.Reviews.commits()...)
 		for n := range t.Route.Stages {
 			known = append(known, &t.Route.Stages[n].Commit)
 		}
@@ -31,6 +31,9 @@ func (r *Run) ReplaceCommit(t *Task, old, replacement workflow.Commit) {
 		for n := range t.Work.Rollbacks {
 			known = append(known, &t.Work.Rollbacks[n].Discard)
 		}
+	}
+	for _, j := range r.Jobs(func(j *Job) bool { return j.Role == workflow.Reviewer }) {
+		known = append(known, &j.Commit)
 	}
 	for _, commit := range append(known, &r.Delivery.Verified) {
 		if *commit == old {

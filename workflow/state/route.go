@@ -78,7 +78,7 @@ func (t *Task) FeedbackStage() int {
 		return t.StageIndex(stage.ReturnTo)
 	case t.LastAgentStage() >= 0:
 		return t.LastAgentStage()
-	case stage.Kind == plan.GateStage:
+	case !stage.Works():
 		return 0
 	}
 	return t.Route.At
@@ -127,6 +127,8 @@ func (t *Task) Role() workflow.Role {
 	switch stage := t.CurrentStage(); {
 	case stage.Kind == plan.PromptStage:
 		return workflow.Doer
+	case stage.Reviews():
+		return workflow.Reviewer
 	case stage.Kind != plan.LoopStage:
 		return ""
 	case t.Route.Stages[t.Route.At].Loop.Assignment != "":
@@ -148,7 +150,7 @@ func (t *Task) SessionKey(stage int, role workflow.Role) string {
 // gets back its own ignored files, and a command those of the command right before it.
 func (t *Task) FilesFor(role workflow.Role) string {
 	switch {
-	case role == workflow.Lead:
+	case role == workflow.Lead || role == workflow.Reviewer:
 		return ""
 	case role != "":
 		return t.Agent.Files

@@ -92,6 +92,7 @@ type Delivery struct {
 	Retired   []int            `json:"retired,omitzero"`   // the run's pull requests that made way for new ones
 	Approval  Approval         `json:"approval,omitzero"`
 	Owners    CodeOwners       `json:"owners,omitzero"`
+	Reviews   AgentReviews     `json:"reviews,omitzero"`   // of the whole result, by /review
 	Verified  workflow.Commit  `json:"verified,omitzero"`  // the last commit on which the workflow's `verify` passed
 	Linear    workflow.Commit  `json:"linear,omitzero"`    // the last head that had its history for the delivery
 	Kept      workflow.Commit  `json:"kept,omitzero"`      // the last head that was ready, to which Sluice only appends

@@ -150,6 +150,7 @@ const (
 	GateZeroOutput Gate = "zero output" // an agent changed no file
 	GateRequested  Gate = "requested"   // the agent asked for review
 	GateCriteria   Gate = "criteria"    // a criterion is not met or not checked
+	GateFindings   Gate = "findings"    // a reviewing agent has left something to decide
 	GateLoss       Gate = "loss"        // some of its work could not be delivered
 	GateCI         Gate = "ci"          // it can't go on before a person lets CI run
 	GateOwnBranch  Gate = "own branch"  // CI has to wait, and the delivery can have no skip marker

@@ -86,6 +86,7 @@ type Output struct {
 	Changes      []workflow.FileChange `json:"changes,omitzero"`
 	LeftOut      []workflow.LeftOut    `json:"leftOut,omitzero"`
 	Account      workflow.Account      `json:"account,omitzero"`
+	Reviews      AgentReviews          `json:"reviews,omitzero"`
 	Previews     []workflow.Preview    `json:"previews,omitzero"`
 	RefusedHosts []string              `json:"refusedHosts,omitzero"` // those that it was not allowed to reach
 	Unfetched    []workflow.Fetch      `json:"unfetched,omitzero"`    // what its agents could not be given

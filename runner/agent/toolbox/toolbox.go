@@ -36,7 +36,8 @@ type Report struct {
 	Account    workflow.Account
 	Assignment string
 	Done       bool
-	Summary    string // of a task that is done
+	Summary    string                // of a task that is done
+	Review     *workflow.AgentReview // once it is finished
 }
 
 // Toolbox holds the tools of one turn.
@@ -65,7 +66,7 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 		raise:    raise,
 	}
 	t.server.AddReceivingMiddleware(t.noteListing)
-	if role != workflow.Doer && role != workflow.LoopWorker && role != workflow.Lead {
+	if !role.Authors() {
 		return t
 	}
 	add(t, "request_review", "Ask for a person to review your work before anything builds on it.", t.requestReview)

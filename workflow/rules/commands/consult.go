@@ -66,6 +66,10 @@ func stopReplies(s *step.Step, inv workflow.Invocation) {
 
 // OnConsulted posts an agent's answer to /ask, or the arbiter's proposal.
 func OnConsulted(s *step.Step, t *state.Task, j *state.Job, e job.Consulted) {
+	if j.Role == workflow.Reviewer {
+		onReviewed(s, t, j, e)
+		return
+	}
 	asker := workflow.Origin{Thread: j.Asker.Thread, Under: j.Asker.Under, By: j.Asker.By}
 	reply := effect.AgentReply{Subject: e.Subject, Thread: asker.Thread, Under: asker.Under, To: asker.By, Role: j.Role, Text: e.Text}
 	t.Output.Unfetched = workflow.Unfetched(t.Output.Unfetched, e.Fetches...)
@@ -88,15 +92,15 @@ func OnConsulted(s *step.Step, t *state.Task, j *state.Job, e job.Consulted) {
 	}
 }
 
-// readersMeant returns the replies to /ask, and the arbiters, that a /stop means rather than any work.
+// readersMeant returns the replies to /ask and /review, and the arbiters, that a /stop means rather than any work.
 func readersMeant(s *step.Step, inv workflow.Invocation) state.Jobs {
 	r, c := s.Run, inv.Command
 	return r.Jobs(func(j *state.Job) bool {
 		switch t := r.Task(j.Subject.Task); {
-		case !j.Role.ReadOnly() || c.Workflow || j.Killed:
+		case !j.Consults() || c.Workflow || j.Killed:
 			return false
 		case len(c.IDs) > 0:
-			return c.Selector == "" && slices.Equal(c.IDs, []int{int(t.ID)})
+			return c.Selector == "" && slices.Equal(c.IDs, []int{int(j.Subject.Task)})
 		case j.Role == workflow.Arbiter && j.Asker.Thread != t.Workspace.Pull.Number && slices.ContainsFunc(r.Tasks, (*state.Task).Busy):
 			return false // here a bare /stop means the workflow, and the arbiter may have started unasked
 		}

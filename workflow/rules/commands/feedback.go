@@ -40,7 +40,7 @@ func rework(s *step.Step, t *state.Task, inv workflow.Invocation) {
 // startOver rolls t back and forgets its sessions, but none of the feedback.
 func startOver(s *step.Step, t *state.Task, inv workflow.Invocation) {
 	task.AddRollback(s, t, inv.Origin, inv.Command.Code == command.CodeDiscard)
-	t.Output.LeftOut, t.Agent.Files, t.Work.Unfinished = nil, "", nil
+	t.Output.LeftOut, t.Output.Reviews, t.Agent.Files, t.Work.Unfinished = nil, nil, "", nil
 	t.Route.Stages, t.Agent.Sessions, t.Agent.Instructions, t.Output.Account, t.Work.LastRound = state.FreshStages(t.Plan), nil, nil, workflow.Account{}, ""
 }
 

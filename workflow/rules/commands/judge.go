@@ -106,6 +106,8 @@ func judge(s *step.Step, inv workflow.Invocation, here workflow.TaskID) (do func
 		return judgeAllow(s, inv)
 	case name == command.Update:
 		return judgeUpdate(s, inv, here)
+	case meansDelivery(s.Run, inv, here):
+		return judgeDeliveryReview(s, inv)
 	case needsFollowUp(s.Run, inv, here):
 		return judgeFollowUp(s, inv)
 	}
@@ -190,7 +192,7 @@ func killOrWait(inv workflow.Invocation) []command.Command {
 func Branches(i *state.Issue, c command.Command, subject workflow.Subject, gesture workflow.Gesture) (name string, branches []string) {
 	s := &step.Step{Issue: i}
 	inv := locate(s, event.Commanded{Invocation: workflow.Invocation{Origin: workflow.Origin{Gesture: gesture}, Command: c}, Subject: subject})
-	if s.Run == nil || s.Run.Ended() || !taskRules[c.Name].reviews {
+	if s.Run == nil || s.Run.Ended() || !taskRules[c.Name].reviews && c.Name != command.Review {
 		return "", nil
 	}
 	if t := s.Run.Current(); s.Run.OnPersonsPull() {
@@ -200,7 +202,7 @@ func Branches(i *state.Issue, c command.Command, subject workflow.Subject, gestu
 		return s.Run.Name, branches
 	}
 	tasks, refused := pick(s, inv, subject.Task)
-	if refused == nil && tasks == nil {
+	if refused == nil && tasks == nil || meansDelivery(s.Run, inv, subject.Task) {
 		tasks = s.Run.Tasks
 		if s.Run.Integration.Start != "" {
 			branches = []string{s.Run.Workspace.Branch}

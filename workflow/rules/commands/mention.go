@@ -31,6 +31,8 @@ func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Re
 	case c.Name == command.Accept && t.Undecided() && t.Work.Unpushed != nil:
 		return nil, step.Refuse("The work of task %d has not reached GitHub, so it cannot be added to this pull request.", t.ID).
 			Try(s.CommandsFor(t, command.Continue, command.Cancel)...)
+	case c.Name == command.Review && len(c.IDs) == 0 && !t.UpForReview() && !t.NeedsPerson():
+		return func() { mention.AddReview(s, inv) }, nil
 	case c.Name == command.Submit && takesMention(t):
 		return judgeAsFeedback(s, t, inv)
 	case c.Name == command.Submit && t.NeedsPerson(), c.Name == command.RequestChanges && t.Updates() && t.NeedsPerson():
@@ -72,6 +74,8 @@ func waitsFirst(s *step.Step, t *state.Task, c command.Command) *step.Refusal {
 		refused.Try(s.AnswerCommand(t, t.OpenForms()[0]))
 	case t.Plan.HasAgent():
 		refused.Try(s.CommandFor(t, command.Ask, message), s.CommandFor(t, command.Continue, message))
+	case t.Plan.OnlyReviews():
+		refused.Try(s.CommandsFor(t, command.Continue)...)
 	default:
 		refused.Try(s.CommandsFor(t, command.Accept)...)
 	}

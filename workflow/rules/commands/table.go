@@ -43,6 +43,7 @@ var taskRules = map[command.Name]rule{
 	command.Confirm:        {decides: true, anyTime: true, means: (*state.Task).Asks, check: canAnswer, apply: answer},
 	command.Decline:        {decides: true, anyTime: true, means: (*state.Task).Asks, check: canAnswer, apply: answer},
 	command.Ask:            {anyTime: true, means: (*state.Task).NeedsPerson, check: canAsk, apply: ask},
+	command.Review:         {means: (*state.Task).UpForReview, check: canReview, apply: review},
 	command.Arbiter:        {means: (*state.Task).Held, check: task.CanArbitrate, apply: task.Arbitrate},
 	command.Apply:          {decides: true, means: (*state.Task).Held, check: canApply, apply: applyProposal},
 	command.Logs:           {anyTime: true, means: (*state.Task).Active, check: hasLog, apply: showLogs},

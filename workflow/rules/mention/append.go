@@ -74,7 +74,9 @@ func finish(s *step.Step, t *state.Task, e job.Appended) {
 		m.Outcome, reply.HadIt = state.Answered, !t.OnlyAnswers()
 	}
 	t.Merged = state.Merged{IntoIntegration: true, IntoBase: true}
-	s.Emit(reply)
+	if !t.Plan.OnlyReviews() || m.Outcome != state.Answered { // its review is its reply
+		s.Emit(reply)
+	}
 	if e.Snapshot != nil {
 		task.AnnounceSnapshot(s, t, t.Workspace.Branch, *e.Snapshot, e.Obstacle == "")
 	}

@@ -32,7 +32,11 @@ func OnMentioned(s *step.Step, e event.Mentioned) {
 	default:
 		s.Run = s.Issue.AddPullRun(planFor(*e.Plan, e), e.Branch, e.Background, state.Submission{By: o.By, At: o.At})
 		s.Run.Position.MayStart = true
-		ask(s, s.Run.Tasks[0], state.Requested, e.Invocation)
+		if first := s.Run.Tasks[0]; first.Plan.OnlyReviews() {
+			first.Mention = &state.Mention{Origin: o}
+		} else {
+			ask(s, first, state.Requested, e.Invocation)
+		}
 		s.Acknowledge(o)
 	}
 }
@@ -42,6 +46,9 @@ func planFor(p plan.Plan, e event.Mentioned) *plan.Plan {
 	only := p.Tasks[0]
 	only.Title, only.Gated, only.Branch, only.RequirePreview = titleOf(e.Command), only.Gated || p.Gated, "", false
 	p.Tasks, p.BaseRef, p.Queue, p.Shared, p.Gated, p.MaxConcurrency = []plan.Task{only}, e.Target, "", false, false, 1
+	if e.Command.Name == command.Review {
+		p.Mention, p.Tasks[0] = &only, reviewPlan(&only, e.Command.Message)
+	}
 	return &p
 }
 
@@ -78,14 +85,14 @@ func Undo(t *state.Task, inv workflow.Invocation) {
 }
 
 func addLikeFirst(s *step.Step, title string) *state.Task {
-	p := *s.Run.Tasks[0].Plan
+	p := *s.Run.MentionPlan()
 	p.FollowUp, p.Title = plan.ForFeedback, title
 	return s.Run.AppendTask(p)
 }
 
 // AddUpdate adds a task that merges the pull request's base in.
 func AddUpdate(s *step.Step, inv workflow.Invocation) {
-	first, route := s.Run.Tasks[0].Plan, []plan.Stage{{Name: "merge", Kind: plan.MergeStage}}
+	first, route := s.Run.MentionPlan(), []plan.Stage{{Name: "merge", Kind: plan.MergeStage}}
 	if verify := first.Verify(); verify != "" {
 		route = plan.WithVerify(route, verify, nil)
 	}
@@ -102,7 +109,7 @@ func StartRead(s *step.Step, t *state.Task) {
 		s.Run.Readings.Unread = &job.Unread{Node: o.Node, At: o.At}
 		run.ReadIssue(s)
 	}
-	s.StartJob(job.ReadPull{Ticket: s.Ticket(t), Pull: s.Issue.Number, Branches: s.Run.OwnBranches(), Brief: t.Plan.HasAgent()})
+	s.StartJob(job.ReadPull{Ticket: s.Ticket(t), Pull: s.Issue.Number, Branches: s.Run.OwnBranches(), Brief: t.Plan.HasAgent(), OnlyReads: t.Plan.OnlyReviews()})
 }
 
 // OnPullRead gives t its baseline, or drops it if there is nothing that it may do.
@@ -122,7 +129,7 @@ func OnPullRead(s *step.Step, t *state.Task, j *state.Job, e job.PullRead) {
 		if t.Updates() {
 			t.Pass("")
 			t.Work.UpdateDue = true
-		} else {
+		} else if t.Plan.HasAgent() {
 			takeSession(r, t)
 		}
 		if j.Then != nil {

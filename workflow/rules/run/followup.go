@@ -27,7 +27,7 @@ func FollowUpWithAgent(s *step.Step, why plan.FollowUp, title string) *state.Tas
 	// Before the workflow's decision the work comes to the workflow's own gate, and one gate is enough.
 	gated := r.Decision != nil && (r.Plan.Gated || !slices.ContainsFunc(r.Own(), func(t *state.Task) bool { return !t.Plan.Gated }))
 	p := followUpPlan(r, why, title)
-	p.Gated, p.Stages = gated, followUpRoute(r, p.Agent)
+	p.Gated, p.Stages = gated, plan.WithReview(followUpRoute(r, p.Agent), r.Plan.Review)
 	return addFollowUp(s, p)
 }
 

@@ -38,7 +38,7 @@ func AddWork(s *step.Step, t *state.Task, text string) *workflow.Instruction {
 // Forward passes an instruction to t's agent if one is at work. It is kept until the job reports that it got
 // through.
 func Forward(s *step.Step, t *state.Task, instruction *workflow.Instruction) {
-	if t.Job() != nil && t.Job().Role != "" && !t.Job().Killed {
+	if t.Job() != nil && t.Job().Role.Authors() && !t.Job().Killed {
 		s.Emit(job.Signal{Ticket: t.Job().Ticket, Instruction: instruction})
 	}
 }
@@ -61,9 +61,22 @@ func SendBack(s *step.Step, t *state.Task, stage int, kind state.FeedbackKind, i
 	t.RenewAttempts()
 	t.ReturnTo(stage)
 	if t.InAgentStage() {
+		passOnFindings(s, t)
 		InstructWithFeedback(s, t)
 	}
 	Advance(s, t)
+}
+
+// passOnFindings gives t's agent what the person who sends it back had before them. For a new follow-up, that was the delivery's review.
+func passOnFindings(s *step.Step, t *state.Task) {
+	reviewed := t
+	if !t.Started() {
+		reviewed = nil
+	}
+	reviews, head := s.Run.ReviewsOf(reviewed)
+	if open := reviews.At(head).Open(); len(open) > 0 && len(t.Agent.Instructions) == 0 && len(t.Work.Rollbacks) == 0 {
+		Instruct(s, t, workflow.Instruction{Text: prompt.OpenFindings(open, s.Run.CriteriaOf(reviewed))})
+	}
 }
 
 // carried returns the open conversation of t's pull request, and the threads of a review that was given on another.

@@ -60,10 +60,14 @@ func GateFor(s *step.Step, t *state.Task) state.Gate {
 		return state.GateOfStage
 	case t.Route.TakenOver:
 		return state.GateRevised
+	case t.Plan.OnlyReviews(): // it has no work to accept
+		return ""
 	case t.ZeroOutput() && !t.Shares() && !t.OnlyAnswers():
 		return state.GateZeroOutput
 	case slices.ContainsFunc(t.Output.LeftOut, workflow.LeftOut.Lost):
 		return state.GateLoss
+	case t.HasFindings():
+		return state.GateFindings
 	case t.Output.Account.ReviewRequest != "":
 		return state.GateRequested
 	case slices.ContainsFunc(t.Criteria(), func(c state.Criterion) bool { return c.Status != state.Met }):

@@ -38,7 +38,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	if e.Afresh && e.Reached {
 		replaceSession(s, t, j)
 	}
-	startedAfresh := j.Role != "" && recordTurn(t, j, e)
+	startedAfresh := j.Role.Authors() && recordTurn(t, j, e)
 	if !e.Released {
 		task.WithdrawForm(t, true)
 	}
@@ -53,11 +53,11 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 		hold = fail(s, t, j, e)
 	case j.Killed:
 		task.InstructStage(s, t, prompt.InterruptedText)
-	case pushedOver && j.Role == "": // what passed is no longer the head, so the command runs again
+	case pushedOver && !j.Role.Authors(): // what passed is no longer the head, so the command or the review runs again
 	default:
 		stage := t.Route.At
 		hold = succeed(s, t, j, e)
-		if j.Role != "" && t.Route.At > stage {
+		if j.Role.Authors() && t.Route.At > stage {
 			replyInThreads(s, t)
 			answerLaterMention(s, t, e, summary)
 		}
@@ -122,6 +122,8 @@ func fail(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hol
 func returnSecret(s *step.Step, t *state.Task, j *state.Job, failure *workflow.Hold) *workflow.Hold {
 	if j.Role == "" {
 		return failCheck(s, t, failure)
+	} else if j.Role == workflow.Reviewer {
+		return failure
 	}
 	task.InstructStage(s, t, prompt.SecretFound(failure))
 	return nil
@@ -149,7 +151,7 @@ func failCheck(s *step.Step, t *state.Task, failure *workflow.Hold) *workflow.Ho
 	return nil
 }
 
-// succeed handles a step that ended well. It returns a hold only for a lead with no verdict.
+// succeed handles a step that ended well. It returns a hold only for a lead or a reviewer with no verdict.
 func succeed(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hold {
 	if e.Form != nil {
 		task.RaiseForm(s, t, e.Form)
@@ -160,6 +162,8 @@ func succeed(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.
 			s.Run.Delivery.Verified = e.Head
 		}
 		t.Pass(e.Output)
+	case j.Role == workflow.Reviewer:
+		return recordReview(s, t, j, e)
 	case len(t.OpenForms()) > 0 || len(t.Agent.Instructions) > 0 || e.Released:
 		// The same agent has more to hear before its step is done.
 	case j.Role == workflow.Lead:

@@ -118,7 +118,7 @@ func recordTurn(t *state.Task, j *state.Job, e job.Worked) (startedAfresh bool) 
 // recordWorkspace records what a step left beside its commit, and whether a command
 // got to its end.
 func recordWorkspace(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
-	if !e.Captured || t.CurrentStage() == nil {
+	if !e.Captured || t.CurrentStage() == nil || j.Role == workflow.Reviewer {
 		return
 	}
 	finished := e.Failure == nil && !j.Killed

@@ -92,7 +92,7 @@ func startWork(s *step.Step, t *state.Task) {
 		Message:      s.RoundMessage(t),
 		Resolver:     s.ResolverTurn(t, []*state.Task{t}, ""),
 		Snapshot:     s.SnapshotName(t.Plan.Stem()),
-		Files:        t.FilesFor(agent.Role), KeepsFiles: agent.Role != "" || t.CommandFollows(),
+		Files:        t.FilesFor(agent.Role), KeepsFiles: agent.Role.Authors() || agent.Role == "" && t.CommandFollows(),
 	}
 	work.Message.SkipsCI = t.Mention != nil // CI is for the person's branch
 	if t.Folds() && agent.Role != workflow.Lead {
@@ -101,6 +101,8 @@ func startWork(s *step.Step, t *state.Task) {
 	if stage.Kind == plan.RunStage {
 		work.Command, work.Feedback = stage.Text, prompt.AllFeedback(t)
 		work.Verifies, work.Guards, work.Undo = stage.Verifies, stage.Guards, t.Work.Unfinished
+	} else if stage.Reviews() {
+		work.Turn, agent.Reviewer = reviewTurn(s, t), stage.Agent.Name
 	} else {
 		agent.Session = t.SessionKey(t.Route.At, agent.Role)
 		catchUpOnIssue(s, t)

@@ -130,7 +130,10 @@ func readCall(l line) (call, bool) {
 }
 
 // foreign are other bots' commands, and paths, that lie one typo from a command of ours.
-var foreign = []string{"ack", "apk", "asm", "asp", "helm", "logo", "loss", "step", "shop", "stow", "tall", "kilo", "apple", "apps", "deter"}
+var foreign = []string{
+	"ack", "apk", "asm", "asp", "helm", "logo", "loss", "step", "shop", "stow", "tall", "kilo", "apple", "apps", "deter",
+	"preview", "reviewer", "reviewers",
+}
 
 func nearMiss(word, rest string) (call, bool) {
 	if next, after := cutWord(rest); word == "request" && strings.HasPrefix(fold(next), "change") {

@@ -147,7 +147,7 @@ var silent = []string{
 	"<!--\n/accept\n-->", "<!--\n\n/accept", "a <!--\n/accept\n-->", "<div><!--\n\n/accept\n\n--></div>",
 	"<pre>\n/accept\n</pre>", "<blockquote>\n\n/accept\n\n</blockquote>",
 	"/usr/bin", "/status/health", "/help.html", "/tmp", "/app", "/api", "/login", "/index", "/config", "/task", "/shell",
-	"/hold", "/lgtm", "/approve", "/assign", "/retest", "/close", "/test", "/review", "/rebase", "/reopen", "/retry", "/kind bug",
+	"/hold", "/lgtm", "/approve", "/assign", "/retest", "/close", "/test", "/preview", "/reviewer", "/reviewers", "/rebase", "/reopen", "/retry", "/kind bug",
 	"/label", "/cc", "/ok-to-test", "/skip", "/release", "/revert", "/resolve", "/rerun", "/restart", "/helm", "/cancel-build", "/deploy",
 }
 

@@ -46,7 +46,7 @@ func (w *world) running(id string, test func(workflow.Effect) bool) *openJob {
 func (w *world) act(words []string) bool {
 	j := w.running(words[1], func(eff workflow.Effect) bool {
 		work, works := eff.(job.Work)
-		return works && (work.Turn != nil) == (words[0] == "agent")
+		return works && (work.Turn != nil) == (words[0] == "agent") && !reviews(eff)
 	})
 	if j == nil {
 		return false

@@ -16,7 +16,7 @@ import (
 
 var (
 	snapshotTime = regexp.MustCompile(`-\d{8}T\d+Z`)
-	stepStart    = regexp.MustCompile(`(#\d+ )?(?:agent|command|lead|worker) (\d+) starts .*`)
+	stepStart    = regexp.MustCompile(`(#\d+ )?(?:agent|command|lead|worker|reviewer) (\d+) starts .*`)
 )
 
 func (w *world) print(issue int, format string, args ...any) {
@@ -136,7 +136,7 @@ func describeTask(t *state.Task) string {
 		text += fmt.Sprintf(", round %d of %d", stage.Loop.Rounds, stage.Loop.MaxRounds)
 	}
 	return text + when(!t.Over() && t.Work.CIWait.At(t.Work.Head.Commit) != nil && t.NeedsPerson(), ", CI waits") + when(t.AwaitsPreview(), ", awaits its preview") + when(t.Conflict() != "", ", awaits "+t.Conflict()) +
-		when(t.Workspace.Pull.State != "" && t.Workspace.Pull.State != workflow.PullOpen, ", PR "+string(t.Workspace.Pull.State))
+		when(t.Workspace.Pull.State != "" && t.Workspace.Pull.State != workflow.PullOpen, ", PR "+string(t.Workspace.Pull.State)) + describeReviews(t.Output.Reviews)
 }
 
 func describeDecision(d *workflow.Decision) string {
@@ -162,7 +162,7 @@ func describeRun(r *state.Run) string {
 			when(r.Decision != nil, "not ready"), "draft")
 		text += fmt.Sprintf(", delivery #%d %s", r.Workspace.Pull.Number, stands)
 	}
-	return text + when(r.Ended(), ", ended") + when(r.Ended() && !r.Archived, " but not swept")
+	return text + describeReviews(r.Delivery.Reviews) + when(r.Ended(), ", ended") + when(r.Ended() && !r.Archived, " but not swept")
 }
 
 // transcribe carries out a line, and returns its effects and what it changed.

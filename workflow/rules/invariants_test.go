@@ -42,6 +42,7 @@ func (w *world) checkInvariants(issue *state.Issue, effects []workflow.Effect) {
 		w.checkFinal(workflow.Subject{Run: r.Name}, r.Decision)
 		for _, t := range r.Tasks {
 			w.checkFinal(workflow.Subject{Run: r.Name, Task: t.ID}, t.Decision())
+			w.checkReviews(r, t)
 		}
 		if r.OnPersonsPull() {
 			w.checkPersonsPull(r)
@@ -58,6 +59,9 @@ func (w *world) checkInvariants(issue *state.Issue, effects []workflow.Effect) {
 	for _, eff := range effects {
 		if work, works := eff.(job.Work); works && issue.Run(work.Subject.Run).Task(work.Subject.Task).Over() {
 			w.fail("task %d is over, and works", work.Subject.Task)
+		}
+		if reviews(eff) {
+			w.checkReviewer(eff)
 		}
 	}
 	w.checkJobs(issue)

@@ -203,7 +203,7 @@ func (w *world) finishWork(j *openJob, done job.Worked) {
 	done.Ticket = e.Ticket
 	if done.Failure != nil && done.Failure.Reason == unreachable {
 		done.Failure.Reason = workflow.AgentFailed
-	} else if e.Turn != nil {
+	} else if e.Turn != nil && !reviews(e) {
 		done.Reached, done.Told = true, j.heard
 		done.Session = workflow.Session{ID: cmp.Or(e.Turn.Session.ID, fmt.Sprint("s", e.Job)), Blob: fmt.Sprint("session of ", e.Ticket)}
 	}
@@ -212,6 +212,9 @@ func (w *world) finishWork(j *openJob, done job.Worked) {
 		changes = slices.Concat(changes, g.added(tip, e.Unpushed.Commit))
 	}
 	done.From, done.Head, done.Changed = tip, tip, len(changes) > 0
+	if reviews(e) { // it has read the branch as it was when it began
+		done.From = cmp.Or(j.from, tip)
+	}
 	if done.Changed || e.AlwaysCommit && done.Failure == nil && !j.killed && !done.Released {
 		parents := []workflow.Commit{tip}
 		if tip == e.Replace {

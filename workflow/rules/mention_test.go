@@ -50,7 +50,7 @@ func (w *world) pushToTheirs(words []string) bool {
 func (w *world) barred() string { return when(w.protected, "It is protected.") }
 
 func (w *world) readPull(e job.ReadPull) job.PullRead {
-	read, g := job.PullRead{Result: w.result(e.Ticket, "prepare"), Barred: w.barred()}, w.git
+	read, g := job.PullRead{Result: w.result(e.Ticket, "prepare"), Barred: when(!e.OnlyReads, w.barred())}, w.git
 	if read.Failure == nil && read.Barred == "" {
 		read.Head, read.Target, read.Start, read.Behind = g.branches[theirs], "main", root, !g.holds(g.branches[theirs], g.branches["main"])
 	}
@@ -107,7 +107,7 @@ func (w *world) checkPersonsPull(r *state.Run) {
 
 var onPersonsPull = []string{
 	"WHO on issue: @sluice do {this|that}",
-	"WHO on issue: /{accept|accept|continue|continue|run-ci|run-ci --run|update|stop|pause|logs|ask why|tell this|amend this|revise|arbiter}",
+	"WHO on issue: /{accept|accept|continue|continue|run-ci|run-ci --run|update|stop|pause|logs|ask why|tell this|amend this|revise|arbiter|review|review}",
 	"WHO on issue: /{accept|cancel|reject|rework|request-changes} TARGET WAIT",
 	"WHO on issue: /{rework|cancel} -k --code discard",
 	"WHO on issue: /{answer 1: Redis|confirm|decline}",
@@ -127,9 +127,10 @@ func TestRandomRunsOnAPersonsPull(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		w := newWorld(t)
 		w.risky = rapid.Bool().Draw(t, "risky")
-		w.do(fill(t, "alice opens a pull request{|| gated}{| verify=make}{|| approvers=alice}{||| arbiter}", nil))
-		w.do("alice on issue: @sluice fix it")
-		working := []string{"agent BUSY {changes FILE|changes FILE|changes nothing}", "command BUSY {passes|passes|changes FILE|fails}"}
+		w.do(fill(t, "alice opens a pull request{|| gated}{| verify=make}{|| approvers=alice}{||| arbiter}{|| review}", nil))
+		w.do(fill(t, "alice on issue: {@sluice fix it|@sluice fix it|/review}", nil))
+		working := []string{"agent BUSY {changes FILE|changes FILE|changes nothing}", "command BUSY {passes|passes|changes FILE|fails}",
+			"reviewer BUSY {finds nothing|finds minor|finds serious|quits}"}
 		for range pick(t, []int{10, 20, 40, 80}) {
 			if w.do(fill(t, pick(t, pick(t, [][]string{working, onPersonsPull})), w.run())); w.slow {
 				w.do(fill(t, pick(t, machinery), w.run()))
@@ -140,6 +141,7 @@ func TestRandomRunsOnAPersonsPull(t *testing.T) {
 		w.do("alice closes issue")
 		for _, t := range w.run().Tasks {
 			w.do(fmt.Sprintf("talker %d fails", t.ID))
+			w.do(fmt.Sprintf("reviewer %d quits", t.ID))
 		}
 		if r := w.run(); !r.Ended() || !r.Archived && len(w.jobs) == 0 {
 			w.fail("the run does not come to an end")

@@ -53,12 +53,12 @@ func (w *world) submit(words []string) bool {
 
 func readPlan(o options, tasks []string) *plan.Plan {
 	return &plan.Plan{
-		BaseRef: cmp.Or(o["base"], "main"), Verify: o["verify"], Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Reviewers: o.list("reviewers"), Budget: o.budget(),
+		BaseRef: cmp.Or(o["base"], "main"), Verify: o["verify"], Review: reviewStageOf(o), Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Reviewers: o.list("reviewers"), Budget: o.budget(),
 		Policy: plan.Policy{
 			Approvers: o.list("approvers"), SelfReview: plan.SelfReview(o["selfReview"]), AutoArbiter: o.has("arbiter"), FixCI: number(cmp.Or(o["fixCI"], "2")),
 			IgnoreChecks: o.list("ignoreChecks"),
 		},
-		Tasks: each(tasks, func(text string) plan.Task { return readTask(text, o["verify"]) }),
+		Tasks: each(tasks, func(text string) plan.Task { return readTask(text+when(o.has("review"), " review"), o["verify"]) }),
 	}
 }
 
@@ -80,5 +80,6 @@ func readTask(text, verify string) plan.Task {
 	if verify = cmp.Or(o["verify"], verify); verify != "" && verify != "none" {
 		task.Stages = plan.WithVerify(task.Stages, verify, nil)
 	}
+	task.Stages = plan.WithReview(task.Stages, reviewStageOf(o))
 	return task
 }

@@ -27,13 +27,14 @@ func TestMain(m *testing.M) {
 
 // Random lines are made from these. {a|b} is a choice, and a word in capitals is drawn anew.
 var (
-	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}{|| fixCI=0| fixCI=1}{|| reviewers=codeowners}"
-	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{|||||| verify=own}{||||| route=run:work| route=prompt:work,run:test>work|" +
-		" route=prompt:work,run:test>work,gate:look>work,prompt:docs| route=loop:work rounds=2| route=gate:look,loop:work,run:test rounds=1}"
+	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}{|| fixCI=0| fixCI=1}{|| reviewers=codeowners}{|||| review}"
+	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{|||||| verify=own}{|||||| review}{||||| route=run:work| route=prompt:work,run:test>work|" +
+		" route=prompt:work,run:test>work,gate:look>work,prompt:docs| route=loop:work rounds=2| route=gate:look,loop:work,run:test rounds=1|" +
+		" route=prompt:work,review:critique>work,gate:look>work,prompt:docs}"
 
 	// afterwards is for a run that has come to its delivery.
 	afterwards = []string{
-		"alice on delivery: /{update|update|request-changes more|request-changes more|rework|rework --code discard|cancel -k|stop|continue}",
+		"alice on delivery: /{update|update|review|request-changes more|request-changes more|rework|rework --code discard|cancel -k|stop|continue}",
 		"alice requests changes on delivery about a.txt: more",
 		"CI {fails|fails|passes} {test|lint} on delivery",
 		"{WHO approves delivery|the approval of bob is dismissed}",
@@ -49,6 +50,7 @@ var (
 		"command BUSY {passes|passes|changes FILE|fails}",
 		"verify {passes|passes|fails}",
 		"resolver ID {succeeds|succeeds|fails}",
+		"reviewer BUSY {finds nothing|finds nothing|finds minor|finds serious|denies 1|doubts 1}",
 		"alice on issue: /{accept|accept ID|continue}",
 	}
 	trouble = []string{
@@ -58,6 +60,7 @@ var (
 		"the next {begin|prepare} fails with branch-taken",
 		"the next {push|push|rollback|land|signal} fails with push-refused",
 		"{talker|arbiter} ID {says this|fails}",
+		"reviewer {ID|BUSY|0} {finds minor|finds nothing and fails|quits}",
 		"preview of task ID is {ready|ready|failed|pending}",
 		"an hour passes",
 		"a suspension ends",
@@ -80,8 +83,8 @@ var (
 		"WHO on WHERE: /{cancel|defer|reject} TARGET WAIT {|||--code discard} {|--downstream {proceed|hold|hold|cascade}}",
 		"WHO on WHERE: /{pause|stop|continue|continue} TARGET",
 		"WHO on WHERE: /continue {|ID} {try again|--max-rounds 5|--retarget|--now}",
-		"WHO on WHERE: /{goto|goto ID} WAIT {work|test|look} why",
-		"WHO on WHERE: /{ask|tell|amend} {|ID} this",
+		"WHO on WHERE: /{goto|goto ID} WAIT {work|test|look|review} why",
+		"WHO on WHERE: /{ask|tell|amend|review} {|ID} this",
 		"WHO on WHERE: /{arbiter|apply|logs|confirm|decline} {|ID}",
 		"WHO on WHERE, 2 minutes ago: /{accept|answer 1: Redis|cancel -k --code discard}",
 		"WHO on WHERE: /answer 1: {Redis|Once|what}",
@@ -239,8 +242,9 @@ func (w *world) bringTo(goal func(*state.Run) bool) {
 		}
 		w.do("verify passes")
 		w.do("alice restores dev")
+		w.do("reviewer 0 finds nothing")
 		for _, t := range w.run().Tasks {
-			for _, pattern := range []string{"agent %d finishes", "command %d passes", "resolver %d succeeds", "talker %d fails", "arbiter %d fails"} {
+			for _, pattern := range []string{"agent %d finishes", "command %d passes", "resolver %d succeeds", "reviewer %d finds nothing", "talker %d fails", "arbiter %d fails"} {
 				w.do(fmt.Sprintf(pattern, t.ID))
 			}
 			w.look(w.current, w.run().Name, t.Workspace.Branch)

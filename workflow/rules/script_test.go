@@ -56,6 +56,7 @@ func init() {
 		newVerb(`(\w+) (pushes|slips) (\S+) to WHERE`, (*world).push),
 		newVerb(`(\w+) pushes a resolution`, (*world).pushResolution),
 		newVerb(`(agent|command) (\d+) (.*)`, (*world).act),
+		newVerb(`reviewer (\d+) (.*)`, (*world).finishReview),
 		newVerb(`(resolver|talker|arbiter) (\d+) (succeeds|fails|says (.*))`, (*world).conclude),
 		newVerb(`task (\d+) (waits for|gets) a place`, (*world).delay),
 		newVerb(`preview of task (\d+) is (\w+)`, (*world).deploy),
@@ -153,7 +154,7 @@ func (w *world) write(o workflow.Origin, text string) []workflow.Effect {
 	switch c, problem := command.Read(text, "sluice", place); {
 	case problem != nil:
 		return w.send(w.current, event.BadCommand{Origin: o, Problem: *problem})
-	case c != nil && c.Name == command.Submit && w.issue(w.current).IsPull:
+	case c != nil && (c.Name == command.Submit || c.Name == command.Review) && w.issue(w.current).IsPull:
 		return w.mention(o, *c)
 	case c != nil && c.Name == command.Submit:
 		return w.submitAgain(o, *c)

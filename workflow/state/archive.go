@@ -53,6 +53,7 @@ type ArchivedTask struct {
 // Archive returns what is kept of the run.
 func (r *Run) Archive() ArchivedRun {
 	a := ArchivedRun{Record: r.Record, Plan: r.Plan.WithoutTexts()}
+	a.Delivery.Reviews = nil // the pull request has them
 	for _, t := range r.Tasks {
 		var description workflow.Description
 		if r.undelivered() && t.PassesOn() {

@@ -99,7 +99,8 @@ func (w *world) checkPersonsPull(r *state.Run) {
 		w.fail("the run wants a pull request, or has several tasks under way")
 	}
 	for _, t := range only(r.Tasks, func(t *state.Task) bool { return t.State() == state.Accepted && t.Decision().By == "" && !r.Archived }) {
-		if !t.OnlyAnswers() && (t.Plan.Gated || slices.ContainsFunc(t.Route.Stages, func(s state.StageProgress) bool { return s.Result != state.StagePassed })) {
+		plainMerge := t.Updates() && t.Output.Summary == "" // no agent has written any of it
+		if !t.OnlyAnswers() && !plainMerge && (t.Plan.Gated || slices.ContainsFunc(t.Route.Stages, func(s state.StageProgress) bool { return s.Result != state.StagePassed })) {
 			w.fail("task %d was accepted automatically, but had to wait", t.ID)
 		}
 	}

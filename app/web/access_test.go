@@ -215,6 +215,14 @@ func TestALinkIsEnoughOnlyOnLoopbackWithNoProxy(t *testing.T) {
 	}
 }
 
+func TestAWebhooksAnswerHasNoHeadersForBrowsers(t *testing.T) {
+	handler := (&Site{}).Handler().(*echo.Echo)
+	handler.POST(WebhookPath, func(c echo.Context) error { return c.NoContent(http.StatusAccepted) })
+	reply := httptest.NewRecorder()
+	handler.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, WebhookPath, nil))
+	expect.Equal(t, "the answer", fmt.Sprint(reply.Code, reply.Header()), "202 map[]")
+}
+
 func TestErrorsArePagesThatKeepTheirCauseToThemselves(t *testing.T) {
 	var log strings.Builder
 	handler := (&Site{Logger: slog.New(slog.NewTextHandler(&log, nil))}).Handler().(*echo.Echo)

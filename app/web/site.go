@@ -102,8 +102,12 @@ func (s *Site) signed(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 // private keeps answers out of caches and search engines, and their addresses from other sites.
+// No browser gets the answer to a webhook, and the intake is quicker without the headers.
 func private(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
+		if c.Request().Method == http.MethodPost && c.Path() == WebhookPath {
+			return next(c)
+		}
 		header := c.Response().Header()
 		header.Set("Referrer-Policy", "no-referrer")
 		header.Set("Cache-Control", "no-store")

@@ -22,9 +22,10 @@ type bucket struct {
 	transport *http.Transport
 	name      string
 	prefix    string // empty, or ends in a slash
+	hasRole   bool
 }
 
-// openBucket takes its keys from variables alone. It never asks a cloud's metadata service.
+// openBucket takes its key from variables. It asks a cloud for one only if the address names a role.
 func openBucket(u *url.URL, variable func(string) string) (*bucket, error) {
 	getenv := func(name string) string { return strings.TrimSpace(variable(name)) }
 	if u.User != nil {
@@ -32,20 +33,26 @@ func openBucket(u *url.URL, variable func(string) string) (*bucket, error) {
 	}
 	options := u.Query()
 	for name := range options {
-		if name != "endpoint" && name != "region" && name != caOption {
-			return nil, fmt.Errorf("its address has the unknown option %q: use endpoint, region or %s", name, caOption)
+		if name != "endpoint" && name != "region" && name != "role" && name != caOption {
+			return nil, fmt.Errorf("its address has the unknown option %q: use endpoint, region, role or %s", name, caOption)
 		}
 	}
 	endpoint, err := url.Parse(cmp.Or(options.Get("endpoint"), getenv("AWS_ENDPOINT_URL_S3"), getenv("AWS_ENDPOINT_URL"), "https://s3.amazonaws.com"))
 	if err != nil || endpoint.Scheme != "https" && endpoint.Scheme != "http" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
 		return nil, errors.New("its endpoint must be like https://HOST:PORT, with no path")
 	}
+	region := cmp.Or(options.Get("region"), getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION"))
 	id, secret := getenv("AWS_ACCESS_KEY_ID"), getenv("AWS_SECRET_ACCESS_KEY")
-	if id == "" || secret == "" {
-		return nil, errors.New("a bucket needs a key: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY")
+	keys := credentials.NewStaticV4(id, secret, getenv("AWS_SESSION_TOKEN"))
+	if options.Has("role") {
+		if keys, err = roleKeys(options.Get("role"), region); err != nil {
+			return nil, err
+		}
+	} else if id == "" || secret == "" {
+		return nil, errors.New("a bucket needs a key: set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or add role=pod or role=machine to its address")
 	}
 
-	b := &bucket{name: u.Host, prefix: strings.TrimPrefix(strings.Trim(u.Path, "/")+"/", "/")}
+	b := &bucket{name: u.Host, hasRole: options.Has("role"), prefix: strings.TrimPrefix(strings.Trim(u.Path, "/")+"/", "/")}
 	if b.transport, err = minio.DefaultTransport(true); err != nil {
 		return nil, err
 	}
@@ -53,9 +60,7 @@ func openBucket(u *url.URL, variable func(string) string) (*bucket, error) {
 		return nil, err
 	}
 	b.client, err = minio.New(endpoint.Host, &minio.Options{
-		Creds:  credentials.NewStaticV4(id, secret, getenv("AWS_SESSION_TOKEN")),
-		Region: cmp.Or(options.Get("region"), getenv("AWS_REGION"), getenv("AWS_DEFAULT_REGION")),
-		Secure: endpoint.Scheme == "https", Transport: b.transport, MaxRetries: 4,
+		Creds: keys, Region: region, Secure: endpoint.Scheme == "https", Transport: b.transport, MaxRetries: 4,
 	})
 	return b, err
 }
@@ -109,6 +114,8 @@ func (b *bucket) remedy(err error) string {
 		return fmt.Sprintf("start the server at %s, or correct the endpoint", b.client.EndpointURL())
 	case refusal.Code == minio.NoSuchBucket:
 		return "create the bucket " + b.name
+	case b.hasRole:
+		return "correct the region, and let the role get, put, list and delete objects in the bucket " + b.name
 	}
 	return "correct AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY or the region, and let that key get, put, list and delete objects in the bucket " + b.name
 }

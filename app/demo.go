@@ -8,7 +8,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"slices"
@@ -21,6 +20,7 @@ import (
 	"sluice/app/doctor"
 	"sluice/app/web"
 	"sluice/config"
+	"sluice/queue"
 	"sluice/runner/agent"
 	"sluice/runner/sandbox"
 )
@@ -108,8 +108,8 @@ func (o demoOptions) checkPrograms(ctx context.Context) error {
 	if _, err := doctor.CheckGit(ctx); err != nil {
 		return err
 	}
-	if _, err := exec.LookPath("redis-server"); err != nil && !o.noApp {
-		return errors.New("the demo needs the program redis-server: install it (apt install redis-server, brew install redis)")
+	if _, err := queue.ServerProgram(); err != nil && !o.noApp {
+		return err
 	}
 	return nil
 }

@@ -63,12 +63,22 @@ func startServer(ctx context.Context, dir string, log *slog.Logger) (*server, er
 	return s, nil
 }
 
+// ServerProgram finds the program of a private server, which is Redis or Valkey.
+func ServerProgram() (string, error) {
+	for _, name := range []string{"redis-server", "valkey-server"} {
+		if program, err := exec.LookPath(name); err == nil {
+			return program, nil
+		}
+	}
+	return "", errors.New("neither redis-server nor valkey-server is on the PATH: install one (apt install redis-server, brew install redis)")
+}
+
 func (s *server) prepare(ctx context.Context, dir string) (err error) {
 	if dir == "" {
 		return errors.New("the queue needs REDIS_URL or a data folder")
 	}
-	if s.program, err = exec.LookPath("redis-server"); err != nil {
-		return fmt.Errorf("%w: install it (apt install redis-server, brew install redis) or set REDIS_URL", err)
+	if s.program, err = ServerProgram(); err != nil {
+		return fmt.Errorf("%w, or set REDIS_URL", err)
 	}
 	if s.dir, err = filepath.Abs(dir); err != nil {
 		return err
@@ -124,7 +134,7 @@ func (s *server) run(ctx context.Context) error {
 	}
 	cmd.Cancel, cmd.WaitDelay = input.Close, 10*time.Second
 	_ = cmd.Run() // Any exit is unasked for, or expected; its state and output say the rest.
-	return fmt.Errorf("redis-server ended (%v) in %s:\n%s", cmd.ProcessState, s.dir, output)
+	return fmt.Errorf("%s ended (%v) in %s:\n%s", filepath.Base(s.program), cmd.ProcessState, s.dir, output)
 }
 
 // ping uses a new client each time, since one that keeps failing to connect slows its tries to one a second.

@@ -7,6 +7,8 @@ set -eu
 
 lint_version=2.12.2
 seaweedfs_version=4.09 # 4.18 holds up every write for its first 15 s
+valkey_version=9.1.0
+kubernetes_packages="kubernetes-server=1.34.3 kubernetes-client=1.34.3 etcd=3.4.16 kubernetes-helm=4.2.0"
 node_version=24.16.0
 oldest_node=22 # the Claude adapter refuses anything older
 github_packages="@octokit/openapi@24.0.0 @octokit/openapi-webhooks@12.1.0 @octokit/graphql-schema@16.0.0 @octokit/webhooks-examples@7.6.1"
@@ -75,7 +77,9 @@ once() {
 }
 
 from_conda() {
-	micromamba create --quiet --yes --prefix "$1" --channel conda-forge "$2"
+	prefix=$1
+	shift
+	micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@"
 }
 
 from_npm() {
@@ -151,6 +155,8 @@ test)
 	;;
 slow)
 	has micromamba || fail "The slow tests take their servers from conda-forge. Install micromamba, then try again."
+	once valkey "valkey-server=$valkey_version" from_conda
+	once kubernetes "$kubernetes_packages" from_conda
 	;;
 more-agents)
 	system rg

@@ -147,7 +147,7 @@ func newWorker(ctx context.Context, settings config.Server, dir, program string)
 }
 
 func queueOptions(settings config.Server, log *slog.Logger) queue.Options {
-	return queue.Options{URL: settings.RedisURL, Dir: filepath.Join(settings.DataDir, "redis"), Log: log}
+	return queue.Options{URL: settings.RedisURL, MayLose: settings.RedisMayLose, Dir: filepath.Join(settings.DataDir, "redis"), Log: log}
 }
 
 func githubOptions(settings config.Server) gh.Options {

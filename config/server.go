@@ -39,6 +39,8 @@ type Server struct {
 	BlobURL   string // empty: a folder in DataDir
 	CacheSize int64  // bytes, for mirrors, LFS objects, idle checkouts and what setup made
 
+	RedisMayLose bool // Redis may have a replica in place of an append-only file.
+
 	Web, Worker   bool // this replica's roles
 	Workers       int  // agents and commands at work at once
 	InputWait     time.Duration

@@ -27,10 +27,17 @@ const (
 	Filtered Search = iota
 	// Complete reads every entry, and so finds those that were redirected or not answered too.
 	Complete
+	// WithStored is Complete, and adds those that Sluice stored, for when Redis may have lost them.
+	WithStored
 )
 
-// EscapesFilter reports whether only a [Complete] search finds this failed delivery.
-func (d Delivery) EscapesFilter() bool { return d.Status < http.StatusBadRequest }
+// Failed reports whether the delivery did not get through.
+func (d Delivery) Failed() bool {
+	return d.Status < http.StatusOK || d.Status >= http.StatusMultipleChoices
+}
+
+// EscapesFilter reports whether this is a failure that only a [Complete] search finds.
+func (d Delivery) EscapesFilter() bool { return d.Failed() && d.Status < http.StatusBadRequest }
 
 // FailedDeliveries lists the webhooks that did not get through since a time, newest first.
 // The App reads its log as itself, which costs no installation any of its quota.
@@ -46,7 +53,7 @@ func (a *App) FailedDeliveries(ctx context.Context, since time.Time, search Sear
 			return nil, err
 		}
 		for _, delivery := range page {
-			if !delivery.At.Before(since) && (delivery.Status < http.StatusOK || delivery.Status >= http.StatusMultipleChoices) {
+			if !delivery.At.Before(since) && (delivery.Failed() || search == WithStored && delivery.Status == http.StatusAccepted) {
 				failed = append(failed, delivery)
 			}
 		}

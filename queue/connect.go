@@ -52,7 +52,7 @@ func (q *Queue) connect(ctx context.Context, o Options) (err error) {
 	case err != nil:
 		return fmt.Errorf("%w; start that server, correct REDIS_URL, or unset it to use a private one", err)
 	}
-	if err := q.checkSettings(ctx); err != nil {
+	if err := q.checkSettings(ctx, o.MayLose); err != nil {
 		return err
 	}
 	if o.Upgrade != nil {
@@ -107,7 +107,7 @@ func newSentinelClient(address, authority string) (*redis.Client, error) {
 }
 
 // checkSettings judges only what the server tells: hosted ones often refuse CONFIG.
-func (q *Queue) checkSettings(ctx context.Context) error {
+func (q *Queue) checkSettings(ctx context.Context, mayLose bool) error {
 	info := q.redis.InfoMap(ctx)
 	var major, minor int
 	version := info.Item("Server", "redis_version")
@@ -123,10 +123,18 @@ func (q *Queue) checkSettings(ctx context.Context) error {
 	if info.Item("Replication", "role") == "slave" {
 		return errors.New("this Redis is a read-only copy: name its master in REDIS_URL, or the Sentinels")
 	}
-	if info.Item("Persistence", "aof_enabled") == "0" {
-		return errors.New("this Redis has no append-only file, so its crash would lose all since the last snapshot, if any: set appendonly yes and appendfsync always")
+	q.hasHistory = q.private == nil && historyIn(info) != ""
+	if mayLose && historyIn(info) == "" {
+		return errors.New("this Redis does not tell its master_replid, so Sluice could not notice a fail-over: allow the command INFO, or unset SLUICE_REDIS_MAY_LOSE")
 	}
-	if fsync, told := q.redis.ConfigGet(ctx, "appendfsync").Val()["appendfsync"]; told && fsync != "always" {
+	if info.Item("Persistence", "aof_enabled") == "0" {
+		if mayLose {
+			return q.checkReplica(ctx, info)
+		}
+		return errors.New("this Redis has no append-only file, so its crash would lose all since the last snapshot, if any: " +
+			"set appendonly yes and appendfsync always, or give it a replica and set SLUICE_REDIS_MAY_LOSE=last-writes")
+	}
+	if fsync, told := q.redis.ConfigGet(ctx, "appendfsync").Val()["appendfsync"]; told && fsync != "always" && !mayLose {
 		q.log.Warn("a power cut can lose Redis's latest writes: set appendfsync always", "appendfsync", fsync)
 	}
 	return nil

@@ -54,6 +54,8 @@ type Job struct {
 	Attempt int // from 1; a take-over or a hand-back counts too
 	// Checkpoints holds what this and earlier attempts recorded. Don't read it while Checkpoint runs.
 	Checkpoints map[string][]byte
+	// History is Redis's when this attempt began.
+	History History
 
 	lease *unitLease
 	pool  *pool // nil unless its lane is shared
@@ -70,7 +72,7 @@ func (q *Queue) Work(ctx context.Context, lane Lane, workers int, handle func(co
 
 func (l Lane) consumer(p *pool, handle func(context.Context, *Job) error) consumer {
 	return consumer{l.stream(), 1, func(ctx context.Context, u *unitLease) error {
-		job := &Job{ID: u.unit[len(jobUnit):], Body: u.messages[0], Attempt: u.attempt, Checkpoints: u.state, lease: u, pool: p}
+		job := &Job{ID: u.unit[len(jobUnit):], Body: u.messages[0], Attempt: u.attempt, Checkpoints: u.state, History: u.history, lease: u, pool: p}
 		if err := handle(ctx, job); err != nil || ctx.Err() != nil {
 			return err
 		}

@@ -26,6 +26,7 @@ type unitLease struct {
 	unit     string
 	holder   string
 	attempt  int
+	history  History
 	messages [][]byte
 	state    map[string][]byte
 
@@ -46,6 +47,9 @@ func (q *Queue) handleEntry(ctx context.Context, c consumer, entry, unit string)
 		return
 	}
 	reply, err := q.run(q.open, op("acquire", u.unit, c.stream, entry, u.holder, c.batch)).Slice()
+	if err == nil {
+		u.history, err = q.History(q.open)
+	}
 	if err != nil {
 		q.log.Debug("could not acquire a lease", "unit", u.unit, "cause", err)
 		return

@@ -27,6 +27,8 @@ type Lease struct {
 	Attempt int
 	// State is the mailbox's state. Commit keeps it current, and nothing else may change it.
 	State map[string][]byte
+	// History is Redis's when the lease began.
+	History History
 
 	lease   *unitLease
 	waiting int
@@ -60,7 +62,8 @@ func (q *Queue) Serve(ctx context.Context, workers int, handle func(context.Cont
 			return nil // Its last holder failed after acknowledging them all.
 		}
 		lease := &Lease{
-			Mailbox: Mailbox(u.unit[len(mailboxUnit):]), Messages: u.messages, Attempt: u.attempt, State: u.state, lease: u, waiting: len(u.messages),
+			Mailbox: Mailbox(u.unit[len(mailboxUnit):]), Messages: u.messages, Attempt: u.attempt, State: u.state, History: u.history,
+			lease: u, waiting: len(u.messages),
 		}
 		err := handle(ctx, lease)
 		if err == nil && lease.waiting == len(u.messages) {

@@ -30,6 +30,8 @@ type Options struct {
 	URL string
 	// Dir is where a private redis-server keeps its files, if there is no URL.
 	Dir string
+	// MayLose accepts a server that has a replica in place of an append-only file. See [History].
+	MayLose bool
 	// Log gets failures that are being retried. The default is [slog.Default].
 	Log *slog.Logger
 	// Lease is how long a silent worker keeps its mailbox or job (5 s). Replicas must agree on it.
@@ -47,6 +49,8 @@ type Queue struct {
 	log       *slog.Logger
 	leaseTime time.Duration
 	grace     time.Duration
+
+	hasHistory bool
 
 	posts   chan post
 	wakeups wakeups

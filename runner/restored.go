@@ -6,8 +6,11 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
+	"time"
 
 	"sluice/queue"
+	"sluice/runner/facts"
 	"sluice/runner/store"
 	"sluice/webhooks"
 	"sluice/workflow"
@@ -15,8 +18,32 @@ import (
 	"sluice/workflow/job"
 )
 
-// Nothing tells a start from a start on a restored backup. So whatever is older than this process
+// start is this process's start, or the later moment at which it found that Redis had failed over or restarted.
+//
+// Nothing tells whether the store was restored from a backup then, or lost its last writes. So whatever is older
 // is compared with GitHub before it has any effect: a live run, a submission and a job.
+type start struct {
+	history  queue.History
+	started  time.Time
+	compared sync.Map // the mailboxes whose runs have been compared with GitHub since then
+	facts    *facts.Fetcher
+}
+
+// startOf returns the start that goes with a lease's history.
+func (r *Runner) startOf(history queue.History) *start {
+	last := r.latest.Load()
+	if last != nil && last.history == history {
+		return last
+	}
+	next := &start{history: history, started: r.GitHub.Now(), facts: &facts.Fetcher{Settings: r.Settings, GitHub: r.GitHub, Log: r.Log}}
+	if history != "" {
+		next.facts.MayHaveFailedOver = next.started
+	}
+	if !r.latest.CompareAndSwap(last, next) {
+		return r.startOf(history)
+	}
+	return next
+}
 
 // compareRun returns an event if GitHub shows that the live run's state is outdated.
 func (h *handling) compareRun(ctx context.Context, message store.Message) ([]workflow.Event, error) {
@@ -61,7 +88,8 @@ func (h *handling) oldSubmission(ev workflow.Event) bool {
 // stopIfOutdated ends a job undone if GitHub shows that its run has gone on without it.
 func (r *Runner) stopIfOutdated(ctx context.Context, queued *queue.Job, body store.Job) (stopped bool, err error) {
 	_, ticket := store.Awaiting(queued.Body)
-	if body.Made.After(r.started) || ticket.Job == 0 {
+	start := r.startOf(queued.History)
+	if body.Made.After(start.started) || ticket.Job == 0 {
 		return false, nil
 	}
 	mailbox := webhooks.Mailbox(body.Repo.ID, body.Issue)
@@ -82,7 +110,7 @@ func (r *Runner) stopIfOutdated(ctx context.Context, queued *queue.Job, body sto
 		if queued.Checkpoints[store.PushCheckpoint] == nil {
 			idle = ticket
 		}
-		if outdated, err = r.facts.Compare(ctx, issue, idle); err != nil || len(outdated.Signs) == 0 {
+		if outdated, err = start.facts.Compare(ctx, issue, idle); err != nil || len(outdated.Signs) == 0 {
 			return false, err
 		}
 		// There is no lease on the mailbox here, so what seemed unknown may just have been new.

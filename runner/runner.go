@@ -12,8 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
-	"time"
+	"sync/atomic"
 
 	"sluice/workflow"
 	"sluice/workflow/job"
@@ -26,7 +25,6 @@ import (
 	"sluice/runner/board"
 	"sluice/runner/configcheck"
 	"sluice/runner/display"
-	"sluice/runner/facts"
 	"sluice/runner/jobs"
 	"sluice/runner/metrics"
 	"sluice/runner/recovery"
@@ -55,15 +53,14 @@ type Runner struct {
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
 
-	facts    *facts.Fetcher
-	cache    store.IssueCache
-	started  time.Time
-	compared sync.Map // the mailboxes whose runs have been compared with GitHub since then
+	cache  store.IssueCache
+	latest atomic.Pointer[start]
 }
 
 // Run works until ctx ends.
 func (r *Runner) Run(ctx context.Context) error {
-	r.started, r.facts = r.GitHub.Now(), &facts.Fetcher{Settings: r.Settings, GitHub: r.GitHub, Log: r.Log}
+	history, _ := r.Queue.History(ctx) // If Redis is away, the first lease makes a later start.
+	r.startOf(history)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.Queue.Serve(ctx, mailboxWorkers, r.serve) })
 	group.Go(func() error {

@@ -24,6 +24,7 @@ import (
 // handling is the work on one message of a thread's mailbox. All that it does is in one change.
 type handling struct {
 	*Runner
+	*start
 	issue  *state.Issue
 	stored map[string][]byte // the mailbox's state before the change
 
@@ -37,7 +38,7 @@ type handling struct {
 func (h *handling) set(field string, value []byte) { h.change.Set[field] = value }
 
 func (r *Runner) handling(issue *state.Issue, lease *queue.Lease) *handling {
-	return &handling{Runner: r, issue: issue, stored: lease.State, change: queue.Change{Set: map[string][]byte{}, Unlisted: true}}
+	return &handling{Runner: r, start: r.startOf(lease.History), issue: issue, stored: lease.State, change: queue.Change{Set: map[string][]byte{}, Unlisted: true}}
 }
 
 // loadIssue gives an issue its number also if nothing is stored of it.

@@ -79,7 +79,7 @@ type Merge struct {
 }
 
 // OlderState starts every text that tells of a state which GitHub shows to be old.
-const OlderState = "Sluice's memory is older than what GitHub shows, as after a restore from a backup"
+const OlderState = "Sluice's memory is older than what GitHub shows, as after a restore from a backup or a fail-over of Redis"
 
 // OutdatedHold is the hold for a state that GitHub shows to be old.
 func OutdatedHold(signs []Sign) *Hold {

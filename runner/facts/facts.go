@@ -55,6 +55,8 @@ type Fetcher struct {
 	Settings config.Server
 	GitHub   *gh.App
 	Log      *slog.Logger
+	// MayHaveFailedOver is the latest time at which Redis may have lost acknowledged webhooks.
+	MayHaveFailedOver time.Time
 
 	strangers sync.Map // of *strangers, by installation
 }

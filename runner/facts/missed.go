@@ -114,6 +114,9 @@ func (l *lookup) missedIn(thread Hook, run *state.Run, conversation gh.Conversat
 	return slices.DeleteFunc(all, l.dealtWith)
 }
 
+// failOverTime allows for how far Redis's replica was behind, and for the time that it took to take over.
+const failOverTime = 5 * time.Minute
+
 // missedPresses lists the presses of this issue's buttons that the redelivery has yet to bring.
 // Only the App's log of deliveries has them. A press is in no list by which to tell that the lists lag, so
 // before one it also returns the comments and reviews whose webhooks have just been lost.
@@ -121,10 +124,14 @@ func (l *lookup) missedPresses(ctx context.Context, hook Hook) (all []missed, lo
 	if l.Settings.Poll { // then the redelivery brings everything, in order
 		return nil, nil, nil
 	}
-	failed, err := l.GitHub.FailedDeliveries(ctx, l.GitHub.Now().Add(-l.Settings.SweepEvery-redeliverySlack), gh.Filtered)
+	since, search := l.GitHub.Now().Add(-l.Settings.SweepEvery-redeliverySlack), gh.Filtered
+	if l.MayHaveFailedOver.After(since) {
+		since, search = since.Add(-failOverTime), gh.WithStored
+	}
+	failed, err := l.GitHub.FailedDeliveries(ctx, since, search)
 	for _, delivery := range slices.Backward(failed) {
 		isPost := delivery.Event == "issue_comment" || delivery.Event == "pull_request_review"
-		mayLag := isPost && hook.Kind == webhooks.CheckButton && l.GitHub.Now().Sub(delivery.At) < gh.MaxLag
+		mayLag := isPost && delivery.Failed() && hook.Kind == webhooks.CheckButton && l.GitHub.Now().Sub(delivery.At) < gh.MaxLag
 		if delivery.Action != "requested_action" && !mayLag || delivery.Repo != l.issue.Repo.ID ||
 			delivery.GUID == hook.Delivery || slices.Contains(l.issue.Handled, workflow.ActID(workflow.ByButton, delivery.GUID)) {
 			continue

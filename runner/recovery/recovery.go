@@ -103,6 +103,9 @@ type progress struct {
 	Read   []int64   `json:"read,omitzero"`   // the deliveries that a later redelivery will list again, sorted
 	Deep   time.Time `json:"deep,omitzero"`   // when the last redelivery began that allowed for lateness
 	Search gh.Search `json:"search,omitzero"` // how the redeliveries read the log until the next such one
+
+	History  queue.History `json:"history,omitzero"` // Redis's, at the last pass
+	Doubtful period        `json:"doubtful,omitzero"`
 }
 
 const progressField = "progress"
@@ -120,7 +123,7 @@ func (r *Recovery) progressIn(state map[string][]byte, now time.Time) (progress,
 
 // Serve handles the messages of one of the three mailboxes.
 func (r *Recovery) Serve(ctx context.Context, lease *queue.Lease) error {
-	now := progress{At: r.GitHub.Now()}
+	now := progress{At: r.GitHub.Now(), History: lease.History}
 	last, err := r.progressIn(lease.State, now.At)
 	if err != nil {
 		return err

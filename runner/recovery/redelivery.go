@@ -27,7 +27,7 @@ const (
 	payloadsAtOnce = 8
 )
 
-// redeliver returns the messages of the webhooks that failed, in the order in which people acted.
+// redeliver returns the messages of the webhooks that failed or that Redis has lost, in the order in which people acted.
 func (r *Recovery) redeliver(ctx context.Context, last progress, now *progress) ([]queue.Message, error) {
 	since, search := last.At.Add(-overlap), gh.Complete
 	if now.At.Sub(last.Deep) < overlap {
@@ -35,6 +35,9 @@ func (r *Recovery) redeliver(ctx context.Context, last progress, now *progress) 
 		search = last.Search
 	} else {
 		now.Deep, since = now.At, cmp.Or(last.Deep, last.At, now.At.Add(lateness-firstLook)).Add(-lateness)
+	}
+	if now.Doubtful = r.doubtful(last, *now); !since.After(now.Doubtful.Until) {
+		search = gh.WithStored
 	}
 	failed, err := r.GitHub.FailedDeliveries(ctx, since, search)
 	if err != nil {
@@ -46,7 +49,7 @@ func (r *Recovery) redeliver(ctx context.Context, last progress, now *progress) 
 	}
 	var unread []gh.Delivery
 	for _, delivery := range slices.Backward(failed) {
-		if !webhooks.CanMatter(delivery.Event, delivery.Action) {
+		if !webhooks.CanMatter(delivery.Event, delivery.Action) || !now.mayBeMissing(delivery) {
 			continue
 		}
 		if !delivery.At.Before(now.Deep.Add(-lateness - time.Second)) {
@@ -113,7 +116,8 @@ func (r *Recovery) address(ctx context.Context, event webhooks.Event) (queue.Mes
 	return message, nil
 }
 
-// read fetches the deliveries' payloads, and returns the events that matter among them.
+// read fetches the deliveries' payloads, and returns the events that matter among them, apart from
+// those that Sluice acknowledged and still has.
 func (r *Recovery) read(ctx context.Context, deliveries []gh.Delivery) ([]webhooks.Event, error) {
 	events := make([]webhooks.Event, len(deliveries))
 	group, ctx := errgroup.WithContext(ctx)
@@ -121,11 +125,18 @@ func (r *Recovery) read(ctx context.Context, deliveries []gh.Delivery) ([]webhoo
 	for n, delivery := range deliveries {
 		group.Go(func() error {
 			payload, err := r.GitHub.Payload(ctx, delivery.ID)
-			if event, matters := webhooks.Reduce(delivery.Event, payload, r.GitHub.Bot); matters {
-				event.Delivery, event.At = delivery.GUID, cmp.Or(event.At, delivery.At)
-				events[n] = event
+			event, matters := webhooks.Reduce(delivery.Event, payload, r.GitHub.Bot)
+			if err != nil || !matters {
+				return err
 			}
-			return err
+			event.Delivery, event.At = delivery.GUID, cmp.Or(event.At, delivery.At)
+			if !delivery.Failed() {
+				if kept, err := r.kept(ctx, event); kept || err != nil {
+					return err
+				}
+			}
+			events[n] = event
+			return nil
 		})
 	}
 	err := group.Wait()

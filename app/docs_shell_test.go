@@ -126,7 +126,7 @@ func TestEachVariableThatIsNamedExists(t *testing.T) {
 		}
 	}
 	known = append(known, configVariable)
-	files := manual.Glob(t, "Dockerfile", "compose.yml", "deploy/*", "app/*.go", "app/doctor/*.go", "app/setup/*", "app/install/*.go")
+	files := manual.Glob(t, "Dockerfile", "compose.yml", "deploy/*.service", "deploy/chart/templates/*", "app/*.go", "app/doctor/*.go", "app/setup/*", "app/install/*.go")
 	for _, file := range append(files, manual.Pages(t)...) {
 		for _, name := range regexp.MustCompile(`\bSLUICE_[A-Z][A-Z_]*`).FindAllString(manual.Text(t, file), -1) {
 			if !slices.ContainsFunc(known, func(k string) bool { return k == name || strings.HasSuffix(k, "_") && strings.HasPrefix(name, k) }) {

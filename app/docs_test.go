@@ -144,6 +144,8 @@ func loadYAML(t *testing.T, example manual.YAML) error {
 	switch example.Kind {
 	case manual.GitHubActions:
 		return nil // only GitHub can say more than that it is YAML
+	case manual.ChartValues:
+		return nil // a slow test of e2e installs them
 	case manual.ServerSettings:
 		_, err := loadServer(t, example.Text)
 		return err

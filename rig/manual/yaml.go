@@ -20,6 +20,7 @@ const (
 	RepositorySettings
 	ServerSettings
 	GitHubActions
+	ChartValues
 )
 
 // YAML is an example in that language.
@@ -59,6 +60,8 @@ func kindOf(fields []string) Kind {
 	switch {
 	case has("jobs", "if"):
 		return GitHubActions
+	case has("settings"):
+		return ChartValues
 	case has("agents", "defaults", "sandbox", "registries", "mcpServers", "monthlyBudget"):
 		return ServerSettings
 	case has("inputs"):

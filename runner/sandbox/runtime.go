@@ -179,7 +179,7 @@ func remedy(goos string, err error) string {
 			"bwrap-userns-restrict profile, or set the sysctl kernel.apparmor_restrict_unprivileged_userns=0."
 		docker = "In Docker, add --security-opt seccomp=unconfined --security-opt apparmor=unconfined " +
 			"--security-opt systempaths=unconfined, and run as a user other than root. " +
-			"On a host, allow user namespaces (the sysctl user.max_user_namespaces)."
+			"On Kubernetes, see docs/kubernetes.md. On a host, allow user namespaces (the sysctl user.max_user_namespaces)."
 	)
 	switch text := err.Error(); {
 	case goos != "linux":

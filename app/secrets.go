@@ -28,7 +28,8 @@ func secretsOf(settings config.Server) jobs.Secrets {
 	for _, own := range settings.Agents {
 		secrets = append(secrets, settings.Getenv(own.KeyEnv))
 	}
-	for _, registry := range slices.AppendSeq(slices.Collect(maps.Values(settings.Registries)), maps.Values(settings.MCPServers)) {
+	values := func(all map[string]config.Registry) []config.Registry { return slices.Collect(maps.Values(all)) }
+	for _, registry := range slices.Concat(values(settings.Registries), values(settings.ImageRegistries), values(settings.MCPServers)) {
 		secrets = append(secrets, credentialsIn(registry.Authorization)...)
 		if address, err := url.Parse(registry.URL); err == nil && address.User != nil {
 			password, _ := address.User.Password()

@@ -57,7 +57,7 @@ var variables = map[string]string{
 var secrets = map[string]string{"privateKey": "SLUICE_PRIVATE_KEY", "webhookSecret": "SLUICE_WEBHOOK_SECRET", "clientSecret": "SLUICE_CLIENT_SECRET"}
 
 var serverShape = shape{name: "the server's settings", fields: slices.Concat(
-	slices.Sorted(maps.Keys(variables)), []string{"agents", "defaults", "registries", "mcpServers", "monthlyBudget", "repoBudgets"}, slices.Sorted(maps.Keys(secrets)),
+	slices.Sorted(maps.Keys(variables)), []string{"agents", "defaults", "registries", "imageRegistries", "mcpServers", "monthlyBudget", "repoBudgets"}, slices.Sorted(maps.Keys(secrets)),
 )}
 
 // loader reads each setting from the environment or else from the file, by the same rules.
@@ -110,12 +110,14 @@ func LoadServer(file string, environ []string) (Server, error) {
 		KeepLogs:      cmp.Or(l.get("keepLogs").duration(), 30*24*time.Hour),
 		Agents:        readAgents(l.inFiles("agents")),
 		Sandbox:       l.readSandbox(),
-		Registries:    l.readRegistries(),
+		Registries:    l.readRegistries("registries"),
 		MCPServers:    l.readMCPServers(),
 		Overridden:    l.overridden,
 		MonthlyBudget: l.inFiles("monthlyBudget").budget(),
 		RepoBudgets:   l.inFiles("repoBudgets").repoBudgets(),
 		environ:       l.environ,
+
+		ImageRegistries: l.readRegistries("imageRegistries"),
 	}
 	if file != "" {
 		s.Files = []string{file}

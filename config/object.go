@@ -34,7 +34,7 @@ var (
 	loopShape     = shape{name: "a loop", fields: []string{"prompt", "lead", "worker", "maxRounds"}}
 	settingsShape = shape{
 		name:   "the repository's settings",
-		fields: append([]string{"setup", "setupInputs", "allowHosts", "approvers", "selfReview", "ci", "fixCI", "ignoreChecks", "signOff", "arbiter", "env", "services"}, defaultFields...),
+		fields: append([]string{"setup", "setupInputs", "allowHosts", "approvers", "selfReview", "ci", "fixCI", "ignoreChecks", "signOff", "arbiter", "image", "env", "services"}, defaultFields...),
 	}
 	budgetShape = shape{name: "a budget", fields: []string{"usd", "tokens"}}
 )

@@ -28,6 +28,7 @@ func readRepository(s *source, data []byte, agents []string) repository {
 		o.refuse("without `setup`", "setupInputs")
 	}
 	return repository{object: o, fields: readFields(o, agents), policy: plan.Policy{
+		Image: o.get("image").image(),
 		Setup: o.get("setup").text(),
 		SetupInputs: each(o.get("setupInputs"), func(f field) string {
 			pattern := f.matching(func(word string) bool { return !strings.ContainsAny(word, "\r\n\\") && !strings.Contains(word, ", ") },

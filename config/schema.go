@@ -137,6 +137,7 @@ var hints = map[string]struct {
 	"worker":    {agentSchema, "The agent that does what is assigned"},
 	"maxRounds": {countSchema, "The most rounds before a person is asked (20)"},
 
+	"image":        {textSchema, "The OCI image that tasks run in, or devcontainer for the one that devcontainer.json names"},
 	"setup":        {textSchema, "A command that installs dependencies before a task"},
 	"setupInputs":  {listSchema(textSchema), "Paths whose change makes setup run again, beside the known manifests and lock files"},
 	"env":          {schema{Type: []string{"object"}, Each: map[string]schema{".": textSchema}}, "Variables for setup, services, commands and agents"},

@@ -110,8 +110,8 @@ func (f field) size() (bytes int64) {
 	return bytes
 }
 
-func (l loader) readRegistries() map[string]Registry {
-	return sections(l.inFiles("registries"), registryShape, func(o object) Registry { return l.readRegistry(o, o.get("url").webURL()) })
+func (l loader) readRegistries(section string) map[string]Registry {
+	return sections(l.inFiles(section), registryShape, func(o object) Registry { return l.readRegistry(o, o.get("url").webURL()) })
 }
 
 // readRegistry reads the fields that a registry and an MCP server have in common.

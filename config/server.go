@@ -37,7 +37,7 @@ type Server struct {
 	AgentsDir string // where `sluice agents install` puts them
 	RedisURL  string // empty: a private redis-server
 	BlobURL   string // empty: a folder in DataDir
-	CacheSize int64  // bytes, for mirrors, LFS objects, idle checkouts and what setup made
+	CacheSize int64  // bytes, for mirrors, LFS objects, images, idle checkouts and what setup made
 
 	RedisMayLose bool // Redis may have a replica in place of an append-only file.
 
@@ -63,6 +63,8 @@ type Server struct {
 	Sandbox    Sandbox
 	Registries map[string]Registry
 	MCPServers map[string]Registry
+	// ImageRegistries are apart from Registries, which tasks can reach: there a task could ask for a token to push with.
+	ImageRegistries map[string]Registry
 
 	MonthlyBudget workflow.Budget            // of the whole server
 	RepoBudgets   map[string]workflow.Budget // see [Server.RepoBudget]
@@ -146,6 +148,7 @@ func (s Server) CheckApp() error {
 		}
 	}
 	needCredentials("registry", s.Registries)
+	needCredentials("image registry", s.ImageRegistries)
 	needCredentials("MCP server", s.MCPServers)
 	return errors.Join(errs...)
 }

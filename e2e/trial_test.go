@@ -7,6 +7,7 @@ import (
 
 	"sluice/rig"
 	"sluice/rig/expect"
+	"sluice/runner/image/imagetest"
 )
 
 // checkout is a person's own, with no GitHub behind it.
@@ -99,4 +100,23 @@ func TestATrialTakesAShallowCloneAndNeedsNoSandbox(t *testing.T) {
 	shallow.Dir = t.TempDir()
 	shallow.Git("clone", "-q", "--depth=1", "file://"+whole.Dir, ".")
 	expect.Has(t, "the output", shallow.try(t, 0, "SLUICE_SANDBOX=off"), "The sandbox is off", "second commit")
+}
+
+func TestATrialRunsInTheImageOfAnUncommittedDevcontainer(t *testing.T) {
+	t.Parallel()
+	registry := imagetest.NewRegistry(t, nil)
+	name := registry.Push("tools", imagetest.Image(t, []string{"PATH=/opt/shed/bin:/bin", "COLOUR=red"}, imagetest.Programs(t, "sh"),
+		imagetest.Layer{imagetest.File("opt/shed/bin/shed-tool", "#!/bin/sh\necho $COLOUR $1")}))
+	c := newCheckout(t, rig.Files{".devcontainer.json": `{"dockerFile": "Dockerfile"}`, ".github/sluice.yml": `
+image: devcontainer
+setup: shed-tool setup
+services: {shed: {run: shed-tool service > /run/shed, ready: test -s /run/shed}}
+verify: read -r served < /run/shed; echo $served, $(shed-tool verify)
+`})
+	c.commit()
+	expect.Has(t, "with a Dockerfile", c.try(t, 1), "needs a Dockerfile to be built", "`environment-unavailable`")
+	c.Write(rig.Files{".devcontainer.json": `{"image": "` + name + `"}`})
+	expect.Has(t, "at a private address", c.try(t, 1), "`sandbox.privateHosts`")
+	server := rig.TempFile(t, "server.yml", "sandbox: {privateHosts: ['"+registry.Host+"']}")
+	expect.Has(t, "the output", c.try(t, 0, "SLUICE_CONFIG="+server), name+"@sha256:", "red setup", "red service, red verify", "`verify` passes")
 }

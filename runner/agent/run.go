@@ -102,12 +102,16 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 		services[costService] = r.cost
 	}
 	maps.Copy(services, spec.Services)
-	spec.Services, spec.Mounts = services, slices.Concat(spec.Mounts, r.mounts)
-	spec.Variables = harmless(spec.Variables)
+	spec.Services, spec.Programs = services, r.mounts
+	spec = harmless(spec)
 	if r.sandbox, err = rt.Open(spec); err != nil {
 		return err
 	}
 	defer r.sandbox.Close()
+	program, err := r.program(ctx, spec.Image)
+	if err != nil {
+		return err
+	}
 
 	r.home, r.instructions = spec.Home, readInstructions(spec.Workspace, r.profile.instructionFiles)
 	if r.profile.builtIn() {
@@ -120,7 +124,7 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	if err := errors.Join(writeFiles(spec.Home, r.setup.files), makeFilesFolder(spec.Home)); err != nil {
 		return fmt.Errorf("writing the agent's settings: %w", err)
 	}
-	r.process = start(ctx, r.sandbox, sandbox.Command{Args: r.command(), Env: r.environment()}, r.log, r.requests.handle)
+	r.process = start(ctx, r.sandbox, sandbox.Command{Args: r.command(program), Env: r.environment()}, r.log, r.requests.handle)
 	defer r.shutDown()
 
 	if err = r.open(ctx); err == nil {
@@ -138,14 +142,27 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	return err
 }
 
+// program returns the agent's command as it is inside the sandbox. It fails if the image, which may be nil, can't run that.
+func (r *run) program(ctx context.Context, image *sandbox.Image) ([]string, error) {
+	program, err := r.sandbox.HostCommand(ctx, r.settings.Command)
+	if err != nil {
+		return nil, err
+	}
+	needs := []string{"git"} // Every prompt counts on it.
+	if r.profile.builtIn() {
+		needs = append(needs, "bash")
+	}
+	return program, image.Require("the agent", needs...)
+}
+
 // command starts only a built-in agent through [parent.Run]. Any other may detach helper processes, which
 // would look like unfinished work.
-func (r *run) command() []string {
+func (r *run) command(program []string) []string {
 	if !r.profile.builtIn() {
-		return r.settings.Command
+		return program
 	}
 	protected := strings.Join(r.profile.rewrites, string(os.PathListSeparator))
-	return slices.Concat([]string{r.sandbox.Self(), parentArg, r.sandbox.URL(parentService), protected}, r.settings.Command, r.setup.args)
+	return slices.Concat([]string{r.sandbox.Self(), parentArg, r.sandbox.URL(parentService), protected}, program, r.setup.args)
 }
 
 func (r *run) environment() (env []string) {

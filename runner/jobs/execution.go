@@ -9,6 +9,7 @@ import (
 
 	"sluice/runner/agent"
 	"sluice/runner/repo"
+	"sluice/runner/sandbox"
 	"sluice/runner/store"
 	"sluice/runner/tasklog"
 	"sluice/workflow"
@@ -42,6 +43,9 @@ type execution struct {
 	spent        workflow.Cost // by its agents' finished turns, and by attempts that died
 
 	folder *repo.Checkout // the only one that it uses, if there is no sandbox
+
+	image        *sandbox.Image // nil without one, and before the first workspace
+	releaseImage func()
 
 	timeout *time.Timer // of the program that is running
 	due     time.Time
@@ -91,6 +95,9 @@ func (e *execution) release() {
 	if e.folder != nil {
 		e.folder.Release()
 	}
+	if e.image != nil {
+		e.releaseImage()
+	}
 	e.stop(nil)
 	e.exhaust()
 }
@@ -137,6 +144,7 @@ func (e *execution) stopClock() (restart func()) {
 // failure says why a program did not end well. One that a person stopped did not fail.
 func (e *execution) failure(limited context.Context, what string, reason workflow.HoldReason, err error) *workflow.Hold {
 	hold := &workflow.Hold{Reason: reason, Cause: sentence("%s failed: %v", what, err)}
+	var unfit sandbox.ImageError
 	switch {
 	case err == nil:
 		return nil
@@ -145,6 +153,8 @@ func (e *execution) failure(limited context.Context, what string, reason workflo
 		return nil
 	case serviceDown(err):
 		hold = e.serviceHold(err)
+	case errors.As(err, &unfit):
+		hold = imageHold(unfit)
 	case errors.Is(err, agent.ErrBudget):
 		hold = outOfBudget()
 	case errors.Is(context.Cause(limited), errTimedOut):

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"sluice/runner/repo"
+	"sluice/runner/sandbox"
 	"sluice/workflow"
 )
 
@@ -36,6 +37,9 @@ func refusal(err error) *workflow.Hold {
 	}
 	if cause, ok := errors.AsType[noRoom](err); ok {
 		return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: string(cause)}
+	}
+	if cause, ok := errors.AsType[sandbox.ImageError](err); ok {
+		return imageHold(cause)
 	}
 	if cause, ok := errors.AsType[cannotWait](err); ok {
 		return &workflow.Hold{Reason: workflow.CIUnsafe, Cause: cause.Error()}

@@ -44,6 +44,10 @@ func (a *attempt) readPull(ctx context.Context, request job.ReadPull) (job.Outco
 		read.Rules = found.Rules()
 		return err
 	})
+	group.Go(func() (err error) {
+		read.Image, err = a.pinImage(ctx, request.Image, target)
+		return err
+	})
 	if request.Brief {
 		group.Go(func() (err error) {
 			read.Brief.Failures, err = a.failuresOf(ctx, head, nil)

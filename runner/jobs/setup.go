@@ -36,9 +36,9 @@ func (e *execution) inputs() repo.Patterns {
 // productsOf is how the names of a run's products start.
 func productsOf(run string) string { return run + "/" }
 
-// productsName holds the start too, so that nothing survives of a history that was rewritten.
+// productsName holds the start too, so that nothing survives of a history that was rewritten, and the image that they fit.
 func (e *execution) productsName() string {
-	name := productsOf(e.ticket.Subject.Run) + string(e.env.Start)
+	name := productsOf(e.ticket.Subject.Run) + string(e.env.Start) + string(e.env.Image)
 	if e.folder != nil {
 		name += e.folder.Dir
 	}
@@ -145,6 +145,9 @@ func (e *execution) setUp(w *workspace, trusted bool) (*workflow.Hold, error) {
 func (e *execution) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
 	if len(w.origin.Submodules) == 0 {
 		return nil, nil
+	}
+	if err := e.image.Require("a repository with submodules", "git"); err != nil {
+		return nil, err
 	}
 	var paths string
 	for _, module := range w.origin.Submodules {

@@ -54,6 +54,9 @@ func (a *attempt) beginWith(ctx context.Context, request job.Begin, adapt adapta
 			return nil, err
 		}
 	}
+	if begun.Image, err = a.pinImage(ctx, request.Image, begun.Start); err != nil {
+		return nil, err
+	}
 	head := start
 	if !a.rules.Own.AppendOnly { // there it would stay in the delivery
 		if head, err = a.withoutCI(ctx, start, request.Message); err != nil {

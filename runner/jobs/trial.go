@@ -24,7 +24,11 @@ func (w *Worker) Try(ctx context.Context, local repo.Local, p *plan.Plan, out io
 	a := &attempt{Worker: w, home: store.Home{Repo: local.Repo}, mirror: local.Mirror}
 	exec := a.newExecution(ctx, env, w.Secrets, tasklog.Terminal(out))
 	defer exec.release()
-	hold, err := exec.check(ctx, local.Commit, trialBranch, cmp.Or(p.Verify, "true"))
+	var hold *workflow.Hold
+	var err error
+	if exec.env.Image, err = a.pinImage(ctx, p.Policy.Image, local.Commit); err == nil {
+		hold, err = exec.check(ctx, local.Commit, trialBranch, cmp.Or(p.Verify, "true"))
+	}
 	if refused := refusal(err); refused != nil {
 		hold, err = refused, nil
 		exec.logFailure(hold.Cause)

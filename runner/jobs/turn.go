@@ -40,7 +40,7 @@ func (e *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.
 	}
 	turn = prompt.WithSandbox(turn, prompt.Sandbox{
 		Off: e.Settings.Sandbox.Off, Hosts: w.spec.AllowHosts, Registries: slices.Sorted(maps.Keys(w.spec.URLs)), Timeout: e.env.Timeout,
-		Services: w.services, ServiceLogs: sandbox.LogsVariable,
+		Services: w.services, ServiceLogs: sandbox.LogsVariable, Image: e.env.Image,
 	})
 	if err = e.restoreSession(ctx, program, w.Home, turn.Session); err == nil {
 		err = e.runAgent(ctx, w, program, turn, &worked)

@@ -63,6 +63,11 @@ func (w *workspace) Release() {
 
 // workspace returns a clone, with what setup makes of the commit like. It returns none if setup failed or was stopped.
 func (e *execution) workspace(ctx context.Context, at source, like workflow.Commit) (*workspace, *workflow.Hold, error) {
+	if err := e.openImage(ctx); e.stopped() {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
 	submodules, err := e.mirror.Submodules(ctx, like)
 	if err != nil {
 		return nil, nil, err
@@ -86,6 +91,9 @@ func (e *execution) workspace(ctx context.Context, at source, like workflow.Comm
 
 // scratch returns a clone without setup's products, for an agent that builds nothing.
 func (e *execution) scratch(ctx context.Context, commit workflow.Commit, branch string) (*workspace, error) {
+	if err := e.openImage(ctx); err != nil {
+		return nil, err
+	}
 	return e.open(ctx, source{commit: commit, branch: branch}, nil, nil, false)
 }
 
@@ -155,7 +163,7 @@ func (e *execution) spec(w *workspace) sandbox.Spec {
 
 // files is a sandbox that has the workspace, and reaches nothing.
 func (e *execution) files(w *workspace) sandbox.Spec {
-	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Owned: true, Mounts: []string{w.Objects}}
+	spec := sandbox.Spec{Workspace: w.Dir, Home: w.Home, Owned: true, Image: e.image, Mounts: []string{w.Objects}}
 	spec.Under.Workspace, spec.Under.Home = w.Under()
 	spec.Variables, spec.Path = w.exports.over(e.env.Variables), w.exports.path
 	return spec

@@ -17,7 +17,7 @@ const (
 	trimEvery  = time.Minute
 )
 
-// cached is a mirror, an idle checkout, or setup's products.
+// cached is a mirror, an idle checkout, an image, or setup's products.
 type cached struct {
 	dir  string
 	used time.Time
@@ -94,6 +94,7 @@ func deleteCached(dir string) {
 func (s *Store) cacheEntries() (items []cached) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	items = s.keptEntries()
 	for _, c := range s.idle {
 		items = append(items, cached{c.root, c.releasedAt, func() string {
 			at := slices.Index(s.idle, c)

@@ -2,6 +2,8 @@ package repo
 
 import (
 	"context"
+	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +32,21 @@ func (m *Mirror) ReadFiles(ctx context.Context, commit workflow.Commit, paths ..
 		files[entries[n].path()] = []byte(content)
 	}
 	return files, err
+}
+
+// ReadMatching returns a commit's files whose paths match one of the patterns of [path.Match].
+func (m *Mirror) ReadMatching(ctx context.Context, commit workflow.Commit, patterns []string) (map[string][]byte, error) {
+	entries, err := m.listTree(ctx, TreeOf(commit))
+	paths := lists.Keep(lists.Map(entries, treeEntry.path), func(name string) bool {
+		return slices.ContainsFunc(patterns, func(pattern string) bool {
+			matches, _ := path.Match(pattern, name)
+			return matches
+		})
+	})
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	return m.ReadFiles(ctx, commit, paths...)
 }
 
 func (e treeEntry) isBlob() bool { return strings.Fields(string(e))[1] == "blob" }

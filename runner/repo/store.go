@@ -16,9 +16,10 @@ import (
 //
 //	DIR/SLOT/lock
 //	DIR/SLOT/mirrors/REPOSITORY-ID/
+//	DIR/SLOT/kept/HASH/, an image
 //	DIR/SLOT/scratch/RANDOM/{work,home}, a checkout or setup's products
 //
-// Mirrors outlive the process, and scratch folders do not. Any of it may be deleted at any time.
+// Mirrors and images outlive the process, and scratch folders do not. Any of it may be deleted at any time.
 type Store struct {
 	dir     string
 	lock    *os.File
@@ -32,6 +33,9 @@ type Store struct {
 	mu      sync.Mutex
 	mirrors map[string]*gitDir // by folder
 	idle    []*Checkout        // least recently used first
+
+	keptUsers map[string]int // by folder, under mu
+	filling   locks
 
 	sizes map[sizeKey]int64 // Only the trimmer uses this.
 }
@@ -58,7 +62,7 @@ func Open(dir string, options Options) (*Store, error) {
 			return nil, err
 		}
 	}
-	s := &Store{options: options, mirrors: map[string]*gitDir{}}
+	s := &Store{options: options, mirrors: map[string]*gitDir{}, keptUsers: map[string]int{}}
 	if err := s.claimSlot(dir); err != nil {
 		return nil, fmt.Errorf("open the git cache: %w", err)
 	}

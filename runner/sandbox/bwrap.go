@@ -18,6 +18,9 @@ var systemPath = []string{"/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/us
 // reservedFolders are made anew for each command, so the host's can't take their place.
 var reservedFolders = []string{"/", "/dev", "/etc", "/run", "/tmp", "/var", "/var/run", "/var/tmp"}
 
+// memoryFolders live in memory. Apart from them, a task can write only to its workspace and its home.
+var memoryFolders = []string{"/tmp", "/var/tmp", "/dev/shm", "/run"}
+
 // systemSecrets are where programs under /usr keep settings, registry tokens among them.
 var systemSecrets = []string{"/usr/etc", "/usr/local/etc"}
 
@@ -70,7 +73,7 @@ func closedToOthers(info fs.FileInfo) bool {
 	return info.Mode()>>6&^info.Mode()&0o005 != 0
 }
 
-// bwrapOptions describes the sandbox of one command.
+// bwrapOptions describes the sandbox of one command, and ends with the supervisor's program.
 func (sb *Sandbox) bwrapOptions(own folders, files *extraFiles) ([]string, error) {
 	a := bwrapArgs{asRoot: sb.runtime.asRoot, files: files}
 	a.add("--unshare-pid", "--unshare-net", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try",
@@ -83,10 +86,14 @@ func (sb *Sandbox) bwrapOptions(own folders, files *extraFiles) ([]string, error
 		a.add("--unshare-user", "--uid", uid, "--gid", uid)
 	}
 
-	a.add("--proc", "/proc", "--dev", "/dev", "--dir", "/etc", "--dir", "/var", "--dir", insideRoot)
-	// These folders live in memory. Apart from them, a task can write only to its workspace and its home.
+	etc := "/etc"
+	if sb.spec.Image != nil {
+		a.showImage(sb.spec.Image.Root, "/", sb.ownPaths())
+		etc = insideRoot + etc // see PrepareImage
+	}
+	a.add("--proc", "/proc", "--dev", "/dev", "--dir", "/var", "--dir", insideRoot, "--dir", etc)
 	size := strconv.FormatInt(max(sb.runtime.opts.Memory/4, 1), 10)
-	for _, dir := range []string{"/tmp", "/var/tmp", "/dev/shm", "/run"} {
+	for _, dir := range memoryFolders {
 		a.add("--perms", "1777", "--size", size, "--tmpfs", dir)
 	}
 	a.add("--symlink", "../run", "/var/run")
@@ -95,18 +102,25 @@ func (sb *Sandbox) bwrapOptions(own folders, files *extraFiles) ([]string, error
 		a.add(folder.mount()...)
 	}
 	a.bind(sb.runtime.self, insideSelf)
-	a.write("/etc/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:%s\n", userName, sb.uid, insideHome, sb.Shell()))
-	a.write("/etc/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", userName, sb.uid))
-	a.write("/etc/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n")
-	a.write("/etc/gitconfig", "[safe]\ndirectory = *\n[user]\nname = agent\nemail = agent@sandbox.invalid\n"+sb.runtime.lfsFilter())
-	a.mountAll(slices.Concat(sb.runtime.mounts, sb.spec.Mounts), slices.Concat(systemSecrets, sb.runtime.opts.Hide))
-	a.add("--remount-ro", "/dev", "--remount-ro", "/")
-	return a.args, a.err
+	a.write(etc+"/passwd", fmt.Sprintf("root:x:0:0::/root:/bin/sh\n%s:x:%d:%[2]d::%s:%s\n", userName, sb.uid, insideHome, sb.Shell()))
+	a.write(etc+"/group", fmt.Sprintf("root:x:0:\n%s:x:%d:\n", userName, sb.uid))
+	a.write(etc+"/hosts", "127.0.0.1 localhost sandbox\n::1 localhost\n")
+	a.write(etc+"/gitconfig", "[safe]\ndirectory = *\n[user]\nname = agent\nemail = agent@sandbox.invalid\n"+sb.lfsFilter())
+	supervisor, hidden := []string{insideSelf}, slices.Concat(systemSecrets, sb.runtime.opts.Hide)
+	if sb.spec.Image == nil {
+		a.mountAll("", slices.Concat(sb.runtime.mounts, sb.spec.Mounts, sb.spec.Programs), hidden)
+	} else {
+		a.mountAll("", sb.spec.Mounts, hidden)
+		a.mountAll(insideHost, sb.programsInImage(), hidden)
+		supervisor = a.supervisorInImage(sb.runtime)
+	}
+	a.add("--remount-ro", "/dev", "--remount-ro", "/", "--")
+	return append(a.args, supervisor...), a.err
 }
 
 // lfsFilter sets git-lfs up as its installer does, if tasks have that program.
-func (rt *Runtime) lfsFilter() string {
-	if !slices.ContainsFunc(rt.path, func(dir string) bool { return existing(dir, "git-lfs") != nil }) {
+func (sb *Sandbox) lfsFilter() string {
+	if sb.find("git-lfs") == "" {
 		return ""
 	}
 	return "[filter \"lfs\"]\nclean = git-lfs clean -- %f\nsmudge = git-lfs smudge -- %f\nprocess = git-lfs filter-process\nrequired = true\n"
@@ -149,8 +163,8 @@ func (a *bwrapArgs) bind(host, inside string) {
 }
 
 // mountAll mounts each path at its real location, with a link from the name that it was given by. A hidden
-// path then needs to be covered only once, whichever links lead to it.
-func (a *bwrapArgs) mountAll(paths, hidden []string) {
+// path then needs to be covered only once, whichever links lead to it. Inside, all paths start with top.
+func (a *bwrapArgs) mountAll(top string, paths, hidden []string) {
 	visible := map[string]bool{} // by real path
 	links := map[string]string{}
 	for _, path := range paths {
@@ -172,18 +186,18 @@ func (a *bwrapArgs) mountAll(paths, hidden []string) {
 		switch info, err := os.Stat(path); {
 		case err != nil || visible[path] == visibleThroughParent(path, visible):
 		case visible[path]:
-			a.add("--dir", filepath.Dir(path)) // A mount would make its parents closed to other users.
-			a.bind(path, path)
+			a.add("--dir", top+filepath.Dir(path)) // A mount would make its parents closed to other users.
+			a.bind(path, top+path)
 		case info.IsDir():
-			a.add("--tmpfs", path)
-			covers = append(covers, path)
+			a.add("--tmpfs", top+path)
+			covers = append(covers, top+path)
 		default:
-			a.add("--ro-bind", os.DevNull, path)
+			a.add("--ro-bind", os.DevNull, top+path)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(links)) {
 		if !visibleThroughParent(path, visible) {
-			a.add("--dir", filepath.Dir(path), "--symlink", links[path], path)
+			a.add("--dir", top+filepath.Dir(path), "--symlink", top+links[path], top+path)
 			visible[path] = true
 		}
 	}

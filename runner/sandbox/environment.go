@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"maps"
 	"net"
 	"os"
@@ -11,11 +12,12 @@ import (
 
 // environment takes nothing from Sluice's own, which holds secrets. Of two values for a name, the later wins.
 func (sb *Sandbox) environment(extra []string) []string {
+	path, variables := sb.system()
 	env := map[string]string{
-		"PATH": searchPath(filepath.Join(sb.Home(), ".local/bin"), searchPath(sb.runtime.path...)), "SHELL": sb.Shell(),
+		"PATH": searchPath(filepath.Join(sb.Home(), ".local/bin"), searchPath(path...)), "SHELL": sb.Shell(),
 		"LANG": "C.UTF-8", "TERM": "dumb", "GIT_TERMINAL_PROMPT": "0", "npm_config_update_notifier": "false",
 	}
-	maps.Copy(env, sb.runtime.variables)
+	maps.Copy(env, variables)
 	maps.Copy(env, sb.spec.Variables)
 	for _, folder := range sb.spec.Path {
 		env["PATH"] = searchPath(sb.resolve(folder), env["PATH"])
@@ -69,11 +71,30 @@ func useProxy(env map[string]string) {
 }
 
 // Shell is the path of bash, as commands see it, or of sh where there is no bash.
-func (sb *Sandbox) Shell() string {
-	for _, folder := range sb.runtime.path {
-		if bash := existing(folder, "bash"); bash != nil {
-			return bash[0]
+func (sb *Sandbox) Shell() string { return cmp.Or(sb.find("bash"), sb.find("sh"), "/bin/sh") }
+
+// system returns the PATH and the variables of the image, or else of the host's toolchains.
+func (sb *Sandbox) system() (path []string, variables map[string]string) {
+	if image := sb.spec.Image; image != nil {
+		return image.path, image.Variables
+	}
+	return sb.runtime.path, sb.runtime.variables
+}
+
+// find returns where commands find one of the system's programs, if they do.
+func (sb *Sandbox) find(program string) string {
+	if sb.spec.Image != nil {
+		return sb.spec.Image.find(program)
+	}
+	return sb.runtime.find(program)
+}
+
+// find returns where a command without an image finds a program, if it does.
+func (rt *Runtime) find(program string) string {
+	for _, folder := range rt.path {
+		if found := existing(folder, program); found != nil {
+			return found[0]
 		}
 	}
-	return "/bin/sh"
+	return ""
 }

@@ -97,23 +97,34 @@ func existing(dir string, names ...string) (paths []string) {
 // interpreter returns the host's path of the program that a script names in its first line. A name that is
 // given through env is looked up inside the sandbox, except for node, which addSystem takes from the host.
 func interpreter(script string) string {
-	file, err := os.Open(script)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	first, _ := bufio.NewReader(file).ReadSlice('\n')
-	line, isScript := strings.CutPrefix(string(first), "#!")
-	words := strings.Fields(line)
-	if !isScript || len(words) == 0 {
+	words := firstLine(script)
+	if len(words) == 0 {
 		return ""
 	}
 	name := words[0]
-	if filepath.Base(name) == "env" && slices.Contains(words, "node") {
+	if filepath.Base(name) == "env" && isNode(words) {
 		name = "node"
 	}
 	if path, err := exec.LookPath(name); err == nil && filepath.IsAbs(path) {
 		return path
 	}
 	return ""
+}
+
+// firstLine returns the words after a script's #!, and none for any other file.
+func firstLine(script string) []string {
+	file, err := os.Open(script)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	first, _ := bufio.NewReader(file).ReadSlice('\n')
+	if line, isScript := strings.CutPrefix(string(first), "#!"); isScript {
+		return strings.Fields(line)
+	}
+	return nil
+}
+
+func isNode(firstLine []string) bool {
+	return slices.ContainsFunc(firstLine, func(word string) bool { return filepath.Base(word) == "node" })
 }

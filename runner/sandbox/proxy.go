@@ -22,7 +22,8 @@ const maxRefusedHosts = 20
 
 var (
 	errNotAllowed = errors.New("this host is not in the repository's allowHosts")
-	errNotPublic  = errors.New("this host's address is not public, and the operator has not listed it as a private host")
+	// ErrNotPublic refuses a connection for its address.
+	ErrNotPublic = errors.New("this host's address is not public, and the operator has not listed it as a private host")
 )
 
 // proxy is a task's way out: an HTTP proxy that connects only to allowed hosts.
@@ -57,7 +58,7 @@ func reverseProxy(transport http.RoundTripper, rewrite func(*httputil.ProxyReque
 }
 
 func explainFailure(w http.ResponseWriter, _ *http.Request, err error) {
-	for _, refusal := range []error{errNotAllowed, errNotPublic} {
+	for _, refusal := range []error{errNotAllowed, ErrNotPublic} {
 		if errors.Is(err, refusal) { // The rest of err would tell how a private name resolves.
 			http.Error(w, "Sluice: "+refusal.Error(), http.StatusForbidden)
 			return
@@ -82,7 +83,7 @@ func (p *proxy) dial(ctx context.Context, _, address string) (net.Conn, error) {
 		dialer.Control = onlyPublic
 	}
 	conn, err := dialer.DialContext(ctx, "tcp", target.Address())
-	if errors.Is(err, errNotPublic) {
+	if errors.Is(err, ErrNotPublic) {
 		p.refuse(target)
 	}
 	return conn, err
@@ -97,7 +98,7 @@ func onlyPublic(_, address string, _ syscall.RawConn) error {
 	}
 	own, err := net.InterfaceAddrs()
 	if err == nil && !isPublic(resolved.Addr(), own) {
-		return errNotPublic
+		return ErrNotPublic
 	}
 	return err
 }

@@ -31,6 +31,10 @@ type reserve struct {
 	handled int64
 }
 
+func (r *reserve) sizeOn(d disk) int64 {
+	return cmp.Or(r.size, min(d.size.bytes/reservePart, largestReserve))
+}
+
 func (r *reserve) add(m *diskMonitor) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -47,7 +51,7 @@ func (r *reserve) remove(m *diskMonitor) {
 func (r *reserve) check(m *diskMonitor) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	size := cmp.Or(r.size, min(m.initial.size.bytes/reservePart, largestReserve))
+	size := r.sizeOn(m.initial)
 	small := size / smallWritePart
 	shortage := size - m.disk().available()
 	if r.handled = max(min(r.handled, shortage+small), 0); shortage <= r.handled {

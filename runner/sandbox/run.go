@@ -10,7 +10,6 @@ import (
 	"net"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -57,7 +56,7 @@ type Command struct {
 	// Stdout and Stderr may be nil, or the same writer.
 	Stdout, Stderr io.Writer
 	// Quick makes the workspace and the home read-only, and skips the walk that gives their files to the
-	// task's user. So the command may be unable to read what Sluice has added since the last command.
+	// task's user. So the command may be unable to read what Sluice has added since the last command. It gets no daemons.
 	Quick bool
 }
 
@@ -150,7 +149,7 @@ func (sb *Sandbox) supervisor(ctx context.Context, own folders, files *extraFile
 		if err != nil {
 			return nil, err
 		}
-		program, args = sb.runtime.bwrap, slices.Concat(options, []string{"--", insideSelf}, args)
+		program, args = sb.runtime.bwrap, append(options, args...)
 	}
 	cmd := exec.CommandContext(ctx, program, args...)
 	// It gets none of Sluice's secrets. A collection of garbage while the program starts would double the cost of that.
@@ -184,6 +183,9 @@ func (sb *Sandbox) exchange(control *net.UnixConn, c Command, m *diskMonitor) (r
 	req := request{
 		Args: c.Args, Env: sb.environment(c.Env), Dir: sb.Workspace(), Shell: sb.Shell(), Daemons: sb.spec.Daemons,
 		Isolated: !opts.Off, UID: sb.uid, Memory: opts.Memory, Processes: opts.Processes,
+	}
+	if c.Quick {
+		req.Daemons = nil
 	}
 	if err := gob.NewEncoder(control).Encode(req); err != nil {
 		return result, err

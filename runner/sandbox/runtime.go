@@ -14,6 +14,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -64,7 +65,10 @@ type Runtime struct {
 	path    []string
 	reserve reserve
 
-	variables map[string]string // what the host's toolchains need
+	variables    map[string]string        // what the host's toolchains need
+	node         string                   // the first on path, if any
+	ownLibraries func() ([]string, error) // those of self
+	runsInImage  sync.Map                 // the pairs of an image and a program that checkLibraries has passed
 
 	noOverlays error
 	namespace  *syscall.SysProcAttr // Under root, this user namespace lets tasks share one user.
@@ -144,6 +148,7 @@ func (rt *Runtime) addSystem() {
 	}
 	rt.addRustup()
 	rt.path = append(rt.path, systemPath...)
+	rt.node, rt.ownLibraries = rt.find("node"), sync.OnceValues(func() ([]string, error) { return Libraries(rt.self) })
 }
 
 func (rt *Runtime) probe(ctx context.Context) (err error) {

@@ -47,6 +47,10 @@ type Spec struct {
 	ReadOnly bool
 	// Mounts are host files and folders, shown read-only at the same path.
 	Mounts []string
+	// Programs are the Mounts that a host's program needs; see [ProgramMounts] and [Sandbox.HostCommand].
+	Programs []string
+	// Image, if not nil, takes the place of the host's system, toolchains and tool folders.
+	Image *Image
 	// AllowHosts are reachable through the proxy: host, host:port or *.domain.
 	AllowHosts []string
 	// Public allows every public address.
@@ -131,10 +135,15 @@ func (sb *Sandbox) configure() (err error) {
 	if sb.uid, err = sb.runtime.userFor(spec.Workspace); err != nil {
 		return fmt.Errorf("workspace: %w", err)
 	}
-	spec.Services, spec.Mounts = maps.Clone(spec.Services), slices.Clone(spec.Mounts)
-	for i, path := range spec.Mounts {
-		if spec.Mounts[i], err = sb.runtime.mountable(path); err != nil {
-			return err
+	if spec.Image != nil && sb.runtime.opts.Off {
+		return ErrImageNeedsSandbox
+	}
+	spec.Services, spec.Mounts, spec.Programs = maps.Clone(spec.Services), slices.Clone(spec.Mounts), slices.Clone(spec.Programs)
+	for _, paths := range [][]string{spec.Mounts, spec.Programs} {
+		for i, path := range paths {
+			if paths[i], err = sb.runtime.mountable(path); err != nil {
+				return err
+			}
 		}
 	}
 	if err := checkHosts(spec.AllowHosts); err != nil {

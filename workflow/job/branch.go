@@ -9,6 +9,7 @@ type Begin struct {
 	Integration string   `json:"integration"`
 	Resumed     *Resumed `json:"resumed,omitzero"` // replaces BaseRef
 	Message     Message  `json:"message,omitzero"`
+	Image       string   `json:"image,omitzero"` // to pin, as the settings name it
 }
 
 // Resumed is the integration branch that a run goes on from.
@@ -28,6 +29,7 @@ type Begun struct {
 	Target      string          `json:"target,omitzero"`
 	Base        workflow.Commit `json:"base,omitzero"`        // the last commit of the target branch that Start holds
 	Placeholder workflow.Commit `json:"placeholder,omitzero"` // an empty commit on top, where the new branch would have started CI
+	Image       workflow.Image  `json:"image,omitzero"`
 }
 
 // Prepare merges Pieces into Start to make a task's baseline, and creates its branches.

@@ -12,6 +12,7 @@ type ReadPull struct {
 	Branches  []ruleset.OwnBranch `json:"branches"`           // whose rules to read
 	OnlyReads bool                `json:"onlyReads,omitzero"` // the task adds nothing, so the branch may be one that Sluice never pushes to
 	Brief     bool                `json:"brief,omitzero"`
+	Image     string              `json:"image,omitzero"` // to pin, as the settings name it
 }
 
 // PullRead is the outcome of [ReadPull].
@@ -24,6 +25,7 @@ type PullRead struct {
 	Behind bool            `json:"behind,omitzero"`
 	Rules  ruleset.Rules   `json:"rules,omitzero"`
 	Brief  PullBrief       `json:"brief,omitzero"`
+	Image  workflow.Image  `json:"image,omitzero"`
 }
 
 // PullBrief is what an agent is told of the code of a person's pull request.

@@ -13,6 +13,7 @@ type Environment struct {
 	Target      string            `json:"target,omitzero"` // the branch that the run delivers to
 	Base        workflow.Commit   `json:"base,omitzero"`   // where Target stood when the run last took it in, if it ever did
 	Pulls       []int             `json:"pulls,omitzero"`  // the pull requests on which people speak to its agent
+	Image       workflow.Image    `json:"image,omitzero"`
 	Submitter   string            `json:"submitter,omitzero"`
 	Setup       string            `json:"setup,omitzero"`
 	SetupInputs []string          `json:"setupInputs,omitzero"` // patterns, beside the known manifests and lock files

@@ -37,6 +37,8 @@ type Plan struct {
 const (
 	// CodeOwners stands among reviewers for the owners of the changed files.
 	CodeOwners = "codeowners"
+	// Devcontainer stands for the image that the repository's devcontainer.json names.
+	Devcontainer = "devcontainer"
 	// MostReviewers is how many GitHub lets a pull request ask.
 	MostReviewers = 15
 )
@@ -56,6 +58,7 @@ func (p Plan) WithoutTexts() *Plan {
 
 // Policy is what the repository's settings said when the workflow was submitted.
 type Policy struct {
+	Image       string     `json:"image,omitzero"` // a reference, or [Devcontainer]
 	Setup       string     `json:"setup,omitzero"`
 	SetupInputs []string   `json:"setupInputs,omitzero"`
 	AllowHosts  []string   `json:"allowHosts,omitzero"`

@@ -36,6 +36,7 @@ type Sandbox struct {
 	Off         bool     // it reaches every host
 	Hosts       []string // otherwise only these
 	Registries  []string // the variables that hold their addresses
+	Image       workflow.Image
 	Timeout     time.Duration
 	Services    []plan.Service
 	ServiceLogs string // the variable that names the folder of their logs
@@ -47,6 +48,9 @@ func WithSandbox(turn job.Turn, s Sandbox) job.Turn {
 		return textutil.Listed(lists.Map(words, func(word string) string { return "`" + prefix + word + "`" }), "and")
 	}
 	var sentences []string
+	if name, _, _ := strings.Cut(string(s.Image), "@"); name != "" {
+		sentences = append(sentences, "The system is the image `"+name+"`. It is read-only, and you are not root.")
+	}
 	switch {
 	case s.Off:
 		sentences = append(sentences, "Sluice does not limit which hosts you can reach.")

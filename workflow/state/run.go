@@ -18,8 +18,9 @@ type Run struct {
 	Tasks      []*Task         `json:"-"` // in the plan's order
 	Archived   bool            `json:"-"` // only an [ArchivedRun] is left of it, and no rule changes its tasks
 
-	Rules    ruleset.Rules `json:"rules,omitzero"` // as they were last read
-	Readings Readings      `json:"readings,omitzero"`
+	Rules    ruleset.Rules  `json:"rules,omitzero"` // as they were last read
+	Readings Readings       `json:"readings,omitzero"`
+	Image    workflow.Image `json:"image,omitzero"` // pinned before its first task starts
 
 	Position workflow.Position    `json:"position,omitzero"`
 	GateAt   time.Time            `json:"gateAt,omitzero"` // since when the workflow waits for its own review; zero if it does not

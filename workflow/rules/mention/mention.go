@@ -109,7 +109,11 @@ func StartRead(s *step.Step, t *state.Task) {
 		s.Run.Readings.Unread = &job.Unread{Node: o.Node, At: o.At}
 		run.ReadIssue(s)
 	}
-	s.StartJob(job.ReadPull{Ticket: s.Ticket(t), Pull: s.Issue.Number, Branches: s.Run.OwnBranches(), Brief: t.Plan.HasAgent(), OnlyReads: t.Plan.OnlyReviews()})
+	read := job.ReadPull{Ticket: s.Ticket(t), Pull: s.Issue.Number, Branches: s.Run.OwnBranches(), Brief: t.Plan.HasAgent(), OnlyReads: t.Plan.OnlyReviews()}
+	if s.Run.Image == "" {
+		read.Image = s.Run.Plan.Policy.Image
+	}
+	s.StartJob(read)
 }
 
 // OnPullRead gives t its baseline, or drops it if there is nothing that it may do.
@@ -124,6 +128,7 @@ func OnPullRead(s *step.Step, t *state.Task, j *state.Job, e job.PullRead) {
 		drop(s, t, step.Refuse("`%s` already has all of `%s`.", r.Workspace.Branch, e.Target))
 	default:
 		r.Workspace.Base, r.Integration.Start, r.Target.Commit, r.Rules = e.Target, e.Start, e.Start, e.Rules
+		r.Image = cmp.Or(r.Image, e.Image)
 		t.Work.Baseline, t.Work.StartedOn, t.Mention.Brief = e.Head, e.Head, e.Brief
 		task.SetHead(s, t, e.Head)
 		if t.Updates() {

@@ -178,7 +178,7 @@ func Begin(s *step.Step) {
 	r := s.Run
 	begin := job.Begin{BaseRef: r.Plan.BaseRef, Integration: r.Workspace.Branch, Message: runMessage(s, "Start: "+cmp.Or(r.Plan.Name, s.Issue.Title))}
 	if source := s.Issue.Source(r); r.BranchJob() == nil && !awaitsNames(s.Issue, r) && (source == nil || resumeFrom(&begin, source)) {
-		begin.Ticket = s.Ticket(nil)
+		begin.Ticket, begin.Image = s.Ticket(nil), r.Plan.Policy.Image
 		s.StartJob(begin)
 	}
 }
@@ -227,7 +227,7 @@ func OnBegun(s *step.Step, e job.Begun) {
 			}
 			CarryOver(s, source)
 		}
-		r.Integration.Placeholder = e.Placeholder
+		r.Integration.Placeholder, r.Image = e.Placeholder, e.Image
 		r.Integration.Head.Advance(cmp.Or(e.Placeholder, e.From, e.Start), s.Now)
 	} else if r.Decision == nil {
 		Hold(s, e.Failure)

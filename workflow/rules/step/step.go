@@ -108,7 +108,7 @@ func (s *Step) Environment(t *state.Task) job.Environment {
 	r := s.Run
 	env := job.NewEnvironment(r.Plan.Policy)
 	env.Start, env.Target, env.Base, env.Submitter = r.Integration.Start, r.Workspace.Base, r.BaseOf(t), r.Submission.By
-	env.AllowHosts, env.Timeout, env.Inputs = r.Hosts(), t.Plan.Timeout, r.Plan.Inputs
+	env.Image, env.AllowHosts, env.Timeout, env.Inputs = r.Image, r.Hosts(), t.Plan.Timeout, r.Plan.Inputs
 	env.Pulls = lists.Without(lists.Union(nil, t.Workspace.Pull.Number, r.Workspace.Pull.Number), 0)
 	return env
 }

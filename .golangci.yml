@@ -20,7 +20,7 @@ linters:
         runner:
           list-mode: lax
           files: ["${base-path}/runner/**", "!$test"]
-          allow: [sluice/runner, sluice/webhooks, sluice/gh, sluice/config, sluice/workflow, sluice/queue, sluice/textutil, sluice/lists]
+          allow: [sluice/runner, sluice/webhooks, sluice/gh, sluice/config, sluice/workflow, sluice/queue, sluice/awsrole, sluice/textutil, sluice/lists]
           deny: [{pkg: sluice/, desc: runner sits below app}]
         webhooks:
           list-mode: lax

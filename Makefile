@@ -27,7 +27,7 @@ test-agents: more-agents
 	scripts/test.sh -tags moreagents ./runner/agent/... ./e2e/...
 
 # All the tests, with those that take long or need a big download as well. RUN picks some: make test-slow RUN=Chart.
-test-slow: tools
+test-slow: more-agents
 	@scripts/tools.sh slow
 	scripts/test.sh -tags slow -run '$(RUN)' ./...
 

@@ -1,7 +1,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +19,7 @@ import (
 	"sluice/app/install"
 	"sluice/config"
 	"sluice/runner/agent"
+	"sluice/runner/agent/gateway/credentials"
 	"sluice/runner/agent/scripted"
 )
 
@@ -27,8 +27,8 @@ const scriptedAgentUse = "scripted-agent"
 
 // openAgents returns a function that finds this server's agents. The default one, and those that the
 // operator has set up, must be able to run. Another is checked when a task asks for it.
-func openAgents(settings config.Server) (func(name string) (*agent.Agent, error), error) {
-	find := agentFinder(settings)
+func openAgents(settings config.Server, keyring *credentials.Keyring) (func(name string) (*agent.Agent, error), error) {
+	find := agentFinder(settings, keyring)
 	var missing error
 	for _, name := range requiredAgents(settings) {
 		_, err := find(name)
@@ -43,12 +43,13 @@ func requiredAgents(settings config.Server) []string {
 	return slices.Compact(names)
 }
 
-func agentFinder(settings config.Server) func(name string) (*agent.Agent, error) {
+func agentFinder(settings config.Server, keyring *credentials.Keyring) func(name string) (*agent.Agent, error) {
 	return func(name string) (*agent.Agent, error) {
 		own, err := agentSettings(settings, name)
 		if err != nil {
 			return nil, err
 		}
+		own.Keyring = keyring
 		return agent.New(own)
 	}
 }
@@ -56,16 +57,9 @@ func agentFinder(settings config.Server) func(name string) (*agent.Agent, error)
 // agentSettings completes what the settings file says of an agent from the environment.
 func agentSettings(settings config.Server, name string) (agent.Settings, error) {
 	file := settings.Agents[name]
-	s := agent.Settings{
-		Name: name, Command: file.Command, State: file.State, Env: file.Env, API: agent.API(file.API), URL: file.URL, Model: file.Model,
-	}
-	if known, ok := agent.Lookup(name); ok {
-		s.Key, s.URL = settings.Getenv(known.KeyVar), cmp.Or(s.URL, settings.Getenv(known.URLVar))
-	}
-	if file.KeyEnv != "" {
-		if s.Key = settings.Getenv(file.KeyEnv); s.Key == "" {
-			return s, fmt.Errorf("agent %s has no key: set %s", name, file.KeyEnv)
-		}
+	s := agent.Configured(name, file, settings.Getenv)
+	if file.KeyEnv != "" && s.Key == "" {
+		return s, fmt.Errorf("agent %s has no key: set %s", name, file.KeyEnv)
 	}
 	switch builtIn, ok := install.Lookup(name); {
 	case s.Command != nil:
@@ -117,8 +111,10 @@ func listAgents(settings config.Server, out io.Writer) error {
 		if builtIn, ok := install.Lookup(name); ok {
 			version = builtIn.Version()
 		}
-		if _, err := agentFinder(settings)(name); err != nil {
+		if found, err := agentFinder(settings, nil)(name); err != nil {
 			state = strings.ReplaceAll(strings.TrimLeft(strings.TrimPrefix(err.Error(), "agent "+name), ": "), "\n", "; ")
+		} else if provider := found.Provider(); provider != "" {
+			state += ", through " + provider
 		}
 		if name == settings.Agent {
 			name += " (default)"

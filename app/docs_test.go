@@ -168,7 +168,9 @@ var fieldPlaces = map[string]manual.Kind{
 	"tasks:\n- id: 1\n  stages:\n  - {name: a, prompt: a}\n  - name: b\n    %s": manual.Workflow,
 	"%s":   manual.RepositorySettings,
 	"%s\n": manual.ServerSettings,
-	"agents:\n  mine:\n    command: [sh]\n    %s": manual.ServerSettings,
+	"agents:\n  mine:\n    command: [sh]\n    %s":      manual.ServerSettings,
+	"agents:\n  claude:\n    %s":                       manual.ServerSettings,
+	"agents:\n  claude:\n    provider: vertex\n    %s": manual.ServerSettings,
 }
 
 func checkField(t *testing.T, field string) {

@@ -69,7 +69,7 @@ a table for a bug report. That uses no model. The exit status is 1 if GitHub dif
 		}
 		d := doctor.Doctor{
 			Settings: settings, GitHub: githubOptions(settings), Queue: queueOptions(settings, nil), Sandbox: sandboxOptions(settings),
-			Agents: requiredAgents(settings), Agent: agentFinder(settings), Out: cmd.OutOrStdout(),
+			Agents: requiredAgents(settings), Agent: agentFinder(settings, nil), Out: cmd.OutOrStdout(),
 		}
 		if d.Run(cmd.Context()) > 0 {
 			return errReported

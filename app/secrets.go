@@ -6,8 +6,11 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
 
 	"sluice/config"
 	"sluice/runner/agent"
@@ -17,17 +20,7 @@ import (
 // secretsOf lists what must never appear in a log, a comment or a commit.
 func secretsOf(settings config.Server) jobs.Secrets {
 	secrets := []string{settings.WebhookSecret, settings.ClientSecret, settings.Getenv("AWS_SECRET_ACCESS_KEY"), settings.Getenv("AWS_SESSION_TOKEN")}
-	for _, line := range strings.Fields(string(settings.PrivateKey)) {
-		if len(line) == pemLine {
-			secrets = append(secrets, line)
-		}
-	}
-	for _, known := range agent.Builtin() {
-		secrets = append(secrets, settings.Getenv(known.KeyVar))
-	}
-	for _, own := range settings.Agents {
-		secrets = append(secrets, settings.Getenv(own.KeyEnv))
-	}
+	secrets = slices.Concat(secrets, keyLines(string(settings.PrivateKey)), modelSecrets(settings))
 	values := func(all map[string]config.Registry) []config.Registry { return slices.Collect(maps.Values(all)) }
 	for _, registry := range slices.Concat(values(settings.Registries), values(settings.ImageRegistries), values(settings.MCPServers)) {
 		secrets = append(secrets, credentialsIn(registry.Authorization)...)
@@ -42,6 +35,29 @@ func secretsOf(settings config.Server) jobs.Secrets {
 		secrets = append(secrets, password, address.Query().Get("password")) // With Sentinel, the query holds the master's password.
 	}
 	return jobs.NewSecrets(secrets...)
+}
+
+// modelSecrets lists the credentials for models, except the tokens that are got with them.
+func modelSecrets(settings config.Server) []string {
+	secrets := []string{settings.Getenv("AZURE_CLIENT_SECRET")}
+	for _, known := range agent.Builtin() {
+		secrets = append(secrets, settings.Getenv(known.KeyVar))
+	}
+	for name, own := range settings.Agents {
+		keyVar, _ := agent.Variables(name, own)
+		secrets = append(secrets, settings.Getenv(keyVar))
+		for _, variable := range own.Provider.HeadersEnv {
+			secrets = append(secrets, credentialsIn(settings.Getenv(variable))...)
+		}
+	}
+	google, _ := os.ReadFile(settings.Getenv(config.GoogleFileVar)) // The agent that needs it reports a fault.
+	secrets = append(secrets, keyLines(gjson.GetBytes(google, "private_key").Str)...)
+	return append(secrets, gjson.GetBytes(google, "refresh_token").Str, gjson.GetBytes(google, "client_secret").Str)
+}
+
+// keyLines returns the full lines of a key in PEM.
+func keyLines(key string) []string {
+	return slices.DeleteFunc(strings.Fields(key), func(line string) bool { return len(line) != pemLine })
 }
 
 // credentialsIn returns the secret parts of an Authorization header, which may lack a scheme.

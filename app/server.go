@@ -23,6 +23,7 @@ import (
 	"sluice/migrate"
 	"sluice/queue"
 	"sluice/runner"
+	"sluice/runner/agent/gateway/credentials"
 	"sluice/runner/configcheck"
 	"sluice/runner/display"
 	"sluice/runner/jobs"
@@ -113,7 +114,8 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 	if _, err := doctor.CheckGit(ctx); err != nil {
 		return nil, err
 	}
-	agents, err := openAgents(s.settings)
+	keyring := new(credentials.Keyring)
+	agents, err := openAgents(s.settings, keyring)
 	if err != nil {
 		return nil, err
 	}
@@ -125,7 +127,7 @@ func (s *server) openWorker(ctx context.Context) (*jobs.Worker, error) {
 		s.log.Warn("the sandbox is off: agents and commands can do whatever this user can")
 	}
 	s.closers = append(s.closers, worker.Repos)
-	worker.Agent, worker.Log = agents, s.log
+	worker.Agent, worker.Tokens, worker.Log = agents, keyring.Secrets, s.log
 	return worker, nil
 }
 

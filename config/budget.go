@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,9 +27,11 @@ func (m Meters) Measured(b workflow.Budget) (parts workflow.Budget) {
 	return parts
 }
 
-// MetersOf says which parts of a budget can be enforced for an agent.
-func (d Defaults) MetersOf(agent string) Meters {
-	known, declared := builtInMeters[agent], d.Agents[agent].Meters
+// MetersOf says which parts of a budget can be enforced for an agent with its model.
+func (d Defaults) MetersOf(agent plan.Agent) Meters {
+	own := d.Agents[agent.Name]
+	known, declared := builtInMeters[agent.Name], own.Meters
+	known.USD = known.USD && ClaudeKnowsPrice(own.Provider.Kind, cmp.Or(agent.Model, own.Model))
 	return Meters{USD: known.USD || declared.USD, Tokens: known.Tokens || declared.Tokens}
 }
 
@@ -71,25 +72,38 @@ func (f field) dollars() (usd float64) {
 	return usd
 }
 
-// budgetedAgents lists the agents to which a budget for these tasks applies, each once.
-func (r *reader) budgetedAgents(tasks ...plan.Task) []string {
-	names := map[string]bool{r.plan.Resolver.Name: true}
+// budgetedAgents lists the agents to which a budget for these tasks applies, each once for each way to measure it.
+func (r *reader) budgetedAgents(tasks ...plan.Task) []plan.Agent {
+	agents := []plan.Agent{r.plan.Resolver}
 	for _, t := range tasks {
 		for _, stage := range t.Stages {
-			names[stage.Agent.Name], names[stage.Lead.Name] = true, true
+			agents = append(agents, stage.Agent, stage.Lead)
 		}
 	}
-	delete(names, "")
-	return slices.Sorted(maps.Keys(names))
+	type measured struct {
+		name string
+		Meters
+	}
+	seen := map[measured]bool{}
+	agents = slices.DeleteFunc(agents, func(agent plan.Agent) bool {
+		key := measured{agent.Name, r.Operator.MetersOf(agent)}
+		repeated := seen[key]
+		seen[key] = true
+		return repeated || agent.Name == ""
+	})
+	slices.SortStableFunc(agents, func(a, b plan.Agent) int { return cmp.Compare(a.Name, b.Name) })
+	return agents
 }
 
 // checkBudget refuses a budget that can't be measured for one of the agents, since it would only seem to be a limit.
-func (r *reader) checkBudget(written field, budget workflow.Budget, agents []string) {
+func (r *reader) checkBudget(written field, budget workflow.Budget, agents []plan.Agent) {
 	for _, agent := range agents {
-		meters, name := r.Operator.MetersOf(agent), textutil.Ticked(agent)
+		meters, name := r.Operator.MetersOf(agent), textutil.Ticked(agent.Name)
 		switch {
 		case budget != workflow.Budget{} && meters == Meters{}:
 			written.wrong("can't be measured for the agent %s, which reports neither tokens nor money. Choose another agent, or remove the budget.", name)
+		case budget.USD > 0 && !meters.USD && builtInMeters[agent.Name].USD:
+			written.wrong("in `usd` can't be measured for the agent %s, which knows no price for its model. Set `tokens` instead, or choose another model.", name)
 		case budget.USD > 0 && !meters.USD:
 			written.wrong("in `usd` can't be measured for the agent %s, which reports no money while it works. Set `tokens` instead, or choose another agent.", name)
 		case budget.Tokens > 0 && !meters.Tokens:
@@ -115,7 +129,7 @@ func (r *reader) resolveBudget() {
 		meters := r.Operator.MetersOf(agent)
 		parts := meters.Measured(whole)
 		if r.plan.Budget = workflow.Overlaid(r.plan.Budget, parts); parts == (workflow.Budget{}) {
-			r.fault(0, "The operator's default `budget` can't be measured for the agent %s. %s", textutil.Ticked(agent), meters.remedy())
+			r.fault(0, "The operator's default `budget` can't be measured for the agent %s. %s", textutil.Ticked(agent.Name), meters.remedy())
 		}
 	}
 }

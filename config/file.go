@@ -64,7 +64,7 @@ func hasBlock(text string) bool {
 // checkSettings checks a repository's settings. Their budget must be measurable for the default agent.
 func (r *reader) checkSettings(data []byte) {
 	own := readRepository(r.source, data, r.agents)
-	r.checkBudget(own.get("budget"), own.fields.Budget, []string{r.agentLevels.then(own.fields.Agent).agent().Name})
+	r.checkBudget(own.get("budget"), own.fields.Budget, []plan.Agent{r.agentLevels.then(own.fields.Agent).agent()})
 }
 
 // CheckFile lists the faults in a repository's settings or in one of its templates, which is read

@@ -108,7 +108,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 		LogJSON:       l.get("logFormat").oneOf("text", "json") == "json",
 		MetricsListen: l.get("metricsListen").address(),
 		KeepLogs:      cmp.Or(l.get("keepLogs").duration(), 30*24*time.Hour),
-		Agents:        readAgents(l.inFiles("agents")),
+		Agents:        l.readAllAgents(),
 		Sandbox:       l.readSandbox(),
 		Registries:    l.readRegistries("registries"),
 		MCPServers:    l.readMCPServers(),
@@ -122,6 +122,7 @@ func LoadServer(file string, environ []string) (Server, error) {
 	if file != "" {
 		s.Files = []string{file}
 	}
+	s.Files = append(s.Files, l.googleFile()...)
 	l.readKey(&s)
 	l.readAddresses(&s)
 	l.readRoles(&s)

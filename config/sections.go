@@ -14,7 +14,7 @@ import (
 
 // The sections of the server's file.
 var (
-	agentShape    = shape{name: "an agent", fields: []string{"command", "state", "env", "api", "url", "keyEnv", "model", "reports"}}
+	agentShape    = shape{name: "an agent", fields: append([]string{"command", "state", "env", "api", "url", "keyEnv", "model", "reports"}, providerFields...)}
 	defaultsShape = shape{name: "the workflow defaults", fields: defaultFields}
 	sandboxShape  = shape{name: "the sandbox's settings", fields: []string{"tools", "privateHosts", "memory", "processes", "disk", "reserve", "copyOnWrite"}}
 	registryShape = shape{name: "a registry", fields: []string{"url", "authorizationEnv", "repos"}}
@@ -52,7 +52,7 @@ func readAgents(f field) map[string]Agent {
 			URL:    o.get("url").webURL(),
 			KeyEnv: o.get("keyEnv").variable(),
 			Model:  o.get("model").word(),
-			Meters: readMeters(o),
+			Meters: readMeters(o), Provider: readProvider(o),
 		}
 		if command := o.get("command"); command.is(yaml.ScalarNode) && strings.Contains(command.node.Value, " ") {
 			command.wrong("must be a list of the program and its arguments, such as `[prog, --acp]`.")
@@ -62,7 +62,7 @@ func readAgents(f field) map[string]Agent {
 				o.wrong("is no built-in agent, so it needs a `command`.%s", o.suggest(o.name, builtInAgents))
 			}
 			if o.lacks("api") {
-				o.refuse("without `api`", "url", "keyEnv")
+				o.refuse("without `api`", "url", "keyEnv", "provider", "headers", "headersEnv", "models")
 			}
 		}
 		agent.Env = o.get("env").variables()

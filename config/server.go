@@ -75,14 +75,15 @@ type Server struct {
 
 // Agent is an ACP agent that the operator added, or changes to a built-in one.
 type Agent struct {
-	Command []string
-	State   []string // the paths under its home that hold its sessions
-	Env     map[string]string
-	API     string // anthropic, openai or gemini
-	URL     string // of the model
-	KeyEnv  string // the variable that holds the model's key
-	Model   string
-	Meters  Meters // beyond what is known of a built-in one
+	Command  []string
+	State    []string // the paths under its home that hold its sessions
+	Env      map[string]string
+	API      string // anthropic, openai or gemini
+	URL      string // of the model
+	KeyEnv   string // the variable that holds the model's key
+	Model    string
+	Provider Provider
+	Meters   Meters // beyond what is known of a built-in one
 }
 
 // Sandbox is what tasks may see and use. A zero limit is the sandbox's own default.

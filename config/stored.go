@@ -27,9 +27,19 @@ type Setup struct {
 
 	PublicURL string // empty: GitHub can't reach the server
 	Agent     string
+	Model     *Agent            // how that agent reaches its model; nil unless a provider was chosen
 	Variables map[string]string // such as the model's key
 	USD       float64           // the default budget; zero for no limit
 	Tokens    int64
+}
+
+// storedAgent is the part of an agent's settings that set-up asks for.
+type storedAgent struct {
+	Provider `yaml:",inline"`
+	API      string `yaml:"api,omitempty"`
+	URL      string `yaml:"url,omitempty"`
+	KeyEnv   string `yaml:"keyEnv,omitempty"`
+	Model    string `yaml:"model,omitempty"`
 }
 
 // StoredFile is where the settings of `sluice setup` are kept.
@@ -41,15 +51,16 @@ func (s Server) Getenv(name string) string { return s.environ[name] }
 // Store keeps an App where LoadServer finds it, for this user alone to read.
 func (s Server) Store(setup Setup) error {
 	var file struct {
-		AppID      int64  `yaml:"appId"`
-		ClientID   string `yaml:"clientId,omitempty"`
-		KeyFile    string `yaml:"privateKeyFile"`
-		GitHubURL  string `yaml:"githubUrl"`
-		APIURL     string `yaml:"githubApiUrl,omitempty"`
-		GraphQLURL string `yaml:"githubGraphqlUrl,omitempty"`
-		PublicURL  string `yaml:"publicUrl,omitempty"`
-		Intake     string `yaml:"intake"`
-		Agent      string `yaml:"agent"`
+		AppID      int64                  `yaml:"appId"`
+		ClientID   string                 `yaml:"clientId,omitempty"`
+		KeyFile    string                 `yaml:"privateKeyFile"`
+		GitHubURL  string                 `yaml:"githubUrl"`
+		APIURL     string                 `yaml:"githubApiUrl,omitempty"`
+		GraphQLURL string                 `yaml:"githubGraphqlUrl,omitempty"`
+		PublicURL  string                 `yaml:"publicUrl,omitempty"`
+		Intake     string                 `yaml:"intake"`
+		Agent      string                 `yaml:"agent"`
+		Agents     map[string]storedAgent `yaml:"agents,omitempty"`
 		Defaults   struct {
 			Budget struct {
 				USD    float64 `yaml:"usd,omitempty"`
@@ -59,6 +70,9 @@ func (s Server) Store(setup Setup) error {
 	}
 	file.AppID, file.KeyFile, file.GitHubURL, file.Agent = setup.AppID, storedKey, s.GitHubURL, setup.Agent
 	file.ClientID = setup.ClientID
+	if m := setup.Model; m != nil {
+		file.Agents = map[string]storedAgent{setup.Agent: {m.Provider, m.API, m.URL, m.KeyEnv, m.Model}}
+	}
 	file.Defaults.Budget.USD, file.Defaults.Budget.Tokens = setup.USD, setup.Tokens
 	if _, api, graphQL := endpoints(s.GitHubURL); api != s.APIURL || graphQL != s.GraphQLURL {
 		file.APIURL, file.GraphQLURL = s.APIURL, s.GraphQLURL

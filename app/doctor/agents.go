@@ -32,10 +32,14 @@ func (d *Doctor) checkAgents(ctx context.Context, rt *sandbox.Runtime) {
 		case rt == nil:
 			d.advise(name, "It was not tried, for want of a sandbox.")
 		default:
+			answers := "It starts and answers"
+			if provider := found.Provider(); provider != "" {
+				answers += " through " + provider
+			}
 			if err := d.tryAgent(ctx, rt, name, found); errors.Is(err, errNoTools) {
-				d.advise(name, "It starts and answers, but %v.", err)
+				d.advise(name, "%s, but %v.", answers, err)
 			} else {
-				d.report(name, err, "It starts and answers, and gets Sluice's tools.")
+				d.report(name, err, "%s, and gets Sluice's tools.", answers)
 			}
 		}
 	}
@@ -69,7 +73,7 @@ func (d *Doctor) tryAgent(ctx context.Context, rt *sandbox.Runtime, name string,
 			return fmt.Errorf("it can't run, because %w", err)
 		}
 	}
-	return fmt.Errorf("its turn failed (%w): %s", err, remedy(name, err))
+	return fmt.Errorf("its turn failed (%w): %s", err, remedy(name, a.Provider(), err))
 }
 
 // checkNode asks the Node.js that tasks get, which may not be this process's.
@@ -84,9 +88,13 @@ func checkNode(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec) erro
 	return install.CheckNode(version.String())
 }
 
-func remedy(name string, err error) string {
+func remedy(name, provider string, err error) string {
 	_, builtIn := install.Lookup(name)
 	switch text := err.Error(); {
+	case strings.Contains(text, "gave no credentials"):
+		return "docs/models.md lists what each source of credentials needs"
+	case provider != "" && strings.Contains(text, "the model answered"):
+		return "check that " + provider + " serves this model in the agent's API, and that the credentials may use it"
 	case strings.Contains(text, "the model answered 401"), strings.Contains(text, "the model answered 403"):
 		return "give it a valid key, in the environment or in secrets.env in the data folder"
 	case strings.Contains(text, "the model answered"):

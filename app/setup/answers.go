@@ -14,6 +14,7 @@ import (
 	"sluice/app/web"
 	"sluice/config"
 	"sluice/textutil"
+	"sluice/workflow/plan"
 )
 
 // answers are the form's fields.
@@ -23,6 +24,7 @@ type answers struct {
 	Reachable    bool   `json:"reachable"` // The operator says that their own GitHub can reach a private address.
 	Agent        string `json:"agent"`
 	Key          string `json:"key"`
+	modelAnswers
 	// These are the default budget, and empty for no limit.
 	USD    string `json:"usd"`
 	Tokens string `json:"tokens"`
@@ -44,13 +46,18 @@ var (
 
 func readAnswers(form url.Values) answers {
 	get := func(name string) string { return strings.TrimFunc(form.Get(name), textutil.IsSpace) }
-	return answers{
+	a := answers{
 		Organisation: strings.TrimPrefix(get("organisation"), "@"),
 		PublicURL:    strings.TrimSuffix(strings.TrimRight(get("publicUrl"), "/"), web.WebhookPath),
 		Reachable:    get("reachable") != "",
 		Agent:        strings.ToLower(get("agent")), Key: get("key"),
 		USD: strings.TrimPrefix(get("usd"), "$"), Tokens: strings.NewReplacer(",", "", "_", "", " ", "").Replace(get("tokens")),
 	}
+	a.modelAnswers = readModelAnswers(form, a.Agent)
+	if a.Credentials != "" && a.Credentials != config.FromKey { // The page hides the key then.
+		a.Key = ""
+	}
+	return a
 }
 
 // budget is zero where the answer is empty or wrong.
@@ -65,7 +72,7 @@ func (a answers) budget() (usd float64, tokens int64) {
 }
 
 // check lists what the operator must change before an App is made.
-func (a answers) check(ctx context.Context, settings config.Server, chosen choice) (faults []string) {
+func (a answers) check(ctx context.Context, settings config.Server, chosen choice, entry config.Agent) (faults []string) {
 	need := func(ok bool, format string, args ...any) {
 		if !ok {
 			faults = append(faults, fmt.Sprintf(format, args...))
@@ -79,7 +86,7 @@ func (a answers) check(ctx context.Context, settings config.Server, chosen choic
 	need(a.USD == "" || usd > 0, "Write the budget's dollars like 20 or 7.50, or leave them empty for no limit.")
 	need(a.Tokens == "" || tokens > 0, "Write the budget's tokens like 50000000, or leave them empty for no limit.")
 	need(chosen.Name != "", "Choose one of the agents.")
-	meters := settings.Operator().MetersOf(a.Agent)
+	meters := config.Defaults{Agents: map[string]config.Agent{a.Agent: entry}}.MetersOf(plan.Agent{Name: a.Agent})
 	need(chosen.Name == "" || usd == 0 && tokens == 0 || usd > 0 && meters.USD || tokens > 0 && meters.Tokens,
 		"This budget can't be measured for the agent %s: give one in tokens or, if it reports none, leave both empty.", a.Agent)
 	if program, missing := missingAgent(settings, a.Agent); missing {
@@ -87,19 +94,6 @@ func (a answers) check(ctx context.Context, settings config.Server, chosen choic
 		need(err == nil, "The agent %s can't be installed, because %v.", a.Agent, err)
 	}
 	return faults
-}
-
-// keyFault says what is wrong with the key, as far as that shows without asking the model.
-func (a answers) keyFault(chosen choice) string {
-	switch {
-	case chosen.KeyVar != "" && chosen.key == "" && a.Key == "":
-		return fmt.Sprintf("The agent %s needs its model's API key (%s).", a.Agent, chosen.KeyVar)
-	case chosen.KeyVar == "" && a.Key != "":
-		return "This agent takes no key from Sluice: leave the key empty."
-	case a.Key != "" && !modelKey.MatchString(a.Key):
-		return "The key has a space or a quote in it: paste only the key."
-	}
-	return ""
 }
 
 // overridden lists the answers that lose to the environment or to --config. settings are those with the answers stored.

@@ -8,13 +8,12 @@ import (
 
 	"sluice/config"
 	"sluice/rig/expect"
-	"sluice/runner/agent"
 	"sluice/runner/agent/gateway"
 )
 
 func TestOnlyOnesOwnGitHubMayBeGivenAPrivateAddress(t *testing.T) {
 	faults := func(github, address string) int {
-		return len(answers{Agent: "mine", PublicURL: address, Reachable: true}.check(t.Context(), config.Server{GitHubURL: github}, choice{Name: "mine"}))
+		return len(answers{Agent: "mine", PublicURL: address, Reachable: true}.check(t.Context(), config.Server{GitHubURL: github}, choice{Name: "mine"}, config.Agent{}))
 	}
 	for _, address := range []string{
 		"http://localhost:3000", "http://127.0.0.1", "http://[::1]", "http://0.0.0.0", "http://10.1.2.3", "http://[::ffff:192.168.1.5]",
@@ -44,7 +43,9 @@ func TestOnlyARefusalMakesAKeyWrong(t *testing.T) {
 			expect.Equal(t, "the request", r.URL.Path+" "+r.Header.Get("Authorization"), "/v1/responses Bearer typed")
 			http.Error(w, c.body, c.status)
 		}))
-		err := choice{KeyVar: "KEY", key: "set", api: agent.OpenAI, url: model.URL + "/v1/"}.checkKey(t.Context(), "typed")
+		environment := map[string]string{"OPENAI_API_KEY": "set", "OPENAI_BASE_URL": model.URL + "/v1/"}
+		codex, _ := answers{Key: "typed"}.model(choice{Name: "codex", getenv: func(name string) string { return environment[name] }})
+		err := codex.checkKey(t.Context())
 		model.Close()
 		wrong := errors.Is(err, gateway.ErrWrongKey)
 		expect.Equal(t, http.StatusText(c.status)+" "+c.body, []bool{wrong, err != nil && !wrong}, []bool{c.wrong, c.unknown})

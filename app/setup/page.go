@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
@@ -112,8 +113,8 @@ func (p *page) send(c echo.Context) error {
 		return showMessage(c, http.StatusBadRequest, "The form could not be read: "+err.Error())
 	}
 	given := readAnswers(form)
-	if given.Key == "" && given.Agent == p.draft.Answers.Agent {
-		given.Key = p.draft.Answers.Key // The page does not show a key again.
+	if last := p.draft.Answers; given.sameServer(last) { // The page does not show a secret again.
+		given.Key, given.Headers = cmp.Or(given.Key, last.Key), cmp.Or(given.Headers, last.Headers)
 	}
 	p.draft.Answers = given
 	p.check(c.Request().Context())
@@ -139,20 +140,39 @@ func (p *page) send(c echo.Context) error {
 func (p *page) check(ctx context.Context) {
 	given := &p.draft.Answers
 	chosen := p.choice(given.Agent)
-	p.faults = given.check(ctx, p.settings, chosen)
-	if fault := given.keyFault(chosen); fault != "" {
-		p.faults, given.Key = append(p.faults, fault), ""
-	}
-	if len(p.faults) > 0 {
+	if chosen.Name == "" {
+		p.faults = given.check(ctx, p.settings, chosen, config.Agent{})
 		return
 	}
-	if err := chosen.checkKey(ctx, given.Key); errors.Is(err, gateway.ErrWrongKey) {
-		which := "Check the key that you pasted"
-		if given.Key == "" {
-			which = "Paste another key than the one in " + chosen.KeyVar
+	model, err := given.model(chosen)
+	p.faults = given.check(ctx, p.settings, chosen, model.entry)
+	if fault := given.keyFault(model); err == nil && fault != "" {
+		p.faults, given.Key = append(p.faults, fault), ""
+	} else if err == nil {
+		_, err = model.settings.OpenProvider()
+	}
+	if err != nil {
+		p.faults = append(p.faults, fmt.Sprintf("The agent %s can't reach its model: %s.", given.Agent, strings.ReplaceAll(err.Error(), "`", "")))
+	}
+	if len(p.faults) == 0 {
+		p.tryKey(ctx, model)
+	}
+}
+
+func (p *page) tryKey(ctx context.Context, m model) {
+	given := &p.draft.Answers
+	switch err := m.checkKey(ctx); {
+	case errors.Is(err, gateway.ErrWrongKey):
+		which := "Check the credentials, and their right to use the model"
+		if given.Key != "" {
+			which = "Check the key that you pasted"
+		} else if m.keyVar != "" {
+			which = "Paste another key than the one in " + m.keyVar
 		}
-		p.faults, given.Key = []string{fmt.Sprintf("%s: %v.", which, err)}, ""
-	} else if err != nil {
+		p.faults, given.Key, given.Headers = []string{fmt.Sprintf("%s: %v.", which, err)}, "", ""
+	case errors.Is(err, gateway.ErrNotServed):
+		p.faults = []string{fmt.Sprintf("Check the address and the model's name, and that the server has the API of %s: %v.", given.Agent, err)}
+	case err != nil:
 		fmt.Fprintf(p.out, "Note: the model's key could not be checked, because %v. `sluice doctor` tries it later.\n", err)
 	}
 }
@@ -198,11 +218,18 @@ func (p *page) receive(c echo.Context) error {
 func (p *page) store(a *attempt) error {
 	given := a.Answers
 	usd, tokens := given.budget()
-	err := p.settings.Store(config.Setup{
+	model, err := given.model(p.choice(given.Agent))
+	if err != nil {
+		return fmt.Errorf("the answers about the agent %s no longer fit the settings: %w", given.Agent, err)
+	}
+	setup := config.Setup{
 		AppID: a.App.ID, PrivateKey: a.App.PrivateKey, WebhookSecret: a.App.WebhookSecret, ClientID: a.App.ClientID, ClientSecret: a.App.ClientSecret,
-		PublicURL: given.PublicURL, Agent: given.Agent, Variables: p.choice(given.Agent).variables(given.Key), USD: usd, Tokens: tokens,
-	})
-	if err == nil {
+		PublicURL: given.PublicURL, Agent: given.Agent, Variables: model.variables, USD: usd, Tokens: tokens,
+	}
+	if given.Provider != config.Vendor {
+		setup.Model = &model.entry
+	}
+	if err = p.settings.Store(setup); err == nil {
 		p.stored = a
 		_ = os.Remove(p.draft.file) // One that stays is never read, since the App is there.
 	}

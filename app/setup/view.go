@@ -59,6 +59,7 @@ func (p *page) questions() g.Node {
 		h.Form(h.Method("post"),
 			question("Default agent", "It is installed for you if it is missing.",
 				h.Select(h.ID("agent"), h.Name("agent"), g.Map(p.choices, func(c choice) g.Node { return c.option(given.Agent) }))),
+			providerQuestions(given.modelAnswers),
 			question("Its model's API key", p.keyHint(), input("key", "", h.Type("password"), h.AutoComplete("off"), g.If(len(faults) == 0 && reminder == "", h.AutoFocus()))),
 			question("Default budget, in US dollars", "A workflow that has used its budget waits for a person. Empty means no limit.",
 				input("usd", given.USD, g.Attr("inputmode", "decimal"))),
@@ -80,11 +81,11 @@ func (p *page) questions() g.Node {
 }
 
 func (p *page) keyHint() string {
-	hint := "It is tried with the model's vendor and stored on this machine. Agents never see it. "
+	text := "It is tried with the model's server and stored on this machine. Agents never see it. "
 	if p.draft.Answers.Key != "" {
-		hint += "Leave this empty to keep the key that you gave for " + p.draft.Answers.Agent + "."
+		text += "Leave this empty to keep the key that you gave for " + p.draft.Answers.Agent + "."
 	} else {
-		hint += "If its variable is set, you may leave this empty."
+		text += "If its variable is set, or a local server needs none, you may leave this empty."
 	}
 	var set []string
 	for _, c := range p.choices {
@@ -93,13 +94,13 @@ func (p *page) keyHint() string {
 		}
 	}
 	if len(set) > 0 {
-		hint += " A variable wins over a key that you paste, so to use another, unset " + textutil.Listed(set, "or") + " before you start the server."
+		text += " A variable wins over a key that you paste, so to use another, unset " + textutil.Listed(set, "or") + " before you start the server."
 	}
-	return hint
+	return text
 }
 
-func question(title, hint string, control g.Node) g.Node {
-	return h.Label(g.Text(title+" "), h.Small(g.Text(hint)), control)
+func question(title, explanation string, control g.Node) g.Node {
+	return h.Label(g.Text(title+" "), h.Small(g.Text(explanation)), control)
 }
 
 func input(name, value string, more ...g.Node) g.Node {
@@ -108,7 +109,7 @@ func input(name, value string, more ...g.Node) g.Node {
 
 func (c choice) option(chosen string) g.Node {
 	text := c.Name
-	if c.key != "" {
+	if c.getenv(c.KeyVar) != "" {
 		text += " (" + c.KeyVar + " is set)"
 	} else if c.KeyVar != "" {
 		text += " (needs " + c.KeyVar + ")"

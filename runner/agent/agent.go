@@ -3,11 +3,9 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,7 +15,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"sluice/config"
 	"sluice/runner/agent/gateway"
+	"sluice/runner/agent/gateway/credentials"
 	"sluice/runner/agent/parent"
 	"sluice/runner/agent/toolbox"
 	"sluice/runner/sandbox"
@@ -43,6 +43,10 @@ type Settings struct {
 	URL     string            // the model's base URL; the vendor's by default
 	Key     string            // The key never enters the sandbox.
 	Model   string            // for turns that name none
+
+	Provider config.Provider
+	Getenv   func(string) string  // reads the variables that Provider needs
+	Keyring  *credentials.Keyring // shares a cloud's tokens with other agents; it may be nil
 }
 
 // Agent runs turns. It is safe for concurrent use.
@@ -50,7 +54,7 @@ type Agent struct {
 	settings Settings
 	profile  profile
 	mounts   []string
-	upstream *url.URL // nil without an API
+	provider *gateway.Provider // nil without an API
 }
 
 // New completes the settings from the built-in profile of that name, if there is one, and checks
@@ -91,31 +95,10 @@ func (a *Agent) findState() error {
 	return nil
 }
 
-func (a *Agent) findModel() error {
-	s, apis := &a.settings, a.profile.apis
-	s.API, s.Key = API(strings.ToLower(strings.TrimSpace(string(s.API)))), strings.TrimSpace(s.Key)
-	if s.API == "" && len(apis) > 0 {
-		s.API = apis[0]
-	}
-	if s.API == "" && s.Key == "" && s.URL == "" {
-		return nil
-	}
-	if len(apis) == 0 {
-		apis = everyAPI
-	}
-	if !slices.Contains(apis, s.API) {
-		return fmt.Errorf("its api is %q: set it to one of %v", s.API, apis)
-	}
-	style, _ := s.API.Style()
-	if s.Key == "" {
-		return fmt.Errorf("it has no key for its model: set %s, or the variable that its keyEnv names", style.KeyVar)
-	}
-	upstream, err := url.Parse(cmp.Or(strings.TrimSpace(s.URL), style.DefaultURL))
-	if err != nil || upstream.Host == "" || upstream.Scheme != "http" && upstream.Scheme != "https" {
-		return fmt.Errorf("its model's URL is not valid: write one like %s", style.DefaultURL)
-	}
-	a.upstream = upstream
-	return nil
+func (a *Agent) findModel() (err error) {
+	a.settings.API = a.settings.api()
+	a.provider, err = a.settings.OpenProvider()
+	return err
 }
 
 func (a *Agent) checkEnv() error {

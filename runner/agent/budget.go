@@ -3,9 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/tidwall/gjson"
 
+	"sluice/config"
 	"sluice/workflow"
 )
 
@@ -38,12 +40,46 @@ func (r *run) overBudget() bool {
 }
 
 // admit refuses the agent's next call to its model if the budget is used up.
-func (r *run) admit() error {
+func (r *run) admit(models []string) error {
+	if err := r.admitPrices(models); err != nil {
+		return err
+	}
 	if r.profile.reportsPrices && r.turn.Allowance.USD != 0 {
 		r.cost.await(r.model.Completed())
 	}
 	if r.overBudget() {
 		return ErrBudget
+	}
+	return nil
+}
+
+// isPriced reports whether what the agent says of a model's cost is more than a guess.
+func (r *run) isPriced(model string) bool {
+	return !r.profile.reportsPrices || config.ClaudeKnowsPrice(r.settings.Provider.Kind, model)
+}
+
+// ownLimit is the allowance in dollars that the agent may enforce by its own prices.
+func (r *run) ownLimit() float64 {
+	if !r.isPriced(r.turn.Model) {
+		return 0
+	}
+	return r.turn.Allowance.USD
+}
+
+// admitPrices keeps a guessed price out of the cost. A budget in dollars can't then be kept, so the call is refused,
+// unless the turn's own model was known to have no price and tokens limit it.
+func (r *run) admitPrices(models []string) error {
+	for _, model := range models {
+		if r.isPriced(model) {
+			continue
+		}
+		if allowance := r.turn.Allowance; allowance.USD != 0 && (allowance.Tokens == 0 || r.isPriced(r.turn.Model)) {
+			return fmt.Errorf("the model %.100q has no known price, so the budget in usd can't be kept: "+
+				"use a model that has one, or a budget only in tokens", model)
+		}
+		if r.cost.distrust() && r.turn.Allowance.USD != 0 {
+			r.log.logEvent(fmt.Sprintf("The model %.100q has no known price, so only the budget's tokens limit this turn.", model))
+		}
 	}
 	return nil
 }

@@ -1,6 +1,13 @@
 package agent
 
-import "fmt"
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"sluice/config"
+)
 
 // ownLimitMargin is how many dollars Claude Code's own limit lies above the allowance.
 const ownLimitMargin = 1
@@ -40,7 +47,7 @@ func setUpClaude(l launch) setup {
 		// It loads the repository's instructions only along with the settings.
 		meta["systemPrompt"] = object{"append": l.instructions.text}
 	}
-	return setup{meta: meta, env: map[string]string{
+	s := setup{meta: meta, env: map[string]string{
 		"ANTHROPIC_MODEL":                          l.model,
 		"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "DISABLE_TELEMETRY": "1",
 		"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",                         // The repository's settings must not name another server.
@@ -48,4 +55,26 @@ func setUpClaude(l launch) setup {
 		"CLAUDE_AGENT_LOGS":                    l.home + "/.claude/adapter", // This keeps its timings out of the log.
 		"NODE_NO_WARNINGS":                     "1",
 	}}
+	if l.settings.Provider.Kind != config.Vendor {
+		s.env["CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS"] = "1" // Other servers refuse a beta feature that they don't know.
+		maps.Copy(s.env, claudeAliases(l))
+	}
+	return s
+}
+
+// claudeAliases points the aliases that Claude Code's sub-agents and side requests use at models that the provider has:
+// one of that family in the settings, or else the turn's. An alias that the turn names never gets another family's model.
+func claudeAliases(l launch) map[string]string {
+	named := slices.DeleteFunc(append([]string{l.model, l.settings.Model}, slices.Sorted(maps.Keys(l.settings.Provider.Models))...), config.IsClaudeAlias)
+	env := map[string]string{}
+	for _, family := range config.ClaudeFamilies {
+		inFamily := func(model string) bool { return strings.Contains(strings.ToLower(model), family) }
+		variable := "ANTHROPIC_DEFAULT_" + strings.ToUpper(family) + "_MODEL"
+		if i := slices.IndexFunc(named, inFamily); i >= 0 {
+			env[variable] = named[i]
+		} else if l.model != "" && !inFamily(l.model) && len(named) > 0 {
+			env[variable] = named[0]
+		}
+	}
+	return env
 }

@@ -31,6 +31,7 @@ type costTracker struct {
 	priced   int           // how many calls have a price
 	unpriced int           // how many calls' prices are no longer awaited
 	sum      float64       // of the prices
+	guessed  bool          // The agent has priced a model that it does not know.
 	arrived  chan struct{} // closed and replaced when a price arrives
 }
 
@@ -96,6 +97,14 @@ func (t *costTracker) await(calls int) {
 	}
 }
 
+// distrust makes the turn's cost unknown, and reports whether it was known until now.
+func (t *costTracker) distrust() (first bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	first, t.guessed = !t.guessed, true
+	return first
+}
+
 // usd is what the turn has cost so far, and whether that covers all its calls.
 func (t *costTracker) usd() (usd float64, complete bool) {
 	t.mu.Lock()
@@ -105,7 +114,7 @@ func (t *costTracker) usd() (usd float64, complete bool) {
 		usd -= t.before
 	}
 	usd, served := max(usd, t.sum), t.served()
-	if usd == 0 && served > 0 { // The agent knows no price for this model.
+	if t.guessed || usd == 0 && served > 0 { // The agent knows no price for this model.
 		return 0, false
 	}
 	return usd, t.totalFor >= served || t.priced >= max(served, 1)

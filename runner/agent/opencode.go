@@ -2,8 +2,8 @@ package agent
 
 import (
 	"fmt"
-	"strings"
 
+	"sluice/config"
 	"sluice/runner/agent/gateway"
 )
 
@@ -14,9 +14,16 @@ var openCodeProviders = map[API]struct{ name, path string }{
 
 func setUpOpenCode(l launch) setup {
 	provider := openCodeProviders[l.api]
-	config := object{
+	server := object{"options": object{"baseURL": l.url + provider.path, "apiKey": gateway.Placeholder}}
+	if l.chat {
+		provider.name, server["npm"] = "local", "@ai-sdk/openai-compatible"
+	}
+	if l.model != "" && l.settings.Provider.Kind != config.Vendor {
+		server["models"] = object{l.model: object{}} // It offers only the models that it lists.
+	}
+	settings := object{
 		"enabled_providers": []string{provider.name},
-		"provider":          object{provider.name: object{"options": object{"baseURL": l.url + provider.path, "apiKey": gateway.Placeholder}}},
+		"provider":          object{provider.name: server},
 		"share":             "disabled",
 		"snapshot":          false,
 		"experimental":      object{"continue_loop_on_deny": true},
@@ -34,13 +41,13 @@ func setUpOpenCode(l launch) setup {
 		for _, server := range l.operatorsServers() {
 			permission[server.name+"_*"] = "ask"
 		}
-		config["permission"] = permission
+		settings["permission"] = permission
 		s.env["OPENCODE_DISABLE_PROJECT_CONFIG"] = "1"
 		s.files[".config/opencode/AGENTS.md"] = l.instructions.text // That also keeps it from loading the repository's.
 	}
 	if l.model != "" {
-		s.model = provider.name + "/" + strings.TrimPrefix(l.model, provider.name+"/")
+		s.model = provider.name + "/" + l.model
 	}
-	s.env["OPENCODE_CONFIG_CONTENT"] = encode(config)
+	s.env["OPENCODE_CONFIG_CONTENT"] = encode(settings)
 	return s
 }

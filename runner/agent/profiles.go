@@ -35,7 +35,9 @@ type profile struct {
 	rewrites []string
 	// reportsPrices means that the agent sends the price of each call to launch.costURL.
 	reportsPrices bool
-	setUp         func(launch) setup
+	// needsResponses means that the agent can't speak OpenAI's Chat Completions.
+	needsResponses bool
+	setUp          func(launch) setup
 }
 
 func (p profile) builtIn() bool { return p.setUp != nil }
@@ -52,7 +54,9 @@ func (p profile) unwrap(line string) (command string, wrapped bool) {
 
 // launch is what a profile needs to know of a turn. Its paths and URL are those of the sandbox.
 type launch struct {
+	settings             Settings
 	api                  API
+	chat                 bool // It speaks Chat Completions.
 	url, workspace, home string
 	model                string
 	costURL              string        // where the agent reports the price of each call
@@ -111,7 +115,7 @@ var profiles = map[string]profile{
 		command:  []string{"codex-acp"},
 		state:    []string{".codex/sessions"}, apis: []API{OpenAI},
 		autoModes: []string{"agent-full-access"}, askMode: "read-only",
-		setsModel: true, ignoresEOF: true, keepsCommands: true, setUp: setUpCodex,
+		setsModel: true, ignoresEOF: true, keepsCommands: true, needsResponses: true, setUp: setUpCodex,
 		instructionFiles: []string{"AGENTS.override.md"},
 	},
 	"gemini": {

@@ -65,9 +65,9 @@ func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec,
 	}
 	r.tools.Filter(r.log.redactArguments)
 	r.requests = &requestHandler{turn: turn, log: r.log, tools: r.tools.Names(), release: stop, answered: slices.Clone(turn.Answered)}
-	if a.upstream != nil {
+	if a.provider != nil {
 		r.model = gateway.New(gateway.Config{
-			API: a.settings.API, URL: a.upstream, Key: a.settings.Key, Patience: turn.Patience,
+			Provider: a.provider, SideModel: r.sideModel(), Patience: turn.Patience,
 			Models: r.namedModels(), Notify: r.log.logEvent,
 			GiveUp: stop, Admit: r.admit, Ended: r.reportSpent,
 		})
@@ -75,19 +75,6 @@ func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec,
 		go r.stopWhenExhausted(ctx)
 	}
 	return r.collectOutcome(r.inSandbox(ctx, rt, spec))
-}
-
-// namedModels lists the models that the task or the operator has chosen.
-func (r *run) namedModels() []string {
-	// OpenCode's provider may stand before a name, and is not sent.
-	provider := openCodeProviders[r.settings.API].name + "/"
-	models := []string{r.turn.Model, strings.TrimPrefix(r.turn.Model, provider), r.settings.Model}
-	for name, value := range r.settings.Env {
-		if strings.HasSuffix(name, "MODEL") {
-			models = append(models, value)
-		}
-	}
-	return models
 }
 
 func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec) (err error) {
@@ -117,8 +104,9 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	if r.profile.builtIn() {
 		r.setup = r.profile.setUp(launch{
 			api: r.settings.API, url: r.sandbox.URL(modelService), workspace: r.sandbox.Workspace(), home: r.sandbox.Home(),
-			model: r.turn.Model, asksFirst: r.turn.AsksFirst, servers: r.toolServers(), instructions: r.instructions,
-			costURL: r.sandbox.URL(costService), usd: r.turn.Allowance.USD, timeout: r.turn.Timeout,
+			model: r.settings.sentName(r.turn.Model), asksFirst: r.turn.AsksFirst, servers: r.toolServers(), instructions: r.instructions,
+			costURL: r.sandbox.URL(costService), usd: r.ownLimit(), timeout: r.turn.Timeout,
+			settings: r.settings, chat: r.settings.speaksChat(),
 		})
 	}
 	if err := errors.Join(writeFiles(spec.Home, r.setup.files), makeFilesFolder(spec.Home)); err != nil {

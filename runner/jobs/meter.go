@@ -9,13 +9,14 @@ import (
 	"sluice/runner/store"
 	"sluice/workflow"
 	"sluice/workflow/job"
+	"sluice/workflow/plan"
 )
 
 // meter measures one turn. Under a budget it tells the issue the cost as it grows, so that tasks
 // that work at the same time can share that budget.
 type meter struct {
 	*execution
-	agent   string
+	agent   plan.Agent
 	began   time.Time
 	grown   chan struct{}
 	quit    context.CancelFunc
@@ -27,7 +28,7 @@ type meter struct {
 
 // startMeter puts the request under the turn's allowance.
 func (e *execution) startMeter(ctx context.Context, turn job.Turn, request *agent.Turn) *meter {
-	m := &meter{execution: e, agent: turn.Agent.Name, began: time.Now(), grown: make(chan struct{}, 1)}
+	m := &meter{execution: e, agent: turn.Agent, began: time.Now(), grown: make(chan struct{}, 1)}
 	ctx, m.quit = context.WithCancel(ctx)
 	m.record(ctx, e.spent)
 	request.SessionUSD, request.Allowance, request.Exhausted = turn.Session.USD, turn.Allowance, e.withinBudget.Done()

@@ -6,6 +6,7 @@ import (
 
 	"sluice/runner/spend"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 )
 
 // monthly is one of the operator's budgets for a month, and whose it is.
@@ -24,7 +25,7 @@ func (a *attempt) hasMonthlyBudget() bool {
 
 // monthlyAllowance tells the other jobs what this one has spent, and returns what is left of the month's budgets.
 // It returns a hold if one is used up, or can't be measured for the agent.
-func (a *attempt) monthlyAllowance(ctx context.Context, agent string, spent workflow.Cost) (left workflow.Budget, _ *workflow.Hold, err error) {
+func (a *attempt) monthlyAllowance(ctx context.Context, agent plan.Agent, spent workflow.Cost) (left workflow.Budget, _ *workflow.Hold, err error) {
 	if !a.hasMonthlyBudget() {
 		return left, nil, nil
 	}
@@ -47,7 +48,7 @@ func (a *attempt) monthlyAllowance(ctx context.Context, agent string, spent work
 			a.Log.Warn("a monthly budget is used up", "of", m.whose, "repo", a.home.Repo.FullName())
 			hold.Cause = fmt.Sprintf("The budget of %s for %s is used up. Only Sluice's operator can raise it.", m.whose, now.UTC().Month())
 		case m.Budget != workflow.Budget{} && measured == workflow.Budget{}:
-			hold.Cause = fmt.Sprintf("The monthly budget of %s can't be measured for the agent `%s`. Sluice's operator has to give it in a unit that the agent reports.", m.whose, agent)
+			hold.Cause = fmt.Sprintf("The monthly budget of %s can't be measured for the agent `%s`. Sluice's operator has to give it in a unit that the agent reports for its model.", m.whose, agent.Name)
 		default:
 			left = workflow.Tighter(left, meters.Measured(m.Left()))
 			continue

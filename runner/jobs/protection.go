@@ -70,10 +70,7 @@ func (a *attempt) secretsOf(ctx context.Context, subject workflow.Subject) Secre
 	if err != nil {
 		a.Log.Error("reading what a log hides", "job", a.queued.ID, "error", err)
 	}
-	if len(found) == 0 {
-		return a.Secrets
-	}
-	return NewSecrets(slices.Concat(a.Secrets, found)...)
+	return NewSecrets(slices.Concat(a.serverSecrets(), found)...)
 }
 
 // withhold keeps work that push protection has refused, for the agent alone.

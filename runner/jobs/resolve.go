@@ -64,7 +64,7 @@ func (e *execution) resolveConflicts(ctx context.Context, merged repo.Merged, ou
 	if err != nil {
 		return result, err
 	}
-	leaks, err := e.mirror.Contains(ctx, marked, edited, e.Worker.Secrets)
+	leaks, err := e.mirror.Contains(ctx, marked, edited, e.serverSecrets())
 	// Some conflicts have no markers, as in a binary file. To leave one alone would drop a side unseen.
 	_, untouched := splitByChange(merged.Conflicts, changes)
 	result.why = "The agent could not resolve that."

@@ -45,6 +45,20 @@ func NewSecrets(values ...string) (secrets Secrets) {
 	return slices.Compact(secrets)
 }
 
+// tokens are the server's secrets that may be newer than a job.
+func (w *Worker) tokens() Secrets {
+	if w.Tokens == nil {
+		return nil
+	}
+	return w.Tokens()
+}
+
+// serverSecrets are all that the server has at this moment.
+func (w *Worker) serverSecrets() Secrets { return slices.Concat(w.Secrets, w.tokens()) }
+
+// redact also removes a token that was got during the turn.
+func (e *execution) redact(text []byte) []byte { return e.tokens().redact(e.Secrets.redact(text)) }
+
 // redact removes the secrets, and whatever looks like a GitHub token.
 func (s Secrets) redact(text []byte) []byte {
 	has := func(word string) bool { return bytes.Contains(text, []byte(word)) }

@@ -34,7 +34,7 @@ func (e *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.
 		worked.Failure = outOfBudget()
 		return worked, nil
 	}
-	left, hold, err := e.monthlyAllowance(ctx, turn.Agent.Name, e.spent)
+	left, hold, err := e.monthlyAllowance(ctx, turn.Agent, e.spent)
 	if turn.Allowance, worked.Failure = workflow.Tighter(turn.Allowance, left), hold; hold != nil || err != nil {
 		return worked, err
 	}
@@ -70,7 +70,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	spec.ReadOnly = turn.Role.ReadOnly()
 	request := agent.Turn{
 		Role: turn.Role, Model: turn.Agent.Model, Effort: turn.Agent.Effort, AsksFirst: turn.AsksFirst, Session: turn.Session.ID,
-		Criteria: turn.Criteria, Log: e.log, Redact: e.Secrets.redact,
+		Criteria: turn.Criteria, Log: e.log, Redact: e.redact,
 		Timeout: e.env.Timeout, Patience: e.Settings.ModelPatience, Answered: turn.Answered, Threads: turn.Threads,
 	}
 	request.Servers = e.operatorsServers(turn.Role)

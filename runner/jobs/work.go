@@ -74,7 +74,7 @@ func (a *attempt) work(serving context.Context, request job.Work) (job.Outcome, 
 		return r.worked, nil
 	}
 	if r.draft != r.base {
-		if r.leaks, err = r.mirror.Contains(ctx, r.base, r.draft, r.Worker.Secrets); err != nil {
+		if r.leaks, err = r.mirror.Contains(ctx, r.base, r.draft, r.serverSecrets()); err != nil {
 			return nil, err
 		}
 	}

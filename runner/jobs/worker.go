@@ -38,10 +38,12 @@ type Worker struct {
 	// Agent returns the agent of that name, or says what this server lacks to run it.
 	Agent   func(name string) (*agent.Agent, error)
 	Secrets Secrets
-	Queue   *queue.Queue
-	Blobs   *queue.Blobs
-	Logs    *queue.Logs
-	Log     *slog.Logger
+	// Tokens, if set, lists the secrets that come and go, such as a cloud's tokens for a model.
+	Tokens func() []string
+	Queue  *queue.Queue
+	Blobs  *queue.Blobs
+	Logs   *queue.Logs
+	Log    *slog.Logger
 }
 
 // attempt is one attempt at one job.

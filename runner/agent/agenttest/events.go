@@ -65,6 +65,25 @@ func openAIEvents(r reply) []object {
 	}
 }
 
+// chatEvents count tokens only if the request has asked for that.
+func chatEvents(r reply, withUsage bool) []object {
+	chunk := func(choices ...object) object {
+		return object{"id": "chatcmpl-" + r.id, "object": "chat.completion.chunk", "created": 1, "model": r.model, "choices": append([]object{}, choices...)}
+	}
+	delta, stop := object{"role": "assistant", "content": r.text}, "stop"
+	if r.tool != "" {
+		call := object{"index": 0, "id": "call_" + r.id, "type": "function", "function": object{"name": r.tool, "arguments": r.args}}
+		delta, stop = object{"role": "assistant", "tool_calls": []object{call}}, "tool_calls"
+	}
+	events := []object{chunk(object{"index": 0, "delta": delta}), chunk(object{"index": 0, "delta": object{}, "finish_reason": stop})}
+	if withUsage {
+		usage := chunk()
+		usage["usage"] = object{"prompt_tokens": inputTokens, "completion_tokens": outputTokens, "total_tokens": TokensPerReply}
+		events = append(events, usage)
+	}
+	return events
+}
+
 func geminiEvents(r reply) []object {
 	part := object{"text": r.text}
 	if r.tool != "" {

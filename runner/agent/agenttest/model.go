@@ -67,7 +67,7 @@ func has(value gjson.Result, text string) bool {
 }
 
 // Model is a scripted model on loopback. It speaks the streaming forms of Anthropic's Messages,
-// OpenAI's Responses and Gemini's API, and refuses any key but Key, quoting it.
+// OpenAI's Responses and Chat Completions, and Gemini's API, and refuses any key but Key, quoting it.
 type Model struct {
 	t      testing.TB
 	server *httptest.Server
@@ -177,9 +177,10 @@ func readRequest(r *http.Request, body string) (Request, func(reply) []object) {
 		request.Model, _, _ = strings.Cut(rest, ":")
 		return request, geminiEvents
 	}
-	if r.URL.Path == "/v1/responses" {
+	chat := func(r reply) []object { return chatEvents(r, gjson.Get(body, "stream_options.include_usage").Bool()) }
+	if speak := map[string]func(reply) []object{"/v1/responses": openAIEvents, "/v1/chat/completions": chat}[r.URL.Path]; speak != nil {
 		request.API, request.Key = agent.OpenAI, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
-		return request, openAIEvents
+		return request, speak
 	}
 	request.API, request.Key = agent.Anthropic, r.Header.Get("X-Api-Key")
 	return request, anthropicEvents

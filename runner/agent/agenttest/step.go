@@ -74,7 +74,7 @@ func (s Step) reply(request Request) (reply, error) {
 		return r, nil
 	}
 	for _, entry := range gjson.Get(request.Body, "tools").Array() {
-		for _, tool := range slices.Concat([]gjson.Result{entry}, entry.Get("tools").Array(), entry.Get("functionDeclarations").Array()) {
+		for _, tool := range slices.Concat([]gjson.Result{entry, entry.Get("function")}, entry.Get("tools").Array(), entry.Get("functionDeclarations").Array()) {
 			if args, ok := calls[tool.Get("name").String()]; ok {
 				r.tool, r.args = tool.Get("name").String(), args
 				if entry.Get("type").String() == "namespace" {

@@ -25,11 +25,11 @@ type Style struct {
 	KeyVar, URLVar string // the environment variables that its clients read
 	DefaultURL     string
 
-	keyHeader, keyPrefix string
-	probe                string         // a path at which a key can be tried
-	inference            *regexp.Regexp // paths, from the base URL on
-	families             *regexp.Regexp // the vendor's models for text and code
-	request              validator
+	keyHeader string
+	probe     string         // a path at which a key can be tried
+	inference *regexp.Regexp // paths, from the base URL on
+	families  *regexp.Regexp // the vendor's models for text and code
+	request   validator
 }
 
 var styles = map[API]Style{
@@ -41,7 +41,7 @@ var styles = map[API]Style{
 	},
 	OpenAI: {
 		KeyVar: "OPENAI_API_KEY", URLVar: "OPENAI_BASE_URL", DefaultURL: "https://api.openai.com/v1",
-		keyHeader: "Authorization", keyPrefix: "Bearer ", probe: "/responses",
+		keyHeader: "Authorization", probe: "/responses",
 		inference: regexp.MustCompile(`^/(responses(/compact)?|chat/completions)$`), request: openAIRequest,
 		families: regexp.MustCompile(`^(gpt-|codex-|o\d)[\w.-]*$`),
 	},

@@ -2,11 +2,15 @@ package gateway
 
 import (
 	"bytes"
+	"errors"
 	"io"
+	"maps"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
+
+	"sluice/runner/agent/gateway/credentials"
 )
 
 const maxRefusal = 64 << 10
@@ -38,6 +42,9 @@ func (c *call) RoundTrip(r *http.Request) (*http.Response, error) {
 func (c *call) try(r *http.Request) (*http.Response, *refusal) {
 	r = r.Clone(r.Context())
 	r.Body = io.NopCloser(bytes.NewReader(c.body))
+	if err := c.gateway.config.Provider.authorize(r, c.body); err != nil {
+		return nil, &refusal{body: c.redactKey(err.Error()), noCredentials: errors.Is(err, credentials.ErrNeverWorked)}
+	}
 	response, err := http.DefaultTransport.RoundTrip(r)
 	if err != nil {
 		return nil, &refusal{body: c.redactKey(err.Error())}
@@ -64,11 +71,12 @@ func (c *call) accept(r *http.Request, response *http.Response) (*http.Response,
 		}
 		response.Header.Del("Content-Length") // Otherwise the agent could see the end before the meter does.
 	}
+	maps.DeleteFunc(response.Header, func(name string, values []string) bool { // Some gateways return the request's headers.
+		text := strings.Join(values, " ")
+		return name != "Content-Type" && c.redactKey(text) != text
+	})
 	response.Body = m
 	return response, nil
 }
 
-// redactKey hides the key, which a server may quote when it refuses it.
-func (c *call) redactKey(text string) string {
-	return strings.ReplaceAll(text, c.gateway.config.Key, "[key]")
-}
+func (c *call) redactKey(text string) string { return c.gateway.config.Provider.redact(text) }

@@ -1,5 +1,5 @@
 // Package gateway stands between an agent in its sandbox and the model. It lets only inference
-// through, adds the key, counts tokens and retries during outages. It also knows when the model has
+// through, adds the provider's credentials, counts tokens and retries during outages. It also knows when the model has
 // failed, which some agents do not report.
 package gateway
 
@@ -12,7 +12,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httputil"
-	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -23,15 +23,14 @@ const maxRequest = 64 << 20
 
 // Config says where a gateway leads.
 type Config struct {
-	API      API
-	URL      *url.URL
-	Key      string
-	Models   []string          // allowed besides the vendor's own families
-	Patience time.Duration     // how long a rate limit or an outage is retried
-	Notify   func(text string) // is told of each retry, and of what is refused or left out
-	GiveUp   func(error)       // is called when there is no point in asking the model again
-	Admit    func() error      // may refuse each call; refusing a work request ends the turn
-	Ended    func()            // is called after each call
+	Provider  *Provider
+	Models    []string                    // allowed besides the vendor's own families
+	SideModel string                      // if set, it takes the side requests for a model that is not among Models
+	Patience  time.Duration               // how long a rate limit or an outage is retried
+	Notify    func(text string)           // is told of each retry, and of what is refused or left out
+	GiveUp    func(error)                 // is called when there is no point in asking the model again
+	Admit     func(models []string) error // may refuse each call; refusing a work request ends the turn
+	Ended     func()                      // is called after each call
 }
 
 // Gateway is the model as an agent sees it during one turn.
@@ -57,9 +56,9 @@ type requestClass struct {
 	outage  *outage // nil unless it is in one
 }
 
-// New returns a gateway. The API must be one that has a Style.
+// New returns a gateway.
 func New(config Config) *Gateway {
-	return &Gateway{config: config, style: styles[config.API]}
+	return &Gateway{config: config, style: styles[config.Provider.settings.API]}
 }
 
 // Tokens returns the sum of input and output so far, cached input included, and whether the
@@ -104,7 +103,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.serving.RLock()
 	defer g.serving.RUnlock()
 	if r.Method != http.MethodPost || !g.style.inference.MatchString(r.URL.EscapedPath()) {
-		refuse(w, http.StatusNotFound, fmt.Sprintf("Sluice passes only inference in the %s API to the model, and not %.200q", g.config.API, r.URL.Path))
+		refuse(w, http.StatusNotFound, fmt.Sprintf("Sluice passes only inference in the %s API to the model, and not %.200q", g.config.Provider.settings.API, r.URL.Path))
 		return
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
@@ -122,9 +121,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if IsWork(r.URL.Path, body) {
 		call.class = &g.work
 	}
-	if err = g.style.request.check(body); err == nil {
-		err = g.checkModels(r.URL.Path, body)
-	}
+	models, outgoing, err := g.pass(r, call)
 	if err != nil {
 		err = fmt.Errorf("only inference may pass Sluice's gateway to the model, and this request has %w", err)
 		g.record(call.class, err)
@@ -132,7 +129,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	if err := g.config.Admit(); err != nil {
+	if err := g.config.Admit(models); err != nil {
 		if call.class == &g.work {
 			// The agent gets no reply, so that it stops as if cancelled, and its history holds no error.
 			g.config.GiveUp(err)
@@ -143,7 +140,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	defer g.config.Ended()
 	proxy := httputil.ReverseProxy{
-		Rewrite:      g.rewrite,
+		Rewrite:      func(r *httputil.ProxyRequest) { g.rewrite(r, outgoing) },
 		Transport:    call,
 		ErrorHandler: passRefusal,
 		ErrorLog:     log.New(io.Discard, "", 0), // The meter records a broken reply.
@@ -151,17 +148,35 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	proxy.ServeHTTP(w, r)
 }
 
-// rewrite addresses a request to the model, with the key in place of whatever credentials it had.
-func (g *Gateway) rewrite(r *httputil.ProxyRequest) {
+// pass checks a request, and returns the models that it asks for, and its form for the provider.
+func (g *Gateway) pass(r *http.Request, c *call) (models []string, outgoing request, err error) {
+	if err = g.style.request.check(c.body); err != nil {
+		return nil, outgoing, err
+	}
+	if models, err = g.checkModels(r.URL.Path, c.body); err != nil {
+		return nil, outgoing, err
+	}
+	instead := ""
+	if c.class == &g.side && !slices.ContainsFunc(models, g.isNamed) {
+		instead = g.config.SideModel
+	}
+	outgoing, err = g.config.Provider.translate(request{
+		path: r.URL.Path, query: passQuery(r.URL.Query()), body: c.body, version: r.Header.Get(versionHeader),
+	}, instead)
+	c.body = outgoing.body
+	return models, outgoing, err
+}
+
+// rewrite addresses a request to the provider, without whatever credentials it had.
+func (g *Gateway) rewrite(r *httputil.ProxyRequest, outgoing request) {
 	header, leftOut := passHeader(r.In.Header)
 	if len(leftOut) > 0 {
 		g.betaNotice.Do(func() {
 			g.config.Notify(fmt.Sprintf("These beta features are not passed to the model: %.500s", strings.Join(leftOut, ", ")))
 		})
 	}
-	header.Set(g.style.keyHeader, g.style.keyPrefix+g.config.Key)
-	r.Out.Header, r.Out.URL.RawQuery = header, passQuery(r.In.URL.Query())
-	r.SetURL(g.config.URL)
+	r.Out.Header = header
+	g.config.Provider.address(r.Out, outgoing)
 }
 
 // passRefusal gives the agent the model's own words, since it may know how to recover, as from

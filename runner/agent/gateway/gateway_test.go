@@ -6,7 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -32,9 +31,12 @@ type rig struct {
 func newRig(t *testing.T, api API, patience time.Duration, model http.HandlerFunc) *rig {
 	r := &rig{t: t, upstream: httptest.NewServer(model), gaveUp: make(chan error, 8)}
 	t.Cleanup(r.upstream.Close)
-	base, _ := url.Parse(r.upstream.URL + "/base")
-	r.Gateway = New(Config{API: api, URL: base, Key: key, Patience: patience, Notify: func(string) {}, GiveUp: func(err error) { r.gaveUp <- err },
-		Models: []string{"m-1.5", "Their/Large[1m]"}, Admit: func() error { return nil }, Ended: func() {}})
+	provider, err := NewProvider(Settings{API: api, URL: r.upstream.URL + "/base", Key: key})
+	if err != nil {
+		t.Fatal(err)
+	}
+	r.Gateway = New(Config{Provider: provider, Patience: patience, Notify: func(string) {}, GiveUp: func(err error) { r.gaveUp <- err },
+		Models: []string{"m-1.5", "Their/Large[1m]"}, Admit: func([]string) error { return nil }, Ended: func() {}})
 	front := httptest.NewServer(r.Gateway)
 	t.Cleanup(front.Close)
 	r.url = front.URL
@@ -57,7 +59,7 @@ func (r *rig) send(method, path, body string) (status int, reply string) {
 
 func (r *rig) ask(body string) (status int, reply string) {
 	r.t.Helper()
-	return r.send(http.MethodPost, inferencePaths[r.config.API], body)
+	return r.send(http.MethodPost, inferencePaths[r.config.Provider.settings.API], body)
 }
 
 func (r *rig) failed(want string) {

@@ -47,6 +47,6 @@ func passHeader(from http.Header) (header http.Header, leftOut []string) {
 }
 
 // passQuery keeps the parameters that choose the form of the reply.
-func passQuery(query url.Values) string {
-	return url.Values{"alt": query["alt"], "beta": query["beta"]}.Encode()
+func passQuery(query url.Values) url.Values {
+	return url.Values{"alt": query["alt"], "beta": query["beta"]}
 }

@@ -12,26 +12,34 @@ import (
 // two kinds pass: those that a person has named, and the vendor's own families. Those are needed
 // because an agent picks its default, resolves aliases and sends side requests by itself.
 
-// checkModels returns what is wrong with the models that a request asks for.
-func (g *Gateway) checkModels(path string, body []byte) error {
+// checkModels returns the models that a request asks for, or what is wrong with them.
+func (g *Gateway) checkModels(path string, body []byte) (models []string, err error) {
 	if _, rest, named := strings.Cut(path, "/models/"); named {
 		name, _, _ := strings.Cut(rest, ":")
 		if err := g.checkModel(name); err != nil {
-			return err
+			return nil, err
 		}
+		models = append(models, name)
 	}
-	model := func(_ string, name gjson.Result) error { return g.checkModel(name.String()) }
+	model := func(_ string, name gjson.Result) error {
+		models = append(models, name.String())
+		return g.checkModel(name.String())
+	}
 	inner := withFields(validators{"model": model})
-	return withFields(validators{"model": model, "fallbacks": inner, "generateContentRequest": inner})("", gjson.ParseBytes(body))
+	err = withFields(validators{"model": model, "fallbacks": inner, "generateContentRequest": inner})("", gjson.ParseBytes(body))
+	return models, err
+}
+
+func (g *Gateway) isNamed(model string) bool {
+	return slices.ContainsFunc(g.config.Models, func(named string) bool { return plainName(named) == plainName(model) })
 }
 
 func (g *Gateway) checkModel(asked string) error {
 	name := plainName(asked)
-	given := slices.ContainsFunc(g.config.Models, func(given string) bool { return plainName(given) == name })
 	switch {
 	case strings.Contains(name, "-search") || strings.Contains(name, ":online"):
 		return fmt.Errorf("the model %.100q, which searches the web", asked)
-	case given, g.style.families.MatchString(name) && !strings.Contains(name, "research"):
+	case g.isNamed(asked), g.style.families.MatchString(name) && !strings.Contains(name, "research"):
 		return nil
 	}
 	return fmt.Errorf("the model %.100q, which neither the task nor the agent's settings name", asked)

@@ -21,10 +21,11 @@ var (
 
 // refusal is a request that the model did not serve.
 type refusal struct {
-	status     int // zero if it could not be reached
-	body       string
-	retryAfter time.Duration
-	inStream   bool // The response was 200, and status is derived from its error event.
+	status        int // zero if it could not be reached
+	body          string
+	retryAfter    time.Duration
+	inStream      bool // The response was 200, and status is derived from its error event.
+	noCredentials bool // It was not sent, for want of credentials that have ever worked.
 }
 
 // refusalIn reads an event of a stream, and returns nil unless it is an error. An unknown error
@@ -82,6 +83,6 @@ func (r *refusal) fatal() bool {
 	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden:
 		return true
 	default:
-		return r.outOfCredit()
+		return r.noCredentials || r.outOfCredit()
 	}
 }

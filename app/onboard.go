@@ -83,7 +83,7 @@ func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [CHECKOUT]",
 		Short: "Give a repository an issue form, a settings file and a template",
-		Long:  "Write an issue form, a commented .github/sluice.yml, an example template and their schemas into a\ncheckout. No file is overwritten.",
+		Long:  "Write an issue form, a commented .github/sluice.yml, an example template and their schemas into a\ncheckout. The settings get a setup and a verify that suit the project's files. No file is overwritten.",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return starter.Write(append(args, ".")[0], cmd.OutOrStdout())

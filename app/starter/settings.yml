@@ -3,8 +3,10 @@
 # Sluice's settings for this repository. They count only on the default branch.
 # Each is optional. Check this file with: sluice validate .github/sluice.yml
 
-# Installs the dependencies before a task. It may reach any public address.
+# `setup` installs the dependencies before a task, and may reach any public address.
+# `verify` must pass after each task. Try them with: sluice validate --run
 # setup: npm ci
+# verify: npm test
 
 # What tasks may reach besides the model.
 # allowHosts: [docs.example.com, "*.example.org"]

@@ -2,6 +2,7 @@
 package starter
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"sluice/config"
 )
@@ -17,7 +19,7 @@ var (
 	//go:embed form.yml
 	form []byte
 	//go:embed settings.yml
-	settings []byte
+	settings string
 	//go:embed bugfix.yml
 	bugfix []byte
 )
@@ -30,6 +32,9 @@ const templateHeader = `# yaml-language-server: $schema=template.schema.json
 #   with: {bug: Dividing by zero crashes, test: sh test.sh}
 
 `
+
+// exampleCommands are the lines of the settings that a proposal replaces.
+const exampleCommands = "# setup: npm ci\n# verify: npm test\n"
 
 type file struct {
 	path string
@@ -51,9 +56,10 @@ func Write(dir string, out io.Writer) error {
 		return err
 	}
 	defer root.Close()
+	proposal, keptSettings := propose(root.FS()), false
 	for _, f := range []file{
 		{".github/ISSUE_TEMPLATE/sluice.yml", form},
-		{config.SettingsFile, settings},
+		{config.SettingsFile, []byte(strings.Replace(settings, exampleCommands, cmp.Or(proposal, exampleCommands), 1))},
 		{".github/sluice.schema.json", settingsSchema},
 		{config.TemplateFolder + "/bugfix.yml", append([]byte(templateHeader), bugfix...)},
 		{config.TemplateFolder + "/template.schema.json", templateSchema},
@@ -61,13 +67,23 @@ func Write(dir string, out io.Writer) error {
 		switch err := f.create(root); {
 		case errors.Is(err, fs.ErrExist):
 			fmt.Fprintln(out, "kept ", f.path)
+			keptSettings = keptSettings || f.path == config.SettingsFile
 		case err != nil:
 			return err
 		default:
 			fmt.Fprintln(out, "wrote", f.path)
 		}
 	}
-	fmt.Fprintln(out, "\nCommit them to the default branch. The form needs a label called `sluice` in the repository.")
+	switch {
+	case proposal != "" && keptSettings:
+		fmt.Fprintf(out, "\nYour %s is unchanged. The project's files suggest:\n\n%s", config.SettingsFile, proposal)
+	case proposal != "":
+		fmt.Fprintf(out, "\nGoing by the project's files, %s now has:\n\n%s", config.SettingsFile, proposal)
+	case !keptSettings:
+		fmt.Fprintf(out, "\nThe project's files suggest no `setup` or `verify`. Write your own in %s.\n", config.SettingsFile)
+	}
+	fmt.Fprintln(out, "\nTry the settings in the sandbox with `sluice validate --run`.")
+	fmt.Fprintln(out, "Then commit the files to the default branch. The form needs a label called `sluice` in the repository.")
 	return nil
 }
 

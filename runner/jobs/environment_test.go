@@ -104,6 +104,25 @@ tasks:
 	expect.Lacks(t, "what the task saw", git.Show(rig.IntegrationBranch(issue), "seen")+w.Log(w.AwaitCheck(w.Pull(issue, 2), "Accepted")), "registry-0c5e71d9")
 }
 
+func TestAnNpmLockFileLosesTheLoopbackAddressAndStillInstalls(t *testing.T) {
+	w := rig.Start(t, rig.Options{
+		Env:      []string{"REGISTRY_AUTHORIZATION=" + registryCredential},
+		Settings: rig.Object{"registries": rig.Object{"npm": npmRegistry(t)}},
+		Files:    rig.Files{"web/package.json": "{}", "web/.npmrc": "registry=${SLUICE_REGISTRY_NPM}/\naudit=false\nfund=false\n", ".gitignore": "node_modules\n"},
+	})
+	issue := w.Submit(`
+tasks:
+  - {id: 1, run: "cd web; npm install answer; cp package-lock.json as-written.json"}
+  - {id: 2, dependencies: [1], run: "cd web; npm ci; node -p 'require(\"answer\")' > got"}`)
+	w.Delivered(issue)
+	git, branch := w.Clone(), rig.IntegrationBranch(issue)
+	const source = ",\n" + `      "resolved": "http://127.0.0.1:61000/registry-npm/answer.tgz"`
+	written := git.Show(branch, "web/as-written.json")
+	expect.Has(t, "what npm wrote", written, source)
+	expect.Equal(t, "the lock file", git.Show(branch, "web/package-lock.json"), strings.Replace(written, source, "", 1))
+	expect.Equal(t, "what it installs", git.Show(branch, "web/got"), "42")
+}
+
 func titled(start string) func(rig.Check) bool {
 	return func(check rig.Check) bool { return strings.HasPrefix(check.Title, start) }
 }

@@ -153,7 +153,7 @@ func (e *execution) spec(w *workspace) sandbox.Spec {
 	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
 	for name, registry := range e.Settings.Registries {
 		if upstream, err := url.Parse(registry.URL); err == nil && registry.Serves(e.home.Repo) {
-			service := "registry-" + name
+			service := repo.RegistryService + name
 			spec.Services[service] = sandbox.Registry(upstream, registry.Authorization)
 			spec.URLs["SLUICE_REGISTRY_"+strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(name))] = service
 		}

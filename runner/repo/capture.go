@@ -153,6 +153,9 @@ func (k *capture) include(n node) bool {
 	if err == nil && k.inConflict(n) {
 		err = errConflict
 	}
+	if err == nil {
+		err = k.dropLoopbackSources(n.path, info)
+	}
 	if err != nil {
 		k.cannotStore(n.path, err)
 		return false

@@ -119,8 +119,9 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		turn := agent.Turn{Prompt: "Paint the shed.", Model: real.model, Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
 		write(t, k.spec.Workspace, "AGENTS.md", houseRule)
 		turn.Files = []agent.File{{Name: "message.md", Data: []byte("Two coats, at least.")}}
+		k.spec.Variables, k.spec.Path = map[string]string{"PAINT_KEY": "ochre"}, []string{"/brushes"}
 		model.Play(InOrder(
-			Shell(`echo primed > shed.txt; env > seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2))`),
+			Shell(`echo primed > shed.txt; echo "shell $BASH, path $PATH" > seen.txt; env >> seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2))`),
 			Tool("ask_questions", `{"questions": [{"text": "Which colour?", "type": "one", "options": ["Red", "Blue"]}]}`),
 			Say("I need a colour."),
 		))
@@ -133,7 +134,10 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 			t.Errorf("raised %+v", form)
 		}
 		contains(t, k.log.String(), "Paint the shed.", "echo primed", "coat-42", "ask_questions", "I need a colour.")
-		contains(t, k.file("seen.txt"), "HOME=")
+		contains(t, k.file("seen.txt"), "HOME=", "PAINT_KEY=ochre")
+		if seen, _, _ := strings.Cut(k.file("seen.txt"), "\n"); !strings.Contains(seen, "/bash, path ") || !strings.Contains(seen, "/brushes:") {
+			t.Errorf("its commands lack bash or setup's folder: %s", seen)
+		}
 		same(t, files(t, k.spec.Workspace), []string{"AGENTS.md", "seen.txt", "shed.txt"})
 		hearsRuleOnce(t, model)
 		same(t, first.RefusedHosts, nil)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
 	"testing/fstest"
@@ -30,6 +31,9 @@ func Folder(contents Files) fs.FS {
 	folder := fstest.MapFS{}
 	for name, content := range contents {
 		folder[name] = &fstest.MapFile{Data: []byte(content), Mode: 0o755}
+		for dir := path.Dir(name); dir != "." && dir != "/"; dir = path.Dir(dir) {
+			folder[dir] = &fstest.MapFile{Mode: fs.ModeDir | 0o755} // By default it would be read-only.
+		}
 	}
 	return folder
 }

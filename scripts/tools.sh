@@ -17,6 +17,8 @@ commitlint_packages="@commitlint/cli@21.3.0 @commitlint/config-conventional@21.4
 bench_packages="probot@14.3.2 bullmq@6.9.0 ioredis@6.2.0"
 more_agent_packages="@google/gemini-cli@0.72.0 opencode-ai@1.19.5"
 copilot_packages="@github/copilot@1.0.102"
+postgres_packages="postgresql=18.6 python=3.13 pytest=9.1.1 pg8000=1.31.5"
+maven_packages="maven=3.9.16 openjdk=21"
 
 tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
 PATH=$tools/bin:$PATH
@@ -35,6 +37,7 @@ package_of() {
 	Darwin:redis-server) echo redis ;;
 	Darwin:npm) echo node ;;
 	*:bwrap) echo bubblewrap ;;
+	*:mvn) echo maven ;;
 	*:ps) echo procps ;;
 	*:rg) echo ripgrep ;;
 	*) echo "$1" ;;
@@ -157,6 +160,10 @@ slow)
 	has micromamba || fail "The slow tests take their servers from conda-forge. Install micromamba, then try again."
 	once valkey "valkey-server=$valkey_version" from_conda
 	once kubernetes "$kubernetes_packages" from_conda
+	system mvn
+	once postgres "$postgres_packages" from_conda
+	once maven "$maven_packages" from_conda
+	has rustup || echo "The tests of Rust will fail without rustup and a default toolchain." >&2
 	;;
 more-agents)
 	system rg

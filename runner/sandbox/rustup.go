@@ -20,7 +20,7 @@ func (rt *Runtime) addRustup() {
 		return
 	}
 	rt.variables = map[string]string{"RUSTUP_HOME": home}
-	rt.mounts = append(rt.mounts, existing(home, "toolchains", "settings.toml")...)
+	rt.mounts = append(rt.mounts, existing(home, "toolchains", "settings.toml", "update-hashes")...) // Without the last, a shim fails to make it.
 	shims := filepath.Dir(program)
 	rt.mounts = append(rt.mounts, existing(shims, "rustup", "cargo", "cargo-clippy", "cargo-fmt", "cargo-miri", "clippy-driver", "rustc", "rustdoc", "rustfmt")...)
 	if !slices.Contains(slices.Concat(systemPath, rt.path), shims) {

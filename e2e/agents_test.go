@@ -12,14 +12,20 @@ import (
 
 const houseRule = "Sheds are painted from the top down."
 
-// realAgentWorld has a real program as its default agent, and a scripted model behind it.
-func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Model) {
-	model := agenttest.NewModel(t, agenttest.InOrder())
+// realAgentSettings put a scripted model behind a real program.
+func realAgentSettings(t *testing.T, name string, model *agenttest.Model) rig.Object {
 	program := agenttest.Real(t, name, model)
 	settings := rig.Object{"command": program.Command, "url": program.URL, "keyEnv": "MODEL_KEY"}
 	if program.Model != "" {
 		settings["model"] = program.Model
 	}
+	return settings
+}
+
+// realAgentWorld has a real program as its default agent.
+func realAgentWorld(t *testing.T, name, key string) (*rig.World, *agenttest.Model) {
+	model := agenttest.NewModel(t, agenttest.InOrder())
+	settings := realAgentSettings(t, name, model)
 	return rig.Start(t, rig.Options{NoRace: true, Files: rig.Files{"AGENTS.md": houseRule}, Env: []string{"MODEL_KEY=" + key}, Settings: rig.Object{
 		"agent": name, "agents": rig.Object{name: settings}, "sandbox": rig.Object{"tools": []string{agenttest.Node(t)}},
 	}}), model

@@ -79,6 +79,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.open("#pulls", "Specify sub")
 	b.see(".check-title", "Review needed")
 	b.see("#review", "prints A minus B")
+	b.see(".post", "the result may be negative")
 	b.fill("#review-body", "Say what happens with zero.")
 	b.click("#review-request-changes", "")
 	b.see("#review", "Feedback: Say what happens with zero.")

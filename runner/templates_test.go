@@ -11,7 +11,10 @@ import (
 
 // shippedAgent does what each prompt of the shipped templates asks, and needs two tries at a failing test.
 const shippedAgent = `asked() { grep -v 'Its agent is told' "$PROMPT_FILE" | grep -q "$1"; }
-if asked 'none of them shows the bug'; then echo 'grep -q fixed calc.txt' > bug_test.sh
+if asked '^You review a change'; then
+  for n in 1 2; do asked "^$n\. " && echo '@tool judge_criterion {"criterion": '$n', "verdict": "met", "evidence": "I ran it."}'; done > "$NEXT_FILE"
+  echo '` + finishReview + `' >> "$NEXT_FILE"
+elif asked 'none of them shows the bug'; then echo 'grep -q fixed calc.txt' > bug_test.sh
 elif asked 'Fix the cause of this bug: wrong sum'; then echo fixed >> calc.txt
 elif asked 'fails because of this bug: wrong sum'; then echo true > bug_test.sh
 elif asked 'meet here for the first time: sub'; then echo sub > guide.md
@@ -46,6 +49,7 @@ func TestTheShippedTemplatesRun(t *testing.T) {
 	accept(w.Delivery(bugfix))
 	accept(w.Delivery(upgrade))
 	expect.Equal(t, "the feature", w.Files(w.Delivered(feature)), []string{"contract.txt", "guide.md", "sub.txt", "sub_test.sh"})
+	w.AwaitCard(w.Pull(feature, 2), "The reviewing agent", "no findings")
 	expect.Equal(t, "the fix", w.Files(w.Delivered(bugfix)), []string{"bug_test.sh", "calc.txt"})
 	expect.Equal(t, "its test", w.Clone().Show(rig.IntegrationBranch(bugfix), "bug_test.sh"), "grep -q fixed calc.txt")
 	expect.Equal(t, "the upgrade", w.Files(w.Delivered(upgrade)), []string{"lock.txt"})

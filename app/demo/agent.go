@@ -24,9 +24,11 @@ type scriptedTask struct {
 	description            workflow.Description
 }
 
+const specification = "docs/sub.md"
+
 // scriptedTasks are those of the example, by their tasks' titles.
 var scriptedTasks = map[string]scriptedTask{
-	"Specify sub": {"docs/sub.md", `# sub
+	"Specify sub": {specification, `# sub
 
 ` + "`calc.sh sub A B`" + ` prints A minus B.
 
@@ -72,6 +74,8 @@ func Play(ctx context.Context, turn *scripted.Turn) error {
 	id, title := presentTask(prompts)
 	onlyTalks := strings.HasPrefix(turn.Prompt, "A reviewer has a question") || strings.HasPrefix(turn.Prompt, "A task has stalled")
 	switch paths := conflicting.FindStringSubmatch(turn.Prompt); {
+	case strings.HasPrefix(turn.Prompt, prompt.ReviewerText):
+		return review(ctx, turn, title)
 	case paths != nil:
 		return keepBothSides(turn, strings.Split(strings.TrimSpace(paths[1]), "\n- "))
 	case strings.HasPrefix(turn.Prompt, "You plan a change"):

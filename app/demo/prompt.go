@@ -10,6 +10,7 @@ import (
 var (
 	taskHeading = regexp.MustCompile(`(?m)^## Task (\d+): (.*)$`)
 	conflicting = regexp.MustCompile(`(?s)## Files with conflicts\n\n- (.*?)(?:\n\n|$)`)
+	criteria    = regexp.MustCompile(`(?m)^## Criteria\n\n(?:\d+\. .*\n)+`)
 	newsHeading = regexp.MustCompile(`^(What to do now|Feedback so far.*|What is asked|Your assignment from the lead)$`)
 	// A person's words follow such a line, unless the next line is again one of Sluice's.
 	introduction = regexp.MustCompile(`( (requests changes|says|because|fresh start|asks|wrote|vouches for it)| asks, in thread \d+ on .*):$`)

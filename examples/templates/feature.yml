@@ -20,6 +20,7 @@ tasks:
       Two others will write the code and the tests from this alone, without seeing each other's work,
       so leave nothing to guess. If the issue leaves an important choice open, ask.
     verify: &test sh -ec "$INPUT_TEST"
+    review: Whatever the code's author and the tests' author could read in different ways.
 
   - id: 2
     title: "Code: ${{ inputs.feature }}"
@@ -30,6 +31,7 @@ tasks:
       Keep its names and behaviour as they are written, and leave no placeholder. Add no tests or
       guides: others are writing those.
     verify: *test
+    review: Where the code departs from the contract, or breaks what worked. Its tests are another task's.
 
   - id: 3
     title: "Tests: ${{ inputs.feature }}"
@@ -55,3 +57,4 @@ tasks:
       - Every behaviour in the contract has a passing test
       - The example in the docs works as it is written
     verify: *test
+    review: A test that was weakened to fit the code.

@@ -76,6 +76,30 @@ var situations = map[string]func() View{
 			URL: "https://github.example/demo/calc/pull/14#issuecomment-1", From: sha(8), To: t.Work.Head.Commit}}
 		return viewOf(run)
 	},
+	"agent-review": func() View {
+		run := route()
+		t := run.Task(2)
+		t.Plan.Stages[2] = plan.Stage{Name: "critique", Kind: plan.ReviewStage, Agent: plan.Agent{Name: "codex"}, ReturnTo: "build", Attempts: 2}
+		t.Status, t.Route.Stages[2].Runs = state.StatusReview(state.GateFindings), 1
+		t.Output.Reviews = state.AgentReviews{{
+			ID: 5, Agent: "claude", By: "admin", Commit: sha(8), Summary: "I read the diff.", LookFirst: "The error texts.",
+			Findings: []workflow.Finding{{Severity: workflow.Minor, Text: "The manual lacks `sub`."}},
+			Judgements: []workflow.Judgement{
+				{Criterion: 1, Assessment: workflow.Fulfilled}, {Criterion: 2, Assessment: workflow.Fulfilled}, {Criterion: 3, Assessment: workflow.Fulfilled},
+			},
+		}, {
+			ID: 9, Agent: "codex", Stage: "critique", Commit: t.Work.Head.Commit, Summary: "I ran the tests.", LookFirst: "sub.go, lines 4 to 6, where it wraps.",
+			Findings: []workflow.Finding{
+				{Path: "sub.go", From: 4, To: 6, InDiff: true, Severity: workflow.Serious, Text: "`sub(MinInt, 1)` wraps."},
+				{Path: "docs/a b.md", From: 2, To: 2, Severity: workflow.Minor, Text: "This still says that it only adds."},
+			},
+			Judgements: []workflow.Judgement{
+				{Criterion: 1, Assessment: workflow.Fulfilled, Evidence: "I ran TestSub."}, {Criterion: 2, Assessment: workflow.Unfulfilled, Evidence: "It wraps."},
+				{Criterion: 3, Assessment: workflow.Uncertain, Evidence: "Nothing measures it."},
+			},
+		}}
+		return viewOf(run)
+	},
 	"retries-exhausted": func() View {
 		run := route()
 		t := run.Task(2)
@@ -238,6 +262,12 @@ func everything(v View) []shownBody {
 	}
 	for _, p := range v.Pulls(run) {
 		all = append(all, shownBody{fmt.Sprintf("Pull request #%d %q, %s into %s, draft: %t, %s", p.Number, p.Title, p.Head, p.Base, p.Draft, p.Want), p.Body})
+	}
+	for _, r := range v.Reviews(run) {
+		all = append(all, shownBody{fmt.Sprintf("Review of #%d at %s", r.Pull, r.Commit.Short()), r.Body})
+		for _, c := range r.Comments {
+			all = append(all, shownBody{fmt.Sprintf("Its comment on lines %d to %d", c.From, c.To), c.Body})
+		}
 	}
 	for _, c := range v.Checks(run) {
 		labels := lists.Map(c.Buttons, func(b Button) string { return b.Label })

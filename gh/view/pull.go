@@ -32,6 +32,7 @@ func (r runView) deliveryBody() string {
 		if unsettled && (!run.Single() || r.state(nil) != r.state(run.Tasks[0])) {
 			r.situation(p, nil)
 		}
+		r.agentReviews(p, nil)
 		r.cards(p, open)
 		r.acceptNotes(p, append(run.Delivered(), nil)...)
 		r.stillToDo(p)

@@ -9,6 +9,7 @@ import (
 	"sluice/lists"
 	"sluice/textutil"
 	"sluice/workflow"
+	"sluice/workflow/plan"
 	"sluice/workflow/state"
 )
 
@@ -86,7 +87,10 @@ func (r runView) postedReview(t *state.Task, pull int, review workflow.AgentRevi
 
 // reviewLine says who has reviewed which commit, and what came of it.
 func (r runView) reviewLine(p *page, review workflow.AgentReview, head workflow.Commit) string {
-	who := p.name(review.Agent) + around(", in the stage ", p.optionalName(review.Stage), ",")
+	who := p.name(review.Agent)
+	if review.Stage != "" && review.Stage != plan.ReviewName {
+		who += ", in the stage " + p.name(review.Stage) + ","
+	}
 	if review.Commit != head {
 		return fmt.Sprintf("%s %s reviewed the earlier commit %s, where it had %s.", bold("Not current:"), who, r.commit(review.Commit), reviewResult(review))
 	}

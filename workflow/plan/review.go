@@ -9,6 +9,9 @@ import (
 // DefaultReviews is how often a review runs in all, so its objections go back to the author once.
 const DefaultReviews = 2
 
+// ReviewName is the name of a review stage that nobody has named.
+const ReviewName = "review"
+
 // Reviews reports whether the stage is a reviewing agent's.
 func (s Stage) Reviews() bool { return s.Kind == ReviewStage }
 
@@ -24,7 +27,7 @@ func WithReview(route []Stage, review Stage) []Stage {
 	if !review.Reviews() || slices.ContainsFunc(route, Stage.Reviews) {
 		return route
 	}
-	review.Name = "review"
+	review.Name = ReviewName
 	return afterWork(route, review, DefaultReviews)
 }
 

@@ -165,6 +165,16 @@ func TestWholePrompts(t *testing.T) {
 	matches(t, "rework", prompt.WithImages(prompt.WithLinks(s.sent(2)), images, nil))
 }
 
+func TestAReviewersPrompt(t *testing.T) {
+	p := diamond()
+	p.Tasks[1].Stages = plan.WithReview(p.Tasks[1].Stages, plan.Stage{Kind: plan.ReviewStage, Text: "Anything that dash does not have."})
+	s := submit(p, plan.Background{Title: "The calculator can't subtract", Prose: "`calc.sh` only adds."})
+	s.finish(1, "I specified `sub` in docs/sub.md.")
+	s.finish(2, "I added ops/sub.sh.")
+	diff := "--- /dev/null\n+++ b/ops/sub.sh\n@@ -0,0 +1,2 @@\n+#!/bin/sh\n+let result=$1-$2"
+	matches(t, "review", prompt.WithSandbox(prompt.WithDiff(*s.turns[2].Turn, diff), prompt.Sandbox{Timeout: time.Hour}).Prompt)
+}
+
 func TestPromptsOnAPersonsPullRequest(t *testing.T) {
 	sign := workflow.Inline{Pull: issueNumber, Thread: 4101, Path: "ops/sub.sh", From: 2, To: 2, Hunk: "@@ -0,0 +1,2 @@\n+#!/bin/sh\n+echo $(($2 - $1))"}
 	s := &story{

@@ -92,6 +92,7 @@ tasks:
     prompt: What to do.
     verify: make check      # optional: in place of the workflow's; none if its work cannot pass yet
     criteria: [What must be true afterwards]   # optional
+    review: What to look for   # optional: a second agent reviews the work first. It costs a turn, so keep it for faults that no check would show
   - id: 3
     title: Format
     dependencies: [2]

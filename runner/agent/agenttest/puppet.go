@@ -39,8 +39,8 @@ var quoted = regexp.MustCompile(`(?:- Task \d+,|Its agent is told:) ".*`)
 //	@fail TEXT         fails the turn
 //	@hang              says "Hanging." and waits until the turn is cancelled
 //
-// Given no directive, it runs the workspace's .puppet/default.sh, if there is one, and says what that
-// writes to $REPLY_FILE. Commands have
+// Given no directive, it runs the workspace's .puppet/default.sh, if there is one. It says what that
+// writes to $REPLY_FILE, and obeys what that writes to $NEXT_FILE. Commands have
 // $PROMPT_FILE, $HISTORY_FILE (the session's earlier prompts), $MODEL and $EFFORT.
 func Puppet(t testing.TB) agent.Settings {
 	t.Helper()
@@ -86,12 +86,16 @@ func obey(ctx context.Context, turn *scripted.Turn) error {
 
 	directives := directive.FindAllStringSubmatch(quoted.ReplaceAllString(turn.Prompt, ""), -1)
 	if _, err := os.Stat(filepath.Join(turn.Dir, defaultScript)); err == nil && len(directives) == 0 {
-		reply := filepath.Join(dir, "REPLY_FILE")
-		_, err := p.Shell(ctx, "sh "+defaultScript, append(p.env, "REPLY_FILE="+reply)...)
+		reply, next := filepath.Join(dir, "REPLY_FILE"), filepath.Join(dir, "NEXT_FILE")
+		_, err := p.Shell(ctx, "sh "+defaultScript, append(p.env, "REPLY_FILE="+reply, "NEXT_FILE="+next)...)
 		if said, unsaid := os.ReadFile(reply); unsaid == nil {
 			p.Say(string(said))
 		}
-		return err
+		if err != nil {
+			return err
+		}
+		more, _ := os.ReadFile(next)
+		directives = directive.FindAllStringSubmatch(string(more), -1)
 	}
 	for _, match := range directives {
 		if err := errors.Join(p.do(ctx, match[1], match[2]), ctx.Err()); err != nil {

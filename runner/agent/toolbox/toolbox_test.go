@@ -138,3 +138,28 @@ func TestFaultyCallsAreExplainedAndRecordNothing(t *testing.T) {
 	same(t, c.Report(), Report{})
 	same(t, len(c.forms), 0)
 }
+
+func TestAReviewCountsOnlyOnceItIsFinished(t *testing.T) {
+	c := connect(t, workflow.Reviewer, 1)
+	c.OfferReviewing(func(f workflow.Finding) (workflow.Finding, error) { return f, nil })
+	const finish = `{"summary": "I read it.", "look_first": "a.go"}`
+	for _, wrong := range [][3]string{
+		{"report_finding", `{"severity": "blocker", "text": "x"}`, "severity must be"},
+		{"report_finding", `{"severity": "minor", "text": "x", "start_line": 1}`, "no file"},
+		{"report_finding", `{"severity": "minor", "text": "x", "file": "a.go", "start_line": 3, "end_line": 2}`, "end_line"},
+		{"judge_criterion", `{"criterion": 2, "verdict": "met", "evidence": "x"}`, "no criterion 2"},
+		{"finish_review", finish, "criterion 1 has no verdict"},
+	} {
+		c.call(wrong[0], wrong[1], wrong[2], true)
+	}
+	c.call("report_finding", `{"severity": "minor", "text": "Slow."}`, "Recorded", false)
+	c.call("judge_criterion", `{"criterion": 1, "verdict": " Not_Met", "evidence": "It fails."}`, "Recorded", false)
+	same(t, c.Report().Review, nil)
+	c.call("finish_review", finish, "finished", false)
+	c.call("report_finding", `{"severity": "SERIOUS", "text": "Late.", "file": "a.go", "end_line": 2}`, "Recorded", false)
+	same(t, c.Report().Review, &workflow.AgentReview{
+		Findings:   []workflow.Finding{{Path: "a.go", From: 2, To: 2, Severity: workflow.Serious, Text: "Late."}, {Severity: workflow.Minor, Text: "Slow."}},
+		Judgements: []workflow.Judgement{{Criterion: 1, Assessment: workflow.Unfulfilled, Evidence: "It fails."}},
+		Summary:    "I read it.", LookFirst: "a.go",
+	})
+}

@@ -11,7 +11,7 @@ import (
 func reviewPlan(like *plan.Task, focus string) plan.Task {
 	return plan.Task{
 		ID: like.ID, Title: "Review the pull request", Agent: like.Agent, Timeout: like.Timeout, Budget: like.Budget,
-		Stages: []plan.Stage{{Name: "review", Kind: plan.ReviewStage, Text: focus, Agent: like.Agent}},
+		Stages: []plan.Stage{{Name: plan.ReviewName, Kind: plan.ReviewStage, Text: focus, Agent: like.Agent}},
 	}
 }
 

@@ -3,7 +3,6 @@ package app_test
 import (
 	"net/http"
 	"regexp"
-	"strings"
 	"testing"
 
 	"sluice/rig"
@@ -13,7 +12,9 @@ import (
 
 func TestAReaderAnOutsiderAndARemovedWriterSeeNothing(t *testing.T) {
 	w := rig.Start(t, rig.Options{})
-	log := w.Check(w.Delivered(w.Open("Hush <xmp>", "@sh echo 'Hush <xmp>' | tee a", "sluice"))).LogURL
+	pull := w.Delivered(w.Open("Hush <xmp>", rig.YAMLBlock(w.Attaching("echo 'Hush <xmp>' | tee a /tmp/a.html", "a.html")), "sluice"))
+	log, evidence := w.Check(pull).LogURL, w.AttachmentLink(pull, "a.html")
+	file := w.AttachedFiles(evidence)[0]
 	expect.Has(t, "the board by the printed link", visitor.New(t).Open(w.BoardLink()).Body, "Hush")
 
 	// Behind a proxy no link is enough.
@@ -26,7 +27,7 @@ func TestAReaderAnOutsiderAndARemovedWriterSeeNothing(t *testing.T) {
 	writer := proxied()
 	board := writer.SignIn(site+"/", "writer").Body
 	run := site + regexp.MustCompile(`/runs/[^"]+`).FindString(board)
-	for _, address := range []string{site + "/", run, log} {
+	for _, address := range []string{site + "/", run, log, evidence, file} {
 		page := writer.Open(address).Body
 		expect.Has(t, address, page, "Hush &lt;xmp&gt;")
 		expect.Lacks(t, address, page, "<xmp>")
@@ -34,10 +35,10 @@ func TestAReaderAnOutsiderAndARemovedWriterSeeNothing(t *testing.T) {
 
 	seesNothing := func(v visitor.Visitor, status int) {
 		t.Helper()
-		for _, address := range []string{site + "/", site + "/spend", run, log, log + "?download"} {
+		for _, address := range []string{site + "/", site + "/spend", run, log, log + "?download", evidence, file, file + "?source"} {
 			page := v.Open(address)
 			expect.Lacks(t, address, page.Body, "Hush", "calc")
-			if address == run || strings.HasPrefix(address, log) {
+			if address != site+"/" && address != site+"/spend" {
 				expect.Equal(t, "the status of "+address, page.Status, status)
 			}
 		}

@@ -55,7 +55,7 @@ func TestAnOperatorSeesHealthMetricsAndStructuredLogs(t *testing.T) {
 
 func TestLogsNeedTheirLinkAndLogsAndSessionsExpireOnlyAfterTheirRun(t *testing.T) {
 	w := rig.Start(t, rig.Options{Env: []string{"SLUICE_KEEP_LOGS=1ms"}})
-	live, ended := w.Open("Live", "@sh echo '<b>first</b>' | tee a", "sluice"), w.Open("Ended", "@sh echo second | tee b", "sluice")
+	live, ended := w.Open("Live", "@sh echo '<b>first</b>' | tee a", "sluice"), w.Submit(w.Attaching("echo second | tee b /tmp/b", "b"))
 	liveCheck, endedCheck := w.Check(w.Delivered(live)), w.Check(w.Delivered(ended))
 	expect.Has(t, "the check's text", endedCheck.Text, "second")
 
@@ -76,9 +76,16 @@ func TestLogsNeedTheirLinkAndLogsAndSessionsExpireOnlyAfterTheirRun(t *testing.T
 		return len(expect.Must[[]string](t)(filepath.Glob(fmt.Sprintf("%s/data/blobs/sessions/*/%d/*", w.Dir, issue)))) > 0
 	}
 	expect.Equal(t, "whether the run has a session before its end", hasSession(ended), true)
+	evidence := w.AttachmentLink(w.Delivery(ended), "b")
+	file := w.AttachedFiles(evidence)[0]
+	_, page = rig.FetchPage(t, file)
+	expect.Equal(t, "the attachment", page, "second\n")
 	w.Merge(w.Delivery(ended), "merge")
 	rig.Eventually(t, "the ended run's session to be deleted", func() bool { return !hasSession(ended) })
 	rig.Eventually(t, "the ended run's log to expire", func() bool { return !strings.Contains(w.Log(endedCheck), "second") })
+	rig.Eventually(t, "its attachment to expire", func() bool { status, _ := rig.FetchPage(t, file); return status == http.StatusNotFound })
+	_, page = rig.FetchPage(t, evidence)
+	expect.Has(t, "its page", page, "The attachments have expired")
 	expect.Has(t, "the live run's log", w.Log(liveCheck), "first")
 	expect.Equal(t, "whether the live run has its session", hasSession(live), true)
 }

@@ -93,6 +93,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.click(".post label", "Fail with an error")
 	b.with(".post li:has(.task)", "Submit", `it.querySelector(".task").click()`)
 	b.see("#state", "merged")
+	b.see(".post a[href*='/runs/']", "session.txt")
 	b.click("a.log", "")
 	b.see("h2", "Stage verify")
 	b.with("body", "", "history.back()")

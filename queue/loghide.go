@@ -61,9 +61,13 @@ func (l *Logs) readWithout(ctx context.Context, name string, hidden []string) (s
 	if err := l.read(ctx, name, &whole); err != nil {
 		return "", err
 	}
+	return without(whole.String(), hidden), nil
+}
+
+func without(whole string, hidden []string) string {
 	var pairs []string
 	for _, text := range hidden {
 		pairs = append(pairs, text, "[secret]")
 	}
-	return strings.NewReplacer(pairs...).Replace(whole.String()), nil
+	return strings.NewReplacer(pairs...).Replace(whole)
 }

@@ -69,7 +69,7 @@ func (l *Logs) tail(ctx context.Context, name string, maxBytes int) ([]byte, err
 	return wholeAtStart(tail), nil
 }
 
-// Delete removes the logs of a folder, such as "12/3/". It is harmless to repeat. The logs' writers must have ended.
+// Delete removes the logs of a folder, such as "12/3/", with their attachments. It is harmless to repeat. The logs' writers must have ended.
 func (l *Logs) Delete(ctx context.Context, folder string) error {
 	if err := checkStart(folder); err != nil {
 		return err

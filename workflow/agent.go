@@ -94,4 +94,6 @@ type Claim struct {
 	Criterion int    `json:"criterion"` // counted from 1
 	Met       bool   `json:"met"`
 	Evidence  string `json:"evidence"`
+
+	Attachments []Attachment `json:"attachments,omitzero"`
 }

@@ -69,6 +69,8 @@ type Judgement struct {
 	Criterion  int        `json:"criterion"` // counted from 1
 	Assessment Assessment `json:"assessment"`
 	Evidence   string     `json:"evidence"`
+
+	Attachments []Attachment `json:"attachments,omitzero"`
 }
 
 // Judgement returns the review's word on a criterion, or the zero value.

@@ -138,8 +138,16 @@ func deliver(ctx context.Context, turn *scripted.Turn, task scriptedTask, feedba
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
 	}
+	if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		return err
+	}
+	if strings.Contains(turn.Prompt, "1. "+subCriterion) {
+		if err := showSub(ctx, turn); err != nil {
+			return err
+		}
+	}
 	turn.Say(summary + disclaimer)
-	return os.WriteFile(path, []byte(content), 0o644)
+	return nil
 }
 
 func keepBothSides(turn *scripted.Turn, paths []string) error {

@@ -32,8 +32,16 @@ type runPage struct {
 }
 
 func (s *Site) run(c echo.Context) error {
+	if repoID, err := strconv.ParseInt(c.Param("repo"), 10, 64); err != nil || !viewerOf(c).Sees(repoID) {
+		return notFound
+	}
+	return s.showRun(c)
+}
+
+// showRun leaves it to its caller who may see the repository.
+func (s *Site) showRun(c echo.Context) error {
 	repoID, err := strconv.ParseInt(c.Param("repo"), 10, 64)
-	if err != nil || !viewerOf(c).Sees(repoID) {
+	if err != nil {
 		return notFound
 	}
 	now := time.Now()
@@ -44,7 +52,11 @@ func (s *Site) run(c echo.Context) error {
 		return notFound
 	}
 	p := runPage{cardView{s, now}, detail, view.Standings(detail.Issue, detail.Run)}
-	return s.show(c, boardFrame(p.Card.Title), p.heading(), p.waits(), p.figures(), p.graph(), p.timeline(), p.tasks())
+	evidence, err := p.evidence(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return s.show(c, boardFrame(p.Card.Title), p.heading(), p.waits(), p.figures(), p.graph(), p.timeline(), p.tasks(), evidence)
 }
 
 func (p runPage) heading() g.Node {

@@ -56,6 +56,8 @@ func (s *Site) Handler() http.Handler {
 	e.GET("/static/:name", static)
 	e.GET(boardPath, s.board, s.signedIn)
 	e.GET(runRoute, s.run, s.signedIn)
+	e.GET(runRoute+"/:signature", s.showRun, s.forWriters)
+	e.GET(attachmentRoute, s.attachment, s.forWriters)
 	e.GET(spendPath, s.spend, s.signedIn)
 	e.GET(signInPath, s.beginSignIn)
 	e.GET(CallbackPath, s.finishSignIn)

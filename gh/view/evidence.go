@@ -35,11 +35,11 @@ func (r runView) evidence(p *page, t *state.Task) {
 		return map[state.CriterionStatus]string{state.Met: "met (claim)", state.NotMet: "**not met**", state.NotChecked: "**not checked**"}[c.Status]
 	}
 	if criteria := t.Criteria(); len(criteria) > 0 && len(t.Output.Reviews) > 0 {
-		p.section("Criteria", "These are the words of two agents. Sluice has verified neither, and passing stages prove none.", judgedCriteria(p, t, claimed))
+		p.section("Criteria", "These are the words of two agents. Sluice has verified neither, and passing stages prove none.", r.judgedCriteria(p, t, claimed))
 	} else if len(criteria) > 0 {
 		p.section("Criteria", "These are the agent's claims. Sluice has not verified them, and passing stages prove none.",
 			table(p, []string{"Criterion", "Status", "The agent's evidence"}, criteria, func(c state.Criterion) []string {
-				return []string{p.text(c.Text), claimed(c), p.text(c.Evidence)}
+				return []string{p.text(c.Text), claimed(c), r.withAttachments(p, t, c.Evidence, c.Attachments)}
 			}))
 	}
 	if r.hold(t) == nil { // a hold has listed these already
@@ -47,6 +47,14 @@ func (r runView) evidence(p *page, t *state.Task) {
 		p.section("What the agent says blocks it", bullets(p, t.Output.Account.Blockers, p.text))
 	}
 	p.section("Preview", preview(p, t))
+}
+
+// withAttachments shows an agent's evidence, and links to its files. GitHub can't show them, since they need a sign-in.
+func (r runView) withAttachments(p *page, t *state.Task, evidence string, files []workflow.Attachment) string {
+	links := lists.Map(lists.First(files, p.items), func(a workflow.Attachment) string {
+		return link(p.name(a.Name), r.AttachmentURL(r.run.Subject(t), a))
+	})
+	return joined(" · ", p.text(evidence), around("Attached: ", joined(", ", links...), ""))
 }
 
 func actor(s plan.Stage) string {

@@ -26,6 +26,9 @@ func viewOf(runs ...*state.Run) View {
 		LogURL: func(s workflow.Subject) string {
 			return fmt.Sprintf("https://sluice.example/logs/%s/%d?sig=abc", s.Run, s.Task)
 		},
+		AttachmentURL: func(s workflow.Subject, a workflow.Attachment) string {
+			return "https://sluice.example/runs/" + s.Run + "#" + a.Blob
+		},
 		BundleURL: func(bundle string) string { return "https://sluice.example/bundles/" + bundle + "?sig=abc" },
 	}
 }

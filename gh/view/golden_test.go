@@ -235,7 +235,9 @@ func route() *state.Run {
 	}
 	run := newRun(taskPlan(1, "Specify sub"), staged)
 	decide(finish(run, 1), workflow.Accept, "writer")
-	finish(run, 2).Output.Account.Claims = []workflow.Claim{{Criterion: 1, Met: true, Evidence: "TestSub passes"}, {Criterion: 2, Evidence: "It wraps"}}
+	finish(run, 2).Output.Account.Claims = []workflow.Claim{{Criterion: 1, Met: true, Evidence: "TestSub passes", Attachments: []workflow.Attachment{
+		{Name: "sub.png", Blob: "0a.png"}, {Name: "test run.txt", Blob: "1b.txt"},
+	}}, {Criterion: 2, Evidence: "It wraps"}}
 	return run
 }
 

@@ -135,16 +135,16 @@ func (r runView) findings(p *page, review workflow.AgentReview, findings []workf
 func (r runView) judgements(p *page, t *state.Task, review workflow.AgentReview) {
 	criteria := r.run.CriteriaOf(t)
 	p.section("Criteria", table(p, []string{"Criterion", "Its verdict"}, indexes(criteria), func(at int) []string {
-		return []string{p.text(criteria[at]), verdict(p, review.Judgement(at+1))}
+		return []string{p.text(criteria[at]), r.verdict(p, t, review.Judgement(at+1))}
 	}))
 }
 
-func verdict(p *page, j workflow.Judgement) string {
+func (r runView) verdict(p *page, t *state.Task, j workflow.Judgement) string {
 	word := string(j.Assessment)
 	if j.Assessment != workflow.Fulfilled {
 		word = bold(word)
 	}
-	return joined(": ", word, p.text(j.Evidence))
+	return joined(": ", word, r.withAttachments(p, t, j.Evidence, j.Attachments))
 }
 
 // agentReviews shows the reviews of t, or of the delivery if t is nil. Those of earlier commits are folded away.
@@ -175,17 +175,18 @@ func (r runView) reviewInBrief(p *page, t *state.Task) string {
 }
 
 // judgedCriteria sets the author's claims beside the verdicts of the reviews of t's head. Of several, the least favourable counts.
-func judgedCriteria(p *page, t *state.Task, claimed func(state.Criterion) string) string {
+func (r runView) judgedCriteria(p *page, t *state.Task, claimed func(state.Criterion) string) string {
 	criteria, order := t.Criteria(), []workflow.Assessment{workflow.Unfulfilled, workflow.Uncertain, workflow.Fulfilled}
 	return table(p, []string{"Criterion", "The author's claim", "The reviewing agent's verdict"}, indexes(criteria), func(at int) []string {
 		said := "none on this commit"
 		if current := t.Output.Reviews.At(t.Work.Head.Commit); len(current) > 0 {
 			all := lists.Map(current, func(review workflow.AgentReview) workflow.Judgement { return review.Judgement(at + 1) })
-			said = verdict(p, slices.MinFunc(all, func(a, b workflow.Judgement) int {
+			said = r.verdict(p, t, slices.MinFunc(all, func(a, b workflow.Judgement) int {
 				return slices.Index(order, a.Assessment) - slices.Index(order, b.Assessment)
 			}))
 		}
-		return []string{p.text(criteria[at].Text), joined(": ", claimed(criteria[at]), p.text(criteria[at].Evidence)), said}
+		c := criteria[at]
+		return []string{p.text(c.Text), joined(": ", claimed(c), r.withAttachments(p, t, c.Evidence, c.Attachments)), said}
 	})
 }
 

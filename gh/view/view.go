@@ -26,6 +26,8 @@ type View struct {
 	Web       string // the repository's html URL
 	LogURL    func(workflow.Subject) string
 	BundleURL func(bundle string) string
+
+	AttachmentURL func(workflow.Subject, workflow.Attachment) string
 }
 
 func (v View) threadURL(thread int) string {

@@ -118,10 +118,12 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		var form *workflow.Form
 		turn := agent.Turn{Prompt: "Paint the shed.", Model: real.model, Effort: real.effort, Raise: func(f *workflow.Form) { form = f }}
 		write(t, k.spec.Workspace, "AGENTS.md", houseRule)
+		turn.Criteria = 1
 		turn.Files = []agent.File{{Name: "message.md", Data: []byte("Two coats, at least.")}}
 		k.spec.Variables, k.spec.Path = map[string]string{"PAINT_KEY": "ochre"}, []string{"/brushes"}
 		model.Play(InOrder(
-			Shell(`echo primed > shed.txt; echo "shell $BASH, path $PATH" > seen.txt; env >> seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2))`),
+			Shell(`echo primed > shed.txt; echo "shell $BASH, path $PATH" > seen.txt; env >> seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2)) | tee /tmp/coat`),
+			Tool("report_evidence", attaching("/tmp/coat")),
 			Tool("ask_questions", `{"questions": [{"text": "Which colour?", "type": "one", "options": ["Red", "Blue"]}]}`),
 			Say("I need a colour."),
 		))
@@ -129,7 +131,8 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		equal(t, "file", k.file("shed.txt"), "primed")
 		equal(t, "summary", first.Summary, "I need a colour.")
 		equal(t, "delivered", first.Delivered, true)
-		equal(t, "tokens of three replies", first.Tokens >= 3*TokensPerReply && first.Tokens%TokensPerReply == 0, true)
+		equal(t, "it has attached its file", len(first.Attached) == 1 && string(first.Attached[0].Data) == "coat-42\n", true)
+		equal(t, "tokens of four replies", first.Tokens >= 4*TokensPerReply && first.Tokens%TokensPerReply == 0, true)
 		if form == nil || form.Questions[0].Text != "Which colour?" {
 			t.Errorf("raised %+v", form)
 		}

@@ -63,6 +63,10 @@ func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec,
 	if turn.Locate != nil {
 		r.tools.OfferReviewing(turn.Locate)
 	}
+	reading, stopReading := context.WithCancel(ctx)
+	r.tools.Files = toolbox.Files{
+		Read: func(name string, limit int) ([]byte, error) { return r.readAttachment(reading, name, limit) }, Redact: r.log.redact,
+	}
 	r.tools.Filter(r.log.redactArguments)
 	r.requests = &requestHandler{turn: turn, log: r.log, tools: r.tools.Names(), release: stop, answered: slices.Clone(turn.Answered)}
 	if a.provider != nil {
@@ -74,7 +78,9 @@ func (a *Agent) Run(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec,
 	} else {
 		go r.stopWhenExhausted(ctx)
 	}
-	return r.collectOutcome(r.inSandbox(ctx, rt, spec))
+	err := r.inSandbox(ctx, rt, spec)
+	stopReading() // A tool may still wait for a parent that has died.
+	return r.collectOutcome(err)
 }
 
 func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.Spec) (err error) {
@@ -143,10 +149,9 @@ func (r *run) program(ctx context.Context, image *sandbox.Image) ([]string, erro
 	return program, image.Require("the agent", needs...)
 }
 
-// command starts only a built-in agent through [parent.Run]. Any other may detach helper processes, which
-// would look like unfinished work.
+// command starts an agent through [parent.Run] if it is built in, or can attach files.
 func (r *run) command(program []string) []string {
-	if !r.profile.builtIn() {
+	if !r.profile.builtIn() && r.turn.Criteria == 0 {
 		return program
 	}
 	protected := strings.Join(r.profile.rewrites, string(os.PathListSeparator))
@@ -177,6 +182,7 @@ func (r *run) collectOutcome(err error) Outcome {
 		out.Session = string(r.session)
 	}
 	out.Account, out.Assignment, out.Done, out.Review = report.Account, report.Assignment, report.Done, report.Review
+	out.Attached = report.Attached
 	out.Summary = cmp.Or(report.Summary, r.log.summary())
 	out.MissedTools = out.Delivered && r.tools.Missed()
 	out.USD, out.USDKnown = r.cost.usd()

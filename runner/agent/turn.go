@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"sluice/runner/agent/toolbox"
 	"sluice/workflow"
 )
 
@@ -81,6 +82,7 @@ type Outcome struct {
 	Summary   string // its last message, after its last tool call; or what a lead gave finish_task
 
 	Account    workflow.Account
+	Attached   []toolbox.File        // the attachments that its reports name
 	Assignment string                // the work that a lead gave its worker
 	Done       bool                  // A lead declared the task done.
 	Review     *workflow.AgentReview // if a reviewer has finished one

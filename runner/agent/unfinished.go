@@ -57,7 +57,7 @@ func (r *run) checkFinished(reminded bool) error {
 
 // backgroundProcesses describes the commands that run on although ACP shows them as ended.
 func (r *run) backgroundProcesses() (left []string) {
-	if !r.profile.builtIn() {
+	if !r.profile.builtIn() { // It may detach helper processes, which would look like unfinished work.
 		return nil
 	}
 	seen := map[string]bool{} // A subshell has its shell's command line, and must not be listed again.

@@ -30,6 +30,7 @@ const (
 type Links interface {
 	Log(repoID int64, issue int, subject workflow.Subject) string
 	Bundle(name string) string
+	Attachment(repoID int64, subject workflow.Subject, a workflow.Attachment) string
 }
 
 // Display writes to GitHub. It is safe for concurrent use.
@@ -45,6 +46,9 @@ func (d *Display) view(issue *state.Issue) view.View {
 	return view.View{
 		Issue: issue, Web: d.GitHub.Repo(issue.Repo).WebURL(), BundleURL: d.Links.Bundle,
 		LogURL: func(subject workflow.Subject) string { return d.Links.Log(issue.Repo.ID, issue.Number, subject) },
+		AttachmentURL: func(subject workflow.Subject, a workflow.Attachment) string {
+			return d.Links.Attachment(issue.Repo.ID, subject, a)
+		},
 	}
 }
 

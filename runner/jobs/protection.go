@@ -87,6 +87,9 @@ func (r *round) withhold(ctx context.Context, refused *repo.Refused) (job.Outcom
 	described.Message, described.Title, described.Body = redact(described.Message), redact(described.Title), redact(described.Body)
 	for n, claim := range w.Account.Claims {
 		w.Account.Claims[n].Evidence = redact(claim.Evidence)
+		for at, attachment := range claim.Attachments {
+			claim.Attachments[at].Name = redact(attachment.Name)
+		}
 	}
 	return r.keep(ctx, secretHold(refused))
 }

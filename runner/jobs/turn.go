@@ -108,6 +108,7 @@ func (e *execution) runAgent(ctx context.Context, w *workspace, program *agent.A
 	if worked.Failure != nil {
 		worked.Failure.Hosts = worked.RefusedHosts
 	}
+	e.storeAttachments(ctx, out.Attached, worked)
 	if steps && out.Session != "" && out.Delivered && ctx.Err() == nil {
 		worked.Session = workflow.Session{ID: out.Session, USD: out.SessionUSD, Blob: e.newBlob()}
 		if err := e.Blobs.Write(ctx, worked.Session.Blob, func(to io.Writer) error { return program.SaveSession(w.Home, to) }); err != nil {

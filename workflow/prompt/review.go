@@ -26,7 +26,7 @@ const (
 		"Any finding makes a person stop and read, so leave out taste, praise, what a formatter would mend, and faults that the change has not caused.\n\n" +
 		"- `serious`: it must not be merged so. It is wrong or unsafe, loses data, leaves out something that was asked for, or weakens a test or a check.\n" +
 		"- `minor`: a person should know of it, and may well accept it."
-	judgingRules = "Judge every criterion with the `judge_criterion` tool, by what you have run or read yourself."
+	judgingRules = "Judge every criterion with the `judge_criterion` tool, by what you have run or read yourself. " + attachingText
 	finishRules  = "End by calling `finish_review`, also if you have found nothing. Without that call the review has failed. " +
 		"You decide nothing, and nobody can answer a question."
 )

@@ -169,11 +169,13 @@ func writeBackground(p *page, r *state.Run, t *state.Task) {
 	p.section("Earlier stages of this task", done...)
 }
 
+const attachingText = "Where a screenshot or a short report would save a person from trying it out, make one in /tmp and attach it with that tool."
+
 func writeRequirements(p *page, t *state.Task) {
 	p.history("Requirements added since", remarks(t.Feedback.Amended)...)
 	if len(t.Plan.Criteria) > 0 {
 		p.whole("Criteria", numbered(t.Plan.Criteria)+"\nBefore you finish, report each one that you have checked with the "+
-			"`report_evidence` tool, also if you did in an earlier turn. The others are shown as not checked.")
+			"`report_evidence` tool, also if you did in an earlier turn. The others are shown as not checked. "+attachingText)
 	}
 }
 

@@ -14,11 +14,13 @@ type ArchivedRun struct {
 	Record
 	Plan  *plan.Plan     `json:"plan"` // without its prompts and commands
 	Tasks []ArchivedTask `json:"tasks"`
+
+	Attached []Attached `json:"attached,omitzero"`
 }
 
 // Run returns the archived run in the form that rules and pages read.
 func (a ArchivedRun) Run() *Run {
-	r := &Run{Record: a.Record, Plan: a.Plan, Archived: true, Position: workflow.Position{MayStart: true}}
+	r := &Run{Record: a.Record, Plan: a.Plan, Archived: true, Position: workflow.Position{MayStart: true}, attached: a.Attached}
 	for n, t := range a.Tasks {
 		r.Tasks = append(r.Tasks, &Task{
 			ID: t.ID, Status: t.Status, Epoch: t.Epoch, Workspace: t.Workspace, Cost: t.Cost,
@@ -52,7 +54,7 @@ type ArchivedTask struct {
 
 // Archive returns what is kept of the run.
 func (r *Run) Archive() ArchivedRun {
-	a := ArchivedRun{Record: r.Record, Plan: r.Plan.WithoutTexts()}
+	a := ArchivedRun{Record: r.Record, Plan: r.Plan.WithoutTexts(), Attached: r.Attached()}
 	a.Delivery.Reviews = nil // the pull request has them
 	for _, t := range r.Tasks {
 		var description workflow.Description

@@ -57,6 +57,8 @@ type Criterion struct {
 	Text     string
 	Status   CriterionStatus
 	Evidence string
+
+	Attachments []workflow.Attachment
 }
 
 // Criteria judges the task's criteria. Only a claim with evidence meets one.
@@ -70,7 +72,7 @@ func (t *Task) Criteria() []Criterion {
 			continue
 		}
 		c := &criteria[claim.Criterion-1]
-		c.Evidence = claim.Evidence
+		c.Evidence, c.Attachments = claim.Evidence, claim.Attachments
 		switch {
 		case !claim.Met:
 			c.Status = NotMet

@@ -36,6 +36,8 @@ type Run struct {
 	jobs  *Jobs
 	index map[workflow.TaskID]*Task
 	next  map[workflow.TaskID][]*Task // the tasks that depend directly on each
+
+	attached []Attached // only once it is archived
 }
 
 // Record is the part of a run that is kept for good.

@@ -1,6 +1,6 @@
 // Package parent is the process that starts an agent in its sandbox. It does there what can't be
-// done from outside: it keeps the agent from changing files as it starts, and it sees what the
-// agent's commands leave running, which no agent reports of `make test &`.
+// done from outside: it keeps the agent from changing files as it starts, it sees what the
+// agent's commands leave running, which no agent reports of `make test &`, and it reads what the agent attaches.
 package parent
 
 import (
@@ -37,14 +37,21 @@ func Run(url string, protected, args []string) (code int, err error) {
 	defer stop()
 	go func() {
 		for ctx.Err() == nil {
-			var answer []Process
-			switch request(call(ctx, http.MethodGet, url, nil)) {
-			case unprotectRequest:
+			var req request
+			var reply answer
+			err := json.Unmarshal(call(ctx, http.MethodGet, url, nil), &req)
+			switch req.Action {
+			case unprotectAction:
 				unprotect()
-			case listRequest:
-				answer = descendants(program)
+			case listAction:
+				reply.Processes = descendants(program)
+			case readAction:
+				reply.File, err = readFile(req.Path, req.Limit)
 			}
-			body, _ := json.Marshal(answer) // Scalars always encode.
+			if err != nil {
+				reply.Error = err.Error()
+			}
+			body, _ := json.Marshal(reply) // Scalars always encode.
 			call(ctx, http.MethodPost, url, body)
 		}
 	}()

@@ -39,6 +39,8 @@ type evidence struct {
 	Criterion int    `json:"criterion" jsonschema:"its number in the task's list, counted from 1"`
 	Met       bool   `json:"met"`
 	Evidence  string `json:"evidence" jsonschema:"what you ran or read, and what it showed"`
+
+	Attachments []string `json:"attachments,omitempty" jsonschema:"the paths of files that show it"`
 }
 
 func (t *Toolbox) reportEvidence(args evidence) (string, error) {
@@ -48,9 +50,13 @@ func (t *Toolbox) reportEvidence(args evidence) (string, error) {
 	if err := checkRequired("evidence", &args.Evidence, maxText); err != nil {
 		return "", err
 	}
+	attachments, err := t.attach(args.Criterion, args.Attachments)
+	if err != nil {
+		return "", err
+	}
 	claims := &t.report.Account.Claims
 	*claims = slices.DeleteFunc(*claims, func(c workflow.Claim) bool { return c.Criterion == args.Criterion })
-	*claims = append(*claims, workflow.Claim(args))
+	*claims = append(*claims, workflow.Claim{Criterion: args.Criterion, Met: args.Met, Evidence: args.Evidence, Attachments: attachments})
 	return recorded, nil
 }
 

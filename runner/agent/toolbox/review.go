@@ -31,8 +31,7 @@ func (t *Toolbox) OfferReviewing(locate Locate) {
 	r := &reviewing{Toolbox: t, locate: locate}
 	add(t, "report_finding", "Report one fault of the change. Call it once for each.", r.reportFinding)
 	if t.criteria > 0 {
-		add(t, "judge_criterion", "Say whether one of the criteria is met, by what you have seen yourself. "+
-			"A later call for the same criterion replaces the earlier.", r.judgeCriterion)
+		add(t, "judge_criterion", "Say whether one of the criteria is met, by what you have seen yourself. "+attachingText, r.judgeCriterion)
 	}
 	add(t, "finish_review", "Finish the review, once you have reported every finding. Then end your turn.", r.finishReview)
 }
@@ -82,6 +81,8 @@ type judgement struct {
 	Criterion int    `json:"criterion" jsonschema:"its number in the list, counted from 1"`
 	Verdict   string `json:"verdict" jsonschema:"one of: met, not met, cannot tell"`
 	Evidence  string `json:"evidence" jsonschema:"what you ran or read, and what it showed"`
+
+	Attachments []string `json:"attachments,omitempty" jsonschema:"the paths of files that show it"`
 }
 
 func (r *reviewing) judgeCriterion(args judgement) (string, error) {
@@ -92,8 +93,12 @@ func (r *reviewing) judgeCriterion(args judgement) (string, error) {
 	if err = errors.Join(err, checkRequired("evidence", &args.Evidence, maxFinding)); err != nil {
 		return "", err
 	}
+	attachments, err := r.attach(args.Criterion, args.Attachments)
+	if err != nil {
+		return "", err
+	}
 	others := lists.Keep(r.draft.Judgements, func(j workflow.Judgement) bool { return j.Criterion != args.Criterion })
-	r.draft.Judgements = append(others, workflow.Judgement{Criterion: args.Criterion, Assessment: assessment, Evidence: args.Evidence})
+	r.draft.Judgements = append(others, workflow.Judgement{Criterion: args.Criterion, Assessment: assessment, Evidence: args.Evidence, Attachments: attachments})
 	return r.recorded(), nil
 }
 

@@ -34,6 +34,7 @@ const (
 // Report is what an agent has said through its tools.
 type Report struct {
 	Account    workflow.Account
+	Attached   []File
 	Assignment string
 	Done       bool
 	Summary    string                // of a task that is done
@@ -46,6 +47,8 @@ type Toolbox struct {
 	CheckMessage func(string) error
 	// Threads, likewise, lists the review threads that wait for a reply.
 	Threads []int64
+	// Files must likewise be set, if there are criteria.
+	Files Files
 
 	server   *mcp.Server
 	names    []string
@@ -53,8 +56,9 @@ type Toolbox struct {
 	raise    func(*workflow.Form)
 	listed   atomic.Bool
 
-	mu     sync.Mutex // held while a tool runs
-	report Report
+	mu       sync.Mutex // held while a tool runs
+	report   Report
+	attached [][]File // for each criterion
 }
 
 // New returns the tools of a role, for a task with that many criteria. Forms go to raise, one
@@ -64,6 +68,7 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 		server:   mcp.NewServer(&mcp.Implementation{Name: Server, Version: "1"}, nil),
 		criteria: criteria,
 		raise:    raise,
+		attached: make([][]File, criteria),
 	}
 	t.server.AddReceivingMiddleware(t.noteListing)
 	if !role.Authors() {
@@ -82,7 +87,7 @@ func New(role workflow.Role, criteria int, raise func(*workflow.Form)) *Toolbox 
 	}
 	if criteria > 0 {
 		add(t, "report_evidence", "Say whether one of the task's criteria is met, and how you know. "+
-			"A criterion with no report is shown as not checked.", t.reportEvidence)
+			"A criterion with no report is shown as not checked. "+attachingText, t.reportEvidence)
 	}
 	if role == workflow.Lead {
 		add(t, "assign_work", "Give the worker its next piece of work, then end your turn.", t.assignWork)
@@ -129,7 +134,7 @@ func (t *Toolbox) Report() Report {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	report := t.report
-	report.Account.Claims = slices.Clone(report.Account.Claims)
+	report.Account.Claims, report.Attached = slices.Clone(report.Account.Claims), slices.Concat(t.attached...)
 	return report
 }
 

@@ -39,6 +39,7 @@ bench:
 # 3 replicas and 100 workflows through kills, freezes and GitHub's faults, against a calm run.
 # SEED chooses when each fault comes. `make test` runs a short form.
 chaos: tools
+	go test ./workflow/rules -run WorkAhead -count=1 -rapid.checks=1000 -rapid.seed=$(or $(SEED),1)
 	go test ./e2e -run '^TestChaos' -v -count=1 -timeout=1h \
 		-chaos.workflows=100 -chaos.kills=50 -chaos.freezes=3 -chaos.spells=10 -chaos.seed=$(or $(SEED),1)
 

@@ -52,6 +52,7 @@ type Fields struct {
 	BaseRef            string
 	ExecutionMode      string
 	MaxConcurrency     int
+	WorkAhead          *bool
 	TaskAutoAccepted   string
 	DagAutoAccepted    string
 	Queue              string
@@ -78,6 +79,7 @@ func readFields(o object, agents []string) Fields {
 		BaseRef:            o.get("baseRef").matching(isRefName, "the name of a branch, a tag or a commit"),
 		ExecutionMode:      o.get("executionMode").oneOf("isolated-branches", sharedWorkspace),
 		MaxConcurrency:     o.get("maxConcurrency").count(),
+		WorkAhead:          o.get("workAhead").setFlag(),
 		TaskAutoAccepted:   o.get("taskAutoAccepted").oneOf(always, none),
 		DagAutoAccepted:    o.get("dagAutoAccepted").oneOf("done", none),
 		Queue:              strings.ToLower(o.get("queue").matching(queueName.MatchString, "a name of at most 100 characters")),
@@ -101,6 +103,7 @@ func (f Fields) over(above Fields) Fields {
 		BaseRef:            cmp.Or(f.BaseRef, above.BaseRef),
 		ExecutionMode:      cmp.Or(f.ExecutionMode, above.ExecutionMode),
 		MaxConcurrency:     cmp.Or(f.MaxConcurrency, above.MaxConcurrency),
+		WorkAhead:          cmp.Or(f.WorkAhead, above.WorkAhead),
 		TaskAutoAccepted:   cmp.Or(f.TaskAutoAccepted, above.TaskAutoAccepted),
 		DagAutoAccepted:    cmp.Or(f.DagAutoAccepted, above.DagAutoAccepted),
 		Queue:              cmp.Or(f.Queue, above.Queue),

@@ -155,6 +155,14 @@ func (f field) flag() bool {
 	}, "`true` or `false`"))
 }
 
+// setFlag is nil for a flag that is absent, so that a level above can give it.
+func (f field) setFlag() *bool {
+	if !f.present() {
+		return nil
+	}
+	return new(f.flag())
+}
+
 func isTrue(word string) bool { return indexFold([]string{"true", "yes", "on"}, word) >= 0 }
 
 func (f field) count() int { return int(f.positive(31)) }

@@ -18,7 +18,7 @@ type shape struct {
 
 var (
 	defaultFields = []string{
-		"baseRef", "executionMode", "maxConcurrency", "taskAutoAccepted", "dagAutoAccepted", "queue",
+		"baseRef", "executionMode", "maxConcurrency", "workAhead", "taskAutoAccepted", "dagAutoAccepted", "queue",
 		"agent", "model", "effort", "mergeConflictAgent", "verify", "review", "budget", "reviewers", "remindAfter", "name", "metadata",
 	}
 	workflowShape = shape{name: "a workflow", fields: append([]string{"tasks", "uses", "with"}, defaultFields...)}

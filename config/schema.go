@@ -95,6 +95,7 @@ var hints = map[string]struct {
 	"baseRef":            {textSchema, "The branch, tag or commit to start from (the default branch)"},
 	"executionMode":      {choiceSchema("isolated-branches", sharedWorkspace), "Whether each task has a branch of its own (isolated-branches)"},
 	"maxConcurrency":     {countSchema, "How many tasks work at once (4)"},
+	"workAhead":          {flagSchema, "Tasks behind a gate start on the result that waits there (false)"},
 	"taskAutoAccepted":   {choiceSchema(always, none), "none makes each task wait for a review (always)"},
 	"dagAutoAccepted":    {choiceSchema("done", none), "none makes the whole workflow wait for a review (done)"},
 	"queue":              {textSchema, "The line that the workflow waits in, or none"},

@@ -131,6 +131,7 @@ func (r *reader) startPlan(queue string) {
 		BaseRef:        cmp.Or(r.fields.BaseRef, r.DefaultBranch),
 		Shared:         r.fields.ExecutionMode == sharedWorkspace,
 		MaxConcurrency: cmp.Or(r.fields.MaxConcurrency, defaultConcurrency),
+		WorkAhead:      r.fields.WorkAhead != nil && *r.fields.WorkAhead,
 		Gated:          r.fields.DagAutoAccepted == none,
 		Policy:         r.repository.policy,
 		Budget:         r.fields.Budget,

@@ -47,6 +47,10 @@ var scenarios = []scenario{
 			onGate(2, 1, overrules(reviews("COMMENT", "/cancel --downstream proceed"), onIssue(says("/accept 2")))), whenReady(leaves)}},
 	{`  - {id: 1, title: Work, run: "echo a >> list"}`,
 		[]action{byLabel, whenReady(closes), onceSaid("Nothing was delivered", reopens), onceSaid("reopening its pull request", merges)}},
+	{gatedFirst + `  - {id: 2, title: Work, dependencies: [1], autoAccepted: none, prompt: "@sh cat log >> copy", verify: cmp log copy}
+  - {id: 3, title: Work, dependencies: [2], autoAccepted: none, prompt: "@sh cat copy >> last"}`,
+		[]action{byLabel, onGate(1, 1, says("/request-changes @sh echo second >> log")), onGate(1, 2, says("/accept")),
+			onGate(2, 1, presses("Accept")), onGate(3, 1, reviews("APPROVE", "")), whenReady(merges)}},
 }
 
 // scenarioFiles has the puppet resolve a conflict the same way whichever side came first.
@@ -66,14 +70,16 @@ type instance struct {
 func trunkOf(issue int) string { return fmt.Sprint("trunk/", issue) }
 
 // openInstances opens the issues before any pull request takes a number, and submits none.
-func openInstances(w *rig.World, count int) []*instance {
+// With ahead, every other one works ahead.
+func openInstances(w *rig.World, count int, ahead bool) []*instance {
 	instances, push := make([]*instance, count), []string{"push", "-q", "origin"}
 	for n := range instances {
 		scenario, queue := scenarios[n%len(scenarios)], "none"
 		if at := n % len(scenarios); at == 3 || at == 4 {
 			queue = fmt.Sprint("queue", n/len(scenarios))
 		}
-		body := fmt.Sprintf("```yaml\nqueue: %s\nbaseRef: %s\ntasks:\n%s\n```", queue, trunkOf(n+1), scenario.tasks)
+		body := fmt.Sprintf("```yaml\nqueue: %s\nbaseRef: %s\nworkAhead: %t\ntasks:\n%s\n```",
+			queue, trunkOf(n+1), ahead && (n%len(scenarios)+n/len(scenarios))%2 == 1, scenario.tasks)
 		instances[n] = &instance{World: w, issue: w.Open("A scenario", body), left: scenario.actions, withoutWebhooks: func(act func()) { act() }}
 		push = append(push, "HEAD:refs/heads/"+trunkOf(n+1))
 	}

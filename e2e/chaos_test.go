@@ -33,12 +33,13 @@ const (
 	instancesAtOnce = 10
 )
 
+// Only the chaotic run works ahead, so that has to change nothing either.
 func TestChaosEndsAsACalmRunDoes(t *testing.T) {
 	t.Parallel()
 	var calm []string
-	if t.Run("calm", func(t *testing.T) { calm = newCluster(t, rig.Options{NoRace: true}).play(func() {}) }) {
+	if t.Run("calm", func(t *testing.T) { calm = newCluster(t, rig.Options{NoRace: true}, false).play(func() {}) }) {
 		t.Run("chaos", func(t *testing.T) {
-			c := newCluster(t, rig.Options{})
+			c := newCluster(t, rig.Options{}, true)
 			got := c.play(c.scheduleFaults())
 			expect.Equal(t, "what is on GitHub, against the calm run", got, calm)
 			t.Logf("seed %d: %d facts compared; %d requests, of which %d failed and %d were forbidden; %d redeliveries recovered webhooks; %d freezes; %d leases lost; %d twins deleted",
@@ -64,11 +65,12 @@ type replica struct {
 	dataDir, address string
 }
 
-func newCluster(t *testing.T, o rig.Options) *cluster {
+func newCluster(t *testing.T, o rig.Options, ahead bool) *cluster {
 	c := &cluster{t: t, redis: queuetest.Start(t)}
 	c.client = c.redis.Client()
 	o.NoApp, o.Files, o.Env = true, scenarioFiles, []string{
 		"REDIS_URL=" + c.redis.URL, "SLUICE_BLOB_URL=file://" + t.TempDir(), "SLUICE_PUBLIC_URL=https://sluice.invalid",
+		"SLUICE_WORKERS=32", // the puppet could not take up a turn that had to give up its worker
 		"SLUICE_SWEEP_EVERY=1s", fmt.Sprintf("SLUICE_RECONCILE_EVERY=%ds", 5+*chaosWorkflows/2),
 	}
 	c.World = rig.New(t, o)
@@ -76,7 +78,7 @@ func newCluster(t *testing.T, o rig.Options) *cluster {
 		c.replicas[n] = &replica{dataDir: ownDataDir(t)}
 		c.boot(c.replicas[n])
 	}
-	c.instances = openInstances(c.World, *chaosWorkflows)
+	c.instances = openInstances(c.World, *chaosWorkflows, ahead)
 	return c
 }
 

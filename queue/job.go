@@ -58,7 +58,8 @@ type Job struct {
 	History History
 
 	lease *unitLease
-	pool  *pool // nil unless its lane is shared
+	pool  *pool  // nil unless its lane is shared
+	spare *spare // nil unless it began on a spare worker
 }
 
 // Work runs the lane's jobs, at most workers at once, until ctx ends. A handler may run for hours.
@@ -67,12 +68,12 @@ type Job struct {
 // After an error or a panic the job is tried again with a back-off. Returning nil finishes it,
 // unless the handler's context has ended: then only Finish does, and otherwise it is handed back.
 func (q *Queue) Work(ctx context.Context, lane Lane, workers int, handle func(context.Context, *Job) error) error {
-	return q.consume(ctx, workers, lane.consumer(nil, handle))
+	return q.consume(ctx, workers, lane.consumer(nil, nil, handle))
 }
 
-func (l Lane) consumer(p *pool, handle func(context.Context, *Job) error) consumer {
+func (l Lane) consumer(p *pool, s *spare, handle func(context.Context, *Job) error) consumer {
 	return consumer{l.stream(), 1, func(ctx context.Context, u *unitLease) error {
-		job := &Job{ID: u.unit[len(jobUnit):], Body: u.messages[0], Attempt: u.attempt, Checkpoints: u.state, History: u.history, lease: u, pool: p}
+		job := &Job{ID: u.unit[len(jobUnit):], Body: u.messages[0], Attempt: u.attempt, Checkpoints: u.state, History: u.history, lease: u, pool: p, spare: s}
 		if err := handle(ctx, job); err != nil || ctx.Err() != nil {
 			return err
 		}

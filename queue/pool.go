@@ -8,11 +8,14 @@ import (
 // pool counts one replica's workers in a shared lane. A request for one is a channel, which is
 // closed when it is granted.
 type pool struct {
+	picking sync.Mutex // It keeps a worker from going to a new job and to a spare one at once.
+
 	mu       sync.Mutex
 	free     int             // It is below zero while jobs go on that could not wait.
 	idleRoom int             // how many more jobs may release their worker
 	resuming []chan struct{} // the requests of jobs that have released their worker, which go first
 	starting []chan struct{} // the requests for new jobs
+	spares   []*spare        // the jobs that use free workers, oldest first
 }
 
 // update makes a change, and then grants the requests that free workers allow.
@@ -33,8 +36,6 @@ func (p *pool) request(requests *[]chan struct{}) chan struct{} {
 	p.update(func() { *requests = append(*requests, granted) })
 	return granted
 }
-
-func (p *pool) put() { p.update(func() { p.free++ }) }
 
 // release frees the worker of a job that goes on, unless too many jobs are idle already.
 func (p *pool) release() (ok bool) {

@@ -39,7 +39,7 @@ func (s shared) handle(ctx context.Context, j *queue.Job) error {
 // addReplica adds one worker, and room for one idle job.
 func (s shared) addReplica() {
 	q := open(s.t, s.server.URL, endless)
-	background(s.t, func(ctx context.Context) error { return q.Share(ctx, lane, 1, 1, s.handle) })
+	background(s.t, func(ctx context.Context) error { return q.Share(ctx, lane, spareLane, 1, 1, s.handle) })
 }
 
 func (s shared) add(ids ...string) {

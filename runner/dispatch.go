@@ -11,6 +11,8 @@ import (
 	"sluice/workflow/job"
 )
 
+var lanes = map[job.Lane]queue.Lane{job.Quick: store.GitLane, job.OnWorker: store.AgentLane, job.OnSpareWorker: store.AheadLane}
+
 // dispatch adds an effect to the change that stores it: as a job, a signal or a message.
 func (h *handling) dispatch(todo workflow.Effect) {
 	repoID := h.issue.Repo.ID
@@ -21,13 +23,15 @@ func (h *handling) dispatch(todo workflow.Effect) {
 		signal := queue.Signal{Job: store.JobName(repoID, e.Ticket), Body: store.Encode(e)}
 		if e.Stops() {
 			signal.MoveTo = store.GitLane // it needs no worker to stop
+		} else if e.Adopted {
+			signal.MoveTo = store.AgentLane
 		}
 		h.change.Signals = append(h.change.Signals, signal)
 	case job.Request:
-		queued := h.newJob(store.GitLane, e)
+		queued := h.newJob(lanes[job.KindOf(e).Lane()], e)
 		if ticket := e.JobTicket(); job.KindOf(e).NeedsWorker() {
 			began, ended := h.home().Message(job.Delayed{Ticket: ticket}), h.home().Message(job.Delayed{Ticket: ticket, Over: true})
-			queued.ID, queued.Lane = store.JobName(repoID, ticket), store.AgentLane
+			queued.ID = store.JobName(repoID, ticket)
 			queued.Delay = &queue.Delay{After: shownDelay, To: began.To, Began: began.Body, Ended: ended.Body}
 		}
 		h.change.Jobs = append(h.change.Jobs, queued)

@@ -64,7 +64,7 @@ func (r *Runner) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return r.Queue.Serve(ctx, mailboxWorkers, r.serve) })
 	group.Go(func() error {
-		return r.Queue.Share(ctx, store.AgentLane, r.Settings.Workers, waitingPerWorker*r.Settings.Workers, r.doJob)
+		return r.Queue.Share(ctx, store.AgentLane, store.AheadLane, r.Settings.Workers, waitingPerWorker*r.Settings.Workers, r.doJob)
 	})
 	group.Go(func() error { return r.Queue.Work(ctx, store.GitLane, gitWorkers, r.doJob) })
 	group.Go(func() error { return r.Queue.Work(ctx, store.ReplyLane, replyWorkers, r.Display.Reply) })

@@ -51,7 +51,16 @@ func (b Balance) Left() Budget {
 }
 
 // Empty reports whether any part of the budget is used up.
-func (b Balance) Empty() bool { return b.Left().USD < 0 || b.Left().Tokens < 0 }
+func (b Balance) Empty() bool { return UsedUp(b.Left()) }
+
+// UsedUp reports whether any part of an allowance is.
+func UsedUp(allowance Budget) bool { return allowance.USD < 0 || allowance.Tokens < 0 }
+
+// Half returns what work ahead may still take of an allowance, having spent so much already: in all, no more than it leaves.
+func Half(allowance Budget, spent Cost) Budget {
+	left := Left(allowance, spent)
+	return Budget{USD: left.USD / 2, Tokens: cmp.Or(left.Tokens/2, left.Tokens)}
+}
 
 // Enough returns a total for each part that is used up: twice what has been spent.
 func (b Balance) Enough() (total Budget) {

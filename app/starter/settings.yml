@@ -14,6 +14,9 @@
 # Makes every task wait for a review. Otherwise only the delivery pull request does.
 # taskAutoAccepted: none
 
+# Lets tasks start on a result that still waits for its review. If that changes, their work is dropped.
+# workAhead: true
+
 # The agent for workflows that name none: claude, codex, gemini or opencode.
 # agent: claude
 

@@ -6,6 +6,9 @@ inputs:
   test:
     description: The command that runs the tests, such as `npm test`. Give it a default to spare issues this line.
 
+# The rest is written while you read the contract, and written again if you change it.
+workAhead: true
+
 tasks:
   - id: 1
     title: "Contract: ${{ inputs.feature }}"

@@ -165,7 +165,7 @@ func (r runView) details(p *page, t *state.Task) string {
 		around("Work that could not be pushed: ", unpushed, ""),
 		around("Hosts that it was refused: ", few(t.Output.RefusedHosts, p.name),
 			". To allow one for this run, comment `/allow HOST`. For every run, add it to `allowHosts` in `.github/sluice.yml`."),
-		around("Cost: ", cost(t.Cost), ""),
+		around("Cost: ", costOf(t), ""),
 		link("Whole log", r.logURL(t)),
 	}
 	return joined("\n", lists.Map(facts, func(fact string) string { return around("- ", fact, "") })...)

@@ -147,7 +147,7 @@ func (r runView) meanwhile() string {
 func (r runView) taskTables(p *page) []string {
 	list := func(tasks []*state.Task) string {
 		return table(p, []string{"Task", "State", "PR", "Waits for", "Cost"}, tasks, func(t *state.Task) []string {
-			return []string{numbered(p, t.Plan), r.badge(t), number(r.pullNumber(t)), r.waitsFor(t), cost(t.Cost)}
+			return []string{numbered(p, t.Plan), joined(" · ", r.badge(t), r.ahead(t)), number(r.pullNumber(t)), r.waitsFor(t), costOf(t)}
 		})
 	}
 	if len(r.run.Tasks) <= unfolded {

@@ -23,10 +23,7 @@ func (r *round) keep(ctx context.Context, hold *workflow.Hold) (job.Outcome, err
 		name = store.WithheldName
 	}
 	kept := &workflow.BundledCommit{Commit: r.draft, Bundle: name(r.home.Repo.ID, r.draft), Flagged: r.flagged}
-	if err := r.Blobs.Write(ctx, kept.Bundle, func(w io.Writer) error { return r.mirror.Bundle(ctx, w, r.draft, r.Environment.Start) }); err != nil {
-		return nil, err
-	}
-	if err := r.keepLargeFiles(ctx, kept.Bundle); err != nil {
+	if err := r.storeCommit(ctx, kept.Bundle, r.draft, r.Environment.Start, r.base); err != nil {
 		return nil, err
 	}
 	worked, err := r.leaving(ctx, r.head)
@@ -38,18 +35,22 @@ func (r *round) keep(ctx context.Context, hold *workflow.Hold) (job.Outcome, err
 	return worked, nil
 }
 
-func (r *round) keepLargeFiles(ctx context.Context, bundle string) error {
-	pointers, err := r.mirror.LargeFiles(ctx, r.base, r.draft)
+// storeCommit stores a commit's history since the run's start, and the LFS objects that it has added since a pushed commit.
+func (a *attempt) storeCommit(ctx context.Context, bundle string, commit, start, pushed workflow.Commit) error {
+	if err := a.Blobs.Write(ctx, bundle, func(w io.Writer) error { return a.mirror.Bundle(ctx, w, commit, start) }); err != nil {
+		return err
+	}
+	pointers, err := a.mirror.LargeFiles(ctx, pushed, commit)
 	if err != nil || len(pointers) == 0 {
 		return err
 	}
-	return r.Blobs.Write(ctx, bundle+largeSuffix, func(w io.Writer) error {
+	return a.Blobs.Write(ctx, bundle+largeSuffix, func(w io.Writer) error {
 		archive := tar.NewWriter(w)
 		for _, p := range pointers {
 			if err := archive.WriteHeader(&tar.Header{Name: p.OID, Size: p.Size, Mode: 0o644}); err != nil {
 				return err
 			}
-			if err := r.mirror.CopyLargeFile(archive, p); err != nil {
+			if err := a.mirror.CopyLargeFile(archive, p); err != nil {
 				return err
 			}
 		}
@@ -57,8 +58,22 @@ func (r *round) keepLargeFiles(ctx context.Context, bundle string) error {
 	})
 }
 
-func (r *round) restoreLargeFiles(ctx context.Context, bundle string) error {
-	stored, err := r.Blobs.Read(ctx, bundle+largeSuffix)
+// loadCommits adds what [attempt.storeCommit] has stored to the mirror.
+func (a *attempt) loadCommits(ctx context.Context, bundles ...string) error {
+	for _, bundle := range bundles {
+		stored, err := a.Blobs.Read(ctx, bundle)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(a.mirror.Unbundle(ctx, stored), stored.Close(), a.loadLargeFiles(ctx, bundle)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *attempt) loadLargeFiles(ctx context.Context, bundle string) error {
+	stored, err := a.Blobs.Read(ctx, bundle+largeSuffix)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
@@ -71,19 +86,14 @@ func (r *round) restoreLargeFiles(ctx context.Context, bundle string) error {
 		} else if err != nil {
 			return err
 		}
-		if err := r.mirror.AddLargeFile(archive); err != nil {
+		if err := a.mirror.AddLargeFile(archive); err != nil {
 			return err
 		}
 	}
 }
 
 func (r *round) takeUpUnpushed(ctx context.Context) error {
-	stored, err := r.Blobs.Read(ctx, r.Unpushed.Bundle)
-	if err != nil {
-		return err
-	}
-	defer stored.Close()
-	if err := r.mirror.Unbundle(ctx, stored); err != nil {
+	if err := r.loadCommits(ctx, r.Unpushed.Bundle); err != nil {
 		return err
 	}
 	parents, err := r.mirror.Parents(ctx, r.Unpushed.Commit)
@@ -91,5 +101,5 @@ func (r *round) takeUpUnpushed(ctx context.Context) error {
 		return err
 	}
 	r.base, r.draft, r.flagged = parents[0], r.Unpushed.Commit, r.Unpushed.Flagged
-	return r.restoreLargeFiles(ctx, r.Unpushed.Bundle)
+	return nil
 }

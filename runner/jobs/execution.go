@@ -64,6 +64,9 @@ func (a *attempt) startExecution(ctx context.Context, ticket job.Ticket, env job
 				a.Log.Error("unreadable signal", "job", a.queued.ID, "error", err)
 			case signal.Exhausted:
 				exec.exhaust()
+			case signal.Adopted:
+				a.ahead.adopted.Store(true)
+				a.queued.KeepWorker()
 			case instruction == nil:
 				exec.stop(errStopped)
 			case instruction.Form != nil:

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,6 +36,12 @@ func (h *humanInput) raise(form *workflow.Form) {
 
 // ask shows a live request and waits for its answer. Silence is never an answer.
 func (h *humanInput) ask(ctx context.Context, form *workflow.Form) ([]workflow.Answer, bool, error) {
+	if h.ahead.confined() { // the request is made when the task starts, as if nobody had answered in time
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.raised = cmp.Or(h.raised, form)
+		return nil, false, errUnanswered
+	}
 	defer h.stopClock()()
 	for len(h.answers) > 0 {
 		h.unclaimed = append(h.unclaimed, <-h.answers)

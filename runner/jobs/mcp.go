@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"sync"
 
+	"sluice/runner/agent/toolbox"
 	"sluice/runner/sandbox"
 	"sluice/workflow"
 )
@@ -13,7 +14,16 @@ import (
 func (e *execution) operatorsServers(role workflow.Role) map[string]http.Handler {
 	servers := map[string]http.Handler{}
 	for name, server := range e.Settings.MCPServers {
-		if endpoint, err := url.Parse(server.URL); err == nil && role.ActsOutside() && server.Serves(e.home.Repo) {
+		endpoint, err := url.Parse(server.URL)
+		switch {
+		case err != nil, !role.ActsOutside(), !server.Serves(e.home.Repo):
+		case e.ahead.confined():
+			servers[name] = toolbox.Withheld(name, func() {
+				if e.mayLeave() { // The turn has become the task's own, and goes on in one that has the real servers.
+					e.stop(errStopped)
+				}
+			})
+		default:
 			var once sync.Once
 			servers[name] = sandbox.MCPServer(endpoint, server.Authorization, func(err error) {
 				once.Do(func() { e.logf("%s", sentence("The MCP server `%s` failed: %v", name, err)) })

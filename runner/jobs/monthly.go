@@ -42,8 +42,13 @@ func (a *attempt) monthlyAllowance(ctx context.Context, agent plan.Agent, spent 
 		{workflow.Balance{Budget: a.repoBudget(), Spent: month.Repos[a.home.Repo.ID]}, "this repository"},
 		{workflow.Balance{Budget: a.Settings.MonthlyBudget, Spent: month.Server}, "the server"},
 	} {
+		if a.ahead.confined() { // it leaves as much as it takes
+			m.Budget, m.Spent = workflow.Half(m.Left(), a.ahead.spent.Plus(spent)), workflow.Cost{}
+		}
 		hold := &workflow.Hold{Reason: workflow.BudgetExhausted, Monthly: true}
 		switch measured := meters.Measured(m.Budget); {
+		case m.Empty() && a.ahead.confined():
+			hold.Cause = "Work ahead has used its half of a monthly budget."
 		case m.Empty(): // it gives no figures, since the server's are about other repositories too
 			a.Log.Warn("a monthly budget is used up", "of", m.whose, "repo", a.home.Repo.FullName())
 			hold.Cause = fmt.Sprintf("The budget of %s for %s is used up. Only Sluice's operator can raise it.", m.whose, now.UTC().Month())

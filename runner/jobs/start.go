@@ -105,9 +105,7 @@ func (a *attempt) prepare(ctx context.Context, request job.Prepare) (job.Outcome
 	} else if request.Base == "" {
 		return a.prepareOnIntegration(ctx, request)
 	}
-	merge := skipping(request.Message)
-	merge.Text = "Merge the results upstream of: " + merge.Text
-	baseline, clash, err := a.mirror.Join(ctx, a.joining(request.Start, request.Pieces, merge))
+	baseline, clash, err := a.joinUpstream(ctx, request.Start, request.Pieces, request.Message)
 	if err != nil || clash != nil {
 		return job.Prepared{Result: request.Result(), Clash: (*workflow.Clash)(clash)}, err
 	}
@@ -127,6 +125,13 @@ func (a *attempt) prepare(ctx context.Context, request job.Prepare) (job.Outcome
 		return a.create(ctx, request, prepared,
 			repo.Update{Branch: request.Base, New: prepared.Baseline}, repo.Update{Branch: request.Branch, New: prepared.Head})
 	})
+}
+
+func (a *attempt) joinUpstream(
+	ctx context.Context, onto workflow.Commit, results []workflow.Commit, task job.Message,
+) (workflow.Commit, *repo.Conflict, error) {
+	task.Text = "Merge the results upstream of: " + task.Text
+	return a.mirror.Join(ctx, a.joining(onto, results, skipping(task)))
 }
 
 // prepareOnIntegration starts a task at the integration branch's tip.

@@ -20,14 +20,9 @@ func (r *round) readTip(ctx context.Context) error {
 	return err
 }
 
-// findStart returns the commit that the step works on: the branch as it is now, or work that
+// findStart returns the commit that the step works on: the head, or work that
 // GitHub refused earlier, without what the command's unfinished runs have left.
 func (r *round) findStart(ctx context.Context) (workflow.Commit, error) {
-	if r.mirror.JustPushed(r.Branch, r.head) {
-		r.tip = r.head
-	} else if err := r.readTip(ctx); err != nil {
-		return "", err
-	}
 	r.base, r.draft = r.head, r.head
 	if err := r.mirror.Need(ctx, r.Environment.Start, r.Baseline, r.base); err != nil {
 		return "", err

@@ -30,7 +30,7 @@ func (e *execution) turn(ctx context.Context, w *workspace, turn job.Turn) (job.
 		worked.Failure = &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("This server cannot run the agent: %v", err)}
 		return worked, nil
 	}
-	if turn.Allowance.USD < 0 || turn.Allowance.Tokens < 0 {
+	if workflow.UsedUp(turn.Allowance) {
 		worked.Failure = outOfBudget()
 		return worked, nil
 	}

@@ -39,6 +39,21 @@ type round struct {
 func (a *attempt) work(serving context.Context, request job.Work) (job.Outcome, error) {
 	ctx, cancel := outlasting(serving)
 	defer cancel()
+	r, end := a.startRound(ctx, request, "")
+	defer end()
+	if !r.mirror.JustPushed(r.Branch, r.head) {
+		if err := r.readTip(ctx); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.do(ctx, serving); err != nil {
+		return nil, err
+	}
+	return r.deliver(ctx)
+}
+
+// startRound takes the branch to be where it was last seen. note ends the round's title in the log.
+func (a *attempt) startRound(ctx context.Context, request job.Work, note string) (r *round, end func()) {
 	title := "Stage " + request.Stage
 	switch {
 	case request.Turn == nil:
@@ -47,29 +62,34 @@ func (a *attempt) work(serving context.Context, request job.Work) (job.Outcome, 
 	default:
 		title += fmt.Sprintf(" (%s, %s)", request.Turn.Agent.Name, request.Turn.Role)
 	}
-	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, title)
-	defer end()
-	defer context.AfterFunc(serving, func() { exec.stop(errStopped) })()
-	r := &round{execution: exec, Work: request, head: request.Head, worked: job.Worked{Result: request.Result()}}
+	exec, end := a.startExecution(ctx, request.Ticket, request.Environment, title+note)
+	return &round{execution: exec, Work: request, tip: request.Head, head: request.Head, worked: job.Worked{Result: request.Result()}}, end
+}
+
+// do runs the step, until serving ends, and leaves its work in draft.
+func (r *round) do(ctx, serving context.Context) error {
+	defer context.AfterFunc(serving, func() { r.stop(errStopped) })()
 	start, err := r.findStart(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if request.Verifies {
+	if r.Verifies {
 		err = r.verify(ctx, start)
 	} else if r.checks() {
 		err = r.reviewStage(ctx, start)
 	} else {
 		err = r.step(ctx, start)
 	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return nil, err
-	}
-	r.worked.From, r.worked.Interrupted = r.head, r.worked.Interrupted || exec.stopped()
-	r.worked.Cost = r.worked.Cost.Plus(exec.takeLost())
-	if request.Turn == nil && serving.Err() != nil && r.worked.Interrupted {
+	r.worked.From, r.worked.Interrupted = r.head, r.worked.Interrupted || r.stopped()
+	r.worked.Cost = r.worked.Cost.Plus(r.takeLost())
+	if r.Turn == nil && r.worked.Interrupted && (serving.Err() != nil || r.ahead.confined()) {
 		r.worked.Captured = false // the command runs again, so nobody needs its half
 	}
+	return cmp.Or(err, ctx.Err())
+}
+
+// deliver pushes the work, if there is any.
+func (r *round) deliver(ctx context.Context) (_ job.Outcome, err error) {
 	if !r.worked.Captured {
 		return r.worked, nil
 	}

@@ -55,6 +55,7 @@ type attempt struct {
 	author repo.Identity // of its commits
 
 	ticket      job.Ticket
+	ahead       *ahead // nil unless it works ahead of a gate
 	integration string // the run's branch
 	rules       ruleset.Rules
 	signsOff    bool

@@ -149,7 +149,7 @@ func (e *execution) gitConfig(o *origin.Origin) string {
 func (e *execution) spec(w *workspace) sandbox.Spec {
 	spec := e.files(w)
 	spec.Daemons = lists.Map(w.services, func(s plan.Service) sandbox.Daemon { return sandbox.Daemon(s) })
-	spec.AllowHosts, spec.Redirects = e.env.AllowHosts, w.origin.Redirects()
+	spec.AllowHosts, spec.MayLeave, spec.Redirects = e.env.AllowHosts, e.mayLeave, w.origin.Redirects()
 	spec.Services, spec.URLs = map[string]http.Handler{origin.Service: w.origin}, map[string]string{}
 	for name, registry := range e.Settings.Registries {
 		if upstream, err := url.Parse(registry.URL); err == nil && registry.Serves(e.home.Repo) {
@@ -205,8 +205,8 @@ func (e *execution) storeFiles(ctx context.Context, files repo.Leftovers) (strin
 	return name, e.Blobs.Write(ctx, name, files.Write)
 }
 
-func (e *execution) newBlob() string {
-	return fmt.Sprint(store.Sessions(e.home.Repo.ID, e.ticket.Subject.Run), e.ticket.Job, "-", rand.Text())
+func (a *attempt) newBlob() string {
+	return fmt.Sprint(store.Sessions(a.home.Repo.ID, a.ticket.Subject.Run), a.ticket.Job, "-", rand.Text())
 }
 
 // restoreFiles goes on without files that storage has lost, since no other try would find them.

@@ -30,6 +30,7 @@ var (
 type proxy struct {
 	allowed, private []string
 	public           bool
+	mayLeave         func() bool // may be nil
 	transport        *http.Transport
 
 	mu      sync.Mutex
@@ -76,6 +77,9 @@ func (p *proxy) dial(ctx context.Context, _, address string) (net.Conn, error) {
 	}
 	if !p.public && !hostrule.Covers(p.allowed, target.Address()) {
 		p.refuse(target)
+		return nil, errNotAllowed
+	}
+	if !p.public && p.mayLeave != nil && !p.mayLeave() {
 		return nil, errNotAllowed
 	}
 	dialer := net.Dialer{Timeout: 30 * time.Second}

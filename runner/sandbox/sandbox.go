@@ -53,6 +53,8 @@ type Spec struct {
 	Image *Image
 	// AllowHosts are reachable through the proxy: host, host:port or *.domain.
 	AllowHosts []string
+	// MayLeave, if set, is asked before each connection to one of those. It is not asked with Public.
+	MayLeave func() bool
 	// Public allows every public address.
 	Public bool
 	// Services are served outside and appear inside at Sandbox.URL. A handler sees
@@ -150,6 +152,7 @@ func (sb *Sandbox) configure() (err error) {
 		return fmt.Errorf("allowHosts: %w", err)
 	}
 	sb.proxy = newProxy(slices.Clone(spec.AllowHosts), sb.runtime.opts.PrivateHosts, spec.Public)
+	sb.proxy.mayLeave = spec.MayLeave
 	return nil
 }
 

@@ -21,6 +21,7 @@ const (
 // The lanes of jobs. Agents can run for hours, so nothing quick waits behind them.
 const (
 	AgentLane queue.Lane = "agent"
+	AheadLane queue.Lane = "ahead" // it gets the agents' spare workers
 	GitLane   queue.Lane = "git"
 	ReplyLane queue.Lane = "reply"
 )

@@ -59,17 +59,18 @@ type Failed struct{ Result }
 // Done is the outcome of a job that has nothing to report.
 type Done struct{ Result }
 
-// Signal reaches a job while it runs: an instruction for its agent, word that the budget is used up or, with
-// neither, a demand to stop.
+// Signal reaches a job while it runs: an instruction for its agent, other news or, with none of those, a demand to stop.
 type Signal struct {
 	Ticket
 	Instruction *workflow.Instruction `json:"instruction,omitzero"`
 	// Exhausted says that others have used the budget up, so the agent may make no further call to its model.
 	Exhausted bool `json:"exhausted,omitzero"`
+	// Adopted says that work ahead has become its task's own.
+	Adopted bool `json:"adopted,omitzero"`
 }
 
 // Stops reports whether the signal tells its job to stop.
-func (s Signal) Stops() bool { return s.Instruction == nil && !s.Exhausted }
+func (s Signal) Stops() bool { return s.Instruction == nil && !s.Exhausted && !s.Adopted }
 
 // Asked is a form that an agent raised while its job goes on. With none, the agent has
 // dropped its live request.

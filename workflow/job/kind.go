@@ -11,6 +11,9 @@ var Kinds = []Spec{
 	spec[Begin, Begun]("begin", RunBranches, Quick),
 	spec[Prepare, Prepared]("prepare", TaskBranch, Quick),
 	spec[Work, Worked]("work", TaskBranch, OnWorker),
+	spec[PrepareAhead, PreparedAhead]("prepare-ahead", TaskDraft, Quick),
+	spec[WorkAhead, WorkedAhead]("work-ahead", TaskDraft, OnSpareWorker),
+	spec[Adopt, Worked]("adopt", TaskBranch, Quick),
 	spec[UpdateTask, TaskUpdated]("update-task", TaskBranch, OnWorker),
 	spec[RollBack, RolledBack]("roll-back", TaskBranch, Quick),
 	spec[ListChanges, ChangesListed]("list-changes", NoBranch, Quick),
@@ -43,7 +46,10 @@ func (k Kind) spec() Spec {
 func (k Kind) Locks() Lock { return k.spec().Locks }
 
 // NeedsWorker reports whether a job of this kind takes one of the server's workers.
-func (k Kind) NeedsWorker() bool { return k.spec().Lane == OnWorker }
+func (k Kind) NeedsWorker() bool { return k.Lane() != Quick }
+
+// Lane says what a job of this kind waits for.
+func (k Kind) Lane() Lane { return k.spec().Lane }
 
 // Outcome returns an outcome of this kind that has nothing but the result.
 func (k Kind) Outcome(result Result) Outcome {
@@ -72,6 +78,7 @@ const (
 	NoBranch Lock = iota
 	TaskBranch
 	RunBranches
+	TaskDraft // the commits of a task's work ahead, which are on no branch
 )
 
 // Lane says what a job waits for before it starts.
@@ -79,8 +86,9 @@ type Lane int
 
 // The lanes.
 const (
-	Quick    Lane = iota // it uses only git and GitHub
-	OnWorker             // it runs an agent or a command, and so takes one of the server's workers
+	Quick         Lane = iota // it uses only git and GitHub
+	OnWorker                  // it runs an agent or a command, and so takes one of the server's workers
+	OnSpareWorker             // likewise, but only one that nothing else wants
 )
 
 // KindOf returns a request's kind.

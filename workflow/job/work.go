@@ -85,6 +85,7 @@ type Work struct {
 type Worked struct {
 	Result
 	Interrupted bool `json:"interrupted,omitzero"` // by a person, or by the server shutting down
+	Stale       bool `json:"stale,omitzero"`       // it was done ahead on other files, or is no longer stored, so nothing was adopted
 	CutShort    bool `json:"cutShort,omitzero"`    // its command did not come to an end of its own
 
 	From      workflow.Commit         `json:"from,omitzero"`      // the head that it started on
@@ -116,6 +117,9 @@ type Worked struct {
 
 	Review *workflow.AgentReview `json:"review,omitzero"` // nil unless a reviewer has finished
 }
+
+// Blobs lists what the step has stored, with an empty name for what it has not.
+func (e Worked) Blobs() []string { return []string{e.Session.Blob, e.Files} }
 
 // Consult runs an agent on a copy of a task, and keeps nothing but its reply or its review.
 type Consult struct {

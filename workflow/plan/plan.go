@@ -20,6 +20,7 @@ type Plan struct {
 	BaseRef        string            `json:"baseRef"`
 	Shared         bool              `json:"shared,omitzero"` // executionMode: shared-workspace
 	MaxConcurrency int               `json:"maxConcurrency"`
+	WorkAhead      bool              `json:"workAhead,omitzero"`
 	Gated          bool              `json:"gated,omitzero"`    // dagAutoAccepted: none
 	Queue          string            `json:"queue,omitzero"`    // "" starts at once; "@login" is that person's own queue
 	Resolver       Agent             `json:"resolver,omitzero"` // zero: the task's own agent

@@ -80,6 +80,7 @@ Reply with a few sentences for the reviewer, and then exactly one fenced yaml bl
 
 ` + "```yaml" + `
 verify: make test           # optional: must pass after each task, and on the merged result
+workAhead: true             # optional: tasks behind a gate start before its review; only if that is unlikely to change much
 tasks:
   - id: 1                   # a positive number, unique
     title: Specify it

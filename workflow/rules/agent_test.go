@@ -45,7 +45,7 @@ func (w *world) running(id string, test func(workflow.Effect) bool) *openJob {
 // unless the last is one that it does in mid-turn.
 func (w *world) act(words []string) bool {
 	j := w.running(words[1], func(eff workflow.Effect) bool {
-		work, works := eff.(job.Work)
+		work, works := workOf(eff)
 		return works && (work.Turn != nil) == (words[0] == "agent") && !reviews(eff)
 	})
 	if j == nil {
@@ -57,10 +57,14 @@ func (w *world) act(words []string) bool {
 		goesOn = does == "edits" || does == "awaits" || does == "uses"
 		switch form := forms[what]; does {
 		case "changes", "edits":
-			if turn := j.effect.(job.Work).Turn; what != "nothing" && (turn == nil || turn.Role != workflow.Lead) {
+			if what != "nothing" && turnOf(j.effect).Role != workflow.Lead {
 				j.edits = append(j.edits, w.git.edit(what)...)
 			}
 		case "passes":
+		case "yields":
+			done.Interrupted = true
+		case "reaches":
+			j.outside = !j.adopted
 		case "forgets":
 			done.Afresh = true
 		case "replies":
@@ -142,6 +146,8 @@ func turnOf(eff workflow.Effect) job.Turn {
 		if e.Turn != nil {
 			return *e.Turn
 		}
+	case job.WorkAhead:
+		return turnOf(e.Work)
 	case job.Resolve:
 		return e.Turn
 	case job.Consult:

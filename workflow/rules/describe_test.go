@@ -68,6 +68,10 @@ func (w *world) tell(issue int, eff workflow.Effect) {
 		} else {
 			w.print(issue, "%s %d starts %s, %s", strings.Replace(string(e.Turn.Role), "doer", "agent", 1), e.Subject.Task, e.Stage, session(*e.Turn))
 		}
+	case job.WorkAhead:
+		w.print(issue, "%s %d works ahead on %s, with %v", cmp.Or(strings.Replace(string(turnOf(e).Role), "doer", "agent", 1), "command"), e.Subject.Task, e.Stage, w.git.changes(e.Head))
+	case job.Adopt:
+		w.print(issue, "task %d adopts %s", e.Subject.Task, e.Stage)
 	case job.ReadIssue:
 		w.print(issue, "the issue is read")
 	case job.Resolve:
@@ -75,7 +79,7 @@ func (w *world) tell(issue int, eff workflow.Effect) {
 	case job.Consult:
 		w.print(issue, "%s %d starts, %s", e.Turn.Role, e.Subject.Task, session(e.Turn))
 	case job.Signal:
-		w.print(issue, "a job of %s %s", cmp.Or(when(e.Subject.Task == 0, "the workflow"), fmt.Sprint("task ", e.Subject.Task)), cmp.Or(when(e.Exhausted, "may call its model no more"), when(e.Instruction == nil, "is killed"), "gets a note"))
+		w.print(issue, "a job of %s %s", cmp.Or(when(e.Subject.Task == 0, "the workflow"), fmt.Sprint("task ", e.Subject.Task)), cmp.Or(when(e.Exhausted, "may call its model no more"), when(e.Adopted, "is its own now"), when(e.Instruction == nil, "is killed"), "gets a note"))
 	case effect.ShowLogs:
 		w.print(issue, "the last %d lines of task %d", e.Lines, e.Subject.Task)
 	case effect.Dismiss:
@@ -126,6 +130,10 @@ func describeTask(t *state.Task) string {
 	case t.Gate() != "":
 		text += fmt.Sprintf(" (%s) of %s", t.Gate(), t.Work.Head.Commit)
 	}
+	if t.Ahead != nil {
+		text += ", ahead: " + cmp.Or(string(t.Ahead.Stop), when(t.Ahead.Draft.Result() != "", "done"), string(t.Ahead.Draft.State()))
+	}
+	text += when(t.Dropped.Tokens > 0, fmt.Sprintf(", %d of %d tokens dropped", t.Dropped.Tokens, t.Cost.Tokens))
 	for _, o := range t.Pending {
 		text += ", then /" + string(o.Command.Name)
 	}

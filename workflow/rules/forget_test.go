@@ -10,8 +10,17 @@ import (
 
 // blobsOf lists the stored things that a job reads.
 func blobsOf(eff workflow.Effect) []string {
-	work, _ := eff.(job.Work)
-	return []string{turnOf(eff).Session.Blob, work.Files}
+	work, _ := workOf(eff)
+	blobs := []string{turnOf(eff).Session.Blob, work.Files}
+	switch e := eff.(type) {
+	case job.PrepareAhead:
+		return e.Bundles
+	case job.WorkAhead:
+		return append(blobs, e.Bundles...)
+	case job.Adopt:
+		return e.Done.Blobs()
+	}
+	return blobs
 }
 
 func (w *world) forget(e job.DeleteBlobs) {

@@ -131,8 +131,8 @@ func (w *world) checkRun(r *state.Run) {
 		room = 1
 	}
 	working := only(w.jobs, func(j *openJob) bool {
-		_, works := j.effect.(job.Work)
-		return works && j.ticket.Subject.Run == r.Name
+		_, ahead := j.effect.(job.WorkAhead)
+		return isWork(j.effect) && j.ticket.Subject.Run == r.Name && (!ahead || j.adopted)
 	})
 	if len(working) > room {
 		w.fail("%d tasks work at once", len(working))
@@ -238,11 +238,16 @@ func (w *world) repeat(words []string) bool {
 
 // checkJobs makes sure that no two jobs lock the same branches.
 func (w *world) checkJobs(issue *state.Issue) {
-	locked := map[workflow.Subject]job.Kind{}
+	type lock struct {
+		workflow.Subject
+		draft bool
+	}
+	locked := map[lock]job.Kind{}
 	for _, j := range only(issue.Jobs, func(j *state.Job) bool { return j.Kind.Locks() != job.NoBranch }) {
-		if other := locked[j.Subject]; other != "" {
+		key := lock{j.Subject, j.Kind.Locks() == job.TaskDraft}
+		if other := locked[key]; other != "" {
 			w.fail("%v has a %s job beside its %s job", j.Subject, j.Kind, other)
 		}
-		locked[j.Subject] = j.Kind
+		locked[key] = j.Kind
 	}
 }

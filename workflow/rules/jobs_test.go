@@ -22,6 +22,8 @@ type openJob struct {
 	killed bool
 
 	delayed bool // it waits for a worker
+	outside bool // it has asked for a host
+	adopted bool // it began ahead, and is its task's own now
 }
 
 func (w *world) take(issue int, eff workflow.Effect) {
@@ -32,10 +34,9 @@ func (w *world) take(issue int, eff workflow.Effect) {
 	}
 	switch e := eff.(type) {
 	case job.Work:
-		j.ticket, j.from = e.Ticket, w.git.branches[e.Branch]
-		if e.Turn != nil {
-			j.heard = slices.Clone(e.Turn.Instructions)
-		}
+		j.ticket, j.from, j.heard = e.Ticket, w.git.branches[e.Branch], slices.Clone(turnOf(e).Instructions)
+	case job.WorkAhead:
+		j.ticket, j.from, j.heard = e.Ticket, e.Head, slices.Clone(turnOf(e).Instructions)
 	case job.Resolve:
 		j.ticket = e.Ticket
 	case job.Consult:
@@ -47,7 +48,9 @@ func (w *world) take(issue int, eff workflow.Effect) {
 		}
 	case job.Signal:
 		for _, running := range only(w.jobs, func(j *openJob) bool { return j.ticket == e.Ticket && !e.Exhausted }) {
-			if e.Instruction == nil {
+			if e.Adopted {
+				running.adopted = true
+			} else if e.Instruction == nil {
 				running.killed = true
 			} else if w.fault("signal") == nil {
 				running.heard = append(running.heard, e.Instruction.ID)
@@ -91,8 +94,12 @@ func (w *world) perform(which int) bool {
 		w.post(j.issue, w.begin(e))
 	case job.Prepare:
 		w.post(j.issue, w.prepare(e))
-	case job.Work:
+	case job.Work, job.WorkAhead:
 		w.finishWork(j, job.Worked{})
+	case job.PrepareAhead:
+		w.post(j.issue, w.prepareAhead(e))
+	case job.Adopt:
+		w.post(j.issue, w.adopt(e))
 	case job.RollBack:
 		w.post(j.issue, w.rollBack(e))
 	case job.Land:
@@ -193,9 +200,23 @@ func (w *world) prepare(e job.Prepare) job.Prepared {
 	return done
 }
 
-// finishWork ends a step: it commits the job's edits and fills in the rest of the outcome.
+// workOf returns the step that an effect asks for, ahead of a gate or not.
+func workOf(eff workflow.Effect) (job.Work, bool) {
+	if ahead, is := eff.(job.WorkAhead); is {
+		return ahead.Work, true
+	}
+	work, is := eff.(job.Work)
+	return work, is
+}
+
+func isWork(eff workflow.Effect) bool {
+	_, is := workOf(eff)
+	return is
+}
+
+// finishWork ends a step, and fills in the rest of its outcome.
 func (w *world) finishWork(j *openJob, done job.Worked) {
-	g, e := w.git, j.effect.(job.Work)
+	e, _ := workOf(j.effect)
 	w.remove(j)
 	if j.delayed {
 		w.post(j.issue, job.Delayed{Ticket: e.Ticket, Over: true})
@@ -207,6 +228,16 @@ func (w *world) finishWork(j *openJob, done job.Worked) {
 		done.Reached, done.Told = true, j.heard
 		done.Session = workflow.Session{ID: cmp.Or(e.Turn.Session.ID, fmt.Sprint("s", e.Job)), Blob: fmt.Sprint("session of ", e.Ticket)}
 	}
+	if _, ahead := j.effect.(job.WorkAhead); ahead {
+		w.post(j.issue, w.bundleWork(j, e, done))
+	} else {
+		w.post(j.issue, w.pushWork(j, e, done))
+	}
+}
+
+// pushWork commits the job's edits on its branch.
+func (w *world) pushWork(j *openJob, e job.Work, done job.Worked) job.Worked {
+	g := w.git
 	tip, changes := cmp.Or(g.branches[e.Branch], e.Head), j.edits
 	if e.Unpushed != nil && (e.Turn == nil || e.Turn.Role != workflow.Lead) {
 		changes = slices.Concat(changes, g.added(tip, e.Unpushed.Commit))
@@ -240,7 +271,7 @@ func (w *world) finishWork(j *openJob, done job.Worked) {
 	if e.Shared {
 		done.Changes = g.diff(tip, done.Head)
 	}
-	w.post(j.issue, done)
+	return done
 }
 
 func (w *world) snapshot(name string, id workflow.Commit) workflow.Snapshot {
@@ -322,10 +353,7 @@ func (w *world) result(ticket job.Ticket, kind string) job.Result {
 
 // delay says that a task's step waits for a worker, or has got one.
 func (w *world) delay(words []string) bool {
-	j := w.running(words[0], func(eff workflow.Effect) bool {
-		_, works := eff.(job.Work)
-		return works
-	})
+	j := w.running(words[0], isWork)
 	if j == nil {
 		return false
 	}

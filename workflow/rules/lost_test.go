@@ -49,28 +49,32 @@ func TestALostReadingThatOnlyMadeSureBlamesNoCheck(t *testing.T) {
 func inFlight() map[job.Kind]string {
 	const (
 		atGate    = "alice submits: 1 gated; 2 after=1\nagent 1 changes a.txt\n"
+		ahead     = "alice submits ahead: 1 gated; 2 after=1\nagent 1 changes a.txt"
 		delivered = "alice submits fixCI=1: 1\nagent 1 changes a.txt\n"
 	)
 	return map[job.Kind]string{
-		"begin":        "git is slow\nalice submits: 1; 2",
-		"prepare":      atGate + "git is slow\nalice on task 1: /accept",
-		"land":         atGate + "git is slow\nalice on task 1: /accept",
-		"linearize":    "alice submits: 1\ngit is slow\nagent 1 changes a.txt",
-		"release-ci":   "CI has a secret\n" + atGate + "git is slow\nalice on task 1: /run-ci",
-		"read-pull":    "alice opens a pull request\ngit is slow\nalice on issue: @sluice fix it",
-		"append":       "alice opens a pull request\nalice on issue: @sluice fix it\ngit is slow\nagent 1 changes a.txt",
-		"find-owners":  "alice submits reviewers=codeowners: 1 gated; 2\ngit is slow\nagent 1 changes a.txt",
-		"work":         "alice submits: 1; 2",
-		"roll-back":    atGate + "git is slow\nalice on task 1: /rework",
-		"consult":      atGate + "alice on task 1: /ask Why?",
-		"update-task":  atGate + "alice pushes b.txt to main\ngit is slow\nalice on task 1: /update",
-		"resolve":      "alice submits: 1; 2\nagent 1 changes a.txt\nagent 2 changes a.txt",
-		"verify":       "alice submits verify=make: 1 verify=none; 2 verify=none\nagent 1 changes a.txt\nagent 2 changes b.txt",
-		"probe":        delivered + "git is slow\nalice pushes b.txt to main",
-		"read-ci":      delivered + "git is slow\nCI fails test on delivery",
-		"read-reviews": delivered + "git is slow\nbob approves delivery",
-		"read-issue":   atGate + "bob says on issue: More.\ngit is slow\nalice on task 1: /accept",
-		"clean-up":     delivered + "git is slow\nalice merges delivery",
+		"begin":         "git is slow\nalice submits: 1; 2",
+		"prepare":       atGate + "git is slow\nalice on task 1: /accept",
+		"land":          atGate + "git is slow\nalice on task 1: /accept",
+		"linearize":     "alice submits: 1\ngit is slow\nagent 1 changes a.txt",
+		"release-ci":    "CI has a secret\n" + atGate + "git is slow\nalice on task 1: /run-ci",
+		"read-pull":     "alice opens a pull request\ngit is slow\nalice on issue: @sluice fix it",
+		"append":        "alice opens a pull request\nalice on issue: @sluice fix it\ngit is slow\nagent 1 changes a.txt",
+		"find-owners":   "alice submits reviewers=codeowners: 1 gated; 2\ngit is slow\nagent 1 changes a.txt",
+		"work":          "alice submits: 1; 2",
+		"prepare-ahead": "alice submits ahead: 1 gated; 2 after=1\ngit is slow\nagent 1 changes a.txt",
+		"work-ahead":    ahead,
+		"adopt":         ahead + "\nagent 2 changes b.txt\ngit is slow\nalice on task 1: /accept",
+		"roll-back":     atGate + "git is slow\nalice on task 1: /rework",
+		"consult":       atGate + "alice on task 1: /ask Why?",
+		"update-task":   atGate + "alice pushes b.txt to main\ngit is slow\nalice on task 1: /update",
+		"resolve":       "alice submits: 1; 2\nagent 1 changes a.txt\nagent 2 changes a.txt",
+		"verify":        "alice submits verify=make: 1 verify=none; 2 verify=none\nagent 1 changes a.txt\nagent 2 changes b.txt",
+		"probe":         delivered + "git is slow\nalice pushes b.txt to main",
+		"read-ci":       delivered + "git is slow\nCI fails test on delivery",
+		"read-reviews":  delivered + "git is slow\nbob approves delivery",
+		"read-issue":    atGate + "bob says on issue: More.\ngit is slow\nalice on task 1: /accept",
+		"clean-up":      delivered + "git is slow\nalice merges delivery",
 	}
 }
 

@@ -53,7 +53,7 @@ func (w *world) submit(words []string) bool {
 
 func readPlan(o options, tasks []string) *plan.Plan {
 	return &plan.Plan{
-		BaseRef: cmp.Or(o["base"], "main"), Verify: o["verify"], Review: reviewStageOf(o), Shared: o.has("shared"), Gated: o.has("gated"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Reviewers: o.list("reviewers"), Budget: o.budget(),
+		BaseRef: cmp.Or(o["base"], "main"), Verify: o["verify"], Review: reviewStageOf(o), Shared: o.has("shared"), Gated: o.has("gated"), WorkAhead: o.has("ahead"), MaxConcurrency: cmp.Or(number(o["max"]), 4), Queue: o["queue"], Reviewers: o.list("reviewers"), Budget: o.budget(),
 		Policy: plan.Policy{
 			Approvers: o.list("approvers"), SelfReview: plan.SelfReview(o["selfReview"]), AutoArbiter: o.has("arbiter"), FixCI: number(cmp.Or(o["fixCI"], "2")),
 			IgnoreChecks: o.list("ignoreChecks"),

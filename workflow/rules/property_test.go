@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 
 // Random lines are made from these. {a|b} is a choice, and a word in capitals is drawn anew.
 var (
-	workflowOptions = "{|| gated}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}{|| fixCI=0| fixCI=1}{|| reviewers=codeowners}{|||| review}"
+	workflowOptions = "{|| gated}{| ahead}{||| shared}{|| max=1| max=2}{|| approvers=alice}{||| arbiter}{|| queue=q}{|| verify=make}{||| base=dev}{|| fixCI=0| fixCI=1}{|| reviewers=codeowners}{|||| review}"
 	taskOptions     = "{|| gated}{|||||| preview}{|||||| criteria=fast}{|||||| verify=own}{|||||| review}{||||| route=run:work| route=prompt:work,run:test>work|" +
 		" route=prompt:work,run:test>work,gate:look>work,prompt:docs| route=loop:work rounds=2| route=gate:look,loop:work,run:test rounds=1|" +
 		" route=prompt:work,review:critique>work,gate:look>work,prompt:docs}"
@@ -64,6 +64,7 @@ var (
 		"preview of task ID is {ready|ready|failed|pending}",
 		"an hour passes",
 		"a suspension ends",
+		"{agent|command} BUSY {edits FILE and |}{yields|reaches out}",
 		"agent BUSY forgets and changes FILE",
 		"task BUSY {waits for|gets} a place",
 		"CI fails {test|lint} on {task ID|delivery|delivery}",
@@ -121,7 +122,7 @@ func fill(t *rapid.T, pattern string, r *state.Run) string {
 		ids := func(tasks []*state.Task) string {
 			return "{" + strings.Join(each(tasks, func(t *state.Task) string { return fmt.Sprint(t.ID) }), "|") + "}"
 		}
-		busy := only(r.Tasks, func(t *state.Task) bool { return t.Job() != nil })
+		busy := only(r.Tasks, func(t *state.Task) bool { return t.Job() != nil || t.AheadJob() != nil })
 		if len(busy) == 0 {
 			busy = r.Tasks
 		}
@@ -140,7 +141,7 @@ func pick[T any](t *rapid.T, from []T) T {
 	return from[rapid.Uint32().Draw(t, "choice")*2654435761>>8%uint32(len(from))]
 }
 
-func randomWorkflow(t *rapid.T) string {
+func randomWorkflow(t *rapid.T, options, taskOptions string) string {
 	var tasks []string
 	for id := range pick(t, []int{1, 2, 3, 4, 5, 6}) {
 		var after []string
@@ -152,7 +153,7 @@ func randomWorkflow(t *rapid.T) string {
 	if rapid.Bool().Draw(t, "reversed") {
 		slices.Reverse(tasks)
 	}
-	return "alice submits" + fill(t, workflowOptions, nil) + ": " + strings.Join(tasks, "; ")
+	return "alice submits" + fill(t, options, nil) + ": " + strings.Join(tasks, "; ")
 }
 
 // The invariants are checked at every step of every world; this test only supplies the steps.
@@ -168,7 +169,7 @@ func TestRandomRuns(t *testing.T) {
 		if rapid.Bool().Draw(t, "risky") {
 			w.do("CI has a secret")
 		}
-		w.do(randomWorkflow(t))
+		w.do(randomWorkflow(t, workflowOptions, taskOptions))
 		if w.run().Plan.Queue != "" {
 			w.do("in #13")
 			w.do("bob submits queue=q: 1")

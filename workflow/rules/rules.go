@@ -3,7 +3,7 @@
 //
 // Most rules are in the packages below this one, and each of those uses only the ones before it: step (the event
 // in hand), task (one task's changes of status), run (the workflow as a whole), mention (a run on a person's pull
-// request), commands (what people ask for), and then work (a task's jobs) and news (what GitHub reports).
+// request), commands (what people ask for), and then work (a task's jobs), ahead (work ahead of a gate) and news (what GitHub reports).
 package rules
 
 import (
@@ -13,6 +13,7 @@ import (
 	"sluice/workflow"
 	"sluice/workflow/effect"
 	"sluice/workflow/job"
+	"sluice/workflow/rules/ahead"
 	"sluice/workflow/rules/commands"
 	"sluice/workflow/rules/mention"
 	"sluice/workflow/rules/news"
@@ -125,7 +126,11 @@ func applyOutcome(s *step.Step, j *state.Job, outcome job.Outcome) {
 	case job.Prepared:
 		work.OnPrepared(s, t, j, e)
 	case job.Worked:
-		work.OnWorked(s, t, j, e)
+		work.OnStepEnded(s, t, j, e)
+	case job.PreparedAhead:
+		ahead.OnPrepared(s, t, e)
+	case job.WorkedAhead:
+		ahead.OnWorked(s, t, j, e)
 	case job.TaskUpdated:
 		work.OnTaskUpdated(s, t, j, e)
 	case job.RolledBack:

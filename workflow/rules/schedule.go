@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"sluice/workflow/rules/ahead"
 	"sluice/workflow/rules/commands"
 	"sluice/workflow/rules/mention"
 	"sluice/workflow/rules/run"
@@ -36,6 +37,7 @@ func startWhatIsDue(s *step.Step) {
 	run.FinishReplay(s)
 	work.Unblock(s)
 	run.Conclude(s)
+	ahead.DropStale(s)
 	task.AnnounceUnpushed(s)
 
 	// These start jobs. Of two that lock the same branch, the earlier one here gets it.
@@ -44,6 +46,7 @@ func startWhatIsDue(s *step.Step) {
 	run.StartResolvers(s)
 	work.StartReleases(s)
 	work.StartTasks(s)
+	ahead.Start(s)
 	run.StartLanding(s)
 	run.StartProbe(s)
 	run.StartLinearize(s)

@@ -23,7 +23,7 @@ func (a ArchivedRun) Run() *Run {
 	r := &Run{Record: a.Record, Plan: a.Plan, Archived: true, Position: workflow.Position{MayStart: true}, attached: a.Attached}
 	for n, t := range a.Tasks {
 		r.Tasks = append(r.Tasks, &Task{
-			ID: t.ID, Status: t.Status, Epoch: t.Epoch, Workspace: t.Workspace, Cost: t.Cost,
+			ID: t.ID, Status: t.Status, Epoch: t.Epoch, Workspace: t.Workspace, Cost: t.Cost, Dropped: t.Dropped,
 			Work:   Work{Baseline: t.Baseline, Head: t.Head, Snapshots: t.Snapshots},
 			Merged: Merged{IntoIntegration: t.Landed}, Mention: t.Mention,
 			Route:  Route{At: t.Stage, Stages: FreshStages(&a.Plan.Tasks[n])},
@@ -47,6 +47,7 @@ type ArchivedTask struct {
 	Summary   string                `json:"summary,omitzero"`
 	Changes   []workflow.FileChange `json:"changes,omitzero"` // only the first, which shows that there was output
 	Cost      workflow.Cost         `json:"cost,omitzero"`
+	Dropped   workflow.Cost         `json:"dropped,omitzero"`
 	Mention   *Mention              `json:"mention,omitzero"`
 
 	Description workflow.Description `json:"description,omitzero"` // only of work that a later run may still deliver
@@ -64,7 +65,7 @@ func (r *Run) Archive() ArchivedRun {
 		a.Tasks = append(a.Tasks, ArchivedTask{
 			ID: t.ID, Status: t.Status, Epoch: t.Epoch, Workspace: t.Workspace, Baseline: t.Work.Baseline, Head: t.Work.Head,
 			Snapshots: t.Work.Snapshots, Landed: t.Merged.IntoIntegration, Stage: t.Route.At,
-			Summary: t.Output.Summary, Changes: lists.First(t.Output.Changes, 1), Cost: t.Cost, Description: description, Mention: t.Mention,
+			Summary: t.Output.Summary, Changes: lists.First(t.Output.Changes, 1), Cost: t.Cost, Dropped: t.Dropped, Description: description, Mention: t.Mention,
 		})
 	}
 	return a

@@ -19,7 +19,7 @@ type Job struct {
 	Pushed  bool     `json:"pushed,omitzero"`  // a person pushed to its branch meanwhile, so the head is read afterwards
 
 	Then     *Halted         `json:"then,omitzero"`     // a pause or stop of its task, which takes effect when it ends
-	Commit   workflow.Commit `json:"commit,omitzero"`   // the commit that it checks
+	Commit   workflow.Commit `json:"commit,omitzero"`   // the commit that it checks, or on which its task adopted it
 	Conflict string          `json:"conflict,omitzero"` // the branch of the conflict that it resolves
 	Asker    Asker           `json:"asker,omitzero"`
 	JobAgent
@@ -74,10 +74,14 @@ func (i *Issue) RemoveJobs(jobs ...*Job) {
 	}
 }
 
-// assign sets what [Task.Job] returns for the task whose branch the job locks.
+// assign sets what [Task.Job] or [Task.AheadJob] returns for the job's task.
 func (i *Issue) assign(j, to *Job) {
-	if j.Kind.Locks() == job.TaskBranch {
+	switch j.Kind.Locks() {
+	case job.TaskBranch:
 		i.Run(j.Subject.Run).Task(j.Subject.Task).job = to
+	case job.TaskDraft:
+		i.Run(j.Subject.Run).Task(j.Subject.Task).aheadJob = to
+	case job.NoBranch, job.RunBranches:
 	}
 }
 
@@ -135,7 +139,7 @@ func (r *Run) AwaitsWorker(t *Task) bool {
 // OnlyAwaitsWorkers reports whether the run has work to do, and all of it waits for a worker.
 func (r *Run) OnlyAwaitsWorkers() bool {
 	work := r.Jobs(func(j *Job) bool {
-		return j.Kind.Locks() == job.TaskBranch || j.Kind.NeedsWorker() && !j.Consults()
+		return j.Kind.Locks() == job.TaskBranch || j.Kind.Lane() == job.OnWorker && !j.Consults()
 	})
 	return len(work) > 0 && !slices.ContainsFunc(work, func(j *Job) bool { return !j.Delayed })
 }

@@ -9,11 +9,13 @@ import (
 	"sluice/workflow"
 )
 
-// Balance returns the task's own budget and what it has spent, including its running job.
+// Balance returns the task's own budget and what it has spent, including its running jobs.
 func (t *Task) Balance() workflow.Balance {
 	b := workflow.Balance{Budget: workflow.Overlaid(t.Plan.Budget, t.Budget), Spent: t.Cost}
-	if t.Job() != nil {
-		b.Spent = b.Spent.Plus(t.Job().Spent)
+	for _, j := range []*Job{t.job, t.aheadJob} {
+		if j != nil {
+			b.Spent = b.Spent.Plus(j.Spent)
+		}
 	}
 	return b
 }

@@ -18,6 +18,7 @@ func (r *Run) ReplaceCommit(t *Task, old, replacement workflow.Commit) {
 	}
 	for _, t := range lists.Keep(r.Tasks, func(u *Task) bool { return t != nil && (u == t || u.Shares()) }) {
 		t.Work.Head.Replace(old, replacement)
+		r.RenameResult(t, old, replacement)
 		known = append(append(known, &t.Work.LastRound), t.Output.Reviews.commits()...)
 		for n := range t.Route.Stages {
 			known = append(known, &t.Route.Stages[n].Commit)

@@ -145,6 +145,9 @@ func (r *Run) link() {
 	r.index, r.next = make(map[workflow.TaskID]*Task, len(r.Tasks)), map[workflow.TaskID][]*Task{}
 	for n, t := range r.Tasks {
 		t.Plan, r.index[t.ID] = &r.Plan.Tasks[n], t
+		if t.Ahead != nil {
+			t.Ahead.Draft.Plan = t.Plan
+		}
 		for _, id := range t.Plan.Dependencies {
 			r.next[id] = append(r.next[id], t)
 		}

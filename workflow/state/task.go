@@ -28,15 +28,17 @@ type Task struct {
 	Feedback  Feedback   `json:"feedback,omitzero"`
 	Agent     Agent      `json:"agent,omitzero"`
 	Owners    CodeOwners `json:"owners,omitzero"`
+	Ahead     *Ahead     `json:"ahead,omitzero"`
 	Mention   *Mention   `json:"mention,omitzero"` // every task on a person's pull request has one, and no other
 
 	Forms   []*workflow.Form      `json:"forms,omitzero"`   // oldest first; none is open once the task is over
 	Pending []workflow.Invocation `json:"pending,omitzero"` // commands that wait for its current step, in order
 	Cost    workflow.Cost         `json:"cost,omitzero"`
-	Budget  workflow.Budget       `json:"budget,omitzero"` // the parts that people have set anew
+	Dropped workflow.Cost         `json:"dropped,omitzero"` // the part of Cost that went into work ahead which was dropped
+	Budget  workflow.Budget       `json:"budget,omitzero"`  // the parts that people have set anew
 
-	job     *Job
-	cleared bool // it and everything upstream of it is decided
+	job, aheadJob *Job
+	cleared       bool // it and everything upstream of it is decided
 }
 
 // Work is a task's commits. All are empty until the task has started, and from then on
@@ -98,6 +100,11 @@ type Agent struct {
 	Sessions     map[string]workflow.Session `json:"sessions,omitzero"`
 	Files        string                      `json:"files,omitzero"` // the blob of its ignored files
 	Blobs        []string                    `json:"blobs,omitzero"` // all that its steps have stored, until it is deleted
+}
+
+// ListBlobs records what a step has stored, whether or not the task comes to use it, so that it gets deleted.
+func (a *Agent) ListBlobs(blobs ...string) {
+	a.Blobs = lists.Union(a.Blobs, lists.Without(blobs, "")...)
 }
 
 // Carried reports whether t was skipped, because an earlier run has its accepted result.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"sluice/lists"
 	"sluice/textutil"
@@ -42,6 +43,26 @@ func unseenOf(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusa
 		tip = s.Run.Integration.Head.Commit // other tasks may have moved the shared branch past its commit
 	}
 	return unseen(inv.Origin, t.Named(), t.Work.Head, tip, nothingAccepted)
+}
+
+// readingTime is how long after one person's accept another's may still have been meant for the same task.
+const readingTime = time.Minute
+
+// meantForEarlier refuses a bare /accept on the issue that comes right after somebody else's. Work ahead brings the next
+// task to its gate at once, so the second would take a task that its author has never seen.
+func meantForEarlier(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
+	r, o := s.Run, inv.Origin
+	if !r.Plan.WorkAhead || o.Thread != s.Issue.Number || len(inv.Command.IDs) > 0 {
+		return nil
+	}
+	for _, u := range r.Above(t) {
+		if d := u.Decision(); d != nil && d.By != "" && !strings.EqualFold(d.By, o.By) && o.At.Sub(d.At) < readingTime {
+			return step.Refuse("Task %d has only just been %s by %s. You may have meant that one, so nothing was accepted. Task %d waits now.",
+				u.ID, d.Verdict, d.By, t.ID).
+				Try(inv.With(func(c *command.Command) { c.IDs = []int{int(t.ID)} }))
+		}
+	}
+	return nil
 }
 
 // unseenOfRun refuses to accept a workflow that holds anything the command's author could not have seen.

@@ -31,7 +31,7 @@ func StartCleanup(s *step.Step) {
 // usesBranches reports whether a job, a merge or an open pull request still needs t's branches.
 func usesBranches(r *state.Run, t *state.Task) bool {
 	switch {
-	case t.UsesBranch() || t.AwaitsAppend():
+	case t.UsesBranch() || t.AheadJob() != nil || t.AwaitsAppend():
 		return true
 	case t.AcceptedCommit() == "":
 		return t.Workspace.Pull.State == workflow.PullOpen
@@ -111,6 +111,9 @@ func needsBlob(t *state.Task, blob string) bool {
 			return true
 		}
 	}
+	if t.Ahead != nil && slices.Contains(t.Ahead.Bundles, blob) {
+		return true
+	}
 	return t.Agent.Files == blob || slices.ContainsFunc(t.Route.Stages, func(p state.StageProgress) bool { return p.Files == blob })
 }
 
@@ -124,7 +127,8 @@ func DeleteUnusedBlobs(s *step.Step) {
 	var unused []string
 	for _, t := range r.Tasks {
 		t.Agent.Blobs = slices.DeleteFunc(t.Agent.Blobs, func(blob string) bool {
-			needed := t.Job() != nil || needsBlob(t, blob) || slices.ContainsFunc(r.Tasks, func(u *state.Task) bool { return needsBlob(u, blob) }) ||
+			needed := t.Job() != nil || t.Ahead != nil || t.AheadJob() != nil || needsBlob(t, blob) ||
+				slices.ContainsFunc(r.Tasks, func(u *state.Task) bool { return needsBlob(u, blob) }) ||
 				slices.ContainsFunc(s.Issue.Jobs, func(j *state.Job) bool { return j.Reads == blob })
 			if !needed {
 				unused = append(unused, blob)

@@ -8,10 +8,14 @@ import (
 	"sluice/workflow/state"
 )
 
-// OnDiscussed records that the issue has to be read again. It starts nothing.
+// OnDiscussed records that the issue has to be read again. Only work ahead needs to know at once what has changed.
 func OnDiscussed(s *step.Step, e event.Discussed) {
 	if r := s.Issue.Live(); r != nil && (r.Readings.Unread == nil || !e.At.Before(r.Readings.Unread.At)) {
 		r.Readings.Unread = &job.Unread{Node: e.Node, At: e.At}
+		if r.WorksAhead() {
+			s.Run = r
+			ReadIssue(s)
+		}
 	}
 }
 

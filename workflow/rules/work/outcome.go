@@ -21,8 +21,7 @@ func OnWorked(s *step.Step, t *state.Task, j *state.Job, e job.Worked) {
 	pushedOver := keepPersonsPush(s, t, j, &e)
 	unpushed, summary := t.Work.Unpushed, t.Output.Summary
 	recordFiles(s, t, j, e)
-	// What a step has stored is listed whether or not the task comes to use it, so that it gets deleted.
-	t.Agent.Blobs = lists.Union(t.Agent.Blobs, lists.Without([]string{e.Session.Blob, e.Files}, "")...)
+	t.Agent.ListBlobs(e.Blobs()...)
 	if unpushed != nil && t.Work.Unpushed != unpushed { // another commit has replaced it, and it is stored no longer
 		t.Work.Unfinished = lists.Without(t.Work.Unfinished, unpushed.Commit)
 	}

@@ -17,8 +17,8 @@ import (
 	"sluice/workflow/state"
 )
 
-// admitsNew reports whether a task that has not started may start.
-func admitsNew(r *state.Run, t *state.Task) bool {
+// AdmitsNew reports whether a task that has not started may start.
+func AdmitsNew(r *state.Run, t *state.Task) bool {
 	if r.OnPersonsPull() {
 		return r.Halt == "" && r.Hold == nil && r.IsNext(t)
 	} else if t.FollowsUp() {
@@ -34,7 +34,7 @@ func StartTasks(s *step.Step) {
 	r := s.Run
 	waiting := lists.Keep(r.Tasks, func(t *state.Task) bool {
 		return t.State() == state.Queued && t.Job() == nil && !r.AwaitsUpdate(t) && !r.ReadsIssueFor(t) &&
-			(t.Started() && len(t.Work.Rollbacks) == 0 || !t.Started() && admitsNew(r, t))
+			(t.Started() && len(t.Work.Rollbacks) == 0 || !t.Started() && AdmitsNew(r, t))
 	})
 	if len(waiting) == 0 || r.Ended() || r.Pending != nil {
 		return
@@ -56,11 +56,13 @@ func StartTasks(s *step.Step) {
 			task.Hold(s, t, barred)
 		case t.Started() && t.Work.UpdateDue && !t.PushesFirst():
 			startTaskUpdate(s, t)
+		case t.Started() && adopts(s, t):
 		case t.Started() && t.Role() != "" && r.Exhausted(t):
 			task.Hold(s, t, r.BudgetHold(t))
 			defer StartTasks(s) // it has taken up no room
 		case t.Started():
-			startWork(s, t)
+			work, agent := NextStep(s, t)
+			s.StartJob(work).JobAgent = agent
 		case r.OnPersonsPull():
 			mention.StartRead(s, t)
 		default:
@@ -79,9 +81,19 @@ func Unblock(s *step.Step) {
 	}
 }
 
-// startWork starts the step that t's route has next.
-func startWork(s *step.Step, t *state.Task) {
+// NextStep returns the job for the step that t's route has next.
+func NextStep(s *step.Step, t *state.Task) (job.Work, state.JobAgent) {
 	rebuild(t)
+	work, agent := stepOf(s, t)
+	if agent.Role.Authors() {
+		catchUpOnIssue(s, t)
+		work.Turn = turnFor(s, t, agent)
+	}
+	return work, agent
+}
+
+// stepOf is [NextStep] without what an author is told.
+func stepOf(s *step.Step, t *state.Task) (job.Work, state.JobAgent) {
 	stage, agent := t.CurrentStage(), state.JobAgent{Role: t.Role()}
 	work := job.Work{
 		Ticket: s.Ticket(t), Environment: s.Environment(t), Stage: stage.Name,
@@ -104,11 +116,9 @@ func startWork(s *step.Step, t *state.Task) {
 	} else if stage.Reviews() {
 		work.Turn, agent.Reviewer = reviewTurn(s, t), stage.Agent.Name
 	} else {
-		agent.Session = t.SessionKey(t.Route.At, agent.Role)
-		catchUpOnIssue(s, t)
-		work.Turn = turnFor(s, t, agent)
+		agent.Session, work.Turn = t.SessionKey(t.Route.At, agent.Role), &job.Turn{Role: agent.Role, Agent: stage.AgentFor(agent.Role)}
 	}
-	s.StartJob(work).JobAgent = agent
+	return work, agent
 }
 
 func turnFor(s *step.Step, t *state.Task, agent state.JobAgent) *job.Turn {
@@ -161,18 +171,24 @@ func PauseDelayed(s *step.Step) {
 
 // OnSpending stops the agents that share a budget, since each was allowed all that was left of it.
 func OnSpending(s *step.Step, e job.Spending) {
-	t := s.Task(e.Subject)
-	if t == nil || t.Job() == nil || t.Job().Job != e.Job || e.Cost.Tokens < t.Job().Spent.Tokens {
+	j := s.Issue.Jobs.Find(e.Ticket)
+	if s.Task(e.Subject) == nil || j == nil || e.Cost.Tokens < j.Spent.Tokens {
 		return
 	}
-	t.Job().Spent = e.Cost
-	if !s.Run.Balance().Empty() {
-		return
+	j.Spent = e.Cost
+	exhaust := func(j *state.Job) {
+		if j != nil && j.Role != "" && !j.Exhausted {
+			j.Exhausted = true
+			s.Emit(job.Signal{Ticket: j.Ticket, Exhausted: true})
+		}
 	}
-	for _, u := range s.Run.Tasks {
-		if u.Job() != nil && u.Job().Role != "" && !u.Job().Exhausted {
-			u.Job().Exhausted = true
-			s.Emit(job.Signal{Ticket: u.Job().Ticket, Exhausted: true})
+	empty := s.Run.Balance().Empty()
+	for _, t := range s.Run.Tasks {
+		if empty {
+			exhaust(t.Job())
+		}
+		if t.AheadJob() != nil && workflow.UsedUp(s.Run.AheadAllowance(t)) {
+			exhaust(t.AheadJob())
 		}
 	}
 }

@@ -183,7 +183,7 @@ func checkField(t *testing.T, field string) {
 }
 
 var (
-	shownPaths    = []string{"/bin", "/etc", "/graphql", "/healthz", "/home", "/lib", "/metrics", "/proc", "/readyz", "/tmp", "/usr"}
+	shownPaths    = []string{"/bin", "/dev", "/etc", "/graphql", "/healthz", "/home", "/lib", "/metrics", "/proc", "/readyz", "/run", "/task", "/tmp", "/usr"}
 	shownMistakes = []string{"/acept", "/cancel not needed --downstream proceed"}
 	numbers       = regexp.MustCompile(`\b(IDS?|N)\b`)
 )

@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"sluice/rig"
@@ -94,5 +95,19 @@ func TestWorkAheadLeavesHalfOfTheMonthAndItsCostStaysWhenItIsDropped(t *testing.
 	issue := w.Submit(worksAhead + `tasks: [{id: 1, run: touch one}, {id: 2, dependencies: [1], prompt: "@sh touch two\n@spend 10 6\n@hang"}]`)
 	w.AwaitStatus(issue, "it has used its half of the budget", "$6.00")
 	w.Command(issue, "/amend 2 Spend less.")
-	w.AwaitStatus(issue, "dropped work ahead: $6.00", "it has used its half of the budget")
+	w.AwaitStatus(issue, "dropped work ahead: ", "$6.00)", "it has used its half of the budget")
+}
+
+func TestAReviewThatWasDoneAheadIsPostedAtTheGate(t *testing.T) {
+	w := rig.Start(t, rig.Options{})
+	issue := w.Submit(worksAhead + fmt.Sprintf("tasks: [{id: 1, run: touch one}, {id: 2, dependencies: [1], run: echo 2 > two.txt, review: %q}]",
+		strings.TrimPrefix(reviewOf("two.txt"), "/review ")))
+	w.AwaitStatus(issue, "done ahead", "$0.25")
+	first, _ := w.AtGate(issue, 1)
+	w.Command(first, "/accept")
+	second, check := w.AtGate(issue, 2)
+	expect.Has(t, "the review", awaitAgentReviews(w, second, 1)[0], "1 serious finding", check.Commit)
+	expect.Equal(t, "the lines with comments", commentedLines(w, second), `[["two.txt",null,1]]`)
+	w.AwaitCard(second, "It is the wrong way round.", "$0.25")
+	expect.Lacks(t, "the card", w.Card(second), "Not current")
 }

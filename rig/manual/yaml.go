@@ -62,7 +62,7 @@ func kindOf(fields []string) Kind {
 		return GitHubActions
 	case has("settings"):
 		return ChartValues
-	case has("agents", "defaults", "sandbox", "registries", "mcpServers", "monthlyBudget"):
+	case has("agents", "defaults", "sandbox", "registries", "imageRegistries", "mcpServers", "monthlyBudget"):
 		return ServerSettings
 	case has("inputs"):
 		return Template

@@ -30,7 +30,7 @@ var wishes = regexp.MustCompile(`wish\d+`)
 // Two worlds get the same workflow and the same decisions. One works ahead, and is caught at any point of that.
 func TestWorkAheadChangesNoResult(t *testing.T) {
 	const (
-		options = "{|| gated}{||||| shared}{|| max=1| max=2}{|| verify=make}"
+		options = "{|| gated}{||||| shared}{|| max=1| max=2}{|| verify=make}{|| review}"
 		tasks   = "{| gated| gated}{|||| route=run:work| route=prompt:work,run:test>work| route=prompt:work,gate:look>work,prompt:docs| route=loop:work rounds=2}"
 	)
 	adopted := 0
@@ -94,6 +94,8 @@ func (w *world) finishStep(j *openJob) {
 	sum := crc32.ChecksumIEEE(fmt.Append(nil, work.Stage, each(w.git.changes(j.from), change.path), slices.Compact(heard)))
 	id, file := work.Subject.Task, fmt.Sprintf("%d-%x", work.Subject.Task, sum)
 	switch {
+	case reviews(j.effect):
+		w.do(fmt.Sprintf("reviewer %d finds %s", id, []string{"nothing", "minor", "serious"}[sum%3]))
 	case work.Turn != nil:
 		w.do(fmt.Sprintf("agent %d changes %s and %s", id, file, []string{"finishes", "assigns more"}[sum%2]))
 	case work.Stage == "work":
@@ -107,7 +109,7 @@ func (w *world) finishStep(j *openJob) {
 func (w *world) checkSameAs(other *world) {
 	seen := func(w *world) string {
 		lines := each(w.run().Tasks, func(t *state.Task) string {
-			return fmt.Sprint(t.ID, t.State(), t.Gate(), t.Route.At, t.Workspace.Pull.State, t.Output.Summary)
+			return fmt.Sprint(t.ID, t.State(), t.Gate(), t.Route.At, t.Workspace.Pull.State, t.Output.Summary, t.HasFindings(), len(t.Output.Reviews.At(t.Work.Head.Commit)))
 		})
 		for _, name := range slices.Sorted(maps.Keys(w.git.branches)) {
 			lines = append(lines, fmt.Sprint(name, each(w.git.changes(w.git.branches[name]), change.path)))

@@ -55,7 +55,7 @@ func (w *world) finishReview(words []string) bool {
 		assessment := cmp.Or(assessments[strconv.Itoa(n)], workflow.Fulfilled)
 		done.Review.Judgements = append(done.Review.Judgements, workflow.Judgement{Criterion: n, Assessment: assessment, Evidence: "I ran it."})
 	}
-	if _, isStage := j.effect.(job.Work); isStage {
+	if isWork(j.effect) {
 		w.finishWork(j, done)
 	} else {
 		w.remove(j)
@@ -94,7 +94,7 @@ func (w *world) checkReviews(r *state.Run, t *state.Task) {
 // checkReviewer makes sure that a reviewer starts afresh, with nothing that an agent of the script has said or left.
 func (w *world) checkReviewer(eff workflow.Effect) {
 	turn := turnOf(eff)
-	work, _ := eff.(job.Work)
+	work, _ := workOf(eff)
 	said := []string{"Summary of ", "I ran it.", "Please look.", "Because.", "off by one"}
 	if turn.Session != (workflow.Session{}) || work.Files != "" || slices.ContainsFunc(said, func(text string) bool { return strings.Contains(turn.Prompt.String(), text) }) {
 		w.fail("a reviewer gets the session %v, the files %q and the prompt\n%s", turn.Session, work.Files, turn.Prompt)

@@ -14,10 +14,13 @@ demo:
 dist:
 	scripts/dist.sh
 
-# Everything that CI runs. Sluice has no unsafe pointers for -race to check, and the libraries that only parse text share
+# Everything that CI runs. Compiling is half of its time, so there is no debug information, and only the standard library
+# and the parsers are inlined. Sluice has no unsafe pointers for -race to check, and the libraries that only parse text share
 # nothing between goroutines. All builds get those flags, so that they share what they compile.
 PARSERS := regexp/... github.com/yuin/goldmark/... golang.org/x/net/html/...
-test: export GOFLAGS := $(shell go env GOFLAGS) -gcflags=all=-d=checkptr=0 $(PARSERS:%=-gcflags=%=-race=false)
+LEAN := -d=checkptr=0 -dwarf=false
+test: export GOFLAGS := $(shell go env GOFLAGS) '-gcflags=all=$(LEAN) -l' '-gcflags=std=$(LEAN)' $(PARSERS:%='-gcflags=%=$(LEAN) -race=false')
+test: export GOGC := 400
 test: export GORACE := atexit_sleep_ms=0
 test: tools lint
 	scripts/test.sh -vet=off -race ./...

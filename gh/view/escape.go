@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"sluice/lists"
+	"sluice/textutil"
 )
 
 var (
@@ -154,7 +155,7 @@ func shellWord(word string) string {
 	if plainWord.MatchString(word) {
 		return word
 	}
-	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	return textutil.ShellQuoted(word)
 }
 
 // link makes a link with a label of our own. Anything but a web address gives the label alone.

@@ -7,6 +7,7 @@ import (
 
 	"sluice/lists"
 	"sluice/runner/repo"
+	"sluice/textutil"
 	"sluice/workflow"
 )
 
@@ -151,7 +152,7 @@ func (e *execution) checkOutSubmodules(w *workspace) (*workflow.Hold, error) {
 	}
 	var paths string
 	for _, module := range w.origin.Submodules {
-		paths += " '" + strings.ReplaceAll(":(literal)"+module.Path, "'", `'\''`) + "'"
+		paths += " " + textutil.ShellQuoted(":(literal)"+module.Path)
 	}
 	fetching := *w
 	fetching.origin = w.origin.WithNested()

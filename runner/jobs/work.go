@@ -73,11 +73,12 @@ func (r *round) do(ctx, serving context.Context) error {
 	if err != nil {
 		return err
 	}
-	if r.Verifies {
+	switch {
+	case r.Verifies:
 		err = r.verify(ctx, start)
-	} else if r.checks() {
+	case r.checks():
 		err = r.reviewStage(ctx, start)
-	} else {
+	default:
 		err = r.step(ctx, start)
 	}
 	r.worked.From, r.worked.Interrupted = r.head, r.worked.Interrupted || r.stopped()

@@ -17,6 +17,7 @@ import (
 
 	"sluice/lists"
 	"sluice/runner/lfs"
+	"sluice/textutil"
 	"sluice/workflow"
 )
 
@@ -170,7 +171,7 @@ func (r *localReader) borrow(ctx context.Context, dir string) (git func(args ...
 	copied := filepath.Join(r.bare, fmt.Sprint("index-", len(r.borrowed)))
 	env := []string{"GIT_INDEX_FILE=" + copied, "GIT_OBJECT_DIRECTORY=" + filepath.Join(r.bare, "objects")}
 	settings := []string{"core.splitIndex=false", "core.fsmonitor=false", "core.hooksPath=" + os.DevNull, "lfs.storage=" + filepath.Join(r.bare, "lfs")}
-	options := lists.Map(settings, func(setting string) string { return "'" + strings.ReplaceAll(setting, "'", `'\''`) + "'" })
+	options := lists.Map(settings, textutil.ShellQuoted)
 	env = append(env, "GIT_CONFIG_PARAMETERS="+strings.Join(options, " "))
 	return func(args ...string) gitCmd { return personsGit(dir, args...).with(env...) },
 		errors.Join(copyIndex(index, copied), writeFiles(r.bare, map[string]string{"objects/info/alternates": lines(r.borrowed)}))

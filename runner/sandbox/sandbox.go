@@ -18,6 +18,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"sluice/runner/filetree"
+	"sluice/textutil"
 )
 
 // These paths are the same on every machine, since agents find their sessions by the workspace's path. They
@@ -229,9 +230,7 @@ func (sb *Sandbox) gitRedirects() string {
 	maps.Copy(paths, sb.spec.Redirects)
 	var settings []string
 	for _, prefix := range slices.Sorted(maps.Keys(paths)) {
-		settings = append(settings, quoted("url."+sb.base+"/"+paths[prefix]+".insteadOf")+"="+quoted(prefix))
+		settings = append(settings, textutil.ShellQuoted("url."+sb.base+"/"+paths[prefix]+".insteadOf")+"="+textutil.ShellQuoted(prefix))
 	}
 	return strings.Join(settings, " ")
 }
-
-func quoted(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }

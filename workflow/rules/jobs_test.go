@@ -48,11 +48,12 @@ func (w *world) take(issue int, eff workflow.Effect) {
 		}
 	case job.Signal:
 		for _, running := range only(w.jobs, func(j *openJob) bool { return j.ticket == e.Ticket && !e.Exhausted }) {
-			if e.Adopted {
+			switch {
+			case e.Adopted:
 				running.adopted = true
-			} else if e.Instruction == nil {
+			case e.Instruction == nil:
 				running.killed = true
-			} else if w.fault("signal") == nil {
+			case w.fault("signal") == nil:
 				running.heard = append(running.heard, e.Instruction.ID)
 			}
 		}

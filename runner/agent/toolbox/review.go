@@ -97,8 +97,10 @@ func (r *reviewing) judgeCriterion(args judgement) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	others := lists.Keep(r.draft.Judgements, func(j workflow.Judgement) bool { return j.Criterion != args.Criterion })
-	r.draft.Judgements = append(others, workflow.Judgement{Criterion: args.Criterion, Assessment: assessment, Evidence: args.Evidence, Attachments: attachments})
+	r.draft.Judgements = lists.Keep(r.draft.Judgements, func(j workflow.Judgement) bool { return j.Criterion != args.Criterion })
+	r.draft.Judgements = append(r.draft.Judgements, workflow.Judgement{
+		Criterion: args.Criterion, Assessment: assessment, Evidence: args.Evidence, Attachments: attachments,
+	})
 	return r.recorded(), nil
 }
 

@@ -119,13 +119,15 @@ func fail(s *step.Step, t *state.Task, j *state.Job, e job.Worked) *workflow.Hol
 
 // returnSecret has an agent take out a secret that GitHub has found. It returns the hold if there is no such agent.
 func returnSecret(s *step.Step, t *state.Task, j *state.Job, failure *workflow.Hold) *workflow.Hold {
-	if j.Role == "" {
+	switch j.Role {
+	case "":
 		return failCheck(s, t, failure)
-	} else if j.Role == workflow.Reviewer {
+	case workflow.Reviewer:
 		return failure
+	default:
+		task.InstructStage(s, t, prompt.SecretFound(failure))
+		return nil
 	}
-	task.InstructStage(s, t, prompt.SecretFound(failure))
-	return nil
 }
 
 // keptFailures is how many failed runs of a stage the arbiter gets to read.

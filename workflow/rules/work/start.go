@@ -110,12 +110,13 @@ func stepOf(s *step.Step, t *state.Task) (job.Work, state.JobAgent) {
 	if t.Folds() && agent.Role != workflow.Lead {
 		work.Replace = cmp.Or(t.Work.LastRound, t.Work.Placeholder)
 	}
-	if stage.Kind == plan.RunStage {
+	switch stage.Kind {
+	case plan.RunStage:
 		work.Command, work.Feedback = stage.Text, prompt.AllFeedback(t)
 		work.Verifies, work.Guards, work.Undo = stage.Verifies, stage.Guards, t.Work.Unfinished
-	} else if stage.Reviews() {
+	case plan.ReviewStage:
 		work.Turn, agent.Reviewer = reviewTurn(s, t), stage.Agent.Name
-	} else {
+	default:
 		agent.Session, work.Turn = t.SessionKey(t.Route.At, agent.Role), &job.Turn{Role: agent.Role, Agent: stage.AgentFor(agent.Role)}
 	}
 	return work, agent

@@ -74,7 +74,7 @@ func serve(w http.ResponseWriter, r *http.Request) {
 	has := func(header, value string) bool { return r.Header.Get(header) == value }
 	switch route := r.Method + " " + strings.TrimSuffix(r.URL.Path, "/"); {
 	case r.URL.Host != "":
-		log.Fatal("an SDK tried to reach ", r.URL.Host)
+		log.Fatal("an SDK tried to reach ", r.URL.Host) //nolint:gocritic // The process ends, so its lock does not matter.
 	case clouds.down:
 		w.WriteHeader(http.StatusForbidden)
 	case route == "PUT /latest/api/token":

@@ -86,7 +86,7 @@ func readFields(o object, agents []string) Fields {
 		Agent:              readAgent(o, agents),
 		MergeConflictAgent: o.get("mergeConflictAgent").agent(agents),
 		Verify:             o.get("verify").verify(),
-		Review:             o.get("review").review(),
+		Review:             o.get("review").review(agents),
 		Budget:             o.get("budget").budget(),
 		Reviewers:          o.get("reviewers").reviewers(),
 		RemindAfter:        o.get("remindAfter").remindAfter(),

@@ -11,10 +11,13 @@ import (
 )
 
 // review reads a flag, or what to look for. It returns none for a review that is turned off.
-func (f field) review() string {
+func (f field) review(agents []string) string {
 	text := f.prompt()
-	if indexFold([]string{"false", "no", "off", none}, strings.TrimSpace(text)) >= 0 {
+	switch word := strings.TrimSpace(text); {
+	case indexFold([]string{"false", "no", "off", "0", none}, word) >= 0:
 		return none
+	case indexFold(agents, word) >= 0:
+		f.wrong("says what to look for, and not who reviews. Write a stage such as `{name: critique, review: true, agent: %s}`.", strings.ToLower(word))
 	}
 	return text
 }
@@ -32,7 +35,7 @@ func reviewStage(value string, agent plan.Agent) plan.Stage {
 
 // withReview adds a task's own `review`, or else the one from above if an agent works in the task.
 func (r *reader) withReview(route []plan.Stage, own field, agent plan.Agent) []plan.Stage {
-	value := own.review()
+	value := own.review(r.agents)
 	if slices.ContainsFunc(route, plan.Stage.Reviews) && value != "" {
 		own.wrong("has no effect on a task that has a `review` stage: say it there.")
 	}
@@ -45,8 +48,8 @@ func (r *reader) withReview(route []plan.Stage, own field, agent plan.Agent) []p
 	return plan.WithReview(route, reviewStage(value, agent))
 }
 
-func readReviewStage(work field, agent plan.Agent) plan.Stage {
-	value := work.review()
+func (r *reader) readReviewStage(work field, agent plan.Agent) plan.Stage {
+	value := work.review(r.agents)
 	if value == none {
 		work.wrong("can't turn a stage off: remove the stage, or write `review: true` or what to look for.")
 	}

@@ -33,6 +33,7 @@ func TestWhereAReviewGoes(t *testing.T) {
 
 func TestAReviewThatCannotWorkIsRefused(t *testing.T) {
 	for workflow, want := range map[string]string{
+		oneTask("prompt: a, review: Codex"):                                              "agent: codex}",
 		route("{name: b, review: false}"):                                                "can't turn a stage off",
 		route("{name: b, run: a}, {name: c, review: true, returnTo: b}"):                 "can't act on findings",
 		route("{name: b, review: true}, {name: c, run: a, returnTo: b}"):                 "can't act on feedback",

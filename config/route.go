@@ -85,7 +85,7 @@ func (r *reader) readWork(work field, agents agentLevels) plan.Stage {
 	case "run":
 		return plan.Stage{Kind: plan.RunStage, Text: work.command()}
 	case "review":
-		return readReviewStage(work, agents.agent())
+		return r.readReviewStage(work, agents.agent())
 	case "gate":
 		work.matching(isTrue, "`true`")
 		return plan.Stage{Kind: plan.GateStage}

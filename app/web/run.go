@@ -135,7 +135,8 @@ func (p runPage) tasks() g.Node {
 				h.P(h.Class("reason"), h.Span(h.Class("pill "+standing.Tone), g.Text(standing.Headline))),
 				h.Div(h.Class("what"), h.Strong(g.Text(p.nameOf(t.ID))), details(
 					g.If(standing.Pull != 0, h.A(h.Class("place"), p.onGitHub(p.Card, standing.Pull), g.Textf("#%d", standing.Pull))),
-					g.If(t.Plan.HasAgent(), g.Text(t.Plan.Agent.Name)), g.If(after != "", g.Text("after "+after)), optional(view.Cost(t.Cost)))),
-				g.If(t.Started() || t.Held(), h.A(h.Class("button"), p.logLink(t), h.Aria("label", "Log of "+t.Named()), g.Text("Log"))))
+					g.If(t.Plan.HasAgent(), g.Text(t.Plan.Agent.Name)), g.If(after != "", g.Text("after "+after)),
+					optional(standing.Ahead), optional(view.Cost(t.Cost)))),
+				g.If(t.HasLog() || t.Held(), h.A(h.Class("button"), p.logLink(t), h.Aria("label", "Log of "+t.Named()), g.Text("Log"))))
 		})))
 }

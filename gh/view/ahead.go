@@ -8,7 +8,7 @@ import (
 
 // ahead says how far a blocked task's work ahead has come. It is empty if there is none.
 func (r runView) ahead(t *state.Task) string {
-	if t.Ahead == nil || t.Started() {
+	if t == nil || t.Ahead == nil || t.State() != state.Blocked {
 		return ""
 	}
 	draft, j := t.Ahead.Draft, t.AheadJob()
@@ -24,7 +24,7 @@ func (r runView) ahead(t *state.Task) string {
 	case draft.Held():
 		return "stopped ahead" + passed + ": it would be held"
 	case draft.State() != state.Queued:
-		return "stopped ahead" + passed + ": it needs a person"
+		return "stopped ahead" + passed + ": it will need a person once it starts"
 	case j == nil && draft.Started() || j != nil && (j.Delayed || j.Killed):
 		return "waits to work ahead" + passed
 	}

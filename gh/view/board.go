@@ -37,13 +37,14 @@ type Standing struct {
 	Headline string
 	Tone     string // waiting, working, attention, held, accepted or dropped
 	Pull     int    // the pull request that shows its work, or zero
+	Ahead    string // how far its work ahead of a gate has come, if it has any
 }
 
 // Standings tells how the workflow stands, under zero, and each of its tasks.
 func Standings(issue *state.Issue, run *state.Run) map[workflow.TaskID]Standing {
 	r, all := View{Issue: issue}.of(run), map[workflow.TaskID]Standing{}
 	for _, t := range append([]*state.Task{nil}, run.Tasks...) {
-		all[run.Subject(t).Task] = Standing{r.headline(t), looks[r.state(t)].tone.name, r.pullNumber(t)}
+		all[run.Subject(t).Task] = Standing{r.headline(t), looks[r.state(t)].tone.name, r.pullNumber(t), r.ahead(t)}
 	}
 	return all
 }

@@ -153,15 +153,20 @@ func bullets[T any](p *page, items []T, render func(T) string) string {
 
 // table shows a lone item as a line, with each cell after its heading.
 func table[T any](p *page, header []string, items []T, cells func(T) []string) string {
-	switch len(items) {
-	case 0:
+	if len(items) != 1 {
+		return grid(p, header, items, cells)
+	}
+	var facts []string
+	for n, cell := range cells(items[0]) {
+		facts = append(facts, around(bold(header[n]+":")+" ", cell, ""))
+	}
+	return joined(" · ", facts...)
+}
+
+// grid is a table also for one item, for cells that are too long to share a line.
+func grid[T any](p *page, header []string, items []T, cells func(T) []string) string {
+	if len(items) == 0 {
 		return ""
-	case 1:
-		var facts []string
-		for n, cell := range cells(items[0]) {
-			facts = append(facts, around(bold(header[n]+":")+" ", cell, ""))
-		}
-		return joined(" · ", facts...)
 	}
 	lines, more := shown(p, items, func(item T) string { return row(cells(item)...) })
 	return row(header...) + "\n" + strings.Repeat("|-", len(header)) + "|\n" + strings.Join(lines, "\n") + more

@@ -65,7 +65,7 @@ func (r runView) postedReview(t *state.Task, pull int, review workflow.AgentRevi
 			}
 			p.add("## A reviewing agent's review", joined(" · ", call(lists.Without([]string{asker}, "")...), r.reviewLine(p, review, review.Commit)))
 			p.add(lookFirst(p, review), r.findings(p, review, listed))
-			r.judgements(p, t, review)
+			p.section("Criteria", r.judgements(p, t, review))
 			p.section("What it checked", p.quote(review.Summary))
 			p.add("This is one agent's opinion. It approves nothing, and decides nothing.")
 		})
@@ -104,12 +104,16 @@ func reviewResult(review workflow.AgentReview) string {
 			parts = append(parts, counted(n, string(level)+" finding"))
 		}
 	}
-	switch n := len(review.Doubts()); {
-	case n == 1:
-		parts = append(parts, "1 open criterion")
-	case n > 1:
-		parts = append(parts, fmt.Sprintf("%d open criteria", n))
-	case len(parts) == 0:
+	for _, assessment := range []workflow.Assessment{workflow.Unfulfilled, workflow.Uncertain} {
+		verdict := map[workflow.Assessment]string{workflow.Unfulfilled: "not met", workflow.Uncertain: "in doubt"}[assessment]
+		switch n := len(lists.Keep(review.Judgements, func(j workflow.Judgement) bool { return j.Assessment == assessment })); {
+		case n == 1:
+			parts = append(parts, "1 criterion "+verdict)
+		case n > 1:
+			parts = append(parts, fmt.Sprint(n, " criteria ", verdict))
+		}
+	}
+	if len(parts) == 0 {
 		return "no findings"
 	}
 	return textutil.Listed(parts, "and")
@@ -132,11 +136,11 @@ func (r runView) findings(p *page, review workflow.AgentReview, findings []workf
 	})
 }
 
-func (r runView) judgements(p *page, t *state.Task, review workflow.AgentReview) {
+func (r runView) judgements(p *page, t *state.Task, review workflow.AgentReview) string {
 	criteria := r.run.CriteriaOf(t)
-	p.section("Criteria", table(p, []string{"Criterion", "Its verdict"}, indexes(criteria), func(at int) []string {
+	return grid(p, []string{"Criterion", "Its verdict"}, indexes(criteria), func(at int) []string {
 		return []string{p.text(criteria[at]), r.verdict(p, t, review.Judgement(at+1))}
-	}))
+	})
 }
 
 func (r runView) verdict(p *page, t *state.Task, j workflow.Judgement) string {
@@ -152,7 +156,11 @@ func (r runView) agentReviews(p *page, t *state.Task) {
 	all, head := r.run.ReviewsOf(t)
 	var blocks []string
 	for _, review := range slices.Backward(*all) {
-		said := paragraphs(r.findings(p, review, review.Findings), folded("What it checked", p.quote(review.Summary)))
+		verdicts := ""
+		if t == nil { // a task's card has them beside its author's claims
+			verdicts = r.judgements(p, t, review)
+		}
+		said := paragraphs(r.findings(p, review, review.Findings), verdicts, folded("What it checked", p.quote(review.Summary)))
 		if review.Commit == head {
 			blocks = append(blocks, r.reviewLine(p, review, head), lookFirst(p, review), said)
 		} else {
@@ -177,7 +185,7 @@ func (r runView) reviewInBrief(p *page, t *state.Task) string {
 // judgedCriteria sets the author's claims beside the verdicts of the reviews of t's head. Of several, the least favourable counts.
 func (r runView) judgedCriteria(p *page, t *state.Task, claimed func(state.Criterion) string) string {
 	criteria, order := t.Criteria(), []workflow.Assessment{workflow.Unfulfilled, workflow.Uncertain, workflow.Fulfilled}
-	return table(p, []string{"Criterion", "The author's claim", "The reviewing agent's verdict"}, indexes(criteria), func(at int) []string {
+	return grid(p, []string{"Criterion", "The author's claim", "The reviewing agent's verdict"}, indexes(criteria), func(at int) []string {
 		said := "none on this commit"
 		if current := t.Output.Reviews.At(t.Work.Head.Commit); len(current) > 0 {
 			all := lists.Map(current, func(review workflow.AgentReview) workflow.Judgement { return review.Judgement(at + 1) })

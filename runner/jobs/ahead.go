@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"sync/atomic"
 
@@ -55,7 +56,7 @@ func (a *attempt) workAhead(serving context.Context, request job.WorkAhead) (job
 	ctx, cancel := outlasting(serving)
 	defer cancel()
 	a.ahead = &ahead{spent: request.Spent}
-	r, end := a.startRound(ctx, request.Work, ", ahead of the gate")
+	r, end := a.startRound(ctx, request.Work, fmt.Sprint(", ahead of the gate in job ", request.Job))
 	defer end()
 	defer a.queued.WhenWanted(func() { r.stop(errStopped) })()
 	if err := a.loadCommits(ctx, request.Bundles...); err != nil {
@@ -93,7 +94,7 @@ func (a *attempt) adopt(ctx context.Context, request job.Adopt) (job.Outcome, er
 	} else if err != nil {
 		return nil, err
 	}
-	r, end := a.startRound(ctx, request.Work, ", done ahead")
+	r, end := a.startRound(ctx, request.Work, fmt.Sprint(", done ahead in job ", done.Job))
 	defer end()
 	if _, err := r.findStart(ctx); err != nil {
 		return nil, err

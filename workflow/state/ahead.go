@@ -81,6 +81,11 @@ func (a *Ahead) Cost() (sum workflow.Cost) {
 // AheadJob returns the job that works ahead for t, or nil. Its draft may have been dropped.
 func (t *Task) AheadJob() *Job { return t.aheadJob }
 
+// HasLog reports whether anything has run for t, be it ahead of a gate.
+func (t *Task) HasLog() bool {
+	return t.Started() || t.Ahead != nil && t.Ahead.Draft.Started() || t.Dropped != workflow.Cost{}
+}
+
 // WorksAhead reports whether any task has work ahead.
 func (r *Run) WorksAhead() bool {
 	return slices.ContainsFunc(r.Tasks, func(t *Task) bool { return t.Ahead != nil })

@@ -22,7 +22,7 @@ import (
 const defaultLogLines = 50
 
 func hasLog(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refusal {
-	if !t.Started() {
+	if !t.HasLog() {
 		return step.Refuse("Task %d has not run, so it has no log.", t.ID).Try(step.ShowStatus)
 	}
 	return nil
@@ -38,7 +38,7 @@ func canAsk(s *step.Step, t *state.Task, _ workflow.Invocation) *step.Refusal {
 		return step.Refuse("This run is over, and its agents' sessions are gone. To start another, comment on #%d.", s.Issue.Number).
 			Try(step.Submit)
 	case !t.Started():
-		return step.Refuse("Task %d has not run, so there is no agent to ask.", t.ID).Try(step.ShowStatus)
+		return step.Refuse("Task %d has not started, so there is no agent to ask.", t.ID).Try(step.ShowStatus)
 	}
 	return s.CheckBudget(t)
 }

@@ -199,6 +199,9 @@ func withBudget(s *step.Step, total workflow.Budget, tasks []*state.Task, do fun
 	}
 	do()
 	for _, t := range r.Tasks {
+		if t.Ahead != nil && t.Ahead.Stop == state.StopBudget {
+			t.Ahead.Stop = ""
+		}
 		if t.HeldFor(workflow.BudgetExhausted) && !t.Hold().Monthly && !r.Exhausted(t) {
 			ContinueTask(s, t, workflow.Invocation{})
 		}

@@ -44,7 +44,7 @@ func canAccept(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refus
 	if refused := unseenOf(s, t, inv); refused != nil {
 		return refused.Try(s.CommandsFor(t, command.Accept)...)
 	}
-	return cmp.Or(meantForEarlier(s, t, inv), breaksRules(s, t, inv))
+	return breaksRules(s, t, inv)
 }
 
 // breaksRules refuses a message that GitHub would refuse later, when the decision is final. Only a job

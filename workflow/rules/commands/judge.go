@@ -177,6 +177,8 @@ func check(s *step.Step, rule rule, t *state.Task, inv workflow.Invocation) *ste
 	case rule.reviews && t.Busy() && !t.Stopping() && !c.Kill && !c.AfterStep && c.Name != command.Reject && !takesMoreFeedback(t, inv):
 		return step.Refuse("Task %d is working. %sAdd `-k` to kill it first, or `-p` to wait for its current step.",
 			t.ID, objections(inv.Origin, t)).Try(killOrWait(inv)...)
+	case rule.reviews:
+		return cmp.Or(rule.check(s, t, inv), meantForEarlier(s, t, inv))
 	}
 	return rule.check(s, t, inv)
 }

@@ -31,6 +31,10 @@ func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Re
 	case c.Name == command.Accept && t.Undecided() && t.Work.Unpushed != nil:
 		return nil, step.Refuse("The work of task %d has not reached GitHub, so it cannot be added to this pull request.", t.ID).
 			Try(s.CommandsFor(t, command.Continue, command.Cancel)...)
+	case t.Plan.OnlyReviews() && t.Held() && len(c.IDs) == 0 && c.Name == command.Review:
+		return func() { dropReview(s, t, inv); mention.AddReview(s, inv) }, nil
+	case t.Plan.OnlyReviews() && t.Held() && c.Name == command.Submit:
+		return func() { dropReview(s, t, inv); mention.Add(s, inv) }, nil
 	case c.Name == command.Review && len(c.IDs) == 0 && !t.UpForReview() && !t.NeedsPerson():
 		return func() { mention.AddReview(s, inv) }, nil
 	case c.Name == command.Submit && takesMention(t):
@@ -49,6 +53,12 @@ func judgeOnPersonsPull(s *step.Step, inv workflow.Invocation) (func(), *step.Re
 		return nil, nil
 	}
 	return judgeUndo(s, t, inv)
+}
+
+// dropReview cancels a review that has failed. It holds no work, so it need not stand in the way of a new request.
+func dropReview(s *step.Step, t *state.Task, inv workflow.Invocation) {
+	inv.Command = command.Command{Name: command.Cancel}
+	EndTask(s, t, inv)
 }
 
 // takesMention reports whether t waits for review, so that a mention is feedback for it and no new task.

@@ -45,19 +45,19 @@ func unseenOf(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusa
 	return unseen(inv.Origin, t.Named(), t.Work.Head, tip, nothingAccepted)
 }
 
-// readingTime is how long after one person's accept another's may still have been meant for the same task.
+// readingTime is how long after a person's decision a command may still have been meant for the same task.
 const readingTime = time.Minute
 
-// meantForEarlier refuses a bare /accept on the issue that comes right after somebody else's. Work ahead brings the next
-// task to its gate at once, so the second would take a task that its author has never seen.
+// meantForEarlier refuses a review command with no id that comes on the issue right after a decision. Work ahead brings
+// the next task to its gate at once, so the command would take a task that its author may never have seen.
 func meantForEarlier(s *step.Step, t *state.Task, inv workflow.Invocation) *step.Refusal {
 	r, o := s.Run, inv.Origin
 	if !r.Plan.WorkAhead || o.Thread != s.Issue.Number || len(inv.Command.IDs) > 0 {
 		return nil
 	}
 	for _, u := range r.Above(t) {
-		if d := u.Decision(); d != nil && d.By != "" && !strings.EqualFold(d.By, o.By) && o.At.Sub(d.At) < readingTime {
-			return step.Refuse("Task %d has only just been %s by %s. You may have meant that one, so nothing was accepted. Task %d waits now.",
+		if d := u.Decision(); d != nil && d.By != "" && o.At.Sub(d.At) < readingTime {
+			return step.Refuse("Task %d has only just been %s by %s. You may have meant that one, so nothing was done. Task %d is next.",
 				u.ID, d.Verdict, d.By, t.ID).
 				Try(inv.With(func(c *command.Command) { c.IDs = []int{int(t.ID)} }))
 		}

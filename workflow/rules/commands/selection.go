@@ -170,6 +170,8 @@ func forEach(inv workflow.Invocation, tasks []*state.Task) []command.Command {
 	})
 }
 
+const aheadNeedsGate = "which counts only once the gates before it are passed"
+
 // narrow drops the tasks of a selection that the command passes over, once its author has
 // confirmed that with -y where that is needed.
 func narrow(s *step.Step, inv workflow.Invocation, rule rule, tasks []*state.Task) ([]*state.Task, *step.Refusal) {
@@ -182,8 +184,12 @@ func narrow(s *step.Step, inv workflow.Invocation, rule rule, tasks []*state.Tas
 	if decided := lists.Keep(tasks, (*state.Task).Over); len(decided) > 0 {
 		surprises = append(surprises, state.Named(decided)+", already decided, would be skipped")
 	}
-	if unrun := lists.Keep(open, func(t *state.Task) bool { return !t.Started() }); c.Name == command.Accept && c.Selector != "" && len(unrun) > 0 {
-		surprises = append(surprises, state.Named(unrun)+" would be recorded as accepted without running")
+	if unrun := lists.Keep(open, func(t *state.Task) bool { return !t.Started() }); c.Name == command.Accept && len(unrun) > 0 {
+		if idle := lists.Keep(unrun, func(t *state.Task) bool { return !t.Busy() }); s.Run.Plan.WorkAhead && len(c.IDs) > 0 && len(idle) > 0 {
+			surprises = append(surprises, state.Named(idle)+" would be recorded as accepted with none of the work done ahead, "+aheadNeedsGate)
+		} else if c.Selector != "" {
+			surprises = append(surprises, state.Named(unrun)+" would be recorded as accepted without running")
+		}
 	}
 	if len(surprises) > 0 && !c.Yes {
 		return nil, step.Refuse("%s. Repeat it with `-y` if you mean that.", strings.Join(surprises, ", and ")).

@@ -139,6 +139,11 @@ func judgeDecision(s *step.Step, inv workflow.Invocation) (func(), *step.Refusal
 		return nil, step.Refuse("The workflow has work going on in %s. %sAdd `-k` to kill it first, or `-p` to wait for the current steps.",
 			state.Named(working), objections(inv.Origin, working...)).Try(killOrWait(inv)...)
 	}
+	ahead := lists.Keep(r.Tasks, func(t *state.Task) bool { return t.Ahead != nil && !t.Started() })
+	if c.Name == command.Accept && len(ahead) > 0 && !c.Yes {
+		return nil, step.Refuse("The result would lack the work done ahead in %s, %s. Repeat it with `-y` if you mean that.", state.Named(ahead), aheadNeedsGate).
+			Try(inv.With(func(c *command.Command) { c.Yes = true }))
+	}
 	refused := unseenOfRun(s, inv)
 	if refused != nil {
 		return nil, refused.Try(inv.With(func(c *command.Command) { c.Workflow = c.Workflow || !r.AtGate() }))

@@ -74,7 +74,9 @@ func passOnFindings(s *step.Step, t *state.Task) {
 		reviewed = nil
 	}
 	reviews, head := s.Run.ReviewsOf(reviewed)
-	if open := reviews.At(head).Open(); len(open) > 0 && len(t.Agent.Instructions) == 0 && len(t.Work.Rollbacks) == 0 {
+	// A person's own push need not have dealt with what was found in the agent's last round.
+	open := lists.Keep(reviews.Open(), func(r workflow.AgentReview) bool { return r.Commit == head || r.Commit == t.Work.LastRound })
+	if len(open) > 0 && len(t.Agent.Instructions) == 0 && len(t.Work.Rollbacks) == 0 {
 		Instruct(s, t, workflow.Instruction{Text: prompt.OpenFindings(open, s.Run.CriteriaOf(reviewed))})
 	}
 }

@@ -221,3 +221,6 @@ func (f field) list() []field {
 func each(f field, read func(field) string) []string {
 	return lists.Without(lists.Map(f.list(), read), "")
 }
+
+// isOff reports whether a word turns off a field that otherwise takes a text.
+func isOff(word string) bool { return indexFold([]string{"false", "no", "off", "0", none}, word) >= 0 }

@@ -15,8 +15,11 @@ func IsImage(text string) bool {
 }
 
 func (f field) image() string {
-	if strings.EqualFold(f.word(), plan.Devcontainer) {
+	switch word := f.word(); {
+	case indexFold([]string{plan.Devcontainer, "devcontainer.json"}, word) >= 0:
 		return plan.Devcontainer
+	case isOff(word): // These would pass for names on Docker Hub.
+		return ""
 	}
 	return f.matching(IsImage, "`devcontainer`, or an image as `docker pull` takes it, such as `golang:1.26`")
 }

@@ -7,7 +7,7 @@ import (
 
 func TestImage(t *testing.T) {
 	pinned := "images.example.com:8443/team/tools:1@sha256:" + strings.Repeat("a", 64)
-	for written, want := range map[string]string{"golang:1.26": "golang:1.26", `" node "`: "node", pinned: pinned, "DevContainer": "devcontainer"} {
+	for written, want := range map[string]string{"golang:1.26": "golang:1.26", `" node "`: "node", pinned: pinned, "DevContainer": "devcontainer", "None": "", "false": ""} {
 		equal(t, want, mustPlan(t, Submission{Title: "Do it", Settings: []byte("image: " + written + "\r\n")}).Policy.Image)
 	}
 	for _, written := range []string{"https://images.example.com/tools", "docker://node", "./Dockerfile", "Node:22", "node 22", "node@sha256:ab", "{name: node}"} {

@@ -112,6 +112,8 @@ func (o *object) unknown(f field, of shape) {
 	advice := " Its fields are `" + strings.Join(of.fields, "`, `") + "`."
 	homes := []shape{taskShape, workflowShape, stageShape, loopShape, settingsShape, templateShape}
 	switch home := slices.IndexFunc(homes, func(s shape) bool { return indexFold(s.fields, f.name) >= 0 }); {
+	case of.name == serviceShape.name && strings.EqualFold(f.name, "image"): // as in GitHub Actions
+		advice = " A service is a command that runs beside the task: install its program in the task's system, and start it with `run`."
 	case home >= 0 && typos > 1:
 		advice = " It belongs in " + homes[home].name + "."
 	case o.node.Style&yaml.FlowStyle != 0 && isEmpty(f.node):

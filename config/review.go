@@ -14,7 +14,7 @@ import (
 func (f field) review(agents []string) string {
 	text := f.prompt()
 	switch word := strings.TrimSpace(text); {
-	case indexFold([]string{"false", "no", "off", "0", none}, word) >= 0:
+	case isOff(word):
 		return none
 	case indexFold(agents, word) >= 0:
 		f.wrong("says what to look for, and not who reviews. Write a stage such as `{name: critique, review: true, agent: %s}`.", strings.ToLower(word))

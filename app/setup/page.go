@@ -169,6 +169,9 @@ func (p *page) tryKey(ctx context.Context, m model) {
 		} else if m.keyVar != "" {
 			which = "Paste another key than the one in " + m.keyVar
 		}
+		if given.Headers != "" {
+			which += ", and give the extra headers again"
+		}
 		p.faults, given.Key, given.Headers = []string{fmt.Sprintf("%s: %v.", which, err)}, "", ""
 	case errors.Is(err, gateway.ErrNotServed):
 		p.faults = []string{fmt.Sprintf("Check the address and the model's name, and that the server has the API of %s: %v.", given.Agent, err)}

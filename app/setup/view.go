@@ -112,7 +112,7 @@ func (c choice) option(chosen string) g.Node {
 	if c.getenv(c.KeyVar) != "" {
 		text += " (" + c.KeyVar + " is set)"
 	} else if c.KeyVar != "" {
-		text += " (needs " + c.KeyVar + ")"
+		text += " (its vendor needs " + c.KeyVar + ")"
 	}
 	return h.Option(h.Value(c.Name), g.If(c.Name == chosen, h.Selected()), g.Text(text))
 }

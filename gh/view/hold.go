@@ -10,9 +10,10 @@ import (
 )
 
 var advice = map[workflow.HoldReason]string{
-	workflow.LoopCeiling:   "No model starts until the limit is raised.",
-	workflow.BaseRewritten: "No new task starts until you go on. The delivery will then have the work as one commit, on top of the new history.",
-	workflow.NoProgress:    "A higher limit alone does not lift this hold. It takes an instruction.",
+	workflow.LoopCeiling:            "No model starts until the limit is raised.",
+	workflow.BaseRewritten:          "No new task starts until you go on. The delivery will then have the work as one commit, on top of the new history.",
+	workflow.EnvironmentUnavailable: "A run keeps the repository's settings and the image that it began with, so a change of those needs a new run.",
+	workflow.NoProgress:             "A higher limit alone does not lift this hold. It takes an instruction.",
 }
 
 // explainHold gives a hold's cause, its output, and what is left to do.

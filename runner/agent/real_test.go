@@ -120,7 +120,7 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 		write(t, k.spec.Workspace, "AGENTS.md", houseRule)
 		turn.Criteria = 1
 		turn.Files = []agent.File{{Name: "message.md", Data: []byte("Two coats, at least.")}}
-		k.spec.Variables, k.spec.Path = map[string]string{"PAINT_KEY": "ochre"}, []string{"/brushes"}
+		k.spec.Variables, k.spec.Path = map[string]string{"PAINT_KEY": "ochre", "OPENAI_ORG": "it's ours", "NODE_OPTIONS": "--no-such"}, []string{"/brushes"}
 		model.Play(InOrder(
 			Shell(`echo primed > shed.txt; echo "shell $BASH, path $PATH" > seen.txt; env >> seen.txt; cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline >> seen.txt; echo coat-$((40+2)) | tee /tmp/coat`),
 			Tool("report_evidence", attaching("/tmp/coat")),
@@ -137,7 +137,7 @@ func TestRealAgentWorksAsksAndGoesOnElsewhere(t *testing.T) {
 			t.Errorf("raised %+v", form)
 		}
 		contains(t, k.log.String(), "Paint the shed.", "echo primed", "coat-42", "ask_questions", "I need a colour.")
-		contains(t, k.file("seen.txt"), "HOME=", "PAINT_KEY=ochre")
+		contains(t, k.file("seen.txt"), "HOME=", "PAINT_KEY=ochre", "OPENAI_ORG=it's ours", "NODE_OPTIONS=--no-such")
 		if seen, _, _ := strings.Cut(k.file("seen.txt"), "\n"); !strings.Contains(seen, "/bash, path ") || !strings.Contains(seen, "/brushes:") {
 			t.Errorf("its commands lack bash or setup's folder: %s", seen)
 		}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -96,7 +97,7 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	}
 	maps.Copy(services, spec.Services)
 	spec.Services, spec.Programs = services, r.mounts
-	spec = harmless(spec)
+	spec, withheld := harmless(spec)
 	if r.sandbox, err = rt.Open(spec); err != nil {
 		return err
 	}
@@ -115,10 +116,16 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 			settings: r.settings, chat: r.settings.speaksChat(),
 		})
 	}
-	if err := errors.Join(writeFiles(spec.Home, r.setup.files), makeFilesFolder(spec.Home)); err != nil {
+	env, script := r.environment(), map[string]string{}
+	if len(withheld) > 0 {
+		// At the first level, a bash whose input is a socket takes itself for a remote shell, and skips BASH_ENV.
+		env = append(env, "BASH_ENV="+filepath.Join(r.sandbox.Home(), variablesFile), "SHLVL=1")
+		script[variablesFile] = restoring(withheld)
+	}
+	if err := errors.Join(writeFiles(spec.Home, r.setup.files), writeFiles(spec.Home, script), makeFilesFolder(spec.Home)); err != nil {
 		return fmt.Errorf("writing the agent's settings: %w", err)
 	}
-	r.process = start(ctx, r.sandbox, sandbox.Command{Args: r.command(program), Env: r.environment()}, r.log, r.requests.handle)
+	r.process = start(ctx, r.sandbox, sandbox.Command{Args: r.command(program), Env: env}, r.log, r.requests.handle)
 	defer r.shutDown()
 
 	if err = r.open(ctx); err == nil {
@@ -133,7 +140,7 @@ func (r *run) inSandbox(ctx context.Context, rt *sandbox.Runtime, spec sandbox.S
 	case err != nil && r.model != nil && r.overBudget(): // A side request was refused, or the agent's own limit stopped it.
 		return ErrBudget
 	}
-	return err
+	return spec.Image.Blame(err)
 }
 
 // program returns the agent's command as it is inside the sandbox. It fails if the image, which may be nil, can't run that.

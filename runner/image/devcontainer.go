@@ -2,7 +2,9 @@ package image
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -55,9 +57,12 @@ func readDevcontainer(name string, data []byte) (string, error) {
 		err = json.Unmarshal(data, &file)
 	}
 	const prebuild = "Sluice builds no images: push one with `devcontainer build --push`, and give `image` its name"
+	mistyped, _ := errors.AsType[*json.UnmarshalTypeError](err)
 	switch image := strings.TrimSpace(file.Image); {
+	case mistyped != nil:
+		return "", refusal("`%s` is not valid: `%s` can't be a JSON %s. Mend it", name, cmp.Or(strings.ToLower(mistyped.Field), "{}"), mistyped.Value)
 	case err != nil:
-		return "", refusal("`%s` is not valid: %s. Mend it", name, strings.TrimPrefix(err.Error(), "hujson: "))
+		return "", refusal("`%s` is not valid: %s. It must be a file of JSON, and not a link to one", name, strings.TrimPrefix(err.Error(), "hujson: "))
 	case file.DockerComposeFile != nil:
 		return "", refusal("`%s` needs Docker Compose. Give `image` the name of the image to work in, and start the rest as `services`", name)
 	case file.DockerFile != "" || file.Build.Dockerfile != "":

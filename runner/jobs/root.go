@@ -72,6 +72,5 @@ func unlessEnded(ctx context.Context, err error) error {
 }
 
 func imageHold(cause sandbox.ImageError) *workflow.Hold {
-	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("The environment is not usable: %s", cause) +
-		" A run keeps its `image` setting, and the image once it has found one, so a change of either needs a new run."}
+	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("The environment is not usable: %s", cause)}
 }

@@ -19,7 +19,9 @@ func (e *execution) serviceHold(err error) *workflow.Hold {
 	down, _ := errors.AsType[*sandbox.DaemonError](err)
 	output := e.Secrets.redactText(down.Log)
 	fmt.Fprint(e.log, tasklog.Note("The log of the service "+down.Name+" ends:")+tasklog.Text(output))
-	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: sentence("The service `%s` %s", down.Name, down.Cause), Output: output}
+	cause := sentence("The service `%s` %s", down.Name, down.Cause) +
+		" It starts in a folder of links to the workspace: if it needs the real files, begin with `cd \"$" + sandbox.WorkspaceVariable + "\"`."
+	return &workflow.Hold{Reason: workflow.EnvironmentUnavailable, Cause: cause, Output: output}
 }
 
 // brokeService reports whether the services, of which one is down at a commit, come up where the task started.

@@ -29,6 +29,9 @@ func (w *Worker) Try(ctx context.Context, local repo.Local, p *plan.Plan, out io
 	if exec.env.Image, err = a.pinImage(ctx, p.Policy.Image, local.Commit); err == nil {
 		hold, err = exec.check(ctx, local.Commit, trialBranch, cmp.Or(p.Verify, "true"))
 	}
+	if lack := exec.image.Require("an agent", "git", "bash"); lack != nil {
+		exec.logf("%s", sentence("Only commands can run here: %v", lack))
+	}
 	if refused := refusal(err); refused != nil {
 		hold, err = refused, nil
 		exec.logFailure(hold.Cause)

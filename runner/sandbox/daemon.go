@@ -19,6 +19,8 @@ import (
 const (
 	// LogsVariable names the folder that has each daemon's output, as NAME.log.
 	LogsVariable = "SLUICE_SERVICES"
+	// WorkspaceVariable names the workspace for a daemon, which starts elsewhere.
+	WorkspaceVariable = "SLUICE_WORKSPACE"
 
 	readyInterval = 25 * time.Millisecond
 	logTail       = 8 << 10
@@ -162,6 +164,7 @@ func listens(ctx context.Context, port int) bool {
 func (ds *daemons) command(ctx context.Context, d Daemon, script string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, ds.shell, "-e", "-c", script)
 	cmd.Dir, cmd.SysProcAttr = ds.folder(d), &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = append(cmd.Environ(), WorkspaceVariable+"="+ds.workspace)
 	return cmd
 }
 

@@ -27,7 +27,7 @@ func TestDaemonsAreReadyInOrderAndLeaveNoFile(t *testing.T) {
 		write(t, work+"/tools/serve.js", serveScript, 0o644)
 		sb := open(t, opts, Spec{Workspace: work, Variables: map[string]string{"PORT": fmt.Sprint(port)}, Daemons: []Daemon{
 			{Name: "web", Run: "node tools/serve.js $PORT 127.0.0.1 &", Port: port, Timeout: time.Minute},
-			{Name: "seed", Run: "curl -fsS 127.0.0.1:$PORT > pid; sleep 0.2; mv pid ready; sleep 600", Ready: "cp ready ~/seeded", Timeout: time.Minute},
+			{Name: "seed", Run: "test ! -L $SLUICE_WORKSPACE/tools; test -d $SLUICE_WORKSPACE/tools; curl -fsS 127.0.0.1:$PORT > pid; sleep 0.2; mv pid ready; sleep 600", Ready: "cp ready ~/seeded", Timeout: time.Minute},
 		}})
 		equal(t, sh(t, sb, `test "$(cat ~/seeded)" = "$(curl -fsS 127.0.0.1:$PORT)"; cat $SLUICE_SERVICES/web.log; ls`), "serving\ntools")
 

@@ -61,6 +61,21 @@ func (sb *Sandbox) programsInImage() []string {
 	return slices.Concat(sb.spec.Programs, withInstallation(sb.runtime.node))
 }
 
+const libraryRemedy = "Name an image with a recent glibc and libstdc++, such as one built on Debian or Ubuntu"
+
+// loaderComplaint matches what glibc says when a program can't start.
+var loaderComplaint = regexp.MustCompile("error while loading shared libraries: [^:\\s`]+|GLIBC(XX)?_[\\d.]+' not found")
+
+// Blame makes an [ImageError] of the failure of a host's program that has started another, for which the image lacks a
+// library. The image and the error may be nil.
+func (i *Image) Blame(err error) error {
+	if i == nil || err == nil || errors.As(err, new(*DaemonError)) || !loaderComplaint.MatchString(err.Error()) {
+		return err
+	}
+	return ImageError(fmt.Sprintf("the agent does not run with the image's libraries: `%s`. %s, or install that library in it",
+		loaderComplaint.FindString(err.Error()), libraryRemedy))
+}
+
 // missingLibrary matches what loaders say of a library, or a version of one, that they can't find.
 var missingLibrary = regexp.MustCompile(`(?m)^.*(not found|No such file).*$`)
 
@@ -70,20 +85,19 @@ func (sb *Sandbox) checkLibraries(ctx context.Context, host, inside string) erro
 	if _, known := sb.runtime.runsInImage.Load(key); known {
 		return nil
 	}
-	const remedy = "Name an image with a recent glibc and libstdc++, such as one built on Debian or Ubuntu"
 	name, loader := filepath.Base(host), loaderOf(host)
 	if loader == "" {
 		return nil
 	} else if sb.spec.Image.find(loader) == "" {
-		return ImageError(fmt.Sprintf("the server's `%s` needs `%s`, which the image lacks, as Alpine and others with musl do. %s", name, loader, remedy))
+		return ImageError(fmt.Sprintf("the server's `%s` needs `%s`, which the image lacks, as Alpine and others with musl do. %s", name, loader, libraryRemedy))
 	}
 	var said limitedBuffer
 	err := sb.Run(ctx, Command{Args: []string{loader, "--list", inside}, Stdout: &said, Stderr: &said, Quick: true})
 	if line := missingLibrary.Find(said.kept); line != nil {
 		lack := strings.NewReplacer(inside+": ", "", insideHost, "", "`", "'").Replace(strings.TrimSpace(string(line)))
-		return ImageError(fmt.Sprintf("the server's `%s` does not run with the image's libraries: `%s`. %s, or install that library in it", name, lack, remedy))
+		return ImageError(fmt.Sprintf("the server's `%s` does not run with the image's libraries: `%s`. %s, or install that library in it", name, lack, libraryRemedy))
 	} else if _, exited := errors.AsType[*ExitError](err); exited || errors.Is(err, ErrNotFound) {
-		return ImageError(fmt.Sprintf("the image's `%s` can't load the server's `%s`. %s", loader, name, remedy))
+		return ImageError(fmt.Sprintf("the image's `%s` can't load the server's `%s`. %s", loader, name, libraryRemedy))
 	} else if err == nil {
 		sb.runtime.runsInImage.Store(key, true)
 	}

@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"archive/tar"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -71,5 +72,16 @@ func TestAHostsProgramRunsInAnImageOrTheCauseIsNamed(t *testing.T) {
 		} else {
 			expect.Has(t, "the error", err.Error(), "the server's `git`", words, "Debian or Ubuntu")
 		}
+	}
+}
+
+func TestAMissingLibraryIsBlamedOnTheImage(t *testing.T) {
+	failure := errors.New("it exited: /task/host/claude: error while loading shared libraries: librt.so.1: cannot open shared object file")
+	lack, blamed := errors.AsType[sandbox.ImageError](new(sandbox.Image).Blame(failure))
+	if !blamed || !strings.Contains(string(lack), "librt.so.1`") {
+		t.Errorf("got %q", lack)
+	}
+	if err := (*sandbox.Image)(nil).Blame(failure); !errors.Is(err, failure) {
+		t.Errorf("without an image: got %v", err)
 	}
 }

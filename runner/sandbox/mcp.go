@@ -21,6 +21,8 @@ func MCPServer(endpoint *url.URL, authorization string, failed func(error)) http
 		switch code := reply.StatusCode; {
 		case code == http.StatusUnauthorized, code == http.StatusForbidden: // An agent would try to sign in, and the body may quote them.
 			return fmt.Errorf("it refuses the operator's credentials with status %d", code)
+		case code == http.StatusNotFound && reply.Request.Method == http.MethodPost && reply.Request.Header.Get("Mcp-Session-Id") == "": // With one, it has expired.
+			return errors.New("it has nothing at that address (404): the operator must check its `url`")
 		case code >= http.StatusMultipleChoices && code < http.StatusBadRequest:
 			return errors.New("it redirects, and Sluice follows no redirect: the operator must give its final address")
 		}

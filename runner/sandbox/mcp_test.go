@@ -59,7 +59,7 @@ func TestMCPServerStreams(t *testing.T) {
 
 func TestMCPServerExplainsARefusalAndARedirect(t *testing.T) {
 	elsewhere, reached := canaryServer(t)
-	for status, cause := range map[int]string{http.StatusUnauthorized: "credentials", http.StatusTemporaryRedirect: "final address"} {
+	for status, cause := range map[int]string{http.StatusUnauthorized: "credentials", http.StatusTemporaryRedirect: "final address", http.StatusNotFound: "its `url`"} {
 		sb, failures := privateMCPServer(t, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Location", "http://"+elsewhere)
 			http.Error(w, r.Header.Get("Authorization"), status)

@@ -43,11 +43,15 @@ func (c *call) try(r *http.Request) (*http.Response, *refusal) {
 	r = r.Clone(r.Context())
 	r.Body = io.NopCloser(bytes.NewReader(c.body))
 	if err := c.gateway.config.Provider.authorize(r, c.body); err != nil {
-		return nil, &refusal{body: c.redactKey(err.Error()), noCredentials: errors.Is(err, credentials.ErrNeverWorked)}
+		return nil, &refusal{body: c.redactKey(err.Error()), misconfigured: errors.Is(err, credentials.ErrNeverWorked)}
 	}
 	response, err := http.DefaultTransport.RoundTrip(r)
 	if err != nil {
 		return nil, &refusal{body: c.redactKey(err.Error())}
+	}
+	if why := notAnAPI(response); why != "" {
+		response.Body.Close()
+		return nil, &refusal{body: why, misconfigured: true}
 	}
 	if response.StatusCode < http.StatusMultipleChoices {
 		return c.accept(r, response)

@@ -133,7 +133,7 @@ func TestRepliesStreamAndMayBreakOff(t *testing.T) {
 }
 
 func TestStreamWithNoEndIsAFailure(t *testing.T) {
-	for _, reply := range []string{`data: {"type":"response.created","choices":[{"finish_reason":null}]}`, "<html>Welcome</html>"} {
+	for _, reply := range []string{`data: {"type":"response.created","choices":[{"finish_reason":null}]}`, "Welcome"} {
 		r := newRig(t, OpenAI, 0, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, reply) })
 		r.ask(`{"tools": [{"type": "custom"}], "stream": true}`)
 		r.failed("ended early")
@@ -162,11 +162,14 @@ func TestGivingUp(t *testing.T) {
 		{429, time.Hour, "insufficient_quota", "429 Too Many Requests"},
 		{503, 10 * time.Millisecond, "", "503 Service Unavailable"},
 		{0, 10 * time.Millisecond, "", "can't be reached"},
+		{302, time.Hour, "", "its address redirects (302 Found)"},
+		{200, time.Hour, "", "answers with a web page"},
 	} {
 		r := newRig(t, OpenAI, c.patience, func(w http.ResponseWriter, _ *http.Request) {
 			if c.status == 0 {
 				panic(http.ErrAbortHandler)
 			}
+			w.Header().Set("Content-Type", "text/html")
 			w.WriteHeader(c.status)
 			fmt.Fprintf(w, `{"error": {"message": "no %s", "code": %q}}`, key, c.code)
 		})

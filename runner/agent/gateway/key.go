@@ -47,6 +47,8 @@ func (p *Provider) CheckKey(ctx context.Context, chat bool) error {
 	defer response.Body.Close()
 	body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // Without it, the status decides.
 	switch status := response.StatusCode; {
+	case notAnAPI(response) != "":
+		return fmt.Errorf("%w by %s, since %s", ErrNotServed, r.URL.Host, strings.ReplaceAll(notAnAPI(response), "`", ""))
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, strings.Contains(string(body), "API_KEY_INVALID"): // Gemini's status is 400.
 		return fmt.Errorf("%w by %s (%s)", ErrWrongKey, r.URL.Host, response.Status)
 	case status == http.StatusOK, status == http.StatusBadRequest, status == http.StatusUnprocessableEntity:

@@ -61,7 +61,7 @@ func (g *Gateway) nextPause(c *requestClass, atLeast time.Duration) time.Duratio
 
 // giveUp ends the turn. The turn can do without a side request, unless the key itself was refused.
 func (g *Gateway) giveUp(c *requestClass, failure *refusal) {
-	if c == &g.work || failure.status == http.StatusUnauthorized || failure.noCredentials {
+	if c == &g.work || failure.status == http.StatusUnauthorized || failure.misconfigured {
 		g.config.GiveUp(failure)
 	}
 }

@@ -25,7 +25,18 @@ type refusal struct {
 	body          string
 	retryAfter    time.Duration
 	inStream      bool // The response was 200, and status is derived from its error event.
-	noCredentials bool // It was not sent, for want of credentials that have ever worked.
+	misconfigured bool // The credentials have never worked, or the address is not that of an API.
+}
+
+// notAnAPI says why an answer can't be a model's, as that of a sign-in page. It is empty for any other.
+func notAnAPI(response *http.Response) string {
+	switch status := response.StatusCode; {
+	case status >= http.StatusMultipleChoices && status < http.StatusBadRequest:
+		return "its address redirects (" + response.Status + "), and Sluice follows no redirect: set `url` to the API's final address"
+	case status == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html"):
+		return "its address answers with a web page: set `url` to the API's address"
+	}
+	return ""
 }
 
 // refusalIn reads an event of a stream, and returns nil unless it is an error. An unknown error
@@ -83,6 +94,6 @@ func (r *refusal) fatal() bool {
 	case http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden:
 		return true
 	default:
-		return r.noCredentials || r.outOfCredit()
+		return r.misconfigured || r.outOfCredit()
 	}
 }

@@ -14,9 +14,9 @@ demo:
 dist:
 	scripts/dist.sh
 
-# Everything that CI runs. Compiling is half of its time, so there is no debug information, and nothing is inlined in the
-# libraries that Sluice spends little time in. Sluice has no unsafe pointers for -race to check, and the libraries that only parse text share
-# nothing between goroutines. All builds get those flags, so that they share what they compile.
+# Everything that CI runs. Compiling is half of its time, so there is no debug information, and most libraries are not inlined.
+# Sluice has no unsafe pointers for -race to check, and the libraries that only parse text share nothing between goroutines.
+# All builds get those flags, so that they share what they compile.
 PARSERS := regexp/... github.com/yuin/goldmark/... golang.org/x/net/html/...
 LEAN := -d=checkptr=0 -dwarf=false
 test: export GOFLAGS := $(shell go env GOFLAGS) '-gcflags=all=$(LEAN) -l' '-gcflags=std=$(LEAN)' '-gcflags=sluice/...=$(LEAN)' \

@@ -21,6 +21,7 @@ func workInImage(t *testing.T, name string) {
 	program := agenttest.Real(t, name, model)
 	image := registry.Push("tools", Image(t, []string{"PATH=/opt/shed/bin:/bin", "COLOUR=red", "CODEX_HOME=/root", "CLAUDE_CONFIG_DIR=/root"},
 		Programs(t, "sh", "bash", "git", "cat", "env"), Libraries(t, filepath.Join(agenttest.Node(t), "bin", "node")), Layer{
+			SystemLibrary(t, "librt.so.1"), // for Claude Code's own program
 			File("opt/shed/bin/shed-tool", "#!/bin/sh\necho \"$COLOUR shed\""),
 			File("etc/claude-code/managed-settings.json", `{"permissions": {"deny": ["Bash"]}}`),
 		}))

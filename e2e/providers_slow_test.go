@@ -80,5 +80,5 @@ func TestAMonthsDollarsAreNotKeptWithAProvidersUnknownPrice(t *testing.T) {
 	unpriced := w.Submit("queue: none\nbudget: {tokens: 100000}\ntasks: [{id: 1, model: claude-novel-1, prompt: Paint.}]")
 	w.AwaitCard(w.Delivery(unpriced), "monthly budget of the server can't be measured")
 	expect.Equal(t, "the model's calls", len(model.Requests()), 0)
-	w.AwaitCard(w.Delivered(w.Submit("queue: none\ntasks: [{id: 1, prompt: Paint.}]")), "$0.00")
+	w.AwaitCard(w.Delivered(w.Submit("queue: none\ntasks: [{id: 1, prompt: Paint.}]")), "under $0.01")
 }

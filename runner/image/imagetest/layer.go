@@ -73,6 +73,14 @@ func Libraries(t testing.TB, programs ...string) (layer Layer) {
 	return layer
 }
 
+// SystemLibrary is a library that the host keeps beside those of its shell.
+func SystemLibrary(t testing.TB, name string) Entry {
+	t.Helper()
+	libraries, err := sandbox.Libraries("/bin/sh")
+	check(t, err)
+	return copyOf(t, path.Join(path.Dir(libraries[len(libraries)-1]), name), "/lib/"+name)
+}
+
 func copyOf(t testing.TB, file, name string) Entry {
 	t.Helper()
 	content, err := os.ReadFile(file)

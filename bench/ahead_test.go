@@ -4,8 +4,8 @@ package bench
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,6 +19,8 @@ const (
 	lookEvery = 30 * time.Second
 	stays     = 2 * time.Second
 )
+
+var droppedDollar = regexp.MustCompile(`dropped work ahead: [^)]*\$1\.00\)`)
 
 // sitting is what a reviewer has seen of one workflow.
 type sitting struct {
@@ -50,7 +52,7 @@ func TestAhead(t *testing.T) {
 	row("Five gated 4 s tasks, with workAhead", ms(ahead.took), "without "+ms(plain.took), times(r), "a third or less", r <= 1.0/3)
 	r = ratio(median(ahead.waits), taskTime)
 	row("/accept to the next gate", ms(median(ahead.waits)), "slowest "+ms(slices.Max(ahead.waits)), times(r), "0.1x or less", r <= 0.1)
-	dropped := strings.Count(w.AwaitStatus(changed.issue, "ready to merge"), "dropped work ahead: $1.00")
+	dropped := len(droppedDollar.FindAllString(w.AwaitStatus(changed.issue, "ready to merge", "dropped work ahead"), -1))
 	fmt.Printf("A change request at the first gate drops %d of %d tasks' work, and the workflow takes %s\n", dropped, gates, ms(changed.took))
 }
 

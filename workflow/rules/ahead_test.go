@@ -89,7 +89,14 @@ func (w *world) finishOwnSteps() {
 func (w *world) finishStep(j *openJob) {
 	work, _ := workOf(j.effect)
 	turn := turnOf(work)
-	heard := wishes.FindAllString(turn.Prompt.String()+turn.FullPrompt.String()+work.Feedback, -1)
+	session := fmt.Sprint(work.Subject.Task, turn.Role)
+	if w.prompted == nil {
+		w.prompted = map[string]string{}
+	} else if turn.Session.ID == "" {
+		delete(w.prompted, session)
+	}
+	w.prompted[session] += turn.Prompt.String() + work.Feedback
+	heard := wishes.FindAllString(w.prompted[session], -1)
 	slices.Sort(heard)
 	sum := crc32.ChecksumIEEE(fmt.Append(nil, work.Stage, each(w.git.changes(j.from), change.path), slices.Compact(heard)))
 	id, file := work.Subject.Task, fmt.Sprintf("%d-%x", work.Subject.Task, sum)

@@ -27,6 +27,9 @@ func (w *world) bundleWork(j *openJob, e job.Work, done job.Worked) job.WorkedAh
 	done.Interrupted = done.Interrupted || j.killed
 	done = w.pushWork(j, e, done)
 	w.faults = faults
+	if done.Files != "" { // A draft that changes nothing has the head of the task before it, but not its stored files.
+		done.Files += fmt.Sprint(" in job ", e.Job)
+	}
 	delete(w.git.branches, e.Branch)
 	return job.WorkedAhead{Worked: done, Bundle: fmt.Sprint("bundle of ", e.Ticket)}
 }

@@ -54,6 +54,8 @@ type world struct {
 	script  []string // the lines so far
 	output  []string
 	watch   watch
+
+	prompted map[string]string // all that each session has been told, for finishStep
 }
 
 // pull is a pull request as GitHub has it.

@@ -85,18 +85,25 @@ func (w *world) finishOwnSteps() {
 	}
 }
 
+func sessionOf(work job.Work) string { return fmt.Sprint(work.Subject.Task, turnOf(work).Role) }
+
+// notePrompt adds to what a step's session has been told.
+func (w *world) notePrompt(work job.Work) {
+	if w.prompted == nil {
+		w.prompted = map[string]string{}
+	} else if turnOf(work).Session.ID == "" {
+		delete(w.prompted, sessionOf(work))
+	}
+	w.prompted[sessionOf(work)] += turnOf(work).Prompt.String() + work.Feedback
+}
+
 // finishStep has a step do what follows from its files and from the wishes that it has heard, and from nothing else.
 func (w *world) finishStep(j *openJob) {
 	work, _ := workOf(j.effect)
-	turn := turnOf(work)
-	session := fmt.Sprint(work.Subject.Task, turn.Role)
-	if w.prompted == nil {
-		w.prompted = map[string]string{}
-	} else if turn.Session.ID == "" {
-		delete(w.prompted, session)
+	heard := wishes.FindAllString(w.prompted[sessionOf(work)], -1)
+	if reviews(j.effect) { // It gets the comments as they were last read, which depends on when other tasks start.
+		heard = nil
 	}
-	w.prompted[session] += turn.Prompt.String() + work.Feedback
-	heard := wishes.FindAllString(w.prompted[session], -1)
 	slices.Sort(heard)
 	sum := crc32.ChecksumIEEE(fmt.Append(nil, work.Stage, each(w.git.changes(j.from), change.path), slices.Compact(heard)))
 	id, file := work.Subject.Task, fmt.Sprintf("%d-%x", work.Subject.Task, sum)

@@ -31,6 +31,9 @@ func (w *world) take(issue int, eff workflow.Effect) {
 	if w.checked {
 		w.tell(issue, eff)
 		w.checkBlobs(eff)
+		if work, works := workOf(eff); works {
+			w.notePrompt(work)
+		}
 	}
 	switch e := eff.(type) {
 	case job.Work:

@@ -107,7 +107,7 @@ func judgeUndo(s *step.Step, t *state.Task, inv workflow.Invocation) (func(), *s
 	case reworks:
 		return func() { mention.Redo(s, t, inv) }, nil
 	case t.Mention.Outcome != state.Added || t.Updates():
-		return nil, step.Refuse("Task %d is over, and has left no commit to revert.", t.ID).Try(forEach(inv, added)...).Try(step.SubmitTask)
+		return nil, step.Refuse("Task %d is over, and has left no commit to revert.", t.ID).Try(forEach(inv, added)...).Try(s.NextOnPull())
 	}
 	return func() { mention.Undo(t, inv) }, nil
 }

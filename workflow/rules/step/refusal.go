@@ -78,7 +78,7 @@ func (s *Step) RefuseDecided(inv workflow.Invocation, t *state.Task) *Refusal {
 	const final = "%s was %s, and a final decision never changes. "
 	switch {
 	case r.OnPersonsPull():
-		return Refuse(final+"A mention asks for more.", what, decision.Said()).Try(SubmitTask)
+		return Refuse(final+"A mention asks for more.", what, decision.Said()).Try(s.NextOnPull())
 	case r.Ended() && s.Issue.Live() != nil:
 		return Refuse(final+"This run is over, and run %s goes on in #%d.", what, decision.Said(), s.Issue.Live().Name, s.Issue.Number).
 			Try(ShowStatus)
@@ -206,4 +206,12 @@ func refuseOnce(format string, args ...any) *Refusal {
 	refused := Refuse(format, args...)
 	refused.once = true
 	return refused
+}
+
+// NextOnPull is the command to offer for more work on a person's pull request. A task that needs somebody comes first.
+func (s *Step) NextOnPull() command.Command {
+	if !s.Run.Ended() && s.Run.Current().NeedsPerson() {
+		return ShowStatus
+	}
+	return SubmitTask
 }

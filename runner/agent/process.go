@@ -11,6 +11,7 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -36,6 +37,9 @@ type process struct {
 
 	running context.Context // ends when it is dead and its output has been read
 	exit    error
+
+	unclaimed atomic.Int64  // responses that the library has got, less the requests that have returned
+	claimed   chan struct{} // a request has returned
 }
 
 // start runs the agent. It outlives ctx by stopGrace at most.
@@ -43,7 +47,7 @@ func start(ctx context.Context, sb *sandbox.Sandbox, command sandbox.Command, lo
 	stdin, input := io.Pipe()
 	output, stdout := io.Pipe()
 	messages, routed := io.Pipe()
-	p := &process{conn: acp.NewConnection(handle, input, messages), log: log, input: input}
+	p := &process{conn: acp.NewConnection(handle, input, messages), log: log, input: input, claimed: make(chan struct{}, 1)}
 	p.conn.SetLogger(slog.New(slog.DiscardHandler))
 	p.alive, p.kill = context.WithCancel(context.WithoutCancel(ctx))
 	var exited context.CancelFunc
@@ -57,7 +61,8 @@ func start(ctx context.Context, sb *sandbox.Sandbox, command sandbox.Command, lo
 		stdout.Close()
 	}()
 	go func() {
-		routeOutput(output, routed, log)
+		p.routeOutput(output, routed)
+		p.awaitClaims()
 		routed.Close()
 		exited()
 	}()
@@ -70,8 +75,8 @@ func start(ctx context.Context, sb *sandbox.Sandbox, command sandbox.Command, lo
 
 // routeOutput passes requests and responses to the library, and the rest to the log. The library
 // would disconnect on a burst of updates or one huge line, and drop whatever is not JSON.
-func routeOutput(output io.Reader, library io.Writer, log *transcript) {
-	lines := bufio.NewReader(output)
+func (p *process) routeOutput(output io.Reader, library io.Writer) {
+	lines, log := bufio.NewReader(output), p.log
 	for {
 		raw, err := readLine(lines)
 		line := redactMessage(raw, log.redact)
@@ -84,9 +89,24 @@ func routeOutput(output io.Reader, library io.Writer, log *transcript) {
 		case method == acp.ClientMethodSessionUpdate:
 			log.update(message.Get("params.update"))
 		case message.Get("id").Type != gjson.Null || method == acp.ProtocolMethodCancelRequest:
+			if method == "" {
+				p.unclaimed.Add(1)
+			}
 			_, _ = library.Write(line) // If the library has disconnected, the pending request fails.
 		}
 		if err != nil {
+			return
+		}
+	}
+}
+
+// awaitClaims lets requests take their responses before the library hears that the agent has ended. Given both at
+// once, it picks either. A response that answers nothing is waited for only so long.
+func (p *process) awaitClaims() {
+	for limit := time.After(exitWait); p.unclaimed.Load() > 0; {
+		select {
+		case <-p.claimed:
+		case <-limit:
 			return
 		}
 	}
@@ -113,6 +133,11 @@ func (e refusedError) Error() string { return string(e) }
 // request calls a method of the agent. If the agent dies instead, the error says how.
 func request[Response any](ctx context.Context, p *process, method string, params any) (Response, error) {
 	response, err := acp.SendRequest[Response](p.conn, ctx, method, params)
+	p.unclaimed.Add(-1)
+	select {
+	case p.claimed <- struct{}{}:
+	default:
+	}
 	var refusal *acp.RequestError
 	switch {
 	case err == nil:

@@ -2,6 +2,8 @@ package step
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -170,6 +172,11 @@ func (s *Step) Admit(o workflow.Origin) bool {
 		return false
 	}
 	if !o.Writer {
+		// What somebody was told did nothing must not be done when it comes again, though they may be a writer by then.
+		// The rest is not kept, so that a flood does not grow the state.
+		if (o.Gesture == workflow.ByComment || o.Gesture == workflow.ByReview) && !slices.Contains(s.Issue.ToldNoRight, strings.ToLower(o.By)) {
+			s.Issue.Handled = append(s.Issue.Handled, o.ID)
+		}
 		s.Reply(o, refuseOnce("Only people with write access to this repository can steer Sluice, so nothing was done. "+
 			"You can read everything here, and a writer can act on it."))
 		return false

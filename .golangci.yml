@@ -50,7 +50,7 @@ linters:
         queue:
           list-mode: lax
           files: ["${base-path}/queue/**"]
-          allow: [sluice/queue, sluice/lists]
+          allow: [sluice/queue, sluice/awsrole, sluice/lists]
           deny: [{pkg: sluice/, desc: queue is at the bottom}]
         standin:
           list-mode: lax

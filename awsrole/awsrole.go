@@ -43,11 +43,11 @@ func source(region string) aws.CredentialsProvider {
 	case InPod():
 		return container()
 	}
-	return ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = imds.New(imds.Options{HTTPClient: client()}) })
+	return ec2rolecreds.New(func(o *ec2rolecreds.Options) { o.Client = imds.New(imds.Options{HTTPClient: Client()}) })
 }
 
 func webIdentity(region string) aws.CredentialsProvider {
-	options := sts.Options{Region: cmp.Or(os.Getenv("AWS_REGION"), region, "aws-global"), HTTPClient: client()}
+	options := sts.Options{Region: cmp.Or(os.Getenv("AWS_REGION"), region, "aws-global"), HTTPClient: Client()}
 	if endpoint := os.Getenv("AWS_ENDPOINT_URL_STS"); endpoint != "" {
 		options.BaseEndpoint = &endpoint
 	}
@@ -61,7 +61,7 @@ func container() aws.CredentialsProvider {
 		address = "http://169.254.170.2" + path
 	}
 	return endpointcreds.New(address, func(o *endpointcreds.Options) {
-		o.HTTPClient, o.AuthorizationToken = client(), os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN")
+		o.HTTPClient, o.AuthorizationToken = Client(), os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN")
 		if file := os.Getenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE"); file != "" {
 			o.AuthorizationTokenProvider = endpointcreds.TokenProviderFunc(func() (string, error) {
 				token, err := os.ReadFile(file) // The platform replaces it from time to time.
@@ -71,8 +71,8 @@ func container() aws.CredentialsProvider {
 	})
 }
 
-// client uses a proxy only for TLS. The services that speak plain HTTP are on this machine, and a proxy would ask its own.
-func client() *http.Client {
+// Client uses a proxy only for TLS. The services that speak plain HTTP are on this machine, and a proxy would ask its own.
+func Client() *http.Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DisableKeepAlives = true
 	transport.Proxy = func(r *http.Request) (*url.URL, error) {

@@ -1,25 +1,22 @@
 package queue
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"sluice/awsrole"
 )
 
 // roleKeys gets short-lived keys from the cloud for the role of a "pod" or a "machine", and renews them.
 // The library picks their source by the process's own variables, so they must fit the role that was asked for:
 // a pod whose role is missing must not get its node's.
 func roleKeys(role, region string) (*credentials.Credentials, error) {
-	webIdentity := os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != ""
-	inPod := webIdentity || cmp.Or(os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI"), os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")) != ""
-	source := &credentials.IAM{Region: region, Client: roleClient()}
+	inPod := awsrole.InPod()
+	source := &credentials.IAM{Region: region, Client: awsrole.Client()}
 	switch role = strings.ToLower(role); {
 	case role != "pod" && role != "machine":
 		return nil, fmt.Errorf("its role must be pod or machine, not %q", role)
@@ -30,7 +27,7 @@ func roleKeys(role, region string) (*credentials.Credentials, error) {
 		return nil, errors.New("it has role=machine, and this pod has a role of its own: use role=pod")
 	case role == "machine":
 		source.Endpoint = strings.TrimSuffix(os.Getenv("AWS_EC2_METADATA_SERVICE_ENDPOINT"), "/")
-	case webIdentity:
+	case os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE") != "":
 		source.Endpoint = os.Getenv("AWS_ENDPOINT_URL_STS")
 	}
 	keys := credentials.New(source)
@@ -38,17 +35,4 @@ func roleKeys(role, region string) (*credentials.Credentials, error) {
 		return nil, fmt.Errorf("the %s's role gives no key (%w): check that it has a role, and may reach the service that gives its keys", role, err)
 	}
 	return keys, nil
-}
-
-// roleClient uses a proxy only for TLS. The services that speak plain HTTP are on this machine, and a proxy would ask its own.
-func roleClient() *http.Client {
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.DisableKeepAlives = true
-	transport.Proxy = func(r *http.Request) (*url.URL, error) {
-		if r.URL.Scheme == "http" {
-			return nil, nil
-		}
-		return http.ProxyFromEnvironment(r)
-	}
-	return &http.Client{Transport: transport, Timeout: 10 * time.Second}
 }
